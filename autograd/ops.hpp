@@ -1,0 +1,140 @@
+#pragma once
+
+#include <heed/core/ids.hpp>
+#include <heed/core/lengths.hpp>
+#include <heed/core/tensor.hpp>
+#include <vector>
+
+// Every op returns a new tensor, and throws an Error that names it when its arguments do not fit.
+// A negative axis counts from the end.
+namespace heed {
+
+// Arithmetic. Shapes broadcast as in NumPy.
+
+Tensor add(const Tensor& a, const Tensor& b);
+Tensor subtract(const Tensor& a, const Tensor& b);
+Tensor multiply(const Tensor& a, const Tensor& b);
+Tensor divide(const Tensor& a, const Tensor& b);
+
+Tensor operator+(const Tensor& a, const Tensor& b);
+Tensor operator-(const Tensor& a, const Tensor& b);
+Tensor operator*(const Tensor& a, const Tensor& b);
+Tensor operator/(const Tensor& a, const Tensor& b);
+Tensor operator+(const Tensor& a, float b);
+Tensor operator-(const Tensor& a, float b);
+Tensor operator*(const Tensor& a, float b);
+Tensor operator/(const Tensor& a, float b);
+Tensor operator+(float a, const Tensor& b);
+Tensor operator-(float a, const Tensor& b);
+Tensor operator*(float a, const Tensor& b);
+Tensor operator/(float a, const Tensor& b);
+Tensor operator-(const Tensor& x);
+
+// Functions of each element.
+
+Tensor exp(const Tensor& x);
+Tensor log(const Tensor& x);
+Tensor sqrt(const Tensor& x);
+Tensor pow(const Tensor& x, float exponent);
+Tensor tanh(const Tensor& x);
+Tensor sigmoid(const Tensor& x);
+Tensor relu(const Tensor& x);
+/// x·Φ(x), with the exact normal distribution function.
+Tensor gelu(const Tensor& x);
+/// Under a training tape, zeroes each element with probability `rate`, in [0, 1), and scales up the others.
+Tensor dropout(const Tensor& x, float rate);
+
+// Products.
+
+/// `[..., m, k] × [..., k, n] → [..., m, n]`. The leading axes are equal, or one side has none.
+Tensor matmul(const Tensor& a, const Tensor& b);
+
+enum class Activation { none, relu, gelu };
+
+struct LinearOptions {
+  Activation activation = Activation::none;
+  float dropout = 0;
+  Tensor residual{};  // of the result's shape
+};
+/// `residual + dropout(activation(x·weightᵀ + bias))` in one pass.
+/// x `[..., in]`, weight `[out, in]`, bias `[out]` or absent → `[..., out]`.
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+              const LinearOptions& options = {});
+
+// Rearranging.
+
+/// Shares the values of `x`.
+Tensor reshape(const Tensor& x, const Shape& shape);
+/// Swaps two axes.
+Tensor transpose(const Tensor& x, int first = -2, int second = -1);
+/// Positions [begin, end) of an axis.
+Tensor slice(const Tensor& x, int axis, Index begin, Index end);
+Tensor concatenate(const std::vector<Tensor>& parts, int axis);
+/// The given positions of an axis, in any order and with repeats.
+Tensor gather(const Tensor& x, int axis, const Ids& positions);
+
+// Reductions: of everything to a scalar, or of one axis, which goes away unless kept with size 1.
+// The mean and the maximum of nothing are 0. The first of equal maxima gets the gradient.
+
+enum class KeepAxis : bool { no, yes };
+
+Tensor sum(const Tensor& x);
+Tensor mean(const Tensor& x);
+Tensor max(const Tensor& x);
+Tensor sum(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
+Tensor mean(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
+Tensor max(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
+/// For each row, the position of its first maximum along the last axis.
+Ids argmax(const Tensor& x);
+
+// Normalising along the last axis.
+
+Tensor softmax(const Tensor& x);
+Tensor log_softmax(const Tensor& x);
+/// weight and bias `[width]`.
+Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float epsilon = 1e-5F);
+
+// Lookups. The table's gradient holds only the rows that were used.
+
+/// table `[rows, width]` → `[ids, width]`.
+Tensor embedding(const Tensor& table, const Ids& ids);
+/// The sum of the rows of each bag: `bags` divides `ids` → `[bags, width]`. An empty bag gives zeros.
+Tensor embedding_bag(const Tensor& table, const Ids& ids, const Lengths& bags);
+
+// Sequences.
+
+enum class Pooling { mean, sum, max, first };
+/// `[tokens, width] → [sequences, width]`. An empty sequence gives zeros.
+Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling = Pooling::mean);
+
+struct AttentionOptions {
+  int heads = 1;
+  /// `[heads, 2·reach + 1]`, added to the scores: column `reach + (key − query)`, the distance cut to ±reach.
+  Tensor relative_bias{};
+};
+/// `softmax(QKᵀ / √d_k) V` within each sequence and head, in memory linear in the length.
+/// q and k `[tokens, heads·d_k]`, v `[tokens, heads·d_v]` → `[tokens, heads·d_v]`.
+Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Lengths& lengths,
+                 const AttentionOptions& options = {});
+/// The same, with Q, K and V side by side: `[tokens, 3·width] → [tokens, width]`.
+Tensor attention(const Tensor& qkv, const Lengths& lengths, const AttentionOptions& options = {});
+/// The weights that `attention` uses, as constants: `[heads, queries, keys]` for each sequence.
+std::vector<Tensor> attention_weights(const Tensor& q, const Tensor& k, const Lengths& lengths,
+                                      const AttentionOptions& options = {});
+
+// Losses. Each is a scalar mean that carries its weight (see `loss_weight`), and is 0 when there is nothing
+// to score.
+
+struct CrossEntropyOptions {
+  Tensor class_weights{};  // [classes]
+  float smoothing = 0;     // the share of each target that is spread evenly over the classes
+};
+/// logits `[items, classes]`. Items labelled `no_label` are passed over. Weighs as PyTorch does; the loss
+/// weight is the summed class weight of the labelled items.
+Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options = {});
+/// From logits, against targets in [0, 1] of the same shape. The loss weight is the number of elements.
+Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
+/// Of two tensors of one shape. The loss weight is the number of elements.
+Tensor squared_error(const Tensor& predictions, const Tensor& targets);
+
+}  // namespace heed

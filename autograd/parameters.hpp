@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <heed/core/random.hpp>
+#include <heed/core/tensor.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed {
+
+namespace detail {
+struct ParameterState;
+struct ParameterSet;
+}  // namespace detail
+
+/// Makes a parameter's first values from random numbers that depend only on the seed and its path.
+using Initializer = std::function<Tensor(const Shape&, Random&)>;
+
+namespace init {
+Initializer constant(float value);
+Initializer normal(float deviation);
+/// In [-bound, bound).
+Initializer uniform(float bound);
+/// A copy of `values`.
+Initializer from(const Tensor& values);
+}  // namespace init
+
+/// A handle to one named parameter.
+class Parameter {
+ public:
+  explicit Parameter(std::shared_ptr<detail::ParameterState> state) : state_(std::move(state)) {}
+
+  /// Like "encoder/layers/0/attention/qkv/weight".
+  const std::string& path() const;
+  /// Whether the path is `scope` or lies under it. Every path lies under "".
+  bool is_under(std::string_view scope) const;
+  /// The tensor that the modules hold.
+  Tensor value() const;
+  /// A copy of the gradient of the weighted mean of the losses since the last step; zeros if there is none.
+  Tensor gradient() const;
+  bool frozen() const;
+
+  detail::ParameterState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<detail::ParameterState> state_;
+};
+
+/// A place in the tree of parameter names. Modules take one and create their parameters in it.
+class Scope {
+ public:
+  Scope operator/(std::string_view name) const;
+  Scope operator/(int number) const;
+
+  /// Creates and registers `path()/name`. To tie weights, use the returned tensor twice.
+  /// Throws if the path is taken, or is empty or "." in any part.
+  Tensor parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const;
+  const std::string& path() const { return path_; }
+
+ private:
+  friend class Parameters;
+  Scope(std::shared_ptr<detail::ParameterSet> set, std::string path);
+
+  std::shared_ptr<detail::ParameterSet> set_;
+  std::string path_;
+};
+
+struct ParametersOptions {
+  std::uint64_t seed = 1;
+  /// False saves the time of the initialisers when every value is about to be loaded. Values start at zero.
+  bool initialize = true;
+};
+
+/// All the parameters of a model, with their gradients, the seed, and the count of tapes that dropout draws
+/// from. Any number of threads may read them; one at a time may train them.
+class Parameters {
+ public:
+  explicit Parameters(const ParametersOptions& options = {});
+  Parameters(Parameters&&) = default;
+  Parameters& operator=(Parameters&&) = default;
+
+  Scope root();
+  /// In order of creation.
+  const std::vector<Parameter>& all() const;
+  /// Throws if there is no such parameter.
+  Parameter at(std::string_view path) const;
+  /// The number of values in all parameters.
+  Index count() const;
+  std::uint64_t seed() const;
+
+  /// Parameters under `scope` get no gradient and no update. Throws if there is none.
+  void freeze(std::string_view scope, bool frozen = true);
+  /// Forgets the gradients. An optimiser's step does this itself.
+  void clear_gradients();
+
+  detail::ParameterSet& state() const { return *set_; }
+
+ private:
+  std::shared_ptr<detail::ParameterSet> set_;
+};
+
+}  // namespace heed

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <heed/autograd/parameters.hpp>
+#include <heed/core/random.hpp>
+#include <heed/core/tensor.hpp>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace heed {
+
+namespace detail {
+struct TapeState;
+class GradientSum;
+}  // namespace detail
+
+struct TapeOptions {
+  /// False gives gradients of the model as it predicts.
+  bool dropout = true;
+  /// Throw at the first op whose result is NaN or infinite, naming it. Slow.
+  bool check_finite = false;
+  /// False leaves the parameters' gradients alone: only watched inputs get one.
+  bool parameter_gradients = true;
+};
+
+/// While a tape exists, ops on its thread are recorded and dropout is on. With none, a model just predicts.
+/// An inner tape hides the outer one until it ends; what the outer one recorded is constant to it.
+class Tape {
+ public:
+  explicit Tape(Parameters& parameters, const TapeOptions& options = {});
+  ~Tape();
+  Tape(const Tape&) = delete;
+  Tape& operator=(const Tape&) = delete;
+
+  /// The same values, as a tensor whose gradient `gradient` gives after `backward`.
+  Tensor watch(const Tensor& input);
+  /// Adds the gradient of `loss`, times its weight, to the parameters, and frees what was recorded.
+  /// Throws if called twice, if `loss` is no scalar, or if this tape did not record it.
+  void backward(const Tensor& loss);
+  /// The gradient of the loss for a result of `watch`. Throws before `backward`, or for another tensor.
+  Tensor gradient(const Tensor& watched) const;
+
+ private:
+  std::unique_ptr<detail::TapeState> state_;
+};
+
+/// What an op's backward rule gets. Inputs are numbered as in the call to `record`.
+/// The rule may call ops: they are not recorded.
+class Backward {
+ public:
+  Backward(Tensor gradient, const std::vector<std::shared_ptr<detail::Variable>>& inputs, const char* op)
+      : gradient_(std::move(gradient)), inputs_(inputs), op_(op) {}
+
+  /// The gradient of the op's result.
+  const Tensor& gradient() const { return gradient_; }
+  /// False for a constant, frozen or absent input, whose gradient need not be computed.
+  bool wants(int input) const;
+  /// Adds to the gradient of an input, if it is wanted. Throws if the shape is not the input's.
+  void add(int input, const Tensor& gradient);
+
+  /// For the built-in ops, which write in place. Only for a wanted input.
+  detail::GradientSum& sum(int input);
+
+ private:
+  Tensor gradient_;
+  const std::vector<std::shared_ptr<detail::Variable>>& inputs_;
+  const char* op_;
+};
+
+/// Makes an op: compute `result` from `inputs`, then return `record("name", result, {inputs}, rule)`.
+/// `op` must outlive the tape, as a literal does. A one-element result inherits the largest loss weight of
+/// its inputs.
+Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
+              std::function<void(Backward&)> rule);
+/// Whether `record` would keep a rule for these inputs; if not, an op need save nothing for it.
+bool is_recorded(const std::vector<Tensor>& inputs);
+/// Fresh random numbers for one draw of training noise, a function of the seed, the tape's number and the
+/// draw's. Nothing when dropout is off.
+std::optional<Random> training_noise();
+
+/// The same values, as a constant.
+Tensor detach(const Tensor& x);
+
+/// How many items a mean loss stands for: 1 unless a loss op or `with_loss_weight` said otherwise.
+double loss_weight(const Tensor& loss);
+/// Throws if `weight` is negative or not finite.
+Tensor with_loss_weight(const Tensor& loss, double weight);
+
+}  // namespace heed

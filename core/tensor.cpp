@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <heed/core/detail/storage.hpp>
+#include <heed/core/error.hpp>
+#include <heed/core/tensor.hpp>
+#include <heed/core/threads.hpp>
+
+namespace heed {
+namespace {
+constexpr Index copy_grain = 1 << 16;
+}
+
+Tensor::Tensor(const Shape& shape, const std::vector<float>& values) {
+  if (std::ssize(values) != shape.size()) {
+    throw Error("tensor: {} values do not fill shape {}", values.size(), shape.str());
+  }
+  *this = empty(shape);
+  std::ranges::copy(values, data_);
+}
+
+Tensor Tensor::empty(const Shape& shape) {
+  Tensor result;
+  result.shape_ = shape;
+  result.storage_ = std::make_shared<detail::Storage>(shape.size());
+  result.data_ = result.storage_->buffer.data();
+  return result;
+}
+
+Tensor Tensor::full(const Shape& shape, float value) {
+  Tensor result = empty(shape);
+  parallel_for(shape.size(), copy_grain,
+               [&](Index begin, Index end) { std::fill(result.data_ + begin, result.data_ + end, value); });
+  return result;
+}
+
+float* Tensor::mutable_data() {
+  if (defined()) {
+    const std::scoped_lock lock(storage_->packed_mutex);
+    storage_->packed.reset();
+  }
+  return data_;
+}
+
+float Tensor::item() const {
+  if (size() != 1)
+    throw Error("item: {} is not a single value", defined() ? shape_.str() : "an absent tensor");
+  return *data_;
+}
+
+float Tensor::at(std::initializer_list<Index> position) const {
+  if (!defined()) throw Error("at: the tensor is absent");
+  if (std::ssize(position) != rank())
+    throw Error("at: {} indices do not fit {}", position.size(), shape_.str());
+  Index offset = 0;
+  int axis = 0;
+  for (const Index i : position) {
+    if (i < 0 || i >= shape_[axis])
+      throw Error("at: index {} is outside axis {} of {}", i, axis, shape_.str());
+    offset = (offset * shape_[axis++]) + i;
+  }
+  return data_[offset];
+}
+
+Tensor Tensor::clone() const {
+  if (!defined()) return {};
+  Tensor result = empty(shape_);
+  result.assign(*this);
+  return result;
+}
+
+void Tensor::assign(const Tensor& source) {
+  if (!defined() || !source.defined()) throw Error("assign: a tensor is absent");
+  if (source.shape_ != shape_) throw Error("assign: {} does not fit {}", source.shape_.str(), shape_.str());
+  if (source.data_ == data_) return;
+  float* target = mutable_data();
+  parallel_for(size(), copy_grain, [&](Index begin, Index end) {
+    std::copy(source.data_ + begin, source.data_ + end, target + begin);
+  });
+}
+
+std::string Tensor::str() const {
+  const Index width = rank() == 0 ? 1 : shape_[-1];
+  std::string text;
+  for (Index i = 0; i < size(); ++i) {
+    if (i > 0) text += i % width == 0 ? '\n' : ' ';
+    text += fmt::format("{:8.4f}", data_[i]);
+  }
+  return text;
+}
+
+}  // namespace heed

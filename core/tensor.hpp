@@ -1,0 +1,64 @@
+#pragma once
+
+#include <heed/core/shape.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace heed {
+
+namespace detail {
+struct Storage;
+struct Variable;
+struct TensorAccess;
+}  // namespace detail
+
+/// A handle to contiguous, row-major float32 values. Copies share the values, which live as long as any
+/// handle.
+class Tensor {
+ public:
+  /// No tensor at all, as for an absent bias.
+  Tensor() = default;
+  /// Copies `values`. Throws if their number does not fit the shape.
+  Tensor(const Shape& shape, const std::vector<float>& values);
+
+  /// Values not yet set.
+  static Tensor empty(const Shape& shape);
+  static Tensor full(const Shape& shape, float value);
+  static Tensor zeros(const Shape& shape) { return full(shape, 0); }
+  static Tensor scalar(float value) { return full({}, value); }
+
+  bool defined() const { return storage_ != nullptr; }
+  const Shape& shape() const { return shape_; }
+  int rank() const { return shape_.rank(); }
+  Index size() const { return defined() ? shape_.size() : 0; }
+
+  const float* data() const { return data_; }
+  std::span<const float> values() const { return {data_, static_cast<std::size_t>(size())}; }
+  /// For writing. Ask again after any op has read the tensor: asking drops what ops derived from the old
+  /// values.
+  float* mutable_data();
+  /// The value of a one-element tensor. Throws for any other.
+  float item() const;
+  /// One element, as in `at({row, column})`. Throws when out of range.
+  float at(std::initializer_list<Index> position) const;
+
+  /// The same values in memory of their own, unknown to any tape.
+  Tensor clone() const;
+  /// Overwrites the values, for every handle. Throws if the shapes differ.
+  void assign(const Tensor& source);
+  /// The values, a row a line.
+  std::string str() const;
+
+ private:
+  friend struct detail::TensorAccess;
+
+  Shape shape_;
+  float* data_ = nullptr;
+  std::shared_ptr<detail::Storage> storage_;
+  std::shared_ptr<detail::Variable> variable_;  // where autograd keeps the gradient; null for a constant
+  double loss_weight_ = -1;                     // negative for anything but a loss
+};
+
+}  // namespace heed

@@ -1,0 +1,135 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <exception>
+#include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/error.hpp>
+#include <heed/core/threads.hpp>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace heed {
+namespace {
+
+constexpr int most_threads = 1024;
+std::atomic<int> chosen_threads = 0;
+thread_local bool inside_parallel_for = false;
+
+int default_threads() {
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most_threads);
+  return std::min(omp_get_num_procs(), detail::container_cpu_limit().value_or(most_threads));
+}
+
+/// Adam's moments decay into the denormal range, where arithmetic can be a hundred times slower.
+/// The caller's floating-point mode comes back at the end of the scope.
+class FlushDenormals {
+ public:
+  FlushDenormals() : saved_(read()) { write(saved_ | flush_bits); }
+  ~FlushDenormals() { write(saved_); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+#if defined(__x86_64__)
+  static constexpr std::uint64_t flush_bits = 0x8040;  // flush-to-zero, denormals-are-zero
+  static std::uint64_t read() { return _mm_getcsr(); }
+  static void write(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
+#elif defined(__aarch64__)
+  static constexpr std::uint64_t flush_bits = 1U << 24U;
+  static std::uint64_t read() {
+    std::uint64_t mode = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+  static void write(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+  static constexpr std::uint64_t flush_bits = 0;
+  static std::uint64_t read() { return 0; }
+  static void write(std::uint64_t /*mode*/) {}
+#endif
+  std::uint64_t saved_;
+};
+
+/// The pieces of one parallel_for, in one run per thread. A thread starts on its own run, so that from op to
+/// op it meets the rows that its cache holds, and then helps with the others, so that a delayed thread holds
+/// nobody up.
+class Pieces {
+ public:
+  Pieces(Index count, int runs) : runs_(std::min(runs, most_runs)) {
+    for (int run = 0; run < runs_; ++run) {
+      cursors_[run].next = count * run / runs_;
+      cursors_[run].end = count * (run + 1) / runs_;
+    }
+  }
+
+  template <class Work>
+  void work_through(int thread, const Work& work) {
+    for (int turn = 0; turn < runs_; ++turn) {
+      Cursor& cursor = cursors_[(thread + turn) % runs_];
+      while (std::atomic_ref(cursor.next).load(std::memory_order_relaxed) < cursor.end) {
+        const Index piece = std::atomic_ref(cursor.next).fetch_add(1, std::memory_order_relaxed);
+        if (piece < cursor.end) work(piece);
+      }
+    }
+  }
+
+ private:
+  static constexpr int most_runs = 64;
+  struct alignas(64) Cursor {
+    Index next;
+    Index end;
+  };
+
+  int runs_;
+  Cursor cursors_[most_runs];
+};
+
+}  // namespace
+
+int threads() {
+  static const int fallback = default_threads();
+  const int chosen = chosen_threads.load(std::memory_order_relaxed);
+  return chosen > 0 ? chosen : fallback;
+}
+
+void set_threads(int count) {
+  if (count < 0 || count > most_threads) throw Error("threads: {} is not from 0 to {}", count, most_threads);
+  chosen_threads = count;
+}
+
+void detail::parallel_for(Index count, Index grain, RangeBody call, const void* body) {
+  if (grain < 1) throw Error("parallel_for: the grain must be positive, not {}", grain);
+  if (count <= 0) return;
+  const Index piece_count = ((count - 1) / grain) + 1;
+  const auto work = [&](Index piece) { call(body, piece * grain, std::min(count, (piece + 1) * grain)); };
+  const int team = threads();
+
+  if (piece_count == 1 || team == 1 || inside_parallel_for) {
+    const FlushDenormals flush;
+    for (Index piece = 0; piece < piece_count; ++piece) work(piece);
+    return;
+  }
+
+  Pieces pieces(piece_count, team);
+  std::exception_ptr failure;
+  // The team keeps one size even when there are fewer pieces: resizing it ends and starts threads.
+#pragma omp parallel num_threads(team)
+  {
+    const FlushDenormals flush;
+    inside_parallel_for = true;
+    try {
+      pieces.work_through(omp_get_thread_num(), work);
+    } catch (...) {
+#pragma omp critical(heed_failure)
+      failure = std::current_exception();
+    }
+    inside_parallel_for = false;
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace heed

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <heed/core/shape.hpp>
+
+namespace heed {
+
+/// How many threads ops use. By default OMP_NUM_THREADS, else the CPUs that affinity and the container allow.
+int threads();
+/// Results do not depend on the count. 0 restores the default. Throws when negative or above 1,024.
+void set_threads(int count);
+
+namespace detail {
+using RangeBody = void (*)(const void* body, Index begin, Index end);
+void parallel_for(Index count, Index grain, RangeBody call, const void* body);
+}  // namespace detail
+
+/// Calls `body(begin, end)` for [0, grain), [grain, 2·grain), ... up to `count`, on any thread, with
+/// denormals flushed. The pieces do not depend on the number of threads, so neither does a sum made piece by
+/// piece. A nested call runs on its caller's thread. An exception from `body` reaches the caller.
+template <class Body>
+void parallel_for(Index count, Index grain, const Body& body) {
+  const auto call = [](const void* erased, Index begin, Index end) {
+    (*static_cast<const Body*>(erased))(begin, end);
+  };
+  detail::parallel_for(count, grain, call, &body);
+}
+
+}  // namespace heed

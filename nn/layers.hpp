@@ -1,0 +1,65 @@
+#pragma once
+
+#include <heed/autograd/ops.hpp>
+#include <heed/autograd/parameters.hpp>
+
+namespace heed::nn {
+
+/// `[..., in] → [..., out]`
+struct Linear {
+  Tensor weight;  // [out, in]
+  Tensor bias;    // [out], or absent
+
+  enum class Bias : bool { no, yes };
+  Linear(const Scope& scope, Index in, Index out, Bias with_bias = Bias::yes);
+  /// Shares `tied_weight` with another module.
+  Linear(const Scope& scope, const Tensor& tied_weight, Bias with_bias = Bias::yes);
+
+  Tensor operator()(const Tensor& x, const LinearOptions& options = {}) const;
+};
+
+/// A learned vector for each id.
+struct Embedding {
+  Tensor weight;  // [rows, width]
+
+  Embedding(const Scope& scope, Index rows, Index width,
+            const Initializer& initializer = init::normal(0.02F));
+
+  /// → `[ids, width]`
+  Tensor operator()(const Ids& ids) const;
+  /// The sum of each bag of ids → `[bags, width]`
+  Tensor operator()(const Ids& ids, const Lengths& bags) const;
+};
+
+/// Gives each row mean 0 and variance 1, then a learned scale and shift.
+struct LayerNorm {
+  Tensor weight;  // [width]
+  Tensor bias;    // [width]
+  float epsilon;
+
+  LayerNorm(const Scope& scope, Index width, float epsilon = 1e-5F);
+
+  Tensor operator()(const Tensor& x) const;
+};
+
+struct FeedForwardOptions {
+  Index width = 128;
+  Index hidden = 0;  // 0 means 4·width
+  Activation activation = Activation::gelu;
+  float dropout = 0;  // on the result
+};
+
+/// Two linear layers, for each token alone: `[tokens, width] → [tokens, width]`
+struct FeedForward {
+  Linear expand;
+  Linear contract;
+  Activation activation;
+  float dropout;
+
+  FeedForward(const Scope& scope, const FeedForwardOptions& options);
+
+  /// `residual`, if given, is added to the result in the same pass.
+  Tensor operator()(const Tensor& x, const Tensor& residual = {}) const;
+};
+
+}  // namespace heed::nn

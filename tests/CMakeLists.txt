@@ -1,0 +1,28 @@
+heed_sources(sources tests/support)
+add_library(test_support OBJECT ${sources})
+heed_configure(test_support)
+target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC Boost::unit_test_framework)
+
+# One program for the tests in tests/`folder`. It links only the layers named, which shows that they need no other.
+function(heed_add_tests folder)
+  heed_sources(sources tests/${folder})
+  if(NOT sources)
+    return()
+  endif()
+  string(REPLACE "/" "_" name "test_${folder}")
+  add_executable(${name} ${sources})
+  heed_configure(${name})
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)  # the time goes into compiling tests, not into running them
+  add_test(NAME ${folder} COMMAND ${name} --log_level=message)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT
+    "HEED_SOURCE_DIR=${PROJECT_SOURCE_DIR};HEED_BUILD_DIR=${PROJECT_BINARY_DIR}")
+endfunction()
+
+heed_add_tests(core heed_core HDF5::HDF5)
+heed_add_tests(autograd heed_core heed_autograd)
+heed_add_tests(nn heed_core heed_autograd heed_nn)
+heed_add_tests(optim heed_core heed_autograd heed_optim)
+heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv nlohmann_json::nlohmann_json)
+heed_add_tests(tools heed::heed $<TARGET_NAME_IF_EXISTS:heed_tasks> nlohmann_json::nlohmann_json)

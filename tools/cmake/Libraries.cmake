@@ -1,0 +1,29 @@
+# The library heed::heed, put together from one object library per folder.
+
+add_library(heed STATIC)
+add_library(heed::heed ALIAS heed)
+heed_configure(heed)
+
+function(heed_add_layer folder)
+  heed_sources(sources ${folder})
+  add_library(heed_${folder} OBJECT ${sources})
+  heed_configure(heed_${folder})
+  target_link_libraries(heed_${folder} PRIVATE ${ARGN})
+  target_sources(heed PRIVATE $<TARGET_OBJECTS:heed_${folder}>)
+  target_link_libraries(heed PRIVATE ${ARGN})
+endfunction()
+
+heed_add_layer(core OpenMP::OpenMP_CXX BLIS::BLIS PkgConfig::hwy HDF5::HDF5)
+heed_add_layer(autograd)
+heed_add_layer(nn)
+heed_add_layer(optim)
+heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::utf8proc nlohmann_json::nlohmann_json)
+
+target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")
+
+# A kernel file includes itself once per vector target, so it compiles alone. Kernels are optimised in every
+# build: without inlining, vector code is a hundred times slower. Contraction is off so that a value does not
+# depend on which copy of a loop computed it.
+heed_sources(kernels core/kernels)
+set_source_files_properties(${kernels} PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;-ffp-contract=off")

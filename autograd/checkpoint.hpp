@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <heed/autograd/parameters.hpp>
+#include <heed/core/archive.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+// A checkpoint is an Archive with a fixed layout (docs/checkpoints.md). To get a model back:
+//
+//   const Archive file = read_archive("tagger.h5");
+//   Parameters parameters({.initialize = false});
+//   const Tagger model(parameters.root(), file.texts("vocabulary/words").size(),
+//   file.integer("config/width")); load(file, parameters);
+
+namespace heed {
+
+/// Lists of words or labels by name. Each is stored as "vocabulary/NAME".
+using Vocabularies = std::map<std::string, std::vector<std::string>>;
+/// Whatever else is needed to build the model again. Each is stored as "config/NAME".
+using Settings = std::map<std::string, std::variant<std::int64_t, double, std::string>>;
+
+/// All of a checkpoint but its weights.
+Archive describe_model(const Vocabularies& vocabularies, const Settings& settings = {},
+                       std::string_view task = "custom");
+
+/// Every parameter's tensor under its path, to merge into a checkpoint as "parameters". The values are shared
+/// with the model, not copied.
+Archive weights_of(const Parameters& parameters);
+
+/// Writes a script's own model, as write_archive does.
+void save(const std::string& file, const Parameters& parameters, const Vocabularies& vocabularies = {},
+          const Settings& settings = {});
+
+/// The default is strict: the checkpoint and the model must have the same parameters.
+struct LoadOptions {
+  /// Loads only the parameters under these scopes, like {"encoder"}. Empty means all.
+  std::vector<std::string> only;
+  /// Leaves out the parameters under these scopes, in the checkpoint and in the model, like {"head"}.
+  std::vector<std::string> except;
+  /// Where the weights lie in the checkpoint.
+  std::string group = "parameters";
+};
+
+/// Copies a checkpoint's weights into the model. Throws one line that lists the missing, extra and misshapen
+/// parameters, or a scope that matches nothing; the model is then untouched.
+void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options = {});
+void load(const std::string& file, Parameters& parameters, const LoadOptions& options = {});
+
+}  // namespace heed

@@ -10,6 +10,7 @@ if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp")
   heed_sources(sources tools/cli)
   add_executable(heed_cli ${sources})
   heed_configure(heed_cli)
-  target_link_libraries(heed_cli PRIVATE heed::heed $<TARGET_NAME_IF_EXISTS:heed_tasks> CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_link_libraries(heed_cli PRIVATE heed::heed $<TARGET_NAME_IF_EXISTS:heed_tasks> CLI11::CLI11
+    nlohmann_json::nlohmann_json PkgConfig::utf8proc)
   set_target_properties(heed_cli PROPERTIES OUTPUT_NAME heed RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()

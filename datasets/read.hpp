@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <heed/datasets/examples.hpp>
+#include <heed/datasets/lines.hpp>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::datasets {
+
+/// docs/data.md describes each format and how it is recognised.
+enum class Format : unsigned char {
+  automatic,
+  text,        ///< one unlabelled text a line
+  conllu,      ///< CoNLL-U
+  conll,       ///< one token a line, with its tags in further columns
+  word_tag,    ///< I/PRON saw/VERB
+  csv,         ///< commas or semicolons
+  tsv,         ///< tabs
+  jsonl,       ///< one JSON object a line
+  fasttext,    ///< __label__good a fine film
+  label_text,  ///< good a fine film
+  trees,       ///< (3 (2 a) (3 (3 fine) (2 film)))
+  folders,     ///< good/1.txt, bad/2.txt
+};
+
+/// The name that --format takes: "conllu", "word-tag", and so on.
+std::string_view format_name(Format format);
+/// The reverse. An unknown name throws an Error that lists the known ones.
+Format format_named(std::string_view name);
+
+/// Whatever is left empty is told from the file.
+struct ReadOptions {
+  Format format = Format::automatic;
+  std::string encoding{};
+  /// A name from the header, a JSON key, or a number counting from 1.
+  std::string text_column{};
+  std::string label_column{};
+  /// "upos" (CoNLL-U's default), "xpos", or a number counting from 1. Column files default to their last.
+  std::string tag_column{};
+  /// Whether a table's first row names its columns.
+  std::optional<bool> header{};
+  /// Skips and counts malformed rows and sentences, rather than stopping at the first.
+  bool skip_invalid = false;
+  /// Trees: 5 keeps the labels; 2 makes 0 and 1 into "0" and 3 and 4 into "1", and skips the neutral 2.
+  int tree_classes = 5;
+  /// Trees: every distinct phrase is an example, not only whole sentences.
+  bool all_phrases = false;
+  /// The most memory that the examples may take.
+  std::size_t max_bytes = limits::example_bytes;
+};
+
+/// What was read, to show to the user: nothing is guessed, dropped or merged without an entry here.
+struct ReadSummary {
+  struct Skipped {
+    std::string reason;
+    std::size_t count = 0;
+    std::size_t first_line = 0;
+  };
+
+  std::string path{};
+  Format format = Format::automatic;
+  std::string encoding{};
+  bool encoding_guessed = false;
+  bool gzipped = false;
+  /// In words, such as: text in column 2 "review", label in column 1 "label".
+  std::string columns{};
+  std::size_t examples = 0;
+  /// Tagged files only.
+  std::size_t tokens = 0;
+  /// Examples per label, or tokens per tag.
+  std::map<std::string, std::size_t> labels{};
+  std::vector<Skipped> skipped{};
+  /// Anything else worth knowing, such as spellings of a label that were merged.
+  std::vector<std::string> notes{};
+};
+
+/// A few lines for a terminal, each ending in a newline, with control characters escaped.
+std::string to_string(const ReadSummary& summary);
+
+template <class Example>
+struct Dataset {
+  std::vector<Example> examples;
+  ReadSummary summary;
+};
+
+/// Read a whole file ("-" is standard input). A file that is malformed or ambiguous throws an Error with
+/// file:line, the cause and the flag that settles it. An empty file gives no examples.
+Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options = {});
+Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options = {});
+
+/// Respells labels that differ from one of `known` (the training file's, or a model's) only in letter case,
+/// spacing or the form of a number, so that "positive " meets "Positive". Other labels stay. Updates the
+/// summary.
+void match_labels(Dataset<TaggedSentence>& data, const std::vector<std::string>& known);
+void match_labels(Dataset<LabelledText>& data, const std::vector<std::string>& known);
+
+}  // namespace heed::datasets

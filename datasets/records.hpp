@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <heed/datasets/read.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heed::datasets {
+
+/// One thing to predict for: a line, a row or a sentence. It needs no label.
+struct Record {
+  /// The line, or the text column; for a sentence, its "# text" line or else its tokens joined by spaces.
+  std::string text{};
+  /// Filled where the format itself splits the text: CoNLL-U, CoNLL columns, word/TAG, JSON with "tokens".
+  std::vector<std::string> tokens{};
+  /// The input that it came from, each line ending in a newline.
+  std::string source{};
+  std::size_t line = 0;
+};
+
+/// One added column of a table, or one added member of a JSON object.
+struct Field {
+  std::string name;
+  std::string value;
+  /// The value is JSON already (a number or an array), so JSON Lines takes it unquoted.
+  bool is_json = false;
+};
+
+/// Streams records in constant memory, and writes each back in its own format with a prediction filled in.
+/// The format is `options.format`, or else follows the extension (.conllu, .conll, .csv, .tsv, .jsonl, each
+/// perhaps with .gz), or else is Format::text. It is never guessed from the content.
+/// Blank input gives a record with no text and no tokens, so that the output stays in step with the input.
+class RecordReader {
+ public:
+  explicit RecordReader(const std::string& path, const ReadOptions& options = {});
+  RecordReader(RecordReader&&) noexcept;
+  RecordReader& operator=(RecordReader&&) noexcept;
+  ~RecordReader();
+
+  /// The next record, as soon as it has arrived; nothing at the end of the input.
+  std::optional<Record> next();
+  /// Whether next() would return without waiting for a pipe or a terminal.
+  bool ready();
+  /// Format, encoding, columns and counts so far.
+  ReadSummary summary() const;
+  Format format() const;
+
+  // Each of the following returns whole lines, ending in a newline.
+
+  /// CoNLL-U: the sentence with only the tag column changed. CoNLL columns: with the tags as a new last
+  /// column. Other formats throw. `tags` has one entry per token.
+  std::string with_tags(const Record& record, const std::vector<std::string>& tags) const;
+  /// CSV and TSV: what to print before the first row, with `names` added to the header. Otherwise empty.
+  std::string header(const std::vector<std::string>& names) const;
+  /// CSV and TSV: the row with columns added. JSON Lines: the object with members added. Other formats throw.
+  std::string with_fields(const Record& record, const std::vector<Field>& fields) const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace heed::datasets

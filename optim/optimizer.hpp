@@ -1,0 +1,118 @@
+#pragma once
+
+#include <heed/autograd/parameters.hpp>
+#include <heed/core/archive.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heed::optim {
+
+namespace detail {
+struct Rule;
+class Updater;
+}  // namespace detail
+
+/// Settings of their own for the parameters under a scope. Of several groups that hold one, the last applies.
+struct Group {
+  std::string scope;
+  float learning_rate_factor = 1;
+  /// Replaces the optimiser's, for vectors too.
+  std::optional<float> weight_decay{};
+  /// A step moves only the rows of a table that its lookups touched: the other rows' momentum and weight
+  /// decay stand still. The cost of a step then does not grow with the table.
+  bool lazy = false;
+};
+
+struct AdamOptions {
+  float learning_rate = 1e-3F;
+  float beta1 = 0.9F;
+  float beta2 = 0.999F;
+  float epsilon = 1e-8F;
+  float weight_decay = 0;
+  /// False exempts parameters of fewer than two axes (biases, norms) from weight decay.
+  bool decay_vectors = true;
+  /// Scales the gradients down to this global norm when it is above. 0 never does.
+  float clip_norm = 0;
+  /// Keeps an exponential average of the weights (see AveragedWeights), whose decay at step t is
+  /// min(average_decay, (1 + t) / (10 + t)). 0 keeps none.
+  float average_decay = 0;
+  std::vector<Group> groups{};
+};
+
+/// The fields shared with AdamOptions mean the same.
+struct SgdOptions {
+  float learning_rate = 1e-2F;
+  float momentum = 0;
+  float weight_decay = 0;
+  bool decay_vectors = true;
+  float clip_norm = 0;
+  float average_decay = 0;
+  std::vector<Group> groups{};
+};
+
+/// What Adam, AdamW and Sgd share. The Parameters must outlive it, and stay where they are.
+/// The constructors throw on an option out of range, or a group whose scope holds no parameter.
+class Optimizer {
+ public:
+  virtual ~Optimizer();
+  Optimizer(const Optimizer&) = delete;
+  Optimizer& operator=(const Optimizer&) = delete;
+
+  /// Follows the gradient of the weighted mean of the losses since the last step, and clears it. Frozen
+  /// parameters and those without a gradient stay as they are; if the losses weigh nothing, all do.
+  /// With `clip_norm`, a gradient that is not finite is dropped, and this throws, naming the parameter.
+  void step();
+
+  float learning_rate() const;
+  /// Throws if `rate` is negative or not finite.
+  void set_learning_rate(float rate);
+  Parameters& parameters() const;
+
+  /// The moments, averages and counts, for a hand-written loop to save. Shares the optimiser's tensors.
+  Archive state() const;
+  /// Takes a copy of a `state()`. Throws, and changes nothing, if it does not fit the parameters.
+  void restore(const Archive& state);
+
+  detail::Updater& updater() const { return *updater_; }
+
+ protected:
+  Optimizer(Parameters& parameters, const detail::Rule& rule);
+
+ private:
+  std::unique_ptr<detail::Updater> updater_;
+};
+
+/// As PyTorch's: weight decay is added to the gradient.
+class Adam : public Optimizer {
+ public:
+  explicit Adam(Parameters& parameters, const AdamOptions& options = {});
+};
+
+/// As PyTorch's: weight decay shrinks the weights directly. Unlike there, it is 0 unless set.
+class AdamW : public Optimizer {
+ public:
+  explicit AdamW(Parameters& parameters, const AdamOptions& options = {});
+};
+
+/// As PyTorch's: velocity = momentum·velocity + gradient, then weight −= learning_rate·velocity.
+class Sgd : public Optimizer {
+ public:
+  explicit Sgd(Parameters& parameters, const SgdOptions& options = {});
+};
+
+/// While one exists, the parameters hold the averaged weights, to evaluate or save, and `step` throws.
+/// Training then goes on as if it had never been made. Without `average_decay` the weights stay as they are.
+class AveragedWeights {
+ public:
+  explicit AveragedWeights(Optimizer& optimizer);
+  ~AveragedWeights();
+  AveragedWeights(const AveragedWeights&) = delete;
+  AveragedWeights& operator=(const AveragedWeights&) = delete;
+
+ private:
+  detail::Updater& updater_;
+};
+
+}  // namespace heed::optim

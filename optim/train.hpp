@@ -1,0 +1,125 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <heed/autograd/checkpoint.hpp>
+#include <heed/core/archive.hpp>
+#include <heed/core/error.hpp>
+#include <heed/optim/optimizer.hpp>
+#include <heed/optim/schedule.hpp>
+#include <string>
+#include <vector>
+
+namespace heed::optim {
+
+/// What goes to standard error. `automatic` is a bar on a terminal, and `lines` elsewhere.
+enum class Progress { automatic, lines, quiet };
+
+struct TrainOptions {
+  Index epochs = 1;
+  /// Scales the optimiser's learning rate.
+  Schedule schedule{};
+  /// Batches per step. An epoch's last step may have fewer.
+  Index accumulate = 1;
+
+  /// Scores the model, higher being better. It runs without a tape, on the averaged weights.
+  /// Without one, the latest model counts as the best.
+  std::function<double()> dev_score{};
+  /// Steps from one score, and row of history, to the next. 0 means each epoch. The last step always has one.
+  Index evaluate_every = 0;
+  /// Stops after this many scores in a row that do not beat the best. 0 never does.
+  Index patience = 0;
+
+  /// MODEL.h5, for the best model; the state of the run goes to `resume_file(out)`. Empty saves nothing.
+  std::string out{};
+  /// What the files hold beside weights and history, as from `describe_model`.
+  Archive model = describe_model({});
+  /// Whatever else a resumed run must share with the stopped one, like a fingerprint of the dev data.
+  Settings run_settings{};
+  /// Amends the final MODEL.h5 before it is written. The best weights are in the parameters by then.
+  /// It also runs when `out` is empty, and again when a finished run is resumed.
+  std::function<void(Archive& model)> amend{};
+  /// Continues from the resume file if there is one, and else starts afresh.
+  bool resume = false;
+  /// Allows a fresh run to replace existing files.
+  bool overwrite = false;
+  /// Steps from one save to the next. 0 goes by the clock instead.
+  Index checkpoint_every = 0;
+  double checkpoint_seconds = 60;
+
+  Progress progress = Progress::automatic;
+};
+
+/// A row for each evaluation, resumed ones included. The first four are stored as "history/NAME".
+struct History {
+  std::vector<Index> step;
+  std::vector<double> epoch;      // epochs done, like 2.5
+  std::vector<double> loss;       // the weighted mean since the row before
+  std::vector<double> dev_score;  // empty if the run has none
+  Index best = -1;                // the row of the best model
+  bool stopped_early = false;
+  bool already_finished = false;  // the run that was resumed had nothing left to do
+};
+
+/// `train` got SIGINT or SIGTERM, and has saved the run. By custom the exit status is 128 + `signal()`.
+class Interrupted : public Error {
+ public:
+  Interrupted(int signal, const std::string& message) : Error(message), signal_(signal) {}
+  int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
+
+/// Batches in an order that depends on the epoch alone: `batch(epoch, i, rank, ranks)` is one rank's share of
+/// batch i, below `count(epoch)`. The fingerprint changes with the data or their order.
+template <class Data>
+concept BatchSource = requires(const Data& data, Index index, int rank) {
+  { data.count(index) } -> std::convertible_to<Index>;
+  { data.batch(index, index, rank, rank).tokens() } -> std::convertible_to<Index>;
+  { data.fingerprint() } -> std::convertible_to<std::uint64_t>;
+};
+
+/// "MODEL.resume.h5" for "MODEL.h5".
+std::string resume_file(const std::string& out);
+
+/// Throws if `options.out` cannot be written, or exists and may not be replaced. `train` starts with this;
+/// call it sooner to fail before reading the data.
+void check_output(const TrainOptions& options);
+
+namespace detail {
+
+/// A source and its loss function, without their types.
+struct Job {
+  struct Result {
+    Tensor loss;
+    Index tokens;
+  };
+  std::function<Index(Index epoch)> count;
+  std::function<Result(Index epoch, Index i, int rank, int ranks)> forward;
+  std::uint64_t fingerprint;
+};
+
+History train(Optimizer& optimizer, const Job& job, const TrainOptions& options);
+
+}  // namespace detail
+
+/// Trains the optimiser's parameters, and leaves the best weights in them. `loss(batch)` runs under the
+/// loop's tape and returns a scalar. A run that is stopped and resumed ends with the same bits as one that is
+/// not.
+///
+/// Throws Interrupted after a signal, if there is an `out`. Throws Error when the output is refused, when the
+/// run to resume had other data or settings, and when a loss, gradient or score is not finite.
+template <BatchSource Data, class Loss>
+History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOptions& options = {}) {
+  const auto count = [&](Index epoch) -> Index { return data.count(epoch); };
+  const auto forward = [&](Index epoch, Index i, int rank, int ranks) -> detail::Job::Result {
+    const auto& batch = data.batch(epoch, i, rank, ranks);
+    return {.loss = loss(batch), .tokens = static_cast<Index>(batch.tokens())};
+  };
+  return detail::train(optimizer, {.count = count, .forward = forward, .fingerprint = data.fingerprint()},
+                       options);
+}
+
+}  // namespace heed::optim

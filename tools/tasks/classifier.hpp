@@ -1,0 +1,48 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/datasets/examples.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/results.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::tasks {
+
+namespace detail {
+class ClassifierModel;
+}
+
+/// Gives a text a label. Immutable: copies share one model, and any number of threads may use it.
+class Classifier {
+ public:
+  /// Throws if the file is damaged or holds no classifier.
+  explicit Classifier(const std::string& file);
+  explicit Classifier(const Archive& checkpoint);
+
+  /// Returns the model that scored best on `dev`, with its probabilities calibrated there. If `dev` is empty,
+  /// a seeded, stratified part of `examples` is held out.
+  static Classifier train(const std::vector<datasets::LabelledText>& examples,
+                          const std::vector<datasets::LabelledText>& dev, const TrainOptions& options);
+
+  /// The most probable label. A text of any length is read whole.
+  Prediction classify(std::string_view text, Input input = Input::raw) const;
+  /// For each text, its `top` most probable labels (or all, if there are fewer), best first.
+  std::vector<std::vector<Prediction>> classify_all(std::span<const std::string> texts, int top = 1,
+                                                    Input input = Input::raw) const;
+
+  /// Throws if there are no examples.
+  Evaluation evaluate(std::span<const datasets::LabelledText> examples) const;
+  Explanation explain(std::string_view text, Input input = Input::raw) const;
+
+  const std::vector<std::string>& labels() const;
+  const History& history() const;
+
+ private:
+  std::shared_ptr<const detail::ClassifierModel> model_;
+};
+
+}  // namespace heed::tasks

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace heed::tasks {
+
+enum class Positions : unsigned char { learned, sinusoidal, none };
+
+/// Whatever is left empty comes from the task's recipe, which is scaled to the corpus.
+struct TrainOptions {
+  /// Where the best model goes, with the state of the run beside it. An existing file is replaced.
+  std::string out{};
+  /// Continues the run that was saved beside `out`, if there is one.
+  bool resume = false;
+  /// Saves the run every so many steps; 0 leaves it to a timer.
+  int checkpoint_every = 0;
+  /// A model to fine-tune. It fixes the shape of the network, and gains new words and labels.
+  std::string from{};
+  /// Word vectors to start from, in GloVe, word2vec or fastText text format.
+  std::string vectors{};
+  /// Progress and notes on standard error.
+  bool verbose = true;
+
+  std::uint64_t seed = 1;
+  std::optional<int> epochs{};
+  /// Stops after so many dev scores in a row that are no better than the best.
+  std::optional<int> patience{};
+  std::optional<int> batch_tokens{};
+  std::optional<float> learning_rate{};
+  std::optional<float> dropout{};
+  /// Makes every label weigh the same in the loss, however rare it is.
+  bool class_weights = false;
+
+  std::optional<int> width{};
+  std::optional<int> heads{};
+  std::optional<int> layers{};
+  /// The most tokens that the encoder sees at once. Longer input is read in windows.
+  std::optional<int> max_length{};
+  std::optional<Positions> positions{};
+  /// False leaves each layer only its feed-forward part, to measure what attention earns.
+  std::optional<bool> attention{};
+};
+
+/// How a text becomes tokens: as the training data was split, or at spaces alone.
+enum class Input : unsigned char { raw, pretokenized };
+
+}  // namespace heed::tasks

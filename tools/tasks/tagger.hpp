@@ -1,0 +1,48 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/datasets/examples.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/results.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::tasks {
+
+namespace detail {
+class TaggerModel;
+}
+
+/// Gives each word a tag. Immutable: copies share one model, and any number of threads may use it.
+class Tagger {
+ public:
+  /// Throws if the file is damaged or holds no tagger.
+  explicit Tagger(const std::string& file);
+  explicit Tagger(const Archive& checkpoint);
+
+  /// Returns the model that scored best on `dev`. If that is empty, a seeded part of `examples` is held out.
+  static Tagger train(const std::vector<datasets::TaggedSentence>& examples,
+                      const std::vector<datasets::TaggedSentence>& dev, const TrainOptions& options);
+
+  /// Splits a text of any length into words and tags them. BIO tags form well-made spans.
+  Tagging tag(std::string_view text, Input input = Input::raw) const;
+  /// The same results for many texts, faster.
+  std::vector<Tagging> tag_all(std::span<const std::string> texts, Input input = Input::raw) const;
+  /// The tags of sentences that are already split into words.
+  std::vector<std::vector<std::string>> tag_tokens(std::span<const std::vector<std::string>> sentences) const;
+
+  /// Throws if no word has a tag.
+  Evaluation evaluate(std::span<const datasets::TaggedSentence> examples) const;
+  Explanation explain(std::string_view text, Input input = Input::raw) const;
+
+  const std::vector<std::string>& labels() const;
+  const History& history() const;
+
+ private:
+  std::shared_ptr<const detail::TaggerModel> model_;
+};
+
+}  // namespace heed::tasks

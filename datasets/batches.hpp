@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <heed/datasets/corpus.hpp>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace heed::datasets {
+
+/// Examples laid end to end, a row for each token. An example longer than the model's limit is cut into
+/// several sequences: windows that overlap for tagging, and plain pieces for classifying.
+struct Batch {
+  Ids ids;          // [rows] words
+  Lengths lengths;  // the rows of each sequence
+  Ids features;     // hashed features, row after row
+  Lengths bags;     // the features of each row
+
+  /// For the loss: [rows] when tagging, else [examples]. `no_label` also stands for a label that the model
+  /// lacks, and for a row that is only context.
+  Ids labels;
+  Ids fine_labels;  // [rows], if the corpus has second tags
+  /// For scoring: as `labels`, but those that the model lacks keep their ids, and so count as errors.
+  Ids truth;
+
+  std::vector<Index> examples;  // their numbers in the corpus
+  Lengths example_lengths;      // the tokens of each; a classifier pools over these
+  Ids token_rows;               // for each token of the examples, the row that answers for it
+
+  Index tokens() const { return ids.size(); }
+};
+
+struct BatchOptions {
+  Index tokens = 600;  // the budget of a batch; a longer example gets one of its own
+  Index epochs = 1;    // how many the range covers
+  bool shuffle = true;
+  std::uint64_t seed = 1;
+  Index max_length = 512;  // of a sequence
+  /// With a value of a, a word seen n times in training becomes unknown with probability a / (a + n).
+  float word_dropout = 0;
+};
+
+/// The batches of a corpus, made on demand: a range over all epochs, and a source for the training loop.
+/// The corpus must outlive it.
+class Batches {
+ public:
+  /// Throws if an option is out of range.
+  Batches(const Corpus& corpus, const BatchOptions& options);
+  Batches(const Corpus&&, const BatchOptions&) = delete;
+
+  /// The number of batches in an epoch, counted from 0.
+  Index count(Index epoch) const;
+  /// One rank's share of batch `i`. Throws if there is no such batch or rank.
+  Batch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
+  /// Changes with the data, the lexicon and every option but `epochs`.
+  std::uint64_t fingerprint() const;
+
+  class Iterator {
+   public:
+    using value_type = Batch;
+    using difference_type = std::ptrdiff_t;
+
+    Batch operator*() const { return source_->batch(epoch_, i_); }
+    Iterator& operator++();
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const;
+
+   private:
+    friend class Batches;
+    const Batches* source_ = nullptr;
+    Index epoch_ = 0;
+    Index i_ = 0;
+  };
+  Iterator begin() const;
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  class Plans;
+  const Corpus* corpus_;
+  BatchOptions options_;
+  std::shared_ptr<Plans> plans_;
+};
+
+inline Batches batches(const Corpus& corpus, const BatchOptions& options = {}) {
+  return {corpus, options};
+}
+Batches batches(const Corpus&&, const BatchOptions& = {}) = delete;
+
+/// Texts to predict for, as one batch without labels, cut as in training.
+Batch tagging_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length = 512);
+Batch classifying_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length = 512);
+
+}  // namespace heed::datasets

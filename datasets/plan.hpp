@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <heed/core/lengths.hpp>
+#include <span>
+#include <vector>
+
+// How examples of any kind are dealt into batches. Each function depends on its arguments alone, so a run
+// that resumes, and every rank of it, makes the same plan.
+namespace heed::datasets {
+
+struct PlanOptions {
+  Index tokens = 600;  // the budget of a batch; an empty example counts as one token
+  bool shuffle = true;
+  std::uint64_t seed = 1;
+};
+
+/// The example numbers of each batch of an epoch. An example longer than the budget gets a batch of its own.
+/// Throws unless the budget is positive.
+std::vector<std::vector<Index>> plan_batches(const Lengths& lengths, const PlanOptions& options, Index epoch);
+
+/// One rank's run of the `examples` of a batch, near to an equal share of the tokens. It may be empty.
+/// Throws unless `rank` is in [0, ranks).
+std::span<const Index> rank_share(std::span<const Index> examples, const Lengths& lengths, int rank,
+                                  int ranks);
+
+/// The tokens [begin, end) of a sequence. The window answers for [own_begin, own_end); the rest is context.
+struct Window {
+  Index begin = 0;
+  Index end = 0;
+  Index own_begin = 0;
+  Index own_end = 0;
+};
+
+/// Covers a sequence with windows of at most `limit` tokens, so that exactly one owns each token, and sees at
+/// least `context` tokens on either side of it where the sequence has them. A sequence that fits, even an
+/// empty one, gets one window. Throws unless 0 ≤ 2·context < limit.
+std::vector<Window> windows(Index length, Index limit, Index context = 0);
+
+}  // namespace heed::datasets

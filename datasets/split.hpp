@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <heed/core/shape.hpp>
+#include <heed/datasets/examples.hpp>
+#include <span>
+#include <vector>
+
+namespace heed::datasets {
+
+struct SplitOptions {
+  double share = 0.1;  // of the examples to hold out, in [0, 1)
+  std::uint64_t seed = 1;
+};
+
+template <class Example>
+struct Split {
+  std::vector<Example> train;
+  std::vector<Example> held_out;
+};
+
+/// Holds out a random share of each label; a sentence counts under its rarest tag. Every label keeps an
+/// example in `train`; short of that, a positive share holds out at least one. Both parts keep the order of
+/// the input. Throws if the share is out of range.
+Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
+Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
+
+/// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels.
+Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test);
+Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
+
+}  // namespace heed::datasets

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <heed/datasets/examples.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::datasets {
+
+namespace detail {
+struct TokenRules;
+}
+
+/// The tokens of one text. The two lists have the same length.
+struct Tokens {
+  std::vector<std::string> surface;  // as the user spelled them
+  std::vector<std::string> forms;    // as the model sees them
+};
+
+/// Splits raw text the way that some training data was split. Any bytes are accepted.
+/// Immutable: copies share the rules, and any number of threads may use one.
+class Tokenizer {
+ public:
+  /// General rules: punctuation and English clitics are split off, web addresses, numbers and emoticons stay
+  /// whole, and scripts written without spaces give a token for each character.
+  Tokenizer();
+  /// Rebuilds a tokeniser from its `rules()`. Throws on a rule or a version that it does not know.
+  explicit Tokenizer(const std::vector<std::string>& rules);
+
+  /// Learns the conventions of the tokens, and of the raw `text` where sentences have one.
+  static Tokenizer learn(std::span<const TaggedSentence> sentences);
+  /// Learns from texts that are already tokenised; raw ones get the general rules.
+  static Tokenizer learn(std::span<const LabelledText> texts);
+
+  /// A copy that splits at spaces alone.
+  Tokenizer pretokenized() const;
+  /// A copy whose forms are in lower case.
+  Tokenizer lower_cased() const;
+
+  Tokens operator()(std::string_view text) const;
+  /// The same tokens without copies. The views last until `visit` returns.
+  void for_each(std::string_view text,
+                const std::function<void(std::string_view surface, std::string_view form)>& visit) const;
+  /// The form of a word that is already a token.
+  std::string form(std::string_view word) const;
+  /// One token for each word, whatever it holds.
+  Tokens from_words(std::vector<std::string> words) const;
+
+  /// Whether it learned from words of a language written without spaces. Rules cannot find those: a model
+  /// has to (see segmentation.hpp).
+  bool needs_segmenter() const;
+  /// A readable line for each rule, after a first line with the name and version of the method.
+  std::vector<std::string> rules() const;
+
+ private:
+  explicit Tokenizer(detail::TokenRules rules);
+
+  std::shared_ptr<const detail::TokenRules> rules_;
+};
+
+}  // namespace heed::datasets

@@ -26,3 +26,7 @@ heed_add_tests(nn heed_core heed_autograd heed_nn)
 heed_add_tests(optim heed_core heed_autograd heed_optim)
 heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv nlohmann_json::nlohmann_json)
 heed_add_tests(tools heed::heed $<TARGET_NAME_IF_EXISTS:heed_tasks> nlohmann_json::nlohmann_json)
+
+if(NOT HEED_SANITIZE)
+  add_subdirectory(docs)
+endif()

@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# The system packages that Heed needs, and how to install them. Sourced by the other scripts.
+
+# Group, name on Debian and Ubuntu, and the program or header that shows its presence on other systems.
+heed_packages='
+build  g++                 c++
+build  cmake               cmake
+build  ninja-build         ninja
+build  pkg-config          pkg-config
+build  libblis-openmp-dev  blis.h
+build  libhwy-dev          hwy/highway.h
+build  libfmt-dev          fmt/core.h
+build  libhdf5-dev         hdf5.h
+build  zlib1g-dev          zlib.h
+build  libutf8proc-dev     utf8proc.h
+build  nlohmann-json3-dev  nlohmann/json.hpp
+build  libcli11-dev        CLI/CLI.hpp
+run    curl                curl
+run    ca-certificates     curl
+run    hdf5-tools          h5dump
+test   libboost-test-dev   boost/test/unit_test.hpp
+test   python3-h5py        python3
+lint   git                 git
+lint   clang-format-19     clang-format-19
+lint   clang-tidy-19       clang-tidy-19
+lint   libomp-19-dev       clang-tidy-19
+lint   shellcheck          shellcheck
+lint   python3-venv        python3
+'
+
+has_apt() {
+  command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# is_installed PACKAGE SIGN
+is_installed() {
+  if has_apt; then
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+  elif [[ $2 == *.h || $2 == *.hpp ]]; then
+    local prefix
+    for prefix in /usr /usr/local "${CONDA_PREFIX:-/usr}"; do
+      if [[ -e $prefix/include/$2 ]] || compgen -G "$prefix/include/*/$2" >/dev/null; then return 0; fi
+    done
+    return 1
+  else
+    command -v "$2" >/dev/null
+  fi
+}
+
+# install_packages GROUP...: installs what is missing, and says what that is. Without apt it only names them
+# and goes on, because they may be somewhere that CMake knows of.
+install_packages() {
+  local group package sign missing=() signs=()
+  while read -r group package sign; do
+    if [[ -n $group && " $* " == *" $group "* ]] && ! is_installed "$package" "$sign"; then
+      missing+=("$package")
+      signs+=("  $sign (Debian calls the package $package)")
+    fi
+  done <<<"$heed_packages"
+  if ((${#missing[@]} == 0)); then return 0; fi
+
+  if ! has_apt; then
+    printf '%s\n' "These were not found. Install them with your system's package manager:" "${signs[@]}" >&2
+    return 0
+  fi
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing: ${missing[*]}" >&2
+  # One dead repository fails the update, while the others may still have all that we need.
+  "${apt[@]}" update >&2 || true
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
+}

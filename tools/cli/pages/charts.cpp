@@ -1,0 +1,179 @@
+#include "charts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "../output.hpp"
+#include "html.hpp"
+
+namespace heed::cli::html {
+namespace {
+
+constexpr int shade_levels = 40;
+constexpr int nan_level = shade_levels + 1;
+constexpr int label_columns = 16;
+
+std::string svg(int width, int height, int left, int top, std::string_view body) {
+  return fmt::format(R"(<svg width="{0}" height="{1}" viewBox="{2} {3} {0} {1}">{4}</svg>)", width, height,
+                     -left, -top, body) +
+         '\n';
+}
+
+int level_of(double shade) {
+  if (std::isnan(shade)) return nan_level;
+  return static_cast<int>(std::lround(std::clamp(shade, -1.0, 1.0) * shade_levels));
+}
+
+// One path for all the cells of a shade, not an element for each: a large map stays small and quick to draw.
+class Grid {
+ public:
+  explicit Grid(int cell_pixels) : pixels_(cell_pixels) {}
+
+  void add(Index row, Index column, const Cell& cell) {
+    const int level = level_of(cell.shade);
+    if (level != 0) paths_[level] += fmt::format("M{} {}h1v1h-1z", column, row);
+    if (cell.value.empty()) return;
+    const Index x = column * pixels_;
+    const Index y = row * pixels_;
+    if (pixels_ >= roomy_cell) {
+      values_ += fmt::format(R"(<text x="{}" y="{}"{}>{}</text>)", x + pixels_ / 2, y + pixels_ / 2,
+                             std::abs(level) > 0.65 * shade_levels ? R"( class="on-dark")" : "", cell.value);
+    } else {
+      values_ += fmt::format(R"(<path d="M{0} {1}h{2}v{2}H{0}z" opacity="0"><title>{3}</title></path>)", x, y,
+                             pixels_, cell.value);
+    }
+  }
+
+  std::string str(Index rows, Index columns) const {
+    std::string cells;
+    for (const auto& [level, path] : paths_) {
+      const char* colour = level < 0 ? "below" : "above";
+      cells +=
+          fmt::format(R"(<path class="{}" opacity="{:.3f}" d="{}"/>)", level == nan_level ? "nan" : colour,
+                      std::min(1.0, std::abs(level) / double{shade_levels}), path);
+    }
+    return fmt::format(R"svg(<rect class="rule" width="{}" height="{}"/>)svg"
+                       R"svg(<g class="cells" transform="scale({})">{}</g><g class="values">{}</g>)svg",
+                       columns * pixels_, rows * pixels_, pixels_, cells, values_);
+  }
+
+ private:
+  int pixels_;
+  std::map<int, std::string> paths_;
+  std::string values_;
+};
+
+/// Round values that enclose a range, and the mapping of that range to pixels.
+class Axis {
+ public:
+  Axis(double least, double most, double smallest_step, int pixels) : pixels_(pixels) {
+    const double rough = std::max({(most - least) / 6, std::abs(most) / 1e4, smallest_step});
+    const double decade = std::pow(10, std::floor(std::log10(rough)));
+    double step = 10 * decade;
+    for (const double factor : {5, 2, 1}) {
+      if (factor * decade >= rough) step = factor * decade;
+    }
+    const double first = std::floor(least / step);
+    const int steps = std::max(1, static_cast<int>(std::ceil(most / step) - first));
+    for (int i = 0; i <= steps; ++i) ticks_.push_back((first + i) * step);
+  }
+
+  const std::vector<double>& ticks() const { return ticks_; }
+  double at(double value) const {
+    return (value - ticks_.front()) / (ticks_.back() - ticks_.front()) * pixels_;
+  }
+
+ private:
+  int pixels_;
+  std::vector<double> ticks_;
+};
+
+}  // namespace
+
+std::string heat_map(std::span<const std::string> labels, int cell_pixels,
+                     const std::function<Cell(Index row, Index column)>& cell_at) {
+  const int count = static_cast<int>(labels.size());
+  Grid grid(cell_pixels);
+  for (Index row = 0; row < count; ++row) {
+    for (Index column = 0; column < count; ++column) grid.add(row, column, cell_at(row, column));
+  }
+
+  // There is no measuring of text here, so leave room for capitals.
+  const int font = std::min(12, cell_pixels - 1);
+  int longest = 0;
+  for (const auto& label : labels) longest = std::max(longest, columns_of(label));
+  const int reach = std::min(longest, label_columns + 1) * font * 3 / 4;
+  const bool upright = reach <= cell_pixels + 2;
+
+  std::string rows;
+  std::string columns;
+  for (int i = 0; i < count; ++i) {
+    const int middle = i * cell_pixels + cell_pixels / 2;
+    const std::string label = clipped(labels[i], label_columns);
+    rows += fmt::format(R"(<text x="-6" y="{}">{}</text>)", middle, label);
+    columns +=
+        upright ? fmt::format(R"(<text x="{}" y="-11" text-anchor="middle">{}</text>)", middle, label)
+                : fmt::format(R"svg(<text x="6" y="{}" transform="rotate(-90)">{}</text>)svg", middle, label);
+  }
+  const int left = reach + 8;
+  const int top = upright ? 22 : reach + 8;
+  const int side = count * cell_pixels + 1;
+  return svg(left + side, top + side, left, top,
+             fmt::format(R"({}<g font-size="{}"><g text-anchor="end">{}</g>{}</g>)", grid.str(count, count),
+                         font, rows, columns));
+}
+
+std::string legend(std::span<const Cell> samples) {
+  constexpr int pixels = 30;
+  const int count = static_cast<int>(samples.size());
+  Grid grid(pixels);
+  for (int i = 0; i < count; ++i) grid.add(0, i, samples[i]);
+  return svg(count * pixels + 2, pixels + 2, 1, 1, grid.str(1, count));
+}
+
+std::string curve(std::span<const Index> steps, std::span<const double> values) {
+  constexpr int width = 490;
+  constexpr int height = 190;
+  std::vector<double> xs;
+  std::vector<double> ys;
+  for (std::size_t i = 0; i < std::min(steps.size(), values.size()); ++i) {
+    if (!std::isfinite(static_cast<float>(values[i]))) continue;
+    xs.push_back(static_cast<double>(steps[i]));
+    ys.push_back(values[i]);
+  }
+  if (xs.empty()) return "";
+  const Axis across(0, std::ranges::max(xs), 1, width);
+  const Axis up(std::ranges::min(ys), std::ranges::max(ys), 1e-4, height);
+
+  std::string axes;
+  for (const double tick : up.ticks()) {
+    axes += fmt::format(R"(<path class="rule" d="M0 {0:.1f}H{1}"/>)"
+                        R"(<text x="-8" y="{0:.1f}" text-anchor="end">{2:g}</text>)",
+                        height - up.at(tick), width, tick);
+  }
+  for (const double tick : across.ticks()) {
+    axes += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{:.0f}</text>)", across.at(tick),
+                        height + 16, tick);
+  }
+  std::string line;
+  std::string dots;
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    const double x = across.at(xs[i]);
+    const double y = height - up.at(ys[i]);
+    line += fmt::format("{:.1f},{:.1f} ", x, y);
+    if (xs.size() > 100) continue;
+    dots +=
+        fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>step {:.0f}: {:.4g}</title></circle>)", x,
+                    y, xs[i], ys[i]);
+  }
+  return svg(
+      width + 76, height + 40, 52, 14,
+      fmt::format(R"(<g class="axis">{}</g><polyline class="curve" points="{}"/><g class="above">{}</g>)",
+                  axes, line, dots));
+}
+
+}  // namespace heed::cli::html

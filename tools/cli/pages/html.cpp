@@ -1,0 +1,137 @@
+#include "html.hpp"
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <heed/core/error.hpp>
+#include <system_error>
+
+#include "../output.hpp"
+#include "pages.hpp"
+
+namespace heed::cli {
+namespace {
+
+constexpr std::string_view style_sheet = R"(
+:root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --ink: #1b2330; --faint: #626d7e;
+  --rule: #e2e6ec; --blue: #1d56c4; --orange: #cc4e0c }
+@media (prefers-color-scheme: dark) { :root { --page: #12161d; --card: #1b212b; --ink: #e6eaf0; --faint: #9aa5b5;
+  --rule: #2e3745; --blue: #4a86f0; --orange: #e8702e } }
+body { max-width: 1240px; margin: 0 auto; padding: 24px; background: var(--page); color: var(--ink);
+  font: 15px/1.45 system-ui, "Noto Sans", sans-serif; overflow-wrap: anywhere }
+h1 { margin: 0; font-size: 24px }
+h2 { margin: 0; font-size: 17px }
+h3 { margin: 18px 0 0; font-size: 14px }
+p { margin: 2px 0 12px; color: var(--faint); font-size: 14px }
+section { margin-top: 16px; padding: 16px 20px; background: var(--card); border: 1px solid var(--rule);
+  border-radius: 10px; overflow-x: auto }
+small, figcaption { display: block; color: var(--faint); font-size: 12px }
+figure { margin: 0 }
+.row { display: flex; flex-wrap: wrap; gap: 10px 28px; align-items: start }
+.score b { font-size: 26px; font-weight: 600 }
+.words { gap: 8px }
+.words div { padding: 6px 14px; border: 1px solid var(--rule); border-radius: 8px; text-align: center }
+.words bdi { display: block; font-size: 18px }
+.words b { color: var(--blue); font-size: 13px }
+table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
+th { color: var(--faint); font-size: 12px; font-weight: 500; white-space: nowrap }
+th, td { padding: 4px 10px; border-bottom: 1px solid var(--rule); text-align: left }
+.short { white-space: nowrap }
+.number { text-align: right; white-space: nowrap }
+.bar { width: 35% }
+.bar div { height: 8px; border-radius: 4px; background: var(--blue) }
+.wrong { color: var(--orange) }
+mark { padding: 0 3px; border-radius: 3px; background: #e8702e33; color: inherit; font-weight: 600 }
+svg { display: block; font-size: 12px }
+svg text { fill: var(--ink); dominant-baseline: central }
+svg .axis text { fill: var(--faint) }
+svg .rule { fill: none; stroke: var(--rule) }
+svg .curve { fill: none; stroke: var(--blue); stroke-width: 2; stroke-linejoin: round }
+svg .cells { shape-rendering: crispEdges }
+svg .values { font-size: 10px; text-anchor: middle }
+svg .on-dark { fill: #fff }
+svg .above { fill: var(--blue) }
+svg .below { fill: var(--orange) }
+svg .nan { fill: var(--faint) }
+)";
+
+bool holds_hdf5(const std::string& file) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return false;
+  std::string start(4, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
+}
+
+}  // namespace
+
+std::string html::escaped(std::string_view text) {
+  std::string result;
+  for (const char byte : printable(text)) {
+    switch (byte) {
+      case '&':
+        result += "&amp;";
+        break;
+      case '<':
+        result += "&lt;";
+        break;
+      case '>':
+        result += "&gt;";
+        break;
+      case '"':
+        result += "&quot;";
+        break;
+      default:
+        result += byte;
+    }
+  }
+  return result;
+}
+
+std::string html::clipped(std::string_view text, int columns) {
+  const std::string shown = printable(text);  // valid UTF-8
+  int used = 0;
+  for (std::size_t start = 0, end = 1; start < shown.size(); start = end++) {
+    while (end < shown.size() && (shown[end] & 0xC0) == 0x80) ++end;
+    used += columns_of(shown.substr(start, end - start));
+    if (used > columns) return escaped(shown.substr(0, start)) + "…";
+  }
+  return escaped(shown);
+}
+
+std::string html::percent(double fraction) {
+  return fmt::format("{:.1f}%", 100 * fraction);
+}
+
+std::string html::section(std::string_view heading, std::string_view explanation, std::string_view body) {
+  return fmt::format("<section>\n<h2>{}</h2>\n<p>{}</p>\n{}</section>\n", heading, explanation, body);
+}
+
+std::string html::document(std::string_view title, std::string_view subtitle, std::string_view body) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{0}</title>
+<style>{1}</style>
+</head>
+<body>
+<h1>{0}</h1>
+<p>{2}</p>
+{3}</body>
+</html>
+)",
+                     title, style_sheet, subtitle, body);
+}
+
+void write_page(const std::string& file, std::string_view page) {
+  if (holds_hdf5(file)) throw Error("{}: this is an HDF5 file, which a page must not replace", file);
+  std::ofstream stream(file, std::ios::binary);
+  stream << page;
+  stream.close();
+  if (!stream) throw Error("{}: cannot write the page: {}", file, std::generic_category().message(errno));
+}
+
+}  // namespace heed::cli

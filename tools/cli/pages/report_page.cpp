@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "charts.hpp"
+#include "html.hpp"
+#include "pages.hpp"
+
+namespace heed::cli {
+namespace {
+
+constexpr std::size_t most_labels_in_matrix = 60;
+
+std::string score_tile(std::string_view name, std::string_view value) {
+  return fmt::format("<div class=\"score\"><b>{}</b><small>{}</small></div>\n", value, name);
+}
+
+std::string scores_section(const tasks::Evaluation& evaluation) {
+  std::string tiles = score_tile("accuracy", html::percent(evaluation.accuracy));
+  tiles += score_tile("macro F1", html::percent(evaluation.macro_f1));
+  if (evaluation.spans) tiles += score_tile("span F1", html::percent(evaluation.spans->f1));
+  if (evaluation.words) tiles += score_tile("word splitting F1", html::percent(evaluation.words->f1));
+  const auto add_part = [&](std::string_view kind, const std::optional<tasks::Accuracy>& part) {
+    if (!part || part->count == 0) return;
+    tiles += score_tile(fmt::format("on {} {} words", part->count, kind), html::percent(part->accuracy));
+  };
+  add_part("unseen", evaluation.unseen);
+  add_part("ambiguous", evaluation.ambiguous);
+  tiles += score_tile("majority baseline", html::percent(evaluation.majority_baseline));
+  tiles += score_tile("calibration error", fmt::format("{:.3f}", evaluation.calibration_error));
+  return html::section(
+      "Scores", fmt::format("Over {} {}.", evaluation.count, evaluation.task == "tagger" ? "words" : "texts"),
+      fmt::format("<div class=\"row\">\n{}</div>\n", tiles));
+}
+
+std::string curves_section(const tasks::History& history) {
+  std::string figures;
+  const auto add = [&](std::string_view name, const std::vector<double>& values) {
+    const std::string chart = html::curve(history.steps, values);
+    if (!chart.empty())
+      figures += fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", name, chart);
+  };
+  add("Training loss", history.loss);
+  add("Dev score", history.dev);
+  if (figures.empty()) return "";
+  return html::section("Training", "By step. The model that is kept is the one with the best dev score.",
+                       fmt::format("<div class=\"row\">\n{}</div>\n", figures));
+}
+
+std::string classes_section(const tasks::Evaluation& evaluation) {
+  std::string table = R"(<table><tr><th>Label<th class="number">Count<th class="number">Precision)"
+                      R"(<th class="number">Recall<th class="number">F1<th>)";
+  for (std::size_t i = 0; i < evaluation.labels.size(); ++i) {
+    const auto& label = evaluation.labels[i];
+    const auto& score = evaluation.classes[i];
+    const bool unknown = std::ranges::count(evaluation.unknown_labels, label) > 0;
+    table += fmt::format(
+        "\n"
+        R"(<tr><td><bdi>{0}</bdi>{1}<td class="number">{2}<td class="number">{3})"
+        R"(<td class="number">{4}<td class="number">{5})"
+        R"(<td class="bar"><div style="width:{5}"></div>)",
+        html::clipped(label, 80), unknown ? "<small>never seen in training</small>" : "", score.count,
+        html::percent(score.precision), html::percent(score.recall), html::percent(score.f1));
+  }
+  return html::section("Classes", "", table + "\n</table>\n");
+}
+
+std::string confusion_section(const tasks::Evaluation& evaluation) {
+  std::string about =
+      "A row is the right label and a column the predicted one. The shade is the share of the row.";
+  std::vector<std::size_t> shown(evaluation.labels.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  if (shown.size() > most_labels_in_matrix) {
+    about += fmt::format(" Only the {} most frequent of {} labels are drawn.", most_labels_in_matrix,
+                         shown.size());
+    const auto rarity = [&](std::size_t i) { return std::pair(-evaluation.classes[i].count, i); };
+    std::ranges::sort(shown, {}, rarity);
+    shown.resize(most_labels_in_matrix);
+  }
+  std::vector<std::string> labels(shown.size());
+  std::ranges::transform(shown, labels.begin(), [&](std::size_t i) { return evaluation.labels[i]; });
+
+  const auto cell_at = [&](Index row, Index column) -> html::Cell {
+    const Index count = evaluation.confusion[shown[row]][shown[column]];
+    if (count == 0) return {};
+    // The square root keeps rare mistakes visible.
+    const auto total = static_cast<double>(evaluation.classes[shown[row]].count);
+    const double shade = std::sqrt(static_cast<double>(count) / total);
+    return {.shade = row == column ? shade : -shade, .value = std::to_string(count)};
+  };
+  Index largest = 0;
+  for (const auto& row : evaluation.confusion) largest = std::max(largest, std::ranges::max(row));
+  const int count = static_cast<int>(labels.size());
+  const int for_digits = 6 * static_cast<int>(std::to_string(largest).size()) + 2;
+  const int pixels = std::max({std::min(640 / count, 64), for_digits, html::roomy_cell});
+  return html::section("Confusion matrix", about, html::heat_map(labels, pixels, cell_at));
+}
+
+std::string mistakes_section(const tasks::Evaluation& evaluation) {
+  if (evaluation.mistakes.empty()) return html::section("Mistakes", "There are none.", "");
+  std::string table = R"(<table><tr><th>Text<th>Right<th>Predicted<th class="number">Probability)";
+  for (const auto& mistake : evaluation.mistakes) {
+    const std::string text =
+        evaluation.task == "tagger"
+            ? fmt::format("{} <mark>{}</mark> {}", html::clipped(mistake.before, 300),
+                          html::clipped(mistake.text, 100), html::clipped(mistake.after, 300))
+            : html::clipped(mistake.text, 600);
+    table += fmt::format(
+        "\n"
+        R"(<tr><td dir="auto">{}<td class="short">{}<td class="short wrong">{})"
+        R"(<td class="number">{})",
+        text, html::clipped(mistake.expected, 30), html::clipped(mistake.predicted, 30),
+        html::percent(mistake.probability));
+  }
+  return html::section("Mistakes", "The most confident first. Wrong labels in the data tend to turn up here.",
+                       table + "\n</table>\n");
+}
+
+}  // namespace
+
+std::string report_page(std::string_view model, std::string_view data, const tasks::Evaluation& evaluation,
+                        const tasks::History& history) {
+  const std::string title = "Report on " + html::escaped(model);
+  if (evaluation.labels.empty()) return html::document(title, "", curves_section(history));
+  return html::document(
+      title, fmt::format("A {}, scored on {}.", html::escaped(evaluation.task), html::escaped(data)),
+      scores_section(evaluation) + curves_section(history) + classes_section(evaluation) +
+          confusion_section(evaluation) + mistakes_section(evaluation));
+}
+
+}  // namespace heed::cli

@@ -13,7 +13,7 @@ function(heed_add_layer folder)
   target_link_libraries(heed PRIVATE ${ARGN})
 endfunction()
 
-heed_add_layer(core OpenMP::OpenMP_CXX BLIS::BLIS PkgConfig::hwy HDF5::HDF5)
+heed_add_layer(core OpenMP::OpenMP_CXX BLIS::BLIS PkgConfig::hwy HDF5::HDF5 ZLIB::ZLIB)
 heed_add_layer(autograd)
 heed_add_layer(nn)
 heed_add_layer(optim)

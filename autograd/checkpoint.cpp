@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <heed/autograd/checkpoint.hpp>
+#include <heed/core/detail/archive_file.hpp>
+#include <heed/core/error.hpp>
+
+namespace heed {
+namespace {
+
+/// The tensors that a load concerns, out of the checkpoint's or the model's.
+Archive chosen_weights(const Archive& weights, const LoadOptions& options) {
+  Archive chosen = options.only.empty() ? weights : Archive();
+  for (const std::string& scope : options.only) {
+    chosen.merge(weights.group(scope), scope);
+    if (const auto entry = weights.entries().find(scope); entry != weights.entries().end()) {
+      chosen.set(scope, entry->second);
+    }
+  }
+  for (const std::string& scope : options.except) chosen.erase(scope);
+  return chosen;
+}
+
+/// Like "; missing: a, b and 7 more", or nothing.
+std::string list_of_faults(std::string_view heading, const std::vector<std::string>& faults) {
+  constexpr std::size_t most_listed = 12;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(faults.size(), most_listed); ++i) {
+    text += (i == 0 ? fmt::format("; {}: ", heading) : ", ") + detail::shown(faults[i]);
+  }
+  return faults.size() > most_listed ? fmt::format("{} and {} more", text, faults.size() - most_listed)
+                                     : text;
+}
+
+/// How the checkpoint's weights differ from the model's in name and shape. Empty if they fit.
+std::string weight_differences(const Archive& stored, const Archive& model) {
+  std::vector<std::string> missing;
+  std::vector<std::string> extra;
+  std::vector<std::string> misshapen;
+  for (const auto& [path, value] : model.entries()) {
+    const Shape& wanted = std::get<Tensor>(value).shape();
+    const auto entry = stored.entries().find(path);
+    if (entry == stored.entries().end()) {
+      missing.push_back(path);
+    } else if (const auto* tensor = std::get_if<Tensor>(&entry->second); tensor == nullptr) {
+      misshapen.push_back(path + " (not float32)");
+    } else if (tensor->shape() != wanted) {
+      misshapen.push_back(
+          fmt::format("{} ({} in the file, {} in the model)", path, tensor->shape().str(), wanted.str()));
+    }
+  }
+  for (const auto& [path, value] : stored.entries()) {
+    if (std::holds_alternative<Tensor>(value) && !model.entries().contains(path)) extra.push_back(path);
+  }
+  return list_of_faults("missing from the file", missing) + list_of_faults("extra in the file", extra) +
+         list_of_faults("misshapen", misshapen);
+}
+
+}  // namespace
+
+Archive describe_model(const Vocabularies& vocabularies, const Settings& settings, std::string_view task) {
+  Archive checkpoint;
+  checkpoint.set("task", std::string(task));
+  for (const auto& [name, strings] : vocabularies) checkpoint.set("vocabulary/" + name, strings);
+  for (const auto& [name, setting] : settings) {
+    checkpoint.set("config/" + name,
+                   std::visit([](const auto& value) { return Archive::Value(value); }, setting));
+  }
+  return checkpoint;
+}
+
+Archive weights_of(const Parameters& parameters) {
+  Archive weights;
+  for (const Parameter& parameter : parameters.all()) weights.set(parameter.path(), parameter.value());
+  return weights;
+}
+
+void save(const std::string& file, const Parameters& parameters, const Vocabularies& vocabularies,
+          const Settings& settings) {
+  Archive checkpoint = describe_model(vocabularies, settings);
+  checkpoint.merge(weights_of(parameters), "parameters");
+  write_archive(file, checkpoint);
+}
+
+void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options) {
+  const Archive all_stored = checkpoint.group(options.group);
+  const Archive all_model = weights_of(parameters);
+  for (const auto* scopes : {&options.only, &options.except}) {
+    for (const std::string& scope : *scopes) {
+      if (all_stored.contains(scope) || all_model.contains(scope)) continue;
+      throw Error(R"({}: neither it nor the model has a parameter under "{}")", checkpoint.source(), scope);
+    }
+  }
+  const Archive stored = chosen_weights(all_stored, options);
+  const Archive model = chosen_weights(all_model, options);
+  if (const std::string differences = weight_differences(stored, model); !differences.empty()) {
+    throw Error("{}: its parameters do not fit the model{}", checkpoint.source(), differences);
+  }
+  for (const auto& [path, value] : model.entries())
+    Tensor(std::get<Tensor>(value)).assign(stored.tensor(path));
+}
+
+void load(const std::string& file, Parameters& parameters, const LoadOptions& options) {
+  load(read_archive(file), parameters, options);
+}
+
+}  // namespace heed

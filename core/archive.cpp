@@ -1,0 +1,153 @@
+#include <heed/core/archive.hpp>
+#include <heed/core/detail/archive_file.hpp>
+#include <heed/core/detail/atomic_file.hpp>
+#include <heed/core/error.hpp>
+
+namespace heed {
+namespace {
+
+void check_archive_path(std::string_view path) {
+  int depth = 0;
+  for (std::size_t begin = 0; begin <= path.size(); ++depth) {
+    const std::string_view part = path.substr(begin, path.find('/', begin) - begin);
+    if (part.empty() || part == "." || part.find('\0') != std::string_view::npos) {
+      throw Error(R"(archive: a part of the path "{}" is empty, is "." or holds a NUL)", detail::shown(path));
+    }
+    if (part.size() > detail::longest_name || depth == detail::deepest_path) {
+      throw Error(R"(archive: the path "{}" has a part of over {} bytes, or over {} parts)",
+                  detail::shown(path), detail::longest_name, detail::deepest_path);
+    }
+    begin += part.size() + 1;
+  }
+}
+
+/// The entries whose paths start with "group/". In order they end before "group0", since '0' follows '/'.
+auto entries_under(const Archive::Entries& entries, std::string_view group) {
+  if (group.empty()) return std::pair(entries.begin(), entries.end());
+  const std::string name(group);
+  return std::pair(entries.lower_bound(name + '/'), entries.lower_bound(name + '0'));
+}
+
+}  // namespace
+
+std::string detail::join_path(std::string_view group, std::string_view name) {
+  return group.empty() ? std::string(name) : fmt::format("{}/{}", group, name);
+}
+
+std::string detail::shown(std::string_view name) {
+  constexpr std::size_t longest = 200;
+  std::string text;
+  for (const unsigned char byte : name.substr(0, longest)) {
+    const bool is_c1 = text.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0;
+    if (is_c1) text.pop_back();
+    text += byte < 0x20 || byte == 0x7F || is_c1 ? '?' : static_cast<char>(byte);
+  }
+  return name.size() > longest ? text + "..." : text;
+}
+
+void Archive::set(std::string_view path, Value value) {
+  check_archive_path(path);
+  if (const auto* tensor = std::get_if<Tensor>(&value); tensor != nullptr && !tensor->defined()) {
+    throw Error("archive: the tensor for {} is absent", detail::shown(path));
+  }
+  entries_.insert_or_assign(std::string(path), std::move(value));
+}
+
+void Archive::merge(const Archive& other, std::string_view group) {
+  Entries added = other.entries_;  // a copy, since `other` may be this archive
+  for (auto& [path, value] : added) set(detail::join_path(group, path), std::move(value));
+}
+
+void Archive::erase(std::string_view path) {
+  const std::string own(path);  // `path` may point into an entry
+  const auto [begin, end] = entries_under(entries_, own);
+  entries_.erase(begin, end);
+  entries_.erase(own);
+}
+
+bool Archive::contains(std::string_view path) const {
+  const auto [begin, end] = entries_under(entries_, path);
+  return begin != end || entries_.contains(path);
+}
+
+Archive Archive::group(std::string_view group) const {
+  if (group.empty()) return *this;
+  Archive part;
+  part.source_ = source_;
+  part.prefix_ = detail::join_path(prefix_, group);
+  for (auto [entry, end] = entries_under(entries_, group); entry != end; ++entry) {
+    part.entries_.emplace(entry->first.substr(group.size() + 1), entry->second);
+  }
+  return part;
+}
+
+template <class Kind>
+const Kind& Archive::get(std::string_view path, std::string_view kind) const {
+  const auto entry = entries_.find(path);
+  const Kind* value = entry == entries_.end() ? nullptr : std::get_if<Kind>(&entry->second);
+  if (value != nullptr) return *value;
+  const std::string name = detail::shown(detail::join_path(prefix_, path));
+  if (entry == entries_.end()) throw Error("{}: /{} is missing", source_, name);
+  throw Error("{}: /{} is not {}", source_, name, kind);
+}
+
+std::int64_t Archive::integer(std::string_view path) const {
+  return get<std::int64_t>(path, "an integer");
+}
+
+double Archive::real(std::string_view path) const {
+  const auto entry = entries_.find(path);
+  const bool is_integer = entry != entries_.end() && std::holds_alternative<std::int64_t>(entry->second);
+  return is_integer ? static_cast<double>(integer(path)) : get<double>(path, "a number");
+}
+
+const std::string& Archive::text(std::string_view path) const {
+  return get<std::string>(path, "a string");
+}
+
+const Tensor& Archive::tensor(std::string_view path) const {
+  return get<Tensor>(path, "a float32 tensor");
+}
+
+const std::vector<std::int64_t>& Archive::integers(std::string_view path) const {
+  return get<std::vector<std::int64_t>>(path, "a list of integers");
+}
+
+const std::vector<double>& Archive::reals(std::string_view path) const {
+  return get<std::vector<double>>(path, "a list of float64 numbers");
+}
+
+const std::vector<std::string>& Archive::texts(std::string_view path) const {
+  return get<std::vector<std::string>>(path, "a list of strings");
+}
+
+void write_archive(const std::string& file, const Archive& archive) {
+  try {
+    detail::AtomicFile output(file);
+    const detail::FileImage image = detail::encode_archive(archive);
+    output.write({image.bytes.get(), image.size});
+    output.commit();
+  } catch (const Error& error) {
+    throw Error("{}: cannot be written: {}", file, error.what());
+  }
+}
+
+Archive read_archive(const std::string& file) {
+  try {
+    Archive archive = detail::decode_archive(file);
+    archive.source_ = file;
+    return archive;
+  } catch (const Error& error) {
+    throw Error("{}: {}", file, error.what());
+  }
+}
+
+void check_writable(const std::string& file) {
+  try {
+    detail::AtomicFile(file).write("x");  // a full disk may still have room for an empty file
+  } catch (const Error& error) {
+    throw Error("{}: cannot be written: {}", file, error.what());
+  }
+}
+
+}  // namespace heed

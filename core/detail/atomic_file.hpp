@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace heed::detail {
+
+/// Replaces a file all at once: the bytes go to a temporary file beside it, which takes its name on commit
+/// and is removed otherwise. Errors give the cause only.
+class AtomicFile {
+ public:
+  /// Also clears away the temporary files of `file` that killed writers left.
+  explicit AtomicFile(const std::string& file);
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  void write(std::string_view bytes) const;
+  /// Returns when both the bytes and the name are on the disk.
+  void commit();
+
+ private:
+  std::string target_;
+  std::string temporary_;  // empty once committed
+  int descriptor_ = -1;
+};
+
+}  // namespace heed::detail

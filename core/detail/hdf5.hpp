@@ -1,0 +1,61 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <heed/core/error.hpp>
+#include <mutex>
+#include <utility>
+
+// What reading and writing share of HDF5's C interface. Only calls that are the same in 1.10 and 1.14 are
+// used.
+
+namespace heed::detail::hdf5 {
+
+/// The most chunks in a dataset that Heed writes: HDF5 tells where one is by walking through them all.
+inline constexpr hsize_t most_chunks = 256;
+
+/// A call into HDF5 failed. Whoever knows what it was for catches this and says so.
+class Failure : public std::exception {};
+
+template <class Status>
+Status check(Status status) {
+  if (status < 0) throw Failure();
+  return status;
+}
+
+/// Owns an identifier of any kind.
+class Handle {
+ public:
+  explicit Handle(hid_t id) : id_(check(id)) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Handle& operator=(Handle&&) = delete;
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }  // NOLINT(google-explicit-constructor): it stands in for the id
+
+ private:
+  hid_t id_;
+};
+
+/// Held around every use of HDF5, which is often built without thread safety. Meanwhile HDF5 does not print
+/// its error stack; the program's own handler comes back afterwards.
+class Exclusive {
+ public:
+  Exclusive() {
+    H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  }
+  ~Exclusive() { H5Eset_auto2(H5E_DEFAULT, handler_, handler_data_); }
+  Exclusive(const Exclusive&) = delete;
+  Exclusive& operator=(const Exclusive&) = delete;
+
+ private:
+  static inline std::mutex mutex_;
+  std::scoped_lock<std::mutex> lock_{mutex_};
+  H5E_auto2_t handler_ = nullptr;
+  void* handler_data_ = nullptr;
+};
+
+}  // namespace heed::detail::hdf5

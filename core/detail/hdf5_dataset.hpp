@@ -1,0 +1,28 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/core/detail/hdf5.hpp>
+
+namespace heed::detail::hdf5 {
+
+/// A file can declare any size, and hard links can show one object any number of times. So all that is read
+/// from a file draws on an allowance, which leaves room for one that a user has compressed.
+class Allowance {
+ public:
+  explicit Allowance(Index file_bytes) : left_(16 * (static_cast<double>(file_bytes) + (1 << 20))) {}
+
+  /// A double, since a declared size can overflow any integer.
+  void spend(double bytes) {
+    left_ -= bytes;
+    if (left_ < 0) throw Error("declares far more data than the file holds");
+  }
+
+ private:
+  double left_;
+};
+
+/// Reads and verifies a dataset of the file open as `descriptor`. An Error's message has it as its subject,
+/// as in "is damaged".
+Archive::Value read_dataset(hid_t dataset, int descriptor, Allowance& allowance);
+
+}  // namespace heed::detail::hdf5

@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <heed/core/detail/archive_file.hpp>
+#include <heed/core/detail/hdf5.hpp>
+#include <heed/core/detail/text_rows.hpp>
+
+// HDF5 builds the file in memory and never sees the disk: after a write fails, 1.10 cannot close the file,
+// and may crash when the program ends.
+
+namespace heed::detail::hdf5 {
+namespace {
+
+/// Creation properties without timestamps, so that equal archives give equal files.
+Handle timeless(hid_t property_class) {
+  Handle properties(H5Pcreate(property_class));
+  check(H5Pset_obj_track_times(properties, false));
+  return properties;
+}
+
+/// A file that HDF5 keeps in `image`, which is complete once the file is closed.
+Handle create_in_memory(FileImage& image) {
+  H5FD_file_image_callbacks_t callbacks{};
+  callbacks.udata = &image;
+  callbacks.udata_copy = [](void* owner) { return owner; };
+  callbacks.udata_free = [](void*) -> herr_t { return 0; };
+  callbacks.image_realloc = [](void* bytes, std::size_t size, H5FD_file_image_op_t, void*) {
+    return std::realloc(bytes, size);
+  };
+  callbacks.image_free = [](void* bytes, H5FD_file_image_op_t, void* owner) -> herr_t {
+    static_cast<FileImage*>(owner)->bytes.reset(static_cast<char*>(bytes));
+    return 0;
+  };
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // The 1.10 format is the first in which all metadata has checksums, the index of chunks included.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+  check(H5Pset_fapl_core(access, /*increment=*/1 << 20, /*backing_store=*/false));
+  check(H5Pset_file_image_callbacks(access, &callbacks));
+  // HDF5 would first read a file of this name, so it is one that cannot exist.
+  return Handle(H5Fcreate("/dev/null/archive", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+}
+
+Handle text_type(std::size_t width) {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, width));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+/// How many rows of the first axis go in a chunk: about 256 KB, which a core's cache holds while it is
+/// verified.
+hsize_t rows_per_chunk(hsize_t rows, hsize_t bytes) {
+  const hsize_t chunks = std::clamp<hsize_t>(bytes >> 18U, 1, most_chunks);
+  return (rows + chunks - 1) / chunks;
+}
+
+/// Writes one value, of whichever kind, under a name in a group.
+class ValueWriter {
+ public:
+  ValueWriter(hid_t group, std::string name) : group_(group), name_(std::move(name)) {}
+
+  void operator()(std::int64_t value) const { attribute(H5T_STD_I64LE, H5T_NATIVE_INT64, &value); }
+  void operator()(double value) const { attribute(H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, &value); }
+  void operator()(const std::string& text) const {
+    const std::string stored = escape_text(text);
+    if (stored.size() > longest_attribute) {
+      ValueWriter(text_dataset({&text, 1}), single_string_mark)(std::int64_t{1});
+      return;
+    }
+    const Handle type = text_type(stored.size() + 1);
+    attribute(type, type, stored.c_str());
+  }
+  void operator()(const Tensor& tensor) const {
+    const std::vector<hsize_t> sizes(tensor.shape().begin(), tensor.shape().end());
+    dataset(sizes, H5T_IEEE_F32LE, H5T_NATIVE_FLOAT, tensor.data());
+  }
+  void operator()(const std::vector<std::int64_t>& list) const {
+    dataset({list.size()}, H5T_STD_I64LE, H5T_NATIVE_INT64, list.data());
+  }
+  void operator()(const std::vector<double>& list) const {
+    dataset({list.size()}, H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, list.data());
+  }
+  void operator()(const std::vector<std::string>& list) const { text_dataset(list); }
+
+ private:
+  void attribute(hid_t stored_type, hid_t memory_type, const void* value) const {
+    const Handle scalar(H5Screate(H5S_SCALAR));
+    const Handle created(H5Acreate2(group_, name_.c_str(), stored_type, scalar, H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Awrite(created, memory_type, value));
+  }
+
+  Handle text_dataset(std::span<const std::string> strings) const {
+    const TextRows rows = to_rows(strings);
+    const Handle type = text_type(rows.width);
+    return dataset({rows.bytes.size() / rows.width}, type, type, rows.bytes.data());
+  }
+
+  Handle dataset(std::vector<hsize_t> sizes, hid_t stored_type, hid_t memory_type, const void* values) const {
+    const int rank = static_cast<int>(sizes.size());
+    const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
+    const hsize_t bytes = check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(stored_type);
+    const Handle creation = timeless(H5P_DATASET_CREATE);
+    if (rank == 0) {
+      check(H5Pset_layout(creation, H5D_COMPACT));  // in the header, under its checksum
+    } else if (bytes > 0) {
+      sizes[0] = rows_per_chunk(sizes[0], bytes);
+      check(H5Pset_chunk(creation, rank, sizes.data()));
+      // Fletcher-32 passes a chunk wiped to zeros, and cannot tell 0x0000 from 0xFFFF. Level 0 of deflate
+      // compresses nothing, but its header and Adler-32 catch both, and every HDF5 tool keeps them up to
+      // date.
+      check(H5Pset_deflate(creation, 0));
+      check(H5Pset_fletcher32(creation));
+    }
+    Handle created(H5Dcreate2(group_, name_.c_str(), stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    if (bytes > 0) check(H5Dwrite(created, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    return created;
+  }
+
+  hid_t group_;
+  std::string name_;
+};
+
+/// Writes a value at `path`, counted from `group`, and creates the groups on the way.
+void write_value(hid_t group, std::string_view path, const Archive::Value& value) {
+  const std::size_t slash = path.find('/');
+  const std::string name(path.substr(0, slash));
+  if (slash == std::string_view::npos) {
+    std::visit(ValueWriter(group, name), value);
+    return;
+  }
+  const Handle inner(
+      check(H5Lexists(group, name.c_str(), H5P_DEFAULT)) > 0
+          ? H5Gopen2(group, name.c_str(), H5P_DEFAULT)
+          : H5Gcreate2(group, name.c_str(), H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
+  write_value(inner, path.substr(slash + 1), value);
+}
+
+void write_entries(hid_t file, const Archive& archive) {
+  write_value(file, "format", "heed");
+  write_value(file, "format_version", format_version);
+  for (const auto& [path, value] : archive.entries()) {
+    try {
+      write_value(file, path, value);
+    } catch (const Failure&) {
+      throw Error("/{} cannot be stored: its place is taken, or memory has run out", shown(path));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace heed::detail::hdf5
+
+namespace heed::detail {
+
+FileImage encode_archive(const Archive& archive) {
+  const hdf5::Exclusive exclusive;
+  FileImage image;
+  try {
+    const hdf5::Handle file = hdf5::create_in_memory(image);
+    hdf5::write_entries(file, archive);
+    hdf5::check(H5Fflush(file, H5F_SCOPE_LOCAL));
+    image.size = hdf5::check(H5Fget_file_image(file, nullptr, 0));
+  } catch (const hdf5::Failure&) {
+    image.size = 0;
+  }
+  if (image.size == 0 || image.bytes == nullptr) throw Error("HDF5 could not build it in memory");
+  return image;
+}
+
+}  // namespace heed::detail

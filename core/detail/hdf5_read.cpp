@@ -99,6 +99,13 @@ std::vector<std::pair<std::string, H5L_type_t>> links_of(hid_t group) {
   return links;
 }
 
+/// HDF5 leaks a little when a header fails its checksum, and would complain of that at exit with "infinite
+/// loop closing library", unless its errors are off by then. Registered after HDF5's own, this runs before
+/// it.
+void silence_at_exit() {
+  [[maybe_unused]] static const int once = std::atexit([] { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); });
+}
+
 class FileReader {
  public:
   explicit FileReader(const std::string& file)
@@ -188,6 +195,7 @@ namespace heed::detail {
 
 Archive decode_archive(const std::string& file) {
   const hdf5::Exclusive exclusive;
+  hdf5::silence_at_exit();
   try {
     return hdf5::FileReader(file).read();
   } catch (const hdf5::Failure&) {

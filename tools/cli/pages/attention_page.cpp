@@ -14,7 +14,7 @@ namespace {
 
 // A map grows with the square of its side, and past these sizes nobody can read it.
 constexpr Index most_tokens_drawn = 128;
-constexpr Index most_positions_drawn = 48;
+constexpr Index most_positions_drawn = 32;
 constexpr Index most_labels_listed = 10;
 
 std::string tags_section(const tasks::Explanation& explanation) {
@@ -97,11 +97,9 @@ std::string positions_section(const Tensor& positions) {
   const std::array<html::Cell, 5> samples{{{-1, "-1"}, {-0.5, "-0.5"}, {0, "0"}, {0.5, "0.5"}, {1, "1"}}};
   return html::section(
       "Learned positions",
-      fmt::format(
-          "The cosine similarity of the vectors for the first {} of {} places. They start out unrelated; "
-          "places that the model learns to treat alike turn blue.",
-          count, positions.shape()[0]),
-      fmt::format("<div class=\"row\">{}{}</div>\n", html::heat_map(places, 12, cosine_cell),
+      fmt::format("The cosine similarity of the vectors for the first {} of {} places. Blue ones are alike.",
+                  count, positions.shape()[0]),
+      fmt::format("<div class=\"row\">{}{}</div>\n", html::heat_map(places, 16, cosine_cell),
                   html::legend(samples)));
 }
 

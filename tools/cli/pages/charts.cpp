@@ -115,16 +115,14 @@ std::string heat_map(std::span<const std::string> labels, int cell_pixels,
     const int middle = i * cell_pixels + cell_pixels / 2;
     const std::string label = clipped(labels[i], label_columns);
     rows += fmt::format(R"(<text x="-6" y="{}">{}</text>)", middle, label);
-    columns +=
-        upright ? fmt::format(R"(<text x="{}" y="-11" text-anchor="middle">{}</text>)", middle, label)
-                : fmt::format(R"svg(<text x="6" y="{}" transform="rotate(-90)">{}</text>)svg", middle, label);
+    columns += fmt::format(R"(<text x="{}" y="{}">{}</text>)", middle, upright ? -11 : -6, label);
   }
   const int left = reach + 8;
   const int top = upright ? 22 : reach + 8;
   const int side = count * cell_pixels + 1;
   return svg(left + side, top + side, left, top,
-             fmt::format(R"({}<g font-size="{}"><g text-anchor="end">{}</g>{}</g>)", grid.str(count, count),
-                         font, rows, columns));
+             fmt::format(R"({}<g font-size="{}" text-anchor="end"><g>{}</g><g class="{}">{}</g></g>)",
+                         grid.str(count, count), font, rows, upright ? "across" : "down", columns));
 }
 
 std::string legend(std::span<const Cell> samples) {

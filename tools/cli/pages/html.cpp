@@ -47,6 +47,8 @@ svg text { fill: var(--ink); dominant-baseline: central }
 svg .axis text { fill: var(--faint) }
 svg .rule { fill: none; stroke: var(--rule) }
 svg .curve { fill: none; stroke: var(--blue); stroke-width: 2; stroke-linejoin: round }
+svg .across { text-anchor: middle }
+svg .down { writing-mode: vertical-rl }
 svg .cells { shape-rendering: crispEdges }
 svg .values { font-size: 10px; text-anchor: middle }
 svg .on-dark { fill: #fff }

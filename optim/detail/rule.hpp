@@ -1,0 +1,33 @@
+#pragma once
+
+#include <heed/autograd/checkpoint.hpp>
+#include <heed/core/kernels/updates.hpp>
+#include <heed/optim/optimizer.hpp>
+
+namespace heed::optim::detail {
+
+/// The arithmetic of one optimiser. It knows nothing of rows, threads or averages.
+struct Rule {
+  enum class Kind { adam, adamw, sgd };
+
+  Kind kind;
+  AdamOptions options;  // SGD's momentum is beta1
+
+  const char* name() const;
+  bool has_first_moment() const { return kind != Kind::sgd || options.beta1 > 0; }
+  bool has_second_moment() const { return kind == Kind::adam || kind == Kind::adamw; }
+
+  /// Throws on an option out of range.
+  void validate() const;
+  /// Every option by name, to compare on resuming.
+  Settings settings() const;
+
+  /// The coefficients of a parameter's update number `update`, from 1.
+  kernels::AdamStep coefficients(Index update, float learning_rate, float weight_decay,
+                                 float gradient_scale) const;
+  /// Updates `count` weights and their moments. A null gradient reads as zeros.
+  void apply(const kernels::AdamStep& step, const float* gradient, float* w, float* m, float* v,
+             Index count) const;
+};
+
+}  // namespace heed::optim::detail

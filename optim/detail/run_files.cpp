@@ -1,0 +1,163 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <heed/optim/detail/differences.hpp>
+#include <heed/optim/detail/run_files.hpp>
+#include <heed/optim/detail/updater.hpp>
+
+namespace heed::optim {
+namespace {
+
+bool file_exists(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0;
+}
+
+/// All that a checkpoint says of its model, apart from what training changes.
+Archive description_in(Archive checkpoint) {
+  for (const char* group : {"parameters", "history", "training"}) checkpoint.erase(group);
+  return checkpoint;
+}
+
+detail::RunState state_in(const Archive& file) {
+  detail::RunState state{.step = file.integer("training/step"),
+                         .epoch = file.integer("training/epoch"),
+                         .batch = file.integer("training/batch"),
+                         .loss_sum = file.real("training/loss_sum"),
+                         .loss_weight = file.real("training/loss_weight"),
+                         .finished = file.integer("training/finished") != 0,
+                         .spares_old_model = file.integer("training/spares_old_model") != 0};
+  History& history = state.history;
+  history.step = file.integers("history/step");
+  history.epoch = file.reals("history/epoch");
+  history.loss = file.reals("history/loss");
+  if (file.contains("history/dev_score")) history.dev_score = file.reals("history/dev_score");
+  history.best = file.integer("history/best");
+  if (file.contains("training/best")) state.best_weights = file.group("training/best");
+
+  const Index rows = std::ssize(history.step);
+  const bool rows_agree = std::ssize(history.epoch) == rows && std::ssize(history.loss) == rows &&
+                          (!file.contains("history/dev_score") || std::ssize(history.dev_score) == rows);
+  const bool best_is_a_row = history.best < rows && history.best >= (rows == 0 ? -1 : 0);
+  if (!rows_agree || !best_is_a_row || (state.finished && rows == 0)) {
+    throw Error("{}: the history contradicts itself", file.source());
+  }
+  return state;
+}
+
+}  // namespace
+
+std::string resume_file(const std::string& out) {
+  return out.substr(0, out.size() - (out.ends_with(".h5") ? 3 : 0)) + ".resume.h5";
+}
+
+void check_output(const TrainOptions& options) {
+  if (options.out.empty()) return;
+  for (const std::string& file : {options.out, resume_file(options.out)}) {
+    check_writable(file);
+    if (!options.resume && !options.overwrite && file_exists(file)) {
+      throw Error("{}: exists already; ask to --resume its run or to --overwrite it", file);
+    }
+  }
+}
+
+namespace detail {
+
+RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps)
+    : optimizer_(optimizer), options_(options) {
+  constexpr std::array decays = {"constant", "linear", "cosine", "inverse_sqrt"};
+  const Parameters& parameters = optimizer.parameters();
+  Settings settings = {{"data_fingerprint", fmt::format("{:016x}", fingerprint)},
+                       {"seed", std::to_string(parameters.seed())},
+                       {"epochs", options.epochs},
+                       {"steps", steps},
+                       {"accumulate", options.accumulate},
+                       {"decay", decays.at(static_cast<std::size_t>(options.schedule.decay))},
+                       {"warmup", options.schedule.warmup},
+                       {"warmup_steps", options.schedule.warmup_steps},
+                       {"dev_score", options.dev_score ? "on" : "off"},
+                       {"evaluate_every", options.evaluate_every},
+                       {"patience", options.patience}};
+  settings.merge(optimizer.updater().rule().settings());
+  for (const auto& [name, value] : options.run_settings) settings["run/" + name] = value;
+  for (const Parameter& parameter : parameters.all()) {
+    if (parameter.frozen()) settings["frozen/" + parameter.path()] = "true";
+  }
+  for (const auto& setting : settings) {
+    std::visit([&](const auto& value) { settings_.set(setting.first, value); }, setting.second);
+  }
+}
+
+RunState RunFiles::open() {
+  if (options_.out.empty()) return {};
+  if (!options_.resume || !file_exists(resume_file(options_.out))) {
+    return {.spares_old_model = file_exists(options_.out)};
+  }
+  const Archive file = read_archive(resume_file(options_.out));
+  if (!file.contains("training")) throw Error("{}: holds no run to resume", file.source());
+  refuse_other_run(file);
+  RunState state = state_in(file);
+  const Index tapes = file.integer("training/tape_count");
+  load(file, optimizer_.parameters());
+  optimizer_.restore(file.group("training/optimizer"));
+  optimizer_.parameters().state().tape_count = tapes;
+  return state;
+}
+
+void RunFiles::refuse_other_run(const Archive& file) const {
+  std::vector<std::string> found = differences(file.group("training/settings"), settings_);
+  for (std::string& difference : found) {
+    if (difference.starts_with("data_fingerprint")) difference = "the training data or their batches differ";
+  }
+  const auto of_model = differences(description_in(file), description_in(options_.model));
+  found.insert(found.begin(), of_model.begin(), of_model.end());
+  if (!found.empty()) throw Error("{}: cannot resume a different run: {}", file.source(), summary(found));
+}
+
+void RunFiles::write_resume_file(const RunState& state) const {
+  const Parameters& parameters = optimizer_.parameters();
+  Archive training;
+  training.set("step", state.step);
+  training.set("epoch", state.epoch);
+  training.set("batch", state.batch);
+  training.set("tape_count", static_cast<Index>(parameters.state().tape_count));
+  training.set("loss_sum", state.loss_sum);
+  training.set("loss_weight", state.loss_weight);
+  training.set("finished", static_cast<Index>(state.finished));
+  training.set("spares_old_model", static_cast<Index>(state.spares_old_model));
+  if (!state.history.dev_score.empty()) {  // for people to read: resuming takes both from the history
+    training.set("best_score", state.history.dev_score[state.history.best]);
+    training.set("patience", state.scores_since_best());
+  }
+  if (state.best_weights) training.merge(*state.best_weights, "best");
+  training.merge(optimizer_.state(), "optimizer");
+  training.merge(settings_, "settings");
+
+  Archive file = model(state, weights_of(parameters));
+  file.merge(training, "training");
+  write_archive(resume_file(options_.out), file);
+}
+
+void RunFiles::write_model(const RunState& state) const {
+  if (state.best_weights) {
+    write_archive(options_.out, model(state, *state.best_weights));
+  } else if (!state.spares_old_model) {
+    const AveragedWeights averaged(optimizer_);
+    write_archive(options_.out, model(state, weights_of(optimizer_.parameters())));
+  }
+}
+
+Archive RunFiles::model(const RunState& state, const Archive& weights) const {
+  const History& history = state.history;
+  Archive file = description_in(options_.model);
+  file.merge(weights, "parameters");
+  file.set("history/step", history.step);
+  file.set("history/epoch", history.epoch);
+  file.set("history/loss", history.loss);
+  if (options_.dev_score) file.set("history/dev_score", history.dev_score);
+  file.set("history/best", history.best);
+  return file;
+}
+
+}  // namespace detail
+}  // namespace heed::optim

@@ -1,0 +1,43 @@
+#include <atomic>
+#include <csignal>
+#include <heed/optim/detail/signals.hpp>
+#include <mutex>
+
+namespace heed::optim::detail {
+namespace {
+
+std::atomic<int> caught_signal = 0;
+static_assert(std::atomic<int>::is_always_lock_free, "a signal handler may take no lock");
+
+std::mutex catchers_mutex;
+int catchers = 0;
+struct sigaction own_interrupt_action;
+struct sigaction own_terminate_action;
+
+}  // namespace
+
+SignalCatcher::SignalCatcher() {
+  const std::scoped_lock lock(catchers_mutex);
+  if (catchers++ > 0) return;
+  caught_signal = 0;
+  // A second signal is no more urgent than the first: timeout(1) and job schedulers send two.
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { caught_signal = signal; };
+  action.sa_flags = SA_RESTART;
+  sigemptyset(&action.sa_mask);
+  sigaction(SIGINT, &action, &own_interrupt_action);
+  sigaction(SIGTERM, &action, &own_terminate_action);
+}
+
+SignalCatcher::~SignalCatcher() {
+  const std::scoped_lock lock(catchers_mutex);
+  if (--catchers > 0) return;
+  sigaction(SIGINT, &own_interrupt_action, nullptr);
+  sigaction(SIGTERM, &own_terminate_action, nullptr);
+}
+
+int SignalCatcher::caught() {
+  return caught_signal;
+}
+
+}  // namespace heed::optim::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+namespace heed::optim::detail {
+
+/// While any exists, SIGINT and SIGTERM are noted instead of ending the process. The last to go puts the
+/// program's own handlers back.
+class SignalCatcher {
+ public:
+  SignalCatcher();
+  ~SignalCatcher();
+  SignalCatcher(const SignalCatcher&) = delete;
+  SignalCatcher& operator=(const SignalCatcher&) = delete;
+
+  /// The signal that came, or 0.
+  static int caught();
+};
+
+}  // namespace heed::optim::detail

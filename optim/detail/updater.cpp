@@ -1,0 +1,238 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/core/error.hpp>
+#include <heed/core/profile.hpp>
+#include <heed/core/threads.hpp>
+#include <heed/optim/detail/updater.hpp>
+#include <utility>
+
+namespace heed::optim::detail {
+
+Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), rule_(std::move(rule)) {
+  rule_.validate();
+  for (const Group& group : rule_.options.groups) {
+    if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(group.scope); })) {
+      throw Error("{}: the group '{}' holds no parameter", rule_.name(), group.scope);
+    }
+  }
+}
+
+void Updater::set_learning_rate(float rate) {
+  if (!std::isfinite(rate) || rate < 0) {
+    throw Error("{}: learning_rate must be finite and not negative, not {}", rule_.name(), rate);
+  }
+  rule_.options.learning_rate = rate;
+}
+
+std::optional<std::string> Updater::step(float rate_factor, bool check) {
+  if (average_viewers_ > 0) throw Error("{}: cannot step while AveragedWeights exists", rule_.name());
+  std::optional<std::string> culprit;
+  const double weight = *parameters_.state().loss_weight;
+  if (weight > 0) {
+    find_gradients();
+    double scale = 1 / weight;
+    const double limit = rule_.options.clip_norm;
+    if (check || limit > 0) {
+      const double norm = std::sqrt(sum_of_squares(culprit)) / weight;
+      if (limit > 0) scale *= std::min(1.0, limit / (norm + 1e-6));  // PyTorch's formula
+    }
+    if (!culprit) update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
+  }
+  parameters_.clear_gradients();
+  Profile::charge(rule_.name());
+  return culprit;
+}
+
+void Updater::find_gradients() {
+  const auto& all = parameters_.all();
+  memories_.resize(all.size());  // parameters may be created after the optimiser
+  updates_.clear();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const heed::detail::Variable& variable = *all[i].state().variable;
+    if (variable.frozen || variable.gradient.is_absent()) continue;
+    updates_.push_back({.parameter = &all[i],
+                        .memory = &memories_[i],
+                        .gradient = &variable.gradient,
+                        .rows = Rows(variable.shape)});
+  }
+}
+
+void Updater::add_pieces(const Update& update, Index rows) {
+  const Index grain = update.rows.per_piece();
+  for (Index begin = 0; begin < rows; begin += grain) {
+    pieces_.push_back({.update = &update, .begin = begin, .end = std::min(begin + grain, rows)});
+  }
+}
+
+double Updater::sum_of_squares(std::optional<std::string>& culprit) {
+  pieces_.clear();
+  for (const Update& update : updates_) {
+    add_pieces(update, update.gradient->is_dense() ? update.rows.count : std::ssize(update.gradient->rows()));
+  }
+  parallel_for(std::ssize(pieces_), 1, [&](Index i, Index /*end*/) {
+    Piece& piece = pieces_[i];
+    const auto& gradient = *piece.update->gradient;
+    const Index width = piece.update->rows.width;
+    const float* values =
+        (gradient.is_dense() ? gradient.dense().data() : gradient.row_values()) + (piece.begin * width);
+    piece.sum_of_squares = kernels::dot(values, values, (piece.end - piece.begin) * width);
+  });
+  double total = 0;
+  for (const Piece& piece : pieces_) {
+    // The last one lies nearest to the loss, and so to where the backward pass went wrong.
+    if (!std::isfinite(piece.sum_of_squares)) culprit = piece.update->parameter->path();
+    total += piece.sum_of_squares;
+  }
+  return total;
+}
+
+void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
+  const AdamOptions& options = rule_.options;
+  Tensor& value = update.parameter->state().value;
+  Memory& memory = *update.memory;
+  if (memory.updates == 0) {
+    if (rule_.has_first_moment()) memory.first_moment = Tensor::zeros(value.shape());
+    if (rule_.has_second_moment()) memory.second_moment = Tensor::zeros(value.shape());
+    if (averages()) memory.average = Average::of(value, clock_);
+  }
+
+  static const Group no_group;
+  const Group* group = &no_group;
+  for (const Group& candidate : options.groups) {
+    if (update.parameter->is_under(candidate.scope)) group = &candidate;
+  }
+  const float usual_decay = options.decay_vectors || value.rank() >= 2 ? options.weight_decay : 0;
+  update.step = rule_.coefficients(++memory.updates, learning_rate * group->learning_rate_factor,
+                                   group->weight_decay.value_or(usual_decay), gradient_scale);
+  update.touched_rows_only = group->lazy && !update.gradient->is_dense();
+  update.w = value.mutable_data();
+  update.m = memory.first_moment.mutable_data();
+  update.v = memory.second_moment.mutable_data();
+  update.a = memory.average.values.mutable_data();
+}
+
+void Updater::update_all(float learning_rate, float gradient_scale) {
+  pieces_.clear();
+  for (Update& update : updates_) {
+    prepare(update, learning_rate, gradient_scale);
+    add_pieces(update, update.touched_rows_only ? std::ssize(update.gradient->rows()) : update.rows.count);
+  }
+  parallel_for(std::ssize(pieces_), 1, [&](Index i, Index /*end*/) { update_piece(pieces_[i]); });
+  ++steps_;
+  if (averages()) clock_ += Average::tick(steps_, rule_.options.average_decay);
+}
+
+void Updater::update_piece(const Piece& piece) const {
+  const Update& update = *piece.update;
+  const auto& gradient = *update.gradient;
+  const Index width = update.rows.width;
+  if (gradient.is_dense()) {
+    update_rows(update, piece.begin, piece.end, gradient.dense().data() + (piece.begin * width));
+  } else if (update.touched_rows_only) {
+    for (Index i = piece.begin; i < piece.end; ++i) {
+      const Index row = gradient.rows()[i];
+      update_rows(update, row, row + 1, gradient.row_values() + (i * width));
+    }
+  } else {
+    // Touched rows one by one, and each run of rows between them in one sweep that reads no gradient.
+    for (Index row = piece.begin, next = 0; row < piece.end; row = next) {
+      const float* values = gradient.row(row);
+      next = row + 1;
+      while (values == nullptr && next < piece.end && gradient.row(next) == nullptr) ++next;
+      update_rows(update, row, next, values);
+    }
+  }
+}
+
+void Updater::update_rows(const Update& update, Index begin, Index end, const float* gradient) const {
+  const Index width = update.rows.width;
+  const auto at_begin = [&](float* values) { return values == nullptr ? nullptr : values + (begin * width); };
+  if (averages()) update.memory->average.catch_up(begin, end, width, update.w, update.a, clock_);
+  rule_.apply(update.step, gradient, at_begin(update.w), at_begin(update.m), at_begin(update.v),
+              (end - begin) * width);
+}
+
+void Updater::show_average() {
+  if (average_viewers_ == 0 && averages()) {
+    std::vector<std::pair<Tensor, Tensor>> own;  // all copied first: running out of memory changes nothing
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+      const Tensor value = parameters_.all()[i].value();
+      if (memories_[i].updates > 0) own.emplace_back(value, value.clone());
+    }
+    set_aside_ = std::move(own);
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+      if (memories_[i].updates > 0)
+        memories_[i].average.read_into(parameters_.all()[i].state().value, clock_);
+    }
+  }
+  ++average_viewers_;
+}
+
+void Updater::hide_average() noexcept {
+  if (--average_viewers_ > 0) return;
+  for (auto& [value, own] : set_aside_) std::ranges::copy(own.values(), value.mutable_data());
+  set_aside_.clear();
+}
+
+Archive Updater::state() const {
+  Archive state;
+  state.set("steps", steps_);
+  state.set("clock", clock_);
+  for (std::size_t i = 0; i < memories_.size(); ++i) {
+    const Memory& memory = memories_[i];
+    if (memory.updates == 0) continue;
+    const std::string& path = parameters_.all()[i].path();
+    state.set("updates/" + path, memory.updates);
+    if (rule_.has_first_moment()) state.set("first_moment/" + path, memory.first_moment);
+    if (rule_.has_second_moment()) state.set("second_moment/" + path, memory.second_moment);
+    if (averages()) {
+      state.set("average/" + path, memory.average.values);
+      state.set("average_clocks/" + path, memory.average.clocks);
+    }
+  }
+  return state;
+}
+
+void Updater::restore(const Archive& state) {
+  if (average_viewers_ > 0) throw Error("{}: cannot restore while AveragedWeights exists", rule_.name());
+  Archive unread = state;
+  const auto take = [&](const std::string& path) {
+    unread.erase(path);
+    return path;
+  };
+  const auto require = [&](bool fits, const std::string& path) {
+    if (!fits)
+      throw Error("{}: the optimiser's {} does not fit this model and {}", state.source(), path,
+                  rule_.name());
+  };
+
+  const Index steps = state.integer(take("steps"));
+  const double clock = state.real(take("clock"));
+  require(steps >= 0, "steps");
+  std::vector<Memory> memories;
+  for (const Parameter& parameter : parameters_.all()) {
+    Memory& memory = memories.emplace_back();
+    const std::string& path = parameter.path();
+    if (!state.contains("updates/" + path)) continue;
+    const Shape shape = parameter.value().shape();
+    const auto copy = [&](const std::string& name) {
+      require(state.tensor(take(name)).shape() == shape, name);
+      return state.tensor(name).clone();
+    };
+    memory.updates = state.integer(take("updates/" + path));
+    require(memory.updates > 0 && memory.updates <= steps, "updates/" + path);
+    if (rule_.has_first_moment()) memory.first_moment = copy("first_moment/" + path);
+    if (rule_.has_second_moment()) memory.second_moment = copy("second_moment/" + path);
+    if (averages()) {
+      memory.average = {.values = copy("average/" + path),
+                        .clocks = state.reals(take("average_clocks/" + path))};
+      require(std::ssize(memory.average.clocks) == Rows(shape).count, "average_clocks/" + path);
+    }
+  }
+  if (!unread.entries().empty()) require(false, unread.entries().begin()->first);
+  steps_ = steps;
+  clock_ = clock;
+  memories_ = std::move(memories);
+}
+
+}  // namespace heed::optim::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/optim/detail/average.hpp>
+#include <heed/optim/detail/rows.hpp>
+#include <heed/optim/detail/rule.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heed::optim::detail {
+
+/// Applies a Rule to a set of parameters: at most one parallel region for the norm, and one for all updates.
+class Updater {
+ public:
+  Updater(Parameters& parameters, Rule rule);
+
+  /// Takes a step at `rate_factor` times the learning rate, and clears the gradients. If the norm is needed,
+  /// for `check` or for clipping, and is not finite, nothing else changes and the result is the path of the
+  /// parameter at fault.
+  [[nodiscard]] std::optional<std::string> step(float rate_factor, bool check);
+
+  void show_average();
+  void hide_average() noexcept;
+
+  Archive state() const;
+  void restore(const Archive& state);
+
+  Parameters& parameters() const { return parameters_; }
+  const Rule& rule() const { return rule_; }
+  void set_learning_rate(float rate);
+
+ private:
+  /// What is kept about one parameter. The tensors are made at its first update, so frozen ones cost nothing.
+  struct Memory {
+    Index updates = 0;
+    Tensor first_moment;
+    Tensor second_moment;
+    Average average;
+  };
+
+  /// One parameter's part in the present step.
+  struct Update {
+    const Parameter* parameter;
+    Memory* memory;
+    const heed::detail::GradientSum* gradient;
+    Rows rows;
+    bool touched_rows_only = false;
+    kernels::AdamStep step{};
+    float *w = nullptr, *m = nullptr, *v = nullptr, *a = nullptr;  // weights, moments, average
+  };
+
+  /// One thread's work at a time: rows [begin, end) of a parameter, or of its list of touched rows.
+  struct Piece {
+    const Update* update;
+    Index begin;
+    Index end;
+    float sum_of_squares = 0;
+  };
+
+  void find_gradients();
+  void add_pieces(const Update& update, Index rows);
+  /// The squared norm of all gradients' sums. If it is not finite, `culprit` is set.
+  double sum_of_squares(std::optional<std::string>& culprit);
+  void prepare(Update& update, float learning_rate, float gradient_scale);
+  void update_all(float learning_rate, float gradient_scale);
+  void update_piece(const Piece& piece) const;
+  void update_rows(const Update& update, Index begin, Index end, const float* gradient) const;
+  bool averages() const { return rule_.options.average_decay > 0; }
+
+  Parameters& parameters_;
+  Rule rule_;
+  Index steps_ = 0;
+  double clock_ = 0;              // see Average
+  std::vector<Memory> memories_;  // in the order of the parameters
+
+  std::vector<Update> updates_;  // these two keep their capacity from step to step
+  std::vector<Piece> pieces_;
+
+  int average_viewers_ = 0;
+  std::vector<std::pair<Tensor, Tensor>> set_aside_;  // while the average shows: a parameter, its own values
+};
+
+}  // namespace heed::optim::detail

@@ -1,0 +1,62 @@
+#include <heed/core/error.hpp>
+#include <heed/optim/detail/updater.hpp>
+#include <heed/optim/optimizer.hpp>
+
+namespace heed::optim {
+
+Optimizer::Optimizer(Parameters& parameters, const detail::Rule& rule)
+    : updater_(std::make_unique<detail::Updater>(parameters, rule)) {}
+
+Optimizer::~Optimizer() = default;
+
+void Optimizer::step() {
+  if (const auto culprit = updater_->step(1, /*check=*/false)) {
+    throw Error("{}: the gradient of {} is not finite", updater_->rule().name(), *culprit);
+  }
+}
+
+float Optimizer::learning_rate() const {
+  return updater_->rule().options.learning_rate;
+}
+
+void Optimizer::set_learning_rate(float rate) {
+  updater_->set_learning_rate(rate);
+}
+
+Parameters& Optimizer::parameters() const {
+  return updater_->parameters();
+}
+
+Archive Optimizer::state() const {
+  return updater_->state();
+}
+
+void Optimizer::restore(const Archive& state) {
+  updater_->restore(state);
+}
+
+Adam::Adam(Parameters& parameters, const AdamOptions& options)
+    : Optimizer(parameters, {.kind = detail::Rule::Kind::adam, .options = options}) {}
+
+AdamW::AdamW(Parameters& parameters, const AdamOptions& options)
+    : Optimizer(parameters, {.kind = detail::Rule::Kind::adamw, .options = options}) {}
+
+Sgd::Sgd(Parameters& parameters, const SgdOptions& options)
+    : Optimizer(parameters, {.kind = detail::Rule::Kind::sgd,
+                             .options = {.learning_rate = options.learning_rate,
+                                         .beta1 = options.momentum,
+                                         .weight_decay = options.weight_decay,
+                                         .decay_vectors = options.decay_vectors,
+                                         .clip_norm = options.clip_norm,
+                                         .average_decay = options.average_decay,
+                                         .groups = options.groups}}) {}
+
+AveragedWeights::AveragedWeights(Optimizer& optimizer) : updater_(optimizer.updater()) {
+  updater_.show_average();
+}
+
+AveragedWeights::~AveragedWeights() {
+  updater_.hide_average();
+}
+
+}  // namespace heed::optim

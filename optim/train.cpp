@@ -1,0 +1,290 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/autograd/tape.hpp>
+#include <heed/optim/detail/reporter.hpp>
+#include <heed/optim/detail/run_files.hpp>
+#include <heed/optim/detail/signals.hpp>
+#include <heed/optim/detail/updater.hpp>
+#include <heed/optim/train.hpp>
+
+namespace heed::optim::detail {
+namespace {
+
+/// An evaluation brings a save forward once the run has gone on for this many times the last save's duration.
+constexpr double work_per_early_save = 30;
+
+void validate(const TrainOptions& options) {
+  const auto at_least = [](Index least, const char* name, Index value) {
+    if (value < least) throw Error("train: {} must be at least {}, not {}", name, least, value);
+  };
+  at_least(1, "epochs", options.epochs);
+  at_least(1, "accumulate", options.accumulate);
+  at_least(0, "evaluate_every", options.evaluate_every);
+  at_least(0, "patience", options.patience);
+  at_least(0, "checkpoint_every", options.checkpoint_every);
+  if (std::isnan(options.checkpoint_seconds) || options.checkpoint_seconds < 0) {
+    throw Error("train: checkpoint_seconds must be at least 0, not {}", options.checkpoint_seconds);
+  }
+  if (options.resume && options.out.empty()) throw Error("train: resume needs an `out` to resume from");
+}
+
+/// How the batches of all epochs fall into steps. No step spans two epochs.
+struct Plan {
+  std::vector<Index> batches;  // of each epoch
+  Index steps = 0;
+
+  Plan(const Job& job, const TrainOptions& options) {
+    for (Index epoch = 0; epoch < options.epochs; ++epoch) {
+      const Index count = job.count(epoch);
+      if (count < 1) throw Error("train: epoch {} has no batches", epoch + 1);
+      batches.push_back(count);
+      steps += ((count - 1) / options.accumulate) + 1;
+    }
+  }
+};
+
+Archive copy_of_weights(const Parameters& parameters) {
+  Archive copy;
+  for (const Parameter& parameter : parameters.all()) copy.set(parameter.path(), parameter.value().clone());
+  return copy;
+}
+
+class Run {
+ public:
+  Run(Optimizer& optimizer, const Job& job, const TrainOptions& options)
+      : optimizer_(optimizer),
+        parameters_(optimizer.parameters()),
+        job_(job),
+        options_(options),
+        plan_(job, options),
+        files_(optimizer, options, job.fingerprint, plan_.steps),
+        reporter_(options.progress, options.epochs, plan_.steps) {}
+
+  History go() {
+    if (saves()) signals_.emplace();
+    start();
+    try {
+      while (!state_.finished) advance();
+    } catch (...) {
+      parameters_.clear_gradients();
+      rescue_best_model();
+      throw;
+    }
+    finish();
+    return state_.history;
+  }
+
+ private:
+  bool saves() const { return !options_.out.empty(); }
+  int signal() const { return signals_ ? SignalCatcher::caught() : 0; }
+
+  void start() {
+    parameters_.clear_gradients();
+    state_ = files_.open();
+    if (state_.finished) {
+      state_.history.already_finished = true;
+      reporter_.say(fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
+    } else if (state_.step != 0) {
+      if (state_.epoch < 0 || state_.epoch >= options_.epochs || state_.batch < 0 ||
+          state_.batch >= plan_.batches[state_.epoch]) {
+        throw Error("{}: the position to resume at is outside the data", resume_file(options_.out));
+      }
+      reporter_.say(fmt::format("{}: resuming after step {} of {}", options_.out, state_.step, plan_.steps));
+      save_model();  // the last process may have died between its two files
+    }
+  }
+
+  /// One step, and whatever is due after it.
+  void advance() {
+    take_step();
+    const Index every = options_.evaluate_every;
+    const bool last = state_.epoch == options_.epochs;
+    const bool evaluates = last || (every > 0 ? state_.step % every == 0 : state_.batch == 0);
+    if (evaluates) evaluate(last);
+    state_.finished = last || (options_.patience > 0 && state_.scores_since_best() >= options_.patience);
+    if (state_.finished || !saves()) return;
+
+    const int stop = signal();
+    if (stop != 0 || save_is_due(evaluates)) save();
+    if (stop != 0) throw interruption(stop);
+  }
+
+  void take_step() {
+    const Stopwatch stopwatch;
+    const Index count = plan_.batches[state_.epoch];
+    const Index end = state_.batch + std::min(options_.accumulate, count - state_.batch);
+    const std::uint64_t first_tape = parameters_.state().tape_count;
+    const float factor = options_.schedule.factor(state_.step, plan_.steps);
+
+    Index tokens = 0;
+    for (Index i = state_.batch; i < end; ++i) {
+      Tape tape(parameters_);
+      const Job::Result result = job_.forward(state_.epoch, i, 0, 1);
+      tape.backward(result.loss);
+      const double loss = result.loss.item();
+      if (!std::isfinite(loss)) {
+        throw divergence(state_.step + 1,
+                         fmt::format("the loss is {}{}", std::isnan(loss) ? "NaN" : "infinite",
+                                     culprit_op(first_tape, i + 1)));
+      }
+      state_.loss_sum += loss_weight(result.loss) * loss;
+      state_.loss_weight += loss_weight(result.loss);
+      tokens += result.tokens;
+    }
+    if (const auto parameter = optimizer_.updater().step(factor, /*check=*/true)) {
+      throw divergence(state_.step + 1, fmt::format("the gradient of {} is NaN or overflows{}", *parameter,
+                                                    culprit_op(first_tape, end)));
+    }
+
+    reporter_.stepped(++state_.step, state_.epoch + 1, mean_loss(), tokens, stopwatch.seconds());
+    state_.batch = end == count ? 0 : end;
+    if (end == count) ++state_.epoch;
+  }
+
+  double mean_loss() const { return state_.loss_weight > 0 ? state_.loss_sum / state_.loss_weight : 0; }
+
+  void evaluate(bool last) {
+    require_finite_weights();
+    History& history = state_.history;
+    bool is_best = true;
+    if (options_.dev_score || last) {
+      const AveragedWeights averaged(optimizer_);
+      if (options_.dev_score) {
+        reporter_.wipe();  // the callback may print
+        const double score = options_.dev_score();
+        if (!std::isfinite(score)) throw divergence(state_.step, fmt::format("the dev score is {}", score));
+        is_best = history.best < 0 || score > history.dev_score[history.best];
+        history.dev_score.push_back(score);
+      }
+      if (is_best) {
+        state_.best_weights = copy_of_weights(parameters_);
+        best_is_unsaved_ = true;
+      }
+    }
+    if (is_best) history.best = std::ssize(history.step);
+    const double part =
+        last ? 0 : static_cast<double>(state_.batch) / static_cast<double>(plan_.batches[state_.epoch]);
+    history.step.push_back(state_.step);
+    history.epoch.push_back(static_cast<double>(state_.epoch) + part);
+    history.loss.push_back(mean_loss());
+    state_.loss_sum = state_.loss_weight = 0;
+    state_.spares_old_model = false;
+    reporter_.evaluated(history);
+  }
+
+  void finish() {
+    History& history = state_.history;
+    if (saves() && !history.already_finished) files_.write_resume_file(state_);
+    Archive best;
+    best.merge(state_.best_weights.value_or(Archive{}), "parameters");
+    load(best, parameters_);
+    Archive model = files_.model(state_, weights_of(parameters_));
+    if (options_.amend) options_.amend(model);
+    if (saves()) write_archive(options_.out, model);
+
+    history.stopped_early = state_.step < plan_.steps;
+    if (history.stopped_early)
+      reporter_.say(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
+    if (options_.dev_score) {
+      reporter_.say(fmt::format("best dev score {:.4f}, at step {}", history.dev_score[history.best],
+                                history.step[history.best]));
+    }
+    if (const int stop = signal(); stop != 0) throw interruption(stop);
+  }
+
+  // Saving.
+
+  bool save_is_due(bool just_evaluated) const {
+    if (options_.checkpoint_every > 0) return state_.step % options_.checkpoint_every == 0;
+    const double unsaved = since_save_.seconds();
+    return unsaved >= options_.checkpoint_seconds ||
+           (just_evaluated && unsaved >= work_per_early_save * save_seconds_);
+  }
+
+  void save() {
+    require_finite_weights();
+    const Stopwatch stopwatch;
+    files_.write_resume_file(state_);
+    save_model();
+    save_seconds_ = stopwatch.seconds();
+    since_save_ = {};
+  }
+
+  void save_model() {
+    files_.write_model(state_);
+    saved_step_ = state_.step;
+    best_is_unsaved_ = false;
+  }
+
+  /// A run that fails keeps its best model, even if that came after the last save. Files that are still those
+  /// of an earlier run stay as they are.
+  void rescue_best_model() const {
+    if (!best_is_unsaved_ || saved_step_ == 0) return;
+    try {
+      files_.write_model(state_);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the failure that led here is the one to report
+    }
+  }
+
+  Interrupted interruption(int stop) const {
+    return {stop, fmt::format("interrupted: step {} of {} is saved in {}, to resume from", state_.step,
+                              plan_.steps, resume_file(options_.out))};
+  }
+
+  // Divergence.
+
+  /// A finite gradient can still take a step too far, and such weights must not be scored or saved.
+  void require_finite_weights() const {
+    for (const Parameter& parameter : parameters_.all()) {
+      const Tensor value = parameter.value();
+      if (!parameter.frozen() && !std::isfinite(kernels::dot(value.data(), value.data(), value.size()))) {
+        throw divergence(state_.step, fmt::format("the weights of {} are NaN or overflow", parameter.path()));
+      }
+    }
+  }
+
+  /// Runs this step's batches again, up to `end` and with the same noise, checking every op.
+  std::string culprit_op(std::uint64_t first_tape, Index end) {
+    parameters_.state().tape_count = first_tape;
+    try {
+      for (Index i = state_.batch; i < end; ++i) {
+        Tape tape(parameters_, {.check_finite = true});
+        tape.backward(job_.forward(state_.epoch, i, 0, 1).loss);
+      }
+    } catch (const Error& error) {
+      return fmt::format(" ({})", error.what());
+    }
+    return "";
+  }
+
+  Error divergence(Index step, const std::string& cause) const {
+    const std::string kept =
+        saved_step_ == 0 ? "" : fmt::format("; the checkpoint of step {} stays", saved_step_);
+    return {"train: at step {} {}; a lower learning rate may help{}", step, cause, kept};
+  }
+
+  Optimizer& optimizer_;
+  Parameters& parameters_;
+  const Job& job_;
+  const TrainOptions& options_;
+  Plan plan_;
+  RunFiles files_;
+  Reporter reporter_;
+  std::optional<SignalCatcher> signals_;
+  RunState state_;
+
+  Index saved_step_ = 0;  // 0 until the files are this run's
+  bool best_is_unsaved_ = false;
+  double save_seconds_ = 0;
+  Stopwatch since_save_;
+};
+
+}  // namespace
+
+History train(Optimizer& optimizer, const Job& job, const TrainOptions& options) {
+  validate(options);
+  check_output(options);
+  return Run(optimizer, job, options).go();
+}
+
+}  // namespace heed::optim::detail

@@ -4,6 +4,7 @@
 #include <heed/core/lengths.hpp>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/features.hpp>
+#include <heed/datasets/read.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <map>
@@ -22,6 +23,8 @@ struct Lexicon {
   Vocabulary words{Vocabulary::Unknown::yes};
   Vocabulary labels;
   FeatureOptions features;
+
+  Lexicon() = default;  // no aggregate, so that braces given to `index` mean its options
 
   /// The lists "tokenizer", "words", "labels" and "features".
   Lists lists() const;
@@ -60,5 +63,15 @@ Corpus index(std::span<const LabelledText> texts, const IndexOptions& options = 
 /// Indexes other data with the lexicon of the training data, which may be its corpus.
 Corpus index(std::span<const TaggedSentence> sentences, const Lexicon& lexicon);
 Corpus index(std::span<const LabelledText> texts, const Lexicon& lexicon);
+
+/// The same, for a file as it was read.
+template <class Example>
+Corpus index(const Dataset<Example>& data, const IndexOptions& options = {}) {
+  return index(std::span(data.examples), options);
+}
+template <class Example>
+Corpus index(const Dataset<Example>& data, const Lexicon& lexicon) {
+  return index(std::span(data.examples), lexicon);
+}
 
 }  // namespace heed::datasets

@@ -16,7 +16,7 @@ struct FeatureOptions {
   int min_ngram = 3;  // character n-grams of the token between two boundary marks
   int max_ngram = 0;
   bool characters = false;  // each one, wherever it stands
-  bool shape = false;       // "Xxx-d" for "Covid-19"
+  bool shape = false;       // "Xxx-dd" for "Covid-19"
   bool lower_case = false;  // the whole token
   bool bigrams = false;     // the token with the one before
   bool trigrams = false;    // the token with the two before

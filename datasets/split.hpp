@@ -19,9 +19,9 @@ struct Split {
   std::vector<Example> held_out;
 };
 
-/// Holds out a random share of each label; a sentence counts under its rarest tag. Every label keeps an
-/// example in `train`; short of that, a positive share holds out at least one. Both parts keep the order of
-/// the input. Throws if the share is out of range.
+/// Holds out a random share of each label; a sentence counts under its rarest tag. One example under each
+/// label stays in `train`; short of that, a positive share holds out at least one. Both parts keep the order
+/// of the input. Throws if the share is out of range.
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
 

@@ -1,0 +1,228 @@
+#include <bit>
+#include <cmath>
+#include <heed/core/error.hpp>
+#include <heed/core/random.hpp>
+#include <heed/datasets/batches.hpp>
+#include <heed/datasets/plan.hpp>
+#include <mutex>
+
+namespace heed::datasets {
+namespace {
+
+// What a batch needs to know about one token.
+struct BatchToken {
+  std::string_view form;
+  Id word = 0;
+  bool dropped = false;
+  Id target = no_label;
+  Id fine_target = no_label;
+};
+
+// Lays out the rows of a batch, the same way for training and for prediction.
+class BatchBuilder {
+ public:
+  BatchBuilder(const Lexicon& lexicon, bool tagged, Index max_length)
+      : options_(lexicon.features),
+        has_features_(options_ != FeatureOptions{.buckets = options_.buckets}),
+        max_length_(max_length),
+        context_(tagged ? max_length / 4 : 0) {}
+
+  void add(Index example, std::span<const BatchToken> tokens) {
+    for (const Window& window : windows(std::ssize(tokens), max_length_, context_)) {
+      for (Index i = window.begin; i < window.end; ++i) {
+        add_row(tokens, i, i >= window.own_begin && i < window.own_end);
+      }
+      lengths_.push_back(window.end - window.begin);
+    }
+    examples_.push_back(example);
+    example_lengths_.push_back(std::ssize(tokens));
+  }
+
+  const std::vector<Id>& targets() const { return targets_; }
+  const std::vector<Id>& fine_targets() const { return fine_targets_; }
+
+  /// All but the labels.
+  Batch take_batch() {
+    Batch batch;
+    batch.ids = std::move(ids_);
+    batch.lengths = lengths_;
+    batch.features = std::move(features_);
+    batch.bags = bags_;
+    batch.examples = std::move(examples_);
+    batch.example_lengths = example_lengths_;
+    batch.token_rows = std::move(token_rows_);
+    return batch;
+  }
+
+ private:
+  void add_row(std::span<const BatchToken> tokens, Index i, bool owned) {
+    const BatchToken& token = tokens[i];
+    if (owned) token_rows_.push_back(static_cast<Id>(ids_.size()));
+    ids_.push_back(token.dropped ? 0 : token.word);
+    targets_.push_back(owned ? token.target : no_label);
+    fine_targets_.push_back(owned ? token.fine_target : no_label);
+    const Index before = std::ssize(features_);
+    if (has_features_) {
+      append_features(features_, token.form, options_,
+                      {.previous = i > 0 ? tokens[i - 1].form : "",
+                       .before_previous = i > 1 ? tokens[i - 2].form : "",
+                       .hide_word = token.dropped});
+    }
+    bags_.push_back(std::ssize(features_) - before);
+  }
+
+  FeatureOptions options_;
+  bool has_features_;
+  Index max_length_;
+  Index context_;
+  std::vector<Id> ids_, features_, token_rows_, targets_, fine_targets_;
+  std::vector<Index> lengths_, bags_, examples_, example_lengths_;
+};
+
+// The draws depend on the example and not on its batch, so every way of sharing out a batch drops the same
+// words.
+std::vector<BatchToken> example_tokens(const Corpus& corpus, const BatchOptions& options, Index epoch,
+                                       Index example) {
+  Random random = Random(options.seed).fork(fnv1a("word dropout")).fork(epoch).fork(example);
+  std::vector<BatchToken> tokens;
+  tokens.reserve(corpus.lengths[example]);
+  for (Index at = corpus.lengths.start(example); at < corpus.lengths.start(example + 1); ++at) {
+    const Id form = corpus.tokens[at];
+    BatchToken token{.form = corpus.forms[form], .word = corpus.word_of_form[form]};
+    const auto count = static_cast<float>(corpus.forms.count(form));
+    token.dropped = random.uniform() * (options.word_dropout + count) < options.word_dropout;
+    if (corpus.tagged) token.target = corpus.targets[at];
+    if (!corpus.fine_targets.empty()) token.fine_target = corpus.fine_targets[at];
+    tokens.push_back(token);
+  }
+  return tokens;
+}
+
+Batch prediction_batch(const Lexicon& lexicon, std::span<const Tokens> texts, bool tagged, Index max_length) {
+  BatchBuilder builder(lexicon, tagged, max_length);
+  std::vector<BatchToken> tokens;
+  for (Index i = 0; i < std::ssize(texts); ++i) {
+    tokens.clear();
+    for (const auto& form : texts[i].forms) tokens.push_back({.form = form, .word = lexicon.words.id(form)});
+    builder.add(i, tokens);
+  }
+  return builder.take_batch();
+}
+
+}  // namespace
+
+// Keeps the plan of the epoch last asked for.
+class Batches::Plans {
+ public:
+  using Plan = std::vector<std::vector<Index>>;
+
+  Plans(Lengths lengths, const PlanOptions& options) : lengths_(std::move(lengths)), options_(options) {}
+
+  std::shared_ptr<const Plan> of(Index epoch) {
+    const std::scoped_lock lock(mutex_);
+    if (!plan_ || epoch != epoch_) {
+      plan_ = std::make_shared<const Plan>(plan_batches(lengths_, options_, epoch));
+      epoch_ = epoch;
+    }
+    return plan_;
+  }
+
+ private:
+  Lengths lengths_;
+  PlanOptions options_;
+  std::mutex mutex_;
+  std::shared_ptr<const Plan> plan_;
+  Index epoch_ = 0;
+};
+
+Batches::Batches(const Corpus& corpus, const BatchOptions& options)
+    : corpus_(&corpus),
+      options_(options),
+      plans_(std::make_shared<Plans>(corpus.lengths,
+                                     PlanOptions{options.tokens, options.shuffle, options.seed})) {
+  if (options.tokens < 1 || options.max_length < 1) {
+    throw Error("batches: tokens ({}) and max_length ({}) must be positive", options.tokens,
+                options.max_length);
+  }
+  if (options.epochs < 0 || !std::isfinite(options.word_dropout) || options.word_dropout < 0) {
+    throw Error("batches: epochs ({}) and word_dropout ({}) must be 0 or more", options.epochs,
+                options.word_dropout);
+  }
+}
+
+Index Batches::count(Index epoch) const {
+  return std::ssize(*plans_->of(epoch));
+}
+
+Batch Batches::batch(Index epoch, Index i, int rank, int ranks) const {
+  const auto plan = plans_->of(epoch);
+  if (i < 0 || i >= std::ssize(*plan)) {
+    throw Error("batches: there is no batch {} among the {} of epoch {}", i, plan->size(), epoch);
+  }
+  const Corpus& corpus = *corpus_;
+  BatchBuilder builder(corpus, corpus.tagged, options_.max_length);
+  std::vector<Id> targets;
+  for (const Index example : rank_share((*plan)[i], corpus.lengths, rank, ranks)) {
+    builder.add(example, example_tokens(corpus, options_, epoch, example));
+    if (!corpus.tagged) targets.push_back(corpus.targets[example]);
+  }
+  if (corpus.tagged) targets = builder.targets();
+
+  Batch batch = builder.take_batch();
+  if (!corpus.fine_targets.empty()) batch.fine_labels = builder.fine_targets();
+  batch.truth = targets;
+  for (Id& target : targets) {
+    if (target >= corpus.known_labels) target = no_label;
+  }
+  batch.labels = std::move(targets);
+  return batch;
+}
+
+std::uint64_t Batches::fingerprint() const {
+  std::uint64_t hash = 0;
+  const auto add = [&](std::uint64_t value) { hash = Random(hash ^ value).next(); };
+  const auto add_list = [&](const std::vector<std::string>& list) {
+    add(list.size());
+    for (const auto& text : list) add(fnv1a(text));
+  };
+  for (const auto& [name, list] : corpus_->lists()) add_list(list);
+  add_list(corpus_->forms.entries());
+  for (const auto* ids : {&corpus_->tokens, &corpus_->targets, &corpus_->fine_targets}) {
+    for (const Id id : *ids) add(id);
+  }
+  for (Index i = 0; i < corpus_->lengths.size(); ++i) add(corpus_->lengths[i]);
+  add(options_.tokens);
+  add(options_.shuffle ? 1 : 0);
+  add(options_.seed);
+  add(options_.max_length);
+  add(std::bit_cast<std::uint32_t>(options_.word_dropout));
+  return hash;
+}
+
+Batches::Iterator Batches::begin() const {
+  Iterator first;
+  first.source_ = this;
+  return first;
+}
+
+Batches::Iterator& Batches::Iterator::operator++() {
+  if (++i_ == source_->count(epoch_)) {
+    i_ = 0;
+    ++epoch_;
+  }
+  return *this;
+}
+
+bool Batches::Iterator::operator==(std::default_sentinel_t /*end*/) const {
+  return epoch_ >= source_->options_.epochs || source_->corpus_->lengths.size() == 0;
+}
+
+Batch tagging_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length) {
+  return prediction_batch(lexicon, texts, true, max_length);
+}
+
+Batch classifying_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length) {
+  return prediction_batch(lexicon, texts, false, max_length);
+}
+
+}  // namespace heed::datasets

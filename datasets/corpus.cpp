@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <heed/core/error.hpp>
+#include <heed/datasets/corpus.hpp>
+
+namespace heed::datasets {
+namespace {
+
+Id tag_id(Vocabulary& tags, const std::string& tag) {
+  return tag.size() == 1 && tag[0] == '_' ? no_label : tags.add(tag);
+}
+
+// The next two fill in the tokens and targets, adding to `corpus.labels` those that it lacks.
+
+void add_examples(Corpus& corpus, std::span<const TaggedSentence> sentences) {
+  corpus.tagged = true;
+  std::vector<Index> lengths;
+  Vocabulary spellings;  // so that each is turned into its form once
+  std::vector<Id> form_of_spelling;
+  for (const auto& sentence : sentences) {
+    if (sentence.tags.size() != sentence.tokens.size()) {
+      throw Error("index: sentence {} has {} tokens but {} tags", lengths.size() + 1, sentence.tokens.size(),
+                  sentence.tags.size());
+    }
+    for (const auto& token : sentence.tokens) corpus.tokens.push_back(spellings.add(token));
+    for (const auto& tag : sentence.tags) corpus.targets.push_back(tag_id(corpus.labels, tag));
+    lengths.push_back(std::ssize(sentence.tokens));
+  }
+  form_of_spelling.reserve(spellings.size());
+  for (Id id = 0; id < spellings.size(); ++id) {
+    form_of_spelling.push_back(corpus.forms.add(corpus.tokenizer.form(spellings[id]), spellings.count(id)));
+  }
+  for (Id& token : corpus.tokens) token = form_of_spelling[token];
+  corpus.lengths = lengths;
+}
+
+void add_examples(Corpus& corpus, std::span<const LabelledText> texts) {
+  std::vector<Index> lengths;
+  const std::function<void(std::string_view, std::string_view)> add_token = [&](std::string_view /*surface*/,
+                                                                                std::string_view form) {
+    corpus.tokens.push_back(corpus.forms.add(form));
+    ++lengths.back();
+  };
+  for (const auto& example : texts) {
+    lengths.push_back(0);
+    corpus.tokenizer.for_each(example.text, add_token);
+    corpus.targets.push_back(corpus.labels.add(example.label));
+  }
+  corpus.lengths = lengths;
+}
+
+void add_fine_tags(Corpus& corpus, std::span<const TaggedSentence> sentences) {
+  for (Index i = 0; i < std::ssize(sentences); ++i) {
+    const auto& tags = sentences[i].fine_tags;
+    if (tags.empty()) continue;
+    if (std::ssize(tags) != corpus.lengths[i]) {
+      throw Error("index: sentence {} has {} tokens but {} fine tags", i + 1, corpus.lengths[i], tags.size());
+    }
+    corpus.fine_targets.resize(corpus.tokens.size(), no_label);
+    std::ranges::transform(tags, corpus.fine_targets.begin() + corpus.lengths.start(i),
+                           [&](const std::string& tag) { return tag_id(corpus.fine_labels, tag); });
+  }
+  if (corpus.fine_labels.size() == 0) corpus.fine_targets.clear();
+}
+
+// Numbers the labels alphabetically, so that their order does not depend on that of the examples.
+void sort_labels(Corpus& corpus) {
+  auto names = corpus.labels.entries();
+  std::ranges::sort(names);
+  Vocabulary sorted(std::move(names));
+  std::vector<Id> new_id(sorted.size());
+  for (Id id = 0; id < sorted.size(); ++id)
+    new_id[id] = sorted.add(corpus.labels[id], corpus.labels.count(id));
+  for (Id& target : corpus.targets) {
+    if (target != no_label) target = new_id[target];
+  }
+  corpus.labels = std::move(sorted);
+}
+
+void look_up_forms(Corpus& corpus) {
+  for (const auto& form : corpus.forms.entries()) corpus.word_of_form.push_back(corpus.words.id(form));
+}
+
+template <class Example>
+Corpus index_for_training(std::span<const Example> examples, const IndexOptions& options) {
+  Corpus corpus;
+  corpus.tokenizer = options.tokenizer ? *options.tokenizer : Tokenizer::learn(examples);
+  corpus.features = options.features;
+  add_examples(corpus, examples);
+  sort_labels(corpus);
+  corpus.known_labels = corpus.labels.size();
+  for (Id id = 0; id < corpus.forms.size(); ++id) corpus.words.add(corpus.forms[id], corpus.forms.count(id));
+  corpus.words = corpus.words.by_frequency(options.min_count);
+  look_up_forms(corpus);
+  return corpus;
+}
+
+template <class Example>
+Corpus index_with_lexicon(std::span<const Example> examples, const Lexicon& lexicon) {
+  Corpus corpus;
+  static_cast<Lexicon&>(corpus) = lexicon;
+  corpus.labels = Vocabulary(lexicon.labels.entries());  // counted afresh
+  corpus.known_labels = lexicon.labels.size();
+  add_examples(corpus, examples);
+  look_up_forms(corpus);
+  return corpus;
+}
+
+}  // namespace
+
+Lexicon::Lists Lexicon::lists() const {
+  return {{"tokenizer", tokenizer.rules()},
+          {"words", words.entries()},
+          {"labels", labels.entries()},
+          {"features", describe(features)}};
+}
+
+Lexicon Lexicon::from_lists(Lists lists) {
+  const auto take = [&](const char* name) {
+    const auto found = lists.find(name);
+    if (found == lists.end()) throw Error("lexicon: the list \"{}\" is missing", name);
+    return std::move(found->second);
+  };
+  Lexicon lexicon;
+  lexicon.tokenizer = Tokenizer(take("tokenizer"));
+  lexicon.words = Vocabulary(take("words"), Vocabulary::Unknown::yes);
+  lexicon.labels = Vocabulary(take("labels"));
+  lexicon.features = parse_features(take("features"));
+  return lexicon;
+}
+
+Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options) {
+  Corpus corpus = index_for_training(sentences, options);
+  add_fine_tags(corpus, sentences);
+  return corpus;
+}
+
+Corpus index(std::span<const LabelledText> texts, const IndexOptions& options) {
+  return index_for_training(texts, options);
+}
+
+Corpus index(std::span<const TaggedSentence> sentences, const Lexicon& lexicon) {
+  return index_with_lexicon(sentences, lexicon);
+}
+
+Corpus index(std::span<const LabelledText> texts, const Lexicon& lexicon) {
+  return index_with_lexicon(texts, lexicon);
+}
+
+}  // namespace heed::datasets

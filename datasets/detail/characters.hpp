@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The Unicode properties that tokens and features depend on.
+namespace heed::datasets::detail {
+
+enum class CharacterKind : std::uint8_t {
+  space,
+  letter,
+  digit,
+  unspaced,  // of a script written without spaces between words
+  mark,      // belongs to the character before it
+  symbol,    // anything else, a byte of invalid UTF-8 included
+};
+
+struct Character {
+  char32_t code;
+  std::uint8_t size;  // in bytes
+  CharacterKind kind;
+
+  bool is_alphanumeric() const { return kind == CharacterKind::letter || kind == CharacterKind::digit; }
+  bool is_apostrophe() const { return code == '\'' || code == U'’'; }
+  bool is_no_break_space() const { return code == 0xA0 || code == 0x202F; }
+};
+
+Character wide_character_at(std::string_view text, std::size_t at);
+
+/// Past the end of the text stands a space of size 0.
+inline Character character_at(std::string_view text, std::size_t at) {
+  if (at >= text.size()) return {0, 0, CharacterKind::space};
+  const auto byte = static_cast<unsigned char>(text.data()[at]);
+  if (byte >= 0x80) return wide_character_at(text, at);
+  if ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') return {byte, 1, CharacterKind::letter};
+  if (byte == ' ' || (byte >= '\t' && byte <= '\r')) return {byte, 1, CharacterKind::space};
+  return {byte, 1, byte >= '0' && byte <= '9' ? CharacterKind::digit : CharacterKind::symbol};
+}
+
+/// The end of the run of letters or of digits at `at`; else of the one character there, with its marks and
+/// the other parts of an emoji.
+std::size_t unit_end(std::string_view text, std::size_t at);
+
+bool is_upper_case(char32_t code);
+bool is_lower_case(char32_t code);
+void append_lower_case(std::string& out, std::string_view text);
+std::string to_lower_case(std::string_view text);
+/// Joins letters and the accents typed after them (NFC). Invalid UTF-8 stays as it is.
+void compose_accents(std::string& text);
+
+/// The parts of `text` between white space. No-break spaces do not part it.
+std::vector<std::string_view> split_at_spaces(std::string_view text);
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <heed/datasets/vocabulary.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::datasets::detail {
+
+/// Text between spaces, and the tokens that a corpus made of it.
+struct Chunk {
+  std::string_view text;
+  std::vector<std::string_view> tokens;
+  Index count = 0;
+};
+
+/// Counts the distinct chunks of a corpus, which are all that a tokeniser learns from.
+class ChunkCounter {
+ public:
+  using Words = std::span<const std::string_view>;
+
+  /// Lines up `tokens` with the text that they came from, as far as that can be done.
+  void add(std::string_view text, Words tokens);
+  /// Guesses where the text had no spaces: before stops and clitics, and round hyphens.
+  void add(Words tokens);
+  /// The views last until the next `add`.
+  std::vector<Chunk> chunks() const;
+
+ private:
+  void add_chunk(std::string_view text, Words tokens);
+
+  Vocabulary counts_;  // of the text and its tokens, parted by spaces
+  std::string key_;
+};
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <heed/datasets/examples.hpp>
+#include <heed/datasets/vocabulary.hpp>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace heed::datasets::detail {
+
+/// What differs from one corpus to another. docs/text.md explains the rules; checkpoints rely on their
+/// meaning, so a change to it needs a new version.
+struct TokenRules {
+  using Set = std::set<std::string, std::less<>>;
+
+  bool pretokenized = false;
+  bool lower_case = false;
+  bool needs_segmenter = false;
+  /// Joints that stay inside a token. A stands for any letters and 9 for any digits: "9,9", "anti-A",
+  /// "A.com".
+  Set joins;
+  /// Split from a word at its apostrophe: "'s", "n't", "l'".
+  Set clitics;
+  /// Text in lower case that the other rules get wrong, and for each id its tokens, parted by spaces.
+  Vocabulary exceptions;
+  std::vector<std::string> exception_tokens;
+  /// A character and its spelling in forms. A quote that opens a word is looked up as ^" or ^' first.
+  std::map<std::string, std::string, std::less<>> replacements;
+
+  void add_exception(std::string_view text, std::string_view tokens);
+};
+
+/// No exception is longer, in bytes.
+inline constexpr std::size_t longest_exception = 32;
+
+TokenRules general_token_rules();
+TokenRules learn_token_rules(std::span<const TaggedSentence> sentences);
+TokenRules learn_token_rules(std::span<const LabelledText> texts);
+
+std::vector<std::string> write_token_rules(const TokenRules& rules);
+TokenRules parse_token_rules(const std::vector<std::string>& lines);
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <heed/core/error.hpp>
+#include <heed/core/random.hpp>
+#include <heed/datasets/detail/characters.hpp>
+#include <heed/datasets/features.hpp>
+#include <limits>
+
+namespace heed::datasets {
+namespace {
+
+// Checkpoints rely on every hash in this file: a change to one needs a new version.
+constexpr std::string_view features_version = "heed-features-fnv1a 1";
+constexpr int most_characters = 64;
+
+// Calls `visit(name, field)` for each option.
+template <class Options, class Visit>
+void for_each_feature_option(Options& options, Visit visit) {
+  visit("buckets", options.buckets);
+  visit("prefixes", options.prefixes);
+  visit("suffixes", options.suffixes);
+  visit("min-ngram", options.min_ngram);
+  visit("max-ngram", options.max_ngram);
+  visit("characters", options.characters);
+  visit("shape", options.shape);
+  visit("lower-case", options.lower_case);
+  visit("bigrams", options.bigrams);
+  visit("trigrams", options.trigrams);
+}
+
+void check_feature_options(const FeatureOptions& options) {
+  if (options.buckets < 1 || options.buckets > std::numeric_limits<Id>::max()) {
+    throw Error("features: there cannot be {} buckets", options.buckets);
+  }
+  const auto [least, most] = std::minmax({options.prefixes, options.suffixes, options.max_ngram});
+  if (least < 0 || most > most_characters || options.min_ngram < 1) {
+    throw Error("features: affixes and n-grams have from 1 to {} characters", most_characters);
+  }
+}
+
+// A token in lower case between two spaces, which mark its boundaries, and cut into characters.
+class MarkedToken {
+ public:
+  explicit MarkedToken(std::string_view token) {
+    int total = 0;
+    if (token.size() > most_characters) {
+      for (std::size_t at = 0; at < token.size(); at += detail::character_at(token, at).size) ++total;
+    }
+    add(" ");
+    for (std::size_t at = 0, i = 0; at < token.size(); ++i) {
+      const std::size_t size = detail::character_at(token, at).size;
+      if (i < most_characters / 2 || std::cmp_greater_equal(i + (most_characters / 2), total)) {
+        add(token.substr(at, size));
+      }
+      at += size;
+    }
+    add(" ");
+  }
+
+  /// Without the marks, which are characters 0 and `length() + 1`.
+  int length() const { return count_ - 2; }
+  std::string_view part(int first, int count) const {
+    return {text_.data() + starts_[first], text_.data() + starts_[first + count]};
+  }
+
+ private:
+  void add(std::string_view character) {
+    detail::append_lower_case(text_, character);
+    starts_[++count_] = static_cast<std::uint16_t>(text_.size());
+  }
+
+  std::string text_;
+  std::array<std::uint16_t, most_characters + 3> starts_{};
+  int count_ = 0;
+};
+
+// X, x, d, or c for a letter without case; symbols stand for themselves. Runs are cut to two.
+std::string word_shape(std::string_view token) {
+  std::string shape;
+  std::string_view previous;
+  int repeats = 0;
+  for (std::size_t at = 0; at < token.size() && shape.size() < most_characters;) {
+    const detail::Character c = detail::character_at(token, at);
+    std::string_view mark = token.substr(at, c.size);
+    at += c.size;
+    if (c.kind == detail::CharacterKind::mark) continue;
+    if (c.kind == detail::CharacterKind::digit) mark = "d";
+    if (c.kind == detail::CharacterKind::letter || c.kind == detail::CharacterKind::unspaced) mark = "c";
+    if (detail::is_upper_case(c.code)) mark = "X";
+    if (detail::is_lower_case(c.code)) mark = "x";
+    repeats = mark == previous ? repeats + 1 : 1;
+    if (repeats <= 2) shape += mark;
+    previous = mark;
+  }
+  return shape;
+}
+
+}  // namespace
+
+void append_features(std::vector<Id>& features, std::string_view token, const FeatureOptions& options,
+                     const FeatureContext& context) {
+  check_feature_options(options);
+  // FNV's low bits are weak, so they are mixed before the bucket is taken.
+  const auto add_hash = [&](std::uint64_t hash) {
+    features.push_back(static_cast<Id>(Random(hash).next() % static_cast<std::uint64_t>(options.buckets)));
+  };
+  const auto add = [&](std::string_view kind, std::string_view text) { add_hash(fnv1a(text, fnv1a(kind))); };
+
+  const MarkedToken marked(token);
+  const int length = marked.length();
+  for (int n = 1; n <= std::min(options.prefixes, length); ++n) add("p", marked.part(1, n));
+  for (int n = 1; n <= std::min(options.suffixes, length); ++n) add("s", marked.part(length + 1 - n, n));
+  for (int n = options.min_ngram; n <= options.max_ngram; ++n) {
+    for (int first = 0; first + n <= length + 2; ++first) add("n", marked.part(first, n));
+  }
+  for (int i = 1; options.characters && i <= length; ++i) add("c", marked.part(i, 1));
+  if (options.shape) add("h", word_shape(token));
+  if (context.hide_word) return;
+
+  const std::uint64_t word = fnv1a(marked.part(0, length + 2), fnv1a("w"));
+  if (options.lower_case) add_hash(word);
+  if (!options.bigrams && !options.trigrams) return;
+  const std::uint64_t bigram = fnv1a(" ", fnv1a(detail::to_lower_case(context.previous), word));
+  if (options.bigrams) add_hash(bigram);
+  if (options.trigrams) add_hash(fnv1a(" ", fnv1a(detail::to_lower_case(context.before_previous), bigram)));
+}
+
+std::vector<std::string> describe(const FeatureOptions& options) {
+  check_feature_options(options);
+  std::vector<std::string> lines{std::string(features_version)};
+  for_each_feature_option(options, [&](std::string_view name, Index value) {
+    lines.push_back(fmt::format("{} {}", name, value));
+  });
+  return lines;
+}
+
+FeatureOptions parse_features(const std::vector<std::string>& description) {
+  if (description.empty() || description[0] != features_version) {
+    throw Error("features: the description is not that of \"{}\"; a newer Heed may have written it",
+                features_version);
+  }
+  FeatureOptions options;
+  for (std::size_t i = 1; i < description.size(); ++i) {
+    const auto parts = detail::split_at_spaces(description[i]);
+    bool understood = false;
+    for_each_feature_option(options, [&]<class Field>(std::string_view name, Field& field) {
+      if (parts.size() != 2 || parts[0] != name) return;
+      int value = 0;
+      const char* end = parts[1].data() + parts[1].size();
+      const auto result = std::from_chars(parts[1].data(), end, value);
+      field = static_cast<Field>(value);
+      understood = result.ec == std::errc() && result.ptr == end;
+    });
+    if (!understood) throw Error("features: line {} is not a known option", i + 1);
+  }
+  check_feature_options(options);
+  return options;
+}
+
+}  // namespace heed::datasets

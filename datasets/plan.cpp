@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <heed/core/error.hpp>
+#include <heed/core/random.hpp>
+#include <heed/datasets/plan.hpp>
+#include <numeric>
+
+namespace heed::datasets {
+namespace {
+
+Index planned_tokens(const Lengths& lengths, Index example) {
+  if (example < 0 || example >= lengths.size()) {
+    throw Error("batches: there is no example {} among {}", example, lengths.size());
+  }
+  return std::max<Index>(lengths[example], 1);
+}
+
+}  // namespace
+
+std::vector<std::vector<Index>> plan_batches(const Lengths& lengths, const PlanOptions& options,
+                                             Index epoch) {
+  if (options.tokens < 1) throw Error("batches: the budget must be positive, not {} tokens", options.tokens);
+  std::vector<Index> order(lengths.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (options.shuffle) Random(options.seed).fork(fnv1a("order")).fork(epoch).shuffle(order);
+
+  std::vector<std::vector<Index>> plan;
+  Index room = 0;
+  for (const Index example : order) {
+    const Index tokens = planned_tokens(lengths, example);
+    if (tokens > room) {
+      plan.emplace_back();
+      room = options.tokens;
+    }
+    plan.back().push_back(example);
+    room -= tokens;
+  }
+  return plan;
+}
+
+std::span<const Index> rank_share(std::span<const Index> examples, const Lengths& lengths, int rank,
+                                  int ranks) {
+  if (rank < 0 || rank >= ranks) throw Error("batches: there is no rank {} among {}", rank, ranks);
+  Index total = 0;
+  for (const Index example : examples) total += planned_tokens(lengths, example);
+  // An example goes to the rank in whose share of the tokens its middle lies.
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  Index before = 0;
+  for (const Index example : examples) {
+    const Index tokens = planned_tokens(lengths, example);
+    const Index owner = ((2 * before) + tokens) * ranks / (2 * total);
+    if (owner < rank) ++begin;
+    if (owner <= rank) ++end;
+    before += tokens;
+  }
+  return examples.subspan(begin, end - begin);
+}
+
+std::vector<Window> windows(Index length, Index limit, Index context) {
+  if (length < 0 || context < 0 || limit - context <= context) {
+    throw Error("windows: cannot cover {} tokens with windows of {} and a context of {}", length, limit,
+                context);
+  }
+  std::vector<Window> result;
+  Index covered = 0;
+  do {
+    const Index begin = std::max<Index>(covered - context, 0);
+    const Index end = begin + std::min(limit, length - begin);
+    result.push_back({begin, end, covered, end == length ? length : end - context});
+    covered = result.back().own_end;
+  } while (covered < length);
+  return result;
+}
+
+}  // namespace heed::datasets

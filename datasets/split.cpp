@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/core/error.hpp>
+#include <heed/core/random.hpp>
+#include <heed/datasets/split.hpp>
+#include <heed/datasets/vocabulary.hpp>
+
+namespace heed::datasets {
+namespace {
+
+// `strata` lists the example numbers of each label.
+template <class Example>
+Split<Example> hold_out_strata(std::vector<Example> examples, std::vector<std::vector<Index>> strata,
+                               const SplitOptions& options) {
+  if (std::isnan(options.share) || options.share < 0 || options.share >= 1) {
+    throw Error("hold_out: the share must be at least 0 and below 1, not {}", options.share);
+  }
+  Random random = Random(options.seed).fork(fnv1a("hold out"));
+  // Rounding is carried from one label to the next, so that many rare labels still give their share. The
+  // largest comes last and settles what is owed.
+  random.shuffle(strata);
+  std::ranges::stable_sort(strata, {}, [](const auto& stratum) { return stratum.size(); });
+  std::vector<bool> held(examples.size());
+  Index seen = 0;
+  Index taken = 0;
+  for (auto& stratum : strata) {
+    const Index size = std::ssize(stratum);
+    if (size == 0) continue;
+    seen += size;
+    Index owed = std::llround(options.share * static_cast<double>(seen)) - taken;
+    if (seen == std::ssize(examples) && taken == 0 && options.share > 0) owed = std::max<Index>(owed, 1);
+    const auto fair = static_cast<Index>(std::ceil(options.share * static_cast<double>(size)));
+    const Index count = std::clamp<Index>(owed, 0, std::min(fair, size - 1));
+    random.shuffle(stratum);
+    for (Index i = 0; i < count; ++i) held[stratum[i]] = true;
+    taken += count;
+  }
+  Split<Example> split;
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    (held[i] ? split.held_out : split.train).push_back(std::move(examples[i]));
+  }
+  return split;
+}
+
+std::string overlap_key(const LabelledText& example) {
+  return example.text;
+}
+
+std::string overlap_key(const TaggedSentence& example) {
+  std::string key;
+  for (const auto& token : example.tokens) key.append(token).append("\n");
+  return key;
+}
+
+template <class Example>
+Index overlap_of(std::span<const Example> train, std::span<const Example> test) {
+  Vocabulary wanted;  // test data is the smaller
+  for (const auto& example : test) wanted.add(overlap_key(example));
+  std::vector<bool> seen(wanted.size());
+  Index overlap = 0;
+  for (const auto& example : train) {
+    const Id id = wanted.id(overlap_key(example));
+    if (id == no_label || seen[id]) continue;
+    seen[id] = true;
+    overlap += wanted.count(id);
+  }
+  return overlap;
+}
+
+}  // namespace
+
+Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options) {
+  Vocabulary labels;
+  std::vector<std::vector<Index>> strata;
+  for (Index i = 0; i < std::ssize(texts); ++i) {
+    const Id label = labels.add(texts[i].label);
+    strata.resize(labels.size());
+    strata[label].push_back(i);
+  }
+  return hold_out_strata(std::move(texts), std::move(strata), options);
+}
+
+Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options) {
+  Vocabulary tags;
+  for (const auto& sentence : sentences) {
+    for (const auto& tag : sentence.tags) tags.add(tag);
+  }
+  tags = tags.by_frequency();  // the rarer, the higher the id
+  std::vector<std::vector<Index>> strata(tags.size() + 1);
+  for (Index i = 0; i < std::ssize(sentences); ++i) {
+    Id rarest = no_label;
+    for (const auto& tag : sentences[i].tags) rarest = std::max(rarest, tags.id(tag));
+    strata[rarest + 1].push_back(i);
+  }
+  return hold_out_strata(std::move(sentences), std::move(strata), options);
+}
+
+Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test) {
+  return overlap_of(train, test);
+}
+
+Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test) {
+  return overlap_of(train, test);
+}
+
+}  // namespace heed::datasets

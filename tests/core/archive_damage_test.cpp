@@ -9,6 +9,12 @@
 
 #include "archive_samples.hpp"
 
+// HDF5 1.10 loses 424 bytes whenever a header fails its checksum. LeakSanitizer asks for this name.
+extern "C" const char*
+__lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+  return "leak:libhdf5";
+}
+
 BOOST_AUTO_TEST_SUITE(archive_damage)
 using namespace heed;
 using namespace heed::test;

@@ -18,7 +18,7 @@ std::vector<Command> all_commands() {
 
   // commands.push_back(data_command());
 
-  // commands.push_back(inspect_command());
+  commands.push_back(inspect_command());
 
   // commands.push_back(attention_command());
 

@@ -1,0 +1,228 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/core/archive.hpp>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "command.hpp"
+#include "output.hpp"
+
+// The checkpoint is first described as JSON. The text for the terminal is drawn from that, so the two agree.
+namespace heed::cli {
+namespace inspection {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The mean, spread and range are those of the finite values, and null if there are none.
+Json statistics_of(const Tensor& tensor) {
+  Index finite = 0;
+  Index nan = 0;
+  double sum = 0;
+  float least = INFINITY;
+  float most = -INFINITY;
+  for (const float value : tensor.values()) {
+    nan += std::isnan(value) ? 1 : 0;
+    if (!std::isfinite(value)) continue;
+    ++finite;
+    sum += value;
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  const double mean = sum / static_cast<double>(std::max<Index>(finite, 1));
+  double squares = 0;
+  for (const float value : tensor.values())
+    squares += std::isfinite(value) ? (value - mean) * (value - mean) : 0;
+
+  const auto if_any = [&](double number) { return finite > 0 ? Json(number) : Json(); };
+  return {{"shape", std::vector<Index>(tensor.shape().begin(), tensor.shape().end())},
+          {"count", tensor.size()},
+          {"mean", if_any(mean)},
+          {"std", if_any(std::sqrt(squares / static_cast<double>(std::max<Index>(finite, 1))))},
+          {"min", if_any(least)},
+          {"max", if_any(most)},
+          {"nan", nan},
+          {"infinite", tensor.size() - finite - nan}};
+}
+
+Json values_of(const Archive& group) {
+  Json values = Json::object();
+  const auto to_json = []<class Kind>(const Kind& value) {
+    if constexpr (std::is_same_v<Kind, Tensor>) {
+      return statistics_of(value);
+    } else {
+      return Json(value);
+    }
+  };
+  for (const auto& [path, value] : group.entries()) values[path] = std::visit(to_json, value);
+  return values;
+}
+
+/// The numbers and strings, without the tensors and lists.
+Json attributes_of(const Archive& group) {
+  Archive attributes;
+  for (const auto& [path, value] : group.entries()) {
+    if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value) ||
+        std::holds_alternative<std::string>(value)) {
+      attributes.set(path, value);
+    }
+  }
+  return values_of(attributes);
+}
+
+Json describe(const Archive& checkpoint, bool with_vocabulary) {
+  Json report = {{"task", checkpoint.contains("task") ? checkpoint.text("task") : "custom"},
+                 {"format_version", format_version},
+                 {"config", values_of(checkpoint.group("config"))},
+                 {"parameter_count", 0},
+                 {"parameters", Json::object()},
+                 {"vocabulary_sizes", Json::object()},
+                 {"history", values_of(checkpoint.group("history"))}};
+  const Archive weights = checkpoint.group("parameters");
+  Index count = 0;
+  for (const auto& [path, value] : weights.entries()) {
+    if (const auto* tensor = std::get_if<Tensor>(&value)) {
+      report["parameters"][path] = statistics_of(*tensor);
+      count += tensor->size();
+    }
+  }
+  report["parameter_count"] = count;
+
+  Json vocabulary = values_of(checkpoint.group("vocabulary"));
+  for (const auto& [name, list] : vocabulary.items()) report["vocabulary_sizes"][name] = list.size();
+  if (checkpoint.contains("training")) report["training"] = attributes_of(checkpoint.group("training"));
+  if (with_vocabulary) report["vocabulary"] = std::move(vocabulary);
+  return report;
+}
+
+std::string text_of(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
+  return value.is_null() ? "-" : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+using Table = std::vector<std::vector<std::string>>;
+
+/// Prints nothing for an empty table.
+void print_table(std::string_view heading, const Table& table) {
+  if (table.empty()) return;
+  std::vector<int> widths;
+  for (const auto& row : table) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], columns_of(row[i]));
+  }
+  print(fmt::format("\n{}\n", printable(heading)));
+  for (const auto& row : table) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += "  " + padded(row[i], i + 1 < row.size() ? widths[i] : 0);
+    print(line + '\n');
+  }
+}
+
+/// A row for each member of an object, or each element of an array.
+Table pairs_of(const Json& values) {
+  Table table;
+  for (const auto& [name, value] : values.items()) table.push_back({name, text_of(value)});
+  return table;
+}
+
+/// A row for each scope, with its total, and under it a row for each parameter.
+Table tree_of(const Json& parameters) {
+  Table table = {{"", "shape", "count", "mean", "std", "min", "max"}};
+  std::string previous;
+  for (const auto& [path, statistics] : parameters.items()) {
+    std::string indent;
+    std::size_t begin = 0;
+    for (std::size_t slash = 0; (slash = path.find('/', begin)) != std::string::npos; begin = slash + 1) {
+      const std::string scope = path.substr(0, slash + 1);
+      if (!previous.starts_with(scope)) {
+        Index total = 0;
+        for (const auto& [other, its] : parameters.items())
+          total += other.starts_with(scope) ? its["count"].get<Index>() : 0;
+        table.push_back({indent + scope.substr(begin), "", std::to_string(total)});
+      }
+      indent += "  ";
+    }
+    auto& row = table.emplace_back();
+    row = {indent + path.substr(begin), Shape(statistics["shape"].get<std::vector<Index>>()).str(),
+           text_of(statistics["count"])};
+    for (const char* figure : {"mean", "std", "min", "max"}) {
+      row.push_back(statistics[figure].is_null() ? "-"
+                                                 : fmt::format("{: .3g}", statistics[figure].get<double>()));
+    }
+    if (statistics["nan"] != 0) row.push_back(text_of(statistics["nan"]) + " NaN");
+    if (statistics["infinite"] != 0) row.push_back(text_of(statistics["infinite"]) + " infinite");
+    previous = path;
+  }
+  return table;
+}
+
+/// A column for each list that is not empty, with the step first.
+Table history_of(const Json& history) {
+  std::vector<std::string> names;
+  std::size_t rows = 0;
+  for (const auto& [name, list] : history.items()) {
+    if (!list.is_array() || list.empty()) continue;
+    names.insert(name == "step" ? names.begin() : names.end(), name);
+    rows = std::max(rows, list.size());
+  }
+  if (rows == 0) return {};
+  Table table = {names};
+  for (std::size_t i = 0; i < rows; ++i) {
+    auto& row = table.emplace_back();
+    for (const auto& name : names) row.push_back(i < history[name].size() ? text_of(history[name][i]) : "-");
+  }
+  for (const auto& [name, value] : history.items()) {
+    if (!value.is_array()) table.push_back({fmt::format("{}: {}", name, text_of(value))});
+  }
+  return table;
+}
+
+void print_text(const std::string& file, const Json& report) {
+  print(printable(fmt::format("{}: task {}, format {}, {} parameters, checksums verified", file,
+                              text_of(report["task"]), text_of(report["format_version"]),
+                              text_of(report["parameter_count"]))) +
+        '\n');
+  print_table("Settings", pairs_of(report["config"]));
+  if (!report["parameters"].empty()) print_table("Parameters", tree_of(report["parameters"]));
+  print_table("Vocabulary sizes", pairs_of(report["vocabulary_sizes"]));
+  print_table("History", history_of(report["history"]));
+  if (report.contains("training")) print_table("State of the run", pairs_of(report["training"]));
+  if (!report.contains("vocabulary")) return;
+  for (const auto& [name, list] : report["vocabulary"].items())
+    print_table("Vocabulary: " + name, pairs_of(list));
+}
+
+struct Options {
+  std::string model;
+  bool vocabulary = false;
+  bool json = false;
+};
+
+}  // namespace
+}  // namespace inspection
+
+Command inspect_command() {
+  const auto options = std::make_shared<inspection::Options>();
+  const auto run = [options] {
+    const auto report = inspection::describe(read_archive(options->model), options->vocabulary);
+    if (options->json) {
+      print_json(report);
+    } else {
+      inspection::print_text(options->model, report);
+    }
+    return 0;
+  };
+  return {
+      .name = "inspect",
+      .summary = "Verify a checkpoint, and show its settings, parameters and history",
+      .example = "heed inspect tagger.h5 --vocabulary",
+      .flags =
+          {{.name = "MODEL", .target = &options->model, .help = "A model or a resume file", .required = true},
+           {.name = "--vocabulary", .target = &options->vocabulary, .help = "List the words and labels too"},
+           json_flag(options->json)},
+      .run = run};
+}
+
+}  // namespace heed::cli

@@ -25,10 +25,13 @@ bool starts_word(std::string_view token) {
   return character_at(token, 0).is_alphanumeric();
 }
 
-bool probably_touch(std::string_view left, std::string_view right) {
-  if (left == "-" || left == "/") return starts_word(right);
+bool probably_touch(std::string_view left, std::string_view right, ChunkCounter::Hyphens hyphens) {
+  if (hyphens == ChunkCounter::Hyphens::touch) {
+    if (left == "-" || left == "/") return starts_word(right);
+    if (right == "-" || right == "/") return starts_word(left);
+  }
   if (!starts_word(left)) return false;
-  if (right.size() == 1) return std::string_view(".,-/").find(right[0]) != std::string_view::npos;
+  if (right == "." || right == ",") return true;
   if (const Character first = character_at(right, 0); first.is_apostrophe()) {
     return character_at(right, first.size).kind == CharacterKind::letter;
   }
@@ -49,11 +52,13 @@ void ChunkCounter::add(std::string_view text, Words tokens) {
   }
 }
 
-void ChunkCounter::add(Words tokens) {
+void ChunkCounter::add(Words tokens, Hyphens hyphens) {
   std::string text;
   for (std::size_t begin = 0, end = 0; begin < tokens.size(); begin = end) {
     text = tokens[end++];
-    while (end < tokens.size() && probably_touch(tokens[end - 1], tokens[end])) text += tokens[end++];
+    while (end < tokens.size() && probably_touch(tokens[end - 1], tokens[end], hyphens)) {
+      text += tokens[end++];
+    }
     add_chunk(text, tokens.subspan(begin, end - begin));
   }
 }

@@ -19,11 +19,13 @@ struct Chunk {
 class ChunkCounter {
  public:
   using Words = std::span<const std::string_view>;
+  /// What to assume of a hyphen or slash that is a token.
+  enum class Hyphens : bool { stand_free, touch };
 
   /// Lines up `tokens` with the text that they came from, as far as that can be done.
   void add(std::string_view text, Words tokens);
-  /// Guesses where the text had no spaces: before stops and clitics, and round hyphens.
-  void add(Words tokens);
+  /// Guesses where the text had no spaces: before stops and clitics, and perhaps round hyphens.
+  void add(Words tokens, Hyphens hyphens);
   /// The views last until the next `add`.
   std::vector<Chunk> chunks() const;
 

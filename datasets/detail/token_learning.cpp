@@ -131,9 +131,10 @@ void learn_joints(const Chunks& chunks, TokenRules& rules) {
         clitics[joint.prefix()] += vote(after && !before);
         if (early || before != after) return;
       }
-      const Index vote = before || after ? -chunk.count : chunk.count;
+      const Index vote = before || after ? -1 : 1;
       const std::string name = joint.general_name();
-      general[name] += vote;
+      general[name] += vote * chunk.count;
+      // One frequent word makes an exception; it takes several to make a rule.
       particular[name][joint.left_name()] += vote;
       particular[name][joint.right_name()] += vote;
     });
@@ -183,7 +184,7 @@ std::map<std::string, Votes> find_mistakes(const Chunks& chunks, const TokenRule
   return mistakes;
 }
 
-// Tries an exception for every mistake, and keeps those that then mend more chunks than they break.
+// Tries an exception for every mistake, and keeps those that then mend over twice what they break.
 void learn_exceptions(const Chunks& chunks, TokenRules& rules) {
   TokenRules trial = rules;
   const Id general_exceptions = rules.exceptions.size();
@@ -201,7 +202,7 @@ void learn_exceptions(const Chunks& chunks, TokenRules& rules) {
       const std::string right = " " + lower_case_tokens(chunk.tokens) + " ";
       const bool mended =
           right.find(" " + trial.exception_tokens[piece->exception] + " ") != std::string::npos;
-      balances[piece->exception] += mended ? chunk.count : -chunk.count;
+      balances[piece->exception] += mended ? chunk.count : -2 * chunk.count;
     }
   }
   for (Id id = 0; id < trial.exceptions.size(); ++id) {
@@ -242,7 +243,7 @@ TokenRules learn_token_rules(std::span<const TaggedSentence> sentences) {
   for (std::size_t i = 0; i < sentences.size(); i += 1 + (bytes / learning_bytes)) {
     tokens.assign(sentences[i].tokens.begin(), sentences[i].tokens.end());
     if (sentences[i].text.empty()) {
-      counter.add(tokens);
+      counter.add(tokens, ChunkCounter::Hyphens::touch);
     } else {
       counter.add(sentences[i].text, tokens);
     }
@@ -255,7 +256,7 @@ TokenRules learn_token_rules(std::span<const LabelledText> texts) {
   for (const auto& example : texts) bytes += example.text.size();
   ChunkCounter counter;
   for (std::size_t i = 0; i < texts.size(); i += 1 + (bytes / learning_bytes)) {
-    counter.add(split_at_spaces(texts[i].text));
+    counter.add(split_at_spaces(texts[i].text), ChunkCounter::Hyphens::stand_free);
   }
   const Chunks chunks = counter.chunks();
   TokenRules rules = general_token_rules();

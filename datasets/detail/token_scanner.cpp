@@ -112,6 +112,10 @@ std::size_t TokenScanner::token_end() const {
     if (const auto end = email_end()) return end;
     if (const auto end = initials_end()) return end;
     const std::size_t end = word_end(at_);
+    if (const Character next = character_at(text_, end);
+        next.is_apostrophe() && rules_.clitics.contains(to_lower_case(text_.substr(at_, end - at_)) + "'")) {
+      return end + next.size;
+    }
     // Where full stops stand free, the text is tokenised already, and one that does not is an abbreviation's.
     return has_free_stop_ && byte_at(end) == '.' && byte_at(end + 1) == ' ' ? end + 1 : end;
   }
@@ -182,8 +186,8 @@ std::size_t TokenScanner::word_end(std::size_t begin) const {
   std::size_t end = unit_end(text_, begin);
   while (const auto joint = Joint::after(text_, begin, end)) {
     if (const auto cut = clitic_cut(*joint)) return *cut;
-    const bool joined = kind_at(joint->symbol, 0, CharacterKind::space) && !joint->symbol.empty();
-    if (!joined && !rules_.joins.contains(joint->general_name()) &&
+    const bool in_number = character_at(joint->symbol, 0).is_no_break_space();
+    if (!in_number && !rules_.joins.contains(joint->general_name()) &&
         !rules_.joins.contains(joint->left_name()) && !rules_.joins.contains(joint->right_name())) {
       break;
     }

@@ -120,12 +120,16 @@ Lexicon Lexicon::from_lists(Lists lists) {
     if (found == lists.end()) throw Error("lexicon: the list \"{}\" is missing", name);
     return std::move(found->second);
   };
-  Lexicon lexicon;
-  lexicon.tokenizer = Tokenizer(take("tokenizer"));
-  lexicon.words = Vocabulary(take("words"), Vocabulary::Unknown::yes);
-  lexicon.labels = Vocabulary(take("labels"));
-  lexicon.features = parse_features(take("features"));
-  return lexicon;
+  return {.tokenizer = Tokenizer(take("tokenizer")),
+          .words = Vocabulary(take("words"), Vocabulary::Unknown::yes),
+          .labels = Vocabulary(take("labels")),
+          .features = parse_features(take("features"))};
+}
+
+Lexicon Lexicon::from_checkpoint(const Archive& checkpoint) {
+  Lists lists = Lexicon().lists();
+  for (auto& [name, list] : lists) list = checkpoint.texts("vocabulary/" + name);
+  return from_lists(std::move(lists));
 }
 
 Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options) {
@@ -138,11 +142,11 @@ Corpus index(std::span<const LabelledText> texts, const IndexOptions& options) {
   return index_for_training(texts, options);
 }
 
-Corpus index(std::span<const TaggedSentence> sentences, const Lexicon& lexicon) {
+Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon) {
   return index_with_lexicon(sentences, lexicon);
 }
 
-Corpus index(std::span<const LabelledText> texts, const Lexicon& lexicon) {
+Corpus index(std::span<const LabelledText> texts, LexiconReference lexicon) {
   return index_with_lexicon(texts, lexicon);
 }
 

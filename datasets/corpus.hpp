@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <heed/core/archive.hpp>
 #include <heed/core/ids.hpp>
 #include <heed/core/lengths.hpp>
 #include <heed/datasets/examples.hpp>
@@ -24,10 +26,10 @@ struct Lexicon {
   Vocabulary labels;
   FeatureOptions features;
 
-  Lexicon() = default;  // no aggregate, so that braces given to `index` mean its options
-
   /// The lists "tokenizer", "words", "labels" and "features".
   Lists lists() const;
+  /// From a checkpoint that was saved with `lists()`. Throws if one is missing or malformed.
+  static Lexicon from_checkpoint(const Archive& checkpoint);
   /// Passes over other lists. Throws if one of the four is missing or malformed.
   static Lexicon from_lists(Lists lists);
 };
@@ -55,14 +57,17 @@ struct IndexOptions {
   std::optional<Tokenizer> tokenizer{};  // learned from the examples unless given
 };
 
+/// A lexicon or a corpus. A plain reference would make braces given to `index` ambiguous.
+using LexiconReference = std::reference_wrapper<const Lexicon>;
+
 /// Indexes training data. Words are numbered by frequency and labels in alphabetical order.
 /// Throws if a sentence has more or fewer tags than tokens.
 Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options = {});
 Corpus index(std::span<const LabelledText> texts, const IndexOptions& options = {});
 
 /// Indexes other data with the lexicon of the training data, which may be its corpus.
-Corpus index(std::span<const TaggedSentence> sentences, const Lexicon& lexicon);
-Corpus index(std::span<const LabelledText> texts, const Lexicon& lexicon);
+Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon);
+Corpus index(std::span<const LabelledText> texts, LexiconReference lexicon);
 
 /// The same, for a file as it was read.
 template <class Example>
@@ -70,7 +75,7 @@ Corpus index(const Dataset<Example>& data, const IndexOptions& options = {}) {
   return index(std::span(data.examples), options);
 }
 template <class Example>
-Corpus index(const Dataset<Example>& data, const Lexicon& lexicon) {
+Corpus index(const Dataset<Example>& data, LexiconReference lexicon) {
   return index(std::span(data.examples), lexicon);
 }
 

@@ -90,8 +90,11 @@ std::optional<TokenScanner::Piece> TokenScanner::next() {
     at_ += first.size;
   }
   Piece piece;
-  std::size_t end = 0;
-  if (first.kind == CharacterKind::unspaced) {
+  std::size_t end = at_;
+  while (byte_at(end) >= 'a' && byte_at(end) <= 'z') ++end;
+  if (end > at_ && byte_at(end) == ' ') {  // most words: no other rule can apply
+    piece.exception = rules_.exceptions.id(text_.substr(at_, end - at_));
+  } else if (first.kind == CharacterKind::unspaced) {
     end = unit_end(text_, at_);
   } else {
     end = token_end();
@@ -107,7 +110,6 @@ std::optional<TokenScanner::Piece> TokenScanner::next() {
 std::size_t TokenScanner::token_end() const {
   const Character first = character_at(text_, at_);
   if (first.is_alphanumeric()) {
-    if (const auto end = unit_end(text_, at_); byte_at(end) == ' ') return end;  // most words
     if (const auto end = web_address_end()) return end;
     if (const auto end = email_end()) return end;
     if (const auto end = initials_end()) return end;

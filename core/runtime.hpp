@@ -15,4 +15,7 @@ struct Runtime {
 
 Runtime runtime();
 
+/// The GFLOP/s of nothing but multiply-adds on all threads, which no product can exceed. Takes half a second.
+double measure_peak_gflops();
+
 }  // namespace heed

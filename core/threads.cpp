@@ -101,7 +101,7 @@ void set_threads(int count) {
   chosen_threads = count;
 }
 
-void detail::parallel_for(Index count, Index grain, RangeBody call, const void* body) {
+void detail::run_pieces(Index count, Index grain, RangeBody call, const void* body) {
   if (grain < 1) throw Error("parallel_for: the grain must be positive, not {}", grain);
   if (count <= 0) return;
   const Index piece_count = ((count - 1) / grain) + 1;

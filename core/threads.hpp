@@ -11,7 +11,7 @@ void set_threads(int count);
 
 namespace detail {
 using RangeBody = void (*)(const void* body, Index begin, Index end);
-void parallel_for(Index count, Index grain, RangeBody call, const void* body);
+void run_pieces(Index count, Index grain, RangeBody call, const void* body);
 }  // namespace detail
 
 /// Calls `body(begin, end)` for [0, grain), [grain, 2·grain), ... up to `count`, on any thread, with
@@ -22,7 +22,7 @@ void parallel_for(Index count, Index grain, const Body& body) {
   const auto call = [](const void* erased, Index begin, Index end) {
     (*static_cast<const Body*>(erased))(begin, end);
   };
-  detail::parallel_for(count, grain, call, &body);
+  detail::run_pieces(count, grain, call, &body);
 }
 
 }  // namespace heed

@@ -1,0 +1,192 @@
+#include <heed/core/kernels/elementwise.hpp>
+#include <heed/core/kernels/highway.hpp>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "heed/core/kernels/elementwise.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include <algorithm>
+#include <cmath>
+#include <heed/core/kernels/vector-inl.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+struct ValueAndSlope {
+  Vector value;
+  Vector slope;
+};
+
+HWY_INLINE Vector not_a_number() {
+  return splat(std::numeric_limits<float>::quiet_NaN());
+}
+
+HWY_INLINE Vector exp_of(Vector x) {
+  const auto large = x > splat(88);
+  const Vector reduced = hn::IfThenElse(large, hn::Min(x, splat(89)) - splat(1), x);
+  return exp_below_88(reduced) * hn::IfThenElse(large, splat(2.71828183F), splat(1));
+}
+
+/// Highway's Log is defined for finite positive numbers only.
+HWY_NOINLINE Vector log_of(Vector x) {
+  const Vector positive = hn::IfThenElse(x == splat(infinity), x, hn::Log(floats, x));
+  return hn::IfThenElse(x > splat(0), positive,
+                        hn::IfThenElse(x == splat(0), splat(-infinity), not_a_number()));
+}
+
+HWY_NOINLINE Vector pow_of(Vector x, float exponent) {
+  if (exponent == 0) return splat(1);
+  if (exponent == 1) return x;
+  if (exponent == 2) return x * x;
+  const Vector magnitude = exp_of(log_of(hn::Abs(x)) * splat(exponent));
+  if (exponent != std::floor(exponent)) return hn::IfThenElse(x < splat(0), not_a_number(), magnitude);
+  return std::fmod(exponent, 2.0F) == 0 ? magnitude : hn::CopySignToAbs(magnitude, x);
+}
+
+HWY_INLINE ValueAndSlope tanh_of(Vector x) {
+  const Vector e = exp_below_88(hn::Abs(x) * splat(-2));
+  const Vector far = hn::CopySignToAbs((splat(1) - e) / (splat(1) + e), x);
+  const Vector near = x * polynomial(x * x, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315);  // where 1 − e cancels
+  const Vector y = hn::IfThenElse(hn::Abs(x) < splat(0.2F), near, far);
+  return {y, hn::NegMulAdd(y, y, splat(1))};
+}
+
+HWY_INLINE ValueAndSlope sigmoid_of(Vector x) {
+  const Vector e = exp_below_88(hn::Neg(hn::Abs(x)));
+  const Vector upper = splat(1) / (splat(1) + e);
+  return {hn::IfThenElse(x < splat(0), e * upper, upper), e * upper * upper};
+}
+
+HWY_INLINE ValueAndSlope softplus_of(Vector x) {
+  const Vector rest = hn::Log1p(floats, exp_below_88(hn::Neg(hn::Abs(x))));
+  return {hn::IfThenZeroElse(x < splat(0), x) + rest, sigmoid_of(x).value};
+}
+
+/// `bell` is e^(−x²/2). Φ comes from Abramowitz and Stegun's formula 7.1.26, which is within 1e-7.
+HWY_INLINE ValueAndSlope gelu_of(Vector x, Vector bell) {
+  const Vector t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.3275911F * 0.70710678F), splat(1));
+  const Vector tail = (bell * t) * polynomial(t, 0.254829592F / 2, -0.284496736F / 2, 1.421413741F / 2,
+                                              -1.453152027F / 2, 1.061405429F / 2);
+  const Vector phi = hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
+  return {x * phi, hn::MulAdd(x * bell, splat(0.39894228F), phi)};
+}
+
+/// `function(at)` gives the value and the slope at one vector's place.
+template <class Function>
+HWY_INLINE void store_each(float* y, float* slope, Index count, const Function& function) {
+  for_each_vector(count, [&](auto at) HWY_ATTR {
+    const ValueAndSlope result = function(at);
+    at.store(result.value, y);
+    if (slope != nullptr) at.store(result.slope, slope);
+  });
+}
+
+/// In two passes: as one chain of dependent steps it is too long for the CPU to overlap with the next.
+void gelu(const float* x, float* y, float* slope, Index count) {
+  constexpr Index block = 256;
+  HWY_ALIGN float bell[block];
+  for (Index start = 0; start < count; start += block) {
+    const Index size = std::min(block, count - start);
+    const float* from = x + start;
+    for_each_vector(size, [&](auto at) HWY_ATTR {
+      const Vector v = at.load(from);
+      at.store(exp_below_88(v * v * splat(-0.5F)), bell);
+    });
+    store_each(y + start, slope != nullptr ? slope + start : nullptr, size,
+               [&](auto at) HWY_ATTR { return gelu_of(at.load(from), at.load(bell)); });
+  }
+}
+
+void unary(Unary function, float exponent, const float* x, float* y, float* slope, Index count) {
+  const auto map = [=](const auto& of) HWY_ATTR {
+    store_each(y, slope, count, [&](auto at) HWY_ATTR -> ValueAndSlope { return of(at.load(x)); });
+  };
+  switch (function) {
+    case Unary::exp:
+      return map([](Vector v) HWY_ATTR { return ValueAndSlope{exp_of(v), exp_of(v)}; });
+    case Unary::log:
+      return map([](Vector v) HWY_ATTR { return ValueAndSlope{log_of(v), splat(1) / v}; });
+    case Unary::sqrt:
+      return map([](Vector v) HWY_ATTR { return ValueAndSlope{hn::Sqrt(v), splat(0.5F) / hn::Sqrt(v)}; });
+    case Unary::pow:
+      return map([=](Vector v) HWY_ATTR {
+        return ValueAndSlope{pow_of(v, exponent),
+                             exponent == 0 ? splat(0) : pow_of(v, exponent - 1) * splat(exponent)};
+      });
+    case Unary::tanh:
+      return map([](Vector v) HWY_ATTR { return tanh_of(v); });
+    case Unary::sigmoid:
+      return map([](Vector v) HWY_ATTR { return sigmoid_of(v); });
+    case Unary::softplus:
+      return map([](Vector v) HWY_ATTR { return softplus_of(v); });
+    case Unary::relu:
+      return map([](Vector v) HWY_ATTR {
+        return ValueAndSlope{hn::IfThenZeroElse(v < splat(0), v), hn::IfThenElseZero(v > splat(0), splat(1))};
+      });
+    case Unary::gelu:
+      return gelu(x, y, slope, count);
+  }
+}
+
+void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
+  const auto map = [=](const auto& of) HWY_ATTR {
+    for_each_vector(count, [&](auto at) HWY_ATTR {
+      at.store(
+          of(a.repeated ? splat(*a.data) : at.load(a.data), b.repeated ? splat(*b.data) : at.load(b.data)),
+          y);
+    });
+  };
+  switch (operation) {
+    case Binary::add:
+      return map([](Vector u, Vector v) HWY_ATTR { return u + v; });
+    case Binary::subtract:
+      return map([](Vector u, Vector v) HWY_ATTR { return u - v; });
+    case Binary::multiply:
+      return map([](Vector u, Vector v) HWY_ATTR { return u * v; });
+    case Binary::divide:
+      return map([](Vector u, Vector v) HWY_ATTR { return u / v; });
+  }
+}
+
+void dropout(DropoutMask mask, Index first, const float* x, float* y, Index count) {
+  const hn::RebindToUnsigned<Floats> words;
+  const hn::RebindToSigned<Floats> integers;
+  const auto threshold = hn::Set(integers, static_cast<std::int32_t>((mask.rate * 0x1p32) - 0x1p31));
+  const auto salt = hn::Set(words, static_cast<std::uint32_t>(mask.key >> 32U));
+  const Vector scale = splat(1 / (1 - mask.rate));
+  auto numbers = hn::Iota(words, 0) + hn::Set(words, static_cast<std::uint32_t>(mask.key + first));
+  for_each_vector(count, [&](auto at) HWY_ATTR {
+    // Two rounds of shift, xor and multiply scramble the element's number.
+    auto bits = hn::Xor(numbers, hn::ShiftRight<16>(numbers)) * hn::Set(words, 0x7FEB352DU);
+    bits = hn::Xor(hn::Xor(bits, salt), hn::ShiftRight<15>(bits)) * hn::Set(words, 0x846CA68BU);
+    const auto dropped = hn::RebindMask(floats, hn::BitCast(integers, bits) < threshold);
+    at.store(at.load(x) * hn::IfThenZeroElse(dropped, scale), y);
+    numbers = numbers + hn::Set(words, lanes);
+  });
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace heed::kernels {
+
+HWY_EXPORT(unary);
+void unary(Unary function, float exponent, const float* x, float* y, float* slope, Index count) {
+  HWY_DYNAMIC_DISPATCH(unary)(function, exponent, x, y, slope, count);
+}
+
+HWY_EXPORT(binary);
+void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
+  HWY_DYNAMIC_DISPATCH(binary)(operation, a, b, y, count);
+}
+
+HWY_EXPORT(dropout);
+void dropout(DropoutMask mask, Index first, const float* x, float* y, Index count) {
+  HWY_DYNAMIC_DISPATCH(dropout)(mask, first, x, y, count);
+}
+
+}  // namespace heed::kernels
+#endif

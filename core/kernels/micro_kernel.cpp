@@ -1,0 +1,109 @@
+#include <blis.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <heed/core/error.hpp>
+#include <heed/core/kernels/micro_kernel.hpp>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+namespace heed::kernels {
+namespace {
+
+/// The micro-kernel's signature, which is the same in every BLIS from 0.9 but for `const`.
+using Kernel = void (*)(dim_t m, dim_t n, dim_t k, const float* alpha, const float* a, const float* b,
+                        const float* beta, float* c, inc_t row_stride, inc_t column_stride, const auxinfo_t*,
+                        const cntx_t*);
+
+struct Blis {
+  const cntx_t* context;
+  Kernel kernel;
+  bool transposed;  // the kernel writes columns fastest, so it is given Cᵀ = Bᵀ·Aᵀ
+  MicroTile tile;
+};
+
+/// BLIS 0.9 gives its slow generic kernels to AMD CPUs newer than it knows.
+bool is_unknown_amd() {
+#if defined(__x86_64__)
+  unsigned signature = 0;
+  unsigned unused = 0;
+  if (!blis_version().starts_with("0.") || __get_cpuid(1, &signature, &unused, &unused, &unused) == 0)
+    return false;
+  const unsigned family = ((signature >> 8U) & 0xFU) + ((signature >> 20U) & 0xFFU);
+  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2") && family > 0x19;
+#else
+  return false;
+#endif
+}
+
+Blis start_blis() {
+  // In 0.9 the variable takes a number: a name would be read as 0, which is an AVX-512 CPU.
+  if (is_unknown_amd()) setenv("BLIS_ARCH_TYPE", std::to_string(BLIS_ARCH_HASWELL).c_str(), /*overwrite=*/0);
+  bli_init();
+  auto* context = bli_gks_query_cntx();
+#ifdef BLIS_VERSION_MAJOR  // from 1.0
+  const auto kernel = bli_cntx_get_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
+  const bool by_rows = bli_cntx_get_ukr_prefs_dt(BLIS_FLOAT, BLIS_GEMM_UKR_ROW_PREF, context);
+#else
+  const auto kernel = bli_cntx_get_l3_nat_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
+  const bool by_rows = bli_cntx_l3_nat_ukr_prefers_rows_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
+#endif
+  const auto rows = by_rows ? BLIS_MR : BLIS_NR;
+  const auto columns = by_rows ? BLIS_NR : BLIS_MR;
+  for (const auto side : {rows, columns}) {
+    if (bli_cntx_get_blksz_max_dt(BLIS_FLOAT, side, context) !=
+        bli_cntx_get_blksz_def_dt(BLIS_FLOAT, side, context)) {
+      throw Error("BLIS's {} kernels read padded panels, which Heed does not pack",
+                  bli_arch_string(bli_arch_query_id()));
+    }
+  }
+  return {.context = context,
+          .kernel = reinterpret_cast<Kernel>(kernel),
+          .transposed = !by_rows,
+          .tile = {.rows = bli_cntx_get_blksz_def_dt(BLIS_FLOAT, rows, context),
+                   .columns = bli_cntx_get_blksz_def_dt(BLIS_FLOAT, columns, context)}};
+}
+
+const Blis& blis() {
+  static const Blis started = start_blis();
+  return started;
+}
+
+}  // namespace
+
+const MicroTile& micro_tile() {
+  return blis().tile;
+}
+
+void multiply_panels(const float* a, Index a_stride, Index rows, const float* b, Index columns, Index depth,
+                     const Output& c) {
+  const Blis& library = blis();
+  const float alpha = 1;
+  const float beta = c.accumulate ? 1 : 0;
+  auxinfo_t hints{};
+  bli_auxinfo_set_next_a(const_cast<float*>(a), &hints);
+  bli_auxinfo_set_next_b(const_cast<float*>(b), &hints);
+  for (Index row = 0; row < rows; row += library.tile.rows, a += a_stride) {
+    const Index count = std::min(library.tile.rows, rows - row);
+    if (library.transposed) {
+      library.kernel(columns, count, depth, &alpha, b, a, &beta, c.row(row), 1, c.stride, &hints,
+                     library.context);
+    } else {
+      library.kernel(count, columns, depth, &alpha, a, b, &beta, c.row(row), c.stride, 1, &hints,
+                     library.context);
+    }
+  }
+}
+
+std::string blis_version() {
+  return bli_info_get_version_str();
+}
+
+std::string blis_kernels() {
+  blis();
+  return bli_arch_string(bli_arch_query_id());
+}
+
+}  // namespace heed::kernels

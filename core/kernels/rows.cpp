@@ -1,0 +1,121 @@
+#include <heed/core/kernels/highway.hpp>
+#include <heed/core/kernels/rows.hpp>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "heed/core/kernels/rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include <cmath>
+#include <heed/core/kernels/vector-inl.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+float sum(const float* x, Index count) {
+  Vector total = splat(0);
+  for_each_vector(count, [&](auto at) HWY_ATTR { total = total + at.load(x); });
+  return sum_of_lanes(total);
+}
+
+float softmax(const float* x, float* y, Index count) {
+  Vector largest = splat(-infinity);
+  for_each_vector(count, [&](auto at) HWY_ATTR { largest = hn::Max(largest, at.load(x, -infinity)); });
+  const float shift = max_of_lanes(largest);
+  Vector sums = splat(0);
+  for_each_vector(count, [&](auto at) HWY_ATTR {
+    const Vector e = exp_below_88(at.load(x, -infinity) - splat(shift));
+    sums = sums + e;
+    at.store(e, y);
+  });
+  const float total = sum_of_lanes(sums);
+  const Vector scale = splat(1 / total);
+  for_each_vector(count, [&](auto at) HWY_ATTR { at.store(at.load(y) * scale, y); });
+  return shift + std::log(total);
+}
+
+void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate) {
+  if (!accumulate) for_each_vector(width, [=](auto at) HWY_ATTR { at.store(splat(0), y); });
+  for (Index row = 0; row < rows; ++row) {
+    const float* from = x + (row * stride);
+    for_each_vector(width, [=](auto at) HWY_ATTR { at.store(at.load(y) + at.load(from), y); });
+  }
+}
+
+RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
+                      Index width) {
+  const float mean = sum(x, width) / static_cast<float>(width);
+  Vector squares = splat(0);
+  for_each_vector(width, [&](auto at) HWY_ATTR {
+    const Vector centred = at.load(x, mean) - splat(mean);
+    squares = squares + (centred * centred);
+  });
+  const float inverse = 1 / std::sqrt((sum_of_lanes(squares) / static_cast<float>(width)) + epsilon);
+  for_each_vector(width, [=](auto at) HWY_ATTR {
+    const Vector normal = (at.load(x) - splat(mean)) * splat(inverse);
+    at.store(hn::MulAdd(normal, at.load(weight), at.load(bias)), y);
+  });
+  return {.mean = mean, .inverse_deviation = inverse};
+}
+
+// With n the normalised row and g = dy·weight: dx = (g − mean(g) − n·mean(g·n)) / deviation.
+void layer_norm_backward(const float* x, RowMoments moments, const float* weight, const float* dy,
+                         const LayerNormGradients& gradients, Index width) {
+  const LayerNormGradients out = gradients;
+  const Vector mean = splat(moments.mean);
+  const Vector inverse = splat(moments.inverse_deviation);
+  Vector sum_g = splat(0);
+  Vector sum_gn = splat(0);
+  for_each_vector(width, [&](auto at) HWY_ATTR {
+    const Vector normal = (at.load(x) - mean) * inverse;
+    const Vector d = at.load(dy);
+    const Vector g = d * at.load(weight);
+    sum_g = sum_g + g;
+    sum_gn = hn::MulAdd(g, normal, sum_gn);
+    at.store(hn::MulAdd(d, normal, at.load(out.weight)), out.weight);
+    at.store(d + at.load(out.bias), out.bias);
+  });
+  if (out.x == nullptr) return;
+  const Vector mean_g = splat(sum_of_lanes(sum_g) / static_cast<float>(width));
+  const Vector slope = splat(sum_of_lanes(sum_gn) / static_cast<float>(width)) * inverse;
+  for_each_vector(width, [&](auto at) HWY_ATTR {
+    const Vector centred =
+        hn::NegMulAdd(at.load(x) - mean, slope, hn::MulSub(at.load(dy), at.load(weight), mean_g));
+    at.store(hn::MulAdd(centred, inverse, out.accumulate_x ? at.load(out.x) : splat(0)), out.x);
+  });
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace heed::kernels {
+
+HWY_EXPORT(sum);
+float sum(const float* x, Index count) {
+  return HWY_DYNAMIC_DISPATCH(sum)(x, count);
+}
+
+HWY_EXPORT(softmax);
+float softmax(const float* x, float* y, Index count) {
+  return HWY_DYNAMIC_DISPATCH(softmax)(x, y, count);
+}
+
+HWY_EXPORT(sum_rows);
+void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate) {
+  HWY_DYNAMIC_DISPATCH(sum_rows)(x, rows, stride, y, width, accumulate);
+}
+
+HWY_EXPORT(layer_norm);
+RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
+                      Index width) {
+  return HWY_DYNAMIC_DISPATCH(layer_norm)(x, weight, bias, epsilon, y, width);
+}
+
+HWY_EXPORT(layer_norm_backward);
+void layer_norm_backward(const float* x, RowMoments moments, const float* weight, const float* dy,
+                         const LayerNormGradients& gradients, Index width) {
+  HWY_DYNAMIC_DISPATCH(layer_norm_backward)(x, moments, weight, dy, gradients, width);
+}
+
+}  // namespace heed::kernels
+#endif

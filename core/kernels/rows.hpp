@@ -1,0 +1,33 @@
+#pragma once
+
+#include <heed/core/shape.hpp>
+
+// Kernels that read a whole row before they write it.
+namespace heed::kernels {
+
+float sum(const float* x, Index count);
+/// y = softmax(x), for a row that is not empty. Returns log Σ e^x.
+float softmax(const float* x, float* y, Index count);
+/// y (+)= the sum of `rows` rows that lie `stride` apart.
+void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate);
+
+/// What a row's normalisation leaves for the backward pass.
+struct RowMoments {
+  float mean;
+  float inverse_deviation;
+};
+
+RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
+                      Index width);
+
+struct LayerNormGradients {
+  float* x;  // may be null
+  bool accumulate_x;
+  float* weight;  // always added to
+  float* bias;    // always added to
+};
+
+void layer_norm_backward(const float* x, RowMoments moments, const float* weight, const float* dy,
+                         const LayerNormGradients& gradients, Index width);
+
+}  // namespace heed::kernels

@@ -1,0 +1,90 @@
+// Products too small to repay packing both sides: A is read where it lies, a value at a time.
+#if defined(HEED_SMALL_PRODUCT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEED_SMALL_PRODUCT_INL
+#undef HEED_SMALL_PRODUCT_INL
+#else
+#define HEED_SMALL_PRODUCT_INL
+#endif
+
+#include <heed/core/kernels/pack.hpp>
+#include <heed/core/kernels/vector-inl.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+/// Six rows of two vectors, two vectors of B and one of A fill the 16 registers of AVX2.
+inline constexpr Index panel_width = 2 * lanes;
+inline constexpr int tile_rows = 6;
+
+/// A right operand, packed.
+struct Panels {
+  const float* data;
+  Index depth;
+  Index columns;
+
+  static Index size(Index depth, Index columns) {
+    return ceil_divide(columns, panel_width) * panel_stride(depth, panel_width);
+  }
+  static Panels of(const Matrix& source, float* memory) {
+    kernels::pack(source, panel_width, memory);
+    return {memory, source.rows, source.columns};
+  }
+};
+
+template <int rows>
+HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, const Output& c) {
+  Vector left[rows];
+  Vector right[rows];
+#pragma GCC unroll 6
+  for (int i = 0; i < rows; ++i) {
+    left[i] = c.accumulate ? hn::LoadU(floats, c.row(i)) : splat(0);
+    right[i] = c.accumulate ? hn::LoadU(floats, c.row(i) + lanes) : splat(0);
+  }
+  const float* column = a.data;
+  for (Index k = 0; k < a.columns; ++k, column += a.column_stride, panel += panel_width) {
+    const Vector b_left = hn::Load(floats, panel);
+    const Vector b_right = hn::Load(floats, panel + lanes);
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; ++i) {
+      const Vector value = splat(column[i * a.row_stride]);
+      left[i] = hn::MulAdd(value, b_left, left[i]);
+      right[i] = hn::MulAdd(value, b_right, right[i]);
+    }
+  }
+#pragma GCC unroll 6
+  for (int i = 0; i < rows; ++i) {
+    hn::StoreU(left[i], floats, c.row(i));
+    hn::StoreU(right[i], floats, c.row(i) + lanes);
+  }
+}
+
+/// c (+)= a·b. The rows of c are written up to a multiple of `panel_width`.
+HWY_NOINLINE inline void small_product(const Matrix a, const Panels b, const Output c) {
+  const float* panel = b.data;
+  for (Index column = 0; column < b.columns;
+       column += panel_width, panel += panel_stride(b.depth, panel_width)) {
+    for (Index row = 0; row < a.rows;) {
+      const Index left = a.rows - row;
+      const Matrix rest = a.some_rows(row, left);
+      const Output tile{c.row(row) + column, c.stride, c.accumulate};
+      if (left >= tile_rows) {
+        multiply_tile<tile_rows>(rest, panel, tile);
+        row += tile_rows;
+      } else if (left >= 4) {
+        multiply_tile<4>(rest, panel, tile);
+        row += 4;
+      } else if (left >= 2) {
+        multiply_tile<2>(rest, panel, tile);
+        row += 2;
+      } else {
+        multiply_tile<1>(rest, panel, tile);
+        row += 1;
+      }
+    }
+  }
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -37,7 +37,6 @@ class GradientSum {
   void clear();
 
  private:
-  void make_dense(const Shape& shape);
   void forget_rows();
 
   Tensor dense_;

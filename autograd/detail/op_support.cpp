@@ -1,0 +1,73 @@
+#include <heed/autograd/detail/op_support.hpp>
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/core/detail/storage.hpp>
+#include <heed/core/kernels/rows.hpp>
+
+namespace heed::detail {
+
+void require_present(const char* op, std::initializer_list<const Tensor*> tensors) {
+  for (const Tensor* tensor : tensors) {
+    if (!tensor->defined()) throw Error("{}: an input is absent (a Tensor that was never given values)", op);
+  }
+}
+
+void require_matrix(const char* op, const char* name, const Tensor& tensor) {
+  require_present(op, {&tensor});
+  if (tensor.rank() != 2) throw Error("{}: {} {} must have two axes", op, name, tensor.shape().str());
+}
+
+void require_sequences(const char* op, const Tensor& x, const Lengths& lengths) {
+  require_matrix(op, "input", x);
+  if (x.shape()[0] != lengths.total()) {
+    throw Error("{}: input {} does not fit lengths that add up to {}", op, x.shape().str(), lengths.total());
+  }
+}
+
+void require_below(const char* op, const Ids& ids, Index limit, const Shape& shape) {
+  for (Index i = 0; i < ids.size(); ++i) {
+    if (ids[i] < 0 || ids[i] >= limit) {
+      throw Error("{}: id {} at position {} is out of range for {}: it must be from 0 to {}", op, ids[i], i,
+                  shape.str(), limit - 1);
+    }
+  }
+}
+
+AroundAxis around_axis(const char* op, const Tensor& x, int axis) {
+  require_present(op, {&x});
+  if (axis < -x.rank() || axis >= x.rank())
+    throw Error("{}: input {} has no axis {}", op, x.shape().str(), axis);
+  AroundAxis around{
+      .axis = axis < 0 ? axis + x.rank() : axis, .outer = 1, .size = x.shape()[axis], .inner = 1};
+  for (int other = 0; other < x.rank(); ++other) {
+    if (other != around.axis) (other < around.axis ? around.outer : around.inner) *= x.shape()[other];
+  }
+  return around;
+}
+
+kernels::Output destination(Backward& backward, int input, const Shape& shape, Index stride) {
+  kernels::Output output{.data = nullptr, .stride = stride};
+  output.data = backward.sum(input).writable(shape, output.accumulate);
+  return output;
+}
+
+kernels::DropoutMask draw_dropout(const char* op, float rate) {
+  if (!(rate >= 0 && rate < 1))
+    throw Error("{}: the dropout rate must be at least 0 and below 1, not {}", op, rate);
+  if (rate == 0) return {};
+  auto noise = training_noise();
+  return noise ? kernels::DropoutMask{.key = noise->next(), .rate = rate} : kernels::DropoutMask{};
+}
+
+Tensor column_sums(const float* x, Index rows, Index width) {
+  constexpr Index block = 64;
+  Tensor partial = Tensor::empty({std::max<Index>(1, kernels::ceil_divide(rows, block)), width});
+  float* sums = partial.mutable_data();
+  parallel_for(std::max<Index>(rows, 1), block, [&](Index begin, Index end) {
+    kernels::sum_rows(x + (begin * width), std::min(end, rows) - begin, width, sums + (begin / block * width),
+                      width, false);
+  });
+  if (rows > block) return column_sums(sums, partial.shape()[0], width);
+  return TensorAccess::view(partial, {width});
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <heed/autograd/detail/loops.hpp>
+#include <heed/autograd/tape.hpp>
+#include <heed/core/error.hpp>
+#include <heed/core/ids.hpp>
+#include <heed/core/kernels/elementwise.hpp>
+#include <heed/core/kernels/matrix.hpp>
+#include <heed/core/lengths.hpp>
+
+// What the built-in ops share. The checks throw an Error that starts with the op's name.
+namespace heed::detail {
+
+void require_present(const char* op, std::initializer_list<const Tensor*> tensors);
+void require_matrix(const char* op, const char* name, const Tensor& tensor);
+/// `x` is `[tokens, width]` with the tokens that `lengths` counts.
+void require_sequences(const char* op, const Tensor& x, const Lengths& lengths);
+void require_below(const char* op, const Ids& ids, Index limit, const Shape& shape);
+
+/// A tensor seen as `[outer, size, inner]` around one axis.
+struct AroundAxis {
+  int axis;  // counted from the start
+  Index outer;
+  Index size;
+  Index inner;
+};
+AroundAxis around_axis(const char* op, const Tensor& x, int axis);
+
+/// Where to write the gradient of a wanted input, as rows of `stride` values.
+kernels::Output destination(Backward& backward, int input, const Shape& shape, Index stride = 0);
+
+/// The next draw of dropout; its rate is 0 when dropout is off.
+kernels::DropoutMask draw_dropout(const char* op, float rate);
+
+/// Sums `[rows, width]` to `[width]`, in an order that depends on the shape alone.
+Tensor column_sums(const float* x, Index rows, Index width);
+
+}  // namespace heed::detail

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <heed/autograd/detail/loops.hpp>
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/core/detail/storage.hpp>
+#include <heed/core/kernels/updates.hpp>
+
+namespace heed::detail {
+
+void GradientSum::add(const Tensor& gradient) {
+  if (is_absent()) {
+    dense_ = TensorAccess::view(gradient, gradient.shape());
+    return;
+  }
+  bool holds_values = false;
+  float* sum = writable(gradient.shape(), holds_values);
+  parallel_for(gradient.size(), element_grain, [&](Index begin, Index end) {
+    kernels::scale_add(1, gradient.data() + begin, 1, sum + begin, end - begin);
+  });
+}
+
+float* GradientSum::writable(const Shape& shape, bool& holds_values) {
+  holds_values = !is_absent();
+  if (!holds_values) {
+    dense_ = Tensor::empty(shape);
+  } else if (!is_dense() ||
+             !TensorAccess::is_sole_owner(dense_)) {  // an adopted gradient may be someone else's too
+    dense_ = read(shape, 1);
+    forget_rows();
+  }
+  return dense_.mutable_data();
+}
+
+void GradientSum::add_rows(const Shape& shape, const Ids& rows, const std::vector<Id>& sources,
+                           const float* gradient) {
+  width_ = shape[1];
+  const bool to_dense = is_dense();
+  const Index old_slots = std::ssize(rows_);
+  float* sums = nullptr;
+  if (to_dense) {
+    bool holds_values = false;
+    sums = writable(shape, holds_values);
+  } else {
+    slots_.resize(shape[0], -1);
+    for (const Id row : rows) {
+      if (slots_[row] >= 0) continue;
+      slots_[row] = static_cast<Id>(rows_.size());
+      rows_.push_back(row);
+    }
+    row_values_.resize(std::max(row_values_.size(), rows_.size() * width_));
+    sums = row_values_.data();
+  }
+
+  // Each piece owns a range of the sums and passes over all the ids, so a row is summed in the order of its
+  // uses.
+  const Index slots = to_dense ? shape[0] : std::ssize(rows_);
+  const Index pieces = std::clamp<Index>(rows.size() * width_ / element_grain, 1, 8);
+  parallel_for(slots, (slots / pieces) + 1, [&](Index begin, Index end) {
+    if (!to_dense && end > old_slots)
+      std::fill(sums + (std::max(begin, old_slots) * width_), sums + (end * width_), 0.0F);
+    for (Index i = 0; i < rows.size(); ++i) {
+      const Index slot = to_dense ? rows[i] : slots_[rows[i]];
+      if (slot < begin || slot >= end) continue;
+      kernels::scale_add(1, gradient + ((sources.empty() ? i : sources[i]) * width_), 1,
+                         sums + (slot * width_), width_);
+    }
+  });
+}
+
+Tensor GradientSum::read(const Shape& shape, float scale) const {
+  Tensor result = is_dense() ? Tensor::empty(shape) : Tensor::zeros(shape);
+  float* values = result.mutable_data();
+  parallel_for(dense_.size(), element_grain, [&](Index begin, Index end) {
+    kernels::scale_add(scale, dense_.data() + begin, 0, values + begin, end - begin);
+  });
+  for (const Id touched : rows_)
+    kernels::scale_add(scale, row(touched), 0, values + (touched * width_), width_);
+  return result;
+}
+
+void GradientSum::clear() {
+  dense_ = {};
+  forget_rows();
+}
+
+void GradientSum::forget_rows() {
+  for (const Id row : rows_) slots_[row] = -1;
+  rows_.clear();
+}
+
+}  // namespace heed::detail

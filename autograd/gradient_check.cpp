@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/autograd/gradient_check.hpp>
+#include <heed/autograd/ops.hpp>
+#include <heed/autograd/tape.hpp>
+#include <heed/core/error.hpp>
+
+namespace heed {
+
+GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tensor>&)>& function,
+                              const std::vector<Tensor>& inputs, const GradientCheckOptions& options) {
+  Parameters none;
+  std::vector<Tensor> values;
+  std::vector<Tensor> taped;
+  Tensor direction;  // a random blend of the result's elements stands for them all
+  {
+    Tape tape(none, {.dropout = false});
+    for (const Tensor& input : inputs) values.push_back(tape.watch(input.clone()));
+    const Tensor result = function(values);
+    direction = Random(1).uniform(result.shape(), 0.5F, 1.5F);
+    tape.backward(with_loss_weight(sum(result * direction), 1));
+    for (const Tensor& value : values) taped.push_back(tape.gradient(value));
+  }
+
+  const Tape quiet(none, {.dropout = false});  // hides any tape of the caller's
+  const auto blend_with = [&](Tensor& input, Index element, float value) {
+    input.mutable_data()[element] = value;
+    const Tensor result = function(values);
+    double blend = 0;
+    for (Index i = 0; i < result.size(); ++i)
+      blend += static_cast<double>(result.data()[i]) * direction.data()[i];
+    return blend;
+  };
+
+  GradientCheck check;
+  for (std::size_t input = 0; input < values.size(); ++input) {
+    for (Index element = 0; element < values[input].size(); ++element) {
+      const float original = values[input].data()[element];
+      const float above = original + options.step;
+      const float below = original - options.step;
+      const double rise =
+          blend_with(values[input], element, above) - blend_with(values[input], element, below);
+      values[input].mutable_data()[element] = original;
+
+      const double numeric = rise / (above - below);
+      const double analytic = taped[input].data()[element];
+      const double error =
+          std::abs(analytic - numeric) / std::max({1.0, std::abs(analytic), std::abs(numeric)});
+      if (error <= check.worst_error && !check.message.empty()) continue;
+      check.worst_error = static_cast<float>(error);
+      check.passed = error <= options.tolerance;
+      check.message = fmt::format("input {}, element {}: taped gradient {:.6g}, numeric {:.6g}", input,
+                                  element, analytic, numeric);
+      if (std::isnan(error)) return check;
+    }
+  }
+  return check;
+}
+
+}  // namespace heed

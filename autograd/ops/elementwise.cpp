@@ -1,0 +1,53 @@
+#include <heed/autograd/detail/op_support.hpp>
+#include <heed/autograd/ops.hpp>
+
+namespace heed {
+namespace {
+
+using kernels::Unary;
+
+/// The kernel gives the slope along with the value, as the two share most of their work.
+Tensor map_elements(const char* op, Unary function, const Tensor& x, float exponent = 0) {
+  detail::require_present(op, {&x});
+  Tensor y = Tensor::empty(x.shape());
+  Tensor slope = is_recorded({x}) ? Tensor::empty(x.shape()) : Tensor();
+  float* values = y.mutable_data();
+  float* slopes = slope.mutable_data();
+  parallel_for(x.size(), detail::element_grain, [&](Index begin, Index end) {
+    kernels::unary(function, exponent, x.data() + begin, values + begin,
+                   slopes != nullptr ? slopes + begin : nullptr, end - begin);
+  });
+  return record(op, y, {x}, [slope](Backward& pass) { pass.add(0, pass.gradient() * slope); });
+}
+
+Tensor masked(const Tensor& x, kernels::DropoutMask mask) {
+  Tensor y = Tensor::empty(x.shape());
+  float* out = y.mutable_data();
+  parallel_for(x.size(), detail::element_grain, [&](Index begin, Index end) {
+    kernels::dropout(mask, begin, x.data() + begin, out + begin, end - begin);
+  });
+  return y;
+}
+
+}  // namespace
+
+// clang-format off
+Tensor exp(const Tensor& x) { return map_elements("exp", Unary::exp, x); }
+Tensor log(const Tensor& x) { return map_elements("log", Unary::log, x); }
+Tensor sqrt(const Tensor& x) { return map_elements("sqrt", Unary::sqrt, x); }
+Tensor pow(const Tensor& x, float exponent) { return map_elements("pow", Unary::pow, x, exponent); }
+Tensor tanh(const Tensor& x) { return map_elements("tanh", Unary::tanh, x); }
+Tensor sigmoid(const Tensor& x) { return map_elements("sigmoid", Unary::sigmoid, x); }
+Tensor relu(const Tensor& x) { return map_elements("relu", Unary::relu, x); }
+Tensor gelu(const Tensor& x) { return map_elements("gelu", Unary::gelu, x); }
+// clang-format on
+
+Tensor dropout(const Tensor& x, float rate) {
+  detail::require_present("dropout", {&x});
+  const auto mask = detail::draw_dropout("dropout", rate);
+  if (mask.rate == 0) return x;
+  return record("dropout", masked(x, mask), {x},
+                [mask](Backward& pass) { pass.add(0, masked(pass.gradient(), mask)); });
+}
+
+}  // namespace heed

@@ -1,0 +1,134 @@
+#include <heed/autograd/detail/op_support.hpp>
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/autograd/ops.hpp>
+#include <heed/core/detail/storage.hpp>
+#include <heed/core/kernels/gemm.hpp>
+#include <heed/core/kernels/rows.hpp>
+
+namespace heed {
+namespace {
+
+/// Returns the shape of the result.
+Shape check_linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const Tensor& residual) {
+  detail::require_present("linear", {&x});
+  detail::require_matrix("linear", "weight", weight);
+  if (x.rank() == 0 || x.shape()[-1] != weight.shape()[1]) {
+    throw Error("linear: input {} does not fit weight {}: the widths differ", x.shape().str(),
+                weight.shape().str());
+  }
+  if (bias.defined() && bias.shape() != Shape{weight.shape()[0]}) {
+    throw Error("linear: bias {} does not fit weight {}", bias.shape().str(), weight.shape().str());
+  }
+  const Shape result = x.shape().with(-1, weight.shape()[0]);
+  if (residual.defined() && residual.shape() != result) {
+    throw Error("linear: residual {} does not fit the result {}", residual.shape().str(), result.str());
+  }
+  return result;
+}
+
+kernels::Matrix as_rows(const Tensor& x) {
+  const auto around = detail::around_axis("linear", x, -1);
+  return kernels::Matrix::dense(x.data(), around.outer, around.size);
+}
+
+/// A parameter that is not being trained is packed once and kept: for a short sentence, packing costs as much
+/// as the product.
+std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight) {
+  const auto pack = [&] {
+    return std::make_shared<const kernels::PackedMatrix>(as_rows(weight).transposed());
+  };
+  const auto& variable = detail::TensorAccess::variable(weight);
+  if (variable == nullptr || variable->set == 0 || is_recorded({weight})) return pack();
+  detail::Storage& storage = detail::TensorAccess::storage(weight);
+  const std::scoped_lock lock(storage.packed_mutex);
+  if (storage.packed == nullptr) storage.packed = pack();
+  return storage.packed;
+}
+
+/// What follows the product, for one run of a row: bias, activation, dropout and the residual sum.
+struct LinearFinish {
+  const float* bias;
+  Activation activation;
+  float* slopes;
+  kernels::DropoutMask mask;
+  const float* residual;
+
+  void operator()(float* y, Index element, Index column, Index count) const {
+    using kernels::Binary;
+    using kernels::Unary;
+    float* run = y + element;
+    if (bias != nullptr) kernels::binary(Binary::add, {run}, {bias + column}, run, count);
+    if (activation != Activation::none) {
+      kernels::unary(activation == Activation::gelu ? Unary::gelu : Unary::relu, 0, run, run,
+                     slopes != nullptr ? slopes + element : nullptr, count);
+    }
+    if (mask.rate > 0) kernels::dropout(mask, element, run, run, count);
+    if (residual != nullptr) kernels::binary(Binary::add, {run}, {residual + element}, run, count);
+  }
+};
+
+struct LinearBackward {
+  Tensor x;
+  Tensor weight;
+  Tensor slopes;
+  kernels::DropoutMask mask;
+
+  /// The gradient of x·weightᵀ + bias. The bias gets its column sums in the same pass.
+  Tensor product_gradient(Backward& pass) {
+    const Tensor& dy = pass.gradient();
+    const Index rows = as_rows(dy).rows;
+    const Index width = weight.shape()[0];
+    Tensor dz = slopes.defined() ? slopes : (mask.rate > 0 ? Tensor::empty(dy.shape()) : dy);
+    float* out = dz.mutable_data();
+    const Index grain = std::max<Index>(8, detail::row_grain(width));
+    Tensor partial = Tensor::empty({kernels::ceil_divide(rows, grain), width});
+    float* sums = pass.wants(2) ? partial.mutable_data() : nullptr;
+
+    parallel_for(rows, grain, [&](Index begin, Index end) {
+      const Index first = begin * width;
+      const Index count = (end - begin) * width;
+      const float* from = dy.data() + first;
+      if (slopes.defined()) {
+        kernels::binary(kernels::Binary::multiply, {from}, {out + first}, out + first, count);
+        from = out + first;
+      }
+      if (mask.rate > 0) kernels::dropout(mask, first, from, out + first, count);
+      if (sums != nullptr)
+        kernels::sum_rows(out + first, end - begin, width, sums + (begin / grain * width), width, false);
+    });
+    if (sums != nullptr) pass.add(2, detail::column_sums(sums, partial.shape()[0], width));
+    return dz;
+  }
+
+  void operator()(Backward& pass) {
+    const Tensor dz = product_gradient(pass);
+    const Index in = weight.shape()[1];
+    if (pass.wants(0))
+      kernels::gemm(as_rows(dz), as_rows(weight), detail::destination(pass, 0, x.shape(), in));
+    if (pass.wants(1))
+      kernels::gemm(as_rows(dz).transposed(), as_rows(x), detail::destination(pass, 1, weight.shape(), in));
+    pass.add(3, pass.gradient());
+  }
+};
+
+}  // namespace
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const LinearOptions& options) {
+  Tensor y = Tensor::empty(check_linear(x, weight, bias, options.residual));
+  const std::vector inputs{x, weight, bias, options.residual};
+  LinearBackward rule{.x = x, .weight = weight, .mask = detail::draw_dropout("linear", options.dropout)};
+  if (options.activation != Activation::none && is_recorded(inputs)) rule.slopes = Tensor::empty(y.shape());
+
+  float* out = y.mutable_data();
+  const Index width = weight.shape()[0];
+  const LinearFinish finish{bias.data(), options.activation, rule.slopes.mutable_data(), rule.mask,
+                            options.residual.data()};
+  kernels::gemm(as_rows(x), *pack_weight(weight), {out, width}, [&](const kernels::Tile& tile) {
+    for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
+      finish(out, (row * width) + tile.first_column, tile.first_column, tile.columns);
+    }
+  });
+  return record("linear", y, inputs, std::move(rule));
+}
+
+}  // namespace heed

@@ -1,0 +1,132 @@
+#include <heed/autograd/detail/op_support.hpp>
+#include <heed/autograd/ops.hpp>
+#include <heed/core/detail/storage.hpp>
+#include <heed/core/kernels/updates.hpp>
+
+namespace heed {
+namespace {
+
+/// Copies `rows` runs of `count` values, each side with its own stride.
+void copy_runs(const float* from, Index from_stride, const kernels::Output& to, Index rows, Index count) {
+  detail::for_each_row(rows, count, [&](Index row) {
+    kernels::scale_add(1, from + (row * from_stride), to.accumulate ? 1 : 0, to.row(row), count);
+  });
+}
+
+/// Like `destination`, for an op that writes only part of the gradient.
+float* zeroed_destination(Backward& pass, const Shape& shape) {
+  const kernels::Output dx = detail::destination(pass, 0, shape);
+  if (!dx.accumulate) std::fill_n(dx.data, shape.size(), 0.0F);
+  return dx.data;
+}
+
+}  // namespace
+
+Tensor reshape(const Tensor& x, const Shape& shape) {
+  detail::require_present("reshape", {&x});
+  if (shape.size() != x.size()) {
+    throw Error("reshape: {} has {} elements, but {} has {}", x.shape().str(), x.size(), shape.str(),
+                shape.size());
+  }
+  return record("reshape", detail::TensorAccess::view(x, shape), {x},
+                [from = x.shape()](Backward& pass) { pass.add(0, reshape(pass.gradient(), from)); });
+}
+
+Tensor transpose(const Tensor& x, int first, int second) {
+  auto low = detail::around_axis("transpose", x, first);
+  auto high = detail::around_axis("transpose", x, second);
+  if (low.axis == high.axis) return x;
+  if (low.axis > high.axis) std::swap(low, high);
+
+  // [outer, low, middle, high, inner] → [outer, high, middle, low, inner]
+  Tensor y = Tensor::empty(x.shape().with(low.axis, high.size).with(high.axis, low.size));
+  float* out = y.mutable_data();
+  const Index inner = high.inner;
+  const Index middle = x.size() == 0 ? 0 : low.inner / (high.size * inner);
+  detail::for_each_row(low.outer * high.size * middle, low.size * inner, [&](Index row) {
+    const Index m = row % middle;
+    const Index h = row / middle % high.size;
+    const Index o = row / middle / high.size;
+    const float* from = x.data() + (o * low.size * low.inner) + (((m * high.size) + h) * inner);
+    float* to = out + (row * low.size * inner);
+    if (inner == 1) {
+      for (Index l = 0; l < low.size; ++l) to[l] = from[l * low.inner];
+    } else {
+      for (Index l = 0; l < low.size; ++l) std::copy_n(from + (l * low.inner), inner, to + (l * inner));
+    }
+  });
+  return record("transpose", y, {x},
+                [=](Backward& pass) { pass.add(0, transpose(pass.gradient(), first, second)); });
+}
+
+Tensor slice(const Tensor& x, int axis, Index begin, Index end) {
+  const auto around = detail::around_axis("slice", x, axis);
+  if (begin < 0 || begin > end || end > around.size) {
+    throw Error("slice: the range from {} to {} does not lie within axis {} of {}", begin, end, axis,
+                x.shape().str());
+  }
+  const Index stride = around.size * around.inner;
+  const Index offset = begin * around.inner;
+  const Index run = (end - begin) * around.inner;
+  Tensor y = Tensor::empty(x.shape().with(axis, end - begin));
+  if (y.size() > 0) copy_runs(x.data() + offset, stride, {y.mutable_data(), run}, around.outer, run);
+  return record("slice", y, {x}, [=, shape = x.shape()](Backward& pass) {
+    if (pass.gradient().size() == 0) return;
+    copy_runs(pass.gradient().data(), run, {zeroed_destination(pass, shape) + offset, stride, true},
+              around.outer, run);
+  });
+}
+
+Tensor concatenate(const std::vector<Tensor>& parts, int axis) {
+  if (parts.empty()) throw Error("concatenate: there are no parts");
+  const auto around = detail::around_axis("concatenate", parts[0], axis);
+  const Shape& first = parts[0].shape();
+  std::vector<Index> starts{0};
+  for (const Tensor& part : parts) {
+    detail::require_present("concatenate", {&part});
+    if (part.rank() != first.rank() || part.shape().with(axis, around.size) != first) {
+      throw Error("concatenate: {} does not fit {}: only axis {} may differ", part.shape().str(), first.str(),
+                  axis);
+    }
+    starts.push_back(starts.back() + part.shape()[axis]);
+  }
+
+  Tensor y = Tensor::empty(first.with(axis, starts.back()));
+  for (std::size_t i = 0; i < parts.size() && y.size() > 0; ++i) {
+    const Index run = parts[i].shape()[axis] * around.inner;
+    copy_runs(parts[i].data(), run,
+              {y.mutable_data() + (starts[i] * around.inner), starts.back() * around.inner}, around.outer,
+              run);
+  }
+  return record("concatenate", y, parts, [axis, starts](Backward& pass) {
+    for (int i = 0; i + 1 < std::ssize(starts); ++i) {
+      if (pass.wants(i)) pass.add(i, slice(pass.gradient(), axis, starts[i], starts[i + 1]));
+    }
+  });
+}
+
+Tensor gather(const Tensor& x, int axis, const Ids& positions) {
+  const auto around = detail::around_axis("gather", x, axis);
+  detail::require_below("gather", positions, around.size, x.shape());
+  const Index count = positions.size();
+  const Index inner = around.inner;
+  const auto source = [=](Index row) {
+    return ((row / count * around.size) + positions[row % count]) * inner;
+  };
+
+  Tensor y = Tensor::empty(x.shape().with(axis, count));
+  float* out = y.mutable_data();
+  detail::for_each_row(around.outer * count, inner,
+                       [&](Index row) { std::copy_n(x.data() + source(row), inner, out + (row * inner)); });
+  return record("gather", y, {x}, [=, shape = x.shape()](Backward& pass) {
+    float* dx = zeroed_destination(pass, shape);
+    // Positions may repeat, so one thread adds all those of a block.
+    detail::for_each_row(around.outer, count * inner, [&](Index block) {
+      for (Index row = block * count; row < (block + 1) * count; ++row) {
+        kernels::scale_add(1, pass.gradient().data() + (row * inner), 1, dx + source(row), inner);
+      }
+    });
+  });
+}
+
+}  // namespace heed

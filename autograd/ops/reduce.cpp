@@ -1,0 +1,158 @@
+#include <cmath>
+#include <heed/autograd/detail/op_support.hpp>
+#include <heed/autograd/ops.hpp>
+#include <heed/core/kernels/rows.hpp>
+#include <heed/core/kernels/updates.hpp>
+
+namespace heed {
+namespace {
+
+Shape reduced_shape(const Shape& shape, int axis, KeepAxis keep) {
+  if (keep == KeepAxis::yes) return shape.with(axis, 1);
+  std::vector<Index> sizes(shape.begin(), shape.end());
+  sizes.erase(sizes.begin() + axis);
+  return Shape(sizes);
+}
+
+/// Piece by piece, which also keeps the rounding error of a long sum small.
+float sum_in_pieces(const float* x, Index count) {
+  if (count <= detail::element_grain) return kernels::sum(x, count);
+  std::vector<float> sums(kernels::ceil_divide(count, detail::element_grain));
+  parallel_for(count, detail::element_grain, [&](Index begin, Index end) {
+    sums[begin / detail::element_grain] = kernels::sum(x + begin, end - begin);
+  });
+  return sum_in_pieces(sums.data(), std::ssize(sums));
+}
+
+Tensor sum_or_mean(const char* op, const Tensor& x, int axis, KeepAxis keep, bool is_mean) {
+  const auto around = detail::around_axis(op, x, axis);
+  const Index inner = around.inner;
+  const float scale = is_mean && around.size > 0 ? 1 / static_cast<float>(around.size) : 1;
+  Tensor y = Tensor::empty(reduced_shape(x.shape(), around.axis, keep));
+  float* out = y.mutable_data();
+  detail::for_each_row(around.outer, around.size * inner, [&](Index block) {
+    const float* from = x.data() + (block * around.size * inner);
+    if (inner == 1) {
+      out[block] = scale * sum_in_pieces(from, around.size);
+    } else {
+      kernels::scale_add(scale, detail::column_sums(from, around.size, inner).data(), 0,
+                         out + (block * inner), inner);
+    }
+  });
+  return record(op, y, {x}, [=, shape = x.shape()](Backward& pass) {
+    pass.add(0, reshape(pass.gradient(), shape.with(around.axis, 1)) * Tensor::full(shape, scale));
+  });
+}
+
+/// The offset of the first maximum of `count` values that lie `stride` apart. NaN beats every number.
+Index first_maximum(const float* x, Index count, Index stride) {
+  Index best = 0;
+  for (Index i = stride; i < count * stride && !std::isnan(x[best]); i += stride) {
+    if (!(x[i] <= x[best])) best = i;
+  }
+  return best;
+}
+
+/// Result i is element `sources[i]` of `x`, or 0 where that is negative. No element is named twice.
+Tensor pick_elements(const char* op, const Tensor& x, const Shape& shape, std::vector<Index> sources) {
+  Tensor y = Tensor::empty(shape);
+  std::ranges::transform(sources, y.mutable_data(),
+                         [&](Index source) { return source < 0 ? 0 : x.data()[source]; });
+  return record(op, y, {x}, [sources = std::move(sources), from = x.shape()](Backward& pass) {
+    Tensor dx = Tensor::zeros(from);
+    float* out = dx.mutable_data();
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (sources[i] >= 0) out[sources[i]] = pass.gradient().data()[i];
+    }
+    pass.add(0, dx);
+  });
+}
+
+/// For each block of rows of `width` values, where its columns have their maxima. `start(b)` is block b's
+/// first row.
+template <class Start>
+std::vector<Index> column_maxima(const Tensor& x, Index blocks, Index width, const Start& start) {
+  std::vector<Index> sources(blocks * width, -1);
+  detail::for_each_row(blocks, x.size() / std::max<Index>(blocks, 1), [&](Index block) {
+    const Index rows = start(block + 1) - start(block);
+    for (Index column = 0; column < width && rows > 0; ++column) {
+      const Index first = (start(block) * width) + column;
+      sources[(block * width) + column] = first + first_maximum(x.data() + first, rows, width);
+    }
+  });
+  return sources;
+}
+
+Tensor flattened(const char* op, const Tensor& x) {
+  detail::require_present(op, {&x});
+  return reshape(x, {x.size()});
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, int axis, KeepAxis keep) {
+  return sum_or_mean("sum", x, axis, keep, false);
+}
+
+Tensor mean(const Tensor& x, int axis, KeepAxis keep) {
+  return sum_or_mean("mean", x, axis, keep, true);
+}
+
+Tensor max(const Tensor& x, int axis, KeepAxis keep) {
+  const auto around = detail::around_axis("max", x, axis);
+  return pick_elements(
+      "max", x, reduced_shape(x.shape(), around.axis, keep),
+      column_maxima(x, around.outer, around.inner, [&](Index block) { return block * around.size; }));
+}
+
+// clang-format off
+Tensor sum(const Tensor& x) { return sum(flattened("sum", x), 0); }
+Tensor mean(const Tensor& x) { return mean(flattened("mean", x), 0); }
+Tensor max(const Tensor& x) { return max(flattened("max", x), 0); }
+// clang-format on
+
+Ids argmax(const Tensor& x) {
+  const auto around = detail::around_axis("argmax", x, -1);
+  if (around.size == 0 && around.outer > 0) throw Error("argmax: the rows of {} are empty", x.shape().str());
+  std::vector<Id> positions(around.outer);
+  detail::for_each_row(around.outer, around.size, [&](Index row) {
+    positions[row] = static_cast<Id>(first_maximum(x.data() + (row * around.size), around.size, 1));
+  });
+  return positions;
+}
+
+Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling) {
+  detail::require_sequences("pool", x, lengths);
+  const Index width = x.shape()[1];
+  const Shape shape{lengths.size(), width};
+  if (pooling == Pooling::max) {
+    return pick_elements("pool", x, shape,
+                         column_maxima(x, lengths.size(), width, [&](Index i) { return lengths.start(i); }));
+  }
+
+  const auto rows_used = [=](Index i) {
+    return pooling == Pooling::first ? std::min<Index>(lengths[i], 1) : lengths[i];
+  };
+  const auto scale = [=](Index i) {
+    return pooling == Pooling::mean && lengths[i] > 0 ? 1 / static_cast<float>(lengths[i]) : 1;
+  };
+  const Index work = lengths.longest() * width;
+  Tensor y = Tensor::empty(shape);
+  float* out = y.mutable_data();
+  detail::for_each_row(lengths.size(), work, [&](Index i) {
+    float* row = out + (i * width);
+    kernels::sum_rows(x.data() + (lengths.start(i) * width), rows_used(i), width, row, width, false);
+    kernels::scale_add(scale(i), row, 0, row, width);
+  });
+  return record("pool", y, {x}, [=, from = x.shape()](Backward& pass) {
+    const kernels::Output dx = detail::destination(pass, 0, from, width);
+    detail::for_each_row(lengths.size(), work, [&](Index i) {
+      for (Index token = 0; token < lengths[i]; ++token) {
+        kernels::scale_add(token < rows_used(i) ? scale(i) : 0, pass.gradient().data() + (i * width),
+                           dx.accumulate ? 1 : 0, dx.row(lengths.start(i) + token), width);
+      }
+    });
+  });
+}
+
+}  // namespace heed

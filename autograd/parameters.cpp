@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <atomic>
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/autograd/parameters.hpp>
+#include <heed/core/detail/storage.hpp>
+#include <heed/core/error.hpp>
+
+namespace heed {
+
+Initializer init::constant(float value) {
+  return [=](const Shape& shape, Random&) { return Tensor::full(shape, value); };
+}
+
+Initializer init::normal(float deviation) {
+  return [=](const Shape& shape, Random& random) { return random.normal(shape, deviation); };
+}
+
+Initializer init::uniform(float bound) {
+  return [=](const Shape& shape, Random& random) { return random.uniform(shape, -bound, bound); };
+}
+
+Initializer init::from(const Tensor& values) {
+  return [=](const Shape&, Random&) { return values.clone(); };
+}
+
+const std::string& Parameter::path() const {
+  return state_->path;
+}
+
+bool Parameter::is_under(std::string_view scope) const {
+  if (scope.ends_with('/')) scope.remove_suffix(1);
+  return scope.empty() ||
+         (path().starts_with(scope) && (path().size() == scope.size() || path()[scope.size()] == '/'));
+}
+
+Tensor Parameter::value() const {
+  return state_->value;
+}
+
+Tensor Parameter::gradient() const {
+  const double weight = *state_->loss_weight;
+  return state_->variable->gradient.read(state_->value.shape(),
+                                         weight > 0 ? static_cast<float>(1 / weight) : 0);
+}
+
+bool Parameter::frozen() const {
+  return state_->variable->frozen;
+}
+
+Scope::Scope(std::shared_ptr<detail::ParameterSet> set, std::string path)
+    : set_(std::move(set)), path_(std::move(path)) {}
+
+Scope Scope::operator/(std::string_view name) const {
+  const std::string framed = fmt::format("/{}/", name);
+  if (framed.find("//") != std::string::npos || framed.find("/./") != std::string::npos ||
+      framed.find('\0') != std::string::npos) {
+    throw Error("parameters: \"{}\" cannot be part of a path under \"{}\"", name, path_);
+  }
+  return {set_, path_.empty() ? std::string(name) : fmt::format("{}/{}", path_, name)};
+}
+
+Scope Scope::operator/(int number) const {
+  return *this / std::to_string(number);
+}
+
+Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const {
+  auto state = std::make_shared<detail::ParameterState>();
+  state->path = (*this / name).path();
+  const Parameter created(state);
+  for (const Parameter& other : set_->all) {
+    if (other.is_under(created.path()) || created.is_under(other.path())) {
+      throw Error("parameters: the path {} is taken by {}", created.path(), other.path());
+    }
+  }
+
+  Random random = Random(set_->options.seed).fork(fnv1a(state->path));
+  const Tensor value = set_->options.initialize ? initializer(shape, random) : Tensor::zeros(shape);
+  if (!value.defined() || value.shape() != shape) {
+    throw Error("parameters: {} has shape {}, but its initialiser gave {}", state->path, shape.str(),
+                value.shape().str());
+  }
+  state->value =
+      detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
+  state->variable = std::make_shared<detail::Variable>(detail::Variable{.shape = shape, .set = set_->id});
+  state->loss_weight = set_->loss_weight;
+  detail::TensorAccess::set_variable(state->value, state->variable);
+  set_->all.push_back(created);
+  return state->value;
+}
+
+Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared<detail::ParameterSet>()) {
+  static std::atomic<std::uint64_t> sets_made = 0;
+  set_->options = options;
+  set_->id = ++sets_made;
+}
+
+Scope Parameters::root() {
+  return {set_, ""};
+}
+
+const std::vector<Parameter>& Parameters::all() const {
+  return set_->all;
+}
+
+Parameter Parameters::at(std::string_view path) const {
+  const auto found = std::ranges::find(set_->all, path, &Parameter::path);
+  if (found == set_->all.end()) throw Error("parameters: there is no parameter {}", path);
+  return *found;
+}
+
+Index Parameters::count() const {
+  Index total = 0;
+  for (const Parameter& parameter : all()) total += parameter.value().size();
+  return total;
+}
+
+std::uint64_t Parameters::seed() const {
+  return set_->options.seed;
+}
+
+void Parameters::freeze(std::string_view scope, bool frozen) {
+  bool found = false;
+  for (const Parameter& parameter : all()) {
+    if (!parameter.is_under(scope)) continue;
+    found = true;
+    parameter.state().variable->frozen = frozen;
+    if (frozen) parameter.state().variable->gradient.clear();
+  }
+  if (!found) throw Error("freeze: there is no parameter under \"{}\"", scope);
+}
+
+void Parameters::clear_gradients() {
+  for (const Parameter& parameter : all()) parameter.state().variable->gradient.clear();
+  *set_->loss_weight = 0;
+}
+
+}  // namespace heed

@@ -1,0 +1,69 @@
+#include <cstdlib>
+#include <heed/autograd/tape.hpp>
+#include <heed/core/error.hpp>
+#include <heed/nn/attention.hpp>
+
+namespace heed::nn {
+namespace {
+
+/// Heads 0, 1, 2, 3, ... start with a peak at distances −1, +1, −2, +2, ... and fall away from it. A small
+/// corpus is too small to learn from nothing that neighbours matter.
+Tensor looking_at_neighbours(const Shape& shape, Random& /*random*/) {
+  const Index reach = shape[1] / 2;
+  std::vector<float> bias;
+  for (Index head = 0; head < shape[0]; ++head) {
+    const Index step = 1 + (head / 2);
+    const Index peak = head % 2 == 0 ? -step : step;
+    for (Index distance = -reach; distance <= reach; ++distance) {
+      bias.push_back(-2 * static_cast<float>(std::abs(distance - peak)) / static_cast<float>(step * step));
+    }
+  }
+  return {shape, bias};
+}
+
+}  // namespace
+
+AttentionHead::AttentionHead(const Scope& scope, Index width, Index head_width)
+    : query(scope / "query", width, head_width),
+      key(scope / "key", width, head_width),
+      value(scope / "value", width, head_width) {}
+
+Tensor AttentionHead::operator()(const Tensor& x, const Lengths& lengths) const {
+  // Named, because the order of arguments is the compiler's choice and that of the gradient's sum must not
+  // be.
+  const Tensor q = query(x);
+  const Tensor k = key(x);
+  const Tensor v = value(x);
+  return attention(q, k, v, lengths);
+}
+
+AttentionWeights AttentionHead::weights(const Tensor& x, const Lengths& lengths) const {
+  return attention_weights(query(x), key(x), lengths);
+}
+
+MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options)
+    : qkv(scope / "qkv", options.width, 3 * options.width),
+      output(scope / "output", options.width, options.width),
+      attention{.heads = options.heads},
+      dropout(options.dropout) {
+  if (options.heads < 1 || options.width % options.heads != 0) {
+    throw Error("attention: a width of {} cannot be split into {} heads", options.width, options.heads);
+  }
+  if (options.relative_reach > 0) {
+    attention.relative_bias = scope.parameter(
+        "relative_bias", {options.heads, (2 * Index{options.relative_reach}) + 1}, looking_at_neighbours);
+  }
+}
+
+Tensor MultiHeadAttention::operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual) const {
+  return output(heed::attention(qkv(x), lengths, attention), {.dropout = dropout, .residual = residual});
+}
+
+AttentionWeights MultiHeadAttention::weights(const Tensor& x, const Lengths& lengths) const {
+  const Tensor packed = detach(qkv(x));
+  const Index width = output.weight.shape()[1];
+  return attention_weights(slice(packed, -1, 0, width), slice(packed, -1, width, 2 * width), lengths,
+                           attention);
+}
+
+}  // namespace heed::nn

@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/core/error.hpp>
+#include <heed/nn/layers.hpp>
+
+namespace heed::nn {
+namespace {
+
+Index hidden_width(const FeedForwardOptions& options) {
+  return options.hidden == 0 ? 4 * options.width : options.hidden;
+}
+
+}  // namespace
+
+Linear::Linear(const Scope& scope, Index in, Index out, Bias with_bias)
+    : Linear(scope,
+             scope.parameter("weight", {out, in},
+                             init::uniform(1 / std::sqrt(static_cast<float>(std::max<Index>(in, 1))))),
+             with_bias) {}
+
+Linear::Linear(const Scope& scope, const Tensor& tied_weight, Bias with_bias) : weight(tied_weight) {
+  if (weight.rank() != 2)
+    throw Error("Linear {}: weight {} must have two axes", scope.path(), weight.shape().str());
+  if (with_bias == Bias::yes) bias = scope.parameter("bias", {weight.shape()[0]}, init::constant(0));
+}
+
+Tensor Linear::operator()(const Tensor& x, const LinearOptions& options) const {
+  return linear(x, weight, bias, options);
+}
+
+Embedding::Embedding(const Scope& scope, Index rows, Index width, const Initializer& initializer)
+    : weight(scope.parameter("weight", {rows, width}, initializer)) {}
+
+Tensor Embedding::operator()(const Ids& ids) const {
+  return embedding(weight, ids);
+}
+
+Tensor Embedding::operator()(const Ids& ids, const Lengths& bags) const {
+  return embedding_bag(weight, ids, bags);
+}
+
+LayerNorm::LayerNorm(const Scope& scope, Index width, float epsilon)
+    : weight(scope.parameter("weight", {width}, init::constant(1))),
+      bias(scope.parameter("bias", {width}, init::constant(0))),
+      epsilon(epsilon) {}
+
+Tensor LayerNorm::operator()(const Tensor& x) const {
+  return layer_norm(x, weight, bias, epsilon);
+}
+
+FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
+    : expand(scope / "expand", options.width, hidden_width(options)),
+      contract(scope / "contract", hidden_width(options), options.width),
+      activation(options.activation),
+      dropout(options.dropout) {}
+
+Tensor FeedForward::operator()(const Tensor& x, const Tensor& residual) const {
+  return contract(expand(x, {.activation = activation}), {.dropout = dropout, .residual = residual});
+}
+
+}  // namespace heed::nn

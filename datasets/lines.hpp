@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <heed/core/error.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,16 +10,27 @@ namespace heed::datasets {
 
 /// Input past one of these is refused with an Error, before it can exhaust memory.
 namespace limits {
-inline constexpr std::size_t line_bytes = 16U << 20U;           ///< of a line, a CSV row or a sentence
-inline constexpr std::size_t tokens = 1'000'000;                ///< of one example
-inline constexpr std::size_t columns = 100'000;                 ///< of a row, or values in a line of JSON
-inline constexpr std::size_t depth = 1'000;                     ///< nesting of JSON and of trees
-inline constexpr std::size_t decompressed_bytes = 256U << 20U;  ///< of gzip that has also grown a hundredfold
-inline constexpr std::size_t example_bytes = 512U << 20U;  ///< memory for one file's examples, by default
+/// Of a line, a CSV row, a sentence or a text.
+inline constexpr std::size_t line_bytes = std::size_t{16} << 20U;
+/// Of one example.
+inline constexpr std::size_t tokens = 1'000'000;
+/// Of a row, or members of a JSON object.
+inline constexpr std::size_t columns = 100'000;
+/// Nesting of JSON and of trees.
+inline constexpr std::size_t depth = 1'000;
+/// Gzip may decompress to `gzip_bytes`, or to `gzip_ratio` times its own size if that is more.
+inline constexpr std::size_t gzip_bytes = std::size_t{32} << 20U;
+inline constexpr std::size_t gzip_ratio = 100;
 }  // namespace limits
 
-/// Lines of UTF-8 from a file or a pipe, in constant memory. Undoes gzip, encodings and byte-order marks, and
-/// ends lines at LF, CRLF or CR. Bytes that are not text in the encoding throw an Error with file:line.
+/// A line holds bytes that are not text in its encoding. Reading can go on with the next line.
+class EncodingError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Lines of UTF-8 from a file or a pipe, in constant memory. Undoes gzip, encodings and byte-order marks,
+/// and ends lines at LF, CRLF or CR.
 class LineReader {
  public:
   /// The path "-" is standard input. `encoding` is any name that iconv knows; without one it is UTF-8,
@@ -29,6 +41,7 @@ class LineReader {
   ~LineReader();
 
   /// Gives the next line without its line end, as soon as it has arrived. False at the end of the input.
+  /// Throws an EncodingError with file:line, or an Error if the input is damaged or past a limit.
   bool next(std::string& line);
   /// Whether next() would return without waiting for a pipe or a terminal.
   bool ready();
@@ -37,6 +50,8 @@ class LineReader {
   const std::string& name() const;
   /// Of the last line given, counting from 1.
   std::size_t line_number() const;
+  /// The line end that came before the last line given, as it was written.
+  std::string_view line_break() const;
   /// The encoding of what has been read so far: a file that begins in ASCII counts as UTF-8 until it shows
   /// otherwise.
   const std::string& encoding() const;

@@ -47,10 +47,10 @@ struct ReadOptions {
   bool skip_invalid = false;
   /// Trees: 5 keeps the labels; 2 makes 0 and 1 into "0" and 3 and 4 into "1", and skips the neutral 2.
   int tree_classes = 5;
-  /// Trees: every distinct phrase is an example, not only whole sentences.
+  /// Trees: every labelled phrase is an example, not only whole sentences.
   bool all_phrases = false;
-  /// The most memory that the examples may take.
-  std::size_t max_bytes = limits::example_bytes;
+  /// Keeps labels apart that differ only in letter case or in the form of a number.
+  bool exact_labels = false;
 };
 
 /// What was read, to show to the user: nothing is guessed, dropped or merged without an entry here.

@@ -1,0 +1,131 @@
+// CoNLL columns: a token and its tags on each line, between tabs or spaces.
+#include <algorithm>
+#include <heed/datasets/detail/files/columns.hpp>
+#include <heed/datasets/detail/files/sentences.hpp>
+
+namespace heed::datasets::files {
+namespace {
+
+class ConllParser : public SentenceParser {
+ public:
+  explicit ConllParser(Input& input) : SentenceParser(input) {
+    std::vector<Views> rows;
+    std::vector<std::size_t> widths;
+    for (const std::string_view line : input.sample()) {
+      if (line.starts_with("# ") || line.starts_with(document_start)) continue;
+      rows.push_back(cells_of(line));
+      widths.push_back(rows.back().size());
+      if (widths.back() > limits::columns)
+        input.fail(fmt::format("a row is past the limit of {} columns", limits::columns));
+    }
+    width_ = widths.empty() ? 2 : commonest(widths);
+    std::erase_if(rows, [&](const Views& row) { return row.size() != width_; });
+    if (width_ < 2 && input.goal == Goal::tags) {
+      input.fail("has no tags: a line should hold a token and its tag, with a tab or a space between");
+    }
+    find_header(rows);
+    choose_columns(rows);
+  }
+
+ private:
+  void find_header(std::vector<Views>& rows) {
+    if (rows.empty()) return;
+    const Views& first = rows.front();
+    const auto names = [&](std::string_view list) {
+      return std::ranges::any_of(first, [&](std::string_view cell) { return is_one_of(fold(cell), list); });
+    };
+    // "word POS" could be a token and its tag, but then that tag would come again.
+    const bool recurs =
+        std::ranges::count(rows, first.back(), [](const Views& row) { return row.back(); }) > 1;
+    const bool named =
+        names("word words token tokens form") && names("tag tags label labels pos upos ner") && !recurs;
+    if (!input_.options.header.value_or(named)) return;
+    for (const std::string_view name : first) names_.push_back(fold(name));
+    std::size_t ahead = 0;
+    while (cells_of(input_.peek(ahead)->text) != first) ++ahead;
+    header_line_ = input_.peek(ahead)->number;
+    rows.erase(rows.begin());
+  }
+
+  void choose_columns(const std::vector<Views>& rows) {
+    const auto index_of = [&](const std::string& column) {
+      const auto named = std::ranges::find(names_, fold(column));
+      return named != names_.end() ? static_cast<std::size_t>(named - names_.begin())
+                                   : column_index(column, width_);
+    };
+    const auto most = [&](auto holds) {
+      return 10 * std::ranges::count_if(rows, holds) > 9 * std::ssize(rows);
+    };
+    const ReadOptions& options = input_.options;
+    if (!options.text_column.empty()) {
+      token_ = index_of(options.text_column);
+    } else if (width_ > 2 && most([](const Views& row) { return whole_number(row[0]).has_value(); })) {
+      token_ = 1;  // the first column numbers the tokens
+    }
+    input_.summary.columns = fmt::format("words in column {}", token_ + 1);
+    if (input_.goal == Goal::records) return;
+
+    // "upos" is only a default, which a column file need not have.
+    const bool last = options.tag_column.empty() || (options.tag_column == "upos" && names_.empty());
+    tag_ = last ? width_ - 1 : index_of(options.tag_column);
+    if (tag_ == token_)
+      input_.fail(fmt::format("column {} cannot hold both the words and the tags", tag_ + 1));
+    input_.summary.columns += fmt::format(", tags in column {} of {}", tag_ + 1, width_);
+  }
+
+  /// "#win" and "#" are tokens when they have a row's columns.
+  bool is_comment(std::string_view line, std::size_t cells) const {
+    if (!line.starts_with('#') || trim(line).find('\t') != std::string_view::npos) return false;
+    if (line.find(" = ") != std::string_view::npos) return true;
+    return line.starts_with("# ") && cells != width_;
+  }
+
+  std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const override {
+    std::vector<Slot> slots;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const std::size_t line = entry.line + i;
+      const Views cells = cells_of(lines[i]);
+      if (line <= header_line_ || lines[i].starts_with(document_start)) {
+        pass_over(line <= header_line_ ? "the header" : "a -DOCSTART- line", line);
+      } else if (slots.empty() && is_comment(lines[i], cells.size())) {
+        read_comment(lines[i], entry);
+        pass_over("a comment", line);
+      } else {
+        check(cells, line);
+        entry.tokens.emplace_back(cells[token_]);
+        entry.tags.emplace_back(cells[tag_]);
+        const bool spaces = width_ > 1 && trim(lines[i]).find('\t') == std::string_view::npos;
+        slots.push_back({.old = cells.back().substr(cells.back().size()), .separator = spaces ? " " : "\t"});
+      }
+    }
+    return slots;
+  }
+
+  void check(const Views& cells, std::size_t line) const {
+    if (cells.size() != width_) {
+      input_.reject(line, "the wrong number of columns",
+                    fmt::format("the row has {}, but most have {}", counted(cells.size(), "column"), width_));
+    }
+    if (cells[token_].empty()) input_.reject(line, "an empty cell", "the token is empty");
+    if (input_.goal == Goal::tags && cells[tag_].empty())
+      input_.reject(line, "an empty cell", "the tag is empty");
+  }
+
+  void pass_over(const char* what, std::size_t line) const {
+    if (input_.goal == Goal::tags) count_skipped(input_.summary, what, line);  // records keep these lines
+  }
+
+  std::size_t width_ = 0;
+  std::size_t token_ = 0;
+  std::size_t tag_ = 0;
+  std::size_t header_line_ = 0;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> conll_parser(Input& input) {
+  return std::make_unique<ConllParser>(input);
+}
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <array>
+#include <heed/datasets/detail/files/encoding.hpp>
+#include <heed/datasets/detail/files/strings.hpp>
+#include <utility>
+
+namespace heed::datasets::files {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// 0 outside the text.
+unsigned byte_at(std::string_view text, std::size_t at) {
+  return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+}
+
+bool is_latin_letter(unsigned byte) {
+  return (byte | 0x20U) >= 'a' && (byte | 0x20U) <= 'z';
+}
+
+/// Other encodings seldom form UTF-8 by chance, so a majority means UTF-8 with some damage.
+bool is_mostly_utf8(std::string_view sample) {
+  std::size_t valid = 0;
+  std::size_t invalid = 0;
+  for (std::size_t at = 0; at < sample.size();) {
+    const std::size_t length = character_bytes(sample.substr(at));
+    valid += length > 1 ? 1 : 0;
+    invalid += length == 0 ? 1 : 0;
+    at += std::max<std::size_t>(length, 1);
+  }
+  return valid >= invalid;
+}
+
+/// Chinese comes as pairs of high bytes. Western accents come singly, or inside words of Latin letters.
+bool looks_like_gb18030(std::string_view sample) {
+  std::size_t chinese = 0;
+  std::size_t western = 0;
+  std::size_t invalid = 0;
+  bool after_letter = false;
+  for (std::size_t at = 0; at < sample.size(); ++at) {
+    const unsigned first = byte_at(sample, at);
+    const unsigned second = byte_at(sample, at + 1);
+    const bool in_word = std::exchange(after_letter, is_latin_letter(first));
+    if (first < 0x80) continue;
+    const auto is_digit = [](unsigned byte) { return byte >= '0' && byte <= '9'; };
+    if (is_digit(second) && byte_at(sample, at + 2) > 0x80 && is_digit(byte_at(sample, at + 3))) {
+      ++chinese;
+      at += 3;
+    } else if (first == 0x80 || first == 0xFF || second < 0x40 || second == 0x7F || second == 0xFF) {
+      ++invalid;
+    } else {
+      ++(second >= 0x80 && !in_word && !is_latin_letter(byte_at(sample, at + 2)) ? chinese : western);
+      ++at;
+    }
+  }
+  return 2 * chinese > western && 50 * invalid <= chinese;
+}
+
+/// Whole words of high bytes mean Cyrillic, Greek or the like, of which there are too many to guess.
+bool looks_western(std::string_view sample) {
+  std::size_t high = 0;
+  std::size_t deep_in_a_run = 0;
+  std::size_t run = 0;
+  for (std::size_t at = 0; at < sample.size(); ++at) {
+    run = byte_at(sample, at) >= 0xA1 ? run + 1 : 0;
+    high += run > 0 ? 1 : 0;
+    deep_in_a_run += run > 2 ? 1 : 0;
+  }
+  return deep_in_a_run < 8 || 3 * deep_in_a_run < high;
+}
+
+}  // namespace
+
+std::string_view marked_encoding(std::string_view start) {
+  if (start.starts_with("\xEF\xBB\xBF")) return utf8_name;
+  if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
+  if (start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
+  if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
+  if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
+  if (start.starts_with("\x84\x31\x95\x33")) return "GB18030";
+  return {};
+}
+
+std::string_view unmarked_utf16(std::string_view start) {
+  for (const std::size_t high : {1U, 0U}) {  // where in a unit the high byte is
+    std::size_t ascii = 0;
+    std::size_t line_ends = 0;
+    for (std::size_t at = 0; at + 1 < start.size(); at += 2) {
+      const char low = start[at + 1 - high];
+      if (start[at + high] != '\0' || low == '\0') continue;
+      ++ascii;
+      line_ends += low == '\n' || low == '\r' ? 1 : 0;
+    }
+    // Chinese has few zero bytes, but its line ends have them.
+    const bool by_line_ends = line_ends > 0 && 1000 * line_ends > start.size() && !is_mostly_utf8(start);
+    if ((ascii > 1 && 3 * ascii > start.size()) || by_line_ends) {
+      return high == 0 ? "UTF-16BE" : "UTF-16LE";
+    }
+  }
+  return {};
+}
+
+std::string_view binary_kind(std::string_view start) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> marks{{
+      {"PK\x03\x04", "a zip archive or an Excel workbook; unpack it, or save it as CSV"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
+      {"PAR1\x15", "a Parquet file; save it as CSV or JSON Lines"},
+      {"BZh91AY", "compressed with bzip2; unpack it"},
+      {"\xFD\x37zXZ", "compressed with xz; unpack it"},
+      {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it"},
+      {"\x1F\x8B", "gzipped twice; unpack it"},
+      {"\x89HDF", "an HDF5 file, such as a model, and not text"},
+  }};
+  for (const auto& [mark, kind] : marks) {
+    if (start.starts_with(mark)) return kind;
+  }
+  if (start.size() >= 512 && start[99] == '\0' && start.substr(257, 5) == "ustar") {
+    return "a tar archive; unpack it";
+  }
+  const auto controls = std::ranges::count_if(start, [](char c) { return c > 0 && c < '\t'; });
+  const bool binary = controls >= 8 && 50 * controls > std::ssize(start) && !is_mostly_utf8(start);
+  return binary && unmarked_utf16(start).empty() ? "not a text file" : "";
+}
+
+std::string_view likeliest_encoding(std::string_view sample) {
+  if (is_mostly_utf8(sample)) return utf8_name;
+  if (looks_like_gb18030(sample)) return "GB18030";
+  return looks_western(sample) ? "Windows-1252" : "";
+}
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <filesystem>
+#include <heed/datasets/detail/files/encoding.hpp>
+#include <heed/datasets/detail/files/folders.hpp>
+#include <heed/datasets/detail/files/input.hpp>
+
+namespace heed::datasets::files {
+namespace {
+
+using Path = std::filesystem::path;
+
+/// What the folder holds, sorted, less what operating systems leave behind.
+std::vector<Path> entries_of(const Path& folder, ReadSummary& summary) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    const std::string name = at->path().filename();
+    if (name.starts_with('.') || is_one_of(name, "Thumbs.db desktop.ini __MACOSX")) {
+      count_skipped(summary, "a hidden or system file", 0);
+    } else {
+      entries.push_back(at->path());
+    }
+  }
+  if (error) throw Error("{}: cannot read: {}", folder.string(), error.message());
+  std::ranges::sort(entries);
+  return entries;
+}
+
+std::string read_text(const Path& file, const ReadOptions& options, ReadSummary& summary) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) throw Error("{}: is not a file", file.string());
+  LineReader reader(file, options.encoding);
+  std::string text;
+  for (std::string line; reader.next(line);) {
+    text.append(line) += '\n';
+    if (text.size() > limits::line_bytes) {
+      throw Error("{}: the text is longer than the limit of {} MiB", file.string(),
+                  limits::line_bytes >> 20U);
+    }
+  }
+  if (text.size() > limits::tokens && split_words(text).size() > limits::tokens) {
+    throw Error("{}: the text is past the limit of {} tokens", file.string(), limits::tokens);
+  }
+  if (summary.encoding.find(reader.encoding()) == std::string::npos) {
+    summary.encoding += (summary.encoding.empty() ? "" : " and ") + reader.encoding();
+  }
+  summary.encoding_guessed = summary.encoding_guessed || reader.encoding_guessed();
+  summary.gzipped = summary.gzipped || reader.gzipped();
+  return std::string(trim(text));
+}
+
+void read_class(const Path& folder, const ReadOptions& options, Dataset<LabelledText>& data) {
+  const std::vector<Path> texts = entries_of(folder, data.summary);
+  const std::string label = folder.filename();
+  if (label == "unsup")
+    return count_skipped(data.summary, "in unsup/, IMDb's unlabelled texts", 0, texts.size());
+  if (find_invalid_utf8(label) != std::string::npos)
+    throw Error("{}: the name is not UTF-8", escaped(folder.string()));
+  if (texts.empty()) count_skipped(data.summary, "an empty folder", 0);
+  for (const Path& file : texts) {
+    if (is_folder(file)) {
+      throw Error(
+          "{}: is a folder where a text should be; name the folder that holds the classes, perhaps {}",
+          file.string(), folder.string());
+    }
+    try {
+      if (std::string text = read_text(file, options, data.summary); text.empty()) {
+        count_skipped(data.summary, "an empty file", 0);
+      } else {
+        data.examples.push_back({.text = std::move(text), .label = label});
+      }
+    } catch (const Error&) {
+      if (!options.skip_invalid) throw;
+      count_skipped(data.summary, "a file that cannot be read as text", 0);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && std::filesystem::is_directory(path, ignored);
+}
+
+Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options) {
+  Dataset<LabelledText> data{.summary = {.path = path, .format = Format::folders}};
+  const std::vector<Path> entries = entries_of(path, data.summary);
+  if (std::ranges::none_of(entries, [](const Path& entry) { return is_folder(entry); })) {
+    throw Error("{}: is a folder, but holds no folder for each class", path);
+  }
+  for (const Path& entry : entries) {
+    if (is_folder(entry)) {
+      read_class(entry, options, data);
+    } else {
+      count_skipped(data.summary, "a file outside the classes' folders", 0);
+    }
+  }
+  if (data.summary.encoding.empty()) data.summary.encoding = utf8_name;
+  return data;
+}
+
+}  // namespace heed::datasets::files

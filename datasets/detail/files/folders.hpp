@@ -1,0 +1,12 @@
+#pragma once
+
+#include <heed/datasets/read.hpp>
+
+namespace heed::datasets::files {
+
+bool is_folder(const std::string& path);
+
+/// A folder per class with a file per text, in the order of their names. The labels are not yet counted.
+Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options);
+
+}  // namespace heed::datasets::files

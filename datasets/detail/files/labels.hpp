@@ -1,0 +1,12 @@
+#pragma once
+
+#include <heed/datasets/read.hpp>
+
+// One label may be spelled in several ways: "Positive" and "positive ", "1" and "1.0".
+namespace heed::datasets::files {
+
+/// Gives each label one spelling, and fills in the summary's counts.
+void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options);
+void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options);
+
+}  // namespace heed::datasets::files

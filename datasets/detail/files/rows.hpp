@@ -1,0 +1,33 @@
+#pragma once
+
+#include <heed/datasets/detail/files/input.hpp>
+
+namespace heed::datasets::files {
+
+using Cells = std::vector<std::string>;
+
+struct Dialect {
+  char delimiter = ',';
+  /// Many writers of TSV know no quoting, and then a quotation mark is just text.
+  bool quotes = true;
+};
+
+struct Row {
+  Cells cells;            // trimmed
+  std::size_t lines = 1;  // that it spans
+  std::size_t quoted_cells = 0;
+  std::size_t cells_with_bare_quotes = 0;
+  /// If not empty, what is wrong on the last of the lines.
+  std::string fault;
+
+  /// The number of cells up to the last that is not empty.
+  std::size_t filled() const;
+};
+
+/// The CSV or TSV row that starts `ahead` lines on, where there must be a line. Consumes nothing.
+Row peek_row(Input& input, std::size_t ahead, Dialect dialect);
+
+/// `text` as a cell that reads back as `text`.
+std::string to_cell(std::string_view text, Dialect dialect);
+
+}  // namespace heed::datasets::files

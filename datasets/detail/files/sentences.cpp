@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <heed/datasets/detail/files/sentences.hpp>
+
+namespace heed::datasets::files {
+namespace {
+
+/// The lines of a sentence's source, without the blank one that ends it.
+Views split_lines(std::string_view source) {
+  Views lines;
+  while (!source.empty()) {
+    lines.push_back(source.substr(0, source.find('\n')));
+    source.remove_prefix(std::min(lines.back().size() + 1, source.size()));
+  }
+  if (!lines.empty() && is_blank(lines.back())) lines.pop_back();
+  return lines;
+}
+
+}  // namespace
+
+Entry SentenceParser::parse() {
+  Entry entry;
+  entry.line = input_.peek()->number;
+  std::string source;
+  std::size_t count = 0;
+  for (const Line* line = input_.peek(); line != nullptr; line = input_.peek(count)) {
+    if (count > 0 && line->text.starts_with(document_start)) break;
+    source.append(line->text) += '\n';
+    ++count;
+    if (is_blank(line->text)) break;
+    input_.check_tokens(count, entry.line);
+    if (source.size() > limits::line_bytes) {
+      input_.fail(entry.line,
+                  fmt::format("the sentence is longer than the limit of {} MiB; a blank line ends one",
+                              limits::line_bytes >> 20U));
+    }
+  }
+  input_.drop(count);
+  read_sentence(split_lines(source), entry);
+  if (input_.goal == Goal::records) entry.source = std::move(source);
+  return entry;
+}
+
+std::string SentenceParser::with_tags(const Record& record, const std::vector<std::string>& tags) const {
+  Entry entry;
+  entry.line = record.line;
+  const std::vector<Slot> slots = read_sentence(split_lines(record.source), entry);
+  if (slots.size() != tags.size()) {
+    throw Error("with_tags: {} for a sentence of {}", counted(tags.size(), "tag"),
+                counted(slots.size(), "token"));
+  }
+  std::string result;
+  const char* copied = record.source.data();
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    result.append(copied, slots[i].old.data()).append(slots[i].separator).append(tags[i]);
+    copied = slots[i].old.data() + slots[i].old.size();
+  }
+  return result.append(copied, record.source.data() + record.source.size());
+}
+
+Views SentenceParser::cells_of(std::string_view line) {
+  if (trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) return split_words(line);
+  Views cells = split_at(line, '\t');
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+void SentenceParser::read_comment(std::string_view comment, Entry& entry) {
+  const std::size_t equals = comment.find('=');
+  if (equals != std::string_view::npos && trim(comment.substr(1, equals - 1)) == "text") {
+    entry.text = trim(comment.substr(equals + 1));
+  }
+}
+
+std::size_t SentenceParser::column_index(const std::string& column, std::size_t width) const {
+  const auto position = whole_number(column);
+  if (!position || *position < 1 || *position > width) {
+    input_.fail(fmt::format("has no column {}; give a number from 1 to {}", shown(column), width));
+  }
+  return *position - 1;
+}
+
+}  // namespace heed::datasets::files

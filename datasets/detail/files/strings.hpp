@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace heed::datasets::files {
+
+using Views = std::vector<std::string_view>;
+
+/// Without ASCII white space, padding NULs and DOS's end-of-file mark at either end.
+std::string_view trim(std::string_view text);
+inline bool is_blank(std::string_view text) {
+  return trim(text).empty();
+}
+
+/// The trimmed pieces between separators. Both functions stop one piece past limits::tokens.
+Views split_at(std::string_view text, char separator);
+/// The pieces between runs of ASCII white space.
+Views split_words(std::string_view text);
+/// The first word, which a no-break or ideographic space also ends, and the trimmed rest.
+std::pair<std::string_view, std::string_view> split_first_word(std::string_view text);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+/// The value, if the whole of `text` is digits.
+std::optional<std::size_t> whole_number(std::string_view text);
+/// The value, if the whole of `text` is a finite number such as +1, 1.0, 1,0 or 1E+00.
+std::optional<double> number(std::string_view text);
+
+/// The length of the valid UTF-8 character that starts `text`, or 0.
+std::size_t character_bytes(std::string_view text);
+/// The offset of the first byte that is not valid UTF-8, or npos.
+std::size_t find_invalid_utf8(std::string_view text);
+/// With accents composed and each run of any kind of space made one space, or none at the ends.
+std::string tidy(std::string_view text);
+/// `tidy`, and also without letter case, full-width forms and invisible characters.
+std::string fold(std::string_view text);
+bool is_one_of(std::string_view word, std::string_view words_between_spaces);
+
+/// With control characters and invalid bytes escaped.
+std::string escaped(std::string_view text);
+/// For messages: escaped, in quotes, and cut if long.
+std::string shown(std::string_view text);
+/// "1 row", "2 rows".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace heed::datasets::files

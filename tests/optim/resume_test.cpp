@@ -1,0 +1,243 @@
+#include <boost/test/unit_test.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <heed/core/threads.hpp>
+#include <support/support.hpp>
+
+#include "toy.hpp"
+
+BOOST_AUTO_TEST_SUITE(resuming)
+using namespace heed;
+using namespace heed::optim;
+using namespace heed::test;
+
+struct Files {
+  TemporaryFolder folder;
+  std::string model = folder / "model.h5";
+  std::string resume = folder / "model.resume.h5";
+
+  Index saved_step() const { return read_archive(resume).integer("training/step"); }
+
+  void expect_same_as(const Files& other) const {
+    BOOST_TEST(first_difference(read_archive(model), read_archive(other.model)) == "");
+    BOOST_TEST(first_difference(read_archive(resume), read_archive(other.resume)) == "");
+  }
+};
+
+using Change = std::function<void(Toy&)>;
+
+BOOST_AUTO_TEST_CASE(a_run_stopped_anywhere_ends_with_the_same_bits) {
+  const std::vector<Change> kinds = {[](Toy& /*toy*/) {}, [](Toy& toy) { toy.options.dev_score = nullptr; },
+                                     [](Toy& toy) {
+                                       toy.options.accumulate = 2;
+                                       toy.options.evaluate_every = 5;
+                                     }};
+  for (const Change& kind : kinds) {
+    const Files whole;
+    Toy unbroken(whole.model);
+    kind(unbroken);
+    unbroken.train();
+    BOOST_TEST(read_archive(whole.resume).contains("training/optimizer/second_moment/table"));
+
+    const Files broken;
+    Index batches = 0;
+    for (const Index stop : {1, 4, 2, 3, 10, 0}) {  // inside epochs, at their ends, and in the last step
+      Toy toy(broken.model);
+      kind(toy);
+      toy.options.resume = true;
+      if (stop > 0) {
+        toy.train_until(stop % 2 == 0 ? SIGINT : SIGTERM, std::min(stop, 20 - batches));
+      } else {
+        toy.train();
+        BOOST_TEST(first_difference(weights_of(toy.parameters), weights_of(unbroken.parameters)) == "");
+      }
+      batches += toy.batches_seen;
+    }
+    BOOST_TEST(batches == 20);
+    broken.expect_same_as(whole);
+  }
+}
+
+/// The process that the next test starts. It dies in its eighth step if asked to.
+BOOST_AUTO_TEST_CASE(child, *boost::unit_test::disabled()) {
+  const char* out = std::getenv("TOY_OUT");
+  BOOST_TEST_REQUIRE(out != nullptr);
+  Toy toy(out);
+  toy.options.resume = true;
+  if (std::getenv("TOY_DIES") != nullptr) {
+    toy.options.checkpoint_every = 7;
+    toy.train_until(SIGKILL, 8);
+  }
+  set_threads(3);
+  toy.train();
+  BOOST_TEST(toy.batches_seen == 13);
+}
+
+BOOST_AUTO_TEST_CASE(twenty_steps_equal_seven_then_a_kill_then_thirteen_in_a_new_process) {
+  const Files whole;
+  Toy(whole.model).train();
+  const Files broken;
+  const std::string child = fmt::format("TOY_OUT='{}' '{}' --run_test=resuming/child", broken.model,
+                                        boost::unit_test::framework::master_test_suite().argv[0]);
+  BOOST_TEST(run("TOY_DIES=1 " + child).status == 128 + SIGKILL);
+  BOOST_TEST(broken.saved_step() == 7);
+  const Outcome outcome = run(child);
+  BOOST_TEST(outcome.status == 0, outcome.out + outcome.err);
+  broken.expect_same_as(whole);
+}
+
+BOOST_AUTO_TEST_CASE(the_best_model_and_the_patience_survive_into_a_worse_epoch) {
+  const Files files;
+  Toy first(files.model);
+  first.options.patience = 2;
+  first.options.dev_score = [&] { return first.batches_seen == 5 ? 0.9 : 0.2; };
+  first.train_until(SIGINT, 12);
+  const Archive best = read_archive(files.model).group("parameters");
+  BOOST_TEST(read_archive(files.resume).integer("training/patience") == 1);
+  std::filesystem::remove(files.model);  // the resume file alone is the truth
+
+  Toy second(files.model);
+  second.options.patience = 2;
+  second.options.resume = true;
+  second.options.dev_score = [&] {
+    BOOST_TEST(first_difference(read_archive(files.model).group("parameters"), best) == "");
+    return 0.5;
+  };
+  const History history = second.train();
+  BOOST_TEST(history.stopped_early);
+  BOOST_TEST(history.dev_score == (std::vector<double>{0.9, 0.2, 0.5}));
+  BOOST_TEST(first_difference(weights_of(second.parameters), best) == "");
+  BOOST_TEST(first_difference(read_archive(files.model).group("parameters"), best) == "");
+}
+
+BOOST_AUTO_TEST_CASE(other_data_or_settings_are_refused_by_name) {
+  const Files files;
+  Toy(files.model).train_until(SIGINT, 7);
+  const std::string saved = read_file(files.model) + read_file(files.resume);
+  const auto refused = [&](const char* words, const Toy::Setup& setup, const Change& change = {}) {
+    Toy toy(files.model, setup);
+    toy.options.resume = true;
+    if (change) change(toy);
+    const std::string error = error_of([&] { toy.train(); });
+    BOOST_TEST((contains(error, words) && error.starts_with(files.resume) && !contains(error, "\n")), error);
+    BOOST_TEST(first_difference(weights_of(toy.parameters), weights_of(Toy("", setup).parameters)) == "");
+  };
+  refused("seed was 1 and is now 2", {.seed = 2});
+  refused("config/width was 8 and is now 9", {.width = 9});
+  refused("head/weight", {.width = 9}, [](Toy& toy) { toy.options.model.set("config/width", Index{8}); });
+  refused("learning_rate was 0.05 and is now 0.1", {.learning_rate = 0.1F});
+  refused("the training data", {}, [](Toy& toy) { toy.data.seed = 2; });
+  refused("epochs was 4 and is now 5", {}, [](Toy& toy) { toy.options.epochs = 5; });
+  refused("decay was cosine", {}, [](Toy& toy) { toy.options.schedule.decay = Decay::linear; });
+  refused("dev_score was on", {}, [](Toy& toy) { toy.options.dev_score = nullptr; });
+  refused("run/dev was not set", {}, [](Toy& toy) { toy.options.run_settings = {{"dev", "abc"}}; });
+  refused("frozen/table", {}, [](Toy& toy) { toy.parameters.freeze("table"); });
+  refused("vocabulary/labels differs", {}, [](Toy& toy) {
+    toy.options.model.set("vocabulary/labels", std::vector<std::string>{"zero", "two", "one"});
+  });
+  BOOST_TEST((read_file(files.model) + read_file(files.resume) == saved));
+
+  const Archive sound = read_archive(files.resume);
+  for (const auto& [path, words] : {std::pair{"training/batch", "position"}, {"history/best", "history"}}) {
+    Archive edited = sound;
+    edited.set(path, Index{5});
+    write_archive(files.resume, edited);
+    Toy toy(files.model);
+    toy.options.resume = true;
+    BOOST_TEST(contains(error_of([&] { toy.train(); }), words));
+  }
+  files.folder.write("model.resume.h5", saved.substr(0, 500));
+  refused("model.resume.h5", {});
+}
+
+BOOST_AUTO_TEST_CASE(a_finished_run_says_so_and_gives_the_same_amended_model) {
+  const Files files;
+  std::string first_model;
+  for (const bool again : {false, true}) {
+    Toy toy(files.model);
+    toy.options.resume = true;
+    toy.options.amend = [&](Archive& model) { model.set("config/fitted", double{toy.table.at({0, 0})}); };
+    const History history = toy.train();
+    BOOST_TEST(history.already_finished == again);
+    BOOST_TEST(!history.stopped_early);
+    BOOST_TEST(history.step.size() == 4U);
+    BOOST_TEST(toy.batches_seen == (again ? 0 : 20));
+    const Archive file = read_archive(files.model);
+    BOOST_TEST(file.real("config/fitted") == file.tensor("parameters/table").at({0, 0}));
+    if (again) BOOST_TEST((read_file(files.model) == first_model));
+    first_model = read_file(files.model);
+    std::filesystem::remove(files.model);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_output_that_is_taken_or_unwritable_is_reported_before_training) {
+  for (const char* taken : {"model.h5", "model.resume.h5"}) {
+    const Files files;
+    const std::string path = files.folder.write(taken, "precious");
+    Toy toy(files.model);
+    BOOST_TEST(contains(error_of([&] { toy.train(); }), path + ": exists"));
+    BOOST_TEST(read_file(path) == "precious");
+    BOOST_TEST(toy.batches_seen == 0);
+    toy.options.overwrite = true;
+    toy.train();
+    BOOST_TEST(read_archive(path).contains("parameters/table"));
+  }
+  const Files files;
+  Toy toy(files.folder.write("plain", "") + "/model.h5");
+  BOOST_TEST(contains(error_of([&] { toy.train(); }), "plain/model.h5"));
+  BOOST_TEST(toy.batches_seen == 0);
+  BOOST_TEST(resume_file("runs.h5/first") == "runs.h5/first.resume.h5");
+}
+
+BOOST_AUTO_TEST_CASE(an_existing_model_outlasts_a_run_that_fails_or_stops_before_its_first_score) {
+  const Files files;
+  files.folder.write("model.h5", "precious");
+  Toy failing(files.model);
+  failing.options.overwrite = true;
+  failing.options.checkpoint_every = 1;
+  failing.on_loss = [&](const Tensor& loss) {
+    return failing.batches_seen < 3 ? loss : throw Error("bad batch");
+  };
+  BOOST_TEST(error_of([&] { failing.train(); }) == "bad batch");
+  BOOST_TEST(files.saved_step() == 2);
+
+  for (const Index batches : {2, 1}) {
+    BOOST_TEST((read_file(files.model) == "precious"));
+    Toy toy(files.model);
+    toy.options.resume = true;
+    toy.train_until(SIGINT, batches);
+  }
+  BOOST_TEST(read_archive(files.model).integers("history/step") == std::vector<Index>{5});
+}
+
+BOOST_AUTO_TEST_CASE(saves_come_by_the_clock_and_at_the_first_score) {
+  for (const double seconds : {0.0, 1e9}) {
+    const Files files;
+    Toy toy(files.model);
+    toy.options.epochs = 2;
+    toy.options.checkpoint_seconds = seconds;
+    toy.on_loss = [&](const Tensor& loss) {
+      const Index done = toy.batches_seen - 1;
+      const Index saved = std::filesystem::exists(files.model) ? files.saved_step() : 0;
+      BOOST_TEST(saved == (seconds == 0 ? done : done / 5 * 5));
+      return loss;
+    };
+    toy.train();
+    BOOST_TEST(files.saved_step() == 10);
+  }
+}
+
+volatile std::sig_atomic_t own_handler_calls = 0;
+
+BOOST_AUTO_TEST_CASE(the_programs_own_signal_handler_comes_back) {
+  const Files files;
+  const auto before = std::signal(SIGTERM, [](int /*signal*/) { own_handler_calls = own_handler_calls + 1; });
+  Toy(files.model).train_until(SIGTERM, 3);
+  BOOST_TEST(files.saved_step() == 3);
+  BOOST_TEST((own_handler_calls == 0));
+  std::raise(SIGTERM);
+  BOOST_TEST((own_handler_calls == 1));
+  std::signal(SIGTERM, before);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

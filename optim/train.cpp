@@ -245,6 +245,7 @@ class Run {
 
   /// Runs this step's batches again, up to `end` and with the same noise, checking every op.
   std::string culprit_op(std::uint64_t first_tape, Index end) {
+    parameters_.clear_gradients();
     parameters_.state().tape_count = first_tape;
     try {
       for (Index i = state_.batch; i < end; ++i) {

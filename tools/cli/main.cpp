@@ -16,7 +16,7 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands;
   // commands.push_back(train_command());
 
-  // commands.push_back(data_command());
+  commands.push_back(data_command());
 
   commands.push_back(inspect_command());
 

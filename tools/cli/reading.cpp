@@ -17,6 +17,7 @@ std::vector<Flag> ReadingFlags::after(std::vector<Flag> flags) {
        {"--header", &header_, "The first row of a table names its columns"},
        {"--no-header", &no_header_, "The first row of a table is an example"},
        {"--skip-invalid", &options_.skip_invalid, "Skip and count malformed rows and sentences"},
+       {"--exact-labels", &options_.exact_labels, "Keep labels apart that differ only in case or form"},
        {.name = "--tree-classes",
         .target = &tree_classes_,
         .help = "Trees: keep five classes, or make two and skip the neutral one",

@@ -1,0 +1,137 @@
+// libFuzzer targets for the readers; tests/fuzz/run builds and runs them. HEED_FUZZ_TARGET names the target:
+// a format, "lines" for the decoding layer, or "auto" for detection. Any input may be refused with a
+// heed::Error. None may crash, hang, or be accepted and break a promise that the headers make.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <heed/datasets/detail/files/strings.hpp>
+#include <heed/datasets/records.hpp>
+
+namespace {
+
+using namespace heed::datasets;
+
+void require(bool holds, const char* promise) {
+  if (holds) return;
+  std::fprintf(stderr, "broken promise: %s\n", promise);
+  std::abort();
+}
+
+void require_text(std::string_view text) {
+  require(!text.empty(), "tokens, texts and labels are not empty");
+  require(files::find_invalid_utf8(text) == std::string_view::npos, "what is read is valid UTF-8");
+}
+
+/// A path at which `bytes` can be read.
+std::string in_memory_file(std::string_view bytes) {
+  static const int file = memfd_create("input", 0);
+  require(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+          "the input is stored");
+  return "/proc/self/fd/" + std::to_string(file);
+}
+
+ReadOptions options_from(unsigned bits, Format format) {
+  const auto bit = [&](unsigned n) { return ((bits >> n) & 1U) != 0; };
+  const std::array<const char*, 4> columns{"", "1", "2", "text"};
+  ReadOptions options{
+      .format = format, .skip_invalid = bit(0), .tree_classes = bit(1) ? 2 : 5, .all_phrases = bit(2)};
+  if (bit(3)) return options;
+  options.text_column = columns[(bits >> 4U) & 3U];
+  options.label_column = options.tag_column = columns[(bits >> 6U) & 3U];
+  if (bit(1)) options.header = bit(2);
+  return options;
+}
+
+void fuzz_lines(const std::string& path, unsigned bits) {
+  const std::array<const char*, 8> encodings{"", "", "", "", "utf-8", "utf-16", "gb18030", "cp1252"};
+  LineReader reader(path, encodings[bits & 7U]);
+  for (std::string line;;) {
+    require(reader.ready(), "a file is always ready");
+    try {
+      if (!reader.next(line)) return;
+      require(line.find_first_of("\r\n") == std::string::npos, "a line holds no line end");
+      require_text(line + '\n');
+    } catch (const EncodingError&) {
+      continue;
+    }
+  }
+}
+
+void fuzz_tagged(const std::string& path, const ReadOptions& options) {
+  const auto data = read_tagged(path, options);
+  std::size_t tokens = 0;
+  for (const TaggedSentence& sentence : data.examples) {
+    require(!sentence.tokens.empty() && sentence.tags.size() == sentence.tokens.size(),
+            "a token has one tag");
+    require(sentence.fine_tags.empty() || sentence.fine_tags.size() == sentence.tokens.size(),
+            "and one fine tag");
+    for (const std::string& token : sentence.tokens) require_text(token);
+    for (const std::string& tag : sentence.tags) require_text(tag);
+    tokens += sentence.tokens.size();
+  }
+  require(data.summary.tokens == tokens, "the summary counts every token");
+  require_text(to_string(data.summary));
+}
+
+void fuzz_labelled(const std::string& path, const ReadOptions& options) {
+  const auto data = read_labelled(path, options);
+  std::map<std::string, std::size_t> labels;
+  for (const LabelledText& example : data.examples) {
+    require_text(example.text);
+    require_text(example.label);
+    ++labels[example.label];
+  }
+  require(data.summary.labels == labels, "the summary counts every label");
+  require_text(to_string(data.summary));
+}
+
+void fuzz_records(const std::string& path, const ReadOptions& options) {
+  RecordReader reader(path, options);
+  const Format format = reader.format();
+  require_text(reader.header({"label"}) + '\n');
+  while (const auto record = reader.next()) {
+    std::string written = record->source;
+    try {
+      if (format == Format::conllu || format == Format::conll) {
+        written = reader.with_tags(*record, std::vector<std::string>(record->tokens.size(), "TAG"));
+      } else if (format == Format::csv || format == Format::tsv || format == Format::jsonl) {
+        written = reader.with_fields(*record, {{"label", "a, \"b\""}});
+      }
+    } catch (const heed::Error& error) {
+      require(false, error.what());
+    }
+    require_text(written);
+    require(written.ends_with('\n'), "records are written as whole lines");
+  }
+}
+
+}  // namespace
+
+/// The last byte chooses the options, so that a seed is an ordinary file.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* target = std::getenv("HEED_FUZZ_TARGET");
+  require(target != nullptr, "HEED_FUZZ_TARGET is set");
+  if (size == 0) return 0;
+  const std::string path = in_memory_file({reinterpret_cast<const char*>(data), size - 1});
+  const unsigned bits = data[size - 1];
+  const auto attempt = [&](auto fuzz, const auto& setting) {
+    try {
+      fuzz(path, setting);
+    } catch (const heed::Error& error) {
+      require(std::string_view(error.what()).find('\n') == std::string_view::npos, "a message is one line");
+    }
+  };
+  if (std::string_view(target) == "lines") {
+    attempt(fuzz_lines, bits);
+    return 0;
+  }
+  const ReadOptions options = options_from(bits, format_named(target));
+  attempt(fuzz_tagged, options);
+  attempt(fuzz_labelled, options);
+  attempt(fuzz_records, options);
+  return 0;
+}

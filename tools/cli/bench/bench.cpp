@@ -1,0 +1,180 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <heed/autograd/tape.hpp>
+#include <heed/core/profile.hpp>
+#include <heed/core/runtime.hpp>
+#include <heed/core/threads.hpp>
+#include <heed/optim/optimizer.hpp>
+#include <memory>
+
+#include "../command.hpp"
+#include "../output.hpp"
+#include "workload.hpp"
+
+namespace heed::cli {
+namespace {
+
+struct BenchFlags {
+  std::string workload;
+  std::string predict;
+  std::optional<float> seconds;
+  std::optional<int> steps;
+  std::optional<int> length;
+  std::optional<int> batch;
+  int threads = 0;
+  bool profile = false;
+  bool json = false;
+};
+
+struct Timing {
+  Index steps = 0;
+  Index tokens = 0;
+  double flops = 0;
+  double seconds = 0;
+  std::vector<Profile::Entry> ops;
+};
+
+Workload chosen_workload(const BenchFlags& flags) {
+  Workload workload = *std::ranges::find(workloads(), flags.workload, &Workload::name);
+  if (flags.predict == "one") {
+    workload.length = 20;
+    workload.batch = 1;
+  }
+  workload.length = flags.length.value_or(workload.length);
+  workload.batch = flags.batch.value_or(workload.batch);
+  return workload;
+}
+
+Timing time_steps(const BenchFlags& flags, const Workload& workload, Parameters& parameters) {
+  const std::vector<WorkloadBatch> batches = workload_batches(workload);
+  const WorkloadModel model(parameters.root(), workload);
+  std::optional<optim::AdamW> adam;
+  if (flags.predict.empty())
+    adam.emplace(parameters, optim::AdamOptions{.learning_rate = 1e-4F, .weight_decay = 0.01F});
+
+  std::size_t next = 0;
+  const auto run_for = [&](double seconds, Index steps) {
+    const auto start = std::chrono::steady_clock::now();
+    Timing timing;
+    while (timing.seconds < seconds || timing.steps < steps) {
+      const WorkloadBatch& batch = batches[next++ % batches.size()];
+      if (adam) {
+        Tape tape(parameters);
+        tape.backward(cross_entropy(model(batch.ids, batch.lengths), batch.labels));
+        adam->step();
+      } else {
+        argmax(model(batch.ids, batch.lengths));
+      }
+      ++timing.steps;
+      timing.tokens += batch.lengths.total();
+      timing.flops += (adam ? 3 : 1) * workload.forward_flops(batch.lengths);
+      timing.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    return timing;
+  };
+
+  const double seconds = flags.steps ? 0 : flags.seconds.value_or(3);
+  if (!flags.steps) run_for(seconds / 5, 2);  // fills the buffer pool and the caches
+  std::optional<Profile> profile;
+  if (flags.profile) profile.emplace();
+  Timing timing = run_for(seconds, flags.steps.value_or(1));
+  if (profile) timing.ops = profile->entries();
+  return timing;
+}
+
+std::string profile_table(const Timing& timing) {
+  const auto steps = static_cast<double>(timing.steps);
+  std::string table = fmt::format("\n{:<16}{:>8}{:>14}{:>14}{:>8}\n", "op, each step", "calls", "forward ms",
+                                  "backward ms", "share");
+  for (const auto& op : timing.ops) {
+    table += fmt::format("{:<16}{:>8.0f}{:>14.3f}{:>14.3f}{:>7.1f}%\n", op.op,
+                         static_cast<double>(op.calls) / steps, 1000 * op.forward_seconds / steps,
+                         1000 * op.backward_seconds / steps,
+                         100 * (op.forward_seconds + op.backward_seconds) / timing.seconds);
+  }
+  return table;
+}
+
+std::string profile_json(const Timing& timing) {
+  std::string entries;
+  for (const auto& op : timing.ops) {
+    entries += fmt::format(R"({}{{"op":{},"calls":{},"forward_seconds":{},"backward_seconds":{}}})",
+                           entries.empty() ? "" : ",", json_string(op.op), op.calls, op.forward_seconds,
+                           op.backward_seconds);
+  }
+  return entries.empty() ? "" : fmt::format(R"(,"profile":[{}])", entries);
+}
+
+int run_bench(const BenchFlags& flags) {
+  set_threads(flags.threads);
+  Parameters parameters;
+  const Timing timing = time_steps(flags, chosen_workload(flags), parameters);
+  const double speed = static_cast<double>(timing.tokens) / timing.seconds;
+  const double gflops = timing.flops / timing.seconds / 1e9;
+  const double peak = measure_peak_gflops();
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const double mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
+
+  if (flags.json) {
+    print(fmt::format(
+        R"({{"tokens_per_s":{},"gflops":{},"parameters":{},"tokens":{},"seconds":{},"threads":{},)"
+        R"("peak_gflops":{},"peak_memory_mib":{}{}}})"
+        "\n",
+        speed, gflops, parameters.count(), timing.tokens, timing.seconds, threads(), peak, mebibytes,
+        profile_json(timing)));
+    return 0;
+  }
+  print(fmt::format("{}: {:.0f} tokens/s, {:.1f} GFLOP/s ({:.0f}% of the FMA peak of {:.0f})\n",
+                    flags.workload, speed, gflops, 100 * gflops / peak, peak));
+  print(fmt::format("threads {}, parameters {}, steps {}, seconds {:.1f}, peak memory {:.0f} MiB\n",
+                    threads(), parameters.count(), timing.steps, timing.seconds, mebibytes));
+  if (flags.profile) print(profile_table(timing));
+  return 0;
+}
+
+}  // namespace
+
+Command bench_command() {
+  const auto flags = std::make_shared<BenchFlags>();
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads()) names.push_back(workload.name);
+  return {.name = "bench",
+          .summary = "Time whole training steps, or prediction, on a standard workload",
+          .example = "heed bench sentiment --threads 2 --profile",
+          .flags = {{.name = "workload",
+                     .target = &flags->workload,
+                     .help = "What to time",
+                     .required = true,
+                     .choices = names},
+                    {.name = "--predict",
+                     .target = &flags->predict,
+                     .help = "Time prediction: one 20-word sentence a call, or batches",
+                     .choices = {"one", "bulk"}},
+                    {.name = "--seconds",
+                     .target = &flags->seconds,
+                     .help = "How long to time, after a warm-up (default: 3)",
+                     .least = 0},
+                    {.name = "--steps",
+                     .target = &flags->steps,
+                     .help = "Time this many steps instead, with no warm-up",
+                     .least = 1},
+                    {.name = "--length",
+                     .target = &flags->length,
+                     .help = "Give every sequence this length",
+                     .least = 1,
+                     .most = 65536},
+                    {.name = "--batch",
+                     .target = &flags->batch,
+                     .help = "Sequences in a batch",
+                     .least = 1,
+                     .most = 4096},
+                    {.name = "--profile", .target = &flags->profile, .help = "Show the time of each op"},
+                    threads_flag(flags->threads),
+                    json_flag(flags->json)},
+          .run = [flags] { return run_bench(*flags); }};
+}
+
+}  // namespace heed::cli

@@ -46,7 +46,7 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
       output(scope / "output", options.width, options.width),
       attention{.heads = options.heads},
       dropout(options.dropout) {
-  if (options.heads < 1 || options.width % options.heads != 0) {
+  if (options.heads < 1 || options.width < 1 || options.width % options.heads != 0) {
     throw Error("attention: a width of {} cannot be split into {} heads", options.width, options.heads);
   }
   if (options.relative_reach > 0) {

@@ -1,0 +1,268 @@
+// The table of op cases. To test a new op, write it plainly in reference.cpp and give it a row here;
+// op_table_test.cpp does the rest.
+#include "op_cases.hpp"
+
+#include <heed/core/random.hpp>
+
+namespace heed::test {
+namespace {
+
+/// Ids in [lowest, end), with repeats.
+Ids drawn(Index count, Id end, Id lowest = 0) {
+  Random random(7);
+  std::vector<Id> ids(count);
+  for (Id& id : ids) id = lowest + static_cast<Id>(random.below(end - lowest));
+  return ids;
+}
+
+/// Lengths 0, 1, ..., count − 1.
+Lengths staircase(Index count) {
+  std::vector<Index> lengths(count);
+  for (Index i = 0; i < count; ++i) lengths[i] = i;
+  return lengths;
+}
+
+Tensor uneven(Index classes) {
+  return Random(7).uniform({classes}, 0.1F, 3);
+}
+
+}  // namespace
+
+// The expression as text, on tensors, and on the reference's arrays.
+#define ON(Value, ...)                                                                 \
+  [](const Value& a, [[maybe_unused]] const Value& b, [[maybe_unused]] const Value& c, \
+     [[maybe_unused]] const Value& d) -> Value { return __VA_ARGS__; }
+#define OP(...) #__VA_ARGS__, ON(Tensor, __VA_ARGS__), ON(reference::Array, __VA_ARGS__)
+
+// NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
+const std::vector<OpCase>& op_cases() {
+  using heed::concatenate;
+  using reference::concatenate;  // a braced list of parts does not lead to it by itself
+  constexpr Range positive{0.25F, 3};
+  constexpr Range negative{-3, -0.25F};
+  constexpr Range unit{0, 1};
+  constexpr Range wide{-12, 12};
+  constexpr Range huge{-200, 200};  // e^200 is beyond float
+  const Shape odd{3, 7};            // a few vectors and a tail
+  const Shape big{263, 131};        // several threads' worth
+  const Shape nothing{0, 5};
+
+  // clang-format off
+  static const std::vector<OpCase> cases{
+    {OP(add(a, b)), {odd, odd}},
+    {OP(add(a, b)), {{2, 1, 5}, {3, 1}}},
+    {OP(subtract(a, b)), {{7}, odd}},
+    {OP(subtract(a, b)), {odd, {3, 1}}},
+    {OP(multiply(a, b)), {{2, 1, 3, 1, 2, 1}, {1, 2, 1, 2, 2, 3}}},
+    {OP(multiply(a, b)), {{}, odd}},
+    {OP(divide(a, b)), {odd, {}}, positive},
+    {OP(divide(a, b)), {{3, 1}, {1, 19}}, negative},
+    {OP(a + b), {big, big}},
+    {OP(a + b), {nothing, {5}}},
+    {OP(a - b), {big, {131}}},
+    {OP(a * b), {big, {263, 1}}},
+    {OP(a * b), {{}, {}}},
+    {OP(a * b), {{3, 0}, {3, 1}}},
+    {OP(a / b), {big, {1}}, positive},
+    {OP(a + a), {odd}},
+    {OP(a * a), {odd}},
+    {OP((a + b) * a - b / a), {odd, odd}, positive},
+    {OP((a + 3) * 2 - 1), {odd}},
+    {OP(a / 4), {odd}},
+    {OP(3 + 2 * (1 - a)), {odd}},
+    {OP(4 / a), {odd}, positive},
+    {OP(-a), {odd}},
+
+    {OP(exp(a)), {odd}},
+    {OP(exp(a)), {big}, wide},
+    {OP(exp(a)), {nothing}},
+    {OP(log(a)), {odd}, positive},
+    {OP(log(a)), {{301}}, {1e-3F, 1e-2F}},
+    {OP(sqrt(a)), {odd}, positive},
+    {OP(pow(a, 1.5F)), {odd}, positive},
+    {OP(pow(a, -0.5F)), {odd}, positive},
+    {OP(pow(a, 3)), {odd}},
+    {OP(pow(a, 2)), {odd}},
+    {OP(pow(a, 0)), {odd}},
+    {OP(tanh(a)), {odd}},
+    {OP(tanh(a)), {{1001}}, huge},
+    {OP(tanh(a)), {odd}, {-1e-3F, 1e-3F}},
+    {OP(sigmoid(a)), {odd}},
+    {OP(sigmoid(a)), {{1001}}, huge},
+    {OP(relu(a)), {odd}},
+    {OP(gelu(a)), {odd}},
+    {OP(gelu(a)), {big}, wide},
+    {OP(gelu(a)), {{}}},
+    {OP(dropout(a, 0.3F)), {odd}},
+    {OP(dropout(a, 0.1F)), {big}},
+    {OP(dropout(a, 0.5F) * dropout(a, 0.5F)), {odd}},
+    {OP(dropout(a, 0.5F)), {nothing}},
+    {OP(dropout(a, 0)), {odd}},
+
+    {OP(matmul(a, b)), {{3, 5}, {5, 7}}},
+    {OP(matmul(a, b)), {{1, 1}, {1, 1}}},
+    {OP(matmul(a, b)), {{6, 8}, {8, 2}}},
+    {OP(matmul(a, b)), {{101, 263}, {263, 19}}},
+    {OP(matmul(a, b)), {{263, 3}, {3, 271}}},
+    {OP(matmul(a, b)), {{2, 3, 4, 5}, {2, 3, 5, 3}}},
+    {OP(matmul(a, b)), {{9, 17, 5}, {5, 19}}},
+    {OP(matmul(a, b)), {{17, 5}, {9, 5, 19}}},
+    {OP(matmul(a, b)), {nothing, {5, 3}}},
+    {OP(matmul(a, b)), {{3, 0}, {0, 5}}},
+    {OP(matmul(a, b)), {{3, 5}, {5, 0}}},
+    {OP(matmul(a, b)), {{3, 5}, {0, 5, 2}}},
+    {OP(matmul(a, a)), {{5, 5}}},
+    {OP(matmul(a, transpose(a))), {{2, 3, 7}}},
+
+    {OP(linear(a, b)), {odd, {5, 7}}},
+    {OP(linear(a, b, c)), {{7}, {5, 7}, {5}}},
+    {OP(linear(a, b, c)), {{2, 3, 7}, {2, 7}, {2}}},
+    {OP(linear(a, b, c)), {{1, 33}, {17, 33}, {17}}},
+    {OP(linear(a, b, c)), {{96, 16}, {32, 16}, {32}}},
+    {OP(linear(a, b, c)), {{97, 263}, {19, 263}, {19}}},
+    {OP(linear(a, b, c)), {{531, 5}, {17, 5}, {17}}},
+    {OP(linear(a, b, c)), {{7, 19}, {531, 19}, {531}}},
+    {OP(linear(a, b, c)), {nothing, {3, 5}, {3}}},
+    {OP(linear(a, b, c)), {{3, 0}, {5, 0}, {5}}},
+    {OP(linear(a, b, c)), {{3, 5}, nothing, {0}}},
+    {OP(linear(a, b, c, {.activation = Activation::relu})), {odd, {19, 7}, {19}}},
+    {OP(linear(a, b, {}, {.activation = Activation::gelu})), {odd, {19, 7}}},
+    {OP(linear(a, b, c, {.activation = Activation::gelu})), {{13, 531}, {19, 531}, {19}}, {-0.3F, 0.3F}},
+    {OP(linear(a, b, c, {.dropout = 0.3F})), {odd, {19, 7}, {19}}},
+    {OP(linear(a, b, c, {.residual = d})), {odd, {19, 7}, {19}, {3, 19}}},
+    {OP(linear(a, b, c, {.activation = Activation::relu, .residual = d})), {odd, {19, 7}, {19}, {3, 19}}},
+    {OP(linear(a, b, c, {Activation::relu, 0.3F, d})), {{101, 5}, {37, 5}, {37}, {101, 37}}},
+    {OP(linear(a, b, c, {Activation::gelu, 0.3F, d})), {{101, 5}, {263, 5}, {263}, {101, 263}}},
+    {OP(linear(a, b, c, {.dropout = 0.1F, .residual = a})), {{101, 19}, {19, 19}, {19}}},
+    {OP(linear(a, a, {}, {.residual = a})), {{7, 7}}},
+    {OP(linear(linear(a, b), b)), {odd, {7, 7}}},
+
+    {OP(reshape(a, {7, 1, 3})), {odd}},
+    {OP(reshape(a, {})), {{1, 1}}},
+    {OP(reshape(a, {3, 0})), {nothing}},
+    {OP(reshape(a, {7, 3}) * transpose(a)), {odd}},
+    {OP(transpose(a)), {big}},
+    {OP(transpose(a)), {nothing}},
+    {OP(transpose(a, 0, 2)), {{2, 3, 4, 5}}},
+    {OP(transpose(a, -1, 0)), {{2, 3, 5}}},
+    {OP(transpose(a, 1, 1)), {odd}},
+    {OP(slice(a, 0, 1, 3)), {odd}},
+    {OP(slice(a, -1, 5, 130)), {big}},
+    {OP(slice(a, 1, 1, 2)), {{2, 3, 5}}},
+    {OP(slice(a, 1, 7, 7)), {odd}},
+    {OP(slice(a, 1, 0, 4) * slice(a, 1, 3, 7)), {odd}},
+    {OP(concatenate({a}, 0)), {odd}},
+    {OP(concatenate({a, b, c}, 0)), {{2, 5}, nothing, {3, 5}}},
+    {OP(concatenate({a, b, a}, 1)), {{2, 3, 2}, {2, 1, 2}}},
+    {OP(concatenate({a, b}, -1)), {big, {263, 1}}},
+    {OP(gather(a, 0, {2, 0, 2, 2})), {odd}},
+    {OP(gather(a, 1, {1, 1, 0})), {{2, 3, 5}}},
+    {OP(gather(a, -1, drawn(200, 131))), {big}},
+    {OP(gather(a, 0, drawn(500, 9))), {{9, 131}}},
+    {OP(gather(a, 0, {})), {odd}},
+
+    {OP(sum(a)), {odd}},
+    {OP(sum(a)), {big}},
+    {OP(sum(a)), {nothing}},
+    {OP(sum(a)), {{}}},
+    {OP(mean(a)), {odd}},
+    {OP(mean(a)), {nothing}},
+    {OP(max(a)), {odd}, negative},
+    {OP(max(a)), {big}},
+    {OP(max(a)), {nothing}},
+    {OP(sum(a, 0)), {big}},
+    {OP(sum(a, -1)), {big}},
+    {OP(sum(a, 1, KeepAxis::yes)), {{2, 3, 5}}},
+    {OP(sum(a, 0)), {nothing}},
+    {OP(mean(a, 1)), {{2, 3, 5}}},
+    {OP(a - mean(a, -1, KeepAxis::yes)), {odd}},
+    {OP(mean(a, 0)), {nothing}},
+    {OP(mean(a, 1)), {nothing}},
+    {OP(max(a, 1)), {{2, 3, 5}}, negative},
+    {OP(max(a, 0)), {big}},
+    {OP(max(a, -1, KeepAxis::yes)), {odd}},
+    {OP(max(a, 0)), {nothing}},
+
+    {OP(softmax(a)), {odd}},
+    {OP(softmax(a)), {{2, 3, 1}}},
+    {OP(softmax(a)), {big}},
+    {OP(softmax(a)), {{9, 37}}, huge},
+    {OP(softmax(a)), {{19}}, {-203, -200}},
+    {OP(softmax(a)), {nothing}},
+    {OP(softmax(a)), {{3, 0}}},
+    {OP(log_softmax(a)), {odd}},
+    {OP(log_softmax(a)), {big}},
+    {OP(log_softmax(a)), {{2, 5, 37}}, huge},
+    {OP(log_softmax(a)), {nothing}},
+    {OP(layer_norm(a, b, c)), {odd, {7}, {7}}},
+    {OP(layer_norm(a, b, c)), {big, {131}, {131}}},
+    {OP(layer_norm(a, b, c)), {{2, 3, 32}, {32}, {32}}, {30, 34}},  // the mean dwarfs the spread
+    {OP(layer_norm(a, b, c, 0.1F)), {{3, 1}, {1}, {1}}},
+    {OP(layer_norm(a, b, c)), {nothing, {5}, {5}}},
+    {OP(layer_norm(a, b, c, 0.5F)), {odd, {7}, {7}}},
+    {OP(layer_norm(a, a, a)), {{19}}},
+    {OP(layer_norm(a, b, c) + a), {odd, {7}, {7}}},
+
+    {OP(embedding(a, {2, 0, 2, 2})), {odd}},
+    {OP(embedding(a, drawn(700, 263))), {big}},
+    {OP(embedding(a, {})), {odd}},
+    {OP(embedding(a, {0, 1}) * embedding(a, {1, 1})), {odd}},
+    {OP(linear(embedding(a, {2, 2}), a)), {odd}},
+    {OP(embedding(a * a, {1, 0})), {odd}},
+    {OP(embedding_bag(a, {2, 0, 2, 2, 0}, {0, 4, 0, 1, 0})), {odd}},
+    {OP(embedding_bag(a, drawn(780, 263), staircase(40))), {big}},
+    {OP(embedding_bag(a, {}, {0, 0})), {odd}},
+    {OP(embedding_bag(a, {}, {})), {odd}},
+
+    {OP(pool(a, {5, 1, 0})), {{6, 5}}},
+    {OP(pool(a, {0, 5, 0, 1}, Pooling::sum)), {{6, 5}}},
+    {OP(pool(a, {0, 5, 0, 1}, Pooling::max)), {{6, 5}}, negative},
+    {OP(pool(a, {0, 5, 0, 1, 0}, Pooling::first)), {{6, 5}}},
+    {OP(pool(a, staircase(40))), {{780, 37}}},
+    {OP(pool(a, staircase(40), Pooling::max)), {{780, 37}}},
+    {OP(pool(a, {})), {nothing}},
+
+    {OP(attention(a, b, c, {5, 1, 0})), {{6, 5}, {6, 5}, {6, 5}}},
+    {OP(attention(a, b, c, {0, 3, 0, 4}, {.heads = 2})), {{7, 2}, {7, 2}, {7, 6}}},
+    {OP(attention(a, b, c, {17, 49}, {.heads = 2})), {{66, 10}, {66, 10}, {66, 38}}},
+    {OP(attention(a, b, c, {4, 2}, {2, d})), {{6, 4}, {6, 4}, {6, 2}, {2, 5}}},
+    {OP(attention(a, a, a, {5, 2})), {{7, 5}}},
+    {OP(attention(a, b, b, {53})), {{53, 3}, {53, 3}}},
+    {OP(attention(a, b, c, {9})), {{9, 5}, {9, 5}, {9, 5}}, {-7, 7}},
+    {OP(attention(a, {5, 1, 0})), {{6, 3}}},
+    {OP(attention(a, {16, 48, 1, 53}, {.heads = 2})), {{118, 192}}},
+    {OP(attention(a, staircase(20), {.heads = 3})), {{190, 45}}},
+    {OP(attention(a, {293, 2})), {{295, 15}}},
+    {OP(attention(a, {0, 0})), {{0, 6}}},
+    {OP(attention(a, {}, {2, b})), {{0, 6}, {2, 3}}},
+    {OP(attention(a, {3, 7}, {2, b})), {{10, 6}, {2, 1}}},
+    {OP(attention(a, {3, 7}, {1, b})), {{10, 6}, {1, 21}}},
+    {OP(attention(a, staircase(20), {3, b})), {{190, 45}, {3, 9}}},
+    {OP(attention(a, {1, 259}, {1, b})), {{260, 3}, {1, 17}}},
+
+    {OP(cross_entropy(a, {6, 0, 3})), {odd}},
+    {OP(cross_entropy(a, {1, no_label, 1})), {{3, 2}}},
+    {OP(cross_entropy(a, {0, 0})), {{2, 1}}},
+    {OP(cross_entropy(a, {no_label, no_label, no_label})), {odd}},
+    {OP(cross_entropy(a, {})), {nothing}},
+    {OP(cross_entropy(a, drawn(9, 37))), {{9, 37}}, huge},
+    {OP(cross_entropy(a, {6, no_label, 3}, {.class_weights = uneven(7)})), {odd}},
+    {OP(cross_entropy(a, {6, no_label, 3}, {.smoothing = 0.2F})), {odd}},
+    {OP(cross_entropy(a, {6, no_label, 3}, {uneven(7), 0.2F})), {odd}},
+    {OP(cross_entropy(a, drawn(1500, 17, no_label), {uneven(17), 0.1F})), {{1500, 17}}},
+    {OP(binary_cross_entropy(4 * a - 2, b)), {odd, odd}, unit},
+    {OP(binary_cross_entropy(400 * a - 200, b)), {{301}, {301}}, unit},
+    {OP(binary_cross_entropy(a, b)), {nothing, nothing}, unit},
+    {OP(squared_error(a, b)), {odd, odd}},
+    {OP(squared_error(a, b)), {big, big}},
+    {OP(squared_error(a, b)), {nothing, nothing}},
+    {OP(squared_error(a, a)), {odd}},
+  };
+  // clang-format on
+  return cases;
+}
+
+#undef OP
+#undef ON
+
+}  // namespace heed::test

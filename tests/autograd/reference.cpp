@@ -1,0 +1,337 @@
+#include "reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+// The inner loops use pointers because tests are compiled without optimisation.
+namespace heed::reference {
+namespace {
+
+using Sizes = std::vector<Index>;
+
+Sizes sizes_of(const Shape& shape) {
+  return {shape.begin(), shape.end()};
+}
+
+int from_front(int axis, const Shape& shape) {
+  return axis < 0 ? axis + shape.rank() : axis;
+}
+
+/// A shape seen as `[outer, length, inner]` around one axis.
+struct Around {
+  Index outer = 1, length, inner = 1;
+
+  Around(const Shape& shape, int axis) : length(shape[axis]) {
+    for (int i = 0; i < from_front(axis, shape); ++i) outer *= shape[i];
+    for (int i = from_front(axis, shape) + 1; i < shape.rank(); ++i) inner *= shape[i];
+  }
+};
+
+/// The strides of `shape` as the last of `rank` axes; 0 along an axis that is broadcast.
+Sizes strides_of(const Shape& shape, int rank) {
+  Sizes strides(rank, 0);
+  Index stride = 1;
+  for (int back = 1; back <= shape.rank(); ++back) {
+    if (shape[-back] != 1) strides[rank - back] = stride;
+    stride *= shape[-back];
+  }
+  return strides;
+}
+
+/// Reads `x` into `shape`, moving by `strides` along the new axes.
+Array view(const Array& x, const Shape& shape, const Sizes& strides) {
+  Array y = Array::zeros(shape);
+  const Index* sizes = shape.begin();
+  const Index* steps = strides.data();
+  const double* from = x.values.data();
+  double* to = y.values.data();
+  const int rank = shape.rank();
+  for (Index i = 0, size = y.size(); i < size; ++i) {
+    Index offset = 0;
+    Index rest = i;
+    for (int axis = rank - 1; axis >= 0; rest /= sizes[axis--]) offset += rest % sizes[axis] * steps[axis];
+    to[i] = from[offset];
+  }
+  return y;
+}
+
+Array broadcast(const Array& x, const Shape& shape) {
+  return x.shape == shape ? x : view(x, shape, strides_of(x.shape, shape.rank()));
+}
+
+Array combine(const Array& a, const Array& b, double (*function)(double, double)) {
+  Sizes sizes(std::max(a.shape.rank(), b.shape.rank()), 1);
+  for (const Shape& shape : {a.shape, b.shape}) {
+    for (int back = 1; back <= shape.rank(); ++back) {
+      if (shape[-back] != 1) sizes[sizes.size() - back] = shape[-back];
+    }
+  }
+  Array y = broadcast(a, Shape(sizes));
+  const Array other = broadcast(b, y.shape);
+  double* first = y.values.data();
+  std::transform(first, first + y.size(), other.values.data(), first, function);
+  return y;
+}
+
+Array each(Array x, double (*function)(double)) {
+  double* first = x.values.data();
+  std::transform(first, first + x.size(), first, function);
+  return x;
+}
+
+/// Starts from the first element along the axis, or is 0 if there is none.
+Array fold(const Array& x, int axis, KeepAxis keep, double (*function)(double, double)) {
+  const Around at(x.shape, axis);
+  Sizes sizes = sizes_of(x.shape.with(axis, 1));
+  if (keep == KeepAxis::no) sizes.erase(sizes.begin() + from_front(axis, x.shape));
+  Array y = Array::zeros(Shape(sizes));
+  const double* from = x.values.data();
+  for (Index outer = 0; outer < at.outer; ++outer) {
+    double* to = y.values.data() + (outer * at.inner);
+    for (Index step = 0; step < at.length; ++step) {
+      for (Index i = 0; i < at.inner; ++i, ++from) to[i] = step == 0 ? *from : function(to[i], *from);
+    }
+  }
+  return y;
+}
+
+Array flat(const Array& x) {
+  return reshape(x, {x.size()});
+}
+
+Array rows_of(const Array& x, const Lengths& lengths, Index sequence) {
+  return slice(x, 0, lengths.start(sequence), lengths.start(sequence + 1));
+}
+
+/// `[tokens, heads·width] → [heads, tokens, width]`
+Array split_heads(const Array& x, int heads) {
+  return transpose(reshape(x, {x.shape[0], heads, x.shape[1] / heads}), 0, 1);
+}
+
+}  // namespace
+
+Array Array::zeros(const Shape& shape) {
+  Array x;
+  x.shape = shape;
+  x.values.resize(shape.size());
+  return x;
+}
+
+// clang-format off
+Array add(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x + y; }); }
+Array subtract(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x - y; }); }
+Array multiply(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x * y; }); }
+Array divide(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x / y; }); }
+Array operator+(const Array& a, const Array& b) { return add(a, b); }
+Array operator-(const Array& a, const Array& b) { return subtract(a, b); }
+Array operator*(const Array& a, const Array& b) { return multiply(a, b); }
+Array operator/(const Array& a, const Array& b) { return divide(a, b); }
+Array operator-(const Array& x) { return x * -1; }
+
+Array exp(const Array& x) { return each(x, [](double v) { return std::exp(v); }); }
+Array log(const Array& x) { return each(x, [](double v) { return std::log(v); }); }
+Array sqrt(const Array& x) { return each(x, [](double v) { return std::sqrt(v); }); }
+Array pow(const Array& x, double exponent) { return combine(x, exponent, [](double v, double e) { return std::pow(v, e); }); }
+Array tanh(const Array& x) { return each(x, [](double v) { return std::tanh(v); }); }
+Array sigmoid(const Array& x) { return each(x, [](double v) { return 1 / (1 + std::exp(-v)); }); }
+Array relu(const Array& x) { return each(x, [](double v) { return v < 0 ? 0 : v; }); }
+Array gelu(const Array& x) { return each(x, [](double v) { return v * std::erfc(-v / std::numbers::sqrt2) / 2; }); }
+
+Array sum(const Array& x) { return sum(flat(x), 0); }
+Array mean(const Array& x) { return mean(flat(x), 0); }
+Array max(const Array& x) { return max(flat(x), 0); }
+// clang-format on
+
+Array dropout(const Array& x, float rate) {
+  if (rate == 0) return x;
+  const Array mask(heed::dropout(Tensor::full(x.shape, 1), rate));
+  return combine(x, mask, [](double value, double scale) { return scale == 0 ? 0 : value * scale; });
+}
+
+Array matmul(const Array& a, const Array& b) {
+  const Index m = a.shape[-2];
+  const Index k = a.shape[-1];
+  const Index n = b.shape[-1];
+  Array y = Array::zeros((a.shape.rank() > 2 ? a.shape : b.shape).with(-2, m).with(-1, n));
+  for (Index row = 0, rows = n == 0 ? 0 : y.size() / n; row < rows; ++row) {
+    const double* left = a.values.data() + ((a.shape.rank() > 2 ? row : row % m) * k);
+    const double* right = b.values.data() + (b.shape.rank() > 2 ? row / m * k * n : 0);
+    double* to = y.values.data() + (row * n);
+    for (Index step = 0; step < k; ++step, right += n) {
+      for (Index i = 0; i < n; ++i) to[i] += left[step] * right[i];
+    }
+  }
+  return y;
+}
+
+Array linear(const Array& x, const Array& weight, const Array& bias, const Epilogue& options) {
+  const Array rows = reshape(x, {Around(x.shape, -1).outer, x.shape[-1]});
+  Array y = reshape(matmul(rows, transpose(weight)), x.shape.with(-1, weight.shape[0]));
+  if (bias.size() > 0) y = y + bias;
+  if (options.activation == Activation::relu) y = relu(y);
+  if (options.activation == Activation::gelu) y = gelu(y);
+  y = dropout(y, options.dropout);
+  return options.residual.size() > 0 ? y + options.residual : y;
+}
+
+Array reshape(const Array& x, const Shape& shape) {
+  Array y = x;
+  y.shape = shape;
+  return y;
+}
+
+Array transpose(const Array& x, int first, int second) {
+  Sizes strides = strides_of(x.shape, x.shape.rank());
+  std::swap(strides[from_front(first, x.shape)], strides[from_front(second, x.shape)]);
+  return view(x, x.shape.with(first, x.shape[second]).with(second, x.shape[first]), strides);
+}
+
+Array slice(const Array& x, int axis, Index begin, Index end) {
+  std::vector<Id> positions(end - begin);
+  std::iota(positions.begin(), positions.end(), static_cast<Id>(begin));
+  return gather(x, axis, positions);
+}
+
+Array concatenate(const std::vector<Array>& parts, int axis) {
+  Index length = 0;
+  for (const Array& part : parts) length += part.shape[axis];
+  Array y = Array::zeros(parts[0].shape.with(axis, length));
+  const Around at(y.shape, axis);
+  double* to = y.values.data();
+  for (Index outer = 0; outer < at.outer; ++outer) {
+    for (const Array& part : parts) {
+      const Index count = part.shape[axis] * at.inner;
+      to = std::copy_n(part.values.data() + (outer * count), count, to);
+    }
+  }
+  return y;
+}
+
+Array gather(const Array& x, int axis, const Ids& positions) {
+  const Around at(x.shape, axis);
+  Array y = Array::zeros(x.shape.with(axis, positions.size()));
+  const double* from = x.values.data();
+  double* to = y.values.data();
+  for (Index outer = 0; outer < at.outer; ++outer, from += at.length * at.inner) {
+    for (const Id position : positions) {
+      for (Index i = 0; i < at.inner; ++i) *to++ = from[(position * at.inner) + i];
+    }
+  }
+  return y;
+}
+
+Array sum(const Array& x, int axis, KeepAxis keep) {
+  return fold(x, axis, keep, [](double a, double b) { return a + b; });
+}
+
+Array mean(const Array& x, int axis, KeepAxis keep) {
+  return sum(x, axis, keep) / std::max(1.0, static_cast<double>(x.shape[axis]));
+}
+
+Array max(const Array& x, int axis, KeepAxis keep) {
+  return fold(x, axis, keep, [](double a, double b) { return b > a || std::isnan(b) ? b : a; });
+}
+
+Array softmax(const Array& x) {
+  const Array powers = exp(x);  // a double holds e^700, so the tests' values need no shift
+  return powers / sum(powers, -1, KeepAxis::yes);
+}
+
+Array log_softmax(const Array& x) {
+  return x - log(sum(exp(x), -1, KeepAxis::yes));
+}
+
+Array layer_norm(const Array& x, const Array& weight, const Array& bias, double epsilon) {
+  const Array centred = x - mean(x, -1, KeepAxis::yes);
+  return (centred / sqrt(mean(centred * centred, -1, KeepAxis::yes) + epsilon) * weight) + bias;
+}
+
+Array embedding(const Array& table, const Ids& ids) {
+  return gather(table, 0, ids);
+}
+
+Array embedding_bag(const Array& table, const Ids& ids, const Lengths& bags) {
+  return pool(embedding(table, ids), bags, Pooling::sum);
+}
+
+Array pool(const Array& x, const Lengths& lengths, Pooling pooling) {
+  std::vector<Array> pooled{slice(x, 0, 0, 0)};
+  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
+    Array rows = rows_of(x, lengths, sequence);
+    if (pooling == Pooling::first && lengths[sequence] > 0) rows = slice(rows, 0, 0, 1);
+    pooled.push_back(pooling == Pooling::mean  ? mean(rows, 0, KeepAxis::yes)
+                     : pooling == Pooling::max ? max(rows, 0, KeepAxis::yes)
+                                               : sum(rows, 0, KeepAxis::yes));
+  }
+  return concatenate(pooled, 0);
+}
+
+std::vector<Array> attention_weights(const Array& q, const Array& k, const Lengths& lengths,
+                                     const Heads& options) {
+  std::vector<Array> weights;
+  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
+    const Array queries = split_heads(rows_of(q, lengths, sequence), options.heads);
+    const Array keys = split_heads(rows_of(k, lengths, sequence), options.heads);
+    Array scores = matmul(queries / std::sqrt(keys.shape[-1]), transpose(keys));
+    if (options.relative_bias.size() > 0) {
+      const Index reach = options.relative_bias.shape[1] / 2;
+      const Index length = lengths[sequence];
+      std::vector<Id> columns(length * length);
+      for (Index i = 0; i < length * length; ++i) {
+        const Index key_minus_query = (i % length) - (i / length);
+        columns[i] = static_cast<Id>(reach + std::clamp(key_minus_query, -reach, reach));
+      }
+      scores = scores + reshape(gather(options.relative_bias, 1, columns), scores.shape);
+    }
+    weights.push_back(softmax(scores));
+  }
+  return weights;
+}
+
+Array attention(const Array& q, const Array& k, const Array& v, const Lengths& lengths,
+                const Heads& options) {
+  const auto weights = attention_weights(q, k, lengths, options);
+  std::vector<Array> results{slice(v, 0, 0, 0)};
+  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
+    const Array values = rows_of(v, lengths, sequence);
+    const Array mixed = matmul(weights[sequence], split_heads(values, options.heads));
+    results.push_back(reshape(transpose(mixed, 0, 1), values.shape));
+  }
+  return concatenate(results, 0);
+}
+
+Array attention(const Array& qkv, const Lengths& lengths, const Heads& options) {
+  const auto third = [&, width = qkv.shape[1] / 3](int i) {
+    return slice(qkv, 1, i * width, (i + 1) * width);
+  };
+  return attention(third(0), third(1), third(2), lengths, options);
+}
+
+Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOptions& options) {
+  const Index classes = logits.shape[1];
+  const Array weights(options.class_weights.defined() ? options.class_weights : Tensor::full({classes}, 1));
+  const Array costs = -log_softmax(logits) * weights;
+  const Array spread = mean(costs, 1);
+  const double smoothing = options.smoothing;
+  double total = 0;
+  double weight = 0;
+  for (Index item = 0; item < labels.size(); ++item) {
+    if (labels[item] == no_label) continue;
+    total += (1 - smoothing) * costs.values[(item * classes) + labels[item]];
+    total += smoothing * spread.values[item];
+    weight += weights.values[labels[item]];
+  }
+  return weight > 0 ? total / weight : 0;
+}
+
+Array binary_cross_entropy(const Array& logits, const Array& targets) {
+  return -mean((targets * log(sigmoid(logits))) + ((1 - targets) * log(sigmoid(-logits))));
+}
+
+Array squared_error(const Array& predictions, const Array& targets) {
+  return mean(pow(predictions - targets, 2));
+}
+
+}  // namespace heed::reference

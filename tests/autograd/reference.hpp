@@ -1,0 +1,88 @@
+#pragma once
+
+#include <heed/autograd/ops.hpp>
+#include <vector>
+
+// Every op once more, as plain loops in double precision and with no backward rule. The signatures mirror
+// those of ops.hpp, so that one expression can be evaluated both ways.
+namespace heed::reference {
+
+struct Array {
+  Shape shape;
+  std::vector<double> values;
+
+  /// Absent, as for a missing bias.
+  Array() = default;
+  Array(double scalar) : values{scalar} {}
+  explicit Array(const Tensor& x) : shape(x.shape()), values(x.values().begin(), x.values().end()) {}
+  static Array zeros(const Shape& shape);
+
+  Index size() const { return static_cast<Index>(values.size()); }
+  Tensor rounded() const { return {shape, std::vector<float>(values.begin(), values.end())}; }
+};
+
+Array operator+(const Array& a, const Array& b);
+Array operator-(const Array& a, const Array& b);
+Array operator*(const Array& a, const Array& b);
+Array operator/(const Array& a, const Array& b);
+Array operator-(const Array& x);
+Array add(const Array& a, const Array& b);
+Array subtract(const Array& a, const Array& b);
+Array multiply(const Array& a, const Array& b);
+Array divide(const Array& a, const Array& b);
+
+Array exp(const Array& x);
+Array log(const Array& x);
+Array sqrt(const Array& x);
+Array pow(const Array& x, double exponent);
+Array tanh(const Array& x);
+Array sigmoid(const Array& x);
+Array relu(const Array& x);
+Array gelu(const Array& x);
+/// Which elements go is arbitrary, so this asks Heed for the current tape's next mask.
+Array dropout(const Array& x, float rate);
+
+Array matmul(const Array& a, const Array& b);
+struct Epilogue {
+  Activation activation = Activation::none;
+  float dropout = 0;
+  Array residual{};
+};
+Array linear(const Array& x, const Array& weight, const Array& bias = {}, const Epilogue& options = {});
+
+Array reshape(const Array& x, const Shape& shape);
+Array transpose(const Array& x, int first = -2, int second = -1);
+Array slice(const Array& x, int axis, Index begin, Index end);
+Array concatenate(const std::vector<Array>& parts, int axis);
+Array gather(const Array& x, int axis, const Ids& positions);
+
+Array sum(const Array& x);
+Array mean(const Array& x);
+Array max(const Array& x);
+Array sum(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
+Array mean(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
+Array max(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
+
+Array softmax(const Array& x);
+Array log_softmax(const Array& x);
+Array layer_norm(const Array& x, const Array& weight, const Array& bias, double epsilon = 1e-5);
+
+Array embedding(const Array& table, const Ids& ids);
+Array embedding_bag(const Array& table, const Ids& ids, const Lengths& bags);
+Array pool(const Array& x, const Lengths& lengths, Pooling pooling = Pooling::mean);
+
+struct Heads {
+  int heads = 1;
+  Array relative_bias{};
+};
+Array attention(const Array& q, const Array& k, const Array& v, const Lengths& lengths,
+                const Heads& options = {});
+Array attention(const Array& qkv, const Lengths& lengths, const Heads& options = {});
+std::vector<Array> attention_weights(const Array& q, const Array& k, const Lengths& lengths,
+                                     const Heads& options = {});
+
+Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOptions& options = {});
+Array binary_cross_entropy(const Array& logits, const Array& targets);
+Array squared_error(const Array& predictions, const Array& targets);
+
+}  // namespace heed::reference

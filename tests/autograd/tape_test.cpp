@@ -1,0 +1,229 @@
+#include <boost/test/unit_test.hpp>
+#include <heed/autograd/ops.hpp>
+#include <heed/autograd/tape.hpp>
+#include <thread>
+
+#include "support/support.hpp"
+#include "support/tensors.hpp"
+
+namespace heed::test {
+
+struct TwoWeights {
+  Parameters parameters;
+  Tensor u = parameters.root().parameter("u", {2}, init::from({{2}, {1, 2}}));
+  Tensor v = parameters.root().parameter("v", {2}, init::from({{2}, {3, 5}}));
+
+  static Tensor pair(float first, float second) { return {{2}, {first, second}}; }
+  Tensor gradient(std::string_view path) const { return parameters.at(path).gradient(); }
+  void learn(const std::function<Tensor()>& loss) {
+    Tape tape(parameters);
+    tape.backward(loss());
+  }
+};
+
+BOOST_FIXTURE_TEST_SUITE(tapes, TwoWeights)
+
+BOOST_AUTO_TEST_CASE(backward_refuses_misuse) {
+  const auto refused = [](Tape& tape, const Tensor& loss) {
+    return contains(error_of([&] { tape.backward(loss); }), "backward");
+  };
+  const Tensor unrecorded = sum(u);
+  Tensor stale;
+  learn([&] { return stale = sum(v); });
+  parameters.clear_gradients();
+
+  Tape tape(parameters);
+  BOOST_TEST(contains(error_of([&] { tape.backward(u * v); }), "[2]"));
+  BOOST_TEST(refused(tape, u * v));
+  BOOST_TEST(refused(tape, Tensor()));
+  BOOST_TEST(refused(tape, unrecorded));
+  BOOST_TEST(refused(tape, stale));
+  const Tensor loss = sum(u * v);
+  tape.backward(loss);
+  BOOST_TEST(refused(tape, loss));
+  BOOST_TEST(close(gradient("u"), v));
+}
+
+BOOST_AUTO_TEST_CASE(watched_inputs_get_gradients) {
+  const Tensor input = pair(7, 9);
+  Tape tape(parameters);
+  const Tensor x = tape.watch(input);
+  const Tensor unused = tape.watch(input);
+  const Tensor product = u * x;
+  BOOST_TEST(contains(error_of([&] { tape.gradient(x); }), "gradient"));
+  tape.backward(with_loss_weight(sum(product), 12));
+  BOOST_TEST(close(tape.gradient(x), u));
+  BOOST_TEST(close(tape.gradient(unused), pair(0, 0)));
+  BOOST_TEST(close(gradient("u"), input));
+  BOOST_TEST(contains(error_of([&] { tape.gradient(input); }), "gradient"));
+  BOOST_TEST(contains(error_of([&] { tape.gradient(product); }), "gradient"));
+}
+
+BOOST_AUTO_TEST_CASE(a_tape_can_leave_the_parameters_alone) {
+  learn([&] { return sum(u); });
+  Tape tape(parameters, {.parameter_gradients = false});
+  const Tensor x = tape.watch(pair(7, 9));
+  tape.backward(sum(u * x));
+  BOOST_TEST(close(tape.gradient(x), u));
+  BOOST_TEST(close(gradient("u"), pair(1, 1)));
+}
+
+BOOST_AUTO_TEST_CASE(no_gradient_passes_a_detached_or_cloned_tensor) {
+  learn([&] { return sum(u * detach(u * v) + v.clone()); });
+  BOOST_TEST(close(gradient("u"), pair(3, 10)));
+  BOOST_TEST(all_zero(gradient("v")));
+}
+
+BOOST_AUTO_TEST_CASE(a_branch_that_the_loss_does_not_use_adds_nothing) {
+  learn([&] {
+    const Tensor unused = log(v - v);
+    return sum(u);
+  });
+  BOOST_TEST(all_zero(gradient("v")));
+}
+
+BOOST_AUTO_TEST_CASE(inputs_that_were_handed_one_gradient_do_not_share_later_ones) {
+  learn([&] { return sum(reshape(u + v, {1, 2})); });
+  learn([&] { return sum(u * 3); });
+  BOOST_TEST(close(gradient("u"), pair(2, 2)));
+  BOOST_TEST(close(gradient("v"), pair(0.5F, 0.5F)));
+}
+
+BOOST_AUTO_TEST_CASE(a_frozen_parameter_gets_no_gradient_until_it_is_thawed) {
+  parameters.freeze("v");
+  BOOST_TEST(parameters.at("v").frozen());
+  learn([&] { return sum(u * v); });
+  BOOST_TEST(close(gradient("u"), v));
+  BOOST_TEST(all_zero(gradient("v")));
+  parameters.clear_gradients();
+  parameters.freeze("v", false);
+  learn([&] { return sum(u * v); });
+  BOOST_TEST(close(gradient("v"), u));
+}
+
+BOOST_AUTO_TEST_CASE(another_models_parameters_are_constants) {
+  Parameters teacher;
+  const Tensor w = teacher.root().parameter("w", {2}, init::constant(4));
+  learn([&] { return sum(u * w); });
+  BOOST_TEST(close(gradient("u"), w));
+  BOOST_TEST(all_zero(teacher.at("w").gradient()));
+}
+
+BOOST_AUTO_TEST_CASE(an_inner_tape_hides_the_outer_one) {
+  Tape outer(parameters);
+  const Tensor square = u * u;
+  Tensor slope;
+  {
+    Tape inner(parameters, {.parameter_gradients = false});
+    const Tensor x = inner.watch(v);
+    inner.backward(sum(x * square));
+    slope = inner.gradient(x);
+  }
+  BOOST_TEST(close(slope, pair(1, 4)));
+  outer.backward(sum(square * slope));
+  BOOST_TEST(close(gradient("u"), pair(2, 16)));
+  BOOST_TEST(all_zero(gradient("v")));
+}
+
+BOOST_AUTO_TEST_CASE(a_tape_records_only_its_own_thread) {
+  const Tape tape(parameters);
+  bool elsewhere = true;
+  std::thread([&] { elsewhere = is_recorded({u}) || training_noise(); }).join();
+  BOOST_TEST(!elsewhere);
+  BOOST_TEST(is_recorded({u}));
+  BOOST_TEST(!is_recorded({detach(u), Tensor()}));
+}
+
+BOOST_AUTO_TEST_CASE(results_outlive_their_tape_as_constants) {
+  Tensor kept;
+  learn([&] { return sum(kept = u * v); });
+  parameters.clear_gradients();
+  learn([&] { return sum(kept * v); });
+  BOOST_TEST(close(kept, pair(3, 10)));
+  BOOST_TEST(close(gradient("v"), kept));
+  BOOST_TEST(all_zero(gradient("u")));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_chain_needs_no_recursion) {
+  learn([&] {
+    Tensor x = u;
+    for (int i = 0; i < 30'000; ++i) x = reshape(x, {2});
+    return sum(x);
+  });
+  BOOST_TEST(close(gradient("u"), pair(1, 1)));
+}
+
+BOOST_AUTO_TEST_CASE(tapes_accumulate_to_the_weighted_mean) {
+  learn([&] { return with_loss_weight(sum(u * 8), 1); });
+  learn([&] { return with_loss_weight(sum(u * 4 + v), 3); });
+  learn([&] { return with_loss_weight(sum(u * 100), 0); });
+  BOOST_TEST(close(gradient("u"), pair(5, 5)));
+  BOOST_TEST(close(gradient("v"), pair(0.75F, 0.75F)));
+  parameters.clear_gradients();
+  BOOST_TEST(all_zero(gradient("u")));
+  learn([&] { return sum(u); });
+  BOOST_TEST(close(gradient("u"), pair(1, 1)));
+}
+
+BOOST_AUTO_TEST_CASE(a_loss_weight_is_finite_and_not_negative) {
+  for (const double weight : {-1.0, std::nan(""), HUGE_VAL}) {
+    BOOST_TEST(contains(error_of([&] { with_loss_weight(sum(u), weight); }), "with_loss_weight"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(check_finite_names_the_first_op_that_fails) {
+  const Tape tape(parameters, {.check_finite = true});
+  BOOST_TEST(error_of([&] { sum(exp(sqrt(u - v))); }).starts_with("sqrt"));
+  BOOST_TEST(error_of([&] { sum(exp(v * 100)); }).starts_with("exp"));
+  BOOST_TEST(error_of([&] { sum(exp(v)); }) == "(no error)");
+}
+
+BOOST_AUTO_TEST_CASE(touched_rows_and_dense_gradients_mix_in_any_order) {
+  const Tensor table = parameters.root().parameter("table", {3, 2}, init::normal(1));
+  const std::vector<std::pair<std::function<Tensor()>, Tensor>> uses{
+      {[&] { return sum(embedding(table, {2, 2})); }, {{3, 2}, {0, 0, 0, 0, 2, 2}}},
+      {[&] { return sum(embedding_bag(table, {0, 2}, {2})); }, {{3, 2}, {1, 1, 0, 0, 1, 1}}},
+      {[&] { return sum(linear(u, table)); }, {{3, 2}, {1, 2, 1, 2, 1, 2}}},
+      {[&] { return sum(table + 1); }, Tensor::full({3, 2}, 1)},
+  };
+  for (const auto& first : uses) {
+    for (const auto& second : uses) {
+      parameters.clear_gradients();
+      learn([&] { return first.first() + second.first(); });
+      BOOST_TEST(close(gradient("table"), first.second + second.second));
+      parameters.clear_gradients();
+      learn(first.first);
+      learn(second.first);
+      BOOST_TEST(close(gradient("table"), (first.second + second.second) / 2));
+    }
+  }
+}
+
+// `linear` may keep a packed copy of a weight from one call to the next.
+BOOST_AUTO_TEST_CASE(a_changed_weight_is_seen_by_the_next_call) {
+  Random random(1);
+  Tensor weight = parameters.root().parameter("weight", {32, 32}, init::normal(1));
+  const Tensor x = random.normal({20, 32});
+  const auto check = [&] {
+    const Tensor copy = weight.clone();
+    BOOST_TEST(close(linear(x, weight), matmul(x, transpose(copy))));
+    BOOST_TEST(close(linear(reshape(x, {10, 64}), reshape(weight, {16, 64})),
+                     matmul(reshape(x, {10, 64}), transpose(reshape(copy, {16, 64})))));
+    BOOST_TEST(close(linear(x, weight), matmul(x, transpose(copy))));
+    Tape tape(parameters);
+    const Tensor input = tape.watch(x);
+    tape.backward(sum(linear(input, weight) * x));
+    BOOST_TEST(close(tape.gradient(input), matmul(x, copy)));
+  };
+  check();
+  weight.mutable_data()[37] += 5;
+  check();
+  parameters.at("weight").value().assign(random.normal({32, 32}));
+  check();
+  reshape(weight, {1024}).mutable_data()[0] += 5;
+  check();
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace heed::test

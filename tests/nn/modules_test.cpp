@@ -1,0 +1,270 @@
+// Each module against its composition from general ops, in value and in every gradient.
+#include <boost/test/unit_test.hpp>
+#include <heed/autograd/tape.hpp>
+#include <heed/nn/encoder.hpp>
+#include <heed/nn/positions.hpp>
+
+#include "support/support.hpp"
+#include "support/tensors.hpp"
+
+namespace heed::test {
+
+BOOST_AUTO_TEST_SUITE(modules)
+
+constexpr Index width = 12;
+
+const Lengths& lengths() {
+  static const Lengths lengths{5, 1, 0, 7};
+  return lengths;
+}
+
+Tensor input() {
+  return Random(1).normal({lengths().total(), width});
+}
+
+/// Biases start at 0 and scales at 1, where leaving one out would not show.
+void scramble(Parameters& parameters) {
+  Random random(2);
+  for (const auto& parameter : parameters.all()) {
+    parameter.value().assign(random.normal(parameter.value().shape(), 0.4F));
+  }
+}
+
+/// The result of `apply(module, x)` in training, then the gradients of x and of every parameter.
+template <class Make, class Apply>
+std::vector<Tensor> outcome(const Make& make, const Apply& apply) {
+  Parameters parameters;
+  const auto module = make(parameters.root());
+  scramble(parameters);
+  Tape tape(parameters);
+  const Tensor x = tape.watch(input());
+  const Tensor y = apply(module, x);
+  tape.backward(sum(y * Random(3).normal(y.shape())));
+  std::vector<Tensor> tensors{y, tape.gradient(x)};
+  for (const auto& parameter : parameters.all()) tensors.push_back(parameter.gradient());
+  return tensors;
+}
+
+template <class Make, class Apply, class Compose>
+void check_composition(const Make& make, const Apply& apply, const Compose& compose) {
+  const auto actual = outcome(make, apply);
+  const auto expected = outcome(make, compose);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    BOOST_TEST_INFO_SCOPE("tensor " << i);
+    BOOST_TEST(close(actual[i], expected[i], 5e-5F));
+    BOOST_TEST(!all_zero(expected[i]));
+  }
+}
+
+const auto on_rows = [](const auto& module, const Tensor& x) { return module(x); };
+const auto on_sequences = [](const auto& module, const Tensor& x) { return module(x, lengths()); };
+
+Tensor affine(const nn::Linear& layer, const Tensor& x) {
+  const Tensor product = matmul(x, transpose(layer.weight));
+  return layer.bias.defined() ? product + layer.bias : product;
+}
+
+Tensor normalised(const nn::LayerNorm& norm, const Tensor& x, float epsilon) {
+  const Tensor centred = x - mean(x, -1, KeepAxis::yes);
+  return centred / sqrt(mean(centred * centred, -1, KeepAxis::yes) + epsilon) * norm.weight + norm.bias;
+}
+
+Tensor fed_forward(const nn::FeedForward& network, const Tensor& x, Activation activation) {
+  const Tensor hidden = affine(network.expand, x);
+  return affine(network.contract, activation == Activation::relu ? relu(hidden) : gelu(hidden));
+}
+
+/// One sequence of `x`, as `[heads, tokens, head width]`.
+Tensor by_head(const Tensor& x, Index sequence, int heads) {
+  const Tensor rows = slice(x, 0, lengths().start(sequence), lengths().start(sequence + 1));
+  return transpose(reshape(rows, {lengths()[sequence], heads, x.shape()[1] / heads}), 0, 1);
+}
+
+nn::AttentionWeights weights_of(const Tensor& q, const Tensor& k, const AttentionOptions& options) {
+  nn::AttentionWeights weights;
+  for (Index s = 0; s < lengths().size(); ++s) {
+    const Tensor keys = by_head(k, s, options.heads);
+    Tensor scores = matmul(by_head(q, s, options.heads), transpose(keys));
+    scores = scores / std::sqrt(static_cast<float>(keys.shape()[-1]));
+    if (options.relative_bias.defined()) {
+      const auto reach = static_cast<Id>(options.relative_bias.shape()[1] / 2);
+      std::vector<Id> columns;
+      for (Id query = 0; query < lengths()[s]; ++query) {
+        for (Id key = 0; key < lengths()[s]; ++key)
+          columns.push_back(reach + std::clamp(key - query, -reach, reach));
+      }
+      scores = scores + reshape(gather(options.relative_bias, 1, columns), scores.shape());
+    }
+    weights.push_back(softmax(scores));
+  }
+  return weights;
+}
+
+Tensor mixed(const nn::AttentionWeights& weights, const Tensor& v, int heads) {
+  std::vector<Tensor> rows;
+  for (Index s = 0; s < lengths().size(); ++s) {
+    const Tensor joined = transpose(matmul(weights[s], by_head(v, s, heads)), 0, 1);
+    rows.push_back(reshape(joined, {lengths()[s], v.shape()[1]}));
+  }
+  return concatenate(rows, 0);
+}
+
+/// Appends the attention weights to `seen`, if given.
+Tensor attended(const nn::MultiHeadAttention& module, const Tensor& x, int heads,
+                std::vector<nn::AttentionWeights>* seen = nullptr) {
+  const Tensor qkv = affine(module.qkv, x);
+  const auto third = [&](int i) { return slice(qkv, 1, i * width, (i + 1) * width); };
+  const auto weights = weights_of(third(0), third(1), {heads, module.attention.relative_bias});
+  if (seen != nullptr) seen->push_back(weights);
+  return affine(module.output, mixed(weights, third(2), heads));
+}
+
+Tensor encoded(const nn::Encoder& encoder, Tensor x, const nn::EncoderOptions& options,
+               std::vector<nn::AttentionWeights>* seen = nullptr) {
+  const bool before = options.norm == nn::Norm::before;
+  const auto branch = [&](const nn::LayerNorm& norm, const auto& function) {
+    x = x + dropout(function(before ? normalised(norm, x, options.norm_epsilon) : x), options.dropout);
+    if (!before) x = normalised(norm, x, options.norm_epsilon);
+  };
+  for (int i = 0; i < options.layers; ++i) {
+    const nn::EncoderLayer& layer = encoder.layers.at(i);
+    branch(layer.attention_norm, [&](auto h) { return attended(layer.attention, h, options.heads, seen); });
+    branch(layer.feed_forward_norm,
+           [&](auto h) { return fed_forward(layer.feed_forward, h, options.activation); });
+  }
+  return before ? normalised(encoder.final_norm.value(), x, options.norm_epsilon) : x;
+}
+
+void check_weights(const nn::AttentionWeights& actual, const nn::AttentionWeights& expected) {
+  BOOST_TEST_REQUIRE(actual.size() == expected.size());
+  for (std::size_t i = 0; i < actual.size(); ++i) BOOST_TEST(close(actual[i], expected[i]));
+}
+
+BOOST_AUTO_TEST_CASE(linear_with_and_without_a_bias) {
+  for (const auto bias : {nn::Linear::Bias::yes, nn::Linear::Bias::no}) {
+    check_composition([&](const Scope& scope) { return nn::Linear(scope, width, 5, bias); }, on_rows, affine);
+    Parameters parameters;
+    BOOST_TEST(nn::Linear(parameters.root(), width, 5, bias).bias.defined() ==
+               (bias == nn::Linear::Bias::yes));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_embedding_tied_to_a_linear_layer) {
+  const auto make = [](const Scope& scope) {
+    const nn::Embedding words(scope / "words", 3, width);
+    return std::pair(words, nn::Linear(scope / "head", words.weight));
+  };
+  check_composition(
+      make, [](auto& m, auto& x) { return m.second(x * m.first({2}) + m.first({0, 2, 2}, {3})); },
+      [](auto& m, auto& x) {
+        const Tensor& table = m.first.weight;
+        const Tensor hidden = x * gather(table, 0, {2}) + sum(gather(table, 0, {0, 2, 2}), 0);
+        return matmul(hidden, transpose(table)) + m.second.bias;
+      });
+}
+
+BOOST_AUTO_TEST_CASE(layer_norm_with_its_epsilon) {
+  check_composition([](const Scope& scope) { return nn::LayerNorm(scope, width, 0.3F); }, on_rows,
+                    [](auto& norm, auto& x) { return normalised(norm, x, 0.3F); });
+}
+
+BOOST_AUTO_TEST_CASE(feed_forward_with_dropout_and_a_residual) {
+  for (const auto activation : {Activation::relu, Activation::gelu}) {
+    check_composition(
+        [&](const Scope& scope) { return nn::FeedForward(scope, {width, 19, activation, 0.3F}); },
+        [](auto& network, auto& x) { return network(x, 2 * x); },
+        [&](auto& network, auto& x) { return 2 * x + dropout(fed_forward(network, x, activation), 0.3F); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(one_attention_head) {
+  const auto make = [](const Scope& scope) { return nn::AttentionHead(scope, width, 5); };
+  const auto weights = [](auto& head, auto& x) {
+    return weights_of(affine(head.query, x), affine(head.key, x), {});
+  };
+  check_composition(make, on_sequences,
+                    [&](auto& head, auto& x) { return mixed(weights(head, x), affine(head.value, x), 1); });
+  Parameters parameters;
+  const auto head = make(parameters.root());
+  const Tensor x = input();
+  check_weights(head.weights(x, lengths()), weights(head, x));
+}
+
+BOOST_AUTO_TEST_CASE(several_attention_heads) {
+  for (const int reach : {0, 2}) {
+    check_composition(
+        [&](const Scope& scope) { return nn::MultiHeadAttention(scope, {width, 3, 0.3F, reach}); },
+        on_sequences, [](auto& module, auto& x) { return dropout(attended(module, x, 3), 0.3F); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(heads_with_a_relative_bias_start_by_looking_at_neighbours) {
+  Parameters parameters;
+  const nn::MultiHeadAttention module(parameters.root(), {.width = width, .heads = 4, .relative_reach = 4});
+  const Tensor weights = module.weights(Tensor::zeros({21, width}), {21}).at(0);
+  for (const Id favourite : argmax(slice(weights, 1, 10, 11))) BOOST_TEST(std::abs(favourite - 10) <= 4);
+}
+
+BOOST_AUTO_TEST_CASE(encoders_and_their_attention_weights) {
+  for (const nn::EncoderOptions& options : {
+           nn::EncoderOptions{.width = width, .heads = 3},
+           nn::EncoderOptions{.width = width, .heads = 2, .norm = nn::Norm::after},
+           nn::EncoderOptions{width, 4, 3, 19, 0.3F, nn::Norm::before, Activation::relu, 2, 0.1F},
+       }) {
+    BOOST_TEST_INFO_SCOPE(options.heads << " heads");
+    check_composition([&](const Scope& scope) { return nn::Encoder(scope, options); }, on_sequences,
+                      [&](auto& encoder, auto& x) { return encoded(encoder, x, options); });
+    Parameters parameters;
+    const nn::Encoder encoder(parameters.root(), options);
+    scramble(parameters);
+    std::vector<nn::AttentionWeights> expected;
+    encoded(encoder, input(), options, &expected);
+    const auto actual = encoder.weights(input(), lengths());
+    BOOST_TEST_REQUIRE(actual.size() == expected.size());
+    for (std::size_t layer = 0; layer < actual.size(); ++layer) check_weights(actual[layer], expected[layer]);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_encoder_has_the_usual_parameters) {
+  Parameters parameters;
+  const nn::Encoder encoder(parameters.root() / "encoder", {.width = width, .heads = 3, .layers = 2});
+  BOOST_TEST(parameters.count() == (2 * ((12 * width * width) + (13 * width))) + (2 * width));
+  BOOST_TEST(parameters.at("encoder/layers/1/attention/qkv/weight").value().shape().str() == "[36, 12]");
+}
+
+BOOST_AUTO_TEST_CASE(learned_positions_restart_with_each_sequence) {
+  const Ids places{0, 1, 2, 3, 4, 0, 0, 1, 2, 3, 4, 5, 6};
+  check_composition([](const Scope& scope) { return nn::LearnedPositions(scope, 9, width); }, on_sequences,
+                    [&](auto& positions, auto& x) { return x + gather(positions.weight, 0, places); });
+}
+
+BOOST_AUTO_TEST_CASE(sinusoidal_positions_follow_the_formula_far_out_and_at_an_odd_width) {
+  const nn::SinusoidalPositions positions{.scale = 0.5F};
+  std::vector<float> waves;
+  for (const int length : {3, 5000}) {
+    for (int place = 0; place < length; ++place) {
+      for (int column = 0; column < 5; ++column) {
+        const double angle = place / std::pow(10000.0, (column - (column % 2)) / 5.0);
+        waves.push_back(static_cast<float>(0.5 * (column % 2 == 0 ? std::sin(angle) : std::cos(angle))));
+      }
+    }
+  }
+  const Tensor expected({5003, 5}, waves);
+  BOOST_TEST(close(positions(Tensor::full({5003, 5}, 1), {3, 0, 5000}), expected + 1));
+  BOOST_TEST(close(positions.table(3, 5), slice(expected, 0, 0, 3)));
+}
+
+BOOST_AUTO_TEST_CASE(settings_that_cannot_work_are_refused_when_the_module_is_made) {
+  const auto refusal = [](const nn::EncoderOptions& options) {
+    Parameters parameters;
+    return error_of([&] { nn::Encoder(parameters.root(), options); });
+  };
+  BOOST_TEST(contains(refusal({.width = 10, .heads = 3}), "10"));
+  BOOST_TEST(contains(refusal({.heads = 0}), "head"));
+  BOOST_TEST(contains(refusal({.layers = -1}), "-1"));
+  BOOST_TEST(contains(refusal({.width = 0}), "0"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace heed::test

@@ -25,6 +25,7 @@ class Classifier {
 
   /// Returns the model that scored best on `dev`, with its probabilities calibrated there. If `dev` is empty,
   /// a seeded, stratified part of `examples` is held out.
+  /// Throws on unusable data or options, and as optim::train does.
   static Classifier train(const std::vector<datasets::LabelledText>& examples,
                           const std::vector<datasets::LabelledText>& dev, const TrainOptions& options);
 
@@ -35,7 +36,7 @@ class Classifier {
                                                     Input input = Input::raw) const;
 
   /// Throws if there are no examples.
-  Evaluation evaluate(std::span<const datasets::LabelledText> examples) const;
+  Evaluation evaluate(std::span<const datasets::LabelledText> examples, Input input = Input::raw) const;
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 
   const std::vector<std::string>& labels() const;

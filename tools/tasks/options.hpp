@@ -8,10 +8,15 @@ namespace heed::tasks {
 
 enum class Positions : unsigned char { learned, sinusoidal, none };
 
+/// How a text becomes tokens: as the training data was split, or at spaces alone.
+enum class Input : unsigned char { raw, pretokenized };
+
 /// Whatever is left empty comes from the task's recipe, which is scaled to the corpus.
 struct TrainOptions {
-  /// Where the best model goes, with the state of the run beside it. An existing file is replaced.
+  /// Where the best model goes, with the state of the run beside it. Empty saves nothing.
   std::string out{};
+  /// Allows a fresh run to replace existing files.
+  bool overwrite = false;
   /// Continues the run that was saved beside `out`, if there is one.
   bool resume = false;
   /// Saves the run every so many steps; 0 leaves it to a timer.
@@ -20,6 +25,8 @@ struct TrainOptions {
   std::string from{};
   /// Word vectors to start from, in GloVe, word2vec or fastText text format.
   std::string vectors{};
+  /// `pretokenized` makes a model that always splits at spaces alone.
+  Input input = Input::raw;
   /// Progress and notes on standard error.
   bool verbose = true;
 
@@ -42,8 +49,5 @@ struct TrainOptions {
   /// False leaves each layer only its feed-forward part, to measure what attention earns.
   std::optional<bool> attention{};
 };
-
-/// How a text becomes tokens: as the training data was split, or at spaces alone.
-enum class Input : unsigned char { raw, pretokenized };
 
 }  // namespace heed::tasks

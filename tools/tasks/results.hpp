@@ -51,7 +51,7 @@ struct Evaluation {
 
   std::vector<std::string> labels;            // those that were expected or predicted
   std::vector<Score> classes;                 // for each label
-  std::vector<std::vector<Index>> confusion;  // [expected][predicted]
+  std::vector<std::vector<Index>> confusion;  // [expected][predicted]; empty past 1,000 labels
   std::vector<std::string> unknown_labels;    // expected, but never seen in training
   std::vector<Mistake> mistakes;              // the most confident first; 50 at most
 

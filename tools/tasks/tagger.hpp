@@ -24,6 +24,7 @@ class Tagger {
   explicit Tagger(const Archive& checkpoint);
 
   /// Returns the model that scored best on `dev`. If that is empty, a seeded part of `examples` is held out.
+  /// Throws on unusable data or options, and as optim::train does.
   static Tagger train(const std::vector<datasets::TaggedSentence>& examples,
                       const std::vector<datasets::TaggedSentence>& dev, const TrainOptions& options);
 

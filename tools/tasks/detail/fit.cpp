@@ -1,0 +1,98 @@
+#include <heed/optim/train.hpp>
+#include <heed/tasks/detail/fit.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+/// Weights that give every label of the corpus the same total.
+Tensor balancing_weights(const datasets::Corpus& corpus) {
+  std::vector<float> weights(static_cast<std::size_t>(corpus.labels.size()));
+  std::vector<Index> counts(weights.size());
+  for (const Id target : corpus.targets) {
+    if (target != no_label) ++counts[static_cast<std::size_t>(target)];
+  }
+  const float mean = static_cast<float>(corpus.targets.size()) / static_cast<float>(counts.size());
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    weights[i] = counts[i] > 0 ? mean / static_cast<float>(counts[i]) : 1;
+  }
+  return {{corpus.labels.size()}, weights};
+}
+
+/// The source for the training loop: each batch of the corpus, with one to segment beside it.
+class Lessons {
+ public:
+  Lessons(const Course& course, const Recipe& recipe, std::uint64_t seed)
+      : batches_(course.corpus, batch_options(recipe, seed, recipe.word_dropout)),
+        scoring_{.class_weights = recipe.class_weights ? balancing_weights(course.corpus) : Tensor(),
+                 .smoothing = recipe.smoothing} {
+    if (course.segmentation != nullptr) {
+      segmentation_.emplace(*course.segmentation, batch_options(recipe, seed + 1, 0));
+    }
+  }
+
+  Index count(Index epoch) const { return batches_.count(epoch); }
+  std::uint64_t fingerprint() const { return batches_.fingerprint(); }
+
+  Lesson batch(Index epoch, Index i, int rank, int ranks) const {
+    Lesson lesson{.batch = batches_.batch(epoch, i, rank, ranks), .scoring = scoring_};
+    if (segmentation_) {
+      lesson.segmentation = segmentation_->batch(epoch, i % segmentation_->count(epoch), rank, ranks);
+    }
+    return lesson;
+  }
+
+ private:
+  static datasets::BatchOptions batch_options(const Recipe& recipe, std::uint64_t seed, float word_dropout) {
+    return {.tokens = recipe.batch_tokens,
+            .epochs = recipe.epochs,
+            .seed = seed,
+            .max_length = recipe.max_length,
+            .word_dropout = word_dropout};
+  }
+
+  datasets::Batches batches_;
+  CrossEntropyOptions scoring_;
+  std::optional<datasets::Batches> segmentation_;
+};
+
+optim::AdamOptions adam_options(const Recipe& recipe) {
+  const auto table = [&](const char* scope) {
+    return optim::Group{.scope = scope, .learning_rate_factor = recipe.table_rate_factor, .lazy = true};
+  };
+  return {.learning_rate = recipe.learning_rate,
+          .beta2 = recipe.beta2,
+          .weight_decay = recipe.weight_decay,
+          .decay_vectors = false,
+          .clip_norm = recipe.clip_norm,
+          .average_decay = recipe.average_decay,
+          .groups = {table("words"), table("features")}};
+}
+
+}  // namespace
+
+Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course,
+            const TrainOptions& options) {
+  const Recipe& recipe = blueprint.recipe;
+  optim::AdamW adam(parameters, adam_options(recipe));
+  Archive best;
+  const auto finish = [&](Archive& model) {
+    if (course.amend) course.amend(model);
+    best = model;
+  };
+  optim::train(adam, Lessons(course, recipe, options.seed), course.loss,
+               {.epochs = recipe.epochs,
+                .schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup},
+                .dev_score = course.dev_score,
+                .patience = course.dev_score ? recipe.patience : 0,
+                .out = options.out,
+                .model = describe(blueprint),
+                .run_settings = {{"dev_data", fmt::format("{:016x}", course.dev_fingerprint)}},
+                .amend = finish,
+                .resume = options.resume,
+                .overwrite = options.overwrite,
+                .checkpoint_every = options.checkpoint_every,
+                .progress = options.verbose ? optim::Progress::automatic : optim::Progress::quiet});
+  return best;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <heed/tasks/detail/blueprint.hpp>
+#include <heed/tasks/detail/lesson.hpp>
+
+namespace heed::tasks::detail {
+
+/// What a task brings to a run.
+struct Course {
+  const datasets::Corpus& corpus;
+  const datasets::Corpus* segmentation = nullptr;
+  std::function<Tensor(const Lesson&)> loss;
+  std::function<double()> dev_score;  // empty without dev data
+  std::uint64_t dev_fingerprint = 0;
+  /// Adds to the checkpoint of the best model, whose weights are in the parameters by then.
+  std::function<void(Archive&)> amend{};
+};
+
+/// Trains, and returns the checkpoint of the best model.
+Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course,
+            const TrainOptions& options);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <heed/tasks/detail/blueprint.hpp>
+#include <optional>
+
+namespace heed::tasks::detail {
+
+/// What a run starts from: nothing, word vectors, or another model.
+class Start {
+ public:
+  /// Throws if the model to start from cannot be read, or the options contradict each other.
+  Start(std::string task, TrainOptions options);
+
+  /// The tokeniser of the model to start from, or else the one that `learn` gives.
+  datasets::Tokenizer tokenizer(const std::function<datasets::Tokenizer()>& learn) const;
+  /// Applies the options to the recipe and settles the model's words and labels. `corpus` comes with all its
+  /// words, and leaves numbered as the model numbers them.
+  Blueprint plan(datasets::Corpus& corpus, Recipe recipe);
+  /// Copies in the weights that are not to start at random.
+  void fill(Parameters& parameters, const Blueprint& blueprint) const;
+
+  /// Null unless fine-tuning.
+  const Blueprint* base() const { return base_ ? &*base_ : nullptr; }
+
+ private:
+  void choose_words(const datasets::Corpus& corpus, Blueprint& blueprint);
+  void add_vector_words(const datasets::Corpus& corpus, Blueprint& blueprint);
+
+  std::string task_;
+  TrainOptions options_;
+  std::optional<Blueprint> base_;
+  Archive base_weights_;
+  Tensor vectors_;  // a row for each of the model's words
+};
+
+}  // namespace heed::tasks::detail

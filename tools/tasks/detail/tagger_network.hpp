@@ -1,0 +1,57 @@
+#pragma once
+
+#include <heed/tasks/detail/lesson.hpp>
+#include <heed/tasks/detail/text_encoder.hpp>
+
+namespace heed::tasks::detail {
+
+/// Finds the words of unspaced text, with the encoder that tags them.
+struct Segmenter {
+  Tensor marker;  // [width], added to each character to tell the encoder which job it is doing
+  nn::Linear head;
+
+  Segmenter(const Scope& scope, Index width)
+      : marker(scope.parameter("marker", {width}, init::normal(0.02F))), head(scope / "head", width, 4) {}
+
+  /// → `[rows, 4]`
+  Tensor operator()(const TextEncoder& encoder, const datasets::Batch& batch) const {
+    return head(encoder.encode(encoder.embed(batch) + marker, batch.lengths));
+  }
+};
+
+struct TaggerNetwork {
+  Recipe recipe;
+  TextEncoder encoder;
+  nn::Linear head;
+  std::optional<nn::Linear> fine_head;  // only there to teach the encoder more
+  std::optional<Segmenter> segmenter;
+
+  TaggerNetwork(const Scope& scope, const Blueprint& blueprint)
+      : recipe(blueprint.recipe),
+        encoder(scope, blueprint),
+        head(scope / "head", recipe.width, blueprint.lexicon.labels.size()) {
+    if (!blueprint.fine_labels.empty()) {
+      fine_head.emplace(scope / "fine_head", recipe.width, std::ssize(blueprint.fine_labels));
+    }
+    if (blueprint.lexicon.tokenizer.needs_segmenter()) segmenter.emplace(scope / "segmenter", recipe.width);
+  }
+
+  /// → `[rows, labels]`
+  Tensor operator()(const datasets::Batch& batch) const { return head(encoder(batch)); }
+
+  Tensor loss(const Lesson& lesson) const {
+    const CrossEntropyOptions smoothed{.smoothing = recipe.smoothing};
+    const Tensor x = encoder(lesson.batch);
+    Tensor total = cross_entropy(head(x), lesson.batch.labels, lesson.scoring);
+    if (fine_head) {
+      total = total + recipe.fine_weight * cross_entropy((*fine_head)(x), lesson.batch.fine_labels, smoothed);
+    }
+    if (segmenter && lesson.segmentation) {
+      const Tensor logits = (*segmenter)(encoder, *lesson.segmentation);
+      total = total + recipe.segment_weight * cross_entropy(logits, lesson.segmentation->labels, smoothed);
+    }
+    return total;
+  }
+};
+
+}  // namespace heed::tasks::detail

@@ -14,7 +14,9 @@ namespace {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
-  // commands.push_back(train_command());
+  commands.push_back(train_command());
+  commands.push_back(eval_command());
+  commands.push_back(predict_command());
 
   commands.push_back(data_command());
 

@@ -1,6 +1,7 @@
 #include "reading.hpp"
 
 #include <cstdio>
+#include <filesystem>
 
 namespace heed::cli {
 
@@ -41,6 +42,15 @@ datasets::ReadOptions ReadingFlags::options() const {
 
 void announce(const datasets::ReadSummary& summary) {
   std::fputs(datasets::to_string(summary).c_str(), stderr);
+}
+
+void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(output, input, missing)) {
+      throw UsageError("writing {} would replace the input {}", output, input);
+    }
+  }
 }
 
 }  // namespace heed::cli

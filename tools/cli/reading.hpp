@@ -27,4 +27,7 @@ class ReadingFlags {
 /// Says on standard error what was read.
 void announce(const datasets::ReadSummary& summary);
 
+/// Throws UsageError if writing `output` would replace one of the files that the command reads.
+void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs);
+
 }  // namespace heed::cli

@@ -81,7 +81,7 @@ Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
   Architecture& architecture = recipe;
   if (base_) {
     architecture = base_->recipe;
-    architecture.segment_features.buckets = architecture.features.buckets;
+    architecture.segment_features.buckets = architecture.features.buckets;  // a classifier has not set them
     recipe.learning_rate *= recipe.fine_tuning_rate_factor;
   }
   const Architecture before = architecture;
@@ -94,13 +94,13 @@ Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
   }
   check_recipe(recipe);
 
-  Blueprint blueprint{
-      .task = task_,
-      .recipe = recipe,
-      .lexicon = {.tokenizer = corpus.tokenizer, .labels = corpus.labels, .features = recipe.features},
-      .fine_labels = corpus.fine_labels.entries()};
-  if (base_ && base_->task == task_)
+  Blueprint blueprint{.task = task_, .recipe = recipe, .fine_labels = corpus.fine_labels.entries()};
+  blueprint.lexicon.tokenizer = corpus.tokenizer;
+  blueprint.lexicon.features = recipe.features;
+  blueprint.lexicon.labels = corpus.labels;
+  if (base_ && base_->task == task_) {
     blueprint.lexicon.labels = merged_labels(base_->lexicon.labels, corpus.labels);
+  }
   choose_words(corpus, blueprint);
   renumber(corpus, blueprint.lexicon);
   return blueprint;
@@ -108,17 +108,14 @@ Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
 
 void Start::choose_words(const datasets::Corpus& corpus, Blueprint& blueprint) {
   Vocabulary& words = blueprint.lexicon.words;
-  const auto add = [&](const std::string& word) {  // with its count, which word dropout goes by
-    if (!words.contains(word)) words.add(word, corpus.words.count(corpus.words.id(word)));
-  };
-  for (Id id = 1; base_ && id < base_->learned_words; ++id) add(base_->lexicon.words[id]);
+  for (Id id = 1; base_ && id < base_->learned_words; ++id) words.add(base_->lexicon.words[id]);
   for (Id id = 1; id < std::min(corpus.words.size(), blueprint.recipe.max_words); ++id) {
-    if (corpus.words.count(id) >= blueprint.recipe.min_count) add(corpus.words[id]);
+    if (corpus.words.count(id) >= blueprint.recipe.min_count) words.add(corpus.words[id]);
   }
   blueprint.learned_words = words.size();
 
   if (base_) {
-    for (const auto& word : base_->lexicon.words.entries()) add(word);
+    for (const auto& word : base_->lexicon.words.entries()) words.add(word);
     blueprint.vector_width = base_->vector_width;
   } else if (!options_.vectors.empty()) {
     add_vector_words(corpus, blueprint);
@@ -150,10 +147,10 @@ void Start::add_vector_words(const datasets::Corpus& corpus, Blueprint& blueprin
   for (Id id = 1; id < corpus.words.size(); ++id) {
     if (find(corpus.words[id]) == no_label) continue;
     ++covered;
-    if (!words.contains(corpus.words[id])) words.add(corpus.words[id], corpus.words.count(id));
+    words.add(corpus.words[id]);
   }
   if (covered == 0) throw Error("{}: none of the training words has a vector here", options_.vectors);
-  for (const auto& word : known.entries()) words.add(word, 0);
+  for (const auto& word : known.entries()) words.add(word);
 
   const Index width = blueprint.vector_width = file.values.shape()[1];
   vectors_ = Tensor::zeros({words.size(), width});

@@ -107,10 +107,9 @@ TaggerModel::TaggerModel(Blueprint plan, const ParametersOptions& options)
       network(parameters.root(), blueprint),
       bio(datasets::is_bio(blueprint.lexicon.labels.entries())) {
   if (!network.segmenter) return;
-  segment_lexicon = {.tokenizer = blueprint.lexicon.tokenizer,
-                     .words = blueprint.lexicon.words,
-                     .labels = datasets::Vocabulary({"B", "E", "M", "S"}),
-                     .features = blueprint.recipe.segment_features};
+  datasets::Lexicon& lexicon = segment_lexicon.emplace(blueprint.lexicon);
+  lexicon.labels = datasets::Vocabulary({"B", "E", "M", "S"});
+  lexicon.features = blueprint.recipe.segment_features;
 }
 
 std::vector<Tokens> TaggerModel::split(std::span<const std::string> texts, Input input) const {

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <boost/test/unit_test.hpp>
+#include <heed/tasks/classifier.hpp>
+#include <heed/tasks/tagger.hpp>
+
+#include "support/support.hpp"
+#include "toy_data.hpp"
+
+BOOST_AUTO_TEST_SUITE(classifier)
+
+using namespace heed;
+using namespace heed::test;
+using datasets::LabelledText;
+using tasks::Classifier;
+using Words = std::vector<std::string>;
+
+const std::string& trained_file() {
+  static const TemporaryFolder folder;
+  static const std::string file = [] {
+    auto options = tiny_model(5);
+    options.out = folder / "reviews.h5";
+    Classifier::train(toy_reviews(200, 1), toy_reviews(40, 2), options);
+    return options.out;
+  }();
+  return file;
+}
+
+BOOST_AUTO_TEST_CASE(classifies_raw_text_and_lists_alternatives) {
+  const Classifier model(trained_file());
+  BOOST_TEST(model.classify("The film was AWFUL").label == "neg");
+  const auto ranked = model.classify_all(Words{"a great plot", ""}, 5);
+  for (const auto& labels : ranked) {
+    BOOST_REQUIRE(labels.size() == 2);
+    BOOST_TEST(labels[0].probability >= labels[1].probability);
+    BOOST_TEST(labels[0].probability + labels[1].probability == 1, boost::test_tools::tolerance(1e-12));
+  }
+  BOOST_TEST(ranked[0][0].label == "pos");
+  BOOST_TEST(model.history().dev.size() == 5);
+}
+
+BOOST_AUTO_TEST_CASE(a_text_scores_alike_alone_and_beside_a_long_one) {
+  const Classifier model(trained_file());
+  const auto together = model.classify_all(Words{repeated("great ", 200), "the dull but fine plot"}, 2);
+  const auto alone = model.classify_all(Words{"the dull but fine plot"}, 2);
+  BOOST_TEST(together[1][1].probability == alone[0][1].probability, boost::test_tools::tolerance(1e-4));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_text_is_read_whole) {
+  const Classifier model(trained_file());
+  BOOST_TEST(model.classify(repeated("great film ", 8)).label == "pos");
+  BOOST_TEST(model.classify(repeated("great film ", 8) + repeated("awful film ", 72)).label == "neg");
+  BOOST_TEST(model.classify(repeated("great film ", 2000) + repeated("awful film ", 8)).label == "pos");
+
+  // In training too: the only telling word comes after the first window.
+  auto reviews = toy_reviews(60, 1);
+  for (auto& review : reviews) review.text = repeated("so ", 16) + review.text;
+  BOOST_TEST(Classifier::train(reviews, reviews, tiny_model(10)).evaluate(reviews).accuracy > 0.95);
+}
+
+BOOST_AUTO_TEST_CASE(probabilities_follow_the_dev_set) {
+  auto noisy = toy_reviews(200, 2);
+  for (std::size_t i = 0; i < noisy.size(); i += 5) noisy[i].label = noisy[i].label == "pos" ? "neg" : "pos";
+  const Classifier model = Classifier::train(toy_reviews(200, 1), noisy, tiny_model(5));
+  BOOST_TEST(model.classify("the great film").probability == 0.8, boost::test_tools::tolerance(0.1));
+  BOOST_TEST(model.evaluate(noisy).calibration_error < 0.06);
+  BOOST_TEST(Classifier(trained_file()).classify("the great film").probability > 0.9);
+}
+
+BOOST_AUTO_TEST_CASE(class_weights_rescue_a_rare_label) {
+  // 95 to 5, and the rare label's text is more often the common label's.
+  std::vector<LabelledText> texts(170, {"calm day", "common"});
+  texts.insert(texts.end(), 20, {"odd day", "common"});
+  texts.insert(texts.end(), 10, {"odd day", "rare"});
+  auto options = tiny_model(8);
+  const tasks::Evaluation plain = Classifier::train(texts, texts, options).evaluate(texts);
+  BOOST_TEST(plain.majority_baseline == 0.95);
+  BOOST_TEST(plain.macro_f1 < 0.5);
+  options.class_weights = true;
+  BOOST_TEST(Classifier::train(texts, texts, options).classify("odd day").label == "rare");
+}
+
+BOOST_AUTO_TEST_CASE(fine_tuning_keeps_what_was_learned_and_adds_words_and_labels) {
+  std::vector<LabelledText> texts(30, {"the middling film", "mixed"});
+  texts.insert(texts.end(), 30, {"the great film", "pos"});
+  tasks::TrainOptions options{.from = trained_file(), .verbose = false, .epochs = 1, .learning_rate = 1e-7F};
+  const Classifier barely = Classifier::train(texts, {}, options);
+  BOOST_TEST(barely.labels() == (Words{"neg", "pos", "mixed"}));
+  BOOST_TEST(barely.classify("quite awful acting").label == "neg");
+
+  options.epochs = 10;
+  options.learning_rate = 0.02F;
+  BOOST_TEST(Classifier::train(texts, {}, options).classify("the middling film").label == "mixed");
+  BOOST_TEST(tasks::Tagger::train(toy_sentences(10, 1), {}, options).labels().size() == 4);
+  options.width = 32;
+  BOOST_TEST(
+      contains(error_of([&] { Classifier::train(texts, {}, options); }), "keeps the model's width (16)"));
+}
+
+BOOST_AUTO_TEST_CASE(words_that_only_the_vectors_know_are_classified) {
+  Random random(1);
+  std::string file;
+  std::vector<LabelledText> texts;
+  for (int i = 0; i < 300; ++i) {
+    std::string word;
+    for (int letter = 0; letter < 8; ++letter) word += static_cast<char>('a' + random.below(26));
+    file += fmt::format("{} {} {} 0.5\n", word, i % 2 == 0 ? 1 : -1, random.uniform());
+    texts.push_back({word, i % 2 == 0 ? "even" : "odd"});
+  }
+  const std::vector<LabelledText> unseen(texts.begin() + 200, texts.end());
+  texts.resize(200);
+  const TemporaryFolder folder;
+  auto options = tiny_model(8);
+  BOOST_TEST(Classifier::train(texts, {}, options).evaluate(unseen).accuracy < 0.7);
+
+  options.vectors = folder.write("vectors.txt", file);
+  options.out = folder / "model.h5";
+  Classifier::train(texts, {}, options);
+  BOOST_TEST(Classifier(options.out).evaluate(unseen).accuracy > 0.95);
+  const tasks::TrainOptions further{.from = options.out, .verbose = false, .epochs = 1};
+  BOOST_TEST(Classifier::train(texts, {}, further).evaluate(unseen).accuracy > 0.95);
+}
+
+BOOST_AUTO_TEST_CASE(unusable_data_and_checkpoints_are_refused) {
+  BOOST_TEST(contains(error_of([] { Classifier::train({}, {}, tiny_model(1)); }), "no text"));
+  BOOST_TEST(contains(error_of([] { Classifier::train({{"a", "x"}}, {}, tiny_model(1)); }), "two labels"));
+  BOOST_TEST(
+      contains(error_of([] { tasks::Tagger{trained_file()}; }), "reviews.h5: a classifier, not a tagger"));
+  for (const auto& [setting, value] : {std::pair<const char*, std::int64_t>{"heads", 3},
+                                       {"width", 1LL << 40},
+                                       {"layers", 2},
+                                       {"learned_words", 0},
+                                       {"temperature", 0}}) {
+    Archive edited = read_archive(trained_file());
+    edited.set(fmt::format("config/{}", setting), value);
+    BOOST_TEST(contains(error_of([&] { Classifier{edited}; }), "reviews.h5"), setting);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()

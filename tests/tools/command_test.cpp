@@ -1,0 +1,232 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/test/unit_test.hpp>
+#include <heed/autograd/checkpoint.hpp>
+#include <nlohmann/json.hpp>
+
+#include "support/support.hpp"
+#include "toy_data.hpp"
+
+BOOST_AUTO_TEST_SUITE(command)
+
+using namespace heed;
+using namespace heed::test;
+using Json = nlohmann::json;
+
+/// A folder with data and a model of each task, in which the commands run.
+class Desk {
+ public:
+  Desk() {
+    std::string tagged;
+    for (const auto& sentence : toy_sentences(200, 1)) {
+      for (std::size_t i = 0; i < sentence.tokens.size(); ++i) {
+        tagged +=
+            fmt::format("{}\t{}\t_\t{}\t_\t_\t0\tdep\t_\t_\n", i + 1, sentence.tokens[i], sentence.tags[i]);
+      }
+      tagged += '\n';
+    }
+    std::string reviews = "review,label\n";
+    for (const auto& [text, label] : toy_reviews(200, 1)) reviews += fmt::format("{},{}\n", text, label);
+    folder.write("tagged.conllu", tagged);
+    folder.write("reviews.csv", reviews);
+    tagger = shell("$HEED train tagger --train tagged.conllu --out tagger.h5 $TINY --epochs 6");
+    classifier = shell(
+        "$HEED train classifier --train reviews.csv --test reviews.csv --out reviews.h5 $TINY --epochs 5 "
+        "--json "
+        "--report train.html");
+  }
+
+  Outcome shell(const std::string& script, std::string_view input = {}) const {
+    const char* tiny =
+        "--width 16 --heads 2 --layers 1 --max-length 16 --batch-tokens 100 --learning-rate 0.02 --dropout "
+        "0.05";
+    return run(fmt::format("cd '{}'; HEED='{}'; TINY='{}'\n{}", folder.path().string(), build_path("heed"),
+                           tiny, script),
+               input);
+  }
+
+  TemporaryFolder folder;
+  Outcome tagger{};
+  Outcome classifier{};
+};
+
+const Desk& desk() {
+  static const Desk instance;
+  return instance;
+}
+
+void expect(const Outcome& outcome, int status, std::string_view message) {
+  BOOST_TEST(outcome.status == status, outcome.status << ": " << outcome.err);
+  BOOST_TEST(contains(outcome.err, message), "no '" << message << "' in: " << outcome.err);
+}
+
+BOOST_AUTO_TEST_CASE(train_says_what_it_read_and_how_it_did) {
+  expect(desk().tagger, 0, "holding out 20 of the 200");
+  BOOST_TEST(desk().tagger.out.starts_with("dev accuracy "));
+  expect(desk().classifier, 0, "test texts also occur in training");
+  BOOST_TEST(contains(desk().classifier.err, "reviews.csv"));
+  const Json result = Json::parse(desk().classifier.out);
+  BOOST_TEST(result["examples"] == 180);
+  BOOST_TEST(result["dev"]["count"] == 20);
+  BOOST_TEST(result["test"]["accuracy"] == 1.0);
+  BOOST_TEST(contains(read_file(desk().folder / "train.html"), "<svg"));
+}
+
+BOOST_AUTO_TEST_CASE(eval_counts_every_example_and_warns) {
+  desk().folder.write("odd.csv",
+                      "review,label\ngreat film,POS\nfine plot,pos\nfine film,neg\nthe great,other\n");
+  const Outcome outcome = desk().shell("$HEED eval reviews.h5 odd.csv --json");
+  expect(outcome, 0, "unknown to the model, which count as mistakes: 'other'");
+  expect(outcome, 0, "predicts one class only, 'pos'");
+  const Json scores = Json::parse(outcome.out);
+  BOOST_TEST(scores["count"] == 4);
+  BOOST_TEST(scores["accuracy"] == 0.5);
+  BOOST_TEST(scores["macro_f1"].get<double>() == 2.0 / 9, boost::test_tools::tolerance(1e-9));
+
+  const Outcome table = desk().shell("$HEED eval tagger.h5 tagged.conllu");
+  BOOST_TEST(!contains(table.err, "warning"));
+  for (const char* row : {"ambiguous words", "majority baseline", "\nNOUN "})
+    BOOST_TEST(contains(table.out, row));
+}
+
+BOOST_AUTO_TEST_CASE(predict_gives_a_line_for_each_line) {
+  const Outcome tags = desk().shell("$HEED predict tagger.h5", "I saw a saw\n\nwe fish");
+  BOOST_TEST(tags.out == "I/PRON saw/VERB a/DET saw/NOUN\n\nwe/PRON fish/VERB\n");
+  BOOST_TEST(tags.err == "");
+  const Json json =
+      Json::parse(desk().shell("$HEED predict tagger.h5 - --json --pretokenized", "a \"saw\\\n").out);
+  BOOST_TEST(json["tokens"] == Json::array({"a", "\"saw\\"}));
+  BOOST_TEST(json["tags"].size() == 2);
+
+  BOOST_TEST(desk().shell("$HEED predict reviews.h5", "the awful film\n").out.starts_with("neg\t0.9"));
+  const Json top =
+      Json::parse(desk().shell("$HEED predict reviews.h5 --top 9 --json", "the fine film\n").out);
+  BOOST_TEST(top["label"] == "pos");
+  BOOST_TEST(top["probability"] == top["top"][0]["probability"]);
+  BOOST_TEST(top["top"][1]["label"] == "neg");
+  BOOST_TEST(desk().shell("seq 3000 | $HEED predict reviews.h5 | wc -l").out == "3000\n");
+}
+
+BOOST_AUTO_TEST_CASE(predict_writes_a_format_back) {
+  const char* sentence =
+      "# text = Isaw\n1-2\tIsaw\t_\t_\t_\t_\t_\t_\t_\t_\n1\tI\tx\t{}\tP\t_\t2\tdep\t_\t_\n"
+      "2\tsaw\tsee\t{}\tV\t_\t0\troot\t_\t_\n\n";
+  desk().folder.write("new.conllu", fmt::format(fmt::runtime(sentence), "_", "X"));
+  BOOST_TEST(desk().shell("$HEED predict tagger.h5 new.conllu").out ==
+             fmt::format(fmt::runtime(sentence), "PRON", "VERB"));
+
+  desk().folder.write("new.csv", "id,text\n7,\"the awful, dull film\"\n");
+  const std::string table = desk().shell("$HEED predict reviews.h5 new.csv").out;
+  BOOST_TEST(table.starts_with("id,text,predicted_label,probability\n7,\"the awful, dull film\",neg,"),
+             table);
+  const Json object = Json::parse(
+      desk().shell("$HEED predict reviews.h5 --format jsonl", R"({"text":"the fine film","id":3})").out);
+  BOOST_TEST(object["id"] == 3);
+  BOOST_TEST(object["predicted_label"] == "pos");
+}
+
+BOOST_AUTO_TEST_CASE(predict_answers_a_pipe_before_it_ends) {
+  const Outcome outcome = desk().shell(R"(
+    mkfifo questions answers
+    timeout 60 $HEED predict tagger.h5 <questions >answers &
+    exec 3>questions 4<answers
+    for text in 'I saw' 'a saw' 'we fish'; do echo "$text" >&3; read -r line <&4; echo "$line"; done
+    exec 3>&-; wait $!)");
+  BOOST_TEST(outcome.status == 0);
+  BOOST_TEST(outcome.out == "I/PRON saw/VERB\na/DET saw/NOUN\nwe/PRON fish/VERB\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_closed_pipe_is_no_failure_but_a_full_disk_is) {
+  const Outcome closed =
+      desk().shell("yes 'I saw' 2>/dev/null | { $HEED predict tagger.h5; echo $? >&2; } | head -1");
+  BOOST_TEST(closed.out == "I/PRON saw/VERB\n");
+  BOOST_TEST(closed.err == "0\n");
+  expect(desk().shell("$HEED predict tagger.h5 >/dev/full", "I saw\n"), 1, "cannot write to standard output");
+}
+
+BOOST_AUTO_TEST_CASE(a_signal_saves_and_the_resumed_run_ends_the_same) {
+  const std::string train = "$HEED train tagger --train tagged.conllu $TINY --epochs 12 --resume --threads 1";
+  BOOST_REQUIRE(desk().shell(train + " --out whole.h5").status == 0);
+  for (const auto& [name, status] : {std::pair{"INT", 130}, {"TERM", 143}}) {
+    // The shell becomes heed, since a background job would ignore SIGINT.
+    const Outcome stopped = desk().shell(fmt::format(R"(export HEED TINY; sh -c '
+      (while [ ! -e {0}.resume.h5 ] && kill -0 $$; do sleep 0.01; done; kill -{0} $$) &
+      exec {1} --out {0}.h5 --checkpoint-every 1')",
+                                                     name, train));
+    expect(stopped, status, "interrupted");
+    expect(desk().shell(fmt::format("{} --out {}.h5", train, name)), 0, "resuming after step");
+    BOOST_TEST(desk().shell(fmt::format("cmp whole.h5 {}.h5", name)).status == 0);
+  }
+  expect(desk().shell(train + " --out whole.h5"), 0, "already finished");
+  expect(desk().shell(train + " --out whole.h5 --positions none"), 1, "positions");
+}
+
+BOOST_AUTO_TEST_CASE(a_run_that_fails_leaves_the_model_as_it_was) {
+  const std::string train = "cp reviews.h5 kept.h5; $HEED train classifier --out kept.h5 --width 16 --train ";
+  for (const auto& [flags, message] : {std::pair{"reviews.csv", "--overwrite"},
+                                       {"missing.csv --overwrite", "missing.csv"},
+                                       {"reviews.csv --overwrite --report none/page.html", "none/page.html"},
+                                       {"reviews.csv --overwrite --learning-rate 1e30", "at step"}}) {
+    expect(desk().shell(train + flags), 1, message);
+    BOOST_TEST(desk().shell("cmp reviews.h5 kept.h5").status == 0, flags);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(wrong_usage_is_status_two) {
+  const std::string train = "train tagger --train tagged.conllu --out x.h5 ";
+  for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
+           {"", "predict"},
+           {"dance", "dance"},
+           {"train tagger --out x.h5", "--train"},
+           {"train parser --train a --out b", "tagger|classifier"},
+           {"train tagger --train tagged.conllu --out ./tagged.conllu --overwrite",
+            "would replace the input"},
+           {train + "--epochs 0", "at least 1"},
+           {train + "--epochs 1.5", "whole number"},
+           {train + "--dropout 1", "below 1"},
+           {train + "--learning-rate nan", "number"},
+           {train + "--width 10 --heads 4", "must divide"},
+           {train + "--format xml", "xml"},
+           {"predict tagger.h5 --top 2", "for classifiers"}}) {
+    expect(desk().shell("$HEED " + arguments), 2, message);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_model_that_cannot_be_run_is_explained) {
+  save(desk().folder / "custom.h5", Parameters());
+  expect(desk().shell("$HEED predict custom.h5"), 1, "only that script can run it");
+  expect(desk().shell("$HEED eval custom.h5 reviews.csv"), 1, "only that script can run it");
+  const Outcome other = desk().shell("$HEED predict reviews.csv");
+  expect(other, 1, "reviews.csv");
+  BOOST_TEST(std::ranges::count(other.err, '\n') == 1);
+}
+
+BOOST_AUTO_TEST_CASE(help_has_an_example_and_the_version_has_the_threads) {
+  for (const std::string name : {"train", "eval", "predict"}) {
+    const Outcome help = desk().shell(fmt::format("$HEED {} --help", name));
+    BOOST_TEST(help.status == 0);
+    BOOST_TEST(contains(help.out.substr(help.out.find("Example:")), "heed " + name));
+  }
+  const Outcome version = desk().shell(R"(
+    cpu=$(taskset -cp $$ | sed 's/.*: //; s/[,-].*//')
+    env -u OMP_NUM_THREADS taskset -c "$cpu" $HEED --version)");
+  BOOST_TEST(contains(version.out, "threads: 1\n"));
+  BOOST_TEST(contains(version.out, "BLIS"));
+}
+
+BOOST_AUTO_TEST_CASE(a_brief_run_on_real_data_learns) {
+  const auto treebank = real_data("ud-ewt/en_ewt-ud-");
+  if (!treebank) return;
+  const Outcome outcome = desk().shell(fmt::format(
+      "$HEED train tagger --train '{0}dev.conllu' --test '{0}test.conllu' --out ewt.h5 --width 32 --layers 1 "
+      "--epochs 2 --learning-rate 0.01 --json",
+      *treebank));
+  BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  const Json scores = Json::parse(outcome.out)["test"];
+  BOOST_TEST(scores["count"] == 25094);
+  BOOST_TEST(scores["accuracy"].get<double>() > 0.8);
+  BOOST_TEST(scores["word_f1"].get<double>() > 0.95);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

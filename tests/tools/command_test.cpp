@@ -226,7 +226,7 @@ BOOST_AUTO_TEST_CASE(a_brief_run_on_real_data_learns) {
   const Json scores = Json::parse(outcome.out)["test"];
   BOOST_TEST(scores["count"] == 25094);
   BOOST_TEST(scores["accuracy"].get<double>() > 0.8);
-  BOOST_TEST(scores["word_f1"].get<double>() > 0.95);
+  BOOST_TEST(scores["words"]["f1"].get<double>() > 0.95);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

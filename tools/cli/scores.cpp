@@ -72,20 +72,11 @@ nlohmann::ordered_json scores_as_json(const tasks::Evaluation& scores) {
                               {"count", scores.count},
                               {"majority_baseline", scores.majority_baseline},
                               {"calibration_error", scores.calibration_error}};
-  const auto add_accuracy = [&](const std::string& name, const std::optional<tasks::Accuracy>& part) {
-    if (!part) return;
-    json[name + "_accuracy"] = part->accuracy;
-    json[name + "_count"] = part->count;
-  };
-  const auto add_score = [&](const std::string& prefix, const std::optional<tasks::Score>& score) {
-    if (!score) return;
-    const nlohmann::ordered_json members = score_as_json(*score);
-    for (const auto& member : members.items()) json[prefix + member.key()] = member.value();
-  };
-  add_accuracy("unseen", scores.unseen);
-  add_accuracy("ambiguous", scores.ambiguous);
-  add_score("span_", scores.spans);
-  add_score("word_", scores.words);
+  for (const auto& [name, part] : {std::pair{"unseen", scores.unseen}, {"ambiguous", scores.ambiguous}}) {
+    if (part) json[name] = {{"accuracy", part->accuracy}, {"count", part->count}};
+  }
+  if (scores.spans) json["spans"] = score_as_json(*scores.spans);
+  if (scores.words) json["words"] = score_as_json(*scores.words);
   for (std::size_t i = 0; i < scores.labels.size(); ++i) {
     json["classes"][scores.labels[i]] = score_as_json(scores.classes[i]);
   }

@@ -94,7 +94,10 @@ Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
   }
   check_recipe(recipe);
 
-  Blueprint blueprint{.task = task_, .recipe = recipe, .fine_labels = corpus.fine_labels.entries()};
+  Blueprint blueprint;
+  blueprint.task = task_;
+  blueprint.recipe = recipe;
+  blueprint.fine_labels = corpus.fine_labels.entries();
   blueprint.lexicon.tokenizer = corpus.tokenizer;
   blueprint.lexicon.features = recipe.features;
   blueprint.lexicon.labels = corpus.labels;

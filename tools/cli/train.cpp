@@ -41,7 +41,7 @@ tasks::TrainOptions train_options(const TrainRequest& request) {
   if (request.positions == "none") options.positions = tasks::Positions::none;
 
   if (options.dropout >= 1) throw UsageError("--dropout must be below 1");
-  if (options.learning_rate <= 0) throw UsageError("--learning-rate must be above 0");
+  if (options.learning_rate == 0.0F) throw UsageError("--learning-rate must be above 0");
   if (options.width && options.heads && *options.width % *options.heads != 0) {
     throw UsageError("--heads must divide --width");
   }

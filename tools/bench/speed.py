@@ -36,7 +36,8 @@ class Runs:
     def __str__(self) -> str:
         """Tokens a second, and half the range of the rounds."""
         speeds = [finished.json()["tokens_per_s"] for finished in self.rounds]
-        return f"{self.speed:,.0f} ± {(max(speeds) - min(speeds)) / 2 / self.speed:.0%}"
+        spread = f" ± {(max(speeds) - min(speeds)) / 2 / self.speed:.0%}" if len(speeds) > 1 else ""
+        return f"{self.speed:,.0f}{spread}"
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, help="for training")
     parser.add_argument("--lengths", nargs="+", type=int, default=(512, 2048, 8192), help="for memory")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
-    parser.add_argument("--seconds", type=float, default=2.5, help="timed in each run (default: 2.5)")
+    parser.add_argument("--seconds", type=float, default=2, help="timed in each run (default: 2)")
     options = parser.parse_args()
     if min(options.rounds, options.seconds, options.threads) <= 0:
         parser.error("--rounds, --seconds and --threads must be positive")

@@ -72,7 +72,7 @@ class Batch:
 
 def make_batches(workload: Workload, lengths: list[int], size: int, by_length: bool) -> list[Batch]:
     lengths = sorted(lengths) if by_length else random.sample(lengths, len(lengths))
-    groups = [lengths[start : start + size] for start in range(0, len(lengths), size)]
+    groups = sorted((lengths[start : start + size] for start in range(0, len(lengths), size)), key=max)
     # Steps of the golden ratio, so that however soon the clock stops, short and long have had their share.
     by_angle = sorted(range(len(groups)), key=lambda i: (i * (math.sqrt(5) - 1) / 2 + 0.5) % 1)
     order = sorted(range(len(groups)), key=by_angle.__getitem__)
@@ -149,8 +149,8 @@ def tokens_per_second(step: Callable[[Batch], object], batches: Sequence[Batch],
 
 
 def warmed_up(step: Callable[[Batch], object], batches: Sequence[Batch], seconds: float) -> float:
-    step(batches[0])
-    tokens_per_second(step, batches, seconds / 5)
+    largest_first = sorted(batches[:8], key=lambda batch: -batch.ids.numel())  # so that the heap has grown
+    tokens_per_second(step, largest_first, seconds / 5)
     return tokens_per_second(step, batches, seconds)
 
 

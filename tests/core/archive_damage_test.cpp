@@ -64,8 +64,7 @@ BOOST_AUTO_TEST_CASE(a_truncated_file_is_refused) {
 }
 
 BOOST_AUTO_TEST_CASE(no_changed_byte_changes_what_is_read) {
-  // More than eight attributes or links in a group move to structures of their own, as does an index of
-  // chunks.
+  // More than eight attributes move out of the header, to structures of their own.
   Archive archive;
   for (char name = 'a'; name < 'j'; ++name) archive.set({&name, 1}, name == 'a' ? Archive::Value("text") : 1);
   archive.set("g/scalar", Tensor::scalar(2));

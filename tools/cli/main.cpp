@@ -22,7 +22,7 @@ std::vector<Command> all_commands() {
 
   commands.push_back(inspect_command());
 
-  // commands.push_back(attention_command());
+  commands.push_back(attention_command());
 
   commands.push_back(bench_command());
   return commands;

@@ -11,7 +11,7 @@ namespace heed::optim::detail {
 namespace {
 
 /// An evaluation brings a save forward once the run has gone on for this many times the last save's duration.
-constexpr double work_per_early_save = 30;
+constexpr double work_per_early_save = 50;
 
 void validate(const TrainOptions& options) {
   const auto at_least = [](Index least, const char* name, Index value) {

@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(twenty_steps_equal_seven_then_a_kill_then_thirteen_in_a_new
   const Files broken;
   const std::string child = fmt::format("TOY_OUT='{}' '{}' --run_test=resuming/child", broken.model,
                                         boost::unit_test::framework::master_test_suite().argv[0]);
-  BOOST_TEST(run("TOY_DIES=1 " + child).status == 128 + SIGKILL);
+  BOOST_TEST(run("TOY_DIES=1 " + child + "; exit $?").status == 128 + SIGKILL);
   BOOST_TEST(broken.saved_step() == 7);
   const Outcome outcome = run(child);
   BOOST_TEST(outcome.status == 0, outcome.out + outcome.err);

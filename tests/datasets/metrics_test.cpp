@@ -1,0 +1,89 @@
+#include <boost/test/unit_test.hpp>
+#include <heed/core/random.hpp>
+#include <heed/datasets/spans.hpp>
+#include <support/support.hpp>
+
+BOOST_AUTO_TEST_SUITE(metrics, *boost::unit_test::tolerance(1e-9))
+using namespace heed;
+using namespace heed::datasets;
+using namespace heed::test;
+using Strings = std::vector<std::string>;
+
+BOOST_AUTO_TEST_CASE(scores_of_a_worked_example) {
+  Confusion confusion;
+  confusion.add({0, 0, 0, 0, 1, 1, 2, no_label}, {0, 0, 0, 1, 1, 0, 70000, 0});
+  BOOST_TEST(confusion.count() == 7);
+  BOOST_TEST(confusion.accuracy() == 4.0 / 7);
+  BOOST_TEST(confusion.majority_baseline() == 4.0 / 7);
+  BOOST_TEST((confusion.of(0) == Matches{4, 4, 3}));
+  BOOST_TEST((confusion.of(2) == Matches{1, 0, 0}));
+  BOOST_TEST(confusion.of(2).precision() == 0.0);
+  BOOST_TEST(confusion.macro_f1() == (0.75 + 0.5) / 4);
+  BOOST_TEST(confusion.cells().size() == 5U);
+  BOOST_TEST(confusion.cells().at({0, 1}) == 1);
+  BOOST_TEST(Confusion().macro_f1() == 0.0);
+  BOOST_TEST(error_of([&] { confusion.add(Ids{0, 1}, Ids{0}); }) == "confusion: 2 labels but 1 predictions");
+}
+
+BOOST_AUTO_TEST_CASE(words_match_by_their_place_in_the_text) {
+  BOOST_TEST((match_words(Strings{"a", "aa", "b"}, Strings{"aa", "a", "b"}) == Matches{3, 3, 1}));
+  BOOST_TEST((match_words(Strings{"10 000", "m"}, Strings{"10", "000", "m"}) == Matches{2, 3, 1}));
+  BOOST_TEST((match_words(Strings{"y", "de", "el", "mar"}, Strings{"y", "del", "mar"}) == Matches{4, 3, 2}));
+}
+
+BOOST_AUTO_TEST_CASE(calibration_error_of_a_worked_example) {
+  const std::vector<Confidence> answers{{1, true}, {0.92, false}, {0.62, true}, {0.68, true}};
+  BOOST_TEST(expected_calibration_error(answers) == (0.92 + 0.7) / 4);
+  BOOST_TEST(expected_calibration_error(answers, 1) == 0.22 / 4);
+  BOOST_TEST(expected_calibration_error({}) == 0.0);
+  BOOST_TEST(contains(error_of([] { expected_calibration_error(std::vector<Confidence>{{2, true}}); }),
+                      "not a probability"));
+}
+
+BOOST_AUTO_TEST_CASE(bio_tag_sets_are_recognised) {
+  BOOST_TEST(is_bio(Strings{"O", "B-creative-work", "I-creative-work"}));
+  BOOST_TEST(is_bio(Strings{"B", "I", "O"}));
+  for (const Strings& labels : {Strings{"O"}, Strings{}, Strings{"INTJ", "O"}, Strings{"B", "M", "E", "S"}}) {
+    BOOST_TEST(!is_bio(labels));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(spans_are_scored_as_by_seqeval) {
+  const Strings truth{"B-a", "I-a", "B-a", "O", "I-b", "I-a", "B-b", "I-b"};
+  BOOST_TEST((bio_spans(truth) ==
+              std::vector<TagSpan>{{0, 2, "a"}, {2, 3, "a"}, {4, 5, "b"}, {5, 6, "a"}, {6, 8, "b"}}));
+  SpanScores scores;
+  scores.add(truth, Strings{"I-a", "I-a", "B-b", "O", "B-b", "O", "B-b", "O"});
+  scores.add(Strings{"I-b"}, Strings{"B-b"});
+  BOOST_TEST(scores.total.precision() == 0.6);
+  BOOST_TEST(scores.total.recall() == 0.5);
+  BOOST_TEST(scores.total.f1() == 6.0 / 11);
+  BOOST_TEST((scores.by_type["b"] == Matches{3, 4, 2}));
+  BOOST_TEST(contains(error_of([&] { scores.add(truth, {}); }), "8 tags but 0"));
+}
+
+BOOST_AUTO_TEST_CASE(the_best_path_is_the_best_of_all_well_formed_ones) {
+  const Strings labels{"I-a", "B-b", "O", "B-a", "I-b"};
+  Random random(1);
+  for (int round = 0; round < 20; ++round) {
+    std::vector<float> scores(20);
+    for (float& score : scores) score = random.normal();
+    std::vector<Id> best;
+    double best_sum = -1e9;
+    for (int code = 0; code < 625; ++code) {
+      const std::vector<Id> path{code % 5, code / 5 % 5, code / 25 % 5, code / 125};
+      double sum = 0;
+      for (int t = 0; t < 4; ++t) {
+        sum += bio_allows(t == 0 ? "O" : labels[path[t - 1]], labels[path[t]]) ? scores[(5 * t) + path[t]]
+                                                                               : -1e9;
+      }
+      if (sum > best_sum) std::tie(best, best_sum) = std::pair(path, sum);
+    }
+    BOOST_TEST(best_bio_path(scores, labels) == best);
+  }
+  BOOST_TEST(best_bio_path({}, labels).empty());
+  BOOST_TEST(best_bio_path(std::vector{0.F, 1.F}, Strings{"O", "I-a"}) == std::vector<Id>{1});
+  BOOST_TEST(contains(error_of([&] { best_bio_path(std::vector{1.F}, labels); }), "do not fill"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -42,9 +42,9 @@ void train(const std::string& train_file, const std::string& dev_file, const std
     for (const auto& batch : datasets::batches(dev)) confusion.add(batch.truth, argmax(model(batch)));
     return confusion.accuracy();
   };
-  const Index tokens = std::min<Index>(600, 1 + (corpus.lengths.total() / 20));  // small data, small batches
-  optim::train(adam, datasets::batches(corpus, {.tokens = tokens, .word_dropout = 1}), loss,
-               {.epochs = 5,
+  const bool small = corpus.lengths.total() < 10000;  // then it takes more steps, and smaller ones
+  optim::train(adam, datasets::batches(corpus, {.tokens = small ? 50 : 600, .word_dropout = 1}), loss,
+               {.epochs = small ? 10 : 5,
                 .schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .dev_score = accuracy,
                 .out = out,

@@ -30,7 +30,7 @@ void train(const std::string& train_file, const std::string& dev_file, const std
   const auto dev = datasets::index(datasets::read_labelled(dev_file), corpus);
   Parameters parameters({.seed = 1});
   const Classifier model(parameters.root(), corpus);
-  optim::Adam adam(parameters, {.learning_rate = 1e-3F, .average_decay = 0.99F});
+  optim::Adam adam(parameters, {.learning_rate = 2e-3F, .average_decay = 0.99F});
 
   const auto loss = [&](const datasets::Batch& batch) { return cross_entropy(model(batch), batch.labels); };
   const auto accuracy = [&] {
@@ -38,9 +38,9 @@ void train(const std::string& train_file, const std::string& dev_file, const std
     for (const auto& batch : datasets::batches(dev)) confusion.add(batch.truth, argmax(model(batch)));
     return confusion.accuracy();
   };
-  const Index tokens = std::min<Index>(600, 1 + (corpus.lengths.total() / 20));  // small data, small batches
-  optim::train(adam, datasets::batches(corpus, {.tokens = tokens, .word_dropout = 1}), loss,
-               {.epochs = 5,
+  const bool small = corpus.lengths.total() < 10000;  // then it takes more steps, and smaller ones
+  optim::train(adam, datasets::batches(corpus, {.tokens = small ? 50 : 600, .word_dropout = 1}), loss,
+               {.epochs = small ? 20 : 5,
                 .dev_score = accuracy,
                 .out = out,
                 .model = describe_model(corpus.lists()),

@@ -77,15 +77,8 @@ const utf8proc_uint8_t* utf8proc_bytes(std::string_view text) {
 }  // namespace
 
 Character wide_character_at(std::string_view text, std::size_t at) {
-  const utf8proc_uint8_t* bytes = utf8proc_bytes(text) + at;
-  // Nearly all Han characters lie in U+5000 to U+9FFF, and need no look-up.
-  if (bytes[0] >= 0xE5 && bytes[0] <= 0xE9 && at + 2 < text.size() && bytes[1] >> 6 == 2 &&
-      bytes[2] >> 6 == 2) {
-    return {((bytes[0] & 0xFU) << 12) | ((bytes[1] & 0x3FU) << 6) | (bytes[2] & 0x3FU), 3,
-            CharacterKind::unspaced};
-  }
   utf8proc_int32_t code = 0;
-  const auto size = utf8proc_iterate(bytes, std::ssize(text.substr(at)), &code);
+  const auto size = utf8proc_iterate(utf8proc_bytes(text) + at, std::ssize(text.substr(at)), &code);
   if (size <= 0) return {invalid_character, 1, CharacterKind::symbol};
   return {static_cast<char32_t>(code), static_cast<std::uint8_t>(size), kind_of_code(code)};
 }

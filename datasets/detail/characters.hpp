@@ -32,7 +32,13 @@ Character wide_character_at(std::string_view text, std::size_t at);
 /// Past the end of the text stands a space of size 0.
 inline Character character_at(std::string_view text, std::size_t at) {
   if (at >= text.size()) return {0, 0, CharacterKind::space};
-  const auto byte = static_cast<unsigned char>(text.data()[at]);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data()) + at;
+  const char32_t byte = bytes[0];
+  if (byte >= 0xE4 && byte <= 0xE9 && at + 2 < text.size() && bytes[1] >> 6 == 2 && bytes[2] >> 6 == 2) {
+    // The main block of Han characters needs no look-up.
+    const char32_t code = ((byte & 0xFU) << 12) | ((bytes[1] & 0x3FU) << 6) | (bytes[2] & 0x3FU);
+    if (code >= 0x4E00) return {code, 3, CharacterKind::unspaced};
+  }
   if (byte >= 0x80) return wide_character_at(text, at);
   if ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') return {byte, 1, CharacterKind::letter};
   if (byte == ' ' || (byte >= '\t' && byte <= '\r')) return {byte, 1, CharacterKind::space};

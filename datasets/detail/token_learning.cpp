@@ -219,7 +219,7 @@ TokenRules learn_from_chunks(const Chunks& chunks) {
   return rules;
 }
 
-// In tokenised text nearly all stops and commas stand free; in raw text few do.
+// In tokenised text most stops and commas stand free; in raw text few do.
 bool looks_tokenised(const Chunks& chunks) {
   const auto is_stop = [](char c) { return c == '.' || c == ',' || c == '!' || c == '?'; };
   Index free = 0;
@@ -229,7 +229,7 @@ bool looks_tokenised(const Chunks& chunks) {
       if (is_stop(token.back())) (is_stop(token.front()) ? free : attached) += chunk.count;
     }
   }
-  return free > 4 * attached;
+  return free > 2 * attached;
 }
 
 }  // namespace

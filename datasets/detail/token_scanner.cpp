@@ -95,7 +95,8 @@ std::optional<TokenScanner::Piece> TokenScanner::next() {
   if (end > at_ && byte_at(end) == ' ') {  // most words: no other rule can apply
     piece.exception = rules_.exceptions.id(text_.substr(at_, end - at_));
   } else if (first.kind == CharacterKind::unspaced) {
-    end = unit_end(text_, at_);
+    end = at_ + first.size;
+    if (kind_at(text_, end, CharacterKind::mark)) end = unit_end(text_, at_);
   } else {
     end = token_end();
     piece.exception = find_exception(end);
@@ -173,7 +174,8 @@ std::size_t TokenScanner::initials_end() const {
     const Character c = character_at(text_, at);
     if (c.kind != CharacterKind::letter || unit_end(text_, at) != at + c.size) break;
     if (byte_at(at + c.size) != '.') {
-      return letters > 0 && !alphanumeric_at(text_, at + c.size) ? at + c.size : 0;
+      if (letters > 0 && !alphanumeric_at(text_, at + c.size)) return at + c.size;
+      break;
     }
     at += c.size + 1;
     ++letters;

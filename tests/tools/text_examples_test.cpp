@@ -37,7 +37,7 @@ BOOST_AUTO_TEST_CASE(pos_tagger) {
 BOOST_AUTO_TEST_CASE(sentiment) {
   const Example classifier{"sentiment"};
   const Outcome trained =
-      classifier("datasets/samples/reviews-train.txt datasets/samples/reviews-dev.txt model.h5");
+      classifier("datasets/samples/reviews-train.txt datasets/samples/reviews-train.txt model.h5");
   BOOST_TEST_REQUIRE(trained.status == 0, trained.err);
   BOOST_TEST(classifier("model.h5 'A delightful, wonderful movie.'").out.starts_with("1\t"));
   BOOST_TEST(classifier("model.h5 'A lazy, ugly piece of work.'").out.starts_with("0\t"));

@@ -181,8 +181,11 @@ std::size_t TokenScanner::initials_end() const {
     ++letters;
   }
   const char32_t first = character_at(text_, at_).code;
-  const bool in_name = letters == 1 && is_upper_case(first) && first != 'I' && byte_at(at) == ' ' &&
-                       is_upper_case(character_at(text_, at + 1).code);
+  const Character next = character_at(text_, at + 1);
+  // Text in lower case gives no sign of a name, so there any lone letter counts.
+  const bool fitting_case =
+      is_upper_case(first) ? is_upper_case(next.code) : rules_.lower_case && is_lower_case(next.code);
+  const bool in_name = letters == 1 && first != 'I' && first != 'i' && byte_at(at) == ' ' && fitting_case;
   return letters > 1 || in_name ? at : 0;
 }
 

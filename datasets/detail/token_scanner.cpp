@@ -184,7 +184,7 @@ std::size_t TokenScanner::initials_end() const {
   const Character next = character_at(text_, at + 1);
   // Text in lower case gives no sign of a name, so there any lone letter counts.
   const bool fitting_case =
-      is_upper_case(first) ? is_upper_case(next.code) : rules_.lower_case && is_lower_case(next.code);
+      is_upper_case(first) ? is_upper_case(next.code) : rules_.lower_case && next.size > 0;
   const bool in_name = letters == 1 && first != 'I' && first != 'i' && byte_at(at) == ' ' && fitting_case;
   return letters > 1 || in_name ? at : 0;
 }

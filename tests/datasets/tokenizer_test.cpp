@@ -72,6 +72,7 @@ BOOST_AUTO_TEST_CASE(tokenised_texts_teach_case_escapes_and_quotes) {
   BOOST_TEST(joined(learned("Good? No.").forms) == "good ? no .");
   const std::string line = "gen. lee 's and\\/or -lrb- '80s -rrb- `` epic '' is n't no. 2 .";
   BOOST_TEST(joined(learned(line).forms) == line);
+  BOOST_TEST(joined(learned("b. -rrb- good !").forms) == "b. -rrb- good !");
   BOOST_TEST(learned.form("(") == "-lrb-");
 }
 

@@ -9,3 +9,8 @@ add_test(NAME pytorch COMMAND sh -c [[
   echo "skipped: set HEED_PYTHON to a Python with torch and h5py"
   exit 77]] "${CMAKE_CURRENT_SOURCE_DIR}/compare_pytorch.py" $<TARGET_FILE:two_layer_model>)
 set_tests_properties(pytorch PROPERTIES SKIP_RETURN_CODE 77)
+
+# For compare_seqeval.py.
+add_executable(span_scores span_scores.cpp)
+heed_configure(span_scores)
+target_link_libraries(span_scores PRIVATE heed::heed)

@@ -18,14 +18,16 @@ Split<Example> hold_out_strata(std::vector<Example> examples, std::vector<std::v
   Random random = Random(options.seed).fork(fnv1a("hold out"));
   // Rounding is carried from one label to the next, so that many rare labels still give their share. The
   // largest comes last and settles what is owed.
-  random.shuffle(strata);
-  std::ranges::stable_sort(strata, {}, [](const auto& stratum) { return stratum.size(); });
+  const Random ties = random.fork(0);
+  std::erase_if(strata, [](const auto& stratum) { return stratum.empty(); });
+  std::ranges::sort(strata, {}, [&](const auto& stratum) {
+    return std::pair(stratum.size(), ties.fork(stratum[0]).next());
+  });
   std::vector<bool> held(examples.size());
   Index seen = 0;
   Index taken = 0;
   for (auto& stratum : strata) {
     const Index size = std::ssize(stratum);
-    if (size == 0) continue;
     seen += size;
     Index owed = std::llround(options.share * static_cast<double>(seen)) - taken;
     if (seen == std::ssize(examples) && taken == 0 && options.share > 0) owed = std::max<Index>(owed, 1);

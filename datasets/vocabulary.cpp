@@ -73,7 +73,7 @@ Id Vocabulary::add(std::string_view text, Index count) {
 Vocabulary Vocabulary::by_frequency(Index min_count) const {
   std::vector<Id> order(entries_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](Id a, Id b) { return counts_[a] > counts_[b]; });
+  std::ranges::sort(order, {}, [&](Id id) { return std::pair(-counts_[id], id); });
   Vocabulary result(unknown_);
   result.resize_table(entries_.size());
   for (const Id id : order) {

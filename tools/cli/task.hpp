@@ -25,7 +25,7 @@ template <class Task>
 auto read_examples(const std::string& path, const datasets::ReadOptions& options,
                    const std::vector<std::string>& labels) {
   auto data = Task::read(path, options);
-  datasets::match_labels(data, labels);
+  if (!options.exact_labels) datasets::match_labels(data, labels);
   announce(data.summary);
   if (data.examples.empty()) throw Error("{}: it has no examples", path);
   return data;

@@ -135,7 +135,7 @@ std::vector<std::vector<Prediction>> Classifier::classify_all(std::span<const st
     const std::vector<double> shares = detail::probabilities(logits, model_->temperature);
     std::vector<std::size_t> order(shares.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return shares[a] > shares[b]; });
+    std::ranges::sort(order, {}, [&](std::size_t label) { return std::pair(-shares[label], label); });
     order.resize(std::min(order.size(), static_cast<std::size_t>(top)));
     auto& predictions = result.emplace_back();
     for (const std::size_t label : order) predictions.push_back({labels()[label], shares[label]});

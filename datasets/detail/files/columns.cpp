@@ -40,7 +40,7 @@ Views column_of(std::span<const Cells> rows, std::size_t column) {
 class ColumnChooser {
  public:
   ColumnChooser(const Input& input, const Cells& names, std::span<const Cells> rows)
-      : input_(input), names_(names) {
+      : input_(input), names_(names), rows_(rows.size()) {
     for (std::size_t i = 0; i < names.size(); ++i) profiles_.emplace_back(rows, i);
   }
 
@@ -124,10 +124,15 @@ class ColumnChooser {
   std::size_t label_by_content() const {
     Indices columns = free_columns([&](std::size_t i) {
       const Profile& profile = profiles_[i];
-      const bool identifies = profile.count >= 20 && profile.distinct == profile.count;
+      const bool unnamed_index =
+          i == 0 && names_[0].empty() && !names_.back().empty();  // as pandas writes it
+      const bool identifies = profile.distinct == profile.count && (profile.count >= 20 || unnamed_index);
       return profile.count > 0 && !identifies && !is_one_of(fold(names_[i]), "id idx index");
     });
-    if (columns.size() > 1) std::erase_if(columns, [&](std::size_t i) { return !profiles_[i].label_like(); });
+    const auto unlikely = [&](std::size_t i) {
+      return !profiles_[i].label_like() || 2 * profiles_[i].count <= rows_;
+    };
+    if (columns.size() > 1) std::erase_if(columns, unlikely);
     if (columns.size() > 1) ambiguous(columns, label_flag);
     if (columns.empty()) missing(label_flag);
     return columns.front();
@@ -161,6 +166,7 @@ class ColumnChooser {
 
   const Input& input_;
   const Cells& names_;
+  std::size_t rows_;
   std::vector<Profile> profiles_;
   std::optional<std::size_t> text_;
   std::optional<std::size_t> label_;
@@ -169,11 +175,11 @@ class ColumnChooser {
 }  // namespace
 
 bool is_text_name(std::string_view name) {
-  return rank_of(name, text_names) != unknown_name;
+  return name.find(' ') == std::string_view::npos && rank_of(name, text_names) != unknown_name;
 }
 
 bool is_label_name(std::string_view name) {
-  return rank_of(name, label_names) != unknown_name;
+  return name.find(' ') == std::string_view::npos && rank_of(name, label_names) != unknown_name;
 }
 
 std::size_t commonest(const std::vector<std::size_t>& values) {

@@ -6,6 +6,7 @@
 // Which column of a table, or which member of JSON objects, is the text and which the label.
 namespace heed::datasets::files {
 
+/// Whether a cell can only be a column's name. One with a space in it could be a text: "a fine review".
 bool is_text_name(std::string_view name);
 bool is_label_name(std::string_view name);
 /// The commonest value; of equals, the one that comes first. `values` is not empty.

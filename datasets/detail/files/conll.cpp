@@ -1,4 +1,4 @@
-// CoNLL columns: a token and its tags on each line, between tabs or spaces.
+// CoNLL columns: a token and its tags on each line, between tabs, spaces, commas or semicolons.
 #include <algorithm>
 #include <heed/datasets/detail/files/columns.hpp>
 #include <heed/datasets/detail/files/sentences.hpp>
@@ -9,25 +9,67 @@ namespace {
 class ConllParser : public SentenceParser {
  public:
   explicit ConllParser(Input& input) : SentenceParser(input) {
+    Views lines = input.sample();
+    std::erase_if(lines, [](std::string_view line) {
+      return line.starts_with("# ") || line.starts_with(document_start);
+    });
+    if (lines.empty()) return;  // two columns, then
+    measure(lines);
     std::vector<Views> rows;
-    std::vector<std::size_t> widths;
-    for (const std::string_view line : input.sample()) {
-      if (line.starts_with("# ") || line.starts_with(document_start)) continue;
-      rows.push_back(cells_of(line));
-      widths.push_back(rows.back().size());
-      if (widths.back() > limits::columns)
-        input.fail(fmt::format("a row is past the limit of {} columns", limits::columns));
+    for (const std::string_view line : lines) {
+      if (Views cells = cells_of(line); !is_break(line) && cells.size() == width_)
+        rows.push_back(std::move(cells));
     }
-    width_ = widths.empty() ? 2 : commonest(widths);
-    std::erase_if(rows, [&](const Views& row) { return row.size() != width_; });
     if (width_ < 2 && input.goal == Goal::tags) {
-      input.fail("has no tags: a line should hold a token and its tag, with a tab or a space between");
+      input.fail("has no tags: a line should hold a token and its tag; whole texts are for a classifier");
     }
     find_header(rows);
     choose_columns(rows);
   }
 
  private:
+  /// Finds the width and the separator: tabs or spaces, or failing those, commas or semicolons.
+  void measure(const Views& lines) {
+    const auto usual = [&](auto width_of) {
+      std::vector<std::size_t> widths;
+      for (const std::string_view line : lines) widths.push_back(width_of(line));
+      if (std::ranges::max(widths) > limits::columns) {
+        input_.fail(fmt::format("a row is past the limit of {} columns", limits::columns));
+      }
+      return commonest(widths);
+    };
+    width_ = usual([&](std::string_view line) { return cells_of(line).size(); });
+    for (const std::string_view separator : {",", ";"}) {
+      if (width_ > 1) return;
+      width_ = usual([&](std::string_view line) { return split_at(line, separator[0]).size(); });
+      if (width_ > 1) separator_ = separator;
+    }
+  }
+
+  Views cells_of(std::string_view line) const {
+    if (separator_ == "\t" && trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) {
+      return split_words(line);
+    }
+    Views cells = split_at(line, separator_[0]);
+    if (separator_ != "\t" && cells.size() > width_) {  // the token holds the separator
+      const auto last_of_token = cells.end() - static_cast<std::ptrdiff_t>(width_);
+      *last_of_token = {cells.front().data(), last_of_token->data() + last_of_token->size()};
+      cells.erase(cells.begin(), last_of_token);
+    }
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    return cells;
+  }
+
+  /// Between commas or semicolons, a cell may be quoted as in CSV.
+  std::string unquoted(std::string_view cell) const {
+    if (separator_ == "\t" || cell.size() < 3 || cell.front() != '"' || cell.back() != '"')
+      return std::string(cell);
+    std::string text;
+    for (std::size_t i = 1; i + 1 < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1)
+      text += cell[i];
+    return text;
+  }
+
   void find_header(std::vector<Views>& rows) {
     if (rows.empty()) return;
     const Views& first = rows.front();
@@ -63,6 +105,7 @@ class ConllParser : public SentenceParser {
       token_ = 1;  // the first column numbers the tokens
     }
     input_.summary.columns = fmt::format("words in column {}", token_ + 1);
+    tag_ = token_;
     if (input_.goal == Goal::records) return;
 
     // "upos" is only a default, which a column file need not have.
@@ -71,6 +114,18 @@ class ConllParser : public SentenceParser {
     if (tag_ == token_)
       input_.fail(fmt::format("column {} cannot hold both the words and the tags", tag_ + 1));
     input_.summary.columns += fmt::format(", tags in column {} of {}", tag_ + 1, width_);
+    if (last && options.text_column.empty() && variety(rows, tag_) > 20 + 3 * variety(rows, token_)) {
+      input_.fail(
+          fmt::format("column {} varies too much to hold the tags; say where the words and tags are with "
+                      "--text-column and --tag-column (whole texts are for a classifier)",
+                      tag_ + 1));
+    }
+  }
+
+  static std::size_t variety(const std::vector<Views>& rows, std::size_t column) {
+    Views values;
+    for (const Views& row : rows) values.push_back(row[column]);
+    return Profile(values).distinct;
   }
 
   /// "#win" and "#" are tokens when they have a row's columns.
@@ -92,10 +147,12 @@ class ConllParser : public SentenceParser {
         pass_over("a comment", line);
       } else {
         check(cells, line);
-        entry.tokens.emplace_back(cells[token_]);
-        entry.tags.emplace_back(cells[tag_]);
-        const bool spaces = width_ > 1 && trim(lines[i]).find('\t') == std::string_view::npos;
-        slots.push_back({.old = cells.back().substr(cells.back().size()), .separator = spaces ? " " : "\t"});
+        entry.tokens.push_back(unquoted(cells[token_]));
+        entry.tags.push_back(unquoted(cells[tag_]));
+        const bool spaces =
+            width_ > 1 && separator_ == "\t" && trim(lines[i]).find('\t') == std::string_view::npos;
+        slots.push_back(
+            {.old = cells.back().substr(cells.back().size()), .separator = spaces ? " " : separator_});
       }
     }
     return slots;
@@ -115,9 +172,9 @@ class ConllParser : public SentenceParser {
     if (input_.goal == Goal::tags) count_skipped(input_.summary, what, line);  // records keep these lines
   }
 
-  std::size_t width_ = 0;
+  std::size_t width_ = 2;
   std::size_t token_ = 0;
-  std::size_t tag_ = 0;
+  std::size_t tag_ = 1;
   std::size_t header_line_ = 0;
   std::vector<std::string> names_;
 };

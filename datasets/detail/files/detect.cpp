@@ -50,8 +50,9 @@ bool is_bio_line(std::string_view line) {
   return words.back() == "O" || words.back().starts_with("B-") || words.back().starts_with("I-");
 }
 
-/// Plain sentences also start with recurring words, but with many more that occur only once.
-bool starts_with_labels(const Views& lines) {
+/// Plain sentences also start with recurring words, but with many more that occur only once. A line or two
+/// could be anything, so they count only if nothing else `competes`.
+bool starts_with_labels(const Views& lines, bool competes) {
   Views labels;
   for (const std::string_view line : lines) {
     const auto [label, text] = split_first_word(line);
@@ -60,7 +61,16 @@ bool starts_with_labels(const Views& lines) {
   if (5 * labels.size() < 4 * lines.size()) return false;
   const Profile profile(labels);
   if (profile.numeric()) return profile.distinct <= std::max<std::size_t>(10, profile.count / 2);
-  return profile.singles <= 2 + profile.count / 50;
+  return profile.singles <= 2 + profile.count / 50 && !(competes && profile.singles == profile.count);
+}
+
+bool names_a_text_column(std::string_view line) {
+  if (line.size() > 200) return false;
+  return std::ranges::any_of(std::string_view(",;"), [&](char separator) {
+    const Views cells = split_at(line, separator);
+    return cells.size() > 1 && std::ranges::any_of(cells, is_text_name) &&
+           std::ranges::any_of(cells, is_label_name);
+  });
 }
 
 Format detect_tagged(Input& input, const Views& lines) {
@@ -71,7 +81,7 @@ Format detect_tagged(Input& input, const Views& lines) {
     return std::ranges::any_of(split_at(line, '\t'),
                                [](auto cell) { return std::ranges::count(cell, ' ') > 1; });
   };
-  if (most(lines, holds_phrase)) {
+  if (most(lines, holds_phrase) || names_a_text_column(lines.front())) {
     input.fail(
         "does not look like tagged tokens (CoNLL-U, CoNLL columns, word/TAG or JSON Lines), but like whole "
         "texts, which are for a classifier; if it is tagged, name its format with --format");
@@ -87,9 +97,12 @@ Format detect_labelled(Input& input, const Views& lines, Format by_extension) {
   if (lines.size() < input.look_ahead() && lines.size() > 5 && std::ranges::all_of(lines, is_bio_line))
     return Format::conll;
   if (!input.options.text_column.empty() || !input.options.label_column.empty()) return as_table;
-  if (table.regularity >= 0.9 && (tabs || table.has_labels)) return as_table;
-  if (starts_with_labels(lines) && !table.header) return Format::label_text;
-  if (table.regularity >= 0.5 || by_extension == Format::csv || by_extension == Format::tsv) return as_table;
+  const bool regular = table.width > 1 && table.regularity >= 0.5;
+  const bool named_as_table = by_extension == Format::csv || by_extension == Format::tsv;
+  if (regular && (tabs || named_as_table)) return as_table;
+  if (regular && table.regularity >= 0.75 && table.has_labels) return as_table;
+  if (!table.header && starts_with_labels(lines, regular)) return Format::label_text;
+  if (regular || named_as_table) return as_table;
   if (most(lines, is_word_tag_line)) return Format::word_tag;
   input.fail(
       "cannot tell where the labels are: it is not CSV, TSV, JSON Lines, fastText or trees, and its lines "

@@ -183,6 +183,10 @@ class JsonParser : public Parser {
       return entry;
     }
     entry.tokens = array(object, tokens_, entry.line);
+    if (const Member* text = find_member(object.members, "text");
+        text != nullptr && text->values.size() == 1) {
+      entry.text = text->values.front();
+    }
     if (entry.tokens.empty()) entry.skip = "a sentence without words";
     if (input_.goal != Goal::tags) return entry;
     entry.tags = array(object, tags_, entry.line);

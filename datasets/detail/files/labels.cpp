@@ -37,14 +37,6 @@ std::string plain_spelling(std::string_view label) {
   return padded_whole ? std::to_string(static_cast<long long>(*value)) : folded;
 }
 
-/// What the spellings of one label have in common.
-std::string label_key(const std::string& label) {
-  std::string key = fold(plain_spelling(label));
-  if (const auto value = exact_number(key)) return fmt::format("{}", *value + 0.0);
-  if (key.size() > 3 && key.find('.') == key.size() - 1) key.pop_back();
-  return key.empty() ? label : key;
-}
-
 /// Some tag sets tell tags apart by case (Czech has both Vc and VC). Universal and BIO tags do not.
 std::string tag_key(const std::string& tag) {
   const std::string key = label_key(tag);
@@ -141,6 +133,13 @@ void drop_missing_labels(Dataset<LabelledText>& data) {
 }
 
 }  // namespace
+
+std::string label_key(const std::string& label) {
+  std::string key = fold(plain_spelling(label));
+  if (const auto value = exact_number(key)) return fmt::format("{}", *value + 0.0);
+  if (key.size() > 3 && key.find('.') == key.size() - 1) key.pop_back();
+  return key.empty() ? label : key;
+}
 
 void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options) {
   count_labels(data);

@@ -5,6 +5,9 @@
 // One label may be spelled in several ways: "Positive" and "positive ", "1" and "1.0".
 namespace heed::datasets::files {
 
+/// What the spellings of one label have in common.
+std::string label_key(const std::string& label);
+
 /// Gives each label one spelling, and fills in the summary's counts.
 void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options);
 void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options);

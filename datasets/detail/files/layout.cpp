@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <heed/datasets/detail/files/labels.hpp>
 #include <heed/datasets/detail/files/layout.hpp>
+#include <utility>
 
 namespace heed::datasets::files {
 namespace {
@@ -66,8 +68,8 @@ std::optional<std::size_t> find_named_header(const ReadOptions& options, const T
     const bool all_names = std::ranges::all_of(candidate.cells, [](const std::string& cell) {
       return cell.size() <= 40 && std::ranges::count(cell, ' ') <= 3 && !number(cell);
     });
-    if ((text || label) && !recurs && all_names) half_named = row;
-    in_data = candidate.cells.size() == sample.width;
+    in_data = candidate.cells.size() == sample.width || candidate.filled() == sample.width;
+    if (in_data && (text || label) && !recurs && all_names) half_named = row;
   }
   return half_named;
 }
@@ -104,13 +106,13 @@ TableSample sample_with(Input& input, char delimiter) {
     }
     sample.width = filled;
   }
-  if (sample.width < 2) return sample;
 
   const std::size_t first = sample.header.value_or(0);
   const std::vector<Cells> rows = regular_rows(sample, first, sample.width);
   sample.regularity = static_cast<double>(rows.size()) / static_cast<double>(sample.rows.size() - first);
   for (std::size_t i = 0; i < sample.width && !sample.has_labels; ++i) {
-    sample.has_labels = Profile(rows, i).label_like();
+    const Profile column(rows, i);
+    sample.has_labels = column.label_like() && (column.numeric() || column.distinct < column.count);
   }
   return sample;
 }
@@ -118,8 +120,8 @@ TableSample sample_with(Input& input, char delimiter) {
 double merit(const TableSample& sample) {
   // Texts are full of commas, but seldom hold a tab.
   const double weight = sample.dialect.delimiter == '\t' ? 2 : 1;
-  const double header = !sample.header ? 0 : sample.width > 1 ? 3 : 1;
-  return header + sample.regularity * (weight + (sample.has_labels ? 0.5 : 0));
+  if (sample.width == 1) return (sample.header ? 1 : 0) + sample.regularity / 10;
+  return (sample.header ? 3 : 0) + sample.regularity * (weight + (sample.has_labels ? 0.5 : 0));
 }
 
 /// Whether the first of `rows` is a header although we know none of its names.
@@ -137,10 +139,11 @@ bool starts_with_header(const Input& input, std::span<const Cells> rows, std::si
     if (cell.size() > 40 || std::ranges::count(cell, ' ') > 3) return false;
     counts_from_zero = counts_from_zero && whole_number(cell) == position++;
     const Profile column(below, i);
+    const std::string key = label_key(cell);
     const bool recurs = std::ranges::any_of(
-        below, [&](const Cells& row) { return fold(row[i].substr(0, 80)) == fold(cell); });
-    const bool settled =
-        column.singles == 0 && (column.count >= 20 || (column.count >= 4 && column.distinct > 1));
+        below, [&](const Cells& row) { return row[i].size() <= 80 && label_key(row[i]) == key; });
+    const bool settled = 20 * column.singles <= column.count &&
+                         (column.count >= 20 || (column.count >= 4 && column.distinct > 1));
     word_above_numbers = word_above_numbers || (column.numeric() && !number(cell));
     stranger_above_labels =
         stranger_above_labels || (settled && column.label_like() && !recurs && !number(cell));
@@ -186,6 +189,11 @@ TableLayout lay_out(Input& input, const TableSample& sample) {
     const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
     has_header = by_name(input.options.text_column) || by_name(input.options.label_column) ||
                  starts_with_header(input, rows, layout.width);
+    if (has_header) {
+      input.summary.notes.push_back(
+          fmt::format("took the row {} for a header; --no-header keeps it as an example",
+                      shown(join(rows.front(), ", "))));
+    }
   }
   if (has_header) {
     layout.header = sample.rows[first].cells;

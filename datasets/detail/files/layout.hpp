@@ -12,7 +12,7 @@ struct TableSample {
   std::vector<std::size_t> starts;    // of each row, in lines ahead
   std::size_t width = 1;              // of the header, or else of most rows
   std::optional<std::size_t> header;  // the row that names columns by names that we know or were given
-  double regularity = 0;              // the share of rows that have `width` cells, if that is two or more
+  double regularity = 0;              // the share of rows that have `width` cells
   bool has_labels = false;            // some column looks like labels
 };
 

@@ -45,7 +45,8 @@ class LineParser : public Parser {
     std::size_t copied = 0;
     for (const std::string_view word : words) {
       if (!word.starts_with(fasttext_prefix)) continue;
-      const std::string_view label = word.substr(fasttext_prefix.size());
+      const std::string_view marked = split_first_word(word).first;
+      const std::string_view label = marked.substr(fasttext_prefix.size());
       if (!entry.label.empty() && label != entry.label && input_.goal == Goal::labels) {
         input_.reject(entry.line, "more than one label",
                       fmt::format("the line has the labels {} and {}, but a text can have only one",
@@ -54,7 +55,9 @@ class LineParser : public Parser {
       entry.label = label;
       const auto start = static_cast<std::size_t>(word.data() - line.data());
       entry.text.append(line, copied, start - copied);
-      copied = std::min(start + word.size() + 1, line.size());
+      copied = start + marked.size();
+      if (copied < line.size())
+        copied += character_bytes(std::string_view(line).substr(copied));  // the space after it
     }
     entry.text = std::string(trim(entry.text.append(line, copied)));
   }

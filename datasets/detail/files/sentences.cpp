@@ -2,20 +2,20 @@
 #include <heed/datasets/detail/files/sentences.hpp>
 
 namespace heed::datasets::files {
-namespace {
 
-/// The lines of a sentence's source, without the blank one that ends it.
-Views split_lines(std::string_view source) {
+bool SentenceParser::is_break(std::string_view line) const {
+  return trim(line).find_first_not_of(separator_) == std::string_view::npos;
+}
+
+Views SentenceParser::split_lines(std::string_view source) const {
   Views lines;
   while (!source.empty()) {
     lines.push_back(source.substr(0, source.find('\n')));
     source.remove_prefix(std::min(lines.back().size() + 1, source.size()));
   }
-  if (!lines.empty() && is_blank(lines.back())) lines.pop_back();
+  if (!lines.empty() && is_break(lines.back())) lines.pop_back();
   return lines;
 }
-
-}  // namespace
 
 Entry SentenceParser::parse() {
   Entry entry;
@@ -26,7 +26,7 @@ Entry SentenceParser::parse() {
     if (count > 0 && line->text.starts_with(document_start)) break;
     source.append(line->text) += '\n';
     ++count;
-    if (is_blank(line->text)) break;
+    if (is_break(line->text)) break;
     input_.check_tokens(count, entry.line);
     if (source.size() > limits::line_bytes) {
       input_.fail(entry.line,
@@ -55,13 +55,6 @@ std::string SentenceParser::with_tags(const Record& record, const std::vector<st
     copied = slots[i].old.data() + slots[i].old.size();
   }
   return result.append(copied, record.source.data() + record.source.size());
-}
-
-Views SentenceParser::cells_of(std::string_view line) {
-  if (trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) return split_words(line);
-  Views cells = split_at(line, '\t');
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
 }
 
 void SentenceParser::read_comment(std::string_view comment, Entry& entry) {

@@ -143,8 +143,8 @@ std::string fold(std::string_view text) {
 }
 
 bool is_one_of(std::string_view word, std::string_view words_between_spaces) {
-  const Views words = split_words(words_between_spaces);
-  return std::ranges::find(words, word) != words.end();
+  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
+  return fmt::format(" {} ", words_between_spaces).find(fmt::format(" {} ", word)) != std::string::npos;
 }
 
 std::string escaped(std::string_view text) {

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <iconv.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <array>
+#include <boost/test/unit_test.hpp>
+#include <heed/datasets/records.hpp>
+#include <support/support.hpp>
+
+// What the tests of the readers share. Examples are compared as one string, which reads well when it fails.
+namespace heed::test {
+
+/// A file that goes away with the object. Its default name says nothing of its format.
+class DataFile {
+ public:
+  explicit DataFile(std::string_view bytes, std::string_view name = "data")
+      : path_(folder_.write(name, bytes)) {}
+  operator const std::string&() const { return path_; }  // NOLINT(google-explicit-constructor)
+
+ private:
+  TemporaryFolder folder_;
+  std::string path_;
+};
+
+class Pipe {
+ public:
+  Pipe() { BOOST_REQUIRE(pipe(ends_.data()) == 0); }
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+  ~Pipe() {
+    finish();
+    close(ends_[0]);
+  }
+
+  std::string path() const { return fmt::format("/dev/fd/{}", ends_[0]); }
+  void send(std::string_view bytes) const {
+    BOOST_REQUIRE(write(ends_[1], bytes.data(), bytes.size()) == std::ssize(bytes));
+  }
+  void finish() {
+    if (ends_[1] >= 0) close(ends_[1]);
+    ends_[1] = -1;
+  }
+
+ private:
+  std::array<int, 2> ends_{};
+};
+
+/// "label:text|label:text|"
+inline std::string listed(const std::vector<datasets::LabelledText>& examples) {
+  std::string list;
+  for (const auto& example : examples) list += example.label + ':' + example.text + '|';
+  return list;
+}
+
+/// "word/TAG word/TAG |word/TAG |"
+inline std::string listed(const std::vector<datasets::TaggedSentence>& sentences) {
+  std::string list;
+  for (const auto& sentence : sentences) {
+    for (std::size_t i = 0; i < sentence.tokens.size(); ++i)
+      list += sentence.tokens[i] + '/' + sentence.tags.at(i) + ' ';
+    list += '|';
+  }
+  return list;
+}
+
+/// The examples in `bytes`, listed; or the message with which they are refused.
+inline std::string texts_in(std::string_view bytes, const datasets::ReadOptions& options = {}) {
+  try {
+    return listed(datasets::read_labelled(DataFile(bytes), options).examples);
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+inline std::string sentences_in(std::string_view bytes, const datasets::ReadOptions& options = {}) {
+  try {
+    return listed(datasets::read_tagged(DataFile(bytes), options).examples);
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+inline std::string repeated(std::string_view piece, std::size_t times) {
+  std::string text(piece);
+  while (text.size() < piece.size() * times) text += text;
+  text.resize(piece.size() * times);
+  return text;
+}
+
+inline std::string gzipped(std::string text) {
+  z_stream stream{};
+  BOOST_REQUIRE(deflateInit2(&stream, 6, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) == Z_OK);
+  std::string bytes(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(text.data());
+  stream.avail_in = static_cast<uInt>(text.size());
+  stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
+  stream.avail_out = static_cast<uInt>(bytes.size());
+  BOOST_REQUIRE(deflate(&stream, Z_FINISH) == Z_STREAM_END);
+  bytes.resize(stream.total_out);
+  deflateEnd(&stream);
+  return bytes;
+}
+
+inline std::string encoded(std::string text, const char* encoding) {
+  std::string bytes(4 * text.size() + 4, '\0');
+  char* from = text.data();
+  char* to = bytes.data();
+  std::size_t left = text.size();
+  std::size_t room = bytes.size();
+  iconv_t converter = iconv_open(encoding, "UTF-8");
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  BOOST_REQUIRE(left == 0);
+  bytes.resize(bytes.size() - room);
+  return bytes;
+}
+
+/// A row of CoNLL-U.
+inline std::string conllu_row(std::string_view id, std::string_view word, std::string_view upos = "_",
+                              std::string_view xpos = "_", std::string_view feats = "_") {
+  return fmt::format("{}\t{}\t_\t{}\t{}\t{}\t_\t_\t_\t_\n", id, word, upos, xpos, feats);
+}
+
+inline void check_says(const std::string& message, std::string_view part) {
+  BOOST_CHECK_MESSAGE(contains(message, part), '"' << message.substr(0, 400) << "\" lacks \"" << part << '"');
+}
+
+}  // namespace heed::test

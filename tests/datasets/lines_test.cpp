@@ -1,0 +1,137 @@
+#include "files.hpp"
+
+BOOST_AUTO_TEST_SUITE(decoding)
+using namespace heed;
+using namespace heed::datasets;
+using namespace heed::test;
+
+std::string lines_of(LineReader& reader) {
+  std::string list;
+  for (std::string line; reader.next(line);) list += line + '|';
+  return list;
+}
+
+std::string lines_in(std::string_view bytes, const std::string& encoding = {}) {
+  std::string list;
+  const std::string message = error_of([&] {
+    LineReader reader(DataFile(bytes), encoding);
+    list = lines_of(reader);
+  });
+  return message == "(no error)" ? list : message;
+}
+
+BOOST_AUTO_TEST_CASE(marks_and_line_ends_make_no_difference) {
+  for (const char* bytes : {"a\n\nb\n", "a\r\n\r\nb\r\n", "a\r\rb\r", "a\n\r\nb", "a\r\r\n\r\r\nb\r\r\n",
+                            "\uFEFFa\n\n\uFEFFb\n"}) {
+    BOOST_TEST(lines_in(bytes) == "a||b|");
+  }
+  BOOST_TEST(lines_in("").empty());
+}
+
+BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
+  struct Case {
+    std::string text;
+    const char* encoding;
+    bool marked;
+    bool guessed;
+  };
+  const std::string chinese = "很快，好吃，味道足，量大";
+  for (const Case& known : std::vector<Case>{{"café 😀", "UTF-8", false, false},
+                                             {"café 😀", "UTF-16LE", true, false},
+                                             {chinese, "UTF-16BE", true, false},
+                                             {"café 😀", "UTF-32LE", true, false},
+                                             {"a fine film", "UTF-16LE", false, true},
+                                             {"a fine film", "UTF-16BE", false, true},
+                                             {chinese, "UTF-16LE", false, true},
+                                             {chinese + "😀", "GB18030", false, true},
+                                             {"這家餐廳的菜很難吃", "GB18030", false, true},
+                                             {"“naïve” – 5 €", "Windows-1252", false, true},
+                                             {"informação", "Windows-1252", false, true},
+                                             {"Größe général", "Windows-1252", false, true}}) {
+    LineReader reader(
+        DataFile(encoded((known.marked ? "\uFEFF" : "") + known.text + "\r\n", known.encoding)));
+    BOOST_TEST(lines_of(reader) == known.text + '|');
+    BOOST_TEST(reader.encoding() == known.encoding);
+    BOOST_TEST(reader.encoding_guessed() == known.guessed);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_first_accent_may_come_late) {
+  const std::string start = repeated("plain words\n", 20000);
+  BOOST_TEST(lines_in(start + "caf\xE9\n").ends_with("words|café|"));
+}
+
+BOOST_AUTO_TEST_CASE(other_encodings_must_be_named) {
+  const std::string bytes = encoded("очень хороший фильм и актёры\n", "CP1251");
+  check_says(lines_in(bytes), "--encoding");
+  BOOST_TEST(lines_in(bytes, "cp1251") == "очень хороший фильм и актёры|");
+  check_says(lines_in(bytes, "klingon"), "the encoding \"klingon\" is unknown");
+}
+
+BOOST_AUTO_TEST_CASE(damage_is_reported_with_its_line_and_can_be_skipped) {
+  const std::string bytes = "1 é é é\n0 cut \xE4\xB8\n0 dull\n";
+  check_says(lines_in(bytes), "data:2: the line is not valid UTF-8");
+  BOOST_TEST(texts_in(bytes, {.skip_invalid = true}) == "1:é é é|0:dull|");
+  check_says(lines_in(encoded("\uFEFFa\nb", "UTF-16LE") + 'c'), "data:2: the line is not valid UTF-16LE");
+}
+
+BOOST_AUTO_TEST_CASE(gzip_is_undone_and_checked) {
+  const std::string bytes = gzipped("a\nb\n");
+  BOOST_TEST(lines_in(bytes + gzipped("c") + std::string(9, '\0')) == "a|b|c|");
+  BOOST_TEST(lines_in(gzipped(encoded("\uFEFFé\n", "UTF-16BE"))) == "é|");
+  check_says(lines_in(bytes.substr(0, bytes.size() - 3)), "cut short");
+  std::string damaged = bytes;
+  ++damaged[damaged.size() - 6];
+  check_says(lines_in(damaged), "damaged");
+}
+
+BOOST_AUTO_TEST_CASE(what_is_not_text_is_named) {
+  check_says(lines_in("PK\x03\x04 and so on"), "Excel workbook");
+  check_says(error_of([] { LineReader("no/such/file"); }), "no/such/file: cannot open");
+  check_says(error_of([] { read_tagged(TemporaryFolder().path()); }), "cannot read");
+}
+
+BOOST_AUTO_TEST_CASE(a_pipe_gives_each_line_as_it_arrives) {
+  Pipe pipe;
+  LineReader reader(pipe.path());
+  std::string line;
+  BOOST_TEST(!reader.ready());
+  pipe.send("a\nb\xC3");
+  BOOST_TEST((reader.ready() && reader.next(line) && line == "a"));
+  BOOST_TEST(!reader.ready());
+  pipe.send("\xA9\r");
+  BOOST_TEST((reader.ready() && reader.next(line) && line == "bé"));
+  pipe.send("\n");
+  BOOST_TEST(!reader.ready());
+  pipe.finish();
+  BOOST_TEST((reader.ready() && !reader.next(line)));
+}
+
+BOOST_AUTO_TEST_CASE(a_pipe_may_trickle_bytes) {
+  const std::string text = "\uFEFF上 é\r\n😀\r\n";
+  for (const std::string& bytes : {text, encoded(text, "UTF-16LE"), gzipped(encoded(text, "GB18030"))}) {
+    Pipe pipe;
+    LineReader reader(pipe.path());
+    std::string list;
+    for (const char byte : bytes) {
+      pipe.send({&byte, 1});
+      for (std::string line; reader.ready() && reader.next(line);) list += line + '|';
+    }
+    BOOST_TEST(list == "上 é|😀|");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(limits_are_enforced) {
+  check_says(lines_in("a\n" + std::string(limits::line_bytes + 1, 'x')),
+             "data:2: the line is longer than the limit");
+  const std::string mebibyte = gzipped(std::string((1U << 20U) - 1, 'x') + '\n');
+  check_says(lines_in(repeated(mebibyte, 1000)), "decompresses past the limit");
+  check_says(texts_in("1 " + repeated("a ", limits::tokens + 1), {.format = Format::label_text}),
+             "1000000 tokens");
+  check_says(texts_in("{\"text\":" + std::string(limits::depth, '[')), "nested past the limit");
+  check_says(texts_in(repeated("(2 ", limits::depth + 1) + "a)"), "nested past the limit");
+  check_says(texts_in("text,label\na,1\n" + std::string(limits::columns, ','), {.format = Format::csv}),
+             "data:3: the row is past the limit");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -109,7 +109,7 @@ std::string attention_page(std::string_view model, const tasks::Explanation& exp
   std::string body = explanation.task == "tagger" ? tags_section(explanation) : labels_section(explanation);
   body += attention_section(explanation);
   body += positions_section(explanation.positions);
-  return html::document("Inside " + html::escaped(model),
+  return html::document("Inside " + html::file_name(model),
                         fmt::format("How this {} reads one text.", html::escaped(explanation.task)), body);
 }
 

@@ -56,9 +56,10 @@ class Grid {
           fmt::format(R"(<path class="{}" opacity="{:.3f}" d="{}"/>)", level == nan_level ? "nan" : colour,
                       std::min(1.0, std::abs(level) / double{shade_levels}), path);
     }
-    return fmt::format(R"svg(<rect class="rule" width="{}" height="{}"/>)svg"
-                       R"svg(<g class="cells" transform="scale({})">{}</g><g class="values">{}</g>)svg",
-                       columns * pixels_, rows * pixels_, pixels_, cells, values_);
+    return fmt::format(
+        R"svg(<rect class="rule" width="{}" height="{}"/>)svg"
+        R"svg(<g class="cells" transform="scale({})">{}</g><g font-size="{}" class="values">{}</g>)svg",
+        columns * pixels_, rows * pixels_, pixels_, cells, pixels_ < 44 ? 10 : 13, values_);
   }
 
  private:

@@ -26,7 +26,7 @@ p { margin: 2px 0 12px; color: var(--faint); font-size: 14px }
 section { margin-top: 16px; padding: 16px 20px; background: var(--card); border: 1px solid var(--rule);
   border-radius: 10px; overflow-x: auto }
 small, figcaption { display: block; color: var(--faint); font-size: 12px }
-figure { margin: 0 }
+figure { max-width: 100%; margin: 0 }
 .row { display: flex; flex-wrap: wrap; gap: 10px 28px; align-items: start }
 .score b { font-size: 26px; font-weight: 600 }
 .words { gap: 8px }
@@ -42,7 +42,7 @@ th, td { padding: 4px 10px; border-bottom: 1px solid var(--rule); text-align: le
 .bar div { height: 8px; border-radius: 4px; background: var(--blue) }
 .wrong { color: var(--orange) }
 mark { padding: 0 3px; border-radius: 3px; background: #e8702e33; color: inherit; font-weight: 600 }
-svg { display: block; font-size: 12px }
+svg { display: block; max-width: 100%; height: auto; font-size: 12px }
 svg text { fill: var(--ink); dominant-baseline: central }
 svg .axis text { fill: var(--faint) }
 svg .rule { fill: none; stroke: var(--rule) }
@@ -50,7 +50,7 @@ svg .curve { fill: none; stroke: var(--blue); stroke-width: 2; stroke-linejoin: 
 svg .across { text-anchor: middle }
 svg .down { writing-mode: vertical-rl }
 svg .cells { shape-rendering: crispEdges }
-svg .values { font-size: 10px; text-anchor: middle }
+svg .values { text-anchor: middle }
 svg .on-dark { fill: #fff }
 svg .above { fill: var(--blue) }
 svg .below { fill: var(--orange) }
@@ -99,6 +99,10 @@ std::string html::clipped(std::string_view text, int columns) {
     if (used > columns) return escaped(shown.substr(0, start)) + "…";
   }
   return escaped(shown);
+}
+
+std::string html::file_name(std::string_view path) {
+  return escaped(path.substr(path.rfind('/') + 1));
 }
 
 std::string html::percent(double fraction) {

@@ -11,6 +11,9 @@ std::string escaped(std::string_view text);
 /// Escaped, and cut with an ellipsis to the width of about `columns` Latin letters.
 std::string clipped(std::string_view text, int columns);
 
+/// Escaped, and without its folder.
+std::string file_name(std::string_view path);
+
 /// Like "95.1%".
 std::string percent(double fraction);
 

@@ -69,7 +69,7 @@ std::string classes_section(const tasks::Evaluation& evaluation) {
 
 std::string confusion_section(const tasks::Evaluation& evaluation) {
   std::string about =
-      "A row is the right label and a column the predicted one. The shade is the share of the row.";
+      "A row is the expected label and a column the predicted one. Shades follow the share of the row.";
   std::vector<std::size_t> shown(evaluation.labels.size());
   std::iota(shown.begin(), shown.end(), 0);
   if (shown.size() > most_labels_in_matrix) {
@@ -100,7 +100,7 @@ std::string confusion_section(const tasks::Evaluation& evaluation) {
 
 std::string mistakes_section(const tasks::Evaluation& evaluation) {
   if (evaluation.mistakes.empty()) return html::section("Mistakes", "There are none.", "");
-  std::string table = R"(<table><tr><th>Text<th>Right<th>Predicted<th class="number">Probability)";
+  std::string table = R"(<table><tr><th>Text<th>Expected<th>Predicted<th class="number">Probability)";
   for (const auto& mistake : evaluation.mistakes) {
     const std::string text =
         evaluation.task == "tagger"
@@ -122,7 +122,7 @@ std::string mistakes_section(const tasks::Evaluation& evaluation) {
 
 std::string report_page(std::string_view model, std::string_view data, const tasks::Evaluation& evaluation,
                         const tasks::History& history) {
-  const std::string title = "Report on " + html::escaped(model);
+  const std::string title = "Report on " + html::file_name(model);
   if (evaluation.labels.empty()) return html::document(title, "", curves_section(history));
   return html::document(
       title, fmt::format("A {}, scored on {}.", html::escaped(evaluation.task), html::escaped(data)),

@@ -33,7 +33,9 @@
 #include <heed/nn/attention.hpp>
 #include <heed/nn/encoder.hpp>
 #include <heed/nn/layers.hpp>
+#include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
+#include <heed/optim/adversarial.hpp>
 #include <heed/optim/optimizer.hpp>
 #include <heed/optim/schedule.hpp>
 #include <heed/optim/train.hpp>

@@ -106,6 +106,8 @@ Tensor embedding_bag(const Tensor& table, const Ids& ids, const Lengths& bags);
 enum class Pooling { mean, sum, max, first };
 /// `[tokens, width] → [sequences, width]`. An empty sequence gives zeros.
 Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling = Pooling::mean);
+/// Each sequence's row for every one of its tokens: `[sequences, width] → [tokens, width]`.
+Tensor spread(const Tensor& x, const Lengths& lengths);
 
 struct AttentionOptions {
   int heads = 1;

@@ -38,10 +38,12 @@ std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight) {
     return std::make_shared<const kernels::PackedMatrix>(as_rows(weight).transposed());
   };
   const auto& variable = detail::TensorAccess::variable(weight);
-  if (variable == nullptr || variable->set == 0 || is_recorded({weight})) return pack();
+  if (variable == nullptr || variable->set == 0) return pack();
   detail::Storage& storage = detail::TensorAccess::storage(weight);
   const std::scoped_lock lock(storage.packed_mutex);
-  if (storage.packed == nullptr) storage.packed = pack();
+  if (storage.packed != nullptr) return storage.packed;
+  if (is_recorded({weight})) return pack();
+  storage.packed = pack();
   return storage.packed;
 }
 

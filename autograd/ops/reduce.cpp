@@ -155,4 +155,19 @@ Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling) {
   });
 }
 
+Tensor spread(const Tensor& x, const Lengths& lengths) {
+  detail::require_matrix("spread", "input", x);
+  if (x.shape()[0] != lengths.size())
+    throw Error("spread: input {} does not fit {} sequences", x.shape().str(), lengths.size());
+  const Index width = x.shape()[1];
+  Tensor y = Tensor::empty({lengths.total(), width});
+  float* out = y.mutable_data();
+  detail::for_each_row(lengths.size(), lengths.longest() * width, [&](Index i) {
+    for (Index token = lengths.start(i); token < lengths.start(i + 1); ++token)
+      std::copy_n(x.data() + (i * width), width, out + (token * width));
+  });
+  return record("spread", y, {x},
+                [lengths](Backward& pass) { pass.add(0, pool(pass.gradient(), lengths, Pooling::sum)); });
+}
+
 }  // namespace heed

@@ -221,6 +221,8 @@ const std::vector<OpCase>& op_cases() {
     {OP(pool(a, staircase(40))), {{780, 37}}},
     {OP(pool(a, staircase(40), Pooling::max)), {{780, 37}}},
     {OP(pool(a, {})), {nothing}},
+    {OP(spread(a, {0, 5, 0, 1})), {{4, 5}}},
+    {OP(spread(a, staircase(40))), {{40, 37}}},
 
     {OP(attention(a, b, c, {5, 1, 0})), {{6, 5}, {6, 5}, {6, 5}}},
     {OP(attention(a, b, c, {0, 3, 0, 4}, {.heads = 2})), {{7, 2}, {7, 2}, {7, 6}}},

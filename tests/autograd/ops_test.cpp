@@ -194,6 +194,7 @@ BOOST_AUTO_TEST_CASE(shapes_that_do_not_fit_are_named_with_the_op) {
   REFUSED(embedding(ones({7}), {0}), "[7]");
   REFUSED(embedding_bag(x, {0, 1}, {9}), "2", "9");
   REFUSED(pool(x, {4, 5}), "[3, 7]", "9");
+  REFUSED(spread(x, {4, 5}), "[3, 7]", "2 sequences");
   REFUSED(attention(x, x, x, {4, 5}), "[3, 7]", "9");
   REFUSED(attention(x, ones({3, 4}), x, {3}), "[3, 7]", "[3, 4]");
   REFUSED(attention(x, x, y, {3}), "[5, 4]");

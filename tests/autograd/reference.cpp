@@ -268,6 +268,13 @@ Array pool(const Array& x, const Lengths& lengths, Pooling pooling) {
   return concatenate(pooled, 0);
 }
 
+Array spread(const Array& x, const Lengths& lengths) {
+  std::vector<Id> rows;
+  for (Id sequence = 0; sequence < lengths.size(); ++sequence)
+    rows.insert(rows.end(), lengths[sequence], sequence);
+  return gather(x, 0, rows);
+}
+
 std::vector<Array> attention_weights(const Array& q, const Array& k, const Lengths& lengths,
                                      const Heads& options) {
   std::vector<Array> weights;

@@ -70,6 +70,7 @@ Array layer_norm(const Array& x, const Array& weight, const Array& bias, double 
 Array embedding(const Array& table, const Ids& ids);
 Array embedding_bag(const Array& table, const Ids& ids, const Lengths& bags);
 Array pool(const Array& x, const Lengths& lengths, Pooling pooling = Pooling::mean);
+Array spread(const Array& x, const Lengths& lengths);
 
 struct Heads {
   int heads = 1;

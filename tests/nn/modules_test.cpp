@@ -2,6 +2,7 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/autograd/tape.hpp>
 #include <heed/nn/encoder.hpp>
+#include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
 
 #include "support/support.hpp"
@@ -263,6 +264,18 @@ BOOST_AUTO_TEST_CASE(settings_that_cannot_work_are_refused_when_the_module_is_ma
   BOOST_TEST(contains(refusal({.heads = 0}), "head"));
   BOOST_TEST(contains(refusal({.layers = -1}), "-1"));
   BOOST_TEST(contains(refusal({.width = 0}), "0"));
+}
+
+BOOST_AUTO_TEST_CASE(neighbours_stop_at_the_ends_of_each_sequence) {
+  check_composition(
+      [](const Scope& scope) { return nn::Neighbours(scope, width); },
+      [](const auto& module, const Tensor& x) { return module(x, lengths()); },
+      [](const auto& module, const Tensor& x) {
+        const Tensor padded = concatenate({x, Tensor::zeros({1, width})}, 0);  // row 13 is zeros
+        const Tensor before = gather(padded, 0, {13, 0, 1, 2, 3, 13, 13, 6, 7, 8, 9, 10, 11});
+        const Tensor after = gather(padded, 0, {1, 2, 3, 4, 13, 13, 7, 8, 9, 10, 11, 12, 13});
+        return x + matmul(concatenate({before, after}, 1), transpose(module.mix.weight)) + module.mix.bias;
+      });
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -91,7 +91,7 @@ Archive train_classifier(const std::vector<LabelledText>& examples, const std::v
 
   detail::Course course{
       .corpus = corpus,
-      .loss = [&](const detail::Lesson& lesson) { return model.network.loss(lesson); },
+      .loss = [&](const detail::Lesson& lesson) { return model.network.loss(model.parameters, lesson); },
       .dev_fingerprint = fingerprint_of(dev),
       .amend = [&](Archive& best) { best.set("config/temperature", model.best_temperature(dev)); }};
   if (!dev.empty()) course.dev_score = [&] { return model.dev_score(dev); };

@@ -64,10 +64,11 @@ Archive train_tagger(const std::vector<TaggedSentence>& examples, const std::vec
   std::optional<datasets::Corpus> segmentation;
   if (model.segment_lexicon) segmentation = segmentation_corpus(examples, *model.segment_lexicon);
 
-  detail::Course course{.corpus = corpus,
-                        .segmentation = segmentation ? &*segmentation : nullptr,
-                        .loss = [&](const detail::Lesson& lesson) { return model.network.loss(lesson); },
-                        .dev_fingerprint = fingerprint_of(dev)};
+  detail::Course course{
+      .corpus = corpus,
+      .segmentation = segmentation ? &*segmentation : nullptr,
+      .loss = [&](const detail::Lesson& lesson) { return model.network.loss(model.parameters, lesson); },
+      .dev_fingerprint = fingerprint_of(dev)};
   if (std::ranges::any_of(dev, has_a_tag)) course.dev_score = [&] { return model.dev_score(dev); };
   return detail::fit(model.parameters, model.blueprint, course, options);
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <heed/optim/train.hpp>
 #include <heed/tasks/detail/fit.hpp>
 
@@ -22,11 +23,12 @@ Tensor balancing_weights(const datasets::Corpus& corpus) {
 class Lessons {
  public:
   Lessons(const Course& course, const Recipe& recipe, std::uint64_t seed)
-      : batches_(course.corpus, batch_options(recipe, seed, recipe.word_dropout)),
+      : recipe_(recipe),
+        batches_(course.corpus, batch_options(recipe.batch_tokens, seed, recipe.word_dropout)),
         scoring_{.class_weights = recipe.class_weights ? balancing_weights(course.corpus) : Tensor(),
                  .smoothing = recipe.smoothing} {
     if (course.segmentation != nullptr) {
-      segmentation_.emplace(*course.segmentation, batch_options(recipe, seed + 1, 0));
+      segmentation_.emplace(*course.segmentation, batch_options((recipe.batch_tokens + 1) / 2, seed + 1, 0));
     }
   }
 
@@ -34,7 +36,9 @@ class Lessons {
   std::uint64_t fingerprint() const { return batches_.fingerprint(); }
 
   Lesson batch(Index epoch, Index i, int rank, int ranks) const {
-    Lesson lesson{.batch = batches_.batch(epoch, i, rank, ranks), .scoring = scoring_};
+    Lesson lesson{.batch = batches_.batch(epoch, i, rank, ranks),
+                  .scoring = scoring_,
+                  .adversarial = noise_size(epoch, i)};
     if (segmentation_) {
       lesson.segmentation = segmentation_->batch(epoch, i % segmentation_->count(epoch), rank, ranks);
     }
@@ -42,14 +46,25 @@ class Lessons {
   }
 
  private:
-  static datasets::BatchOptions batch_options(const Recipe& recipe, std::uint64_t seed, float word_dropout) {
-    return {.tokens = recipe.batch_tokens,
-            .epochs = recipe.epochs,
+  datasets::BatchOptions batch_options(int tokens, std::uint64_t seed, float word_dropout) const {
+    return {.tokens = tokens,
+            .epochs = recipe_.epochs,
             .seed = seed,
-            .max_length = recipe.max_length,
+            .max_length = recipe_.max_length,
             .word_dropout = word_dropout};
   }
 
+  /// Noise at full size from the first step would drown what little the embeddings hold.
+  float noise_size(Index epoch, Index i) const {
+    const float done =
+        (static_cast<float>(epoch) + (static_cast<float>(i) / static_cast<float>(count(epoch)))) /
+        static_cast<float>(recipe_.epochs);
+    const float grown =
+        (done - recipe_.adversarial_from) / (recipe_.adversarial_full - recipe_.adversarial_from);
+    return recipe_.adversarial * std::clamp(grown, 0.0F, 1.0F);
+  }
+
+  const Recipe& recipe_;
   datasets::Batches batches_;
   CrossEntropyOptions scoring_;
   std::optional<datasets::Batches> segmentation_;
@@ -57,7 +72,8 @@ class Lessons {
 
 optim::AdamOptions adam_options(const Recipe& recipe) {
   const auto table = [&](const char* scope) {
-    return optim::Group{.scope = scope, .learning_rate_factor = recipe.table_rate_factor, .lazy = true};
+    return optim::Group{
+        .scope = scope, .learning_rate_factor = recipe.table_rate_factor, .weight_decay = 0.0F, .lazy = true};
   };
   return {.learning_rate = recipe.learning_rate,
           .beta2 = recipe.beta2,

@@ -11,6 +11,7 @@ struct Lesson {
   datasets::Batch batch;
   CrossEntropyOptions scoring;                  // for `batch.labels`
   std::optional<datasets::Batch> segmentation;  // characters, labelled B, E, M or S
+  float adversarial = 0;                        // the size of the noise at this point of the run
 
   Index tokens() const { return batch.tokens() + (segmentation ? segmentation->tokens() : 0); }
 };

@@ -2,40 +2,74 @@
 #include <cmath>
 #include <heed/tasks/detail/recipe.hpp>
 
+// The values were chosen on dev data. docs/accuracy.md says what each part earns.
 namespace heed::tasks::detail {
 namespace {
 
-/// `usual` for a corpus of 200,000 tokens. One a quarter of that size gets twice as many, and so half the
-/// steps.
-int epochs_for(Index tokens, double usual) {
-  const double epochs = usual * std::sqrt(200'000 / static_cast<double>(tokens));
-  return static_cast<int>(std::lround(std::clamp(epochs, 2.0, 5 * usual)));
+/// `usual` for a corpus of 200,000 tokens, and more for a smaller one, up to `most`.
+double scaled(Index tokens, double usual, double power, double most) {
+  return std::min(most, usual * std::pow(200'000 / static_cast<double>(tokens), power));
+}
+
+int epochs_for(Index tokens, double usual, double power) {
+  return static_cast<int>(std::max(2L, std::lround(scaled(tokens, usual, power, 5 * usual))));
 }
 
 /// A small corpus gets small batches, or it would have too few steps.
 int batch_tokens_for(Index tokens) {
-  return static_cast<int>(std::clamp<Index>(tokens / 30, 32, 600));
+  return static_cast<int>(std::clamp<Index>(tokens / 50, 32, 600));
 }
 
-/// With `max_words` rows for words, the tables stay within 20 MB at width 128.
-Index buckets_for(Index tokens) {
-  return std::clamp<Index>(tokens / 2, 1'024, 28'000);
+/// The tables stay near 20 MB, which loads within a few hundredths of a second.
+Index buckets_for(Index tokens, Index most) {
+  return std::clamp<Index>(4 * tokens, 1'024, most);
+}
+
+/// Whether nearly every token is one character, as in Chinese or Japanese that comes without spaces.
+bool is_read_by_characters(const datasets::Corpus& corpus) {
+  const auto starts_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
+  Index single = 0;
+  for (Id form = 0; form < corpus.forms.size(); ++form) {
+    if (std::ranges::count_if(corpus.forms[form], starts_character) == 1) single += corpus.forms.count(form);
+  }
+  return 4 * single > 3 * corpus.lengths.total();
 }
 
 }  // namespace
 
 Recipe tagger_recipe(const datasets::Corpus& corpus) {
   const Index tokens = corpus.lengths.total();
-  const Index buckets = buckets_for(tokens);
+  const Index buckets = buckets_for(tokens, 48'000);
   Recipe recipe;
+  recipe.width = 96;
+  recipe.feed_forward = 192;
+  recipe.neighbours = true;
   recipe.features = {.buckets = buckets,
                      .prefixes = 5,
                      .suffixes = 5,
-                     .characters = corpus.tokenizer.needs_segmenter(),
+                     .max_ngram = 4,
                      .shape = true,
-                     .lower_case = true};
+                     .lower_case = true,
+                     .bigrams = true};
+  if (corpus.tokenizer.needs_segmenter()) {  // its words are short, and each character means something
+    recipe.features = {.buckets = buckets,
+                       .prefixes = 2,
+                       .suffixes = 2,
+                       .characters = true,
+                       .shape = true,
+                       .lower_case = true};
+  }
   recipe.segment_features = {.buckets = buckets, .characters = true, .shape = true, .bigrams = true};
-  recipe.epochs = epochs_for(tokens, 12);
+
+  recipe.dropout = 0.2F;
+  recipe.input_dropout = 0.3F;
+  recipe.word_dropout = 1;
+  recipe.adversarial = 0.06F;
+  recipe.adversarial_from = 0.2F;
+  recipe.learning_rate = 3e-3F;
+  recipe.weight_decay = 0.1F;
+  recipe.average_decay = 0.998F;
+  recipe.epochs = epochs_for(tokens, 10, 0.35);
   recipe.batch_tokens = batch_tokens_for(tokens);
   return recipe;
 }
@@ -43,14 +77,25 @@ Recipe tagger_recipe(const datasets::Corpus& corpus) {
 Recipe classifier_recipe(const datasets::Corpus& corpus) {
   const Index tokens = corpus.lengths.total();
   Recipe recipe;
-  recipe.features = {.buckets = buckets_for(tokens),
-                     .prefixes = 5,
-                     .suffixes = 5,
-                     .shape = true,
-                     .lower_case = true,
+  recipe.width = 64;
+  recipe.feed_forward = 128;
+  recipe.layers = 1;
+  recipe.features = {.buckets = buckets_for(tokens, 65'536),
+                     .prefixes = 4,
+                     .suffixes = 3,
+                     .min_ngram = 5,
+                     .max_ngram = 6,
                      .bigrams = true};
+  if (is_read_by_characters(corpus)) {  // the model has to put the words together itself
+    recipe.features = {.buckets = recipe.features.buckets, .bigrams = true};
+    recipe.neighbours = true;
+  }
+  recipe.embedding_deviation = 0.003F;  // a rare word then says next to nothing until it is learned
+
+  recipe.token_weight = 0.3F;
+  recipe.adversarial = static_cast<float>(scaled(tokens, 0.09, 0.35, 0.18));
   recipe.learning_rate = 1e-3F;
-  recipe.epochs = epochs_for(tokens, 5);
+  recipe.epochs = epochs_for(tokens, 5, 0.25);
   recipe.batch_tokens = batch_tokens_for(tokens);
   return recipe;
 }

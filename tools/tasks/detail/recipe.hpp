@@ -14,6 +14,7 @@ struct Architecture {
   int layers = 2;
   int feed_forward = 256;
   bool attention = true;
+  bool neighbours = false;
   int relative_reach = 8;
   Positions positions = Positions::learned;
   int max_length = 256;
@@ -36,8 +37,12 @@ struct Recipe : Architecture {
   float word_dropout = 0.25F;  // see BatchOptions
   float smoothing = 0.05F;
   bool class_weights = false;
-  float fine_weight = 0.5F;  // of the loss on the second tags
-  float segment_weight = 1;  // of the loss on segmentation
+  float fine_weight = 0.5F;    // of the loss on the second tags
+  float segment_weight = 1;    // of the loss on segmentation
+  float token_weight = 0;      // of the loss on each token of a text guessing the text's label
+  float adversarial = 0;       // the size of the noise on the embeddings; see optim::adversarial
+  float adversarial_from = 0;  // the shares of the run between which it grows from nothing
+  float adversarial_full = 0.3F;
 
   int epochs = 1;
   int patience = 0;
@@ -60,6 +65,7 @@ void for_each_setting(AnyRecipe& recipe, const Visit& visit) {
   visit("layers", recipe.layers);
   visit("feed_forward", recipe.feed_forward);
   visit("attention", recipe.attention);
+  visit("neighbours", recipe.neighbours);
   visit("relative_reach", recipe.relative_reach);
   visit("positions", recipe.positions);
   visit("max_length", recipe.max_length);
@@ -78,6 +84,10 @@ void for_each_setting(AnyRecipe& recipe, const Visit& visit) {
   visit("class_weights", recipe.class_weights);
   visit("fine_weight", recipe.fine_weight);
   visit("segment_weight", recipe.segment_weight);
+  visit("token_weight", recipe.token_weight);
+  visit("adversarial", recipe.adversarial);
+  visit("adversarial_from", recipe.adversarial_from);
+  visit("adversarial_full", recipe.adversarial_full);
   visit("epochs", recipe.epochs);
   visit("patience", recipe.patience);
   visit("batch_tokens", recipe.batch_tokens);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/optim/adversarial.hpp>
 #include <heed/tasks/detail/lesson.hpp>
 #include <heed/tasks/detail/text_encoder.hpp>
 
@@ -39,12 +40,18 @@ struct TaggerNetwork {
   /// → `[rows, labels]`
   Tensor operator()(const datasets::Batch& batch) const { return head(encoder(batch)); }
 
-  Tensor loss(const Lesson& lesson) const {
+  Tensor loss(Parameters& parameters, const Lesson& lesson) const {
+    const datasets::Batch& batch = lesson.batch;
     const CrossEntropyOptions smoothed{.smoothing = recipe.smoothing};
-    const Tensor x = encoder(lesson.batch);
-    Tensor total = cross_entropy(head(x), lesson.batch.labels, lesson.scoring);
+    const auto plain_loss = [&](const Tensor& embedded) {
+      return cross_entropy(head(encoder.encode(embedded, batch.lengths)), batch.labels);
+    };
+    const Tensor noisy =
+        optim::adversarial(parameters, encoder.embed(batch), batch.lengths, lesson.adversarial, plain_loss);
+    const Tensor x = encoder.encode(noisy, batch.lengths);
+    Tensor total = cross_entropy(head(x), batch.labels, lesson.scoring);
     if (fine_head) {
-      total = total + recipe.fine_weight * cross_entropy((*fine_head)(x), lesson.batch.fine_labels, smoothed);
+      total = total + recipe.fine_weight * cross_entropy((*fine_head)(x), batch.fine_labels, smoothed);
     }
     if (segmenter && lesson.segmentation) {
       const Tensor logits = (*segmenter)(encoder, *lesson.segmentation);

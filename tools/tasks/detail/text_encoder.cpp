@@ -13,8 +13,10 @@ TextEncoder::TextEncoder(const Scope& scope, const Blueprint& blueprint)
         {scope / "vectors", blueprint.lexicon.words.size(), blueprint.vector_width, init::constant(0)},
         {scope / "vector_projection", blueprint.vector_width, recipe_.width, nn::Linear::Bias::no}};
   }
+  if (recipe_.neighbours) neighbours_.emplace(scope / "neighbours", recipe_.width);
   if (recipe_.positions == Positions::learned) {
-    positions_.emplace(scope / "positions", recipe_.max_length, recipe_.width);
+    positions_.emplace(scope / "positions", recipe_.max_length, recipe_.width,
+                       init::normal(recipe_.embedding_deviation));
   }
   if (recipe_.attention) {
     encoder_.emplace(scope / "encoder", nn::EncoderOptions{.width = recipe_.width,
@@ -47,13 +49,14 @@ Tensor TextEncoder::embed(const datasets::Batch& batch) const {
 }
 
 Tensor TextEncoder::encode(const Tensor& embedded, const Lengths& lengths) const {
-  Tensor x = add_positions(dropout(embedded, recipe_.input_dropout), lengths);
+  Tensor x = add_context(dropout(embedded, recipe_.input_dropout), lengths);
   if (encoder_) return (*encoder_)(x, lengths);
   for (const auto& layer : plain_layers_) x = layer.feed_forward(layer.norm(x), x);
   return plain_norm_ ? (*plain_norm_)(x) : x;
 }
 
-Tensor TextEncoder::add_positions(const Tensor& x, const Lengths& lengths) const {
+Tensor TextEncoder::add_context(const Tensor& tokens, const Lengths& lengths) const {
+  const Tensor x = neighbours_ ? (*neighbours_)(tokens, lengths) : tokens;
   if (positions_) return (*positions_)(x, lengths);
   if (recipe_.positions == Positions::none) return x;
   return nn::SinusoidalPositions{.scale = recipe_.sinusoid_scale}(x, lengths);
@@ -62,7 +65,7 @@ Tensor TextEncoder::add_positions(const Tensor& x, const Lengths& lengths) const
 std::vector<Tensor> TextEncoder::attention_weights(const datasets::Batch& batch) const {
   std::vector<Tensor> layers;
   if (!encoder_) return layers;
-  for (const auto& layer : encoder_->weights(add_positions(embed(batch), batch.lengths), batch.lengths)) {
+  for (const auto& layer : encoder_->weights(add_context(embed(batch), batch.lengths), batch.lengths)) {
     layers.push_back(layer.front());
   }
   return layers;

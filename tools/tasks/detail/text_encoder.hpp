@@ -2,6 +2,7 @@
 
 #include <heed/datasets/batches.hpp>
 #include <heed/nn/encoder.hpp>
+#include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
 #include <heed/tasks/detail/blueprint.hpp>
 #include <optional>
@@ -17,7 +18,7 @@ class TextEncoder {
   Tensor operator()(const datasets::Batch& batch) const { return encode(embed(batch), batch.lengths); }
   /// Each token alone: the sum of its word's row, its features' rows and its projected word vector.
   Tensor embed(const datasets::Batch& batch) const;
-  /// Dropout, positions and the layers.
+  /// Dropout, neighbours, positions and the layers.
   Tensor encode(const Tensor& embedded, const Lengths& lengths) const;
 
   /// For each layer, the weights of the first sequence: `[heads, queries, keys]`.
@@ -34,12 +35,13 @@ class TextEncoder {
     nn::FeedForward feed_forward;
   };
 
-  Tensor add_positions(const Tensor& x, const Lengths& lengths) const;
+  Tensor add_context(const Tensor& x, const Lengths& lengths) const;
 
   Recipe recipe_;
   nn::Embedding words_;
   nn::Embedding features_;
   std::optional<WordVectors> vectors_;
+  std::optional<nn::Neighbours> neighbours_;
   std::optional<nn::LearnedPositions> positions_;
   std::optional<nn::Encoder> encoder_;
   std::vector<LayerWithoutAttention> plain_layers_;  // these two stand in for an absent encoder

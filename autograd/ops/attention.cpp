@@ -166,6 +166,7 @@ std::vector<Tensor> attention_weights(const Tensor& q, const Tensor& k, const Le
                        options);
   std::vector<Tensor> weights;
   std::vector<float*> places;
+  places.reserve(lengths.size());
   for (Index i = 0; i < lengths.size(); ++i) {
     places.push_back(
         weights.emplace_back(Tensor::empty({options.heads, lengths[i], lengths[i]})).mutable_data());

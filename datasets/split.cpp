@@ -4,6 +4,7 @@
 #include <heed/core/random.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/datasets/vocabulary.hpp>
+#include <numeric>
 
 namespace heed::datasets {
 namespace {
@@ -46,6 +47,10 @@ Split<Example> hold_out_strata(std::vector<Example> examples, std::vector<std::v
 
 std::string overlap_key(const LabelledText& example) {
   return example.text;
+}
+
+std::string overlap_key(const TextPair& example) {
+  return example.source;
 }
 
 std::string overlap_key(const TaggedSentence& example) {
@@ -95,6 +100,19 @@ Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const Spli
     strata[rarest + 1].push_back(i);
   }
   return hold_out_strata(std::move(sentences), std::move(strata), options);
+}
+
+Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options) {
+  constexpr double most = 1'000;
+  SplitOptions capped = options;
+  if (options.share < 1) capped.share = std::min(options.share, most / static_cast<double>(pairs.size() + 1));
+  std::vector<Index> all(pairs.size());
+  std::iota(all.begin(), all.end(), 0);
+  return hold_out_strata(std::move(pairs), {std::move(all)}, capped);
+}
+
+Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test) {
+  return overlap_of(train, test);
 }
 
 Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test) {

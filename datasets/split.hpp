@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <heed/core/shape.hpp>
 #include <heed/datasets/examples.hpp>
+#include <heed/datasets/pairs.hpp>
 #include <span>
 #include <vector>
 
@@ -24,9 +25,13 @@ struct Split {
 /// of the input. Throws if the share is out of range.
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
+/// The same without labels, and of 1,000 pairs at most, since scoring them means translating them.
+Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options = {});
 
 /// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels.
 Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test);
 Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
+/// The same for the sources of pairs.
+Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test);
 
 }  // namespace heed::datasets

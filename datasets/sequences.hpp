@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <heed/core/ids.hpp>
+#include <heed/core/lengths.hpp>
+#include <heed/core/tensor.hpp>
+#include <heed/datasets/plan.hpp>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace heed::datasets {
+
+/// An example made of real numbers: the frames of a sound, the patches of an image, or one row of a table.
+struct Sequence {
+  Tensor values;        // [length, width]
+  Id label = no_label;  // a class to predict
+  Tensor target{};      // numbers to predict, of any one shape; or absent
+};
+
+/// Sequences laid end to end, without padding.
+struct SequenceBatch {
+  Tensor values;    // [tokens, width]
+  Lengths lengths;  // the rows of each sequence
+  Ids labels;       // [examples]
+  Tensor targets;   // [examples, ...] or absent
+  /// Their positions among the sequences given.
+  std::vector<Index> examples;
+
+  Index tokens() const { return lengths.total(); }
+};
+
+/// The batches of some sequences, made on demand: a source for the training loop.
+class SequenceBatches {
+ public:
+  /// Shares the tensors. Throws, naming the sequence, if widths or the shapes of targets differ or a number
+  /// is not finite; and unless the budget is positive.
+  SequenceBatches(std::vector<Sequence> sequences, const PlanOptions& options);
+
+  /// The number of batches in an epoch, counted from 0.
+  Index count(Index epoch) const;
+  /// One rank's share of batch `i`. Throws if there is no such batch or rank.
+  SequenceBatch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
+  /// Changes with the data and the options.
+  std::uint64_t fingerprint() const;
+
+  class Iterator {
+   public:
+    using value_type = SequenceBatch;
+    using difference_type = std::ptrdiff_t;
+
+    SequenceBatch operator*() const { return source_->batch(0, i_); }
+    Iterator& operator++();
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return i_ == source_->count(0); }
+
+   private:
+    friend class SequenceBatches;
+    const SequenceBatches* source_ = nullptr;
+    Index i_ = 0;
+  };
+  /// As a range it covers one epoch, the first.
+  Iterator begin() const;
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+inline SequenceBatches batches(std::vector<Sequence> sequences, const PlanOptions& options = {}) {
+  return {std::move(sequences), options};
+}
+
+/// All the sequences as one batch, in their order. Throws as SequenceBatches does, and if there are none.
+SequenceBatch sequence_batch(std::span<const Sequence> sequences);
+
+}  // namespace heed::datasets

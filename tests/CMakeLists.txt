@@ -3,6 +3,11 @@ add_library(test_support OBJECT ${sources})
 heed_configure(test_support)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC Boost::unit_test_framework)
+heed_use_optional(test_support SENTENCEPIECE AUDIO MPI)
+target_compile_definitions(test_support PUBLIC HEED_MPIEXEC="$<$<BOOL:${HEED_WITH_MPI}>:${MPIEXEC_EXECUTABLE}>")
+
+# Programs that the tests start, such as the ranks of an MPI job.
+heed_add_programs(tests/programs program_ heed::heed)
 
 # One program for the tests in tests/`folder`. It links only the layers named, which shows that they need no other.
 function(heed_add_tests folder)
@@ -13,7 +18,8 @@ function(heed_add_tests folder)
   string(REPLACE "/" "_" name "test_${folder}")
   add_executable(${name} ${sources})
   heed_configure(${name})
-  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support nlohmann_json::nlohmann_json ${ARGN})
+  heed_use_optional(${name} SENTENCEPIECE AUDIO MPI)
   target_compile_options(${name} PRIVATE -O0)  # the time goes into compiling tests, not into running them
   add_test(NAME ${folder} COMMAND ${name} --log_level=message)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT
@@ -24,8 +30,8 @@ heed_add_tests(core heed_core HDF5::HDF5)
 heed_add_tests(autograd heed_core heed_autograd)
 heed_add_tests(nn heed_core heed_autograd heed_nn)
 heed_add_tests(optim heed_core heed_autograd heed_optim)
-heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv nlohmann_json::nlohmann_json)
-heed_add_tests(tools heed::heed $<TARGET_NAME_IF_EXISTS:heed_tasks> nlohmann_json::nlohmann_json)
+heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv)
+heed_add_tests(tools heed::tasks)
 
 if(NOT HEED_SANITIZE)
   add_subdirectory(docs)

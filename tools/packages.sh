@@ -1,31 +1,37 @@
 # shellcheck shell=bash
 # The system packages that Heed needs, and how to install them. Sourced by the other scripts.
 
-# Group, name on Debian and Ubuntu, and the program or header that shows its presence on other systems.
+# Group, name on Debian and Ubuntu, and the program, header or folder that shows its presence on other systems.
 heed_packages='
-build  g++                 c++
-build  cmake               cmake
-build  ninja-build         ninja
-build  pkg-config          pkg-config
-build  libblis-openmp-dev  blis.h
-build  libhwy-dev          hwy/highway.h
-build  libfmt-dev          fmt/core.h
-build  libhdf5-dev         hdf5.h
-build  zlib1g-dev          zlib.h
-build  libutf8proc-dev     utf8proc.h
-build  nlohmann-json3-dev  nlohmann/json.hpp
-build  libcli11-dev        CLI/CLI.hpp
-run    curl                curl
-run    ca-certificates     curl
-run    hdf5-tools          h5dump
-test   libboost-test-dev   boost/test/unit_test.hpp
-test   python3-h5py        python3
-lint   git                 git
-lint   clang-format-19     clang-format-19
-lint   clang-tidy-19       clang-tidy-19
-lint   libomp-19-dev       clang-tidy-19
-lint   shellcheck          shellcheck
-lint   python3-venv        python3
+build  g++                    c++
+build  cmake                  cmake
+build  ninja-build            ninja
+build  pkg-config             pkg-config
+build  libblis-openmp-dev     blis.h
+build  libhwy-dev             hwy/highway.h
+build  libfmt-dev             fmt/core.h
+build  libhdf5-dev            hdf5.h
+build  zlib1g-dev             zlib.h
+build  libutf8proc-dev        utf8proc.h
+build  nlohmann-json3-dev     nlohmann/json.hpp
+build  libcli11-dev           CLI/CLI.hpp
+run    curl                   curl
+run    ca-certificates        curl
+run    hdf5-tools             h5dump
+extra  libsentencepiece-dev   sentencepiece_processor.h
+extra  libsndfile1-dev        sndfile.h
+extra  libkissfft-dev         kiss_fftr.h
+extra  libopenmpi-dev         mpicc
+extra  openmpi-bin            mpiexec
+test   dataset-fashion-mnist  /usr/share/datasets/fashion-mnist
+test   libboost-test-dev      boost/test/unit_test.hpp
+test   python3-h5py           python3
+lint   git                    git
+lint   clang-format-19        clang-format-19
+lint   clang-tidy-19          clang-tidy-19
+lint   libomp-19-dev          clang-tidy-19
+lint   shellcheck             shellcheck
+lint   python3-venv           python3
 '
 
 has_apt() {
@@ -42,6 +48,8 @@ is_installed() {
       if [[ -e $prefix/include/$2 ]] || compgen -G "$prefix/include/*/$2" >/dev/null; then return 0; fi
     done
     return 1
+  elif [[ $2 == /* ]]; then
+    [[ -e $2 ]]
   else
     command -v "$2" >/dev/null
   fi

@@ -35,6 +35,41 @@ add_library(BLIS::BLIS UNKNOWN IMPORTED)
 set_target_properties(BLIS::BLIS PROPERTIES
   IMPORTED_LOCATION "${BLIS_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${BLIS_INCLUDE_DIR}")
 
+# Sets HEED_WITH_`part` to 0 or 1, from the switch HEED_`part` and from whether its libraries were found.
+function(heed_decide part found name packages)
+  set(HEED_WITH_${part} 0 PARENT_SCOPE)
+  string(TOUPPER "${HEED_${part}}" wanted)
+  if(NOT wanted)
+    message(STATUS "Heed: without ${name}, as HEED_${part} is OFF")
+  elseif(found)
+    message(STATUS "Heed: with ${name}")
+    set(HEED_WITH_${part} 1 PARENT_SCOPE)
+  elseif(wanted STREQUAL AUTO)
+    message(STATUS "Heed: without ${name}. To have it, on Debian or Ubuntu: apt install ${packages}")
+  else()
+    heed_require(FALSE "${name}, as HEED_${part} is ON" "${packages}")
+  endif()
+endfunction()
+
+if(HEED_SENTENCEPIECE)
+  pkg_check_modules(sentencepiece QUIET IMPORTED_TARGET sentencepiece)
+endif()
+heed_decide(SENTENCEPIECE "${sentencepiece_FOUND}" SentencePiece libsentencepiece-dev)
+
+if(HEED_AUDIO)
+  pkg_check_modules(audio QUIET IMPORTED_TARGET sndfile kissfft-float)
+endif()
+heed_decide(AUDIO "${audio_FOUND}" "libsndfile and KISS FFT" "libsndfile1-dev libkissfft-dev")
+
+if(HEED_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+heed_decide(MPI "${MPI_C_FOUND}" MPI "libopenmpi-dev openmpi-bin")
+
+set(heed_with_SENTENCEPIECE PkgConfig::sentencepiece)
+set(heed_with_AUDIO PkgConfig::audio)
+set(heed_with_MPI MPI::MPI_C)
+
 if(HEED_TESTS)
   heed_find(Boost libboost-test-dev CONFIG COMPONENTS unit_test_framework)
 endif()

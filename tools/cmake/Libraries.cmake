@@ -13,11 +13,15 @@ function(heed_add_layer folder)
   target_link_libraries(heed PRIVATE ${ARGN})
 endfunction()
 
-heed_add_layer(core OpenMP::OpenMP_CXX BLIS::BLIS PkgConfig::hwy HDF5::HDF5 ZLIB::ZLIB)
+heed_add_layer(core OpenMP::OpenMP_CXX BLIS::BLIS PkgConfig::hwy HDF5::HDF5 ZLIB::ZLIB nlohmann_json::nlohmann_json)
 heed_add_layer(autograd)
-heed_add_layer(nn)
+heed_add_layer(nn nlohmann_json::nlohmann_json)
 heed_add_layer(optim)
 heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::utf8proc nlohmann_json::nlohmann_json)
+
+heed_use_optional(heed_core MPI)
+heed_use_optional(heed_datasets SENTENCEPIECE AUDIO)
+heed_use_optional(heed MPI SENTENCEPIECE AUDIO)
 
 target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 

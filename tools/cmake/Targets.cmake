@@ -24,6 +24,32 @@ function(heed_configure target)
   endif()
 endfunction()
 
+# Tells `target` which of the optional parts named are built, and links their libraries.
+function(heed_use_optional target)
+  foreach(part ${ARGN})
+    target_compile_definitions(${target} PRIVATE HEED_WITH_${part}=${HEED_WITH_${part}})
+    if(HEED_WITH_${part})
+      target_link_libraries(${target} PRIVATE ${heed_with_${part}})
+    endif()
+  endforeach()
+  if(MPI IN_LIST ARGN)
+    target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)  # the C interface only
+  endif()
+endfunction()
+
+# Makes a program of each .cpp file in `folder`. Its target is the file's name after `prefix`.
+function(heed_add_programs folder prefix)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
+  foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    add_executable(${prefix}${name} ${source})
+    heed_configure(${prefix}${name})
+    target_link_libraries(${prefix}${name} PRIVATE ${ARGN})
+    set_target_properties(${prefix}${name} PROPERTIES
+      OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}" UNITY_BUILD OFF)
+  endforeach()
+endfunction()
+
 # Sets `variable` to every .cpp file under `folder`.
 function(heed_sources variable folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")

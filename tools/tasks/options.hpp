@@ -21,8 +21,11 @@ struct TrainOptions {
   bool resume = false;
   /// Saves the run every so many steps; 0 leaves it to a timer.
   int checkpoint_every = 0;
-  /// A model to fine-tune. It fixes the shape of the network, and gains new words and labels.
+  /// A model to fine-tune: a MODEL.h5, or the folder of a Hugging Face BERT. It fixes the shape of the
+  /// network, and gains new labels; unless it is a BERT, also new words.
   std::string from{};
+  /// Leaves a BERT's embeddings and its lowest so many layers as they are, which saves their backward pass.
+  std::optional<int> frozen_layers{};
   /// Word vectors to start from, in GloVe, word2vec or fastText text format.
   std::string vectors{};
   /// `pretokenized` makes a model that always splits at spaces alone.
@@ -48,6 +51,8 @@ struct TrainOptions {
   std::optional<Positions> positions{};
   /// False leaves each layer only its feed-forward part, to measure what attention earns.
   std::optional<bool> attention{};
+  /// The most entries of a vocabulary of subwords that the task learns.
+  std::optional<int> subwords{};
 };
 
 }  // namespace heed::tasks

@@ -2,7 +2,7 @@
 
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/tasks/detail/recipe.hpp>
-#include <heed/tasks/results.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <string>
 #include <vector>
 
@@ -26,7 +26,6 @@ struct Blueprint {
 Archive describe(const Blueprint& blueprint);
 /// Throws, naming the file, unless it holds a model for `task`; or for either task, if that is empty.
 Blueprint read_blueprint(const Archive& checkpoint, std::string_view task = {});
-History read_history(const Archive& checkpoint);
 
 /// Throws if a size is out of range.
 void check_recipe(const Recipe& recipe);

@@ -4,6 +4,7 @@
 #include <heed/core/random.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/datasets/vocabulary.hpp>
+#include <map>
 #include <numeric>
 
 namespace heed::datasets {
@@ -100,6 +101,15 @@ Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const Spli
     strata[rarest + 1].push_back(i);
   }
   return hold_out_strata(std::move(sentences), std::move(strata), options);
+}
+
+Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options) {
+  std::map<Id, std::vector<Index>> by_label;
+  for (Index i = 0; i < std::ssize(sequences); ++i) by_label[sequences[i].label].push_back(i);
+  std::vector<std::vector<Index>> strata;
+  strata.reserve(by_label.size());
+  for (auto& [label, stratum] : by_label) strata.push_back(std::move(stratum));
+  return hold_out_strata(std::move(sequences), std::move(strata), options);
 }
 
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options) {

@@ -4,6 +4,7 @@
 #include <heed/core/shape.hpp>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/pairs.hpp>
+#include <heed/datasets/sequences.hpp>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Split {
 /// of the input. Throws if the share is out of range.
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
+Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options = {});
 /// The same without labels, and of 1,000 pairs at most, since scoring them means translating them.
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options = {});
 

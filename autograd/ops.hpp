@@ -109,10 +109,18 @@ Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling = Pooling::
 /// Each sequence's row for every one of its tokens: `[sequences, width] → [tokens, width]`.
 Tensor spread(const Tensor& x, const Lengths& lengths);
 
+/// What turns a query's scores into weights. `relu` is max(score, 0), divided by the number of keys it sees.
+enum class Weighting { softmax, relu };
+
 struct AttentionOptions {
   int heads = 1;
   /// `[heads, 2·reach + 1]`, added to the scores: column `reach + (key − query)`, the distance cut to ±reach.
   Tensor relative_bias{};
+  /// A query sees no key after its own place.
+  bool causal = false;
+  /// If positive, a query sees only keys up to this far away, and time too is linear in the length.
+  Index window = 0;
+  Weighting weighting = Weighting::softmax;
 };
 /// `softmax(QKᵀ / √d_k) V` within each sequence and head, in memory linear in the length.
 /// q and k `[tokens, heads·d_k]`, v `[tokens, heads·d_v]` → `[tokens, heads·d_v]`.
@@ -120,9 +128,26 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Length
                  const AttentionOptions& options = {});
 /// The same, with Q, K and V side by side: `[tokens, 3·width] → [tokens, width]`.
 Tensor attention(const Tensor& qkv, const Lengths& lengths, const AttentionOptions& options = {});
+/// Sequence i of the queries attends to sequence i of the keys and values; one with no keys gives zeros.
+/// Where places matter, the queries stand at the last keys, as with a key-value cache. So `causal` and
+/// `window` need at least as many keys as queries.
+Tensor cross_attention(const Tensor& q, const Tensor& k, const Tensor& v, const Lengths& query_lengths,
+                       const Lengths& key_lengths, const AttentionOptions& options = {});
 /// The weights that `attention` uses, as constants: `[heads, queries, keys]` for each sequence.
 std::vector<Tensor> attention_weights(const Tensor& q, const Tensor& k, const Lengths& lengths,
                                       const AttentionOptions& options = {});
+/// The same for `cross_attention`.
+std::vector<Tensor> cross_attention_weights(const Tensor& q, const Tensor& k, const Lengths& query_lengths,
+                                            const Lengths& key_lengths, const AttentionOptions& options = {});
+
+struct RotaryOptions {
+  int heads = 1;
+  float base = 10'000;
+  Index first_place = 0;  // of each sequence's first token
+};
+/// Rotary positions, for queries and keys `[tokens, heads·d]` with d even. In each head of the token at place
+/// p, columns i and i + d/2 turn as a point through the angle p / base^(2i/d).
+Tensor rotate_positions(const Tensor& x, const Lengths& lengths, const RotaryOptions& options = {});
 
 // Losses. Each is a scalar mean that carries its weight (see `loss_weight`), and is 0 when there is nothing
 // to score.

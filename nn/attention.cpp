@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdlib>
 #include <heed/autograd/tape.hpp>
 #include <heed/core/error.hpp>
@@ -19,6 +20,19 @@ Tensor looking_at_neighbours(const Shape& shape, Random& /*random*/) {
     }
   }
   return {shape, bias};
+}
+
+/// The queries, keys and values in `packed`.
+std::array<Tensor, 3> unpacked(const MultiHeadAttention& module, const Tensor& packed,
+                               const Lengths& lengths) {
+  const Index width = module.output.weight.shape()[1];
+  std::array<Tensor, 3> parts;
+  for (Index i = 0; i < 3; ++i) {
+    parts[i] = slice(packed, -1, i * width, (i + 1) * width);
+    if (module.rotary && i < 2)
+      parts[i] = rotate_positions(parts[i], lengths, {.heads = module.attention.heads});
+  }
+  return parts;
 }
 
 }  // namespace
@@ -44,8 +58,12 @@ AttentionWeights AttentionHead::weights(const Tensor& x, const Lengths& lengths)
 MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options)
     : qkv(scope / "qkv", options.width, 3 * options.width),
       output(scope / "output", options.width, options.width),
-      attention{.heads = options.heads},
-      dropout(options.dropout) {
+      attention{.heads = options.heads,
+                .causal = options.causal,
+                .window = options.window,
+                .weighting = options.weighting},
+      dropout(options.dropout),
+      rotary(options.rotary) {
   if (options.heads < 1 || options.width < 1 || options.width % options.heads != 0) {
     throw Error("attention: a width of {} cannot be split into {} heads", options.width, options.heads);
   }
@@ -56,14 +74,15 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
 }
 
 Tensor MultiHeadAttention::operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual) const {
-  return output(heed::attention(qkv(x), lengths, attention), {.dropout = dropout, .residual = residual});
+  const LinearOptions finish{.dropout = dropout, .residual = residual};
+  if (!rotary) return output(heed::attention(qkv(x), lengths, attention), finish);
+  const auto [q, k, v] = unpacked(*this, qkv(x), lengths);
+  return output(heed::attention(q, k, v, lengths, attention), finish);
 }
 
 AttentionWeights MultiHeadAttention::weights(const Tensor& x, const Lengths& lengths) const {
-  const Tensor packed = detach(qkv(x));
-  const Index width = output.weight.shape()[1];
-  return attention_weights(slice(packed, -1, 0, width), slice(packed, -1, width, 2 * width), lengths,
-                           attention);
+  const auto [q, k, v] = unpacked(*this, detach(qkv(x)), lengths);
+  return attention_weights(q, k, lengths, attention);
 }
 
 }  // namespace heed::nn

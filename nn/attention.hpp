@@ -27,6 +27,11 @@ struct MultiHeadAttentionOptions {
   /// If positive, each head learns a bias for every distance up to this one. Heads start out looking at
   /// neighbours.
   int relative_reach = 0;
+  bool causal = false;  // this and the next two: see AttentionOptions
+  Index window = 0;
+  Weighting weighting = Weighting::softmax;
+  /// Turns queries and keys by their places (see `rotate_positions`), so that the input needs no positions.
+  bool rotary = false;
 };
 
 /// Several heads side by side, joined by the output matrix: `[tokens, width] → [tokens, width]`
@@ -35,6 +40,7 @@ struct MultiHeadAttention {
   Linear output;
   AttentionOptions attention;
   float dropout;
+  bool rotary;
 
   MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options);
 

@@ -18,8 +18,12 @@ struct EncoderOptions {
   float dropout = 0.1F;    // on the two residual branches
   Norm norm = Norm::before;
   Activation activation = Activation::gelu;
-  int relative_reach = 0;  // see MultiHeadAttentionOptions
+  int relative_reach = 0;  // see MultiHeadAttentionOptions, as for the last four
   float norm_epsilon = 1e-5F;
+  bool causal = false;
+  Index window = 0;
+  Weighting weighting = Weighting::softmax;
+  bool rotary = false;
 };
 
 /// Attention, then a feed-forward network, each on a residual branch: `[tokens, width] → [tokens, width]`

@@ -6,18 +6,26 @@
 // time and are computed again in the backward pass, so memory is linear in the length.
 namespace heed::kernels {
 
+/// Further than any two tokens lie apart.
+inline constexpr Index any_distance = Index{1} << 40;
+
+/// Every query must see at least one key.
 struct Head {
-  Matrix q;                              // [length, d_k]
-  Matrix k;                              // [length, d_k]
-  Matrix v;                              // [length, d_v]
+  Matrix q;                              // [queries, d_k]
+  Matrix k;                              // [keys, d_k]
+  Matrix v;                              // [keys, d_v]
+  Index offset = 0;                      // query i stands where key offset + i does
+  Index before = any_distance;           // how far back a query sees
+  Index after = any_distance;            // and ahead; limited whenever `before` is
+  bool relu = false;                     // weights are max(score, 0) / keys seen, not the softmax
   const float* relative_bias = nullptr;  // [2·reach + 1]
   Index reach = 0;
 };
 
 struct HeadResults {
-  Output context;            // [length, d_v]
-  float* log_normalisers;    // [length]: log Σ e^score, if wanted for the backward pass
-  float* weights = nullptr;  // [length, length], if wanted
+  Output context;          // [queries, d_v]
+  float* log_normalisers;  // [queries]: log Σ e^score, if wanted for the backward pass
+  Output weights{};        // [queries, keys], if wanted; those of keys out of sight may be left as they are
 };
 
 /// Computes the rows [first_query, end_query) of the results.

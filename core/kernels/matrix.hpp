@@ -38,6 +38,9 @@ struct Output {
   bool accumulate = false;  // add to what is there
 
   float* row(Index i) const { return data + (i * stride); }
+  Output from(Index first_row, Index first_column) const {
+    return {row(first_row) + first_column, stride, accumulate};
+  }
 };
 
 }  // namespace heed::kernels

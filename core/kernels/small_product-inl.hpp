@@ -21,13 +21,22 @@ struct Panels {
   const float* data;
   Index depth;
   Index columns;
+  Index stride;  // from one panel to the next
 
   static Index size(Index depth, Index columns) {
     return ceil_divide(columns, panel_width) * panel_stride(depth, panel_width);
   }
   static Panels of(const Matrix& source, float* memory) {
     kernels::pack(source, panel_width, memory);
-    return {memory, source.rows, source.columns};
+    return {memory, source.rows, source.columns, panel_stride(source.rows, panel_width)};
+  }
+
+  Panels some_rows(Index first, Index count) const {
+    return {data + (first * panel_width), count, columns, stride};
+  }
+  /// `first` is a multiple of `panel_width`.
+  Panels some_columns(Index first, Index count) const {
+    return {data + (first / panel_width * stride), depth, count, stride};
   }
 };
 
@@ -61,8 +70,7 @@ HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, const Output&
 /// c (+)= a·b. The rows of c are written up to a multiple of `panel_width`.
 HWY_NOINLINE inline void small_product(const Matrix a, const Panels b, const Output c) {
   const float* panel = b.data;
-  for (Index column = 0; column < b.columns;
-       column += panel_width, panel += panel_stride(b.depth, panel_width)) {
+  for (Index column = 0; column < b.columns; column += panel_width, panel += b.stride) {
     for (Index row = 0; row < a.rows;) {
       const Index left = a.rows - row;
       const Matrix rest = a.some_rows(row, left);

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/results.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::tasks {
+
+namespace detail {
+class MaskedModel;
+}
+
+/// What pre-training needs beside TrainOptions.
+struct MaskedLmOptions {
+  /// The most pieces to learn; empty scales it to the text. Only from scratch, as is `cased`.
+  std::optional<int> vocabulary_size{};
+  /// Keeps capitals and accents.
+  bool cased = false;
+  /// The share of the pieces that the model has to guess, in (0, 1].
+  float mask_rate = 0.15F;
+  /// Of the text files, as for datasets::LineReader.
+  std::string encoding{};
+};
+
+struct Filling {
+  std::string text;  // with the likeliest piece in the place of each [MASK]
+  /// For each [MASK], the likeliest pieces, best first.
+  std::vector<std::vector<Prediction>> masks;
+};
+
+/// How well a model guesses 15% of the pieces of a text, masked as in training and the same each time.
+struct MaskedLmEvaluation {
+  Index count = 0;  // of the pieces to guess
+  double accuracy = 0;
+  double loss = 0;  // the mean cross-entropy, in nats
+  double perplexity = 0;
+};
+
+/// A BERT that guesses hidden pieces of text. Its checkpoint is a start for a Tagger or a Classifier.
+/// Immutable: copies share one model, and any number of threads may use it.
+class MaskedLanguageModel {
+ public:
+  /// From a MODEL.h5 or a Hugging Face folder. Throws if it is damaged or holds no such model.
+  explicit MaskedLanguageModel(const std::string& path);
+  explicit MaskedLanguageModel(const Archive& checkpoint);
+
+  /// Learns from files of plain text, a sentence or a paragraph a line, from scratch or from `options.from`.
+  /// Memory does not grow with the files. Returns the model that scored best on the files `dev`; without any,
+  /// a seeded part of the text is held out. Throws on unusable data, on options that do not apply to a BERT,
+  /// and as optim::train does.
+  static MaskedLanguageModel train(const std::vector<std::string>& files, const std::vector<std::string>& dev,
+                                   const TrainOptions& options, const MaskedLmOptions& masking = {});
+
+  /// Guesses each "[MASK]" in a text of any length, with `top` guesses for each. A text may have none.
+  Filling fill(std::string_view text, int top = 5) const;
+  /// Throws if the files hold no text.
+  MaskedLmEvaluation evaluate(const std::vector<std::string>& files, const std::string& encoding = {}) const;
+  /// The tokens are pieces, and the predictions the likeliest piece at each place.
+  Explanation explain(std::string_view text) const;
+
+  /// Its dev score is the accuracy.
+  const History& history() const;
+
+ private:
+  std::shared_ptr<const detail::MaskedModel> model_;
+};
+
+}  // namespace heed::tasks

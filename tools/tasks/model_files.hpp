@@ -1,0 +1,18 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <string>
+
+namespace heed::tasks {
+
+/// Reads a MODEL.h5, or a Hugging Face BERT folder as the checkpoint that would hold the same model. A
+/// folder's "task" is "tagger", "classifier" or "masked-lm" if it has such a head, and else "encoder". Throws
+/// one line, naming the file, as read_archive, nn::read_bert and WordPiece::read do.
+Archive read_model(const std::string& path);
+
+/// Writes model.safetensors into `folder`, which it creates if need be; files of the same names are replaced.
+/// A BERT becomes a folder that `transformers` loads. Any other model's tensors are named by their paths,
+/// with dots for slashes, and its task, settings and vocabularies are the file's metadata.
+void export_model(const std::string& file, const std::string& folder);
+
+}  // namespace heed::tasks

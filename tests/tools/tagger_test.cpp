@@ -90,8 +90,8 @@ BOOST_AUTO_TEST_CASE(scores_match_a_count_by_hand) {
   const auto place = [&](const char* label) {
     return static_cast<std::size_t>(std::ranges::find(scores.labels, label) - scores.labels.begin());
   };
-  BOOST_TEST(scores.confusion.at(place("VERB")).at(place("NOUN")) == 1);
-  BOOST_TEST(scores.confusion.at(place("NOUN")).at(place("VERB")) == 0);
+  BOOST_TEST(scores.confusion.at({place("VERB"), place("NOUN")}) == 1);
+  BOOST_TEST(!scores.confusion.contains({place("NOUN"), place("VERB")}));
   BOOST_REQUIRE(scores.mistakes.size() == 2);
   BOOST_TEST(scores.mistakes[0].probability >= scores.mistakes[1].probability);
   BOOST_TEST(scores.mistakes[scores.mistakes[0].text == "saw" ? 0 : 1].before == "I saw a");

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <heed/core/tensor.hpp>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 // What the models say, as plain data. Rates are fractions of 1.
@@ -49,11 +51,12 @@ struct Evaluation {
   double majority_baseline = 0;  // the share of the most frequent label
   double calibration_error = 0;  // expected calibration error
 
-  std::vector<std::string> labels;            // those that were expected or predicted
-  std::vector<Score> classes;                 // for each label
-  std::vector<std::vector<Index>> confusion;  // [expected][predicted]; empty past 1,000 labels
-  std::vector<std::string> unknown_labels;    // expected, but never seen in training
-  std::vector<Mistake> mistakes;              // the most confident first; 50 at most
+  std::vector<std::string> labels;          // those that were expected or predicted
+  std::vector<Score> classes;               // for each label
+  std::vector<std::string> unknown_labels;  // expected, but never seen in training
+  std::vector<Mistake> mistakes;            // the most confident first; 50 at most
+  /// The places in `labels` of what was expected and what was predicted → count, without the zeros.
+  std::map<std::pair<std::size_t, std::size_t>, Index> confusion;
 
   // For a tagger.
   std::optional<Accuracy> unseen;     // words that training did not have

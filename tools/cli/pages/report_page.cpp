@@ -83,15 +83,16 @@ std::string confusion_section(const tasks::Evaluation& evaluation) {
   std::ranges::transform(shown, labels.begin(), [&](std::size_t i) { return evaluation.labels[i]; });
 
   const auto cell_at = [&](Index row, Index column) -> html::Cell {
-    const Index count = evaluation.confusion[shown[row]][shown[column]];
-    if (count == 0) return {};
+    const auto cell = evaluation.confusion.find({shown[row], shown[column]});
+    if (cell == evaluation.confusion.end()) return {};
+    const Index count = cell->second;
     // The square root keeps rare mistakes visible.
     const auto total = static_cast<double>(evaluation.classes[shown[row]].count);
     const double shade = std::sqrt(static_cast<double>(count) / total);
     return {.shade = row == column ? shade : -shade, .value = std::to_string(count)};
   };
   Index largest = 0;
-  for (const auto& row : evaluation.confusion) largest = std::max(largest, std::ranges::max(row));
+  for (const auto& cell : evaluation.confusion) largest = std::max(largest, cell.second);
   const int count = static_cast<int>(labels.size());
   const int for_digits = 6 * static_cast<int>(std::to_string(largest).size()) + 2;
   const int pixels = std::max({std::min(640 / count, 64), for_digits, html::roomy_cell});

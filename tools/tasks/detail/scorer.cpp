@@ -9,7 +9,6 @@ namespace heed::tasks::detail {
 namespace {
 
 constexpr std::size_t most_mistakes = 50;
-constexpr std::size_t most_confusion_labels = 1'000;
 
 }  // namespace
 
@@ -50,11 +49,8 @@ Evaluation Scorer::result(const std::string& task) const {
     result.classes.push_back(score_of(matches));
     if (label >= known_) result.unknown_labels.push_back(labels_[label]);
   }
-  if (places.size() <= most_confusion_labels) {
-    result.confusion.assign(places.size(), std::vector<Index>(places.size()));
-    for (const auto& [pair, count] : confusion_.cells()) {
-      result.confusion[places[pair.first]][places[pair.second]] = count;
-    }
+  for (const auto& [pair, count] : confusion_.cells()) {
+    result.confusion[{places[pair.first], places[pair.second]}] = count;
   }
   return result;
 }

@@ -76,7 +76,9 @@ struct History {
 struct Explanation {
   std::string task;
   std::vector<std::string> tokens;
-  Index cut = 0;  // further tokens, left out because they lie beyond the model's last position
+  /// What attends to what, if that is not `tokens`: a BERT's word pieces, from [CLS] to [SEP].
+  std::vector<std::string> pieces{};
+  Index cut = 0;  // further tokens or pieces, left out because they lie beyond the model's last position
   /// A tagger's best tag for each token; or each label of a classifier, best first.
   std::vector<Prediction> predictions;
   /// For each layer, `[heads, queries, keys]`. Empty for a model without attention.

@@ -13,8 +13,8 @@
 //
 //   const Archive file = read_archive("tagger.h5");
 //   Parameters parameters({.initialize = false});
-//   const Tagger model(parameters.root(), file.texts("vocabulary/words").size(),
-//   file.integer("config/width")); load(file, parameters);
+//   const Tagger model(parameters.root(), file.integer("config/width"));
+//   load(file, parameters);
 
 namespace heed {
 

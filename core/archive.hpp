@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -18,6 +19,10 @@ class Archive {
   using Value = std::variant<std::int64_t, double, std::string, Tensor, std::vector<std::int64_t>,
                              std::vector<double>, std::vector<std::string>>;
   using Entries = std::map<std::string, Value, std::less<>>;
+
+  Archive() = default;
+  /// An empty archive whose messages name `source`.
+  explicit Archive(std::string source) : source_(std::move(source)) {}
 
   /// Adds or replaces a value. Strings may hold any bytes. Throws if a part of the path is empty or ".".
   void set(std::string_view path, Value value);

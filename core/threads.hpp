@@ -4,7 +4,8 @@
 
 namespace heed {
 
-/// How many threads ops use. By default OMP_NUM_THREADS, else the CPUs that affinity and the container allow.
+/// How many threads ops use. By default OMP_NUM_THREADS, else the CPUs that affinity and the container allow,
+/// divided among the ranks on this machine.
 int threads();
 /// Results do not depend on the count. 0 restores the default. Throws when negative or above 1,024.
 void set_threads(int count);

@@ -4,10 +4,7 @@
 #include <cstdlib>
 #include <heed/core/error.hpp>
 #include <heed/core/kernels/micro_kernel.hpp>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include <optional>
 
 namespace heed::kernels {
 namespace {
@@ -24,23 +21,27 @@ struct Blis {
   MicroTile tile;
 };
 
-/// BLIS 0.9 gives its slow generic kernels to AMD CPUs newer than it knows.
-bool is_unknown_amd() {
-#if defined(__x86_64__)
-  unsigned signature = 0;
-  unsigned unused = 0;
-  if (!blis_version().starts_with("0.") || __get_cpuid(1, &signature, &unused, &unused, &unused) == 0)
-    return false;
-  const unsigned family = ((signature >> 8U) & 0xFU) + ((signature >> 20U) & 0xFFU);
-  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2") && family > 0x19;
-#else
-  return false;
+/// The kernels for an x86 CPU's widest vectors. BLIS by itself goes by model name, so
+/// it gives AVX2 to AMD's AVX-512 CPUs and to many virtual Xeons, and 0.9 gives plain C to an AMD after
+/// Zen 4.
+std::optional<arch_t> widest_kernels() {
+#ifdef BLIS_CONFIG_SKX
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+    return BLIS_ARCH_SKX;
+  }
 #endif
+#ifdef BLIS_CONFIG_HASWELL
+  // All of BLIS's AVX2 configurations from Haswell and Zen on share this micro-kernel.
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return BLIS_ARCH_HASWELL;
+#endif
+  return std::nullopt;
 }
 
 Blis start_blis() {
   // In 0.9 the variable takes a number: a name would be read as 0, which is an AVX-512 CPU.
-  if (is_unknown_amd()) setenv("BLIS_ARCH_TYPE", std::to_string(BLIS_ARCH_HASWELL).c_str(), /*overwrite=*/0);
+  if (const auto kernels = widest_kernels())
+    setenv("BLIS_ARCH_TYPE", std::to_string(*kernels).c_str(), /*overwrite=*/0);
   bli_init();
   auto* context = bli_gks_query_cntx();
 #ifdef BLIS_VERSION_MAJOR  // from 1.0

@@ -1,0 +1,119 @@
+#include <cerrno>
+#include <filesystem>
+#include <heed/core/detail/atomic_file.hpp>
+#include <heed/core/detail/json_file.hpp>
+#include <heed/core/error.hpp>
+#include <system_error>
+
+namespace heed::detail {
+
+std::string file_in(const std::string& folder, std::string_view name) {
+  return (std::filesystem::path(folder) / name).string();
+}
+
+bool file_exists(const std::string& file) {
+  std::error_code ignored;
+  return std::filesystem::exists(file, ignored);
+}
+
+void create_folder(const std::string& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw Error("{}: the folder cannot be created: {}", folder, failure.message());
+}
+
+InputFile::InputFile(const std::string& file) : name_(file) {
+  std::error_code failure;
+  const auto status = std::filesystem::status(file, failure);
+  if (status.type() == std::filesystem::file_type::not_found) throw Error("{}: the file is missing", file);
+  if (!failure && !std::filesystem::is_regular_file(status)) throw Error("{}: it is not a regular file", file);
+  if (!failure) size_ = std::filesystem::file_size(file, failure);
+  if (failure) throw Error("{}: {}", file, failure.message());
+  stream_.open(file, std::ios::binary);
+  if (!stream_) throw Error("{}: {}", file, std::generic_category().message(errno));
+}
+
+void InputFile::read(void* bytes, std::uint64_t count) {
+  if (count > 0 && !stream_.read(static_cast<char*>(bytes), static_cast<std::streamsize>(count))) {
+    throw Error("{}: it cannot be read to its end", name_);
+  }
+}
+
+void InputFile::skip(std::uint64_t count) {
+  stream_.seekg(static_cast<std::streamoff>(count), std::ios::cur);
+}
+
+std::string read_small_file(const std::string& file) {
+  InputFile input(file);
+  if (input.size() > 100'000'000) throw Error("{}: it is larger than the limit of 100 MB", file);
+  std::string bytes(input.size(), '\0');
+  input.read(bytes.data(), bytes.size());
+  return bytes;
+}
+
+void replace_file(const std::string& file, std::string_view bytes) {
+  try {
+    AtomicFile output(file);
+    output.write(bytes);
+    output.commit();
+  } catch (const Error& error) {
+    throw Error("{}: cannot be written: {}", file, error.what());
+  }
+}
+
+Json parse_json(std::string_view text) {
+  return Json::parse(text, nullptr, /*allow_exceptions=*/false);
+}
+
+std::string json_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+JsonFile JsonFile::read(const std::string& file) {
+  JsonFile contents{file, parse_json(read_small_file(file))};
+  if (!contents.root.is_object()) throw Error("{}: it is damaged: it is not a JSON object", file);
+  return contents;
+}
+
+const Json& JsonFile::at(std::string_view path) const {
+  static const Json null;
+  const Json* value = &root;
+  for (std::size_t begin = 0; begin < path.size();) {
+    const std::string key(path.substr(begin, path.find('/', begin) - begin));
+    const auto member = value->find(key);
+    if (member == value->end()) return null;
+    value = &*member;
+    begin += key.size() + 1;
+  }
+  return *value;
+}
+
+std::int64_t JsonFile::integer(std::string_view path, std::int64_t usual) const {
+  const Json& value = at(path);
+  if (value.is_null()) return usual;
+  if (!value.is_number_integer()) throw Error(R"({}: "{}" is not an integer)", name, path);
+  return value.get<std::int64_t>();
+}
+
+double JsonFile::real(std::string_view path, double usual) const {
+  const Json& value = at(path);
+  if (value.is_null()) return usual;
+  if (!value.is_number()) throw Error(R"({}: "{}" is not a number)", name, path);
+  return value.get<double>();
+}
+
+bool JsonFile::flag(std::string_view path, bool usual) const {
+  const Json& value = at(path);
+  if (value.is_null()) return usual;
+  if (!value.is_boolean()) throw Error(R"({}: "{}" is neither true nor false)", name, path);
+  return value.get<bool>();
+}
+
+std::string JsonFile::text(std::string_view path, std::string_view usual) const {
+  const Json& value = at(path);
+  if (value.is_null()) return std::string(usual);
+  if (!value.is_string()) throw Error(R"({}: "{}" is not a string)", name, path);
+  return value.get<std::string>();
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+// The files of a published model's folder. Every error names the file.
+namespace heed::detail {
+
+using Json = nlohmann::json;
+
+std::string file_in(const std::string& folder, std::string_view name);
+bool file_exists(const std::string& file);
+/// With its parents. It may exist already.
+void create_folder(const std::string& folder);
+
+/// A regular file, open for reading from its start.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& file);
+
+  std::uint64_t size() const { return size_; }
+  void read(void* bytes, std::uint64_t count);
+  void skip(std::uint64_t count);
+
+ private:
+  std::string name_;
+  std::ifstream stream_;
+  std::uint64_t size_ = 0;
+};
+
+/// Refuses more than 100 MB, which no list of settings or pieces comes near.
+std::string read_small_file(const std::string& file);
+/// Atomically and durably.
+void replace_file(const std::string& file, std::string_view bytes);
+
+/// Discarded, so neither an object nor anything else, unless `text` is JSON.
+Json parse_json(std::string_view text);
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const Json& value, int indent = -1);
+
+/// A file that holds one JSON object. A member that is absent or null has its `usual` value, and one of
+/// another kind is an error.
+struct JsonFile {
+  std::string name;
+  Json root = Json::object();
+
+  static JsonFile read(const std::string& file);
+
+  /// `path` is like "model/vocab". Null if there is no such member.
+  const Json& at(std::string_view path) const;
+  std::int64_t integer(std::string_view path, std::int64_t usual) const;
+  double real(std::string_view path, double usual) const;
+  bool flag(std::string_view path, bool usual) const;
+  std::string text(std::string_view path, std::string_view usual = "") const;
+};
+
+}  // namespace heed::detail

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <filesystem>
+#include <heed/core/error.hpp>
+#include <heed/core/safetensors.hpp>
+#include <heed/nn/bert_folder.hpp>
+#include <heed/tasks/detail/pretrained.hpp>
+#include <heed/tasks/model_files.hpp>
+#include <nlohmann/json.hpp>
+
+namespace heed::tasks {
+namespace {
+
+void export_bert(Archive checkpoint, const std::string& folder) {
+  const detail::Pretrained model = detail::read_pretrained(checkpoint);
+  // `transformers` has no temperature. Dividing the head by it gives the same probabilities.
+  if (checkpoint.contains("config/temperature") && model.weights.contains("head")) {
+    const auto temperature = static_cast<float>(checkpoint.real("config/temperature"));
+    for (const char* path : {"parameters/head/weight", "parameters/head/bias"}) {
+      checkpoint.set(path, checkpoint.tensor(path) / temperature);
+    }
+  }
+  model.pieces.write(folder, model.options.max_length);
+  nn::write_bert(folder, checkpoint);
+}
+
+/// A string as it is, and anything else as JSON.
+struct MetadataText {
+  std::string operator()(const std::string& text) const { return text; }
+  std::string operator()(const Tensor& tensor) const {
+    return (*this)(std::vector<double>(tensor.values().begin(), tensor.values().end()));
+  }
+  std::string operator()(const auto& value) const {
+    return nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+};
+
+void export_tensors(const Archive& checkpoint, const std::string& folder) {
+  Safetensors contents;
+  const Archive weights = checkpoint.group("parameters");
+  for (const auto& [path, value] : weights.entries()) {
+    std::string name = path;
+    std::ranges::replace(name, '/', '.');
+    if (!contents.tensors.emplace(name, weights.tensor(path)).second) {
+      throw Error("{}: two of its parameters would both be named {}", checkpoint.source(), name);
+    }
+  }
+  for (const auto& [path, value] : checkpoint.entries()) {
+    if (path == "task" || path.starts_with("config/") || path.starts_with("vocabulary/")) {
+      contents.metadata[path] = std::visit(MetadataText(), value);
+    }
+  }
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw Error("{}: the folder cannot be created: {}", folder, failure.message());
+  write_safetensors((std::filesystem::path(folder) / "model.safetensors").string(), contents);
+}
+
+}  // namespace
+
+Archive read_model(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return read_archive(path);
+  Archive checkpoint = nn::read_bert(path);
+  checkpoint.merge(datasets::WordPiece::read(path).describe());
+  return checkpoint;
+}
+
+void export_model(const std::string& file, const std::string& folder) {
+  const Archive checkpoint = read_model(file);
+  if (detail::holds_bert(checkpoint)) {
+    export_bert(checkpoint, folder);
+  } else {
+    export_tensors(checkpoint, folder);
+  }
+}
+
+}  // namespace heed::tasks

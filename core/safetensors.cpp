@@ -114,7 +114,8 @@ std::vector<StoredTensor> stored_tensors(const std::string& file, const detail::
     }
     filled = tensor.end;
   }
-  if (filled != data_size) throw Error("{}: {} bytes at its end belong to no tensor", file, data_size - filled);
+  if (filled != data_size)
+    throw Error("{}: {} bytes at its end belong to no tensor", file, data_size - filled);
   return tensors;
 }
 
@@ -155,8 +156,9 @@ Safetensors read_safetensors(const std::string& file) {
     throw Error("{}: it is a Git LFS pointer, not the weights: run `git lfs pull` in its folder", file);
   }
   if (length > std::min(input.size() - sizeof length, longest_json_header)) {
-    throw Error("{}: the header is damaged, or this is no safetensors file: it claims {} of the file's {} bytes",
-                file, length, input.size());
+    throw Error(
+        "{}: the header is damaged, or this is no safetensors file: it claims {} of the file's {} bytes",
+        file, length, input.size());
   }
   std::string text(length, '\0');
   input.read(text.data(), length);
@@ -180,7 +182,8 @@ void write_safetensors(const std::string& file, const Safetensors& contents) {
   std::size_t data_size = 0;
   for (const auto& [name, tensor] : contents.tensors) {
     if (name == metadata_key || !tensor.defined()) {
-      throw Error("{}: cannot be written: tensor {} is absent, or its name is reserved", file, detail::shown(name));
+      throw Error("{}: cannot be written: tensor {} is absent, or its name is reserved", file,
+                  detail::shown(name));
     }
     detail::Json& entry = header[name];
     entry["dtype"] = "F32";

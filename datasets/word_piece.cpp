@@ -117,7 +117,8 @@ WordPieces WordPiece::of_words(std::span<const std::string> words) const {
 
 std::vector<std::string> WordPiece::words(std::string_view text) const {
   std::vector<std::string> spellings;
-  for (const detail::BertWord& word : detail::bert_words(text, options())) spellings.emplace_back(word.spelling);
+  for (const detail::BertWord& word : detail::bert_words(text, options()))
+    spellings.emplace_back(word.spelling);
   return spellings;
 }
 

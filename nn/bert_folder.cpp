@@ -25,7 +25,8 @@ struct Counterpart {
 /// serves both reading and writing.
 void for_each_counterpart(std::string_view scope, const BertOptions& options, Index labels,
                           const std::function<void(const Counterpart&)>& visit) {
-  const auto module = [&](const std::string& path, const std::vector<std::string>& names, const Shape& weight) {
+  const auto module = [&](const std::string& path, const std::vector<std::string>& names,
+                          const Shape& weight) {
     for (const std::string part : {"weight", "bias"}) {
       Counterpart each{fmt::format("{}/{}", path, part), names, part == "bias" ? Shape{weight[0]} : weight};
       for (std::string& name : each.names) name += "." + part;
@@ -73,14 +74,16 @@ struct PublishedKind {
 
 PublishedKind kind_for_task(std::string_view task) {
   if (task == "tagger") return {"tagger", "BertForTokenClassification", {"bert", "head"}};
-  if (task == "classifier") return {"classifier", "BertForSequenceClassification", {"bert", "pooler", "head"}};
+  if (task == "classifier")
+    return {"classifier", "BertForSequenceClassification", {"bert", "pooler", "head"}};
   if (task == "masked-lm") return {"masked-lm", "BertForMaskedLM", {"bert", "masked_lm"}};
   return {"encoder", "BertModel", {"bert"}};
 }
 
 std::string declared_class(const JsonFile& config) {
   const Json& classes = config.at("architectures");
-  return classes.is_array() && !classes.empty() && classes[0].is_string() ? classes[0].get<std::string>() : "";
+  return classes.is_array() && !classes.empty() && classes[0].is_string() ? classes[0].get<std::string>()
+                                                                          : "";
 }
 
 void check_is_bert(const JsonFile& config) {
@@ -88,14 +91,17 @@ void check_is_bert(const JsonFile& config) {
   const std::string type =  // the oldest files have no "model_type"
       config.text("model_type", declared.empty() || declared.starts_with("Bert") ? "bert" : declared);
   if (type != "bert") {
-    throw Error(R"({}: the architecture is "{}", and only "bert" is supported)", config.name, detail::shown(type));
+    throw Error(R"({}: the architecture is "{}", and only "bert" is supported)", config.name,
+                detail::shown(type));
   }
   if (config.flag("is_decoder", false)) throw Error("{}: a BERT as a decoder is not supported", config.name);
-  if (const std::string positions = config.text("position_embedding_type", "absolute"); positions != "absolute") {
+  if (const std::string positions = config.text("position_embedding_type", "absolute");
+      positions != "absolute") {
     throw Error(R"({}: the positions are "{}", and only "absolute" is supported)", config.name,
                 detail::shown(positions));
   }
-  if (const std::string activation = config.text("hidden_act", "gelu"); activation != "gelu" && activation != "relu") {
+  if (const std::string activation = config.text("hidden_act", "gelu");
+      activation != "gelu" && activation != "relu") {
     throw Error(R"({}: the activation is "{}", and only "gelu" and "relu" are supported)", config.name,
                 detail::shown(activation));
   }
@@ -116,7 +122,8 @@ BertOptions published_options(const JsonFile& config) {
   check_is_bert(config);
   Archive settings(config.name);
   settings.merge(describe(BertOptions{}));
-  for (const auto& [ours, theirs] : published_sizes) settings.set(ours, config.integer(theirs, settings.integer(ours)));
+  for (const auto& [ours, theirs] : published_sizes)
+    settings.set(ours, config.integer(theirs, settings.integer(ours)));
   settings.set("config/activation", config.text("hidden_act", "gelu"));
   settings.set("config/norm_epsilon", config.real("layer_norm_eps", 1e-12));
   settings.set("config/dropout", config.real("hidden_dropout_prob", 0.1));
@@ -128,8 +135,9 @@ std::string weights_file(const std::string& folder) {
   if (detail::file_exists(file)) return file;
   for (const char* other : {"pytorch_model.bin", "model.safetensors.index.json", "tf_model.h5"}) {
     if (!detail::file_exists(detail::file_in(folder, other))) continue;
-    throw Error("{}: the file is missing, and {} cannot stand in for it: save the model as one safetensors file",
-                file, other);
+    throw Error(
+        "{}: the file is missing, and {} cannot stand in for it: save the model as one safetensors file",
+        file, other);
   }
   return file;
 }
@@ -144,8 +152,9 @@ PublishedTensors with_plain_names(const PublishedTensors& tensors) {
     plain[name] = tensor;
   }
   // Of two tied tensors, a file may keep either.
-  for (const auto& [kept, wanted] : {std::pair("cls.predictions.decoder.bias", "cls.predictions.bias"),
-                                     {"cls.predictions.decoder.weight", "embeddings.word_embeddings.weight"}}) {
+  for (const auto& [kept, wanted] :
+       {std::pair("cls.predictions.decoder.bias", "cls.predictions.bias"),
+        {"cls.predictions.decoder.weight", "embeddings.word_embeddings.weight"}}) {
     if (plain.contains(kept)) plain.emplace(wanted, plain.at(kept));
   }
   return plain;
@@ -161,7 +170,8 @@ PublishedKind published_kind(const JsonFile& config, const PublishedTensors& ten
   const bool is_one_choice = label_count(tensors) != 1 &&
                              config.text("problem_type", "single_label_classification").starts_with("single");
   for (const char* task : {"tagger", "classifier"}) {
-    if (is_one_choice && declared_class(config) == kind_for_task(task).architecture) return kind_for_task(task);
+    if (is_one_choice && declared_class(config) == kind_for_task(task).architecture)
+      return kind_for_task(task);
   }
   const bool fills_masks =
       tensors.contains("cls.predictions.transform.dense.weight") && config.flag("tie_word_embeddings", true);
@@ -191,7 +201,8 @@ Archive read_bert(const std::string& folder) {
     throw Error("{}: it holds more than the {} layers that config.json gives", file, options.layers);
   }
   PublishedKind kind = published_kind(config, tensors);
-  if (kind.task != "classifier" && tensors.contains("pooler.dense.weight")) kind.scopes.emplace_back("pooler");
+  if (kind.task != "classifier" && tensors.contains("pooler.dense.weight"))
+    kind.scopes.emplace_back("pooler");
 
   Archive checkpoint(folder);
   checkpoint.set("task", kind.task);
@@ -212,7 +223,8 @@ Archive read_bert(const std::string& folder) {
       checkpoint.set("parameters/" + each.path, parts.size() == 1 ? parts[0] : concatenate(parts, 0));
     });
   }
-  if (checkpoint.contains("parameters/head")) checkpoint.set("vocabulary/labels", published_labels(config, labels));
+  if (checkpoint.contains("parameters/head"))
+    checkpoint.set("vocabulary/labels", published_labels(config, labels));
   return checkpoint;
 }
 
@@ -225,7 +237,8 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
 
   Safetensors weights{.metadata = {{"format", "pt"}}};
   for (const std::string& scope : kind.scopes) {
-    const std::string prefix = kind.task != "encoder" && (scope == "bert" || scope == "pooler") ? "bert." : "";
+    const std::string prefix =
+        kind.task != "encoder" && (scope == "bert" || scope == "pooler") ? "bert." : "";
     for_each_counterpart(scope, options, std::ssize(labels), [&](const Counterpart& each) {
       const Tensor& whole = checkpoint.tensor("parameters/" + each.path);
       const Index rows = each.shape[0];
@@ -235,7 +248,8 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
                     whole.shape().str());
       }
       for (Index i = 0; i < parts; ++i) {
-        weights.tensors[prefix + each.names[i]] = parts == 1 ? whole : slice(whole, 0, i * rows, (i + 1) * rows);
+        weights.tensors[prefix + each.names[i]] =
+            parts == 1 ? whole : slice(whole, 0, i * rows, (i + 1) * rows);
       }
     });
   }

@@ -26,7 +26,8 @@ InputFile::InputFile(const std::string& file) : name_(file) {
   std::error_code failure;
   const auto status = std::filesystem::status(file, failure);
   if (status.type() == std::filesystem::file_type::not_found) throw Error("{}: the file is missing", file);
-  if (!failure && !std::filesystem::is_regular_file(status)) throw Error("{}: it is not a regular file", file);
+  if (!failure && !std::filesystem::is_regular_file(status))
+    throw Error("{}: it is not a regular file", file);
   if (!failure) size_ = std::filesystem::file_size(file, failure);
   if (failure) throw Error("{}: {}", file, failure.message());
   stream_.open(file, std::ios::binary);

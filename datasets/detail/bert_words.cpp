@@ -26,7 +26,8 @@ bool is_bert_control(CodePoint code) {
 /// In ASCII, also symbols like $ and +.
 bool is_bert_punctuation(CodePoint code) {
   const auto category = utf8proc_category(code);
-  return category >= UTF8PROC_CATEGORY_PC && category <= (code < 0x80 ? UTF8PROC_CATEGORY_SO : UTF8PROC_CATEGORY_PO);
+  return category >= UTF8PROC_CATEGORY_PC &&
+         category <= (code < 0x80 ? UTF8PROC_CATEGORY_SO : UTF8PROC_CATEGORY_PO);
 }
 
 bool is_bert_chinese(CodePoint code) {

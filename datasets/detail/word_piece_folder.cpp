@@ -52,7 +52,8 @@ void check_is_word_piece(const std::string& folder, const JsonFile& settings, co
   for (const Json& token : settings.at("added_tokens_decoder")) check_not_added(settings, token);
   for (const Json& token : whole.at("added_tokens")) check_not_added(whole, token);
   const JsonFile added = json_if_there(file_in(folder, "added_tokens.json"));
-  for (auto token = added.root.begin(); token != added.root.end(); ++token) check_not_added(added, token.key());
+  for (auto token = added.root.begin(); token != added.root.end(); ++token)
+    check_not_added(added, token.key());
 }
 
 /// Only LF and CRLF end a line, and no encoding is guessed: a piece's id is the number of its line.
@@ -96,15 +97,18 @@ WordPiece WordPiece::read(const std::string& folder) {
   std::vector<std::string> pieces =
       has_lines ? pieces_in_lines(heed::detail::read_small_file(lines)) : pieces_in_json(whole);
   // The default is to lower-case, which would ruin a cased model without a word of warning.
-  if (!file_exists(settings.name) && !file_exists(whole.name) && std::ranges::any_of(pieces, is_capitalised_piece)) {
+  if (!file_exists(settings.name) && !file_exists(whole.name) &&
+      std::ranges::any_of(pieces, is_capitalised_piece)) {
     throw Error(R"({}: the file is missing; for a cased vocabulary it holds {{"do_lower_case": false}})",
                 settings.name);
   }
 
   WordPieceOptions options;
   options.lower_case = settings.flag("do_lower_case", whole.flag("normalizer/lowercase", true));
-  options.strip_accents = settings.flag("strip_accents", whole.flag("normalizer/strip_accents", options.lower_case));
-  options.split_chinese = settings.flag("tokenize_chinese_chars", whole.flag("normalizer/handle_chinese_chars", true));
+  options.strip_accents =
+      settings.flag("strip_accents", whole.flag("normalizer/strip_accents", options.lower_case));
+  options.split_chinese =
+      settings.flag("tokenize_chinese_chars", whole.flag("normalizer/handle_chinese_chars", true));
   try {
     return WordPiece(std::move(pieces), options);
   } catch (const Error& error) {
@@ -137,7 +141,8 @@ void WordPiece::write(const std::string& folder, Index max_length) const {
     }
   }
   heed::detail::replace_file(file, lines);
-  heed::detail::replace_file(file_in(folder, "tokenizer_config.json"), heed::detail::json_text(settings, 2) + "\n");
+  heed::detail::replace_file(file_in(folder, "tokenizer_config.json"),
+                             heed::detail::json_text(settings, 2) + "\n");
 }
 
 }  // namespace heed::datasets

@@ -23,7 +23,8 @@ Vocabulary count_bert_words(const std::function<bool(std::string&)>& next, const
       words.add(word.normal);
       // Forgets the rarest words, so that memory is bounded.
       if (words.size() < most_counted_words) continue;
-      for (Index least = 2; words.size() > most_counted_words / 2; least *= 2) words = words.by_frequency(least);
+      for (Index least = 2; words.size() > most_counted_words / 2; least *= 2)
+        words = words.by_frequency(least);
     }
   }
   return words;

@@ -20,7 +20,8 @@ void check_bert_sizes(const Pretrained& model) {
   check("bert/embeddings/segments/weight", {options.segments, options.width});
   for (int i = 0; i < options.layers; ++i) {
     check(fmt::format("bert/encoder/layers/{}/attention/output/weight", i), {options.width, options.width});
-    check(fmt::format("bert/encoder/layers/{}/feed_forward/expand/weight", i), {options.feed_forward, options.width});
+    check(fmt::format("bert/encoder/layers/{}/feed_forward/expand/weight", i),
+          {options.feed_forward, options.width});
   }
   if (weights.contains("head")) check("head/weight", {std::ssize(model.labels), options.width});
   if (model.pieces.size() > options.vocabulary_size) {

@@ -36,8 +36,8 @@ void copy_weights(const Pretrained& start, Parameters& parameters, const std::ve
 /// word vectors, other positions, no attention.
 void check_keeps_shape(const Pretrained& start, const TrainOptions& options);
 
-/// All of an explanation but its task and predictions. Its tokens and its pieces are [CLS], as many of `ids` as fit, and
-/// [SEP]. Throws if there are no ids.
+/// All of an explanation but its task and predictions. Its tokens and its pieces are [CLS], as many of `ids`
+/// as fit, and [SEP]. Throws if there are no ids.
 Explanation look_inside(const nn::Bert& bert, const datasets::WordPiece& pieces, std::vector<Id> ids);
 
 }  // namespace heed::tasks::detail

@@ -24,10 +24,9 @@ tasks::Explanation explanation_for(const AttentionFlags& flags) {
   return tasks::Tagger(checkpoint).explain(flags.text, input);
 }
 
-int draw_attention(const AttentionFlags& flags) {
+void draw_attention(const AttentionFlags& flags) {
   write_page(flags.out, attention_page(flags.model, explanation_for(flags)));
   note(fmt::format("wrote {}", flags.out));
-  return 0;
 }
 
 }  // namespace
@@ -36,7 +35,7 @@ Command attention_command() {
   const auto flags = std::make_shared<AttentionFlags>();
   return {.name = "attention",
           .summary = "Draw what each head attends to in a text, as a web page",
-          .example = "heed attention tagger.h5 \"I saw a saw\" --out page.html",
+          .examples = {"heed attention tagger.h5 \"I saw a saw\" --out page.html"},
           .flags = {model_flag(flags->model),
                     {.name = "text", .target = &flags->text, .help = "The text to read", .required = true},
                     {.name = "--out",
@@ -45,7 +44,7 @@ Command attention_command() {
                      .value = "PAGE.html",
                      .required = true},
                     pretokenized_flag(flags->pretokenized)},
-          .run = [flags] { return draw_attention(*flags); }};
+          .run = [flags](const Arguments&) { draw_attention(*flags); }};
 }
 
 }  // namespace heed::cli

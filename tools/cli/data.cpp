@@ -38,19 +38,19 @@ Command data_command() {
   const auto request = std::make_shared<DataRequest>();
   return {.name = "data",
           .summary = "Show how a data file is read: a summary, and each example as a line of JSON",
-          .example = "heed data classifier reviews.csv | head",
-          .flags = request->reading.after({{.name = "TASK",
+          .examples = {"heed data classifier reviews.csv | head"},
+          .flags = request->reading.after({{.name = "task",
                                             .target = &request->task,
                                             .help = "What the file is for",
                                             .required = true,
                                             .choices = {"tagger", "classifier"}},
-                                           {.name = "FILE",
+                                           {.name = "file",
                                             .target = &request->file,
                                             .help = "A file, a folder of classes, or - for standard input",
+.value = "FILE",
                                             .required = true}}),
-          .run = [request] {
+          .run = [request](const Arguments&) {
             print_examples(*request);
-            return 0;
           }};
 }
 

@@ -30,7 +30,7 @@ void show_evaluation(const EvalRequest& request, const tasks::Evaluation& scores
   }
 }
 
-int run_eval(const EvalRequest& request) {
+void run_eval(const EvalRequest& request) {
   const datasets::ReadOptions reading = request.reading.options();
   check_not_an_input(request.report, {request.model, request.file});
   set_threads(request.threads);
@@ -45,7 +45,6 @@ int run_eval(const EvalRequest& request) {
     const auto data = read_examples<TaggerTask>(request.file, reading, model.labels());
     show_evaluation(request, model.evaluate(data.examples), model.history());
   }
-  return 0;
 }
 
 }  // namespace
@@ -54,14 +53,14 @@ Command eval_command() {
   const auto request = std::make_shared<EvalRequest>();
   return {.name = "eval",
           .summary = "Score a model on labelled examples",
-          .example = "heed eval tagger.h5 test.conllu --report scores.html",
+          .examples = {"heed eval tagger.h5 test.conllu --report scores.html"},
           .flags = request->reading.after({model_flag(request->model),
                                            {"file", &request->file, "Labelled examples", "FILE", true},
                                            report_flag(request->report),
                                            json_flag(request->json),
                                            threads_flag(request->threads),
                                            pretokenized_flag(request->pretokenized)}),
-          .run = [request] { return run_eval(*request); }};
+          .run = [request](const Arguments&) { run_eval(*request); }};
 }
 
 }  // namespace heed::cli

@@ -205,21 +205,20 @@ struct Options {
 
 Command inspect_command() {
   const auto options = std::make_shared<inspection::Options>();
-  const auto run = [options] {
+  const auto run = [options](const Arguments&) {
     const auto report = inspection::describe(read_archive(options->model), options->vocabulary);
     if (options->json) {
       print_json(report);
     } else {
       inspection::print_text(options->model, report);
     }
-    return 0;
   };
   return {
       .name = "inspect",
       .summary = "Verify a checkpoint, and show its settings, parameters and history",
-      .example = "heed inspect tagger.h5 --vocabulary",
+      .examples = {"heed inspect tagger.h5 --vocabulary"},
       .flags =
-          {{.name = "MODEL", .target = &options->model, .help = "A model or a resume file", .required = true},
+          {{.name = "model", .target = &options->model, .help = "A model or a resume file", .value = "MODEL.h5", .required = true},
            {.name = "--vocabulary", .target = &options->vocabulary, .help = "List the words and labels too"},
            json_flag(options->json)},
       .run = run};

@@ -1,32 +1,13 @@
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-#include <charconv>
 #include <csignal>
 #include <heed/core/runtime.hpp>
+#include <heed/optim/train.hpp>
 #include <new>
 
-#include "command.hpp"
 #include "output.hpp"
+#include "parser.hpp"
 
 namespace heed::cli {
 namespace {
-
-std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  commands.push_back(train_command());
-  commands.push_back(eval_command());
-  commands.push_back(predict_command());
-
-  commands.push_back(data_command());
-
-  commands.push_back(inspect_command());
-
-  commands.push_back(attention_command());
-
-  commands.push_back(bench_command());
-  return commands;
-}
 
 void print_version() {
   const Runtime in_use = runtime();
@@ -37,90 +18,14 @@ void print_version() {
   }
 }
 
-template <class Number>
-Number parse_number(const Flag& flag, const std::string& text) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(number)) {
-    throw UsageError("{} takes a {}number, not '{}'", flag.name, std::is_integral_v<Number> ? "whole " : "",
-                     text);
-  }
-  if (number < flag.least) throw UsageError("{} must be at least {}", flag.name, flag.least);
-  if (number > flag.most) throw UsageError("{} must be at most {}", flag.name, flag.most);
-  return number;
-}
-
-std::string choices_of(const Flag& flag) {
-  std::string list;
-  for (const auto& choice : flag.choices) list += (list.empty() ? "" : "|") + choice;
-  return list;
-}
-
-void store(const Flag& flag, const std::string& text) {
-  if (!flag.choices.empty() && std::ranges::find(flag.choices, text) == flag.choices.end()) {
-    throw UsageError("{} takes {}, not '{}'", flag.name, choices_of(flag), text);
-  }
-  if (auto* const* target = std::get_if<std::string*>(&flag.target)) **target = text;
-  if (auto* const* target = std::get_if<int*>(&flag.target)) **target = parse_number<int>(flag, text);
-  if (auto* const* target = std::get_if<std::optional<int>*>(&flag.target)) {
-    **target = parse_number<int>(flag, text);
-  }
-  if (auto* const* target = std::get_if<std::optional<float>*>(&flag.target)) {
-    **target = parse_number<float>(flag, text);
-  }
-}
-
-std::string value_name(const Flag& flag) {
-  if (!flag.value.empty()) return flag.value;
-  if (!flag.choices.empty()) return choices_of(flag);
-  if (std::holds_alternative<std::string*>(flag.target)) return "TEXT";
-  return std::holds_alternative<std::optional<float>*>(flag.target) ? "X" : "N";
-}
-
-void declare(CLI::App& parser, const Flag& flag) {
-  if (bool* const* target = std::get_if<bool*>(&flag.target)) {
-    parser.add_flag_callback(flag.name, [on = *target] { *on = true; }, flag.help);
-    return;
-  }
-  const CLI::callback_t keep = [&flag](const CLI::results_t& values) {
-    store(flag, values.front());
-    return true;
-  };
-  parser.add_option(flag.name, keep, flag.help)->type_name(value_name(flag))->required(flag.required);
-}
-
-int run_command_line(int count, const char* const* arguments) {
-  const std::vector<Command> commands = all_commands();
-  CLI::App parser("Heed trains self-attention models on CPUs.", "heed");
-  bool version = false;
-  const Flag version_flag{"--version", &version, "Print the version, and the kernels and threads in use"};
-  declare(parser, version_flag);
-  parser.require_subcommand(0, 1);
-  for (const auto& command : commands) {
-    CLI::App& subparser = *parser.add_subcommand(command.name, command.summary);
-    subparser.footer("Example:\n  " + command.example);
-    for (const auto& flag : command.flags) declare(subparser, flag);
-  }
-  parser.footer("'heed COMMAND --help' lists the flags of a command.");
-
-  try {
-    parser.parse(count, arguments);
-  } catch (const CLI::CallForHelp&) {
-    print(parser.help());
-    return 0;
-  } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
-  }
-  if (version) {
-    print_version();
-    return 0;
-  }
-  for (const auto& command : commands) {
-    if (parser.got_subcommand(command.name)) return command.run();
-  }
-  std::fputs(parser.help().c_str(), stderr);
-  return 2;
+void run_command_line(int count, const char* const* words) {
+  const std::vector<Command> commands{train_command(), eval_command(), predict_command(), data_command(),
+                                      inspect_command(), attention_command(), bench_command()};
+  const Invocation invocation = parse(commands, count, words);
+  if (invocation.command != nullptr) invocation.command->run(invocation.arguments);
+  if (invocation.version) print_version();
+  print(invocation.help);
+  flush();
 }
 
 }  // namespace
@@ -132,9 +37,11 @@ int main(int count, char** arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const int status = run_command_line(count, arguments);
-    flush();
-    return status;
+    run_command_line(count, arguments);
+    return 0;
+  } catch (const heed::optim::Interrupted& stop) {
+    note(fmt::format("heed: {}", stop.what()));
+    return 128 + stop.signal();
   } catch (const OutputClosed&) {
     return 0;
   } catch (const UsageError& error) {

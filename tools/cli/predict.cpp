@@ -177,7 +177,7 @@ void predict_all(const PredictRequest& request, Archive checkpoint,
     announce(summary);
 }
 
-int run_predict(const PredictRequest& request) {
+void run_predict(const PredictRequest& request) {
   set_threads(request.threads);
   Archive checkpoint = read_archive(request.model);
   const std::string task = checkpoint.text("task");
@@ -188,7 +188,6 @@ int run_predict(const PredictRequest& request) {
     predict_all(request, std::move(checkpoint),
                 predict_tags);  // for any other task, says why it cannot be run
   }
-  return 0;
 }
 
 }  // namespace
@@ -198,7 +197,7 @@ Command predict_command() {
   return {
       .name = "predict",
       .summary = "Tag or classify text, a line at a time",
-      .example = "echo 'I saw a saw' | heed predict tagger.h5",
+      .examples = {"echo 'I saw a saw' | heed predict tagger.h5"},
       .flags = request->reading.after(
           {model_flag(request->model),
            {"file", &request->file, "Plain text, unless --format or the extension says otherwise", "FILE|-"},
@@ -210,7 +209,7 @@ Command predict_command() {
             .least = 1},
            threads_flag(request->threads),
            pretokenized_flag(request->pretokenized)}),
-      .run = [request] { return run_predict(*request); }};
+      .run = [request](const Arguments&) { run_predict(*request); }};
 }
 
 }  // namespace heed::cli

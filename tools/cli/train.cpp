@@ -126,18 +126,12 @@ void show_training(const TrainRequest& request, const TrainResult& result) {
   print_json(json);
 }
 
-int run_train(const TrainRequest& request) {
+void run_train(const TrainRequest& request) {
   const tasks::TrainOptions options = train_options(request);
   check_outputs(request);
   set_threads(request.threads);
-  try {
     show_training(request, request.task == "tagger" ? train_and_score<TaggerTask>(request, options)
                                                     : train_and_score<ClassifierTask>(request, options));
-  } catch (const optim::Interrupted& stop) {
-    note(fmt::format("heed: {}", stop.what()));
-    return 128 + stop.signal();
-  }
-  return 0;
 }
 
 std::vector<Flag> train_flags(TrainRequest& request) {
@@ -190,9 +184,9 @@ Command train_command() {
   const auto request = std::make_shared<TrainRequest>();
   return {.name = "train",
           .summary = "Train a tagger or a classifier",
-          .example = "heed train classifier --train reviews.csv --out reviews.h5",
+          .examples = {"heed train classifier --train reviews.csv --out reviews.h5"},
           .flags = train_flags(*request),
-          .run = [request] { return run_train(*request); }};
+          .run = [request](const Arguments&) { run_train(*request); }};
 }
 
 }  // namespace heed::cli

@@ -107,7 +107,7 @@ std::string profile_json(const Timing& timing) {
   return entries.empty() ? "" : fmt::format(R"(,"profile":[{}])", entries);
 }
 
-int run_bench(const BenchFlags& flags) {
+void run_bench(const BenchFlags& flags) {
   set_threads(flags.threads);
   Parameters parameters;
   const Timing timing = time_steps(flags, chosen_workload(flags), parameters);
@@ -125,14 +125,13 @@ int run_bench(const BenchFlags& flags) {
         "\n",
         speed, gflops, parameters.count(), timing.tokens, timing.seconds, threads(), peak, mebibytes,
         profile_json(timing)));
-    return 0;
+    return;
   }
   print(fmt::format("{}: {:.0f} tokens/s, {:.1f} GFLOP/s ({:.0f}% of the FMA peak of {:.0f})\n",
                     flags.workload, speed, gflops, 100 * gflops / peak, peak));
   print(fmt::format("threads {}, parameters {}, steps {}, seconds {:.1f}, peak memory {:.0f} MiB\n",
                     threads(), parameters.count(), timing.steps, timing.seconds, mebibytes));
   if (flags.profile) print(profile_table(timing));
-  return 0;
 }
 
 }  // namespace
@@ -143,7 +142,7 @@ Command bench_command() {
   for (const Workload& workload : workloads()) names.push_back(workload.name);
   return {.name = "bench",
           .summary = "Time whole training steps, or prediction, on a standard workload",
-          .example = "heed bench sentiment --threads 2 --profile",
+          .examples = {"heed bench sentiment --threads 2 --profile"},
           .flags = {{.name = "workload",
                      .target = &flags->workload,
                      .help = "What to time",
@@ -174,7 +173,7 @@ Command bench_command() {
                     {.name = "--profile", .target = &flags->profile, .help = "Show the time of each op"},
                     threads_flag(flags->threads),
                     json_flag(flags->json)},
-          .run = [flags] { return run_bench(*flags); }};
+          .run = [flags](const Arguments&) { run_bench(*flags); }};
 }
 
 }  // namespace heed::cli

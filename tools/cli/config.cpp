@@ -1,0 +1,76 @@
+#include "config.hpp"
+
+#include <algorithm>
+#include <heed/datasets/lines.hpp>
+
+#include "spelling.hpp"
+
+// CLI11 reads such files too, but does not say on which line a fault is.
+namespace heed::cli {
+namespace {
+
+constexpr std::string_view blanks = " \t";
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+/// A comment starts at a '#' that is not inside a word.
+std::string_view without_comment(std::string_view text) {
+  return trimmed(text.substr(0, text.starts_with('#') ? 0 : std::min(text.find(" #"), text.find("\t#"))));
+}
+
+/// What follows the equals sign, less its quotes and comment.
+std::string value_in(std::string_view text, const std::string& origin) {
+  if (!text.starts_with('"') && !text.starts_with('\'')) {
+    if (without_comment(text).empty()) throw UsageError("{}the value is missing", origin);
+    return std::string(without_comment(text));
+  }
+  const std::size_t end = text.find(text.front(), 1);
+  if (end == std::string_view::npos) throw UsageError("{}the quote is never closed", origin);
+  if (!without_comment(text.substr(end + 1)).empty()) throw UsageError("{}text follows the quote", origin);
+  return std::string(text.substr(1, end - 1));
+}
+
+const Flag& flag_for(std::string_view key, const Command& command, const std::string& origin) {
+  Names keys;
+  for (const Flag& flag : command.flags) {
+    keys.push_back(flag.name.substr(flag.name.find_first_not_of('-')));
+    if (keys.back() == normal_spelling(key)) return flag;
+  }
+  throw UsageError("{}'{}' is not a setting of heed {}{}", origin, key, command.name, suggestion(key, keys));
+}
+
+}  // namespace
+
+Arguments read_config(const std::string& file, const Command& command, const Names& all_commands) {
+  datasets::LineReader reader(file);
+  Arguments arguments;
+  std::string heading = command.name;
+  for (std::string line; reader.next(line);) {
+    const std::string origin = fmt::format("{}:{}: ", reader.name(), reader.line_number());
+    const std::string_view content = without_comment(line);
+    if (content.empty()) continue;
+    if (content.starts_with('[') && content.ends_with(']')) {
+      heading = trimmed(content.substr(1, content.size() - 2));
+      if (std::ranges::count(all_commands, heading) > 0) continue;
+      throw UsageError("{}'{}' is not a command{}", origin, heading, suggestion(heading, all_commands));
+    }
+    if (content.find('=') == std::string_view::npos) {
+      throw UsageError("{}expected 'name = value' or '[command]'", origin);
+    }
+    if (heading != command.name) continue;
+
+    const std::string_view whole = line;
+    const std::size_t equals = whole.find('=');
+    const Flag& flag = flag_for(trimmed(whole.substr(0, equals)), command, origin);
+    if (std::ranges::count(arguments, &flag, &Argument::flag) > 0) {
+      throw UsageError("{}{} is set twice", origin, flag.name);
+    }
+    arguments.push_back({&flag, value_in(trimmed(whole.substr(equals + 1)), origin), origin});
+  }
+  return arguments;
+}
+
+}  // namespace heed::cli

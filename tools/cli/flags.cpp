@@ -1,0 +1,95 @@
+#include "flags.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "spelling.hpp"
+
+namespace heed::cli {
+namespace {
+
+template <class Number>
+Number number_in(const Argument& argument) {
+  const auto& [flag, text, origin] = argument;
+  const std::string name = origin + flag->name;
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number);
+  if (parsed.ec == std::errc::result_out_of_range) throw UsageError("{} cannot be {}", name, text);
+  if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(number)) {
+    throw UsageError("{} takes a {}number, not '{}'", name, std::is_integral_v<Number> ? "whole " : "", text);
+  }
+  if (flag->except == number) {
+    throw UsageError("{} must be {} {}", name, number == flag->least ? "above" : "below", number);
+  }
+  if (number < flag->least) throw UsageError("{} must be at least {}", name, flag->least);
+  if (number > flag->most) throw UsageError("{} must be at most {}", name, flag->most);
+  return number;
+}
+
+/// The text itself, if the flag takes any.
+std::string choice_in(const Argument& argument, const Names& choices) {
+  if (choices.empty()) return argument.text;
+  const auto choice = std::ranges::find(choices, normal_spelling(argument.text));
+  if (choice != choices.end()) return *choice;
+  throw UsageError("{}{} takes {}, not '{}'{}", argument.origin, argument.flag->name, joined(choices, "|"),
+                   argument.text, suggestion(argument.text, choices));
+}
+
+}  // namespace
+
+void store(const Argument& argument) {
+  const auto& target = argument.flag->target;
+  if (auto* const* on = std::get_if<bool*>(&target)) {
+    **on = choice_in(argument, {"true", "false"}) == "true";
+  } else if (auto* const* text = std::get_if<std::string*>(&target)) {
+    **text = choice_in(argument, argument.flag->choices);
+  } else if (auto* const* count = std::get_if<int*>(&target)) {
+    **count = number_in<int>(argument);
+  } else if (auto* const* whole = std::get_if<std::optional<int>*>(&target)) {
+    **whole = number_in<int>(argument);
+  } else {
+    *std::get<std::optional<float>*>(target) = number_in<float>(argument);
+  }
+}
+
+void check_apply(const Arguments& arguments, std::string_view task) {
+  for (const Argument& argument : arguments) {
+    const Names& tasks = argument.flag->tasks;
+    if (tasks.empty() || std::ranges::find(tasks, task) != tasks.end()) continue;
+    throw UsageError("{}{} does not apply to a {}, only to a {}", argument.origin, argument.flag->name, task,
+                     joined(tasks, " or a "));
+  }
+}
+
+std::string joined(const Names& names, std::string_view separator) {
+  std::string list;
+  for (const std::string& name : names) list.append(list.empty() ? "" : separator).append(name);
+  return list;
+}
+
+Flag only_for(Names tasks, Flag flag) {
+  flag.tasks = std::move(tasks);
+  return flag;
+}
+
+Flag number_flag(std::string name, decltype(Flag::target) target, std::string help, double least, double most,
+                 std::optional<double> except) {
+  return {.name = std::move(name),
+          .target = target,
+          .help = std::move(help),
+          .least = least,
+          .most = most,
+          .except = except};
+}
+
+Flag threads_flag(int& threads) {
+  return number_flag("--threads", &threads, "Threads to use (default: the CPUs available)", 1, 1024);
+}
+
+Flag json_flag(bool& json) {
+  return {"--json", &json, "Print JSON"};
+}
+
+}  // namespace heed::cli

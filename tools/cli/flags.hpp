@@ -1,0 +1,61 @@
+#pragma once
+
+#include <heed/core/error.hpp>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace heed::cli {
+
+using Names = std::vector<std::string>;
+
+/// "--name" is an option, or a switch if its target is a bool. A name without dashes is a positional
+/// argument. A flag that is not given leaves its target alone.
+struct Flag {
+  std::string name;
+  std::variant<bool*, int*, std::string*, std::optional<int>*, std::optional<float>*> target;
+  std::string help;
+  std::string value{};  // what the help calls the value, like "FILE"
+  bool required = false;
+  Names choices{};                                       // for a string
+  double least = std::numeric_limits<double>::lowest();  // for a number
+  double most = std::numeric_limits<double>::max();
+  std::optional<double> except{};  // an end of that range that is not allowed itself
+  Names tasks{};                   // the only ones that it applies to; empty for all
+  std::string opposite{};          // a flag that contradicts this one
+};
+
+/// A flag as the user gave it.
+struct Argument {
+  const Flag* flag;
+  std::string text;
+  std::string origin{};  // like "run.toml:3: "; empty for the command line
+};
+using Arguments = std::vector<Argument>;
+
+/// Gives exit status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Puts the value in the flag's target. Throws UsageError if the flag does not take it.
+void store(const Argument& argument);
+
+/// Throws UsageError for the first argument that does not apply to `task`.
+void check_apply(const Arguments& arguments, std::string_view task);
+
+/// "a|b|c" for the separator "|".
+std::string joined(const Names& names, std::string_view separator);
+
+Flag only_for(Names tasks, Flag flag);
+Flag number_flag(std::string name, decltype(Flag::target) target, std::string help, double least,
+                 double most = 1e9, std::optional<double> except = {});
+/// `--threads N`, for `set_threads`; 0 stays the default.
+Flag threads_flag(int& threads);
+Flag json_flag(bool& json);
+
+}  // namespace heed::cli

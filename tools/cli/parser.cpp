@@ -1,0 +1,134 @@
+#include "parser.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "config.hpp"
+#include "spelling.hpp"
+
+// CLI11 splits the words and writes the help. Values are checked afterwards, those of a file in the same way.
+namespace heed::cli {
+namespace {
+
+Names names_of(const std::vector<Command>& commands) {
+  Names names;
+  for (const Command& command : commands) names.push_back(command.name);
+  return names;
+}
+
+std::string value_name(const Flag& flag) {
+  if (!flag.value.empty()) return flag.value;
+  if (!flag.choices.empty()) return joined(flag.choices, "|");
+  if (std::holds_alternative<std::string*>(flag.target)) return "TEXT";
+  return std::holds_alternative<std::optional<float>*>(flag.target) ? "X" : "N";
+}
+
+void declare(CLI::App& heed, const Command& command) {
+  CLI::App& parser = *heed.add_subcommand(command.name, command.summary);
+  parser.footer(fmt::format("Example{}:\n  {}", command.examples.size() > 1 ? "s" : "",
+                            joined(command.examples, "\n  ")));
+  parser.add_option("--config", CLI::callback_t(), "Read 'name = value' lines; the command line wins over them")
+      ->type_name("FILE");
+  for (const Flag& flag : command.flags) {
+    const std::string help = flag.help + (flag.tasks.empty() ? "" : " [" + joined(flag.tasks, ", ") + "]");
+    if (std::holds_alternative<bool*>(flag.target)) {
+      parser.add_flag_callback(flag.name, [] {}, help);
+    } else {
+      parser.add_option(flag.name, CLI::callback_t(), help)->type_name(value_name(flag));
+    }
+  }
+}
+
+/// CLI11 learns only now what is required, since a file may give that too.
+std::string help_of(CLI::App& heed, const std::vector<Command>& commands) {
+  for (const Command& command : commands) {
+    for (const Flag& flag : command.flags) {
+      heed.get_subcommand(command.name)->get_option(flag.name)->required(flag.required);
+    }
+  }
+  return heed.help();
+}
+
+/// Refuses the first word that `parser` had no use for. `names` are those that it knows.
+void check_leftovers(const CLI::App& parser, const Names& names, std::string_view noun) {
+  Names words = parser.remaining();
+  std::erase(words, "--");
+  if (words.empty()) return;
+  // An unknown flag's value is taken for a positional argument, and may push another out.
+  const auto flag = std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  if (flag == words.end() && noun == "flag") {
+    throw UsageError("'{}' is one argument too many for heed {}", words.front(), parser.get_name());
+  }
+  const std::string word = noun == "flag" ? flag->substr(0, flag->find('=')) : words.front();
+  throw UsageError("'{}' is not a {} of heed{}{}", word, noun, noun == "flag" ? " " + parser.get_name() : "",
+                   suggestion(word, names));
+}
+
+bool is_settled(const Flag& flag, const Arguments& arguments) {
+  return std::ranges::any_of(arguments, [&](const Argument& argument) {
+    return argument.flag == &flag || argument.flag->opposite == flag.name;
+  });
+}
+
+Arguments arguments_of(const CLI::App& parser, const Command& command, const Names& all_commands) {
+  Names names{"--help", "--config"};
+  Arguments typed;
+  for (const Flag& flag : command.flags) {
+    if (flag.name.starts_with('-')) names.push_back(flag.name);
+    const CLI::Option& option = *parser.get_option(flag.name);
+    if (option.count() > 1) throw UsageError("{} is given twice", flag.name);
+    if (option.count() > 0) typed.push_back({&flag, option.results().back()});
+  }
+  check_leftovers(parser, names, "flag");
+
+  Arguments arguments = typed;
+  for (const std::string& file : parser.get_option("--config")->results()) {
+    for (const Argument& argument : read_config(file, command, all_commands)) {
+      if (!is_settled(*argument.flag, typed)) arguments.push_back(argument);
+    }
+  }
+  for (const Argument& argument : arguments) store(argument);
+  for (const Flag& flag : command.flags) {
+    if (!flag.required || is_settled(flag, arguments)) continue;
+    throw UsageError("heed {} needs {} {}", command.name, flag.name.starts_with('-') ? flag.name : "its",
+                     flag.name.starts_with('-') ? value_name(flag) : flag.name + ", " + value_name(flag));
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Invocation parse(const std::vector<Command>& commands, int count, const char* const* words) {
+  Invocation invocation;
+  CLI::App heed("Heed trains self-attention models on CPUs.", "heed");
+  heed.allow_extras()->require_subcommand(0, 1);
+  heed.option_defaults()->take_all();
+  heed.add_flag_callback(
+      "--version", [&] { invocation.version = true; }, "Print the version, and the kernels and threads in use");
+  for (const Command& command : commands) declare(heed, command);
+  heed.footer("'heed COMMAND --help' lists the flags of a command.\n\nExample:\n  " +
+              commands.front().examples.front());
+  try {
+    heed.parse(count, words);
+  } catch (const CLI::CallForHelp&) {
+    return {.help = help_of(heed, commands)};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();  // like "--out: 1 required FILE missing"
+    throw UsageError("{} needs a value", message.substr(0, message.find(':')));
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+
+  Names names = names_of(commands);
+  names.insert(names.end(), {"--help", "--version"});
+  check_leftovers(heed, names, "command");
+  for (const Command& command : commands) {
+    if (invocation.version || !heed.got_subcommand(command.name)) continue;
+    return {&command, arguments_of(*heed.get_subcommand(command.name), command, names_of(commands))};
+  }
+  if (invocation.version) return invocation;
+  throw UsageError("name a command: {}", joined(names_of(commands), ", "));
+}
+
+}  // namespace heed::cli

@@ -13,6 +13,7 @@ if(HEED_COMMAND)
   heed_sources(sources tools/cli)
   add_executable(heed_cli ${sources})
   heed_configure(heed_cli)
+  heed_use_optional(heed_cli SENTENCEPIECE AUDIO MPI)  # for --version
   target_link_libraries(heed_cli PRIVATE
     heed::tasks CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::heed_utf8proc)
   set_target_properties(heed_cli PROPERTIES OUTPUT_NAME heed RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

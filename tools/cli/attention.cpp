@@ -1,50 +1,37 @@
-#include <heed/core/archive.hpp>
+#include <heed/core/threads.hpp>
+#include <heed/tasks/model_files.hpp>
 #include <memory>
 
 #include "command.hpp"
 #include "output.hpp"
 #include "pages/pages.hpp"
-#include "task.hpp"
+#include "tasks/task.hpp"
 
 namespace heed::cli {
 namespace {
 
-struct AttentionFlags {
-  std::string model;
-  std::string text;
-  std::string out;
-  bool pretokenized = false;
-};
-
-tasks::Explanation explanation_for(const AttentionFlags& flags) {
-  const Archive checkpoint = read_archive(flags.model);
-  const auto input = input_kind(flags.pretokenized);
-  if (checkpoint.text("task") == "classifier")
-    return tasks::Classifier(checkpoint).explain(flags.text, input);
-  return tasks::Tagger(checkpoint).explain(flags.text, input);
-}
-
-void draw_attention(const AttentionFlags& flags) {
-  write_page(flags.out, attention_page(flags.model, explanation_for(flags)));
-  note(fmt::format("wrote {}", flags.out));
+void run_attention(const Request& request, const Arguments& arguments) {
+  set_threads(request.threads);
+  Archive checkpoint = tasks::read_model(request.model);
+  const Task task = task_of(checkpoint, arguments);
+  write_page(request.out, task.attention(request, std::move(checkpoint)));
+  note(fmt::format("wrote {}", request.out));
 }
 
 }  // namespace
 
 Command attention_command() {
-  const auto flags = std::make_shared<AttentionFlags>();
+  const auto request = std::make_shared<Request>();
   return {.name = "attention",
           .summary = "Draw what each head attends to in a text, as a web page",
           .examples = {"heed attention tagger.h5 \"I saw a saw\" --out page.html"},
-          .flags = {model_flag(flags->model),
-                    {.name = "text", .target = &flags->text, .help = "The text to read", .required = true},
-                    {.name = "--out",
-                     .target = &flags->out,
-                     .help = "The page to write",
-                     .value = "PAGE.html",
-                     .required = true},
-                    pretokenized_flag(flags->pretokenized)},
-          .run = [flags](const Arguments&) { draw_attention(*flags); }};
+          .flags = Flags{model_flag(*request),
+                         {"text", &request->text, "The text to read", "TEXT", true},
+                         {"--out", &request->out, "The page to write", "PAGE.html", true},
+                         threads_flag(request->threads),
+                         pretokenized_flag(*request)} +
+                   search_flags(*request),
+          .run = [request](const Arguments& arguments) { run_attention(*request, arguments); }};
 }
 
 }  // namespace heed::cli

@@ -12,9 +12,11 @@ struct Command {
   std::string name;
   std::string summary;
   Names examples;
-  std::vector<Flag> flags;
+  Flags flags;
   /// Owns what the flags point to, where the arguments are stored by now. An exception gives status 1.
   std::function<void(const Arguments&)> run;
+  /// Under a launcher such as mpirun, the other commands run on rank 0 alone.
+  bool on_every_rank = false;
 };
 
 Command train_command();
@@ -23,6 +25,7 @@ Command predict_command();
 Command data_command();
 Command inspect_command();
 Command attention_command();
+Command export_command();
 Command bench_command();
 
 }  // namespace heed::cli

@@ -47,6 +47,8 @@ void store(const Argument& argument) {
     **text = choice_in(argument, argument.flag->choices);
   } else if (auto* const* count = std::get_if<int*>(&target)) {
     **count = number_in<int>(argument);
+  } else if (auto* const* real = std::get_if<float*>(&target)) {
+    **real = number_in<float>(argument);
   } else if (auto* const* whole = std::get_if<std::optional<int>*>(&target)) {
     **whole = number_in<int>(argument);
   } else {
@@ -58,6 +60,9 @@ void check_apply(const Arguments& arguments, std::string_view task) {
   for (const Argument& argument : arguments) {
     const Names& tasks = argument.flag->tasks;
     if (tasks.empty() || std::ranges::find(tasks, task) != tasks.end()) continue;
+    if (!argument.flag->name.starts_with('-')) {
+      throw UsageError("{}'{}' is one argument too many for a {}", argument.origin, argument.text, task);
+    }
     throw UsageError("{}{} does not apply to a {}, only to a {}", argument.origin, argument.flag->name, task,
                      joined(tasks, " or a "));
   }
@@ -65,8 +70,23 @@ void check_apply(const Arguments& arguments, std::string_view task) {
 
 std::string joined(const Names& names, std::string_view separator) {
   std::string list;
-  for (const std::string& name : names) list.append(list.empty() ? "" : separator).append(name);
+  for (std::size_t i = 0; i < names.size(); ++i) list.append(i == 0 ? "" : separator).append(names[i]);
   return list;
+}
+
+Flags operator+(Flags first, const Flags& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Flags under(const std::string& heading, Flags flags) {
+  for (Flag& flag : flags) flag.heading = heading;
+  return flags;
+}
+
+Flag needing(std::string other, Flag flag) {
+  flag.needs = std::move(other);
+  return flag;
 }
 
 Flag only_for(Names tasks, Flag flag) {

@@ -16,17 +16,20 @@ using Names = std::vector<std::string>;
 /// argument. A flag that is not given leaves its target alone.
 struct Flag {
   std::string name;
-  std::variant<bool*, int*, std::string*, std::optional<int>*, std::optional<float>*> target;
+  std::variant<bool*, int*, float*, std::string*, std::optional<int>*, std::optional<float>*> target;
   std::string help;
   std::string value{};  // what the help calls the value, like "FILE"
   bool required = false;
   Names choices{};                                       // for a string
   double least = std::numeric_limits<double>::lowest();  // for a number
   double most = std::numeric_limits<double>::max();
-  std::optional<double> except{};  // an end of that range that is not allowed itself
-  Names tasks{};                   // the only ones that it applies to; empty for all
-  std::string opposite{};          // a flag that contradicts this one
+  std::optional<double> except{};   // an end of that range that is not allowed itself
+  Names tasks{};                    // the only ones that it applies to; empty for all
+  std::string opposite{};           // a flag that contradicts this one
+  std::string needs{};              // a flag without which this one means nothing
+  std::string heading = "Options";  // in the help
 };
+using Flags = std::vector<Flag>;
 
 /// A flag as the user gave it.
 struct Argument {
@@ -51,6 +54,9 @@ void check_apply(const Arguments& arguments, std::string_view task);
 /// "a|b|c" for the separator "|".
 std::string joined(const Names& names, std::string_view separator);
 
+Flags operator+(Flags first, const Flags& second);
+Flags under(const std::string& heading, Flags flags);
+Flag needing(std::string other, Flag flag);
 Flag only_for(Names tasks, Flag flag);
 Flag number_flag(std::string name, decltype(Flag::target) target, std::string help, double least,
                  double most = 1e9, std::optional<double> except = {});

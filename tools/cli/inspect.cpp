@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/core/archive.hpp>
+#include <filesystem>
+#include <heed/tasks/model_files.hpp>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -98,7 +99,7 @@ Json describe(const Archive& checkpoint, bool with_vocabulary) {
 std::string text_of(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
-  return value.is_null() ? "-" : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return value.is_null() ? "-" : json_line(value);
 }
 
 using Table = std::vector<std::vector<std::string>>;
@@ -180,9 +181,12 @@ Table history_of(const Json& history) {
 }
 
 void print_text(const std::string& file, const Json& report) {
-  print(printable(fmt::format("{}: task {}, format {}, {} parameters, checksums verified", file,
-                              text_of(report["task"]), text_of(report["format_version"]),
-                              text_of(report["parameter_count"]))) +
+  const std::string state =
+      report.contains("format_version")
+          ? fmt::format("format {}, checksums verified", text_of(report["format_version"]))
+          : "a Hugging Face folder, which has no checksums";
+  print(printable(fmt::format("{}: task {}, {} parameters, {}", file, text_of(report["task"]),
+                              text_of(report["parameter_count"]), state)) +
         '\n');
   print_table("Settings", pairs_of(report["config"]));
   if (!report["parameters"].empty()) print_table("Parameters", tree_of(report["parameters"]));
@@ -206,22 +210,27 @@ struct Options {
 Command inspect_command() {
   const auto options = std::make_shared<inspection::Options>();
   const auto run = [options](const Arguments&) {
-    const auto report = inspection::describe(read_archive(options->model), options->vocabulary);
+    auto report = inspection::describe(tasks::read_model(options->model), options->vocabulary);
+    if (std::filesystem::is_directory(options->model)) report.erase("format_version");
     if (options->json) {
-      print_json(report);
+      print(json_line(report) + '\n');
     } else {
       inspection::print_text(options->model, report);
     }
   };
-  return {
-      .name = "inspect",
-      .summary = "Verify a checkpoint, and show its settings, parameters and history",
-      .examples = {"heed inspect tagger.h5 --vocabulary"},
-      .flags =
-          {{.name = "model", .target = &options->model, .help = "A model or a resume file", .value = "MODEL.h5", .required = true},
-           {.name = "--vocabulary", .target = &options->vocabulary, .help = "List the words and labels too"},
-           json_flag(options->json)},
-      .run = run};
+  return {.name = "inspect",
+          .summary = "Verify a checkpoint, and show its settings, parameters and history",
+          .examples = {"heed inspect tagger.h5 --vocabulary"},
+          .flags = {{.name = "model",
+                     .target = &options->model,
+                     .help = "A model, a resume file or a BERT folder",
+                     .value = "MODEL.h5|FOLDER",
+                     .required = true},
+                    {.name = "--vocabulary",
+                     .target = &options->vocabulary,
+                     .help = "List the words and labels too"},
+                    json_flag(options->json)},
+          .run = run};
 }
 
 }  // namespace heed::cli

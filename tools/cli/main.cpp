@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <csignal>
+#include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
 #include <heed/optim/train.hpp>
 #include <new>
@@ -9,19 +12,45 @@
 namespace heed::cli {
 namespace {
 
+/// A fault mostly strikes all ranks alike, and rank 0 tells of it. The others speak only if they are still
+/// there after MPI has ended and the launcher has had time to stop them, so the fault must be theirs alone.
+struct LastWords {
+  std::string line;
+
+  ~LastWords() {
+    if (line.empty()) return;
+    sleep(3);
+    std::fputs(line.c_str(), stderr);
+  }
+} last_words;
+
+int fail(int status, std::string_view message) {
+  note(fmt::format("heed: {}", message));
+  if (this_rank() != 0) last_words.line = fmt::format("heed: rank {}: {}\n", this_rank(), printable(message));
+  return status;
+}
+
 void print_version() {
   const Runtime in_use = runtime();
   print(fmt::format("heed {}\nBLIS {}, {} kernels\nvector target: {}\nthreads: {}\n", in_use.version,
                     in_use.blis_version, in_use.blis_kernels, in_use.vector_target, in_use.threads));
+  const auto part = [](std::string_view name, int built) {
+    print(fmt::format("{}: {}\n", name, built != 0 ? "yes" : "no"));
+  };
+  part("SentencePiece (translation)", HEED_WITH_SENTENCEPIECE);
+  part("libsndfile and KISS FFT (audio)", HEED_WITH_AUDIO);
+  part("MPI (distributed training)", HEED_WITH_MPI);
   if (in_use.blis_kernels == "generic" && in_use.vector_target.starts_with("AVX")) {
     warn("BLIS does not know this CPU and runs its slow generic kernels; install a newer BLIS");
   }
 }
 
 void run_command_line(int count, const char* const* words) {
-  const std::vector<Command> commands{train_command(), eval_command(), predict_command(), data_command(),
-                                      inspect_command(), attention_command(), bench_command()};
+  const std::vector<Command> commands{train_command(), eval_command(),    predict_command(),
+                                      data_command(),  inspect_command(), attention_command(),
+                                      bench_command()};
   const Invocation invocation = parse(commands, count, words);
+  if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);
   if (invocation.version) print_version();
   print(invocation.help);
@@ -45,13 +74,10 @@ int main(int count, char** arguments) {
   } catch (const OutputClosed&) {
     return 0;
   } catch (const UsageError& error) {
-    note(fmt::format("heed: {} (see --help)", error.what()));
-    return 2;
+    return fail(2, fmt::format("{} (see --help)", error.what()));
   } catch (const std::bad_alloc&) {
-    std::fputs("heed: out of memory\n", stderr);
-    return 1;
+    return fail(1, "out of memory");
   } catch (const std::exception& error) {
-    note(fmt::format("heed: {}", error.what()));
-    return 1;
+    return fail(1, error.what());
   }
 }

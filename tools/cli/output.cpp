@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <heed/core/error.hpp>
+#include <heed/core/ranks.hpp>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -32,10 +33,6 @@ bool steers_terminal(utf8proc_int32_t character) {
   return sets_direction || utf8proc_category(character) == UTF8PROC_CATEGORY_CC;
 }
 
-std::string json_line(const nlohmann::ordered_json& value) {
-  return value.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
-}
-
 }  // namespace
 
 void print(std::string_view text) {
@@ -47,7 +44,7 @@ void flush() {
 }
 
 void note(std::string_view message) {
-  std::fputs((printable(message) + '\n').c_str(), stderr);
+  if (this_rank() == 0) std::fputs((printable(message) + '\n').c_str(), stderr);
 }
 
 void warn(std::string_view message) {
@@ -81,8 +78,8 @@ std::string padded(std::string_view text, int columns) {
   return printable(text).append(static_cast<std::size_t>(std::max(0, columns - columns_of(text))), ' ');
 }
 
-void print_json(const nlohmann::ordered_json& value) {
-  print(json_line(value) + '\n');
+std::string json_line(const nlohmann::ordered_json& value) {
+  return value.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }
 
 std::string json_string(std::string_view text) {

@@ -15,7 +15,7 @@ struct OutputClosed : std::exception {};
 void print(std::string_view text);
 void flush();
 
-/// A line on standard error, made printable.
+/// A line on standard error, made printable. Ranks other than 0 keep silent.
 void note(std::string_view message);
 void warn(std::string_view message);
 
@@ -25,8 +25,8 @@ std::string printable(std::string_view text);
 std::string padded(std::string_view text, int columns);
 int columns_of(std::string_view text);
 
-/// Prints one line. Invalid UTF-8 becomes U+FFFD, and NaN becomes null.
-void print_json(const nlohmann::ordered_json& value);
+/// Without a newline. Invalid UTF-8 becomes U+FFFD, and NaN becomes null.
+std::string json_line(const nlohmann::ordered_json& value);
 /// JSON text, for those who need too little of it to compile the library.
 std::string json_string(std::string_view text);
 std::string json_strings(const std::vector<std::string>& texts);

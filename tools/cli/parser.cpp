@@ -21,21 +21,24 @@ std::string value_name(const Flag& flag) {
   if (!flag.value.empty()) return flag.value;
   if (!flag.choices.empty()) return joined(flag.choices, "|");
   if (std::holds_alternative<std::string*>(flag.target)) return "TEXT";
-  return std::holds_alternative<std::optional<float>*>(flag.target) ? "X" : "N";
+  const bool whole =
+      std::holds_alternative<int*>(flag.target) || std::holds_alternative<std::optional<int>*>(flag.target);
+  return whole ? "N" : "X";
 }
 
 void declare(CLI::App& heed, const Command& command) {
   CLI::App& parser = *heed.add_subcommand(command.name, command.summary);
   parser.footer(fmt::format("Example{}:\n  {}", command.examples.size() > 1 ? "s" : "",
                             joined(command.examples, "\n  ")));
-  parser.add_option("--config", CLI::callback_t(), "Read 'name = value' lines; the command line wins over them")
+  parser
+      .add_option("--config", CLI::callback_t(), "Read 'name = value' lines; the command line wins over them")
       ->type_name("FILE");
   for (const Flag& flag : command.flags) {
     const std::string help = flag.help + (flag.tasks.empty() ? "" : " [" + joined(flag.tasks, ", ") + "]");
     if (std::holds_alternative<bool*>(flag.target)) {
-      parser.add_flag_callback(flag.name, [] {}, help);
+      parser.add_flag_callback(flag.name, [] {}, help)->group(flag.heading);
     } else {
-      parser.add_option(flag.name, CLI::callback_t(), help)->type_name(value_name(flag));
+      parser.add_option(flag.name, CLI::callback_t(), help)->type_name(value_name(flag))->group(flag.heading);
     }
   }
 }
@@ -56,7 +59,8 @@ void check_leftovers(const CLI::App& parser, const Names& names, std::string_vie
   std::erase(words, "--");
   if (words.empty()) return;
   // An unknown flag's value is taken for a positional argument, and may push another out.
-  const auto flag = std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  const auto flag =
+      std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
   if (flag == words.end() && noun == "flag") {
     throw UsageError("'{}' is one argument too many for heed {}", words.front(), parser.get_name());
   }
@@ -67,8 +71,30 @@ void check_leftovers(const CLI::App& parser, const Names& names, std::string_vie
 
 bool is_settled(const Flag& flag, const Arguments& arguments) {
   return std::ranges::any_of(arguments, [&](const Argument& argument) {
-    return argument.flag == &flag || argument.flag->opposite == flag.name;
+    return argument.flag == &flag || argument.flag->opposite == flag.name ||
+           flag.opposite == argument.flag->name;
   });
+}
+
+void check_combination(const Command& command, const Arguments& arguments) {
+  const auto given = [&](const std::string& name) {
+    return std::ranges::any_of(arguments, [&](const Argument& argument) {
+      const auto* const* on = std::get_if<bool*>(&argument.flag->target);
+      return argument.flag->name == name && (on == nullptr || **on);
+    });
+  };
+  for (const auto& [flag, text, origin] : arguments) {
+    if (!given(flag->name)) continue;
+    if (given(flag->opposite))
+      throw UsageError("{}{} does not go with {}", origin, flag->name, flag->opposite);
+    if (flag->needs.empty() || given(flag->needs)) continue;
+    throw UsageError("{}{} needs {}", origin, flag->name, flag->needs);
+  }
+  for (const Flag& flag : command.flags) {
+    if (!flag.required || given(flag.name)) continue;
+    throw UsageError("heed {} needs {}{}", command.name, flag.name.starts_with('-') ? flag.name + " " : "",
+                     value_name(flag));
+  }
 }
 
 Arguments arguments_of(const CLI::App& parser, const Command& command, const Names& all_commands) {
@@ -89,11 +115,7 @@ Arguments arguments_of(const CLI::App& parser, const Command& command, const Nam
     }
   }
   for (const Argument& argument : arguments) store(argument);
-  for (const Flag& flag : command.flags) {
-    if (!flag.required || is_settled(flag, arguments)) continue;
-    throw UsageError("heed {} needs {} {}", command.name, flag.name.starts_with('-') ? flag.name : "its",
-                     flag.name.starts_with('-') ? value_name(flag) : flag.name + ", " + value_name(flag));
-  }
+  check_combination(command, arguments);
   return arguments;
 }
 
@@ -103,9 +125,11 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
   Invocation invocation;
   CLI::App heed("Heed trains self-attention models on CPUs.", "heed");
   heed.allow_extras()->require_subcommand(0, 1);
+  heed.get_formatter()->column_width(32);
   heed.option_defaults()->take_all();
   heed.add_flag_callback(
-      "--version", [&] { invocation.version = true; }, "Print the version, and the kernels and threads in use");
+      "--version", [&] { invocation.version = true; },
+      "Print the version, the kernels and the optional parts");
   for (const Command& command : commands) declare(heed, command);
   heed.footer("'heed COMMAND --help' lists the flags of a command.\n\nExample:\n  " +
               commands.front().examples.front());

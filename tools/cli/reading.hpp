@@ -4,16 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "flags.hpp"
 
 namespace heed::cli {
 
 /// The flags that say how to read a data file, the same for every command.
 class ReadingFlags {
  public:
-  /// `flags`, followed by these, which point into this object.
-  std::vector<Flag> after(std::vector<Flag> flags);
-  /// Throws UsageError for an unknown format or flags that contradict each other.
+  /// They point into this object. `with_formats` are the tasks that read more than plain text; empty for all.
+  Flags flags(const Names& with_formats = {"tagger", "classifier", "translator"});
+  /// Throws UsageError for an unknown format.
   datasets::ReadOptions options() const;
 
  private:

@@ -18,52 +18,45 @@ const char* items_of(const tasks::Evaluation& scores) {
   return scores.task == "tagger" ? "words" : "texts";
 }
 
-void print_class_table(const tasks::Evaluation& scores) {
+std::string score_row(std::string_view name, std::string_view value, std::string_view more = {}) {
+  return fmt::format("{:<18}{:>8}{}{}\n", name, value, more.empty() ? "" : "  ", more);
+}
+
+std::string class_table(const tasks::Evaluation& scores) {
   int columns = 5;
   for (const auto& label : scores.labels) columns = std::max(columns, std::min(40, columns_of(label)));
-  print(fmt::format("\n{}  precision   recall       F1    count\n", padded("label", columns)));
+  std::string table = fmt::format("\n{}  precision   recall       F1    count\n", padded("label", columns));
   for (std::size_t i = 0; i < scores.labels.size(); ++i) {
     const tasks::Score& score = scores.classes[i];
-    print(fmt::format("{}  {:>9} {:>8} {:>8} {:>8}\n", padded(scores.labels[i], columns),
-                      as_percent(score.precision), as_percent(score.recall), as_percent(score.f1),
-                      score.count));
+    table +=
+        fmt::format("{}  {:>9} {:>8} {:>8} {:>8}\n", padded(scores.labels[i], columns),
+                    as_percent(score.precision), as_percent(score.recall), as_percent(score.f1), score.count);
   }
+  return table;
+}
+
+std::string scores_as_table(const tasks::Evaluation& scores) {
+  const auto accuracy_row = [](std::string_view name, const std::optional<tasks::Accuracy>& part) {
+    if (!part || part->count == 0) return std::string();
+    return score_row(name, as_percent(part->accuracy), fmt::format("of {}", part->count));
+  };
+  const auto f1_row = [](std::string_view name, const std::optional<tasks::Score>& score) {
+    if (!score) return std::string();
+    return score_row(
+        name, as_percent(score->f1),
+        fmt::format("precision {}, recall {}", as_percent(score->precision), as_percent(score->recall)));
+  };
+  return score_row("accuracy", as_percent(scores.accuracy),
+                   fmt::format("of {} {}", scores.count, items_of(scores))) +
+         accuracy_row("  unseen words", scores.unseen) + accuracy_row("  ambiguous words", scores.ambiguous) +
+         score_row("majority baseline", as_percent(scores.majority_baseline)) +
+         score_row("macro-F1", as_percent(scores.macro_f1)) + f1_row("span F1", scores.spans) +
+         f1_row("raw-text word F1", scores.words) +
+         score_row("calibration error", as_percent(scores.calibration_error)) + class_table(scores);
 }
 
 nlohmann::ordered_json score_as_json(const tasks::Score& score) {
   return {{"precision", score.precision}, {"recall", score.recall}, {"f1", score.f1}, {"count", score.count}};
-}
-
-}  // namespace
-
-void print_headline(std::string_view name, const tasks::Evaluation& scores) {
-  const std::string spans = scores.spans ? ", span F1 " + as_percent(scores.spans->f1) : "";
-  print(fmt::format("{} accuracy {}, macro-F1 {}{} ({} {}, majority baseline {})\n", name,
-                    as_percent(scores.accuracy), as_percent(scores.macro_f1), spans, scores.count,
-                    items_of(scores), as_percent(scores.majority_baseline)));
-}
-
-void print_scores(const tasks::Evaluation& scores) {
-  const auto row = [](std::string_view name, double rate, std::string_view more = {}) {
-    print(fmt::format("{:<18}{:>8}{}\n", name, as_percent(rate), more));
-  };
-  const auto accuracy_row = [&](std::string_view name, const std::optional<tasks::Accuracy>& part) {
-    if (part && part->count > 0) row(name, part->accuracy, fmt::format("  of {}", part->count));
-  };
-  const auto f1_row = [&](std::string_view name, const std::optional<tasks::Score>& score) {
-    if (!score) return;
-    row(name, score->f1,
-        fmt::format("  precision {}, recall {}", as_percent(score->precision), as_percent(score->recall)));
-  };
-  row("accuracy", scores.accuracy, fmt::format("  of {} {}", scores.count, items_of(scores)));
-  accuracy_row("  unseen words", scores.unseen);
-  accuracy_row("  ambiguous words", scores.ambiguous);
-  row("majority baseline", scores.majority_baseline);
-  row("macro-F1", scores.macro_f1);
-  f1_row("span F1", scores.spans);
-  f1_row("raw-text word F1", scores.words);
-  row("calibration error", scores.calibration_error);
-  print_class_table(scores);
 }
 
 nlohmann::ordered_json scores_as_json(const tasks::Evaluation& scores) {
@@ -103,6 +96,69 @@ void warn_about(std::string_view data, const tasks::Evaluation& scores) {
                        scores.labels[i], data));
     }
   }
+}
+
+}  // namespace
+
+Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation) {
+  warn_about(scored.data, evaluation);
+  const std::string spans = evaluation.spans ? ", span F1 " + as_percent(evaluation.spans->f1) : "";
+  return {.headline =
+              fmt::format("accuracy {}, macro-F1 {}{} ({} {}, majority baseline {})",
+                          as_percent(evaluation.accuracy), as_percent(evaluation.macro_f1), spans,
+                          evaluation.count, items_of(evaluation), as_percent(evaluation.majority_baseline)),
+          .table = scores_as_table(evaluation),
+          .json = json_line(scores_as_json(evaluation)),
+          .page = report_page(scored, evaluation)};
+}
+
+Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
+                 std::span<const datasets::TextPair> pairs) {
+  const datasets::Bleu& bleu = evaluation.bleu;
+  const Index cut_short = std::ranges::count(evaluation.translations, true, &tasks::Translation::cut_short);
+  warn_of_length_limit(cut_short);
+  std::string table =
+      score_row("BLEU", fmt::format("{:.2f}", bleu.score), fmt::format("of {} pairs", evaluation.count));
+  for (std::size_t i = 0; i < bleu.precisions.size(); ++i) {
+    table += score_row(fmt::format("{}-gram precision", i + 1), as_percent(bleu.precisions[i]));
+  }
+  table += score_row("brevity penalty", fmt::format("{:.3f}", bleu.brevity_penalty),
+                     fmt::format("{} words for {}", bleu.predicted_words, bleu.expected_words));
+  return {.headline = fmt::format("BLEU {:.2f} ({} pairs)", bleu.score, evaluation.count),
+          .table = table,
+          .json = json_line({{"bleu", bleu.score},
+                             {"count", evaluation.count},
+                             {"precisions", bleu.precisions},
+                             {"brevity_penalty", bleu.brevity_penalty},
+                             {"predicted_words", bleu.predicted_words},
+                             {"expected_words", bleu.expected_words},
+                             {"cut_short", cut_short}}),
+          .page = report_page(scored, evaluation, pairs)};
+}
+
+Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation) {
+  const auto& [count, accuracy, loss, perplexity] = evaluation;
+  return {.headline = fmt::format("accuracy {}, perplexity {:.2f} ({} masked pieces)", as_percent(accuracy),
+                                  perplexity, count),
+          .table = score_row("accuracy", as_percent(accuracy), fmt::format("of {} masked pieces", count)) +
+                   score_row("loss", fmt::format("{:.3f}", loss)) +
+                   score_row("perplexity", fmt::format("{:.2f}", perplexity)),
+          .json = json_line(
+              {{"accuracy", accuracy}, {"count", count}, {"loss", loss}, {"perplexity", perplexity}}),
+          .page = report_page(scored, evaluation)};
+}
+
+Scores scores_of(const Scored& scored, double accuracy) {
+  return {.headline = fmt::format("accuracy {} (on {})", as_percent(accuracy), printable(scored.data)),
+          .table = score_row("accuracy", as_percent(accuracy)),
+          .json = json_line({{"accuracy", accuracy}}),
+          .page = report_page(scored)};
+}
+
+void warn_of_length_limit(Index translations_cut_short) {
+  if (translations_cut_short == 0) return;
+  warn(fmt::format("translations cut short by the length limit: {}; --length-limit sets it",
+                   translations_cut_short));
 }
 
 }  // namespace heed::cli

@@ -1,18 +1,25 @@
 #pragma once
 
-#include <heed/tasks/results.hpp>
-#include <nlohmann/json_fwd.hpp>
-#include <string_view>
+#include "pages/pages.hpp"
 
 namespace heed::cli {
 
-/// One line, like "test accuracy 95.12%, macro-F1 ...".
-void print_headline(std::string_view name, const tasks::Evaluation& scores);
-/// Every score, and the table of classes.
-void print_scores(const tasks::Evaluation& scores);
-nlohmann::ordered_json scores_as_json(const tasks::Evaluation& scores);
+/// How a model did, in each form that a command may show.
+struct Scores {
+  std::string headline;  // like "accuracy 95.12%, macro-F1 ..."
+  std::string table;     // whole lines
+  std::string json;      // one object
+  std::string page;
+};
 
-/// Warns of labels that the model lacks, and of a model that gives one answer to everything.
-void warn_about(std::string_view data, const tasks::Evaluation& scores);
+/// These also warn of what the user should know, like labels that the model lacks.
+Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation);
+Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
+                 std::span<const datasets::TextPair> pairs);
+Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation);
+/// Where no more is known than the accuracy.
+Scores scores_of(const Scored& scored, double accuracy);
+
+void warn_of_length_limit(Index translations_cut_short);
 
 }  // namespace heed::cli

@@ -14,6 +14,7 @@ namespace {
 
 // A map grows with the square of its side, and past these sizes nobody can read it.
 constexpr Index most_tokens_drawn = 128;
+constexpr double most_cells_drawn = 600'000;
 constexpr Index most_positions_drawn = 32;
 constexpr Index most_labels_listed = 10;
 
@@ -25,7 +26,10 @@ std::string tags_section(const tasks::Explanation& explanation) {
                          html::clipped(explanation.tokens[i], 60), html::clipped(tag.label, 60),
                          html::percent(tag.probability));
   }
-  return html::section("Prediction", "Each word's tag, and its probability.",
+  return html::section("Prediction",
+                       explanation.task == "tagger"
+                           ? "Each word's tag, and its probability."
+                           : "The likeliest piece at each place, and its probability.",
                        fmt::format("<div class=\"row words\">\n{}</div>\n", words));
 }
 
@@ -48,34 +52,67 @@ html::Cell weight_cell(double weight, double least_shown) {
           .value = weight < least_shown ? "" : fmt::format("{:.0f}", 100 * weight)};
 }
 
-std::string attention_section(const tasks::Explanation& explanation) {
-  if (explanation.attention.empty()) return html::section("Attention", "This model has none.", "");
-  const auto tokens =
-      std::span(explanation.tokens).first(std::min(std::ssize(explanation.tokens), most_tokens_drawn));
-  const int count = static_cast<int>(tokens.size());
-  const int pixels = count <= 20 ? std::clamp(200 / std::max(count, 1), html::roomy_cell, 48)
-                                 : std::clamp(1050 / count, 9, 14);
-  const double least_shown = pixels >= html::roomy_cell ? 0.005 : 0.1;
-
-  std::string body = html::legend(std::array{weight_cell(0, 0), weight_cell(0.01, 0), weight_cell(0.05, 0),
-                                             weight_cell(0.2, 0), weight_cell(0.5, 0), weight_cell(1, 0)});
-  int layer = 0;
-  for (const Tensor& weights : explanation.attention) {
-    body += fmt::format("<h3>Layer {}</h3>\n<div class=\"row\">\n", layer++);
-    for (Index head = 0; head < weights.shape()[0]; ++head) {
-      const auto cell_at = [&](Index query, Index key) {
-        return weight_cell(weights.at({head, query, key}), least_shown);
-      };
-      body += fmt::format("<figure><figcaption>Head {}</figcaption>{}</figure>\n", head,
-                          html::heat_map(tokens, pixels, cell_at));
-    }
-    body += "</div>\n";
+/// Draws the weights that the first of `queries` give to the first of `keys`.
+class WeightMaps {
+ public:
+  WeightMaps(std::span<const std::string> queries, std::span<const std::string> keys, Index most_drawn)
+      : queries_(queries.first(std::min(std::ssize(queries), most_drawn))),
+        keys_(keys.first(std::min(std::ssize(keys), most_drawn))) {
+    const int count = static_cast<int>(std::max({queries_.size(), keys_.size(), std::size_t{1}}));
+    pixels_ = count <= 20 ? std::clamp(200 / count, html::roomy_cell, 48) : std::clamp(1050 / count, 9, 14);
   }
 
-  std::string about = "A row shows how its token shares out its attention, in per cent, among the columns.";
-  const Index all = std::ssize(explanation.tokens) + explanation.cut;
-  if (count < all) about += fmt::format(" Only the first {} of {} tokens are drawn.", count, all);
-  return html::section("Attention", about, body);
+  /// The mean of some heads of a layer, whose weights are `[heads, queries, keys]`.
+  std::string map(const Tensor& weights, Index first_head, Index heads) const {
+    const double least_shown = pixels_ >= html::roomy_cell ? 0.005 : 0.1;
+    return html::heat_map(queries_, keys_, pixels_, [&](Index query, Index key) {
+      double sum = 0;
+      for (Index head = first_head; head < first_head + heads; ++head) sum += weights.at({head, query, key});
+      return weight_cell(sum / static_cast<double>(heads), least_shown);
+    });
+  }
+
+  std::string of_every_head(const std::vector<Tensor>& layers) const {
+    std::string body = html::legend(std::array{weight_cell(0, 0), weight_cell(0.01, 0), weight_cell(0.05, 0),
+                                               weight_cell(0.2, 0), weight_cell(0.5, 0), weight_cell(1, 0)});
+    int layer = 0;
+    for (const Tensor& weights : layers) {
+      body += fmt::format("<h3>Layer {}</h3>\n<div class=\"row\">\n", layer++);
+      for (Index head = 0; head < weights.shape()[0]; ++head) {
+        body +=
+            fmt::format("<figure><figcaption>Head {}</figcaption>{}</figure>\n", head, map(weights, head, 1));
+      }
+      body += "</div>\n";
+    }
+    return body;
+  }
+
+ private:
+  std::span<const std::string> queries_;
+  std::span<const std::string> keys_;
+  int pixels_;
+};
+
+/// The longest side of a map. It is shorter if there are many, as the 144 of a BERT.
+Index side_for(const std::vector<Tensor>& layers) {
+  const Index maps = std::ssize(layers) * layers.front().shape()[0];
+  return std::clamp(static_cast<Index>(std::sqrt(most_cells_drawn / static_cast<double>(maps))), Index{1},
+                    most_tokens_drawn);
+}
+
+std::string if_cut(Index drawn, Index all, std::string_view items) {
+  return drawn < all ? fmt::format(" Only the first {} of {} {} are drawn.", drawn, all, items) : "";
+}
+
+std::string attention_section(const tasks::Explanation& explanation) {
+  if (explanation.attention.empty()) return html::section("Attention", "This model has none.", "");
+  const auto& tokens = explanation.pieces.empty() ? explanation.tokens : explanation.pieces;
+  const Index side = side_for(explanation.attention);
+  return html::section(
+      "Attention",
+      "A row shows how its token shares out its attention, in per cent, among the columns." +
+          if_cut(std::min(side, std::ssize(tokens)), std::ssize(tokens) + explanation.cut, "tokens"),
+      WeightMaps(tokens, tokens, side).of_every_head(explanation.attention));
 }
 
 std::string positions_section(const Tensor& positions) {
@@ -99,18 +136,42 @@ std::string positions_section(const Tensor& positions) {
       "Learned positions",
       fmt::format("The cosine similarity of the vectors for the first {} of {} places. Blue ones are alike.",
                   count, positions.shape()[0]),
-      fmt::format("<div class=\"row\">{}{}</div>\n", html::heat_map(places, 16, cosine_cell),
+      fmt::format("<div class=\"row\">{}{}</div>\n", html::heat_map(places, places, 16, cosine_cell),
                   html::legend(samples)));
 }
 
 }  // namespace
 
 std::string attention_page(std::string_view model, const tasks::Explanation& explanation) {
-  std::string body = explanation.task == "tagger" ? tags_section(explanation) : labels_section(explanation);
+  std::string body =
+      explanation.task == "classifier" ? labels_section(explanation) : tags_section(explanation);
   body += attention_section(explanation);
   body += positions_section(explanation.positions);
   return html::document("Inside " + html::file_name(model),
                         fmt::format("How this {} reads one text.", html::escaped(explanation.task)), body);
+}
+
+std::string alignment_page(std::string_view model, std::string_view text, const tasks::Alignment& alignment) {
+  std::string body =
+      html::section("Translation", fmt::format("Of: <bdi>{}</bdi>", html::clipped(text, 2000)),
+                    fmt::format("<div dir=\"auto\">{}</div>\n", html::escaped(alignment.translation)));
+  if (!alignment.attention.empty()) {
+    const Index side = side_for(alignment.attention);
+    const Index sources = std::ssize(alignment.source);
+    const WeightMaps maps(alignment.target, alignment.source, side);
+    const Tensor& last = alignment.attention.back();
+    body +=
+        html::section("Alignment",
+                      "A row is a subword of the translation, and shows where in the source the decoder "
+                      "looked as it wrote it, in "
+                      "per cent: the mean of the heads of its last layer. ▁ stands for a space." +
+                          if_cut(std::min(side, sources), sources + alignment.cut, "subwords of the source") +
+                          if_cut(side, std::ssize(alignment.target), "subwords of the translation"),
+                      maps.map(last, 0, last.shape()[0]));
+    body += html::section("Attention", "The same for each layer and head.",
+                          maps.of_every_head(alignment.attention));
+  }
+  return html::document("Inside " + html::file_name(model), "How this translator reads one text.", body);
 }
 
 }  // namespace heed::cli

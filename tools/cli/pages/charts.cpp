@@ -95,35 +95,39 @@ class Axis {
 
 }  // namespace
 
-std::string heat_map(std::span<const std::string> labels, int cell_pixels,
+std::string heat_map(std::span<const std::string> rows, std::span<const std::string> columns, int cell_pixels,
                      const std::function<Cell(Index row, Index column)>& cell_at) {
-  const int count = static_cast<int>(labels.size());
+  const int height = static_cast<int>(rows.size());
+  const int width = static_cast<int>(columns.size());
   Grid grid(cell_pixels);
-  for (Index row = 0; row < count; ++row) {
-    for (Index column = 0; column < count; ++column) grid.add(row, column, cell_at(row, column));
+  for (Index row = 0; row < height; ++row) {
+    for (Index column = 0; column < width; ++column) grid.add(row, column, cell_at(row, column));
   }
 
   // There is no measuring of text here, so leave room for capitals.
   const int font = std::min(12, cell_pixels - 1);
-  int longest = 0;
-  for (const auto& label : labels) longest = std::max(longest, columns_of(label));
-  const int reach = std::min(longest, label_columns + 1) * font * 3 / 4;
-  const bool upright = reach <= cell_pixels + 2;
+  const auto reach_of = [&](std::span<const std::string> labels) {
+    int longest = 0;
+    for (const auto& label : labels) longest = std::max(longest, columns_of(label));
+    return std::min(longest, label_columns + 1) * font * 3 / 4;
+  };
+  const bool upright = reach_of(columns) <= cell_pixels + 2;
 
-  std::string rows;
-  std::string columns;
-  for (int i = 0; i < count; ++i) {
-    const int middle = i * cell_pixels + cell_pixels / 2;
-    const std::string label = clipped(labels[i], label_columns);
-    rows += fmt::format(R"(<text x="-6" y="{}">{}</text>)", middle, label);
-    columns += fmt::format(R"(<text x="{}" y="{}">{}</text>)", middle, upright ? -11 : -6, label);
+  std::string beside;
+  for (int i = 0; i < height; ++i) {
+    beside += fmt::format(R"(<text x="-6" y="{}">{}</text>)", i * cell_pixels + cell_pixels / 2,
+                          clipped(rows[i], label_columns));
   }
-  const int left = reach + 8;
-  const int top = upright ? 22 : reach + 8;
-  const int side = count * cell_pixels + 1;
-  return svg(left + side, top + side, left, top,
+  std::string above;
+  for (int i = 0; i < width; ++i) {
+    above += fmt::format(R"(<text x="{}" y="{}">{}</text>)", i * cell_pixels + cell_pixels / 2,
+                         upright ? -11 : -6, clipped(columns[i], label_columns));
+  }
+  const int left = reach_of(rows) + 8;
+  const int top = upright ? 22 : reach_of(columns) + 8;
+  return svg(left + width * cell_pixels + 1, top + height * cell_pixels + 1, left, top,
              fmt::format(R"({}<g font-size="{}" text-anchor="end"><g>{}</g><g class="{}">{}</g></g>)",
-                         grid.str(count, count), font, rows, upright ? "across" : "down", columns));
+                         grid.str(height, width), font, beside, upright ? "across" : "down", above));
 }
 
 std::string legend(std::span<const Cell> samples) {

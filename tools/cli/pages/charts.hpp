@@ -18,8 +18,8 @@ struct Cell {
 /// Cells this wide, in pixels, have room for their values.
 inline constexpr int roomy_cell = 22;
 
-/// A square map whose rows and columns both bear `labels`.
-std::string heat_map(std::span<const std::string> labels, int cell_pixels,
+/// A cell for each pair of a row label and a column label.
+std::string heat_map(std::span<const std::string> rows, std::span<const std::string> columns, int cell_pixels,
                      const std::function<Cell(Index row, Index column)>& cell_at);
 
 /// A strip of sample cells.

@@ -65,6 +65,14 @@ bool holds_hdf5(const std::string& file) {
   return start == "\x89HDF";
 }
 
+void put_page(const std::string& file, std::string_view page, std::ios::openmode mode) {
+  if (holds_hdf5(file)) throw Error("{}: this is an HDF5 file, which a page must not replace", file);
+  std::ofstream stream(file, std::ios::binary | mode);
+  stream << page;
+  stream.close();
+  if (!stream) throw Error("{}: cannot write the page: {}", file, std::generic_category().message(errno));
+}
+
 }  // namespace
 
 std::string html::escaped(std::string_view text) {
@@ -133,11 +141,15 @@ std::string html::document(std::string_view title, std::string_view subtitle, st
 }
 
 void write_page(const std::string& file, std::string_view page) {
-  if (holds_hdf5(file)) throw Error("{}: this is an HDF5 file, which a page must not replace", file);
-  std::ofstream stream(file, std::ios::binary);
-  stream << page;
-  stream.close();
-  if (!stream) throw Error("{}: cannot write the page: {}", file, std::generic_category().message(errno));
+  put_page(file, page, std::ios::trunc);
+}
+
+void check_page(const std::string& file) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(file, ignored);
+  if (std::filesystem::is_fifo(status)) return;  // closing it would end its reader
+  put_page(file, "", std::ios::app);
+  if (!std::filesystem::exists(status)) std::filesystem::remove(file, ignored);
 }
 
 }  // namespace heed::cli

@@ -1,21 +1,38 @@
 #pragma once
 
+#include <heed/tasks/masked_language_model.hpp>
 #include <heed/tasks/results.hpp>
+#include <heed/tasks/translator.hpp>
 #include <string>
 #include <string_view>
 
 // Each page is one HTML file with no script, which loads nothing from elsewhere.
 namespace heed::cli {
 
-/// Scores, training curves, per-class table, confusion matrix and mistakes. `model` and `data` say what was
-/// scored, and on what. The curves are left out if `history` is empty, and all else if `evaluation` is.
-std::string report_page(std::string_view model, std::string_view data, const tasks::Evaluation& evaluation,
-                        const tasks::History& history);
+/// Which model was scored, and on what.
+struct Scored {
+  std::string_view model;
+  std::string_view data;
+  const tasks::History& history;
+};
+
+/// The training curves, unless the history is empty.
+std::string report_page(const Scored& scored);
+/// With the scores, a table of the classes, the confusion matrix and the mistakes.
+std::string report_page(const Scored& scored, const tasks::Evaluation& evaluation);
+/// With BLEU, and the first translations beside their `pairs`.
+std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
+                        std::span<const datasets::TextPair> pairs);
+std::string report_page(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation);
 
 /// The predictions, a heat map for each layer and head, and the similarity of the learned positions.
 std::string attention_page(std::string_view model, const tasks::Explanation& explanation);
+/// The translation of `text`, and heat maps of where the decoder looked.
+std::string alignment_page(std::string_view model, std::string_view text, const tasks::Alignment& alignment);
 
 /// Throws, naming the file, if it cannot be written. Refuses to replace an HDF5 file, which would be a model.
 void write_page(const std::string& file, std::string_view page);
+/// Throws now if write_page would later. An existing file stays as it is.
+void check_page(const std::string& file);
 
 }  // namespace heed::cli

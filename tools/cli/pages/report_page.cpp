@@ -12,9 +12,15 @@ namespace heed::cli {
 namespace {
 
 constexpr std::size_t most_labels_in_matrix = 60;
+constexpr std::size_t most_translations = 50;
 
 std::string score_tile(std::string_view name, std::string_view value) {
   return fmt::format("<div class=\"score\"><b>{}</b><small>{}</small></div>\n", value, name);
+}
+
+std::string tiles_section(Index count, std::string_view items, std::string_view tiles) {
+  return html::section("Scores", fmt::format("Over {} {}.", count, items),
+                       fmt::format("<div class=\"row\">\n{}</div>\n", tiles));
 }
 
 std::string scores_section(const tasks::Evaluation& evaluation) {
@@ -30,9 +36,7 @@ std::string scores_section(const tasks::Evaluation& evaluation) {
   add_part("ambiguous", evaluation.ambiguous);
   tiles += score_tile("majority baseline", html::percent(evaluation.majority_baseline));
   tiles += score_tile("calibration error", fmt::format("{:.3f}", evaluation.calibration_error));
-  return html::section(
-      "Scores", fmt::format("Over {} {}.", evaluation.count, evaluation.task == "tagger" ? "words" : "texts"),
-      fmt::format("<div class=\"row\">\n{}</div>\n", tiles));
+  return tiles_section(evaluation.count, evaluation.task == "tagger" ? "words" : "texts", tiles);
 }
 
 std::string curves_section(const tasks::History& history) {
@@ -96,7 +100,7 @@ std::string confusion_section(const tasks::Evaluation& evaluation) {
   const int count = static_cast<int>(labels.size());
   const int for_digits = 6 * static_cast<int>(std::to_string(largest).size()) + 2;
   const int pixels = std::max({std::min(640 / count, 64), for_digits, html::roomy_cell});
-  return html::section("Confusion matrix", about, html::heat_map(labels, pixels, cell_at));
+  return html::section("Confusion matrix", about, html::heat_map(labels, labels, pixels, cell_at));
 }
 
 std::string mistakes_section(const tasks::Evaluation& evaluation) {
@@ -119,16 +123,59 @@ std::string mistakes_section(const tasks::Evaluation& evaluation) {
                        table + "\n</table>\n");
 }
 
+std::string translations_section(std::span<const tasks::Translation> translations,
+                                 std::span<const datasets::TextPair> pairs) {
+  const std::size_t count = std::min(pairs.size(), most_translations);
+  std::string table = "<table><tr><th>Source<th>Expected<th>Predicted";
+  for (std::size_t i = 0; i < count; ++i) {
+    table += fmt::format(
+        "\n"
+        R"(<tr><td dir="auto">{}<td dir="auto">{}<td dir="auto">{}{})",
+        html::clipped(pairs[i].source, 600), html::clipped(pairs[i].target, 600),
+        html::clipped(translations[i].text, 600),
+        translations[i].cut_short ? "<small>cut short by the length limit</small>" : "");
+  }
+  return html::section("Translations", fmt::format("The first {}.", count), table + "\n</table>\n");
+}
+
+std::string report_document(const Scored& scored, std::string_view task, const std::string& scores,
+                            const std::string& details) {
+  return html::document(
+      "Report on " + html::file_name(scored.model),
+      task.empty() ? "" : fmt::format("A {}, scored on {}.", task, html::escaped(scored.data)),
+      scores + curves_section(scored.history) + details);
+}
+
 }  // namespace
 
-std::string report_page(std::string_view model, std::string_view data, const tasks::Evaluation& evaluation,
-                        const tasks::History& history) {
-  const std::string title = "Report on " + html::file_name(model);
-  if (evaluation.labels.empty()) return html::document(title, "", curves_section(history));
-  return html::document(
-      title, fmt::format("A {}, scored on {}.", html::escaped(evaluation.task), html::escaped(data)),
-      scores_section(evaluation) + curves_section(history) + classes_section(evaluation) +
-          confusion_section(evaluation) + mistakes_section(evaluation));
+std::string report_page(const Scored& scored) {
+  return report_document(scored, "", "", "");
+}
+
+std::string report_page(const Scored& scored, const tasks::Evaluation& evaluation) {
+  return report_document(
+      scored, html::escaped(evaluation.task), scores_section(evaluation),
+      classes_section(evaluation) + confusion_section(evaluation) + mistakes_section(evaluation));
+}
+
+std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
+                        std::span<const datasets::TextPair> pairs) {
+  const datasets::Bleu& bleu = evaluation.bleu;
+  std::string tiles = score_tile("BLEU", fmt::format("{:.2f}", bleu.score));
+  for (std::size_t i = 0; i < bleu.precisions.size(); ++i) {
+    tiles += score_tile(fmt::format("{}-gram precision", i + 1), html::percent(bleu.precisions[i]));
+  }
+  tiles += score_tile("brevity penalty", fmt::format("{:.3f}", bleu.brevity_penalty));
+  return report_document(scored, "translator", tiles_section(evaluation.count, "pairs", tiles),
+                         translations_section(evaluation.translations, pairs));
+}
+
+std::string report_page(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation) {
+  const std::string tiles = score_tile("accuracy", html::percent(evaluation.accuracy)) +
+                            score_tile("loss", fmt::format("{:.3f}", evaluation.loss)) +
+                            score_tile("perplexity", fmt::format("{:.2f}", evaluation.perplexity));
+  return report_document(scored, "masked language model",
+                         tiles_section(evaluation.count, "masked pieces", tiles), "");
 }
 
 }  // namespace heed::cli

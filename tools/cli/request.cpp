@@ -1,0 +1,43 @@
+#include "request.hpp"
+
+#include "tasks/task.hpp"
+
+namespace heed::cli {
+
+Flag task_flag(Request& request) {
+  return {"task", &request.task, "The kind of model", "", true, task_names()};
+}
+
+Flag model_flag(Request& request) {
+  return {"model", &request.model, "A trained model, or a Hugging Face BERT folder", "MODEL.h5|FOLDER", true};
+}
+
+Flag target_flag(Request& request) {
+  return only_for({"translator"},
+                  {"target", &request.data.target, "The translation of each line of the file", "FILE"});
+}
+
+Flag report_flag(Request& request) {
+  return {"--report", &request.report, "Write a page with curves, scores and mistakes", "PAGE.html"};
+}
+
+Flag pretokenized_flag(Request& request, Names tasks) {
+  return only_for(std::move(tasks), {"--pretokenized", &request.pretokenized, "Split text at spaces alone"});
+}
+
+Flags search_flags(Request& request) {
+  tasks::TranslateOptions& search = request.search;
+  Flags flags{
+      number_flag("--beam", &search.beam,
+                  fmt::format("Translations to pursue at once; 1 is greedy (default: {})", search.beam), 1,
+                  256),
+      number_flag("--length-penalty", &search.length_penalty,
+                  fmt::format("Higher favours longer translations (default: {})", search.length_penalty), 0,
+                  10),
+      number_flag("--length-limit", &search.length_limit,
+                  "The most subwords of a translation (default: scaled to its source)", 1, 65'536)};
+  for (Flag& flag : flags) flag.tasks = {"translator"};
+  return under("Translating", std::move(flags));
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <heed/tasks/masked_language_model.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/translator.hpp>
+
+#include "reading.hpp"
+
+namespace heed::cli {
+
+struct DataFiles {
+  std::string file;
+  std::string target;  // if the translations are in a file of their own
+};
+
+/// What the user asks of a task. Each command has flags for the part that it uses.
+struct Request {
+  std::string task;
+  std::string model;
+  std::string text;
+  std::string out;
+  std::string report;
+  DataFiles data;  // to learn from, score, predict for or show
+  DataFiles dev;
+  DataFiles test;
+  ReadingFlags reading;
+  tasks::TrainOptions training;
+  tasks::TranslateOptions search;
+  tasks::MaskedLmOptions masking;
+  std::optional<int> top;
+  int threads = 0;
+  bool pretokenized = false;
+  bool json = false;
+
+  tasks::Input input() const { return pretokenized ? tasks::Input::pretokenized : tasks::Input::raw; }
+};
+
+// The flags that several commands have.
+Flag task_flag(Request& request);
+Flag model_flag(Request& request);
+Flag target_flag(Request& request);
+Flag report_flag(Request& request);
+Flag pretokenized_flag(Request& request, Names tasks = {"tagger", "classifier"});
+Flags search_flags(Request& request);
+
+}  // namespace heed::cli

@@ -1,0 +1,95 @@
+#include "answers.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "../output.hpp"
+
+namespace heed::cli {
+namespace {
+
+/// Prints the user's text exactly, unless a terminal would obey its control characters.
+void print_answer(std::string_view lines) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  while (is_terminal && !lines.empty()) {
+    const std::size_t end = std::min(lines.find_first_of("\t\n"), lines.size() - 1);
+    print(printable(lines.substr(0, end)) + lines[end]);  // answers end in a newline
+    lines.remove_prefix(end + 1);
+  }
+  print(lines);
+}
+
+}  // namespace
+
+Answers::Answers(const Request& request) : Answers(request, request.reading.options()) {}
+
+Answers::Answers(const Request& request, const datasets::ReadOptions& options)
+    : reader_(request.data.file, options), json_(request.json) {}
+
+void Answers::stream(const Names& columns, const std::function<std::string(const Records&)>& answer) {
+  constexpr std::size_t most_bytes = 256U << 10U;
+  constexpr std::size_t most_records = 512;
+  Records pending;
+  std::size_t bytes = 0;
+  std::size_t wanted = 1;  // it starts small, so that the first answer comes at once
+  const auto settle = [&] {
+    print_answer(answer(std::exchange(pending, {})));
+    flush();
+    bytes = 0;
+    wanted = std::min(2 * wanted, most_records);
+  };
+  if (!json_) print_answer(reader_.header(columns));
+  try {
+    while (auto record = reader_.next()) {
+      bytes += record->source.size();
+      pending.push_back(std::move(*record));
+      if (pending.size() >= wanted || bytes >= most_bytes || !reader_.ready()) settle();
+    }
+  } catch (const Error&) {
+    settle();  // all that came before the fault
+    throw;
+  }
+  settle();
+
+  const datasets::ReadSummary summary = reader_.summary();
+  const bool plain = summary.format == datasets::Format::text && !summary.encoding_guessed;
+  if (!plain || !summary.skipped.empty()) announce(summary);
+}
+
+std::string Answers::with_fields(const datasets::Record& record,
+                                 const std::vector<datasets::Field>& fields) const {
+  using enum datasets::Format;
+  const datasets::Format format = reader_.format();
+  if (format == csv || format == tsv || format == jsonl) return reader_.with_fields(record, fields);
+  const auto breaks_line = [](char letter) { return letter == '\t' || letter == '\n' || letter == '\r'; };
+  std::string line;
+  for (datasets::Field field : fields) {
+    std::ranges::replace_if(field.value, breaks_line, ' ');
+    line += field.value + '\t';
+  }
+  line.back() = '\n';
+  return line;
+}
+
+Names texts_of(const Records& records) {
+  Names texts;
+  texts.reserve(records.size());
+  for (const datasets::Record& record : records) texts.push_back(record.text);
+  return texts;
+}
+
+std::string prediction_members(std::string_view key, const tasks::Prediction& prediction) {
+  return fmt::format(R"("{}":{},"probability":{:#.7g})", key, json_string(prediction.label),
+                     prediction.probability);
+}
+
+std::string predictions_array(std::string_view key, const std::vector<tasks::Prediction>& predictions) {
+  Names objects;
+  for (const auto& prediction : predictions)
+    objects.push_back('{' + prediction_members(key, prediction) + '}');
+  return '[' + joined(objects, ",") + ']';
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <heed/datasets/records.hpp>
+
+#include "../request.hpp"
+
+// How `predict` reads and writes, whatever the task.
+namespace heed::cli {
+
+using Records = std::vector<datasets::Record>;
+
+class Answers {
+ public:
+  explicit Answers(const Request& request);
+  Answers(const Request& request, const datasets::ReadOptions& options);
+
+  /// Prints what `answer` returns for the records of the input. It gets them many at a time, but without
+  /// waiting for more while there are some. `columns` are the names that a table's header gains.
+  void stream(const Names& columns, const std::function<std::string(const Records&)>& answer);
+
+  /// The row or JSON object with the fields added. For other formats, a line of their values between tabs.
+  std::string with_fields(const datasets::Record& record, const std::vector<datasets::Field>& fields) const;
+
+  const datasets::RecordReader& reader() const { return reader_; }
+
+ private:
+  datasets::RecordReader reader_;
+  bool json_;
+};
+
+Names texts_of(const Records& records);
+
+/// The members `"KEY":"...","probability":0.5`, and an array of objects with those members.
+std::string prediction_members(std::string_view key, const tasks::Prediction& prediction);
+std::string predictions_array(std::string_view key, const std::vector<tasks::Prediction>& predictions);
+
+}  // namespace heed::cli

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <heed/core/ranks.hpp>
+#include <heed/datasets/split.hpp>
+#include <heed/tasks/model_files.hpp>
+#include <utility>
+
+#include "../output.hpp"
+#include "task.hpp"
+
+// `train` and `eval` for the tasks that learn from examples with answers. Such a task has a `Kind`, with:
+//
+//   Model                                         its class in heed::tasks
+//   read(files, options, labels)                  a datasets::Dataset, its labels spelt as in `labels`
+//   score(request, model, examples, data_name)    Scores
+namespace heed::cli {
+
+inline double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline Names labels_in(const Archive& checkpoint) {
+  return checkpoint.contains("vocabulary/labels") ? checkpoint.texts("vocabulary/labels") : Names();
+}
+
+/// Says what was read. Throws if there are no examples.
+template <class Kind>
+auto read_examples(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
+  auto data = Kind::read(files, options, labels);
+  announce(data.summary);
+  if (data.examples.empty()) throw Error("{}: it has no examples", files.file);
+  return data;
+}
+
+template <class Kind>
+Training train_on_examples(const Request& request) {
+  datasets::ReadOptions reading = request.reading.options();
+  const std::string& base = request.training.from;
+  Names labels = base.empty() ? Names() : labels_in(tasks::read_model(base));
+  auto [train, summary] = read_examples<Kind>(request.data, reading, labels);
+  for (const auto& [label, count] : summary.labels) labels.push_back(label);
+  reading.all_phrases = false;  // scores are of whole sentences
+
+  decltype(train) dev;
+  decltype(train) test;
+  std::string dev_name = request.dev.file;
+  if (!request.dev.file.empty()) dev = read_examples<Kind>(request.dev, reading, labels).examples;
+  if (!request.test.file.empty()) test = read_examples<Kind>(request.test, reading, labels).examples;
+  if (dev.empty()) {
+    auto split = datasets::hold_out(std::move(train), {.seed = request.training.seed});
+    train = std::move(split.train);
+    dev = std::move(split.held_out);
+    dev_name = "the held-out part of " + request.data.file;
+    note(fmt::format("no --dev: holding out {} of the {} training examples", dev.size(), summary.examples));
+  }
+  if (const Index repeated = datasets::count_overlap(train, test); repeated > 0) {
+    warn(fmt::format("{} of the {} test texts also occur in training", repeated, test.size()));
+  }
+
+  const auto start = std::chrono::steady_clock::now();
+  const auto model = Kind::Model::train(train, dev, request.training);
+  Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};
+  if (this_rank() != 0) return training;
+  if (!dev.empty() && !training.history.dev.empty())
+    training.dev = Kind::score(request, model, dev, dev_name);
+  if (!test.empty()) training.test = Kind::score(request, model, test, request.test.file);
+  return training;
+}
+
+template <class Kind>
+Scores eval_on_examples(const Request& request, Archive checkpoint) {
+  const Names labels = labels_in(checkpoint);
+  const typename Kind::Model model(std::exchange(checkpoint, {}));
+  const auto data = read_examples<Kind>(request.data, request.reading.options(), labels);
+  return Kind::score(request, model, data.examples, request.data.file);
+}
+
+}  // namespace heed::cli

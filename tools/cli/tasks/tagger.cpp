@@ -1,0 +1,98 @@
+#include <heed/tasks/tagger.hpp>
+
+#include "../pages/pages.hpp"
+#include "answers.hpp"
+#include "supervised.hpp"
+
+namespace heed::cli {
+namespace {
+
+struct TaggerKind {
+  using Model = tasks::Tagger;
+
+  static auto read(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
+    auto data = datasets::read_tagged(files.file, options);
+    if (!options.exact_labels) datasets::match_labels(data, labels);
+    return data;
+  }
+
+  static Scores score(const Request& request, const Model& model,
+                      std::span<const datasets::TaggedSentence> sentences, std::string_view data) {
+    return scores_of({request.model, data, model.history()}, model.evaluate(sentences));
+  }
+};
+
+std::string tagging_as_json(const Names& tokens, const Names& tags) {
+  return fmt::format("{{\"tokens\":{},\"tags\":{}}}\n", json_strings(tokens), json_strings(tags));
+}
+
+/// Keeps the words of records that come with them, and splits the others.
+std::vector<tasks::Tagging> tag_records(const tasks::Tagger& tagger, const Records& records,
+                                        tasks::Input input) {
+  Names texts;
+  std::vector<Names> sentences;
+  for (const datasets::Record& record : records) {
+    texts.push_back(record.tokens.empty() ? record.text : "");
+    sentences.push_back(record.tokens);
+  }
+  std::vector<tasks::Tagging> taggings = tagger.tag_all(texts, input);
+  std::vector<Names> tags = tagger.tag_tokens(sentences);
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (!sentences[i].empty()) taggings[i] = {std::move(sentences[i]), std::move(tags[i])};
+  }
+  return taggings;
+}
+
+std::string with_tagging(const Answers& answers, const datasets::Record& record, const Names& tokens,
+                         const Names& tags) {
+  using enum datasets::Format;
+  const datasets::Format format = answers.reader().format();
+  if (format == conllu || format == conll) return answers.reader().with_tags(record, tags);
+  if (format == jsonl) {
+    std::vector<datasets::Field> fields;
+    if (record.tokens.empty()) fields.push_back({"predicted_tokens", json_strings(tokens), true});
+    fields.push_back({"predicted_tags", json_strings(tags), true});
+    return answers.with_fields(record, fields);
+  }
+  Names words;
+  for (std::size_t i = 0; i < tokens.size(); ++i) words.push_back(tokens[i] + '/' + tags[i]);
+  return answers.with_fields(record, {{"predicted_tags", joined(words, " ")}});
+}
+
+void predict_tags(const Request& request, Archive checkpoint) {
+  const tasks::Tagger tagger(std::exchange(checkpoint, {}));
+  Answers answers(request);
+  answers.stream({"predicted_tags"}, [&](const Records& records) {
+    const auto taggings = tag_records(tagger, records, request.input());
+    std::string lines;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const auto& [tokens, tags] = taggings[i];
+      lines += request.json ? tagging_as_json(tokens, tags) : with_tagging(answers, records[i], tokens, tags);
+    }
+    return lines;
+  });
+}
+
+std::string explain_tags(const Request& request, Archive checkpoint) {
+  const tasks::Tagger tagger(std::exchange(checkpoint, {}));
+  return attention_page(request.model, tagger.explain(request.text, request.input()));
+}
+
+void print_sentences(const Request& request) {
+  const auto data = datasets::read_tagged(request.data.file, request.reading.options());
+  announce(data.summary);
+  for (const auto& sentence : data.examples) print(tagging_as_json(sentence.tokens, sentence.tags));
+}
+
+}  // namespace
+
+Task tagger_task() {
+  return {.name = "tagger",
+          .train = train_on_examples<TaggerKind>,
+          .eval = eval_on_examples<TaggerKind>,
+          .predict = predict_tags,
+          .attention = explain_tags,
+          .data = print_sentences};
+}
+
+}  // namespace heed::cli

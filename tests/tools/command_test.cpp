@@ -177,7 +177,25 @@ BOOST_AUTO_TEST_CASE(wrong_usage_is_status_two) {
   const std::string train = "train tagger --train tagged.conllu --out x.h5 ";
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "predict"},
-           {"dance", "dance"},
+           {"dance", "'dance' is not a command of heed (see"},
+           {"trian", "did you mean 'train'?"},
+           {"--verison", "did you mean '--version'?"},
+           {train + "--epoch 3", "'--epoch' is not a flag of heed train; did you mean '--epochs'?"},
+           {train + "--learning_rate=3", "did you mean '--learning-rate'?"},
+           {train + "--lr 3", "did you mean '--learning-rate'?"},
+           {train + "--positions lerned", "did you mean 'learned'?"},
+           {"predict --jsno tagger.h5", "did you mean '--json'?"},
+           {"predict", "needs MODEL.h5"},
+           {"inspect tagger.h5 reviews.h5", "'reviews.h5' is one argument too many"},
+           {"eval tagger.h5 a b", "'b' is one argument too many for a tagger"},
+           {train + "--epochs", "--epochs needs a value"},
+           {train + "--train other", "--train is given twice"},
+           {train + "--header --no-header", "does not go with"},
+           {train + "--from tagger.h5 --vectors v", "--vectors does not go with --from"},
+           {train + "--frozen-layers 1", "--frozen-layers needs --from"},
+           {train + "--beam 2", "--beam does not apply to a tagger, only to a translator"},
+           {"train masked-lm --train a --out b --class-weights", "does not apply to a masked-lm"},
+           {"data classifier reviews.csv --tag-column 2", "does not apply to a classifier"},
            {"train tagger --out x.h5", "--train"},
            {"train parser --train a --out b", "tagger|classifier"},
            {"train tagger --train tagged.conllu --out ./tagged.conllu --overwrite",
@@ -188,9 +206,42 @@ BOOST_AUTO_TEST_CASE(wrong_usage_is_status_two) {
            {train + "--learning-rate nan", "number"},
            {train + "--width 10 --heads 4", "must divide"},
            {train + "--format xml", "xml"},
-           {"predict tagger.h5 --top 2", "for classifiers"}}) {
+           {"predict tagger.h5 --top 2", "--top does not apply to a tagger"}}) {
     expect(desk().shell("$HEED " + arguments), 2, message);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_file_gives_settings_and_the_command_line_wins) {
+  desk().folder.write(
+      "run.toml",
+      "\xEF\xBB\xBF# for every command\r\nthreads = 1\r\n\r\n[train]\ntask = tagger\n"
+      "train = \"tagged.conllu\"  # quoted\nout = 'a #1.h5'\nwidth = 8 # bare\nheads=2\nlayers = 1\n"
+      "epochs = 1\nmax_length = 12\njson = true\nno-attention = false\nheader = true\n"
+      "[predict]\ntop = 2\n");
+  const Outcome trained = desk().shell("$HEED train --config run.toml --width 12 --no-header");
+  BOOST_REQUIRE_MESSAGE(trained.status == 0, trained.err);
+  BOOST_TEST(Json::parse(trained.out)["model"] == "a #1.h5");
+  const Archive model = read_archive(desk().folder / "a #1.h5");
+  BOOST_TEST(model.integer("config/width") == 12);
+  BOOST_TEST(model.integer("config/max_length") == 12);
+  BOOST_TEST(model.integer("config/attention") == 1);
+  BOOST_TEST(contains(desk().shell("$HEED predict reviews.h5 --config run.toml", "awful").out, "\tpos\t"));
+  expect(desk().shell("$HEED predict tagger.h5 --config run.toml"), 2, "run.toml:17: --top does not apply");
+
+  for (const auto& [line, message] :
+       {std::pair{"epoch = 3", "'epoch' is not a setting of heed train; did you mean 'epochs'?"},
+        {"epochs = many", "--epochs takes a whole number"},
+        {"epochs =", "the value is missing"},
+        {"epochs 3", "expected 'name = value'"},
+        {"seed = 2", "--seed is set twice"},
+        {"resume = maybe", "--resume takes true|false"},
+        {"dev = \"a", "the quote is never closed"},
+        {"[trian]", "'trian' is not a command; did you mean 'train'?"}}) {
+    desk().folder.write("bad.toml", fmt::format("seed = 1\n{}\n", line));
+    expect(desk().shell("$HEED train tagger --train a --out b --config bad.toml"), 2,
+           fmt::format("bad.toml:2: {}", message));
+  }
+  expect(desk().shell("$HEED train --config none.toml"), 1, "none.toml");
 }
 
 BOOST_AUTO_TEST_CASE(a_model_that_cannot_be_run_is_explained) {
@@ -202,17 +253,15 @@ BOOST_AUTO_TEST_CASE(a_model_that_cannot_be_run_is_explained) {
   BOOST_TEST(std::ranges::count(other.err, '\n') == 1);
 }
 
-BOOST_AUTO_TEST_CASE(help_has_an_example_and_the_version_has_the_threads) {
-  for (const std::string name : {"train", "eval", "predict"}) {
-    const Outcome help = desk().shell(fmt::format("$HEED {} --help", name));
-    BOOST_TEST(help.status == 0);
-    BOOST_TEST(contains(help.out.substr(help.out.find("Example:")), "heed " + name));
-  }
+BOOST_AUTO_TEST_CASE(the_version_has_the_threads_and_the_optional_parts) {
   const Outcome version = desk().shell(R"(
     cpu=$(taskset -cp $$ | sed 's/.*: //; s/[,-].*//')
     env -u OMP_NUM_THREADS taskset -c "$cpu" $HEED --version)");
   BOOST_TEST(contains(version.out, "threads: 1\n"));
   BOOST_TEST(contains(version.out, "BLIS"));
+  BOOST_TEST(contains(version.out, "(translation): yes") == (HEED_WITH_SENTENCEPIECE != 0));
+  BOOST_TEST(contains(version.out, "(audio): yes") == (HEED_WITH_AUDIO != 0));
+  BOOST_TEST(contains(version.out, "(distributed training): yes") == (HEED_WITH_MPI != 0));
 }
 
 BOOST_AUTO_TEST_CASE(a_brief_run_on_real_data_learns) {

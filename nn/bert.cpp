@@ -1,3 +1,4 @@
+#include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/nn/bert.hpp>
 
@@ -33,6 +34,14 @@ const BertOptions& checked(const BertOptions& options, std::string_view where) {
   return options;
 }
 
+/// By way of its shortest digits, so that 0.1 does not show as 0.10000000149.
+double as_written(float value) {
+  const std::string digits = fmt::format("{}", value);
+  double widened = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), widened);
+  return widened;
+}
+
 }  // namespace
 
 Archive describe(const BertOptions& options) {
@@ -46,8 +55,8 @@ Archive describe(const BertOptions& options) {
   checkpoint.set("config/max_length", options.max_length);
   checkpoint.set("config/segments", options.segments);
   checkpoint.set("config/activation", options.activation == Activation::relu ? "relu" : "gelu");
-  checkpoint.set("config/norm_epsilon", double{options.norm_epsilon});
-  checkpoint.set("config/dropout", double{options.dropout});
+  checkpoint.set("config/norm_epsilon", as_written(options.norm_epsilon));
+  checkpoint.set("config/dropout", as_written(options.dropout));
   return checkpoint;
 }
 

@@ -254,15 +254,13 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
     });
   }
 
-  // Through decimal text, so that 0.1F is written as 0.1.
-  const auto decimal = [](float value) { return detail::parse_json(fmt::format("{:.6e}", value)); };
   Json config = Json::object();
   config["model_type"] = "bert";
   config["architectures"].push_back(kind.architecture);
   for (const auto& [ours, theirs] : published_sizes) config[theirs] = checkpoint.integer(ours);
   config["hidden_act"] = checkpoint.text("config/activation");
-  config["layer_norm_eps"] = decimal(options.norm_epsilon);
-  config["hidden_dropout_prob"] = decimal(options.dropout);
+  config["layer_norm_eps"] = checkpoint.real("config/norm_epsilon");
+  config["hidden_dropout_prob"] = checkpoint.real("config/dropout");
   for (std::size_t i = 0; i < labels.size(); ++i) {
     config["id2label"][std::to_string(i)] = labels[i];
     config["label2id"][labels[i]] = i;

@@ -4,7 +4,6 @@
 #include <heed/tasks/options.hpp>
 #include <heed/tasks/results.hpp>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,9 +16,7 @@ class MaskedModel;
 
 /// What pre-training needs beside TrainOptions.
 struct MaskedLmOptions {
-  /// The most pieces to learn; empty scales it to the text. Only from scratch, as is `cased`.
-  std::optional<int> vocabulary_size{};
-  /// Keeps capitals and accents.
+  /// Keeps capitals and accents. Only from scratch, as is TrainOptions::subwords.
   bool cased = false;
   /// The share of the pieces that the model has to guess, in (0, 1].
   float mask_rate = 0.15F;
@@ -50,13 +47,14 @@ class MaskedLanguageModel {
   explicit MaskedLanguageModel(const Archive& checkpoint);
 
   /// Learns from files of plain text, a sentence or a paragraph a line, from scratch or from `options.from`.
-  /// Memory does not grow with the files. Returns the model that scored best on the files `dev`; without any,
-  /// a seeded part of the text is held out. Throws on unusable data, on options that do not apply to a BERT,
-  /// and as optim::train does.
+  /// The text is kept on disk, not in memory. Returns the model that scored best on the files `dev`; without
+  /// any, a seeded part of the text is held out. Throws on unusable data, on options that do not apply to a
+  /// BERT, and as optim::train does.
   static MaskedLanguageModel train(const std::vector<std::string>& files, const std::vector<std::string>& dev,
                                    const TrainOptions& options, const MaskedLmOptions& masking = {});
 
   /// Guesses each "[MASK]" in a text of any length, with `top` guesses for each. A text may have none.
+  /// Throws unless `top` is positive.
   Filling fill(std::string_view text, int top = 5) const;
   /// Throws if the files hold no text.
   MaskedLmEvaluation evaluate(const std::vector<std::string>& files, const std::string& encoding = {}) const;

@@ -1,0 +1,170 @@
+"""Checks Heed's BERT against `transformers`. Needs HEED_DATA.
+
+ids FOLDER...        the WordPiece ids of every sentence of EWT, SST and waimai
+hidden FOLDER...     the last hidden states of 32 sentences and of one text of 512 pieces
+gradients FOLDER...  every parameter's gradient, on the same texts
+export MODEL...      the predictions of `heed predict`, and of the folder that `heed export` writes
+"""
+
+import argparse
+import csv
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from common import CHECKOUT, command_line, conllu_sentences, data_folder, lines_of, print_table, run
+from safetensors.torch import load_file
+
+TOLERANCE = 1e-4
+Result = tuple[str, bool]  # what was found, and whether that is agreement
+
+
+def data() -> Path:
+    return data_folder() or sys.exit("set HEED_DATA")
+
+
+def ewt(part: str) -> list[str]:
+    blocks = conllu_sentences(data() / f"ud-ewt/en_ewt-ud-{part}.conllu")
+    return [text for block in blocks for text in re.findall(r"^# text = (.*)$", block, re.MULTILINE)]
+
+
+def all_sentences() -> list[str]:
+    texts = []
+    for part in ("train", "dev", "test"):
+        texts += ewt(part) + [line.split(" ", 1)[1] for line in lines_of(data() / f"sst/stsa.binary.{part}")]
+    for trees in sorted((data() / "sst/trees").iterdir()):
+        texts += [" ".join(re.findall(r"\(\d ([^()]+)\)", tree)) for tree in lines_of(trees)]
+    with (data() / "waimai/waimai_10k.csv").open(encoding="utf-8", newline="") as file:
+        return texts + [text.replace("\n", " ") for _, text in list(csv.reader(file))[1:]]
+
+
+def written(texts: list[str], work: Path) -> Path:
+    (work / "texts.txt").write_text("".join(text + "\n" for text in texts), encoding="utf-8")
+    return work / "texts.txt"
+
+
+def compare_ids(folder: Path, work: Path, options: argparse.Namespace) -> Result:
+    texts = all_sentences()
+    theirs = transformers.AutoTokenizer.from_pretrained(folder)(texts)["input_ids"]
+    lines = run(options.program, "ids", folder, written(texts, work)).output.splitlines()
+    wrong = sum([int(each) for each in line.split()] != ids for line, ids in zip(lines, theirs, strict=True))
+    return f"{wrong} of {len(texts):,} sentences differ", wrong == 0
+
+
+def their_hidden_states(folder: Path) -> tuple[list[str], Any, torch.Tensor, torch.Tensor]:
+    """The texts and the model; then the ids and the hidden states, laid end to end."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).eval()
+    sentences = ewt("dev")
+    words = " ".join(sentences[32:132]).split()
+    while len(tokenizer(" ".join(words))["input_ids"]) > model.config.max_position_embeddings:
+        words.pop()
+    texts = [*sentences[:32], " ".join(words)]
+    ids = [torch.tensor(each) for each in tokenizer(texts)["input_ids"]]
+    return texts, model, torch.cat(ids), torch.cat([model(each[None]).last_hidden_state[0] for each in ids])
+
+
+def compare_hidden(folder: Path, work: Path, options: argparse.Namespace) -> Result:
+    with torch.no_grad():
+        texts, _, ids, theirs = their_hidden_states(folder)
+    run(options.program, "hidden", folder, written(texts, work), work / "hidden")
+    gap = float((load_file(work / "hidden")["hidden"] - theirs).abs().max())
+    return f"largest difference {gap:.1e} over {len(ids):,} pieces", gap <= TOLERANCE
+
+
+def compare_gradients(folder: Path, work: Path, options: argparse.Namespace) -> Result:
+    texts, model, ids, hidden = their_hidden_states(folder)
+    torch.nn.functional.cross_entropy(hidden, ids % hidden.shape[1]).backward()
+    theirs = {name: each.grad for name, each in model.named_parameters() if each.grad is not None}
+    run(options.program, "gradients", folder, written(texts, work), work)
+    ours = load_file(work / "model.safetensors")
+    if ours.keys() != theirs.keys():
+        return f"only one has {sorted(ours.keys() ^ theirs.keys())}", False
+    # A key's bias has no true gradient, since it shifts all of a query's scores alike: hence the floor.
+    gap = max(float((ours[name] - it).abs().max() / it.abs().max().clamp(min=1e-4)) for name, it in theirs.items())
+    return f"largest difference {gap:.1e} of a tensor's largest value, over {len(ours)} tensors", gap <= TOLERANCE
+
+
+def their_choices(network: Any, tokenizer: Any, text: str, ours: dict[str, Any]) -> list[tuple[str, float]]:
+    """The best label and its probability: of each word, of the text, or of its [MASK]."""
+    is_tagged = "tags" in ours
+    pieces = tokenizer(ours["tokens"] if is_tagged else text, is_split_into_words=is_tagged, return_tensors="pt")
+    chances = network(**pieces).logits[0].softmax(-1)
+    names = network.config.id2label
+    if is_tagged:
+        chances = chances[[pieces.word_ids().index(word) for word in range(len(ours["tokens"]))]]
+    elif "masks" in ours:
+        chances = chances[pieces["input_ids"][0] == tokenizer.mask_token_id]
+        names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+    return [(names[int(row.argmax())], float(row.max())) for row in torch.atleast_2d(chances)]
+
+
+def our_choices(line: dict[str, Any]) -> list[tuple[str, float | None]]:
+    if "tags" in line:
+        return [(tag, None) for tag in line["tags"]]
+    if "masks" in line:
+        return [(guesses[0]["piece"], guesses[0]["probability"]) for guesses in line["masks"]]
+    return [(line["label"], line["probability"])]
+
+
+def compare_export(model: Path, work: Path, options: argparse.Namespace) -> Result:
+    folder = work / "exported"
+    run(options.heed, "export", model, "--out", folder)
+    kind = json.loads((folder / "config.json").read_text())["architectures"][0]
+    network, report = getattr(transformers, kind).from_pretrained(folder, output_loading_info=True)
+    if any(report.values()):
+        return f"transformers reports {report}", False
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    texts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 64][:100]
+    if kind == "BertForMaskedLM":
+        texts = [re.sub(r"\S+", "[MASK]", text, count=1) for text in texts]
+    lines = map(json.loads, run(options.heed, "predict", model, written(texts, work), "--json").output.splitlines())
+    with torch.no_grad():
+        pairs = [
+            pair
+            for text, line in zip(texts, lines, strict=True)
+            for pair in zip(our_choices(line), their_choices(network, tokenizer, text, line), strict=True)
+        ]
+    wrong = sum(ours[0] != theirs[0] for ours, theirs in pairs)
+    gaps = [abs(ours[1] - theirs[1]) for ours, theirs in pairs if ours[1] is not None]
+    found = f"{kind}: {wrong} of {len(pairs):,} predictions differ"
+    if gaps:
+        found += f", and probabilities by at most {max(gaps):.1e}"
+    return found, wrong == 0 and max(gaps, default=0) <= TOLERANCE
+
+
+CHECKS: dict[str, Callable[[Path, Path, argparse.Namespace], Result]] = {
+    "ids": compare_ids,
+    "hidden": compare_hidden,
+    "gradients": compare_gradients,
+    "export": compare_export,
+}
+
+
+def main() -> None:
+    parser = command_line(__doc__)
+    parser.add_argument("check", choices=CHECKS)
+    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("--program", default=CHECKOUT / "build/tools/bench/bert_outputs")
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+    results = {}
+    for model in options.models:
+        with tempfile.TemporaryDirectory() as work:
+            results[model] = CHECKS[options.check](model, Path(work), options)
+    print_table(["model", options.check], [[model.name, found] for model, (found, _) in results.items()])
+    if not all(agrees for _, agrees in results.values()):
+        sys.exit("Heed and transformers disagree")
+
+
+if __name__ == "__main__":
+    main()

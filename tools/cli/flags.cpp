@@ -20,11 +20,13 @@ Number number_in(const Argument& argument) {
   if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(number)) {
     throw UsageError("{} takes a {}number, not '{}'", name, std::is_integral_v<Number> ? "whole " : "", text);
   }
-  if (flag->except == number) {
-    throw UsageError("{} must be {} {}", name, number == flag->least ? "above" : "below", number);
-  }
-  if (number < flag->least) throw UsageError("{} must be at least {}", name, flag->least);
-  if (number > flag->most) throw UsageError("{} must be at most {}", name, flag->most);
+  const auto refuse = [&](double end, const char* beyond, const char* up_to) {
+    throw UsageError("{} must be {} {}", name, flag->except == end ? beyond : up_to, end);
+  };
+  const auto value = static_cast<double>(number);
+  const bool excepted = flag->except == value;
+  if (value < flag->least || (excepted && value == flag->least)) refuse(flag->least, "above", "at least");
+  if (value > flag->most || excepted) refuse(flag->most, "below", "at most");
   return number;
 }
 

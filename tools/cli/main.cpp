@@ -46,9 +46,9 @@ void print_version() {
 }
 
 void run_command_line(int count, const char* const* words) {
-  const std::vector<Command> commands{train_command(), eval_command(),    predict_command(),
-                                      data_command(),  inspect_command(), attention_command(),
-                                      bench_command()};
+  const std::vector<Command> commands{train_command(),  eval_command(),    predict_command(),
+                                      data_command(),   inspect_command(), attention_command(),
+                                      export_command(), bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);

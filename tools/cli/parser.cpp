@@ -53,20 +53,30 @@ std::string help_of(CLI::App& heed, const std::vector<Command>& commands) {
   return heed.help();
 }
 
-/// Refuses the first word that `parser` had no use for. `names` are those that it knows.
-void check_leftovers(const CLI::App& parser, const Names& names, std::string_view noun) {
+Names leftovers_of(const CLI::App& parser) {
   Names words = parser.remaining();
   std::erase(words, "--");
-  if (words.empty()) return;
-  // An unknown flag's value is taken for a positional argument, and may push another out.
-  const auto flag =
-      std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
-  if (flag == words.end() && noun == "flag") {
-    throw UsageError("'{}' is one argument too many for heed {}", words.front(), parser.get_name());
+  return words;
+}
+
+[[noreturn]] void refuse_extra(const std::string& word) {
+  throw UsageError("'{}' is one argument too many", word);
+}
+
+/// Refuses the words that a command's `parser` had no use for. `flags` are those that it knows.
+void check_leftovers(const CLI::App& parser, const Names& flags) {
+  const Names words = leftovers_of(parser);
+  // An unknown flag's value is taken for a positional argument, and may push another out: so flags come
+  // first.
+  for (const std::string& word : words) {
+    if (!word.starts_with('-')) continue;
+    const std::string name = word.substr(0, word.find('='));
+    const bool is_text = name.find(' ') != std::string::npos;
+    throw UsageError(
+        "'{}' is not a flag of heed {}{}", name, parser.get_name(),
+        is_text ? "; a text that starts with a dash goes last, after --" : suggestion(name, flags));
   }
-  const std::string word = noun == "flag" ? flag->substr(0, flag->find('=')) : words.front();
-  throw UsageError("'{}' is not a {} of heed{}{}", word, noun, noun == "flag" ? " " + parser.get_name() : "",
-                   suggestion(word, names));
+  if (!words.empty()) refuse_extra(words.front());
 }
 
 bool is_settled(const Flag& flag, const Arguments& arguments) {
@@ -92,7 +102,7 @@ void check_combination(const Command& command, const Arguments& arguments) {
   }
   for (const Flag& flag : command.flags) {
     if (!flag.required || given(flag.name)) continue;
-    throw UsageError("heed {} needs {}{}", command.name, flag.name.starts_with('-') ? flag.name + " " : "",
+    throw UsageError("{} needs {}{}", command.name, flag.name.starts_with('-') ? flag.name + " " : "",
                      value_name(flag));
   }
 }
@@ -104,9 +114,13 @@ Arguments arguments_of(const CLI::App& parser, const Command& command, const Nam
     if (flag.name.starts_with('-')) names.push_back(flag.name);
     const CLI::Option& option = *parser.get_option(flag.name);
     if (option.count() > 1) throw UsageError("{} is given twice", flag.name);
-    if (option.count() > 0) typed.push_back({&flag, option.results().back()});
+    if (option.count() == 0) continue;
+    const std::string& text = option.results().back();
+    // CLI11 takes the next word for the value, even if it is a flag.
+    if (flag.name.starts_with('-') && text.starts_with("--")) throw UsageError("{} needs a value", flag.name);
+    typed.push_back({&flag, text});
   }
-  check_leftovers(parser, names, "flag");
+  check_leftovers(parser, names);
 
   Arguments arguments = typed;
   for (const std::string& file : parser.get_option("--config")->results()) {
@@ -146,7 +160,10 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
 
   Names names = names_of(commands);
   names.insert(names.end(), {"--help", "--version"});
-  check_leftovers(heed, names, "command");
+  if (const Names stray = leftovers_of(heed); !stray.empty()) {
+    if (!heed.get_subcommands().empty() && !stray.front().starts_with('-')) refuse_extra(stray.front());
+    throw UsageError("'{}' is not a command of heed{}", stray.front(), suggestion(stray.front(), names));
+  }
   for (const Command& command : commands) {
     if (invocation.version || !heed.got_subcommand(command.name)) continue;
     return {&command, arguments_of(*heed.get_subcommand(command.name), command, names_of(commands))};

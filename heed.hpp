@@ -12,6 +12,7 @@
 #include <heed/core/lengths.hpp>
 #include <heed/core/profile.hpp>
 #include <heed/core/random.hpp>
+#include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
 #include <heed/core/safetensors.hpp>
 #include <heed/core/shape.hpp>
@@ -47,6 +48,7 @@
 #include <heed/nn/layers.hpp>
 #include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
+#include <heed/optim/across_ranks.hpp>
 #include <heed/optim/adversarial.hpp>
 #include <heed/optim/optimizer.hpp>
 #include <heed/optim/schedule.hpp>

@@ -72,13 +72,14 @@ Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   static std::atomic<std::uint64_t> tapes_made = 0;
   detail::ParameterSet& set = parameters.state();
   const std::uint64_t number = options.dropout ? set.tape_count++ : 0;
-  state_ =
-      std::make_unique<detail::TapeState>(detail::TapeState{.options = options,
-                                                            .id = ++tapes_made,
-                                                            .set = set.id,
-                                                            .total_loss_weight = set.loss_weight,
-                                                            .noise = Random(set.options.seed).fork(number),
-                                                            .outer = innermost_tape});
+  Random noise = Random(set.options.seed).fork(number);
+  if (set.rank != 0) noise = noise.fork(fnv1a("rank")).fork(set.rank);
+  state_ = std::make_unique<detail::TapeState>(detail::TapeState{.options = options,
+                                                                 .id = ++tapes_made,
+                                                                 .set = set.id,
+                                                                 .total_loss_weight = set.loss_weight,
+                                                                 .noise = noise,
+                                                                 .outer = innermost_tape});
   innermost_tape = state_.get();
 }
 

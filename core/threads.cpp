@@ -21,7 +21,7 @@ thread_local bool inside_parallel_for = false;
 
 int default_threads() {
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most_threads);
-  return std::min(omp_get_num_procs(), detail::container_cpu_limit().value_or(most_threads));
+  return std::min({detail::own_cpus(), detail::cpus_for_each_rank(), most_threads});
 }
 
 /// Adam's moments decay into the denormal range, where arithmetic can be a hundred times slower.

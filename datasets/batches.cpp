@@ -3,8 +3,8 @@
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/batches.hpp>
+#include <heed/datasets/detail/plans.hpp>
 #include <heed/datasets/plan.hpp>
-#include <mutex>
 
 namespace heed::datasets {
 namespace {
@@ -111,28 +111,8 @@ Batch prediction_batch(const Lexicon& lexicon, std::span<const Tokens> texts, bo
 
 }  // namespace
 
-// Keeps the plan of the epoch last asked for.
-class Batches::Plans {
- public:
-  using Plan = std::vector<std::vector<Index>>;
-
-  Plans(Lengths lengths, const PlanOptions& options) : lengths_(std::move(lengths)), options_(options) {}
-
-  std::shared_ptr<const Plan> of(Index epoch) {
-    const std::scoped_lock lock(mutex_);
-    if (!plan_ || epoch != epoch_) {
-      plan_ = std::make_shared<const Plan>(plan_batches(lengths_, options_, epoch));
-      epoch_ = epoch;
-    }
-    return plan_;
-  }
-
- private:
-  Lengths lengths_;
-  PlanOptions options_;
-  std::mutex mutex_;
-  std::shared_ptr<const Plan> plan_;
-  Index epoch_ = 0;
+class Batches::Plans : public EpochPlans {
+  using EpochPlans::EpochPlans;
 };
 
 Batches::Batches(const Corpus& corpus, const BatchOptions& options)

@@ -7,11 +7,11 @@
 namespace heed::datasets {
 namespace {
 
-Index planned_tokens(const Lengths& lengths, Index example) {
+Index example_length(const Lengths& lengths, Index example) {
   if (example < 0 || example >= lengths.size()) {
     throw Error("batches: there is no example {} among {}", example, lengths.size());
   }
-  return std::max<Index>(lengths[example], 1);
+  return lengths[example];
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ std::vector<std::vector<Index>> plan_batches(const Lengths& lengths, const PlanO
   std::vector<std::vector<Index>> plan;
   Index room = 0;
   for (const Index example : order) {
-    const Index tokens = planned_tokens(lengths, example);
+    const Index tokens = std::max<Index>(example_length(lengths, example), 1);
     if (tokens > room) {
       plan.emplace_back();
       room = options.tokens;
@@ -41,17 +41,21 @@ std::span<const Index> rank_share(std::span<const Index> examples, const Lengths
                                   int ranks) {
   if (rank < 0 || rank >= ranks) throw Error("batches: there is no rank {} among {}", rank, ranks);
   Index total = 0;
-  for (const Index example : examples) total += planned_tokens(lengths, example);
-  // An example goes to the rank in whose share of the tokens its middle lies.
+  for (const Index example : examples) total += example_length(lengths, example);
+  if (total == 0) return rank == 0 ? examples : examples.first(0);
+  // An example goes to the rank in whose share of the tokens its middle lies. An empty one joins the next
+  // that has tokens, or else the last, since the training loop passes over a share without any.
   std::size_t begin = 0;
   std::size_t end = 0;
   Index before = 0;
-  for (const Index example : examples) {
-    const Index tokens = planned_tokens(lengths, example);
+  for (std::size_t i = 0; before < total; ++i) {
+    const Index tokens = lengths[examples[i]];
+    if (tokens == 0) continue;
     const Index owner = ((2 * before) + tokens) * ranks / (2 * total);
-    if (owner < rank) ++begin;
-    if (owner <= rank) ++end;
     before += tokens;
+    const std::size_t dealt = before == total ? examples.size() : i + 1;
+    if (owner < rank) begin = dealt;
+    if (owner <= rank) end = dealt;
   }
   return examples.subspan(begin, end - begin);
 }

@@ -1,14 +1,19 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/autograd/tape.hpp>
+#include <heed/core/detail/collectives.hpp>
+#include <heed/core/ranks.hpp>
+#include <heed/optim/detail/exchange.hpp>
 #include <heed/optim/detail/reporter.hpp>
 #include <heed/optim/detail/run_files.hpp>
+#include <heed/optim/detail/share.hpp>
 #include <heed/optim/detail/signals.hpp>
 #include <heed/optim/detail/updater.hpp>
 #include <heed/optim/train.hpp>
 
 namespace heed::optim::detail {
 namespace {
+
+namespace collective = heed::detail::collective;
 
 /// An evaluation brings a save forward once the run has gone on for this many times the last save's duration.
 constexpr double work_per_early_save = 50;
@@ -49,6 +54,8 @@ Archive copy_of_weights(const Parameters& parameters) {
   return copy;
 }
 
+/// Every rank runs the whole loop, on equal weights. Whatever could differ between them, such as the clock, a
+/// signal or a score, is agreed on before the loop acts on it.
 class Run {
  public:
   Run(Optimizer& optimizer, const Job& job, const TrainOptions& options)
@@ -58,7 +65,7 @@ class Run {
         options_(options),
         plan_(job, options),
         files_(optimizer, options, job.fingerprint, plan_.steps),
-        reporter_(options.progress, options.epochs, plan_.steps) {}
+        reporter_(this_rank() == 0 ? options.progress : Progress::quiet, options.epochs, plan_.steps) {}
 
   History go() {
     if (saves()) signals_.emplace();
@@ -76,11 +83,30 @@ class Run {
 
  private:
   bool saves() const { return !options_.out.empty(); }
-  int signal() const { return signals_ ? SignalCatcher::caught() : 0; }
+
+  struct Agreement {
+    int signal = 0;  // that any rank has caught
+    bool save = false;
+  };
+
+  /// Also evens out the count of tapes, which a rank with an empty share may have opened fewer of.
+  Agreement agree(bool wants_save) {
+    std::uint64_t& tapes = parameters_.state().tape_count;
+    Agreement agreed;
+    for (const collective::Numbers& of_rank :
+         collective::gather({signals_ ? SignalCatcher::caught() : 0.0, wants_save ? 1.0 : 0.0,
+                             static_cast<double>(tapes)})) {
+      agreed.signal = std::max(agreed.signal, static_cast<int>(of_rank[0]));
+      agreed.save = agreed.save || of_rank[1] > 0;
+      tapes = std::max(tapes, static_cast<std::uint64_t>(of_rank[2]));
+    }
+    return agreed;
+  }
 
   void start() {
     parameters_.clear_gradients();
     state_ = files_.open();
+    reporter_.describe_ranks();
     if (state_.finished) {
       state_.history.already_finished = true;
       reporter_.say(fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
@@ -102,11 +128,13 @@ class Run {
     const bool evaluates = last || (every > 0 ? state_.step % every == 0 : state_.batch == 0);
     if (evaluates) evaluate(last);
     state_.finished = last || (options_.patience > 0 && state_.scores_since_best() >= options_.patience);
-    if (state_.finished || !saves()) return;
+    if (state_.finished) return;
 
-    const int stop = signal();
-    if (stop != 0 || save_is_due(evaluates)) save();
-    if (stop != 0) throw interruption(stop);
+    const Agreement agreed = agree(this_rank() == 0 && saves() && save_is_due(evaluates));
+    if (agreed.signal != 0 || agreed.save) save();
+    if (agreed.signal == 0) return;
+    collective::meet();  // the run is saved only once rank 0 is here
+    throw interruption(agreed.signal);
   }
 
   void take_step() {
@@ -118,22 +146,18 @@ class Run {
 
     Index tokens = 0;
     for (Index i = state_.batch; i < end; ++i) {
-      Tape tape(parameters_);
-      const Job::Result result = job_.forward(state_.epoch, i, 0, 1);
-      tape.backward(result.loss);
-      const double loss = result.loss.item();
-      if (!std::isfinite(loss)) {
-        throw divergence(state_.step + 1,
-                         fmt::format("the loss is {}{}", std::isnan(loss) ? "NaN" : "infinite",
-                                     culprit_op(first_tape, i + 1)));
+      const Tally tally = learn_share(parameters_, job_, state_.epoch, i);
+      if (!std::isfinite(tally.unweighted_sum)) {
+        throw failed_step(std::isnan(tally.unweighted_sum) ? "the loss is NaN" : "the loss is infinite",
+                          first_tape, i + 1);
       }
-      state_.loss_sum += loss_weight(result.loss) * loss;
-      state_.loss_weight += loss_weight(result.loss);
-      tokens += result.tokens;
+      state_.loss_sum += tally.loss_sum;
+      state_.loss_weight += tally.loss_weight;
+      tokens += tally.tokens;
     }
+    sum_gradients_over_ranks(parameters_);
     if (const auto parameter = optimizer_.updater().step(factor, /*check=*/true)) {
-      throw divergence(state_.step + 1, fmt::format("the gradient of {} is NaN or overflows{}", *parameter,
-                                                    culprit_op(first_tape, end)));
+      throw failed_step(fmt::format("the gradient of {} is NaN or overflows", *parameter), first_tape, end);
     }
 
     reporter_.stepped(++state_.step, state_.epoch + 1, mean_loss(), tokens, stopwatch.seconds());
@@ -150,8 +174,8 @@ class Run {
     if (options_.dev_score || last) {
       const AveragedWeights averaged(optimizer_);
       if (options_.dev_score) {
-        reporter_.wipe();  // the callback may print
-        const double score = options_.dev_score();
+        reporter_.wipe();                                                            // the callback may print
+        const double score = collective::gather({options_.dev_score()}).front()[0];  // rank 0's counts
         if (!std::isfinite(score)) throw divergence(state_.step, fmt::format("the dev score is {}", score));
         is_best = history.best < 0 || score > history.dev_score[history.best];
         history.dev_score.push_back(score);
@@ -178,9 +202,10 @@ class Run {
     Archive best;
     best.merge(state_.best_weights.value_or(Archive{}), "parameters");
     load(best, parameters_);
+    broadcast_weights(parameters_);  // CPUs of different kinds round their updates differently
     Archive model = files_.model(state_, weights_of(parameters_));
     if (options_.amend) options_.amend(model);
-    if (saves()) write_archive(options_.out, model);
+    if (saves() && this_rank() == 0) write_archive(options_.out, model);
 
     history.stopped_early = state_.step < plan_.steps;
     if (history.stopped_early)
@@ -189,7 +214,8 @@ class Run {
       reporter_.say(fmt::format("best dev score {:.4f}, at step {}", history.dev_score[history.best],
                                 history.step[history.best]));
     }
-    if (const int stop = signal(); stop != 0) throw interruption(stop);
+    // No rank gets past this before the files are written, so a script may go on to read them.
+    if (const int stop = agree(false).signal; stop != 0) throw interruption(stop);
   }
 
   // Saving.
@@ -243,19 +269,17 @@ class Run {
     }
   }
 
-  /// Runs this step's batches again, up to `end` and with the same noise, checking every op.
-  std::string culprit_op(std::uint64_t first_tape, Index end) {
+  /// To name the op at fault, runs this step's batches again, up to `end` and with the same noise.
+  Error failed_step(const std::string& cause, std::uint64_t first_tape, Index end) {
     parameters_.clear_gradients();
     parameters_.state().tape_count = first_tape;
     try {
-      for (Index i = state_.batch; i < end; ++i) {
-        Tape tape(parameters_, {.check_finite = true});
-        tape.backward(job_.forward(state_.epoch, i, 0, 1).loss);
-      }
+      for (Index i = state_.batch; i < end; ++i) check_share(parameters_, job_, state_.epoch, i);
     } catch (const Error& error) {
-      return fmt::format(" ({})", error.what());
+      return divergence(state_.step + 1, fmt::format("{} ({})", cause, error.what()));
     }
-    return "";
+    collective::meet();  // throws what another rank has found in its share
+    return divergence(state_.step + 1, cause);
   }
 
   Error divergence(Index step, const std::string& cause) const {
@@ -283,9 +307,18 @@ class Run {
 }  // namespace
 
 History train(Optimizer& optimizer, const Job& job, const TrainOptions& options) {
-  validate(options);
-  check_output(options);
-  return Run(optimizer, job, options).go();
+  collective::join();
+  try {
+    validate(options);
+    check_output(options);
+    return Run(optimizer, job, options).go();
+  } catch (const std::exception& error) {
+    collective::give_up(error.what());
+    throw;
+  } catch (...) {
+    collective::give_up("an exception that is no std::exception");
+    throw;
+  }
 }
 
 }  // namespace heed::optim::detail

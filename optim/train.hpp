@@ -85,7 +85,8 @@ concept BatchSource = requires(const Data& data, Index index, int rank) {
 std::string resume_file(const std::string& out);
 
 /// Throws if `options.out` cannot be written, or exists and may not be replaced. `train` starts with this;
-/// call it sooner to fail before reading the data.
+/// call it sooner to fail before reading the data. Only rank 0 looks at the files, but any rank throws if
+/// there are several and the build has no MPI.
 void check_output(const TrainOptions& options);
 
 namespace detail {
@@ -93,7 +94,7 @@ namespace detail {
 /// A source and its loss function, without their types.
 struct Job {
   struct Result {
-    Tensor loss;
+    Tensor loss;  // absent for an empty share
     Index tokens;
   };
   std::function<Index(Index epoch)> count;
@@ -109,6 +110,10 @@ History train(Optimizer& optimizer, const Job& job, const TrainOptions& options)
 /// loop's tape and returns a scalar. A run that is stopped and resumed ends with the same bits as one that is
 /// not.
 ///
+/// Under a launcher, every rank must call it. Each learns from its share of each batch, unless that has no
+/// tokens, and all end with the same weights and history. Rank 0 alone prints and saves: the standard output
+/// of the others is discarded from here on. What one rank throws, the others throw as an Error.
+///
 /// Throws Interrupted after a signal, if there is an `out`. Throws Error when the output is refused, when the
 /// run to resume had other data or settings, and when a loss, gradient or score is not finite.
 template <BatchSource Data, class Loss>
@@ -116,7 +121,9 @@ History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOpti
   const auto count = [&](Index epoch) -> Index { return data.count(epoch); };
   const auto forward = [&](Index epoch, Index i, int rank, int ranks) -> detail::Job::Result {
     const auto& batch = data.batch(epoch, i, rank, ranks);
-    return {.loss = loss(batch), .tokens = static_cast<Index>(batch.tokens())};
+    const auto tokens = static_cast<Index>(batch.tokens());
+    if (ranks > 1 && tokens == 0) return {.loss = {}, .tokens = 0};
+    return {.loss = loss(batch), .tokens = tokens};
   };
   return detail::train(optimizer, {.count = count, .forward = forward, .fingerprint = data.fingerprint()},
                        options);

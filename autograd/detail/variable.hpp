@@ -67,6 +67,7 @@ struct ParameterSet {
   std::uint64_t id = 0;
   std::vector<Parameter> all;
   std::uint64_t tape_count = 0;  // of training tapes; saved, so that dropout resumes exactly
+  int rank = 0;                  // whose share of a batch is being learnt; each rank draws other noise
   /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
   std::shared_ptr<double> loss_weight = std::make_shared<double>(0);
 };

@@ -1,7 +1,13 @@
+#include <omp.h>
+#include <sched.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <fstream>
 #include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/detail/launcher.hpp>
 
 namespace heed::detail {
 namespace {
@@ -37,6 +43,18 @@ std::optional<int> container_cpu_limit(const std::string& root) {
     }
   }
   return limit;
+}
+
+int own_cpus() {
+  return std::min(omp_get_num_procs(), container_cpu_limit().value_or(INT_MAX));
+}
+
+int cpus_for_each_rank() {
+  cpu_set_t of_launcher{};
+  const int count =
+      sched_getaffinity(getppid(), sizeof of_launcher, &of_launcher) == 0 ? CPU_COUNT(&of_launcher) : 0;
+  const int shared = std::min(std::max(count, omp_get_num_procs()), container_cpu_limit().value_or(INT_MAX));
+  return std::max(shared / placement().ranks_on_machine, 1);
 }
 
 }  // namespace heed::detail

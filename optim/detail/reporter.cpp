@@ -5,6 +5,9 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/ranks.hpp>
+#include <heed/core/threads.hpp>
 #include <heed/optim/detail/reporter.hpp>
 #include <string_view>
 #include <utility>
@@ -47,6 +50,16 @@ Reporter::Reporter(Progress progress, Index epochs, Index steps)
 
 Reporter::~Reporter() {
   wipe();
+}
+
+void Reporter::describe_ranks() {
+  if (rank_count() == 1) return;
+  say(fmt::format("training on {} ranks of {} thread{}", rank_count(), threads(), threads() == 1 ? "" : "s"));
+  const int unbound = heed::detail::cpus_for_each_rank();
+  if (unbound >= 2 * heed::detail::own_cpus()) {
+    say(fmt::format("the launcher's binding leaves CPUs idle: with --bind-to none each rank gets {}",
+                    unbound));
+  }
 }
 
 void Reporter::stepped(Index step, Index epoch, double loss, Index tokens, double seconds) {

@@ -15,6 +15,8 @@ class Reporter {
   Reporter(const Reporter&) = delete;
   Reporter& operator=(const Reporter&) = delete;
 
+  /// At the start: how many ranks and threads there are, if a launcher has started several.
+  void describe_ranks();
   /// After each step, with its number and its epoch's (both from 1), its tokens and its time.
   void stepped(Index step, Index epoch, double loss, Index tokens, double seconds);
   /// After each new row.

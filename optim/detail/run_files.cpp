@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <heed/core/detail/collectives.hpp>
+#include <heed/core/ranks.hpp>
 #include <heed/optim/detail/differences.hpp>
+#include <heed/optim/detail/exchange.hpp>
 #include <heed/optim/detail/run_files.hpp>
 #include <heed/optim/detail/updater.hpp>
 
@@ -17,6 +20,14 @@ bool file_exists(const std::string& path) {
 Archive description_in(Archive checkpoint) {
   for (const char* group : {"parameters", "history", "training"}) checkpoint.erase(group);
   return checkpoint;
+}
+
+std::vector<std::string> differences_in_settings(const Archive& before, const Archive& now) {
+  std::vector<std::string> found = detail::differences(before, now);
+  for (std::string& difference : found) {
+    if (difference.starts_with("data_fingerprint")) difference = "the training data or their batches differ";
+  }
+  return found;
 }
 
 detail::RunState state_in(const Archive& file) {
@@ -52,7 +63,8 @@ std::string resume_file(const std::string& out) {
 }
 
 void check_output(const TrainOptions& options) {
-  if (options.out.empty()) return;
+  heed::detail::collective::require_support();
+  if (options.out.empty() || this_rank() != 0) return;
   for (const std::string& file : {options.out, resume_file(options.out)}) {
     check_writable(file);
     if (!options.resume && !options.overwrite && file_exists(file)) {
@@ -89,13 +101,18 @@ RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint6
 }
 
 RunState RunFiles::open() {
-  if (options_.out.empty()) return {};
-  if (!options_.resume || !file_exists(resume_file(options_.out))) {
+  if (rank_count() > 1) require_same_run_as_rank_0();
+  Archive file;
+  if (this_rank() == 0 && options_.resume && file_exists(resume_file(options_.out))) {
+    file = read_archive(resume_file(options_.out));
+    if (!file.contains("training")) throw Error("{}: holds no run to resume", file.source());
+    refuse_other_run(file);
+  }
+  heed::detail::collective::broadcast(file);
+  if (file.entries().empty()) {
+    broadcast_weights(optimizer_.parameters());
     return {.spares_old_model = file_exists(options_.out)};
   }
-  const Archive file = read_archive(resume_file(options_.out));
-  if (!file.contains("training")) throw Error("{}: holds no run to resume", file.source());
-  refuse_other_run(file);
   RunState state = state_in(file);
   const Index tapes = file.integer("training/tape_count");
   load(file, optimizer_.parameters());
@@ -105,16 +122,28 @@ RunState RunFiles::open() {
 }
 
 void RunFiles::refuse_other_run(const Archive& file) const {
-  std::vector<std::string> found = differences(file.group("training/settings"), settings_);
-  for (std::string& difference : found) {
-    if (difference.starts_with("data_fingerprint")) difference = "the training data or their batches differ";
-  }
+  std::vector<std::string> found = differences_in_settings(file.group("training/settings"), settings_);
   const auto of_model = differences(description_in(file), description_in(options_.model));
   found.insert(found.begin(), of_model.begin(), of_model.end());
   if (!found.empty()) throw Error("{}: cannot resume a different run: {}", file.source(), summary(found));
 }
 
+void RunFiles::require_same_run_as_rank_0() const {
+  Archive own = settings_;
+  std::uint64_t layout = 0;
+  for (const Parameter& parameter : optimizer_.parameters().all()) {
+    layout = fnv1a(parameter.path() + parameter.value().shape().str(), layout);
+  }
+  own.set("the model", std::vector{static_cast<Index>(layout)});
+  Archive of_rank_0 = own;
+  heed::detail::collective::broadcast(of_rank_0);
+  if (const auto found = differences_in_settings(of_rank_0, own); !found.empty()) {
+    throw Error("train: from rank 0 to rank {}, the run changes: {}", this_rank(), summary(found));
+  }
+}
+
 void RunFiles::write_resume_file(const RunState& state) const {
+  if (this_rank() != 0) return;
   const Parameters& parameters = optimizer_.parameters();
   Archive training;
   training.set("step", state.step);
@@ -139,6 +168,7 @@ void RunFiles::write_resume_file(const RunState& state) const {
 }
 
 void RunFiles::write_model(const RunState& state) const {
+  if (this_rank() != 0) return;
   if (state.best_weights) {
     write_archive(options_.out, model(state, *state.best_weights));
   } else if (!state.spares_old_model) {

@@ -21,13 +21,14 @@ struct RunState {
   Index scores_since_best() const { return std::ssize(history.step) - 1 - history.best; }
 };
 
-/// Reads and writes MODEL.h5 and MODEL.resume.h5.
+/// Reads and writes MODEL.h5 and MODEL.resume.h5. Only rank 0 touches them, so the ranks need no shared disk.
 class RunFiles {
  public:
   RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps);
 
   /// Restores the parameters and the optimiser from the resume file, if there is one and the options allow.
-  /// Otherwise gives the state of a fresh run. Throws if the file is of a run with other data or settings.
+  /// Otherwise gives the state of a fresh run. Throws if the file is of a run with other data or settings,
+  /// or if rank 0 is. All ranks must call it, and they leave with the weights of rank 0.
   RunState open();
   void write_resume_file(const RunState& state) const;
   /// Writes MODEL.h5 for a run that has not finished.
@@ -37,6 +38,7 @@ class RunFiles {
 
  private:
   void refuse_other_run(const Archive& file) const;
+  void require_same_run_as_rank_0() const;
 
   Optimizer& optimizer_;
   const TrainOptions& options_;

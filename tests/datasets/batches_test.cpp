@@ -63,6 +63,10 @@ BOOST_AUTO_TEST_CASE(ranks_share_a_batch_by_tokens) {
     }
     BOOST_TEST(all == examples);
   }
+  // Empty examples never make up a share of their own.
+  BOOST_TEST(rank_share(examples, {0, 2, 0, 0}, 1, 3).size() == 4U);
+  BOOST_TEST(rank_share(examples, {1, 0, 1, 0}, 1, 2).size() == 3U);
+  BOOST_TEST(rank_share(examples, {0, 0, 0, 0}, 0, 2).size() == 4U);
   BOOST_TEST(contains(error_of([&] { rank_share(examples, lengths, 2, 2); }), "no rank 2"));
   BOOST_TEST(contains(error_of([&] { rank_share(examples, {1}, 0, 1); }), "no example 1"));
 }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <heed/optim/train.hpp>
+
+namespace heed::optim::detail {
+
+/// What all ranks together found in one batch.
+struct Tally {
+  double loss_sum = 0;  // of weight × loss
+  double loss_weight = 0;
+  double unweighted_sum = 0;  // is not finite if any rank's loss is not
+  Index tokens = 0;
+};
+
+/// Adds the gradient of this rank's share of batch `i` to the parameters. All ranks must call it.
+Tally learn_share(Parameters& parameters, const Job& job, Index epoch, Index i);
+
+/// Does this rank's part of that again, alone, and throws at the first op whose result is not finite.
+void check_share(Parameters& parameters, const Job& job, Index epoch, Index i);
+
+}  // namespace heed::optim::detail

@@ -23,10 +23,8 @@ void print_answer(std::string_view lines) {
 
 }  // namespace
 
-Answers::Answers(const Request& request) : Answers(request, request.reading.options()) {}
-
-Answers::Answers(const Request& request, const datasets::ReadOptions& options)
-    : reader_(request.data.file, options), json_(request.json) {}
+Answers::Answers(const Request& request)
+    : reader_(request.data.file, request.reading.options()), json_(request.json) {}
 
 void Answers::stream(const Names& columns, const std::function<std::string(const Records&)>& answer) {
   constexpr std::size_t most_bytes = 256U << 10U;

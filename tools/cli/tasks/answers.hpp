@@ -13,7 +13,6 @@ using Records = std::vector<datasets::Record>;
 class Answers {
  public:
   explicit Answers(const Request& request);
-  Answers(const Request& request, const datasets::ReadOptions& options);
 
   /// Prints what `answer` returns for the records of the input. It gets them many at a time, but without
   /// waiting for more while there are some. `columns` are the names that a table's header gains.

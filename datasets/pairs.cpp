@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <heed/datasets/detail/files/layout.hpp>
+#include <heed/datasets/pairs.hpp>
+#include <utility>
+
+namespace heed::datasets {
+namespace files {
+namespace {
+
+constexpr const char* both_sides_empty = "nothing on either side";
+
+/// Runs `read`, and counts the fault that it throws if the options say to skip such.
+template <class Read>
+void skipping_faults(Input& input, const Read& read) {
+  try {
+    read();
+  } catch (const Malformed& fault) {
+    if (!input.options.skip_invalid) throw;
+    count_skipped(input.summary, fault.kind, fault.line);
+  }
+}
+
+/// Each side's fault is reported against the file that it came from.
+void add_pair(std::vector<TextPair>& pairs, TextPair pair, Input& sources, const Input& targets,
+              std::size_t line) {
+  const auto is_empty = [](const std::string& side) {  // a no-break space alone is no text either
+    return side.size() < 64 && fold(side).empty();
+  };
+  const bool no_source = is_empty(pair.source);
+  const bool no_target = is_empty(pair.target);
+  if (no_source && no_target) return count_skipped(sources.summary, both_sides_empty, line);
+  if (no_source) sources.reject(line, "an empty source", "the source is empty, but its target is not");
+  if (no_target) targets.reject(line, "an empty target", "the target is empty, but its source is not");
+  pairs.push_back(std::move(pair));
+}
+
+Dataset<TextPair> pair_dataset(std::vector<TextPair> pairs, const Input& input) {
+  ReadSummary summary = input.report();
+  summary.examples = pairs.size();
+  return {.examples = std::move(pairs), .summary = std::move(summary)};
+}
+
+bool names_a_side(std::string_view cell) {
+  return cell.size() < 20 &&
+         is_one_of(fold(cell),
+                   "source target src tgt trg input output text translation source_text target_text en de fr "
+                   "es it pt nl ru zh ja ko ar cs pl english german french spanish italian chinese japanese");
+}
+
+class PairTable {
+ public:
+  explicit PairTable(Input& input) : input_(input) {
+    const std::string name = fold(input.summary.path);
+    const Format format = input.options.format;
+    const bool is_csv = format == Format::csv ||
+                        (format == Format::automatic && (name.ends_with(".csv") || name.ends_with(".csv.gz")));
+    if (!is_csv && format != Format::automatic && format != Format::tsv) {
+      input.fail(fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}", format_name(format)));
+    }
+    const TableSample sample = sample_table(input, is_csv ? ",;" : "\t");
+    dialect_ = sample.dialect;
+    input.summary.format = is_csv ? Format::csv : Format::tsv;
+    if (sample.rows.empty()) return;
+
+    std::vector<std::size_t> widths;
+    widths.reserve(sample.rows.size());
+    for (const Row& row : sample.rows) widths.push_back(std::max<std::size_t>(row.filled(), 2));
+    std::ranges::sort(widths);  // in a tie, stray tabs should lose
+    width_ = commonest(widths);
+    if (std::ranges::all_of(sample.rows, [](const Row& row) { return row.cells.size() == 1; })) {
+      input.fail(sample.starts.front() + 1,
+                 fmt::format("no {} parts a source from a target; if the targets are in another file, name it too",
+                             is_csv ? "comma" : "tab"));
+    }
+    choose_sides(sample.rows.front().cells);
+  }
+
+  std::vector<TextPair> read() {
+    std::vector<TextPair> pairs;
+    while (input_.peek() != nullptr) skipping_faults(input_, [&] { read_row(pairs); });
+    return pairs;
+  }
+
+ private:
+  void choose_sides(const Cells& first) {
+    const ReadOptions& options = input_.options;
+    const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
+    header_is_next_ = options.header.value_or(by_name(options.text_column) || by_name(options.label_column) ||
+                                              std::ranges::count_if(first, names_a_side) >= 2);
+    const Cells names = header_is_next_ ? first : Cells();
+    width_ = std::max(width_, names.size());
+    const auto source = find_side(options.text_column, names, "source src input");
+    const auto target = find_side(options.label_column, names, "target tgt trg output translation");
+    source_ = source.value_or(target == 0U ? 1 : 0);
+    target_ = target.value_or(source_ == 1 ? 0 : 1);
+    if (source_ == target_) input_.fail("the source and the target cannot be the same column");
+    input_.summary.columns = fmt::format(
+        "{}, {}; source in column {}, target in column {}", counted(width_, "column"),
+        header_is_next_ ? "the header " + shown(join(names, ", ")) : "no header", source_ + 1, target_ + 1);
+  }
+
+  /// The column that was asked for, or else the one with a usual name.
+  std::optional<std::size_t> find_side(const std::string& wanted, const Cells& names,
+                                       std::string_view usual) const {
+    if (const auto number = whole_number(wanted); number && *number >= 1 && *number <= width_) return *number - 1;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (wanted.empty() ? is_one_of(fold(names[i]), usual) : fold(names[i]) == fold(wanted)) return i;
+    }
+    if (wanted.empty()) return std::nullopt;
+    input_.fail(fmt::format("there is no column {} among its {}", shown(wanted), width_));
+  }
+
+  void read_row(std::vector<TextPair>& pairs) {
+    const std::size_t line = input_.peek()->number;
+    Row row = peek_row(input_, 0, dialect_);
+    const std::size_t filled = row.filled();
+    const bool is_header = filled > 0 && std::exchange(header_is_next_, false);
+    input_.drop(row.lines);
+    if (is_header) return;
+    if (!row.fault.empty()) input_.reject(line + row.lines - 1, "a malformed row", row.fault);
+    if (filled > width_ || (filled > 0 && row.cells.size() <= std::max(source_, target_))) {
+      input_.reject(line, "the wrong number of columns",
+                    fmt::format("the row has {}, not {}, so its source and target cannot be told apart",
+                                counted(row.cells.size(), "column"), width_));
+    }
+    row.cells.resize(width_);
+    add_pair(pairs, {std::move(row.cells[source_]), std::move(row.cells[target_])}, input_, input_, line);
+  }
+
+  Input& input_;
+  Dialect dialect_;
+  std::size_t width_ = 2;
+  std::size_t source_ = 0;
+  std::size_t target_ = 1;
+  bool header_is_next_ = false;
+};
+
+/// The lines of a file, all peeked at, without the blank ones at its end.
+std::size_t lines_with_text(Input& input) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; input.peek(i) != nullptr; ++i) {
+    if (!is_blank(input.peek(i)->text)) count = i + 1;
+  }
+  return count;
+}
+
+}  // namespace
+}  // namespace files
+
+Dataset<TextPair> read_pairs(const std::string& path, const ReadOptions& options) {
+  files::Input input(path, options, files::Goal::labels);
+  return files::pair_dataset(files::PairTable(input).read(), input);
+}
+
+Dataset<TextPair> read_aligned(const std::string& source_path, const std::string& target_path,
+                               const ReadOptions& options) {
+  if (source_path == "-" && target_path == "-") throw Error("only one of two files can be standard input");
+  files::Input sources(source_path, options, files::Goal::labels);
+  files::Input targets(target_path, options, files::Goal::labels);
+  // Counted first: after a lost line, any other fault is only a symptom.
+  const std::size_t source_lines = files::lines_with_text(sources);
+  const std::size_t target_lines = files::lines_with_text(targets);
+  const std::size_t lines = std::max(source_lines, target_lines);
+  if (lines > 0 && (sources.peek(lines - 1) == nullptr || targets.peek(lines - 1) == nullptr)) {
+    throw Error("{} has {} but {} has {}: aligned files need a line each for every pair", sources.summary.path,
+                files::counted(source_lines, "line"), targets.summary.path, target_lines);
+  }
+
+  std::vector<TextPair> pairs;
+  for (std::size_t line = 1; line <= lines; ++line) {
+    files::skipping_faults(sources, [&] {
+      TextPair pair;
+      try {
+        pair.source = files::trim(sources.take().text);
+      } catch (const files::Malformed&) {
+        targets.take();  // to stay in step
+        throw;
+      }
+      pair.target = files::trim(targets.take().text);
+      files::add_pair(pairs, std::move(pair), sources, targets, line);
+    });
+  }
+  sources.summary.format = Format::text;
+  const ReadSummary other = targets.report();
+  sources.summary.columns = fmt::format("targets in {} ({}{})", files::escaped(other.path), other.encoding,
+                                        other.encoding_guessed ? ", which is a guess" : "");
+  return files::pair_dataset(std::move(pairs), sources);
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <charconv>
+#include <heed/core/error.hpp>
+#include <heed/datasets/detail/characters.hpp>
+#include <heed/datasets/detail/files/strings.hpp>
+#include <heed/datasets/detail/sentencepiece.hpp>
+#include <heed/datasets/subwords.hpp>
+#include <unordered_set>
+
+namespace heed::datasets {
+namespace {
+
+/// SentencePiece passes over long lines, and aborts on very long words.
+constexpr std::size_t most_bytes_to_learn_from = 1'000;
+constexpr std::size_t model_bytes_per_row = 64;
+
+/// Adds `text` to `lines`, cut after a space or else between characters, and its characters to `alphabet`.
+void add_training_text(const std::string& text, std::vector<std::string>& lines,
+                       std::unordered_set<char32_t>& alphabet) {
+  for (std::size_t at = 0, begin = 0; at < text.size();) {
+    const detail::Character character = detail::character_at(text, at);
+    alphabet.insert(character.code);
+    at += character.size;
+    const std::size_t most = character.code == ' ' ? most_bytes_to_learn_from / 2 : most_bytes_to_learn_from;
+    if (at < text.size() && at - begin < most) continue;
+    lines.push_back(text.substr(begin, at - begin));
+    begin = at;
+  }
+}
+
+std::vector<std::string> to_hex_rows(std::string_view bytes) {
+  std::vector<std::string> rows;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (i % model_bytes_per_row == 0) rows.emplace_back();
+    rows.back() += fmt::format("{:02x}", static_cast<unsigned char>(bytes[i]));
+  }
+  return rows;
+}
+
+std::string from_hex_rows(const std::vector<std::string>& rows) {
+  std::string bytes;
+  for (const std::string& row : rows) {
+    for (std::size_t i = 0; i < row.size(); i += 2) {
+      unsigned char byte = 0;
+      const char* digits = row.data() + i;
+      if (i + 2 > row.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) {
+        throw Error("vocabulary/sentencepiece is not hexadecimal");
+      }
+      bytes += static_cast<char>(byte);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+class Subwords::Model {
+ public:
+  explicit Model(std::string bytes) : serialized(std::move(bytes)), processor(serialized) {}
+
+  std::string serialized;
+  detail::PieceProcessor processor;
+};
+
+Subwords::Subwords(std::string serialized) : model_(std::make_shared<const Model>(std::move(serialized))) {}
+
+Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
+  if (size < 1) throw Error("subwords: the size must be positive, not {}", size);
+  std::vector<std::string> lines;
+  std::unordered_set<char32_t> alphabet{' '};
+  for (const std::string_view text : texts) add_training_text(files::tidy(text), lines, alphabet);
+  if (lines.empty()) throw Error("subwords: there is no text to learn from");
+  const Index least = std::ssize(alphabet) + end + 1;
+  return Subwords(detail::learn_pieces(lines, std::max(size, least)));
+}
+
+std::map<std::string, std::vector<std::string>> Subwords::lists() const {
+  return {{"subwords", model_->processor.pieces()}, {"sentencepiece", to_hex_rows(model_->serialized)}};
+}
+
+Subwords Subwords::from_checkpoint(const Archive& checkpoint) {
+  Subwords subwords(from_hex_rows(checkpoint.texts("vocabulary/sentencepiece")));
+  if (subwords.model_->processor.pieces() != checkpoint.texts("vocabulary/subwords")) {
+    throw Error("{}: vocabulary/subwords does not fit vocabulary/sentencepiece", checkpoint.source());
+  }
+  return subwords;
+}
+
+std::vector<Id> Subwords::encode(std::string_view text) const {
+  return model_->processor.encode(files::tidy(text));
+}
+
+std::string Subwords::decode(std::span<const Id> ids) const {
+  return files::tidy(model_->processor.decode({ids.begin(), ids.end()}));
+}
+
+Index Subwords::size() const {
+  return std::ssize(model_->processor.pieces());
+}
+
+const std::string& Subwords::operator[](Id id) const {
+  if (id < 0 || id >= size()) throw Error("subwords: there is no piece {} among {}", id, size());
+  return model_->processor.pieces()[id];
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/core/ids.hpp>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::datasets {
+
+/// Splits text into frequent pieces of words, and joins them again: SentencePiece's byte-pair encoding.
+/// Immutable: copies share one model, and any number of threads may use it. In a build without SentencePiece,
+/// `learn` and `from_checkpoint` throw.
+class Subwords {
+ public:
+  static constexpr Id unknown = 0;  // for characters that `learn` did not see
+  static constexpr Id start = 1;
+  static constexpr Id end = 2;
+
+  /// Learns `size` pieces; fewer if the texts do not hold that many, and more if their characters alone need
+  /// more. The same texts give the same pieces. Throws if `size` is not positive or there is no text.
+  static Subwords learn(std::span<const std::string_view> texts, Index size);
+
+  /// For a checkpoint's vocabularies: "subwords", the pieces; and "sentencepiece", its model in hexadecimal.
+  std::map<std::string, std::vector<std::string>> lists() const;
+  /// From a checkpoint that was saved with `lists()`. Throws if they are missing or malformed.
+  static Subwords from_checkpoint(const Archive& checkpoint);
+
+  /// Without `start` and `end`. Accents are composed (NFC), and each run of white space counts as one space.
+  std::vector<Id> encode(std::string_view text) const;
+  /// Passes over `start` and `end`. Throws if an id is out of range.
+  std::string decode(std::span<const Id> ids) const;
+
+  Index size() const;
+  /// A piece, in which "▁" stands for the space before a word. Throws if `id` is out of range.
+  const std::string& operator[](Id id) const;
+
+ private:
+  class Model;
+  explicit Subwords(std::string serialized);
+
+  std::shared_ptr<const Model> model_;
+};
+
+}  // namespace heed::datasets

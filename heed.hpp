@@ -37,6 +37,7 @@
 #include <heed/datasets/sequences.hpp>
 #include <heed/datasets/spans.hpp>
 #include <heed/datasets/split.hpp>
+#include <heed/datasets/subwords.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <heed/datasets/word_piece.hpp>
@@ -44,10 +45,12 @@
 #include <heed/nn/attention.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/nn/bert_folder.hpp>
+#include <heed/nn/decoder.hpp>
 #include <heed/nn/encoder.hpp>
 #include <heed/nn/layers.hpp>
 #include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
+#include <heed/nn/search.hpp>
 #include <heed/optim/across_ranks.hpp>
 #include <heed/optim/adversarial.hpp>
 #include <heed/optim/optimizer.hpp>

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 #include <heed/core/error.hpp>
+#include <heed/core/random.hpp>
 #include <heed/datasets/detail/characters.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
 #include <heed/datasets/detail/sentencepiece.hpp>
@@ -11,17 +12,28 @@ namespace heed::datasets {
 namespace {
 
 /// SentencePiece passes over long lines, and aborts on very long words.
-constexpr std::size_t most_bytes_to_learn_from = 1'000;
+constexpr std::size_t most_bytes_per_line = 1'000;
+/// More text changes the pieces little, and costs SentencePiece many times its size in memory.
+constexpr double bytes_to_learn_from = 20e6;
 constexpr std::size_t model_bytes_per_row = 64;
 
-/// Adds `text` to `lines`, cut after a space or else between characters, and its characters to `alphabet`.
-void add_training_text(const std::string& text, std::vector<std::string>& lines,
-                       std::unordered_set<char32_t>& alphabet) {
-  for (std::size_t at = 0, begin = 0; at < text.size();) {
+/// Adds the characters of `text` to `alphabet`, and says whether any was new.
+bool widens_alphabet(std::string_view text, std::unordered_set<char32_t>& alphabet) {
+  const std::size_t before = alphabet.size();
+  for (std::size_t at = 0; at < text.size();) {
     const detail::Character character = detail::character_at(text, at);
     alphabet.insert(character.code);
     at += character.size;
-    const std::size_t most = character.code == ' ' ? most_bytes_to_learn_from / 2 : most_bytes_to_learn_from;
+  }
+  return alphabet.size() > before;
+}
+
+/// Adds `text` to `lines`, cut after a space or else between characters.
+void add_training_text(const std::string& text, std::vector<std::string>& lines) {
+  for (std::size_t at = 0, begin = 0; at < text.size();) {
+    const detail::Character character = detail::character_at(text, at);
+    at += character.size;
+    const std::size_t most = character.code == ' ' ? most_bytes_per_line / 2 : most_bytes_per_line;
     if (at < text.size() && at - begin < most) continue;
     lines.push_back(text.substr(begin, at - begin));
     begin = at;
@@ -68,7 +80,14 @@ Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
   if (size < 1) throw Error("subwords: the size must be positive, not {}", size);
   std::vector<std::string> lines;
   std::unordered_set<char32_t> alphabet{' '};
-  for (const std::string_view text : texts) add_training_text(files::tidy(text), lines, alphabet);
+  double bytes = 0;
+  for (const std::string_view text : texts) bytes += static_cast<double>(text.size());
+  Random sample(1);
+  for (const std::string_view raw : texts) {
+    const std::string text = files::tidy(raw);
+    const bool sampled = sample.uniform() * bytes < bytes_to_learn_from;
+    if (widens_alphabet(text, alphabet) || sampled) add_training_text(text, lines);
+  }
   if (lines.empty()) throw Error("subwords: there is no text to learn from");
   const Index least = std::ssize(alphabet) + end + 1;
   return Subwords(detail::learn_pieces(lines, std::max(size, least)));

@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/core/ranks.hpp>
+#include <heed/datasets/plan.hpp>
+#include <heed/tasks/detail/run.hpp>
+#include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/translator_model.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+using datasets::Subwords;
+using datasets::TextPair;
+
+struct PiecePair {
+  Pieces source;
+  Pieces target;
+
+  Index tokens() const { return std::ssize(source) + std::ssize(target) + 2; }  // with the marks
+};
+
+Subwords learn_subwords(std::span<const TextPair> examples, const TrainOptions& options) {
+  std::vector<std::string_view> texts;
+  for (const auto& [source, target] : examples) texts.insert(texts.end(), {source, target});
+  return Subwords::learn(texts, options.subwords ? *options.subwords : subwords_for(texts));
+}
+
+std::vector<PiecePair> encode_pairs(std::span<const TextPair> examples, const Subwords& subwords,
+                                    const char* kind) {
+  std::vector<PiecePair> pairs;
+  pairs.reserve(examples.size());
+  for (const auto& [source, target] : examples) {
+    pairs.push_back({subwords.encode(source), subwords.encode(target)});
+    if (pairs.back().source.empty() || pairs.back().target.empty()) {
+      throw Error("{} pair {} has an empty {}", kind, pairs.size(),
+                  pairs.back().source.empty() ? "source" : "target");
+    }
+  }
+  return pairs;
+}
+
+/// Cutting a pair would teach the model to drop or invent the rest. Returns how many went.
+std::size_t drop_long_pairs(std::vector<PiecePair>& pairs, int max_length) {
+  return std::erase_if(pairs, [&](const PiecePair& pair) {
+    return std::max(std::ssize(pair.source), std::ssize(pair.target)) >= max_length;
+  });
+}
+
+/// Notes what the search needs to know of the corpus. A model that is fine-tuned still knows its old one.
+void measure_lengths(std::span<const PiecePair> pairs, const TranslatorRecipe* base, TranslatorRecipe& recipe) {
+  std::size_t sources = 0;
+  std::size_t targets = 0;
+  for (const auto& [source, target] : pairs) {
+    recipe.longest_source = std::max(recipe.longest_source, static_cast<int>(source.size()));
+    sources += source.size();
+    targets += target.size();
+  }
+  recipe.length_ratio = static_cast<float>(targets) / static_cast<float>(sources);
+  if (base != nullptr) recipe.longest_source = std::max(recipe.longest_source, base->longest_source);
+}
+
+Lengths tokens_of_pairs(std::span<const PiecePair> pairs) {
+  std::vector<Index> lengths;
+  lengths.reserve(pairs.size());
+  for (const PiecePair& pair : pairs) lengths.push_back(pair.tokens());
+  return lengths;
+}
+
+std::uint64_t fingerprint_of_pairs(std::span<const TextPair> pairs) {
+  std::uint64_t hash = fnv1a("");
+  for (const auto& [source, target] : pairs) hash = fnv1a("\n", fnv1a(target, fnv1a("\t", fnv1a(source, hash))));
+  return hash;
+}
+
+/// The source for the training loop.
+class PairBatches {
+ public:
+  PairBatches(std::vector<PiecePair> pairs, const datasets::PlanOptions& options, std::uint64_t fingerprint)
+      : pairs_(std::move(pairs)),
+        lengths_(tokens_of_pairs(pairs_)),
+        options_(options),
+        fingerprint_(fingerprint) {}
+
+  Index count(Index epoch) const { return std::ssize(plan(epoch)); }
+  std::uint64_t fingerprint() const { return fingerprint_; }
+
+  PairBatch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const {
+    PairBatch batch;
+    for (const Index example : datasets::rank_share(plan(epoch)[i], lengths_, rank, ranks)) {
+      batch.add(pairs_[example].source, pairs_[example].target);
+    }
+    return batch;
+  }
+
+ private:
+  const std::vector<std::vector<Index>>& plan(Index epoch) const {
+    if (std::exchange(planned_epoch_, epoch) != epoch) plan_ = datasets::plan_batches(lengths_, options_, epoch);
+    return plan_;
+  }
+
+  std::vector<PiecePair> pairs_;
+  Lengths lengths_;
+  datasets::PlanOptions options_;
+  std::uint64_t fingerprint_;
+  mutable Index planned_epoch_ = -1;
+  mutable std::vector<std::vector<Index>> plan_;
+};
+
+/// BLEU, and a trifle for a low loss. That decides where BLEU cannot: it is always 0 for targets of under four
+/// words.
+double translator_dev_score(const TranslatorModel& model, std::span<const TextPair> dev,
+                            const PairBatches& batches) {
+  double loss = 0;
+  const Index count = batches.count(0);
+  for (Index i = 0; i < count; ++i) {
+    loss += model.network.loss(batches.batch(0, i)).item() / static_cast<double>(count);
+  }
+  if (!std::isfinite(loss)) return loss;  // for the loop to report
+  return model.evaluate(dev, {.beam = 1}).bleu.score + (1e-9 / (1 + loss));
+}
+
+/// Steps between dev scores: an epoch's (0), unless those are too few to be worth one, or take too long.
+Index steps_between_scores(Index steps_per_epoch, Index epochs) {
+  constexpr Index most = 2'000;
+  if (steps_per_epoch > most) return steps_per_epoch / ((steps_per_epoch / most) + 1) + 1;
+  return epochs > 20 && steps_per_epoch < 200 ? steps_per_epoch * epochs / 20 + 1 : 0;
+}
+
+optim::AdamOptions translator_adam_options(const TranslatorRecipe& recipe) {
+  return {.learning_rate = recipe.learning_rate,
+          .beta2 = recipe.beta2,
+          .weight_decay = recipe.weight_decay,
+          .decay_vectors = false,
+          .clip_norm = recipe.clip_norm,
+          .average_decay = recipe.average_decay};
+}
+
+}  // namespace
+
+Archive train_translator(std::span<const TextPair> examples, std::span<const TextPair> dev,
+                         const TrainOptions& options) {
+  refuse_foreign_options(options);
+  if (examples.empty()) throw Error("the training data has no pairs");
+  optim::TrainOptions loop = loop_options(options);
+  optim::check_output(loop);
+
+  const bool fine_tunes = !options.from.empty();
+  const Archive start = fine_tunes ? read_archive(options.from) : Archive();
+  const TranslatorRecipe old_recipe = fine_tunes ? read_translator_recipe(start) : TranslatorRecipe();
+  const TranslatorRecipe* base = fine_tunes ? &old_recipe : nullptr;
+  const Subwords subwords = fine_tunes ? naming_source(start, [&] { return Subwords::from_checkpoint(start); })
+                                       : learn_subwords(examples, options);
+
+  std::vector<PiecePair> pairs = encode_pairs(examples, subwords, "training");
+  std::vector<PiecePair> dev_pairs = encode_pairs(dev, subwords, "dev");
+  TranslatorRecipe recipe = translator_recipe(tokens_of_pairs(pairs).total(), options, base);
+  drop_long_pairs(dev_pairs, recipe.max_length);  // from the loss alone
+  if (const std::size_t dropped = drop_long_pairs(pairs, recipe.max_length); dropped > 0) {
+    const std::string cause = fmt::format("a side of more than {} subwords; a greater maximum length would help",
+                                          recipe.max_length - 1);
+    if (pairs.empty()) throw Error("every training pair has {}", cause);
+    if (options.verbose && this_rank() == 0) {
+      fmt::print(stderr, "left out {} of {} training pairs for {}\n", dropped, examples.size(), cause);
+    }
+  }
+  measure_lengths(pairs, base, recipe);
+
+  TranslatorModel model(recipe, subwords, {.seed = options.seed});
+  if (fine_tunes) load(start, model.parameters);
+  const PairBatches batches(std::move(pairs), {.tokens = recipe.batch_tokens, .seed = options.seed},
+                            fingerprint_of_pairs(examples));
+  const PairBatches dev_batches(std::move(dev_pairs), {.tokens = recipe.batch_tokens, .shuffle = false},
+                                fingerprint_of_pairs(dev));
+
+  Archive best;
+  loop.epochs = recipe.epochs;
+  loop.schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup};
+  loop.evaluate_every = steps_between_scores(batches.count(0), recipe.epochs);
+  if (!dev.empty()) {
+    loop.dev_score = [&] { return translator_dev_score(model, dev, dev_batches); };
+    loop.patience = recipe.patience;
+  }
+  loop.model = describe(recipe, subwords);
+  loop.run_settings = {{"dev_data", fmt::format("{:016x}", dev_batches.fingerprint())}};
+  loop.amend = [&](const Archive& finished) { best = finished; };
+  optim::AdamW adam(model.parameters, translator_adam_options(recipe));
+  optim::train(adam, batches, [&](const PairBatch& batch) { return model.network.loss(batch); }, loop);
+  return best;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,51 @@
+#include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/translator_model.hpp>
+#include <heed/tasks/translator.hpp>
+
+namespace heed::tasks {
+
+Translator::Translator(const std::string& file) : Translator(read_archive(file)) {}
+
+Translator::Translator(const Archive& checkpoint) {
+  const detail::TranslatorRecipe recipe = detail::read_translator_recipe(checkpoint);
+  auto model = detail::naming_source(checkpoint, [&] {
+    return std::make_shared<detail::TranslatorModel>(recipe, datasets::Subwords::from_checkpoint(checkpoint),
+                                                     ParametersOptions{.initialize = false});
+  });
+  load(checkpoint, model->parameters);
+  model->history = detail::read_history(checkpoint);
+  model_ = std::move(model);
+}
+
+Translator Translator::train(const std::vector<datasets::TextPair>& examples,
+                             const std::vector<datasets::TextPair>& dev, const TrainOptions& options) {
+  if (!dev.empty()) return Translator(detail::train_translator(examples, dev, options));
+  const auto split = datasets::hold_out(examples, {.seed = options.seed});
+  return Translator(detail::train_translator(split.train, split.held_out, options));
+}
+
+Translation Translator::translate(std::string_view text, const TranslateOptions& options) const {
+  const std::string copy(text);
+  return translate_all({&copy, 1}, options).front();
+}
+
+std::vector<Translation> Translator::translate_all(std::span<const std::string> texts,
+                                                   const TranslateOptions& options) const {
+  return model_->translate(texts, options);
+}
+
+TranslationEvaluation Translator::evaluate(std::span<const datasets::TextPair> examples,
+                                           const TranslateOptions& options) const {
+  return model_->evaluate(examples, options);
+}
+
+Alignment Translator::explain(std::string_view text, const TranslateOptions& options) const {
+  return model_->explain(text, options);
+}
+
+const History& Translator::history() const {
+  return model_->history;
+}
+
+}  // namespace heed::tasks

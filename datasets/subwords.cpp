@@ -17,15 +17,15 @@ constexpr std::size_t most_bytes_per_line = 1'000;
 constexpr double bytes_to_learn_from = 20e6;
 constexpr std::size_t model_bytes_per_row = 64;
 
-/// Adds the characters of `text` to `alphabet`, and says whether any was new.
-bool widens_alphabet(std::string_view text, std::unordered_set<char32_t>& alphabet) {
-  const std::size_t before = alphabet.size();
+/// Gives each new character a line of its own, so that it becomes a piece even if its text is not in the
+/// sample, or is one that SentencePiece passes over, like "<s>".
+void add_new_characters(const std::string& text, std::unordered_set<char32_t>& alphabet,
+                        std::vector<std::string>& lines) {
   for (std::size_t at = 0; at < text.size();) {
     const detail::Character character = detail::character_at(text, at);
-    alphabet.insert(character.code);
+    if (alphabet.insert(character.code).second) lines.push_back(text.substr(at, character.size));
     at += character.size;
   }
-  return alphabet.size() > before;
 }
 
 /// Adds `text` to `lines`, cut after a space or else between characters.
@@ -85,8 +85,8 @@ Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
   Random sample(1);
   for (const std::string_view raw : texts) {
     const std::string text = files::tidy(raw);
-    const bool sampled = sample.uniform() * bytes < bytes_to_learn_from;
-    if (widens_alphabet(text, alphabet) || sampled) add_training_text(text, lines);
+    add_new_characters(text, alphabet, lines);
+    if (sample.uniform() * bytes < bytes_to_learn_from) add_training_text(text, lines);
   }
   if (lines.empty()) throw Error("subwords: there is no text to learn from");
   const Index least = std::ssize(alphabet) + end + 1;

@@ -126,7 +126,7 @@ BOOST_AUTO_TEST_CASE(a_run_repeats_and_resumes_only_with_its_own_data) {
 
 BOOST_AUTO_TEST_CASE(the_loss_picks_the_model_where_bleu_cannot) {
   const Pairs words{{"one", "un"}, {"two", "deux"}, {"three", "trois"}};
-  const Translator model = Translator::train(words, words, small_translator(20));
+  const Translator model = Translator::train(words, words, small_translator(60));
   BOOST_TEST(model.history().dev.back() < 1e-6);
   for (const auto& [source, target] : words) BOOST_TEST(model.translate(source).text == target);
 }

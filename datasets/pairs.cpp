@@ -52,10 +52,11 @@ class PairTable {
   explicit PairTable(Input& input) : input_(input) {
     const std::string name = fold(input.summary.path);
     const Format format = input.options.format;
-    const bool is_csv = format == Format::csv ||
-                        (format == Format::automatic && (name.ends_with(".csv") || name.ends_with(".csv.gz")));
+    const bool is_csv = format == Format::csv || (format == Format::automatic &&
+                                                  (name.ends_with(".csv") || name.ends_with(".csv.gz")));
     if (!is_csv && format != Format::automatic && format != Format::tsv) {
-      input.fail(fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}", format_name(format)));
+      input.fail(
+          fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}", format_name(format)));
     }
     const TableSample sample = sample_table(input, is_csv ? ",;" : "\t");
     dialect_ = sample.dialect;
@@ -68,9 +69,10 @@ class PairTable {
     std::ranges::sort(widths);  // in a tie, stray tabs should lose
     width_ = commonest(widths);
     if (std::ranges::all_of(sample.rows, [](const Row& row) { return row.cells.size() == 1; })) {
-      input.fail(sample.starts.front() + 1,
-                 fmt::format("no {} parts a source from a target; if the targets are in another file, name it too",
-                             is_csv ? "comma" : "tab"));
+      input.fail(
+          sample.starts.front() + 1,
+          fmt::format("no {} parts a source from a target; if the targets are in another file, name it too",
+                      is_csv ? "comma" : "tab"));
     }
     choose_sides(sample.rows.front().cells);
   }
@@ -102,7 +104,8 @@ class PairTable {
   /// The column that was asked for, or else the one with a usual name.
   std::optional<std::size_t> find_side(const std::string& wanted, const Cells& names,
                                        std::string_view usual) const {
-    if (const auto number = whole_number(wanted); number && *number >= 1 && *number <= width_) return *number - 1;
+    if (const auto number = whole_number(wanted); number && *number >= 1 && *number <= width_)
+      return *number - 1;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (wanted.empty() ? is_one_of(fold(names[i]), usual) : fold(names[i]) == fold(wanted)) return i;
     }
@@ -162,8 +165,9 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
   const std::size_t target_lines = files::lines_with_text(targets);
   const std::size_t lines = std::max(source_lines, target_lines);
   if (lines > 0 && (sources.peek(lines - 1) == nullptr || targets.peek(lines - 1) == nullptr)) {
-    throw Error("{} has {} but {} has {}: aligned files need a line each for every pair", sources.summary.path,
-                files::counted(source_lines, "line"), targets.summary.path, target_lines);
+    throw Error("{} has {} but {} has {}: aligned files need a line each for every pair",
+                sources.summary.path, files::counted(source_lines, "line"), targets.summary.path,
+                target_lines);
   }
 
   std::vector<TextPair> pairs;

@@ -21,8 +21,8 @@ class Subwords {
   static constexpr Id end = 2;
 
   /// Learns `size` pieces; fewer if the texts do not hold that many, and more if their characters alone need
-  /// more. The same texts give the same pieces. Of more than 20 MB it takes a sample that has every character.
-  /// Throws if `size` is not positive or there is no text.
+  /// more. The same texts give the same pieces. Of more than 20 MB it takes a sample that has every
+  /// character. Throws if `size` is not positive or there is no text.
   static Subwords learn(std::span<const std::string_view> texts, Index size);
 
   /// For a checkpoint's vocabularies: "subwords", the pieces; and "sentencepiece", its model in hexadecimal.

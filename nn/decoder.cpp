@@ -149,7 +149,8 @@ void DecoderCache::select(const Ids& sequences) {
   memory_lengths_ = lengths;
   const Ids rows(std::move(kept_rows));
   for (Layer& layer : layers_) {
-    layer.memory = {gather(layer.memory.keys, 0, rows), gather(layer.memory.values, 0, rows), memory_lengths_};
+    layer.memory = {gather(layer.memory.keys, 0, rows), gather(layer.memory.values, 0, rows),
+                    memory_lengths_};
   }
 }
 

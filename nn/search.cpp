@@ -117,9 +117,10 @@ std::vector<Hypothesis> beam_search(const SearchStep& step, const Lengths& limit
     if (rows == 0) break;
 
     const Tensor logits = step(std::move(parents), std::move(tokens));
-    if (logits.rank() != 2 || logits.shape()[0] != rows || options.end < 0 || options.end >= logits.shape()[1]) {
-      throw Error("beam_search: logits {} do not fit {} hypotheses and the end token {}", logits.shape().str(),
-                  rows, options.end);
+    if (logits.rank() != 2 || logits.shape()[0] != rows || options.end < 0 ||
+        options.end >= logits.shape()[1]) {
+      throw Error("beam_search: logits {} do not fit {} hypotheses and the end token {}",
+                  logits.shape().str(), rows, options.end);
     }
     const Tensor log_probabilities = log_softmax(logits);
     parallel_for(limits.size(), 4, [&](Index begin, Index end) {

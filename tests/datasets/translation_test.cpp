@@ -26,7 +26,8 @@ std::string table(std::string_view bytes, const ReadOptions& options = {}, std::
 }
 
 std::string aligned(std::string_view sources, std::string_view targets, const ReadOptions& options = {}) {
-  return pairs_from([&] { return read_aligned(DataFile(sources, "a.en"), DataFile(targets, "a.de"), options); });
+  return pairs_from(
+      [&] { return read_aligned(DataFile(sources, "a.en"), DataFile(targets, "a.de"), options); });
 }
 
 BOOST_AUTO_TEST_CASE(a_table_gives_a_pair_for_each_row) {

@@ -74,7 +74,8 @@ class Translator {
   /// Throws if the text is blank.
   Alignment explain(std::string_view text, const TranslateOptions& options = {}) const;
 
-  /// `dev` is the BLEU of greedy search, from 0 to 100.
+  /// `dev` is the BLEU of greedy search, from 0 to 100; or 100·e^−loss, if the dev targets average under four
+  /// words.
   const History& history() const;
 
  private:

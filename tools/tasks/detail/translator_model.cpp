@@ -24,7 +24,8 @@ bool ends_sentence(std::string_view word, const std::string& next) {
   if (!begins_word(next)) return false;
   if (word.starts_with(space_mark)) word.remove_prefix(space_mark.size());
   const bool is_title = word.size() <= 4 && word.ends_with('.') && word[0] >= 'A' && word[0] <= 'Z';  // "Dr."
-  return !is_title && std::ranges::any_of(std::array{".", "!", "?", ".\"", "!\"", "?\"", "।", "؟"}, ends_with);
+  return !is_title &&
+         std::ranges::any_of(std::array{".", "!", "?", ".\"", "!\"", "?\"", "।", "؟"}, ends_with);
 }
 
 /// Adds `sentence` in parts of at most `most` subwords and of like size, cut between words where it can be.
@@ -42,7 +43,8 @@ void add_in_parts(std::span<const Id> sentence, Index most, const Subwords& subw
 }
 
 void check_translate_options(const TranslateOptions& options) {
-  if (options.beam < 1 || options.beam > 1'000) throw Error("the beam is {}, outside 1 to 1000", options.beam);
+  if (options.beam < 1 || options.beam > 1'000)
+    throw Error("the beam is {}, outside 1 to 1000", options.beam);
   if (options.length_limit < 0) throw Error("the length limit is {}, below 0", options.length_limit);
 }
 
@@ -166,7 +168,8 @@ Alignment TranslatorModel::explain(std::string_view text, const TranslateOptions
   for (const Id id : batch.sources) result.source.push_back(subwords[id]);
   for (const Id id : batch.outputs) result.target.push_back(subwords[id]);
   for (const Pieces& part : std::span(parts).subspan(1)) result.cut += std::ssize(part);
-  for (const nn::AttentionWeights& layer : network.alignment(batch)) result.attention.push_back(layer.front());
+  for (const nn::AttentionWeights& layer : network.alignment(batch))
+    result.attention.push_back(layer.front());
   return result;
 }
 

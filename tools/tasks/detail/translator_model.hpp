@@ -30,7 +30,7 @@ class TranslatorModel {
 };
 
 /// Trains, and returns the checkpoint of the best model. Without `dev`, that is the last.
-Archive train_translator(std::span<const datasets::TextPair> examples, std::span<const datasets::TextPair> dev,
-                         const TrainOptions& options);
+Archive train_translator(std::span<const datasets::TextPair> examples,
+                         std::span<const datasets::TextPair> dev, const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

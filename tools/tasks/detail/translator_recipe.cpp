@@ -137,8 +137,9 @@ TranslatorRecipe read_translator_recipe(const Archive& checkpoint) {
   check_task(checkpoint, "translator");
   return naming_source(checkpoint, [&] {
     TranslatorRecipe recipe;
-    for_each_translator_setting(
-        recipe, [&](const std::string& name, auto& value) { read_setting(checkpoint, "config/" + name, value); });
+    for_each_translator_setting(recipe, [&](const std::string& name, auto& value) {
+      read_setting(checkpoint, "config/" + name, value);
+    });
     check_translator_recipe(recipe);
     return recipe;
   });

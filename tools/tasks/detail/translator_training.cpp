@@ -47,7 +47,8 @@ std::size_t drop_long_pairs(std::vector<PiecePair>& pairs, int max_length) {
 }
 
 /// Notes what the search needs to know of the corpus. A model that is fine-tuned still knows its old one.
-void measure_lengths(std::span<const PiecePair> pairs, const TranslatorRecipe* base, TranslatorRecipe& recipe) {
+void measure_lengths(std::span<const PiecePair> pairs, const TranslatorRecipe* base,
+                     TranslatorRecipe& recipe) {
   std::size_t sources = 0;
   std::size_t targets = 0;
   for (const auto& [source, target] : pairs) {
@@ -68,7 +69,8 @@ Lengths tokens_of_pairs(std::span<const PiecePair> pairs) {
 
 std::uint64_t fingerprint_of_pairs(std::span<const TextPair> pairs) {
   std::uint64_t hash = fnv1a("");
-  for (const auto& [source, target] : pairs) hash = fnv1a("\n", fnv1a(target, fnv1a("\t", fnv1a(source, hash))));
+  for (const auto& [source, target] : pairs)
+    hash = fnv1a("\n", fnv1a(target, fnv1a("\t", fnv1a(source, hash))));
   return hash;
 }
 
@@ -94,7 +96,8 @@ class PairBatches {
 
  private:
   const std::vector<std::vector<Index>>& plan(Index epoch) const {
-    if (std::exchange(planned_epoch_, epoch) != epoch) plan_ = datasets::plan_batches(lengths_, options_, epoch);
+    if (std::exchange(planned_epoch_, epoch) != epoch)
+      plan_ = datasets::plan_batches(lengths_, options_, epoch);
     return plan_;
   }
 
@@ -106,17 +109,25 @@ class PairBatches {
   mutable std::vector<std::vector<Index>> plan_;
 };
 
-/// BLEU, and a trifle for a low loss. That decides where BLEU cannot: it is always 0 for targets of under four
-/// words.
-double translator_dev_score(const TranslatorModel& model, std::span<const TextPair> dev,
-                            const PairBatches& batches) {
-  double loss = 0;
-  const Index count = batches.count(0);
-  for (Index i = 0; i < count; ++i) {
-    loss += model.network.loss(batches.batch(0, i)).item() / static_cast<double>(count);
+/// BLEU counts runs of up to four words. Where targets have fewer, as names and texts without spaces do, it
+/// rewards a model that babbles above one that is right.
+bool suits_bleu(std::span<const TextPair> dev) {
+  std::vector<std::string> targets;
+  for (const TextPair& pair : dev) targets.push_back(pair.target);
+  return datasets::bleu(targets, targets).expected_words >= 4 * std::ssize(dev);
+}
+
+/// e^−loss: about the probability that the model gives to a right subword. 0 without batches.
+double typical_probability(const TranslatorNetwork& network, const PairBatches& batches) {
+  double total = 0;
+  double subwords = 0;
+  for (Index i = 0; i < batches.count(0); ++i) {
+    const PairBatch batch = batches.batch(0, i);
+    const auto weight = static_cast<double>(batch.outputs.size());
+    total += weight * network.loss(batch).item();
+    subwords += weight;
   }
-  if (!std::isfinite(loss)) return loss;  // for the loop to report
-  return model.evaluate(dev, {.beam = 1}).bleu.score + (1e-9 / (1 + loss));
+  return subwords > 0 ? std::exp(-total / subwords) : 0;
 }
 
 /// Steps between dev scores: an epoch's (0), unless those are too few to be worth one, or take too long.
@@ -143,25 +154,27 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
   if (examples.empty()) throw Error("the training data has no pairs");
   optim::TrainOptions loop = loop_options(options);
   optim::check_output(loop);
+  const auto note = [&](const std::string& line) {
+    if (options.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", line);
+  };
 
   const bool fine_tunes = !options.from.empty();
   const Archive start = fine_tunes ? read_archive(options.from) : Archive();
   const TranslatorRecipe old_recipe = fine_tunes ? read_translator_recipe(start) : TranslatorRecipe();
   const TranslatorRecipe* base = fine_tunes ? &old_recipe : nullptr;
-  const Subwords subwords = fine_tunes ? naming_source(start, [&] { return Subwords::from_checkpoint(start); })
-                                       : learn_subwords(examples, options);
+  const Subwords subwords = fine_tunes
+                                ? naming_source(start, [&] { return Subwords::from_checkpoint(start); })
+                                : learn_subwords(examples, options);
 
   std::vector<PiecePair> pairs = encode_pairs(examples, subwords, "training");
   std::vector<PiecePair> dev_pairs = encode_pairs(dev, subwords, "dev");
   TranslatorRecipe recipe = translator_recipe(tokens_of_pairs(pairs).total(), options, base);
   drop_long_pairs(dev_pairs, recipe.max_length);  // from the loss alone
   if (const std::size_t dropped = drop_long_pairs(pairs, recipe.max_length); dropped > 0) {
-    const std::string cause = fmt::format("a side of more than {} subwords; a greater maximum length would help",
-                                          recipe.max_length - 1);
+    const std::string cause = fmt::format(
+        "a side of more than {} subwords; a greater maximum length would help", recipe.max_length - 1);
     if (pairs.empty()) throw Error("every training pair has {}", cause);
-    if (options.verbose && this_rank() == 0) {
-      fmt::print(stderr, "left out {} of {} training pairs for {}\n", dropped, examples.size(), cause);
-    }
+    note(fmt::format("left out {} of {} training pairs for {}", dropped, examples.size(), cause));
   }
   measure_lengths(pairs, base, recipe);
 
@@ -177,7 +190,13 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
   loop.schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup};
   loop.evaluate_every = steps_between_scores(batches.count(0), recipe.epochs);
   if (!dev.empty()) {
-    loop.dev_score = [&] { return translator_dev_score(model, dev, dev_batches); };
+    const bool by_bleu = suits_bleu(dev);
+    if (!by_bleu) note("the dev targets have too few words for BLEU, so the dev score is 100 * exp(-loss)");
+    loop.dev_score = [&, by_bleu] {
+      const double probability = typical_probability(model.network, dev_batches);
+      if (!by_bleu || std::isnan(probability)) return 100 * probability;
+      return model.evaluate(dev, {.beam = 1}).bleu.score + (1e-9 * probability);  // which breaks ties
+    };
     loop.patience = recipe.patience;
   }
   loop.model = describe(recipe, subwords);

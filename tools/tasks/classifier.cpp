@@ -3,11 +3,12 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/classifier.hpp>
-#include <heed/tasks/detail/classifier_network.hpp>
 #include <heed/tasks/detail/fit.hpp>
 #include <heed/tasks/detail/inference.hpp>
+#include <heed/tasks/detail/piece_corpus.hpp>
 #include <heed/tasks/detail/scorer.hpp>
 #include <heed/tasks/detail/start.hpp>
+#include <heed/tasks/model_files.hpp>
 #include <numeric>
 
 namespace heed::tasks {
@@ -18,15 +19,15 @@ using datasets::LabelledText;
 class detail::ClassifierModel {
  public:
   ClassifierModel(Blueprint plan, const ParametersOptions& options)
-      : blueprint(std::move(plan)), parameters(options), network(parameters.root(), blueprint) {}
+      : blueprint(std::move(plan)), parameters(options), network(make_network(parameters, blueprint)) {}
 
   std::vector<Logits> logits(std::span<const std::string> texts, Input input) const {
     constexpr std::size_t at_once = 256;  // tokens take many times the memory of their text
+    const auto forward = [&](const datasets::Batch& batch) { return network->logits(batch); };
     std::vector<Logits> result;
     while (result.size() < texts.size()) {
       const auto part = texts.subspan(result.size(), std::min(at_once, texts.size() - result.size()));
-      const auto tokens = tokenize(blueprint.lexicon.tokenizer, part, input);
-      std::ranges::move(text_logits(blueprint, tokens, std::cref(network)), std::back_inserter(result));
+      std::ranges::move(text_logits(blueprint, part, input, forward), std::back_inserter(result));
     }
     return result;
   }
@@ -64,7 +65,7 @@ class detail::ClassifierModel {
 
   Blueprint blueprint;
   Parameters parameters;
-  ClassifierNetwork network;
+  std::unique_ptr<const Network> network;
   double temperature = 1;  // until a run ends
   History history;
 };
@@ -83,15 +84,17 @@ Archive train_classifier(const std::vector<LabelledText>& examples, const std::v
   const auto tokenizer = start.tokenizer([&] { return datasets::Tokenizer::learn(examples).lower_cased(); });
   datasets::Corpus corpus = datasets::index(examples, datasets::IndexOptions{.tokenizer = tokenizer});
   if (corpus.lengths.total() == 0) throw Error("the training data has no text");
-  detail::ClassifierModel model(start.plan(corpus, detail::classifier_recipe(corpus)),
-                                {.seed = options.seed});
+  detail::Blueprint blueprint = start.plan(corpus);
   if (corpus.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
+  if (blueprint.bert) corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
+
+  detail::ClassifierModel model(std::move(blueprint), {.seed = options.seed});
   start.fill(model.parameters, model.blueprint);
 
   detail::Course course{
       .corpus = corpus,
-      .loss = [&](const detail::Lesson& lesson) { return model.network.loss(model.parameters, lesson); },
+      .network = *model.network,
       .dev_fingerprint = fingerprint_of(dev),
       .amend = [&](Archive& best) { best.set("config/temperature", model.best_temperature(dev)); }};
   if (!dev.empty()) course.dev_score = [&] { return model.dev_score(dev); };
@@ -100,12 +103,12 @@ Archive train_classifier(const std::vector<LabelledText>& examples, const std::v
 
 }  // namespace
 
-Classifier::Classifier(const std::string& file) : Classifier(read_archive(file)) {}
+Classifier::Classifier(const std::string& path) : Classifier(read_model(path)) {}
 
 Classifier::Classifier(const Archive& checkpoint) {
   auto model = std::make_shared<detail::ClassifierModel>(detail::read_blueprint(checkpoint, "classifier"),
                                                          ParametersOptions{.initialize = false});
-  load(checkpoint, model->parameters);
+  detail::load_network(checkpoint, model->parameters);
   if (checkpoint.contains("config/temperature")) model->temperature = checkpoint.real("config/temperature");
   if (!std::isfinite(model->temperature) || model->temperature <= 0) {
     throw Error("{}: config/temperature must be positive", checkpoint.source());
@@ -149,8 +152,8 @@ Evaluation Classifier::evaluate(std::span<const LabelledText> examples, Input in
 
 Explanation Classifier::explain(std::string_view text, Input input) const {
   const std::string copy(text);
-  const auto tokens = detail::tokenize(model_->blueprint.lexicon.tokenizer, {&copy, 1}, input);
-  Explanation result = detail::look_inside(model_->blueprint, model_->network.encoder, tokens.front());
+  const auto tokens = detail::tokenize(model_->blueprint, {&copy, 1}, input);
+  Explanation result = detail::look_inside(model_->blueprint, *model_->network, tokens.front());
   result.predictions = classify_all({&copy, 1}, model_->blueprint.lexicon.labels.size(), input).front();
   return result;
 }

@@ -19,8 +19,9 @@ class ClassifierModel;
 /// Gives a text a label. Immutable: copies share one model, and any number of threads may use it.
 class Classifier {
  public:
-  /// Throws if the file is damaged or holds no classifier.
-  explicit Classifier(const std::string& file);
+  /// From a MODEL.h5, or a Hugging Face BERT folder with a trained head. Throws if it is damaged or holds no
+  /// classifier.
+  explicit Classifier(const std::string& path);
   explicit Classifier(const Archive& checkpoint);
 
   /// Returns the model that scored best on `dev`, with its probabilities calibrated there. If `dev` is empty,

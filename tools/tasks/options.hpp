@@ -46,7 +46,8 @@ struct TrainOptions {
   std::optional<int> width{};
   std::optional<int> heads{};
   std::optional<int> layers{};
-  /// The most tokens that the encoder sees at once. Longer input is read in windows.
+  /// The most tokens that the encoder sees at once. Longer input is read in windows. For a BERT it
+  /// counts pieces, with [CLS] and [SEP], and may be lower than the model's own limit.
   std::optional<int> max_length{};
   std::optional<Positions> positions{};
   /// False leaves each layer only its feed-forward part, to measure what attention earns.

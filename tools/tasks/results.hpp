@@ -58,7 +58,7 @@ struct Evaluation {
   /// The places in `labels` of what was expected and what was predicted → count, without the zeros.
   std::map<std::pair<std::size_t, std::size_t>, Index> confusion;
 
-  // For a tagger.
+  // For a tagger. The first two are absent for one from a folder, whose training data is unknown.
   std::optional<Accuracy> unseen;     // words that training did not have
   std::optional<Accuracy> ambiguous;  // words that had several tags in training
   std::optional<Score> spans;         // if the tags are BIO

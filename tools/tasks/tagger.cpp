@@ -3,8 +3,10 @@
 #include <heed/datasets/segmentation.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/fit.hpp>
+#include <heed/tasks/detail/piece_corpus.hpp>
 #include <heed/tasks/detail/start.hpp>
 #include <heed/tasks/detail/tagger_model.hpp>
+#include <heed/tasks/model_files.hpp>
 #include <heed/tasks/tagger.hpp>
 
 namespace heed::tasks {
@@ -31,10 +33,11 @@ void note_training_words(const datasets::Corpus& corpus, const detail::Blueprint
 }
 
 datasets::Corpus segmentation_corpus(const std::vector<TaggedSentence>& examples,
-                                     const datasets::Lexicon& lexicon) {
+                                     const detail::Blueprint& blueprint, const datasets::Lexicon& lexicon) {
   std::vector<TaggedSentence> characters;
   characters.reserve(examples.size());
   for (const auto& example : examples) characters.push_back(datasets::segmentation_example(example.tokens));
+  if (blueprint.bert) return detail::piece_corpus(characters, blueprint.bert->pieces, lexicon.labels);
   return datasets::index(characters, lexicon);
 }
 
@@ -56,18 +59,19 @@ Archive train_tagger(const std::vector<TaggedSentence>& examples, const std::vec
   detail::Start start("tagger", options);
   const auto tokenizer = start.tokenizer([&] { return datasets::Tokenizer::learn(examples); });
   datasets::Corpus corpus = datasets::index(examples, datasets::IndexOptions{.tokenizer = tokenizer});
-  detail::Blueprint blueprint = start.plan(corpus, detail::tagger_recipe(corpus));
+  detail::Blueprint blueprint = start.plan(corpus);
   note_training_words(corpus, start.base(), blueprint);
+  if (blueprint.bert) corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
 
   detail::TaggerModel model(std::move(blueprint), {.seed = options.seed});
   start.fill(model.parameters, model.blueprint);
   std::optional<datasets::Corpus> segmentation;
-  if (model.segment_lexicon) segmentation = segmentation_corpus(examples, *model.segment_lexicon);
+  if (model.segment_lexicon) segmentation = segmentation_corpus(examples, model.blueprint, *model.segment_lexicon);
 
   detail::Course course{
       .corpus = corpus,
       .segmentation = segmentation ? &*segmentation : nullptr,
-      .loss = [&](const detail::Lesson& lesson) { return model.network.loss(model.parameters, lesson); },
+      .network = *model.network,
       .dev_fingerprint = fingerprint_of(dev)};
   if (std::ranges::any_of(dev, has_a_tag)) course.dev_score = [&] { return model.dev_score(dev); };
   return detail::fit(model.parameters, model.blueprint, course, options);
@@ -75,12 +79,12 @@ Archive train_tagger(const std::vector<TaggedSentence>& examples, const std::vec
 
 }  // namespace
 
-Tagger::Tagger(const std::string& file) : Tagger(read_archive(file)) {}
+Tagger::Tagger(const std::string& path) : Tagger(read_model(path)) {}
 
 Tagger::Tagger(const Archive& checkpoint) {
   auto model = std::make_shared<detail::TaggerModel>(detail::read_blueprint(checkpoint, "tagger"),
                                                      ParametersOptions{.initialize = false});
-  load(checkpoint, model->parameters);
+  detail::load_network(checkpoint, model->parameters);
   model->history = detail::read_history(checkpoint);
   model_ = std::move(model);
 }
@@ -126,7 +130,7 @@ Evaluation Tagger::evaluate(std::span<const TaggedSentence> examples) const {
 Explanation Tagger::explain(std::string_view text, Input input) const {
   const std::string copy(text);
   const std::vector<datasets::Tokens> sentences = model_->split({&copy, 1}, input);
-  Explanation result = detail::look_inside(model_->blueprint, model_->network.encoder, sentences.front());
+  Explanation result = detail::look_inside(model_->blueprint, *model_->network, sentences.front());
   const auto answers = model_->answer(sentences);
   for (const auto& [tag, probability] : std::span(answers.front()).first(result.tokens.size())) {
     result.predictions.push_back({model_->blueprint.lexicon.labels[tag], probability});

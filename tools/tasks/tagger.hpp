@@ -19,8 +19,9 @@ class TaggerModel;
 /// Gives each word a tag. Immutable: copies share one model, and any number of threads may use it.
 class Tagger {
  public:
-  /// Throws if the file is damaged or holds no tagger.
-  explicit Tagger(const std::string& file);
+  /// From a MODEL.h5, or a Hugging Face BERT folder with a trained head. Throws if it is damaged or holds no
+  /// tagger.
+  explicit Tagger(const std::string& path);
   explicit Tagger(const Archive& checkpoint);
 
   /// Returns the model that scored best on `dev`. If that is empty, a seeded part of `examples` is held out.
@@ -28,7 +29,8 @@ class Tagger {
   static Tagger train(const std::vector<datasets::TaggedSentence>& examples,
                       const std::vector<datasets::TaggedSentence>& dev, const TrainOptions& options);
 
-  /// Splits a text of any length into words and tags them. BIO tags form well-made spans.
+  /// Splits a text of any length into words and tags them. BIO tags form well-made spans, unless the model
+  /// came from a folder: that gives each word its likeliest tag, as `transformers` does.
   Tagging tag(std::string_view text, Input input = Input::raw) const;
   /// The same results for many texts, faster.
   std::vector<Tagging> tag_all(std::span<const std::string> texts, Input input = Input::raw) const;

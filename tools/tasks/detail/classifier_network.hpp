@@ -1,13 +1,14 @@
 #pragma once
 
 #include <heed/autograd/tape.hpp>
+#include <heed/optim/across_ranks.hpp>
 #include <heed/optim/adversarial.hpp>
-#include <heed/tasks/detail/lesson.hpp>
+#include <heed/tasks/detail/network.hpp>
 #include <heed/tasks/detail/text_encoder.hpp>
 
 namespace heed::tasks::detail {
 
-struct ClassifierNetwork {
+struct ClassifierNetwork final : Network {
   float token_weight;
   TextEncoder encoder;
   nn::Linear head;
@@ -17,8 +18,7 @@ struct ClassifierNetwork {
         encoder(scope, blueprint),
         head(scope / "head", blueprint.recipe.width, blueprint.lexicon.labels.size()) {}
 
-  /// → `[examples, labels]`
-  Tensor operator()(const datasets::Batch& batch) const { return logits(encoder(batch), batch); }
+  Tensor logits(const datasets::Batch& batch) const override { return logits(encoder(batch), batch); }
 
   /// From the maxima of each window. The windows of a long text count by their lengths.
   Tensor logits(const Tensor& encoded, const datasets::Batch& batch) const {
@@ -26,7 +26,9 @@ struct ClassifierNetwork {
     return head(pool(spread(windows, batch.lengths), batch.example_lengths));
   }
 
-  Tensor loss(Parameters& parameters, const Lesson& lesson) const {
+  Explanation look_inside(const datasets::Batch& batch) const override { return encoder.look_inside(batch); }
+
+  Tensor loss(Parameters& parameters, const Lesson& lesson) const override {
     const datasets::Batch& batch = lesson.batch;
     const auto plain_loss = [&](const Tensor& embedded) {
       return cross_entropy(logits(encoder.encode(embedded, batch.lengths), batch), batch.labels);
@@ -34,14 +36,14 @@ struct ClassifierNetwork {
     const Tensor noisy =
         optim::adversarial(parameters, encoder.embed(batch), batch.lengths, lesson.adversarial, plain_loss);
     const Tensor x = encoder.encode(noisy, batch.lengths);
-    const Tensor of_texts = cross_entropy(logits(x, batch), batch.labels, lesson.scoring);
+    const Tensor of_texts = optim::across_ranks(cross_entropy(logits(x, batch), batch.labels, lesson.scoring));
 
     // Only the maxima get a gradient from the text's loss. This one makes every token learn what it suggests.
     std::vector<Id> labels;
     for (Index i = 0; i < batch.labels.size(); ++i)
       labels.insert(labels.end(), batch.example_lengths[i], batch.labels[i]);
     const Tensor of_tokens =
-        cross_entropy(head(x), std::move(labels), {.class_weights = lesson.scoring.class_weights});
+        optim::across_ranks(cross_entropy(head(x), std::move(labels), {.class_weights = lesson.scoring.class_weights}));
     return with_loss_weight(of_texts + (token_weight * of_tokens), loss_weight(of_texts));
   }
 };

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <heed/optim/train.hpp>
 #include <heed/tasks/detail/fit.hpp>
+#include <heed/tasks/detail/run.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -70,18 +70,20 @@ class Lessons {
   std::optional<datasets::Batches> segmentation_;
 };
 
-optim::AdamOptions adam_options(const Recipe& recipe) {
+optim::AdamOptions adam_options(const Blueprint& blueprint) {
+  const Recipe& recipe = blueprint.recipe;
   const auto table = [&](const char* scope) {
     return optim::Group{
         .scope = scope, .learning_rate_factor = recipe.table_rate_factor, .weight_decay = 0.0F, .lazy = true};
   };
-  return {.learning_rate = recipe.learning_rate,
+  optim::AdamOptions options{.learning_rate = recipe.learning_rate,
           .beta2 = recipe.beta2,
           .weight_decay = recipe.weight_decay,
           .decay_vectors = false,
           .clip_norm = recipe.clip_norm,
-          .average_decay = recipe.average_decay,
-          .groups = {table("words"), table("features")}};
+          .average_decay = recipe.average_decay};
+  if (!blueprint.bert) options.groups = {table("words"), table("features")};
+  return options;
 }
 
 }  // namespace
@@ -89,25 +91,22 @@ optim::AdamOptions adam_options(const Recipe& recipe) {
 Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course,
             const TrainOptions& options) {
   const Recipe& recipe = blueprint.recipe;
-  optim::AdamW adam(parameters, adam_options(recipe));
   Archive best;
-  const auto finish = [&](Archive& model) {
+  optim::TrainOptions loop = loop_options(options);
+  loop.epochs = recipe.epochs;
+  loop.schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup};
+  loop.dev_score = course.dev_score;
+  loop.patience = course.dev_score ? recipe.patience : 0;
+  loop.model = describe(blueprint);
+  loop.run_settings = {{"dev_data", fmt::format("{:016x}", course.dev_fingerprint)}};
+  loop.amend = [&](Archive& model) {
     if (course.amend) course.amend(model);
     best = model;
   };
-  optim::train(adam, Lessons(course, recipe, options.seed), course.loss,
-               {.epochs = recipe.epochs,
-                .schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup},
-                .dev_score = course.dev_score,
-                .patience = course.dev_score ? recipe.patience : 0,
-                .out = options.out,
-                .model = describe(blueprint),
-                .run_settings = {{"dev_data", fmt::format("{:016x}", course.dev_fingerprint)}},
-                .amend = finish,
-                .resume = options.resume,
-                .overwrite = options.overwrite,
-                .checkpoint_every = options.checkpoint_every,
-                .progress = options.verbose ? optim::Progress::automatic : optim::Progress::quiet});
+
+  optim::AdamW adam(parameters, adam_options(blueprint));
+  const auto loss = [&](const Lesson& lesson) { return course.network.loss(parameters, lesson); };
+  optim::train(adam, Lessons(course, recipe, options.seed), loss, loop);
   return best;
 }
 

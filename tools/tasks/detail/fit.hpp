@@ -2,8 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <heed/tasks/detail/blueprint.hpp>
-#include <heed/tasks/detail/lesson.hpp>
+#include <heed/tasks/detail/network.hpp>
 
 namespace heed::tasks::detail {
 
@@ -11,7 +10,7 @@ namespace heed::tasks::detail {
 struct Course {
   const datasets::Corpus& corpus;
   const datasets::Corpus* segmentation = nullptr;
-  std::function<Tensor(const Lesson&)> loss;
+  const Network& network;
   std::function<double()> dev_score;  // empty without dev data
   std::uint64_t dev_fingerprint = 0;
   /// Adds to the checkpoint of the best model, whose weights are in the parameters by then.

@@ -75,6 +75,9 @@ void check_task(const Archive& checkpoint, std::string_view wanted) {
         "run it; 'heed inspect' shows what it holds",
         checkpoint.source());
   }
+  if (task == "encoder") {
+    throw Error("{}: a BERT without a trained head, so not a {}; train one --from it", checkpoint.source(), wanted);
+  }
   if (task != "tagger" && task != "classifier" && task != "translator" && task != "masked-lm") {
     throw Error("{}: this release does not know the task '{}'", checkpoint.source(), task);
   }

@@ -1,16 +1,20 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/error.hpp>
+#include <heed/core/ranks.hpp>
 #include <heed/datasets/word_vectors.hpp>
+#include <heed/tasks/detail/bert_recipe.hpp>
 #include <heed/tasks/detail/start.hpp>
+#include <heed/tasks/model_files.hpp>
 #include <numeric>
+#include <utility>
 
 namespace heed::tasks::detail {
 namespace {
 
 using datasets::Vocabulary;
 
-void apply_options(const TrainOptions& options, Recipe& recipe) {
+void apply_shape_options(const TrainOptions& options, Recipe& recipe) {
   if (options.width) {
     recipe.feed_forward = static_cast<int>(Index{recipe.feed_forward} * *options.width / recipe.width);
     recipe.width = *options.width;
@@ -20,7 +24,9 @@ void apply_options(const TrainOptions& options, Recipe& recipe) {
   recipe.max_length = options.max_length.value_or(recipe.max_length);
   recipe.positions = options.positions.value_or(recipe.positions);
   recipe.attention = options.attention.value_or(recipe.attention);
+}
 
+void apply_training_options(const TrainOptions& options, Recipe& recipe) {
   if (options.dropout) recipe.dropout = recipe.input_dropout = *options.dropout;
   recipe.class_weights = options.class_weights;
   recipe.epochs = options.epochs.value_or(recipe.epochs);
@@ -65,19 +71,48 @@ void copy_named_rows(const Tensor& source, const Vocabulary& source_names, Tenso
 }  // namespace
 
 Start::Start(std::string task, TrainOptions options) : task_(std::move(task)), options_(std::move(options)) {
-  if (options_.from.empty()) return;
-  if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
-  const Archive checkpoint = read_archive(options_.from);
-  base_ = read_blueprint(checkpoint);
-  base_weights_ = checkpoint.group("parameters");
+  if (!options_.from.empty()) {
+    if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
+    const Archive checkpoint = read_model(options_.from);
+    base_ = read_blueprint(checkpoint);
+    base_weights_ = checkpoint.group("parameters");
+    if (base_->bert) check_keeps_shape(read_pretrained(checkpoint), options_);
+  }
+  if (options_.frozen_layers && !(base_ && base_->bert)) {
+    throw Error("only the layers of a BERT can be frozen, and this run does not start from one");
+  }
 }
 
 datasets::Tokenizer Start::tokenizer(const std::function<datasets::Tokenizer()>& learn) const {
-  const datasets::Tokenizer chosen = base_ ? base_->lexicon.tokenizer : learn();
+  const datasets::Tokenizer chosen = base_ && !base_->bert ? base_->lexicon.tokenizer : learn();
   return options_.input == Input::pretokenized ? chosen.pretokenized() : chosen;
 }
 
-Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
+Blueprint Start::plan(datasets::Corpus& corpus) {
+  Blueprint blueprint = base_ && base_->bert ? plan_on_bert(corpus, *base_->bert) : plan_own_network(corpus);
+  apply_training_options(options_, blueprint.recipe);
+  blueprint.task = task_;
+  blueprint.lexicon.tokenizer = corpus.tokenizer;
+  const bool same_task = base_ && base_->task == task_;
+  blueprint.lexicon.labels = same_task ? merged_labels(base_->lexicon.labels, corpus.labels) : corpus.labels;
+  renumber(corpus, blueprint.lexicon);
+  return blueprint;
+}
+
+Blueprint Start::plan_on_bert(const datasets::Corpus& corpus, BertBlueprint bert) const {
+  Blueprint blueprint;
+  blueprint.recipe = bert_recipe(corpus, bert.options);
+  if (options_.max_length) blueprint.recipe.max_length = pieces_per_window(*options_.max_length, bert.options);
+  blueprint.learned_words = blueprint.lexicon.words.size();
+  bert.options.dropout = options_.dropout.value_or(blueprint.recipe.dropout);
+  bert.frozen_layers = options_.frozen_layers;
+  bert.knows_words = corpus.tagged;
+  blueprint.bert = std::move(bert);
+  return blueprint;
+}
+
+Blueprint Start::plan_own_network(const datasets::Corpus& corpus) {
+  Recipe recipe = corpus.tagged ? tagger_recipe(corpus) : classifier_recipe(corpus);
   Architecture& architecture = recipe;
   if (base_) {
     architecture = base_->recipe;
@@ -85,7 +120,7 @@ Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
     recipe.learning_rate *= recipe.fine_tuning_rate_factor;
   }
   const Architecture before = architecture;
-  apply_options(options_, recipe);
+  apply_shape_options(options_, recipe);
   if (base_ && architecture != before) {
     throw Error(
         "{}: fine-tuning keeps the model's width ({}), heads ({}), layers ({}), maximum length ({}), "
@@ -95,17 +130,10 @@ Blueprint Start::plan(datasets::Corpus& corpus, Recipe recipe) {
   check_recipe(recipe);
 
   Blueprint blueprint;
-  blueprint.task = task_;
   blueprint.recipe = recipe;
   blueprint.fine_labels = corpus.fine_labels.entries();
-  blueprint.lexicon.tokenizer = corpus.tokenizer;
   blueprint.lexicon.features = recipe.features;
-  blueprint.lexicon.labels = corpus.labels;
-  if (base_ && base_->task == task_) {
-    blueprint.lexicon.labels = merged_labels(base_->lexicon.labels, corpus.labels);
-  }
   choose_words(corpus, blueprint);
-  renumber(corpus, blueprint.lexicon);
   return blueprint;
 }
 
@@ -167,31 +195,34 @@ void Start::add_vector_words(const datasets::Corpus& corpus, Blueprint& blueprin
         squares > 0 ? blueprint.recipe.vector_scale * std::sqrt(static_cast<double>(width) / squares) : 0;
     for (Index i = 0; i < width; ++i) table[id * width + i] = static_cast<float>(vector[i] * scale);
   }
-  if (options_.verbose) {
+  if (options_.verbose && this_rank() == 0) {
     fmt::print(stderr, "{}: kept {} vectors of width {}, which cover {} of the {} training words\n",
                options_.vectors, known.size(), width, covered, corpus.words.size() - 1);
   }
 }
 
-void Start::fill(Parameters& parameters, const Blueprint& blueprint) const {
+void Start::fill(Parameters& parameters, const Blueprint& blueprint) {
   if (blueprint.vector_width > 0) parameters.freeze("vectors");
   if (vectors_.defined()) parameters.at("vectors/weight").value().assign(vectors_);
   if (!base_) return;
 
+  const Archive weights = std::exchange(base_weights_, {});  // too large to keep through the run
   const Vocabulary base_fine_labels(base_->fine_labels);
   for (const Parameter& parameter : parameters.all()) {
     const bool is_head = parameter.is_under("head");
-    const bool is_optional = parameter.is_under("fine_head") || parameter.is_under("segmenter");
-    if ((is_head && base_->task != task_) || (is_optional && !base_weights_.contains(parameter.path())))
+    const bool is_optional = parameter.is_under("fine_head") || parameter.is_under("segmenter") || parameter.is_under("pooler");
+    if ((is_head && base_->task != task_) || (is_optional && !weights.contains(parameter.path())))
       continue;
 
-    const Tensor& old = base_weights_.tensor(parameter.path());
+    const Tensor& old = weights.tensor(parameter.path());
     Tensor value = parameter.value();
-    if (old.rank() != value.rank() || old.shape().with(0, 1) != value.shape().with(0, 1) || old.size() == 0) {
+    const bool has_words = parameter.is_under("words") || parameter.is_under("vectors");
+    const bool gains_rows = (has_words || is_head || parameter.is_under("fine_head")) && old.rank() > 0;
+    if (old.size() == 0 || old.shape() != (gains_rows ? value.shape().with(0, old.shape()[0]) : value.shape())) {
       throw Error("{}: {} has the shape {}, which does not fit its settings", options_.from, parameter.path(),
                   old.shape().str());
     }
-    if (parameter.is_under("words") || parameter.is_under("vectors")) {
+    if (has_words) {
       // A new word starts as the unknown word, which is what the model took it for until now.
       copy_named_rows(old, base_->lexicon.words, value, blueprint.lexicon.words, 0);
     } else if (is_head) {

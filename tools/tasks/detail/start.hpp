@@ -6,24 +6,26 @@
 
 namespace heed::tasks::detail {
 
-/// What a run starts from: nothing, word vectors, or another model.
+/// What a run starts from: nothing, word vectors, another model of its kind, or a BERT.
 class Start {
  public:
   /// Throws if the model to start from cannot be read, or the options contradict each other.
   Start(std::string task, TrainOptions options);
 
-  /// The tokeniser of the model to start from, or else the one that `learn` gives.
+  /// The tokeniser that the words of the model to start from depend on, or else the one that `learn` gives.
   datasets::Tokenizer tokenizer(const std::function<datasets::Tokenizer()>& learn) const;
-  /// Applies the options to the recipe and settles the model's words and labels. `corpus` comes with all its
-  /// words, and leaves numbered as the model numbers them.
-  Blueprint plan(datasets::Corpus& corpus, Recipe recipe);
-  /// Copies in the weights that are not to start at random.
-  void fill(Parameters& parameters, const Blueprint& blueprint) const;
+  /// Chooses the recipe, applies the options to it, and settles the model's words and labels. `corpus` comes
+  /// with all its words, and leaves numbered as the model numbers them.
+  Blueprint plan(datasets::Corpus& corpus);
+  /// Moves in the weights that are not to start at random. Call it once.
+  void fill(Parameters& parameters, const Blueprint& blueprint);
 
   /// Null unless fine-tuning.
   const Blueprint* base() const { return base_ ? &*base_ : nullptr; }
 
  private:
+  Blueprint plan_own_network(const datasets::Corpus& corpus);
+  Blueprint plan_on_bert(const datasets::Corpus& corpus, BertBlueprint bert) const;
   void choose_words(const datasets::Corpus& corpus, Blueprint& blueprint);
   void add_vector_words(const datasets::Corpus& corpus, Blueprint& blueprint);
 

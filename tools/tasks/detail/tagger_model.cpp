@@ -104,9 +104,9 @@ struct TagScores {
 TaggerModel::TaggerModel(Blueprint plan, const ParametersOptions& options)
     : blueprint(std::move(plan)),
       parameters(options),
-      network(parameters.root(), blueprint),
+      network(make_network(parameters, blueprint)),
       bio(datasets::is_bio(blueprint.lexicon.labels.entries())) {
-  if (!network.segmenter) return;
+  if (!blueprint.lexicon.tokenizer.needs_segmenter()) return;
   datasets::Lexicon& lexicon = segment_lexicon.emplace(blueprint.lexicon);
   lexicon.labels = datasets::Vocabulary({"B", "E", "M", "S"});
   lexicon.features = blueprint.recipe.segment_features;
@@ -114,17 +114,13 @@ TaggerModel::TaggerModel(Blueprint plan, const ParametersOptions& options)
 
 std::vector<Tokens> TaggerModel::split(std::span<const std::string> texts, Input input) const {
   const datasets::Tokenizer& tokenizer = blueprint.lexicon.tokenizer;
-  if (!network.segmenter || !segment_lexicon || input == Input::pretokenized) {
-    return tokenize(tokenizer, texts, input);
-  }
+  if (!segment_lexicon || input == Input::pretokenized) return tokenize(blueprint, texts, input);
   std::vector<Tokens> sentences;
   sentences.reserve(texts.size());
   for (const auto& text : texts)
     sentences.push_back(tokenizer.from_words(datasets::segmentation_units(text)));
   const auto logits = token_logits(blueprint, *segment_lexicon, sentences,
-                                   [&segmenter = *network.segmenter, this](const auto& batch) {
-                                     return segmenter(network.encoder, batch);
-                                   });
+                                   [&](const auto& batch) { return network->segmentation_logits(batch); });
   for (std::size_t i = 0; i < texts.size(); ++i) {
     std::vector<std::string> tags;
     for (const Id tag : best_of_each_row(logits[i], segment_lexicon->labels.size())) {
@@ -140,10 +136,13 @@ std::vector<std::vector<TaggerModel::Answer>> TaggerModel::answer(std::span<cons
   const std::size_t width = labels.entries().size();
   std::vector<std::vector<Answer>> result;
   result.reserve(sentences.size());
-  for (const Logits& logits : token_logits(blueprint, blueprint.lexicon, sentences, std::cref(network))) {
+  // A published head keeps its own answers: some are trained to begin a span with I.
+  const bool mends_spans = bio && blueprint.knows_words();
+  const auto forward = [&](const datasets::Batch& batch) { return network->logits(batch); };
+  for (const Logits& logits : token_logits(blueprint, blueprint.lexicon, sentences, forward)) {
     auto& answers = result.emplace_back();
     for (const Id tag :
-         bio ? datasets::best_bio_path(logits, labels.entries()) : best_of_each_row(logits, labels.size())) {
+         mends_spans ? datasets::best_bio_path(logits, labels.entries()) : best_of_each_row(logits, labels.size())) {
       const auto row = std::span(logits).subspan(answers.size() * width, width);
       answers.push_back({tag, probabilities(row)[static_cast<std::size_t>(tag)]});
     }
@@ -161,6 +160,10 @@ std::vector<std::string> TaggerModel::names(const std::vector<Answer>& answers) 
 Evaluation TaggerModel::evaluate(std::span<const TaggedSentence> examples) const {
   const TagScores scores(*this, examples);
   Evaluation result = scores.scorer.result(blueprint.task);
+  if (bio) result.spans = score_of(scores.spans.total);
+  result.words = score_splitting(*this, examples);
+  if (!blueprint.knows_words()) return result;
+
   const datasets::Vocabulary rare(blueprint.rare_words);
   const datasets::Vocabulary ambiguous(blueprint.ambiguous_words);
   result.unseen = scores.accuracy_on([&](const std::string& form) {
@@ -168,8 +171,6 @@ Evaluation TaggerModel::evaluate(std::span<const TaggedSentence> examples) const
     return (id == 0 || id >= blueprint.learned_words) && !rare.contains(form);
   });
   result.ambiguous = scores.accuracy_on([&](const std::string& form) { return ambiguous.contains(form); });
-  if (bio) result.spans = score_of(scores.spans.total);
-  result.words = score_splitting(*this, examples);
   return result;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heed/tasks/detail/inference.hpp>
-#include <heed/tasks/detail/tagger_network.hpp>
 #include <span>
 #include <vector>
 
@@ -29,7 +28,7 @@ class TaggerModel {
 
   Blueprint blueprint;
   Parameters parameters;
-  TaggerNetwork network;
+  std::unique_ptr<const Network> network;
   std::optional<datasets::Lexicon> segment_lexicon;  // if the network has a segmenter
   bool bio;
   History history;

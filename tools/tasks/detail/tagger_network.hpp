@@ -1,7 +1,8 @@
 #pragma once
 
+#include <heed/optim/across_ranks.hpp>
 #include <heed/optim/adversarial.hpp>
-#include <heed/tasks/detail/lesson.hpp>
+#include <heed/tasks/detail/network.hpp>
 #include <heed/tasks/detail/text_encoder.hpp>
 
 namespace heed::tasks::detail {
@@ -20,7 +21,7 @@ struct Segmenter {
   }
 };
 
-struct TaggerNetwork {
+struct TaggerNetwork final : Network {
   Recipe recipe;
   TextEncoder encoder;
   nn::Linear head;
@@ -37,10 +38,15 @@ struct TaggerNetwork {
     if (blueprint.lexicon.tokenizer.needs_segmenter()) segmenter.emplace(scope / "segmenter", recipe.width);
   }
 
-  /// → `[rows, labels]`
-  Tensor operator()(const datasets::Batch& batch) const { return head(encoder(batch)); }
+  Tensor logits(const datasets::Batch& batch) const override { return head(encoder(batch)); }
 
-  Tensor loss(Parameters& parameters, const Lesson& lesson) const {
+  Tensor segmentation_logits(const datasets::Batch& batch) const override {
+    return segmenter ? (*segmenter)(encoder, batch) : Tensor();
+  }
+
+  Explanation look_inside(const datasets::Batch& batch) const override { return encoder.look_inside(batch); }
+
+  Tensor loss(Parameters& parameters, const Lesson& lesson) const override {
     const datasets::Batch& batch = lesson.batch;
     const CrossEntropyOptions smoothed{.smoothing = recipe.smoothing};
     const auto plain_loss = [&](const Tensor& embedded) {
@@ -49,13 +55,15 @@ struct TaggerNetwork {
     const Tensor noisy =
         optim::adversarial(parameters, encoder.embed(batch), batch.lengths, lesson.adversarial, plain_loss);
     const Tensor x = encoder.encode(noisy, batch.lengths);
-    Tensor total = cross_entropy(head(x), batch.labels, lesson.scoring);
+    Tensor total = optim::across_ranks(cross_entropy(head(x), batch.labels, lesson.scoring));
     if (fine_head) {
-      total = total + recipe.fine_weight * cross_entropy((*fine_head)(x), batch.fine_labels, smoothed);
+      const Tensor of_fine_tags = cross_entropy((*fine_head)(x), batch.fine_labels, smoothed);
+      total = total + recipe.fine_weight * optim::across_ranks(of_fine_tags);
     }
-    if (segmenter && lesson.segmentation) {
-      const Tensor logits = (*segmenter)(encoder, *lesson.segmentation);
-      total = total + recipe.segment_weight * cross_entropy(logits, lesson.segmentation->labels, smoothed);
+    if (lesson.segmentation) {
+      const datasets::Batch& units = *lesson.segmentation;
+      const Tensor of_units = cross_entropy(segmentation_logits(units), units.labels, smoothed);
+      total = total + recipe.segment_weight * optim::across_ranks(of_units);
     }
     return total;
   }

@@ -62,13 +62,14 @@ Tensor TextEncoder::add_context(const Tensor& tokens, const Lengths& lengths) co
   return nn::SinusoidalPositions{.scale = recipe_.sinusoid_scale}(x, lengths);
 }
 
-std::vector<Tensor> TextEncoder::attention_weights(const datasets::Batch& batch) const {
-  std::vector<Tensor> layers;
-  if (!encoder_) return layers;
+Explanation TextEncoder::look_inside(const datasets::Batch& batch) const {
+  Explanation result;
+  if (positions_) result.positions = positions_->weight.clone();
+  if (!encoder_) return result;
   for (const auto& layer : encoder_->weights(add_context(embed(batch), batch.lengths), batch.lengths)) {
-    layers.push_back(layer.front());
+    result.attention.push_back(layer.front());
   }
-  return layers;
+  return result;
 }
 
 }  // namespace heed::tasks::detail

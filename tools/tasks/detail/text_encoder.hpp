@@ -10,7 +10,7 @@
 
 namespace heed::tasks::detail {
 
-/// What both tasks share: a vector for each row of a batch, `[rows, width]`.
+/// What both tasks share, unless they start from a BERT: a vector for each row of a batch, `[rows, width]`.
 class TextEncoder {
  public:
   TextEncoder(const Scope& scope, const Blueprint& blueprint);
@@ -21,9 +21,8 @@ class TextEncoder {
   /// Dropout, neighbours, positions and the layers.
   Tensor encode(const Tensor& embedded, const Lengths& lengths) const;
 
-  /// For each layer, the weights of the first sequence: `[heads, queries, keys]`.
-  std::vector<Tensor> attention_weights(const datasets::Batch& batch) const;
-  Tensor learned_positions() const { return positions_ ? positions_->weight : Tensor(); }
+  /// The attention weights and the positions, for a batch of one sequence.
+  Explanation look_inside(const datasets::Batch& batch) const;
 
  private:
   struct WordVectors {

@@ -20,16 +20,30 @@ const Tagger& trained() {
   return model;
 }
 
+/// "I saw" becomes "I so very saw". Without attention a model still sees the words beside a word, and by the
+/// pairs among their features one more; so the deciding word is now out of its sight.
+std::vector<TaggedSentence> with_words_between(std::vector<TaggedSentence> sentences) {
+  for (TaggedSentence& sentence : sentences) {
+    for (Index place = std::ssize(sentence.tokens) - 1; place > 0; place -= 2) {
+      sentence.tokens.insert(sentence.tokens.begin() + place, {"so", "very"});
+      sentence.tags.insert(sentence.tags.begin() + place, 2, "ADV");
+    }
+  }
+  return sentences;
+}
+
 BOOST_AUTO_TEST_CASE(context_settles_a_word_and_takes_attention) {
   const tasks::Tagging result = trained().tag("I saw a saw");
   BOOST_TEST(result.tokens == (Words{"I", "saw", "a", "saw"}));
   BOOST_TEST(result.tags == (Words{"PRON", "VERB", "DET", "NOUN"}));
 
-  auto options = tiny_model(3);
+  auto options = tiny_model(8);
+  const auto training = with_words_between(toy_sentences(200, 1));
+  const Tagger attentive = Tagger::train(training, {}, options);
   options.attention = false;
-  const Tagger blind = Tagger::train(toy_sentences(200, 1), {}, options);
-  const auto test = toy_sentences(100, 3);
-  BOOST_TEST(trained().evaluate(test).ambiguous.value_or(tasks::Accuracy()).accuracy > 0.97);
+  const Tagger blind = Tagger::train(training, {}, options);
+  const auto test = with_words_between(toy_sentences(100, 3));
+  BOOST_TEST(attentive.evaluate(test).ambiguous.value_or(tasks::Accuracy()).accuracy > 0.97);
   BOOST_TEST(blind.evaluate(test).ambiguous.value_or(tasks::Accuracy{1}).accuracy < 0.65);
   BOOST_TEST(blind.explain("I saw").attention.empty());
 }

@@ -25,9 +25,7 @@ BertNetwork::Framed BertNetwork::frame(const datasets::Batch& batch) const {
 }
 
 Explanation BertNetwork::look_inside(const datasets::Batch& batch) const {
-  Explanation result = detail::look_inside(bert_, pieces_, {batch.ids.begin(), batch.ids.end()});
-  result.pieces.swap(result.tokens);
-  return result;
+  return detail::look_inside(bert_, pieces_, {batch.ids.begin(), batch.ids.end()});
 }
 
 BertTagger::BertTagger(Parameters& parameters, const BertBlueprint& blueprint,

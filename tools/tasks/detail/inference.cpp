@@ -208,6 +208,7 @@ Explanation look_inside(const Blueprint& blueprint, const Network& network, cons
   Explanation result = network.look_inside(rows.batch({&shown, 1}));
   result.task = blueprint.task;
   result.cut = words.total() - shown.window.end;
+  result.tokens.clear();
   for (Index word = 0; words.start(word) < shown.window.end; ++word) {
     result.tokens.push_back(text.surface[static_cast<std::size_t>(word)]);
   }

@@ -5,7 +5,6 @@ Prints one JSON object: the best epoch's accuracy on dev and test, and the token
 """
 
 import argparse
-import ctypes
 import json
 import random
 import time
@@ -17,6 +16,7 @@ from typing import Any
 import torch
 import transformers
 from common import note
+from speed_pytorch import tune_process
 
 NO_LABEL = -100
 
@@ -136,10 +136,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
 
-    libc = ctypes.CDLL(None)
-    libc.mallopt(-4, 0)  # M_MMAP_MAX
-    libc.mallopt(-1, 2**31 - 1)  # M_TRIM_THRESHOLD
-    torch.set_flush_denormal(True)
+    tune_process()
     torch.set_num_threads(options.threads)
     transformers.set_seed(options.seed)
     transformers.logging.set_verbosity_error()

@@ -24,14 +24,21 @@ using Words = std::vector<std::string>;
 std::string write_bert(const std::string& folder, std::string architecture = "BertModel", Words labels = {}) {
   return TinyBert{.architecture = std::move(architecture),
                   .labels = std::move(labels),
-                  .words = {"we", "the", "saw", "can", "fi", "##sh", "film", "plot", "was", "quite", "acting",
-                            "aw", "##ful", "dull", "great", "fine", "我", "他", "们", "看", "买", "图", "书"},
+                  .words = {"we",  "the",   "saw",    "can", "fi",    "##sh", "film",  "plot",
+                            "was", "quite", "acting", "aw",  "##ful", "dull", "great", "fine",
+                            "我",  "他",    "们",     "看",  "买",    "图",   "书"},
                   .max_length = 16}
       .write(folder);
 }
 
 tasks::TrainOptions starting_from(const std::string& model, int epochs, const std::string& out = "") {
-  return {.out = out, .from = model, .verbose = false, .epochs = epochs, .batch_tokens = 60, .learning_rate = 0.01F, .dropout = 0.02F};
+  return {.out = out,
+          .from = model,
+          .verbose = false,
+          .epochs = epochs,
+          .batch_tokens = 60,
+          .learning_rate = 0.01F,
+          .dropout = 0.02F};
 }
 
 /// A model for each task, without the folder that they came from.
@@ -45,7 +52,8 @@ struct FineTuned {
     const std::string bert = write_bert(start / "bert", "BertForMaskedLM");  // which has no pooler
     Tagger::train(toy_sentences(200, 1), toy_sentences(10, 2), starting_from(bert, 10, tagger));
     auto noisy = toy_reviews(50, 2);
-    for (std::size_t i = 0; i < noisy.size(); i += 5) noisy[i].label = noisy[i].label == "pos" ? "neg" : "pos";
+    for (std::size_t i = 0; i < noisy.size(); i += 5)
+      noisy[i].label = noisy[i].label == "pos" ? "neg" : "pos";
     Classifier::train(toy_reviews(200, 1), noisy, starting_from(bert, 4, classifier));
   }
 };
@@ -62,10 +70,13 @@ struct ByHand {
   Parameters parameters;
   nn::Bert bert{parameters.root() / "bert", nn::bert_options(file)};
 
-  explicit ByHand(const std::string& folder) : file(tasks::read_model(folder)) { load(file, parameters, {.only = {"bert"}}); }
+  explicit ByHand(const std::string& folder) : file(tasks::read_model(folder)) {
+    load(file, parameters, {.only = {"bert"}});
+  }
 
   Tensor layer(const std::string& name, const Tensor& x) const {
-    return linear(x, file.tensor("parameters/" + name + "/weight"), file.tensor("parameters/" + name + "/bias"));
+    return linear(x, file.tensor("parameters/" + name + "/weight"),
+                  file.tensor("parameters/" + name + "/bias"));
   }
   Tensor hidden(const std::string& text) const {
     const std::vector<Id> ids = pieces("[CLS] " + text + " [SEP]");
@@ -89,7 +100,8 @@ BOOST_AUTO_TEST_CASE(a_fine_tuned_tagger_stands_alone) {
 
 BOOST_AUTO_TEST_CASE(each_word_gets_one_tag_however_many_pieces_there_are) {
   // These tags need no context, so a word that took its neighbour's row would show.
-  const std::vector<std::pair<std::string, std::string>> kinds{{"fish", "A"}, {"the", "B"}, {"xyzzy", "C"}, {"\x01", "D"}, {repeated("q-", 20), "E"}};
+  const std::vector<std::pair<std::string, std::string>> kinds{
+      {"fish", "A"}, {"the", "B"}, {"xyzzy", "C"}, {"\x01", "D"}, {repeated("q-", 20), "E"}};
   Random random(1);
   const auto sentence = [&](int words) {
     TaggedSentence made;
@@ -140,7 +152,8 @@ BOOST_AUTO_TEST_CASE(a_published_classifier_reads_a_long_text_whole) {
   const std::string bert = write_bert(folder / "bert", "BertForSequenceClassification", labels);
   const ByHand oracle(bert);
   const std::string window = repeated("the awful ", 4) + "film was ";
-  const std::vector<Tensor> expected{oracle.text_logits("A great film!"), oracle.text_logits(""),
+  const std::vector<Tensor> expected{
+      oracle.text_logits("A great film!"), oracle.text_logits(""),
       (14.0F * oracle.text_logits(window) + 2.0F * oracle.text_logits("quite dull")) / 16.0F};
   const auto ranked = Classifier(bert).classify_all(Words{"A great film!", "", window + "quite dull"}, 2);
   for (std::size_t i = 0; i < expected.size(); ++i) {
@@ -159,7 +172,8 @@ BOOST_AUTO_TEST_CASE(a_fine_tuned_classifier_is_calibrated_and_survives_export) 
 
   const TemporaryFolder folder;
   tasks::export_model(fine_tuned().classifier, folder / "bert");
-  BOOST_TEST(Classifier(folder / "bert").classify("The AWFUL film").probability == answer.probability, tolerance(1e-5));
+  BOOST_TEST(Classifier(folder / "bert").classify("The AWFUL film").probability == answer.probability,
+             tolerance(1e-5));
 }
 
 BOOST_AUTO_TEST_CASE(an_explanation_shows_pieces_and_what_was_cut) {
@@ -210,7 +224,8 @@ BOOST_AUTO_TEST_CASE(unspaced_text_is_segmented) {
   Random random(1);
   std::vector<TaggedSentence> sentences(60);
   for (auto& sentence : sentences) {
-    sentence.tokens = {pick(random, {"我", "他们"}), pick(random, {"看", "买"}), pick(random, {"图书", "我"})};
+    sentence.tokens = {pick(random, {"我", "他们"}), pick(random, {"看", "买"}),
+                       pick(random, {"图书", "我"})};
     sentence.tags = {"SUBJECT", "VERB", "OBJECT"};
   }
   const TemporaryFolder folder;
@@ -227,15 +242,18 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes) {
   for (const auto& [text, label] : toy_reviews(100, 1)) reviews += fmt::format("{},{}\n", text, label);
   folder.write("reviews.csv", reviews);
   const auto shell = [&](const std::string& script) {
-    return run(fmt::format(R"(cd '{}'; export HEED='{}' TRAIN='train classifier --from bert --train reviews.csv
+    return run(
+        fmt::format(R"(cd '{}'; export HEED='{}' TRAIN='train classifier --from bert --train reviews.csv
                               --epochs 8 --batch-tokens 12 --threads 1 --resume'; {})",
-                           folder.path().string(), build_path("heed"), script));
+                    folder.path().string(), build_path("heed"), script));
   };
   BOOST_TEST(shell(R"("$HEED" $TRAIN --out whole.h5)").status == 0);
-  const Outcome stopped = shell(R"(sh -c '(while [ ! -e parts.resume.h5 ] && kill -0 $$; do sleep 0.01; done; kill $$) &
+  const Outcome stopped =
+      shell(R"(sh -c '(while [ ! -e parts.resume.h5 ] && kill -0 $$; do sleep 0.01; done; kill $$) &
                                    exec "$HEED" $TRAIN --out parts.h5 --checkpoint-every 1')");
   BOOST_TEST(stopped.status == 143, stopped.err);
-  BOOST_TEST(contains(shell(R"("$HEED" $TRAIN --out parts.h5 --max-length 8)").err, "cannot resume a different run"));
+  BOOST_TEST(contains(shell(R"("$HEED" $TRAIN --out parts.h5 --max-length 8)").err,
+                      "cannot resume a different run"));
   BOOST_TEST(contains(shell(R"("$HEED" $TRAIN --out parts.h5)").err, "resuming after step"));
   BOOST_TEST((read_file(folder / "parts.h5") == read_file(folder / "whole.h5")));
 }

@@ -20,14 +20,13 @@ const Tagger& trained() {
   return model;
 }
 
-/// "I saw" becomes "I so very saw". Without attention a model still sees the words beside a word, and by the
-/// pairs among their features one more; so the deciding word is now out of its sight.
-std::vector<TaggedSentence> with_words_between(std::vector<TaggedSentence> sentences) {
+/// "I so very saw" and "a so very saw". Without attention a model still sees the words beside a word, and by
+/// the pairs among their features one more; so the deciding word is just out of its sight.
+std::vector<TaggedSentence> distant_phrases(int count, std::uint64_t seed) {
+  std::vector<TaggedSentence> sentences = toy_sentences(count, seed);
   for (TaggedSentence& sentence : sentences) {
-    for (Index place = std::ssize(sentence.tokens) - 1; place > 0; place -= 2) {
-      sentence.tokens.insert(sentence.tokens.begin() + place, {"so", "very"});
-      sentence.tags.insert(sentence.tags.begin() + place, 2, "ADV");
-    }
+    sentence.tokens = {sentence.tokens[0], "so", "very", sentence.tokens[1]};
+    sentence.tags = {sentence.tags[0], "ADV", "ADV", sentence.tags[1]};
   }
   return sentences;
 }
@@ -38,11 +37,11 @@ BOOST_AUTO_TEST_CASE(context_settles_a_word_and_takes_attention) {
   BOOST_TEST(result.tags == (Words{"PRON", "VERB", "DET", "NOUN"}));
 
   auto options = tiny_model(8);
-  const auto training = with_words_between(toy_sentences(200, 1));
+  const auto training = distant_phrases(200, 1);
   const Tagger attentive = Tagger::train(training, {}, options);
   options.attention = false;
   const Tagger blind = Tagger::train(training, {}, options);
-  const auto test = with_words_between(toy_sentences(100, 3));
+  const auto test = distant_phrases(100, 3);
   BOOST_TEST(attentive.evaluate(test).ambiguous.value_or(tasks::Accuracy()).accuracy > 0.97);
   BOOST_TEST(blind.evaluate(test).ambiguous.value_or(tasks::Accuracy{1}).accuracy < 0.65);
   BOOST_TEST(blind.explain("I saw").attention.empty());

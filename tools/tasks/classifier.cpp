@@ -87,7 +87,8 @@ Archive train_classifier(const std::vector<LabelledText>& examples, const std::v
   detail::Blueprint blueprint = start.plan(corpus);
   if (corpus.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
-  if (blueprint.bert) corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
+  if (blueprint.bert)
+    corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
 
   detail::ClassifierModel model(std::move(blueprint), {.seed = options.seed});
   start.fill(model.parameters, model.blueprint);

@@ -61,18 +61,19 @@ Archive train_tagger(const std::vector<TaggedSentence>& examples, const std::vec
   datasets::Corpus corpus = datasets::index(examples, datasets::IndexOptions{.tokenizer = tokenizer});
   detail::Blueprint blueprint = start.plan(corpus);
   note_training_words(corpus, start.base(), blueprint);
-  if (blueprint.bert) corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
+  if (blueprint.bert)
+    corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
 
   detail::TaggerModel model(std::move(blueprint), {.seed = options.seed});
   start.fill(model.parameters, model.blueprint);
   std::optional<datasets::Corpus> segmentation;
-  if (model.segment_lexicon) segmentation = segmentation_corpus(examples, model.blueprint, *model.segment_lexicon);
+  if (model.segment_lexicon)
+    segmentation = segmentation_corpus(examples, model.blueprint, *model.segment_lexicon);
 
-  detail::Course course{
-      .corpus = corpus,
-      .segmentation = segmentation ? &*segmentation : nullptr,
-      .network = *model.network,
-      .dev_fingerprint = fingerprint_of(dev)};
+  detail::Course course{.corpus = corpus,
+                        .segmentation = segmentation ? &*segmentation : nullptr,
+                        .network = *model.network,
+                        .dev_fingerprint = fingerprint_of(dev)};
   if (std::ranges::any_of(dev, has_a_tag)) course.dev_score = [&] { return model.dev_score(dev); };
   return detail::fit(model.parameters, model.blueprint, course, options);
 }

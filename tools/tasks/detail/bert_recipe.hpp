@@ -13,7 +13,8 @@ inline Recipe bert_recipe(const datasets::Corpus& corpus, const nn::BertOptions&
   const auto words = static_cast<double>(corpus.lengths.total());
   // 1 for bert-base. A smaller model bears a higher rate; and a tiny one knows less, so needs more epochs.
   const double smallness = 768 / static_cast<double>(bert.width) * std::sqrt(12.0 / std::max(bert.layers, 1));
-  const double epochs = 2 * std::clamp(std::pow(200'000 / words, 0.35), 1.0, 5.0) * std::clamp(smallness / 4, 1.0, 3.0);
+  const double epochs =
+      2 * std::clamp(std::pow(200'000 / words, 0.35), 1.0, 5.0) * std::clamp(smallness / 4, 1.0, 3.0);
 
   Recipe recipe;
   recipe.max_length = static_cast<int>(bert.max_length - 2);

@@ -9,10 +9,16 @@ namespace heed::tasks::detail {
 namespace {
 
 /// The settings of a recipe that say how a BERT was fine-tuned. The others have no effect on one.
-constexpr std::array<std::string_view, 9> bert_settings{"class_weights", "epochs", "patience", "batch_tokens", "learning_rate", "warmup", "beta2", "weight_decay", "clip_norm"};
+constexpr std::array<std::string_view, 9> bert_settings{"class_weights", "epochs",        "patience",
+                                                        "batch_tokens",  "learning_rate", "warmup",
+                                                        "beta2",         "weight_decay",  "clip_norm"};
 
 Archive describe_bert(const Blueprint& blueprint, const BertBlueprint& bert) {
-  Archive description = describe(Pretrained{.source = "", .task = blueprint.task, .options = bert.options, .pieces = bert.pieces, .labels = blueprint.lexicon.labels});
+  Archive description = describe(Pretrained{.source = "",
+                                            .task = blueprint.task,
+                                            .options = bert.options,
+                                            .pieces = bert.pieces,
+                                            .labels = blueprint.lexicon.labels});
   Vocabularies lists;
   Settings settings{{"window", std::int64_t{blueprint.recipe.max_length} + 2}};
   if (bert.frozen_layers) settings["frozen_layers"] = to_setting(*bert.frozen_layers);
@@ -38,14 +44,16 @@ Blueprint parse_bert(const Archive& checkpoint) {
     throw Error("it has no labels");
   }
   const bool has_window = checkpoint.contains("config/window");
-  blueprint.recipe.max_length = pieces_per_window(has_window ? checkpoint.integer("config/window") : model.options.max_length, model.options);
+  blueprint.recipe.max_length = pieces_per_window(
+      has_window ? checkpoint.integer("config/window") : model.options.max_length, model.options);
   const bool knows_words = checkpoint.contains("vocabulary/tokenizer");
   if (knows_words) {
     blueprint.lexicon.tokenizer = datasets::Tokenizer(checkpoint.texts("vocabulary/tokenizer"));
     blueprint.rare_words = checkpoint.texts("vocabulary/rare_words");
     blueprint.ambiguous_words = checkpoint.texts("vocabulary/ambiguous_words");
   }
-  blueprint.bert = BertBlueprint{.options = model.options, .pieces = model.pieces, .knows_words = knows_words};
+  blueprint.bert =
+      BertBlueprint{.options = model.options, .pieces = model.pieces, .knows_words = knows_words};
   return blueprint;
 }
 
@@ -102,12 +110,14 @@ Blueprint read_blueprint(const Archive& checkpoint, std::string_view task) {
   } else if (!is_bert && checkpoint.text("task") != "classifier") {
     check_task(checkpoint, "tagger");
   }
-  return naming_source(checkpoint, [&] { return is_bert ? parse_bert(checkpoint) : parse_blueprint(checkpoint); });
+  return naming_source(checkpoint,
+                       [&] { return is_bert ? parse_bert(checkpoint) : parse_blueprint(checkpoint); });
 }
 
 int pieces_per_window(Index length, const nn::BertOptions& bert) {
   if (length < 3 || length > bert.max_length) {
-    throw Error("a window of {} pieces is outside 3 to {}, the most that this BERT reads", length, bert.max_length);
+    throw Error("a window of {} pieces is outside 3 to {}, the most that this BERT reads", length,
+                bert.max_length);
   }
   return static_cast<int>(length - 2);
 }

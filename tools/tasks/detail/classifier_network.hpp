@@ -36,14 +36,15 @@ struct ClassifierNetwork final : Network {
     const Tensor noisy =
         optim::adversarial(parameters, encoder.embed(batch), batch.lengths, lesson.adversarial, plain_loss);
     const Tensor x = encoder.encode(noisy, batch.lengths);
-    const Tensor of_texts = optim::across_ranks(cross_entropy(logits(x, batch), batch.labels, lesson.scoring));
+    const Tensor of_texts =
+        optim::across_ranks(cross_entropy(logits(x, batch), batch.labels, lesson.scoring));
 
     // Only the maxima get a gradient from the text's loss. This one makes every token learn what it suggests.
     std::vector<Id> labels;
     for (Index i = 0; i < batch.labels.size(); ++i)
       labels.insert(labels.end(), batch.example_lengths[i], batch.labels[i]);
-    const Tensor of_tokens =
-        optim::across_ranks(cross_entropy(head(x), std::move(labels), {.class_weights = lesson.scoring.class_weights}));
+    const Tensor of_tokens = optim::across_ranks(
+        cross_entropy(head(x), std::move(labels), {.class_weights = lesson.scoring.class_weights}));
     return with_loss_weight(of_texts + (token_weight * of_tokens), loss_weight(of_texts));
   }
 };

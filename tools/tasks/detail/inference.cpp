@@ -48,7 +48,8 @@ datasets::Batch batch_of(const Blueprint& blueprint, const datasets::Lexicon& le
   return batch;
 }
 
-Rows rows_of_tokens(const Blueprint& blueprint, const datasets::Lexicon& lexicon, std::span<const Tokens> texts) {
+Rows rows_of_tokens(const Blueprint& blueprint, const datasets::Lexicon& lexicon,
+                    std::span<const Tokens> texts) {
   Rows rows;
   for (const Tokens& text : texts) rows.counts.push_back(std::ssize(text.forms));
   rows.batch = [&blueprint, &lexicon, texts](std::span<const Stretch> stretches) {
@@ -116,7 +117,8 @@ std::vector<Logits> logits_of_each_row(const Rows& rows, Index max_length, const
 }
 
 /// For each text, `[labels]`.
-std::vector<Logits> logits_of_each_text(const Rows& rows, const Blueprint& blueprint, const Forward& forward) {
+std::vector<Logits> logits_of_each_text(const Rows& rows, const Blueprint& blueprint,
+                                        const Forward& forward) {
   std::vector<Logits> result(rows.counts.size(), Logits(blueprint.lexicon.labels.entries().size()));
   for_each_pass(rows, blueprint.recipe.max_length, 0, [&](const auto& batch, const auto& stretches) {
     const Tensor logits = forward(batch);
@@ -157,7 +159,8 @@ std::vector<Tokens> tokenize(const Blueprint& blueprint, std::span<const std::st
 std::vector<Logits> token_logits(const Blueprint& blueprint, const datasets::Lexicon& lexicon,
                                  std::span<const Tokens> texts, const Forward& forward) {
   const Index max_length = blueprint.recipe.max_length;
-  if (!blueprint.bert) return logits_of_each_row(rows_of_tokens(blueprint, lexicon, texts), max_length, forward);
+  if (!blueprint.bert)
+    return logits_of_each_row(rows_of_tokens(blueprint, lexicon, texts), max_length, forward);
 
   std::vector<std::vector<Id>> ids;
   std::vector<Lengths> words;

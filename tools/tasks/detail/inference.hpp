@@ -11,7 +11,8 @@ using Logits = std::vector<float>;
 using Forward = std::function<Tensor(const datasets::Batch&)>;
 
 /// By the model's rules; or, if it is a BERT without any, as its own tokeniser finds words.
-std::vector<datasets::Tokens> tokenize(const Blueprint& blueprint, std::span<const std::string> texts, Input input);
+std::vector<datasets::Tokens> tokenize(const Blueprint& blueprint, std::span<const std::string> texts,
+                                       Input input);
 
 // These two run a network over texts of any length, a few windows at a time, so its memory stays bounded.
 

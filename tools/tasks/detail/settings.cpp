@@ -76,7 +76,8 @@ void check_task(const Archive& checkpoint, std::string_view wanted) {
         checkpoint.source());
   }
   if (task == "encoder") {
-    throw Error("{}: a BERT without a trained head, so not a {}; train one --from it", checkpoint.source(), wanted);
+    throw Error("{}: a BERT without a trained head, so not a {}; train one --from it", checkpoint.source(),
+                wanted);
   }
   if (task != "tagger" && task != "classifier" && task != "translator" && task != "masked-lm") {
     throw Error("{}: this release does not know the task '{}'", checkpoint.source(), task);

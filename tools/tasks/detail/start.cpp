@@ -102,7 +102,8 @@ Blueprint Start::plan(datasets::Corpus& corpus) {
 Blueprint Start::plan_on_bert(const datasets::Corpus& corpus, BertBlueprint bert) const {
   Blueprint blueprint;
   blueprint.recipe = bert_recipe(corpus, bert.options);
-  if (options_.max_length) blueprint.recipe.max_length = pieces_per_window(*options_.max_length, bert.options);
+  if (options_.max_length)
+    blueprint.recipe.max_length = pieces_per_window(*options_.max_length, bert.options);
   blueprint.learned_words = blueprint.lexicon.words.size();
   bert.options.dropout = options_.dropout.value_or(blueprint.recipe.dropout);
   bert.frozen_layers = options_.frozen_layers;
@@ -210,15 +211,16 @@ void Start::fill(Parameters& parameters, const Blueprint& blueprint) {
   const Vocabulary base_fine_labels(base_->fine_labels);
   for (const Parameter& parameter : parameters.all()) {
     const bool is_head = parameter.is_under("head");
-    const bool is_optional = parameter.is_under("fine_head") || parameter.is_under("segmenter") || parameter.is_under("pooler");
-    if ((is_head && base_->task != task_) || (is_optional && !weights.contains(parameter.path())))
-      continue;
+    const bool is_optional =
+        parameter.is_under("fine_head") || parameter.is_under("segmenter") || parameter.is_under("pooler");
+    if ((is_head && base_->task != task_) || (is_optional && !weights.contains(parameter.path()))) continue;
 
     const Tensor& old = weights.tensor(parameter.path());
     Tensor value = parameter.value();
     const bool has_words = parameter.is_under("words") || parameter.is_under("vectors");
     const bool gains_rows = (has_words || is_head || parameter.is_under("fine_head")) && old.rank() > 0;
-    if (old.size() == 0 || old.shape() != (gains_rows ? value.shape().with(0, old.shape()[0]) : value.shape())) {
+    if (old.size() == 0 ||
+        old.shape() != (gains_rows ? value.shape().with(0, old.shape()[0]) : value.shape())) {
       throw Error("{}: {} has the shape {}, which does not fit its settings", options_.from, parameter.path(),
                   old.shape().str());
     }

@@ -141,8 +141,8 @@ std::vector<std::vector<TaggerModel::Answer>> TaggerModel::answer(std::span<cons
   const auto forward = [&](const datasets::Batch& batch) { return network->logits(batch); };
   for (const Logits& logits : token_logits(blueprint, blueprint.lexicon, sentences, forward)) {
     auto& answers = result.emplace_back();
-    for (const Id tag :
-         mends_spans ? datasets::best_bio_path(logits, labels.entries()) : best_of_each_row(logits, labels.size())) {
+    for (const Id tag : mends_spans ? datasets::best_bio_path(logits, labels.entries())
+                                    : best_of_each_row(logits, labels.size())) {
       const auto row = std::span(logits).subspan(answers.size() * width, width);
       answers.push_back({tag, probabilities(row)[static_cast<std::size_t>(tag)]});
     }

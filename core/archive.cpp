@@ -34,17 +34,6 @@ std::string detail::join_path(std::string_view group, std::string_view name) {
   return group.empty() ? std::string(name) : fmt::format("{}/{}", group, name);
 }
 
-std::string detail::shown(std::string_view name) {
-  constexpr std::size_t longest = 200;
-  std::string text;
-  for (const unsigned char byte : name.substr(0, longest)) {
-    const bool is_c1 = text.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0;
-    if (is_c1) text.pop_back();
-    text += byte < 0x20 || byte == 0x7F || is_c1 ? '?' : static_cast<char>(byte);
-  }
-  return name.size() > longest ? text + "..." : text;
-}
-
 void Archive::set(std::string_view path, Value value) {
   check_archive_path(path);
   if (const auto* tensor = std::get_if<Tensor>(&value); tensor != nullptr && !tensor->defined()) {

@@ -1,14 +1,22 @@
 // libFuzzer targets for the readers; tests/fuzz/run builds and runs them. HEED_FUZZ_TARGET names the target:
-// a format, "lines" for the decoding layer, or "auto" for detection. Any input may be refused with a
+// a format, "auto" for detection, or one of `other_targets`. Any input may be refused with a
 // heed::Error. None may crash, hang, or be accepted and break a promise that the headers make.
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <heed/core/detail/json_file.hpp>
+#include <heed/core/safetensors.hpp>
+#include <heed/datasets/detail/bert_words.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
+#include <heed/datasets/idx.hpp>
+#include <heed/datasets/numeric_table.hpp>
 #include <heed/datasets/records.hpp>
 
 namespace {
@@ -109,6 +117,46 @@ void fuzz_records(const std::string& path, const ReadOptions& options) {
   }
 }
 
+void fuzz_numeric_table(const std::string& path, unsigned bits) {
+  NumericTableOptions options{.missing = static_cast<MissingCells>(bits & 3U),
+                              .drop_duplicates = (bits & 4U) != 0,
+                              .delimiter = std::array{'\0', '\0', ';', ' '}[(bits >> 3U) & 3U],
+                              .decimal_mark = (bits & 32U) != 0 ? ',' : '\0'};
+  if ((bits & 64U) != 0) options.columns = {"2", "1"};
+  if ((bits & 128U) != 0) options.header = false;
+  const NumericTable table = read_numeric_table(path, options);
+  require(table.values.rank() == 2 && table.values.shape()[1] == std::ssize(table.names), "a column has a name");
+  for (const float value : table.values.values()) {
+    require(std::isfinite(value) || options.missing == MissingCells::nan, "numbers are finite");
+  }
+}
+
+void fuzz_idx(const std::string& path, unsigned /*bits*/) {
+  require(read_idx(path).clone().defined(), "there is a tensor");
+}
+
+void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
+  std::size_t values = 0;
+  for (const auto& [name, tensor] : heed::read_safetensors(path).tensors) values += tensor.clone().values().size();
+  require(2 * values <= std::filesystem::file_size(path), "every value has bytes of its own in the file");
+}
+
+void fuzz_word_piece(const std::string& path, unsigned bits) {
+  const std::string text = heed::detail::read_small_file(path);
+  const WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
+  for (const detail::BertWord& word : detail::bert_words(text, options)) {
+    require_text(word.normal);
+    require(!word.spelling.empty() && text.find(word.spelling) != std::string::npos, "a word is part of the text");
+  }
+}
+
+const std::map<std::string_view, void (*)(const std::string&, unsigned)> other_targets{
+    {"lines", fuzz_lines},
+    {"numeric-table", fuzz_numeric_table},
+    {"idx", fuzz_idx},
+    {"safetensors", fuzz_safetensors},
+    {"word-piece", fuzz_word_piece}};
+
 }  // namespace
 
 /// The last byte chooses the options, so that a seed is an ordinary file.
@@ -125,8 +173,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       require(std::string_view(error.what()).find('\n') == std::string_view::npos, "a message is one line");
     }
   };
-  if (std::string_view(target) == "lines") {
-    attempt(fuzz_lines, bits);
+  if (other_targets.contains(target)) {
+    attempt(other_targets.at(target), bits);
     return 0;
   }
   const ReadOptions options = options_from(bits, format_named(target));

@@ -29,10 +29,12 @@ BOOST_AUTO_TEST_CASE(three_kinds_of_float_are_read_wherever_they_lie) {
                   entry("half", "F16", "2,3", "1,13"), entry("brain", "BF16", "2", "13,17"),
                   entry("flag", "BOOL", "1", "0,1"), entry("none", "F32", "0,4", "21,21"));
   const std::string halves = "\x00\x3C\x00\xC1\xFF\x7B\x01\x00\x00\x80\x00\x7C"s;
-  const auto read = read_safetensors(folder.write("m", file_with(header, "\1" + halves + "\x80\x3F\x49\xC0\0\0\x20\x41"s)));
+  const auto read =
+      read_safetensors(folder.write("m", file_with(header, "\1" + halves + "\x80\x3F\x49\xC0\0\0\x20\x41"s)));
 
   const float infinity = std::numeric_limits<float>::infinity();
-  BOOST_TEST(identical(read.tensors.at("half"), Tensor({2, 3}, {1, -2.5F, 65504, 0x1p-24F, -0.0F, infinity})));
+  BOOST_TEST(
+      identical(read.tensors.at("half"), Tensor({2, 3}, {1, -2.5F, 65504, 0x1p-24F, -0.0F, infinity})));
   BOOST_TEST(identical(read.tensors.at("brain"), Tensor({2}, {1, -3.140625F})));
   BOOST_TEST(identical(read.tensors.at("a"), Tensor::scalar(10)));
   BOOST_TEST(read.tensors.at("none").shape().str() == "[0, 4]");
@@ -42,12 +44,15 @@ BOOST_AUTO_TEST_CASE(three_kinds_of_float_are_read_wherever_they_lie) {
 
 BOOST_AUTO_TEST_CASE(a_written_file_has_the_formats_layout) {
   const TemporaryFolder folder;
-  write_safetensors(folder / "m", {.tensors = {{"w", Tensor({1, 2}, {1, 10})}}, .metadata = {{"k", "\"é\""}}});
-  std::string header = R"({"__metadata__":{"k":"\"é\""},"w":{"data_offsets":[0,8],"dtype":"F32","shape":[1,2]}})";
+  write_safetensors(folder / "m",
+                    {.tensors = {{"w", Tensor({1, 2}, {1, 10})}}, .metadata = {{"k", "\"é\""}}});
+  std::string header =
+      R"({"__metadata__":{"k":"\"é\""},"w":{"data_offsets":[0,8],"dtype":"F32","shape":[1,2]}})";
   header.resize(88, ' ');
   BOOST_TEST(read_file(folder / "m") == file_with(header, "\0\0\x80\x3F\0\0\x20\x41"s));
   BOOST_TEST(contains(error_of([&] { write_safetensors(folder / "no/m", {}); }), "no/m: cannot be written"));
-  BOOST_TEST(contains(error_of([&] { write_safetensors(folder / "m", {.tensors = {{"w", {}}}}); }), "absent"));
+  BOOST_TEST(
+      contains(error_of([&] { write_safetensors(folder / "m", {.tensors = {{"w", {}}}}); }), "absent"));
 }
 
 BOOST_AUTO_TEST_CASE(damage_is_refused_with_its_cause) {

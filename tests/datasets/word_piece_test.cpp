@@ -10,9 +10,9 @@ using namespace heed::test;
 using datasets::WordPiece;
 using Strings = std::vector<std::string>;
 
-const Strings entries{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "un",   "##aff", "##able", "##a", "a",  "cafe",
-                      "Café",  ",",     "$",     "[",     "]",      "mask", "中",    "文",     "##文", "ᄒ", "##ᅡ",
-                      "##ᆫ",    "“",     "€",     "##€"};
+const Strings entries{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "un", "##aff", "##able", "##a",
+                      "a",     "cafe",  "Café",  ",",     "$",      "[",  "]",     "mask",   "中",
+                      "文",    "##文",  "ᄒ",    "##ᅡ",   "##ᆫ",    "“",  "€",     "##€"};
 const datasets::WordPieceOptions cased{.lower_case = false, .strip_accents = false, .split_chinese = false};
 
 std::string cut(const WordPiece& pieces, std::string_view text) {
@@ -46,7 +46,8 @@ BOOST_AUTO_TEST_CASE(text_is_cut_by_berts_rules) {
 
 BOOST_AUTO_TEST_CASE(words_keep_their_spelling_and_each_has_a_piece) {
   const WordPiece pieces(entries);
-  BOOST_TEST(pieces.words("Cafe\u0301, 中文[MASK] I'm") == (Strings{"Cafe\u0301", ",", "中", "文", "[MASK]", "I", "'", "m"}));
+  BOOST_TEST(pieces.words("Cafe\u0301, 中文[MASK] I'm") ==
+             (Strings{"Cafe\u0301", ",", "中", "文", "[MASK]", "I", "'", "m"}));
   const datasets::WordPieces split = pieces.of_words(Strings{"unaffable", "\u200B", "a, a"});
   BOOST_TEST(split.ids == (std::vector<Id>{5, 6, 7, 1, 9, 12, 9}));
   BOOST_TEST((split.words == Lengths{3, 1, 3}));
@@ -60,7 +61,8 @@ BOOST_AUTO_TEST_CASE(it_survives_a_checkpoint_and_a_folder) {
     BOOST_TEST(copy.describe().texts("vocabulary/pieces") == entries);
     BOOST_TEST((copy.options() == cased));
   }
-  BOOST_TEST(contains(error_of([] { const WordPiece none{Archive("m.h5")}; }), "m.h5: it holds no WordPiece"));
+  BOOST_TEST(
+      contains(error_of([] { const WordPiece none{Archive("m.h5")}; }), "m.h5: it holds no WordPiece"));
 }
 
 BOOST_AUTO_TEST_CASE(a_folder_gives_the_same_ids_as_it_would_elsewhere_or_is_refused) {
@@ -79,10 +81,11 @@ BOOST_AUTO_TEST_CASE(a_folder_gives_the_same_ids_as_it_would_elsewhere_or_is_ref
   BOOST_TEST(contains(error(), "tokenizer_config.json: the file is missing"));
   folder.write("tokenizer_config.json", R"({"do_lower_case": false})");
   BOOST_TEST(WordPiece::read(folder.path())("A") == std::vector<Id>{6});
-  for (const auto& [settings, cause] : {std::pair("{", "damaged"),
-                                        {R"({"do_lower_case": 1})", "do_lower_case"},
-                                        {R"({"tokenizer_class": "BertJapaneseTokenizer"})", "BertJapanese"},
-                                        {R"({"added_tokens_decoder": {"7": {"content": "<url>"}}})", "<url>"}}) {
+  for (const auto& [settings, cause] :
+       {std::pair("{", "damaged"),
+        {R"({"do_lower_case": 1})", "do_lower_case"},
+        {R"({"tokenizer_class": "BertJapaneseTokenizer"})", "BertJapanese"},
+        {R"({"added_tokens_decoder": {"7": {"content": "<url>"}}})", "<url>"}}) {
     folder.write("tokenizer_config.json", settings);
     BOOST_TEST(contains(error(), cause), error());
   }

@@ -15,6 +15,7 @@
 #include <heed/core/safetensors.hpp>
 #include <heed/datasets/detail/bert_words.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
+#include <heed/datasets/detail/files/tar.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <heed/datasets/records.hpp>
@@ -125,7 +126,8 @@ void fuzz_numeric_table(const std::string& path, unsigned bits) {
   if ((bits & 64U) != 0) options.columns = {"2", "1"};
   if ((bits & 128U) != 0) options.header = false;
   const NumericTable table = read_numeric_table(path, options);
-  require(table.values.rank() == 2 && table.values.shape()[1] == std::ssize(table.names), "a column has a name");
+  require(table.values.rank() == 2 && table.values.shape()[1] == std::ssize(table.names),
+          "a column has a name");
   for (const float value : table.values.values()) {
     require(std::isfinite(value) || options.missing == MissingCells::nan, "numbers are finite");
   }
@@ -135,9 +137,17 @@ void fuzz_idx(const std::string& path, unsigned /*bits*/) {
   require(read_idx(path).clone().defined(), "there is a tensor");
 }
 
+void fuzz_tar(const std::string& path, unsigned /*bits*/) {
+  const std::string archive = heed::detail::read_small_file(path);
+  for (const files::TarMember& member : files::tar_members(archive, path)) {
+    require(archive.find(member.bytes) != std::string::npos, "a member lies within the archive");
+  }
+}
+
 void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
   std::size_t values = 0;
-  for (const auto& [name, tensor] : heed::read_safetensors(path).tensors) values += tensor.clone().values().size();
+  for (const auto& [name, tensor] : heed::read_safetensors(path).tensors)
+    values += tensor.clone().values().size();
   require(2 * values <= std::filesystem::file_size(path), "every value has bytes of its own in the file");
 }
 
@@ -146,16 +156,14 @@ void fuzz_word_piece(const std::string& path, unsigned bits) {
   const WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
   for (const detail::BertWord& word : detail::bert_words(text, options)) {
     require_text(word.normal);
-    require(!word.spelling.empty() && text.find(word.spelling) != std::string::npos, "a word is part of the text");
+    require(!word.spelling.empty() && text.find(word.spelling) != std::string::npos,
+            "a word is part of the text");
   }
 }
 
 const std::map<std::string_view, void (*)(const std::string&, unsigned)> other_targets{
-    {"lines", fuzz_lines},
-    {"numeric-table", fuzz_numeric_table},
-    {"idx", fuzz_idx},
-    {"safetensors", fuzz_safetensors},
-    {"word-piece", fuzz_word_piece}};
+    {"lines", fuzz_lines}, {"numeric-table", fuzz_numeric_table}, {"idx", fuzz_idx},
+    {"tar", fuzz_tar},     {"safetensors", fuzz_safetensors},     {"word-piece", fuzz_word_piece}};
 
 }  // namespace
 

@@ -43,17 +43,21 @@ struct BertReference {
   Row affine(const std::string& weight, const std::string& bias, const Row& x) const {
     Row y = row(bias);
     const float* weights = file.tensors.at(weight).data();
-    for (std::size_t i = 0; i < y.size(); ++i) y[i] += std::inner_product(x.begin(), x.end(), weights + (i * x.size()), 0.0);
+    for (std::size_t i = 0; i < y.size(); ++i)
+      y[i] += std::inner_product(x.begin(), x.end(), weights + (i * x.size()), 0.0);
     return y;
   }
 
-  Row dense(const std::string& name, const Row& x) const { return affine(name + ".weight", name + ".bias", x); }
+  Row dense(const std::string& name, const Row& x) const {
+    return affine(name + ".weight", name + ".bias", x);
+  }
 
   Row norm(const std::string& name, Row x) const {
     const auto size = static_cast<double>(x.size());
     const double mean = std::accumulate(x.begin(), x.end(), 0.0) / size;
     for (double& value : x) value -= mean;
-    const double deviation = std::sqrt((std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / size) + 1e-12);
+    const double deviation =
+        std::sqrt((std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / size) + 1e-12);
     const Row scale = row(name + ".weight");
     for (std::size_t i = 0; i < x.size(); ++i) x[i] *= scale[i] / deviation;
     return plus(x, row(name + ".bias"));
@@ -95,7 +99,8 @@ struct BertReference {
       }
       for (Row& token : x) {
         const Row seen = attend(dense(layer + "attention.self.query", token), keys, values);
-        token = norm(layer + "attention.output.LayerNorm", plus(token, dense(layer + "attention.output.dense", seen)));
+        token = norm(layer + "attention.output.LayerNorm",
+                     plus(token, dense(layer + "attention.output.dense", seen)));
         const Row inner = gelu(dense(layer + "intermediate.dense", token));
         token = norm(layer + "output.LayerNorm", plus(token, dense(layer + "output.dense", inner)));
       }

@@ -105,7 +105,8 @@ BOOST_AUTO_TEST_CASE(a_folder_fills_masks_under_old_names_too) {
 
   Safetensors old;
   for (const auto& [name, tensor] : filler.weights().tensors) {
-    old.tensors[replaced(replaced(replaced(name, "bert.", ""), "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta")] = tensor;
+    old.tensors[replaced(replaced(replaced(name, "bert.", ""), "Norm.weight", "Norm.gamma"), "Norm.bias",
+                         "Norm.beta")] = tensor;
   }
   old.tensors["cls.seq_relationship.bias"] = Tensor::zeros({2});
   write_safetensors(folder / "model.safetensors", old);
@@ -168,7 +169,8 @@ BOOST_AUTO_TEST_CASE(export_folds_the_temperature_into_the_head) {
   write_archive(folder / "m.h5", model);
   tasks::export_model(folder / "m.h5", folder / "out");
   const BertReference exported{sorter, read_safetensors(folder / "out/model.safetensors")};
-  BOOST_TEST(close(tensor_of({exported.classes(sentence)}) * 2, tensor_of({BertReference{sorter}.classes(sentence)})));
+  BOOST_TEST(close(tensor_of({exported.classes(sentence)}) * 2,
+                   tensor_of({BertReference{sorter}.classes(sentence)})));
 }
 
 BOOST_AUTO_TEST_CASE(any_other_model_is_exported_with_its_settings) {
@@ -183,7 +185,8 @@ BOOST_AUTO_TEST_CASE(any_other_model_is_exported_with_its_settings) {
   const std::map<std::string, std::string> expected{
       {"task", "custom"}, {"config/width", "2"}, {"vocabulary/labels", R"(["a","\"b\""])"}};
   BOOST_TEST((out.metadata == expected));
-  BOOST_TEST(contains(error_of([&] { tasks::export_model(folder / "m.h5", folder / "m.h5"); }), "cannot be created"));
+  BOOST_TEST(contains(error_of([&] { tasks::export_model(folder / "m.h5", folder / "m.h5"); }),
+                      "cannot be created"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

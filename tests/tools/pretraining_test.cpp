@@ -56,19 +56,22 @@ BOOST_AUTO_TEST_CASE(it_learns_to_fill_masks_and_can_go_on_learning) {
   BOOST_TEST((seen.tokens.size() == 16 && seen.predictions.size() == 16 && seen.cut == 6));
   BOOST_TEST(seen.attention.at(0).shape().str() == "[2, 16, 16]");
 
-  const auto continued = MaskedLanguageModel::train({text}, {}, {.from = folder / "m.h5", .verbose = false, .epochs = 1});
+  const auto continued =
+      MaskedLanguageModel::train({text}, {}, {.from = folder / "m.h5", .verbose = false, .epochs = 1});
   BOOST_TEST(continued.evaluate({dev}).accuracy > 0.9);
 }
 
 BOOST_AUTO_TEST_CASE(a_published_encoder_gains_a_head_and_keeps_its_frozen_layers) {
   const TemporaryFolder folder;
   const std::string start = TinyBert{}.write(folder / "bert");
-  MaskedLanguageModel::train({folder.write("a.txt", partner_lines(20))}, {},
-                             {.out = folder / "m.h5", .from = start, .frozen_layers = 1, .verbose = false, .epochs = 1});
+  MaskedLanguageModel::train(
+      {folder.write("a.txt", partner_lines(20))}, {},
+      {.out = folder / "m.h5", .from = start, .frozen_layers = 1, .verbose = false, .epochs = 1});
   const Archive before = tasks::read_model(start).group("parameters/bert");
   const Archive after = read_archive(folder / "m.h5").group("parameters/bert");
   for (const auto& [path, value] : before.entries()) {
-    BOOST_TEST(identical(before.tensor(path), after.tensor(path)) != path.starts_with("encoder/layers/1"), path);
+    BOOST_TEST(identical(before.tensor(path), after.tensor(path)) != path.starts_with("encoder/layers/1"),
+               path);
   }
 }
 
@@ -80,7 +83,8 @@ BOOST_AUTO_TEST_CASE(a_resumed_run_ends_with_the_same_bytes) {
   {
     // Keeps the first state that the run saves, as a kill would have.
     const std::jthread keeper([&](const std::stop_token& stop) {
-      for (std::error_code missing; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+      for (std::error_code missing; !stop.stop_requested();
+           std::this_thread::sleep_for(std::chrono::microseconds(200))) {
         std::filesystem::create_hard_link(folder / "whole.resume.h5", folder / "cut.resume.h5", missing);
       }
     });
@@ -91,7 +95,8 @@ BOOST_AUTO_TEST_CASE(a_resumed_run_ends_with_the_same_bytes) {
   MaskedLanguageModel::train({text}, {}, options);
   BOOST_TEST((read_file(folder / "cut.h5") == read_file(folder / "whole.h5")));
 
-  BOOST_TEST(contains(error_of([&] { MaskedLanguageModel::train({text}, {}, options, {.mask_rate = 0.3F}); }), "mask_rate"));
+  BOOST_TEST(contains(error_of([&] { MaskedLanguageModel::train({text}, {}, options, {.mask_rate = 0.3F}); }),
+                      "mask_rate"));
   folder.write("a.txt", partner_lines(150, 2));
   BOOST_TEST(contains(error_of([&] { MaskedLanguageModel::train({text}, {}, options); }), "data"));
 }
@@ -150,7 +155,8 @@ BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_
 
 BOOST_AUTO_TEST_CASE(new_heads_look_at_their_neighbours) {
   Parameters parameters;
-  nn::Bert bert(parameters.root(), {.vocabulary_size = 9, .width = 128, .heads = 4, .layers = 1, .feed_forward = 8});
+  nn::Bert bert(parameters.root(),
+                {.vocabulary_size = 9, .width = 128, .heads = 4, .layers = 1, .feed_forward = 8});
   tasks::detail::look_at_neighbours(bert);
   const Ids ids{0, 1, 2, 3, 4, 5, 6, 7, 8};
   const Ids seen = argmax(bert.encoder.weights(bert.embed(ids, {9}), {9})[0][0]);  // [heads · queries]
@@ -161,7 +167,8 @@ BOOST_AUTO_TEST_CASE(unusable_text_and_options_are_refused) {
   const TemporaryFolder folder;
   const std::string text = folder.write("a.txt", "one line");
   const std::string start = TinyBert{}.write(folder / "bert");
-  const auto error = [](const std::string& file, tasks::TrainOptions options, const tasks::MaskedLmOptions& masking = {}) {
+  const auto error = [](const std::string& file, tasks::TrainOptions options,
+                        const tasks::MaskedLmOptions& masking = {}) {
     options.verbose = false;
     return error_of([&] { MaskedLanguageModel::train({file}, {}, options, masking); });
   };

@@ -87,14 +87,21 @@ def compare_gradients(folder: Path, work: Path, options: argparse.Namespace) -> 
     if ours.keys() != theirs.keys():
         return f"only one has {sorted(ours.keys() ^ theirs.keys())}", False
     # A key's bias has no true gradient, since it shifts all of a query's scores alike: hence the floor.
-    gap = max(float((ours[name] - it).abs().max() / it.abs().max().clamp(min=1e-4)) for name, it in theirs.items())
-    return f"largest difference {gap:.1e} of a tensor's largest value, over {len(ours)} tensors", gap <= TOLERANCE
+    gap = max(
+        float((ours[name] - it).abs().max() / it.abs().max().clamp(min=1e-4)) for name, it in theirs.items()
+    )
+    return (
+        f"largest difference {gap:.1e} of a tensor's largest value, over {len(ours)} tensors",
+        gap <= TOLERANCE,
+    )
 
 
 def their_choices(network: Any, tokenizer: Any, text: str, ours: dict[str, Any]) -> list[tuple[str, float]]:
     """The best label and its probability: of each word, of the text, or of its [MASK]."""
     is_tagged = "tags" in ours
-    pieces = tokenizer(ours["tokens"] if is_tagged else text, is_split_into_words=is_tagged, return_tensors="pt")
+    pieces = tokenizer(
+        ours["tokens"] if is_tagged else text, is_split_into_words=is_tagged, return_tensors="pt"
+    )
     chances = network(**pieces).logits[0].softmax(-1)
     names = network.config.id2label
     if is_tagged:
@@ -124,7 +131,9 @@ def compare_export(model: Path, work: Path, options: argparse.Namespace) -> Resu
     texts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 64][:100]
     if kind == "BertForMaskedLM":
         texts = [re.sub(r"\S+", "[MASK]", text, count=1) for text in texts]
-    lines = map(json.loads, run(options.heed, "predict", model, written(texts, work), "--json").output.splitlines())
+    lines = map(
+        json.loads, run(options.heed, "predict", model, written(texts, work), "--json").output.splitlines()
+    )
     with torch.no_grad():
         pairs = [
             pair

@@ -110,4 +110,14 @@ void ByteSource::inflate_raw(std::string& out) {
   out.append(chunk.data(), made);
 }
 
+std::string read_bytes(const std::string& path) try {
+  ByteSource source(path);
+  std::string bytes;
+  while (source.read(bytes)) {
+  }
+  return bytes;
+} catch (const std::bad_alloc&) {
+  throw Error("{}: there is not enough memory to hold it", path);
+}
+
 }  // namespace heed::datasets::files

@@ -42,4 +42,7 @@ class ByteSource {
   std::size_t decompressed_ = 0;
 };
 
+/// All that a ByteSource gives.
+std::string read_bytes(const std::string& path);
+
 }  // namespace heed::datasets::files

@@ -114,8 +114,7 @@ void drop_missing_labels(Dataset<LabelledText>& data) {
   for (const auto& [label, count] : data.summary.labels) {
     if (number(label)) {
       numbers += count;
-    } else if (is_one_of(fold(label),
-                         "nan na n/a null none - ? inf infinity #n/a #div/0! #value! #ref! #name? #num!")) {
+    } else if (means_missing(label)) {
       missing[label] = count;
     } else {
       words.push_back(label);
@@ -139,6 +138,11 @@ std::string label_key(const std::string& label) {
   if (const auto value = exact_number(key)) return fmt::format("{}", *value + 0.0);
   if (key.size() > 3 && key.find('.') == key.size() - 1) key.pop_back();
   return key.empty() ? label : key;
+}
+
+bool means_missing(std::string_view cell) {
+  return cell.empty() ||
+         is_one_of(fold(cell), "nan na n/a null none - ? inf infinity #n/a #div/0! #value! #ref! #name? #num!");
 }
 
 void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options) {

@@ -1,5 +1,6 @@
 // RFC 4180, and the ways in which real files depart from it.
 #include <algorithm>
+#include <heed/datasets/detail/files/decimals.hpp>
 #include <heed/datasets/detail/files/rows.hpp>
 
 namespace heed::datasets::files {
@@ -100,6 +101,38 @@ std::size_t Row::filled() const {
 
 Row peek_row(Input& input, std::size_t ahead, Dialect dialect) {
   return RowScanner(input, ahead, dialect).scan();
+}
+
+bool is_total_at_foot(Input& input, const Row& row, char delimiter) {
+  const std::string padding{delimiter, ' '};
+  for (std::size_t ahead = 0; const Line* line = input.peek(ahead); ++ahead) {
+    constexpr std::size_t most_empty_rows = 100;
+    if (ahead == most_empty_rows || trim(line->text).find_first_not_of(padding) != std::string_view::npos) return false;
+  }
+  const auto word = std::ranges::find_if_not(row.cells, &std::string::empty);
+  if (word == row.cells.end()) return false;
+  std::string name = fold(*word);
+  if (name.ends_with(':')) name.pop_back();
+  if (name != "grand total" && !is_one_of(name, "total totals sum summe gesamt 合计 总计")) return false;
+  return std::all_of(word + 1, row.cells.end(), [](const std::string& cell) {
+    return cell.empty() || decimal_number(cell, '.') || decimal_number(cell, ',') ||
+           whole_number(split_first_word(cell).first);  // "120 rows"
+  });
+}
+
+std::string delimiter_name(char delimiter) {
+  switch (delimiter) {
+    case '\t':
+      return "tab";
+    case ';':
+      return "semicolon";
+    case ',':
+      return "comma";
+    case ' ':
+      return "space";
+    default:
+      return shown({&delimiter, 1});
+  }
 }
 
 std::string to_cell(std::string_view text, Dialect dialect) {

@@ -51,6 +51,8 @@ class TableParser : public Parser {
       entry.skip = empty_row;
     } else if (row.cells == layout_.header) {
       entry.skip = "the header again";
+    } else if (input_.goal == Goal::labels && is_total_at_foot(input_, row, layout_.dialect.delimiter)) {
+      entry.skip = total_row;
     } else {
       check_width(row, entry.line);
       entry.text = std::move(row.cells[layout_.columns.text]);
@@ -70,7 +72,7 @@ class TableParser : public Parser {
         line, "the wrong number of columns",
         fmt::format("the row has {}, but {} {}{}", counted(row.cells.size(), "column"),
                     layout_.header.empty() ? "most have" : "the header has", layout_.width,
-                    too_many ? fmt::format("; a text that holds a {} needs quotes", delimiter_name()) : ""));
+                    too_many ? fmt::format("; a text that holds a {} needs quotes", delimiter_name(layout_.dialect.delimiter)) : ""));
   }
 
   /// The row as written, less any empty cells past the last column, so that added columns line up.
@@ -97,18 +99,13 @@ class TableParser : public Parser {
            std::string_view::npos;
   }
 
-  std::string_view delimiter_name() const {
-    if (layout_.dialect.delimiter == '\t') return "tab";
-    return layout_.dialect.delimiter == ';' ? "semicolon" : "comma";
-  }
-
   void describe() const {
     const auto column = [&](std::size_t i) {
       return fmt::format("column {}{}", i + 1,
                          i < layout_.header.size() ? " " + shown(layout_.header[i]) : "");
     };
     std::string& words = input_.summary.columns;
-    words = fmt::format("{} between {}s, {}; text in {}", counted(layout_.width, "column"), delimiter_name(),
+    words = fmt::format("{} between {}s, {}; text in {}", counted(layout_.width, "column"), delimiter_name(layout_.dialect.delimiter),
                         layout_.header.empty() ? "no header" : "a header", column(layout_.columns.text));
     if (layout_.columns.label) words += ", label in " + column(*layout_.columns.label);
   }

@@ -1,0 +1,140 @@
+// Clips from files, folders and archives. libsndfile decodes from memory, so that the three share one path.
+#include <heed/datasets/audio.hpp>
+#include <heed/datasets/detail/audio_support.hpp>
+
+#if HEED_WITH_AUDIO
+
+#include <sndfile.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <heed/datasets/detail/files/bytes.hpp>
+#include <heed/datasets/detail/files/folders.hpp>
+#include <heed/datasets/detail/files/strings.hpp>
+#include <heed/datasets/detail/files/tar.hpp>
+#include <numeric>
+
+namespace heed::datasets {
+namespace {
+
+/// A few compressed bytes can stand for days of silence.
+constexpr std::size_t most_samples = std::size_t{1} << 28U;
+
+/// What libsndfile reads in place of a file.
+struct MemoryFile {
+  std::string_view bytes;
+  sf_count_t at = 0;
+
+  static MemoryFile& of(void* self) { return *static_cast<MemoryFile*>(self); }
+  static sf_count_t length(void* self) { return std::ssize(of(self).bytes); }
+  static sf_count_t tell(void* self) { return of(self).at; }
+  static sf_count_t seek(sf_count_t offset, int whence, void* self) {
+    const sf_count_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? tell(self) : length(self);
+    if (offset < -base || offset > SF_COUNT_MAX - base) return -1;
+    return of(self).at = base + offset;
+  }
+  static sf_count_t read(void* out, sf_count_t count, void* self) {
+    if (count <= 0 || tell(self) >= length(self)) return 0;
+    const auto copied = static_cast<sf_count_t>(of(self).bytes.copy(static_cast<char*>(out), count, tell(self)));
+    of(self).at += copied;
+    return copied;
+  }
+};
+
+/// libsndfile reads what there is of a cut WAV file without a word.
+bool is_cut_wav(std::string_view bytes) {
+  if (bytes.size() < 8 || !bytes.starts_with("RIFF")) return false;
+  std::size_t promised = 0;
+  for (int i = 7; i >= 4; --i) promised = (promised << 8U) | static_cast<unsigned char>(bytes[i]);
+  constexpr std::size_t unknown_length = 0x7FFF0000;  // writers to a pipe put 2 GiB or more
+  return promised > bytes.size() && promised < unknown_length;
+}
+
+/// `where` starts the messages.
+Clip decode_clip(std::string_view bytes, std::string name, const std::string& where) {
+  if (is_cut_wav(bytes)) throw Error("{}: the audio is cut short", where);
+  MemoryFile memory{.bytes = bytes};
+  SF_VIRTUAL_IO io{MemoryFile::length, MemoryFile::seek, MemoryFile::read, nullptr, MemoryFile::tell};
+  SF_INFO info{};
+  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open_virtual(&io, SFM_READ, &info, &memory), sf_close);
+  if (!file) throw Error("{}: cannot be read as audio: {}", where, files::escaped(sf_strerror(nullptr)));
+
+  Clip clip{.name = std::move(name), .sample_rate = info.samplerate};
+  constexpr sf_count_t chunk_frames = 1024;
+  std::vector<float> chunk(chunk_frames * info.channels);
+  while (const sf_count_t frames = sf_readf_float(file.get(), chunk.data(), chunk_frames)) {
+    if (sf_error(file.get()) != SF_ERR_NO_ERROR) break;
+    for (sf_count_t i = 0; i < frames; ++i) {
+      const float* frame = &chunk[i * info.channels];
+      clip.samples.push_back(std::accumulate(frame, frame + info.channels, 0.0F) / static_cast<float>(info.channels));
+      if (!std::isfinite(clip.samples.back())) throw Error("{}: sample {} is not finite", where, clip.samples.size());
+    }
+    if (clip.samples.size() > most_samples) throw Error("{}: is past the limit of {} samples", where, most_samples);
+  }
+  if (sf_error(file.get()) != SF_ERR_NO_ERROR) {
+    throw Error("{}: the audio is damaged: {}", where, files::escaped(sf_strerror(file.get())));
+  }
+  return clip;
+}
+
+bool is_audio_name(const std::filesystem::path& name) {
+  const auto hidden = [](const std::string& part) { return part.starts_with('.') && part != "." && part != ".."; };
+  return std::none_of(name.begin(), name.end(), hidden) &&
+         files::is_one_of(files::fold(name.extension().string()), ".wav .flac .ogg .opus .mp3 .aif .aiff .au .sph");
+}
+
+std::vector<Clip> clips_in_folder(const std::string& folder) {
+  std::vector<Clip> clips;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    const std::filesystem::path name = at->path().lexically_relative(folder);
+    if (!is_audio_name(name) || files::is_folder(at->path())) continue;
+    clips.push_back(read_clip(at->path()));
+    clips.back().name = name;
+  }
+  if (error) throw Error("{}: cannot read: {}", folder, error.message());
+  return clips;
+}
+
+std::vector<Clip> clips_in_archive(const std::string& path) {
+  const std::string archive = files::read_bytes(path);
+  std::vector<Clip> clips;
+  for (const auto& [name, bytes] : files::tar_members(archive, path)) {
+    if (!is_audio_name(name)) continue;
+    clips.push_back(decode_clip(bytes, std::filesystem::path(name).lexically_normal(),
+                                fmt::format("{}: {}", path, files::escaped(name))));
+  }
+  return clips;
+}
+
+}  // namespace
+
+Clip read_clip(const std::string& path) {
+  return decode_clip(files::read_bytes(path), path, path);
+}
+
+std::vector<Clip> read_clips(const std::string& path) {
+  std::vector<Clip> clips = files::is_folder(path) ? clips_in_folder(path) : clips_in_archive(path);
+  if (clips.empty()) throw Error("{}: holds no audio file", path);
+  std::ranges::sort(clips, {}, &Clip::name);
+  return clips;
+}
+
+}  // namespace heed::datasets
+
+#else
+
+namespace heed::datasets {
+
+Clip read_clip(const std::string& path) {
+  refuse_audio(path);
+}
+
+std::vector<Clip> read_clips(const std::string& path) {
+  refuse_audio(path);
+}
+
+}  // namespace heed::datasets
+
+#endif

@@ -13,6 +13,7 @@
 #include <heed/datasets/detail/files/folders.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
 #include <heed/datasets/detail/files/tar.hpp>
+#include <memory>
 #include <numeric>
 
 namespace heed::datasets {
@@ -84,17 +85,8 @@ bool is_audio_name(const std::filesystem::path& name) {
          files::is_one_of(files::fold(name.extension().string()), ".wav .flac .ogg .opus .mp3 .aif .aiff .au .sph");
 }
 
-std::vector<Clip> clips_in_folder(const std::string& folder) {
-  std::vector<Clip> clips;
-  std::error_code error;
-  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    const std::filesystem::path name = at->path().lexically_relative(folder);
-    if (!is_audio_name(name) || files::is_folder(at->path())) continue;
-    clips.push_back(read_clip(at->path()));
-    clips.back().name = name;
-  }
-  if (error) throw Error("{}: cannot read: {}", folder, error.message());
-  return clips;
+bool is_archive_name(const std::string& name) {
+  return !name.starts_with('.') && (name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz"));
 }
 
 std::vector<Clip> clips_in_archive(const std::string& path) {
@@ -106,6 +98,24 @@ std::vector<Clip> clips_in_archive(const std::string& path) {
                                 fmt::format("{}: {}", path, files::escaped(name))));
   }
   return clips;
+}
+
+std::vector<Clip> clips_in_folder(const std::string& folder) {
+  std::vector<Clip> clips;
+  std::vector<std::string> archives;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    const std::filesystem::path name = at->path().lexically_relative(folder);
+    if (files::is_folder(at->path())) continue;
+    if (is_archive_name(name)) archives.push_back(at->path());
+    if (!is_audio_name(name)) continue;
+    clips.push_back(read_clip(at->path()));
+    clips.back().name = name;
+  }
+  if (error) throw Error("{}: cannot read: {}", folder, error.message());
+  if (!clips.empty() || archives.empty()) return clips;
+  if (archives.size() > 1) throw Error("{}: holds no audio file, but {} archives; name one", folder, archives.size());
+  return clips_in_archive(archives[0]);
 }
 
 }  // namespace

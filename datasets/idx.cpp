@@ -24,6 +24,7 @@ Tensor idx_values(const std::string& path, std::span<const Index> sizes, std::st
   if (const double needed = count * sizeof(Value); needed != static_cast<double>(bytes.size())) {
     throw Error("{}: its header promises {:.0f} bytes of values, but {} follow", path, needed, bytes.size());
   }
+  if (bytes.empty()) throw Error("{}: holds no values", path);
   Tensor tensor = Tensor::empty(Shape(sizes));
   float* values = tensor.mutable_data();
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(Value)) {

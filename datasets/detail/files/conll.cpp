@@ -47,17 +47,26 @@ class ConllParser : public SentenceParser {
   }
 
   Views cells_of(std::string_view line) const {
+    Views cells;
+    split_row(line, cells);
+    return cells;
+  }
+
+  /// Rows are a few bytes long, so a new vector for each would cost more than all else.
+  /// Returns the separator that the row uses.
+  std::string_view split_row(std::string_view line, Views& cells) const {
     if (separator_ == "\t" && trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) {
-      return split_words(line);
+      cells = split_words(line);
+      return width_ > 1 ? " " : separator_;
     }
-    Views cells = split_at(line, separator_[0]);
+    split_at(line, separator_[0], cells);
     if (separator_ != "\t" && cells.size() > width_) {  // the token holds the separator
       const auto last_of_token = cells.end() - static_cast<std::ptrdiff_t>(width_);
       *last_of_token = {cells.front().data(), last_of_token->data() + last_of_token->size()};
       cells.erase(cells.begin(), last_of_token);
     }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    return cells;
+    return separator_;
   }
 
   /// Between commas or semicolons, a cell may be quoted as in CSV.
@@ -137,9 +146,13 @@ class ConllParser : public SentenceParser {
 
   std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const override {
     std::vector<Slot> slots;
+    slots.reserve(lines.size());
+    entry.tokens.reserve(lines.size());
+    entry.tags.reserve(lines.size());
+    Views cells;
     for (std::size_t i = 0; i < lines.size(); ++i) {
       const std::size_t line = entry.line + i;
-      const Views cells = cells_of(lines[i]);
+      const std::string_view separator = split_row(lines[i], cells);
       if (line <= header_line_ || lines[i].starts_with(document_start)) {
         pass_over(line <= header_line_ ? "the header" : "a -DOCSTART- line", line);
       } else if (slots.empty() && is_comment(lines[i], cells.size())) {
@@ -149,10 +162,7 @@ class ConllParser : public SentenceParser {
         check(cells, line);
         entry.tokens.push_back(unquoted(cells[token_]));
         entry.tags.push_back(unquoted(cells[tag_]));
-        const bool spaces =
-            width_ > 1 && separator_ == "\t" && trim(lines[i]).find('\t') == std::string_view::npos;
-        slots.push_back(
-            {.old = cells.back().substr(cells.back().size()), .separator = spaces ? " " : separator_});
+        slots.push_back({.old = cells.back().substr(cells.back().size()), .separator = separator});
       }
     }
     return slots;

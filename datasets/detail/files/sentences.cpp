@@ -9,6 +9,7 @@ bool SentenceParser::is_break(std::string_view line) const {
 
 Views SentenceParser::split_lines(std::string_view source) const {
   Views lines;
+  lines.reserve(std::ranges::count(source, '\n') + 1);
   while (!source.empty()) {
     lines.push_back(source.substr(0, source.find('\n')));
     source.remove_prefix(std::min(lines.back().size() + 1, source.size()));

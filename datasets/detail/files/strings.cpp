@@ -63,13 +63,18 @@ std::string_view trim(std::string_view text) {
 Views split_at(std::string_view text, char separator) {
   Views pieces;
   pieces.reserve(10);
+  split_at(text, separator, pieces);
+  return pieces;
+}
+
+void split_at(std::string_view text, char separator, Views& pieces) {
+  pieces.clear();
   while (pieces.size() <= limits::tokens) {
     const std::size_t end = text.find(separator);
     pieces.push_back(trim(text.substr(0, end)));
     if (end == std::string_view::npos) break;
     text.remove_prefix(end + 1);
   }
-  return pieces;
 }
 
 Views split_words(std::string_view text) {

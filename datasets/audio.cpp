@@ -37,7 +37,8 @@ struct MemoryFile {
   }
   static sf_count_t read(void* out, sf_count_t count, void* self) {
     if (count <= 0 || tell(self) >= length(self)) return 0;
-    const auto copied = static_cast<sf_count_t>(of(self).bytes.copy(static_cast<char*>(out), count, tell(self)));
+    const auto copied =
+        static_cast<sf_count_t>(of(self).bytes.copy(static_cast<char*>(out), count, tell(self)));
     of(self).at += copied;
     return copied;
   }
@@ -58,7 +59,8 @@ Clip decode_clip(std::string_view bytes, std::string name, const std::string& wh
   MemoryFile memory{.bytes = bytes};
   SF_VIRTUAL_IO io{MemoryFile::length, MemoryFile::seek, MemoryFile::read, nullptr, MemoryFile::tell};
   SF_INFO info{};
-  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open_virtual(&io, SFM_READ, &info, &memory), sf_close);
+  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open_virtual(&io, SFM_READ, &info, &memory),
+                                                         sf_close);
   if (!file) throw Error("{}: cannot be read as audio: {}", where, files::escaped(sf_strerror(nullptr)));
 
   Clip clip{.name = std::move(name), .sample_rate = info.samplerate};
@@ -68,10 +70,13 @@ Clip decode_clip(std::string_view bytes, std::string name, const std::string& wh
     if (sf_error(file.get()) != SF_ERR_NO_ERROR) break;
     for (sf_count_t i = 0; i < frames; ++i) {
       const float* frame = &chunk[i * info.channels];
-      clip.samples.push_back(std::accumulate(frame, frame + info.channels, 0.0F) / static_cast<float>(info.channels));
-      if (!std::isfinite(clip.samples.back())) throw Error("{}: sample {} is not finite", where, clip.samples.size());
+      clip.samples.push_back(std::accumulate(frame, frame + info.channels, 0.0F) /
+                             static_cast<float>(info.channels));
+      if (!std::isfinite(clip.samples.back()))
+        throw Error("{}: sample {} is not finite", where, clip.samples.size());
     }
-    if (clip.samples.size() > most_samples) throw Error("{}: is past the limit of {} samples", where, most_samples);
+    if (clip.samples.size() > most_samples)
+      throw Error("{}: is past the limit of {} samples", where, most_samples);
   }
   if (sf_error(file.get()) != SF_ERR_NO_ERROR) {
     throw Error("{}: the audio is damaged: {}", where, files::escaped(sf_strerror(file.get())));
@@ -80,13 +85,17 @@ Clip decode_clip(std::string_view bytes, std::string name, const std::string& wh
 }
 
 bool is_audio_name(const std::filesystem::path& name) {
-  const auto hidden = [](const std::string& part) { return part.starts_with('.') && part != "." && part != ".."; };
+  const auto hidden = [](const std::string& part) {
+    return part.starts_with('.') && part != "." && part != "..";
+  };
   return std::none_of(name.begin(), name.end(), hidden) &&
-         files::is_one_of(files::fold(name.extension().string()), ".wav .flac .ogg .opus .mp3 .aif .aiff .au .sph");
+         files::is_one_of(files::fold(name.extension().string()),
+                          ".wav .flac .ogg .opus .mp3 .aif .aiff .au .sph");
 }
 
 bool is_archive_name(const std::string& name) {
-  return !name.starts_with('.') && (name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz"));
+  return !name.starts_with('.') &&
+         (name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz"));
 }
 
 std::vector<Clip> clips_in_archive(const std::string& path) {
@@ -104,7 +113,8 @@ std::vector<Clip> clips_in_folder(const std::string& folder) {
   std::vector<Clip> clips;
   std::vector<std::string> archives;
   std::error_code error;
-  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end;
+       at.increment(error)) {
     const std::filesystem::path name = at->path().lexically_relative(folder);
     if (files::is_folder(at->path())) continue;
     if (is_archive_name(name)) archives.push_back(at->path());
@@ -114,7 +124,8 @@ std::vector<Clip> clips_in_folder(const std::string& folder) {
   }
   if (error) throw Error("{}: cannot read: {}", folder, error.message());
   if (!clips.empty() || archives.empty()) return clips;
-  if (archives.size() > 1) throw Error("{}: holds no audio file, but {} archives; name one", folder, archives.size());
+  if (archives.size() > 1)
+    throw Error("{}: holds no audio file, but {} archives; name one", folder, archives.size());
   return clips_in_archive(archives[0]);
 }
 

@@ -17,8 +17,8 @@ struct Clip {
 Clip read_clip(const std::string& path);
 
 /// Every audio file under a folder, or in a tar archive (perhaps gzipped), in the order of their names. Files
-/// are told by their extensions, and hidden ones are passed over. A folder with no audio but one archive stands
-/// for that archive. Throws as `read_clip` does, and if there is no clip.
+/// are told by their extensions, and hidden ones are passed over. A folder with no audio but one archive
+/// stands for that archive. Throws as `read_clip` does, and if there is no clip.
 std::vector<Clip> read_clips(const std::string& path);
 
 struct LogMelOptions {

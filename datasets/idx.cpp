@@ -12,7 +12,8 @@ namespace {
 template <class Unsigned>
 Unsigned big_endian(const char* bytes) {
   std::uint64_t value = 0;
-  for (std::size_t i = 0; i < sizeof(Unsigned); ++i) value = (value << 8U) | static_cast<unsigned char>(bytes[i]);
+  for (std::size_t i = 0; i < sizeof(Unsigned); ++i)
+    value = (value << 8U) | static_cast<unsigned char>(bytes[i]);
   return static_cast<Unsigned>(value);
 }
 

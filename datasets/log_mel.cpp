@@ -25,7 +25,9 @@ struct MelBand {
 std::vector<MelBand> mel_bands(int count, double low_hz, double high_hz, double bin_hz) {
   const double low = std::log1p(low_hz / 700);
   const double high = std::log1p(high_hz / 700);
-  const auto corner = [&](int i) { return 700 * std::expm1(low + ((high - low) * i / (count + 1.0))) / bin_hz; };
+  const auto corner = [&](int i) {
+    return 700 * std::expm1(low + ((high - low) * i / (count + 1.0))) / bin_hz;
+  };
   std::vector<MelBand> bands;
   for (int i = 0; i < count; ++i) {
     const double left = corner(i);  // in bins
@@ -34,10 +36,12 @@ std::vector<MelBand> mel_bands(int count, double low_hz, double high_hz, double 
     MelBand band{.first_bin = static_cast<Index>(left) + 1};
     for (Index bin = band.first_bin; static_cast<double>(bin) < right; ++bin) {
       const auto at = static_cast<double>(bin);
-      band.weights.push_back(static_cast<float>(std::min((at - left) / (peak - left), (right - at) / (right - peak))));
+      band.weights.push_back(
+          static_cast<float>(std::min((at - left) / (peak - left), (right - at) / (right - peak))));
     }
     if (band.weights.empty()) {
-      throw Error("log_mel: band {} of {} holds no frequency; take fewer bands or longer frames", i + 1, count);
+      throw Error("log_mel: band {} of {} holds no frequency; take fewer bands or longer frames", i + 1,
+                  count);
     }
     bands.push_back(std::move(band));
   }
@@ -48,8 +52,8 @@ Index samples_in(double seconds, int sample_rate, const char* name, Index least)
   constexpr Index most = Index{1} << 20U;
   const double samples = std::round(seconds * sample_rate);
   if (std::isnan(samples) || samples < static_cast<double>(least) || samples > most) {
-    throw Error("log_mel: {} must come to {} to {} samples, but {} s at {} Hz is {}", name, least, most, seconds,
-                sample_rate, samples);
+    throw Error("log_mel: {} must come to {} to {} samples, but {} s at {} Hz is {}", name, least, most,
+                seconds, sample_rate, samples);
   }
   return static_cast<Index>(samples);
 }
@@ -68,7 +72,8 @@ Tensor log_mel(const Clip& clip, const LogMelOptions& options) {
   }
   const int points = static_cast<int>(std::bit_ceil(static_cast<unsigned>(length)));
   const auto bands = mel_bands(options.bands, options.low_hz, high_hz, 1.0 * clip.sample_rate / points);
-  const std::unique_ptr<kiss_fftr_state, void (*)(void*)> fft(kiss_fftr_alloc(points, 0, nullptr, nullptr), std::free);
+  const std::unique_ptr<kiss_fftr_state, void (*)(void*)> fft(kiss_fftr_alloc(points, 0, nullptr, nullptr),
+                                                              std::free);
   if (!fft) throw std::bad_alloc();
 
   std::vector<float> hann(length);

@@ -46,18 +46,21 @@ class NumericReader {
     if (row.cells == layout_.header) return "the header again";
     if (is_total_at_foot(input_, row, layout_.delimiter)) return total_row;
     if (row.cells.size() < layout_.width || row.filled() > layout_.width) {
-      input_.fail(line_, fmt::format("the row has {}, but {} {}{}", counted(row.cells.size(), "column"),
-                                     layout_.header.empty() ? "most have" : "the header has", layout_.width,
-                                     layout_.delimiter == ',' ? "; for decimal commas, set `decimal_mark`" : ""));
+      input_.fail(line_,
+                  fmt::format("the row has {}, but {} {}{}", counted(row.cells.size(), "column"),
+                              layout_.header.empty() ? "most have" : "the header has", layout_.width,
+                              layout_.delimiter == ',' ? "; for decimal commas, set `decimal_mark`" : ""));
     }
     std::vector<float> numbers;
     numbers.reserve(layout_.columns.size());
     for (const std::size_t column : layout_.columns) numbers.push_back(value_of(row.cells[column], column));
-    if (options_.missing == MissingCells::skip_row && std::ranges::any_of(numbers, [](float x) { return std::isnan(x); })) {
+    if (options_.missing == MissingCells::skip_row &&
+        std::ranges::any_of(numbers, [](float x) { return std::isnan(x); })) {
       return "a missing cell";
     }
     if (options_.drop_duplicates &&
-        !seen_.emplace(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(float)).second) {
+        !seen_.emplace(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(float))
+             .second) {
       return "a repeat of an earlier row";
     }
     values_.insert(values_.end(), numbers.begin(), numbers.end());
@@ -78,15 +81,18 @@ class NumericReader {
         refuse(decimal_mark_of(cell) == 0 ? "is not a number; the option `columns` chooses what to read"
                                           : "has another decimal mark than the rest of the table");
       }
-      if (options_.missing == MissingCells::refuse) refuse("is a missing value; the option `missing` can skip or fill it");
+      if (options_.missing == MissingCells::refuse)
+        refuse("is a missing value; the option `missing` can skip or fill it");
       return std::numeric_limits<float>::quiet_NaN();
     }
     if (mark == 0 && cell.find(',') != std::string::npos) {
       refuse("may have a decimal comma or be in thousands; say which with the option `decimal_mark`");
     }
     if (mark == 0 && cell.find('.') != std::string::npos) mark = '.';
-    if (mark == ',' && options_.decimal_mark == 0 && cell.find('.') != std::string::npos && !std::exchange(grouped_, true)) {
-      input_.summary.notes.push_back(fmt::format("points separate thousands, as in {} at line {}", shown(cell), line_));
+    if (mark == ',' && options_.decimal_mark == 0 && cell.find('.') != std::string::npos &&
+        !std::exchange(grouped_, true)) {
+      input_.summary.notes.push_back(
+          fmt::format("points separate thousands, as in {} at line {}", shown(cell), line_));
     }
     if (std::abs(*value) > std::numeric_limits<float>::max()) refuse("is too large for a float");
     return static_cast<float>(*value) + 0.0F;  // −0 becomes 0, so that equal rows have equal bytes
@@ -113,19 +119,21 @@ class NumericReader {
       }
       outcome = fmt::format("given the mean, {:g}", mean);
     }
-    input_.summary.notes.push_back(
-        fmt::format("{}: {} {}", column, counted(input_.summary.examples - present, "missing cell"), outcome));
+    input_.summary.notes.push_back(fmt::format(
+        "{}: {} {}", column, counted(input_.summary.examples - present, "missing cell"), outcome));
   }
 
   std::string column_words(std::size_t column) const {
-    return fmt::format("column {}{}", column + 1, layout_.header.empty() ? "" : " " + shown(layout_.header[column]));
+    return fmt::format("column {}{}", column + 1,
+                       layout_.header.empty() ? "" : " " + shown(layout_.header[column]));
   }
 
   void describe() {
     input_.summary.format = layout_.delimiter == '\t' ? Format::tsv : Format::csv;
     input_.summary.columns =
-        fmt::format("{} between {}s, {}{}", counted(layout_.width, "column"), delimiter_name(layout_.delimiter),
-                    layout_.header.empty() ? "no header" : "a header", layout_.decimal_mark == ',' ? ", decimal commas" : "");
+        fmt::format("{} between {}s, {}{}", counted(layout_.width, "column"),
+                    delimiter_name(layout_.delimiter), layout_.header.empty() ? "no header" : "a header",
+                    layout_.decimal_mark == ',' ? ", decimal commas" : "");
   }
 
   const NumericTableOptions& options_;

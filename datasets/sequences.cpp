@@ -49,7 +49,7 @@ SequenceBatch lay_end_to_end(std::span<const Sequence> sequences, std::span<cons
     lengths.push_back(sequences[i].values.shape()[0]);
     labels.push_back(sequences[i].label);
   }
-  const auto joined = [&](Tensor Sequence::*part, const Shape& shape) {
+  const auto joined = [&](Tensor Sequence::* part, const Shape& shape) {
     Tensor whole = Tensor::empty(shape);
     float* end = whole.mutable_data();
     for (const Index i : chosen) end = std::ranges::copy((sequences[i].*part).values(), end).out;
@@ -57,7 +57,8 @@ SequenceBatch lay_end_to_end(std::span<const Sequence> sequences, std::span<cons
   };
 
   const Sequence& first = sequences.front();
-  SequenceBatch batch{.lengths = lengths, .labels = std::move(labels), .examples = {chosen.begin(), chosen.end()}};
+  SequenceBatch batch{
+      .lengths = lengths, .labels = std::move(labels), .examples = {chosen.begin(), chosen.end()}};
   batch.values = joined(&Sequence::values, first.values.shape().with(0, batch.tokens()));
   if (first.target.defined()) {
     std::vector<Index> sizes{std::ssize(chosen)};

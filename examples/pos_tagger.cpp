@@ -1,8 +1,6 @@
 // A part-of-speech tagger.
-//   pos_tagger TRAIN DEV MODEL.h5      trains, or continues a run that was stopped
-//   pos_tagger MODEL.h5 "I saw a saw"  tags raw text
-// With no arguments it trains tagger.h5 on the data in HEED_DATA, or else on datasets/samples/.
-#include <cstdlib>
+//   pos_tagger                trains pos_tagger.h5 on UD English EWT
+//   pos_tagger "I saw a saw"  loads it, and tags raw text
 #include <heed/heed.hpp>
 using namespace heed;
 
@@ -26,10 +24,13 @@ struct Tagger {
   }
 };
 
-void train(const std::string& train_file, const std::string& dev_file, const std::string& out) {
-  const auto corpus = datasets::index(datasets::read_tagged(train_file),
-                                      {.features = {.prefixes = 4, .suffixes = 5, .shape = true}});
-  const auto dev = datasets::index(datasets::read_tagged(dev_file), corpus);
+void train() {
+  const auto read = [](const std::string& part) {
+    return datasets::read_tagged(datasets::data_path("ud-ewt", "en_ewt-ud-" + part + ".conllu"));
+  };
+  const auto corpus =
+      datasets::index(read("train"), {.features = {.prefixes = 4, .suffixes = 5, .shape = true}});
+  const auto dev = datasets::index(read("dev"), corpus);
   Parameters parameters({.seed = 1});
   const Tagger model(parameters.root(), corpus);
   optim::Adam adam(parameters,
@@ -42,19 +43,18 @@ void train(const std::string& train_file, const std::string& dev_file, const std
     for (const auto& batch : datasets::batches(dev)) confusion.add(batch.truth, argmax(model(batch)));
     return confusion.accuracy();
   };
-  const bool small = corpus.lengths.total() < 10000;  // then it takes more steps, and smaller ones
-  optim::train(adam, datasets::batches(corpus, {.tokens = small ? 50 : 600, .word_dropout = 1}), loss,
-               {.epochs = small ? 10 : 5,
+  optim::train(adam, datasets::batches(corpus, {.word_dropout = 1}), loss,
+               {.epochs = 5,
                 .schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .dev_score = accuracy,
-                .out = out,
+                .out = "pos_tagger.h5",
                 .model = describe_model(corpus.lists()),
-                .resume = true});
-  fmt::print("{}: dev accuracy {:.4f}\n", out, accuracy());
+                .overwrite = true});
+  fmt::print("pos_tagger.h5: dev accuracy {:.4f}\n", accuracy());
 }
 
-void tag(const std::string& file, const std::string& text) {
-  const Archive checkpoint = read_archive(file);
+void tag(const std::string& text) {
+  const Archive checkpoint = read_archive("pos_tagger.h5");
   const auto lexicon = datasets::Lexicon::from_checkpoint(checkpoint);
   Parameters parameters({.initialize = false});
   const Tagger model(parameters.root(), lexicon);
@@ -70,19 +70,8 @@ void tag(const std::string& file, const std::string& text) {
 }
 
 int main(int argc, char** argv) try {
-  if (argc == 1) {
-    const char* data = std::getenv("HEED_DATA");
-    const std::string stem =
-        data != nullptr ? std::string(data) + "/ud-ewt/en_ewt-ud-" : "datasets/samples/tagged-";
-    train(stem + "train.conllu", stem + "dev.conllu", "tagger.h5");
-    tag("tagger.h5", "I saw a saw");
-  } else if (argc == 3) {
-    tag(argv[1], argv[2]);
-  } else if (argc == 4) {
-    train(argv[1], argv[2], argv[3]);
-  } else {
-    throw Error("usage: pos_tagger [TRAIN DEV MODEL.h5 | MODEL.h5 TEXT]");
-  }
+  if (argc == 1) train();
+  for (int i = 1; i < argc; ++i) tag(argv[i]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

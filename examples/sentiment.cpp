@@ -1,8 +1,6 @@
-// A classifier of film reviews, or of any labelled texts.
-//   sentiment TRAIN DEV MODEL.h5         trains, or continues a run that was stopped
-//   sentiment MODEL.h5 "It isn't good."  labels raw text
-// With no arguments it trains sentiment.h5 on the data in HEED_DATA, or else on datasets/samples/.
-#include <cstdlib>
+// A classifier of film reviews.
+//   sentiment                   trains sentiment.h5 on SST-2
+//   sentiment "It isn't good."  loads it, and labels raw text
 #include <heed/heed.hpp>
 using namespace heed;
 
@@ -25,9 +23,11 @@ struct Classifier {
   }
 };
 
-void train(const std::string& train_file, const std::string& dev_file, const std::string& out) {
-  const auto corpus = datasets::index(datasets::read_labelled(train_file));
-  const auto dev = datasets::index(datasets::read_labelled(dev_file), corpus);
+void train() {
+  const auto corpus =
+      datasets::index(datasets::read_labelled(datasets::data_path("sst", "stsa.binary.train")));
+  const auto dev =
+      datasets::index(datasets::read_labelled(datasets::data_path("sst", "stsa.binary.dev")), corpus);
   Parameters parameters({.seed = 1});
   const Classifier model(parameters.root(), corpus);
   optim::Adam adam(parameters, {.learning_rate = 2e-3F, .average_decay = 0.99F});
@@ -38,18 +38,17 @@ void train(const std::string& train_file, const std::string& dev_file, const std
     for (const auto& batch : datasets::batches(dev)) confusion.add(batch.truth, argmax(model(batch)));
     return confusion.accuracy();
   };
-  const bool small = corpus.lengths.total() < 10000;  // then it takes more steps, and smaller ones
-  optim::train(adam, datasets::batches(corpus, {.tokens = small ? 50 : 600, .word_dropout = 1}), loss,
-               {.epochs = small ? 20 : 5,
+  optim::train(adam, datasets::batches(corpus, {.word_dropout = 1}), loss,
+               {.epochs = 5,
                 .dev_score = accuracy,
-                .out = out,
+                .out = "sentiment.h5",
                 .model = describe_model(corpus.lists()),
-                .resume = true});
-  fmt::print("{}: dev accuracy {:.4f}\n", out, accuracy());
+                .overwrite = true});
+  fmt::print("sentiment.h5: dev accuracy {:.4f}\n", accuracy());
 }
 
-void classify(const std::string& file, const std::string& text) {
-  const Archive checkpoint = read_archive(file);
+void classify(const std::string& text) {
+  const Archive checkpoint = read_archive("sentiment.h5");
   const auto lexicon = datasets::Lexicon::from_checkpoint(checkpoint);
   Parameters parameters({.initialize = false});
   const Classifier model(parameters.root(), lexicon);
@@ -62,21 +61,8 @@ void classify(const std::string& file, const std::string& text) {
 }
 
 int main(int argc, char** argv) try {
-  if (argc == 1) {
-    if (const char* data = std::getenv("HEED_DATA")) {
-      train(data + std::string("/sst/stsa.binary.train"), data + std::string("/sst/stsa.binary.dev"),
-            "sentiment.h5");
-    } else {
-      train("datasets/samples/reviews-train.txt", "datasets/samples/reviews-dev.txt", "sentiment.h5");
-    }
-    classify("sentiment.h5", "A funny, charming film!");
-  } else if (argc == 3) {
-    classify(argv[1], argv[2]);
-  } else if (argc == 4) {
-    train(argv[1], argv[2], argv[3]);
-  } else {
-    throw Error("usage: sentiment [TRAIN DEV MODEL.h5 | MODEL.h5 TEXT]");
-  }
+  if (argc == 1) train();
+  for (int i = 1; i < argc; ++i) classify(argv[i]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

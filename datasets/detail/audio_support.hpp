@@ -6,7 +6,8 @@ namespace heed::datasets {
 
 [[noreturn]] inline void refuse_audio(const std::string& where) {
   throw Error(
-      "{}: this build has no audio; install libsndfile1-dev and libkissfft-dev, and configure with -DHEED_AUDIO=ON",
+      "{}: this build has no audio; install libsndfile1-dev and libkissfft-dev, and configure with "
+      "-DHEED_AUDIO=ON",
       where);
 }
 

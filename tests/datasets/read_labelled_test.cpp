@@ -106,6 +106,15 @@ BOOST_AUTO_TEST_CASE(no_row_goes_missing_in_silence) {
   check_says(to_string(ReadSummary{.labels = {{"\x1B[2J", 1}}}), "\\x1b[2J");
 }
 
+BOOST_AUTO_TEST_CASE(a_total_at_the_foot_is_no_example) {
+  const std::string table = "label\ttext\n1\tgood\n0\tbad\n";
+  for (const char* foot : {"Total\t2\n", "Total\n", "\t\nTOTAL:\t2 rows\n\t\n"}) {
+    BOOST_TEST(texts_in(table + foot) == "1:good|0:bad|");
+    check_says(to_string(read_labelled(DataFile(table + foot)).summary), "skipped 1: a total at the foot");
+  }
+  BOOST_TEST(texts_in(table + "1\tTotal\n") == "1:good|0:bad|1:Total|");
+}
+
 BOOST_AUTO_TEST_CASE(a_label_has_one_spelling) {
   const std::string bytes =
       "text,label\na,Very good\nb,very\u00A0 GOOD.\nc,Very good\nd,NA\ne,mitige\u0301\n";

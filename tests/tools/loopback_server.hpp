@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <heed/core/error.hpp>
+#include <map>
 #include <string>
 #include <thread>
 
@@ -36,14 +37,22 @@ class LoopbackPort {
   std::string url_;
 };
 
-/// Serves one file over HTTP. It promises all the bytes, but hangs up after `cut_after` of them.
+/// Serves files over HTTP.
 class LoopbackServer {
  public:
-  LoopbackServer(std::string_view path, std::string_view bytes, std::size_t cut_after = std::string::npos)
-      : expected_(fmt::format("GET {} ", path)),
-        reply_(fmt::format("HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n{}", bytes.size(),
-                           bytes.substr(0, cut_after))) {
-    if (listen(port_.socket(), 4) != 0) throw Error("cannot listen on {}", url());
+  /// The whole reply for each path.
+  using Replies = std::map<std::string, std::string>;
+
+  /// It promises all the bytes, but hangs up after `cut_after` of them.
+  static std::string file(std::string_view bytes, std::size_t cut_after = std::string::npos) {
+    return fmt::format("HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n{}", bytes.size(),
+                       bytes.substr(0, cut_after));
+  }
+
+  LoopbackServer(const std::string& path, std::string_view bytes, std::size_t cut_after = std::string::npos)
+      : LoopbackServer(Replies{{path, file(bytes, cut_after)}}) {}
+  explicit LoopbackServer(Replies replies) : replies_(std::move(replies)) {
+    if (listen(port_.socket(), 16) != 0) throw Error("cannot listen on {}", url());
     thread_ = std::thread([this] {
       int client = -1;
       while ((client = accept(port_.socket(), nullptr, nullptr)) >= 0) {
@@ -67,12 +76,12 @@ class LoopbackServer {
       if (read(client, &byte, 1) != 1) return;
     }
     ++requests_;
-    const std::string reply = request.starts_with(expected_) ? reply_ : "HTTP/1.0 404 Not Found\r\n\r\n";
+    const auto found = replies_.find(request.substr(4, request.find(' ', 4) - 4));  // after "GET "
+    const std::string reply = found != replies_.end() ? found->second : "HTTP/1.0 404 Not Found\r\n\r\n";
     send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
   }
 
-  std::string expected_;
-  std::string reply_;
+  Replies replies_;
   LoopbackPort port_;
   std::atomic<int> requests_ = 0;
   std::thread thread_;

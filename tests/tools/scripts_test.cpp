@@ -81,6 +81,67 @@ BOOST_FIXTURE_TEST_CASE(fetch_data_explains_wrong_usage, ToySet) {
   BOOST_TEST(!fs::exists(folder / "my data"));
 }
 
+BOOST_AUTO_TEST_CASE(fetch_data_takes_a_folder_of_files_whole_or_not_at_all) {
+  const TemporaryFolder folder;
+  const auto fetch = [&](const std::string& second_path, std::string_view second) {
+    const LoopbackServer server(LoopbackServer::Replies{{"/clips/1.txt", LoopbackServer::file("one")},
+                                                        {second_path, LoopbackServer::file(second)}});
+    const auto manifest = folder.write(
+        "manifest", fmt::format("set toy\nurl {}\nfiles {} clips/[1-2].txt\n", server.url(),
+                                "4aedb84891612c8342a84c28309505c3b887d67a8fe7404d78dfc72954af6d3c"));
+    return run(fmt::format("HEED_MIRROR= {} --manifest '{}' --to '{}' toy", script("fetch-data"), manifest,
+                           folder.path().string()));
+  };
+  BOOST_TEST(contains(fetch("/elsewhere", "two").err, "404"));
+  BOOST_TEST(contains(fetch("/clips/2.txt", "too").err, "SHA-256 differs"));
+  BOOST_TEST(fs::is_empty(folder / "toy"));
+  BOOST_TEST(fetch("/clips/2.txt", "two").status == 0);
+  BOOST_TEST(read_file(folder / "toy/clips/2.txt") == "two");
+  BOOST_TEST(contains(fetch("/elsewhere", "").out, "have"));
+}
+
+/// As on the real hub, the weights lie behind a redirect that gives their SHA-256.
+struct ToyHub {
+  TemporaryFolder folder;
+  std::string at = "/lab/tiny/resolve/main/";
+  LoopbackServer::Replies replies{
+      {at + "config.json", LoopbackServer::file(R"({"model_type": "bert"})")},
+      {at + "vocab.txt", LoopbackServer::file("[UNK]")},
+      {at + "tokenizer_config.json", LoopbackServer::file("{}")},
+      {at + "model.safetensors",
+       "HTTP/1.0 302 Found\r\nLocation: /store\r\n"
+       "X-Linked-ETag: \"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad\"\r\n\r\n"},
+      {"/store", LoopbackServer::file("abc")}};
+
+  Outcome fetch(std::string_view name = "lab/tiny") const {
+    const LoopbackServer hub(replies);
+    return run(fmt::format("HF_ENDPOINT={0} {1} --mirror {0} --to '{2}' --model {3}", hub.url(),
+                           script("fetch-data"), folder.path().string(), name));
+  }
+};
+
+BOOST_FIXTURE_TEST_CASE(fetch_data_gets_a_model_by_name, ToyHub) {
+  const auto outcome = fetch();
+  BOOST_TEST_REQUIRE(outcome.status == 0, outcome.err);
+  BOOST_TEST(run("ls -A '" + folder / "models/lab/tiny'").out ==
+             "config.json\nmodel.safetensors\ntokenizer_config.json\nvocab.txt\n");
+  BOOST_TEST(read_file(folder / "models/lab/tiny/model.safetensors") == "abc");
+  replies.clear();
+  BOOST_TEST(fetch().status == 0);
+}
+
+BOOST_FIXTURE_TEST_CASE(fetch_data_keeps_nothing_of_a_bad_model, ToyHub) {
+  BOOST_TEST(fetch("../tiny").status == 2);
+  BOOST_TEST(contains(fetch("lab/tyni").err, "the name of a public model?"));
+  replies["/store"] = LoopbackServer::file("abd");
+  BOOST_TEST(contains(fetch().err, "SHA-256 differs"));
+  replies[at + "tokenizer_config.json"] = "HTTP/1.0 503 Busy\r\n\r\n";
+  BOOST_TEST(contains(fetch().err, "503"));
+  replies[at + "config.json"] = LoopbackServer::file(R"({"model_type": "gpt2"})");
+  BOOST_TEST(contains(fetch().err, "is not a BERT"));
+  BOOST_TEST(fs::is_empty(folder / "models"));
+}
+
 BOOST_AUTO_TEST_CASE(the_manifest_fits_the_real_data) {
   const auto data = real_data("");
   if (!data) return;

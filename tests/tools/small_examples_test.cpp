@@ -25,6 +25,10 @@ BOOST_AUTO_TEST_CASE(attention_with_positions_tells_the_saws_apart) {
   check_example("i_saw_a_saw", "attention and positions  I/PRON saw/VERB a/DET  saw/NOUN");
 }
 
+BOOST_AUTO_TEST_CASE(attention_by_hand_equals_the_modules) {
+  check_example("attention_by_hand", "nn::MultiHeadAttention");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace heed::test

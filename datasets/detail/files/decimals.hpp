@@ -6,8 +6,8 @@
 // Numbers as different countries write them: 1,234.5 and 1.234,5 and 1 234,5.
 namespace heed::datasets::files {
 
-/// The value, if all of `text` is a finite number with this decimal mark. Its thousands may be set apart by the
-/// other mark, by spaces or by apostrophes.
+/// The value, if all of `text` is a finite number with this decimal mark. Its thousands may be set apart by
+/// the other mark, by spaces or by apostrophes.
 std::optional<double> decimal_number(std::string_view text, char mark);
 
 /// The only decimal mark with which `text` is a number; or 0, as for "7" and "1,234".

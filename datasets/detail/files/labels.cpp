@@ -142,7 +142,8 @@ std::string label_key(const std::string& label) {
 
 bool means_missing(std::string_view cell) {
   return cell.empty() ||
-         is_one_of(fold(cell), "nan na n/a null none - ? inf infinity #n/a #div/0! #value! #ref! #name? #num!");
+         is_one_of(fold(cell),
+                   "nan na n/a null none - ? inf infinity #n/a #div/0! #value! #ref! #name? #num!");
 }
 
 void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options) {

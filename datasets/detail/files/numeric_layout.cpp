@@ -50,15 +50,17 @@ std::size_t usual_width(std::span<const Row> rows) {
 
 bool names_the_columns(const Input& input, const NumericTableOptions& options, std::span<const Row> rows) {
   if (options.header) return *options.header;
-  if (!std::ranges::all_of(options.columns, [](const auto& column) { return whole_number(column).has_value(); })) {
+  if (!std::ranges::all_of(options.columns,
+                           [](const auto& column) { return whole_number(column).has_value(); })) {
     return true;
   }
   const Cells& first = rows.front().cells;
   if (std::ranges::none_of(first, is_number_cell)) return std::ranges::any_of(first, is_word_cell);
   for (std::size_t i = 0; rows.size() > 1 && i < std::min(first.size(), rows[1].cells.size()); ++i) {
     if (is_word_cell(first[i]) && is_number_cell(rows[1].cells[i])) {
-      input.fail(fmt::format("the first row, {}, may be a header or an example; say which with the option `header`",
-                             shown(join(first, ", "))));
+      input.fail(
+          fmt::format("the first row, {}, may be a header or an example; say which with the option `header`",
+                      shown(join(first, ", "))));
     }
   }
   return false;
@@ -80,7 +82,8 @@ std::size_t column_position(const Input& input, const NumericLayout& layout, con
   const auto count = std::ranges::count_if(layout.header, matches);
   if (count > 1) input.fail(fmt::format("has {} columns named {}; give a number", count, shown(column)));
   if (count == 1) return std::ranges::find_if(layout.header, matches) - layout.header.begin();
-  if (const auto number = whole_number(column); number && *number >= 1 && *number <= layout.width) return *number - 1;
+  if (const auto number = whole_number(column); number && *number >= 1 && *number <= layout.width)
+    return *number - 1;
   input.fail(fmt::format("has no column {}; give a number from 1 to {}{}{}", shown(column), layout.width,
                          layout.header.empty() ? "" : ", or one of: ", escaped(join(layout.header, ", "))));
 }
@@ -88,7 +91,8 @@ std::size_t column_position(const Input& input, const NumericLayout& layout, con
 char first_decimal_mark(std::span<const Row> rows, std::span<const std::size_t> columns) {
   for (const Row& row : rows) {
     for (const std::size_t column : columns) {
-      if (const char mark = column < row.cells.size() ? decimal_mark_of(row.cells[column]) : '\0') return mark;
+      if (const char mark = column < row.cells.size() ? decimal_mark_of(row.cells[column]) : '\0')
+        return mark;
     }
   }
   return 0;
@@ -129,7 +133,8 @@ NumericLayout lay_out_numbers(Input& input, const NumericTableOptions& options) 
     rows = rows.subspan(titles + 1);
   }
 
-  for (const std::string& column : options.columns) layout.columns.push_back(column_position(input, layout, column));
+  for (const std::string& column : options.columns)
+    layout.columns.push_back(column_position(input, layout, column));
   if (options.columns.empty()) {
     layout.columns.resize(layout.width);
     std::iota(layout.columns.begin(), layout.columns.end(), 0);

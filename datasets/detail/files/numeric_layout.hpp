@@ -8,9 +8,9 @@ namespace heed::datasets::files {
 
 struct NumericLayout {
   char delimiter = ',';
-  char decimal_mark = 0;  // 0 if no number has shown it yet
-  std::size_t width = 0;  // cells that a row must have; any beyond must be empty
-  Cells header;           // empty if there is none
+  char decimal_mark = 0;             // 0 if no number has shown it yet
+  std::size_t width = 0;             // cells that a row must have; any beyond must be empty
+  Cells header;                      // empty if there is none
   std::vector<std::size_t> columns;  // those to read
 };
 

@@ -107,7 +107,8 @@ bool is_total_at_foot(Input& input, const Row& row, char delimiter) {
   const std::string padding{delimiter, ' '};
   for (std::size_t ahead = 0; const Line* line = input.peek(ahead); ++ahead) {
     constexpr std::size_t most_empty_rows = 100;
-    if (ahead == most_empty_rows || trim(line->text).find_first_not_of(padding) != std::string_view::npos) return false;
+    if (ahead == most_empty_rows || trim(line->text).find_first_not_of(padding) != std::string_view::npos)
+      return false;
   }
   const auto word = std::ranges::find_if_not(row.cells, &std::string::empty);
   if (word == row.cells.end()) return false;

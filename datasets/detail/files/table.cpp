@@ -68,11 +68,12 @@ class TableParser : public Parser {
   void check_width(const Row& row, std::size_t line) const {
     const bool too_many = row.filled() > layout_.width;
     if (!too_many && row.cells.size() >= layout_.width) return;
-    input_.reject(
-        line, "the wrong number of columns",
-        fmt::format("the row has {}, but {} {}{}", counted(row.cells.size(), "column"),
-                    layout_.header.empty() ? "most have" : "the header has", layout_.width,
-                    too_many ? fmt::format("; a text that holds a {} needs quotes", delimiter_name(layout_.dialect.delimiter)) : ""));
+    input_.reject(line, "the wrong number of columns",
+                  fmt::format("the row has {}, but {} {}{}", counted(row.cells.size(), "column"),
+                              layout_.header.empty() ? "most have" : "the header has", layout_.width,
+                              too_many ? fmt::format("; a text that holds a {} needs quotes",
+                                                     delimiter_name(layout_.dialect.delimiter))
+                                       : ""));
   }
 
   /// The row as written, less any empty cells past the last column, so that added columns line up.
@@ -105,7 +106,8 @@ class TableParser : public Parser {
                          i < layout_.header.size() ? " " + shown(layout_.header[i]) : "");
     };
     std::string& words = input_.summary.columns;
-    words = fmt::format("{} between {}s, {}; text in {}", counted(layout_.width, "column"), delimiter_name(layout_.dialect.delimiter),
+    words = fmt::format("{} between {}s, {}; text in {}", counted(layout_.width, "column"),
+                        delimiter_name(layout_.dialect.delimiter),
                         layout_.header.empty() ? "no header" : "a header", column(layout_.columns.text));
     if (layout_.columns.label) words += ", label in " + column(*layout_.columns.label);
   }

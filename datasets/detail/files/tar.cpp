@@ -1,4 +1,5 @@
-// A tar archive is blocks of 512 bytes: for each member a header, then its contents. A block of zeros ends it.
+// A tar archive is blocks of 512 bytes: for each member a header, then its contents. A block of zeros ends
+// it.
 #include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
@@ -24,7 +25,8 @@ std::optional<std::size_t> octal(std::string_view field) {
 /// The checksum is the sum of the header's bytes, with spaces in place of its own.
 bool checksum_fits(std::string_view header) {
   std::size_t sum = 0;
-  for (std::size_t i = 0; i < tar_block; ++i) sum += i >= 148 && i < 156 ? ' ' : static_cast<unsigned char>(header[i]);
+  for (std::size_t i = 0; i < tar_block; ++i)
+    sum += i >= 148 && i < 156 ? ' ' : static_cast<unsigned char>(header[i]);
   return octal(header.substr(148, 8)) == sum;
 }
 
@@ -56,7 +58,8 @@ std::vector<TarMember> tar_members(std::string_view archive, const std::string& 
     if (header.find_first_not_of('\0') == std::string_view::npos) return members;
     const auto size = octal(header.substr(124, 12));
     if (!size || !checksum_fits(header)) {
-      throw at == 0 ? Error("{}: is not a tar archive", path) : Error("{}: the header at byte {} is damaged", path, at);
+      throw at == 0 ? Error("{}: is not a tar archive", path)
+                    : Error("{}: the header at byte {} is damaged", path, at);
     }
     // Contents that run past the end are caught where the next header should be.
     const std::string_view bytes = archive.substr(at + tar_block, *size);
@@ -64,7 +67,8 @@ std::vector<TarMember> tar_members(std::string_view archive, const std::string& 
 
     const char type = header[156];
     if (type == '0' || type == '\0') {
-      members.push_back({.name = long_name.empty() ? member_name(header) : std::string(long_name), .bytes = bytes});
+      members.push_back(
+          {.name = long_name.empty() ? member_name(header) : std::string(long_name), .bytes = bytes});
     }
     long_name = type == 'L' ? up_to_nul(bytes) : type == 'x' ? pax_path(bytes) : "";
   }

@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include <boost/test/unit_test.hpp>
+#include <heed/core/safetensors.hpp>
+#include <heed/datasets/bleu.hpp>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "support/launcher.hpp"
+#include "support/support.hpp"
+#include "toy_data.hpp"
+
+BOOST_AUTO_TEST_SUITE(command_tasks)
+
+using namespace heed;
+using namespace heed::test;
+using Json = nlohmann::json;
+using Lines = std::vector<std::string>;
+
+Lines split(const std::string& text, char separator = '\n') {
+  Lines parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+/// A folder with toy text, its tags and its translation, and a shell that finds `heed`.
+struct Workshop {
+  Workshop() {
+    const std::map<std::string, std::string> german{{"I", "ich"},   {"we", "wir"},  {"a", "ein"},
+                                                    {"the", "das"}, {"saw", "sah"}, {"fish", "Fisch"},
+                                                    {"can", "kann"}};
+    std::string source;
+    std::string target;
+    std::string tagged;
+    for (const auto& sentence : toy_sentences(120, 1)) {
+      for (std::size_t i = 0; i < sentence.tokens.size(); ++i) {
+        const char end = i + 1 < sentence.tokens.size() ? ' ' : '\n';
+        source += sentence.tokens[i] + end;
+        target += german.at(sentence.tokens[i]) + end;
+        tagged += fmt::format("{}/{}{}", sentence.tokens[i], sentence.tags[i], end);
+      }
+    }
+    folder.write("text.en", source);
+    folder.write("text.de", target);
+    folder.write("tagged.txt", tagged);
+    folder.write(
+        "tiny.toml",
+        "width = 16\nheads = 2\nlayers = 1\nbatch-tokens = 150\nlearning-rate = 0.01\ndropout = 0\n");
+    output("head -12 text.en >dev.en; head -12 text.de >dev.de; paste dev.en dev.de >dev.tsv");
+  }
+
+  Outcome shell(const std::string& script) const {
+    return run(fmt::format("cd '{}'; export OMP_NUM_THREADS=1 PATH='{}':\"$PATH\"\n{}",
+                           folder.path().string(), build_path(""), script));
+  }
+  std::string output(const std::string& script) const {
+    const Outcome outcome = shell(script);
+    BOOST_REQUIRE_MESSAGE(outcome.status == 0, script << '\n' << outcome.err);
+    return outcome.out;
+  }
+  Json json(const std::string& script) const { return Json::parse(output(script + " --json")); }
+  void refuses(const std::string& script, std::string_view message) const {
+    const Outcome outcome = shell(script);
+    BOOST_TEST(outcome.status == 1, script);
+    BOOST_TEST(contains(outcome.err, message), "no '" << message << "' in: " << outcome.err);
+  }
+
+  TemporaryFolder folder;
+};
+
+BOOST_FIXTURE_TEST_CASE(a_translator_is_trained_scored_run_and_drawn, Workshop) {
+  const std::string train =
+      "heed train translator --config tiny.toml --train text.en --out mt.h5 --train-target ";
+  if (HEED_WITH_SENTENCEPIECE == 0) {
+    refuses(train + "text.de", "libsentencepiece-dev");
+    return;
+  }
+  refuses(train + "dev.de", "120");
+  const Json trained = json(train + "text.de --dev dev.tsv --epochs 10 --report train.html");
+  BOOST_TEST(trained["examples"] == 120);
+
+  const Lines predicted = split(output("heed predict mt.h5 dev.en"));
+  const double bleu = datasets::bleu(split(read_file(folder / "dev.de")), predicted).score;
+  BOOST_TEST(bleu > 5);
+  BOOST_TEST(trained["dev"]["bleu"] == bleu);
+  BOOST_TEST(json("heed eval mt.h5 dev.en dev.de") == trained["dev"]);
+  BOOST_TEST(contains(output("heed eval mt.h5 dev.tsv"), fmt::format("{:.2f}  of 12 pairs", bleu)));
+  const std::string report = read_file(folder / "train.html");
+  BOOST_TEST(contains(report, fmt::format("<b>{:.2f}</b><small>BLEU", bleu)));
+  BOOST_TEST(contains(report, predicted.back()));
+
+  const std::string first = split(read_file(folder / "dev.en")).front();
+  BOOST_TEST(json("head -1 dev.en | heed predict mt.h5") == Json({{"text", predicted.front()}}));
+  BOOST_TEST(split(split(output("heed predict mt.h5 dev.tsv --text-column 1")).front(), '\t').back() ==
+             predicted.front());
+  BOOST_TEST(output("echo | heed predict mt.h5") == "\n");
+  const Outcome limited = shell("head -1 dev.en | heed predict mt.h5 --beam 1 --length-limit 1");
+  BOOST_TEST(split(limited.out, ' ').size() == 1U);
+  BOOST_TEST(contains(limited.err, "cut short by the length limit: 1"));
+
+  const std::string page =
+      output(fmt::format("heed attention mt.h5 '{}' --out page.html; cat page.html", first));
+  for (const std::string& part : Lines{predicted.front(), "<h2>Alignment", "Head 1", "&lt;/s&gt;"}) {
+    BOOST_TEST(contains(page, part), part);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_bert_is_pretrained_exported_and_fine_tuned, Workshop) {
+  const Json trained = json(
+      "mkdir corpus; cp text.en dev.en corpus\n"
+      "heed train masked-lm --config tiny.toml --train corpus --test text.en --out bert.h5 --epochs 3 "
+      "--report r.html");
+  BOOST_TEST(trained["dev"].contains("accuracy"));
+  BOOST_TEST(json("heed eval bert.h5 text.en") == trained["test"]);
+  BOOST_TEST(contains(read_file(folder / "r.html"), "perplexity"));
+  refuses("heed train masked-lm --train text.en --test none.txt --out other.h5", "none.txt");
+
+  const Json filled = json("echo 'we [MASK] a [MASK]' | heed predict bert.h5 --top 3");
+  BOOST_TEST_REQUIRE(filled["masks"].size() == 2U);
+  BOOST_TEST(filled["masks"][1].size() == 3U);
+  BOOST_TEST(!contains(filled["text"].get<std::string>(), "[MASK]"));
+  BOOST_TEST(output("echo 'we [MASK] a [MASK]' | heed predict bert.h5") ==
+             filled["text"].get<std::string>() + '\n');
+  BOOST_TEST(contains(shell("echo we fish | heed predict bert.h5").err, "no [MASK]"));
+  BOOST_TEST(
+      contains(output("heed attention bert.h5 'we [MASK]' --out p.html; cat p.html"), "likeliest piece"));
+
+  output("heed export bert.h5 --out bert");
+  refuses("heed export bert.h5 --out bert", "--overwrite");
+  output("heed train tagger --train tagged.txt --from bert --frozen-layers 0 --epochs 2 --out tagger.h5");
+  output("heed export tagger.h5 --out tagger");
+  const auto words_of = [&](const std::string& name) {
+    const auto weights = read_safetensors(folder / (name + "/model.safetensors"));
+    const auto values = weights.tensors.at("bert.embeddings.word_embeddings.weight").values();
+    return std::vector(values.begin(), values.end());
+  };
+  BOOST_TEST(words_of("tagger") == words_of("bert"));
+
+  BOOST_TEST(output("heed predict tagger dev.en") == output("heed predict tagger.h5 dev.en"));
+  BOOST_TEST(json("heed eval tagger tagged.txt")["accuracy"] ==
+             json("heed eval tagger.h5 tagged.txt")["accuracy"]);
+  BOOST_TEST(json("heed inspect tagger")["parameters"] == json("heed inspect tagger.h5")["parameters"]);
+  BOOST_TEST(contains(output("heed attention tagger 'we fish' --out p.html; cat p.html"), ">[CLS]<"));
+  refuses("heed predict corpus", "config.json");
+}
+
+BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop) {
+  if (HEED_WITH_MPI == 0) {
+    BOOST_TEST_MESSAGE("skipped: this build has no MPI");
+    return;
+  }
+  const Outcome trained = shell(
+      launcher(2) +
+      "heed train tagger --config tiny.toml --train tagged.txt --out t.h5 --epochs 2 --json --report r.html");
+  BOOST_REQUIRE_MESSAGE(trained.status == 0, trained.err);
+  BOOST_TEST(Json::parse(trained.out)["examples"] == 108);
+  BOOST_TEST(trained.err.find("120 sentences") == trained.err.rfind("120 sentences"));
+  BOOST_TEST(contains(trained.err, "120 sentences"));
+  BOOST_TEST(contains(read_file(folder / "r.html"), "Confusion matrix"));
+  BOOST_TEST(output("OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2 heed predict t.h5 dev.en 2>&1") == "");
+}
+
+BOOST_FIXTURE_TEST_CASE(the_record_of_flags_is_complete_and_each_is_used, Workshop) {
+  const std::string script = source_path("tests/fixtures/format-1/use-flags.sh");
+  const Lines uses = split(read_file(script));
+  const std::string overview = shell("heed").err;  // "heed: name a command: train, eval (see --help)"
+  const std::size_t start = overview.rfind(':') + 1;
+
+  std::map<std::string, std::string> helps;
+  std::set<std::string> offered;
+  for (const std::string& name : split(overview.substr(start, overview.find(" (") - start), ',')) {
+    const std::string command = name.substr(1);
+    const std::string& help = helps[command] = output(fmt::format("heed {} --help", command));
+    const std::size_t examples = help.rfind("\nExample");
+    BOOST_TEST(contains(help.substr(examples), fmt::format("heed {} ", command)));
+    for (const std::string& line : split(help.substr(0, examples))) {
+      std::string word;
+      std::istringstream(line) >> word;
+      if (word.starts_with("--"))
+        offered.insert(fmt::format("{} {}", command, word.substr(0, word.find(','))));
+    }
+  }
+
+  for (const std::string& line : split(read_file(source_path("tests/fixtures/format-1/flags.txt")))) {
+    if (line.empty() || line.starts_with('#')) continue;
+    const Lines words = split(line, ' ');
+    const std::string& command = words.at(0);
+    const std::string& flag = words.at(1);
+    for (std::size_t i = 2; i < words.size(); ++i) BOOST_TEST(contains(helps[command], words[i]), line);
+    if (!flag.starts_with("--")) continue;
+    BOOST_TEST(offered.erase(fmt::format("{} {}", command, flag)) == 1U, "gone: " << line);
+    const auto uses_it = [&](const std::string& use) {
+      return use.starts_with(fmt::format("heed {} ", command)) &&
+             contains(use + ' ', fmt::format(" {} ", flag));
+    };
+    BOOST_TEST(std::ranges::any_of(uses, uses_it), "use-flags.sh lacks " << line);
+  }
+  for (const std::string& flag : offered) BOOST_ERROR("flags.txt lacks " << flag);
+  output(fmt::format("mkdir empty; cd empty; bash '{}'", script));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -181,12 +181,11 @@ Table history_of(const Json& history) {
 }
 
 void print_text(const std::string& file, const Json& report) {
-  const std::string state =
-      report.contains("format_version")
-          ? fmt::format("format {}, checksums verified", text_of(report["format_version"]))
-          : "a Hugging Face folder, which has no checksums";
-  print(printable(fmt::format("{}: task {}, {} parameters, {}", file, text_of(report["task"]),
-                              text_of(report["parameter_count"]), state)) +
+  const bool own = report.contains("format_version");
+  print(printable(fmt::format("{}: task {}, {}, {} parameters, {}", file, text_of(report["task"]),
+                              own ? "format " + text_of(report["format_version"]) : "a Hugging Face folder",
+                              text_of(report["parameter_count"]),
+                              own ? "checksums verified" : "no checksums")) +
         '\n');
   print_table("Settings", pairs_of(report["config"]));
   if (!report["parameters"].empty()) print_table("Parameters", tree_of(report["parameters"]));

@@ -6,7 +6,7 @@ namespace heed::cli {
 namespace {
 
 std::vector<Task> all_tasks() {
-  return {tagger_task(), classifier_task(), masked_lm_task()};
+  return {tagger_task(), classifier_task(), translator_task(), masked_lm_task()};
 }
 
 }  // namespace

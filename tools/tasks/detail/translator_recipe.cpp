@@ -54,16 +54,17 @@ void check_translator_recipe(const TranslatorRecipe& recipe) {
 TranslatorRecipe scaled_translator_recipe(Index tokens) {
   TranslatorRecipe recipe;
   if (tokens < 300'000) {
-    recipe.width = 128;
-    recipe.feed_forward = 256;
     recipe.layers = 2;
     recipe.dropout = 0.2F;
-  } else if (tokens > 5'000'000) {
-    recipe.width = 256;
-    recipe.feed_forward = 1'024;
+    recipe.learning_rate = 2.5e-3F;
+  } else if (tokens < 3'000'000) {
+    recipe.dropout = 0.15F;
+  } else {
+    recipe.width = tokens < 15'000'000 ? 192 : 256;
+    recipe.feed_forward = 4 * recipe.width;
   }
   const double millions = static_cast<double>(tokens) / 1e6;
-  recipe.epochs = static_cast<int>(std::lround(std::clamp(10 * std::pow(millions, -0.35), 2.0, 60.0)));
+  recipe.epochs = static_cast<int>(std::lround(std::clamp(12 * std::pow(millions, -0.35), 2.0, 60.0)));
   recipe.batch_tokens = static_cast<int>(std::clamp(1'400 * std::sqrt(millions), 64.0, 4'096.0));
   return recipe;
 }
@@ -104,7 +105,7 @@ TranslatorRecipe translator_recipe(Index tokens, const TrainOptions& options, co
   check_translator_recipe(recipe);
 
   // Adam moves every weight by about the rate, so wider layers need a lower one.
-  if (recipe.width > 192) recipe.learning_rate *= 192 / static_cast<float>(recipe.width);
+  if (recipe.width > 128) recipe.learning_rate *= 128 / static_cast<float>(recipe.width);
   if (base != nullptr) recipe.learning_rate /= 5;
   recipe.learning_rate = options.learning_rate.value_or(recipe.learning_rate);
   recipe.epochs = options.epochs.value_or(recipe.epochs);

@@ -10,10 +10,10 @@ namespace heed::tasks::detail {
 
 /// What gives a translator's weights their shapes and meaning. Fine-tuning keeps it.
 struct TranslatorArchitecture {
-  int width = 192;
+  int width = 128;
   int heads = 4;
   int layers = 3;  // of the encoder, and of the decoder
-  int feed_forward = 384;
+  int feed_forward = 256;
   int relative_reach = 8;
   Positions positions = Positions::sinusoidal;
   int max_length = 256;  // subwords of either side, with its end mark
@@ -31,7 +31,7 @@ struct TranslatorRecipe : TranslatorArchitecture {
   int batch_tokens = 1'400;  // of both sides
   float dropout = 0.1F;
   float smoothing = 0.1F;
-  float learning_rate = 2.5e-3F;
+  float learning_rate = 3.5e-3F;
   float warmup = 0.08F;
   float beta2 = 0.98F;
   float weight_decay = 0.1F;

@@ -26,6 +26,12 @@ extra  openmpi-bin            mpiexec
 test   dataset-fashion-mnist  /usr/share/datasets/fashion-mnist
 test   libboost-test-dev      boost/test/unit_test.hpp
 test   python3-h5py           python3
+pack   git                    git
+pack   dpkg-dev               dpkg-shlibdeps
+pack   file                   file
+clang  clang-19               clang++-19
+clang  libclang-rt-19-dev     clang++-19
+clang  libomp-19-dev          clang++-19
 lint   git                    git
 lint   clang-format-19        clang-format-19
 lint   clang-tidy-19          clang-tidy-19

@@ -34,8 +34,13 @@ function(heed_decide part found name packages)
 endfunction()
 
 heed_find(PkgConfig pkg-config)
-heed_find(fmt libfmt-dev)
-heed_find(nlohmann_json nlohmann-json3-dev)
+# An outer project may have fetched these two itself.
+if(NOT TARGET fmt::fmt)
+  heed_find(fmt libfmt-dev)
+endif()
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  heed_find(nlohmann_json nlohmann-json3-dev)
+endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   string(REGEX REPLACE "^([0-9]+).*" "libomp-\\1-dev" heed_openmp_package "${CMAKE_CXX_COMPILER_VERSION}")

@@ -1,0 +1,17 @@
+# A user's project. It fetches Heed if REPOSITORY is set, and else looks for an installed one.
+cmake_minimum_required(VERSION 3.22)
+project(user LANGUAGES CXX)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(heed GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(heed)
+else()
+  find_package(heed 0.1 REQUIRED)
+endif()
+
+add_executable(script script.cpp)
+target_link_libraries(script PRIVATE heed::heed)
+
+add_executable(task task.cpp)
+target_link_libraries(task PRIVATE heed::tasks)

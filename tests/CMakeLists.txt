@@ -24,6 +24,10 @@ function(heed_add_tests folder)
   add_test(NAME ${folder} COMMAND ${name} --log_level=message)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT
     "HEED_SOURCE_DIR=${PROJECT_SOURCE_DIR};HEED_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  if(HEED_SANITIZE)
+    # Clang 19's OpenMP runtime leaks a block for each thread of a team that it keeps warm.
+    set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT KMP_HOT_TEAMS_MAX_LEVEL=0)
+  endif()
 endfunction()
 
 heed_add_tests(core heed_core HDF5::HDF5)

@@ -62,6 +62,14 @@ function(heed_use_optional target)
   endif()
 endfunction()
 
+# Half of a small program's time to compile goes into heed.hpp, so a build from scratch reads it once for all.
+if(CMAKE_UNITY_BUILD AND HEED_TESTS AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "int main() {}\n")
+  add_executable(heed_precompiled EXCLUDE_FROM_ALL "${PROJECT_BINARY_DIR}/precompiled.cpp")
+  heed_configure(heed_precompiled)
+  target_precompile_headers(heed_precompiled PRIVATE <heed/heed.hpp>)
+endif()
+
 # Makes a program of each .cpp file in `folder`. Its target is the file's name after `prefix`.
 function(heed_add_programs folder prefix)
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
@@ -72,6 +80,9 @@ function(heed_add_programs folder prefix)
     target_link_libraries(${prefix}${name} PRIVATE ${ARGN})
     set_target_properties(${prefix}${name} PROPERTIES
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}" UNITY_BUILD OFF)
+    if(TARGET heed_precompiled)
+      target_precompile_headers(${prefix}${name} REUSE_FROM heed_precompiled)
+    endif()
   endforeach()
 endfunction()
 

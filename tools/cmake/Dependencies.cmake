@@ -65,6 +65,13 @@ pkg_check_modules(heed_hwy QUIET IMPORTED_TARGET libhwy)
 heed_require("${heed_hwy_FOUND}" Highway libhwy-dev)
 heed_note_libraries(libhwy-dev ${heed_hwy_LINK_LIBRARIES})
 
+# conda's C++ libraries need the libstdc++ that lies beside them, which is newer than the compiler's.
+set(heed_libstdcxx "${heed_hwy_LIBDIR}/libstdc++.so")
+if(EXISTS "${heed_libstdcxx}")
+  target_link_libraries(PkgConfig::heed_hwy INTERFACE "${heed_libstdcxx}")
+  heed_note_libraries(libstdc++6 "${heed_libstdcxx}")
+endif()
+
 pkg_check_modules(heed_utf8proc QUIET IMPORTED_TARGET libutf8proc)
 heed_require("${heed_utf8proc_FOUND}" utf8proc libutf8proc-dev)
 heed_note_libraries(libutf8proc-dev ${heed_utf8proc_LINK_LIBRARIES})

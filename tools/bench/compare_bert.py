@@ -57,10 +57,12 @@ def compare_ids(folder: Path, work: Path, options: argparse.Namespace) -> Result
     return f"{wrong} of {len(texts):,} sentences differ", wrong == 0
 
 
-def their_hidden_states(folder: Path) -> tuple[list[str], Any, torch.Tensor, torch.Tensor]:
+def their_hidden_states(
+    folder: Path, dtype: torch.dtype
+) -> tuple[list[str], Any, torch.Tensor, torch.Tensor]:
     """The texts and the model; then the ids and the hidden states, laid end to end."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).eval()
+    model = transformers.AutoModel.from_pretrained(folder, dtype=dtype).eval()
     sentences = ewt("dev")
     words = " ".join(sentences[32:132]).split()
     while len(tokenizer(" ".join(words))["input_ids"]) > model.config.max_position_embeddings:
@@ -71,15 +73,19 @@ def their_hidden_states(folder: Path) -> tuple[list[str], Any, torch.Tensor, tor
 
 
 def compare_hidden(folder: Path, work: Path, options: argparse.Namespace) -> Result:
+    """The verdict goes by float64: in float32, transformers' own rounding can exceed the tolerance."""
     with torch.no_grad():
-        texts, _, ids, theirs = their_hidden_states(folder)
+        texts, _, ids, exact = their_hidden_states(folder, torch.float64)
+        rounded = their_hidden_states(folder, torch.float32)[3]
     run(options.program, "hidden", folder, written(texts, work), work / "hidden")
-    gap = float((load_file(work / "hidden")["hidden"] - theirs).abs().max())
-    return f"largest difference {gap:.1e} over {len(ids):,} pieces", gap <= TOLERANCE
+    ours = load_file(work / "hidden")["hidden"]
+    gaps = [float(each.abs().max()) for each in (ours - exact, ours - rounded, rounded - exact)]
+    found = "{:.1e} from float64 and {:.1e} from float32, which are {:.1e} apart".format(*gaps)
+    return f"over {len(ids):,} pieces, at most {found}", gaps[0] <= TOLERANCE
 
 
 def compare_gradients(folder: Path, work: Path, options: argparse.Namespace) -> Result:
-    texts, model, ids, hidden = their_hidden_states(folder)
+    texts, model, ids, hidden = their_hidden_states(folder, torch.float32)
     torch.nn.functional.cross_entropy(hidden, ids % hidden.shape[1]).backward()
     theirs = {name: each.grad for name, each in model.named_parameters() if each.grad is not None}
     run(options.program, "gradients", folder, written(texts, work), work)

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <csignal>
+#include <support/launcher.hpp>
 #include <support/support.hpp>
 #include <thread>
 
@@ -12,19 +13,6 @@ using namespace heed;
 using namespace heed::test;
 
 #if HEED_WITH_MPI
-
-/// Shared memory and loopback only; as root too, and with more ranks than cores. Open MPI leaks at exit.
-std::string launcher(int ranks) {
-  if (ranks == 1) return "";
-  return fmt::format(
-      "env -u OMP_NUM_THREADS ASAN_OPTIONS=detect_leaks=0 timeout 120 '{}' -n {} --allow-run-as-root "
-      "--oversubscribe --bind-to none --host localhost:{} --mca plm isolated --mca pml ob1 --mca btl "
-      "self,vader "
-      "--mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo --mca if_base_retain_loopback "
-      "1 "
-      "--mca odls_base_sigkill_timeout 0 ",
-      HEED_MPIEXEC, ranks, ranks);
-}
 
 struct Cluster {
   TemporaryFolder folder;

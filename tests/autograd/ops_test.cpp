@@ -86,7 +86,22 @@ BOOST_AUTO_TEST_CASE(attention_weights_match_double_precision) {
   const Tensor k = random.normal({59, 10});
   for (const Tensor& bias : {Tensor(), random.normal({2, 7})}) {
     const auto weights = attention_weights(q, k, lengths, {2, bias});
-    const auto expected = attention_weights(Array(q), Array(k), lengths, {2, Array(bias)});
+    const auto expected = cross_attention_weights(Array(q), Array(k), lengths, lengths, {2, Array(bias)});
+    BOOST_TEST_REQUIRE(weights.size() == expected.size());
+    for (std::size_t i = 0; i < weights.size(); ++i) BOOST_TEST(close(weights[i], expected[i].rounded()));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(weights_are_zero_for_keys_out_of_sight) {
+  using reference::Array;
+  Random random(1);
+  const Lengths queries{2, 0, 300};
+  const Lengths keys{5, 3, 340};
+  const Tensor q = random.normal({302, 4});
+  const Tensor k = random.normal({348, 4});
+  for (const auto weighting : {Weighting::softmax, Weighting::relu}) {
+    const auto weights = cross_attention_weights(q, k, queries, keys, {1, {}, true, 40, weighting});
+    const auto expected = cross_attention_weights(Array(q), Array(k), queries, keys, {1, {}, true, 40, weighting});
     BOOST_TEST_REQUIRE(weights.size() == expected.size());
     for (std::size_t i = 0; i < weights.size(); ++i) BOOST_TEST(close(weights[i], expected[i].rounded()));
   }
@@ -203,6 +218,11 @@ BOOST_AUTO_TEST_CASE(shapes_that_do_not_fit_are_named_with_the_op) {
   REFUSED(attention(x, x, x, {3}, {.relative_bias = ones({1, 4})}), "[1, 4]");
   REFUSED(attention(x, x, x, {3}, {.relative_bias = ones({2, 3})}), "[2, 3]");
   REFUSED(attention_weights(x, y, {3}), "[5, 4]");
+  REFUSED(attention(x, x, x, {3}, {.window = -2}), "-2");
+  REFUSED(cross_attention(x, x, x, {3}, {1, 2}), "1 sequences", "2 of keys");
+  REFUSED(cross_attention(x, x, x, {2, 1}, {1, 2}, {.causal = true}), "2 queries", "1 keys");
+  REFUSED(rotate_positions(x, {3}), "[3, 7]", "even");
+  REFUSED(rotate_positions(y, {5}, {.base = -3}), "-3");
   REFUSED(cross_entropy(x, {0, 1}), "[3, 7]", "2");
   REFUSED(cross_entropy(ones({3}), {0, 0, 0}), "[3]");
   REFUSED(cross_entropy(x, {0, 1, 2}, {.class_weights = ones({4})}), "[4]");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <numeric>
 
@@ -108,6 +109,28 @@ Array rows_of(const Array& x, const Lengths& lengths, Index sequence) {
 /// `[tokens, heads·width] → [heads, tokens, width]`
 Array split_heads(const Array& x, int heads) {
   return transpose(reshape(x, {x.shape[0], heads, x.shape[1] / heads}), 0, 1);
+}
+
+/// Turns one query's row of `scores` `[heads, queries, keys]` into weights.
+void weigh(Array& scores, Index head, Index query, const Heads& options) {
+  const Index queries = scores.shape[1];
+  const Index keys = scores.shape[2];
+  const Index reach = options.relative_bias.size() > 0 ? options.relative_bias.shape[1] / 2 : -1;
+  const bool by_relu = options.weighting == Weighting::relu;
+  double* row = scores.values.data() + (((head * queries) + query) * keys);
+  double total = 0;
+  for (Index key = 0; key < keys; ++key) {
+    const Index distance = key - (keys - queries + query);
+    if ((options.causal && distance > 0) || (options.window > 0 && std::abs(distance) > options.window)) {
+      row[key] = 0;
+      continue;
+    }
+    if (reach >= 0)
+      row[key] += options.relative_bias.values[(head * (2 * reach + 1)) + reach + std::clamp(distance, -reach, reach)];
+    row[key] = by_relu ? std::max(row[key], 0.0) : std::exp(row[key]);
+    total += by_relu ? 1 : row[key];
+  }
+  for (Index key = 0; key < keys; ++key) row[key] /= total;
 }
 
 }  // namespace
@@ -275,38 +298,55 @@ Array spread(const Array& x, const Lengths& lengths) {
   return gather(x, 0, rows);
 }
 
-std::vector<Array> attention_weights(const Array& q, const Array& k, const Lengths& lengths,
-                                     const Heads& options) {
+std::vector<Array> cross_attention_weights(const Array& q, const Array& k, const Lengths& query_lengths,
+                                           const Lengths& key_lengths, const Heads& options) {
   std::vector<Array> weights;
-  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
-    const Array queries = split_heads(rows_of(q, lengths, sequence), options.heads);
-    const Array keys = split_heads(rows_of(k, lengths, sequence), options.heads);
+  for (Index sequence = 0; sequence < query_lengths.size(); ++sequence) {
+    const Array queries = split_heads(rows_of(q, query_lengths, sequence), options.heads);
+    const Array keys = split_heads(rows_of(k, key_lengths, sequence), options.heads);
     Array scores = matmul(queries / std::sqrt(keys.shape[-1]), transpose(keys));
-    if (options.relative_bias.size() > 0) {
-      const Index reach = options.relative_bias.shape[1] / 2;
-      const Index length = lengths[sequence];
-      std::vector<Id> columns(length * length);
-      for (Index i = 0; i < length * length; ++i) {
-        const Index key_minus_query = (i % length) - (i / length);
-        columns[i] = static_cast<Id>(reach + std::clamp(key_minus_query, -reach, reach));
-      }
-      scores = scores + reshape(gather(options.relative_bias, 1, columns), scores.shape);
+    for (Index head = 0; head < options.heads; ++head) {
+      for (Index query = 0; query < query_lengths[sequence]; ++query) weigh(scores, head, query, options);
     }
-    weights.push_back(softmax(scores));
+    weights.push_back(scores);
   }
   return weights;
 }
 
-Array attention(const Array& q, const Array& k, const Array& v, const Lengths& lengths,
-                const Heads& options) {
-  const auto weights = attention_weights(q, k, lengths, options);
+Array cross_attention(const Array& q, const Array& k, const Array& v, const Lengths& query_lengths,
+                      const Lengths& key_lengths, const Heads& options) {
+  const auto weights = cross_attention_weights(q, k, query_lengths, key_lengths, options);
   std::vector<Array> results{slice(v, 0, 0, 0)};
-  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
-    const Array values = rows_of(v, lengths, sequence);
-    const Array mixed = matmul(weights[sequence], split_heads(values, options.heads));
-    results.push_back(reshape(transpose(mixed, 0, 1), values.shape));
+  for (Index sequence = 0; sequence < query_lengths.size(); ++sequence) {
+    const Array mixed = matmul(weights[sequence], split_heads(rows_of(v, key_lengths, sequence), options.heads));
+    results.push_back(reshape(transpose(mixed, 0, 1), {query_lengths[sequence], v.shape[1]}));
   }
   return concatenate(results, 0);
+}
+
+Array attention(const Array& q, const Array& k, const Array& v, const Lengths& lengths,
+                const Heads& options) {
+  return cross_attention(q, k, v, lengths, lengths, options);
+}
+
+Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptions& options) {
+  const Index width = x.shape[1];
+  const Index half = width / options.heads / 2;
+  Array y = x;
+  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
+    for (Index place = 0; place < lengths[sequence]; ++place) {
+      for (Index pair = 0; pair < width / 2; ++pair) {
+        const Index i = pair % half;
+        const Index at = ((lengths.start(sequence) + place) * width) + (pair / half * 2 * half) + i;
+        const double angle = static_cast<double>(options.first_place + place) /
+                             std::pow(options.base, static_cast<double>(i) / static_cast<double>(half));
+        const auto point = std::complex(x.values[at], x.values[at + half]) * std::polar(1.0, angle);
+        y.values[at] = point.real();
+        y.values[at + half] = point.imag();
+      }
+    }
+  }
+  return y;
 }
 
 Array attention(const Array& qkv, const Lengths& lengths, const Heads& options) {

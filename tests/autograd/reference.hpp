@@ -75,12 +75,18 @@ Array spread(const Array& x, const Lengths& lengths);
 struct Heads {
   int heads = 1;
   Array relative_bias{};
+  bool causal = false;
+  Index window = 0;
+  Weighting weighting = Weighting::softmax;
 };
 Array attention(const Array& q, const Array& k, const Array& v, const Lengths& lengths,
                 const Heads& options = {});
 Array attention(const Array& qkv, const Lengths& lengths, const Heads& options = {});
-std::vector<Array> attention_weights(const Array& q, const Array& k, const Lengths& lengths,
-                                     const Heads& options = {});
+Array cross_attention(const Array& q, const Array& k, const Array& v, const Lengths& query_lengths,
+                      const Lengths& key_lengths, const Heads& options = {});
+std::vector<Array> cross_attention_weights(const Array& q, const Array& k, const Lengths& query_lengths,
+                                           const Lengths& key_lengths, const Heads& options = {});
+Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptions& options = {});
 
 Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOptions& options = {});
 Array binary_cross_entropy(const Array& logits, const Array& targets);

@@ -7,6 +7,7 @@
 #include <heed/core/detail/pool.hpp>
 #include <heed/core/error.hpp>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 namespace heed::detail {
@@ -149,6 +150,16 @@ Buffer::~Buffer() {
   } else {
     the_pool().give(data_, size_class_);
   }
+}
+
+float* thread_scratch(Index floats) {
+  thread_local std::optional<Buffer> buffer;
+  thread_local Index capacity = 0;
+  if (!buffer || floats > capacity || sanitizing) {
+    buffer.emplace(floats);
+    capacity = floats;
+  }
+  return buffer->data();
 }
 
 PoolStatistics pool_statistics() {

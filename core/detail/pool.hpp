@@ -21,6 +21,10 @@ class Buffer {
   float* data_;
 };
 
+/// A buffer that is the calling thread's until it asks again. One from the pool would often be the one that
+/// another core has just written, and every line of it would have to cross over.
+float* thread_scratch(Index floats);
+
 struct PoolStatistics {
   Index live_bytes = 0;
   Index peak_live_bytes = 0;

@@ -26,16 +26,16 @@ void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, con
                     const std::function<void(const Tile&)>& finish) {
   const MicroTile& tile = micro_tile();
   const Index end_column = block.first_column + block.columns;
-  const detail::Buffer packed_a(ceil_divide(block.rows, tile.rows) * panel_stride(b.slab_depth(), tile.rows));
+  float* packed_a = detail::thread_scratch(ceil_divide(block.rows, tile.rows) * panel_stride(b.slab_depth(), tile.rows));
   for (Index slab = 0, first = 0; first < b.depth(); ++slab, first += b.slab_depth()) {
     const Index depth = std::min(b.slab_depth(), b.depth() - first);
     const bool finishing = finish && first + depth == b.depth();
     pack(a.some_rows(block.first_row, block.rows).some_columns(first, depth).transposed(), tile.rows,
-         packed_a.data());
+         packed_a);
     Index unfinished = block.first_column;
     for (Index column = block.first_column; column < end_column;) {
       const Index columns = std::min(tile.columns, end_column - column);
-      multiply_panels(packed_a.data(), panel_stride(depth, tile.rows), block.rows,
+      multiply_panels(packed_a, panel_stride(depth, tile.rows), block.rows,
                       b.panel(slab, column / tile.columns), columns, depth,
                       {c.row(block.first_row) + column, c.stride, c.accumulate || slab > 0});
       column += columns;

@@ -89,6 +89,7 @@ Recipe classifier_recipe(const datasets::Corpus& corpus) {
   if (is_read_by_characters(corpus)) {  // the model has to put the words together itself
     recipe.features = {.buckets = recipe.features.buckets, .bigrams = true};
     recipe.neighbours = true;
+    recipe.width = 128;
   }
   recipe.embedding_deviation = 0.003F;  // a rare word then says next to nothing until it is learned
 

@@ -43,8 +43,8 @@ class Scratch {
         depth(std::max(head.k.columns, head.v.columns)),
         block(std::min(block_queries, head.q.rows)),
         line(padded(head.q.rows + keys + lanes)),
-        next_(detail::thread_scratch(copies *
-                (across_keys() + along_keys() + along_block() + scores() + per_key() + per_query() + line))) {}
+        next_(detail::thread_scratch(copies * (across_keys() + along_keys() + along_block() + scores() +
+                                               per_key() + per_query() + line))) {}
 
   Index across_keys() const { return Panels::size(depth, keys); }   // like Kᵀ
   Index along_keys() const { return Panels::size(keys, depth); }    // like V

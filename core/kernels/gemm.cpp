@@ -26,7 +26,8 @@ void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, con
                     const std::function<void(const Tile&)>& finish) {
   const MicroTile& tile = micro_tile();
   const Index end_column = block.first_column + block.columns;
-  float* packed_a = detail::thread_scratch(ceil_divide(block.rows, tile.rows) * panel_stride(b.slab_depth(), tile.rows));
+  float* packed_a =
+      detail::thread_scratch(ceil_divide(block.rows, tile.rows) * panel_stride(b.slab_depth(), tile.rows));
   for (Index slab = 0, first = 0; first < b.depth(); ++slab, first += b.slab_depth()) {
     const Index depth = std::min(b.slab_depth(), b.depth() - first);
     const bool finishing = finish && first + depth == b.depth();

@@ -101,7 +101,8 @@ BOOST_AUTO_TEST_CASE(weights_are_zero_for_keys_out_of_sight) {
   const Tensor k = random.normal({348, 4});
   for (const auto weighting : {Weighting::softmax, Weighting::relu}) {
     const auto weights = cross_attention_weights(q, k, queries, keys, {1, {}, true, 40, weighting});
-    const auto expected = cross_attention_weights(Array(q), Array(k), queries, keys, {1, {}, true, 40, weighting});
+    const auto expected =
+        cross_attention_weights(Array(q), Array(k), queries, keys, {1, {}, true, 40, weighting});
     BOOST_TEST_REQUIRE(weights.size() == expected.size());
     for (std::size_t i = 0; i < weights.size(); ++i) BOOST_TEST(close(weights[i], expected[i].rounded()));
   }

@@ -126,7 +126,8 @@ void weigh(Array& scores, Index head, Index query, const Heads& options) {
       continue;
     }
     if (reach >= 0)
-      row[key] += options.relative_bias.values[(head * (2 * reach + 1)) + reach + std::clamp(distance, -reach, reach)];
+      row[key] += options.relative_bias
+                      .values[(head * (2 * reach + 1)) + reach + std::clamp(distance, -reach, reach)];
     row[key] = by_relu ? std::max(row[key], 0.0) : std::exp(row[key]);
     total += by_relu ? 1 : row[key];
   }
@@ -318,7 +319,8 @@ Array cross_attention(const Array& q, const Array& k, const Array& v, const Leng
   const auto weights = cross_attention_weights(q, k, query_lengths, key_lengths, options);
   std::vector<Array> results{slice(v, 0, 0, 0)};
   for (Index sequence = 0; sequence < query_lengths.size(); ++sequence) {
-    const Array mixed = matmul(weights[sequence], split_heads(rows_of(v, key_lengths, sequence), options.heads));
+    const Array mixed =
+        matmul(weights[sequence], split_heads(rows_of(v, key_lengths, sequence), options.heads));
     results.push_back(reshape(transpose(mixed, 0, 1), {query_lengths[sequence], v.shape[1]}));
   }
   return concatenate(results, 0);

@@ -45,7 +45,8 @@ struct Model {
   Tensor operator()(const datasets::Batch& batch) const {  // [tokens, tags]
     Tensor x = words(batch.ids) + features(batch.features, batch.bags);
     if (variant.positions == Positions::learned) x = learned(x, batch.lengths);
-    if (variant.positions == Positions::sinusoidal) x = nn::SinusoidalPositions{.scale = 0.1F}(x, batch.lengths);
+    if (variant.positions == Positions::sinusoidal)
+      x = nn::SinusoidalPositions{.scale = 0.1F}(x, batch.lengths);
     // A word that is a sequence by itself has nothing to attend to.
     const Lengths each_alone(std::vector<Index>(batch.tokens(), 1));
     return head(encoder(dropout(x, 0.2F), variant.attention ? batch.lengths : each_alone));
@@ -74,7 +75,8 @@ int main() try {
   const auto read = [](const std::string& part) {
     return datasets::read_tagged(datasets::data_path("ud-ewt", "en_ewt-ud-" + part + ".conllu"));
   };
-  const auto corpus = datasets::index(read("train"), {.features = {.prefixes = 4, .suffixes = 5, .shape = true}});
+  const auto corpus =
+      datasets::index(read("train"), {.features = {.prefixes = 4, .suffixes = 5, .shape = true}});
   const auto dev = datasets::index(read("dev"), corpus);
 
   fmt::print("| Model | Dev accuracy |\n|---|---|\n");

@@ -79,7 +79,9 @@ Recipe classifier_recipe(const datasets::Corpus& corpus) {
   Recipe recipe;
   recipe.width = 64;
   recipe.feed_forward = 128;
-  recipe.layers = 1;
+  const bool is_large = tokens > 500'000;  // enough to learn how words combine
+  recipe.layers = is_large ? 2 : 1;
+  recipe.neighbours = is_large;
   recipe.features = {.buckets = buckets_for(tokens, 65'536),
                      .prefixes = 4,
                      .suffixes = 3,
@@ -96,7 +98,7 @@ Recipe classifier_recipe(const datasets::Corpus& corpus) {
   recipe.token_weight = 0.3F;
   recipe.adversarial = static_cast<float>(scaled(tokens, 0.09, 0.35, 0.18));
   recipe.learning_rate = 1e-3F;
-  recipe.epochs = epochs_for(tokens, 5, 0.25);
+  recipe.epochs = epochs_for(tokens, is_large ? 4 : 5, 0.25);
   recipe.batch_tokens = batch_tokens_for(tokens);
   return recipe;
 }

@@ -3,8 +3,10 @@
 
   HEED_DATA=data tools/bench/finetune.py data/all-MiniLM-L6-v2 sst2 [--epochs 1 --frozen-layers 2 ...]
 
-Flags that it does not know go to `heed train`. The recipe is read back from Heed's checkpoint. `transformers`
-gets batches sorted by length, fused attention and AdamW, flushed denormals and a malloc that keeps its memory.
+Flags that it does not know go to `heed train`. The recipe is read back from Heed's checkpoint.
+`transformers` gets batches sorted by length, fused attention and AdamW, flushed denormals and a malloc
+that keeps its memory.
+
 Tokens are word pieces, without [CLS], [SEP] and padding, over the time of the training steps alone.
 Seconds are for the whole run, from reading the data to scoring the test set.
 """
@@ -51,7 +53,9 @@ def timed(*words: object) -> tuple[str, str, float, float]:
     start, cpu_start = time.perf_counter(), cpu_seconds()
     progress = ""
     with tempfile.TemporaryFile("w+") as output:
-        with subprocess.Popen(list(map(str, words)), stdout=output, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            list(map(str, words)), stdout=output, stderr=subprocess.PIPE, text=True
+        ) as process:
             for line in process.stderr or ():
                 sys.stderr.write(line)
                 progress += line
@@ -67,7 +71,9 @@ def main() -> None:
     parser.add_argument("set", choices=SETS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the checkpoint and the results")
-    parser.add_argument("--only", choices=["heed", "transformers"], help="transformers needs Heed's run in --keep")
+    parser.add_argument(
+        "--only", choices=["heed", "transformers"], help="transformers needs Heed's run in --keep"
+    )
     options, heed_flags = parser.parse_known_args()
     data = data_folder() or sys.exit("set HEED_DATA to the folder that tools/fetch-data filled")
     task, patterns = SETS[options.set]
@@ -86,23 +92,37 @@ def main() -> None:
             )
             scores = json.loads(output)
             speed = float(re.findall(r"(\d+) tokens/s", progress)[-1])
-            results["Heed"] = Result(scores["dev"]["accuracy"], scores["test"]["accuracy"], speed, times[0], times[1])
+            results["Heed"] = Result(
+                scores["dev"]["accuracy"], scores["test"]["accuracy"], speed, times[0], times[1]
+            )
         elif saved.exists():
             results["Heed"] = Result(**json.loads(saved.read_text())["Heed"])
         else:
             sys.exit("--only transformers needs --keep FOLDER, with Heed's run in it")
 
         if options.only != "heed":
-            job = {"task": task, "recipe": run(options.heed, "inspect", checkpoint, "--json").json()["config"]}
+            job = {
+                "task": task,
+                "recipe": run(options.heed, "inspect", checkpoint, "--json").json()["config"],
+            }
             for name, file in {"train": train, "dev": dev, "test": test}.items():
-                job[name] = [json.loads(line) for line in run(options.heed, "data", task, file).output.split("\n")[:-1]]
+                job[name] = [
+                    json.loads(line) for line in run(options.heed, "data", task, file).output.split("\n")[:-1]
+                ]
             (folder / "job.json").write_text(json.dumps(job))
             peer = Path(__file__).with_name("finetune_transformers.py")
             output, _, seconds, cpu = timed(sys.executable, peer, options.model, folder / "job.json", *shared)
             results["transformers"] = Result(**json.loads(output), seconds=seconds, cpu_seconds=cpu)
         saved.write_text(json.dumps({name: asdict(result) for name, result in results.items()}))
 
-    header = [f"{Path(options.model).name}, {options.set}", "Dev", "Test", "Tokens/s", "Seconds", "CPU seconds"]
+    header = [
+        f"{Path(options.model).name}, {options.set}",
+        "Dev",
+        "Test",
+        "Tokens/s",
+        "Seconds",
+        "CPU seconds",
+    ]
     print_table(header, ([name, *result.cells()] for name, result in results.items()))
     if len(results) == 2:
         ours, theirs = results.values()

@@ -81,7 +81,11 @@ def accuracy(model: Any, examples: Sequence[Example]) -> float:
 
 
 def load_model(folder: str, task: str, labels: int, recipe: dict[str, Any]) -> Any:
-    kind = transformers.BertForTokenClassification if task == "tagger" else transformers.BertForSequenceClassification
+    kind = (
+        transformers.BertForTokenClassification
+        if task == "tagger"
+        else transformers.BertForSequenceClassification
+    )
     model = kind.from_pretrained(
         folder,
         num_labels=labels,
@@ -100,7 +104,10 @@ def fine_tune(model: Any, recipe: dict[str, Any], data: dict[str, list[Example]]
     steps = sum(map(len, epochs))
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     groups = [
-        {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": recipe["weight_decay"]},
+        {
+            "params": [weight for weight in weights if weight.dim() > 1],
+            "weight_decay": recipe["weight_decay"],
+        },
         {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, lr=recipe["learning_rate"], betas=(0.9, recipe["beta2"]), fused=True)

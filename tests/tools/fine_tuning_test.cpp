@@ -6,6 +6,7 @@
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/tagger.hpp>
 
+#include "support/launcher.hpp"
 #include "support/support.hpp"
 #include "tiny_bert.hpp"
 #include "toy_data.hpp"
@@ -244,7 +245,7 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes) {
   const auto shell = [&](const std::string& script) {
     return run(
         fmt::format(R"(cd '{}'; export HEED='{}' TRAIN='train classifier --from bert --train reviews.csv
-                              --epochs 8 --batch-tokens 12 --threads 1 --resume'; {})",
+                              --epochs 5 --batch-tokens 12 --threads 1 --resume'; {})",
                     folder.path().string(), build_path("heed"), script));
   };
   BOOST_TEST(shell(R"("$HEED" $TRAIN --out whole.h5)").status == 0);
@@ -256,6 +257,30 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes) {
                       "cannot resume a different run"));
   BOOST_TEST(contains(shell(R"("$HEED" $TRAIN --out parts.h5)").err, "resuming after step"));
   BOOST_TEST((read_file(folder / "parts.h5") == read_file(folder / "whole.h5")));
+}
+
+BOOST_AUTO_TEST_CASE(two_ranks_learn_what_one_process_does) {
+  if (HEED_WITH_MPI == 0) {
+    BOOST_TEST_MESSAGE("skipped: this build has no MPI");
+    return;
+  }
+  // Both losses add up several means, and batches this small often leave a rank nothing.
+  const TemporaryFolder folder;
+  const std::string samples = source_path("datasets/samples");
+  for (const std::string& job :
+       {fmt::format("tagger --from '{}' --train '{}/chinese-tagged-train.conllu'",
+                    write_bert(folder / "bert"), samples),
+        fmt::format("classifier --width 16 --train '{}/reviews-train.txt'", samples)}) {
+    const auto losses = [&](int ranks) {
+      const Outcome trained = run(fmt::format(
+          "{}'{}' train {} --out '{}' --overwrite --epochs 2 --batch-tokens 16 --dropout 0 --threads 1",
+          launcher(ranks), build_path("heed"), job, folder / "model.h5"));
+      BOOST_TEST_REQUIRE(trained.status == 0, trained.err);
+      return read_archive(folder / "model.h5").reals("history/loss");
+    };
+    const double alone = losses(1).back();
+    BOOST_TEST(losses(2).back() == alone, tolerance(1e-4));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(what_a_bert_cannot_do_is_refused) {

@@ -71,7 +71,8 @@ class PairTable {
     if (std::ranges::all_of(sample.rows, [](const Row& row) { return row.cells.size() == 1; })) {
       input.fail(
           sample.starts.front() + 1,
-          fmt::format("no {} parts a source from a target; if the targets are in another file, name it too",
+          fmt::format("no {} parts a source from a target; if the targets are in another file, name it too "
+                      "(in training, with --train-target, --dev-target or --test-target)",
                       is_csv ? "comma" : "tab"));
     }
     choose_sides(sample.rows.front().cells);

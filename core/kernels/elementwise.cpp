@@ -64,8 +64,9 @@ HWY_INLINE ValueAndSlope softplus_of(Vector x) {
   return {hn::IfThenZeroElse(x < splat(0), x) + rest, sigmoid_of(x).value};
 }
 
-/// `bell` is e^(−x²/2). Φ has the form of Abramowitz and Stegun's formula 7.1.26, with eight terms fitted to be
-/// within 2e-9. Their five are within 1e-7, but that error adds up over a wide layer: to 2e-4 in bert-base.
+/// `bell` is e^(−x²/2). Φ has the form of Abramowitz and Stegun's formula 7.1.26, with eight terms fitted to
+/// be within 2e-9. Their five are within 1e-7, but that error adds up over a wide layer: to 2e-4 in
+/// bert-base.
 HWY_INLINE ValueAndSlope gelu_of(Vector x, Vector bell) {
   const Vector t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.23046875F), splat(1));
   const Vector tail = (bell * t) * polynomial(t, 0.08883114F, 0.12015917F, -0.01771806F, 0.27453083F,

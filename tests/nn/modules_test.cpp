@@ -201,21 +201,21 @@ BOOST_AUTO_TEST_CASE(several_attention_heads) {
 
 BOOST_AUTO_TEST_CASE(an_encoder_hands_its_choices_to_the_attention_op) {
   const AttentionOptions choices{.heads = 3, .causal = true, .window = 2, .weighting = Weighting::relu};
-  const auto make = [](const Scope& scope) {
-    return nn::EncoderLayer(scope, {.width = width,
-                                    .heads = 3,
-                                    .causal = true,
-                                    .window = 2,
-                                    .weighting = Weighting::relu,
-                                    .rotary = true})
-        .attention;
-  };
-  check_composition(make, on_sequences, [&](auto& module, auto& x) {
-    const Tensor qkv = affine(module.qkv, x);
+  const nn::EncoderOptions options{.width = width,
+                                   .heads = 3,
+                                   .dropout = 0,
+                                   .causal = true,
+                                   .window = 2,
+                                   .weighting = Weighting::relu,
+                                   .rotary = true};
+  const auto make = [&](const Scope& scope) { return nn::EncoderLayer(scope, options); };
+  check_composition(make, on_sequences, [&](auto& layer, auto& x) {
+    const Tensor qkv = affine(layer.attention.qkv, layer.attention_norm(x));
     const auto third = [&](int i) { return slice(qkv, 1, i * width, (i + 1) * width); };
     const auto turned = [&](int i) { return rotate_positions(third(i), lengths(), {.heads = 3}); };
-    return dropout(affine(module.output, attention(turned(0), turned(1), third(2), lengths(), choices)),
-                   0.1F);
+    const Tensor y =
+        x + affine(layer.attention.output, attention(turned(0), turned(1), third(2), lengths(), choices));
+    return y + layer.feed_forward(layer.feed_forward_norm(y));
   });
 }
 

@@ -19,7 +19,7 @@ nn::EncoderOptions stack_options(const TranslatorRecipe& recipe) {
 
 Tensor position_table(const Scope& scope, const TranslatorRecipe& recipe) {
   if (recipe.positions == Positions::none) return {};
-  const Tensor waves = nn::SinusoidalPositions().table(recipe.max_length, recipe.width);
+  Tensor waves = nn::SinusoidalPositions().table(recipe.max_length, recipe.width);
   if (recipe.positions == Positions::sinusoidal) return waves;
   return scope.parameter("weight", waves.shape(), init::from(waves));
 }

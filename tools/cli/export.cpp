@@ -15,7 +15,6 @@ struct ExportRequest {
 };
 
 void run_export(const ExportRequest& request) {
-  if (request.out.empty()) throw UsageError("--out needs a folder's name");
   const std::filesystem::path weights = std::filesystem::path(request.out) / "model.safetensors";
   if (std::error_code unknown; !request.overwrite && std::filesystem::exists(weights, unknown)) {
     throw Error("{}: it exists already; --overwrite replaces it", weights.string());

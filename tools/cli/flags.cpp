@@ -43,6 +43,7 @@ std::string choice_in(const Argument& argument, const Names& choices) {
 
 void store(const Argument& argument) {
   const auto& target = argument.flag->target;
+  if (argument.text.empty()) throw UsageError("{}{} is empty", argument.origin, argument.flag->name);
   if (auto* const* on = std::get_if<bool*>(&target)) {
     **on = choice_in(argument, {"true", "false"}) == "true";
   } else if (auto* const* text = std::get_if<std::string*>(&target)) {

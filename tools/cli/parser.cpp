@@ -59,10 +59,6 @@ Names leftovers_of(const CLI::App& parser) {
   return words;
 }
 
-[[noreturn]] void refuse_extra(const std::string& word) {
-  throw UsageError("'{}' is one argument too many", word);
-}
-
 /// Refuses the words that a command's `parser` had no use for. `flags` are those that it knows.
 void check_leftovers(const CLI::App& parser, const Names& flags) {
   const Names words = leftovers_of(parser);
@@ -76,7 +72,10 @@ void check_leftovers(const CLI::App& parser, const Names& flags) {
         "'{}' is not a flag of heed {}{}", name, parser.get_name(),
         is_text ? "; a text that starts with a dash goes last, after --" : suggestion(name, flags));
   }
-  if (!words.empty()) refuse_extra(words.front());
+  if (words.empty()) return;
+  const bool takes_text = parser.get_option_no_throw("text") != nullptr;
+  throw UsageError("'{}' is one argument too many{}", words.front(),
+                   takes_text ? "; put the text in quotes" : "");
 }
 
 bool is_settled(const Flag& flag, const Arguments& arguments) {
@@ -161,7 +160,7 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
   Names names = names_of(commands);
   names.insert(names.end(), {"--help", "--version"});
   if (const Names stray = leftovers_of(heed); !stray.empty()) {
-    if (!heed.get_subcommands().empty() && !stray.front().starts_with('-')) refuse_extra(stray.front());
+    if (!heed.get_subcommands().empty()) throw UsageError("'{}' is one argument too many", stray.front());
     throw UsageError("'{}' is not a command of heed{}", stray.front(), suggestion(stray.front(), names));
   }
   for (const Command& command : commands) {

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <heed/core/ranks.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/optim/train.hpp>
@@ -36,8 +37,10 @@ void complete_options(TrainRequest& request) {
 /// Fails before the data is read if a result could not be written, or would replace an input.
 void check_outputs(const Request& request) {
   const tasks::TrainOptions& options = request.training;
-  if (options.out.empty()) throw UsageError("--out needs a file name");
-  if (request.report == options.out) throw UsageError("--report and --out name the same file");
+  using std::filesystem::path;
+  if (path(request.report).lexically_normal() == path(options.out).lexically_normal()) {
+    throw UsageError("--report and --out name the same file");
+  }
   Names inputs{options.vectors};
   for (const DataFiles& files : {request.data, request.dev, request.test}) {
     inputs.insert(inputs.end(), {files.file, files.target});
@@ -155,7 +158,7 @@ Command train_command() {
   return {.name = "train",
           .summary = "Train a tagger, a classifier, a translator or a masked language model",
           .examples = {"heed train classifier --train reviews.csv --out reviews.h5",
-                       "heed train tagger --train train.conllu --from bert-base-cased --out tagger.h5",
+                       "heed train tagger --train train.conllu --from models/bert-base-cased --out tagger.h5",
                        "heed train translator --train train.en --train-target train.de --out en-de.h5",
                        "heed train masked-lm --train corpus.txt --out bert.h5"},
           .flags = Flags{task_flag(*request)} + under("Data", data_flags(*request)) +

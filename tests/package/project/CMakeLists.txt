@@ -13,5 +13,5 @@ endif()
 add_executable(script script.cpp)
 target_link_libraries(script PRIVATE heed::heed)
 
-add_executable(task task.cpp)
+add_executable(task task.cpp ${MORE_SOURCES})
 target_link_libraries(task PRIVATE heed::tasks)

@@ -6,7 +6,7 @@ using namespace heed;
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
-  const auto sentences = datasets::read_tagged(argv[1]);
+  const auto sentences = datasets::read_tagged(argv[1]).examples;
   tasks::Tagger::train(sentences, {},
                        {.out = "task.h5",
                         .verbose = false,

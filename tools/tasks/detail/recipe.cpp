@@ -20,7 +20,7 @@ int batch_tokens_for(Index tokens) {
   return static_cast<int>(std::clamp<Index>(tokens / 50, 32, 600));
 }
 
-/// The tables stay near 20 MB, which loads within a few hundredths of a second.
+/// The tables stay under 40 MB, which loads within a few hundredths of a second.
 Index buckets_for(Index tokens, Index most) {
   return std::clamp<Index>(4 * tokens, 1'024, most);
 }
@@ -77,7 +77,7 @@ Recipe tagger_recipe(const datasets::Corpus& corpus) {
 Recipe classifier_recipe(const datasets::Corpus& corpus) {
   const Index tokens = corpus.lengths.total();
   Recipe recipe;
-  recipe.width = 64;
+  recipe.width = 128;
   recipe.feed_forward = 128;
   const bool is_large = tokens > 500'000;  // enough to learn how words combine
   recipe.layers = is_large ? 2 : 1;
@@ -91,7 +91,6 @@ Recipe classifier_recipe(const datasets::Corpus& corpus) {
   if (is_read_by_characters(corpus)) {  // the model has to put the words together itself
     recipe.features = {.buckets = recipe.features.buckets, .bigrams = true};
     recipe.neighbours = true;
-    recipe.width = 128;
   }
   recipe.embedding_deviation = 0.003F;  // a rare word then says next to nothing until it is learned
 

@@ -4,6 +4,7 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <heed/core/archive.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -114,23 +115,44 @@ bool agrees(const nlohmann::json& found, const nlohmann::json& expected) {
   return true;
 }
 
-BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
-  const std::string fixtures = source_path("tests/fixtures/format-1");
-  for (const char* task : {"tagger", "classifier"}) {
-    const Outcome outcome = run(
-        fmt::format("'{0}' predict '{1}/{2}.h5' '{1}/input.txt' --json", build_path("heed"), fixtures, task));
-    BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
-    const std::string recorded = read_file(fmt::format("{}/{}.jsonl", fixtures, task));
-    BOOST_REQUIRE(!recorded.empty());
-    BOOST_REQUIRE(std::ranges::count(outcome.out, '\n') == std::ranges::count(recorded, '\n'));
-    std::istringstream found_lines(outcome.out);
-    std::istringstream expected_lines(recorded);
-    for (std::string found, expected;
-         std::getline(found_lines, found) && std::getline(expected_lines, expected);) {
-      BOOST_TEST(agrees(nlohmann::json::parse(found), nlohmann::json::parse(expected)),
-                 found << " is not " << expected);
-    }
+std::string fixture(const std::string& name) {
+  return source_path("tests/fixtures/format-1/" + name);
+}
+
+void check_predicts_as_recorded(const std::string& model, const std::string& name) {
+  BOOST_TEST_INFO_SCOPE(name);
+  const Outcome outcome = run(fmt::format("'{}' predict '{}' '{}' --json", build_path("heed"), model,
+                                          fixture(name == "masked-lm" ? "masked.txt" : "input.txt")));
+  BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  const std::string recorded = read_file(fixture(name + ".jsonl"));
+  BOOST_REQUIRE(!recorded.empty());
+  BOOST_REQUIRE(std::ranges::count(outcome.out, '\n') == std::ranges::count(recorded, '\n'));
+  std::istringstream found_lines(outcome.out);
+  std::istringstream expected_lines(recorded);
+  for (std::string found, expected;
+       std::getline(found_lines, found) && std::getline(expected_lines, expected);) {
+    BOOST_TEST(agrees(nlohmann::json::parse(found), nlohmann::json::parse(expected)),
+               found << " is not " << expected);
   }
+}
+
+BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
+  std::vector<std::string> names{"tagger",    "segmenter",   "classifier",     "vectors",
+                                 "masked-lm", "bert-tagger", "bert-classifier"};
+  if (HEED_WITH_SENTENCEPIECE != 0) names.emplace_back("translator");
+  for (const std::string& name : names) check_predicts_as_recorded(fixture(name + ".h5"), name);
+}
+
+BOOST_AUTO_TEST_CASE(a_run_of_format_1_still_resumes) {
+  const TemporaryFolder folder;
+  std::filesystem::copy_file(fixture("run.resume.h5"), folder / "run.resume.h5");
+  const Outcome outcome =
+      run_in(folder, fmt::format("'{0}' train classifier --train '{1}' --dev '{1}' --out run.h5 "
+                                 "--width 2 --heads 1 --max-length 4 --epochs 2 --resume",
+                                 build_path("heed"), fixture("run.txt")));
+  BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  BOOST_TEST(!contains(outcome.err, "epoch 1/2"), "it started afresh: " << outcome.err);
+  check_predicts_as_recorded(folder / "run.h5", "run");
 }
 
 BOOST_AUTO_TEST_CASE(a_short_stress_run_loses_nothing) {

@@ -13,7 +13,7 @@ void check_bert_size(std::string_view where, std::string_view name, Index size, 
   }
 }
 
-const BertOptions& checked(const BertOptions& options, std::string_view where) {
+BertOptions checked(const BertOptions& options, std::string_view where) {
   check_bert_size(where, "vocabulary_size", options.vocabulary_size, 1);
   check_bert_size(where, "width", options.width, 1);
   check_bert_size(where, "heads", options.heads, 1);

@@ -38,9 +38,9 @@ void save(const std::string& file, const Parameters& parameters, const Vocabular
 /// The default is strict: the checkpoint and the model must have the same parameters.
 struct LoadOptions {
   /// Loads only the parameters under these scopes, like {"encoder"}. Empty means all.
-  std::vector<std::string> only;
+  std::vector<std::string> only{};
   /// Leaves out the parameters under these scopes, in the checkpoint and in the model, like {"head"}.
-  std::vector<std::string> except;
+  std::vector<std::string> except{};
   /// Where the weights lie in the checkpoint.
   std::string group = "parameters";
 };

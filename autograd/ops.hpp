@@ -63,12 +63,13 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
 
 // Rearranging.
 
-/// Shares the values of `x`.
+/// Shares the values of `x`, whose number must be that of `shape`.
 Tensor reshape(const Tensor& x, const Shape& shape);
 /// Swaps two axes.
 Tensor transpose(const Tensor& x, int first = -2, int second = -1);
 /// Positions [begin, end) of an axis.
 Tensor slice(const Tensor& x, int axis, Index begin, Index end);
+/// Throws if there is no part, or the parts differ on another axis.
 Tensor concatenate(const std::vector<Tensor>& parts, int axis);
 /// The given positions of an axis, in any order and with repeats.
 Tensor gather(const Tensor& x, int axis, const Ids& positions);
@@ -94,7 +95,7 @@ Tensor log_softmax(const Tensor& x);
 /// weight and bias `[width]`.
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float epsilon = 1e-5F);
 
-// Lookups. The table's gradient holds only the rows that were used.
+// Lookups. The table's gradient holds only the rows that were used. An id outside the table throws.
 
 /// table `[rows, width]` → `[ids, width]`.
 Tensor embedding(const Tensor& table, const Ids& ids);

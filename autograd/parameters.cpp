@@ -94,6 +94,14 @@ Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared
   set_->id = ++sets_made;
 }
 
+detail::ParameterState& detail::state_of(const Parameter& parameter) {
+  return *parameter.state_;
+}
+
+detail::ParameterSet& detail::state_of(const Parameters& parameters) {
+  return *parameters.set_;
+}
+
 Scope Parameters::root() {
   return {set_, ""};
 }
@@ -123,14 +131,14 @@ void Parameters::freeze(std::string_view scope, bool frozen) {
   for (const Parameter& parameter : all()) {
     if (!parameter.is_under(scope)) continue;
     found = true;
-    parameter.state().variable->frozen = frozen;
-    if (frozen) parameter.state().variable->gradient.clear();
+    detail::state_of(parameter).variable->frozen = frozen;
+    if (frozen) detail::state_of(parameter).variable->gradient.clear();
   }
   if (!found) throw Error("freeze: there is no parameter under \"{}\"", scope);
 }
 
 void Parameters::clear_gradients() {
-  for (const Parameter& parameter : all()) parameter.state().variable->gradient.clear();
+  for (const Parameter& parameter : all()) detail::state_of(parameter).variable->gradient.clear();
   *set_->loss_weight = 0;
 }
 

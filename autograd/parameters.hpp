@@ -11,9 +11,14 @@
 
 namespace heed {
 
+class Parameter;
+class Parameters;
+
 namespace detail {
 struct ParameterState;
 struct ParameterSet;
+ParameterState& state_of(const Parameter& parameter);
+ParameterSet& state_of(const Parameters& parameters);
 }  // namespace detail
 
 /// Makes a parameter's first values from random numbers that depend only on the seed and its path.
@@ -21,6 +26,7 @@ using Initializer = std::function<Tensor(const Shape&, Random&)>;
 
 namespace init {
 Initializer constant(float value);
+/// With mean 0.
 Initializer normal(float deviation);
 /// In [-bound, bound).
 Initializer uniform(float bound);
@@ -31,8 +37,6 @@ Initializer from(const Tensor& values);
 /// A handle to one named parameter.
 class Parameter {
  public:
-  explicit Parameter(std::shared_ptr<detail::ParameterState> state) : state_(std::move(state)) {}
-
   /// Like "encoder/layers/0/attention/qkv/weight".
   const std::string& path() const;
   /// Whether the path is `scope` or lies under it. Every path lies under "".
@@ -43,20 +47,23 @@ class Parameter {
   Tensor gradient() const;
   bool frozen() const;
 
-  detail::ParameterState& state() const { return *state_; }
-
  private:
+  friend class Scope;
+  friend detail::ParameterState& detail::state_of(const Parameter& parameter);
+  explicit Parameter(std::shared_ptr<detail::ParameterState> state) : state_(std::move(state)) {}
+
   std::shared_ptr<detail::ParameterState> state_;
 };
 
 /// A place in the tree of parameter names. Modules take one and create their parameters in it.
 class Scope {
  public:
+  /// The place below this one. Throws if a part of the name is empty or ".".
   Scope operator/(std::string_view name) const;
   Scope operator/(int number) const;
 
   /// Creates and registers `path()/name`. To tie weights, use the returned tensor twice.
-  /// Throws if the path is taken, or is empty or "." in any part.
+  /// Throws if the path is taken, or the initialiser gives another shape.
   Tensor parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const;
   const std::string& path() const { return path_; }
 
@@ -82,6 +89,7 @@ class Parameters {
   Parameters(Parameters&&) = default;
   Parameters& operator=(Parameters&&) = default;
 
+  /// The scope with the empty path.
   Scope root();
   /// In order of creation.
   const std::vector<Parameter>& all() const;
@@ -96,9 +104,9 @@ class Parameters {
   /// Forgets the gradients. An optimiser's step does this itself.
   void clear_gradients();
 
-  detail::ParameterSet& state() const { return *set_; }
-
  private:
+  friend detail::ParameterSet& detail::state_of(const Parameters& parameters);
+
   std::shared_ptr<detail::ParameterSet> set_;
 };
 

@@ -70,7 +70,7 @@ void require_finite_gradients(const detail::TapeState::Step& step) {
 
 Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   static std::atomic<std::uint64_t> tapes_made = 0;
-  detail::ParameterSet& set = parameters.state();
+  detail::ParameterSet& set = detail::state_of(parameters);
   const std::uint64_t number = options.dropout ? set.tape_count++ : 0;
   Random noise = Random(set.options.seed).fork(number);
   if (set.rank != 0) noise = noise.fork(fnv1a("rank")).fork(set.rank);
@@ -154,11 +154,11 @@ void Backward::add(int input, const Tensor& gradient) {
     throw Error("{}: a gradient {} does not fit input {} of shape {}", op_, gradient.shape().str(), input,
                 inputs_[input]->shape.str());
   }
-  sum(input).add(gradient);
+  inputs_[input]->gradient.add(gradient);
 }
 
-detail::GradientSum& Backward::sum(int input) {
-  return inputs_[input]->gradient;
+detail::GradientSum& detail::gradient_sum(Backward& backward, int input) {
+  return backward.inputs_[input]->gradient;
 }
 
 bool is_recorded(const std::vector<Tensor>& inputs) {

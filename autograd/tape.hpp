@@ -10,9 +10,13 @@
 
 namespace heed {
 
+class Backward;
+
 namespace detail {
 struct TapeState;
 class GradientSum;
+/// For the built-in ops, which write in place. Only for a wanted input.
+GradientSum& gradient_sum(Backward& backward, int input);
 }  // namespace detail
 
 struct TapeOptions {
@@ -49,9 +53,6 @@ class Tape {
 /// The rule may call ops: they are not recorded.
 class Backward {
  public:
-  Backward(Tensor gradient, const std::vector<std::shared_ptr<detail::Variable>>& inputs, const char* op)
-      : gradient_(std::move(gradient)), inputs_(inputs), op_(op) {}
-
   /// The gradient of the op's result.
   const Tensor& gradient() const { return gradient_; }
   /// False for a constant, frozen or absent input, whose gradient need not be computed.
@@ -59,10 +60,12 @@ class Backward {
   /// Adds to the gradient of an input, if it is wanted. Throws if the shape is not the input's.
   void add(int input, const Tensor& gradient);
 
-  /// For the built-in ops, which write in place. Only for a wanted input.
-  detail::GradientSum& sum(int input);
-
  private:
+  friend class Tape;
+  friend detail::GradientSum& detail::gradient_sum(Backward& backward, int input);
+  Backward(Tensor gradient, const std::vector<std::shared_ptr<detail::Variable>>& inputs, const char* op)
+      : gradient_(std::move(gradient)), inputs_(inputs), op_(op) {}
+
   Tensor gradient_;
   const std::vector<std::shared_ptr<detail::Variable>>& inputs_;
   const char* op_;

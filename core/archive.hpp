@@ -62,7 +62,7 @@ class Archive {
   std::string prefix_;  // where group() cut this out of its file
 };
 
-/// The version of the layout that this release writes, and the newest that it reads.
+/// The version of the layout that this release writes, and the newest that it reads. A release may raise it.
 inline constexpr std::int64_t format_version = 1;
 
 /// Replaces `file` atomically and durably: after an error, a kill or a power cut it holds the old contents or

@@ -9,6 +9,7 @@
 
 namespace heed {
 
+/// The number of a word, a label or a row.
 using Id = std::int32_t;
 
 /// The label of an item that has none. Losses and scores pass over it.
@@ -22,6 +23,7 @@ class Ids {
   Ids(std::initializer_list<Id> ids) : Ids(std::vector<Id>(ids)) {}
 
   Index size() const { return static_cast<Index>(ids_->size()); }
+  /// Unchecked, as a vector's is.
   Id operator[](Index i) const { return ids_->data()[i]; }
   const Id* begin() const { return ids_->data(); }
   const Id* end() const { return begin() + size(); }

@@ -18,9 +18,11 @@ class Lengths {
 
   /// The number of sequences.
   Index size() const { return static_cast<Index>(starts_->size()) - 1; }
+  /// The rows of a sequence. This and `start` are unchecked.
   Index operator[](Index sequence) const { return start(sequence + 1) - start(sequence); }
   /// The first row of a sequence; `start(size())` is `total()`.
   Index start(Index sequence) const { return starts_->data()[sequence]; }
+  /// The rows of all sequences.
   Index total() const { return starts_->back(); }
   Index longest() const { return longest_; }
   bool operator==(const Lengths& other) const { return *starts_ == *other.starts_; }

@@ -23,6 +23,7 @@ class Random {
   /// An independent stream for each `key`, as in `Random(seed).fork(epoch)`. This one does not advance.
   Random fork(std::uint64_t key) const { return Random(Random(Random(state_).next() ^ key).next()); }
 
+  /// 64 random bits.
   std::uint64_t next() {
     std::uint64_t bits = state_ += 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
@@ -33,11 +34,14 @@ class Random {
   Index below(Index count);
   /// In [0, 1).
   float uniform() { return static_cast<float>(next() >> 40) * 0x1p-24F; }
+  /// With mean 0 and deviation 1.
   float normal();
 
+  /// In [low, high).
   Tensor uniform(const Shape& shape, float low, float high);
   Tensor normal(const Shape& shape, float deviation = 1);
 
+  /// Puts a vector, or another range with random access, in a random order.
   template <class Items>
   void shuffle(Items& items) {
     using std::swap;

@@ -10,7 +10,7 @@ struct Runtime {
   std::string blis_version;
   std::string blis_kernels;   // like "zen3"
   std::string vector_target;  // like "AVX2"
-  int threads;
+  int threads = 0;
 };
 
 Runtime runtime();

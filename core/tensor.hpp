@@ -29,11 +29,14 @@ class Tensor {
   static Tensor zeros(const Shape& shape) { return full(shape, 0); }
   static Tensor scalar(float value) { return full({}, value); }
 
+  /// False for no tensor at all.
   bool defined() const { return storage_ != nullptr; }
   const Shape& shape() const { return shape_; }
   int rank() const { return shape_.rank(); }
+  /// The number of values.
   Index size() const { return defined() ? shape_.size() : 0; }
 
+  /// For reading.
   const float* data() const { return data_; }
   std::span<const float> values() const { return {data_, static_cast<std::size_t>(size())}; }
   /// For writing. Ask again after any op has read the tensor: asking drops what ops derived from the old

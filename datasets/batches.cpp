@@ -179,24 +179,6 @@ std::uint64_t Batches::fingerprint() const {
   return hash;
 }
 
-Batches::Iterator Batches::begin() const {
-  Iterator first;
-  first.source_ = this;
-  return first;
-}
-
-Batches::Iterator& Batches::Iterator::operator++() {
-  if (++i_ == source_->count(epoch_)) {
-    i_ = 0;
-    ++epoch_;
-  }
-  return *this;
-}
-
-bool Batches::Iterator::operator==(std::default_sentinel_t /*end*/) const {
-  return epoch_ >= source_->options_.epochs || source_->corpus_->lengths.size() == 0;
-}
-
 Batch tagging_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length) {
   return prediction_batch(lexicon, texts, true, max_length);
 }

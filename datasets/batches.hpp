@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <heed/datasets/corpus.hpp>
+#include <heed/datasets/plan.hpp>
 #include <iterator>
 #include <memory>
 #include <span>
@@ -33,7 +34,7 @@ struct Batch {
 
 struct BatchOptions {
   Index tokens = 600;  // the budget of a batch; a longer example gets one of its own
-  Index epochs = 1;    // how many the range covers
+  Index epochs = 1;    // how many the range covers; optim::train has its own count
   bool shuffle = true;
   std::uint64_t seed = 1;
   Index max_length = 512;  // of a sequence
@@ -56,23 +57,7 @@ class Batches {
   /// Changes with the data, the lexicon and every option but `epochs`.
   std::uint64_t fingerprint() const;
 
-  class Iterator {
-   public:
-    using value_type = Batch;
-    using difference_type = std::ptrdiff_t;
-
-    Batch operator*() const { return source_->batch(epoch_, i_); }
-    Iterator& operator++();
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const;
-
-   private:
-    friend class Batches;
-    const Batches* source_ = nullptr;
-    Index epoch_ = 0;
-    Index i_ = 0;
-  };
-  Iterator begin() const;
+  detail::BatchIterator<Batches, Batch> begin() const { return {*this, options_.epochs}; }
   static std::default_sentinel_t end() { return {}; }
 
  private:
@@ -82,6 +67,7 @@ class Batches {
   std::shared_ptr<Plans> plans_;
 };
 
+/// The usual way to make one, as in `for (const Batch& batch : batches(corpus, {.epochs = 3}))`.
 inline Batches batches(const Corpus& corpus, const BatchOptions& options = {}) {
   return {corpus, options};
 }

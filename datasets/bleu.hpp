@@ -7,6 +7,7 @@
 
 namespace heed::datasets {
 
+/// How well translations match their references.
 struct Bleu {
   double score = 0;                    // from 0 to 100
   std::array<double, 4> precisions{};  // of runs of one to four words, as fractions of 1

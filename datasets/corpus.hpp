@@ -69,14 +69,4 @@ Corpus index(std::span<const LabelledText> texts, const IndexOptions& options = 
 Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon);
 Corpus index(std::span<const LabelledText> texts, LexiconReference lexicon);
 
-/// The same, for a file as it was read.
-template <class Example>
-Corpus index(const Dataset<Example>& data, const IndexOptions& options = {}) {
-  return index(std::span(data.examples), options);
-}
-template <class Example>
-Corpus index(const Dataset<Example>& data, LexiconReference lexicon) {
-  return index(std::span(data.examples), lexicon);
-}
-
 }  // namespace heed::datasets

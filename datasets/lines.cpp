@@ -1,5 +1,6 @@
 #include <exception>
 #include <heed/datasets/detail/files/decoder.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
 #include <heed/datasets/lines.hpp>
 #include <utility>

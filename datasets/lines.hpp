@@ -8,21 +8,6 @@
 
 namespace heed::datasets {
 
-/// Input past one of these is refused with an Error, before it can exhaust memory.
-namespace limits {
-/// Of a line, a CSV row, a sentence or a text.
-inline constexpr std::size_t line_bytes = std::size_t{16} << 20U;
-/// Of one example.
-inline constexpr std::size_t tokens = 1'000'000;
-/// Of a row, or members of a JSON object.
-inline constexpr std::size_t columns = 100'000;
-/// Nesting of JSON and of trees.
-inline constexpr std::size_t depth = 1'000;
-/// Gzip may decompress to `gzip_bytes`, or to `gzip_ratio` times its own size if that is more.
-inline constexpr std::size_t gzip_bytes = std::size_t{32} << 20U;
-inline constexpr std::size_t gzip_ratio = 100;
-}  // namespace limits
-
 /// A line holds bytes that are not text in its encoding. Reading can go on with the next line.
 class EncodingError : public Error {
  public:
@@ -41,7 +26,8 @@ class LineReader {
   ~LineReader();
 
   /// Gives the next line without its line end, as soon as it has arrived. False at the end of the input.
-  /// Throws an EncodingError with file:line, or an Error if the input is damaged or past a limit.
+  /// Throws an EncodingError with file:line, or an Error if the input is damaged or past a limit
+  /// (docs/data.md).
   bool next(std::string& line);
   /// Whether next() would return without waiting for a pipe or a terminal.
   bool ready();

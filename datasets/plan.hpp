@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <heed/core/lengths.hpp>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -36,5 +37,38 @@ struct Window {
 /// least `context` tokens on either side of it where the sequence has them. A sequence that fits, even an
 /// empty one, gets one window. Throws unless 0 ≤ 2·context < limit.
 std::vector<Window> windows(Index length, Index limit, Index context = 0);
+
+namespace detail {
+
+/// Walks over the batches of some epochs, making each when it is read.
+template <class Source, class Batch>
+class BatchIterator {
+ public:
+  using value_type = Batch;
+  using difference_type = std::ptrdiff_t;
+
+  BatchIterator(const Source& source, Index epochs) : source_(&source), epochs_(epochs) {}
+
+  Batch operator*() const { return source_->batch(epoch_, i_); }
+  BatchIterator& operator++() {
+    if (++i_ == source_->count(epoch_)) {
+      i_ = 0;
+      ++epoch_;
+    }
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t /*end*/) const {
+    return epoch_ >= epochs_ || source_->count(epoch_) == 0;
+  }
+
+ private:
+  const Source* source_;
+  Index epochs_;
+  Index epoch_ = 0;
+  Index i_ = 0;
+};
+
+}  // namespace detail
 
 }  // namespace heed::datasets

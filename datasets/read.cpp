@@ -3,6 +3,7 @@
 #include <heed/datasets/detail/files/detect.hpp>
 #include <heed/datasets/detail/files/folders.hpp>
 #include <heed/datasets/detail/files/labels.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/parser.hpp>
 #include <heed/datasets/read.hpp>
 #include <tuple>

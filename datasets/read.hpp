@@ -81,10 +81,14 @@ struct ReadSummary {
 /// A few lines for a terminal, each ending in a newline, with control characters escaped.
 std::string to_string(const ReadSummary& summary);
 
+/// A file as it was read. It is a range of its examples, so it passes for a span of them.
 template <class Example>
 struct Dataset {
   std::vector<Example> examples;
   ReadSummary summary;
+
+  auto begin() const { return examples.begin(); }
+  auto end() const { return examples.end(); }
 };
 
 /// Read a whole file ("-" is standard input). A file that is malformed or ambiguous throws an Error with

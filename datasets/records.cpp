@@ -1,4 +1,5 @@
 #include <heed/datasets/detail/files/detect.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/parser.hpp>
 #include <heed/datasets/records.hpp>
 #include <utility>

@@ -34,12 +34,14 @@ struct Field {
 /// Blank input gives a record with no text and no tokens, so that the output stays in step with the input.
 class RecordReader {
  public:
+  /// The path "-" is standard input. Throws if it cannot be opened.
   explicit RecordReader(const std::string& path, const ReadOptions& options = {});
   RecordReader(RecordReader&&) noexcept;
   RecordReader& operator=(RecordReader&&) noexcept;
   ~RecordReader();
 
   /// The next record, as soon as it has arrived; nothing at the end of the input.
+  /// Throws with file:line if it is malformed.
   std::optional<Record> next();
   /// Whether next() would return without waiting for a pipe or a terminal.
   bool ready();

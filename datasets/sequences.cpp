@@ -72,16 +72,17 @@ SequenceBatch lay_end_to_end(std::span<const Sequence> sequences, std::span<cons
 
 struct SequenceBatches::State {
   std::vector<Sequence> sequences;
-  PlanOptions options;
+  SequenceBatchOptions options;
   Lengths lengths = checked_lengths(sequences);
-  EpochPlans plans{lengths, options};
+  EpochPlans plans{lengths, {.tokens = options.tokens, .shuffle = options.shuffle, .seed = options.seed}};
 
-  State(std::vector<Sequence> sequences, const PlanOptions& options)
+  State(std::vector<Sequence> sequences, const SequenceBatchOptions& options)
       : sequences(std::move(sequences)), options(options) {}
 };
 
-SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const PlanOptions& options)
+SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const SequenceBatchOptions& options)
     : state_(std::make_shared<State>(std::move(sequences), options)) {
+  if (options.epochs < 0) throw Error("batches: epochs ({}) must be 0 or more", options.epochs);
   state_->plans.of(0);  // refuses a bad budget now
 }
 
@@ -113,15 +114,8 @@ std::uint64_t SequenceBatches::fingerprint() const {
   return hash;
 }
 
-SequenceBatches::Iterator SequenceBatches::begin() const {
-  Iterator first;
-  first.source_ = this;
-  return first;
-}
-
-SequenceBatches::Iterator& SequenceBatches::Iterator::operator++() {
-  ++i_;
-  return *this;
+detail::BatchIterator<SequenceBatches, SequenceBatch> SequenceBatches::begin() const {
+  return {*this, state_->options.epochs};
 }
 
 SequenceBatch sequence_batch(std::span<const Sequence> sequences) {

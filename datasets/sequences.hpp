@@ -31,37 +31,30 @@ struct SequenceBatch {
   Index tokens() const { return lengths.total(); }
 };
 
-/// The batches of some sequences, made on demand: a source for the training loop.
+/// The fields mean what they do in BatchOptions.
+struct SequenceBatchOptions {
+  Index tokens = 600;
+  Index epochs = 1;
+  bool shuffle = true;
+  std::uint64_t seed = 1;
+};
+
+/// The batches of some sequences, made on demand: a range over all epochs, and a source for the training
+/// loop.
 class SequenceBatches {
  public:
   /// Shares the tensors. Throws, naming the sequence, if widths or the shapes of targets differ or a number
-  /// is not finite; and unless the budget is positive.
-  SequenceBatches(std::vector<Sequence> sequences, const PlanOptions& options);
+  /// is not finite; and if an option is out of range.
+  SequenceBatches(std::vector<Sequence> sequences, const SequenceBatchOptions& options);
 
   /// The number of batches in an epoch, counted from 0.
   Index count(Index epoch) const;
   /// One rank's share of batch `i`. Throws if there is no such batch or rank.
   SequenceBatch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
-  /// Changes with the data and the options.
+  /// Changes with the data and every option but `epochs`.
   std::uint64_t fingerprint() const;
 
-  class Iterator {
-   public:
-    using value_type = SequenceBatch;
-    using difference_type = std::ptrdiff_t;
-
-    SequenceBatch operator*() const { return source_->batch(0, i_); }
-    Iterator& operator++();
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return i_ == source_->count(0); }
-
-   private:
-    friend class SequenceBatches;
-    const SequenceBatches* source_ = nullptr;
-    Index i_ = 0;
-  };
-  /// As a range it covers one epoch, the first.
-  Iterator begin() const;
+  detail::BatchIterator<SequenceBatches, SequenceBatch> begin() const;
   static std::default_sentinel_t end() { return {}; }
 
  private:
@@ -69,7 +62,7 @@ class SequenceBatches {
   std::shared_ptr<State> state_;
 };
 
-inline SequenceBatches batches(std::vector<Sequence> sequences, const PlanOptions& options = {}) {
+inline SequenceBatches batches(std::vector<Sequence> sequences, const SequenceBatchOptions& options = {}) {
   return {std::move(sequences), options};
 }
 

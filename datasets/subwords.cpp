@@ -113,8 +113,8 @@ std::string Subwords::decode(std::span<const Id> ids) const {
   return files::tidy(model_->processor.decode({ids.begin(), ids.end()}));
 }
 
-Index Subwords::size() const {
-  return std::ssize(model_->processor.pieces());
+Id Subwords::size() const {
+  return static_cast<Id>(model_->processor.pieces().size());
 }
 
 const std::string& Subwords::operator[](Id id) const {

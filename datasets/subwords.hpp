@@ -35,7 +35,7 @@ class Subwords {
   /// Passes over `start` and `end`. Throws if an id is out of range.
   std::string decode(std::span<const Id> ids) const;
 
-  Index size() const;
+  Id size() const;
   /// A piece, in which "▁" stands for the space before a word. Throws if `id` is out of range.
   const std::string& operator[](Id id) const;
 

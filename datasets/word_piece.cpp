@@ -10,21 +10,6 @@ namespace {
 /// Names the rules in bert_words.cpp. Other rules would need another name.
 constexpr std::string_view word_piece_rules = "wordpiece-1";
 
-WordPiece stored_word_piece(const Archive& checkpoint) {
-  if (!checkpoint.contains("config/tokenizer") || checkpoint.text("config/tokenizer") != word_piece_rules) {
-    throw Error("{}: it holds no WordPiece tokeniser that this release knows", checkpoint.source());
-  }
-  const WordPieceOptions options{.lower_case = checkpoint.integer("config/lower_case") != 0,
-                                 .strip_accents = checkpoint.integer("config/strip_accents") != 0,
-                                 .split_chinese = checkpoint.integer("config/split_chinese") != 0};
-  const std::vector<std::string>& pieces = checkpoint.texts("vocabulary/pieces");
-  try {
-    return WordPiece(pieces, options);
-  } catch (const Error& error) {
-    throw Error("{}: {}", checkpoint.source(), error.what());
-  }
-}
-
 }  // namespace
 
 struct WordPiece::Table {
@@ -95,15 +80,28 @@ WordPiece::WordPiece(std::vector<std::string> pieces, const WordPieceOptions& op
   table_ = std::move(table);
 }
 
-WordPiece::WordPiece(const Archive& checkpoint) : WordPiece(stored_word_piece(checkpoint)) {}
+WordPiece WordPiece::from_checkpoint(const Archive& checkpoint) {
+  if (!checkpoint.contains("config/tokenizer") || checkpoint.text("config/tokenizer") != word_piece_rules) {
+    throw Error("{}: it holds no WordPiece tokeniser that this release knows", checkpoint.source());
+  }
+  const WordPieceOptions options{.lower_case = checkpoint.integer("config/lower_case") != 0,
+                                 .strip_accents = checkpoint.integer("config/strip_accents") != 0,
+                                 .split_chinese = checkpoint.integer("config/split_chinese") != 0};
+  const std::vector<std::string>& pieces = checkpoint.texts("vocabulary/pieces");
+  try {
+    return WordPiece(pieces, options);
+  } catch (const Error& error) {
+    throw Error("{}: {}", checkpoint.source(), error.what());
+  }
+}
 
-std::vector<Id> WordPiece::operator()(std::string_view text) const {
+std::vector<Id> WordPiece::encode(std::string_view text) const {
   std::vector<Id> ids;
   for (const detail::BertWord& word : detail::bert_words(text, options())) table_->cut(word, ids);
   return ids;
 }
 
-WordPieces WordPiece::of_words(std::span<const std::string> words) const {
+WordPieces WordPiece::encode_words(std::span<const std::string> words) const {
   std::vector<Id> ids;
   std::vector<Index> lengths;
   for (const std::string& word : words) {

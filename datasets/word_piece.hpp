@@ -36,7 +36,7 @@ class WordPiece {
   /// Throws if [UNK], [CLS], [SEP] or [MASK] is missing.
   explicit WordPiece(std::vector<std::string> pieces, const WordPieceOptions& options = {});
   /// From a checkpoint that `describe()` was merged into. Throws, naming the file, if there is none in it.
-  explicit WordPiece(const Archive& checkpoint);
+  static WordPiece from_checkpoint(const Archive& checkpoint);
 
   /// From the vocab.txt (or else tokenizer.json) and tokenizer_config.json of a Hugging Face folder.
   /// Throws, naming the file, if it is missing or damaged, or asks for another kind of tokeniser.
@@ -51,9 +51,9 @@ class WordPiece {
                          const WordPieceOptions& options = {});
 
   /// The pieces of a text, without [CLS] and [SEP] around them.
-  std::vector<Id> operator()(std::string_view text) const;
+  std::vector<Id> encode(std::string_view text) const;
   /// The pieces of words that are already split. Each has at least one: [UNK], if nothing else is left of it.
-  WordPieces of_words(std::span<const std::string> words) const;
+  WordPieces encode_words(std::span<const std::string> words) const;
   /// The words that it sees in a text, as they are spelled there: it splits at spaces and around punctuation.
   std::vector<std::string> words(std::string_view text) const;
 

@@ -8,6 +8,7 @@
 
 namespace heed::datasets {
 
+/// A row of `values` for each word, in the order of the file.
 struct WordVectors {
   std::vector<std::string> words;
   Tensor values;  // [words, width]

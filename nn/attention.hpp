@@ -42,6 +42,7 @@ struct MultiHeadAttention {
   float dropout;
   bool rotary;
 
+  /// Throws unless the heads divide the width.
   MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options);
 
   /// `residual`, if given, is added to the result in the same pass.

@@ -30,6 +30,7 @@ struct CrossAttention {
   AttentionOptions attention;
   float dropout;
 
+  /// Throws unless the heads divide the width.
   CrossAttention(const Scope& scope, const CrossAttentionOptions& options);
 
   /// Prepares a memory `[tokens, width]`, once for any number of calls.
@@ -40,8 +41,22 @@ struct CrossAttention {
   AttentionWeights weights(const Tensor& x, const Lengths& lengths, const KeysAndValues& memory) const;
 };
 
-/// Self-attention is always causal. `window`, `relative_reach` and `rotary` apply to it alone.
-using DecoderOptions = EncoderOptions;
+/// The fields mean what they do in EncoderOptions. Self-attention is always causal; `relative_reach`,
+/// `window` and `rotary` apply to it alone.
+struct DecoderOptions {
+  Index width = 128;
+  int heads = 4;
+  int layers = 2;
+  Index feed_forward = 0;
+  float dropout = 0.1F;
+  Norm norm = Norm::before;
+  Activation activation = Activation::gelu;
+  int relative_reach = 0;
+  float norm_epsilon = 1e-5F;
+  Index window = 0;
+  Weighting weighting = Weighting::softmax;
+  bool rotary = false;
+};
 
 /// Causal attention, cross-attention and a feed-forward network, each on a residual branch:
 /// `[tokens, width] → [tokens, width]`
@@ -89,6 +104,7 @@ struct Decoder {
   std::vector<DecoderLayer> layers;
   std::optional<LayerNorm> final_norm;
 
+  /// Throws as Encoder does.
   Decoder(const Scope& scope, const DecoderOptions& options);
 
   /// Whole sequences, as in training: `[tokens, width] → [tokens, width]`

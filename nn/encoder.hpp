@@ -18,9 +18,9 @@ struct EncoderOptions {
   float dropout = 0.1F;    // on the two residual branches
   Norm norm = Norm::before;
   Activation activation = Activation::gelu;
-  int relative_reach = 0;  // see MultiHeadAttentionOptions, as for the last four
+  int relative_reach = 0;  // see MultiHeadAttentionOptions
   float norm_epsilon = 1e-5F;
-  bool causal = false;
+  bool causal = false;  // this and the next three: see MultiHeadAttentionOptions
   Index window = 0;
   Weighting weighting = Weighting::softmax;
   bool rotary = false;
@@ -43,8 +43,10 @@ struct EncoderLayer {
 /// A stack of layers: `[tokens, width] → [tokens, width]`
 struct Encoder {
   std::vector<EncoderLayer> layers;
+  /// Absent with Norm::after.
   std::optional<LayerNorm> final_norm;
 
+  /// Throws unless the heads divide the width and `layers` is 0 or more.
   Encoder(const Scope& scope, const EncoderOptions& options);
 
   Tensor operator()(const Tensor& x, const Lengths& lengths) const;

@@ -3,16 +3,18 @@
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/parameters.hpp>
 
+// A module is a plain struct: its constructor creates parameters in a scope, and a call runs ops. So input
+// that does not fit throws the Error of the op that meets it.
 namespace heed::nn {
 
-/// `[..., in] → [..., out]`
+/// `x·weightᵀ + bias`: `[..., in] → [..., out]`
 struct Linear {
   Tensor weight;  // [out, in]
   Tensor bias;    // [out], or absent
 
   enum class Bias : bool { no, yes };
   Linear(const Scope& scope, Index in, Index out, Bias with_bias = Bias::yes);
-  /// Shares `tied_weight` with another module.
+  /// Shares `tied_weight` with another module. Throws unless it has two axes.
   Linear(const Scope& scope, const Tensor& tied_weight, Bias with_bias = Bias::yes);
 
   Tensor operator()(const Tensor& x, const LinearOptions& options = {}) const;
@@ -31,7 +33,7 @@ struct Embedding {
   Tensor operator()(const Ids& ids, const Lengths& bags) const;
 };
 
-/// Gives each row mean 0 and variance 1, then a learned scale and shift.
+/// Gives each row mean 0 and variance 1, then a learned scale and shift: `[..., width] → [..., width]`
 struct LayerNorm {
   Tensor weight;  // [width]
   Tensor bias;    // [width]

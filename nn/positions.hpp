@@ -20,8 +20,8 @@ struct LearnedPositions {
 struct SinusoidalPositions {
   float scale = 1;
 
-  /// `[length, width]`: at place p, columns 2i and 2i + 1 are scale times the sine and cosine of p /
-  /// 10000^(2i/width).
+  /// `[length, width]`: at place p, columns 2i and 2i + 1 are scale times the sine and cosine of
+  /// p / 10000^(2i/width).
   Tensor table(Index length, Index width) const;
   Tensor operator()(const Tensor& x, const Lengths& lengths) const;
 };

@@ -35,6 +35,10 @@ void Optimizer::restore(const Archive& state) {
   updater_->restore(state);
 }
 
+detail::Updater& detail::updater_of(const Optimizer& optimizer) {
+  return *optimizer.updater_;
+}
+
 Adam::Adam(Parameters& parameters, const AdamOptions& options)
     : Optimizer(parameters, {.kind = detail::Rule::Kind::adam, .options = options}) {}
 
@@ -51,7 +55,7 @@ Sgd::Sgd(Parameters& parameters, const SgdOptions& options)
                                          .average_decay = options.average_decay,
                                          .groups = options.groups}}) {}
 
-AveragedWeights::AveragedWeights(Optimizer& optimizer) : updater_(optimizer.updater()) {
+AveragedWeights::AveragedWeights(Optimizer& optimizer) : updater_(detail::updater_of(optimizer)) {
   updater_.show_average();
 }
 

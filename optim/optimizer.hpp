@@ -9,9 +9,12 @@
 
 namespace heed::optim {
 
+class Optimizer;
+
 namespace detail {
 struct Rule;
 class Updater;
+Updater& updater_of(const Optimizer& optimizer);
 }  // namespace detail
 
 /// Settings of their own for the parameters under a scope. Of several groups that hold one, the last applies.
@@ -75,12 +78,12 @@ class Optimizer {
   /// Takes a copy of a `state()`. Throws, and changes nothing, if it does not fit the parameters.
   void restore(const Archive& state);
 
-  detail::Updater& updater() const { return *updater_; }
-
  protected:
   Optimizer(Parameters& parameters, const detail::Rule& rule);
 
  private:
+  friend detail::Updater& detail::updater_of(const Optimizer& optimizer);
+
   std::unique_ptr<detail::Updater> updater_;
 };
 

@@ -11,6 +11,9 @@
 #include <heed/optim/train.hpp>
 
 namespace heed::optim::detail {
+
+using heed::detail::state_of;
+
 namespace {
 
 namespace collective = heed::detail::collective;
@@ -91,7 +94,7 @@ class Run {
 
   /// Also evens out the count of tapes, which a rank with an empty share may have opened fewer of.
   Agreement agree(bool wants_save) {
-    std::uint64_t& tapes = parameters_.state().tape_count;
+    std::uint64_t& tapes = state_of(parameters_).tape_count;
     Agreement agreed;
     for (const collective::Numbers& of_rank :
          collective::gather({signals_ ? SignalCatcher::caught() : 0.0, wants_save ? 1.0 : 0.0,
@@ -141,7 +144,7 @@ class Run {
     const Stopwatch stopwatch;
     const Index count = plan_.batches[state_.epoch];
     const Index end = state_.batch + std::min(options_.accumulate, count - state_.batch);
-    const std::uint64_t first_tape = parameters_.state().tape_count;
+    const std::uint64_t first_tape = state_of(parameters_).tape_count;
     const float factor = options_.schedule.factor(state_.step, plan_.steps);
 
     Index tokens = 0;
@@ -156,7 +159,7 @@ class Run {
       tokens += tally.tokens;
     }
     sum_gradients_over_ranks(parameters_);
-    if (const auto parameter = optimizer_.updater().step(factor, /*check=*/true)) {
+    if (const auto parameter = updater_of(optimizer_).step(factor, /*check=*/true)) {
       throw failed_step(fmt::format("the gradient of {} is NaN or overflows", *parameter), first_tape, end);
     }
 
@@ -272,7 +275,7 @@ class Run {
   /// To name the op at fault, runs this step's batches again, up to `end` and with the same noise.
   Error failed_step(const std::string& cause, std::uint64_t first_tape, Index end) {
     parameters_.clear_gradients();
-    parameters_.state().tape_count = first_tape;
+    state_of(parameters_).tape_count = first_tape;
     try {
       for (Index i = state_.batch; i < end; ++i) check_share(parameters_, job_, state_.epoch, i);
     } catch (const Error& error) {

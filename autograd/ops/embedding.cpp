@@ -32,7 +32,7 @@ Tensor embedding(const Tensor& table, const Ids& ids) {
     std::copy_n(table.data() + (ids[i] * width), width, out + (i * width));
   });
   return record("embedding", y, {table}, [ids, shape = table.shape()](Backward& pass) {
-    pass.sum(0).add_rows(shape, ids, {}, pass.gradient().data());
+    detail::gradient_sum(pass, 0).add_rows(shape, ids, {}, pass.gradient().data());
   });
 }
 
@@ -55,7 +55,7 @@ Tensor embedding_bag(const Tensor& table, const Ids& ids, const Lengths& bags) {
     std::vector<Id> bag_of_id;
     bag_of_id.reserve(ids.size());
     for (Id bag = 0; bag < bags.size(); ++bag) bag_of_id.insert(bag_of_id.end(), bags[bag], bag);
-    pass.sum(0).add_rows(shape, ids, bag_of_id, pass.gradient().data());
+    detail::gradient_sum(pass, 0).add_rows(shape, ids, bag_of_id, pass.gradient().data());
   });
 }
 

@@ -6,6 +6,9 @@
 #include <heed/optim/detail/exchange.hpp>
 
 namespace heed::optim::detail {
+
+using heed::detail::state_of;
+
 namespace {
 
 namespace collective = heed::detail::collective;
@@ -57,7 +60,7 @@ std::vector<JointGradient> agree_on_forms(const std::vector<Parameter>& all) {
   constexpr Id dense_mark = -1;
   std::vector<Id> own;
   for (const Parameter& parameter : all) {
-    const GradientSum& gradient = parameter.state().variable->gradient;
+    const GradientSum& gradient = state_of(parameter).variable->gradient;
     own.push_back(gradient.is_dense() ? dense_mark : static_cast<Id>(gradient.rows().size()));
     own.insert(own.end(), gradient.rows().begin(), gradient.rows().end());
   }
@@ -108,18 +111,18 @@ void sum_gradients_over_ranks(Parameters& parameters) {
   if (rank_count() == 1) return;
   const std::vector<Parameter>& all = parameters.all();
   collective::meet(all.size());  // the loss function may have made parameters on some ranks only
-  double& weight = *parameters.state().loss_weight;
+  double& weight = *state_of(parameters).loss_weight;
   const std::vector<collective::Numbers> weights = collective::gather({weight});
   weight = 0;
   for (const collective::Numbers& of_rank : weights) weight += of_rank[0];
 
   std::vector<JointGradient> joint = agree_on_forms(all);
   Buckets buckets;
-  for (std::size_t i = 0; i < all.size(); ++i) buckets.add(own_values(*all[i].state().variable, joint[i]));
+  for (std::size_t i = 0; i < all.size(); ++i) buckets.add(own_values(*state_of(all[i]).variable, joint[i]));
   buckets.flush();
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (joint[i].rows.empty()) continue;
-    heed::detail::Variable& table = *all[i].state().variable;
+    heed::detail::Variable& table = *state_of(all[i]).variable;
     table.gradient.clear();
     table.gradient.add_rows(table.shape, std::move(joint[i].rows), {}, joint[i].row_values.data());
   }

@@ -10,6 +10,9 @@
 #include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim {
+
+using heed::detail::state_of;
+
 namespace {
 
 bool file_exists(const std::string& path) {
@@ -90,7 +93,7 @@ RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint6
                        {"dev_score", options.dev_score ? "on" : "off"},
                        {"evaluate_every", options.evaluate_every},
                        {"patience", options.patience}};
-  settings.merge(optimizer.updater().rule().settings());
+  settings.merge(updater_of(optimizer).rule().settings());
   for (const auto& [name, value] : options.run_settings) settings["run/" + name] = value;
   for (const Parameter& parameter : parameters.all()) {
     if (parameter.frozen()) settings["frozen/" + parameter.path()] = "true";
@@ -117,7 +120,7 @@ RunState RunFiles::open() {
   const Index tapes = file.integer("training/tape_count");
   load(file, optimizer_.parameters());
   optimizer_.restore(file.group("training/optimizer"));
-  optimizer_.parameters().state().tape_count = tapes;
+  state_of(optimizer_.parameters()).tape_count = tapes;
   return state;
 }
 
@@ -149,7 +152,7 @@ void RunFiles::write_resume_file(const RunState& state) const {
   training.set("step", state.step);
   training.set("epoch", state.epoch);
   training.set("batch", state.batch);
-  training.set("tape_count", static_cast<Index>(parameters.state().tape_count));
+  training.set("tape_count", static_cast<Index>(state_of(parameters).tape_count));
   training.set("loss_sum", state.loss_sum);
   training.set("loss_weight", state.loss_weight);
   training.set("finished", static_cast<Index>(state.finished));

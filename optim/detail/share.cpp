@@ -8,6 +8,9 @@
 #include <heed/optim/detail/share.hpp>
 
 namespace heed::optim {
+
+using heed::detail::state_of;
+
 namespace {
 
 namespace collective = heed::detail::collective;
@@ -17,7 +20,7 @@ thread_local bool ranks_are_listening = false;  // to across_ranks
 /// While one exists, this rank's tapes draw noise of their own.
 class OwnShare {
  public:
-  OwnShare(Parameters& parameters, bool others_listen) : set_(parameters.state()) {
+  OwnShare(Parameters& parameters, bool others_listen) : set_(state_of(parameters)) {
     set_.rank = this_rank();
     ranks_are_listening = others_listen;
   }
@@ -84,9 +87,9 @@ detail::Tally learn_together(Parameters& parameters, const detail::Job& job, Ind
   // table.
   const detail::Tally all = summed_tally(tally_of(result));
   if (all.loss_weight > 0) {
-    const double weight = *parameters.state().loss_weight;
+    const double weight = *state_of(parameters).loss_weight;
     tape.backward(with_loss_weight(result.loss * 0.0F, 1));
-    *parameters.state().loss_weight = weight;
+    *state_of(parameters).loss_weight = weight;
   }
   return all;
 }

@@ -8,6 +8,8 @@
 
 namespace heed::optim::detail {
 
+using heed::detail::state_of;
+
 Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), rule_(std::move(rule)) {
   rule_.validate();
   for (const Group& group : rule_.options.groups) {
@@ -27,7 +29,7 @@ void Updater::set_learning_rate(float rate) {
 std::optional<std::string> Updater::step(float rate_factor, bool check) {
   if (average_viewers_ > 0) throw Error("{}: cannot step while AveragedWeights exists", rule_.name());
   std::optional<std::string> culprit;
-  const double weight = *parameters_.state().loss_weight;
+  const double weight = *state_of(parameters_).loss_weight;
   if (weight > 0) {
     find_gradients();
     double scale = 1 / weight;
@@ -48,7 +50,7 @@ void Updater::find_gradients() {
   memories_.resize(all.size());  // parameters may be created after the optimiser
   updates_.clear();
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const heed::detail::Variable& variable = *all[i].state().variable;
+    const heed::detail::Variable& variable = *state_of(all[i]).variable;
     if (variable.frozen || variable.gradient.is_absent()) continue;
     updates_.push_back({.parameter = &all[i],
                         .memory = &memories_[i],
@@ -88,7 +90,7 @@ double Updater::sum_of_squares(std::optional<std::string>& culprit) {
 
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
   const AdamOptions& options = rule_.options;
-  Tensor& value = update.parameter->state().value;
+  Tensor& value = state_of(*update.parameter).value;
   Memory& memory = *update.memory;
   if (memory.updates == 0) {
     if (rule_.has_first_moment()) memory.first_moment = Tensor::zeros(value.shape());
@@ -162,7 +164,7 @@ void Updater::show_average() {
     set_aside_ = std::move(own);
     for (std::size_t i = 0; i < memories_.size(); ++i) {
       if (memories_[i].updates > 0)
-        memories_[i].average.read_into(parameters_.all()[i].state().value, clock_);
+        memories_[i].average.read_into(state_of(parameters_.all()[i]).value, clock_);
     }
   }
   ++average_viewers_;

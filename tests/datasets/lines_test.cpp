@@ -1,3 +1,5 @@
+#include <heed/datasets/detail/files/limits.hpp>
+
 #include "files.hpp"
 
 BOOST_AUTO_TEST_SUITE(decoding)

@@ -172,6 +172,8 @@ BOOST_AUTO_TEST_CASE(an_epoch_holds_each_sequence_once_with_its_label_and_target
     ++i;
   }
   BOOST_TEST(seen.size() == 23);
+  BOOST_TEST(std::ranges::distance(batches(numbered_sequences(), {.tokens = 7, .epochs = 2})) ==
+             source.count(0) + source.count(1));
   BOOST_TEST(std::set(seen.begin(), seen.end()).size() == 23);
   BOOST_TEST(source.batch(0, 0).examples != source.batch(1, 0).examples);
   BOOST_TEST(

@@ -17,7 +17,7 @@ const datasets::WordPieceOptions cased{.lower_case = false, .strip_accents = fal
 
 std::string cut(const WordPiece& pieces, std::string_view text) {
   std::string spelled;
-  for (const Id id : pieces(text)) spelled += (spelled.empty() ? "" : " ") + pieces[id];
+  for (const Id id : pieces.encode(text)) spelled += (spelled.empty() ? "" : " ") + pieces[id];
   return spelled;
 }
 
@@ -38,9 +38,9 @@ BOOST_AUTO_TEST_CASE(text_is_cut_by_berts_rules) {
   BOOST_TEST(cut(pieces, "a中文a$a“a€") == "a 中 文 a $ a “ a ##€");
   BOOST_TEST(cut(pieces, "u\u200Bn\x01\xFF\uFFFD\uE000\va") == "un ##a");
   BOOST_TEST(cut(pieces, "a[MASK]a [mask] [SEP") == "a [MASK] a [ mask ] [ [UNK]");
-  BOOST_TEST(pieces(std::string(100, 'a')).size() == 100U);
+  BOOST_TEST(pieces.encode(std::string(100, 'a')).size() == 100U);
   BOOST_TEST(cut(pieces, std::string(101, 'a')) == "[UNK]");
-  BOOST_TEST(pieces(" \u0301").empty());
+  BOOST_TEST(pieces.encode(" \u0301").empty());
   BOOST_TEST(cut(WordPiece(entries, cased), "Café café 中文") == "Café [UNK] 中 ##文");
 }
 
@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(words_keep_their_spelling_and_each_has_a_piece) {
   const WordPiece pieces(entries);
   BOOST_TEST(pieces.words("Cafe\u0301, 中文[MASK] I'm") ==
              (Strings{"Cafe\u0301", ",", "中", "文", "[MASK]", "I", "'", "m"}));
-  const datasets::WordPieces split = pieces.of_words(Strings{"unaffable", "\u200B", "a, a"});
+  const datasets::WordPieces split = pieces.encode_words(Strings{"unaffable", "\u200B", "a, a"});
   BOOST_TEST(split.ids == (std::vector<Id>{5, 6, 7, 1, 9, 12, 9}));
   BOOST_TEST((split.words == Lengths{3, 1, 3}));
 }
@@ -57,12 +57,13 @@ BOOST_AUTO_TEST_CASE(it_survives_a_checkpoint_and_a_folder) {
   const TemporaryFolder folder;
   const WordPiece pieces(entries, cased);
   pieces.write(folder / "new/bert");
-  for (const WordPiece& copy : {WordPiece(pieces.describe()), WordPiece::read(folder / "new/bert")}) {
+  for (const WordPiece& copy :
+       {WordPiece::from_checkpoint(pieces.describe()), WordPiece::read(folder / "new/bert")}) {
     BOOST_TEST(copy.describe().texts("vocabulary/pieces") == entries);
     BOOST_TEST((copy.options() == cased));
   }
   BOOST_TEST(
-      contains(error_of([] { const WordPiece none{Archive("m.h5")}; }), "m.h5: it holds no WordPiece"));
+      contains(error_of([] { WordPiece::from_checkpoint(Archive("m.h5")); }), "m.h5: it holds no WordPiece"));
 }
 
 BOOST_AUTO_TEST_CASE(a_folder_gives_the_same_ids_as_it_would_elsewhere_or_is_refused) {
@@ -71,7 +72,7 @@ BOOST_AUTO_TEST_CASE(a_folder_gives_the_same_ids_as_it_would_elsewhere_or_is_ref
   BOOST_TEST(contains(error(), "vocab.txt: the file is missing"));
   folder.write("tokenizer.json", R"({"normalizer": {"lowercase": false}, "model": {"type": "WordPiece",
                "vocab": {"A": 4, "[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "[MASK]": 3}}})");
-  BOOST_TEST(WordPiece::read(folder.path())("A a") == (std::vector<Id>{4, 0}));
+  BOOST_TEST(WordPiece::read(folder.path()).encode("A a") == (std::vector<Id>{4, 0}));
   BOOST_TEST(contains(error_of([&] { WordPiece(entries).write(folder.path()); }), "another vocabulary"));
   folder.write("tokenizer.json", R"({"model": {"type": "BPE"}})");
   BOOST_TEST(contains(error(), "BPE"));
@@ -80,7 +81,7 @@ BOOST_AUTO_TEST_CASE(a_folder_gives_the_same_ids_as_it_would_elsewhere_or_is_ref
   folder.write("vocab.txt", "[UNK]\r\n[CLS]\r\n\r\n[SEP]\r\n[MASK]\r\nA\r\nA");
   BOOST_TEST(contains(error(), "tokenizer_config.json: the file is missing"));
   folder.write("tokenizer_config.json", R"({"do_lower_case": false})");
-  BOOST_TEST(WordPiece::read(folder.path())("A") == std::vector<Id>{6});
+  BOOST_TEST(WordPiece::read(folder.path()).encode("A") == std::vector<Id>{6});
   for (const auto& [settings, cause] :
        {std::pair("{", "damaged"),
         {R"({"do_lower_case": 1})", "do_lower_case"},

@@ -36,7 +36,7 @@ BOOST_AUTO_TEST_CASE(classifies_raw_text_and_lists_alternatives) {
     BOOST_TEST(labels[0].probability + labels[1].probability == 1, boost::test_tools::tolerance(1e-12));
   }
   BOOST_TEST(ranked[0][0].label == "pos");
-  BOOST_TEST(model.history().dev.size() == 5);
+  BOOST_TEST(model.history().dev_score.size() == 5);
 }
 
 BOOST_AUTO_TEST_CASE(a_text_scores_alike_alone_and_beside_a_long_one) {
@@ -123,7 +123,8 @@ BOOST_AUTO_TEST_CASE(words_that_only_the_vectors_know_are_classified) {
 
 BOOST_AUTO_TEST_CASE(unusable_data_and_checkpoints_are_refused) {
   BOOST_TEST(contains(error_of([] { Classifier::train({}, {}, tiny_model(1)); }), "no text"));
-  BOOST_TEST(contains(error_of([] { Classifier::train({{"a", "x"}}, {}, tiny_model(1)); }), "two labels"));
+  const std::vector<datasets::LabelledText> one{{"a", "x"}};
+  BOOST_TEST(contains(error_of([&] { Classifier::train(one, {}, tiny_model(1)); }), "two labels"));
   BOOST_TEST(
       contains(error_of([] { tasks::Tagger{trained_file()}; }), "reviews.h5: a classifier, not a tagger"));
   for (const auto& [setting, value] : {std::pair<const char*, std::int64_t>{"heads", 3},

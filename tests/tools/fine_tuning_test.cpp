@@ -67,7 +67,7 @@ const FineTuned& fine_tuned() {
 /// A folder's head, put together from the layers by hand.
 struct ByHand {
   Archive file;
-  datasets::WordPiece pieces{file};
+  datasets::WordPiece pieces = datasets::WordPiece::from_checkpoint(file);
   Parameters parameters;
   nn::Bert bert{parameters.root() / "bert", nn::bert_options(file)};
 
@@ -80,7 +80,7 @@ struct ByHand {
                   file.tensor("parameters/" + name + "/bias"));
   }
   Tensor hidden(const std::string& text) const {
-    const std::vector<Id> ids = pieces("[CLS] " + text + " [SEP]");
+    const std::vector<Id> ids = pieces.encode("[CLS] " + text + " [SEP]");
     return bert(ids, {std::ssize(ids)});
   }
   Tensor text_logits(const std::string& text) const {

@@ -119,7 +119,7 @@ BOOST_FIXTURE_TEST_CASE(attention_page_shows_what_the_library_says, TinyModel) {
 BOOST_FIXTURE_TEST_CASE(report_counts_what_the_model_predicts, TinyModel) {
   const auto trained = train("classifier", folder.write("train.txt", "0 a dull film\n1 a fine film\n"));
   BOOST_TEST(between(section_of(trained, "Training"), "<circle", "</circle>").size() ==
-             2 * tasks::Classifier(model).history().steps.size());
+             2 * tasks::Classifier(model).history().step.size());
 
   // One text, labelled 0 three times and 1 once, so the model's one answer settles every figure.
   const auto test = folder.write("test.txt", "0 a film\n0 a film\n0 a film\n1 a film\n");

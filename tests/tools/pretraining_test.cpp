@@ -51,7 +51,7 @@ BOOST_AUTO_TEST_CASE(it_learns_to_fill_masks_and_can_go_on_learning) {
   const tasks::MaskedLmEvaluation scores = MaskedLanguageModel(folder / "m.h5").evaluate({dev});
   BOOST_TEST(scores.count == 60);
   BOOST_TEST(scores.accuracy > 0.9);
-  BOOST_TEST(scores.accuracy == std::ranges::max(model.history().dev));
+  BOOST_TEST(scores.accuracy == std::ranges::max(model.history().dev_score));
   const tasks::Explanation seen = model.explain(repeated("cats purr ", 10));
   BOOST_TEST((seen.tokens.size() == 16 && seen.predictions.size() == 16 && seen.cut == 6));
   BOOST_TEST(seen.attention.at(0).shape().str() == "[2, 16, 16]");

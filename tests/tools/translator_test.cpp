@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(a_toy_language_is_learned_saved_and_loaded) {
   BOOST_TEST(result.count == 30);
   BOOST_TEST(result.bleu.score > 95);
   BOOST_TEST(loaded.evaluate(test, {.beam = 1}).bleu.score > 95);
-  BOOST_TEST(loaded.history().dev.back() > 95);
+  BOOST_TEST(loaded.history().dev_score.back() > 95);
   for (std::size_t i = 0; i < 5; ++i) {
     BOOST_TEST(trained().model.translate(test[i].source).text == result.translations[i].text);
   }
@@ -81,7 +81,7 @@ BOOST_AUTO_TEST_CASE(any_text_is_translated) {
   const auto results = model.translate_all(std::vector<std::string>{
       "red cat sees dog.", " ", "cow likes bird. old dog hears cat.", repeated("cat ", 40), "猫\xFF"});
   BOOST_TEST(results[0].text == "chat rouge chien voit.");
-  BOOST_TEST((results[0].parts == 0 && !results[0].cut_short));
+  BOOST_TEST((results[0].parts == 1 && !results[0].cut_short));
   BOOST_TEST(results[1].text == "");
   BOOST_TEST(results[2].text == "vache oiseau aime. chien vieux chat entend.");
   BOOST_TEST(results[2].parts == 2);
@@ -120,7 +120,7 @@ BOOST_AUTO_TEST_CASE(a_run_repeats_and_resumes_only_with_its_own_data) {
   };
   train("a.h5", 1, false);
   train("b.h5", 1, false);
-  BOOST_TEST(train("b.h5", 1, true).history().steps.size() == 2);
+  BOOST_TEST(train("b.h5", 1, true).history().step.size() == 2);
   BOOST_TEST((read_file(folder / "a.h5") == read_file(folder / "b.h5")));
   BOOST_TEST(contains(error_of([&] { train("b.h5", 2, true); }), "data"));
 }
@@ -133,14 +133,15 @@ BOOST_AUTO_TEST_CASE(the_loss_picks_the_model_where_bleu_cannot) {
 
 BOOST_AUTO_TEST_CASE(fine_tuning_starts_from_the_model) {
   tasks::TrainOptions options{.from = trained().file, .verbose = false, .epochs = 1};
-  BOOST_TEST(Translator::train(toy_language(5, 4), toy_language(10, 5), options).history().dev.back() > 90);
+  BOOST_TEST(Translator::train(toy_language(5, 4), toy_language(10, 5), options).history().dev_score.back() >
+             90);
   options.width = 64;
   BOOST_TEST(contains(error_of([&] { Translator::train(toy_language(5, 4), {}, options); }), "width (32)"));
 }
 
 BOOST_AUTO_TEST_CASE(unusable_data_options_and_files_are_named) {
   const auto refusal = [](const Pairs& pairs, const tasks::TrainOptions& options) {
-    return error_of([&] { Translator::train(pairs, {{"a", "b"}}, options); });
+    return error_of([&] { Translator::train(pairs, std::vector<datasets::TextPair>{{"a", "b"}}, options); });
   };
   BOOST_TEST(contains(refusal({}, {}), "no pairs"));
   BOOST_TEST(contains(refusal({{"a", "b"}, {"c", " "}}, {}), "training pair 2 has an empty target"));

@@ -23,7 +23,7 @@ int main(int argc, char** argv) try {
   std::vector<Index> lengths;
   std::ifstream texts(arguments[2]);
   for (std::string text; std::getline(texts, text);) {
-    const std::vector<Id> own = pieces(text);
+    const std::vector<Id> own = pieces.encode(text);
     ids.push_back(pieces.cls_id());
     ids.insert(ids.end(), own.begin(), own.end());
     ids.push_back(pieces.sep_id());

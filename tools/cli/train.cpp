@@ -58,7 +58,7 @@ void show_training(const Request& request, const Training& training) {
                       "\n",
                       request.task, json_string(request.model),
                       examples ? fmt::format(",\"examples\":{}", *examples) : "",
-                      history.steps.empty() ? 0 : history.steps.back(), seconds,
+                      history.step.empty() ? 0 : history.step.back(), seconds,
                       dev ? ",\"dev\":" + dev->json : "", test ? ",\"test\":" + test->json : ""));
   } else {
     if (dev) print(fmt::format("dev {}\n", dev->headline));

@@ -72,13 +72,13 @@ class detail::ClassifierModel {
 
 namespace {
 
-std::uint64_t fingerprint_of(const std::vector<LabelledText>& examples) {
+std::uint64_t fingerprint_of(std::span<const LabelledText> examples) {
   std::uint64_t hash = fnv1a("");
   for (const auto& [text, label] : examples) hash = fnv1a("\n", fnv1a(label, fnv1a("\t", fnv1a(text, hash))));
   return hash;
 }
 
-Archive train_classifier(const std::vector<LabelledText>& examples, const std::vector<LabelledText>& dev,
+Archive train_classifier(std::span<const LabelledText> examples, std::span<const LabelledText> dev,
                          const TrainOptions& options) {
   detail::Start start("classifier", options);
   const auto tokenizer = start.tokenizer([&] { return datasets::Tokenizer::learn(examples).lower_cased(); });
@@ -118,10 +118,11 @@ Classifier::Classifier(const Archive& checkpoint) {
   model_ = std::move(model);
 }
 
-Classifier Classifier::train(const std::vector<LabelledText>& examples, const std::vector<LabelledText>& dev,
+Classifier Classifier::train(std::span<const LabelledText> examples, std::span<const LabelledText> dev,
                              const TrainOptions& options) {
   if (!dev.empty()) return Classifier(train_classifier(examples, dev, options));
-  const auto split = datasets::hold_out(examples, {.seed = options.seed});
+  const auto split =
+      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
   return Classifier(train_classifier(split.train, split.held_out, options));
 }
 

@@ -27,20 +27,24 @@ class Classifier {
   /// Returns the model that scored best on `dev`, with its probabilities calibrated there. If `dev` is empty,
   /// a seeded, stratified part of `examples` is held out.
   /// Throws on unusable data or options, and as optim::train does.
-  static Classifier train(const std::vector<datasets::LabelledText>& examples,
-                          const std::vector<datasets::LabelledText>& dev, const TrainOptions& options);
+  static Classifier train(std::span<const datasets::LabelledText> examples,
+                          std::span<const datasets::LabelledText> dev, const TrainOptions& options = {});
 
   /// The most probable label. A text of any length is read whole.
   Prediction classify(std::string_view text, Input input = Input::raw) const;
   /// For each text, its `top` most probable labels (or all, if there are fewer), best first.
+  /// Throws unless `top` is positive.
   std::vector<std::vector<Prediction>> classify_all(std::span<const std::string> texts, int top = 1,
                                                     Input input = Input::raw) const;
 
   /// Throws if there are no examples.
   Evaluation evaluate(std::span<const datasets::LabelledText> examples, Input input = Input::raw) const;
+  /// The answers and the attention weights for one text.
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 
+  /// All that the model can answer.
   const std::vector<std::string>& labels() const;
+  /// Empty for a model from a folder.
   const History& history() const;
 
  private:

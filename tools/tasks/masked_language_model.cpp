@@ -64,7 +64,7 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
-  const std::vector<Id> ids = model_->pieces(text);
+  const std::vector<Id> ids = model_->pieces.encode(text);
   const Index room = model_->bert.options.max_length - 2;
   Filling filling;
   for (const datasets::Window& window : datasets::windows(std::ssize(ids), room, room / 4)) {
@@ -87,7 +87,7 @@ MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>&
 }
 
 Explanation MaskedLanguageModel::explain(std::string_view text) const {
-  const std::vector<Id> ids = model_->pieces(text);
+  const std::vector<Id> ids = model_->pieces.encode(text);
   Explanation explanation = detail::look_inside(model_->bert, model_->pieces, ids);
   explanation.task = "masked-lm";
   const Ids seen = model_->framed(std::span(ids).first(ids.size() - explanation.cut));

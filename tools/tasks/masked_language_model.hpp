@@ -24,6 +24,7 @@ struct MaskedLmOptions {
   std::string encoding{};
 };
 
+/// A text with its gaps filled.
 struct Filling {
   std::string text;  // with the likeliest piece in the place of each [MASK]
   /// For each [MASK], the likeliest pieces, best first.
@@ -51,7 +52,7 @@ class MaskedLanguageModel {
   /// any, a seeded part of the text is held out. Throws on unusable data, on options that do not apply to a
   /// BERT, and as optim::train does.
   static MaskedLanguageModel train(const std::vector<std::string>& files, const std::vector<std::string>& dev,
-                                   const TrainOptions& options, const MaskedLmOptions& masking = {});
+                                   const TrainOptions& options = {}, const MaskedLmOptions& masking = {});
 
   /// Guesses each "[MASK]" in a text of any length, with `top` guesses for each. A text may have none.
   /// Throws unless `top` is positive.

@@ -6,12 +6,14 @@
 
 namespace heed::tasks {
 
+/// What tells a token its place: nn::LearnedPositions, nn::SinusoidalPositions or neither.
 enum class Positions : unsigned char { learned, sinusoidal, none };
 
 /// How a text becomes tokens: as the training data was split, or at spaces alone.
 enum class Input : unsigned char { raw, pretokenized };
 
-/// Whatever is left empty comes from the task's recipe, which is scaled to the corpus.
+/// Whatever is left empty comes from the task's recipe, which is scaled to the corpus. The fields are
+/// the flags of `heed train`, and docs/command-line.md says which apply to which task.
 struct TrainOptions {
   /// Where the best model goes, with the state of the run beside it. Empty saves nothing.
   std::string out{};

@@ -16,23 +16,27 @@ struct Tagging {
   std::vector<std::string> tags;
 };
 
+/// A label, a tag or a piece, and the probability that the model gives it.
 struct Prediction {
   std::string label;
   double probability = 0;
 };
 
+/// How well one label, or spans or words, were found.
 struct Score {
   double precision = 0;
   double recall = 0;
   double f1 = 0;
-  Index count = 0;  // of the right answers
+  Index count = 0;  // how many were expected
 };
 
+/// On a part of the items, `count` in number.
 struct Accuracy {
   double accuracy = 0;
   Index count = 0;
 };
 
+/// An item that the model got wrong.
 struct Mistake {
   std::string text;    // the classified text, or the mistagged word
   std::string before;  // for a word, its neighbours in the sentence
@@ -67,9 +71,9 @@ struct Evaluation {
 
 /// A row for each time that training scored the dev set.
 struct History {
-  std::vector<Index> steps;
-  std::vector<double> loss;  // on the training set
-  std::vector<double> dev;   // the score that picks the best model
+  std::vector<Index> step;
+  std::vector<double> loss;       // on the training set
+  std::vector<double> dev_score;  // the score that picks the best model
 };
 
 /// A look inside a model as it reads one text.

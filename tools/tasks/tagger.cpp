@@ -32,7 +32,7 @@ void note_training_words(const datasets::Corpus& corpus, const detail::Blueprint
   blueprint.ambiguous_words = ambiguous.entries();
 }
 
-datasets::Corpus segmentation_corpus(const std::vector<TaggedSentence>& examples,
+datasets::Corpus segmentation_corpus(std::span<const TaggedSentence> examples,
                                      const detail::Blueprint& blueprint, const datasets::Lexicon& lexicon) {
   std::vector<TaggedSentence> characters;
   characters.reserve(examples.size());
@@ -41,7 +41,7 @@ datasets::Corpus segmentation_corpus(const std::vector<TaggedSentence>& examples
   return datasets::index(characters, lexicon);
 }
 
-std::uint64_t fingerprint_of(const std::vector<TaggedSentence>& sentences) {
+std::uint64_t fingerprint_of(std::span<const TaggedSentence> sentences) {
   std::uint64_t hash = fnv1a("");
   for (const TaggedSentence& sentence : sentences) {
     for (const auto& token : sentence.tokens) hash = fnv1a("\t", fnv1a(token, hash));
@@ -54,7 +54,7 @@ bool has_a_tag(const TaggedSentence& sentence) {
   return std::ranges::any_of(sentence.tags, [](const std::string& tag) { return tag != "_"; });
 }
 
-Archive train_tagger(const std::vector<TaggedSentence>& examples, const std::vector<TaggedSentence>& dev,
+Archive train_tagger(std::span<const TaggedSentence> examples, std::span<const TaggedSentence> dev,
                      const TrainOptions& options) {
   detail::Start start("tagger", options);
   const auto tokenizer = start.tokenizer([&] { return datasets::Tokenizer::learn(examples); });
@@ -90,11 +90,12 @@ Tagger::Tagger(const Archive& checkpoint) {
   model_ = std::move(model);
 }
 
-Tagger Tagger::train(const std::vector<TaggedSentence>& examples, const std::vector<TaggedSentence>& dev,
+Tagger Tagger::train(std::span<const TaggedSentence> examples, std::span<const TaggedSentence> dev,
                      const TrainOptions& options) {
   if (std::ranges::none_of(examples, has_a_tag)) throw Error("the training data has no tagged word");
   if (!dev.empty()) return Tagger(train_tagger(examples, dev, options));
-  const auto split = datasets::hold_out(examples, {.seed = options.seed});
+  const auto split =
+      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
   return Tagger(train_tagger(split.train, split.held_out, options));
 }
 

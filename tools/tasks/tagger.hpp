@@ -26,8 +26,8 @@ class Tagger {
 
   /// Returns the model that scored best on `dev`. If that is empty, a seeded part of `examples` is held out.
   /// Throws on unusable data or options, and as optim::train does.
-  static Tagger train(const std::vector<datasets::TaggedSentence>& examples,
-                      const std::vector<datasets::TaggedSentence>& dev, const TrainOptions& options);
+  static Tagger train(std::span<const datasets::TaggedSentence> examples,
+                      std::span<const datasets::TaggedSentence> dev, const TrainOptions& options = {});
 
   /// Splits a text of any length into words and tags them. BIO tags form well-made spans, unless the model
   /// came from a folder: that gives each word its likeliest tag, as `transformers` does.
@@ -39,9 +39,12 @@ class Tagger {
 
   /// Throws if no word has a tag.
   Evaluation evaluate(std::span<const datasets::TaggedSentence> examples) const;
+  /// The answers and the attention weights for one text.
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 
+  /// All that the model can answer.
   const std::vector<std::string>& labels() const;
+  /// Empty for a model from a folder.
   const History& history() const;
 
  private:

@@ -5,7 +5,7 @@
 
 namespace heed::tasks {
 
-Translator::Translator(const std::string& file) : Translator(read_archive(file)) {}
+Translator::Translator(const std::string& path) : Translator(read_archive(path)) {}
 
 Translator::Translator(const Archive& checkpoint) {
   const detail::TranslatorRecipe recipe = detail::read_translator_recipe(checkpoint);
@@ -18,10 +18,11 @@ Translator::Translator(const Archive& checkpoint) {
   model_ = std::move(model);
 }
 
-Translator Translator::train(const std::vector<datasets::TextPair>& examples,
-                             const std::vector<datasets::TextPair>& dev, const TrainOptions& options) {
+Translator Translator::train(std::span<const datasets::TextPair> examples,
+                             std::span<const datasets::TextPair> dev, const TrainOptions& options) {
   if (!dev.empty()) return Translator(detail::train_translator(examples, dev, options));
-  const auto split = datasets::hold_out(examples, {.seed = options.seed});
+  const auto split =
+      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
   return Translator(detail::train_translator(split.train, split.held_out, options));
 }
 

@@ -26,7 +26,7 @@ struct TranslateOptions {
 
 struct Translation {
   std::string text;
-  /// The input was too long for the model, and was translated in this many parts, if more than one.
+  /// How many parts it was translated in: several if the input was too long for the model, 0 if it was blank.
   Index parts = 0;
   /// The length limit stopped it before the model ended it.
   bool cut_short = false;
@@ -52,14 +52,14 @@ struct Alignment {
 /// Turns a text into another. Immutable: copies share one model, and any number of threads may use it.
 class Translator {
  public:
-  /// Throws if the file is damaged or holds no translator.
-  explicit Translator(const std::string& file);
+  /// From a MODEL.h5. Throws if it is damaged or holds no translator.
+  explicit Translator(const std::string& path);
   explicit Translator(const Archive& checkpoint);
 
   /// Returns the model with the best BLEU on `dev`. If that is empty, a seeded part of `examples` is held
   /// out. Throws on unusable data, on options that do not apply to translation, and as optim::train does.
-  static Translator train(const std::vector<datasets::TextPair>& examples,
-                          const std::vector<datasets::TextPair>& dev, const TrainOptions& options);
+  static Translator train(std::span<const datasets::TextPair> examples,
+                          std::span<const datasets::TextPair> dev, const TrainOptions& options = {});
 
   /// Translates a text of any length; a long one in parts, cut between sentences where it can be. A blank
   /// text gives an empty one. Throws if an option is out of range.
@@ -74,8 +74,8 @@ class Translator {
   /// Throws if the text is blank.
   Alignment explain(std::string_view text, const TranslateOptions& options = {}) const;
 
-  /// `dev` is the BLEU of greedy search, from 0 to 100; or 100·e^−loss, if the dev targets average under four
-  /// words.
+  /// Its dev score is the BLEU of greedy search, from 0 to 100; or 100·e^−loss, if the dev targets average
+  /// under four words.
   const History& history() const;
 
  private:

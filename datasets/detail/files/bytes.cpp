@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <heed/datasets/detail/files/bytes.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/lines.hpp>
 #include <system_error>
 

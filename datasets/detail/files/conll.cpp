@@ -1,6 +1,7 @@
 // CoNLL columns: a token and its tags on each line, between tabs, spaces, commas or semicolons.
 #include <algorithm>
 #include <heed/datasets/detail/files/columns.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/sentences.hpp>
 
 namespace heed::datasets::files {

@@ -3,6 +3,7 @@
 #include <heed/datasets/detail/files/encoding.hpp>
 #include <heed/datasets/detail/files/folders.hpp>
 #include <heed/datasets/detail/files/input.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 
 namespace heed::datasets::files {
 namespace {

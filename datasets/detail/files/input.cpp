@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/files/input.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 
 namespace heed::datasets::files {
 

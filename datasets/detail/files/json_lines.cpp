@@ -1,6 +1,7 @@
 // JSON Lines: an object a line, with a text and a label, or with tokens and tags.
 #include <algorithm>
 #include <heed/datasets/detail/files/columns.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/parser.hpp>
 #include <map>
 #include <nlohmann/json.hpp>

@@ -2,6 +2,7 @@
 #include <heed/datasets/detail/files/columns.hpp>
 #include <heed/datasets/detail/files/decimals.hpp>
 #include <heed/datasets/detail/files/labels.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/numeric_layout.hpp>
 #include <numeric>
 

@@ -1,6 +1,7 @@
 // RFC 4180, and the ways in which real files depart from it.
 #include <algorithm>
 #include <heed/datasets/detail/files/decimals.hpp>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/rows.hpp>
 
 namespace heed::datasets::files {

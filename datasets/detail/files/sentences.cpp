@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/sentences.hpp>
 
 namespace heed::datasets::files {

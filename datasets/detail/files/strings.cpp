@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
 #include <heed/datasets/lines.hpp>
 #include <memory>

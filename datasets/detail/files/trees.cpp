@@ -1,4 +1,5 @@
 // The Stanford Sentiment Treebank's trees: (3 (2 a) (3 (3 fine) (2 film))), one a line.
+#include <heed/datasets/detail/files/limits.hpp>
 #include <heed/datasets/detail/files/parser.hpp>
 
 namespace heed::datasets::files {

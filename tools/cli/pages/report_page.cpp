@@ -42,12 +42,12 @@ std::string scores_section(const tasks::Evaluation& evaluation) {
 std::string curves_section(const tasks::History& history) {
   std::string figures;
   const auto add = [&](std::string_view name, const std::vector<double>& values) {
-    const std::string chart = html::curve(history.steps, values);
+    const std::string chart = html::curve(history.step, values);
     if (!chart.empty())
       figures += fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", name, chart);
   };
   add("Training loss", history.loss);
-  add("Dev score", history.dev);
+  add("Dev score", history.dev_score);
   if (figures.empty()) return "";
   return html::section("Training", "By step. The model that is kept is the one with the best dev score.",
                        fmt::format("<div class=\"row\">\n{}</div>\n", figures));

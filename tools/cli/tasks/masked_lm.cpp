@@ -42,9 +42,10 @@ Training pretrain(const Request& request) {
   if (this_rank() != 0) return training;
   if (!request.dev.file.empty()) {
     training.dev = score_guesses(request, model, request.dev.file);
-  } else if (!training.history.dev.empty()) {
+  } else if (!training.history.dev_score.empty()) {
     const std::string data = "the held-out part of " + request.data.file;
-    training.dev = scores_of({request.model, data, training.history}, std::ranges::max(training.history.dev));
+    training.dev =
+        scores_of({request.model, data, training.history}, std::ranges::max(training.history.dev_score));
   }
   if (!request.test.file.empty()) training.test = score_guesses(request, model, request.test.file);
   return training;

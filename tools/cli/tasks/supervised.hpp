@@ -62,7 +62,7 @@ Training train_on_examples(const Request& request) {
   const auto model = Kind::Model::train(train, dev, request.training);
   Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};
   if (this_rank() != 0) return training;
-  if (!dev.empty() && !training.history.dev.empty())
+  if (!dev.empty() && !training.history.dev_score.empty())
     training.dev = Kind::score(request, model, dev, dev_name);
   if (!test.empty()) training.test = Kind::score(request, model, test, request.test.file);
   return training;

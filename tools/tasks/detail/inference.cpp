@@ -165,7 +165,7 @@ std::vector<Logits> token_logits(const Blueprint& blueprint, const datasets::Lex
   std::vector<std::vector<Id>> ids;
   std::vector<Lengths> words;
   for (const Tokens& text : texts) {
-    datasets::WordPieces pieces = blueprint.bert->pieces.of_words(text.surface);
+    datasets::WordPieces pieces = blueprint.bert->pieces.encode_words(text.surface);
     ids.push_back(std::move(pieces.ids));
     words.push_back(pieces.words);
   }
@@ -183,7 +183,7 @@ std::vector<Logits> text_logits(const Blueprint& blueprint, std::span<const std:
     return logits_of_each_text(rows_of_tokens(blueprint, blueprint.lexicon, tokens), blueprint, forward);
   }
   std::vector<std::vector<Id>> ids;
-  for (const std::string& text : texts) ids.push_back(blueprint.bert->pieces(text));
+  for (const std::string& text : texts) ids.push_back(blueprint.bert->pieces.encode(text));
   return logits_of_each_text(rows_of_pieces(std::move(ids)), blueprint, forward);
 }
 
@@ -203,7 +203,7 @@ Explanation look_inside(const Blueprint& blueprint, const Network& network, cons
   Rows rows = rows_of_tokens(blueprint, blueprint.lexicon, {&text, 1});
   Lengths words(std::vector<Index>(text.forms.size(), 1));  // the rows of each
   if (blueprint.bert) {
-    const datasets::WordPieces pieces = blueprint.bert->pieces.of_words(text.surface);
+    const datasets::WordPieces pieces = blueprint.bert->pieces.encode_words(text.surface);
     rows = rows_of_pieces({pieces.ids});
     words = pieces.words;
   }

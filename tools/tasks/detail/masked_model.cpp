@@ -47,7 +47,7 @@ void MaskedModel::spool_text(std::span<const Id> ids, Index max_length, PieceSpo
 
 PieceSpool MaskedModel::spool_lines(TextLines lines, Index max_length, const std::string& folder) const {
   PieceSpool spool(folder);
-  for (std::string line; lines.next(line);) spool_text(pieces(line), max_length, spool);
+  for (std::string line; lines.next(line);) spool_text(pieces.encode(line), max_length, spool);
   if (spool.size() == 0)
     throw Error("{}: there is no text that the model's vocabulary can spell", lines.name());
   return spool;

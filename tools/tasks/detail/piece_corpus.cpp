@@ -29,7 +29,7 @@ datasets::Corpus index_pieces(std::span<const Example> examples, const datasets:
 datasets::Corpus piece_corpus(std::span<const datasets::TaggedSentence> sentences,
                               const datasets::WordPiece& pieces, const datasets::Vocabulary& labels) {
   return index_pieces(sentences, pieces, labels, [&](const auto& sentence, std::vector<Id>& targets) {
-    datasets::WordPieces split = pieces.of_words(sentence.tokens);
+    datasets::WordPieces split = pieces.encode_words(sentence.tokens);
     for (Index word = 0; word < split.words.size(); ++word) {
       const std::string& tag = sentence.tags.at(static_cast<std::size_t>(word));
       targets.push_back(tag == "_" ? no_label : labels.id(tag));
@@ -43,7 +43,7 @@ datasets::Corpus piece_corpus(std::span<const datasets::LabelledText> texts,
                               const datasets::WordPiece& pieces, const datasets::Vocabulary& labels) {
   return index_pieces(texts, pieces, labels, [&](const auto& example, std::vector<Id>& targets) {
     targets.push_back(labels.id(example.label));
-    return pieces(example.text);
+    return pieces.encode(example.text);
   });
 }
 

@@ -40,7 +40,7 @@ Pretrained read_pretrained(const Archive& checkpoint) {
   Pretrained model{.source = checkpoint.source(),
                    .task = checkpoint.text("task"),
                    .options = nn::bert_options(checkpoint),
-                   .pieces = datasets::WordPiece(checkpoint),
+                   .pieces = datasets::WordPiece::from_checkpoint(checkpoint),
                    .weights = checkpoint.group("parameters")};
   if (model.weights.contains("head")) model.labels = checkpoint.texts("vocabulary/labels");
   check_bert_sizes(model);

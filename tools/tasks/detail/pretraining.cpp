@@ -100,7 +100,7 @@ SpooledText spool_training_text(const MaskedModel& model, TextLines lines, doubl
   SpooledText text{PieceSpool(folder), PieceSpool(folder),
                    std::vector<Index>(model.bert.options.vocabulary_size)};
   for (std::string line; lines.next(line);) {
-    const std::vector<Id> ids = model.pieces(line);
+    const std::vector<Id> ids = model.pieces.encode(line);
     const bool held_out = text.train.size() > 0 && Random(seed).fork(fnv1a(line)).uniform() < share;
     model.spool_text(ids, max_length, held_out ? text.dev : text.train);
     for (const Id id : ids) text.counts[id] += held_out ? 0 : 1;

@@ -87,9 +87,9 @@ void check_task(const Archive& checkpoint, std::string_view wanted) {
 
 History read_history(const Archive& checkpoint) {
   History history;
-  if (checkpoint.contains("history/step")) history.steps = checkpoint.integers("history/step");
+  if (checkpoint.contains("history/step")) history.step = checkpoint.integers("history/step");
   if (checkpoint.contains("history/loss")) history.loss = checkpoint.reals("history/loss");
-  if (checkpoint.contains("history/dev_score")) history.dev = checkpoint.reals("history/dev_score");
+  if (checkpoint.contains("history/dev_score")) history.dev_score = checkpoint.reals("history/dev_score");
   return history;
 }
 

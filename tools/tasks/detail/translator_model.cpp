@@ -132,8 +132,7 @@ std::vector<Translation> TranslatorModel::translate(std::span<const std::string>
       joined.insert(joined.end(), next->tokens.begin(), next->tokens.end());
       cut_short = cut_short || !next->ended;
     }
-    translations.push_back(
-        {.text = subwords.decode(joined), .parts = count > 1 ? count : 0, .cut_short = cut_short});
+    translations.push_back({.text = subwords.decode(joined), .parts = count, .cut_short = cut_short});
   }
   return translations;
 }

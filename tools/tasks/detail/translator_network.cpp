@@ -8,7 +8,8 @@ namespace {
 
 using datasets::Subwords;
 
-nn::EncoderOptions stack_options(const TranslatorRecipe& recipe) {
+template <class Options>
+Options stack_options(const TranslatorRecipe& recipe) {
   return {.width = recipe.width,
           .heads = recipe.heads,
           .layers = recipe.layers,
@@ -53,8 +54,8 @@ TranslatorNetwork::TranslatorNetwork(const Scope& scope, const TranslatorRecipe&
     : subwords_(scope / "subwords", subwords, recipe.width,
                 init::normal(1 / std::sqrt(static_cast<float>(recipe.width)))),
       positions_(position_table(scope / "positions", recipe)),
-      encoder_(scope / "encoder", stack_options(recipe)),
-      decoder_(scope / "decoder", stack_options(recipe)),
+      encoder_(scope / "encoder", stack_options<nn::EncoderOptions>(recipe)),
+      decoder_(scope / "decoder", stack_options<nn::DecoderOptions>(recipe)),
       head_(scope / "head", subwords_.weight),
       dropout_(recipe.dropout),
       smoothing_(recipe.smoothing) {}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+// Input past one of these is refused with an Error, before it can exhaust memory.
+namespace heed::datasets::limits {
+
+/// Of a line, a CSV row, a sentence or a text.
+inline constexpr std::size_t line_bytes = std::size_t{16} << 20U;
+/// Of one example.
+inline constexpr std::size_t tokens = 1'000'000;
+/// Of a row, or members of a JSON object.
+inline constexpr std::size_t columns = 100'000;
+/// Nesting of JSON and of trees.
+inline constexpr std::size_t depth = 1'000;
+/// Gzip may decompress to `gzip_bytes`, or to `gzip_ratio` times its own size if that is more.
+inline constexpr std::size_t gzip_bytes = std::size_t{32} << 20U;
+inline constexpr std::size_t gzip_ratio = 100;
+
+}  // namespace heed::datasets::limits

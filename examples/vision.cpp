@@ -67,7 +67,7 @@ int main() try {
     return confusion.accuracy();
   };
   optim::train(adam, datasets::batches(split.train, {.tokens = 64 * across * across}), loss,
-               {.epochs = 12,
+               {.epochs = 16,
                 .schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .dev_score = [&] { return accuracy(split.held_out); },
                 .out = "vision.h5",

@@ -43,7 +43,8 @@ class NumericReader {
   /// Returns why the row was left out, or null.
   const char* add(const Row& row) {
     if (row.filled() == 0) return empty_row;
-    if (std::ranges::equal(std::span(row.cells).first(row.filled()), layout_.header)) return "the header again";
+    if (std::ranges::equal(std::span(row.cells).first(row.filled()), layout_.header))
+      return "the header again";
     if (is_total_at_foot(input_, row, layout_.delimiter)) return total_row;
     if (row.cells.size() < layout_.width || row.filled() > layout_.width) {
       input_.fail(line_,

@@ -48,12 +48,12 @@ int main() try {
 
   Parameters parameters({.seed = 1});
   const Scorer model(parameters.root(), train);
-  optim::Adam adam(parameters, {.learning_rate = 5e-4F, .average_decay = 0.99F});
+  optim::Adam adam(parameters, {.learning_rate = 2e-3F, .average_decay = 0.99F});
   const auto loss = [&](const datasets::Batch& batch) {
     return squared_error(model(batch), scores(train, batch.labels));
   };
   optim::train(adam, datasets::batches(train, {.word_dropout = 1}), loss,
-               {.epochs = 4,
+               {.epochs = 4,  // it overfits early, and the loop keeps the best
                 .dev_score = [&] { return -rmse(model, dev); },
                 .out = "sentiment_score.h5",
                 .model = describe_model(train.lists()),

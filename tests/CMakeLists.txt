@@ -37,6 +37,14 @@ heed_add_tests(optim heed_core heed_autograd heed_optim)
 heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv)
 heed_add_tests(tools heed::tasks)
 
+# The frozen program that uses the whole public API.
+add_executable(test_api fixtures/format-1/api.cpp)
+heed_configure(test_api)
+target_link_libraries(test_api PRIVATE heed::tasks)
+target_compile_options(test_api PRIVATE -O0)
+set_target_properties(test_api PROPERTIES UNITY_BUILD OFF)
+add_test(NAME api COMMAND test_api)
+
 if(NOT HEED_SANITIZE)
   add_subdirectory(docs)
 endif()

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/files/layout.hpp>
 #include <heed/datasets/pairs.hpp>
+#include <span>
 #include <utility>
 
 namespace heed::datasets {
@@ -8,6 +9,7 @@ namespace files {
 namespace {
 
 constexpr const char* both_sides_empty = "nothing on either side";
+constexpr const char* how_to_choose = "choose them with --text-column and --label-column";
 
 /// Runs `read`, and counts the fault that it throws if the options say to skip such.
 template <class Read>
@@ -47,6 +49,41 @@ bool names_a_side(std::string_view cell) {
                    "es it pt nl ru zh ja ko ar cs pl english german french spanish italian chinese japanese");
 }
 
+bool names_an_id(std::string_view cell) {
+  if (cell.size() >= 40) return false;
+  const std::string name = fold(cell);
+  return name.empty() || name.ends_with("_id") || is_one_of(name, "id idx index");
+}
+
+/// "id" is also the code of Indonesian.
+bool looks_like_pair_header(const Cells& cells) {
+  const auto sides = std::ranges::count_if(cells, names_a_side);
+  const bool has_id = std::ranges::any_of(
+      cells, [](const std::string& cell) { return cell.size() == 2 && fold(cell) == "id"; });
+  return sides >= 2 || (has_id && (sides == 1 || cells.size() > 2));
+}
+
+std::vector<std::string_view> filled_cells(std::span<const Row> rows, std::size_t column) {
+  std::vector<std::string_view> cells;
+  for (const Row& row : rows) {
+    if (column < row.cells.size() && !row.cells[column].empty()) cells.emplace_back(row.cells[column]);
+  }
+  return cells;
+}
+
+bool holds_only_numbers(std::span<const Row> rows, std::size_t column) {
+  const auto cells = filled_cells(rows, column);
+  return !cells.empty() && std::ranges::all_of(cells, [](std::string_view cell) {
+    return whole_number(trim(cell)).has_value();
+  });
+}
+
+bool holds_no_spaces(std::span<const Row> rows, std::size_t column) {
+  return std::ranges::all_of(filled_cells(rows, column), [](std::string_view cell) {
+    return trim(cell).find(' ') == std::string_view::npos;
+  });
+}
+
 class PairTable {
  public:
   explicit PairTable(Input& input) : input_(input) {
@@ -75,7 +112,7 @@ class PairTable {
                       "(in training, with --train-target, --dev-target or --test-target)",
                       is_csv ? "comma" : "tab"));
     }
-    choose_sides(sample.rows.front().cells);
+    choose_sides(sample.rows);
   }
 
   std::vector<TextPair> read() {
@@ -85,21 +122,63 @@ class PairTable {
   }
 
  private:
-  void choose_sides(const Cells& first) {
+  void choose_sides(std::span<const Row> rows) {
+    const Cells& first = rows.front().cells;
     const ReadOptions& options = input_.options;
     const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
     header_is_next_ = options.header.value_or(by_name(options.text_column) || by_name(options.label_column) ||
-                                              std::ranges::count_if(first, names_a_side) >= 2);
+                                              looks_like_pair_header(first));
     const Cells names = header_is_next_ ? first : Cells();
     width_ = std::max(width_, names.size());
-    const auto source = find_side(options.text_column, names, "source src input");
-    const auto target = find_side(options.label_column, names, "target tgt trg output translation");
-    source_ = source.value_or(target == 0U ? 1 : 0);
-    target_ = target.value_or(source_ == 1 ? 0 : 1);
+    const auto source = find_side(options.text_column, names, "source src input source_text");
+    const auto target =
+        find_side(options.label_column, names, "target tgt trg output translation target_text");
+    if (source && target) {
+      source_ = *source;
+      target_ = *target;
+    } else if (header_is_next_) {
+      const auto others = sides_by_header(names, rows.subspan(1), source ? source : target);
+      source_ = source.value_or(others.front());
+      target_ = target.value_or(others.back());
+    } else {
+      source_ = source.value_or(target == 0U ? 1 : 0);
+      target_ = target.value_or(source_ == 1 ? 0 : 1);
+      if (!source) refuse_numbers(rows, source_);
+      if (!target) refuse_numbers(rows, target_);
+    }
     if (source_ == target_) input_.fail("the source and the target cannot be the same column");
     input_.summary.columns = fmt::format(
         "{}, {}; source in column {}, target in column {}", counted(width_, "column"),
         header_is_next_ ? "the header " + shown(join(names, ", ")) : "no header", source_ + 1, target_ + 1);
+  }
+
+  /// The columns of both sides, or of the one that is not `taken`: those that are left beside the ids, or
+  /// else those of them that name a side.
+  std::vector<std::size_t> sides_by_header(const Cells& names, std::span<const Row> rows,
+                                           std::optional<std::size_t> taken) const {
+    std::vector<std::size_t> left;
+    std::vector<std::size_t> named;
+    for (std::size_t i = 0; i < width_; ++i) {
+      const std::string name = i < names.size() ? names[i] : "";
+      const bool is_id =
+          names_an_id(name) && (width_ > 2 ? holds_no_spaces(rows, i) : holds_only_numbers(rows, i));
+      if (i == taken || is_id) continue;
+      left.push_back(i);
+      if (names_a_side(name)) named.push_back(i);
+    }
+    const std::size_t wanted = taken ? 1 : 2;
+    if (left.size() == wanted) return left;
+    if (named.size() == wanted) return named;
+    input_.fail(fmt::format("the header {} does not tell the source and the target; {}",
+                            shown(join(names, ", ")), how_to_choose));
+  }
+
+  /// Of two columns, one may well be numbers to spell out.
+  void refuse_numbers(std::span<const Row> rows, std::size_t column) const {
+    if (width_ == 2 || !holds_only_numbers(rows, column)) return;
+    input_.fail(
+        fmt::format("column {} holds only numbers, like ids, so the source and the target are unclear; {}",
+                    column + 1, how_to_choose));
   }
 
   /// The column that was asked for, or else the one with a usual name.

@@ -16,7 +16,8 @@ struct TextPair {
 };
 
 /// Reads a TSV file (or CSV, if the format or the file's name says so), with a pair in each row. The source
-/// is in `text_column` and the target in `label_column`, by default the first two.
+/// is in `text_column` and the target in `label_column`, by default those that a header names, or else
+/// the first two. A column of ids is never chosen: it throws if the choice is unclear.
 Dataset<TextPair> read_pairs(const std::string& path, const ReadOptions& options = {});
 
 /// Reads two files whose lines belong together by number. Throws, with both counts, if one has more lines.

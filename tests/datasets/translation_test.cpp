@@ -41,6 +41,22 @@ BOOST_AUTO_TEST_CASE(a_table_gives_a_pair_for_each_row) {
   BOOST_TEST(table("\"Go\tGeh\n\"Yes,\" I said\t\"Ja\"\n") == "\"Go>Geh|\"Yes,\" I said>\"Ja\"|");
 }
 
+BOOST_AUTO_TEST_CASE(a_column_of_ids_is_no_side) {
+  for (const std::string header : {"id,en,de", "id,source_text,target_text", "id,text,translation",
+                                   "id,source,german", "ID,english,swahili", ",en,de", "pair_id,en,de"}) {
+    BOOST_TEST(
+        table(header + "\n1,a cat,eine Katze\nx2,no,nein\n", {}, "data.csv") == "a cat>eine Katze|no>nein|",
+        header);
+  }
+  BOOST_TEST(table("url\ten\tde\na.org\tno\tnein\n") == "no>nein|");
+  BOOST_TEST(table("en\tid\nno\ttidak\n") == "no>tidak|");
+  BOOST_TEST(table("1\tone\n2\ttwo\n") == "1>one|2>two|");
+  const std::string three = "id\ten\tde\tfr\n1\tno\tnein\tnon\n";
+  BOOST_TEST(contains(table(three), "does not tell the source and the target"));
+  BOOST_TEST(table(three, {.text_column = "fr", .label_column = "en"}) == "non>no|");
+  BOOST_TEST(contains(table("1\tno\tnein\n2\tyes\tja\n"), "column 1 holds only numbers"));
+}
+
 BOOST_AUTO_TEST_CASE(a_faulty_row_is_named_or_skipped) {
   BOOST_TEST(contains(table("a\tb\nc\t \n"), "data:2: the target is empty"));
   BOOST_TEST(contains(table("a\tb\n\td\n"), "data:2: the source is empty"));

@@ -18,7 +18,11 @@
 #include <heed/datasets/detail/files/tar.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
+#include <heed/datasets/pairs.hpp>
 #include <heed/datasets/records.hpp>
+#include <heed/datasets/word_vectors.hpp>
+
+#include "../../tools/cli/config.hpp"
 
 namespace {
 
@@ -35,9 +39,11 @@ void require_text(std::string_view text) {
   require(files::find_invalid_utf8(text) == std::string_view::npos, "what is read is valid UTF-8");
 }
 
-/// A path at which `bytes` can be read.
-std::string in_memory_file(std::string_view bytes) {
-  static const int file = memfd_create("input", 0);
+/// A path at which `bytes` can be read, until the next call with the same `slot`.
+std::string in_memory_file(std::string_view bytes, std::size_t slot = 0) {
+  static const std::array slots{memfd_create("input", 0), memfd_create("sources", 0),
+                                memfd_create("targets", 0)};
+  const int file = slots.at(slot);
   require(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
           "the input is stored");
   return "/proc/self/fd/" + std::to_string(file);
@@ -118,6 +124,40 @@ void fuzz_records(const std::string& path, const ReadOptions& options) {
   }
 }
 
+void require_pairs(const Dataset<TextPair>& data) {
+  for (const auto& [source, target] : data.examples) {
+    require_text(source);
+    require_text(target);
+  }
+  require(data.summary.examples == data.examples.size(), "the summary counts every pair");
+  require_text(to_string(data.summary));
+}
+
+void fuzz_pairs(const std::string& path, unsigned bits) {
+  require_pairs(read_pairs(path, options_from(bits, (bits & 4U) != 0 ? Format::csv : Format::automatic)));
+}
+
+/// The two files are the halves of the input, or twice the whole.
+void fuzz_aligned(const std::string& path, unsigned bits) {
+  const std::string text = heed::detail::read_small_file(path);
+  const std::size_t half = text.size() / 2;
+  const bool halves = (bits & 2U) != 0;
+  require_pairs(read_aligned(in_memory_file(halves ? text.substr(0, half) : text, 1),
+                             in_memory_file(halves ? text.substr(half) : text, 2),
+                             {.skip_invalid = (bits & 1U) != 0}));
+}
+
+void fuzz_word_vectors(const std::string& path, unsigned bits) {
+  const auto keep = [&](std::string_view /*word*/, heed::Index row) {
+    return ((bits >> (row % 8)) & 1U) == 0;
+  };
+  const WordVectors vectors = read_word_vectors(path, {.keep = keep});
+  require(vectors.values.rank() == 2 && vectors.values.shape()[0] == std::ssize(vectors.words),
+          "a word has a row");
+  for (const std::string& word : vectors.words) require_text(word);
+  for (const float value : vectors.values.values()) require(std::isfinite(value), "numbers are finite");
+}
+
 void fuzz_numeric_table(const std::string& path, unsigned bits) {
   NumericTableOptions options{.missing = static_cast<MissingCells>(bits & 3U),
                               .drop_duplicates = (bits & 4U) != 0,
@@ -161,9 +201,29 @@ void fuzz_word_piece(const std::string& path, unsigned bits) {
   }
 }
 
+void fuzz_config(const std::string& path, unsigned /*bits*/) {
+  const heed::cli::Command command{
+      .name = "train",
+      .summary = "",
+      .examples = {},
+      .flags = {{.name = "--epochs", .target = {}, .help = ""}, {.name = "--out", .target = {}, .help = ""}},
+      .run = {}};
+  const heed::cli::Arguments arguments = heed::cli::read_config(path, command, {"train", "eval"});
+  require(arguments.size() <= command.flags.size(), "no flag is set twice");
+  for (const heed::cli::Argument& argument : arguments) require_text(argument.text + '\n');
+}
+
 const std::map<std::string_view, void (*)(const std::string&, unsigned)> other_targets{
-    {"lines", fuzz_lines}, {"numeric-table", fuzz_numeric_table}, {"idx", fuzz_idx},
-    {"tar", fuzz_tar},     {"safetensors", fuzz_safetensors},     {"word-piece", fuzz_word_piece}};
+    {"lines", fuzz_lines},
+    {"numeric-table", fuzz_numeric_table},
+    {"idx", fuzz_idx},
+    {"tar", fuzz_tar},
+    {"safetensors", fuzz_safetensors},
+    {"word-piece", fuzz_word_piece},
+    {"pairs", fuzz_pairs},
+    {"aligned", fuzz_aligned},
+    {"word-vectors", fuzz_word_vectors},
+    {"config", fuzz_config}};
 
 }  // namespace
 

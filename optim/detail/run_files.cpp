@@ -33,6 +33,18 @@ std::vector<std::string> differences_in_settings(const Archive& before, const Ar
   return found;
 }
 
+/// `now` without the settings that the stopped run lacks, since a later release may have more of them. What
+/// only the caller can have added stays: a frozen parameter, a group of the optimiser, one of `run_settings`.
+Archive without_new_settings(const Archive& now, const Archive& stopped) {
+  Archive shared;
+  for (const auto& [path, value] : now.entries()) {
+    const bool is_asked_for =
+        path.starts_with("frozen/") || path.starts_with("group_") || path.starts_with("run/");
+    if (is_asked_for || stopped.contains(path)) shared.set(path, value);
+  }
+  return shared;
+}
+
 detail::RunState state_in(const Archive& file) {
   detail::RunState state{.step = file.integer("training/step"),
                          .epoch = file.integer("training/epoch"),
@@ -125,8 +137,12 @@ RunState RunFiles::open() {
 }
 
 void RunFiles::refuse_other_run(const Archive& file) const {
-  std::vector<std::string> found = differences_in_settings(file.group("training/settings"), settings_);
-  const auto of_model = differences(description_in(file), description_in(options_.model));
+  const Archive settings = file.group("training/settings");
+  const Archive description = description_in(file);
+  std::vector<std::string> found =
+      differences_in_settings(settings, without_new_settings(settings_, settings));
+  const auto of_model =
+      differences(description, without_new_settings(description_in(options_.model), description));
   found.insert(found.begin(), of_model.begin(), of_model.end());
   if (!found.empty()) throw Error("{}: cannot resume a different run: {}", file.source(), summary(found));
 }

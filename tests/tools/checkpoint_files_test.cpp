@@ -103,12 +103,12 @@ BOOST_AUTO_TEST_CASE(h5py_reads_a_model_and_its_edits_load) {
 }
 
 /// Whether `found` has all that `expected` has. Rounding differs between CPUs, so numbers need only be close.
-bool agrees(const nlohmann::json& found, const nlohmann::json& expected) {
+bool agrees(const nlohmann::json& found, const nlohmann::json& expected, double tolerance) {
   const nlohmann::json leaves = found.flatten();
   const nlohmann::json wanted = expected.flatten();
   for (const auto& [path, value] : wanted.items()) {
     if (!leaves.contains(path)) return false;
-    if (value.is_number() ? std::abs(leaves[path].get<double>() - value.get<double>()) > 1e-4
+    if (value.is_number() ? std::abs(leaves[path].get<double>() - value.get<double>()) > tolerance
                           : leaves[path] != value)
       return false;
   }
@@ -119,7 +119,7 @@ std::string fixture(const std::string& name) {
   return source_path("tests/fixtures/format-1/" + name);
 }
 
-void check_predicts_as_recorded(const std::string& model, const std::string& name) {
+void check_predicts_as_recorded(const std::string& model, const std::string& name, double tolerance = 1e-4) {
   BOOST_TEST_INFO_SCOPE(name);
   const Outcome outcome = run(fmt::format("'{}' predict '{}' '{}' --json", build_path("heed"), model,
                                           fixture(name == "masked-lm" ? "masked.txt" : "input.txt")));
@@ -131,7 +131,7 @@ void check_predicts_as_recorded(const std::string& model, const std::string& nam
   std::istringstream expected_lines(recorded);
   for (std::string found, expected;
        std::getline(found_lines, found) && std::getline(expected_lines, expected);) {
-    BOOST_TEST(agrees(nlohmann::json::parse(found), nlohmann::json::parse(expected)),
+    BOOST_TEST(agrees(nlohmann::json::parse(found), nlohmann::json::parse(expected), tolerance),
                found << " is not " << expected);
   }
 }
@@ -143,16 +143,50 @@ BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
   for (const std::string& name : names) check_predicts_as_recorded(fixture(name + ".h5"), name);
 }
 
+BOOST_AUTO_TEST_CASE(a_model_that_does_not_suit_its_use_is_named) {
+  const TemporaryFolder folder;
+  const auto complaint = [&](const std::string& arguments) {
+    return run_in(folder, fmt::format("'{}' {}", build_path("heed"), arguments)).err;
+  };
+  const auto start_from = [&](const std::string& model) {
+    return complaint(fmt::format(
+        "train classifier --train a.txt --dev a.txt --epochs 1 --out a.h5 --overwrite --from '{}'", model));
+  };
+  folder.write("a.txt", "__label__a 很好\n__label__b 不好\n");
+  BOOST_TEST(contains(start_from(fixture("masked-lm.h5")), "100% of the training text's pieces are unknown"));
+  BOOST_TEST(contains(start_from(fixture("translator.h5")), "a translator, not a tagger or a classifier"));
+
+  Archive padded = read_archive(fixture("masked-lm.h5"));
+  padded.set("config/vocabulary_size", Index{1000});
+  padded.set("parameters/bert/embeddings/words/weight", Tensor::zeros({1000, 8}));
+  write_archive(folder / "padded.h5", padded);
+  BOOST_TEST(contains(start_from("padded.h5"), "pieces, but the model 1000"));
+
+  complaint(fmt::format("export '{}' --out exported", fixture("tagger.h5")));
+  BOOST_TEST(contains(start_from("exported"), "only a BERT loads back"));
+}
+
+// No flag repeats the run's settings, and it lacks two, as the runs of an older release would.
 BOOST_AUTO_TEST_CASE(a_run_of_format_1_still_resumes) {
   const TemporaryFolder folder;
-  std::filesystem::copy_file(fixture("run.resume.h5"), folder / "run.resume.h5");
-  const Outcome outcome =
-      run_in(folder, fmt::format("'{0}' train classifier --train '{1}' --dev '{1}' --out run.h5 "
-                                 "--width 2 --heads 1 --max-length 4 --epochs 2 --resume",
-                                 build_path("heed"), fixture("run.txt")));
+  Archive stopped = read_archive(fixture("run.resume.h5"));
+  stopped.erase("config/sinusoid_scale");
+  stopped.erase("training/settings/accumulate");
+  write_archive(folder / "run.resume.h5", stopped);
+  const std::string resume =
+      fmt::format("'{0}' train classifier --train '{1}' --dev '{1}' --out run.h5 --resume",
+                  build_path("heed"), fixture("run.txt"));
+  BOOST_TEST(contains(run_in(folder, resume + " --heads 2").err, "config/heads was 1 and is now 2"));
+  const Outcome outcome = run_in(folder, resume);
   BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
-  BOOST_TEST(!contains(outcome.err, "epoch 1/2"), "it started afresh: " << outcome.err);
-  check_predicts_as_recorded(folder / "run.h5", "run");
+  BOOST_TEST(contains(outcome.err, "resuming after step"), outcome.err);
+
+  constexpr double tolerance = 1e-3;  // each step adds to the differences in rounding
+  const nlohmann::json loss = read_archive(folder / "run.h5").reals("history/loss");
+  const nlohmann::json recorded =
+      nlohmann::json::parse(read_file(fixture("run.json"))).at("history").at("loss");
+  BOOST_TEST(agrees(loss, recorded, tolerance), loss.dump() << " is not " << recorded.dump());
+  check_predicts_as_recorded(folder / "run.h5", "run", tolerance);
 }
 
 BOOST_AUTO_TEST_CASE(a_short_stress_run_loses_nothing) {

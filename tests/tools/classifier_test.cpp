@@ -3,6 +3,7 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/tasks/classifier.hpp>
 #include <heed/tasks/tagger.hpp>
+#include <utility>
 
 #include "support/support.hpp"
 #include "toy_data.hpp"
@@ -44,6 +45,46 @@ BOOST_AUTO_TEST_CASE(a_text_scores_alike_alone_and_beside_a_long_one) {
   const auto together = model.classify_all(Words{repeated("great ", 200), "the dull but fine plot"}, 2);
   const auto alone = model.classify_all(Words{"the dull but fine plot"}, 2);
   BOOST_TEST(together[1][1].probability == alone[0][1].probability, boost::test_tools::tolerance(1e-4));
+}
+
+BOOST_AUTO_TEST_CASE(a_text_too_long_for_memory_is_refused_before_training) {
+  auto reviews = toy_reviews(10, 1);
+  reviews[3].text = "call me " + repeated("so ", 600);
+  const std::string error =
+      error_of([&] { Classifier::train(reviews, reviews, {.width = 1024, .layers = 256}); });
+  BOOST_TEST((contains(error, "'call me so ") && contains(error, "602 tokens") && contains(error, "is 512")),
+             error);
+}
+
+BOOST_AUTO_TEST_CASE(a_run_resumes_only_from_its_own_start) {
+  const TemporaryFolder folder;
+  const auto reviews = toy_reviews(20, 1);
+  auto options = tiny_model(1);
+  options.resume = true;
+  options.annotations = {{"origin", "toys"}};
+  const auto train = [&] { Classifier::train(reviews, reviews, options); };
+
+  options.out = folder / "a.h5";
+  options.vectors = folder.write("vectors.txt", "great 1 0\nawful 0 1\n");
+  train();
+  train();
+  BOOST_TEST(read_archive(options.out).text("config/origin") == "toys");
+  folder.write("vectors.txt", "great 1 0\nawful 1 1\n");
+  BOOST_TEST(contains(error_of(train), "starting_weights was"));
+
+  options.vectors = "";
+  options.from = std::exchange(options.out, folder / "b.h5");
+  train();
+  train();
+  Archive base = read_archive(options.from);
+  base.set("parameters/head/bias", Tensor::full({2}, 1));
+  write_archive(options.from, base);
+  BOOST_TEST(contains(error_of(train), "starting_weights was"));
+
+  options.from = options.out = folder / "in-place.h5";
+  write_archive(options.from, base);
+  train();
+  BOOST_TEST(error_of(train) == "(no error)");
 }
 
 BOOST_AUTO_TEST_CASE(a_long_text_is_read_whole) {

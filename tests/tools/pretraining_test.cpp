@@ -90,8 +90,7 @@ BOOST_AUTO_TEST_CASE(a_resumed_run_ends_with_the_same_bytes) {
     });
     MaskedLanguageModel::train({text}, {}, options);
   }
-  options.out = folder / "cut.h5";
-  options.resume = true;
+  options = {.out = folder / "cut.h5", .resume = true, .verbose = false};  // the rest comes from the run
   MaskedLanguageModel::train({text}, {}, options);
   BOOST_TEST((read_file(folder / "cut.h5") == read_file(folder / "whole.h5")));
 

@@ -1,6 +1,8 @@
 #include <boost/test/unit_test.hpp>
+#include <filesystem>
 #include <heed/autograd/ops.hpp>
 #include <heed/tasks/translator.hpp>
+#include <thread>
 
 #include "support/support.hpp"
 #include "support/tensors.hpp"
@@ -106,23 +108,44 @@ BOOST_AUTO_TEST_CASE(the_alignment_has_a_row_for_each_subword_written) {
   BOOST_TEST(contains(error_of([&] { trained().model.explain(" "); }), "no tokens"));
 }
 
-BOOST_AUTO_TEST_CASE(a_run_repeats_and_resumes_only_with_its_own_data) {
+BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes_and_only_with_its_own_data) {
   const TemporaryFolder folder;
-  const auto train = [&](const char* name, int data, bool resume) {
-    auto options = small_translator(2);
-    options.out = folder / name;
-    options.resume = resume;
-    options.dropout = 0.1F;
-    options.positions = tasks::Positions::learned;
-    Pairs pairs = toy_language(30, 1);
-    if (data != 1) std::swap(pairs[0].target, pairs[1].target);
-    return Translator::train(pairs, {}, options);
-  };
-  train("a.h5", 1, false);
-  train("b.h5", 1, false);
-  BOOST_TEST(train("b.h5", 1, true).history().step.size() == 2);
-  BOOST_TEST((read_file(folder / "a.h5") == read_file(folder / "b.h5")));
-  BOOST_TEST(contains(error_of([&] { train("b.h5", 2, true); }), "data"));
+  Pairs pairs = toy_language(30, 1);
+  auto options = small_translator(4);
+  options.out = folder / "whole.h5";
+  options.checkpoint_every = 2;
+  options.dropout = 0.1F;
+  options.positions = tasks::Positions::learned;
+  options.subwords = 60;
+  {
+    // Keeps the first state that the run saves, as a kill would have.
+    const std::jthread keeper([&](const std::stop_token& stop) {
+      for (std::error_code missing; !stop.stop_requested();
+           std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+        std::filesystem::create_hard_link(folder / "whole.resume.h5", folder / "cut.resume.h5", missing);
+      }
+    });
+    Translator::train(pairs, {}, options);
+  }
+  BOOST_WARN(read_archive(folder / "cut.resume.h5").integer("training/finished") == 0);
+
+  // The defaults are not those of the run, as after a release that tunes them.
+  options = {.out = folder / "cut.h5", .resume = true, .verbose = false};
+  const auto resume = [&] { Translator::train(pairs, {}, options); };
+  resume();
+  BOOST_TEST((read_file(folder / "cut.h5") == read_file(folder / "whole.h5")));
+
+  options.dropout = 0.2F;
+  BOOST_TEST(contains(error_of(resume), "config/dropout was 0.1 and is now 0.2"));
+  options.dropout.reset();
+  std::swap(pairs[0].target, pairs[1].target);
+  BOOST_TEST(contains(error_of(resume), "data"));
+}
+
+BOOST_AUTO_TEST_CASE(a_model_from_before_a_setting_loads) {
+  Archive checkpoint = read_archive(trained().file);
+  checkpoint.erase("config/clip_norm");
+  BOOST_TEST(Translator(checkpoint).translate("red cat sees dog.").text == "chat rouge chien voit.");
 }
 
 BOOST_AUTO_TEST_CASE(the_loss_picks_the_model_where_bleu_cannot) {
@@ -156,6 +179,7 @@ BOOST_AUTO_TEST_CASE(unusable_data_options_and_files_are_named) {
   };
   BOOST_TEST(contains(edited("task", std::string("tagger")), "toy.h5: a tagger, not a translator"));
   BOOST_TEST(contains(edited("config/longest_source", std::int64_t{0}), "toy.h5: longest_source is 0"));
+  BOOST_TEST(contains(edited("config/tokenizer", std::string("subwords-2")), "tokeniser 'subwords-2'"));
   BOOST_TEST(contains(edited("vocabulary/subwords", std::vector<std::string>{"a"}), "does not fit"));
 }
 

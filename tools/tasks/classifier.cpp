@@ -89,6 +89,7 @@ Archive train_classifier(std::span<const LabelledText> examples, std::span<const
     throw Error("a classifier needs two labels or more, and the training data has one");
   if (blueprint.bert)
     corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
+  detail::check_example_lengths(corpus, blueprint);
 
   detail::ClassifierModel model(std::move(blueprint), {.seed = options.seed});
   start.fill(model.parameters, model.blueprint);
@@ -99,7 +100,7 @@ Archive train_classifier(std::span<const LabelledText> examples, std::span<const
       .dev_fingerprint = fingerprint_of(dev),
       .amend = [&](Archive& best) { best.set("config/temperature", model.best_temperature(dev)); }};
   if (!dev.empty()) course.dev_score = [&] { return model.dev_score(dev); };
-  return detail::fit(model.parameters, model.blueprint, course, options);
+  return detail::fit(model.parameters, model.blueprint, course, start.run());
 }
 
 }  // namespace

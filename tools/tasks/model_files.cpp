@@ -59,6 +59,14 @@ void export_tensors(const Archive& checkpoint, const std::string& folder) {
 
 Archive read_model(const std::string& path) {
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return read_archive(path);
+  const auto has = [&](const char* name) {
+    std::error_code ignored;
+    return std::filesystem::exists(std::filesystem::path(path) / name, ignored);
+  };
+  if (has("model.safetensors") && !has("config.json") && !has("vocab.txt")) {
+    throw Error("{}: it has no config.json, so it is no BERT; of what Heed exports, only a BERT loads back",
+                path);
+  }
   Archive checkpoint = nn::read_bert(path);
   checkpoint.merge(datasets::WordPiece::read(path).describe());
   return checkpoint;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <heed/autograd/checkpoint.hpp>
 #include <optional>
 #include <string>
 
@@ -56,6 +57,10 @@ struct TrainOptions {
   std::optional<bool> attention{};
   /// The most entries of a vocabulary of subwords that the task learns.
   std::optional<int> subwords{};
+
+  /// Stored as "config/NAME" for whoever reads the model, like the column that its tags came from. Training
+  /// throws if a name is that of one of the task's own settings.
+  Settings annotations{};
 };
 
 }  // namespace heed::tasks

@@ -63,6 +63,7 @@ Archive train_tagger(std::span<const TaggedSentence> examples, std::span<const T
   note_training_words(corpus, start.base(), blueprint);
   if (blueprint.bert)
     corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
+  detail::check_example_lengths(corpus, blueprint);
 
   detail::TaggerModel model(std::move(blueprint), {.seed = options.seed});
   start.fill(model.parameters, model.blueprint);
@@ -75,7 +76,7 @@ Archive train_tagger(std::span<const TaggedSentence> examples, std::span<const T
                         .network = *model.network,
                         .dev_fingerprint = fingerprint_of(dev)};
   if (std::ranges::any_of(dev, has_a_tag)) course.dev_score = [&] { return model.dev_score(dev); };
-  return detail::fit(model.parameters, model.blueprint, course, options);
+  return detail::fit(model.parameters, model.blueprint, course, start.run());
 }
 
 }  // namespace

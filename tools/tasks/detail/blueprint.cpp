@@ -3,6 +3,7 @@
 #include <heed/core/error.hpp>
 #include <heed/tasks/detail/blueprint.hpp>
 #include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/shape.hpp>
 #include <utility>
 
 namespace heed::tasks::detail {
@@ -62,10 +63,7 @@ Blueprint parse_blueprint(const Archive& checkpoint) {
   blueprint.task = checkpoint.text("task");
   blueprint.learned_words = checkpoint.integer("config/learned_words");
   blueprint.vector_width = checkpoint.integer("config/vector_width");
-  for_each_setting(blueprint.recipe, [&](const std::string& name, auto& value) {
-    if (checkpoint.contains("config/" + name)) read_setting(checkpoint, "config/" + name, value);
-  });
-  check_recipe(blueprint.recipe);
+  blueprint.recipe = read_recipe(checkpoint);
 
   datasets::Lexicon::Lists lists{{"features", datasets::describe(blueprint.recipe.features)}};
   for (const std::string name : {"tokenizer", "words", "labels"}) {
@@ -107,11 +105,25 @@ Blueprint read_blueprint(const Archive& checkpoint, std::string_view task) {
   const bool is_bert = holds_bert(checkpoint);
   if (!task.empty()) {
     check_task(checkpoint, task);
-  } else if (!is_bert && checkpoint.text("task") != "classifier") {
-    check_task(checkpoint, "tagger");
+  } else if (!is_bert && checkpoint.text("task") != "classifier" && checkpoint.text("task") != "tagger") {
+    check_task(checkpoint, "tagger or a classifier");
   }
   return naming_source(checkpoint,
                        [&] { return is_bert ? parse_bert(checkpoint) : parse_blueprint(checkpoint); });
+}
+
+Recipe read_recipe(const Archive& checkpoint) {
+  Recipe recipe;
+  for_each_setting(recipe, [&](const char* name, auto& value) { read_if_set(checkpoint, name, value); });
+  check_recipe(recipe);
+  return recipe;
+}
+
+void read_bert_recipe(const Archive& checkpoint, Recipe& recipe) {
+  for_each_setting(recipe, [&](const char* name, auto& value) {
+    if (std::ranges::count(bert_settings, name) > 0) read_if_set(checkpoint, name, value);
+  });
+  read_if_set(checkpoint, "dropout", recipe.dropout);
 }
 
 int pieces_per_window(Index length, const nn::BertOptions& bert) {
@@ -123,18 +135,7 @@ int pieces_per_window(Index length, const nn::BertOptions& bert) {
 }
 
 void check_recipe(const Recipe& recipe) {
-  const auto check = [](const char* name, int value, int least, int most) {
-    if (value < least || value > most) throw Error("{} is {}, outside {} to {}", name, value, least, most);
-  };
-  check("width", recipe.width, 1, 16'384);
-  check("heads", recipe.heads, 1, 16'384);
-  check("layers", recipe.layers, 0, 256);
-  check("feed_forward", recipe.feed_forward, 1, 65'536);
-  check("relative_reach", recipe.relative_reach, 0, 65'536);
-  check("max_length", recipe.max_length, 1, 65'536);
-  if (recipe.width % recipe.heads != 0) {
-    throw Error("a width of {} does not divide into {} heads", recipe.width, recipe.heads);
-  }
+  check_shape(recipe, /*least_layers=*/0, /*least_length=*/1);
 }
 
 }  // namespace heed::tasks::detail

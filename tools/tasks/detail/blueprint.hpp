@@ -44,6 +44,12 @@ Archive describe(const Blueprint& blueprint);
 /// fine-tuned will do: a tagger, a classifier, or a BERT with any head or none.
 Blueprint read_blueprint(const Archive& checkpoint, std::string_view task = {});
 
+/// The recipe that a checkpoint of the tagger's or the classifier's own network holds. Throws if it is
+/// unsound.
+Recipe read_recipe(const Archive& checkpoint);
+/// Sets what a checkpoint says of how its BERT was fine-tuned.
+void read_bert_recipe(const Archive& checkpoint, Recipe& recipe);
+
 /// Throws if a size is out of range.
 void check_recipe(const Recipe& recipe);
 /// The pieces of text in a window of `length`, beside [CLS] and [SEP]. Throws if there is no room for one, or

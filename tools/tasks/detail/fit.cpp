@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <heed/tasks/detail/fit.hpp>
-#include <heed/tasks/detail/run.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -70,6 +69,12 @@ class Lessons {
   std::optional<datasets::Batches> segmentation_;
 };
 
+void note_misfits(const BertBlueprint& bert, const datasets::Corpus& corpus, const Run& run) {
+  const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == bert.pieces.unknown_id(); };
+  run.note_spare_rows(bert.pieces.size(), bert.options.vocabulary_size);
+  run.note_unknown_pieces(std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
+}
+
 optim::AdamOptions adam_options(const Blueprint& blueprint) {
   const Recipe& recipe = blueprint.recipe;
   const auto table = [&](const char* scope) {
@@ -88,26 +93,41 @@ optim::AdamOptions adam_options(const Blueprint& blueprint) {
 
 }  // namespace
 
-Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course,
-            const TrainOptions& options) {
+void check_example_lengths(const datasets::Corpus& corpus, const Blueprint& blueprint) {
+  constexpr Index most_states = Index{1} << 27;  // tokens × width × layers
   const Recipe& recipe = blueprint.recipe;
-  Archive best;
-  optim::TrainOptions loop = loop_options(options);
+  const Index width = blueprint.bert ? blueprint.bert->options.width : recipe.width;
+  const int layers = blueprint.bert ? blueprint.bert->options.layers : recipe.layers;
+  const auto most =
+      std::max<Index>({most_states / width / std::max(layers, 1), recipe.max_length, recipe.batch_tokens});
+  for (Index example = 0; example < corpus.lengths.size(); ++example) {
+    if (corpus.lengths[example] <= most) continue;
+    std::string opening;  // its number would not help: the held-out examples are gone
+    for (Index i = 0; i < std::min<Index>(most, 8); ++i) {
+      opening += corpus.forms[corpus.tokens[corpus.lengths.start(example) + i]] + ' ';
+    }
+    throw Error(
+        "the training example '{:.80}...' has {} {}, too many to hold in memory: the limit for a model of "
+        "this size is {}; split or shorten it",
+        opening, corpus.lengths[example], blueprint.bert ? "pieces" : "tokens", most);
+  }
+}
+
+Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course, const Run& run) {
+  const Recipe& recipe = blueprint.recipe;
+  if (blueprint.bert) note_misfits(*blueprint.bert, course.corpus, run);
+  optim::TrainOptions loop;
   loop.epochs = recipe.epochs;
   loop.schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup};
   loop.dev_score = course.dev_score;
   loop.patience = course.dev_score ? recipe.patience : 0;
   loop.model = describe(blueprint);
-  loop.run_settings = {{"dev_data", fmt::format("{:016x}", course.dev_fingerprint)}};
-  loop.amend = [&](Archive& model) {
-    if (course.amend) course.amend(model);
-    best = model;
-  };
+  loop.amend = course.amend;
 
   optim::AdamW adam(parameters, adam_options(blueprint));
   const auto loss = [&](const Lesson& lesson) { return course.network.loss(parameters, lesson); };
-  optim::train(adam, Lessons(course, recipe, options.seed), loss, loop);
-  return best;
+  return run.train(adam, Lessons(course, recipe, parameters.seed()), loss, std::move(loop),
+                   course.dev_fingerprint);
 }
 
 }  // namespace heed::tasks::detail

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <heed/tasks/detail/network.hpp>
+#include <heed/tasks/detail/run.hpp>
 
 namespace heed::tasks::detail {
 
@@ -17,8 +18,10 @@ struct Course {
   std::function<void(Archive&)> amend{};
 };
 
+/// Throws if an example is too long to learn from: a step keeps the activations of all its windows.
+void check_example_lengths(const datasets::Corpus& corpus, const Blueprint& blueprint);
+
 /// Trains, and returns the checkpoint of the best model.
-Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course,
-            const TrainOptions& options);
+Archive fit(Parameters& parameters, const Blueprint& blueprint, const Course& course, const Run& run);
 
 }  // namespace heed::tasks::detail

@@ -51,6 +51,6 @@ class MaskedModel {
 
 /// All that MaskedLanguageModel::train does. Returns the best model's checkpoint.
 Archive pretrain(const std::vector<std::string>& files, const std::vector<std::string>& dev,
-                 const TrainOptions& options, const MaskedLmOptions& masking);
+                 const TrainOptions& asked, const MaskedLmOptions& masking);
 
 }  // namespace heed::tasks::detail

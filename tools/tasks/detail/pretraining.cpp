@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <heed/core/ranks.hpp>
 #include <heed/tasks/detail/first_weights.hpp>
 #include <heed/tasks/detail/masked_batches.hpp>
 #include <heed/tasks/detail/masked_model.hpp>
@@ -55,13 +54,39 @@ Index bytes_of_text(const std::vector<std::string>& files, const std::string& en
   return bytes;
 }
 
-/// A BERT without weights, and with a vocabulary learned from the text, both scaled to its size.
-Pretrained new_bert(TextLines lines, Index bytes, const TrainOptions& options, bool cased) {
+/// The options, with those that are left empty as the run to resume had them.
+TrainOptions with_settings_of(const Archive* stopped, TrainOptions options) {
+  if (stopped == nullptr) return options;
+  const auto fill = [&](const std::string& name, auto& option) {
+    if (!option) naming_source(*stopped, [&] { read_setting(*stopped, "config/" + name, option.emplace()); });
+  };
+  fill("epochs", options.epochs);
+  fill("batch_tokens", options.batch_tokens);
+  fill("learning_rate", options.learning_rate);
+  fill("dropout", options.dropout);
+  if (!options.from.empty()) return options;
+  fill("width", options.width);
+  fill("heads", options.heads);
+  fill("layers", options.layers);
+  fill("max_length", options.max_length);
+  return options;
+}
+
+datasets::WordPiece choose_pieces(TextLines lines, Index bytes, const TrainOptions& options, bool cased,
+                                  const Archive* stopped) {
+  if (stopped != nullptr && !options.subwords) {
+    auto pieces = datasets::WordPiece::from_checkpoint(*stopped);
+    if (pieces.options().lower_case != cased) return pieces;
+  }
   const int usual_pieces =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
-  auto pieces = datasets::WordPiece::learn([&](std::string& line) { return lines.next(line); },
-                                           options.subwords.value_or(usual_pieces),
-                                           {.lower_case = !cased, .strip_accents = !cased});
+  return datasets::WordPiece::learn([&](std::string& line) { return lines.next(line); },
+                                    options.subwords.value_or(usual_pieces),
+                                    {.lower_case = !cased, .strip_accents = !cased});
+}
+
+/// A BERT without weights, scaled to the size of the text.
+Pretrained new_bert(datasets::WordPiece pieces, Index bytes, const TrainOptions& options) {
   const bool is_large = bytes >= large_text_bytes;
   const Index width = options.width.value_or(is_large ? 256 : 128);
   const nn::BertOptions shape{.vocabulary_size = pieces.size(),
@@ -74,9 +99,12 @@ Pretrained new_bert(TextLines lines, Index bytes, const TrainOptions& options, b
 }
 
 /// The BERT to continue, or a new one.
-Pretrained bert_to_train(TextLines lines, Index bytes, const TrainOptions& options, bool cased) {
-  Pretrained start = options.from.empty() ? new_bert(std::move(lines), bytes, options, cased)
-                                          : read_pretrained(read_model(options.from));
+Pretrained bert_to_train(TextLines lines, Index bytes, const TrainOptions& options, bool cased,
+                         const Archive* stopped) {
+  Pretrained start =
+      options.from.empty()
+          ? new_bert(choose_pieces(std::move(lines), bytes, options, cased, stopped), bytes, options)
+          : read_pretrained(read_model(options.from));
   check_keeps_shape(start, options);
   if (options.max_length > start.options.max_length) {
     throw Error("{}: it has {} positions, too few for a max_length of {}", start.source,
@@ -138,13 +166,14 @@ struct PretrainingRecipe {
 }  // namespace
 
 Archive pretrain(const std::vector<std::string>& files, const std::vector<std::string>& dev,
-                 const TrainOptions& options, const MaskedLmOptions& masking) {
+                 const TrainOptions& asked, const MaskedLmOptions& masking) {
+  Run run("masked-lm", asked);
+  const TrainOptions options = with_settings_of(run.stopped(), asked);
   check_pretraining_options(options, masking);
-  optim::TrainOptions loop = loop_options(options);
-  optim::check_output(loop);
 
   const Index bytes = bytes_of_text(files, masking.encoding);
-  Pretrained start = bert_to_train({files, masking.encoding}, bytes, options, masking.cased);
+  Pretrained start = bert_to_train({files, masking.encoding}, bytes, options, masking.cased, run.stopped());
+  if (!options.from.empty()) run.starts_from(start.weights);
   MaskedModel model(start, {.seed = options.seed});
   const Index max_length = options.max_length.value_or(start.options.max_length);
   const std::string folder = spool_folder(options.out);
@@ -158,10 +187,10 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
   if (!start.weights.contains("masked_lm")) guess_by_frequency(model.head, text.counts);
   start.weights = {};  // the model has its own copy
   if (options.frozen_layers) model.bert.freeze_lower(model.parameters, *options.frozen_layers);
-  if (options.verbose && this_rank() == 0) {
-    fmt::print(stderr, "{} pieces to learn from and {} to score; a vocabulary of {}; {} parameters\n",
-               text.train.size(), text.dev.size(), model.pieces.size(), model.parameters.count());
-  }
+  run.note(fmt::format("{} pieces to learn from and {} to score; a vocabulary of {}; {} parameters",
+                       text.train.size(), text.dev.size(), model.pieces.size(), model.parameters.count()));
+  run.note_spare_rows(model.pieces.size(), start.options.vocabulary_size);
+  run.note_unknown_pieces(text.counts[model.pieces.unknown_id()], text.train.size());
 
   const PretrainingRecipe recipe(options, start.options.width, text.train.size());
   const MaskedBatches batches(
@@ -173,6 +202,7 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
                                        .weight_decay = 0.01F,
                                        .decay_vectors = false,
                                        .clip_norm = 1});
+  optim::TrainOptions loop;
   loop.epochs = recipe.epochs;
   loop.schedule = {.decay = optim::Decay::linear, .warmup = 0.06};
   loop.model = describe(start);
@@ -182,21 +212,17 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
                                    {"learning_rate", to_setting(recipe.learning_rate)},
                                    {"mask_rate", to_setting(masking.mask_rate)}},
                                   start.task));
-  loop.run_settings = {{"dev_data", fmt::format("{:016x}", text.dev.fingerprint())},
-                       {"frozen_layers", to_setting(options.frozen_layers.value_or(-1))}};
+  loop.run_settings = {{"frozen_layers", to_setting(options.frozen_layers.value_or(-1))}};
   if (text.dev.size() > 0) {
     loop.dev_score = [&] { return model.evaluate(text.dev).accuracy; };
     loop.patience = options.patience.value_or(0);
     loop.evaluate_every = batches.count(0) > most_steps_between_scores ? most_steps_between_scores : 0;
   }
-  Archive best;
-  loop.amend = [&](const Archive& checkpoint) { best = checkpoint; };
 
   const auto loss = [&](const MaskedBatch& batch) {
     return cross_entropy(model.logits(batch.ids, batch.lengths, batch.places), batch.answers);
   };
-  optim::train(adam, batches, loss, loop);
-  return best;
+  return run.train(adam, batches, loss, std::move(loop), text.dev.fingerprint());
 }
 
 }  // namespace heed::tasks::detail

@@ -25,6 +25,12 @@ void read_setting(const Archive& file, const std::string& path, float& value);
 void read_setting(const Archive& file, const std::string& path, Positions& value);
 void read_setting(const Archive& file, const std::string& path, datasets::FeatureOptions& value);
 
+/// Reads "config/NAME". A checkpoint from before that setting lacks it, and `value` then stays.
+template <class Value>
+void read_if_set(const Archive& checkpoint, const std::string& name, Value& value) {
+  if (checkpoint.contains("config/" + name)) read_setting(checkpoint, "config/" + name, value);
+}
+
 /// Throws, naming the file, unless it holds a model for the task `wanted`.
 void check_task(const Archive& checkpoint, std::string_view wanted);
 History read_history(const Archive& checkpoint);

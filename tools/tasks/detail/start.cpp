@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/error.hpp>
-#include <heed/core/ranks.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <heed/tasks/detail/bert_recipe.hpp>
+#include <heed/tasks/detail/shape.hpp>
 #include <heed/tasks/detail/start.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
@@ -13,18 +13,6 @@ namespace heed::tasks::detail {
 namespace {
 
 using datasets::Vocabulary;
-
-void apply_shape_options(const TrainOptions& options, Recipe& recipe) {
-  if (options.width) {
-    recipe.feed_forward = static_cast<int>(Index{recipe.feed_forward} * *options.width / recipe.width);
-    recipe.width = *options.width;
-  }
-  recipe.heads = options.heads.value_or(recipe.heads);
-  recipe.layers = options.layers.value_or(recipe.layers);
-  recipe.max_length = options.max_length.value_or(recipe.max_length);
-  recipe.positions = options.positions.value_or(recipe.positions);
-  recipe.attention = options.attention.value_or(recipe.attention);
-}
 
 void apply_training_options(const TrainOptions& options, Recipe& recipe) {
   if (options.dropout) recipe.dropout = recipe.input_dropout = *options.dropout;
@@ -70,12 +58,14 @@ void copy_named_rows(const Tensor& source, const Vocabulary& source_names, Tenso
 
 }  // namespace
 
-Start::Start(std::string task, TrainOptions options) : task_(std::move(task)), options_(std::move(options)) {
+Start::Start(std::string task, TrainOptions options)
+    : task_(std::move(task)), options_(std::move(options)), run_(task_, options_) {
   if (!options_.from.empty()) {
     if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
     const Archive checkpoint = read_model(options_.from);
     base_ = read_blueprint(checkpoint);
     base_weights_ = checkpoint.group("parameters");
+    run_.starts_from(base_weights_);
     if (base_->bert) check_keeps_shape(read_pretrained(checkpoint), options_);
   }
   if (options_.frozen_layers && !(base_ && base_->bert)) {
@@ -102,8 +92,12 @@ Blueprint Start::plan(datasets::Corpus& corpus) {
 Blueprint Start::plan_on_bert(const datasets::Corpus& corpus, BertBlueprint bert) const {
   Blueprint blueprint;
   blueprint.recipe = bert_recipe(corpus, bert.options);
-  if (options_.max_length)
-    blueprint.recipe.max_length = pieces_per_window(*options_.max_length, bert.options);
+  std::optional<Index> window = options_.max_length;
+  if (const Archive* stopped = run_.stopped(); stopped != nullptr && holds_bert(*stopped)) {
+    naming_source(*stopped, [&] { read_bert_recipe(*stopped, blueprint.recipe); });
+    if (!window) window = std::min(stopped->integer("config/window"), bert.options.max_length);
+  }
+  if (window) blueprint.recipe.max_length = pieces_per_window(*window, bert.options);
   blueprint.learned_words = blueprint.lexicon.words.size();
   bert.options.dropout = options_.dropout.value_or(blueprint.recipe.dropout);
   bert.frozen_layers = options_.frozen_layers;
@@ -114,14 +108,18 @@ Blueprint Start::plan_on_bert(const datasets::Corpus& corpus, BertBlueprint bert
 
 Blueprint Start::plan_own_network(const datasets::Corpus& corpus) {
   Recipe recipe = corpus.tagged ? tagger_recipe(corpus) : classifier_recipe(corpus);
+  if (base_) recipe.learning_rate *= recipe.fine_tuning_rate_factor;
+  if (const Archive* stopped = run_.stopped(); stopped != nullptr && !holds_bert(*stopped)) {
+    recipe = naming_source(*stopped, [&] { return read_recipe(*stopped); });
+  }
   Architecture& architecture = recipe;
   if (base_) {
     architecture = base_->recipe;
     architecture.segment_features.buckets = architecture.features.buckets;  // a classifier has not set them
-    recipe.learning_rate *= recipe.fine_tuning_rate_factor;
   }
   const Architecture before = architecture;
   apply_shape_options(options_, recipe);
+  recipe.attention = options_.attention.value_or(recipe.attention);
   if (base_ && architecture != before) {
     throw Error(
         "{}: fine-tuning keeps the model's width ({}), heads ({}), layers ({}), maximum length ({}), "
@@ -196,10 +194,11 @@ void Start::add_vector_words(const datasets::Corpus& corpus, Blueprint& blueprin
         squares > 0 ? blueprint.recipe.vector_scale * std::sqrt(static_cast<double>(width) / squares) : 0;
     for (Index i = 0; i < width; ++i) table[id * width + i] = static_cast<float>(vector[i] * scale);
   }
-  if (options_.verbose && this_rank() == 0) {
-    fmt::print(stderr, "{}: kept {} vectors of width {}, which cover {} of the {} training words\n",
-               options_.vectors, known.size(), width, covered, corpus.words.size() - 1);
-  }
+  Archive read;  // unscaled, since the scaling may round differently in another build
+  read.set("vectors", file.values);
+  run_.starts_from(read);
+  run_.note(fmt::format("{}: kept {} vectors of width {}, which cover {} of the {} training words",
+                        options_.vectors, known.size(), width, covered, corpus.words.size() - 1));
 }
 
 void Start::fill(Parameters& parameters, const Blueprint& blueprint) {

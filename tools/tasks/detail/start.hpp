@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <heed/tasks/detail/blueprint.hpp>
+#include <heed/tasks/detail/run.hpp>
 #include <optional>
 
 namespace heed::tasks::detail {
@@ -22,6 +23,7 @@ class Start {
 
   /// Null unless fine-tuning.
   const Blueprint* base() const { return base_ ? &*base_ : nullptr; }
+  const Run& run() const { return run_; }
 
  private:
   Blueprint plan_own_network(const datasets::Corpus& corpus);
@@ -31,6 +33,7 @@ class Start {
 
   std::string task_;
   TrainOptions options_;
+  Run run_;
   std::optional<Blueprint> base_;
   Archive base_weights_;
   Tensor vectors_;  // a row for each of the model's words

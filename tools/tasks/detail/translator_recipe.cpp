@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/shape.hpp>
 #include <heed/tasks/detail/translator_recipe.hpp>
 #include <unordered_set>
 
 namespace heed::tasks::detail {
 namespace {
+
+/// Names what happens to text around SentencePiece: NFC, and one space for each run of white space.
+constexpr const char* subword_rules = "subwords-1";
 
 template <class AnyRecipe, class Visit>
 void for_each_translator_setting(AnyRecipe& recipe, const Visit& visit) {
@@ -32,22 +36,10 @@ void for_each_translator_setting(AnyRecipe& recipe, const Visit& visit) {
 }
 
 void check_translator_recipe(const TranslatorRecipe& recipe) {
-  const auto check = [](const char* name, double value, double least, double most) {
-    if (std::isnan(value) || value < least || value > most) {
-      throw Error("{} is {}, outside {} to {}", name, value, least, most);
-    }
-  };
-  check("width", recipe.width, 1, 16'384);
-  check("heads", recipe.heads, 1, 16'384);
-  check("layers", recipe.layers, 1, 256);  // without a layer, nothing leads from the source to the target
-  check("feed_forward", recipe.feed_forward, 1, 65'536);
-  check("relative_reach", recipe.relative_reach, 0, 65'536);
-  check("max_length", recipe.max_length, 2, 65'536);
-  check("longest_source", recipe.longest_source, 1, recipe.max_length - 1);
-  check("length_ratio", recipe.length_ratio, 0, 65'536);
-  if (recipe.width % recipe.heads != 0) {
-    throw Error("a width of {} does not divide into {} heads", recipe.width, recipe.heads);
-  }
+  // Without a layer, nothing leads from the source to the target.
+  check_shape(recipe, /*least_layers=*/1, /*least_length=*/2);
+  check_range("longest_source", recipe.longest_source, 1, recipe.max_length - 1);
+  check_range("length_ratio", recipe.length_ratio, 0, 65'536);
 }
 
 /// A larger corpus gets a larger model and larger batches, and needs fewer epochs and less dropout.
@@ -85,17 +77,15 @@ Index subwords_for(std::span<const std::string_view> texts) {
   return 100 * std::lround((wanted + static_cast<double>(characters.size())) / 100);
 }
 
-TranslatorRecipe translator_recipe(Index tokens, const TrainOptions& options, const TranslatorRecipe* base) {
-  TranslatorRecipe recipe = scaled_translator_recipe(tokens);
+TranslatorRecipe translator_recipe(Index tokens, const TrainOptions& options, const TranslatorRecipe* base,
+                                   const Archive* stopped) {
+  TranslatorRecipe recipe =
+      stopped != nullptr ? read_translator_recipe(*stopped) : scaled_translator_recipe(tokens);
+  recipe.longest_source = 1;  // until the corpus is measured
   TranslatorArchitecture& architecture = recipe;
   if (base != nullptr) architecture = *base;
   const TranslatorArchitecture before = architecture;
-  recipe.width = options.width.value_or(recipe.width);
-  recipe.feed_forward = static_cast<int>(Index{recipe.feed_forward} * recipe.width / before.width);
-  recipe.heads = options.heads.value_or(recipe.heads);
-  recipe.layers = options.layers.value_or(recipe.layers);
-  recipe.positions = options.positions.value_or(recipe.positions);
-  recipe.max_length = options.max_length.value_or(recipe.max_length);
+  apply_shape_options(options, recipe);
   if (base != nullptr && architecture != before) {
     throw Error(
         "{}: fine-tuning keeps the model's width ({}), heads ({}), layers ({}), maximum length ({}) and "
@@ -104,9 +94,11 @@ TranslatorRecipe translator_recipe(Index tokens, const TrainOptions& options, co
   }
   check_translator_recipe(recipe);
 
-  // Adam moves every weight by about the rate, so wider layers need a lower one.
-  if (recipe.width > 128) recipe.learning_rate *= 128 / static_cast<float>(recipe.width);
-  if (base != nullptr) recipe.learning_rate /= 5;
+  if (stopped == nullptr) {
+    // Adam moves every weight by about the rate, so wider layers need a lower one.
+    if (recipe.width > 128) recipe.learning_rate *= 128 / static_cast<float>(recipe.width);
+    if (base != nullptr) recipe.learning_rate /= 5;
+  }
   recipe.learning_rate = options.learning_rate.value_or(recipe.learning_rate);
   recipe.epochs = options.epochs.value_or(recipe.epochs);
   recipe.patience = options.patience.value_or(recipe.patience);
@@ -128,7 +120,7 @@ void refuse_foreign_options(const TrainOptions& options) {
 }
 
 Archive describe(const TranslatorRecipe& recipe, const datasets::Subwords& subwords) {
-  Settings settings;
+  Settings settings{{"tokenizer", subword_rules}};
   for_each_translator_setting(
       recipe, [&](const char* name, const auto& value) { settings[name] = to_setting(value); });
   return describe_model(subwords.lists(), settings, "translator");
@@ -137,10 +129,12 @@ Archive describe(const TranslatorRecipe& recipe, const datasets::Subwords& subwo
 TranslatorRecipe read_translator_recipe(const Archive& checkpoint) {
   check_task(checkpoint, "translator");
   return naming_source(checkpoint, [&] {
+    if (const std::string& rules = checkpoint.text("config/tokenizer"); rules != subword_rules) {
+      throw Error("this release does not know the tokeniser '{}'; a newer Heed may have written it", rules);
+    }
     TranslatorRecipe recipe;
-    for_each_translator_setting(recipe, [&](const std::string& name, auto& value) {
-      read_setting(checkpoint, "config/" + name, value);
-    });
+    for_each_translator_setting(recipe,
+                                [&](const char* name, auto& value) { read_if_set(checkpoint, name, value); });
     check_translator_recipe(recipe);
     return recipe;
   });

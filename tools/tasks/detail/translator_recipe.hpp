@@ -21,7 +21,8 @@ struct TranslatorArchitecture {
   bool operator==(const TranslatorArchitecture&) const = default;
 };
 
-/// Every setting of a translator. Each is stored under /config by its name here.
+/// Every setting of a translator. Each is stored under /config by its name here. A checkpoint that lacks one
+/// gets the value written here, so a new part of the network must be off by default.
 struct TranslatorRecipe : TranslatorArchitecture {
   int longest_source = 1;  // in training, in subwords
   float length_ratio = 1;  // subwords of the targets for each of the sources
@@ -43,15 +44,17 @@ struct TranslatorRecipe : TranslatorArchitecture {
 Index subwords_for(std::span<const std::string_view> texts);
 
 /// The recipe for a corpus of so many subwords on both sides, with the options applied. `base` is that of the
-/// model to fine-tune, or null. Throws if a size is out of range, or differs from the base's.
-TranslatorRecipe translator_recipe(Index tokens, const TrainOptions& options, const TranslatorRecipe* base);
+/// model to fine-tune, and `stopped` the run to resume; either may be null. Throws if a size is out of range,
+/// or differs from the base's.
+TranslatorRecipe translator_recipe(Index tokens, const TrainOptions& options, const TranslatorRecipe* base,
+                                   const Archive* stopped);
 
 /// Throws if an option is set that means nothing to a translator.
 void refuse_foreign_options(const TrainOptions& options);
 
 /// All of a checkpoint but its weights.
 Archive describe(const TranslatorRecipe& recipe, const datasets::Subwords& subwords);
-/// Throws, naming the file, unless it holds a translator's settings.
+/// Throws, naming the file, unless it holds a translator's settings and a tokeniser that this release knows.
 TranslatorRecipe read_translator_recipe(const Archive& checkpoint);
 
 }  // namespace heed::tasks::detail

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/core/ranks.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/run.hpp>
 #include <heed/tasks/detail/settings.hpp>
@@ -19,7 +18,13 @@ struct PiecePair {
   Index tokens() const { return std::ssize(source) + std::ssize(target) + 2; }  // with the marks
 };
 
-Subwords learn_subwords(std::span<const TextPair> examples, const TrainOptions& options) {
+Subwords subwords_in(const Archive& checkpoint) {
+  return naming_source(checkpoint, [&] { return Subwords::from_checkpoint(checkpoint); });
+}
+
+Subwords choose_subwords(std::span<const TextPair> examples, const TrainOptions& options,
+                         const Archive* stopped) {
+  if (stopped != nullptr && !options.subwords) return subwords_in(*stopped);
   std::vector<std::string_view> texts;
   for (const auto& [source, target] : examples) texts.insert(texts.end(), {source, target});
   return Subwords::learn(texts, options.subwords ? *options.subwords : subwords_for(texts));
@@ -65,6 +70,14 @@ Lengths tokens_of_pairs(std::span<const PiecePair> pairs) {
   lengths.reserve(pairs.size());
   for (const PiecePair& pair : pairs) lengths.push_back(pair.tokens());
   return lengths;
+}
+
+Index unknown_subwords(std::span<const PiecePair> pairs) {
+  Index count = 0;
+  for (const auto& [source, target] : pairs) {
+    count += std::ranges::count(source, Subwords::unknown) + std::ranges::count(target, Subwords::unknown);
+  }
+  return count;
 }
 
 std::uint64_t fingerprint_of_pairs(std::span<const TextPair> pairs) {
@@ -152,29 +165,27 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
                          const TrainOptions& options) {
   refuse_foreign_options(options);
   if (examples.empty()) throw Error("the training data has no pairs");
-  optim::TrainOptions loop = loop_options(options);
-  optim::check_output(loop);
-  const auto note = [&](const std::string& line) {
-    if (options.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", line);
-  };
+  Run run("translator", options);
 
   const bool fine_tunes = !options.from.empty();
   const Archive start = fine_tunes ? read_archive(options.from) : Archive();
   const TranslatorRecipe old_recipe = fine_tunes ? read_translator_recipe(start) : TranslatorRecipe();
   const TranslatorRecipe* base = fine_tunes ? &old_recipe : nullptr;
-  const Subwords subwords = fine_tunes
-                                ? naming_source(start, [&] { return Subwords::from_checkpoint(start); })
-                                : learn_subwords(examples, options);
+  if (fine_tunes) run.starts_from(start.group("parameters"));
+  const Subwords subwords =
+      fine_tunes ? subwords_in(start) : choose_subwords(examples, options, run.stopped());
 
   std::vector<PiecePair> pairs = encode_pairs(examples, subwords, "training");
   std::vector<PiecePair> dev_pairs = encode_pairs(dev, subwords, "dev");
-  TranslatorRecipe recipe = translator_recipe(tokens_of_pairs(pairs).total(), options, base);
+  const Index tokens = tokens_of_pairs(pairs).total();
+  run.note_unknown_pieces(unknown_subwords(pairs), tokens);
+  TranslatorRecipe recipe = translator_recipe(tokens, options, base, run.stopped());
   drop_long_pairs(dev_pairs, recipe.max_length);  // from the loss alone
   if (const std::size_t dropped = drop_long_pairs(pairs, recipe.max_length); dropped > 0) {
     const std::string cause = fmt::format(
         "a side of more than {} subwords; a greater maximum length would help", recipe.max_length - 1);
     if (pairs.empty()) throw Error("every training pair has {}", cause);
-    note(fmt::format("left out {} of {} training pairs for {}", dropped, examples.size(), cause));
+    run.note(fmt::format("left out {} of {} training pairs for {}", dropped, examples.size(), cause));
   }
   measure_lengths(pairs, base, recipe);
 
@@ -185,13 +196,14 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
   const PairBatches dev_batches(std::move(dev_pairs), {.tokens = recipe.batch_tokens, .shuffle = false},
                                 fingerprint_of_pairs(dev));
 
-  Archive best;
+  optim::TrainOptions loop;
   loop.epochs = recipe.epochs;
   loop.schedule = {.decay = optim::Decay::linear, .warmup = recipe.warmup};
   loop.evaluate_every = steps_between_scores(batches.count(0), recipe.epochs);
   if (!dev.empty()) {
     const bool by_bleu = suits_bleu(dev);
-    if (!by_bleu) note("the dev targets have too few words for BLEU, so the dev score is 100 * exp(-loss)");
+    if (!by_bleu)
+      run.note("the dev targets have too few words for BLEU, so the dev score is 100 * exp(-loss)");
     loop.dev_score = [&, by_bleu] {
       const double probability = typical_probability(model.network, dev_batches);
       if (!by_bleu || std::isnan(probability)) return 100 * probability;
@@ -200,11 +212,9 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
     loop.patience = recipe.patience;
   }
   loop.model = describe(recipe, subwords);
-  loop.run_settings = {{"dev_data", fmt::format("{:016x}", dev_batches.fingerprint())}};
-  loop.amend = [&](const Archive& finished) { best = finished; };
   optim::AdamW adam(model.parameters, translator_adam_options(recipe));
-  optim::train(adam, batches, [&](const PairBatch& batch) { return model.network.loss(batch); }, loop);
-  return best;
+  const auto loss = [&](const PairBatch& batch) { return model.network.loss(batch); };
+  return run.train(adam, batches, loss, std::move(loop), dev_batches.fingerprint());
 }
 
 }  // namespace heed::tasks::detail

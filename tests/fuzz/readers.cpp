@@ -208,7 +208,10 @@ void fuzz_config(const std::string& path, unsigned /*bits*/) {
       .examples = {},
       .flags = {{.name = "--epochs", .target = {}, .help = ""}, {.name = "--out", .target = {}, .help = ""}},
       .run = {}};
-  const heed::cli::Arguments arguments = heed::cli::read_config(path, command, {"train", "eval"});
+  heed::cli::Command other = command;
+  other.name = "eval";
+  other.flags.front().name = "--top";
+  const heed::cli::Arguments arguments = heed::cli::read_config(path, command, {command, other});
   require(arguments.size() <= command.flags.size(), "no flag is set twice");
   for (const heed::cli::Argument& argument : arguments) require_text(argument.text + '\n');
 }

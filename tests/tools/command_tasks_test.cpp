@@ -61,9 +61,9 @@ struct Workshop {
     return outcome.out;
   }
   Json json(const std::string& script) const { return Json::parse(output(script + " --json")); }
-  void refuses(const std::string& script, std::string_view message) const {
+  void refuses(const std::string& script, std::string_view message, int status = 1) const {
     const Outcome outcome = shell(script);
-    BOOST_TEST(outcome.status == 1, script);
+    BOOST_TEST(outcome.status == status, script);
     BOOST_TEST(contains(outcome.err, message), "no '" << message << "' in: " << outcome.err);
   }
 
@@ -78,6 +78,7 @@ BOOST_FIXTURE_TEST_CASE(a_translator_is_trained_scored_run_and_drawn, Workshop) 
     return;
   }
   refuses(train + "dev.de", "120");
+  refuses(train + "text.de --from .", "cannot start from a BERT");
   const Json trained = json(train + "text.de --dev dev.tsv --epochs 10 --report train.html");
   BOOST_TEST(trained["examples"] == 120);
 
@@ -116,6 +117,18 @@ BOOST_FIXTURE_TEST_CASE(a_bert_is_pretrained_exported_and_fine_tuned, Workshop) 
   BOOST_TEST(json("heed eval bert.h5 text.en") == trained["test"]);
   BOOST_TEST(contains(read_file(folder / "r.html"), "perplexity"));
   refuses("heed train masked-lm --train text.en --test none.txt --out other.h5", "none.txt");
+  refuses("touch empty; heed train masked-lm --train text.en --test empty --out other.h5",
+          "empty: there is no text");
+  for (const char* outputs : {"--out corpus/other.h5", "--out other.h5 --report ./corpus/r.html"}) {
+    refuses(fmt::format("heed train masked-lm --train corpus/ {}", outputs), "be read as text", 2);
+  }
+  const std::string said = shell(
+                               "mkdir corpus/more; heed train masked-lm --config tiny.toml --train corpus "
+                               "--dev dev.en --out other.h5 --epochs 1")
+                               .err;
+  for (const char* part : {"subfolders are not read", "corpus: 132 examples", "12 of the 12 dev texts"}) {
+    BOOST_TEST(contains(said, part), said);
+  }
 
   const Json filled = json("echo 'we [MASK] a [MASK]' | heed predict bert.h5 --top 3");
   BOOST_TEST_REQUIRE(filled["masks"].size() == 2U);
@@ -129,6 +142,8 @@ BOOST_FIXTURE_TEST_CASE(a_bert_is_pretrained_exported_and_fine_tuned, Workshop) 
 
   output("heed export bert.h5 --out bert");
   refuses("heed export bert.h5 --out bert", "--overwrite");
+  refuses("mkdir mine; echo kept >mine/vocab.txt; heed export bert.h5 --out mine", "vocab.txt: it exists");
+  BOOST_TEST(output("cat mine/*") == "kept\n");
   output("heed train tagger --train tagged.txt --from bert --frozen-layers 0 --epochs 2 --out tagger.h5");
   output("heed export tagger.h5 --out tagger");
   const auto words_of = [&](const std::string& name) {
@@ -144,6 +159,30 @@ BOOST_FIXTURE_TEST_CASE(a_bert_is_pretrained_exported_and_fine_tuned, Workshop) 
   BOOST_TEST(json("heed inspect tagger")["parameters"] == json("heed inspect tagger.h5")["parameters"]);
   BOOST_TEST(contains(output("heed attention tagger 'we fish' --out p.html; cat p.html"), ">[CLS]<"));
   refuses("heed predict corpus", "config.json");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_model_remembers_which_labels_it_learned, Workshop) {
+  const std::string sentence =
+      "1\tfish\t_\tNOUN\tNN\t_\t0\troot\t_\t_\n2\tswim\t_\tVERB\tVBP\t_\t1\tdep\t_\t_\n\n";
+  folder.write("a.conllu", sentence);
+  folder.write("a.conll", "fish NN\nswim VBP\n");
+  const std::string train =
+      "heed train tagger --config tiny.toml --train a.conllu --dev a.conllu --tag-column xpos --epochs 20 ";
+  BOOST_TEST(contains(shell(train + "--out x.h5").err, "1 of the 1 dev texts"));
+  BOOST_TEST(output("sed s/VBP/_/ a.conllu | heed predict x.h5 --format conllu") == sentence);
+  for (const char* eval :
+       {"heed eval x.h5 a.conllu", "cat a.conllu | heed eval x.h5 -", "heed eval x.h5 a.conll"}) {
+    BOOST_TEST(json(eval)["accuracy"] == 1.0, eval);
+  }
+  BOOST_TEST(json("heed eval x.h5 a.conllu --tag-column upos")["accuracy"] == 0.0);
+  const Outcome tuned = shell("cp x.h5 y.h5; " + train + "--from x.h5 --out y.h5 --resume");
+  BOOST_TEST(tuned.status == 0, tuned.err);
+  BOOST_TEST(contains(tuned.err, "y.h5 will be replaced"));
+
+  folder.write("trees.txt", "(4 (2 a) (3 gem))\n(0 (2 a) (1 bore))\n(2 (2 a) (2 film))\n");
+  output("heed train classifier --config tiny.toml --train trees.txt --tree-classes 2 --epochs 1 --out c.h5");
+  BOOST_TEST(json("heed eval c.h5 trees.txt")["count"] == 2);
+  BOOST_TEST(json("heed eval c.h5 trees.txt --tree-classes 5")["count"] == 3);
 }
 
 BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop) {

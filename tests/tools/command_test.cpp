@@ -108,6 +108,13 @@ BOOST_AUTO_TEST_CASE(predict_gives_a_line_for_each_line) {
   BOOST_TEST(desk().shell("seq 3000 | $HEED predict reviews.h5 | wc -l").out == "3000\n");
 }
 
+BOOST_AUTO_TEST_CASE(a_skipped_line_keeps_its_place) {
+  const Outcome tags =
+      desk().shell("$HEED predict tagger.h5 --encoding utf-8 --skip-invalid", "I saw\n\xFF\nwe fish\n");
+  expect(tags, 0, "skipped 1");
+  BOOST_TEST(tags.out == "I/PRON saw/VERB\n\nwe/PRON fish/VERB\n");
+}
+
 BOOST_AUTO_TEST_CASE(predict_writes_a_format_back) {
   const char* sentence =
       "# text = Isaw\n1-2\tIsaw\t_\t_\t_\t_\t_\t_\t_\t_\n1\tI\tx\t{}\tP\t_\t2\tdep\t_\t_\n"
@@ -204,6 +211,12 @@ BOOST_AUTO_TEST_CASE(wrong_usage_is_status_two) {
            {"train parser --train a --out b", "tagger|classifier"},
            {"train tagger --train tagged.conllu --out ./tagged.conllu --overwrite",
             "would replace the input"},
+           {"attention tagger.h5 saw --out ./tagger.h5", "would replace the input"},
+           {train + "--from tagger.h5 --report tagger.h5", "would replace the input"},
+           {train + "--report ./x.resume.h5", "holds the run"},
+           {"train classifier --train a --out b --all-phrases", "--all-phrases needs --dev"},
+           {"predict reviews.h5 --text-column 2", "name it with --format"},
+           {train + "--epochs 10001", "at most 10000"},
            {train + "--epochs 0", "at least 1"},
            {train + "--epochs 1.5", "whole number"},
            {train + "--dropout 1", "below 1"},
@@ -245,6 +258,7 @@ BOOST_AUTO_TEST_CASE(a_file_gives_settings_and_the_command_line_wins) {
     expect(desk().shell("$HEED train tagger --train a --out b --config bad.toml"), 2,
            fmt::format("bad.toml:2: {}", message));
   }
+  expect(desk().shell("$HEED data classifier reviews.csv --config run.toml"), 0, "200 examples");
   expect(desk().shell("$HEED train --config none.toml"), 1, "none.toml");
 }
 
@@ -252,6 +266,7 @@ BOOST_AUTO_TEST_CASE(a_model_that_cannot_be_run_is_explained) {
   save(desk().folder / "custom.h5", Parameters());
   expect(desk().shell("$HEED predict custom.h5"), 1, "only that script can run it");
   expect(desk().shell("$HEED eval custom.h5 reviews.csv"), 1, "only that script can run it");
+  expect(desk().shell("$HEED predict tagger.resume.h5"), 0, "not its best");
   const Outcome other = desk().shell("$HEED predict reviews.csv");
   expect(other, 1, "reviews.csv");
   BOOST_TEST(std::ranges::count(other.err, '\n') == 1);

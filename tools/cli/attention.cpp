@@ -11,6 +11,7 @@ namespace heed::cli {
 namespace {
 
 void run_attention(const Request& request, const Arguments& arguments) {
+  check_not_an_input(request.out, {request.model});
   set_threads(request.threads);
   Archive checkpoint = tasks::read_model(request.model);
   const Task task = task_of(checkpoint, arguments);

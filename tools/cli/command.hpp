@@ -19,6 +19,12 @@ struct Command {
   bool on_every_rank = false;
 };
 
+inline Names names_of(const std::vector<Command>& commands) {
+  Names names;
+  for (const Command& command : commands) names.push_back(command.name);
+  return names;
+}
+
 Command train_command();
 Command eval_command();
 Command predict_command();

@@ -33,10 +33,14 @@ std::string value_in(std::string_view text, const std::string& origin) {
   return std::string(text.substr(1, end - 1));
 }
 
+std::string key_of(const Flag& flag) {
+  return flag.name.substr(flag.name.find_first_not_of('-'));
+}
+
 const Flag& flag_for(std::string_view key, const Command& command, const std::string& origin) {
   Names keys;
   for (const Flag& flag : command.flags) {
-    keys.push_back(flag.name.substr(flag.name.find_first_not_of('-')));
+    keys.push_back(key_of(flag));
     if (keys.back() == normal_spelling(key)) return flag;
   }
   throw UsageError("{}'{}' is not a setting of heed {}{}", origin, key, command.name, suggestion(key, keys));
@@ -44,10 +48,11 @@ const Flag& flag_for(std::string_view key, const Command& command, const std::st
 
 }  // namespace
 
-Arguments read_config(const std::string& file, const Command& command, const Names& all_commands) {
+Arguments read_config(const std::string& file, const Command& command, const std::vector<Command>& commands) {
+  const Names all_commands = names_of(commands);
   datasets::LineReader reader(file);
   Arguments arguments;
-  std::string heading = command.name;
+  std::string heading;
   for (std::string line; reader.next(line);) {
     const std::string origin = fmt::format("{}:{}: ", reader.name(), reader.line_number());
     const std::string_view content = without_comment(line);
@@ -60,11 +65,16 @@ Arguments read_config(const std::string& file, const Command& command, const Nam
     if (content.find('=') == std::string_view::npos) {
       throw UsageError("{}expected 'name = value' or '[command]'", origin);
     }
-    if (heading != command.name) continue;
+    if (!heading.empty() && heading != command.name) continue;
 
     const std::string_view whole = line;
     const std::size_t equals = whole.find('=');
-    const Flag& flag = flag_for(trimmed(whole.substr(0, equals)), command, origin);
+    const std::string_view key = trimmed(whole.substr(0, equals));
+    const auto has_key = [&](const Command& any) {
+      return std::ranges::count(any.flags, normal_spelling(key), key_of) > 0;
+    };
+    if (heading.empty() && !has_key(command) && std::ranges::any_of(commands, has_key)) continue;
+    const Flag& flag = flag_for(key, command, origin);
     if (std::ranges::count(arguments, &flag, &Argument::flag) > 0) {
       throw UsageError("{}{} is set twice", origin, flag.name);
     }

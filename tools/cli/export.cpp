@@ -14,11 +14,24 @@ struct ExportRequest {
   bool overwrite = false;
 };
 
+bool is_bert(const std::string& model) {
+  const Archive checkpoint = tasks::read_model(model);
+  return checkpoint.contains("config/architecture") && checkpoint.text("config/architecture") == "bert";
+}
+
+void check_replaces_nothing(const ExportRequest& request) {
+  for (const std::string_view name :
+       {"model.safetensors", "config.json", "vocab.txt", "tokenizer_config.json"}) {
+    const std::filesystem::path file = std::filesystem::path(request.out) / name;
+    if (std::error_code unknown; !std::filesystem::exists(file, unknown)) continue;
+    if (name != "model.safetensors" && !is_bert(request.model)) return;  // only a BERT has the other files
+    throw Error("{}: it exists already; --overwrite replaces it", file.string());
+  }
+}
+
 void run_export(const ExportRequest& request) {
   const std::filesystem::path weights = std::filesystem::path(request.out) / "model.safetensors";
-  if (std::error_code unknown; !request.overwrite && std::filesystem::exists(weights, unknown)) {
-    throw Error("{}: it exists already; --overwrite replaces it", weights.string());
-  }
+  if (!request.overwrite) check_replaces_nothing(request);
   tasks::export_model(request.model, request.out);
   note(fmt::format("wrote {}", weights.string()));
 }

@@ -11,12 +11,6 @@
 namespace heed::cli {
 namespace {
 
-Names names_of(const std::vector<Command>& commands) {
-  Names names;
-  for (const Command& command : commands) names.push_back(command.name);
-  return names;
-}
-
 std::string value_name(const Flag& flag) {
   if (!flag.value.empty()) return flag.value;
   if (!flag.choices.empty()) return joined(flag.choices, "|");
@@ -106,7 +100,7 @@ void check_combination(const Command& command, const Arguments& arguments) {
   }
 }
 
-Arguments arguments_of(const CLI::App& parser, const Command& command, const Names& all_commands) {
+Arguments arguments_of(const CLI::App& parser, const Command& command, const std::vector<Command>& commands) {
   Names names{"--help", "--config"};
   Arguments typed;
   for (const Flag& flag : command.flags) {
@@ -123,7 +117,7 @@ Arguments arguments_of(const CLI::App& parser, const Command& command, const Nam
 
   Arguments arguments = typed;
   for (const std::string& file : parser.get_option("--config")->results()) {
-    for (const Argument& argument : read_config(file, command, all_commands)) {
+    for (const Argument& argument : read_config(file, command, commands)) {
       if (!is_settled(*argument.flag, typed)) arguments.push_back(argument);
     }
   }
@@ -165,7 +159,7 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
   }
   for (const Command& command : commands) {
     if (invocation.version || !heed.got_subcommand(command.name)) continue;
-    return {&command, arguments_of(*heed.get_subcommand(command.name), command, names_of(commands))};
+    return {&command, arguments_of(*heed.get_subcommand(command.name), command, commands)};
   }
   if (invocation.version) return invocation;
   throw UsageError("name a command: {}", joined(names_of(commands), ", "));

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <heed/core/threads.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <memory>
@@ -8,10 +9,23 @@
 namespace heed::cli {
 namespace {
 
-void run_predict(const Request& request, const Arguments& arguments) {
+/// Those of a config file do not count, since it also serves the training data.
+std::string typed_flag_of_a_format(const Arguments& arguments) {
+  const Names of_formats{"--text-column", "--label-column", "--tag-column",
+                         "--header",      "--tree-classes", "--all-phrases"};
+  for (const auto& [flag, text, origin] : arguments) {
+    if (origin.empty() && std::ranges::count(of_formats, flag->name) > 0) return flag->name;
+  }
+  return {};
+}
+
+void run_predict(Request& request, const Arguments& arguments) {
   set_threads(request.threads);
   Archive checkpoint = tasks::read_model(request.model);
   const Task task = task_of(checkpoint, arguments);
+  request.flag_of_a_format = typed_flag_of_a_format(arguments);
+  request.reading.follow(checkpoint,
+                         [] { return datasets::Format::conllu; });  // no other has tags to replace
   task.predict(request, std::move(checkpoint));
 }
 

@@ -17,8 +17,9 @@ Flags ReadingFlags::flags(const Names& with_formats) {
                {"--text-column", &options_.text_column, "Where the text is, counting from 1", "NAME|N"}),
       only_for({"classifier", "translator"},
                {"--label-column", &options_.label_column, "Where the label or the translation is", "NAME|N"}),
-      only_for({"tagger"}, {"--tag-column", &options_.tag_column,
-                            "Where the tag is (default: upos, or the last column)", "upos|xpos|N"}),
+      only_for({"tagger"},
+               {"--tag-column", &options_.tag_column,
+                "Where the tag is (default: as the model learned, or upos, or the last)", "upos|xpos|N"}),
       only_for(with_formats, {.name = "--header",
                               .target = &header_,
                               .help = "The first row names the columns",
@@ -39,13 +40,34 @@ Flags ReadingFlags::flags(const Names& with_formats) {
 datasets::ReadOptions ReadingFlags::options() const {
   datasets::ReadOptions options = options_;
   if (header_ || no_header_) options.header = header_;
-  options.tree_classes = std::stoi(tree_classes_);
+  if (tree_classes_ == "2") options.tree_classes = 2;
   try {
     if (!format_.empty()) options.format = datasets::format_named(format_);
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
   return options;
+}
+
+Settings ReadingFlags::annotations(datasets::Format format) const {
+  Settings settings;
+  if (!options_.tag_column.empty()) settings["tag_column"] = options_.tag_column;
+  if (format == datasets::Format::trees && tree_classes_ == "2") settings["tree_classes"] = std::int64_t{2};
+  if (!settings.empty()) settings["data_format"] = std::string(datasets::format_name(format));
+  return settings;
+}
+
+void ReadingFlags::follow(const Archive& checkpoint, const std::function<datasets::Format()>& format) {
+  if (tree_classes_.empty() && checkpoint.contains("config/tree_classes")) {
+    tree_classes_ = std::to_string(checkpoint.integer("config/tree_classes"));
+  }
+  if (!options_.tag_column.empty() || !checkpoint.contains("config/tag_column")) return;
+  if (!checkpoint.contains("config/data_format")) return;
+  const datasets::Format found = format();
+  if (found == datasets::Format::automatic ||
+      datasets::format_name(found) == checkpoint.text("config/data_format")) {
+    options_.tag_column = checkpoint.text("config/tag_column");
+  }
 }
 
 void announce(const datasets::ReadSummary& summary) {

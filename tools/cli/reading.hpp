@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <heed/autograd/checkpoint.hpp>
 #include <heed/datasets/read.hpp>
 #include <string>
 #include <vector>
@@ -16,10 +18,16 @@ class ReadingFlags {
   /// Throws UsageError for an unknown format.
   datasets::ReadOptions options() const;
 
+  /// What a model should remember of the flags that chose its labels in a file of this format.
+  Settings annotations(datasets::Format format) const;
+  /// Takes the flags that were not given from those annotations. The tag column is taken only if `format`
+  /// gives the model's own, or `automatic` for one that is unknown.
+  void follow(const Archive& checkpoint, const std::function<datasets::Format()>& format);
+
  private:
   datasets::ReadOptions options_;
   std::string format_;
-  std::string tree_classes_ = "5";
+  std::string tree_classes_;
   bool header_ = false;
   bool no_header_ = false;
 };

@@ -30,7 +30,7 @@ Flags search_flags(Request& request) {
   Flags flags{
       number_flag("--beam", &search.beam,
                   fmt::format("Translations to pursue at once; 1 is greedy (default: {})", search.beam), 1,
-                  256),
+                  1000),
       number_flag("--length-penalty", &search.length_penalty,
                   fmt::format("Higher favours longer translations (default: {})", search.length_penalty), 0,
                   10),

@@ -27,6 +27,7 @@ struct Request {
   tasks::TrainOptions training;
   tasks::TranslateOptions search;
   tasks::MaskedLmOptions masking;
+  std::string flag_of_a_format;  // one that was typed and means nothing for plain text
   std::optional<int> top;
   int threads = 0;
   bool pretokenized = false;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <heed/core/ranks.hpp>
 #include <heed/core/threads.hpp>
@@ -34,21 +35,38 @@ void complete_options(TrainRequest& request) {
   }
 }
 
+bool is_same_path(const std::string& first, const std::string& second) {
+  const auto resolved = [](const std::string& path) {
+    std::error_code failure;
+    const auto whole = std::filesystem::weakly_canonical(std::filesystem::absolute(path), failure);
+    return failure ? std::filesystem::path(path) : whole;
+  };
+  return !first.empty() && resolved(first) == resolved(second);
+}
+
 /// Fails before the data is read if a result could not be written, or would replace an input.
 void check_outputs(const Request& request) {
   const tasks::TrainOptions& options = request.training;
-  using std::filesystem::path;
-  if (path(request.report).lexically_normal() == path(options.out).lexically_normal()) {
-    throw UsageError("--report and --out name the same file");
-  }
+  const std::string run_file = optim::resume_file(options.out);
+  if (is_same_path(request.report, options.out)) throw UsageError("--report and --out name the same file");
+  if (is_same_path(request.report, run_file))
+    throw UsageError("--report would replace {}, which holds the run", run_file);
   Names inputs{options.vectors};
   for (const DataFiles& files : {request.data, request.dev, request.test}) {
     inputs.insert(inputs.end(), {files.file, files.target});
   }
   check_not_an_input(options.out, inputs);
+  inputs.push_back(options.from);  // --out alone may replace it, to fine-tune in place
+  check_not_an_input(run_file, inputs);
   check_not_an_input(request.report, inputs);
   optim::check_output({.out = options.out, .resume = options.resume, .overwrite = options.overwrite});
   if (!request.report.empty() && this_rank() == 0) check_page(request.report);
+  std::error_code unknown;
+  if (options.resume && !std::filesystem::exists(run_file, unknown) &&
+      std::filesystem::exists(options.out, unknown)) {
+    note(fmt::format("there is no {} to resume: starting afresh, and {} will be replaced", run_file,
+                     options.out));
+  }
 }
 
 void show_training(const Request& request, const Training& training) {
@@ -105,22 +123,22 @@ Flags run_flags(TrainRequest& request) {
 
 Flags learning_flags(TrainRequest& request) {
   tasks::TrainOptions& options = request.training;
-  return {
-      {"--from", &options.from, "Fine-tune this model, or Hugging Face BERT", "MODEL.h5|FOLDER"},
-      needing("--from",
-              only_for({"tagger", "classifier", "masked-lm"},
-                       number_flag("--frozen-layers", &options.frozen_layers,
-                                   "Leave a BERT's embeddings and N lowest layers as they are", 0, 256))),
-      number_flag("--seed", &request.seed, "Fixes every random choice (default: 1)", 0, 2'147'483'647),
-      number_flag("--epochs", &options.epochs, "Passes over the data (default: scaled to its size)", 1, 1e6),
-      number_flag("--patience", &options.patience, "Stop after so many dev scores that are no better", 0),
-      number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
-      number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
-      number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
-      only_for({"tagger", "classifier"},
-               {"--class-weights", &options.class_weights, "Make rare labels weigh as much as common ones"}),
-      only_for({"masked-lm"}, number_flag("--mask-rate", &request.masking.mask_rate,
-                                          "The share of the pieces to guess (default: 0.15)", 0, 1, 0))};
+  return {{"--from", &options.from, "Fine-tune this model, or Hugging Face BERT", "MODEL.h5|FOLDER"},
+          needing("--from",
+                  only_for({"tagger", "classifier", "masked-lm"},
+                           number_flag("--frozen-layers", &options.frozen_layers,
+                                       "Leave a BERT's embeddings and N lowest layers as they are", 0, 256))),
+          number_flag("--seed", &request.seed, "Fixes every random choice (default: 1)", 0, 2'147'483'647),
+          number_flag("--epochs", &options.epochs, "Passes over the data (default: scaled to its size)", 1,
+                      10'000),
+          number_flag("--patience", &options.patience, "Stop after so many dev scores that are no better", 0),
+          number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
+          number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
+          number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
+          only_for({"tagger", "classifier"}, {"--class-weights", &options.class_weights,
+                                              "Make rare labels weigh as much as common ones"}),
+          only_for({"masked-lm"}, number_flag("--mask-rate", &request.masking.mask_rate,
+                                              "The share of the pieces to guess (default: 0.15)", 0, 1, 0))};
 }
 
 Flags shape_flags(TrainRequest& request) {
@@ -151,6 +169,13 @@ Flags shape_flags(TrainRequest& request) {
           from_scratch({"masked-lm"}, {"--cased", &request.masking.cased, "Keep capitals and accents"})};
 }
 
+Flags reading_flags(Request& request) {
+  Flags flags = request.reading.flags();
+  // Held-out phrases would be parts of the sentences that are learned.
+  std::ranges::find(flags, "--all-phrases", &Flag::name)->needs = "--dev";
+  return flags;
+}
+
 }  // namespace
 
 Command train_command() {
@@ -164,7 +189,7 @@ Command train_command() {
           .flags = Flags{task_flag(*request)} + under("Data", data_flags(*request)) +
                    under("The run", run_flags(*request)) + under("Learning", learning_flags(*request)) +
                    under("The model", shape_flags(*request)) + search_flags(*request) +
-                   request->reading.flags(),
+                   reading_flags(*request),
           .run = [request](const Arguments& arguments) { run_train(*request, arguments); },
           .on_every_rank = true};
 }

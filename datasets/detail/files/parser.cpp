@@ -9,6 +9,12 @@ std::optional<Entry> Parser::next() {
     } catch (const Malformed& fault) {
       if (!input_.options.skip_invalid) throw;
       count_skipped(input_.summary, fault.kind, fault.line);
+      if (input_.goal == Goal::records && input_.summary.format == Format::text) {
+        Entry blank;  // only their order ties the answers to plain lines
+        blank.source = "\n";
+        blank.line = fault.line;
+        return blank;
+      }
     }
   }
   return std::nullopt;

@@ -24,7 +24,13 @@ void print_answer(std::string_view lines) {
 }  // namespace
 
 Answers::Answers(const Request& request)
-    : reader_(request.data.file, request.reading.options()), json_(request.json) {}
+    : reader_(request.data.file, request.reading.options()), json_(request.json) {
+  if (reader_.format() == datasets::Format::text && !request.flag_of_a_format.empty()) {
+    throw UsageError(
+        "{} does not apply to plain text; if the input has another format, name it with --format",
+        request.flag_of_a_format);
+  }
+}
 
 void Answers::stream(const Names& columns, const std::function<std::string(const Records&)>& answer) {
   constexpr std::size_t most_bytes = 256U << 10U;

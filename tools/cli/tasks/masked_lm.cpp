@@ -1,27 +1,14 @@
 #include <algorithm>
-#include <filesystem>
 #include <heed/tasks/masked_language_model.hpp>
+#include <unordered_map>
 
 #include "../pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
+#include "text_files.hpp"
 
 namespace heed::cli {
 namespace {
-
-/// The file itself, or those of a folder in the order of their names, without the hidden ones.
-Names text_files(const std::string& path) {
-  if (path.empty()) return {};
-  if (!std::filesystem::is_directory(path)) return {path};
-  Names files;
-  for (const auto& entry : std::filesystem::directory_iterator(path)) {
-    const bool hidden = entry.path().filename().string().starts_with('.');
-    if (entry.is_regular_file() && !hidden) files.push_back(entry.path());
-  }
-  if (files.empty()) throw Error("{}: this folder holds no files", path);
-  std::ranges::sort(files);
-  return files;
-}
 
 Scores score_guesses(const Request& request, const tasks::MaskedLanguageModel& model,
                      const std::string& path) {
@@ -29,11 +16,38 @@ Scores score_guesses(const Request& request, const tasks::MaskedLanguageModel& m
                    model.evaluate(text_files(path), request.reading.options().encoding));
 }
 
+/// Reads every text once, to say what it is and to find its faults before any long work.
+void survey_texts(const Request& request, const std::string& encoding) {
+  for (const std::string& path : {request.data.file, request.dev.file, request.test.file}) {
+    if (is_pipe(path))
+      throw Error("{}: pre-training reads its text more than once, so it needs a file, not a pipe", path);
+    check_outside(path, request.model);
+    check_outside(path, request.report);
+  }
+  // Lines go by their hashes, and only those to score are kept: the training text may be larger than memory.
+  const std::hash<std::string> hash;
+  std::unordered_map<std::size_t, bool> is_learned;
+  const auto lines_to_score = [&](const std::string& path) {
+    std::vector<std::size_t> lines;
+    if (!path.empty())
+      survey_text(path, encoding, [&](const std::string& line) { lines.push_back(hash(line)); });
+    for (const std::size_t line : lines) is_learned[line] = false;
+    return lines;
+  };
+  const auto dev = lines_to_score(request.dev.file);
+  const auto test = lines_to_score(request.test.file);
+  survey_text(request.data.file, encoding, [&](const std::string& line) {
+    if (const auto found = is_learned.find(hash(line)); found != is_learned.end()) found->second = true;
+  });
+  const auto learned = [&](std::size_t line) { return is_learned.at(line); };
+  warn_of_overlap(std::ranges::count_if(dev, learned), dev.size(), "dev");
+  warn_of_overlap(std::ranges::count_if(test, learned), test.size(), "test");
+}
+
 Training pretrain(const Request& request) {
   tasks::MaskedLmOptions masking = request.masking;
   masking.encoding = request.reading.options().encoding;
-  // The test text is read last, which is late to find it missing.
-  for (const std::string& file : text_files(request.test.file)) const datasets::LineReader opened(file);
+  survey_texts(request, masking.encoding);
 
   const auto start = std::chrono::steady_clock::now();
   const auto model = tasks::MaskedLanguageModel::train(
@@ -52,7 +66,10 @@ Training pretrain(const Request& request) {
 }
 
 Scores eval_guesses(const Request& request, Archive checkpoint) {
-  return score_guesses(request, tasks::MaskedLanguageModel(std::exchange(checkpoint, {})), request.data.file);
+  const std::string& path = request.data.file;
+  check_outside(path, request.report);
+  if (!is_pipe(path)) survey_text(path, request.reading.options().encoding, [](const std::string&) {});
+  return score_guesses(request, tasks::MaskedLanguageModel(std::exchange(checkpoint, {})), path);
 }
 
 std::string filling_as_json(const tasks::Filling& filling) {
@@ -99,19 +116,8 @@ std::string explain_guesses(const Request& request, Archive checkpoint) {
 }
 
 void print_lines(const Request& request) {
-  for (const std::string& file : text_files(request.data.file)) {
-    datasets::LineReader reader(file, request.reading.options().encoding);
-    datasets::ReadSummary summary{.path = reader.name(), .format = datasets::Format::text};
-    for (std::string line; reader.next(line);) {
-      if (line.find_first_not_of(" \t") == std::string::npos) continue;
-      print(fmt::format("{{\"text\":{}}}\n", json_string(line)));
-      ++summary.examples;
-    }
-    summary.encoding = reader.encoding();
-    summary.encoding_guessed = reader.encoding_guessed();
-    summary.gzipped = reader.gzipped();
-    announce(summary);
-  }
+  read_text(request.data.file, request.reading.options().encoding,
+            [](const std::string& line) { print(fmt::format("{{\"text\":{}}}\n", json_string(line))); });
 }
 
 }  // namespace

@@ -24,6 +24,10 @@ inline Names labels_in(const Archive& checkpoint) {
   return checkpoint.contains("vocabulary/labels") ? checkpoint.texts("vocabulary/labels") : Names();
 }
 
+inline void warn_of_overlap(Index repeated, std::size_t all, std::string_view part) {
+  if (repeated > 0) warn(fmt::format("{} of the {} {} texts also occur in training", repeated, all, part));
+}
+
 /// Says what was read. Throws if there are no examples.
 template <class Kind>
 auto read_examples(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
@@ -47,19 +51,21 @@ Training train_on_examples(const Request& request) {
   std::string dev_name = request.dev.file;
   if (!request.dev.file.empty()) dev = read_examples<Kind>(request.dev, reading, labels).examples;
   if (!request.test.file.empty()) test = read_examples<Kind>(request.test, reading, labels).examples;
-  if (dev.empty()) {
+  if (!dev.empty()) {
+    warn_of_overlap(datasets::count_overlap(train, dev), dev.size(), "dev");
+  } else {
     auto split = datasets::hold_out(std::move(train), {.seed = request.training.seed});
     train = std::move(split.train);
     dev = std::move(split.held_out);
     dev_name = "the held-out part of " + request.data.file;
     note(fmt::format("no --dev: holding out {} of the {} training examples", dev.size(), summary.examples));
   }
-  if (const Index repeated = datasets::count_overlap(train, test); repeated > 0) {
-    warn(fmt::format("{} of the {} test texts also occur in training", repeated, test.size()));
-  }
+  warn_of_overlap(datasets::count_overlap(train, test), test.size(), "test");
 
+  tasks::TrainOptions options = request.training;
+  options.annotations = request.reading.annotations(summary.format);
   const auto start = std::chrono::steady_clock::now();
-  const auto model = Kind::Model::train(train, dev, request.training);
+  const auto model = Kind::Model::train(train, dev, options);
   Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};
   if (this_rank() != 0) return training;
   if (!dev.empty() && !training.history.dev_score.empty())

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "../output.hpp"
+
 namespace heed::cli {
 namespace {
 
@@ -24,6 +26,10 @@ Task task_named(std::string_view name, const Arguments& arguments) {
 }
 
 Task task_of(const Archive& checkpoint, const Arguments& arguments) {
+  if (checkpoint.contains("training")) {
+    note(fmt::format("{} is the state of a run: these are its latest weights, not its best",
+                     checkpoint.source()));
+  }
   const std::string& name = checkpoint.text("task");
   // A model refuses a checkpoint without a head, or of an unknown task, and says why.
   return std::ranges::count(task_names(), name) > 0 ? task_named(name, arguments) : tagger_task();

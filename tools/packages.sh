@@ -31,12 +31,12 @@ pack   dpkg-dev               dpkg-shlibdeps
 pack   file                   file
 ci     clang-19               clang++-19
 ci     libclang-rt-19-dev     clang++-19
+ci     libomp-19-dev          clang++-19
 ci     llvm-19                llvm-symbolizer-19
 ci     mold                   mold
 lint   git                    git
 lint   clang-format-19        clang-format-19
-lint   clang-tidy-19          clang-tidy-19
-lint   libomp-19-dev          clang-tidy-19
+lint   clang-tidy-22          clang-tidy-22
 lint   shellcheck             shellcheck
 lint   python3-venv           python3
 '

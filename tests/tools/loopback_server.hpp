@@ -25,7 +25,7 @@ class LoopbackPort {
     }
     url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
   }
-  ~LoopbackPort() { close(socket_); }
+  ~LoopbackPort() { ::close(socket_); }
   LoopbackPort(const LoopbackPort&) = delete;
   LoopbackPort& operator=(const LoopbackPort&) = delete;
 
@@ -57,7 +57,7 @@ class LoopbackServer {
       int client = -1;
       while ((client = accept(port_.socket(), nullptr, nullptr)) >= 0) {
         answer(client);
-        close(client);
+        ::close(client);
       }
     });
   }

@@ -29,8 +29,8 @@ BOOST_AUTO_TEST_CASE(every_format_gives_the_same_examples) {
 BOOST_AUTO_TEST_CASE(messy_tables_give_the_clean_examples) {
   for (const char* bytes : {
            "\uFEFFlabel,text\r\n1,a fine film\r\n0,\"dull, long\"\r\n1,good",
-           "Reviews, 2024\nSource,export\n,\n Label , TEXT ,\n1.0, a fine film ,\n\n0.0, \"dull, long\" "
-           ",\n1E+00,good,\n,,\n",
+           ("Reviews, 2024\nSource,export\n,\n Label , TEXT ,\n1.0, a fine film ,\n\n0.0, \"dull, long\" "
+            ",\n1E+00,good,\n,,\n"),
            "sep=;\nlabel;text\n1,0;a fine film\n0;dull, long\n\"1\";\"good\"\n",
            "Reviews\n1,a fine film\n0,\"dull, long\"\n１,good\n",
            "Urteil,Meinung\n1,a fine film\n0,\"dull, long\"\n1,good\n",

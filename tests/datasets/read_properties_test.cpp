@@ -66,7 +66,7 @@ BOOST_AUTO_TEST_CASE(tables) {
     const Pieces labels = writer.chance() ? Pieces{"0", "1"} : Pieces{"good", "not good"};
     const auto row = [&](const std::string& label, const std::string& text) {
       const std::string cell = raw ? text : csv_cell(text, delimiter, always_quoted);
-      return label_first ? label + delimiter + cell : cell + delimiter + label;
+      return fmt::format("{}{}{}", label_first ? label : cell, delimiter, label_first ? cell : label);
     };
     Pieces lines;
     if (writer.chance()) lines = {"Some reviews", ""};

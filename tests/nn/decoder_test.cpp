@@ -107,8 +107,8 @@ struct RandomLanguage {
 
   /// Outputs differ by their number, which counts as their first token.
   static std::vector<Hypothesis> search(const Lengths& limits, int beam, float penalty) {
-    std::vector<Tokens> histories;
-    for (Id i = 0; i < limits.size(); ++i) histories.push_back({i});
+    std::vector<Tokens> histories(limits.size());
+    for (Id i = 0; i < limits.size(); ++i) histories[i] = {i};
     const auto step = [&](const Ids& parents, const Ids& tokens) {
       const std::vector<Tokens> before = std::exchange(histories, {});
       std::vector<Tensor> rows;

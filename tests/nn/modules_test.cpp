@@ -129,9 +129,10 @@ Tensor encoded(const nn::Encoder& encoder, Tensor x, const nn::EncoderOptions& o
   };
   for (int i = 0; i < options.layers; ++i) {
     const nn::EncoderLayer& layer = encoder.layers.at(i);
-    branch(layer.attention_norm, [&](auto h) { return attended(layer.attention, h, options.heads, seen); });
+    branch(layer.attention_norm,
+           [&](const auto& h) { return attended(layer.attention, h, options.heads, seen); });
     branch(layer.feed_forward_norm,
-           [&](auto h) { return fed_forward(layer.feed_forward, h, options.activation); });
+           [&](const auto& h) { return fed_forward(layer.feed_forward, h, options.activation); });
   }
   return before ? normalised(encoder.final_norm.value(), x, options.norm_epsilon) : x;
 }

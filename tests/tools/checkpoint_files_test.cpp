@@ -42,8 +42,7 @@ Archive train_tagger(const TemporaryFolder& folder, const std::string& name, int
 /// A Python that has h5py; or nothing, with a message that the test is skipped.
 std::optional<std::string> python_with_h5py() {
   if (const char* named = std::getenv("HEED_PYTHON"); named != nullptr && *named != '\0') return named;
-  for (const std::string python :
-       {"python3", "/usr/bin/python3"}) {  // the system's packages serve the second
+  for (std::string python : {"python3", "/usr/bin/python3"}) {  // the system's packages serve the second
     if (run(python + " -c 'import h5py'").status == 0) return python;
   }
   BOOST_TEST_MESSAGE("skipped: set HEED_PYTHON to a Python with h5py");

@@ -56,7 +56,7 @@ Tensor TextEncoder::encode(const Tensor& embedded, const Lengths& lengths) const
 }
 
 Tensor TextEncoder::add_context(const Tensor& tokens, const Lengths& lengths) const {
-  const Tensor x = neighbours_ ? (*neighbours_)(tokens, lengths) : tokens;
+  Tensor x = neighbours_ ? (*neighbours_)(tokens, lengths) : tokens;
   if (positions_) return (*positions_)(x, lengths);
   if (recipe_.positions == Positions::none) return x;
   return nn::SinusoidalPositions{.scale = recipe_.sinusoid_scale}(x, lengths);

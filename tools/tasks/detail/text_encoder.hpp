@@ -34,7 +34,7 @@ class TextEncoder {
     nn::FeedForward feed_forward;
   };
 
-  Tensor add_context(const Tensor& x, const Lengths& lengths) const;
+  Tensor add_context(const Tensor& tokens, const Lengths& lengths) const;
 
   Recipe recipe_;
   nn::Embedding words_;

@@ -182,7 +182,7 @@ BOOST_FIXTURE_TEST_CASE(attention_reads_a_classifier_and_refuses_bad_requests, T
   BOOST_TEST(!contains(html, "Learned positions"));
 
   const auto before = read_file(model);
-  BOOST_TEST(heed(fmt::format("attention '{0}' 好 --out '{0}'", model)).status == 1);
+  BOOST_TEST(heed(fmt::format("attention '{0}' 好 --out '{0}'", model)).status == 2);
   BOOST_TEST((read_file(model) == before));
   BOOST_TEST(heed(fmt::format("attention '{}' ' ' --out '{}'", model, page)).status == 1);
   const auto unwritable = heed(fmt::format("attention '{}' 好 --out '{}'", model, folder / "no/page.html"));

@@ -27,6 +27,8 @@ function(heed_add_tests folder)
   if(HEED_SANITIZE)
     # Clang 19's OpenMP runtime leaks a block for each thread of a team that it keeps warm.
     set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT KMP_HOT_TEAMS_MAX_LEVEL=0)
+    # Shorter stacks and less memory in quarantine save a fifth of the time.
+    set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8)
   endif()
 endfunction()
 
@@ -36,6 +38,7 @@ heed_add_tests(nn heed_core heed_autograd heed_nn)
 heed_add_tests(optim heed_core heed_autograd heed_optim)
 heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv)
 heed_add_tests(tools heed::tasks)
+set_tests_properties(optim tools PROPERTIES COST 100)  # the longest start first
 
 # The frozen program that uses the whole public API.
 add_executable(test_api fixtures/format-1/api.cpp)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fine-tunes a BERT with Heed's defaults, then with `transformers` by the same recipe, and compares them.
 
-  HEED_DATA=data tools/bench/finetune.py data/all-MiniLM-L6-v2 sst2 [--epochs 1 --frozen-layers 2 ...]
+  HEED_DATA=data tools/bench/finetune.py MODEL_FOLDER sst2 [--epochs 1 --frozen-layers 2 ...]
 
 Flags that it does not know go to `heed train`. The recipe is read back from Heed's checkpoint.
 `transformers` gets batches sorted by length, fused attention and AdamW, flushed denormals and a malloc

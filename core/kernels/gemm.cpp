@@ -8,9 +8,7 @@ namespace heed::kernels {
 namespace {
 
 constexpr Index deepest_slab = 256;
-constexpr Index most_block_rows = 144;   // a packed block of A stays in the second-level cache
-constexpr Index least_block_rows = 24;   // below this, columns are split instead
-constexpr Index finished_columns = 256;  // at a time
+constexpr Index finished_columns = 512;  // at a time
 constexpr Index least_work = 1 << 17;    // multiply-adds that are worth another thread
 
 Index even_slab_depth(Index depth) {
@@ -22,23 +20,52 @@ Index boundary(Index count, Index unit, Index part, Index parts) {
   return std::min(count, ceil_divide(count, unit) * part / parts * unit);
 }
 
+bool reads_in_place(const Matrix& a, const PackedMatrix& b) {
+  const MicroTile& tile = micro_tile();
+  return tile.in_place && a.column_stride == 1 && b.columns() % tile.columns == 0;
+}
+
+/// The rows in a block of C, which is one thread's piece of work.
+struct BlockRows {
+  Index least;  // below this, columns are split instead
+  Index most;
+  Index unit;
+};
+
+/// Every block reads all of B. While B stays in cache, small blocks cost nothing and let threads end
+/// together. Otherwise a block is as tall as the second-level cache allows.
+BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
+  constexpr Index cached_values = 1 << 18;
+  const Index tile_rows = micro_tile().rows;
+  if (b.depth() * b.columns() > cached_values) return {.least = 24, .most = 144, .unit = tile_rows};
+  if (!reads_in_place(a, b)) return {.least = 24, .most = 48, .unit = tile_rows};
+  // This kernel wastes nothing on a part of a tile, so even one sentence's rows can stay with their threads.
+  return {.least = 8, .most = 24, .unit = a.rows > 48 ? tile_rows : 2};
+}
+
 void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, const Tile& block,
                     const std::function<void(const Tile&)>& finish) {
   const MicroTile& tile = micro_tile();
   const Index end_column = block.first_column + block.columns;
-  float* packed_a =
-      detail::thread_scratch(ceil_divide(block.rows, tile.rows) * panel_stride(b.slab_depth(), tile.rows));
+  const bool in_place = reads_in_place(a, b);
+  float* packed_a = in_place ? nullptr
+                             : detail::thread_scratch(ceil_divide(block.rows, tile.rows) *
+                                                      panel_stride(b.slab_depth(), tile.rows));
   for (Index slab = 0, first = 0; first < b.depth(); ++slab, first += b.slab_depth()) {
     const Index depth = std::min(b.slab_depth(), b.depth() - first);
     const bool finishing = finish && first + depth == b.depth();
-    pack(a.some_rows(block.first_row, block.rows).some_columns(first, depth).transposed(), tile.rows,
-         packed_a);
+    const Matrix part = a.some_rows(block.first_row, block.rows).some_columns(first, depth);
+    if (!in_place) pack(part.transposed(), tile.rows, packed_a);
     Index unfinished = block.first_column;
     for (Index column = block.first_column; column < end_column;) {
       const Index columns = std::min(tile.columns, end_column - column);
-      multiply_panels(packed_a, panel_stride(depth, tile.rows), block.rows,
-                      b.panel(slab, column / tile.columns), columns, depth,
-                      {c.row(block.first_row) + column, c.stride, c.accumulate || slab > 0});
+      const float* panel = b.panel(slab, column / tile.columns);
+      const Output out{c.row(block.first_row) + column, c.stride, c.accumulate || slab > 0};
+      if (in_place) {
+        multiply_in_place(part, panel, out);
+      } else {
+        multiply_panels(packed_a, panel_stride(depth, tile.rows), block.rows, panel, columns, depth, out);
+      }
       column += columns;
       if (finishing && (column - unfinished >= finished_columns || column == end_column)) {
         finish({block.first_row, block.rows, unfinished, column - unfinished});
@@ -93,16 +120,17 @@ void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
   // Equal blocks, in a multiple of the number of threads. How C is cut up changes no arithmetic.
   const MicroTile& tile = micro_tile();
   const Index team = std::clamp<Index>(rows * columns * b.depth() / least_work, 1, threads());
+  const BlockRows height = block_rows(a, b);
   const Index row_blocks =
-      std::min(round_up(ceil_divide(rows, most_block_rows), team), ceil_divide(rows, least_block_rows));
+      std::min(round_up(ceil_divide(rows, height.most), team), ceil_divide(rows, height.least));
   const Index column_blocks = std::min(ceil_divide(team, row_blocks), ceil_divide(columns, tile.columns));
   parallel_for(row_blocks * column_blocks, 1, [&](Index block, Index /*end*/) {
     const Index i = block / column_blocks;
     const Index j = block % column_blocks;
-    const Index row = boundary(rows, tile.rows, i, row_blocks);
+    const Index row = boundary(rows, height.unit, i, row_blocks);
     const Index column = boundary(columns, tile.columns, j, column_blocks);
     multiply_block(a, b, c,
-                   {row, boundary(rows, tile.rows, i + 1, row_blocks) - row, column,
+                   {row, boundary(rows, height.unit, i + 1, row_blocks) - row, column,
                     boundary(columns, tile.columns, j + 1, column_blocks) - column},
                    finish);
   });

@@ -9,14 +9,18 @@
 namespace heed::kernels {
 namespace {
 
-/// The micro-kernel's signature, which is the same in every BLIS from 0.9 but for `const`.
+// The micro-kernels' signatures, which are the same in every BLIS from 0.9 but for `const`.
 using Kernel = void (*)(dim_t m, dim_t n, dim_t k, const float* alpha, const float* a, const float* b,
                         const float* beta, float* c, inc_t row_stride, inc_t column_stride, const auxinfo_t*,
                         const cntx_t*);
+using InPlaceKernel = void (*)(conj_t, conj_t, dim_t m, dim_t n, dim_t k, const float* alpha, const float* a,
+                               inc_t, inc_t, const float* b, inc_t, inc_t, const float* beta, float* c, inc_t,
+                               inc_t, const auxinfo_t*, const cntx_t*);
 
 struct Blis {
   const cntx_t* context;
   Kernel kernel;
+  InPlaceKernel in_place_kernel;
   bool transposed;  // the kernel writes columns fastest, so it is given Cᵀ = Bᵀ·Aᵀ
   MicroTile tile;
 };
@@ -60,11 +64,16 @@ Blis start_blis() {
                   bli_arch_string(bli_arch_query_id()));
     }
   }
+  // Other configurations have plain C there, or a kernel with another tile.
+  const bool in_place = bli_arch_query_id() == BLIS_ARCH_HASWELL;
   return {.context = context,
           .kernel = reinterpret_cast<Kernel>(kernel),
+          .in_place_kernel =
+              reinterpret_cast<InPlaceKernel>(bli_cntx_get_l3_sup_ker_dt(BLIS_FLOAT, BLIS_RRR, context)),
           .transposed = !by_rows,
           .tile = {.rows = bli_cntx_get_blksz_def_dt(BLIS_FLOAT, rows, context),
-                   .columns = bli_cntx_get_blksz_def_dt(BLIS_FLOAT, columns, context)}};
+                   .columns = bli_cntx_get_blksz_def_dt(BLIS_FLOAT, columns, context),
+                   .in_place = in_place}};
 }
 
 const Blis& blis() {
@@ -96,6 +105,17 @@ void multiply_panels(const float* a, Index a_stride, Index rows, const float* b,
                      library.context);
     }
   }
+}
+
+void multiply_in_place(const Matrix& a, const float* b, const Output& c) {
+  const Blis& library = blis();
+  const Index width = library.tile.columns;
+  const float alpha = 1;
+  const float beta = c.accumulate ? 1 : 0;
+  auxinfo_t hints{};
+  bli_auxinfo_set_ps_a(library.tile.rows * a.row_stride, &hints);  // from one tile's rows to the next's
+  library.in_place_kernel(BLIS_NO_CONJUGATE, BLIS_NO_CONJUGATE, a.rows, width, a.columns, &alpha, a.data,
+                          a.row_stride, 1, b, width, 1, &beta, c.data, c.stride, 1, &hints, library.context);
 }
 
 std::string blis_version() {

@@ -71,9 +71,11 @@ double worst_error(Index m, Index n, Index k, unsigned variant) {
 
 BOOST_AUTO_TEST_CASE(equals_plain_loops_and_stays_within_guard_pages) {
   // The first five crash BLIS 0.9's own sgemm.
-  const std::vector<std::array<Index, 3>> shapes{
-      {6, 2, 8}, {32, 2, 64}, {7, 18, 16}, {1, 17, 33}, {1, 64, 201}, {1, 1, 1},   {12, 32, 4},
-      {0, 3, 5}, {3, 0, 5},   {3, 5, 0},   {5, 1, 777}, {301, 5, 7},  {2, 300, 9}, {25, 33, 259}};
+  std::vector<std::array<Index, 3>> shapes{{6, 2, 8},   {32, 2, 64}, {7, 18, 16}, {1, 17, 33},  {1, 64, 201},
+                                           {1, 1, 1},   {12, 32, 4}, {0, 3, 5},   {3, 0, 5},    {3, 5, 0},
+                                           {5, 1, 777}, {301, 5, 7}, {2, 300, 9}, {25, 33, 259}};
+  // Whole panels of B, for which A may be read in place, with every height that a tile can have.
+  for (Index m = 1; m <= 9; ++m) shapes.push_back({m, 16, m + 2});
   for (const auto& target : heed::kernels::vector_targets()) {
     heed::kernels::use_vector_target(target);
     for (const auto& [m, n, k] : shapes) {
@@ -86,9 +88,31 @@ BOOST_AUTO_TEST_CASE(equals_plain_loops_and_stays_within_guard_pages) {
   heed::kernels::use_vector_target("");
 }
 
+BOOST_AUTO_TEST_CASE(a_row_has_the_same_bits_in_any_company_and_layout) {
+  constexpr Index m = 53;
+  constexpr Index n = 32;
+  constexpr Index k = 301;
+  heed::Random random(5);
+  const heed::Tensor a = random.normal({m, k});
+  const heed::Tensor b = random.normal({k, n});
+  std::vector<float> by_columns(m * k);
+  for (Index i = 0; i < m * k; ++i) by_columns[(i % k * m) + (i / k)] = a.data()[i];
+  const auto product = [&](const Matrix& left) {
+    std::vector<float> c(left.rows * n);
+    heed::kernels::gemm(left, Matrix::dense(b.data(), k, n), {c.data(), n});
+    return c;
+  };
+  const std::vector<float> all = product(laid_out(by_columns.data(), m, k, true));
+  for (Index rows = 1; rows <= m; ++rows) {
+    const std::vector<float> some = product(Matrix::dense(a.data(), rows, k));
+    BOOST_TEST(std::equal(some.begin(), some.end(), all.begin()), rows << " rows");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(finishes_each_element_once_and_gives_the_same_bits_on_any_team) {
   heed::Random random(3);
-  for (const auto& [m, n, k] : std::vector<std::array<Index, 3>>{{20, 700, 130}, {333, 70, 300}}) {
+  for (const auto& [m, n, k] :
+       std::vector<std::array<Index, 3>>{{20, 700, 130}, {333, 70, 300}, {21, 1056, 130}, {50, 1024, 260}}) {
     const heed::Tensor a = random.normal({m, k});
     const heed::Tensor b = random.normal({k, n});
     std::vector<float> first;

@@ -73,7 +73,8 @@ Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
       if (ids[i] == model_->pieces.mask_id()) places.push_back(static_cast<Id>(i - window.begin + 1));
     }
     if (places.empty()) continue;
-    const Ids seen = model_->framed(std::span(ids).subspan(window.begin, window.end - window.begin));
+    const Ids seen =
+        detail::framed(std::span(ids).subspan(window.begin, window.end - window.begin), model_->pieces);
     for (auto& guesses : likeliest_pieces(*model_, seen, places, top))
       filling.masks.push_back(std::move(guesses));
   }
@@ -90,7 +91,7 @@ Explanation MaskedLanguageModel::explain(std::string_view text) const {
   const std::vector<Id> ids = model_->pieces.encode(text);
   Explanation explanation = detail::look_inside(model_->bert, model_->pieces, ids);
   explanation.task = "masked-lm";
-  const Ids seen = model_->framed(std::span(ids).first(ids.size() - explanation.cut));
+  const Ids seen = detail::framed(std::span(ids).first(ids.size() - explanation.cut), model_->pieces);
   std::vector<Id> places(seen.size());
   std::iota(places.begin(), places.end(), 0);
   for (const auto& guesses : likeliest_pieces(*model_, seen, places, 1))

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <heed/optim/across_ranks.hpp>
 #include <heed/tasks/detail/bert_networks.hpp>
+#include <iterator>
 
 namespace heed::tasks::detail {
 
@@ -13,13 +15,11 @@ BertNetwork::Framed BertNetwork::frame(const datasets::Batch& batch) const {
   std::vector<Index> lengths;
   std::vector<Id> rows;
   for (Index sequence = 0; sequence < batch.lengths.size(); ++sequence) {
-    ids.push_back(pieces_.cls_id());
-    for (Index row = batch.lengths.start(sequence); row < batch.lengths.start(sequence + 1); ++row) {
-      rows.push_back(static_cast<Id>(ids.size()));
-      ids.push_back(batch.ids[row]);
-    }
-    ids.push_back(pieces_.sep_id());
-    lengths.push_back(batch.lengths[sequence] + 2);
+    const Index length = batch.lengths[sequence];
+    for (Index i = 1; i <= length; ++i) rows.push_back(static_cast<Id>(std::ssize(ids) + i));
+    const auto own = std::span(batch.ids.begin() + batch.lengths.start(sequence), length);
+    std::ranges::copy(framed(own, pieces_), std::back_inserter(ids));
+    lengths.push_back(length + 2);
   }
   return {std::move(ids), lengths, std::move(rows)};
 }

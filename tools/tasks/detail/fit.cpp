@@ -81,12 +81,7 @@ optim::AdamOptions adam_options(const Blueprint& blueprint) {
     return optim::Group{
         .scope = scope, .learning_rate_factor = recipe.table_rate_factor, .weight_decay = 0.0F, .lazy = true};
   };
-  optim::AdamOptions options{.learning_rate = recipe.learning_rate,
-                             .beta2 = recipe.beta2,
-                             .weight_decay = recipe.weight_decay,
-                             .decay_vectors = false,
-                             .clip_norm = recipe.clip_norm,
-                             .average_decay = recipe.average_decay};
+  optim::AdamOptions options = adam_options_in(recipe);
   if (!blueprint.bert) options.groups = {table("words"), table("features")};
   return options;
 }

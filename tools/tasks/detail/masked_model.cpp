@@ -31,17 +31,11 @@ Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& pl
   return head(gather(bert(ids, lengths), 0, places));
 }
 
-std::vector<Id> MaskedModel::framed(std::span<const Id> ids) const {
-  std::vector<Id> sequence{pieces.cls_id()};
-  sequence.insert(sequence.end(), ids.begin(), ids.end());
-  sequence.push_back(pieces.sep_id());
-  return sequence;
-}
-
 void MaskedModel::spool_text(std::span<const Id> ids, Index max_length, PieceSpool& spool) const {
   for (const datasets::Window& window : datasets::windows(std::ssize(ids), max_length - 2)) {
     const auto part = ids.subspan(window.begin, window.end - window.begin);
-    if (!std::ranges::all_of(part, [&](Id id) { return pieces.is_special(id); })) spool.add(framed(part));
+    if (!std::ranges::all_of(part, [&](Id id) { return pieces.is_special(id); }))
+      spool.add(framed(part, pieces));
   }
 }
 

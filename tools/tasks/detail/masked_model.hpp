@@ -34,8 +34,6 @@ class MaskedModel {
 
   /// The scores of every piece at some places of a batch: `[places, vocabulary_size]`
   Tensor logits(const Ids& ids, const Lengths& lengths, const Ids& places) const;
-  /// `ids` between [CLS] and [SEP].
-  std::vector<Id> framed(std::span<const Id> ids) const;
   /// Adds a text's ids as sequences of at most `max_length`, but for any that have nothing to guess.
   void spool_text(std::span<const Id> ids, Index max_length, PieceSpool& spool) const;
   /// Throws if the lines hold nothing to guess.

@@ -80,13 +80,18 @@ void check_keeps_shape(const Pretrained& start, const TrainOptions& options) {
   refuse(!options.attention.value_or(true), "cannot do without attention");
 }
 
+std::vector<Id> framed(std::span<const Id> ids, const datasets::WordPiece& pieces) {
+  std::vector<Id> sequence{pieces.cls_id()};
+  sequence.insert(sequence.end(), ids.begin(), ids.end());
+  sequence.push_back(pieces.sep_id());
+  return sequence;
+}
+
 Explanation look_inside(const nn::Bert& bert, const datasets::WordPiece& pieces, std::vector<Id> ids) {
   if (ids.empty()) throw Error("explain: the text has no tokens");
   Explanation explanation;
   explanation.cut = std::max<Index>(0, std::ssize(ids) + 2 - bert.options.max_length);
-  ids.resize(ids.size() - explanation.cut);
-  ids.insert(ids.begin(), pieces.cls_id());
-  ids.push_back(pieces.sep_id());
+  ids = framed(std::span(ids).first(ids.size() - explanation.cut), pieces);
   for (const Id id : ids) explanation.pieces.push_back(pieces[id]);
   explanation.tokens = explanation.pieces;
 

@@ -5,6 +5,7 @@
 #include <heed/nn/bert.hpp>
 #include <heed/tasks/options.hpp>
 #include <heed/tasks/results.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ void copy_weights(const Pretrained& start, Parameters& parameters, const std::ve
 /// Throws if the options ask for another width, number of heads or layers, or for what a BERT does not have:
 /// word vectors, other positions, no attention.
 void check_keeps_shape(const Pretrained& start, const TrainOptions& options);
+
+/// `ids` between [CLS] and [SEP].
+std::vector<Id> framed(std::span<const Id> ids, const datasets::WordPiece& pieces);
 
 /// All of an explanation but its task and predictions. Its tokens and its pieces are [CLS], as many of `ids`
 /// as fit, and [SEP]. Throws if there are no ids.

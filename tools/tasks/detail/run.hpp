@@ -10,6 +10,16 @@
 
 namespace heed::tasks::detail {
 
+/// AdamW's options, from any kind of recipe.
+optim::AdamOptions adam_options_in(const auto& recipe) {
+  return {.learning_rate = recipe.learning_rate,
+          .beta2 = recipe.beta2,
+          .weight_decay = recipe.weight_decay,
+          .decay_vectors = false,
+          .clip_norm = recipe.clip_norm,
+          .average_decay = recipe.average_decay};
+}
+
 /// What every task does around the training loop: it names the files, and says what a resumed run must share.
 class Run {
  public:

@@ -150,15 +150,6 @@ Index steps_between_scores(Index steps_per_epoch, Index epochs) {
   return epochs > 20 && steps_per_epoch < 200 ? steps_per_epoch * epochs / 20 + 1 : 0;
 }
 
-optim::AdamOptions translator_adam_options(const TranslatorRecipe& recipe) {
-  return {.learning_rate = recipe.learning_rate,
-          .beta2 = recipe.beta2,
-          .weight_decay = recipe.weight_decay,
-          .decay_vectors = false,
-          .clip_norm = recipe.clip_norm,
-          .average_decay = recipe.average_decay};
-}
-
 }  // namespace
 
 Archive train_translator(std::span<const TextPair> examples, std::span<const TextPair> dev,
@@ -212,7 +203,7 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
     loop.patience = recipe.patience;
   }
   loop.model = describe(recipe, subwords);
-  optim::AdamW adam(model.parameters, translator_adam_options(recipe));
+  optim::AdamW adam(model.parameters, adam_options_in(recipe));
   const auto loss = [&](const PairBatch& batch) { return model.network.loss(batch); };
   return run.train(adam, batches, loss, std::move(loop), dev_batches.fingerprint());
 }

@@ -11,17 +11,6 @@ namespace {
 constexpr const char* both_sides_empty = "nothing on either side";
 constexpr const char* how_to_choose = "choose them with --text-column and --label-column";
 
-/// Runs `read`, and counts the fault that it throws if the options say to skip such.
-template <class Read>
-void skipping_faults(Input& input, const Read& read) {
-  try {
-    read();
-  } catch (const Malformed& fault) {
-    if (!input.options.skip_invalid) throw;
-    count_skipped(input.summary, fault.kind, fault.line);
-  }
-}
-
 /// Each side's fault is reported against the file that it came from.
 void add_pair(std::vector<TextPair>& pairs, TextPair pair, Input& sources, const Input& targets,
               std::size_t line) {
@@ -117,7 +106,13 @@ class PairTable {
 
   std::vector<TextPair> read() {
     std::vector<TextPair> pairs;
-    while (input_.peek() != nullptr) skipping_faults(input_, [&] { read_row(pairs); });
+    while (input_.peek() != nullptr) {
+      try {
+        read_row(pairs);
+      } catch (const Malformed& fault) {
+        input_.skip(fault);
+      }
+    }
     return pairs;
   }
 
@@ -227,6 +222,18 @@ std::size_t lines_with_text(Input& input) {
   return count;
 }
 
+TextPair take_line_of_each(Input& sources, Input& targets) {
+  TextPair pair;
+  try {
+    pair.source = trim(sources.take().text);
+  } catch (const Malformed&) {
+    targets.take();  // to stay in step
+    throw;
+  }
+  pair.target = trim(targets.take().text);
+  return pair;
+}
+
 }  // namespace
 }  // namespace files
 
@@ -252,17 +259,11 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
 
   std::vector<TextPair> pairs;
   for (std::size_t line = 1; line <= lines; ++line) {
-    files::skipping_faults(sources, [&] {
-      TextPair pair;
-      try {
-        pair.source = files::trim(sources.take().text);
-      } catch (const files::Malformed&) {
-        targets.take();  // to stay in step
-        throw;
-      }
-      pair.target = files::trim(targets.take().text);
-      files::add_pair(pairs, std::move(pair), sources, targets, line);
-    });
+    try {
+      files::add_pair(pairs, files::take_line_of_each(sources, targets), sources, targets, line);
+    } catch (const files::Malformed& fault) {
+      sources.skip(fault);
+    }
   }
   sources.summary.format = Format::text;
   const ReadSummary other = targets.report();

@@ -10,6 +10,11 @@ namespace heed::datasets::files {
 /// the other mark, by spaces or by apostrophes.
 std::optional<double> decimal_number(std::string_view text, char mark);
 
+/// With either mark.
+inline bool is_number_cell(std::string_view cell) {
+  return decimal_number(cell, '.') || decimal_number(cell, ',');
+}
+
 /// The only decimal mark with which `text` is a number; or 0, as for "7" and "1,234".
 char decimal_mark_of(std::string_view text);
 

@@ -83,6 +83,11 @@ void Input::reject(std::size_t line, const char* kind, std::string_view cause) c
       line);
 }
 
+void Input::skip(const Malformed& fault) {
+  if (!options.skip_invalid) throw Malformed(fault);
+  count_skipped(summary, fault.kind, fault.line);
+}
+
 void Input::fail(std::string_view cause) const {
   throw Error("{}: {}", summary.path, cause);
 }

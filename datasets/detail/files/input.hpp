@@ -50,6 +50,8 @@ class Input {
 
   /// Throws Malformed. `kind` is a literal.
   [[noreturn]] void reject(std::size_t line, const char* kind, std::string_view cause) const;
+  /// Counts a fault if the options say to skip such, and else throws it again.
+  void skip(const Malformed& fault);
   /// Throws an Error about the whole file, or about one line that ends the reading.
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const;

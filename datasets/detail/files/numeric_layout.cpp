@@ -9,10 +9,6 @@
 namespace heed::datasets::files {
 namespace {
 
-bool is_number_cell(std::string_view cell) {
-  return decimal_number(cell, '.') || decimal_number(cell, ',');
-}
-
 bool is_word_cell(std::string_view cell) {
   return !is_number_cell(cell) && !means_missing(cell);
 }

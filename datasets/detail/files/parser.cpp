@@ -7,8 +7,7 @@ std::optional<Entry> Parser::next() {
     try {
       return parse();
     } catch (const Malformed& fault) {
-      if (!input_.options.skip_invalid) throw;
-      count_skipped(input_.summary, fault.kind, fault.line);
+      input_.skip(fault);
       if (input_.goal == Goal::records && input_.summary.format == Format::text) {
         Entry blank;  // only their order ties the answers to plain lines
         blank.source = "\n";

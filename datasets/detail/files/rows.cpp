@@ -117,8 +117,7 @@ bool is_total_at_foot(Input& input, const Row& row, char delimiter) {
   if (name.ends_with(':')) name.pop_back();
   if (name != "grand total" && !is_one_of(name, "total totals sum summe gesamt 合计 总计")) return false;
   return std::all_of(word + 1, row.cells.end(), [](const std::string& cell) {
-    return cell.empty() || decimal_number(cell, '.') || decimal_number(cell, ',') ||
-           whole_number(split_first_word(cell).first);  // "120 rows"
+    return cell.empty() || is_number_cell(cell) || whole_number(split_first_word(cell).first);  // "120 rows"
   });
 }
 

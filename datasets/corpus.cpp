@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
+#include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
 
 namespace heed::datasets {
@@ -34,18 +35,36 @@ void add_examples(Corpus& corpus, std::span<const TaggedSentence> sentences) {
 }
 
 void add_examples(Corpus& corpus, std::span<const LabelledText> texts) {
-  std::vector<Index> lengths;
-  const std::function<void(std::string_view, std::string_view)> add_token = [&](std::string_view /*surface*/,
-                                                                                std::string_view form) {
-    corpus.tokens.push_back(corpus.forms.add(form));
-    ++lengths.back();
+  // Each thread numbers the forms of its own run of texts. Joined in order, they get the ids that one would
+  // give.
+  struct Run {
+    Vocabulary forms;
+    std::vector<Id> tokens;
   };
-  for (const auto& example : texts) {
-    lengths.push_back(0);
-    corpus.tokenizer.for_each(example.text, add_token);
-    corpus.targets.push_back(corpus.labels.add(example.label));
-  }
+  const Index grain = std::max<Index>(256, (std::ssize(texts) / threads()) + 1);
+  std::vector<Run> runs((texts.size() / grain) + 1);
+  std::vector<Index> lengths(texts.size());
+  parallel_for(std::ssize(texts), grain, [&](Index begin, Index end) {
+    Run run;
+    const std::function<void(std::string_view, std::string_view)> add_token =
+        [&](std::string_view /*surface*/, std::string_view form) {
+          run.tokens.push_back(run.forms.add(form));
+        };
+    for (Index i = begin; i < end; ++i) {
+      const Index before = std::ssize(run.tokens);
+      corpus.tokenizer.for_each(texts[i].text, add_token);
+      lengths[i] = std::ssize(run.tokens) - before;
+    }
+    runs[begin / grain] = std::move(run);
+  });
   corpus.lengths = lengths;
+  corpus.tokens.reserve(corpus.lengths.total());
+  for (const auto& [forms, tokens] : runs) {
+    std::vector<Id> shared_id(forms.size());
+    for (Id id = 0; id < forms.size(); ++id) shared_id[id] = corpus.forms.add(forms[id], forms.count(id));
+    for (const Id token : tokens) corpus.tokens.push_back(shared_id[token]);
+  }
+  for (const auto& example : texts) corpus.targets.push_back(corpus.labels.add(example.label));
 }
 
 void add_fine_tags(Corpus& corpus, std::span<const TaggedSentence> sentences) {

@@ -149,6 +149,7 @@ std::vector<std::string_view> split_at_spaces(std::string_view text) {
   std::vector<std::string_view> parts;
   std::size_t begin = 0;
   for (std::size_t at = 0;;) {
+    while (at < text.size() && text[at] > ' ' && text[at] <= '~') ++at;
     const Character c = character_at(text, at);
     if (c.kind == CharacterKind::space && !c.is_no_break_space()) {
       if (at > begin) parts.push_back(text.substr(begin, at - begin));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <heed/core/random.hpp>
+#include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
 #include <heed/datasets/split.hpp>
 #include <support/support.hpp>
@@ -35,6 +36,28 @@ BOOST_AUTO_TEST_CASE(a_vocabulary_agrees_with_a_map) {
     BOOST_REQUIRE(vocabulary.count(entry.first) == entry.second);
   }
   BOOST_TEST(rebuilt.id("x") == no_label);
+}
+
+BOOST_AUTO_TEST_CASE(texts_are_numbered_in_order_on_any_team) {
+  Random random(2);
+  std::vector<LabelledText> texts(900, {.text = "", .label = "a"});
+  std::map<std::string, Id> ids;
+  IdList expected;
+  for (LabelledText& example : texts) {
+    for (auto words = random.below(4); words > 0; --words) {
+      const std::string word = std::to_string(random.below(500));
+      example.text += word + ' ';
+      expected.push_back(ids.try_emplace(word, static_cast<Id>(ids.size())).first->second);
+    }
+  }
+  for (const int team : {1, 3}) {
+    set_threads(team);
+    const Corpus corpus = index(texts);
+    BOOST_TEST(corpus.tokens == expected);
+    BOOST_TEST(corpus.lengths[899] == std::ranges::count(texts.back().text, ' '));
+    BOOST_TEST(corpus.forms.count(expected.back()) == std::ranges::count(expected, expected.back()));
+  }
+  set_threads(0);
 }
 
 BOOST_AUTO_TEST_CASE(a_vocabulary_refuses_misuse) {

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <exception>
 #include <heed/datasets/detail/files/decoder.hpp>
 #include <heed/datasets/detail/files/limits.hpp>
@@ -60,7 +61,7 @@ class LineReader::State {
     const char* first = text_.data() + start_;
     const char* last = text_.data() + text_.size();
     const char* end = first + length_;
-    while (end != last && *end != '\n' && *end != '\r') ++end;
+    while ((end += std::strcspn(end, "\r\n")) != last && *end == '\0') ++end;  // a NUL stops it too
     length_ = static_cast<std::size_t>(end - first);
     if (length_ > limits::line_bytes) {
       throw Error("{}:{}: the line is longer than the limit of {} MiB", decoder.source().name(),

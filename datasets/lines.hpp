@@ -19,7 +19,7 @@ class EncodingError : public Error {
 class LineReader {
  public:
   /// The path "-" is standard input. `encoding` is any name that iconv knows; without one it is UTF-8,
-  /// UTF-16, GB18030 or Windows-1252, whichever the bytes suggest.
+  /// UTF-16, or what Western or East Asian Windows saves, whichever the bytes suggest.
   explicit LineReader(const std::string& path, const std::string& encoding = {});
   LineReader(LineReader&&) noexcept;
   LineReader& operator=(LineReader&&) noexcept;

@@ -28,6 +28,7 @@ BOOST_AUTO_TEST_CASE(marks_and_line_ends_make_no_difference) {
     BOOST_TEST(lines_in(bytes) == "a||b|");
   }
   BOOST_TEST(lines_in("").empty());
+  BOOST_TEST(lines_in(std::string("a\0b\nc\0", 6), "utf-8") == std::string("a\0b|c\0|", 7));
 }
 
 BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
@@ -38,6 +39,10 @@ BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
     bool guessed;
   };
   const std::string chinese = "很快，好吃，味道足，量大";
+  const std::string traditional = "我們覺得這個價錢不便宜，但是服務很好，下一次還會再來。";
+  const std::string japanese = "この映画はとても面白かったので、もう一度見たいと思います。";
+  const std::string korean =
+      "이 영화는 정말 재미있어서 친구들과 함께 다시 보고 싶습니다. 배우의 연기도 훌륭하고 음악도 좋았어요.";
   for (const Case& known : std::vector<Case>{{"café 😀", "UTF-8", false, false},
                                              {"café 😀", "UTF-16LE", true, false},
                                              {chinese, "UTF-16BE", true, false},
@@ -47,6 +52,11 @@ BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
                                              {chinese, "UTF-16LE", false, true},
                                              {chinese + "😀", "GB18030", false, true},
                                              {"這家餐廳的菜很難吃", "GB18030", false, true},
+                                             {traditional, "GB18030", false, true},
+                                             {japanese, "GB18030", false, true},
+                                             {traditional, "Big5", false, true},
+                                             {japanese, "CP932", false, true},
+                                             {korean, "CP949", false, true},
                                              {"“naïve” – 5 €", "Windows-1252", false, true},
                                              {"informação", "Windows-1252", false, true},
                                              {"Größe général", "Windows-1252", false, true}}) {
@@ -73,6 +83,8 @@ BOOST_AUTO_TEST_CASE(other_encodings_must_be_named) {
 BOOST_AUTO_TEST_CASE(damage_is_reported_with_its_line_and_can_be_skipped) {
   const std::string bytes = "1 é é é\n0 cut \xE4\xB8\n0 dull\n";
   check_says(lines_in(bytes), "data:2: the line is not valid UTF-8");
+  for (const char* damaged : {"\xE4\xB8x", "\xE4x\xB8", "\xE0\x80\x80", "\xED\xA0\x80"})
+    check_says(lines_in(damaged, "utf-8"), "data:1: the line is not valid UTF-8");
   BOOST_TEST(texts_in(bytes, {.skip_invalid = true}) == "1:é é é|0:dull|");
   check_says(lines_in(encoded("\uFEFFa\nb", "UTF-16LE") + 'c'), "data:2: the line is not valid UTF-16LE");
 }

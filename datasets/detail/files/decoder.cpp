@@ -59,7 +59,7 @@ void Decoder::judge_sample() {
   if (!ended_) sample = sample.substr(0, last_line_end);  // the sample may end inside a character
   const auto encoding = likeliest_encoding(sample);
   if (encoding.empty()) {
-    throw Error("{}: is not UTF-8, UTF-16, GB18030 or Windows-1252; name its encoding with --encoding",
+    throw Error("{}: is not UTF-8, and its encoding cannot be guessed; name it with --encoding",
                 source_.name());
   }
   use(encoding);

@@ -2,6 +2,8 @@
 #include <array>
 #include <heed/datasets/detail/files/encoding.hpp>
 #include <heed/datasets/detail/files/strings.hpp>
+#include <map>
+#include <optional>
 #include <utility>
 
 namespace heed::datasets::files {
@@ -31,9 +33,14 @@ bool is_mostly_utf8(std::string_view sample) {
   return valid >= invalid;
 }
 
-/// Chinese comes as pairs of high bytes. Western accents come singly, or inside words of Latin letters.
-bool looks_like_gb18030(std::string_view sample) {
-  std::size_t chinese = 0;
+/// How often each two-byte character occurs.
+using BytePairs = std::map<unsigned, std::size_t>;
+
+/// East Asian text comes as pairs of high bytes. Western accents come singly, or inside words of Latin
+/// letters.
+std::optional<BytePairs> east_asian_pairs(std::string_view sample) {
+  BytePairs pairs;
+  std::size_t eastern = 0;
   std::size_t western = 0;
   std::size_t invalid = 0;
   bool after_letter = false;
@@ -44,16 +51,49 @@ bool looks_like_gb18030(std::string_view sample) {
     if (first < 0x80) continue;
     const auto is_digit = [](unsigned byte) { return byte >= '0' && byte <= '9'; };
     if (is_digit(second) && byte_at(sample, at + 2) > 0x80 && is_digit(byte_at(sample, at + 3))) {
-      ++chinese;
+      ++eastern;  // GB18030 has four-byte characters too
       at += 3;
     } else if (first == 0x80 || first == 0xFF || second < 0x40 || second == 0x7F || second == 0xFF) {
       ++invalid;
     } else {
-      ++(second >= 0x80 && !in_word && !is_latin_letter(byte_at(sample, at + 2)) ? chinese : western);
+      ++(second >= 0x80 && !in_word && !is_latin_letter(byte_at(sample, at + 2)) ? eastern : western);
+      ++pairs[(first << 8U) | second];
       ++at;
     }
   }
-  return 2 * chinese > western && 50 * invalid <= chinese;
+  if (2 * eastern > western && 50 * invalid <= eastern) return pairs;
+  return std::nullopt;
+}
+
+/// Nearly any pair is valid GB18030, but the other encodings have their common characters where it has rare
+/// ones.
+std::string_view east_asian_encoding(const BytePairs& pairs) {
+  struct Usage {
+    std::size_t kinds = 0;
+    double share = 0;
+  };
+  const auto usage = [&](auto includes) {
+    Usage found;
+    double all = 0;
+    for (const auto& [pair, count] : pairs) {
+      all += static_cast<double>(count);
+      if (!includes(pair)) continue;
+      ++found.kinds;
+      found.share += static_cast<double>(count);
+    }
+    if (all > 0) found.share /= all;
+    return found;
+  };
+  const Usage kana = usage([](unsigned pair) { return pair >= 0x829F && pair <= 0x8396; });
+  if (kana.kinds >= 8 && kana.share > 0.25) return "CP932";
+  const Usage private_use = usage([](unsigned pair) {
+    return (pair & 0xFFU) < 0xA1 ? pair >= 0xA100 && pair < 0xA800 : pair >= 0xAA00 && pair < 0xB000;
+  });
+  if (private_use.kinds >= 3 && private_use.share > 0.15) return "Big5";
+  // Hangul lies among the first of GB18030's common characters. Chinese needs the later ones as well.
+  const Usage hangul = usage([](unsigned pair) { return pair >= 0xB0A1 && pair <= 0xC8FE; });
+  const Usage beyond_hangul = usage([](unsigned pair) { return pair > 0xC8FE; });
+  return hangul.kinds >= 30 && beyond_hangul.share < 0.02 ? "CP949" : "GB18030";
 }
 
 /// Whole words of high bytes mean Cyrillic, Greek or the like, of which there are too many to guess.
@@ -124,7 +164,7 @@ std::string_view binary_kind(std::string_view start) {
 
 std::string_view likeliest_encoding(std::string_view sample) {
   if (is_mostly_utf8(sample)) return utf8_name;
-  if (looks_like_gb18030(sample)) return "GB18030";
+  if (const auto pairs = east_asian_pairs(sample)) return east_asian_encoding(*pairs);
   return looks_western(sample) ? "Windows-1252" : "";
 }
 

@@ -13,7 +13,7 @@ std::string_view marked_encoding(std::string_view start);
 std::string_view unmarked_utf16(std::string_view start);
 /// For a file that is not text, what it is and what to do about it.
 std::string_view binary_kind(std::string_view start);
-/// UTF-8, GB18030 or Windows-1252, for a sample that is not all ASCII.
+/// UTF-8, or what Western or East Asian Windows saves, for a sample that is not all ASCII.
 std::string_view likeliest_encoding(std::string_view sample);
 
 }  // namespace heed::datasets::files

@@ -131,9 +131,12 @@ std::size_t character_bytes(std::string_view text) {
 }
 
 std::size_t find_invalid_utf8(std::string_view text) {
+  const utf8proc_uint8_t* bytes = unsigned_bytes(text);
   for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length =
-        static_cast<unsigned char>(text[at]) < 0x80 ? 1 : character_bytes(text.substr(at));
+    // After these first bytes, which cover most of Asia's scripts, any two continuation bytes are valid.
+    const bool plain_triple = bytes[at] >= 0xE1 && bytes[at] <= 0xEC && at + 2 < text.size() &&
+                              bytes[at + 1] >> 6U == 2 && bytes[at + 2] >> 6U == 2;
+    const std::size_t length = bytes[at] < 0x80 ? 1 : plain_triple ? 3 : character_bytes(text.substr(at));
     if (length == 0) return at;
     at += length;
   }

@@ -170,6 +170,7 @@ BOOST_AUTO_TEST_CASE(unusable_data_options_and_files_are_named) {
   BOOST_TEST(contains(refusal({{"a", "b"}, {"c", " "}}, {}), "training pair 2 has an empty target"));
   BOOST_TEST(contains(refusal({{"a b c", "d"}}, {.max_length = 3}), "more than 2 subwords"));
   BOOST_TEST(contains(refusal({{"a", "b"}}, {.class_weights = true}), "class weights"));
+  BOOST_TEST(contains(refusal({{"a", "b"}}, {.from = "."}), "a BERT's folder"));
   BOOST_TEST(contains(refusal({{"a", "b"}}, {.layers = 0}), "layers is 0"));
 
   const auto edited = [](const char* path, const Archive::Value& value) {

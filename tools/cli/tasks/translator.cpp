@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <heed/tasks/translator.hpp>
 
 #include "../pages/pages.hpp"
@@ -21,14 +20,6 @@ struct TranslatorKind {
     return scores_of({request.model, data, model.history()}, model.evaluate(pairs, request.search), pairs);
   }
 };
-
-Training train_translator(const Request& request) {
-  if (std::error_code missing; std::filesystem::is_directory(request.training.from, missing)) {
-    throw Error("{}: a translator cannot start from a BERT's folder, only from another translator's MODEL.h5",
-                request.training.from);
-  }
-  return train_on_examples<TranslatorKind>(request);
-}
 
 void predict_translations(const Request& request, Archive checkpoint) {
   const tasks::Translator translator(std::exchange(checkpoint, {}));
@@ -68,7 +59,7 @@ void print_pairs(const Request& request) {
 
 Task translator_task() {
   return {.name = "translator",
-          .train = train_translator,
+          .train = train_on_examples<TranslatorKind>,
           .eval = eval_on_examples<TranslatorKind>,
           .predict = predict_translations,
           .attention = explain_translation,

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/shape.hpp>
 #include <heed/tasks/detail/translator_recipe.hpp>
@@ -117,6 +118,9 @@ void refuse_foreign_options(const TrainOptions& options) {
   refuse(!options.attention.value_or(true), "without attention, by which it reads the source");
   refuse(options.input != Input::raw, "on tokens of your own: it learns subwords");
   refuse(options.subwords && !options.from.empty(), "with new subwords when it is fine-tuned");
+  std::error_code missing;
+  refuse(std::filesystem::is_directory(options.from, missing),
+         "from a BERT's folder, only from another translator's MODEL.h5");
 }
 
 Archive describe(const TranslatorRecipe& recipe, const datasets::Subwords& subwords) {

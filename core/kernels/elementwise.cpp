@@ -134,6 +134,10 @@ void unary(Unary function, float exponent, const float* x, float* y, float* slop
 
 void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
   const auto map = [=](const auto& of) HWY_ATTR {
+    if (!a.repeated && !b.repeated) {  // the usual case gets a loop with no branches
+      return for_each_vector(count,
+                             [&](auto at) HWY_ATTR { at.store(of(at.load(a.data), at.load(b.data)), y); });
+    }
     for_each_vector(count, [&](auto at) HWY_ATTR {
       at.store(
           of(a.repeated ? splat(*a.data) : at.load(a.data), b.repeated ? splat(*b.data) : at.load(b.data)),

@@ -55,7 +55,10 @@ BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
                                              {traditional, "GB18030", false, true},
                                              {japanese, "GB18030", false, true},
                                              {traditional, "Big5", false, true},
+                                             {"饺子很好吃，送餐很快", "GB18030", false, true},
                                              {japanese, "CP932", false, true},
+                                             {"日銀、金融緩和を維持", "CP932", false, true},
+                                             {"美 " + korean, "CP949", false, true},
                                              {korean, "CP949", false, true},
                                              {"“naïve” – 5 €", "Windows-1252", false, true},
                                              {"informação", "Windows-1252", false, true},
@@ -66,6 +69,10 @@ BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
     BOOST_TEST(reader.encoding() == known.encoding);
     BOOST_TEST(reader.encoding_guessed() == known.guessed);
   }
+}
+
+BOOST_AUTO_TEST_CASE(chinese_windows_has_a_euro_sign_of_its_own) {
+  BOOST_TEST(lines_in(encoded("很快，好吃，才五€\n", "CP936")) == "很快，好吃，才五€|");
 }
 
 BOOST_AUTO_TEST_CASE(the_first_accent_may_come_late) {

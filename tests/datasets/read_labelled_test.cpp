@@ -165,4 +165,19 @@ BOOST_AUTO_TEST_CASE(a_folder_for_each_class) {
   check_says(error_of([&] { read_labelled(folder.path()); }), "perhaps " + folder / "train");
 }
 
+BOOST_AUTO_TEST_CASE(short_texts_in_a_folder_share_one_guess) {
+  const TemporaryFolder folder;
+  std::string expected;
+  int number = 0;
+  for (const std::string text : {"이 영화는 정말 재미있어서", "친구들과 함께 다시 보고 싶습니다",
+                                 "배우의 연기도 훌륭하고", "음악도 좋았어요"}) {
+    folder.write(fmt::format("pos/{}.txt", ++number), encoded(text, "CP949"));
+    expected += "pos:" + text + '|';
+  }
+  folder.write("pos/unicode.txt", "최고");
+  const auto data = read_labelled(folder.path());
+  BOOST_TEST(listed(data.examples) == expected + "pos:최고|");
+  BOOST_TEST((data.summary.encoding == "CP949 and UTF-8" && data.summary.encoding_guessed));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -19,6 +19,15 @@ BOOST_AUTO_TEST_CASE(examples_go_to_standard_output_and_the_summary_to_standard_
   BOOST_TEST(heed_data("tagger -", sentences.out).out == sentences.out);
 }
 
+BOOST_AUTO_TEST_CASE(a_guess_is_announced_while_the_pipe_is_still_open) {
+  const TemporaryFolder folder;
+  const Outcome outcome = run(fmt::format(
+      R"(cd '{}' && {{ printf 'caf\351\n'; timeout 60 sh -c 'until [ -s out ]; do sleep 0.02; done'; cp err early; true; }} )"
+      R"(| '{}' predict '{}' >out 2>err; cat early)",
+      folder.path().string(), build_path("heed"), source_path("tests/fixtures/format-1/classifier.h5")));
+  BOOST_TEST(contains(outcome.out, "as Windows-1252, which is a guess"), outcome.out);
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_and_wrong_usage_have_their_own_statuses) {
   const Outcome broken = heed_data("classifier -", "label,text\n1,\"good\n");
   BOOST_TEST(broken.status == 1);

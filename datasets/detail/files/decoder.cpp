@@ -34,9 +34,9 @@ bool Decoder::read(std::string& out) {
 
 /// Takes what has arrived. A whole line is enough to judge, since its writer may be waiting for our answer.
 bool Decoder::gather_sample() {
-  constexpr std::size_t sample_bytes = std::size_t{64} << 10U;
-  while (!ended_ && bytes_.size() < sample_bytes && source_.ready()) ended_ = !source_.read(bytes_);
-  return ended_ || bytes_.size() >= sample_bytes || bytes_.find_first_of("\r\n") != std::string::npos;
+  while (!ended_ && bytes_.size() < encoding_sample_bytes && source_.ready()) ended_ = !source_.read(bytes_);
+  return ended_ || bytes_.size() >= encoding_sample_bytes ||
+         bytes_.find_first_of("\r\n") != std::string::npos;
 }
 
 void Decoder::judge_start() {
@@ -98,7 +98,8 @@ void Decoder::convert(std::string& out) {
     out.append(chunk.data(), to);
     if (reason == EINVAL && !ended_) break;  // the rest of this character is yet to come
     if (reason != 0 && reason != E2BIG) {
-      out += '\xFF';
+      out +=
+          name == "gb18030" && *from == '\x80' ? "€" : "\xFF";  // as Windows writes it, outside the standard
       from += std::min(unit, left);
       left -= std::min(unit, left);
     }

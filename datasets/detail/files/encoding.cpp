@@ -20,17 +20,31 @@ bool is_latin_letter(unsigned byte) {
   return (byte | 0x20U) >= 'a' && (byte | 0x20U) <= 'z';
 }
 
-/// Other encodings seldom form UTF-8 by chance, so a majority means UTF-8 with some damage.
-bool is_mostly_utf8(std::string_view sample) {
+/// Characters of several bytes that are valid UTF-8, and bytes that are not.
+struct Utf8Census {
   std::size_t valid = 0;
   std::size_t invalid = 0;
-  for (std::size_t at = 0; at < sample.size();) {
-    const std::size_t length = character_bytes(sample.substr(at));
-    valid += length > 1 ? 1 : 0;
-    invalid += length == 0 ? 1 : 0;
-    at += std::max<std::size_t>(length, 1);
+  bool has_sound_line = false;  // with such characters and no such bytes
+
+  explicit Utf8Census(std::string_view sample) {
+    for (std::size_t at = 0; at < sample.size(); ++at) {
+      const std::size_t valid_before = valid;
+      const std::size_t invalid_before = invalid;
+      while (at < sample.size() && sample[at] != '\n' && sample[at] != '\r') {
+        const std::size_t length = character_bytes(sample.substr(at));
+        valid += length > 1 ? 1 : 0;
+        invalid += length == 0 ? 1 : 0;
+        at += std::max<std::size_t>(length, 1);
+      }
+      has_sound_line = has_sound_line || (valid > valid_before && invalid == invalid_before);
+    }
   }
-  return valid >= invalid;
+};
+
+/// Other encodings seldom form UTF-8 by chance, so a majority means UTF-8 with some damage.
+bool is_mostly_utf8(std::string_view sample) {
+  const Utf8Census census(sample);
+  return census.valid >= census.invalid;
 }
 
 /// How often each two-byte character occurs.
@@ -48,12 +62,12 @@ std::optional<BytePairs> east_asian_pairs(std::string_view sample) {
     const unsigned first = byte_at(sample, at);
     const unsigned second = byte_at(sample, at + 1);
     const bool in_word = std::exchange(after_letter, is_latin_letter(first));
-    if (first < 0x80) continue;
+    if (first <= 0x80) continue;  // 0x80 is the euro sign, on both Western and Chinese Windows
     const auto is_digit = [](unsigned byte) { return byte >= '0' && byte <= '9'; };
     if (is_digit(second) && byte_at(sample, at + 2) > 0x80 && is_digit(byte_at(sample, at + 3))) {
       ++eastern;  // GB18030 has four-byte characters too
       at += 3;
-    } else if (first == 0x80 || first == 0xFF || second < 0x40 || second == 0x7F || second == 0xFF) {
+    } else if (first == 0xFF || second < 0x40 || second == 0x7F || second == 0xFF) {
       ++invalid;
     } else {
       ++(second >= 0x80 && !in_word && !is_latin_letter(byte_at(sample, at + 2)) ? eastern : western);
@@ -84,16 +98,19 @@ std::string_view east_asian_encoding(const BytePairs& pairs) {
     if (all > 0) found.share /= all;
     return found;
   };
-  const Usage kana = usage([](unsigned pair) { return pair >= 0x829F && pair <= 0x8396; });
-  if (kana.kinds >= 8 && kana.share > 0.25) return "CP932";
+  const Usage common_in_japanese = usage([](unsigned pair) { return pair < 0xA000; });
+  if (common_in_japanese.kinds >= 6 && common_in_japanese.share > 0.85) return "CP932";
+  // GB18030 leaves two blocks to private use, which hold Big5's punctuation and many of its commonest
+  // characters.
   const Usage private_use = usage([](unsigned pair) {
     return (pair & 0xFFU) < 0xA1 ? pair >= 0xA100 && pair < 0xA800 : pair >= 0xAA00 && pair < 0xB000;
   });
   if (private_use.kinds >= 3 && private_use.share > 0.15) return "Big5";
-  // Hangul lies among the first of GB18030's common characters. Chinese needs the later ones as well.
+  // Hangul lies among the first of GB18030's common characters. Two fifths of Chinese lie beyond it, and of
+  // Korean only the odd Chinese character.
   const Usage hangul = usage([](unsigned pair) { return pair >= 0xB0A1 && pair <= 0xC8FE; });
   const Usage beyond_hangul = usage([](unsigned pair) { return pair > 0xC8FE; });
-  return hangul.kinds >= 30 && beyond_hangul.share < 0.02 ? "CP949" : "GB18030";
+  return hangul.kinds >= 30 && 8 * beyond_hangul.kinds < hangul.kinds ? "CP949" : "GB18030";
 }
 
 /// Whole words of high bytes mean Cyrillic, Greek or the like, of which there are too many to guess.
@@ -163,8 +180,12 @@ std::string_view binary_kind(std::string_view start) {
 }
 
 std::string_view likeliest_encoding(std::string_view sample) {
-  if (is_mostly_utf8(sample)) return utf8_name;
+  const Utf8Census census(sample);
+  const bool mostly_utf8 = census.valid >= census.invalid;
+  // A line or two of Chinese can reach a bare majority by chance.
+  if (mostly_utf8 && (census.has_sound_line || census.valid >= 8 * census.invalid)) return utf8_name;
   if (const auto pairs = east_asian_pairs(sample)) return east_asian_encoding(*pairs);
+  if (mostly_utf8) return utf8_name;
   return looks_western(sample) ? "Windows-1252" : "";
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 // What a file's bytes say about its encoding. Each function returns an empty view if it has no answer.
 namespace heed::datasets::files {
 
 inline constexpr std::string_view utf8_name = "UTF-8";
+/// How much text a guess looks at.
+inline constexpr std::size_t encoding_sample_bytes = std::size_t{64} << 10U;
 
 /// The encoding that a byte-order mark declares.
 std::string_view marked_encoding(std::string_view start);

@@ -7,33 +7,42 @@ namespace heed::datasets {
 namespace {
 
 struct BioTag {
-  char role = 'O';
+  char role = 'O';      // B, I or O
+  bool closes = false;  // S and U are a B that ends its span, and E and L such an I
   std::string_view type;
 
   explicit BioTag(std::string_view tag) {
-    if (tag.empty() || (tag[0] != 'B' && tag[0] != 'I') || (tag.size() > 1 && tag[1] != '-')) return;
-    role = tag[0];
+    const std::size_t kind = tag.empty() ? std::string_view::npos : std::string_view("BISEUL").find(tag[0]);
+    if (kind == std::string_view::npos || (tag.size() > 1 ? tag[1] != '-' : kind > 1)) return;
+    role = kind % 2 == 0 ? 'B' : 'I';
+    closes = kind > 1;
     type = tag.substr(std::min<std::size_t>(2, tag.size()));
   }
 
   bool continues(const BioTag& previous) const {
-    return role == 'I' && previous.role != 'O' && previous.type == type;
+    return role == 'I' && previous.role != 'O' && !previous.closes && previous.type == type;
   }
 };
 
-// For each I label, the B label of its type; `no_label` for a label that may follow any.
-std::vector<Id> span_openers(std::span<const std::string> labels) {
-  std::map<std::string_view, Id> opener_of_type;
+/// The B and the I that a label must follow. `opener` is `no_label` if it may follow any.
+struct Predecessors {
+  Id opener = no_label;
+  Id inside = no_label;
+};
+
+std::vector<Predecessors> predecessors_of(std::span<const std::string> labels) {
+  std::map<std::string_view, Predecessors> of_type;
   for (Id id = 0; id < std::ssize(labels); ++id) {
-    if (const BioTag tag(labels[id]); tag.role == 'B') opener_of_type.emplace(tag.type, id);
+    const BioTag tag(labels[id]);
+    if (tag.role == 'O' || tag.closes) continue;
+    (tag.role == 'B' ? of_type[tag.type].opener : of_type[tag.type].inside) = id;
   }
-  std::vector<Id> openers;
+  std::vector<Predecessors> all;
   for (const auto& label : labels) {
     const BioTag tag(label);
-    const auto found = opener_of_type.find(tag.type);
-    openers.push_back(tag.role == 'I' && found != opener_of_type.end() ? found->second : no_label);
+    all.push_back(tag.role == 'I' ? of_type[tag.type] : Predecessors());
   }
-  return openers;
+  return all;
 }
 
 }  // namespace
@@ -88,7 +97,7 @@ std::vector<Id> best_bio_path(std::span<const float> scores, std::span<const std
     throw Error("best_bio_path: {} scores do not fill rows of {} labels", scores.size(), width);
   }
   const Index length = std::ssize(scores) / width;
-  const std::vector<Id> openers = span_openers(labels);
+  const std::vector<Predecessors> predecessors = predecessors_of(labels);
   const auto best_of = [](const std::vector<double>& sums) {
     return static_cast<Id>(std::ranges::max_element(sums) - sums.begin());
   };
@@ -99,9 +108,9 @@ std::vector<Id> best_bio_path(std::span<const float> scores, std::span<const std
   for (Index t = 0; t < length; ++t) {
     const Id best = best_of(sums);
     for (Id label = 0; label < width; ++label) {
-      const Id opener = openers[label];
+      const auto [opener, inside] = predecessors[label];
       Id from = best;
-      if (opener != no_label) from = sums[label] > sums[opener] ? label : opener;
+      if (opener != no_label) from = inside != no_label && sums[inside] > sums[opener] ? inside : opener;
       came_from[(t * width) + label] = from;
       next[label] = t == 0 && opener != no_label ? -std::numeric_limits<double>::infinity()
                                                  : sums[from] + scores[(t * width) + label];

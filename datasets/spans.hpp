@@ -7,10 +7,11 @@
 #include <string_view>
 #include <vector>
 
-// BIO tags: B-type begins a span, I-type continues it, and O is outside every span.
+// BIO tags: B-type begins a span, I-type continues it, and O is outside every span. In BIOES and BILOU,
+// E-type or L-type counts as an I that ends its span, and S-type or U-type as such a B.
 namespace heed::datasets {
 
-/// Whether every label is O, B, I, B-type or I-type, and at least one is not O.
+/// Whether every label is one of those or a bare B or I, and at least one is not O.
 bool is_bio(std::span<const std::string> labels);
 
 /// The tokens [begin, end).

@@ -52,6 +52,8 @@ BOOST_AUTO_TEST_CASE(spans_are_scored_as_by_seqeval) {
   const Strings truth{"B-a", "I-a", "B-a", "O", "I-b", "I-a", "B-b", "I-b"};
   BOOST_TEST((bio_spans(truth) ==
               std::vector<TagSpan>{{0, 2, "a"}, {2, 3, "a"}, {4, 5, "b"}, {5, 6, "a"}, {6, 8, "b"}}));
+  BOOST_TEST((bio_spans(Strings{"S-a", "B-a", "I-a", "E-a", "I-a", "U-a", "L-a"}) ==
+              std::vector<TagSpan>{{0, 1, "a"}, {1, 4, "a"}, {4, 5, "a"}, {5, 6, "a"}, {6, 7, "a"}}));
   SpanScores scores;
   scores.add(truth, Strings{"I-a", "I-a", "B-b", "O", "B-b", "O", "B-b", "O"});
   scores.add(Strings{"I-b"}, Strings{"B-b"});
@@ -64,8 +66,10 @@ BOOST_AUTO_TEST_CASE(spans_are_scored_as_by_seqeval) {
 
 BOOST_AUTO_TEST_CASE(the_best_path_is_the_best_of_all_well_formed_ones) {
   const Strings labels{"I-a", "B-b", "O", "B-a", "I-b"};
+  const Strings with_ends{"S-a", "E-a", "O", "B-a", "I-a"};
   Random random(1);
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 40; ++round) {
+    const Strings& tags = round % 2 == 0 ? labels : with_ends;
     std::vector<float> scores(20);
     for (float& score : scores) score = random.normal();
     std::vector<Id> best;
@@ -74,12 +78,11 @@ BOOST_AUTO_TEST_CASE(the_best_path_is_the_best_of_all_well_formed_ones) {
       const std::vector<Id> path{code % 5, code / 5 % 5, code / 25 % 5, code / 125};
       double sum = 0;
       for (int t = 0; t < 4; ++t) {
-        sum += bio_allows(t == 0 ? "O" : labels[path[t - 1]], labels[path[t]]) ? scores[(5 * t) + path[t]]
-                                                                               : -1e9;
+        sum += bio_allows(t == 0 ? "O" : tags[path[t - 1]], tags[path[t]]) ? scores[(5 * t) + path[t]] : -1e9;
       }
       if (sum > best_sum) std::tie(best, best_sum) = std::pair(path, sum);
     }
-    BOOST_TEST(best_bio_path(scores, labels) == best);
+    BOOST_TEST(best_bio_path(scores, tags) == best);
   }
   BOOST_TEST(best_bio_path({}, labels).empty());
   BOOST_TEST(best_bio_path(std::vector{0.F, 1.F}, Strings{"O", "I-a"}) == std::vector<Id>{1});

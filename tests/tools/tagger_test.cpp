@@ -146,6 +146,14 @@ BOOST_AUTO_TEST_CASE(bio_tags_are_well_formed_even_from_an_untrained_model) {
   BOOST_TEST(model.evaluate(sentences).spans.has_value());
 }
 
+BOOST_AUTO_TEST_CASE(spans_open_with_i_if_those_of_the_training_data_do) {
+  std::vector<TaggedSentence> sentences(40, {.tokens = {"see", "Paris"}, .tags = {"O", "I-place"}});
+  sentences.insert(sentences.end(), 10, {.tokens = {"Paris", "Texas"}, .tags = {"I-place", "B-place"}});
+  auto options = tiny_model(10);
+  options.batch_tokens = 8;
+  BOOST_TEST(Tagger::train(sentences, sentences, options).evaluate(sentences).accuracy == 1);
+}
+
 BOOST_AUTO_TEST_CASE(unspaced_text_is_segmented) {
   Random random(1);
   std::vector<TaggedSentence> sentences(100);

@@ -15,8 +15,8 @@ from seqeval.metrics import classification_report
 Sentences = list[list[str]]
 
 
-def random_tags(rng: random.Random) -> Sentences:
-    tags = ["O", "O", "B-person", "I-person", "B-creative-work", "I-creative-work", "I-place"]
+def random_tags(rng: random.Random, *more: str) -> Sentences:
+    tags = ["O", "O", "B-person", "I-person", "B-creative-work", "I-creative-work", "I-place", *more]
     return [rng.choices(tags, k=rng.randint(1, 12)) for _ in range(2000)]
 
 
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, nargs="?", default=CHECKOUT / "build/tools/bench/span_scores")
     program = parser.parse_args().program
     rng = random.Random(1)
-    sets = {"random": random_tags(rng)}
+    sets = {"random": random_tags(rng), "random BIOES": random_tags(rng, "E-person", "S-person", "E-place")}
     if (data := data_folder()) and (wnut := data / "wnut17/emerging.test.annotated").exists():
         sets["WNUT-17 test"] = column_tags(wnut)
     gaps = {name: largest_gap(program, truth, with_mistakes(truth, rng)) for name, truth in sets.items()}

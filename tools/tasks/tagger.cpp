@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
 #include <heed/datasets/segmentation.hpp>
+#include <heed/datasets/spans.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/fit.hpp>
 #include <heed/tasks/detail/piece_corpus.hpp>
@@ -32,6 +33,15 @@ void note_training_words(const datasets::Corpus& corpus, const detail::Blueprint
   blueprint.ambiguous_words = ambiguous.entries();
 }
 
+bool most_spans_open_with_i(std::span<const TaggedSentence> sentences) {
+  Index balance = 0;
+  for (const TaggedSentence& sentence : sentences) {
+    for (const datasets::TagSpan& span : datasets::bio_spans(sentence.tags))
+      balance += sentence.tags[span.begin].starts_with('I') ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 datasets::Corpus segmentation_corpus(std::span<const TaggedSentence> examples,
                                      const detail::Blueprint& blueprint, const datasets::Lexicon& lexicon) {
   std::vector<TaggedSentence> characters;
@@ -61,6 +71,7 @@ Archive train_tagger(std::span<const TaggedSentence> examples, std::span<const T
   datasets::Corpus corpus = datasets::index(examples, datasets::IndexOptions{.tokenizer = tokenizer});
   detail::Blueprint blueprint = start.plan(corpus);
   note_training_words(corpus, start.base(), blueprint);
+  blueprint.iob1 = datasets::is_bio(corpus.labels.entries()) && most_spans_open_with_i(examples);
   if (blueprint.bert)
     corpus = detail::piece_corpus(examples, blueprint.bert->pieces, blueprint.lexicon.labels);
   detail::check_example_lengths(corpus, blueprint);

@@ -30,7 +30,7 @@ class Tagger {
                       std::span<const datasets::TaggedSentence> dev, const TrainOptions& options = {});
 
   /// Splits a text of any length into words and tags them. BIO tags form well-made spans, unless the model
-  /// came from a folder: that gives each word its likeliest tag, as `transformers` does.
+  /// learned IOB1 or came from a folder: it then gives each word its likeliest tag, as `transformers` does.
   Tagging tag(std::string_view text, Input input = Input::raw) const;
   /// The same results for many texts, faster.
   std::vector<Tagging> tag_all(std::span<const std::string> texts, Input input = Input::raw) const;

@@ -23,6 +23,7 @@ Archive describe_bert(const Blueprint& blueprint, const BertBlueprint& bert) {
   Vocabularies lists;
   Settings settings{{"window", std::int64_t{blueprint.recipe.max_length} + 2}};
   if (bert.frozen_layers) settings["frozen_layers"] = to_setting(*bert.frozen_layers);
+  if (blueprint.iob1) settings["iob1"] = to_setting(true);
   if (bert.knows_words) {
     lists = {{"tokenizer", blueprint.lexicon.tokenizer.rules()},
              {"rare_words", blueprint.rare_words},
@@ -96,6 +97,7 @@ Archive describe(const Blueprint& blueprint) {
   Settings settings{{"learned_words", blueprint.learned_words},
                     {"vector_width", blueprint.vector_width},
                     {"tokenizer", lists.at("tokenizer").front()}};
+  if (blueprint.iob1) settings["iob1"] = to_setting(true);
   for_each_setting(blueprint.recipe,
                    [&](const char* name, const auto& value) { settings[name] = to_setting(value); });
   return describe_model(lists, settings, blueprint.task);
@@ -108,8 +110,11 @@ Blueprint read_blueprint(const Archive& checkpoint, std::string_view task) {
   } else if (!is_bert && checkpoint.text("task") != "classifier" && checkpoint.text("task") != "tagger") {
     check_task(checkpoint, "tagger or a classifier");
   }
-  return naming_source(checkpoint,
-                       [&] { return is_bert ? parse_bert(checkpoint) : parse_blueprint(checkpoint); });
+  return naming_source(checkpoint, [&] {
+    Blueprint blueprint = is_bert ? parse_bert(checkpoint) : parse_blueprint(checkpoint);
+    read_if_set(checkpoint, "iob1", blueprint.iob1);
+    return blueprint;
+  });
 }
 
 Recipe read_recipe(const Archive& checkpoint) {

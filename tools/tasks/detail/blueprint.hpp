@@ -33,6 +33,7 @@ struct Blueprint {
   std::vector<std::string> fine_labels;
   std::vector<std::string> rare_words;       // seen in training, but without a learned row
   std::vector<std::string> ambiguous_words;  // seen with several tags
+  bool iob1 = false;                         // its spans open with I, and B only parts neighbours
 
   std::optional<BertBlueprint> bert;
 

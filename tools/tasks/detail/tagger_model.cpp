@@ -137,7 +137,7 @@ std::vector<std::vector<TaggerModel::Answer>> TaggerModel::answer(std::span<cons
   std::vector<std::vector<Answer>> result;
   result.reserve(sentences.size());
   // A published head keeps its own answers: some are trained to begin a span with I.
-  const bool mends_spans = bio && blueprint.knows_words();
+  const bool mends_spans = bio && blueprint.knows_words() && !blueprint.iob1;
   const auto forward = [&](const datasets::Batch& batch) { return network->logits(batch); };
   for (const Logits& logits : token_logits(blueprint, blueprint.lexicon, sentences, forward)) {
     auto& answers = result.emplace_back();

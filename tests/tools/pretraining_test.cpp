@@ -75,6 +75,21 @@ BOOST_AUTO_TEST_CASE(a_published_encoder_gains_a_head_and_keeps_its_frozen_layer
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_new_vocabulary_keeps_vowel_signs_and_a_continued_run_its_window) {
+  const TemporaryFolder folder;
+  const std::string text = folder.write("a.txt", repeated("कुल कल कुल कल कुल कल\n", 20));
+  const auto model = MaskedLanguageModel::train({text}, {}, brief(1, folder / "m.h5"));
+  BOOST_TEST(model.explain("कुल").pieces != model.explain("कल").pieces);
+
+  tasks::TrainOptions options{
+      .out = folder / "more.h5", .resume = true, .from = folder / "m.h5", .verbose = false};
+  options.epochs = 1;
+  options.max_length = 5;
+  MaskedLanguageModel::train({text}, {}, options);
+  options.max_length.reset();
+  BOOST_CHECK_NO_THROW(MaskedLanguageModel::train({text}, {}, options));
+}
+
 BOOST_AUTO_TEST_CASE(a_resumed_run_ends_with_the_same_bytes) {
   const TemporaryFolder folder;
   const std::string text = folder.write("a.txt", partner_lines(150));

@@ -166,7 +166,7 @@ Flags shape_flags(TrainRequest& request) {
                        {"--vectors", &options.vectors, "GloVe, word2vec or fastText word vectors", "FILE"}),
           from_scratch({"translator", "masked-lm"},
                        number_flag("--subwords", &options.subwords, "The most subwords to learn", 1, 1e6)),
-          from_scratch({"masked-lm"}, {"--cased", &request.masking.cased, "Keep capitals and accents"})};
+          from_scratch({"masked-lm"}, {"--cased", &request.masking.cased, "Keep capitals"})};
 }
 
 Flags reading_flags(Request& request) {

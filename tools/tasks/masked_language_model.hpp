@@ -16,7 +16,7 @@ class MaskedModel;
 
 /// What pre-training needs beside TrainOptions.
 struct MaskedLmOptions {
-  /// Keeps capitals and accents. Only from scratch, as is TrainOptions::subwords.
+  /// Keeps capitals. Only from scratch, as is TrainOptions::subwords.
   bool cased = false;
   /// The share of the pieces that the model has to guess, in (0, 1].
   float mask_rate = 0.15F;

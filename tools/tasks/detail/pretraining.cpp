@@ -64,7 +64,10 @@ TrainOptions with_settings_of(const Archive* stopped, TrainOptions options) {
   fill("batch_tokens", options.batch_tokens);
   fill("learning_rate", options.learning_rate);
   fill("dropout", options.dropout);
-  if (!options.from.empty()) return options;
+  if (!options.from.empty()) {
+    if (stopped->contains("config/window")) fill("window", options.max_length);
+    return options;
+  }
   fill("width", options.width);
   fill("heads", options.heads);
   fill("layers", options.layers);
@@ -80,9 +83,10 @@ datasets::WordPiece choose_pieces(TextLines lines, Index bytes, const TrainOptio
   }
   const int usual_pieces =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
+  // BERT's way of stripping accents would take the vowels out of Hindi and the tones out of Thai.
   return datasets::WordPiece::learn([&](std::string& line) { return lines.next(line); },
                                     options.subwords.value_or(usual_pieces),
-                                    {.lower_case = !cased, .strip_accents = !cased});
+                                    {.lower_case = !cased, .strip_accents = false});
 }
 
 /// A BERT without weights, scaled to the size of the text.
@@ -191,6 +195,11 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
                        text.train.size(), text.dev.size(), model.pieces.size(), model.parameters.count()));
   run.note_spare_rows(model.pieces.size(), start.options.vocabulary_size);
   run.note_unknown_pieces(text.counts[model.pieces.unknown_id()], text.train.size());
+  if (const Index lost = text.counts[model.pieces.unknown_id()];
+      options.from.empty() && 100 * lost > text.train.size()) {
+    run.note(fmt::format(
+        "{} words are lost as [UNK]: they have rare characters, or over 100 with no space among them", lost));
+  }
 
   const PretrainingRecipe recipe(options, start.options.width, text.train.size());
   const MaskedBatches batches(
@@ -208,6 +217,7 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
   loop.model = describe(start);
   loop.model.merge(describe_model({},
                                   {{"epochs", to_setting(recipe.epochs)},
+                                   {"window", max_length},
                                    {"batch_tokens", to_setting(recipe.batch_tokens)},
                                    {"learning_rate", to_setting(recipe.learning_rate)},
                                    {"mask_rate", to_setting(masking.mask_rate)}},

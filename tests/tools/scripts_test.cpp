@@ -130,6 +130,14 @@ BOOST_FIXTURE_TEST_CASE(fetch_data_gets_a_model_by_name, ToyHub) {
   BOOST_TEST(fetch().status == 0);
 }
 
+BOOST_FIXTURE_TEST_CASE(fetch_data_needs_either_file_of_the_vocabulary, ToyHub) {
+  replies.erase(at + "vocab.txt");
+  BOOST_TEST(contains(fetch().err, "neither vocab.txt nor tokenizer.json"));
+  replies[at + "tokenizer.json"] = LoopbackServer::file("{}");
+  BOOST_TEST(fetch().status == 0);
+  BOOST_TEST(read_file(folder / "models/lab/tiny/tokenizer.json") == "{}");
+}
+
 BOOST_FIXTURE_TEST_CASE(fetch_data_keeps_nothing_of_a_bad_model, ToyHub) {
   BOOST_TEST(fetch("../tiny").status == 2);
   BOOST_TEST(contains(fetch("lab/tyni").err, "the name of a public model?"));

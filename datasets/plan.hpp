@@ -49,6 +49,7 @@ class BatchIterator {
 
   BatchIterator(const Source& source, Index epochs) : source_(&source), epochs_(epochs) {}
 
+  Index epochs() const { return epochs_; }
   Batch operator*() const { return source_->batch(epoch_, i_); }
   BatchIterator& operator++() {
     if (++i_ == source_->count(epoch_)) {

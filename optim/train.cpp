@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/autograd/tape.hpp>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/exchange.hpp>
 #include <heed/optim/detail/reporter.hpp>
 #include <heed/optim/detail/run_files.hpp>
+#include <heed/optim/detail/run_lock.hpp>
 #include <heed/optim/detail/share.hpp>
 #include <heed/optim/detail/signals.hpp>
 #include <heed/optim/detail/updater.hpp>
@@ -21,7 +23,7 @@ namespace collective = heed::detail::collective;
 /// An evaluation brings a save forward once the run has gone on for this many times the last save's duration.
 constexpr double work_per_early_save = 50;
 
-void validate(const TrainOptions& options) {
+void validate(const Job& job, const TrainOptions& options) {
   const auto at_least = [](Index least, const char* name, Index value) {
     if (value < least) throw Error("train: {} must be at least {}, not {}", name, least, value);
   };
@@ -34,6 +36,12 @@ void validate(const TrainOptions& options) {
     throw Error("train: checkpoint_seconds must be at least 0, not {}", options.checkpoint_seconds);
   }
   if (options.resume && options.out.empty()) throw Error("train: resume needs an `out` to resume from");
+  if (options.patience > 0 && !options.dev_score) throw Error("train: patience needs a dev_score to wait on");
+  if (job.own_epochs > 1 && job.own_epochs != options.epochs) {
+    throw Error("train: the batches were given {} epochs, but the loop goes by its own option, which is {}",
+                job.own_epochs, options.epochs);
+  }
+  if (training_noise()) throw Error("train: a Tape is open, which would leave dropout on for the dev score");
 }
 
 /// How the batches of all epochs fall into steps. No step spans two epochs.
@@ -312,7 +320,9 @@ class Run {
 History train(Optimizer& optimizer, const Job& job, const TrainOptions& options) {
   collective::join();
   try {
-    validate(options);
+    validate(job, options);
+    std::optional<RunLock> lock;
+    if (!options.out.empty() && this_rank() == 0) lock.emplace(options.out);
     check_output(options);
     return Run(optimizer, job, options).go();
   } catch (const std::exception& error) {

@@ -28,7 +28,7 @@ struct TrainOptions {
   std::function<double()> dev_score{};
   /// Steps from one score, and row of history, to the next. 0 means each epoch. The last step always has one.
   Index evaluate_every = 0;
-  /// Stops after this many scores in a row that do not beat the best. 0 never does.
+  /// Stops after this many scores in a row that do not beat the best. 0 never does. Needs `dev_score`.
   Index patience = 0;
 
   /// MODEL.h5, for the best model; the state of the run goes to `resume_file(out)`. Empty saves nothing.
@@ -84,9 +84,9 @@ concept BatchSource = requires(const Data& data, Index index, int rank) {
 /// "MODEL.resume.h5" for "MODEL.h5".
 std::string resume_file(const std::string& out);
 
-/// Throws if `options.out` cannot be written, or exists and may not be replaced. `train` starts with this;
-/// call it sooner to fail before reading the data. Only rank 0 looks at the files, but any rank throws if
-/// there are several and the build has no MPI.
+/// Throws if `options.out` cannot be written, names a resume file, or exists and may not be replaced. `train`
+/// starts with this; call it sooner to fail before reading the data. Only rank 0 looks at the files, but any
+/// rank throws if there are several and the build has no MPI.
 void check_output(const TrainOptions& options);
 
 namespace detail {
@@ -100,6 +100,7 @@ struct Job {
   std::function<Index(Index epoch)> count;
   std::function<Result(Index epoch, Index i, int rank, int ranks)> forward;
   std::uint64_t fingerprint;
+  Index own_epochs;  // of a source that is also a range
 };
 
 History train(Optimizer& optimizer, const Job& job, const TrainOptions& options);
@@ -125,8 +126,9 @@ History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOpti
     if (ranks > 1 && tokens == 0) return {.loss = {}, .tokens = 0};
     return {.loss = loss(batch), .tokens = tokens};
   };
-  return detail::train(optimizer, {.count = count, .forward = forward, .fingerprint = data.fingerprint()},
-                       options);
+  detail::Job job{.count = count, .forward = forward, .fingerprint = data.fingerprint(), .own_epochs = 1};
+  if constexpr (requires { data.begin().epochs(); }) job.own_epochs = data.begin().epochs();
+  return detail::train(optimizer, job, options);
 }
 
 }  // namespace heed::optim

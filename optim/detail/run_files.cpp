@@ -15,6 +15,8 @@ using heed::detail::state_of;
 
 namespace {
 
+constexpr std::string_view resume_suffix = ".resume.h5";
+
 bool file_exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
 }
@@ -43,6 +45,24 @@ Archive without_new_settings(const Archive& now, const Archive& stopped) {
     if (is_asked_for || stopped.contains(path)) shared.set(path, value);
   }
   return shared;
+}
+
+/// What a script's callbacks may have changed since the run began.
+void describe_changes(const Optimizer& optimizer, Archive& training) {
+  training.set("learning_rate", double{optimizer.learning_rate()});
+  std::vector<std::string> frozen;
+  for (const Parameter& parameter : optimizer.parameters().all()) {
+    if (parameter.frozen()) frozen.push_back(parameter.path());
+  }
+  training.set("frozen", frozen);
+}
+
+void restore_changes(const Archive& file, Optimizer& optimizer) {
+  if (file.contains("training/learning_rate"))
+    optimizer.set_learning_rate(static_cast<float>(file.real("training/learning_rate")));
+  if (!file.contains("training/frozen")) return;
+  optimizer.parameters().freeze("", false);
+  for (const std::string& path : file.texts("training/frozen")) optimizer.parameters().freeze(path);
 }
 
 detail::RunState state_in(const Archive& file) {
@@ -74,12 +94,16 @@ detail::RunState state_in(const Archive& file) {
 }  // namespace
 
 std::string resume_file(const std::string& out) {
-  return out.substr(0, out.size() - (out.ends_with(".h5") ? 3 : 0)) + ".resume.h5";
+  return out.substr(0, out.size() - (out.ends_with(".h5") ? 3 : 0)).append(resume_suffix);
 }
 
 void check_output(const TrainOptions& options) {
   heed::detail::collective::require_support();
   if (options.out.empty() || this_rank() != 0) return;
+  if (options.out.ends_with(resume_suffix)) {
+    throw Error("{}: names the state of a run; the output is the model, {}.h5", options.out,
+                options.out.substr(0, options.out.size() - resume_suffix.size()));
+  }
   for (const std::string& file : {options.out, resume_file(options.out)}) {
     check_writable(file);
     if (!options.resume && !options.overwrite && file_exists(file)) {
@@ -133,6 +157,7 @@ RunState RunFiles::open() {
   load(file, optimizer_.parameters());
   optimizer_.restore(file.group("training/optimizer"));
   state_of(optimizer_.parameters()).tape_count = tapes;
+  restore_changes(file, optimizer_);
   return state;
 }
 
@@ -144,7 +169,9 @@ void RunFiles::refuse_other_run(const Archive& file) const {
   const auto of_model =
       differences(description, without_new_settings(description_in(options_.model), description));
   found.insert(found.begin(), of_model.begin(), of_model.end());
-  if (!found.empty()) throw Error("{}: cannot resume a different run: {}", file.source(), summary(found));
+  if (found.empty()) return;
+  throw Error("{}: cannot resume a different run: {}; to replace it, ask to --overwrite and not to --resume",
+              file.source(), summary(found));
 }
 
 void RunFiles::require_same_run_as_rank_0() const {
@@ -177,6 +204,7 @@ void RunFiles::write_resume_file(const RunState& state) const {
     training.set("best_score", state.history.dev_score[state.history.best]);
     training.set("patience", state.scores_since_best());
   }
+  describe_changes(optimizer_, training);
   if (state.best_weights) training.merge(*state.best_weights, "best");
   training.merge(optimizer_.state(), "optimizer");
   training.merge(settings_, "settings");

@@ -13,6 +13,7 @@ std::mutex catchers_mutex;
 int catchers = 0;
 struct sigaction own_interrupt_action;
 struct sigaction own_terminate_action;
+struct sigaction own_pipe_action;
 
 }  // namespace
 
@@ -27,6 +28,9 @@ SignalCatcher::SignalCatcher() {
   sigemptyset(&action.sa_mask);
   sigaction(SIGINT, &action, &own_interrupt_action);
   sigaction(SIGTERM, &action, &own_terminate_action);
+  action.sa_handler = [](int /*signal*/) {
+  };  // unlike SIG_IGN, programs that a script starts do not inherit it
+  sigaction(SIGPIPE, &action, &own_pipe_action);
 }
 
 SignalCatcher::~SignalCatcher() {
@@ -34,6 +38,7 @@ SignalCatcher::~SignalCatcher() {
   if (--catchers > 0) return;
   sigaction(SIGINT, &own_interrupt_action, nullptr);
   sigaction(SIGTERM, &own_terminate_action, nullptr);
+  sigaction(SIGPIPE, &own_pipe_action, nullptr);
 }
 
 int SignalCatcher::caught() {

@@ -1,8 +1,10 @@
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <cstdlib>
+#include <heed/autograd/tape.hpp>
 #include <heed/core/threads.hpp>
 #include <support/support.hpp>
+#include <thread>
 
 #include "toy.hpp"
 
@@ -31,6 +33,14 @@ BOOST_AUTO_TEST_CASE(a_run_stopped_anywhere_ends_with_the_same_bits) {
                                      [](Toy& toy) {
                                        toy.options.accumulate = 2;
                                        toy.options.evaluate_every = 5;
+                                     },
+                                     [](Toy& toy) {  // the callback changes the run
+                                       toy.parameters.freeze("table");
+                                       toy.options.dev_score = [&toy, score = toy.options.dev_score] {
+                                         toy.adam.set_learning_rate(toy.adam.learning_rate() / 2);
+                                         toy.parameters.freeze("table", false);
+                                         return score();
+                                       };
                                      }};
   for (const Change& kind : kinds) {
     const Files whole;
@@ -187,6 +197,40 @@ BOOST_AUTO_TEST_CASE(an_output_that_is_taken_or_unwritable_is_reported_before_tr
   BOOST_TEST(contains(error_of([&] { toy.train(); }), "plain/model.h5"));
   BOOST_TEST(toy.batches_seen == 0);
   BOOST_TEST(resume_file("runs.h5/first") == "runs.h5/first.resume.h5");
+}
+
+BOOST_AUTO_TEST_CASE(a_resume_file_is_refused_as_the_output) {
+  const Files files;
+  Toy(files.model).train_until(SIGINT, 3);
+  Toy toy(files.resume);
+  toy.options.resume = true;
+  BOOST_TEST(contains(error_of([&] { toy.train(); }), "the output is the model, " + files.model));
+  BOOST_TEST(files.saved_step() == 3);
+}
+
+BOOST_AUTO_TEST_CASE(a_run_keeps_its_output_to_itself_and_outlives_its_log) {
+  const Files files;
+  Toy first(files.model);
+  std::string refusal;
+  first.on_loss = [&](const Tensor& loss) {
+    std::raise(SIGPIPE);
+    if (first.batches_seen == 1) std::jthread([&] { refusal = error_of([&] { Toy(files.model).train(); }); });
+    return loss;
+  };
+  first.train();
+  BOOST_TEST(contains(refusal, "another run is writing"), refusal);
+  BOOST_TEST(run("ls -A '" + files.folder.path().string() + "'").out == "model.h5\nmodel.resume.h5\n");
+}
+
+BOOST_AUTO_TEST_CASE(options_that_would_be_ignored_are_refused) {
+  Toy toy;
+  {
+    const Tape outer(toy.parameters);
+    BOOST_TEST(contains(error_of([&] { toy.train(); }), "a Tape is open"));
+  }
+  toy.options.dev_score = nullptr;
+  toy.options.patience = 1;
+  BOOST_TEST(contains(error_of([&] { toy.train(); }), "patience needs a dev_score"));
 }
 
 BOOST_AUTO_TEST_CASE(an_existing_model_outlasts_a_run_that_fails_or_stops_before_its_first_score) {

@@ -80,11 +80,13 @@ void save(const std::string& file, const Parameters& parameters, const Vocabular
   write_archive(file, checkpoint);
 }
 
-void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options) {
+void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& asked) {
+  LoadOptions options = asked;
   const Archive all_stored = checkpoint.group(options.group);
   const Archive all_model = weights_of(parameters);
-  for (const auto* scopes : {&options.only, &options.except}) {
-    for (const std::string& scope : *scopes) {
+  for (auto* scopes : {&options.only, &options.except}) {
+    for (std::string& scope : *scopes) {
+      if (scope.ends_with('/')) scope.pop_back();
       if (all_stored.contains(scope) || all_model.contains(scope)) continue;
       throw Error(R"({}: neither it nor the model has a parameter under "{}")", checkpoint.source(), scope);
     }

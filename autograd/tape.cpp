@@ -6,6 +6,7 @@
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/profile.hpp>
+#include <heed/core/threads.hpp>
 #include <utility>
 
 namespace heed {
@@ -183,6 +184,8 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
     throw Error("{}: its result {} holds NaN or infinity", op, result.shape().str());
   }
   if (is_recorded(inputs)) {
+    if (detail::runs_a_piece())
+      throw Error("{}: cannot be recorded inside parallel_for: a tape sees only its own thread", op);
     detail::TapeState::Step step{.op = op, .result = tape->attach_variable(result), .rule = std::move(rule)};
     step.inputs.reserve(inputs.size());
     for (const Tensor& input : inputs) {

@@ -17,7 +17,15 @@ namespace {
 
 constexpr int most_threads = 1024;
 std::atomic<int> chosen_threads = 0;
-thread_local bool inside_parallel_for = false;
+thread_local bool inside_team = false;
+thread_local int open_loops = 0;
+
+struct OpenLoop {
+  OpenLoop() { ++open_loops; }
+  ~OpenLoop() { --open_loops; }
+  OpenLoop(const OpenLoop&) = delete;
+  OpenLoop& operator=(const OpenLoop&) = delete;
+};
 
 int default_threads() {
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most_threads);
@@ -101,14 +109,19 @@ void set_threads(int count) {
   chosen_threads = count;
 }
 
+bool detail::runs_a_piece() {
+  return open_loops > 0 || inside_team;
+}
+
 void detail::run_pieces(Index count, Index grain, RangeBody call, const void* body) {
   if (grain < 1) throw Error("parallel_for: the grain must be positive, not {}", grain);
   if (count <= 0) return;
   const Index piece_count = ((count - 1) / grain) + 1;
   const auto work = [&](Index piece) { call(body, piece * grain, std::min(count, (piece + 1) * grain)); };
   const int team = threads();
+  const OpenLoop open;
 
-  if (piece_count == 1 || team == 1 || inside_parallel_for) {
+  if (piece_count == 1 || team == 1 || inside_team) {
     const FlushDenormals flush;
     for (Index piece = 0; piece < piece_count; ++piece) work(piece);
     return;
@@ -120,14 +133,14 @@ void detail::run_pieces(Index count, Index grain, RangeBody call, const void* bo
 #pragma omp parallel num_threads(team)
   {
     const FlushDenormals flush;
-    inside_parallel_for = true;
+    inside_team = true;
     try {
       pieces.work_through(omp_get_thread_num(), work);
     } catch (...) {
 #pragma omp critical(heed_failure)
       failure = std::current_exception();
     }
-    inside_parallel_for = false;
+    inside_team = false;
   }
   if (failure) std::rethrow_exception(failure);
 }

@@ -13,6 +13,8 @@ void set_threads(int count);
 namespace detail {
 using RangeBody = void (*)(const void* body, Index begin, Index end);
 void run_pieces(Index count, Index grain, RangeBody call, const void* body);
+/// Whether this thread is in the body of a parallel_for.
+bool runs_a_piece();
 }  // namespace detail
 
 /// Calls `body(begin, end)` for [0, grain), [grain, 2·grain), ... up to `count`, on any thread, with

@@ -84,6 +84,7 @@ BOOST_AUTO_TEST_CASE(a_part_is_loaded_only_when_asked_for) {
   };
   BOOST_TEST(loaded({}).starts_with("777 " + file));
   BOOST_TEST(loaded({.only = {"encoder"}}) == "177 (no error)");
+  BOOST_TEST(loaded({.only = {"encoder/"}}) == "177 (no error)");
   BOOST_TEST(loaded({.only = {"encoder2/weight"}}) == "717 (no error)");
   BOOST_TEST(loaded({.except = {"head", "spare"}}) == "117 (no error)");
   BOOST_TEST(contains(loaded({.except = {"head"}}), "extra in the file: spare/weight"));

@@ -1,6 +1,7 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/tape.hpp>
+#include <heed/core/threads.hpp>
 #include <thread>
 
 #include "support/support.hpp"
@@ -222,6 +223,16 @@ BOOST_AUTO_TEST_CASE(a_changed_weight_is_seen_by_the_next_call) {
   check();
   reshape(weight, {1024}).mutable_data()[0] += 5;
   check();
+}
+
+BOOST_AUTO_TEST_CASE(an_op_inside_parallel_for_is_refused_rather_than_half_recorded) {
+  Parameters parameters;
+  const Tensor w = parameters.root().parameter("w", {2}, init::constant(1));
+  const auto in_a_loop = [&] { parallel_for(1, 1, [&](Index /*begin*/, Index /*end*/) { exp(w); }); };
+  BOOST_CHECK_NO_THROW(in_a_loop());
+  const Tape tape(parameters);
+  BOOST_TEST(test::contains(test::error_of(in_a_loop), "exp: cannot be recorded inside parallel_for"));
+  BOOST_CHECK_NO_THROW(exp(w));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -40,8 +40,9 @@ auto read_examples(const DataFiles& files, const datasets::ReadOptions& options,
 template <class Kind>
 Training train_on_examples(const Request& request) {
   datasets::ReadOptions reading = request.reading.options();
+  constexpr bool has_labels = requires(const typename Kind::Model& model) { model.labels(); };
   const std::string& base = request.training.from;
-  Names labels = base.empty() ? Names() : labels_in(tasks::read_model(base));
+  Names labels = has_labels && !base.empty() ? labels_in(tasks::read_model(base)) : Names();
   auto [train, summary] = read_examples<Kind>(request.data, reading, labels);
   for (const auto& [label, count] : summary.labels) labels.push_back(label);
   reading.all_phrases = false;  // scores are of whole sentences

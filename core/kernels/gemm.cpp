@@ -39,8 +39,10 @@ BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
   const Index tile_rows = micro_tile().rows;
   if (b.depth() * b.columns() > cached_values) return {.least = 24, .most = 144, .unit = tile_rows};
   if (!reads_in_place(a, b)) return {.least = 24, .most = 48, .unit = tile_rows};
-  // This kernel wastes nothing on a part of a tile, so even one sentence's rows can stay with their threads.
-  return {.least = 8, .most = 24, .unit = a.rows > 48 ? tile_rows : 2};
+  // This kernel wastes nothing on a part of a tile, so a sentence can be cut at any even row, and its rows
+  // stay with their threads from op to op.
+  constexpr Index most = 24;
+  return {.least = 8, .most = most, .unit = a.rows > 2 * most ? tile_rows : 2};
 }
 
 void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, const Tile& block,

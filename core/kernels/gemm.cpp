@@ -38,7 +38,7 @@ BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
   constexpr Index cached_values = 1 << 18;
   const Index tile_rows = micro_tile().rows;
   if (b.depth() * b.columns() > cached_values) return {.least = 24, .most = 144, .unit = tile_rows};
-  if (!reads_in_place(a, b)) return {.least = 24, .most = 48, .unit = tile_rows};
+  if (!reads_in_place(a, b)) return {.least = 24, .most = 8 * tile_rows, .unit = tile_rows};
   // This kernel wastes nothing on a part of a tile, so a sentence can be cut at any even row, and its rows
   // stay with their threads from op to op.
   constexpr Index most = 24;

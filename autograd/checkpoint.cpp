@@ -80,19 +80,19 @@ void save(const std::string& file, const Parameters& parameters, const Vocabular
   write_archive(file, checkpoint);
 }
 
-void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& asked) {
-  LoadOptions options = asked;
+void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options) {
   const Archive all_stored = checkpoint.group(options.group);
   const Archive all_model = weights_of(parameters);
-  for (auto* scopes : {&options.only, &options.except}) {
+  LoadOptions choice = options;
+  for (auto* scopes : {&choice.only, &choice.except}) {
     for (std::string& scope : *scopes) {
       if (scope.ends_with('/')) scope.pop_back();
       if (all_stored.contains(scope) || all_model.contains(scope)) continue;
       throw Error(R"({}: neither it nor the model has a parameter under "{}")", checkpoint.source(), scope);
     }
   }
-  const Archive stored = chosen_weights(all_stored, options);
-  const Archive model = chosen_weights(all_model, options);
+  const Archive stored = chosen_weights(all_stored, choice);
+  const Archive model = chosen_weights(all_model, choice);
   if (const std::string differences = weight_differences(stored, model); !differences.empty()) {
     throw Error("{}: its parameters do not fit the model{}", checkpoint.source(), differences);
   }

@@ -12,10 +12,13 @@ struct BioTag {
   std::string_view type;
 
   explicit BioTag(std::string_view tag) {
-    const std::size_t kind = tag.empty() ? std::string_view::npos : std::string_view("BISEUL").find(tag[0]);
-    if (kind == std::string_view::npos || (tag.size() > 1 ? tag[1] != '-' : kind > 1)) return;
-    role = kind % 2 == 0 ? 'B' : 'I';
-    closes = kind > 1;
+    const auto is_typed = [&](std::string_view letters) {
+      return tag.size() > 1 && tag[1] == '-' && letters.find(tag[0]) != std::string_view::npos;
+    };
+    if (tag == "B" || is_typed("BSU")) role = 'B';
+    if (tag == "I" || is_typed("IEL")) role = 'I';
+    if (role == 'O') return;
+    closes = is_typed("SUEL");
     type = tag.substr(std::min<std::size_t>(2, tag.size()));
   }
 

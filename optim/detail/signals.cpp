@@ -28,8 +28,8 @@ SignalCatcher::SignalCatcher() {
   sigemptyset(&action.sa_mask);
   sigaction(SIGINT, &action, &own_interrupt_action);
   sigaction(SIGTERM, &action, &own_terminate_action);
-  action.sa_handler = [](int /*signal*/) {
-  };  // unlike SIG_IGN, programs that a script starts do not inherit it
+  // Not SIG_IGN, which the programs that a script starts would inherit.
+  action.sa_handler = [](int /*signal*/) {};
   sigaction(SIGPIPE, &action, &own_pipe_action);
 }
 

@@ -98,8 +98,8 @@ void Decoder::convert(std::string& out) {
     out.append(chunk.data(), to);
     if (reason == EINVAL && !ended_) break;  // the rest of this character is yet to come
     if (reason != 0 && reason != E2BIG) {
-      out +=
-          name == "gb18030" && *from == '\x80' ? "€" : "\xFF";  // as Windows writes it, outside the standard
+      const bool is_euro = name == "gb18030" && *from == '\x80';  // on Windows, though not in the standard
+      out += is_euro ? "€" : "\xFF";
       from += std::min(unit, left);
       left -= std::min(unit, left);
     }

@@ -41,8 +41,8 @@ std::string start_unless_unicode(const Path& file) {
   } catch (const Error&) {
     return {};  // it is reported when the text is read
   }
-  if (start.size() >= encoding_sample_bytes)
-    start.erase(start.find_last_of("\r\n ") + 1);  // no character is cut
+  // A sample must not end inside a character.
+  if (start.size() >= encoding_sample_bytes) start.erase(start.find_last_of("\r\n ") + 1);
   const bool is_other = find_invalid_utf8(start) != std::string::npos && marked_encoding(start).empty() &&
                         unmarked_utf16(start).empty() && binary_kind(start).empty();
   return is_other ? start : std::string();

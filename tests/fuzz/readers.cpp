@@ -22,7 +22,7 @@
 #include <heed/datasets/records.hpp>
 #include <heed/datasets/word_vectors.hpp>
 
-#include "../../tools/cli/config.hpp"
+#include "../../tools/cli/arguments/config.hpp"
 
 namespace {
 

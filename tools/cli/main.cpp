@@ -6,8 +6,8 @@
 #include <heed/optim/train.hpp>
 #include <new>
 
-#include "output.hpp"
-#include "parser.hpp"
+#include "arguments/parser.hpp"
+#include "output/text.hpp"
 
 namespace heed::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "../output.hpp"
+#include "../output/text.hpp"
 
 namespace heed::cli {
 namespace {

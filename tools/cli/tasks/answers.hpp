@@ -3,7 +3,7 @@
 #include <functional>
 #include <heed/datasets/records.hpp>
 
-#include "../request.hpp"
+#include "../arguments/request.hpp"
 
 // How `predict` reads and writes, whatever the task.
 namespace heed::cli {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <heed/tasks/classifier.hpp>
 
-#include "../pages/pages.hpp"
+#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 

@@ -2,7 +2,7 @@
 #include <heed/tasks/masked_language_model.hpp>
 #include <unordered_map>
 
-#include "../pages/pages.hpp"
+#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 #include "text_files.hpp"

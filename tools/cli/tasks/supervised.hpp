@@ -6,7 +6,7 @@
 #include <heed/tasks/model_files.hpp>
 #include <utility>
 
-#include "../output.hpp"
+#include "../output/text.hpp"
 #include "task.hpp"
 
 // `train` and `eval` for the tasks that learn from examples with answers. Such a task has a `Kind`, with:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "../output.hpp"
+#include "../output/text.hpp"
 
 namespace heed::cli {
 namespace {

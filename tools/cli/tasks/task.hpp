@@ -2,8 +2,8 @@
 
 #include <heed/core/archive.hpp>
 
-#include "../request.hpp"
-#include "../scores.hpp"
+#include "../arguments/request.hpp"
+#include "../output/scores.hpp"
 
 // All that differs between the tasks, so that each command is written once. To add a task, write a file in
 // this folder, declare its function here and list it in task.cpp.

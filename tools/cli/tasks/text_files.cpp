@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "../output.hpp"
-#include "../reading.hpp"
+#include "../arguments/reading.hpp"
+#include "../output/text.hpp"
 
 namespace heed::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "../flags.hpp"
+#include "../arguments/flags.hpp"
 
 // The plain text of a masked-lm, where a `path` is a file or a folder of them.
 namespace heed::cli {

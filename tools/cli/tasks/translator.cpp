@@ -1,6 +1,6 @@
 #include <heed/tasks/translator.hpp>
 
-#include "../pages/pages.hpp"
+#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 

@@ -1,7 +1,7 @@
 #include <memory>
 
+#include "../tasks/task.hpp"
 #include "command.hpp"
-#include "tasks/task.hpp"
 
 namespace heed::cli {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "../output.hpp"
+#include "../text.hpp"
 #include "html.hpp"
 
 namespace heed::cli::html {

@@ -1,6 +1,6 @@
 #include "request.hpp"
 
-#include "tasks/task.hpp"
+#include "../tasks/task.hpp"
 
 namespace heed::cli {
 

@@ -9,8 +9,8 @@
 #include <heed/optim/optimizer.hpp>
 #include <memory>
 
+#include "../../output/text.hpp"
 #include "../command.hpp"
-#include "../output.hpp"
 #include "workload.hpp"
 
 namespace heed::cli {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "../output/text.hpp"
 #include "command.hpp"
-#include "output.hpp"
 
 // The checkpoint is first described as JSON. The text for the terminal is drawn from that, so the two agree.
 namespace heed::cli {

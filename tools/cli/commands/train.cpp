@@ -5,10 +5,10 @@
 #include <heed/optim/train.hpp>
 #include <memory>
 
+#include "../output/pages/pages.hpp"
+#include "../output/text.hpp"
+#include "../tasks/task.hpp"
 #include "command.hpp"
-#include "output.hpp"
-#include "pages/pages.hpp"
-#include "tasks/task.hpp"
 
 namespace heed::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <heed/core/error.hpp>
 #include <system_error>
 
-#include "../output.hpp"
+#include "../text.hpp"
 #include "pages.hpp"
 
 namespace heed::cli {

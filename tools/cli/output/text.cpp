@@ -1,4 +1,4 @@
-#include "output.hpp"
+#include "text.hpp"
 
 #include <utf8proc.h>
 

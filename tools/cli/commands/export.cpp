@@ -2,8 +2,8 @@
 #include <heed/tasks/model_files.hpp>
 #include <memory>
 
+#include "../output/text.hpp"
 #include "command.hpp"
-#include "output.hpp"
 
 namespace heed::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <heed/tasks/model_files.hpp>
 #include <memory>
 
+#include "../tasks/task.hpp"
 #include "command.hpp"
-#include "tasks/task.hpp"
 
 namespace heed::cli {
 namespace {

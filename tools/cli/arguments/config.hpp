@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command.hpp"
+#include "../commands/command.hpp"
 
 namespace heed::cli {
 

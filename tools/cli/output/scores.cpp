@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "output.hpp"
+#include "text.hpp"
 
 namespace heed::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "flags.hpp"
+#include "../arguments/flags.hpp"
 
 // A command is plain data, so that only parser.cpp has to compile CLI11. To add one, write a function that
 // returns a Command, declare it at the end of this file and list it in main.cpp.

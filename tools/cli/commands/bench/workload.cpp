@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <heed/datasets/read.hpp>
 
-#include "../output.hpp"
+#include "../../output/text.hpp"
 
 namespace heed::cli {
 namespace {

@@ -1,6 +1,6 @@
 // Clips from files, folders and archives. libsndfile decodes from memory, so that the three share one path.
 #include <heed/datasets/audio.hpp>
-#include <heed/datasets/detail/audio_support.hpp>
+#include <heed/datasets/detail/media/audio_support.hpp>
 
 #if HEED_WITH_AUDIO
 
@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <heed/datasets/detail/files/bytes.hpp>
-#include <heed/datasets/detail/files/folders.hpp>
-#include <heed/datasets/detail/files/strings.hpp>
-#include <heed/datasets/detail/files/tar.hpp>
+#include <heed/datasets/detail/formats/folders.hpp>
+#include <heed/datasets/detail/io/bytes.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/io/tar.hpp>
 #include <memory>
 #include <numeric>
 

@@ -3,7 +3,7 @@
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/batches.hpp>
-#include <heed/datasets/detail/plans.hpp>
+#include <heed/datasets/detail/batching/plans.hpp>
 #include <heed/datasets/plan.hpp>
 
 namespace heed::datasets {

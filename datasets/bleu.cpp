@@ -2,7 +2,7 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/datasets/bleu.hpp>
-#include <heed/datasets/detail/characters.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <map>
 #include <vector>
 

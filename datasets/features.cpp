@@ -3,7 +3,7 @@
 #include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
-#include <heed/datasets/detail/characters.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/features.hpp>
 #include <limits>
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/files/bytes.hpp>
+#include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/idx.hpp>
 
 namespace heed::datasets {

@@ -1,8 +1,8 @@
 #include <cstring>
 #include <exception>
-#include <heed/datasets/detail/files/decoder.hpp>
-#include <heed/datasets/detail/files/limits.hpp>
-#include <heed/datasets/detail/files/strings.hpp>
+#include <heed/datasets/detail/io/decoder.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/lines.hpp>
 #include <utility>
 

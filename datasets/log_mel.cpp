@@ -1,5 +1,5 @@
 #include <heed/datasets/audio.hpp>
-#include <heed/datasets/detail/audio_support.hpp>
+#include <heed/datasets/detail/media/audio_support.hpp>
 
 #if HEED_WITH_AUDIO
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/characters.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/metrics.hpp>
 
 namespace heed::datasets {

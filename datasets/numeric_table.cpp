@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/datasets/detail/files/decimals.hpp>
-#include <heed/datasets/detail/files/labels.hpp>
-#include <heed/datasets/detail/files/numeric_layout.hpp>
-#include <heed/datasets/detail/files/parser.hpp>
+#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/guess/decimals.hpp>
+#include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/guess/numeric_layout.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <limits>
 #include <unordered_set>

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/files/layout.hpp>
+#include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <span>
 #include <utility>

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
-#include <heed/datasets/detail/files/detect.hpp>
-#include <heed/datasets/detail/files/folders.hpp>
-#include <heed/datasets/detail/files/labels.hpp>
-#include <heed/datasets/detail/files/limits.hpp>
-#include <heed/datasets/detail/files/parser.hpp>
+#include <heed/datasets/detail/formats/folders.hpp>
+#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/guess/detect.hpp>
+#include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>
 #include <tuple>
 

@@ -1,6 +1,6 @@
-#include <heed/datasets/detail/files/detect.hpp>
-#include <heed/datasets/detail/files/limits.hpp>
-#include <heed/datasets/detail/files/parser.hpp>
+#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/guess/detect.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/records.hpp>
 #include <utility>
 

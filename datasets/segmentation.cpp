@@ -1,5 +1,5 @@
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/characters.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/segmentation.hpp>
 
 namespace heed::datasets {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
-#include <heed/datasets/detail/plans.hpp>
+#include <heed/datasets/detail/batching/plans.hpp>
 #include <heed/datasets/sequences.hpp>
 #include <numeric>
 

@@ -2,9 +2,9 @@
 #include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
-#include <heed/datasets/detail/characters.hpp>
-#include <heed/datasets/detail/files/strings.hpp>
-#include <heed/datasets/detail/sentencepiece.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/sentencepiece.hpp>
 #include <heed/datasets/subwords.hpp>
 #include <unordered_set>
 

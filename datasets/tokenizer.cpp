@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <heed/datasets/detail/characters.hpp>
-#include <heed/datasets/detail/token_scanner.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/token_scanner.hpp>
 #include <heed/datasets/tokenizer.hpp>
 
 namespace heed::datasets {

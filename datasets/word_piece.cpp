@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/bert_words.hpp>
+#include <heed/datasets/detail/tokenizers/bert_words.hpp>
 #include <heed/datasets/word_piece.hpp>
 #include <unordered_map>
 

@@ -1,7 +1,7 @@
 #include <charconv>
 #include <cmath>
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/files/limits.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/lines.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <limits>

@@ -1,4 +1,4 @@
-#include <heed/datasets/detail/files/limits.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
 
 #include "files.hpp"
 

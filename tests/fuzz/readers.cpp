@@ -13,9 +13,9 @@
 #include <filesystem>
 #include <heed/core/detail/json_file.hpp>
 #include <heed/core/safetensors.hpp>
-#include <heed/datasets/detail/bert_words.hpp>
-#include <heed/datasets/detail/files/strings.hpp>
-#include <heed/datasets/detail/files/tar.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/io/tar.hpp>
+#include <heed/datasets/detail/tokenizers/bert_words.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <heed/datasets/pairs.hpp>

@@ -1,0 +1,199 @@
+// CoNLL columns: a token and its tags on each line, between tabs, spaces, commas or semicolons.
+#include <algorithm>
+#include <heed/datasets/detail/formats/sentences.hpp>
+#include <heed/datasets/detail/guess/columns.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
+
+namespace heed::datasets::files {
+namespace {
+
+class ConllParser : public SentenceParser {
+ public:
+  explicit ConllParser(Input& input) : SentenceParser(input) {
+    Views lines = input.sample();
+    std::erase_if(lines, [](std::string_view line) {
+      return line.starts_with("# ") || line.starts_with(document_start);
+    });
+    if (lines.empty()) return;  // two columns, then
+    measure(lines);
+    std::vector<Views> rows;
+    for (const std::string_view line : lines) {
+      if (Views cells = cells_of(line); !is_break(line) && cells.size() == width_)
+        rows.push_back(std::move(cells));
+    }
+    if (width_ < 2 && input.goal == Goal::tags) {
+      input.fail("has no tags: a line should hold a token and its tag; whole texts are for a classifier");
+    }
+    find_header(rows);
+    choose_columns(rows);
+  }
+
+ private:
+  /// Finds the width and the separator: tabs or spaces, or failing those, commas or semicolons.
+  void measure(const Views& lines) {
+    const auto usual = [&](auto width_of) {
+      std::vector<std::size_t> widths;
+      for (const std::string_view line : lines) widths.push_back(width_of(line));
+      if (std::ranges::max(widths) > limits::columns) {
+        input_.fail(fmt::format("a row is past the limit of {} columns", limits::columns));
+      }
+      return commonest(widths);
+    };
+    width_ = usual([&](std::string_view line) { return cells_of(line).size(); });
+    for (const std::string_view separator : {",", ";"}) {
+      if (width_ > 1) return;
+      width_ = usual([&](std::string_view line) { return split_at(line, separator[0]).size(); });
+      if (width_ > 1) separator_ = separator;
+    }
+  }
+
+  Views cells_of(std::string_view line) const {
+    Views cells;
+    split_row(line, cells);
+    return cells;
+  }
+
+  /// Rows are a few bytes long, so a new vector for each would cost more than all else.
+  /// Returns the separator that the row uses.
+  std::string_view split_row(std::string_view line, Views& cells) const {
+    if (separator_ == "\t" && trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) {
+      cells = split_words(line);
+      return width_ > 1 ? " " : separator_;
+    }
+    split_at(line, separator_[0], cells);
+    if (separator_ != "\t" && cells.size() > width_) {  // the token holds the separator
+      const auto last_of_token = cells.end() - static_cast<std::ptrdiff_t>(width_);
+      *last_of_token = {cells.front().data(), last_of_token->data() + last_of_token->size()};
+      cells.erase(cells.begin(), last_of_token);
+    }
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    return separator_;
+  }
+
+  /// Between commas or semicolons, a cell may be quoted as in CSV.
+  std::string unquoted(std::string_view cell) const {
+    if (separator_ == "\t" || cell.size() < 3 || cell.front() != '"' || cell.back() != '"')
+      return std::string(cell);
+    std::string text;
+    for (std::size_t i = 1; i + 1 < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1)
+      text += cell[i];
+    return text;
+  }
+
+  void find_header(std::vector<Views>& rows) {
+    if (rows.empty()) return;
+    const Views& first = rows.front();
+    const auto names = [&](std::string_view list) {
+      return std::ranges::any_of(first, [&](std::string_view cell) { return is_one_of(fold(cell), list); });
+    };
+    // "word POS" could be a token and its tag, but then that tag would come again.
+    const bool recurs =
+        std::ranges::count(rows, first.back(), [](const Views& row) { return row.back(); }) > 1;
+    const bool named =
+        names("word words token tokens form") && names("tag tags label labels pos upos ner") && !recurs;
+    if (!input_.options.header.value_or(named)) return;
+    for (const std::string_view name : first) names_.push_back(fold(name));
+    std::size_t ahead = 0;
+    while (cells_of(input_.peek(ahead)->text) != first) ++ahead;
+    header_line_ = input_.peek(ahead)->number;
+    rows.erase(rows.begin());
+  }
+
+  void choose_columns(const std::vector<Views>& rows) {
+    const auto index_of = [&](const std::string& column) {
+      const auto named = std::ranges::find(names_, fold(column));
+      return named != names_.end() ? static_cast<std::size_t>(named - names_.begin())
+                                   : column_index(column, width_);
+    };
+    const auto most = [&](auto holds) {
+      return 10 * std::ranges::count_if(rows, holds) > 9 * std::ssize(rows);
+    };
+    const ReadOptions& options = input_.options;
+    if (!options.text_column.empty()) {
+      token_ = index_of(options.text_column);
+    } else if (width_ > 2 && most([](const Views& row) { return whole_number(row[0]).has_value(); })) {
+      token_ = 1;  // the first column numbers the tokens
+    }
+    input_.summary.columns = fmt::format("words in column {}", token_ + 1);
+    tag_ = token_;
+    if (input_.goal == Goal::records) return;
+
+    // "upos" is only a default, which a column file need not have.
+    const bool last = options.tag_column.empty() || (options.tag_column == "upos" && names_.empty());
+    tag_ = last ? width_ - 1 : index_of(options.tag_column);
+    if (tag_ == token_)
+      input_.fail(fmt::format("column {} cannot hold both the words and the tags", tag_ + 1));
+    input_.summary.columns += fmt::format(", tags in column {} of {}", tag_ + 1, width_);
+    if (last && options.text_column.empty() && variety(rows, tag_) > 20 + 3 * variety(rows, token_)) {
+      input_.fail(
+          fmt::format("column {} varies too much to hold the tags; say where the words and tags are with "
+                      "--text-column and --tag-column (whole texts are for a classifier)",
+                      tag_ + 1));
+    }
+  }
+
+  static std::size_t variety(const std::vector<Views>& rows, std::size_t column) {
+    Views values;
+    for (const Views& row : rows) values.push_back(row[column]);
+    return Profile(values).distinct;
+  }
+
+  /// "#win" and "#" are tokens when they have a row's columns.
+  bool is_comment(std::string_view line, std::size_t cells) const {
+    if (!line.starts_with('#') || trim(line).find('\t') != std::string_view::npos) return false;
+    if (line.find(" = ") != std::string_view::npos) return true;
+    return line.starts_with("# ") && cells != width_;
+  }
+
+  std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const override {
+    std::vector<Slot> slots;
+    slots.reserve(lines.size());
+    entry.tokens.reserve(lines.size());
+    entry.tags.reserve(lines.size());
+    Views cells;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const std::size_t line = entry.line + i;
+      const std::string_view separator = split_row(lines[i], cells);
+      if (line <= header_line_ || lines[i].starts_with(document_start)) {
+        pass_over(line <= header_line_ ? "the header" : "a -DOCSTART- line", line);
+      } else if (slots.empty() && is_comment(lines[i], cells.size())) {
+        read_comment(lines[i], entry);
+        pass_over("a comment", line);
+      } else {
+        check(cells, line);
+        entry.tokens.push_back(unquoted(cells[token_]));
+        entry.tags.push_back(unquoted(cells[tag_]));
+        slots.push_back({.old = cells.back().substr(cells.back().size()), .separator = separator});
+      }
+    }
+    return slots;
+  }
+
+  void check(const Views& cells, std::size_t line) const {
+    if (cells.size() != width_) {
+      input_.reject(line, "the wrong number of columns",
+                    fmt::format("the row has {}, but most have {}", counted(cells.size(), "column"), width_));
+    }
+    if (cells[token_].empty()) input_.reject(line, "an empty cell", "the token is empty");
+    if (input_.goal == Goal::tags && cells[tag_].empty())
+      input_.reject(line, "an empty cell", "the tag is empty");
+  }
+
+  void pass_over(const char* what, std::size_t line) const {
+    if (input_.goal == Goal::tags) count_skipped(input_.summary, what, line);  // records keep these lines
+  }
+
+  std::size_t width_ = 2;
+  std::size_t token_ = 0;
+  std::size_t tag_ = 1;
+  std::size_t header_line_ = 0;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> conll_parser(Input& input) {
+  return std::make_unique<ConllParser>(input);
+}
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,83 @@
+// The formats that are one example a line with next to no syntax.
+#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/guess/columns.hpp>
+
+namespace heed::datasets::files {
+namespace {
+
+class LineParser : public Parser {
+ public:
+  LineParser(Input& input, Format format) : Parser(input), format_(format) {}
+
+ private:
+  Entry parse() override {
+    Entry entry = take_line();
+    if (entry.text.empty()) return entry;
+    if (format_ == Format::word_tag) split_tags(entry);
+    if (format_ == Format::fasttext) extract_marked_label(entry);
+    if (format_ == Format::label_text) extract_first_word(entry);
+    first_ = false;
+    return entry;
+  }
+
+  void split_tags(Entry& entry) const {
+    const Views words = split_words(entry.text);
+    input_.check_tokens(words.size(), entry.line);
+    for (const std::string_view word : words) {
+      const std::size_t slash = word.rfind('/');  // the last, as in 1/2/NUM
+      const bool tagged = slash != std::string_view::npos && slash > 0 && slash + 1 < word.size();
+      if (!tagged && input_.goal != Goal::records) {
+        input_.reject(entry.line, "a word has no tag",
+                      fmt::format("{} is not of the form word/TAG", shown(word)));
+      }
+      entry.tokens.emplace_back(tagged ? word.substr(0, slash) : word);
+      entry.tags.emplace_back(tagged ? word.substr(slash + 1) : "_");
+    }
+    entry.text.clear();
+  }
+
+  /// fastText lets a label stand anywhere in the line.
+  void extract_marked_label(Entry& entry) const {
+    const std::string line = std::move(entry.text);
+    entry.text.clear();
+    const Views words = split_words(line);
+    input_.check_tokens(words.size(), entry.line);
+    std::size_t copied = 0;
+    for (const std::string_view word : words) {
+      if (!word.starts_with(fasttext_prefix)) continue;
+      const std::string_view marked = split_first_word(word).first;
+      const std::string_view label = marked.substr(fasttext_prefix.size());
+      if (!entry.label.empty() && label != entry.label && input_.goal == Goal::labels) {
+        input_.reject(entry.line, "more than one label",
+                      fmt::format("the line has the labels {} and {}, but a text can have only one",
+                                  shown(entry.label), shown(label)));
+      }
+      entry.label = label;
+      const auto start = static_cast<std::size_t>(word.data() - line.data());
+      entry.text.append(line, copied, start - copied);
+      copied = start + marked.size();
+      if (copied < line.size())
+        copied += character_bytes(std::string_view(line).substr(copied));  // the space after it
+    }
+    entry.text = std::string(trim(entry.text.append(line, copied)));
+  }
+
+  void extract_first_word(Entry& entry) const {
+    const auto [label, text] = split_first_word(entry.text);
+    const bool named = first_ && is_label_name(label) && is_text_name(text);
+    if (first_ && input_.options.header.value_or(named)) entry.skip = "the header";
+    entry.label = label;
+    entry.text = std::string(text);
+  }
+
+  Format format_;
+  bool first_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> line_parser(Input& input, Format format) {
+  return std::make_unique<LineParser>(input, format);
+}
+
+}  // namespace heed::datasets::files

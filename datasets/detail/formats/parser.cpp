@@ -1,0 +1,65 @@
+#include <heed/datasets/detail/formats/parser.hpp>
+
+namespace heed::datasets::files {
+
+std::optional<Entry> Parser::next() {
+  while (input_.peek() != nullptr) {
+    try {
+      return parse();
+    } catch (const Malformed& fault) {
+      input_.skip(fault);
+      if (input_.goal == Goal::records && input_.summary.format == Format::text) {
+        Entry blank;  // only their order ties the answers to plain lines
+        blank.source = "\n";
+        blank.line = fault.line;
+        return blank;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Entry Parser::take_line() {
+  Line line = input_.take();
+  Entry entry;
+  entry.line = line.number;
+  entry.text = trim(line.text);
+  if (entry.text.empty()) entry.skip = empty_row;
+  if (input_.goal == Goal::records) entry.source = std::move(line.text) + '\n';
+  return entry;
+}
+
+std::string Parser::with_tags(const Record& /*record*/, const std::vector<std::string>& /*tags*/) const {
+  throw Error("with_tags: the format {} has no tag column", format_name(input_.summary.format));
+}
+
+std::string Parser::header(const std::vector<std::string>& /*names*/) const {
+  return {};
+}
+
+std::string Parser::with_fields(const Record& /*record*/, const std::vector<Field>& /*fields*/) const {
+  throw Error("with_fields: the format {} has no fields", format_name(input_.summary.format));
+}
+
+std::unique_ptr<Parser> make_parser(Input& input, Format format) {
+  input.summary.format = format;
+  switch (format) {
+    case Format::conllu:
+      return conllu_parser(input);
+    case Format::conll:
+      return conll_parser(input);
+    case Format::csv:
+    case Format::tsv:
+      return table_parser(input, format);
+    case Format::jsonl:
+      return json_parser(input);
+    case Format::trees:
+      return tree_parser(input);
+    case Format::folders:
+      input.fail("is not a folder, which the format folders needs");
+    default:
+      return line_parser(input, format);
+  }
+}
+
+}  // namespace heed::datasets::files

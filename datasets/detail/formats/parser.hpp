@@ -1,0 +1,57 @@
+#pragma once
+
+#include <heed/datasets/detail/io/input.hpp>
+#include <heed/datasets/records.hpp>
+#include <memory>
+
+namespace heed::datasets::files {
+
+/// One line, row or sentence, with whatever its format gives.
+struct Entry : Record {
+  std::string label{};
+  std::vector<std::string> tags{};
+  std::vector<std::string> fine_tags{};
+  std::vector<LabelledText> phrases{};  // further examples in a tree
+  const char* skip = nullptr;           // why it is no example, if that is worth counting
+};
+
+/// Reads one format, and writes it back if that format has a place for predictions.
+class Parser {
+ public:
+  explicit Parser(Input& input) : input_(input) {}
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  virtual ~Parser() = default;
+
+  /// The next entry, past any that are malformed if those are to be skipped.
+  std::optional<Entry> next();
+
+  // As in RecordReader.
+  virtual std::string with_tags(const Record& record, const std::vector<std::string>& tags) const;
+  virtual std::string header(const std::vector<std::string>& names) const;
+  virtual std::string with_fields(const Record& record, const std::vector<Field>& fields) const;
+
+ protected:
+  /// Called when a line is waiting. Consumes at least that line, even if it throws Malformed.
+  virtual Entry parse() = 0;
+  /// An entry whose source and text are the next line.
+  Entry take_line();
+
+  Input& input_;
+};
+
+/// The parser for `format`, which is not `automatic`. It has worked out the file's columns.
+std::unique_ptr<Parser> make_parser(Input& input, Format format);
+
+std::unique_ptr<Parser> conllu_parser(Input& input);
+std::unique_ptr<Parser> conll_parser(Input& input);
+std::unique_ptr<Parser> table_parser(Input& input, Format format);
+std::unique_ptr<Parser> json_parser(Input& input);
+std::unique_ptr<Parser> tree_parser(Input& input);
+/// Plain text, word/TAG, fastText and "label text".
+std::unique_ptr<Parser> line_parser(Input& input, Format format);
+
+inline constexpr std::string_view fasttext_prefix = "__label__";
+inline constexpr const char* empty_row = "empty";
+
+}  // namespace heed::datasets::files

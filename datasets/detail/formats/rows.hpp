@@ -1,0 +1,41 @@
+#pragma once
+
+#include <heed/datasets/detail/io/input.hpp>
+
+namespace heed::datasets::files {
+
+using Cells = std::vector<std::string>;
+
+struct Dialect {
+  char delimiter = ',';
+  /// Many writers of TSV know no quoting, and then a quotation mark is just text.
+  bool quotes = true;
+};
+
+struct Row {
+  Cells cells;            // trimmed
+  std::size_t lines = 1;  // that it spans
+  std::size_t quoted_cells = 0;
+  std::size_t cells_with_bare_quotes = 0;
+  /// If not empty, what is wrong on the last of the lines.
+  std::string fault;
+
+  /// The number of cells up to the last that is not empty.
+  std::size_t filled() const;
+};
+
+/// The CSV or TSV row that starts `ahead` lines on, where there must be a line. Consumes nothing.
+Row peek_row(Input& input, std::size_t ahead, Dialect dialect);
+
+/// Whether `row`, which has been consumed, is a spreadsheet's "Total" with figures, and only empty rows
+/// follow.
+bool is_total_at_foot(Input& input, const Row& row, char delimiter);
+inline constexpr const char* total_row = "a total at the foot";
+
+/// "comma", "tab" and so on.
+std::string delimiter_name(char delimiter);
+
+/// `text` as a cell that reads back as `text`.
+std::string to_cell(std::string_view text, Dialect dialect);
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <heed/datasets/detail/formats/sentences.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
+
+namespace heed::datasets::files {
+
+bool SentenceParser::is_break(std::string_view line) const {
+  return trim(line).find_first_not_of(separator_) == std::string_view::npos;
+}
+
+Views SentenceParser::split_lines(std::string_view source) const {
+  Views lines;
+  lines.reserve(std::ranges::count(source, '\n') + 1);
+  while (!source.empty()) {
+    lines.push_back(source.substr(0, source.find('\n')));
+    source.remove_prefix(std::min(lines.back().size() + 1, source.size()));
+  }
+  if (!lines.empty() && is_break(lines.back())) lines.pop_back();
+  return lines;
+}
+
+Entry SentenceParser::parse() {
+  Entry entry;
+  entry.line = input_.peek()->number;
+  std::string source;
+  std::size_t count = 0;
+  for (const Line* line = input_.peek(); line != nullptr; line = input_.peek(count)) {
+    if (count > 0 && line->text.starts_with(document_start)) break;
+    source.append(line->text) += '\n';
+    ++count;
+    if (is_break(line->text)) break;
+    input_.check_tokens(count, entry.line);
+    if (source.size() > limits::line_bytes) {
+      input_.fail(entry.line,
+                  fmt::format("the sentence is longer than the limit of {} MiB; a blank line ends one",
+                              limits::line_bytes >> 20U));
+    }
+  }
+  input_.drop(count);
+  read_sentence(split_lines(source), entry);
+  if (input_.goal == Goal::records) entry.source = std::move(source);
+  return entry;
+}
+
+std::string SentenceParser::with_tags(const Record& record, const std::vector<std::string>& tags) const {
+  Entry entry;
+  entry.line = record.line;
+  const std::vector<Slot> slots = read_sentence(split_lines(record.source), entry);
+  if (slots.size() != tags.size()) {
+    throw Error("with_tags: {} for a sentence of {}", counted(tags.size(), "tag"),
+                counted(slots.size(), "token"));
+  }
+  std::string result;
+  const char* copied = record.source.data();
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    result.append(copied, slots[i].old.data()).append(slots[i].separator).append(tags[i]);
+    copied = slots[i].old.data() + slots[i].old.size();
+  }
+  return result.append(copied, record.source.data() + record.source.size());
+}
+
+void SentenceParser::read_comment(std::string_view comment, Entry& entry) {
+  const std::size_t equals = comment.find('=');
+  if (equals != std::string_view::npos && trim(comment.substr(1, equals - 1)) == "text") {
+    entry.text = trim(comment.substr(equals + 1));
+  }
+}
+
+std::size_t SentenceParser::column_index(const std::string& column, std::size_t width) const {
+  const auto position = whole_number(column);
+  if (!position || *position < 1 || *position > width) {
+    input_.fail(fmt::format("has no column {}; give a number from 1 to {}", shown(column), width));
+  }
+  return *position - 1;
+}
+
+}  // namespace heed::datasets::files

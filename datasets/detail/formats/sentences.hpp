@@ -1,0 +1,39 @@
+#pragma once
+
+#include <heed/datasets/detail/formats/parser.hpp>
+
+namespace heed::datasets::files {
+
+/// What CoNLL-U and CoNLL columns share: a token a line, and a blank line after each sentence.
+class SentenceParser : public Parser {
+ public:
+  using Parser::Parser;
+  std::string with_tags(const Record& record, const std::vector<std::string>& tags) const final;
+
+ protected:
+  /// Where a token's predicted tag goes: `separator` and the tag replace `old`, a view into the source.
+  struct Slot {
+    std::string_view old;
+    std::string_view separator{};
+  };
+
+  /// Fills `entry`, whose `line` is that of the first of `lines`, and returns a slot for each token.
+  virtual std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const = 0;
+
+  bool is_break(std::string_view line) const;
+  /// Takes the sentence's text from the comment "# text = ...".
+  static void read_comment(std::string_view comment, Entry& entry);
+  /// The index that `--tag-column N` or `--text-column N` gives.
+  std::size_t column_index(const std::string& column, std::size_t width) const;
+
+  static constexpr std::string_view document_start = "-DOCSTART-";
+  /// Between cells. A spreadsheet fills even an empty row with it.
+  std::string_view separator_ = "\t";
+
+ private:
+  Entry parse() final;
+  /// The lines of a sentence's source, without the break that ends it.
+  Views split_lines(std::string_view source) const;
+};
+
+}  // namespace heed::datasets::files

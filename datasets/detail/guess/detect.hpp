@@ -1,0 +1,13 @@
+#pragma once
+
+#include <heed/datasets/detail/io/input.hpp>
+
+namespace heed::datasets::files {
+
+/// The format that a file's name gives, or Format::text.
+Format format_by_extension(std::string_view path);
+
+/// The format that the first lines show, which may not suit the input's goal. Throws if they show none.
+Format detect_format(Input& input);
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/guess/layout.hpp>
+#include <utility>
+
+namespace heed::datasets::files {
+namespace {
+
+constexpr std::size_t most_title_rows = 30;
+
+void read_rows(Input& input, TableSample& sample) {
+  sample.rows.clear();
+  sample.starts.clear();
+  const std::size_t lines = input.look_ahead();
+  for (std::size_t ahead = 0; ahead < lines;) {
+    Row row = peek_row(input, ahead, sample.dialect);
+    const std::size_t start = std::exchange(ahead, ahead + row.lines);
+    if (row.filled() == 0) continue;
+    sample.rows.push_back(std::move(row));
+    sample.starts.push_back(start);
+  }
+}
+
+/// A writer that quotes at all quotes every cell that holds a quotation mark.
+bool uses_quotes(const std::vector<Row>& rows) {
+  std::size_t quoted = 0;
+  std::size_t bare = 0;
+  for (const Row& row : rows) {
+    quoted += row.quoted_cells;
+    bare += row.cells_with_bare_quotes;
+  }
+  return bare == 0 || quoted > bare;
+}
+
+/// Whether one of the row's cells comes again below it, as a label would and a name would not.
+bool recurs_below(const std::vector<Row>& rows, std::size_t row) {
+  const Cells& cells = rows[row].cells;
+  return std::any_of(rows.begin() + static_cast<std::ptrdiff_t>(row) + 1, rows.end(), [&](const Row& other) {
+    if (other.cells.size() != cells.size() || other.cells == cells) return false;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (!cells[i].empty() && cells[i] == other.cells[i]) return true;
+    }
+    return false;
+  });
+}
+
+std::optional<std::size_t> find_named_header(const ReadOptions& options, const TableSample& sample) {
+  if (options.header == false) return std::nullopt;
+  const auto has = [&](std::size_t row, const std::string& given, bool (*is_known)(std::string_view)) {
+    const std::string wanted = whole_number(given) ? "" : fold(given);
+    const Cells& cells = sample.rows[row].cells;
+    return std::any_of(cells.begin(), cells.begin() + std::min<std::ptrdiff_t>(std::ssize(cells), 200),
+                       [&](const auto& cell) {
+                         return wanted.empty() ? is_known(cell)
+                                               : cell.size() <= 4 * given.size() && fold(cell) == wanted;
+                       });
+  };
+  std::optional<std::size_t> half_named;
+  bool in_data = false;
+  for (std::size_t row = 0; row < std::min(sample.rows.size(), most_title_rows); ++row) {
+    const Row& candidate = sample.rows[row];
+    const bool text = has(row, options.text_column, is_text_name);
+    const bool label = has(row, options.label_column, is_label_name);
+    const bool recurs = recurs_below(sample.rows, row);
+    if (text && label && candidate.filled() > 1 && !recurs) return row;
+    // One name is less sure: it counts only in the first full row, and among cells that could all be names.
+    if (in_data || candidate.filled() < std::min<std::size_t>(sample.width, 2)) continue;
+    const bool all_names = std::ranges::all_of(candidate.cells, [](const std::string& cell) {
+      return cell.size() <= 40 && std::ranges::count(cell, ' ') <= 3 && !number(cell);
+    });
+    in_data = candidate.cells.size() == sample.width || candidate.filled() == sample.width;
+    if (in_data && (text || label) && !recurs && all_names) half_named = row;
+  }
+  return half_named;
+}
+
+/// The rows from `first` on that have `width` cells, not counting empty ones beyond.
+std::vector<Cells> regular_rows(const TableSample& sample, std::size_t first, std::size_t width) {
+  std::vector<Cells> rows;
+  for (std::size_t i = first; i < sample.rows.size(); ++i) {
+    const Row& row = sample.rows[i];
+    if (row.cells.size() >= width && row.filled() <= width) rows.push_back(row.cells);
+  }
+  return rows;
+}
+
+TableSample sample_with(Input& input, char delimiter) {
+  TableSample sample{.dialect = {.delimiter = delimiter}};
+  read_rows(input, sample);
+  if (delimiter == '\t' && !uses_quotes(sample.rows)) {
+    sample.dialect.quotes = false;
+    read_rows(input, sample);
+  }
+  if (sample.rows.empty()) return sample;
+
+  std::vector<std::size_t> widths;  // last row first: in a tie, a title should lose
+  for (const Row& row : sample.rows) widths.insert(widths.begin(), row.cells.size());
+  sample.width = commonest(widths);
+  sample.header = find_named_header(input.options, sample);
+  if (sample.header) {
+    sample.width = sample.rows[*sample.header].filled();
+  } else {
+    std::size_t filled = 1;  // columns that are empty in every row do not count
+    for (const Row& row : sample.rows) {
+      if (row.cells.size() == sample.width) filled = std::max(filled, row.filled());
+    }
+    sample.width = filled;
+  }
+
+  const std::size_t first = sample.header.value_or(0);
+  const std::vector<Cells> rows = regular_rows(sample, first, sample.width);
+  sample.regularity = static_cast<double>(rows.size()) / static_cast<double>(sample.rows.size() - first);
+  for (std::size_t i = 0; i < sample.width && !sample.has_labels; ++i) {
+    const Profile column(rows, i);
+    sample.has_labels = column.label_like() && (column.numeric() || column.distinct < column.count);
+  }
+  return sample;
+}
+
+double merit(const TableSample& sample) {
+  // Texts are full of commas, but seldom hold a tab.
+  const double weight = sample.dialect.delimiter == '\t' ? 2 : 1;
+  if (sample.width == 1) return (sample.header ? 1 : 0) + sample.regularity / 10;
+  return (sample.header ? 3 : 0) + sample.regularity * (weight + (sample.has_labels ? 0.5 : 0));
+}
+
+/// Whether the first of `rows` is a header although we know none of its names.
+bool starts_with_header(const Input& input, std::span<const Cells> rows, std::size_t width) {
+  if (rows.size() < 2) return false;
+  const Cells& first = rows.front();
+  const auto below = rows.subspan(1);
+  bool counts_from_zero = width > 1;  // as pandas names columns that have no name
+  bool word_above_numbers = false;
+  bool stranger_above_labels = false;
+  bool short_above_long = false;
+  for (std::size_t i = 0, position = 0; i < width; ++i) {
+    const std::string& cell = first[i];
+    if (cell.empty()) continue;
+    if (cell.size() > 40 || std::ranges::count(cell, ' ') > 3) return false;
+    counts_from_zero = counts_from_zero && whole_number(cell) == position++;
+    const Profile column(below, i);
+    const std::string key = label_key(cell);
+    const bool recurs = std::ranges::any_of(
+        below, [&](const Cells& row) { return row[i].size() <= 80 && label_key(row[i]) == key; });
+    const bool settled = 20 * column.singles <= column.count &&
+                         (column.count >= 20 || (column.count >= 4 && column.distinct > 1));
+    word_above_numbers = word_above_numbers || (column.numeric() && !number(cell));
+    stranger_above_labels =
+        stranger_above_labels || (settled && column.label_like() && !recurs && !number(cell));
+    short_above_long =
+        short_above_long || (!column.label_like() && 3 * cell.size() * column.count < 2 * column.bytes);
+  }
+  if (counts_from_zero && !first[width - 1].empty() && first[width - 1] != "0") return true;
+  if (word_above_numbers) return true;
+  if (stranger_above_labels && !short_above_long) {
+    input.fail(fmt::format(
+        "the first row, {}, may be a header or an example; say which with --header or --no-header",
+        shown(join(first, ", "))));
+  }
+  return stranger_above_labels;
+}
+
+}  // namespace
+
+TableSample sample_table(Input& input, std::string_view delimiters) {
+  std::optional<TableSample> best;
+  for (const char delimiter : delimiters) {
+    TableSample sample = sample_with(input, delimiter);
+    if (!best || merit(sample) > merit(*best)) best = std::move(sample);
+  }
+  return std::move(best).value_or(TableSample());
+}
+
+TableLayout lay_out(Input& input, const TableSample& sample) {
+  TableLayout layout{.dialect = sample.dialect, .width = sample.width};
+  if (sample.rows.empty()) return layout;
+
+  std::size_t first = sample.header.value_or(0);
+  const auto is_title = [&](const Row& row) {
+    return row.fault.empty() && (row.filled() == 1 || row.cells[0].starts_with("sep="));
+  };
+  if (!sample.header && sample.width > 1) {
+    while (first + 1 < std::min(sample.rows.size(), most_title_rows) && is_title(sample.rows[first])) ++first;
+  }
+  std::vector<Cells> rows = regular_rows(sample, first, layout.width);
+  const bool first_fits = !rows.empty() && rows.front() == sample.rows[first].cells;
+  bool has_header = sample.header.has_value() || input.options.header == true;
+  if (!has_header && !input.options.header && first_fits) {
+    const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
+    has_header = by_name(input.options.text_column) || by_name(input.options.label_column) ||
+                 starts_with_header(input, rows, layout.width);
+    if (has_header) {
+      input.summary.notes.push_back(
+          fmt::format("took the row {} for a header; --no-header keeps it as an example",
+                      shown(join(rows.front(), ", "))));
+    }
+  }
+  if (has_header) {
+    layout.header = sample.rows[first].cells;
+    std::erase(rows, layout.header);
+  }
+  // Without a header, what seemed a title may be a row that lacks a cell. Records must keep theirs.
+  layout.title_lines = has_header || input.goal != Goal::records ? sample.starts[first] : 0;
+
+  Cells names = layout.header;
+  names.resize(layout.width);
+  layout.columns = choose_columns(input, names, rows);
+  return layout;
+}
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <heed/datasets/detail/guess/columns.hpp>
+
+// How a CSV or TSV file is laid out, as told from its first rows.
+namespace heed::datasets::files {
+
+/// The first rows of a file, read with one delimiter.
+struct TableSample {
+  Dialect dialect;
+  std::vector<Row> rows;              // those that are not empty
+  std::vector<std::size_t> starts;    // of each row, in lines ahead
+  std::size_t width = 1;              // of the header, or else of most rows
+  std::optional<std::size_t> header;  // the row that names columns by names that we know or were given
+  double regularity = 0;              // the share of rows that have `width` cells
+  bool has_labels = false;            // some column looks like labels
+};
+
+/// The sample under whichever of `delimiters` makes the best table.
+TableSample sample_table(Input& input, std::string_view delimiters);
+
+struct TableLayout {
+  Dialect dialect;
+  Columns columns;
+  std::size_t width = 0;        // cells that a row must have; any beyond must be empty
+  Cells header;                 // empty if there is none
+  std::size_t title_lines = 0;  // lines above the table
+};
+
+/// Throws if the sample is ambiguous.
+TableLayout lay_out(Input& input, const TableSample& sample);
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <iconv.h>
+
+#include <heed/datasets/detail/io/bytes.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace heed::datasets::files {
+
+/// Turns a source's bytes into UTF-8. What cannot be decoded comes out as invalid UTF-8, for the caller to
+/// report with its line. ASCII is passed on unjudged, so the encoding is settled at the first other byte.
+class Decoder {
+ public:
+  Decoder(const std::string& path, const std::string& encoding);
+
+  /// Appends some text, perhaps none, after waiting for the source at most once. False at the end.
+  bool read(std::string& out);
+
+  const ByteSource& source() const { return source_; }
+  const std::string& encoding() const { return encoding_; }
+  bool guessed() const { return guessed_; }
+
+ private:
+  bool gather_sample();
+  void judge_start();
+  void judge_sample();
+  void use(std::string_view encoding);
+  void convert(std::string& out);
+
+  ByteSource source_;
+  std::string bytes_;  // not yet decoded
+  bool ended_ = false;
+  bool started_ = false;
+  bool settled_ = false;
+  bool guessed_ = false;
+  std::string encoding_;
+  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+};
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <heed/datasets/detail/io/input.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
+
+namespace heed::datasets::files {
+
+void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t line, std::size_t count) {
+  for (auto& skipped : summary.skipped) {
+    if (skipped.reason != reason) continue;
+    skipped.count += count;
+    return;
+  }
+  summary.skipped.push_back({.reason = std::string(reason), .count = count, .first_line = line});
+}
+
+Input::Input(const std::string& path, const ReadOptions& options, Goal goal)
+    : options(options), goal(goal), reader_(path, options.encoding) {
+  summary.path = reader_.name();
+}
+
+const Line* Input::peek(std::size_t ahead) {
+  while (lines_.size() <= ahead) {
+    if (!may_wait && !reader_.ready()) throw WouldWait();
+    Line line;
+    try {
+      if (!reader_.next(line.text)) return nullptr;
+    } catch (const EncodingError&) {
+      line.decoded = false;
+    }
+    line.number = reader_.line_number();
+    line.break_before = reader_.line_break();
+    lines_.push_back(std::move(line));
+  }
+  return &lines_[ahead];
+}
+
+void Input::drop(std::size_t count) {
+  std::size_t undecoded = 0;
+  for (; count > 0; --count) {
+    if (!lines_.front().decoded && undecoded == 0) undecoded = lines_.front().number;
+    lines_.pop_front();
+  }
+  if (undecoded != 0) {
+    reject(undecoded, "not valid in the file's encoding",
+           fmt::format("the line is not valid {}; if the file has another encoding, name it with --encoding",
+                       reader_.encoding()));
+  }
+}
+
+Line Input::take() {
+  Line line = std::move(lines_.front());
+  drop(1);
+  return line;
+}
+
+std::size_t Input::look_ahead() {
+  constexpr std::size_t sample_lines = 2000;
+  constexpr std::size_t sample_bytes = std::size_t{1} << 20U;
+  std::size_t count = 0;
+  bool any_text = false;
+  for (std::size_t bytes = 0; count < sample_lines && bytes < sample_bytes; ++count) {
+    if (goal == Goal::records && any_text && count == lines_.size() && !reader_.ready()) break;
+    const Line* line = peek(count);
+    if (line == nullptr) break;
+    bytes += std::min(line->text.size(), sample_bytes / 8);  // one huge line is no sample
+    any_text = any_text || !is_blank(line->text);
+  }
+  return count;
+}
+
+Views Input::sample() {
+  Views lines;
+  const std::size_t count = look_ahead();
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!is_blank(lines_[i].text)) lines.emplace_back(lines_[i].text);
+  }
+  return lines;
+}
+
+void Input::reject(std::size_t line, const char* kind, std::string_view cause) const {
+  throw Malformed(
+      fmt::format("{}:{}: {} (--skip-invalid skips and counts such input)", summary.path, line, cause), kind,
+      line);
+}
+
+void Input::skip(const Malformed& fault) {
+  if (!options.skip_invalid) throw Malformed(fault);
+  count_skipped(summary, fault.kind, fault.line);
+}
+
+void Input::fail(std::string_view cause) const {
+  throw Error("{}: {}", summary.path, cause);
+}
+
+void Input::fail(std::size_t line, std::string_view cause) const {
+  throw Error("{}:{}: {}", summary.path, line, cause);
+}
+
+void Input::check_tokens(std::size_t count, std::size_t line) const {
+  if (count > limits::tokens)
+    fail(line, fmt::format("the example is past the limit of {} tokens", limits::tokens));
+}
+
+ReadSummary Input::report() const {
+  ReadSummary result = summary;
+  result.encoding = reader_.encoding();
+  result.encoding_guessed = reader_.encoding_guessed();
+  result.gzipped = reader_.gzipped();
+  return result;
+}
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/read.hpp>
+
+namespace heed::datasets::files {
+
+/// What a file is read for. Records need no labels, and must not wait for more input than one record.
+enum class Goal : unsigned char { tags, labels, records };
+
+struct Line {
+  std::string text;
+  std::size_t number = 0;
+  std::string_view break_before;
+  bool decoded = true;
+};
+
+/// A fault in one row or sentence, which has been consumed: reading can go on after it.
+class Malformed : public Error {
+ public:
+  Malformed(const std::string& message, const char* kind, std::size_t line)
+      : Error(message), kind(kind), line(line) {}
+  const char* kind;  // what such faults are counted as
+  std::size_t line;
+};
+
+/// Thrown by Input::peek when it was told not to wait and would have to.
+struct WouldWait : std::exception {};
+
+/// Adds to the count of what was skipped for `reason`.
+void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t line, std::size_t count = 1);
+
+/// A file's lines with look-ahead, and the account of reading them. Parsers peek at a whole row or sentence
+/// before they drop any of it. So detection can use the same parsers, and an attempt can be given up.
+class Input {
+ public:
+  Input(const std::string& path, const ReadOptions& options, Goal goal);
+
+  /// The line `ahead` lines after the next, or null past the end. Valid until it is dropped.
+  const Line* peek(std::size_t ahead = 0);
+  /// Consumes lines that have been peeked at; then rejects them if one could not be decoded.
+  void drop(std::size_t count);
+  Line take();
+  /// Looks ahead far enough to tell the layout, and returns how many lines that is.
+  std::size_t look_ahead();
+  /// Those of them that are not blank.
+  Views sample();
+
+  /// Throws Malformed. `kind` is a literal.
+  [[noreturn]] void reject(std::size_t line, const char* kind, std::string_view cause) const;
+  /// Counts a fault if the options say to skip such, and else throws it again.
+  void skip(const Malformed& fault);
+  /// Throws an Error about the whole file, or about one line that ends the reading.
+  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
+  void check_tokens(std::size_t count, std::size_t line) const;
+
+  /// `summary`, with what is known of the encoding by now.
+  ReadSummary report() const;
+
+  const ReadOptions options;
+  const Goal goal;
+  ReadSummary summary;
+  bool may_wait = true;
+
+ private:
+  LineReader reader_;
+  std::deque<Line> lines_;
+};
+
+}  // namespace heed::datasets::files

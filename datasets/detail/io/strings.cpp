@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/lines.hpp>
+#include <memory>
+
+namespace heed::datasets::files {
+namespace {
+
+bool is_ascii_space(char c) {
+  return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+bool is_padding(char c) {
+  return is_ascii_space(c) || c == '\0' || c == '\x1A';
+}
+
+const utf8proc_uint8_t* unsigned_bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+std::string normalised(std::string_view text, unsigned options) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(unsigned_bytes(text), std::ssize(text), &bytes,
+                                 static_cast<utf8proc_option_t>(options | UTF8PROC_COMPOSE));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) return std::string(text);
+  std::string result;
+  for (utf8proc_ssize_t at = 0, length = 0; at < size; at += length) {
+    utf8proc_int32_t code = 0;
+    length = utf8proc_iterate(bytes + at, size - at, &code);
+    if (code > ' ' && utf8proc_category(code) != UTF8PROC_CATEGORY_ZS) {
+      result.append(bytes + at, bytes + at + length);
+    } else if (!result.ends_with(' ')) {
+      result += ' ';
+    }
+  }
+  return std::string(trim(result));
+}
+
+template <class Number>
+std::optional<Number> parse_all(std::string_view text) {
+  Number value{};
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_padding(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_padding(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+Views split_at(std::string_view text, char separator) {
+  Views pieces;
+  pieces.reserve(10);
+  split_at(text, separator, pieces);
+  return pieces;
+}
+
+void split_at(std::string_view text, char separator, Views& pieces) {
+  pieces.clear();
+  while (pieces.size() <= limits::tokens) {
+    const std::size_t end = text.find(separator);
+    pieces.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) break;
+    text.remove_prefix(end + 1);
+  }
+}
+
+Views split_words(std::string_view text) {
+  Views words;
+  for (text = trim(text); !text.empty() && words.size() <= limits::tokens;) {
+    const auto length = static_cast<std::size_t>(std::ranges::find_if(text, is_ascii_space) - text.begin());
+    words.push_back(text.substr(0, length));
+    text = trim(text.substr(length));
+  }
+  return words;
+}
+
+std::pair<std::string_view, std::string_view> split_first_word(std::string_view text) {
+  text = trim(text);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    for (const std::string_view space : {" ", "\t", "\u00A0", "\u3000"}) {
+      if (text.substr(at).starts_with(space))
+        return {text.substr(0, at), trim(text.substr(at + space.size()))};
+    }
+  }
+  return {text, {}};
+}
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string result;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) result += separator;
+    result += piece;
+  }
+  return result;
+}
+
+std::optional<std::size_t> whole_number(std::string_view text) {
+  return parse_all<std::size_t>(text);
+}
+
+std::optional<double> number(std::string_view text) {
+  if (text.size() > 32) return std::nullopt;
+  if (text.starts_with('+')) text.remove_prefix(1);
+  std::string digits(text);
+  // Before three digits, a comma may as well separate thousands.
+  if (const auto comma = text.find(','); comma != std::string::npos && text.size() - comma != 4) {
+    digits[comma] = '.';
+  }
+  const auto value = parse_all<double>(digits);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::size_t character_bytes(std::string_view text) {
+  utf8proc_int32_t code = 0;
+  const auto length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &code);
+  return length < 0 ? 0 : static_cast<std::size_t>(length);
+}
+
+std::size_t find_invalid_utf8(std::string_view text) {
+  const utf8proc_uint8_t* bytes = unsigned_bytes(text);
+  for (std::size_t at = 0; at < text.size();) {
+    // After these first bytes, which cover most of Asia's scripts, any two continuation bytes are valid.
+    const bool plain_triple = bytes[at] >= 0xE1 && bytes[at] <= 0xEC && at + 2 < text.size() &&
+                              bytes[at + 1] >> 6U == 2 && bytes[at + 2] >> 6U == 2;
+    const std::size_t length = bytes[at] < 0x80 ? 1 : plain_triple ? 3 : character_bytes(text.substr(at));
+    if (length == 0) return at;
+    at += length;
+  }
+  return std::string_view::npos;
+}
+
+std::string tidy(std::string_view text) {
+  return normalised(text, 0);
+}
+
+std::string fold(std::string_view text) {
+  return normalised(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+}
+
+bool is_one_of(std::string_view word, std::string_view words_between_spaces) {
+  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
+  return fmt::format(" {} ", words_between_spaces).find(fmt::format(" {} ", word)) != std::string::npos;
+}
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = character_bytes(text);
+    const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
+    if (length == 0 || character < " " || (character >= "\x7F" && character < "\xC2\xA0")) {
+      for (const char byte : character) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    } else {
+      result += character;
+    }
+    text.remove_prefix(character.size());
+  }
+  return result;
+}
+
+std::string shown(std::string_view text) {
+  std::size_t end = 0;
+  while (end < std::min<std::size_t>(text.size(), 40)) {
+    end += std::max<std::size_t>(character_bytes(text.substr(end)), 1);
+  }
+  return fmt::format("\"{}{}\"", escaped(text.substr(0, end)), end < text.size() ? "..." : "");
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace heed::datasets::files

@@ -1,0 +1,163 @@
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <memory>
+
+namespace heed::datasets::detail {
+namespace {
+
+constexpr char32_t invalid_character = 0xFFFD;
+constexpr char32_t zero_width_space = 0x200B;
+constexpr char32_t zero_width_joiner = 0x200D;
+
+bool code_between(char32_t code, char32_t first, char32_t last) {
+  return code >= first && code <= last;
+}
+
+bool in_unspaced_script(char32_t code) {
+  static constexpr std::array<std::pair<char32_t, char32_t>, 9> blocks{{
+      {0x0E00, 0x109F},    // Thai, Lao, Tibetan, Myanmar
+      {0x1780, 0x17FF},    // Khmer
+      {0x3005, 0x312F},    // kana, bopomofo
+      {0x31A0, 0x31FF},    // their extensions
+      {0x3400, 0x9FFF},    // Han
+      {0xA000, 0xA48F},    // Yi
+      {0xF900, 0xFAFF},    // Han, compatibility
+      {0xFF66, 0xFF9F},    // half-width kana
+      {0x20000, 0x3FFFF},  // Han, extensions
+  }};
+  return std::ranges::any_of(blocks,
+                             [&](auto block) { return code_between(code, block.first, block.second); });
+}
+
+CharacterKind kind_of_code(char32_t code) {
+  if (code == zero_width_space || code == 0x85) return CharacterKind::space;
+  if (code_between(code, 0x1F3FB, 0x1F3FF)) return CharacterKind::mark;  // skin tones
+  switch (utf8proc_category(static_cast<utf8proc_int32_t>(code))) {
+    case UTF8PROC_CATEGORY_LU:
+    case UTF8PROC_CATEGORY_LL:
+    case UTF8PROC_CATEGORY_LT:
+    case UTF8PROC_CATEGORY_LM:
+    case UTF8PROC_CATEGORY_LO:
+    case UTF8PROC_CATEGORY_NL:
+      return in_unspaced_script(code) ? CharacterKind::unspaced : CharacterKind::letter;
+    case UTF8PROC_CATEGORY_ND:
+      return CharacterKind::digit;
+    case UTF8PROC_CATEGORY_MN:
+    case UTF8PROC_CATEGORY_MC:
+    case UTF8PROC_CATEGORY_ME:
+    case UTF8PROC_CATEGORY_CF:
+      return CharacterKind::mark;
+    case UTF8PROC_CATEGORY_ZS:
+    case UTF8PROC_CATEGORY_ZL:
+    case UTF8PROC_CATEGORY_ZP:
+      return CharacterKind::space;
+    default:
+      return CharacterKind::symbol;
+  }
+}
+
+bool is_flag_half(char32_t code) {
+  return code_between(code, 0x1F1E6, 0x1F1FF);
+}
+
+// Accents, Hangul vowels and finals, and kana voicing marks.
+bool may_compose(char32_t code) {
+  return code_between(code, 0x300, 0x36F) || code_between(code, 0x1161, 0x11C2) ||
+         code_between(code, 0x3099, 0x309A);
+}
+
+const utf8proc_uint8_t* utf8proc_bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+}  // namespace
+
+Character wide_character_at(std::string_view text, std::size_t at) {
+  utf8proc_int32_t code = 0;
+  const auto size = utf8proc_iterate(utf8proc_bytes(text) + at, std::ssize(text.substr(at)), &code);
+  if (size <= 0) return {invalid_character, 1, CharacterKind::symbol};
+  return {static_cast<char32_t>(code), static_cast<std::uint8_t>(size), kind_of_code(code)};
+}
+
+std::size_t unit_end(std::string_view text, std::size_t at) {
+  const Character first = character_at(text, at);
+  at += first.size;
+  if (is_flag_half(first.code) && is_flag_half(character_at(text, at).code)) at += first.size;
+  for (char32_t previous = first.code;;) {
+    const Character next = character_at(text, at);
+    const bool goes_on = first.is_alphanumeric() || (previous == zero_width_joiner && next.code >= 0x2000);
+    if (next.size == 0 || (next.kind != CharacterKind::mark && (next.kind != first.kind || !goes_on)))
+      return at;
+    at += next.size;
+    previous = next.code;
+  }
+}
+
+bool is_upper_case(char32_t code) {
+  return code < 0x80 ? code_between(code, 'A', 'Z')
+                     : utf8proc_isupper(static_cast<utf8proc_int32_t>(code)) != 0;
+}
+
+bool is_lower_case(char32_t code) {
+  return code < 0x80 ? code_between(code, 'a', 'z')
+                     : utf8proc_islower(static_cast<utf8proc_int32_t>(code)) != 0;
+}
+
+void append_lower_case(std::string& out, std::string_view text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const Character c = character_at(text, at);
+    if (c.code < 0x80) {
+      out += static_cast<char>(code_between(c.code, 'A', 'Z') ? c.code | 0x20 : c.code);
+    } else if (c.kind == CharacterKind::letter) {
+      std::array<utf8proc_uint8_t, 4> bytes{};
+      const auto size =
+          utf8proc_encode_char(utf8proc_tolower(static_cast<utf8proc_int32_t>(c.code)), bytes.data());
+      out.append(reinterpret_cast<const char*>(bytes.data()), size);
+    } else {
+      out += text.substr(at, c.size);
+    }
+    at += c.size;
+  }
+}
+
+std::string to_lower_case(std::string_view text) {
+  std::string lower;
+  append_lower_case(lower, text);
+  return lower;
+}
+
+void compose_accents(std::string& text) {
+  constexpr std::size_t longest = 256;  // utf8proc sorts a run of accents in quadratic time
+  bool needed = false;
+  for (std::size_t at = 0; at < text.size() && !needed;) {
+    const Character c = character_at(text, at);
+    needed = may_compose(c.code);
+    at += c.size;
+  }
+  if (!needed || text.size() > longest) return;
+  utf8proc_uint8_t* composed = nullptr;
+  const auto size = utf8proc_map(utf8proc_bytes(text), std::ssize(text), &composed, UTF8PROC_COMPOSE);
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(composed, std::free);
+  if (size > 0) text.assign(reinterpret_cast<const char*>(composed), size);
+}
+
+std::vector<std::string_view> split_at_spaces(std::string_view text) {
+  std::vector<std::string_view> parts;
+  std::size_t begin = 0;
+  for (std::size_t at = 0;;) {
+    while (at < text.size() && text[at] > ' ' && text[at] <= '~') ++at;
+    const Character c = character_at(text, at);
+    if (c.kind == CharacterKind::space && !c.is_no_break_space()) {
+      if (at > begin) parts.push_back(text.substr(begin, at - begin));
+      if (c.size == 0) return parts;
+      begin = at + c.size;
+    }
+    at += c.size;
+  }
+}
+
+}  // namespace heed::datasets::detail

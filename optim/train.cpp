@@ -4,6 +4,7 @@
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/exchange.hpp>
+#include <heed/optim/detail/long_phase.hpp>
 #include <heed/optim/detail/reporter.hpp>
 #include <heed/optim/detail/run_files.hpp>
 #include <heed/optim/detail/run_lock.hpp>
@@ -21,7 +22,8 @@ namespace {
 namespace collective = heed::detail::collective;
 
 /// An evaluation brings a save forward once the run has gone on for this many times the last save's duration.
-constexpr double work_per_early_save = 50;
+/// Such a save writes the resume file twice, before the score and after it.
+constexpr double work_per_early_save = 80;
 
 void validate(const Job& job, const TrainOptions& options) {
   const auto at_least = [](Index least, const char* name, Index value) {
@@ -122,8 +124,9 @@ class Run {
       state_.history.already_finished = true;
       reporter_.say(fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
     } else if (state_.step != 0) {
-      if (state_.epoch < 0 || state_.epoch >= options_.epochs || state_.batch < 0 ||
-          state_.batch >= plan_.batches[state_.epoch]) {
+      const bool is_inside = state_.epoch >= 0 && state_.epoch < options_.epochs && state_.batch >= 0 &&
+                             state_.batch < plan_.batches[state_.epoch];
+      if (!is_inside && !(is_last_step() && state_.batch == 0 && evaluation_is_due())) {
         throw Error("{}: the position to resume at is outside the data", resume_file(options_.out));
       }
       reporter_.say(fmt::format("{}: resuming after step {} of {}", options_.out, state_.step, plan_.steps));
@@ -131,21 +134,44 @@ class Run {
     }
   }
 
+  bool is_last_step() const { return state_.epoch == options_.epochs; }
+
+  /// Whether the step that was taken last is to be evaluated, and has not been.
+  bool evaluation_is_due() const {
+    const std::vector<Index>& evaluated = state_.history.step;
+    if (state_.step == (evaluated.empty() ? 0 : evaluated.back())) return false;
+    const Index every = options_.evaluate_every;
+    return is_last_step() || (every > 0 ? state_.step % every == 0 : state_.batch == 0);
+  }
+
   /// One step, and whatever is due after it.
   void advance() {
-    take_step();
-    const Index every = options_.evaluate_every;
-    const bool last = state_.epoch == options_.epochs;
-    const bool evaluates = last || (every > 0 ? state_.step % every == 0 : state_.batch == 0);
-    if (evaluates) evaluate(last);
-    state_.finished = last || (options_.patience > 0 && state_.scores_since_best() >= options_.patience);
+    const bool steps = !evaluation_is_due();  // a run that was stopped while it scored starts with that score
+    if (steps) take_step();
+    const bool evaluates = evaluation_is_due();
+    const bool saves_now = this_rank() == 0 && saves() && save_is_due(evaluates);
+    if (evaluates) {
+      require_finite_weights();
+      // Scoring may take long, and more memory than a step: dying there must not cost the steps before it.
+      if (saves_now && steps && options_.dev_score) files_.write_resume_file(state_);
+      evaluate();
+    }
+    const bool has_lost_patience = options_.patience > 0 && state_.scores_since_best() >= options_.patience;
+    state_.finished = !evaluation_is_due() && (is_last_step() || has_lost_patience);
     if (state_.finished) return;
 
-    const Agreement agreed = agree(this_rank() == 0 && saves() && save_is_due(evaluates));
+    const Agreement agreed = agree(saves_now);
     if (agreed.signal != 0 || agreed.save) save();
     if (agreed.signal == 0) return;
     collective::meet();  // the run is saved only once rank 0 is here
     throw interruption(agreed.signal);
+  }
+
+  /// Whether `callback` ran to its end. Only a run that saves is cut short by a signal.
+  bool completes(const std::function<void()>& callback) const {
+    if (signals_) return run_until_signal(callback);
+    callback();
+    return true;
   }
 
   void take_step() {
@@ -178,18 +204,32 @@ class Run {
 
   double mean_loss() const { return state_.loss_weight > 0 ? state_.loss_sum / state_.loss_weight : 0; }
 
-  void evaluate(bool last) {
-    require_finite_weights();
+  /// Rank 0's score; nothing if a signal has cut any rank's scoring short.
+  std::optional<double> dev_score() {
+    reporter_.wipe();  // the callback may print
+    const std::uint64_t tapes = state_of(parameters_).tape_count;
+    double score = 0;
+    const bool completed = completes([&] { score = options_.dev_score(); });
+    const auto of_ranks = collective::gather({score, completed ? 1.0 : 0.0});
+    if (std::ranges::all_of(of_ranks, [](const auto& of_rank) { return of_rank[1] > 0; }))
+      return of_ranks[0][0];
+    state_of(parameters_).tape_count = tapes;
+    return std::nullopt;
+  }
+
+  /// Adds a row to the history, unless a signal cuts the scoring short.
+  void evaluate() {
+    const bool last = is_last_step();
     History& history = state_.history;
     bool is_best = true;
     if (options_.dev_score || last) {
       const AveragedWeights averaged(optimizer_);
       if (options_.dev_score) {
-        reporter_.wipe();                                                            // the callback may print
-        const double score = collective::gather({options_.dev_score()}).front()[0];  // rank 0's counts
-        if (!std::isfinite(score)) throw divergence(state_.step, fmt::format("the dev score is {}", score));
-        is_best = history.best < 0 || score > history.dev_score[history.best];
-        history.dev_score.push_back(score);
+        const std::optional<double> score = dev_score();
+        if (!score) return;
+        if (!std::isfinite(*score)) throw divergence(state_.step, fmt::format("the dev score is {}", *score));
+        is_best = history.best < 0 || *score > history.dev_score[history.best];
+        history.dev_score.push_back(*score);
       }
       if (is_best) {
         state_.best_weights = copy_of_weights(parameters_);
@@ -215,8 +255,11 @@ class Run {
     load(best, parameters_);
     broadcast_weights(parameters_);  // CPUs of different kinds round their updates differently
     Archive model = files_.model(state_, weights_of(parameters_));
-    if (options_.amend) options_.amend(model);
-    if (saves() && this_rank() == 0) write_archive(options_.out, model);
+    if (options_.amend && !completes([&] { options_.amend(model); })) {
+      if (!history.already_finished) files_.write_model(state_);  // resuming amends it
+    } else if (saves() && this_rank() == 0) {
+      write_archive(options_.out, model);
+    }
 
     history.stopped_early = state_.step < plan_.steps;
     if (history.stopped_early)
@@ -231,11 +274,11 @@ class Run {
 
   // Saving.
 
-  bool save_is_due(bool just_evaluated) const {
+  bool save_is_due(bool evaluates) const {
     if (options_.checkpoint_every > 0) return state_.step % options_.checkpoint_every == 0;
     const double unsaved = since_save_.seconds();
     return unsaved >= options_.checkpoint_seconds ||
-           (just_evaluated && unsaved >= work_per_early_save * save_seconds_);
+           (evaluates && unsaved >= work_per_early_save * save_seconds_);
   }
 
   void save() {

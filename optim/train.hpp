@@ -62,7 +62,8 @@ struct History {
   bool already_finished = false;  // the run that was resumed had nothing left to do
 };
 
-/// `train` got SIGINT or SIGTERM, and has saved the run. By custom the exit status is 128 + `signal()`.
+/// `train` got SIGINT, SIGTERM or SIGHUP, and has saved the run. By custom the exit status is 128 +
+/// `signal()`.
 class Interrupted : public Error {
  public:
   Interrupted(int signal, const std::string& message) : Error(message), signal_(signal) {}

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/optim/detail/stopwatch.hpp>
+#include <heed/optim/detail/status_line.hpp>
 #include <heed/optim/train.hpp>
 #include <string>
 
@@ -10,10 +10,6 @@ namespace heed::optim::detail {
 class Reporter {
  public:
   Reporter(Progress progress, Index epochs, Index steps);
-  /// Wipes the bar, so that what is printed next starts on a clean line.
-  ~Reporter();
-  Reporter(const Reporter&) = delete;
-  Reporter& operator=(const Reporter&) = delete;
 
   /// At the start: how many ranks and threads there are, if a launcher has started several.
   void describe_ranks();
@@ -21,17 +17,14 @@ class Reporter {
   void stepped(Index step, Index epoch, double loss, Index tokens, double seconds);
   /// After each new row.
   void evaluated(const History& history);
-  void say(const std::string& line);
-  void wipe();
+  void say(const std::string& line) { status_.say(line); }
+  void wipe() { status_.wipe(); }
 
  private:
   std::string position() const;
   std::string pace() const;
-  void draw_bar(const std::string& text);
 
-  bool quiet_;
-  bool bar_;
-  bool bar_shown_ = false;
+  StatusLine status_;
   Index epochs_;
   Index steps_;
   Index epoch_ = 0;
@@ -41,7 +34,6 @@ class Reporter {
   double tokens_ = 0;
   double step_seconds_ = 0;
   Stopwatch since_start_;
-  Stopwatch since_output_;
 };
 
 }  // namespace heed::optim::detail

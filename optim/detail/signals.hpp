@@ -2,8 +2,8 @@
 
 namespace heed::optim::detail {
 
-/// While any exists, SIGINT and SIGTERM are noted instead of ending the process, and a log whose reader has
-/// gone does not end it either. The last to go puts the program's own handlers back.
+/// While any exists, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process, and a log whose
+/// reader has gone does not end it either. The last to go puts the program's own handlers back.
 class SignalCatcher {
  public:
   SignalCatcher();

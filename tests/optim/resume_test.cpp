@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <heed/autograd/tape.hpp>
 #include <heed/core/threads.hpp>
+#include <heed/optim/detail/long_phase.hpp>
 #include <support/support.hpp>
 #include <thread>
 
@@ -66,6 +67,62 @@ BOOST_AUTO_TEST_CASE(a_run_stopped_anywhere_ends_with_the_same_bits) {
     BOOST_TEST(batches == 20);
     broken.expect_same_as(whole);
   }
+}
+
+/// Work in ten parts, with `signal` coming during the third. Counts the parts that were done.
+void work_until(int signal, int& parts) {
+  optim::detail::LongPhase phase("working", 10, /*verbose=*/false);
+  for (int i = 0; i < 10; ++i) {
+    if (++parts == 3) std::raise(signal);
+    phase.advance();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_signal_or_a_failure_during_a_score_or_the_amending_loses_no_step) {
+  const auto amend = [](Archive& model) { model.set("config/fitted", 0.5); };
+  const Files whole;
+  Toy unbroken(whole.model);
+  unbroken.options.amend = amend;
+  unbroken.train();
+
+  enum class Stop { signal_in_score, failure_in_score, signal_in_amend };
+  for (const auto& [stop, step] : {std::pair{Stop::signal_in_score, 10},
+                                   {Stop::signal_in_score, 20},
+                                   {Stop::failure_in_score, 5},
+                                   {Stop::signal_in_amend, 20}}) {
+    const Files broken;
+    Toy first(broken.model);
+    int parts = 0;
+    first.options.dev_score = [&, stop = stop, step = step, score = first.options.dev_score] {
+      if (first.batches_seen == step && stop == Stop::failure_in_score) throw Error("out of memory");
+      if (first.batches_seen == step && stop == Stop::signal_in_score) work_until(SIGHUP, parts);
+      return score();
+    };
+    first.options.amend = [&](Archive& /*model*/) { work_until(SIGTERM, parts); };
+    const std::string error = error_of([&] { first.train(); });
+    BOOST_TEST(contains(error, stop == Stop::failure_in_score ? "out of memory" : "interrupted"), error);
+    BOOST_TEST(parts == (stop == Stop::failure_in_score ? 0 : 3));
+    BOOST_TEST(broken.saved_step() == step);
+
+    Toy second(broken.model);
+    second.options.resume = true;
+    second.options.amend = amend;
+    second.train();
+    BOOST_TEST(second.batches_seen == 20 - step);
+    broken.expect_same_as(whole);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_run_under_nohup_goes_on_after_a_hangup) {
+  const Files files;
+  const auto before = std::signal(SIGHUP, SIG_IGN);
+  Toy toy(files.model);
+  toy.on_loss = [](const Tensor& loss) {
+    std::raise(SIGHUP);
+    return loss;
+  };
+  BOOST_TEST(toy.train().step.back() == 20);
+  std::signal(SIGHUP, before);
 }
 
 /// The process that the next test starts. It dies in its eighth step if asked to.

@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <heed/core/ranks.hpp>
+#include <heed/optim/detail/long_phase.hpp>
+#include <heed/optim/detail/signals.hpp>
+#include <utility>
+
+namespace heed::optim::detail {
+namespace {
+
+constexpr double silent_seconds = 2;
+
+/// No std::exception, so that a callback's own handlers let it through.
+struct CutShort {};
+
+thread_local int callbacks_that_may_be_cut = 0;
+
+struct MayBeCut {
+  MayBeCut() { ++callbacks_that_may_be_cut; }
+  ~MayBeCut() { --callbacks_that_may_be_cut; }
+  MayBeCut(const MayBeCut&) = delete;
+  MayBeCut& operator=(const MayBeCut&) = delete;
+};
+
+}  // namespace
+
+LongPhase::LongPhase(std::string name, Index total, bool verbose)
+    : name_(std::move(name)),
+      total_(std::max<Index>(total, 1)),
+      status_(verbose && this_rank() == 0 ? Progress::automatic : Progress::quiet) {}
+
+void LongPhase::advance(Index count) {
+  if (callbacks_that_may_be_cut > 0 && SignalCatcher::caught() != 0) throw CutShort{};
+  done_ = std::min(done_ + count, total_);
+  const double seconds = since_start_.seconds();
+  if (seconds < silent_seconds || done_ == total_ || (has_spoken_ && !status_.is_due())) return;
+  has_spoken_ = true;
+
+  const double left =
+      seconds * static_cast<double>(total_ - done_) / static_cast<double>(std::max<Index>(done_, 1));
+  if (status_.has_bar()) {
+    status_.draw_bar(done_, total_, fmt::format("{}  {} left", name_, clock_time(left)));
+  } else {
+    status_.say(fmt::format("{}  {}%  {} left", name_, 100 * done_ / total_, clock_time(left)));
+  }
+}
+
+bool run_until_signal(const std::function<void()>& callback) {
+  const MayBeCut scope;
+  try {
+    callback();
+  } catch (const CutShort&) {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace heed::optim::detail

@@ -1,0 +1,66 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <heed/optim/detail/status_line.hpp>
+#include <string_view>
+#include <utility>
+
+namespace heed::optim::detail {
+namespace {
+
+constexpr double seconds_between_bars = 0.1;
+constexpr double seconds_between_lines = 15;
+constexpr Index widest_bar = 30;
+
+bool is_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+Index terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+std::string clock_time(double seconds) {
+  const long whole = std::lround(seconds);
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+StatusLine::StatusLine(Progress progress)
+    : quiet_(progress == Progress::quiet), has_bar_(progress == Progress::automatic && is_terminal()) {}
+
+bool StatusLine::is_due() const {
+  if (has_bar_) return !bar_shown_ || since_output_.seconds() >= seconds_between_bars;
+  return since_output_.seconds() >= seconds_between_lines;
+}
+
+void StatusLine::draw_bar(Index done, Index total, const std::string& text) {
+  const Index room = terminal_columns() - 1;  // a line that wraps cannot be drawn over
+  std::string line = fmt::format("{:3}%  {}", 100 * done / total, text);
+  if (const Index width = std::min(widest_bar, room - std::ssize(line) - 3); width >= 5) {
+    line = fmt::format("[{:<{}}] {}", std::string(width * done / total, '='), width, line);
+  }
+  std::fputs(('\r' + line.substr(0, room) + "\x1b[K").c_str(), stderr);
+  bar_shown_ = true;
+  since_output_ = {};
+}
+
+void StatusLine::say(const std::string& line) {
+  wipe();
+  if (!quiet_) std::fputs((line + '\n').c_str(), stderr);
+  since_output_ = {};
+}
+
+void StatusLine::wipe() {
+  if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace heed::optim::detail

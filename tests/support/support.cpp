@@ -52,6 +52,10 @@ std::optional<std::string> real_data(std::string_view relative) {
   return std::nullopt;
 }
 
+std::string data_path(std::string_view relative) {
+  return path_under("HEED_DATA", relative);
+}
+
 std::string source_path(std::string_view relative) {
   return path_under("HEED_SOURCE_DIR", relative);
 }

@@ -29,7 +29,8 @@ std::string read_file(const std::filesystem::path& path);
 
 /// The path under HEED_DATA; or nothing, with a message that the test is skipped.
 std::optional<std::string> real_data(std::string_view relative);
-/// Paths in the checkout and in the build folder.
+/// Paths under HEED_DATA (see needs.hpp), in the checkout and in the build folder.
+std::string data_path(std::string_view relative);
 std::string source_path(std::string_view relative);
 std::string build_path(std::string_view relative);
 

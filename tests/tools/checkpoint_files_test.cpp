@@ -8,6 +8,7 @@
 #include <heed/core/archive.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <support/needs.hpp>
 #include <support/support.hpp>
 
 // Checkpoints as the world meets them: through the HDF5 tools, h5py, later releases, kills and damage.
@@ -39,14 +40,17 @@ Archive train_tagger(const TemporaryFolder& folder, const std::string& name, int
   return read_archive(folder / name);
 }
 
-/// A Python that has h5py; or nothing, with a message that the test is skipped.
-std::optional<std::string> python_with_h5py() {
+/// Empty if there is none.
+std::string python_with_h5py() {
   if (const char* named = std::getenv("HEED_PYTHON"); named != nullptr && *named != '\0') return named;
   for (std::string python : {"python3", "/usr/bin/python3"}) {  // the system's packages serve the second
     if (run(python + " -c 'import h5py'").status == 0) return python;
   }
-  BOOST_TEST_MESSAGE("skipped: set HEED_PYTHON to a Python with h5py");
-  return std::nullopt;
+  return "";
+}
+
+auto needs_h5py() {
+  return needs([] { return !python_with_h5py().empty(); }, "a Python with h5py, which HEED_PYTHON may name");
 }
 
 const std::string documented_weight = "parameters/encoder/layers/0/attention/qkv/weight";
@@ -77,9 +81,8 @@ BOOST_AUTO_TEST_CASE(the_recipes_show_what_they_promise) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(h5py_reads_a_model_and_its_edits_load) {
-  const auto python = python_with_h5py();
-  if (!python) return;
+BOOST_AUTO_TEST_CASE(h5py_reads_a_model_and_its_edits_load, *needs_h5py()) {
+  const std::string python = python_with_h5py();
   const TemporaryFolder folder;
   Archive tagger = train_tagger(folder, "tagger.h5", 1);
   tagger.set("vocabulary/awkward",
@@ -87,11 +90,11 @@ BOOST_AUTO_TEST_CASE(h5py_reads_a_model_and_its_edits_load) {
   write_archive(folder / "tagger.h5", tagger);
 
   const Outcome check =
-      run_in(folder, fmt::format("'{}' '{}' '{}' tagger.h5", *python,
-                                 source_path("tools/bench/check_h5py.py"), build_path("heed")));
+      run_in(folder, fmt::format("'{}' '{}' '{}' tagger.h5", python, source_path("tools/bench/check_h5py.py"),
+                                 build_path("heed")));
   BOOST_TEST(check.status == 0, check.err);
 
-  const Outcome recipe = run_in(folder, "'" + *python + "' -", blocks_in("python").at(0));
+  const Outcome recipe = run_in(folder, "'" + python + "' -", blocks_in("python").at(0));
   BOOST_TEST((recipe.out.starts_with("tagger ") && contains(recipe.out, "'NOUN'")), recipe.out << recipe.err);
   const Tensor edited = read_archive(folder / "tagger.h5").tensor(documented_weight);
   BOOST_TEST(std::ranges::count(edited.values().first(8), 0.0F) == 8);

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "support/launcher.hpp"
+#include "support/needs.hpp"
 #include "support/support.hpp"
 #include "toy_data.hpp"
 
@@ -185,11 +186,7 @@ BOOST_FIXTURE_TEST_CASE(a_model_remembers_which_labels_it_learned, Workshop) {
   BOOST_TEST(json("heed eval c.h5 trees.txt --tree-classes 5")["count"] == 3);
 }
 
-BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop) {
-  if (HEED_WITH_MPI == 0) {
-    BOOST_TEST_MESSAGE("skipped: this build has no MPI");
-    return;
-  }
+BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop, *needs_mpi()) {
   const Outcome trained = shell(
       launcher(2) +
       "heed train tagger --config tiny.toml --train tagged.txt --out t.h5 --epochs 2 --json --report r.html");

@@ -5,6 +5,7 @@
 #include <heed/autograd/checkpoint.hpp>
 #include <nlohmann/json.hpp>
 
+#include "support/needs.hpp"
 #include "support/support.hpp"
 #include "toy_data.hpp"
 
@@ -283,13 +284,11 @@ BOOST_AUTO_TEST_CASE(the_version_has_the_threads_and_the_optional_parts) {
   BOOST_TEST(contains(version.out, "(distributed training): yes") == (HEED_WITH_MPI != 0));
 }
 
-BOOST_AUTO_TEST_CASE(a_brief_run_on_real_data_learns) {
-  const auto treebank = real_data("ud-ewt/en_ewt-ud-");
-  if (!treebank) return;
+BOOST_AUTO_TEST_CASE(a_brief_run_on_real_data_learns, *needs_real_data()) {
   const Outcome outcome = desk().shell(fmt::format(
       "$HEED train tagger --train '{0}dev.conllu' --test '{0}test.conllu' --out ewt.h5 --width 32 --layers 1 "
       "--epochs 2 --learning-rate 0.01 --json",
-      *treebank));
+      data_path("ud-ewt/en_ewt-ud-")));
   BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const Json scores = Json::parse(outcome.out)["test"];
   BOOST_TEST(scores["count"] == 25094);

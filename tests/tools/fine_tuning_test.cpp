@@ -7,6 +7,7 @@
 #include <heed/tasks/tagger.hpp>
 
 #include "support/launcher.hpp"
+#include "support/needs.hpp"
 #include "support/support.hpp"
 #include "tiny_bert.hpp"
 #include "toy_data.hpp"
@@ -259,11 +260,7 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes) {
   BOOST_TEST((read_file(folder / "parts.h5") == read_file(folder / "whole.h5")));
 }
 
-BOOST_AUTO_TEST_CASE(two_ranks_learn_what_one_process_does) {
-  if (HEED_WITH_MPI == 0) {
-    BOOST_TEST_MESSAGE("skipped: this build has no MPI");
-    return;
-  }
+BOOST_AUTO_TEST_CASE(two_ranks_learn_what_one_process_does, *needs_mpi()) {
   // Both losses add up several means, and batches this small often leave a rank nothing.
   const TemporaryFolder folder;
   const std::string samples = source_path("datasets/samples");

@@ -1,5 +1,6 @@
 #include <boost/test/unit_test.hpp>
 #include <filesystem>
+#include <support/needs.hpp>
 #include <support/support.hpp>
 
 #include "loopback_server.hpp"
@@ -150,13 +151,11 @@ BOOST_FIXTURE_TEST_CASE(fetch_data_keeps_nothing_of_a_bad_model, ToyHub) {
   BOOST_TEST(fs::is_empty(folder / "models"));
 }
 
-BOOST_AUTO_TEST_CASE(the_manifest_fits_the_real_data) {
-  const auto data = real_data("");
-  if (!data) return;
+BOOST_AUTO_TEST_CASE(the_manifest_fits_the_real_data, *needs_real_data()) {
   const TemporaryFolder folder;
   // The two default sets, which whoever has the data will have.
   const auto outcome = run(fmt::format("{} --to '{}' --mirror 'file://{}'", script("fetch-data"),
-                                       folder.path().string(), fs::absolute(*data).string()));
+                                       folder.path().string(), fs::absolute(data_path("")).string()));
   BOOST_TEST(outcome.status == 0, outcome.err);
   BOOST_TEST(fs::exists(folder / "ud-ewt/en_ewt-ud-train.conllu"));
   BOOST_TEST(fs::exists(folder / "sst/stsa.binary.test"));

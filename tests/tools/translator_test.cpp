@@ -117,17 +117,25 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes_and_only_with_its_o
   options.dropout = 0.1F;
   options.positions = tasks::Positions::learned;
   options.subwords = 60;
-  {
-    // Keeps the first state that the run saves, as a kill would have.
-    const std::jthread keeper([&](const std::stop_token& stop) {
-      for (std::error_code missing; !stop.stop_requested();
-           std::this_thread::sleep_for(std::chrono::microseconds(200))) {
-        std::filesystem::create_hard_link(folder / "whole.resume.h5", folder / "cut.resume.h5", missing);
-      }
-    });
-    Translator::train(pairs, {}, options);
-  }
-  BOOST_WARN(read_archive(folder / "cut.resume.h5").integer("training/finished") == 0);
+  // Keeps the first state that the run saves, as a kill would have. On a busy machine the keeper may wake
+  // only when the run is over, so it gets a few tries.
+  const auto keeps_an_unfinished_state = [&] {
+    std::filesystem::remove(folder / "whole.h5");
+    std::filesystem::remove(folder / "whole.resume.h5");
+    std::filesystem::remove(folder / "cut.resume.h5");
+    {
+      const std::jthread keeper([&](const std::stop_token& stop) {
+        for (std::error_code missing; !stop.stop_requested();
+             std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+          std::filesystem::create_hard_link(folder / "whole.resume.h5", folder / "cut.resume.h5", missing);
+        }
+      });
+      Translator::train(pairs, {}, options);
+    }
+    return std::filesystem::exists(folder / "cut.resume.h5") &&
+           read_archive(folder / "cut.resume.h5").integer("training/finished") == 0;
+  };
+  BOOST_REQUIRE(keeps_an_unfinished_state() || keeps_an_unfinished_state() || keeps_an_unfinished_state());
 
   // The defaults are not those of the run, as after a release that tunes them.
   options = {.out = folder / "cut.h5", .resume = true, .verbose = false};

@@ -7,6 +7,7 @@
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>
 #include <tuple>
+#include <unordered_map>
 
 namespace heed::datasets {
 namespace files {
@@ -36,27 +37,6 @@ std::unique_ptr<Parser> open_parser(Input& input) {
   return make_parser(input, format);
 }
 
-Dataset<TaggedSentence> read_sentences(const std::string& path, const ReadOptions& options) {
-  Input input(path, options, Goal::tags);
-  const auto parser = open_parser(input);
-  std::vector<TaggedSentence> sentences;
-  bool any_fine_tag = false;
-  while (auto entry = parser->next()) {
-    if (entry->skip != nullptr) count_skipped(input.summary, entry->skip, entry->line);
-    if (entry->tokens.empty()) continue;
-    input.summary.tokens += entry->tokens.size();
-    any_fine_tag = any_fine_tag || std::ranges::count(entry->fine_tags, "_") < std::ssize(entry->fine_tags);
-    sentences.push_back({.tokens = std::move(entry->tokens),
-                         .tags = std::move(entry->tags),
-                         .text = std::move(entry->text),
-                         .fine_tags = std::move(entry->fine_tags)});
-  }
-  if (!any_fine_tag) {
-    for (TaggedSentence& sentence : sentences) sentence.fine_tags = std::vector<std::string>();
-  }
-  return {.examples = std::move(sentences), .summary = input.report()};
-}
-
 Dataset<LabelledText> read_texts(const std::string& path, const ReadOptions& options) {
   if ((options.format == Format::automatic || options.format == Format::folders) && is_folder(path)) {
     return read_folders(path, options);
@@ -78,16 +58,8 @@ Dataset<LabelledText> read_texts(const std::string& path, const ReadOptions& opt
   return {.examples = std::move(texts), .summary = input.report()};
 }
 
-template <class Example>
-Dataset<Example> read_with(Dataset<Example> (*read)(const std::string&, const ReadOptions&),
-                           const std::string& path, const ReadOptions& options) {
-  try {
-    Dataset<Example> data = read(path, options);
-    settle_labels(data, options);
-    return data;
-  } catch (const std::bad_alloc&) {
-    throw Error("{}: there is not enough memory to hold its examples", path);
-  }
+[[noreturn]] void refuse_for_memory(const std::string& path) {
+  throw Error("{}: there is not enough memory to hold its examples", path);
 }
 
 }  // namespace
@@ -109,12 +81,52 @@ Format format_named(std::string_view name) {
   return static_cast<Format>(position);
 }
 
-Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options) {
-  return files::read_with(files::read_sentences, path, options);
+TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
+                           const std::function<void(TaggedSentence&&)>& visit,
+                           const std::vector<std::string>& known) {
+  files::Input input(path, options, files::Goal::tags);
+  const auto parser = files::open_parser(input);
+  TaggedFile file;
+  std::unordered_map<std::string, std::size_t> counts;
+  while (auto entry = parser->next()) {
+    if (entry->skip != nullptr) files::count_skipped(input.summary, entry->skip, entry->line);
+    if (entry->tokens.empty()) continue;
+    ++input.summary.examples;
+    input.summary.tokens += entry->tokens.size();
+    for (const std::string& tag : entry->tags) ++counts[tag];
+    file.has_fine_tags =
+        file.has_fine_tags || std::ranges::count(entry->fine_tags, "_") < std::ssize(entry->fine_tags);
+    visit({.tokens = std::move(entry->tokens),
+           .tags = std::move(entry->tags),
+           .text = std::move(entry->text),
+           .fine_tags = std::move(entry->fine_tags)});
+  }
+  counts.erase("_");
+  file.summary = input.report();
+  file.summary.labels = {counts.begin(), counts.end()};
+  file.respellings = files::settle_tags(file.summary, options, known);
+  return file;
 }
 
-Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options) {
-  return files::read_with(files::read_texts, path, options);
+Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options) try {
+  std::vector<TaggedSentence> sentences;
+  TaggedFile file = for_each_tagged(
+      path, options, [&](TaggedSentence&& sentence) { sentences.push_back(std::move(sentence)); });
+  for (TaggedSentence& sentence : sentences) {
+    files::respell(sentence.tags, file.respellings);
+    if (!file.has_fine_tags) sentence.fine_tags = std::vector<std::string>();
+  }
+  return {.examples = std::move(sentences), .summary = std::move(file.summary)};
+} catch (const std::bad_alloc&) {
+  files::refuse_for_memory(path);
+}
+
+Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options) try {
+  Dataset<LabelledText> data = files::read_texts(path, options);
+  files::settle_labels(data, options);
+  return data;
+} catch (const std::bad_alloc&) {
+  files::refuse_for_memory(path);
 }
 
 std::string to_string(const ReadSummary& summary) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/lines.hpp>
 #include <map>
@@ -95,6 +96,21 @@ struct Dataset {
 /// file:line, the cause and the flag that settles it. An empty file gives no examples.
 Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options = {});
 Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options = {});
+
+/// What is known of a tagged file only once all of it has been read.
+struct TaggedFile {
+  ReadSummary summary{};
+  /// Tags as they were visited, and how to spell them instead. The summary counts the new spellings.
+  std::map<std::string, std::string> respellings{};
+  /// If not, whatever `fine_tags` were visited are all "_".
+  bool has_fine_tags = false;
+};
+
+/// `read_tagged` in constant memory: hands each sentence to `visit`, with its tags as they are written.
+/// The respellings also do what `match_labels` does with `known`.
+TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
+                           const std::function<void(TaggedSentence&&)>& visit,
+                           const std::vector<std::string>& known = {});
 
 /// Respells labels that differ from one of `known` (the training file's, or a model's) only in letter case,
 /// spacing or the form of a number, so that "positive " meets "Positive". Other labels stay. Updates the

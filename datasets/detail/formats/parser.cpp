@@ -5,7 +5,9 @@ namespace heed::datasets::files {
 std::optional<Entry> Parser::next() {
   while (input_.peek() != nullptr) {
     try {
-      return parse();
+      Entry entry = parse();
+      input_.check_sentence(entry.tokens.size(), entry.line);
+      return entry;
     } catch (const Malformed& fault) {
       input_.skip(fault);
       if (input_.goal == Goal::records && input_.summary.format == Format::text) {

@@ -29,7 +29,7 @@ Entry SentenceParser::parse() {
     source.append(line->text) += '\n';
     ++count;
     if (is_break(line->text)) break;
-    input_.check_tokens(count, entry.line);
+    input_.check_sentence(count / 2, entry.line);  // not every line is a token
     if (source.size() > limits::line_bytes) {
       input_.fail(entry.line,
                   fmt::format("the sentence is longer than the limit of {} MiB; a blank line ends one",

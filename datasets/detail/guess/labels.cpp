@@ -2,15 +2,15 @@
 #include <cmath>
 #include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <span>
+#include <set>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 namespace heed::datasets::files {
 namespace {
 
 using LabelCounts = std::map<std::string, std::size_t>;
-using Respellings = std::map<std::string, std::string>;
 
 std::span<std::string> labels_in(TaggedSentence& sentence) {
   return sentence.tags;
@@ -74,36 +74,43 @@ void count_labels(Dataset<Example>& data) {
   data.summary.examples = data.examples.size();
 }
 
-/// The summary's counts must be up to date.
-template <class Example>
-void respell(Dataset<Example>& data, const Respellings& changes) {
+/// Notes the changes, and counts by the new spellings.
+void recount(ReadSummary& summary, const Respellings& changes) {
   if (changes.empty()) return;
   std::vector<std::string> told;
   for (const auto& [from, to] : changes) {
-    told.push_back(fmt::format("{} as {} ({})", shown(from), shown(to), data.summary.labels[from]));
+    told.push_back(fmt::format("{} as {} ({})", shown(from), shown(to), summary.labels[from]));
     if (told.size() == 10) break;
   }
   if (told.size() < changes.size()) told.push_back(fmt::format("and {} more", changes.size() - told.size()));
-  data.summary.notes.push_back("read the label " + join(told, ", "));
-  for (Example& example : data.examples) {
-    for (std::string& label : labels_in(example)) {
-      if (const auto change = changes.find(label); change != changes.end()) label = change->second;
-    }
+  summary.notes.push_back("read the label " + join(told, ", "));
+  for (const auto& [label, count] : std::exchange(summary.labels, {})) {
+    summary.labels[changes.contains(label) ? changes.at(label) : label] += count;
   }
-  count_labels(data);
+}
+
+/// The summary's counts must be up to date.
+template <class Example>
+void respell_all(Dataset<Example>& data, const Respellings& changes) {
+  recount(data.summary, changes);
+  for (Example& example : data.examples) respell(labels_in(example), changes);
+}
+
+Respellings known_spellings(const LabelCounts& counts, const std::vector<std::string>& known) {
+  std::map<std::string, std::set<std::string>> by_key;
+  for (const std::string& label : known) by_key[label_key(label)].insert(label);
+  Respellings changes;
+  for (const auto& [label, count] : counts) {
+    const std::set<std::string>& matches = by_key[label_key(label)];
+    if (matches.size() == 1 && !matches.contains(label)) changes[label] = *matches.begin();
+  }
+  return changes;
 }
 
 template <class Example>
 void match_spellings(Dataset<Example>& data, const std::vector<std::string>& known) {
-  std::map<std::string, std::vector<std::string>> by_key;
-  for (const std::string& label : known) by_key[label_key(label)].push_back(label);
   count_labels(data);
-  Respellings changes;
-  for (const auto& [label, count] : data.summary.labels) {
-    const std::vector<std::string>& matches = by_key[label_key(label)];
-    if (matches.size() == 1 && matches.front() != label) changes[label] = matches.front();
-  }
-  respell(data, changes);
+  respell_all(data, known_spellings(data.summary.labels, known));
 }
 
 /// Among numbers, "NaN" and "n/a" mean that the label is missing. Among words they could be classes.
@@ -146,22 +153,38 @@ bool means_missing(std::string_view cell) {
                    "nan na n/a null none - ? inf infinity #n/a #div/0! #value! #ref! #name? #num!");
 }
 
-void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options) {
-  count_labels(data);
-  const auto as_written = [](std::string_view tag) { return std::string(tag); };
-  if (!options.exact_labels) respell(data, commonest_spellings(data.summary.labels, as_written, tag_key));
-  std::size_t untagged = data.summary.tokens;
-  for (const auto& [tag, count] : data.summary.labels) untagged -= count;
-  if (untagged == 0) return;
-  data.summary.notes.push_back(
-      fmt::format("the tag is _ (unlabelled) for {}{}", counted(untagged, "token"),
-                  data.summary.labels.empty() ? "; --tag-column chooses another column" : ""));
+void respell(std::span<std::string> labels, const Respellings& changes) {
+  for (std::string& label : labels) {
+    if (const auto change = changes.find(label); change != changes.end()) label = change->second;
+  }
+}
+
+Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
+                        const std::vector<std::string>& known) {
+  Respellings changes;
+  if (!options.exact_labels) {
+    changes =
+        commonest_spellings(summary.labels, [](std::string_view tag) { return std::string(tag); }, tag_key);
+    recount(summary, changes);
+    const Respellings further = known_spellings(summary.labels, known);
+    recount(summary, further);
+    for (auto& [from, to] : changes) respell({&to, 1}, further);
+    changes.insert(further.begin(), further.end());
+  }
+  std::size_t untagged = summary.tokens;
+  for (const auto& [tag, count] : summary.labels) untagged -= count;
+  if (untagged > 0) {
+    summary.notes.push_back(
+        fmt::format("the tag is _ (unlabelled) for {}{}", counted(untagged, "token"),
+                    summary.labels.empty() ? "; --tag-column chooses another column" : ""));
+  }
+  return changes;
 }
 
 void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options) {
   count_labels(data);
   if (!options.exact_labels) {
-    respell(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
+    respell_all(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
     drop_missing_labels(data);
   }
   if (data.examples.size() >= 20 && 2 * data.summary.labels.size() > data.examples.size()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/datasets/read.hpp>
+#include <span>
 
 // One label may be spelled in several ways: "Positive" and "positive ", "1" and "1.0".
 namespace heed::datasets::files {
@@ -11,8 +12,13 @@ std::string label_key(const std::string& label);
 /// Whether a cell among numbers stands for one that is missing: empty, "NaN", "n/a", "#DIV/0!" and the like.
 bool means_missing(std::string_view cell);
 
+using Respellings = std::map<std::string, std::string>;
+void respell(std::span<std::string> labels, const Respellings& changes);
+
+/// Gives each of the summary's tags one spelling, that of `known` if it has one, and notes what is odd.
+Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
+                        const std::vector<std::string>& known);
 /// Gives each label one spelling, and fills in the summary's counts.
-void settle_labels(Dataset<TaggedSentence>& data, const ReadOptions& options);
 void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options);
 
 }  // namespace heed::datasets::files

@@ -101,6 +101,11 @@ void Input::check_tokens(std::size_t count, std::size_t line) const {
     fail(line, fmt::format("the example is past the limit of {} tokens", limits::tokens));
 }
 
+void Input::check_sentence(std::size_t tokens, std::size_t line) const {
+  if (tokens <= limits::sentence_tokens) return;
+  fail(line, fmt::format("the sentence is past the limit of {} tokens; split it", limits::sentence_tokens));
+}
+
 ReadSummary Input::report() const {
   ReadSummary result = summary;
   result.encoding = reader_.encoding();

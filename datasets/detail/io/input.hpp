@@ -56,6 +56,7 @@ class Input {
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
   void check_tokens(std::size_t count, std::size_t line) const;
+  void check_sentence(std::size_t tokens, std::size_t line) const;
 
   /// `summary`, with what is known of the encoding by now.
   ReadSummary report() const;

@@ -7,8 +7,10 @@ namespace heed::datasets::limits {
 
 /// Of a line, a CSV row, a sentence or a text.
 inline constexpr std::size_t line_bytes = std::size_t{16} << 20U;
-/// Of one example.
+/// Of a text.
 inline constexpr std::size_t tokens = 1'000'000;
+/// Of a sentence whose words the file gives.
+inline constexpr std::size_t sentence_tokens = 100'000;
 /// Of a row, or members of a JSON object.
 inline constexpr std::size_t columns = 100'000;
 /// Nesting of JSON and of trees.

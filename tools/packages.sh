@@ -13,6 +13,9 @@ build  libfmt-dev             fmt/core.h
 build  libhdf5-dev            hdf5.h
 build  zlib1g-dev             zlib.h
 build  libutf8proc-dev        utf8proc.h
+build  libuchardet-dev        uchardet.h
+build  libarchive-dev         archive.h
+build  libexpat1-dev          expat.h
 build  nlohmann-json3-dev     nlohmann/json.hpp
 build  libcli11-dev           CLI/CLI.hpp
 run    curl                   curl

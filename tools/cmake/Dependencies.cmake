@@ -76,6 +76,18 @@ pkg_check_modules(heed_utf8proc QUIET IMPORTED_TARGET libutf8proc)
 heed_require("${heed_utf8proc_FOUND}" utf8proc libutf8proc-dev)
 heed_note_libraries(libutf8proc-dev ${heed_utf8proc_LINK_LIBRARIES})
 
+pkg_check_modules(heed_uchardet QUIET IMPORTED_TARGET uchardet)
+heed_require("${heed_uchardet_FOUND}" uchardet libuchardet-dev)
+heed_note_libraries(libuchardet-dev ${heed_uchardet_LINK_LIBRARIES})
+
+pkg_check_modules(heed_archive QUIET IMPORTED_TARGET libarchive)
+heed_require("${heed_archive_FOUND}" libarchive libarchive-dev)
+heed_note_libraries(libarchive-dev ${heed_archive_LINK_LIBRARIES})
+
+pkg_check_modules(heed_expat QUIET IMPORTED_TARGET expat)
+heed_require("${heed_expat_FOUND}" expat libexpat1-dev)
+heed_note_libraries(libexpat1-dev ${heed_expat_LINK_LIBRARIES})
+
 heed_find(HDF5 libhdf5-dev COMPONENTS C)
 heed_note_libraries(libhdf5-dev ${HDF5_C_LIBRARIES})
 heed_find(ZLIB zlib1g-dev)

@@ -67,7 +67,7 @@ Clip decode_clip(std::string_view bytes, std::string name, const std::string& wh
   SF_INFO info{};
   const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open_virtual(&io, SFM_READ, &info, &memory),
                                                          sf_close);
-  if (!file) throw Error("{}: cannot be read as audio: {}", where, files::escaped(sf_strerror(nullptr)));
+  if (!file) throw Error("{}: cannot be read as audio: {}", where, files::printable(sf_strerror(nullptr)));
 
   Clip clip{.name = std::move(name), .sample_rate = info.samplerate};
   constexpr sf_count_t chunk_frames = 1024;
@@ -85,7 +85,7 @@ Clip decode_clip(std::string_view bytes, std::string name, const std::string& wh
       throw Error("{}: is past the limit of {} samples", where, most_samples);
   }
   if (sf_error(file.get()) != SF_ERR_NO_ERROR) {
-    throw Error("{}: the audio is damaged: {}", where, files::escaped(sf_strerror(file.get())));
+    throw Error("{}: the audio is damaged: {}", where, files::printable(sf_strerror(file.get())));
   }
   return clip;
 }
@@ -110,7 +110,7 @@ std::vector<Clip> clips_in_archive(const std::string& path) {
   for (const auto& [name, bytes] : files::tar_members(archive, path)) {
     if (!is_audio_name(name)) continue;
     clips.push_back(decode_clip(bytes, std::filesystem::path(name).lexically_normal(),
-                                fmt::format("{}: {}", path, files::escaped(name))));
+                                fmt::format("{}: {}", path, files::printable(name))));
   }
   return clips;
 }

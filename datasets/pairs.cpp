@@ -267,7 +267,7 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
   }
   sources.summary.format = Format::text;
   const ReadSummary other = targets.report();
-  sources.summary.columns = fmt::format("targets in {} ({}{})", files::escaped(other.path), other.encoding,
+  sources.summary.columns = fmt::format("targets in {} ({}{})", files::printable(other.path), other.encoding,
                                         other.encoding_guessed ? ", which is a guess" : "");
   return files::pair_dataset(std::move(pairs), sources);
 }

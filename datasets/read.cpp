@@ -132,7 +132,7 @@ Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& 
 std::string to_string(const ReadSummary& summary) {
   using files::counted;
   const bool tagged = summary.tokens > 0;
-  std::string text = fmt::format("{}: {}", files::escaped(summary.path),
+  std::string text = fmt::format("{}: {}", files::printable(summary.path),
                                  counted(summary.examples, tagged ? "sentence" : "example"));
   if (tagged) text += ", " + counted(summary.tokens, "token");
   text += fmt::format(" ({}, {}{}{})\n", format_name(summary.format), summary.gzipped ? "gzip, " : "",

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <heed/core/archive.hpp>
+#include <heed/core/detail/printable.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30,7 +31,5 @@ FileImage encode_archive(const Archive& archive);
 Archive decode_archive(const std::string& file);
 
 std::string join_path(std::string_view group, std::string_view name);
-/// A name from a file, made fit for a one-line message.
-std::string shown(std::string_view name);
 
 }  // namespace heed::detail

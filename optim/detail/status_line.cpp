@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <heed/core/detail/printable.hpp>
 #include <heed/optim/detail/status_line.hpp>
 #include <string_view>
 #include <utility>
@@ -55,7 +56,7 @@ void StatusLine::draw_bar(Index done, Index total, const std::string& text) {
 
 void StatusLine::say(const std::string& line) {
   wipe();
-  if (!quiet_) std::fputs((line + '\n').c_str(), stderr);
+  if (!quiet_) std::fputs((heed::detail::printable(line) + '\n').c_str(), stderr);
   since_output_ = {};
 }
 

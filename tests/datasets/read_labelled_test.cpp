@@ -103,7 +103,7 @@ BOOST_AUTO_TEST_CASE(no_row_goes_missing_in_silence) {
              "  note: read the label \"1.0\" as \"1\" (1)\n");
   check_says(to_string(read_labelled(DataFile("text,label\ncaf\xE9,a\n")).summary),
              "Windows-1252, which is a guess");
-  check_says(to_string(ReadSummary{.labels = {{"\x1B[2J", 1}}}), "\\x1b[2J");
+  check_says(to_string(ReadSummary{.labels = {{"\x1B[2J", 1}}}), "\\u001b[2J");
 }
 
 BOOST_AUTO_TEST_CASE(a_total_at_the_foot_is_no_example) {

@@ -250,6 +250,8 @@ BOOST_AUTO_TEST_CASE(check_includes_knows_the_house) {
       {"core/detail/a.hpp", "<hdf5.h>", ""},
       {"tools/tasks/a.cpp", "<heed/tasks/detail/m.hpp>", ""},
       {"examples/a.cpp", "<heed/heed.hpp>", ""},
+      {"tools/cli/a.cpp", "<heed/core/detail/printable.hpp>", ""},
+      {"tools/cli/a.cpp", "<heed/core/detail/pool.hpp>", "public headers only"},
       {"nn/a.cpp", "<heed/optim/adam.hpp>", "nn may not include optim"},
       {"datasets/a.cpp", "<heed/autograd/ops.hpp>", "datasets may not include autograd"},
       {"core/a.cpp", "\"../nn/layers.hpp\"", "core may not include nn"},

@@ -13,7 +13,8 @@ function(heed_add_layer folder)
   heed_link_privately(heed ${ARGN})
 endfunction()
 
-heed_add_layer(core OpenMP::OpenMP_CXX heed::blis PkgConfig::heed_hwy HDF5::HDF5 ZLIB::ZLIB nlohmann_json::nlohmann_json)
+heed_add_layer(core OpenMP::OpenMP_CXX heed::blis PkgConfig::heed_hwy HDF5::HDF5 ZLIB::ZLIB nlohmann_json::nlohmann_json
+  PkgConfig::heed_utf8proc)
 heed_add_layer(autograd)
 heed_add_layer(nn nlohmann_json::nlohmann_json)
 heed_add_layer(optim)

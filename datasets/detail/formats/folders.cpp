@@ -104,7 +104,7 @@ void read_class(const Path& folder, const ReadOptions& options, const SharedEnco
   if (label == unlabelled_class)
     return count_skipped(data.summary, "in unsup/, IMDb's unlabelled texts", 0, texts.size());
   if (find_invalid_utf8(label) != std::string::npos)
-    throw Error("{}: the name is not UTF-8", escaped(folder.string()));
+    throw Error("{}: the name is not UTF-8", printable(folder.string()));
   if (texts.empty()) count_skipped(data.summary, "an empty folder", 0);
   for (const Path& file : texts) {
     if (is_folder(file)) {

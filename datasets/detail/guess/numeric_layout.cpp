@@ -82,7 +82,7 @@ std::size_t column_position(const Input& input, const NumericLayout& layout, con
   if (const auto number = whole_number(column); number && *number >= 1 && *number <= layout.width)
     return *number - 1;
   input.fail(fmt::format("has no column {}; give a number from 1 to {}{}{}", shown(column), layout.width,
-                         layout.header.empty() ? "" : ", or one of: ", escaped(join(layout.header, ", "))));
+                         layout.header.empty() ? "" : ", or one of: ", printable(join(layout.header, ", "))));
 }
 
 char first_decimal_mark(std::span<const Row> rows, std::span<const std::size_t> columns) {

@@ -156,27 +156,12 @@ bool is_one_of(std::string_view word, std::string_view words_between_spaces) {
   return fmt::format(" {} ", words_between_spaces).find(fmt::format(" {} ", word)) != std::string::npos;
 }
 
-std::string escaped(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t length = character_bytes(text);
-    const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
-    if (length == 0 || character < " " || (character >= "\x7F" && character < "\xC2\xA0")) {
-      for (const char byte : character) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-    } else {
-      result += character;
-    }
-    text.remove_prefix(character.size());
-  }
-  return result;
-}
-
 std::string shown(std::string_view text) {
   std::size_t end = 0;
   while (end < std::min<std::size_t>(text.size(), 40)) {
     end += std::max<std::size_t>(character_bytes(text.substr(end)), 1);
   }
-  return fmt::format("\"{}{}\"", escaped(text.substr(0, end)), end < text.size() ? "..." : "");
+  return fmt::format("\"{}{}\"", printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <heed/core/detail/printable.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,9 +43,8 @@ std::string tidy(std::string_view text);
 std::string fold(std::string_view text);
 bool is_one_of(std::string_view word, std::string_view words_between_spaces);
 
-/// With control characters and invalid bytes escaped.
-std::string escaped(std::string_view text);
-/// For messages: escaped, in quotes, and cut if long.
+using heed::detail::printable;
+/// For messages: printable, in quotes, and cut if long.
 std::string shown(std::string_view text);
 /// "1 row", "2 rows".
 std::string counted(std::size_t count, std::string_view noun);

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <heed/core/detail/printable.hpp>
 #include <heed/core/random.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/tasks/detail/run.hpp>
@@ -44,7 +45,7 @@ void Run::starts_from(const Archive& weights) {
 }
 
 void Run::note(const std::string& line) const {
-  if (options_.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", line);
+  if (options_.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", heed::detail::printable(line));
 }
 
 void Run::note_unknown_pieces(Index unknown, Index all) const {

@@ -109,6 +109,25 @@ BOOST_AUTO_TEST_CASE(predict_gives_a_line_for_each_line) {
   BOOST_TEST(desk().shell("seq 3000 | $HEED predict reviews.h5 | wc -l").out == "3000\n");
 }
 
+BOOST_AUTO_TEST_CASE(no_output_carries_a_raw_c1_control) {
+  const std::string csi = "\u009b";  // to a terminal, the same as ESC [
+  desk().folder.write(csi + ".csv",
+                      fmt::format("text,label\nthe {0}2J film,{0}1m\nthe fine film,pos\n", csi));
+  const std::string train =
+      "train classifier --train $C.csv --dev $C.csv --out $C.h5 $TINY --epochs 1 --resume";
+  for (const std::string& arguments :
+       std::vector<std::string>{train + " --json", train, "data classifier $C.csv", "eval $C.h5 $C.csv",
+                                "eval $C.h5 $C.csv --json", "predict $C.h5 $C.csv --json --top 2",
+                                "inspect $C.h5 --vocabulary --json"}) {
+    const Outcome outcome = desk().shell(fmt::format("C={}; $HEED {}", csi, arguments));
+    expect(outcome, 0, "");
+    BOOST_TEST(!contains(outcome.out + outcome.err, csi), arguments);
+    BOOST_TEST(contains(outcome.out + outcome.err, "\\u009b"), arguments);
+  }
+  const Outcome first = desk().shell(fmt::format("$HEED data classifier {}.csv | head -1", csi));
+  BOOST_TEST(Json::parse(first.out)["label"] == csi + "1m");
+}
+
 BOOST_AUTO_TEST_CASE(a_skipped_line_keeps_its_place) {
   const Outcome tags =
       desk().shell("$HEED predict tagger.h5 --encoding utf-8 --skip-invalid", "I saw\n\xFF\nwe fish\n");
@@ -261,6 +280,12 @@ BOOST_AUTO_TEST_CASE(a_file_gives_settings_and_the_command_line_wins) {
   }
   expect(desk().shell("$HEED data classifier reviews.csv --config run.toml"), 0, "200 examples");
   expect(desk().shell("$HEED train --config none.toml"), 1, "none.toml");
+
+  // What the usual readers of INI files cut: an indented line, a long one, and one with a semicolon.
+  const std::string name = std::string(220, 'x') + " ;.csv";
+  desk().folder.write(name, read_file(desk().folder / "reviews.csv"));
+  desk().folder.write("long.toml", fmt::format("[ data ]\ntask = classifier\n  file = {}\n", name));
+  expect(desk().shell("$HEED data --config long.toml"), 0, "200 examples");
 }
 
 BOOST_AUTO_TEST_CASE(a_model_that_cannot_be_run_is_explained) {

@@ -190,4 +190,20 @@ BOOST_FIXTURE_TEST_CASE(attention_reads_a_classifier_and_refuses_bad_requests, T
   BOOST_TEST(contains(unwritable.err, "no/page.html: cannot write"));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_failed_write_leaves_the_old_page_and_a_pipe_gets_the_new_one, TinyModel) {
+  train("classifier", folder.write("train.txt", "0 a dull film\n1 a fine film\n"));
+  const std::string old_page = attention("a film");
+  const Outcome failed =
+      run(fmt::format("ulimit -f 1; '{}' attention '{}' dull --out '{}'", build_path("heed"), model, page));
+  BOOST_TEST(failed.status == 1);
+  BOOST_TEST(contains(failed.err, "page.html: cannot write the page: File too large"), failed.err);
+  BOOST_TEST((read_file(page) == old_page));
+  BOOST_TEST(!contains(run(fmt::format("ls '{}'", folder.path().string())).out, "tmp"));
+
+  const Outcome piped =
+      heed(fmt::format("attention '{}' 'a film' --pretokenized --out /dev/stdout | cat", model));
+  BOOST_TEST((piped.out == old_page));
+  BOOST_TEST(heed(fmt::format("attention '{}' film --out /dev/full", model)).status == 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "arguments/parser.hpp"
+#include "arguments/request.hpp"
 #include "output/text.hpp"
 
 namespace heed::cli {
@@ -46,9 +47,10 @@ void print_version() {
 }
 
 void run_command_line(int count, const char* const* words) {
-  const std::vector<Command> commands{train_command(),  eval_command(),    predict_command(),
-                                      data_command(),   inspect_command(), attention_command(),
-                                      export_command(), bench_command()};
+  Request request;
+  const std::vector<Command> commands{
+      train_command(request),   eval_command(request),      predict_command(request), data_command(request),
+      inspect_command(request), attention_command(request), export_command(request),  bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);

@@ -5,7 +5,9 @@
 
 #include "spelling.hpp"
 
-// CLI11 reads such files too, but does not say on which line a fault is.
+// No library reads all of this format. TOML has no bare words. inih cuts a line at 200 bytes and at " ;",
+// even inside quotes, and only Debian's build can be told not to. CLI11 does not say on which line a fault
+// is.
 namespace heed::cli {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "flags.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -72,9 +74,7 @@ void check_apply(const Arguments& arguments, std::string_view task) {
 }
 
 std::string joined(const Names& names, std::string_view separator) {
-  std::string list;
-  for (std::size_t i = 0; i < names.size(); ++i) list.append(i == 0 ? "" : separator).append(names[i]);
-  return list;
+  return fmt::format("{}", fmt::join(names, separator));
 }
 
 Flags operator+(Flags first, const Flags& second) {
@@ -92,19 +92,18 @@ Flag needing(std::string other, Flag flag) {
   return flag;
 }
 
-Flag only_for(Names tasks, Flag flag) {
-  flag.tasks = std::move(tasks);
+Flag opposing(std::string other, Flag flag) {
+  flag.opposite = std::move(other);
   return flag;
+}
+
+Flag choice_flag(std::string name, std::string* target, std::string help, Names choices, bool required) {
+  return {std::move(name), target, std::move(help), "", required, std::move(choices)};
 }
 
 Flag number_flag(std::string name, decltype(Flag::target) target, std::string help, double least, double most,
                  std::optional<double> except) {
-  return {.name = std::move(name),
-          .target = target,
-          .help = std::move(help),
-          .least = least,
-          .most = most,
-          .except = except};
+  return {std::move(name), target, std::move(help), "", false, {}, least, most, except};
 }
 
 Flag threads_flag(int& threads) {

@@ -57,7 +57,9 @@ std::string joined(const Names& names, std::string_view separator);
 Flags operator+(Flags first, const Flags& second);
 Flags under(const std::string& heading, Flags flags);
 Flag needing(std::string other, Flag flag);
-Flag only_for(Names tasks, Flag flag);
+Flag opposing(std::string other, Flag flag);
+Flag choice_flag(std::string name, std::string* target, std::string help, Names choices,
+                 bool required = false);
 Flag number_flag(std::string name, decltype(Flag::target) target, std::string help, double least,
                  double most = 1e9, std::optional<double> except = {});
 /// `--threads N`, for `set_threads`; 0 stays the default.

@@ -6,34 +6,31 @@
 
 namespace heed::cli {
 
-Flags ReadingFlags::flags(const Names& with_formats) {
+Flags ReadingFlags::flags(bool formats_suit_all) {
+  using enum Trait;
+  const auto of_formats = [&](const Flag& flag) {
+    return formats_suit_all ? flag : only_for(reads_examples, flag);
+  };
   const Flags flags{
       {"--encoding", &options_.encoding, "Any encoding that iconv knows (default: detected)", "NAME"},
-      only_for(
-          with_formats,
-          {"--format", &format_,
-           "conllu, conll, word-tag, csv, tsv, jsonl, fasttext, label-text, trees, folders or text", "NAME"}),
-      only_for(with_formats,
-               {"--text-column", &options_.text_column, "Where the text is, counting from 1", "NAME|N"}),
-      only_for({"classifier", "translator"},
+      of_formats({"--format", &format_,
+                  "conllu, conll, word-tag, csv, tsv, jsonl, fasttext, label-text, trees, folders or text",
+                  "NAME"}),
+      of_formats({"--text-column", &options_.text_column, "Where the text is, counting from 1", "NAME|N"}),
+      only_for(has_answer_column,
                {"--label-column", &options_.label_column, "Where the label or the translation is", "NAME|N"}),
-      only_for({"tagger"},
+      only_for(tags_words,
                {"--tag-column", &options_.tag_column,
                 "Where the tag is (default: as the model learned, or upos, or the last)", "upos|xpos|N"}),
-      only_for(with_formats, {.name = "--header",
-                              .target = &header_,
-                              .help = "The first row names the columns",
-                              .opposite = "--no-header"}),
-      only_for(with_formats, {"--no-header", &no_header_, "The first row is an example"}),
-      only_for(with_formats, {"--skip-invalid", &options_.skip_invalid, "Skip and count malformed examples"}),
-      only_for({"tagger", "classifier"}, {"--exact-labels", &options_.exact_labels,
-                                          "Keep labels apart that differ only in case or form"}),
-      only_for({"classifier"}, {.name = "--tree-classes",
-                                .target = &tree_classes_,
-                                .help = "Trees: keep five classes, or make two and skip the neutral one",
-                                .choices = {"2", "5"}}),
-      only_for({"classifier"},
-               {"--all-phrases", &options_.all_phrases, "Trees: every phrase is an example"})};
+      of_formats(opposing("--no-header", {"--header", &header_, "The first row names the columns"})),
+      of_formats({"--no-header", &no_header_, "The first row is an example"}),
+      of_formats({"--skip-invalid", &options_.skip_invalid, "Skip and count malformed examples"}),
+      only_for(has_labels, {"--exact-labels", &options_.exact_labels,
+                            "Keep labels apart that differ only in case or form"}),
+      only_for(labels_texts,
+               choice_flag("--tree-classes", &tree_classes_,
+                           "Trees: keep five classes, or make two and skip the neutral one", {"2", "5"})),
+      only_for(labels_texts, {"--all-phrases", &options_.all_phrases, "Trees: every phrase is an example"})};
   return under("Reading files", flags);
 }
 

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "flags.hpp"
+#include "../tasks/traits.hpp"
 
 namespace heed::cli {
 
 /// The flags that say how to read a data file, the same for every command.
 class ReadingFlags {
  public:
-  /// They point into this object. `with_formats` are the tasks that read more than plain text; empty for all.
-  Flags flags(const Names& with_formats = {"tagger", "classifier", "translator"});
+  /// They point into this object. In `predict`, even a task that learns from plain text reads any format.
+  Flags flags(bool formats_suit_all = false);
   /// Throws UsageError for an unknown format.
   datasets::ReadOptions options() const;
 

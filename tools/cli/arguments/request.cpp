@@ -1,11 +1,9 @@
 #include "request.hpp"
 
-#include "../tasks/task.hpp"
-
 namespace heed::cli {
 
 Flag task_flag(Request& request) {
-  return {"task", &request.task, "The kind of model", "", true, task_names()};
+  return choice_flag("task", &request.task, "The kind of model", task_names(), true);
 }
 
 Flag model_flag(Request& request) {
@@ -13,7 +11,7 @@ Flag model_flag(Request& request) {
 }
 
 Flag target_flag(Request& request) {
-  return only_for({"translator"},
+  return only_for(Trait::translates,
                   {"target", &request.data.target, "The translation of each line of the file", "FILE"});
 }
 
@@ -21,8 +19,8 @@ Flag report_flag(Request& request) {
   return {"--report", &request.report, "Write a page with curves, scores and mistakes", "PAGE.html"};
 }
 
-Flag pretokenized_flag(Request& request, Names tasks) {
-  return only_for(std::move(tasks), {"--pretokenized", &request.pretokenized, "Split text at spaces alone"});
+Flag pretokenized_flag(Request& request, Trait trait) {
+  return only_for(trait, {"--pretokenized", &request.pretokenized, "Split text at spaces alone"});
 }
 
 Flags search_flags(Request& request) {
@@ -36,7 +34,7 @@ Flags search_flags(Request& request) {
                   10),
       number_flag("--length-limit", &search.length_limit,
                   "The most subwords of a translation (default: scaled to its source)", 1, 65'536)};
-  for (Flag& flag : flags) flag.tasks = {"translator"};
+  for (Flag& flag : flags) flag = only_for(Trait::translates, flag);
   return under("Translating", std::move(flags));
 }
 

@@ -13,7 +13,7 @@ struct DataFiles {
   std::string target;  // if the translations are in a file of their own
 };
 
-/// What the user asks of a task. Each command has flags for the part that it uses.
+/// What the user asks for. Each command has flags for the part that it uses.
 struct Request {
   std::string task;
   std::string model;
@@ -28,9 +28,13 @@ struct Request {
   tasks::TranslateOptions search;
   tasks::MaskedLmOptions masking;
   std::string flag_of_a_format;  // one that was typed and means nothing for plain text
+  std::string positions;
   std::optional<int> top;
+  int seed = 1;
   int threads = 0;
   bool pretokenized = false;
+  bool no_attention = false;
+  bool vocabulary = false;
   bool json = false;
 
   tasks::Input input() const { return pretokenized ? tasks::Input::pretokenized : tasks::Input::raw; }
@@ -41,7 +45,7 @@ Flag task_flag(Request& request);
 Flag model_flag(Request& request);
 Flag target_flag(Request& request);
 Flag report_flag(Request& request);
-Flag pretokenized_flag(Request& request, Names tasks = {"tagger", "classifier"});
+Flag pretokenized_flag(Request& request, Trait trait = Trait::reads_words);
 Flags search_flags(Request& request);
 
 }  // namespace heed::cli

@@ -13,7 +13,7 @@ struct Command {
   std::string summary;
   Names examples;
   Flags flags;
-  /// Owns what the flags point to, where the arguments are stored by now. An exception gives status 1.
+  /// The arguments are stored in their flags' targets by now. An exception gives status 1.
   std::function<void(const Arguments&)> run;
   /// Under a launcher such as mpirun, the other commands run on rank 0 alone.
   bool on_every_rank = false;
@@ -25,13 +25,14 @@ inline Names names_of(const std::vector<Command>& commands) {
   return names;
 }
 
-Command train_command();
-Command eval_command();
-Command predict_command();
-Command data_command();
-Command inspect_command();
-Command attention_command();
-Command export_command();
+struct Request;
+Command train_command(Request& request);
+Command eval_command(Request& request);
+Command predict_command(Request& request);
+Command data_command(Request& request);
+Command inspect_command(Request& request);
+Command attention_command(Request& request);
+Command export_command(Request& request);
 Command bench_command();
 
 }  // namespace heed::cli

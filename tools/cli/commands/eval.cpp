@@ -1,10 +1,5 @@
 #include <filesystem>
-#include <heed/core/threads.hpp>
-#include <heed/tasks/model_files.hpp>
-#include <memory>
 
-#include "../output/pages/pages.hpp"
-#include "../output/text.hpp"
 #include "../tasks/task.hpp"
 #include "command.hpp"
 
@@ -30,33 +25,30 @@ datasets::Format format_of_tagged_file(const Request& request) {
 void run_eval(Request& request, const Arguments& arguments) {
   check_not_an_input(request.report, {request.model, request.data.file, request.data.target});
   if (!request.report.empty()) check_page(request.report);
-  set_threads(request.threads);
-  Archive checkpoint = tasks::read_model(request.model);
-  const Task task = task_of(checkpoint, arguments);
+  auto [task, checkpoint] = open_model(request, arguments);
   request.reading.follow(checkpoint, [&] { return format_of_tagged_file(request); });
   const Scores scores = task.eval(request, std::move(checkpoint));
   if (!request.report.empty()) write_page(request.report, scores.page);
-  print(request.json ? scores.json + '\n' : scores.table);
+  print(request.json ? json_line(scores.json) : scores.table);
 }
 
 }  // namespace
 
-Command eval_command() {
-  const auto request = std::make_shared<Request>();
+Command eval_command(Request& request) {
   return {
       .name = "eval",
       .summary = "Score a model on examples with known answers",
       .examples = {"heed eval tagger.h5 test.conllu --report scores.html",
                    "heed eval en-de.h5 test.en test.de"},
-      .flags = Flags{model_flag(*request),
-                     {"file", &request->data.file, "The examples; for a masked-lm, plain text", "FILE", true},
-                     target_flag(*request),
-                     report_flag(*request),
-                     json_flag(request->json),
-                     threads_flag(request->threads),
-                     pretokenized_flag(*request, {"classifier"})} +
-               search_flags(*request) + request->reading.flags(),
-      .run = [request](const Arguments& arguments) { run_eval(*request, arguments); }};
+      .flags = Flags{model_flag(request),
+                     {"file", &request.data.file, "The examples; for a masked-lm, plain text", "FILE", true},
+                     target_flag(request),
+                     report_flag(request),
+                     json_flag(request.json),
+                     threads_flag(request.threads),
+                     pretokenized_flag(request, Trait::labels_texts)} +
+               search_flags(request) + request.reading.flags(),
+      .run = [&](const Arguments& arguments) { run_eval(request, arguments); }};
 }
 
 }  // namespace heed::cli

@@ -1,25 +1,19 @@
 #include <filesystem>
 #include <heed/tasks/model_files.hpp>
-#include <memory>
 
+#include "../arguments/request.hpp"
 #include "../output/text.hpp"
 #include "command.hpp"
 
 namespace heed::cli {
 namespace {
 
-struct ExportRequest {
-  std::string model;
-  std::string out;
-  bool overwrite = false;
-};
-
 bool is_bert(const std::string& model) {
   const Archive checkpoint = tasks::read_model(model);
   return checkpoint.contains("config/architecture") && checkpoint.text("config/architecture") == "bert";
 }
 
-void check_replaces_nothing(const ExportRequest& request) {
+void check_replaces_nothing(const Request& request) {
   for (const std::string_view name :
        {"model.safetensors", "config.json", "vocab.txt", "tokenizer_config.json"}) {
     const std::filesystem::path file = std::filesystem::path(request.out) / name;
@@ -29,24 +23,23 @@ void check_replaces_nothing(const ExportRequest& request) {
   }
 }
 
-void run_export(const ExportRequest& request) {
+void run_export(const Request& request) {
   const std::filesystem::path weights = std::filesystem::path(request.out) / "model.safetensors";
-  if (!request.overwrite) check_replaces_nothing(request);
+  if (!request.training.overwrite) check_replaces_nothing(request);
   tasks::export_model(request.model, request.out);
   note(fmt::format("wrote {}", weights.string()));
 }
 
 }  // namespace
 
-Command export_command() {
-  const auto request = std::make_shared<ExportRequest>();
+Command export_command(Request& request) {
   return {.name = "export",
           .summary = "Write a model as safetensors; a BERT as a folder that transformers loads",
           .examples = {"heed export tagger.h5 --out my-tagger"},
-          .flags = {{"model", &request->model, "Any model", "MODEL.h5", true},
-                    {"--out", &request->out, "The folder to write into, made if need be", "FOLDER", true},
-                    {"--overwrite", &request->overwrite, "Replace a model in that folder"}},
-          .run = [request](const Arguments&) { run_export(*request); }};
+          .flags = {{"model", &request.model, "Any model", "MODEL.h5", true},
+                    {"--out", &request.out, "The folder to write into, made if need be", "FOLDER", true},
+                    {"--overwrite", &request.training.overwrite, "Replace a model in that folder"}},
+          .run = [&](const Arguments&) { run_export(request); }};
 }
 
 }  // namespace heed::cli

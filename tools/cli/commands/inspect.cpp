@@ -2,18 +2,14 @@
 #include <cmath>
 #include <filesystem>
 #include <heed/tasks/model_files.hpp>
-#include <memory>
-#include <nlohmann/json.hpp>
 
-#include "../output/text.hpp"
+#include "../arguments/request.hpp"
+#include "../output/json.hpp"
 #include "command.hpp"
 
 // The checkpoint is first described as JSON. The text for the terminal is drawn from that, so the two agree.
 namespace heed::cli {
-namespace inspection {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// The mean, spread and range are those of the finite values, and null if there are none.
 Json statistics_of(const Tensor& tensor) {
@@ -46,7 +42,8 @@ Json statistics_of(const Tensor& tensor) {
           {"infinite", tensor.size() - finite - nan}};
 }
 
-Json values_of(const Archive& group) {
+/// The attributes are the numbers and strings, without the tensors and lists.
+Json values_of(const Archive& group, bool attributes_only = false) {
   Json values = Json::object();
   const auto to_json = []<class Kind>(const Kind& value) {
     if constexpr (std::is_same_v<Kind, Tensor>) {
@@ -55,20 +52,13 @@ Json values_of(const Archive& group) {
       return Json(value);
     }
   };
-  for (const auto& [path, value] : group.entries()) values[path] = std::visit(to_json, value);
-  return values;
-}
-
-/// The numbers and strings, without the tensors and lists.
-Json attributes_of(const Archive& group) {
-  Archive attributes;
   for (const auto& [path, value] : group.entries()) {
-    if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value) ||
-        std::holds_alternative<std::string>(value)) {
-      attributes.set(path, value);
-    }
+    const bool is_attribute = std::holds_alternative<std::int64_t>(value) ||
+                              std::holds_alternative<double>(value) ||
+                              std::holds_alternative<std::string>(value);
+    if (is_attribute || !attributes_only) values[path] = std::visit(to_json, value);
   }
-  return values_of(attributes);
+  return values;
 }
 
 Json describe(const Archive& checkpoint, bool with_vocabulary) {
@@ -91,7 +81,7 @@ Json describe(const Archive& checkpoint, bool with_vocabulary) {
 
   Json vocabulary = values_of(checkpoint.group("vocabulary"));
   for (const auto& [name, list] : vocabulary.items()) report["vocabulary_sizes"][name] = list.size();
-  if (checkpoint.contains("training")) report["training"] = attributes_of(checkpoint.group("training"));
+  if (checkpoint.contains("training")) report["training"] = values_of(checkpoint.group("training"), true);
   if (with_vocabulary) report["vocabulary"] = std::move(vocabulary);
   return report;
 }
@@ -99,7 +89,7 @@ Json describe(const Archive& checkpoint, bool with_vocabulary) {
 std::string text_of(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
-  return value.is_null() ? "-" : json_line(value);
+  return value.is_null() ? "-" : json_text(value);
 }
 
 using Table = std::vector<std::vector<std::string>>;
@@ -110,7 +100,7 @@ void print_table(std::string_view heading, const Table& table) {
   std::vector<int> widths;
   for (const auto& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], columns_of(row[i]));
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], fit(row[i]).columns);
   }
   print(fmt::format("\n{}\n", printable(heading)));
   for (const auto& row : table) {
@@ -197,39 +187,24 @@ void print_text(const std::string& file, const Json& report) {
     print_table("Vocabulary: " + name, pairs_of(list));
 }
 
-struct Options {
-  std::string model;
-  bool vocabulary = false;
-  bool json = false;
-};
+void run_inspect(const Request& request) {
+  Json report = describe(tasks::read_model(request.model), request.vocabulary);
+  if (std::filesystem::is_directory(request.model)) report.erase("format_version");
+  if (request.json) return print(json_line(report));
+  print_text(request.model, report);
+}
 
 }  // namespace
-}  // namespace inspection
 
-Command inspect_command() {
-  const auto options = std::make_shared<inspection::Options>();
-  const auto run = [options](const Arguments&) {
-    auto report = inspection::describe(tasks::read_model(options->model), options->vocabulary);
-    if (std::filesystem::is_directory(options->model)) report.erase("format_version");
-    if (options->json) {
-      print(json_line(report) + '\n');
-    } else {
-      inspection::print_text(options->model, report);
-    }
-  };
-  return {.name = "inspect",
-          .summary = "Verify a checkpoint, and show its settings, parameters and history",
-          .examples = {"heed inspect tagger.h5 --vocabulary"},
-          .flags = {{.name = "model",
-                     .target = &options->model,
-                     .help = "A model, a resume file or a BERT folder",
-                     .value = "MODEL.h5|FOLDER",
-                     .required = true},
-                    {.name = "--vocabulary",
-                     .target = &options->vocabulary,
-                     .help = "List the words and labels too"},
-                    json_flag(options->json)},
-          .run = run};
+Command inspect_command(Request& request) {
+  return {
+      .name = "inspect",
+      .summary = "Verify a checkpoint, and show its settings, parameters and history",
+      .examples = {"heed inspect tagger.h5 --vocabulary"},
+      .flags = {{"model", &request.model, "A model, a resume file or a BERT folder", "MODEL.h5|FOLDER", true},
+                {"--vocabulary", &request.vocabulary, "List the words and labels too"},
+                json_flag(request.json)},
+      .run = [&](const Arguments&) { run_inspect(request); }};
 }
 
 }  // namespace heed::cli

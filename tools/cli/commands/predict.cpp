@@ -1,7 +1,4 @@
 #include <algorithm>
-#include <heed/core/threads.hpp>
-#include <heed/tasks/model_files.hpp>
-#include <memory>
 
 #include "../tasks/task.hpp"
 #include "command.hpp"
@@ -20,9 +17,8 @@ std::string typed_flag_of_a_format(const Arguments& arguments) {
 }
 
 void run_predict(Request& request, const Arguments& arguments) {
-  set_threads(request.threads);
-  Archive checkpoint = tasks::read_model(request.model);
-  const Task task = task_of(checkpoint, arguments);
+  if (request.data.file.empty()) request.data.file = "-";
+  auto [task, checkpoint] = open_model(request, arguments);
   request.flag_of_a_format = typed_flag_of_a_format(arguments);
   request.reading.follow(checkpoint,
                          [] { return datasets::Format::conllu; });  // no other has tags to replace
@@ -31,24 +27,22 @@ void run_predict(Request& request, const Arguments& arguments) {
 
 }  // namespace
 
-Command predict_command() {
-  const auto request = std::make_shared<Request>();
-  request->data.file = "-";
+Command predict_command(Request& request) {
   return {
       .name = "predict",
       .summary = "Tag, classify, translate or fill in text, a line at a time",
       .examples = {"echo 'I saw a saw' | heed predict tagger.h5", "heed predict en-de.h5 news.en --beam 8",
                    "echo 'I [MASK] a saw' | heed predict bert.h5 --top 3"},
-      .flags = Flags{model_flag(*request),
-                     {"file", &request->data.file,
+      .flags = Flags{model_flag(request),
+                     {"file", &request.data.file,
                       "Plain text, unless --format or the extension says otherwise", "FILE|-"},
-                     json_flag(request->json),
-                     only_for({"classifier", "masked-lm"},
-                              number_flag("--top", &request->top, "List the N best labels or pieces", 1)),
-                     threads_flag(request->threads),
-                     pretokenized_flag(*request)} +
-               search_flags(*request) + request->reading.flags({}),
-      .run = [request](const Arguments& arguments) { run_predict(*request, arguments); }};
+                     json_flag(request.json),
+                     only_for(Trait::ranks_answers,
+                              number_flag("--top", &request.top, "List the N best labels or pieces", 1)),
+                     threads_flag(request.threads),
+                     pretokenized_flag(request)} +
+               search_flags(request) + request.reading.flags(/*formats_suit_all=*/true),
+      .run = [&](const Arguments& arguments) { run_predict(request, arguments); }};
 }
 
 }  // namespace heed::cli

@@ -3,24 +3,14 @@
 #include <heed/core/ranks.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/optim/train.hpp>
-#include <memory>
 
-#include "../output/pages/pages.hpp"
-#include "../output/text.hpp"
 #include "../tasks/task.hpp"
 #include "command.hpp"
 
 namespace heed::cli {
 namespace {
 
-/// Beside the request, the flags whose values TrainOptions holds in another form.
-struct TrainRequest : Request {
-  std::string positions;
-  int seed = 1;
-  bool no_attention = false;
-};
-
-void complete_options(TrainRequest& request) {
+void complete_options(Request& request) {
   tasks::TrainOptions& options = request.training;
   options.out = request.model;
   options.verbose = this_rank() == 0;
@@ -72,12 +62,13 @@ void check_outputs(const Request& request) {
 void show_training(const Request& request, const Training& training) {
   const auto& [examples, seconds, history, dev, test] = training;
   if (request.json) {
-    print(fmt::format(R"({{"task":"{}","model":{}{},"steps":{},"seconds":{}{}{}}})"
-                      "\n",
-                      request.task, json_string(request.model),
-                      examples ? fmt::format(",\"examples\":{}", *examples) : "",
-                      history.step.empty() ? 0 : history.step.back(), seconds,
-                      dev ? ",\"dev\":" + dev->json : "", test ? ",\"test\":" + test->json : ""));
+    Json result{{"task", request.task}, {"model", request.model}};
+    if (examples) result["examples"] = *examples;
+    result["steps"] = history.step.empty() ? 0 : history.step.back();
+    result["seconds"] = seconds;
+    if (dev) result["dev"] = dev->json;
+    if (test) result["test"] = test->json;
+    print(json_line(result));
   } else {
     if (dev) print(fmt::format("dev {}\n", dev->headline));
     if (test) print(fmt::format("test {}\n", test->headline));
@@ -87,7 +78,7 @@ void show_training(const Request& request, const Training& training) {
   write_page(request.report, last ? last->page : report_page({request.model, "", history}));
 }
 
-void run_train(TrainRequest& request, const Arguments& arguments) {
+void run_train(Request& request, const Arguments& arguments) {
   const Task task = task_named(request.task, arguments);
   complete_options(request);
   check_outputs(request);
@@ -98,8 +89,8 @@ void run_train(TrainRequest& request, const Arguments& arguments) {
 
 Flags data_flags(Request& request) {
   const auto target_of = [](const std::string& name, DataFiles& files) {
-    return needing(name, only_for({"translator"}, {name + "-target", &files.target,
-                                                   "The translation of each line of " + name, "FILE"}));
+    return needing(name, only_for(Trait::translates, {name + "-target", &files.target,
+                                                      "The translation of each line of " + name, "FILE"}));
   };
   return {{"--train", &request.data.file, "What to learn from", "FILE", true},
           {"--dev", &request.dev.file, "What picks the best model (default: a part of --train)", "FILE"},
@@ -109,7 +100,7 @@ Flags data_flags(Request& request) {
           target_of("--test", request.test)};
 }
 
-Flags run_flags(TrainRequest& request) {
+Flags run_flags(Request& request) {
   tasks::TrainOptions& options = request.training;
   return {{"--out", &request.model, "Where the model goes", "MODEL.h5", true},
           {"--overwrite", &options.overwrite, "Replace an existing model"},
@@ -121,52 +112,49 @@ Flags run_flags(TrainRequest& request) {
           threads_flag(request.threads)};
 }
 
-Flags learning_flags(TrainRequest& request) {
+Flags learning_flags(Request& request) {
   tasks::TrainOptions& options = request.training;
-  return {{"--from", &options.from, "Fine-tune this model, or Hugging Face BERT", "MODEL.h5|FOLDER"},
-          needing("--from",
-                  only_for({"tagger", "classifier", "masked-lm"},
-                           number_flag("--frozen-layers", &options.frozen_layers,
-                                       "Leave a BERT's embeddings and N lowest layers as they are", 0, 256))),
-          number_flag("--seed", &request.seed, "Fixes every random choice (default: 1)", 0, 2'147'483'647),
-          number_flag("--epochs", &options.epochs, "Passes over the data (default: scaled to its size)", 1,
-                      10'000),
-          number_flag("--patience", &options.patience, "Stop after so many dev scores that are no better", 0),
-          number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
-          number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
-          number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
-          only_for({"tagger", "classifier"}, {"--class-weights", &options.class_weights,
-                                              "Make rare labels weigh as much as common ones"}),
-          only_for({"masked-lm"}, number_flag("--mask-rate", &request.masking.mask_rate,
-                                              "The share of the pieces to guess (default: 0.15)", 0, 1, 0))};
+  return {
+      {"--from", &options.from, "Fine-tune this model, or Hugging Face BERT", "MODEL.h5|FOLDER"},
+      needing("--from",
+              only_for(Trait::takes_a_bert,
+                       number_flag("--frozen-layers", &options.frozen_layers,
+                                   "Leave a BERT's embeddings and N lowest layers as they are", 0, 256))),
+      number_flag("--seed", &request.seed, "Fixes every random choice (default: 1)", 0, 2'147'483'647),
+      number_flag("--epochs", &options.epochs, "Passes over the data (default: scaled to its size)", 1,
+                  10'000),
+      number_flag("--patience", &options.patience, "Stop after so many dev scores that are no better", 0),
+      number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
+      number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
+      number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
+      only_for(Trait::has_labels,
+               {"--class-weights", &options.class_weights, "Make rare labels weigh as much as common ones"}),
+      only_for(Trait::fills_masks, number_flag("--mask-rate", &request.masking.mask_rate,
+                                               "The share of the pieces to guess (default: 0.15)", 0, 1, 0))};
 }
 
-Flags shape_flags(TrainRequest& request) {
+Flags shape_flags(Request& request) {
   tasks::TrainOptions& options = request.training;
-  const Names of_words{"tagger", "classifier"};
-  const auto from_scratch = [](Names tasks, Flag flag) {
-    flag.opposite = "--from";
-    return only_for(std::move(tasks), std::move(flag));
+  using enum Trait;
+  const auto from_scratch = [](Trait trait, const Flag& flag) {
+    return only_for(trait, opposing("--from", flag));
   };
   return {number_flag("--width", &options.width, "The size of a token's vector", 1, 16'384),
           number_flag("--heads", &options.heads, "Attention heads; they must divide the width", 1, 16'384),
           number_flag("--layers", &options.layers, "Layers of the encoder, and of a decoder", 0, 256),
           number_flag("--max-length", &options.max_length, "Longer input is read in parts of this size", 1,
                       65'536),
-          only_for({"tagger", "classifier", "translator"}, {"--positions",
-                                                            &request.positions,
-                                                            "What tells a token its place",
-                                                            "",
-                                                            false,
-                                                            {"learned", "sinusoidal", "none"}}),
-          only_for(of_words, {"--no-attention", &request.no_attention,
-                              "Leave attention out, to measure what it earns"}),
+          only_for(chooses_positions,
+                   choice_flag("--positions", &request.positions, "What tells a token its place",
+                               {"learned", "sinusoidal", "none"})),
+          only_for(reads_words, {"--no-attention", &request.no_attention,
+                                 "Leave attention out, to measure what it earns"}),
           pretokenized_flag(request),
-          from_scratch(of_words,
+          from_scratch(reads_words,
                        {"--vectors", &options.vectors, "GloVe, word2vec or fastText word vectors", "FILE"}),
-          from_scratch({"translator", "masked-lm"},
+          from_scratch(learns_subwords,
                        number_flag("--subwords", &options.subwords, "The most subwords to learn", 1, 1e6)),
-          from_scratch({"masked-lm"}, {"--cased", &request.masking.cased, "Keep capitals"})};
+          from_scratch(fills_masks, {"--cased", &request.masking.cased, "Keep capitals"})};
 }
 
 Flags reading_flags(Request& request) {
@@ -178,19 +166,17 @@ Flags reading_flags(Request& request) {
 
 }  // namespace
 
-Command train_command() {
-  const auto request = std::make_shared<TrainRequest>();
+Command train_command(Request& request) {
   return {.name = "train",
           .summary = "Train a tagger, a classifier, a translator or a masked language model",
           .examples = {"heed train classifier --train reviews.csv --out reviews.h5",
                        "heed train tagger --train train.conllu --from models/bert-base-cased --out tagger.h5",
                        "heed train translator --train train.en --train-target train.de --out en-de.h5",
                        "heed train masked-lm --train corpus.txt --out bert.h5"},
-          .flags = Flags{task_flag(*request)} + under("Data", data_flags(*request)) +
-                   under("The run", run_flags(*request)) + under("Learning", learning_flags(*request)) +
-                   under("The model", shape_flags(*request)) + search_flags(*request) +
-                   reading_flags(*request),
-          .run = [request](const Arguments& arguments) { run_train(*request, arguments); },
+          .flags = Flags{task_flag(request)} + under("Data", data_flags(request)) +
+                   under("The run", run_flags(request)) + under("Learning", learning_flags(request)) +
+                   under("The model", shape_flags(request)) + search_flags(request) + reading_flags(request),
+          .run = [&](const Arguments& arguments) { run_train(request, arguments); },
           .on_every_rank = true};
 }
 

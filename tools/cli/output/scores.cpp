@@ -1,11 +1,8 @@
 #include "scores.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-
-#include "text.hpp"
 
 namespace heed::cli {
 namespace {
@@ -14,17 +11,13 @@ std::string as_percent(double rate) {
   return fmt::format("{:.2f}%", 100 * rate);
 }
 
-const char* items_of(const tasks::Evaluation& scores) {
-  return scores.task == "tagger" ? "words" : "texts";
-}
-
 std::string score_row(std::string_view name, std::string_view value, std::string_view more = {}) {
   return fmt::format("{:<18}{:>8}{}{}\n", name, value, more.empty() ? "" : "  ", more);
 }
 
 std::string class_table(const tasks::Evaluation& scores) {
   int columns = 5;
-  for (const auto& label : scores.labels) columns = std::max(columns, std::min(40, columns_of(label)));
+  for (const auto& label : scores.labels) columns = std::max(columns, std::min(40, fit(label).columns));
   std::string table = fmt::format("\n{}  precision   recall       F1    count\n", padded("label", columns));
   for (std::size_t i = 0; i < scores.labels.size(); ++i) {
     const tasks::Score& score = scores.classes[i];
@@ -55,37 +48,36 @@ std::string scores_as_table(const tasks::Evaluation& scores) {
          score_row("calibration error", as_percent(scores.calibration_error)) + class_table(scores);
 }
 
-nlohmann::ordered_json score_as_json(const tasks::Score& score) {
+Json score_as_json(const tasks::Score& score) {
   return {{"precision", score.precision}, {"recall", score.recall}, {"f1", score.f1}, {"count", score.count}};
 }
 
-nlohmann::ordered_json scores_as_json(const tasks::Evaluation& scores) {
-  nlohmann::ordered_json json{{"accuracy", scores.accuracy},
-                              {"macro_f1", scores.macro_f1},
-                              {"count", scores.count},
-                              {"majority_baseline", scores.majority_baseline},
-                              {"calibration_error", scores.calibration_error}};
+Json scores_as_json(const tasks::Evaluation& scores) {
+  Json json{{"accuracy", scores.accuracy},
+            {"macro_f1", scores.macro_f1},
+            {"count", scores.count},
+            {"majority_baseline", scores.majority_baseline},
+            {"calibration_error", scores.calibration_error}};
   for (const auto& [name, part] : {std::pair{"unseen", scores.unseen}, {"ambiguous", scores.ambiguous}}) {
     if (part) json[name] = {{"accuracy", part->accuracy}, {"count", part->count}};
   }
   if (scores.spans) json["spans"] = score_as_json(*scores.spans);
   if (scores.words) json["words"] = score_as_json(*scores.words);
+  Json::object_t classes;  // appended to, as it finds a key by a linear search
   for (std::size_t i = 0; i < scores.labels.size(); ++i) {
-    json["classes"][scores.labels[i]] = score_as_json(scores.classes[i]);
+    classes.emplace_back(scores.labels[i], score_as_json(scores.classes[i]));
   }
+  json["classes"] = std::move(classes);
   json["unknown_labels"] = scores.unknown_labels;
   return json;
 }
 
 void warn_about(std::string_view data, const tasks::Evaluation& scores) {
   if (!scores.unknown_labels.empty()) {
-    constexpr std::size_t most = 10;
-    std::string names;
-    for (std::size_t i = 0; i < std::min(most, scores.unknown_labels.size()); ++i) {
-      names += fmt::format("{}'{}'", i > 0 ? ", " : "", scores.unknown_labels[i]);
-    }
-    warn(fmt::format("{} has labels unknown to the model, which count as mistakes: {}{}", data, names,
-                     scores.unknown_labels.size() > most ? ", ..." : ""));
+    const auto named =
+        std::span(scores.unknown_labels).first(std::min<std::size_t>(10, scores.unknown_labels.size()));
+    warn(fmt::format("{} has labels unknown to the model, which count as mistakes: '{}'{}", data,
+                     fmt::join(named, "', '"), named.size() < scores.unknown_labels.size() ? ", ..." : ""));
   }
   for (std::size_t i = 0; i < scores.labels.size(); ++i) {
     // A label's precision equals its share of the data, with full recall, only if it is always the answer.
@@ -108,7 +100,7 @@ Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation) {
                           as_percent(evaluation.accuracy), as_percent(evaluation.macro_f1), spans,
                           evaluation.count, items_of(evaluation), as_percent(evaluation.majority_baseline)),
           .table = scores_as_table(evaluation),
-          .json = json_line(scores_as_json(evaluation)),
+          .json = scores_as_json(evaluation),
           .page = report_page(scored, evaluation)};
 }
 
@@ -126,13 +118,13 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
                      fmt::format("{} words for {}", bleu.predicted_words, bleu.expected_words));
   return {.headline = fmt::format("BLEU {:.2f} ({} pairs)", bleu.score, evaluation.count),
           .table = table,
-          .json = json_line({{"bleu", bleu.score},
-                             {"count", evaluation.count},
-                             {"precisions", bleu.precisions},
-                             {"brevity_penalty", bleu.brevity_penalty},
-                             {"predicted_words", bleu.predicted_words},
-                             {"expected_words", bleu.expected_words},
-                             {"cut_short", cut_short}}),
+          .json = {{"bleu", bleu.score},
+                   {"count", evaluation.count},
+                   {"precisions", bleu.precisions},
+                   {"brevity_penalty", bleu.brevity_penalty},
+                   {"predicted_words", bleu.predicted_words},
+                   {"expected_words", bleu.expected_words},
+                   {"cut_short", cut_short}},
           .page = report_page(scored, evaluation, pairs)};
 }
 
@@ -143,15 +135,14 @@ Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluati
           .table = score_row("accuracy", as_percent(accuracy), fmt::format("of {} masked pieces", count)) +
                    score_row("loss", fmt::format("{:.3f}", loss)) +
                    score_row("perplexity", fmt::format("{:.2f}", perplexity)),
-          .json = json_line(
-              {{"accuracy", accuracy}, {"count", count}, {"loss", loss}, {"perplexity", perplexity}}),
+          .json = {{"accuracy", accuracy}, {"count", count}, {"loss", loss}, {"perplexity", perplexity}},
           .page = report_page(scored, evaluation)};
 }
 
 Scores scores_of(const Scored& scored, double accuracy) {
   return {.headline = fmt::format("accuracy {} (on {})", as_percent(accuracy), printable(scored.data)),
           .table = score_row("accuracy", as_percent(accuracy)),
-          .json = json_line({{"accuracy", accuracy}}),
+          .json = {{"accuracy", accuracy}},
           .page = report_page(scored)};
 }
 

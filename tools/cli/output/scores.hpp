@@ -1,5 +1,6 @@
 #pragma once
 
+#include "json.hpp"
 #include "pages/pages.hpp"
 
 namespace heed::cli {
@@ -8,7 +9,7 @@ namespace heed::cli {
 struct Scores {
   std::string headline;  // like "accuracy 95.12%, macro-F1 ..."
   std::string table;     // whole lines
-  std::string json;      // one object
+  Json json;
   std::string page;
 };
 

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <heed/core/error.hpp>
 #include <heed/core/ranks.hpp>
-#include <nlohmann/json.hpp>
 #include <system_error>
 
 namespace heed::cli {
@@ -16,21 +15,6 @@ namespace {
 [[noreturn]] void fail_to_print() {
   if (errno == EPIPE) throw OutputClosed();
   throw Error("cannot write to standard output: {}", std::generic_category().message(errno));
-}
-
-/// Removes the first character of `text` and returns it; or one byte and -1, if it is invalid.
-utf8proc_int32_t take_character(std::string_view& text) {
-  utf8proc_int32_t character = -1;
-  const auto size =
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &character);
-  text.remove_prefix(size > 0 ? static_cast<std::size_t>(size) : 1);
-  return size > 0 ? character : -1;
-}
-
-bool steers_terminal(utf8proc_int32_t character) {
-  const bool sets_direction =
-      (character >= 0x202A && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
-  return sets_direction || utf8proc_category(character) == UTF8PROC_CATEGORY_CC;
 }
 
 }  // namespace
@@ -51,43 +35,23 @@ void warn(std::string_view message) {
   note(fmt::format("warning: {}", message));
 }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const char* start = text.data();
-    const auto character = take_character(text);
-    if (character < 0) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
-    } else if (steers_terminal(character)) {
-      result += fmt::format("\\u{:04x}", character);
-    } else {
-      result.append(start, text.data());
-    }
-  }
-  return result;
-}
-
-int columns_of(std::string_view text) {
+Fitted fit(std::string_view text, int most_columns) {
   const std::string shown = printable(text);
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(shown.data());
   int columns = 0;
-  for (std::string_view rest = shown; !rest.empty();) columns += utf8proc_charwidth(take_character(rest));
-  return columns;
+  for (std::size_t at = 0; at < shown.size();) {
+    utf8proc_int32_t character = 0;
+    const auto size = utf8proc_iterate(bytes + at, -1, &character);
+    if (utf8proc_charwidth(character) > most_columns - columns) return {shown.substr(0, at), columns, true};
+    columns += utf8proc_charwidth(character);
+    at += size;
+  }
+  return {shown, columns};
 }
 
 std::string padded(std::string_view text, int columns) {
-  return printable(text).append(static_cast<std::size_t>(std::max(0, columns - columns_of(text))), ' ');
-}
-
-std::string json_line(const nlohmann::ordered_json& value) {
-  return value.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
-}
-
-std::string json_string(std::string_view text) {
-  return json_line(text);
-}
-
-std::string json_strings(const std::vector<std::string>& texts) {
-  return json_line(texts);
+  const Fitted fitted = fit(text);
+  return fitted.text + std::string(std::max(0, columns - fitted.columns), ' ');
 }
 
 }  // namespace heed::cli

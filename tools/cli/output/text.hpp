@@ -1,12 +1,12 @@
 #pragma once
 
 #include <exception>
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <heed/core/detail/printable.hpp>
+#include <limits>
 
 namespace heed::cli {
+
+using heed::detail::printable;
 
 /// Thrown when nobody reads standard output any more, as after `| head`. The command then ends quietly.
 struct OutputClosed : std::exception {};
@@ -19,16 +19,15 @@ void flush();
 void note(std::string_view message);
 void warn(std::string_view message);
 
-/// `text` with control characters and invalid bytes escaped, so that it cannot steer a terminal.
-std::string printable(std::string_view text);
-/// `printable(text)`, with spaces added to fill `columns` of a terminal. Chinese characters take two.
-std::string padded(std::string_view text, int columns);
-int columns_of(std::string_view text);
+/// As much of `printable(text)` as fits in `most_columns` of a terminal. Chinese characters take two.
+struct Fitted {
+  std::string text;
+  int columns = 0;
+  bool is_cut = false;
+};
+Fitted fit(std::string_view text, int most_columns = std::numeric_limits<int>::max());
 
-/// Without a newline. Invalid UTF-8 becomes U+FFFD, and NaN becomes null.
-std::string json_line(const nlohmann::ordered_json& value);
-/// JSON text, for those who need too little of it to compile the library.
-std::string json_string(std::string_view text);
-std::string json_strings(const std::vector<std::string>& texts);
+/// `printable(text)`, with spaces added to fill `columns`.
+std::string padded(std::string_view text, int columns);
 
 }  // namespace heed::cli

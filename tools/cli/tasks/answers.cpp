@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
-
-#include "../output/text.hpp"
 
 namespace heed::cli {
 namespace {
@@ -95,16 +94,17 @@ Names texts_of(const Records& records) {
   return texts;
 }
 
-std::string prediction_members(std::string_view key, const tasks::Prediction& prediction) {
-  return fmt::format(R"("{}":{},"probability":{:#.7g})", key, json_string(prediction.label),
-                     prediction.probability);
+Json prediction_as_json(const char* key, const tasks::Prediction& prediction) {
+  const std::string digits = fmt::format("{:.7g}", prediction.probability);  // all that a float32 holds
+  double probability = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), probability);
+  return {{key, prediction.label}, {"probability", probability}};
 }
 
-std::string predictions_array(std::string_view key, const std::vector<tasks::Prediction>& predictions) {
-  Names objects;
-  for (const auto& prediction : predictions)
-    objects.push_back('{' + prediction_members(key, prediction) + '}');
-  return '[' + joined(objects, ",") + ']';
+Json predictions_as_json(const char* key, const std::vector<tasks::Prediction>& predictions) {
+  Json objects = Json::array();
+  for (const auto& prediction : predictions) objects.push_back(prediction_as_json(key, prediction));
+  return objects;
 }
 
 }  // namespace heed::cli

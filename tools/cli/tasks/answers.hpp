@@ -4,6 +4,7 @@
 #include <heed/datasets/records.hpp>
 
 #include "../arguments/request.hpp"
+#include "../output/json.hpp"
 
 // How `predict` reads and writes, whatever the task.
 namespace heed::cli {
@@ -30,8 +31,8 @@ class Answers {
 
 Names texts_of(const Records& records);
 
-/// The members `"KEY":"...","probability":0.5`, and an array of objects with those members.
-std::string prediction_members(std::string_view key, const tasks::Prediction& prediction);
-std::string predictions_array(std::string_view key, const std::vector<tasks::Prediction>& predictions);
+/// `{"KEY": "...", "probability": 0.5}`, and an array of such objects.
+Json prediction_as_json(const char* key, const tasks::Prediction& prediction);
+Json predictions_as_json(const char* key, const std::vector<tasks::Prediction>& predictions);
 
 }  // namespace heed::cli

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <heed/tasks/classifier.hpp>
 
-#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 
@@ -24,8 +23,9 @@ struct ClassifierKind {
 };
 
 std::string labels_as_json(const std::vector<tasks::Prediction>& predictions, bool with_top) {
-  return fmt::format("{{{}{}}}\n", prediction_members("label", predictions.front()),
-                     with_top ? ",\"top\":" + predictions_array("label", predictions) : "");
+  Json answer = prediction_as_json("label", predictions.front());
+  if (with_top) answer["top"] = predictions_as_json("label", predictions);
+  return json_line(answer);
 }
 
 /// `columns` has two names for each prediction.
@@ -67,17 +67,14 @@ std::string explain_label(const Request& request, Archive checkpoint) {
 void print_labelled_texts(const Request& request) {
   const auto data = datasets::read_labelled(request.data.file, request.reading.options());
   announce(data.summary);
-  for (const auto& example : data.examples) {
-    print(
-        fmt::format("{{\"text\":{},\"label\":{}}}\n", json_string(example.text), json_string(example.label)));
-  }
+  for (const auto& example : data.examples)
+    print(json_line({{"text", example.text}, {"label", example.label}}));
 }
 
 }  // namespace
 
 Task classifier_task() {
-  return {.name = "classifier",
-          .train = train_on_examples<ClassifierKind>,
+  return {.train = train_on_examples<ClassifierKind>,
           .eval = eval_on_examples<ClassifierKind>,
           .predict = predict_labels,
           .attention = explain_label,

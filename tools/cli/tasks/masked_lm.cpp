@@ -2,7 +2,6 @@
 #include <heed/tasks/masked_language_model.hpp>
 #include <unordered_map>
 
-#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 #include "text_files.hpp"
@@ -73,9 +72,9 @@ Scores eval_guesses(const Request& request, Archive checkpoint) {
 }
 
 std::string filling_as_json(const tasks::Filling& filling) {
-  Names masks;
-  for (const auto& guesses : filling.masks) masks.push_back(predictions_array("piece", guesses));
-  return fmt::format("{{\"text\":{},\"masks\":[{}]}}\n", json_string(filling.text), joined(masks, ","));
+  Json masks = Json::array();
+  for (const auto& guesses : filling.masks) masks.push_back(predictions_as_json("piece", guesses));
+  return json_line({{"text", filling.text}, {"masks", masks}});
 }
 
 /// Like "cat 0.6100 dog 0.2000 | sat 0.9000 lay 0.0400" for two masks.
@@ -117,14 +116,13 @@ std::string explain_guesses(const Request& request, Archive checkpoint) {
 
 void print_lines(const Request& request) {
   read_text(request.data.file, request.reading.options().encoding,
-            [](const std::string& line) { print(fmt::format("{{\"text\":{}}}\n", json_string(line))); });
+            [](const std::string& line) { print(json_line({{"text", line}})); });
 }
 
 }  // namespace
 
 Task masked_lm_task() {
-  return {.name = "masked-lm",
-          .train = pretrain,
+  return {.train = pretrain,
           .eval = eval_guesses,
           .predict = predict_masks,
           .attention = explain_guesses,

@@ -1,6 +1,5 @@
 #include <heed/tasks/tagger.hpp>
 
-#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 
@@ -23,7 +22,7 @@ struct TaggerKind {
 };
 
 std::string tagging_as_json(const Names& tokens, const Names& tags) {
-  return fmt::format("{{\"tokens\":{},\"tags\":{}}}\n", json_strings(tokens), json_strings(tags));
+  return json_line({{"tokens", tokens}, {"tags", tags}});
 }
 
 /// Keeps the words of records that come with them, and splits the others.
@@ -50,8 +49,8 @@ std::string with_tagging(const Answers& answers, const datasets::Record& record,
   if (format == conllu || format == conll) return answers.reader().with_tags(record, tags);
   if (format == jsonl) {
     std::vector<datasets::Field> fields;
-    if (record.tokens.empty()) fields.push_back({"predicted_tokens", json_strings(tokens), true});
-    fields.push_back({"predicted_tags", json_strings(tags), true});
+    if (record.tokens.empty()) fields.push_back({"predicted_tokens", json_text(tokens), true});
+    fields.push_back({"predicted_tags", json_text(tags), true});
     return answers.with_fields(record, fields);
   }
   Names words;
@@ -87,8 +86,7 @@ void print_sentences(const Request& request) {
 }  // namespace
 
 Task tagger_task() {
-  return {.name = "tagger",
-          .train = train_on_examples<TaggerKind>,
+  return {.train = train_on_examples<TaggerKind>,
           .eval = eval_on_examples<TaggerKind>,
           .predict = predict_tags,
           .attention = explain_tags,

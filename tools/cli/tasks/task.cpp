@@ -1,38 +1,71 @@
 #include "task.hpp"
 
 #include <algorithm>
-
-#include "../output/text.hpp"
+#include <heed/core/threads.hpp>
+#include <heed/tasks/model_files.hpp>
 
 namespace heed::cli {
 namespace {
 
-std::vector<Task> all_tasks() {
-  return {tagger_task(), classifier_task(), translator_task(), masked_lm_task()};
+struct NamedTask {
+  std::string name;
+  Task task;
+  std::vector<Trait> traits;
+};
+
+const std::vector<NamedTask>& all_tasks() {
+  using enum Trait;
+  static const std::vector<NamedTask> all{
+      {"tagger",
+       tagger_task(),
+       {tags_words, has_labels, reads_examples, reads_words, chooses_positions, takes_a_bert}},
+      {"classifier",
+       classifier_task(),
+       {labels_texts, has_labels, has_answer_column, ranks_answers, reads_examples, reads_words,
+        chooses_positions, takes_a_bert}},
+      {"translator",
+       translator_task(),
+       {translates, has_answer_column, reads_examples, learns_subwords, chooses_positions}},
+      {"masked-lm", masked_lm_task(), {fills_masks, ranks_answers, learns_subwords, takes_a_bert}}};
+  return all;
 }
 
 }  // namespace
 
 Names task_names() {
   Names names;
-  for (const Task& task : all_tasks()) names.emplace_back(task.name);
+  for (const NamedTask& task : all_tasks()) names.push_back(task.name);
   return names;
 }
 
-Task task_named(std::string_view name, const Arguments& arguments) {
-  check_apply(arguments, name);
-  const std::vector<Task> tasks = all_tasks();
-  return *std::ranges::find(tasks, name, &Task::name);
+bool has_trait(std::string_view task, Trait trait) {
+  const auto found = std::ranges::find(all_tasks(), task, &NamedTask::name);
+  return found != all_tasks().end() && std::ranges::count(found->traits, trait) > 0;
 }
 
-Task task_of(const Archive& checkpoint, const Arguments& arguments) {
+Flag only_for(Trait trait, Flag flag) {
+  flag.tasks = task_names();
+  std::erase_if(flag.tasks, [&](const std::string& task) { return !has_trait(task, trait); });
+  return flag;
+}
+
+Task task_named(std::string_view name, const Arguments& arguments) {
+  const auto found = std::ranges::find(all_tasks(), name, &NamedTask::name);
+  // Any model refuses a checkpoint without a head, or of an unknown task, and says why.
+  if (found == all_tasks().end()) return all_tasks().front().task;
+  check_apply(arguments, name);
+  return found->task;
+}
+
+std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments) {
+  set_threads(request.threads);
+  Archive checkpoint = tasks::read_model(request.model);
   if (checkpoint.contains("training")) {
     note(fmt::format("{} is the state of a run: these are its latest weights, not its best",
                      checkpoint.source()));
   }
-  const std::string& name = checkpoint.text("task");
-  // A model refuses a checkpoint without a head, or of an unknown task, and says why.
-  return std::ranges::count(task_names(), name) > 0 ? task_named(name, arguments) : tagger_task();
+  const Task task = task_named(checkpoint.text("task"), arguments);
+  return {task, std::move(checkpoint)};
 }
 
 }  // namespace heed::cli

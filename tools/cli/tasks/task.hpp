@@ -6,7 +6,7 @@
 #include "../output/scores.hpp"
 
 // All that differs between the tasks, so that each command is written once. To add a task, write a file in
-// this folder, declare its function here and list it in task.cpp.
+// this folder, declare its function here, and give it a name and traits in the list in task.cpp.
 namespace heed::cli {
 
 struct Training {
@@ -19,7 +19,6 @@ struct Training {
 
 /// A function for each command. Those that run a model take its checkpoint, to free it once they have a copy.
 struct Task {
-  std::string_view name;
   Training (*train)(const Request& request);
   Scores (*eval)(const Request& request, Archive checkpoint);
   void (*predict)(const Request& request, Archive checkpoint);
@@ -33,10 +32,9 @@ Task classifier_task();
 Task translator_task();
 Task masked_lm_task();
 
-Names task_names();
-
 /// Both throw UsageError if one of the arguments does not apply to the task.
 Task task_named(std::string_view name, const Arguments& arguments);
-Task task_of(const Archive& checkpoint, const Arguments& arguments);
+/// Also sets the threads.
+std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments);
 
 }  // namespace heed::cli

@@ -1,6 +1,5 @@
 #include <heed/tasks/translator.hpp>
 
-#include "../output/pages/pages.hpp"
 #include "answers.hpp"
 #include "supervised.hpp"
 
@@ -33,7 +32,7 @@ void predict_translations(const Request& request, Archive checkpoint) {
       const tasks::Translation& translation = translations[i];
       cut_short += translation.cut_short ? 1 : 0;
       in_parts += translation.parts > 1 ? 1 : 0;
-      lines += request.json ? fmt::format("{{\"text\":{}}}\n", json_string(translation.text))
+      lines += request.json ? json_line({{"text", translation.text}})
                             : answers.with_fields(records[i], {{"predicted_text", translation.text}});
     }
     return lines;
@@ -50,16 +49,14 @@ std::string explain_translation(const Request& request, Archive checkpoint) {
 void print_pairs(const Request& request) {
   const auto data = TranslatorKind::read(request.data, request.reading.options(), {});
   announce(data.summary);
-  for (const auto& [source, target] : data.examples) {
-    print(fmt::format("{{\"source\":{},\"target\":{}}}\n", json_string(source), json_string(target)));
-  }
+  for (const auto& [source, target] : data.examples)
+    print(json_line({{"source", source}, {"target", target}}));
 }
 
 }  // namespace
 
 Task translator_task() {
-  return {.name = "translator",
-          .train = train_on_examples<TranslatorKind>,
+  return {.train = train_on_examples<TranslatorKind>,
           .eval = eval_on_examples<TranslatorKind>,
           .predict = predict_translations,
           .attention = explain_translation,

@@ -9,7 +9,7 @@
 #include <heed/optim/optimizer.hpp>
 #include <memory>
 
-#include "../../output/text.hpp"
+#include "../../output/json.hpp"
 #include "../command.hpp"
 #include "workload.hpp"
 
@@ -97,16 +97,6 @@ std::string profile_table(const Timing& timing) {
   return table;
 }
 
-std::string profile_json(const Timing& timing) {
-  std::string entries;
-  for (const auto& op : timing.ops) {
-    entries += fmt::format(R"({}{{"op":{},"calls":{},"forward_seconds":{},"backward_seconds":{}}})",
-                           entries.empty() ? "" : ",", json_string(op.op), op.calls, op.forward_seconds,
-                           op.backward_seconds);
-  }
-  return entries.empty() ? "" : fmt::format(R"(,"profile":[{}])", entries);
-}
-
 void run_bench(const BenchFlags& flags) {
   set_threads(flags.threads);
   Parameters parameters;
@@ -119,12 +109,21 @@ void run_bench(const BenchFlags& flags) {
   const double mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
 
   if (flags.json) {
-    print(fmt::format(
-        R"({{"tokens_per_s":{},"gflops":{},"parameters":{},"tokens":{},"seconds":{},"threads":{},)"
-        R"("peak_gflops":{},"peak_memory_mib":{}{}}})"
-        "\n",
-        speed, gflops, parameters.count(), timing.tokens, timing.seconds, threads(), peak, mebibytes,
-        profile_json(timing)));
+    Json result{{"tokens_per_s", speed},
+                {"gflops", gflops},
+                {"parameters", parameters.count()},
+                {"tokens", timing.tokens},
+                {"seconds", timing.seconds},
+                {"threads", threads()},
+                {"peak_gflops", peak},
+                {"peak_memory_mib", mebibytes}};
+    for (const auto& op : timing.ops) {
+      result["profile"].push_back({{"op", op.op},
+                                   {"calls", op.calls},
+                                   {"forward_seconds", op.forward_seconds},
+                                   {"backward_seconds", op.backward_seconds}});
+    }
+    print(json_line(result));
     return;
   }
   print(fmt::format("{}: {:.0f} tokens/s, {:.1f} GFLOP/s ({:.0f}% of the FMA peak of {:.0f})\n",
@@ -143,35 +142,16 @@ Command bench_command() {
   return {.name = "bench",
           .summary = "Time whole training steps, or prediction, on a standard workload",
           .examples = {"heed bench sentiment --threads 2 --profile"},
-          .flags = {{.name = "workload",
-                     .target = &flags->workload,
-                     .help = "What to time",
-                     .required = true,
-                     .choices = names},
-                    {.name = "--predict",
-                     .target = &flags->predict,
-                     .help = "Time prediction: one 20-word sentence a call, or batches",
-                     .choices = {"one", "bulk"}},
-                    {.name = "--seconds",
-                     .target = &flags->seconds,
-                     .help = "How long to time, after a warm-up (default: 3)",
-                     .least = 0},
-                    {.name = "--steps",
-                     .target = &flags->steps,
-                     .help = "Time this many steps instead, with no warm-up",
-                     .least = 1,
-                     .opposite = "--seconds"},
-                    {.name = "--length",
-                     .target = &flags->length,
-                     .help = "Give every sequence this length",
-                     .least = 1,
-                     .most = 65536},
-                    {.name = "--batch",
-                     .target = &flags->batch,
-                     .help = "Sequences in a batch",
-                     .least = 1,
-                     .most = 4096},
-                    {.name = "--profile", .target = &flags->profile, .help = "Show the time of each op"},
+          .flags = {choice_flag("workload", &flags->workload, "What to time", names, true),
+                    choice_flag("--predict", &flags->predict,
+                                "Time prediction: one 20-word sentence a call, or batches", {"one", "bulk"}),
+                    number_flag("--seconds", &flags->seconds,
+                                "How long to time, after a warm-up (default: 3)", 0),
+                    opposing("--seconds", number_flag("--steps", &flags->steps,
+                                                      "Time this many steps instead, with no warm-up", 1)),
+                    number_flag("--length", &flags->length, "Give every sequence this length", 1, 65'536),
+                    number_flag("--batch", &flags->batch, "Sequences in a batch", 1, 4096),
+                    {"--profile", &flags->profile, "Show the time of each op"},
                     threads_flag(flags->threads),
                     json_flag(flags->json)},
           .run = [flags](const Arguments&) { run_bench(*flags); }};

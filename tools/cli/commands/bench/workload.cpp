@@ -48,28 +48,10 @@ std::vector<Index> sequence_lengths(const Workload& workload, Random& random) {
 }  // namespace
 
 const std::vector<Workload>& workloads() {
-  static const std::vector<Workload> all{{.name = "tagger",
-                                          .width = 128,
-                                          .layers = 2,
-                                          .vocabulary = 20'000,
-                                          .batch = 32,
-                                          .classes = 17,
-                                          .pooled = false},
-                                         {.name = "sentiment",
-                                          .width = 256,
-                                          .layers = 4,
-                                          .vocabulary = 16'000,
-                                          .batch = 32,
-                                          .classes = 2,
-                                          .pooled = true},
-                                         {.name = "long",
-                                          .width = 256,
-                                          .layers = 4,
-                                          .vocabulary = 16'000,
-                                          .batch = 4,
-                                          .classes = 2,
-                                          .pooled = true,
-                                          .length = 512}};
+  // name, width, layers, vocabulary, batch, classes, pooled, length
+  static const std::vector<Workload> all{{"tagger", 128, 2, 20'000, 32, 17, false},
+                                         {"sentiment", 256, 4, 16'000, 32, 2, true},
+                                         {"long", 256, 4, 16'000, 4, 2, true, 512}};
   return all;
 }
 

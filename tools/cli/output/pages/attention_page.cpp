@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "../../tasks/traits.hpp"
 #include "charts.hpp"
 #include "html.hpp"
 #include "pages.hpp"
@@ -27,7 +28,7 @@ std::string tags_section(const tasks::Explanation& explanation) {
                          html::percent(tag.probability));
   }
   return html::section("Prediction",
-                       explanation.task == "tagger"
+                       has_trait(explanation.task, Trait::tags_words)
                            ? "Each word's tag, and its probability."
                            : "The likeliest piece at each place, and its probability.",
                        fmt::format("<div class=\"row words\">\n{}</div>\n", words));
@@ -143,8 +144,8 @@ std::string positions_section(const Tensor& positions) {
 }  // namespace
 
 std::string attention_page(std::string_view model, const tasks::Explanation& explanation) {
-  std::string body =
-      explanation.task == "classifier" ? labels_section(explanation) : tags_section(explanation);
+  std::string body = has_trait(explanation.task, Trait::labels_texts) ? labels_section(explanation)
+                                                                      : tags_section(explanation);
   body += attention_section(explanation);
   body += positions_section(explanation.positions);
   return html::document("Inside " + html::file_name(model),

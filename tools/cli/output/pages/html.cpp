@@ -1,13 +1,10 @@
 #include "html.hpp"
 
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <heed/core/error.hpp>
-#include <system_error>
+#include <fmt/format.h>
+
+#include <map>
 
 #include "../text.hpp"
-#include "pages.hpp"
 
 namespace heed::cli {
 namespace {
@@ -57,56 +54,20 @@ svg .below { fill: var(--orange) }
 svg .nan { fill: var(--faint) }
 )";
 
-bool holds_hdf5(const std::string& file) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) return false;
-  std::string start(4, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "\x89HDF";
-}
-
-void put_page(const std::string& file, std::string_view page, std::ios::openmode mode) {
-  if (holds_hdf5(file)) throw Error("{}: this is an HDF5 file, which a page must not replace", file);
-  std::ofstream stream(file, std::ios::binary | mode);
-  stream << page;
-  stream.close();
-  if (!stream) throw Error("{}: cannot write the page: {}", file, std::generic_category().message(errno));
-}
-
 }  // namespace
 
 std::string html::escaped(std::string_view text) {
+  static const std::map<char, std::string_view> entities{
+      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
   std::string result;
-  for (const char byte : printable(text)) {
-    switch (byte) {
-      case '&':
-        result += "&amp;";
-        break;
-      case '<':
-        result += "&lt;";
-        break;
-      case '>':
-        result += "&gt;";
-        break;
-      case '"':
-        result += "&quot;";
-        break;
-      default:
-        result += byte;
-    }
-  }
+  for (const char byte : printable(text))
+    result += entities.contains(byte) ? entities.at(byte) : std::string_view(&byte, 1);
   return result;
 }
 
 std::string html::clipped(std::string_view text, int columns) {
-  const std::string shown = printable(text);  // valid UTF-8
-  int used = 0;
-  for (std::size_t start = 0, end = 1; start < shown.size(); start = end++) {
-    while (end < shown.size() && (shown[end] & 0xC0) == 0x80) ++end;
-    used += columns_of(shown.substr(start, end - start));
-    if (used > columns) return escaped(shown.substr(0, start)) + "…";
-  }
-  return escaped(shown);
+  const Fitted fitted = fit(text, columns);
+  return escaped(fitted.text) + (fitted.is_cut ? "…" : "");
 }
 
 std::string html::file_name(std::string_view path) {
@@ -138,18 +99,6 @@ std::string html::document(std::string_view title, std::string_view subtitle, st
 </html>
 )",
                      title, style_sheet, subtitle, body);
-}
-
-void write_page(const std::string& file, std::string_view page) {
-  put_page(file, page, std::ios::trunc);
-}
-
-void check_page(const std::string& file) {
-  std::error_code ignored;
-  const auto status = std::filesystem::symlink_status(file, ignored);
-  if (std::filesystem::is_fifo(status)) return;  // closing it would end its reader
-  put_page(file, "", std::ios::app);
-  if (!std::filesystem::exists(status)) std::filesystem::remove(file, ignored);
 }
 
 }  // namespace heed::cli

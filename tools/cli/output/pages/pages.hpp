@@ -16,6 +16,9 @@ struct Scored {
   const tasks::History& history;
 };
 
+/// What an evaluation counts, in the plural.
+const char* items_of(const tasks::Evaluation& evaluation);
+
 /// The training curves, unless the history is empty.
 std::string report_page(const Scored& scored);
 /// With the scores, a table of the classes, the confusion matrix and the mistakes.
@@ -30,7 +33,7 @@ std::string attention_page(std::string_view model, const tasks::Explanation& exp
 /// The translation of `text`, and heat maps of where the decoder looked.
 std::string alignment_page(std::string_view model, std::string_view text, const tasks::Alignment& alignment);
 
-/// Throws, naming the file, if it cannot be written. Refuses to replace an HDF5 file, which would be a model.
+/// Replaces the file whole, or throws and leaves it as it was. Refuses an HDF5 file, which would be a model.
 void write_page(const std::string& file, std::string_view page);
 /// Throws now if write_page would later. An existing file stays as it is.
 void check_page(const std::string& file);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "../../tasks/traits.hpp"
 #include "charts.hpp"
 #include "html.hpp"
 #include "pages.hpp"
@@ -36,7 +37,7 @@ std::string scores_section(const tasks::Evaluation& evaluation) {
   add_part("ambiguous", evaluation.ambiguous);
   tiles += score_tile("majority baseline", html::percent(evaluation.majority_baseline));
   tiles += score_tile("calibration error", fmt::format("{:.3f}", evaluation.calibration_error));
-  return tiles_section(evaluation.count, evaluation.task == "tagger" ? "words" : "texts", tiles);
+  return tiles_section(evaluation.count, items_of(evaluation), tiles);
 }
 
 std::string curves_section(const tasks::History& history) {
@@ -108,7 +109,7 @@ std::string mistakes_section(const tasks::Evaluation& evaluation) {
   std::string table = R"(<table><tr><th>Text<th>Expected<th>Predicted<th class="number">Probability)";
   for (const auto& mistake : evaluation.mistakes) {
     const std::string text =
-        evaluation.task == "tagger"
+        has_trait(evaluation.task, Trait::tags_words)
             ? fmt::format("{} <mark>{}</mark> {}", html::clipped(mistake.before, 300),
                           html::clipped(mistake.text, 100), html::clipped(mistake.after, 300))
             : html::clipped(mistake.text, 600);
@@ -147,6 +148,10 @@ std::string report_document(const Scored& scored, std::string_view task, const s
 }
 
 }  // namespace
+
+const char* items_of(const tasks::Evaluation& evaluation) {
+  return has_trait(evaluation.task, Trait::tags_words) ? "words" : "texts";
+}
 
 std::string report_page(const Scored& scored) {
   return report_document(scored, "", "", "");

@@ -1,0 +1,41 @@
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <heed/core/detail/atomic_file.hpp>
+
+#include "pages.hpp"
+
+namespace heed::cli {
+namespace {
+
+bool holds_hdf5(const std::string& file) {
+  std::string start(4, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
+}
+
+void put_page(const std::string& file, std::string_view page, bool is_trial) try {
+  if (std::error_code unknown; std::filesystem::is_other(file, unknown)) {
+    // A pipe or a device has no old page to lose, and a trial would end a pipe's reader.
+    if (is_trial || std::ofstream(file, std::ios::binary) << page << std::flush) return;
+    throw Error(std::generic_category().message(errno));
+  }
+  if (holds_hdf5(file)) throw Error("this is an HDF5 file, which a page must not replace");
+  heed::detail::AtomicFile output(file);
+  output.write(page);
+  if (!is_trial) output.commit();
+} catch (const Error& error) {
+  throw Error("{}: cannot write the page: {}", file, error.what());
+}
+
+}  // namespace
+
+void write_page(const std::string& file, std::string_view page) {
+  put_page(file, page, false);
+}
+
+void check_page(const std::string& file) {
+  put_page(file, "x", true);  // a full disk may still have room for an empty file
+}
+
+}  // namespace heed::cli

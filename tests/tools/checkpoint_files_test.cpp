@@ -71,7 +71,9 @@ BOOST_AUTO_TEST_CASE(the_recipes_show_what_they_promise) {
       fmt::format("(0): {:g}, {:g}", loss.at(0), loss.at(1)),
       "qkv/weight>\n192 differences found",
   };
-  const std::vector<std::string> recipes = blocks_in("sh");
+  std::vector<std::string> recipes;
+  std::istringstream lines(blocks_in("sh").at(0));
+  for (std::string line; std::getline(lines, line);) recipes.push_back(line);
   BOOST_REQUIRE(recipes.size() == promised.size());
   for (std::size_t i = 0; i < recipes.size(); ++i) {
     const Outcome outcome = run_in(folder, recipes[i]);

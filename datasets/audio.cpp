@@ -10,9 +10,9 @@
 #include <cmath>
 #include <filesystem>
 #include <heed/datasets/detail/formats/folders.hpp>
+#include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/detail/io/tar.hpp>
 #include <memory>
 #include <numeric>
 
@@ -105,12 +105,10 @@ bool is_archive_name(const std::string& name) {
 }
 
 std::vector<Clip> clips_in_archive(const std::string& path) {
-  const std::string archive = files::read_bytes(path);
   std::vector<Clip> clips;
-  for (const auto& [name, bytes] : files::tar_members(archive, path)) {
+  for (const auto& [name, bytes] : files::unpack(path)) {
     if (!is_audio_name(name)) continue;
-    clips.push_back(decode_clip(bytes, std::filesystem::path(name).lexically_normal(),
-                                fmt::format("{}: {}", path, files::printable(name))));
+    clips.push_back(decode_clip(bytes, name, fmt::format("{}: {}", path, files::printable(name))));
   }
   return clips;
 }
@@ -138,7 +136,7 @@ std::vector<Clip> clips_in_folder(const std::string& folder) {
 }  // namespace
 
 Clip read_clip(const std::string& path) {
-  return decode_clip(files::read_bytes(path), path, path);
+  return decode_clip(files::ByteSource(path).read_all(), path, path);
 }
 
 std::vector<Clip> read_clips(const std::string& path) {

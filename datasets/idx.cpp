@@ -37,7 +37,7 @@ Tensor idx_values(const std::string& path, std::span<const Index> sizes, std::st
 }  // namespace
 
 Tensor read_idx(const std::string& path) {
-  const std::string bytes = files::read_bytes(path);
+  const std::string bytes = files::ByteSource(path).read_all();
   if (bytes.size() < 4 || bytes[0] != 0 || bytes[1] != 0) throw Error("{}: is not an IDX file", path);
   const std::size_t rank = big_endian<std::uint8_t>(&bytes[3]);
   if (rank > Shape::max_rank) throw Error("{}: has {} axes; the limit is {}", path, rank, Shape::max_rank);

@@ -18,8 +18,8 @@ class EncodingError : public Error {
 /// and ends lines at LF, CRLF or CR.
 class LineReader {
  public:
-  /// The path "-" is standard input. `encoding` is any name that iconv knows; without one it is UTF-8,
-  /// UTF-16, or what Western or East Asian Windows saves, whichever the bytes suggest.
+  /// The path "-" is standard input. `encoding` is any name that iconv knows; without one, what is
+  /// neither marked nor valid UTF-8 is guessed.
   explicit LineReader(const std::string& path, const std::string& encoding = {});
   LineReader(LineReader&&) noexcept;
   LineReader& operator=(LineReader&&) noexcept;

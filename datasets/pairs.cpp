@@ -247,6 +247,8 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
   if (source_path == "-" && target_path == "-") throw Error("only one of two files can be standard input");
   files::Input sources(source_path, options, files::Goal::labels);
   files::Input targets(target_path, options, files::Goal::labels);
+  sources.keep_line_numbers();
+  targets.keep_line_numbers();
   // Counted first: after a lost line, any other fault is only a symptom.
   const std::size_t source_lines = files::lines_with_text(sources);
   const std::size_t target_lines = files::lines_with_text(targets);

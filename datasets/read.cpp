@@ -37,7 +37,7 @@ std::unique_ptr<Parser> open_parser(Input& input) {
   return make_parser(input, format);
 }
 
-Dataset<LabelledText> read_texts(const std::string& path, const ReadOptions& options) {
+Dataset<LabelledText> read_texts(const std::string& path, const ReadOptions& options) try {
   if ((options.format == Format::automatic || options.format == Format::folders) && is_folder(path)) {
     return read_folders(path, options);
   }
@@ -56,6 +56,8 @@ Dataset<LabelledText> read_texts(const std::string& path, const ReadOptions& opt
     std::ranges::move(entry->phrases, std::back_inserter(texts));
   }
   return {.examples = std::move(texts), .summary = input.report()};
+} catch (const SeveralFiles& archive) {
+  return read_folders(path, options, archive.members.get());
 }
 
 [[noreturn]] void refuse_for_memory(const std::string& path) {

@@ -1,7 +1,7 @@
-#include <charconv>
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/lines.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <limits>
@@ -20,18 +20,10 @@ void split_vector_row(std::string_view line, std::vector<std::string_view>& fiel
   }
 }
 
-template <class Number>
-std::optional<Number> vector_number(std::string_view field) {
-  Number number{};
-  const auto parsed = std::from_chars(field.data(), field.data() + field.size(), number);
-  if (parsed.ec != std::errc() || parsed.ptr != field.data() + field.size()) return std::nullopt;
-  return number;
-}
-
 /// The width that a line of two whole numbers declares. The count is not checked: `head` leaves it wrong.
 std::optional<std::size_t> declared_vector_width(const std::vector<std::string_view>& fields) {
-  if (fields.size() != 2 || !vector_number<std::size_t>(fields[0])) return std::nullopt;
-  return vector_number<std::size_t>(fields[1]);
+  if (fields.size() != 2 || !files::whole_number(fields[0])) return std::nullopt;
+  return files::whole_number(fields[1]);
 }
 
 }  // namespace
@@ -57,7 +49,7 @@ WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& 
     }
     // Some of GloVe's words hold spaces, so the numbers are counted from the end.
     if (fields.size() <= width ||
-        (fields.size() > width + 1 && vector_number<double>(fields[fields.size() - width - 1]))) {
+        (fields.size() > width + 1 && files::parse_number<double>(fields[fields.size() - width - 1]))) {
       throw error(fmt::format("a word and {} numbers were expected, not {}", width, fields.size() - 1));
     }
     const std::size_t first = fields.size() - width;
@@ -66,7 +58,7 @@ WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& 
 
     result.words.emplace_back(word);
     for (std::size_t i = first; i < fields.size(); ++i) {
-      const auto value = vector_number<double>(fields[i]);
+      const auto value = files::parse_number<double>(fields[i]);
       if (!value || !std::isfinite(*value) || std::abs(*value) > std::numeric_limits<float>::max()) {
         throw error(fmt::format("value {} of the vector is not a finite number", i - first + 1));
       }

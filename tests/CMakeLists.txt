@@ -36,7 +36,7 @@ heed_add_tests(core heed_core HDF5::HDF5)
 heed_add_tests(autograd heed_core heed_autograd)
 heed_add_tests(nn heed_core heed_autograd heed_nn)
 heed_add_tests(optim heed_core heed_autograd heed_optim)
-heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv)
+heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_archive)
 heed_add_tests(tools heed::tasks)
 set_tests_properties(optim tools PROPERTIES COST 100)  # the longest start first
 

@@ -46,7 +46,8 @@ BOOST_AUTO_TEST_CASE(a_folder_and_its_archives_give_the_same_clips) {
   folder.write("clips/" + deep, wav({1, 2, 3}));
   folder.write("clips/._a.wav", "what macOS adds");
   folder.write("clips/notes.txt", "words");
-  const std::string expected = "a.wav:1|b.WAV:2|" + deep + ":3|";
+  std::filesystem::create_hard_link(folder / "clips/a.wav", folder / "clips/twin.wav");
+  const std::string expected = "a.wav:1|b.WAV:2|" + deep + ":3|twin.wav:1|";
   BOOST_TEST(clips_at(folder / "clips") == expected);
 
   std::filesystem::create_directory(folder / "packed");
@@ -63,8 +64,8 @@ BOOST_AUTO_TEST_CASE(a_folder_and_its_archives_give_the_same_clips) {
   std::string tar = run(fmt::format("tar -c -C '{}' a.wav b.WAV", folder / "clips")).out;
   check_says(clips_at(DataFile(tar.substr(0, 1030))), "cut short");
   tar[1030] ^= 1;
-  check_says(clips_at(DataFile(tar)), "the header at byte 1024 is damaged");
-  check_says(clips_at(folder / "clips/a.wav"), "not a tar archive");
+  check_says(clips_at(DataFile(tar)), "damaged");
+  check_says(clips_at(folder / "clips/a.wav"), "not a tar or zip archive");
 }
 
 /// One band of the frame at `start`, straight from the definitions, with the Fourier transform as a plain
@@ -121,10 +122,9 @@ BOOST_AUTO_TEST_CASE(log_mel_at_its_edges) {
   check_says(error_of([] { log_mel({}); }), "0 Hz");
 }
 
-BOOST_AUTO_TEST_CASE(the_spoken_digits_have_their_published_counts) {
-  const auto path = real_data("fsdd");
-  if (!path) return;
-  const auto clips = read_clips(*path);
+BOOST_AUTO_TEST_CASE(the_spoken_digits_have_their_published_counts, *needs_real_data()) {
+  const std::string path = test::data_path("fsdd");
+  const auto clips = read_clips(path);
   std::size_t samples = 0;
   for (const Clip& clip : clips) samples += clip.samples.size();
   BOOST_TEST(clips.size() == 3000);

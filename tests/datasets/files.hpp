@@ -1,5 +1,7 @@
 #pragma once
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <iconv.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -7,6 +9,7 @@
 #include <array>
 #include <boost/test/unit_test.hpp>
 #include <heed/datasets/records.hpp>
+#include <support/needs.hpp>
 #include <support/support.hpp>
 
 // What the tests of the readers share. Examples are compared as one string, which reads well when it fails.
@@ -101,6 +104,28 @@ inline std::string gzipped(std::string text) {
   bytes.resize(stream.total_out);
   deflateEnd(&stream);
   return bytes;
+}
+
+/// `format` and `filter` are libarchive's names.
+inline std::string archived(const std::map<std::string, std::string>& files, const char* format = "zip",
+                            const char* filter = nullptr) {
+  std::string bytes(1U << 20U, '\0');
+  std::size_t size = 0;
+  archive* writer = archive_write_new();
+  archive_write_set_format_by_name(writer, format);
+  if (filter != nullptr) archive_write_add_filter_by_name(writer, filter);
+  archive_write_open_memory(writer, bytes.data(), bytes.size(), &size);
+  for (const auto& [name, content] : files) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, name.c_str());
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, std::ssize(content));
+    archive_write_header(writer, entry);
+    archive_write_data(writer, content.data(), content.size());
+    archive_entry_free(entry);
+  }
+  BOOST_REQUIRE(archive_write_free(writer) == ARCHIVE_OK);
+  return bytes.substr(0, size);
 }
 
 inline std::string encoded(std::string text, const char* encoding) {

@@ -51,9 +51,8 @@ BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
                                              {"a fine film", "UTF-16BE", false, true},
                                              {chinese, "UTF-16LE", false, true},
                                              {chinese + "😀", "GB18030", false, true},
-                                             {"這家餐廳的菜很難吃", "GB18030", false, true},
                                              {traditional, "GB18030", false, true},
-                                             {japanese, "GB18030", false, true},
+                                             {japanese, "EUC-JP", false, true},
                                              {traditional, "Big5", false, true},
                                              {"饺子很好吃，送餐很快", "GB18030", false, true},
                                              {japanese, "CP932", false, true},
@@ -61,6 +60,8 @@ BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
                                              {"美 " + korean, "CP949", false, true},
                                              {korean, "CP949", false, true},
                                              {"“naïve” – 5 €", "Windows-1252", false, true},
+                                             {"it’s fine, I’d say", "Windows-1252", false, true},
+                                             {"очень хороший фильм и актёры", "Windows-1251", false, true},
                                              {"informação", "Windows-1252", false, true},
                                              {"Größe général", "Windows-1252", false, true}}) {
     LineReader reader(
@@ -80,9 +81,15 @@ BOOST_AUTO_TEST_CASE(the_first_accent_may_come_late) {
   BOOST_TEST(lines_in(start + "caf\xE9\n").ends_with("words|café|"));
 }
 
-BOOST_AUTO_TEST_CASE(other_encodings_must_be_named) {
+BOOST_AUTO_TEST_CASE(the_last_letter_is_not_held_back) {
+  BOOST_TEST(lines_in("\xF8\xF2\n\xE8\xE5\xE1", "CP1255") == "רע|טוב|");
+  BOOST_TEST(lines_in("hay", "CP1258") == "hay|");
+}
+
+BOOST_AUTO_TEST_CASE(an_encoding_can_be_named) {
   const std::string bytes = encoded("очень хороший фильм и актёры\n", "CP1251");
-  check_says(lines_in(bytes), "--encoding");
+  check_says(lines_in(encoded("很快，好吃，味道足，量大", "UTF-16LE")), "--encoding");
+  check_says(lines_in(encoded("這家餐廳的菜很難吃", "GB18030")), "--encoding");  // too few words
   BOOST_TEST(lines_in(bytes, "cp1251") == "очень хороший фильм и актёры|");
   check_says(lines_in(bytes, "klingon"), "the encoding \"klingon\" is unknown");
 }
@@ -106,8 +113,22 @@ BOOST_AUTO_TEST_CASE(gzip_is_undone_and_checked) {
   check_says(lines_in(damaged), "damaged");
 }
 
+BOOST_AUTO_TEST_CASE(an_archive_of_one_file_is_that_file) {
+  BOOST_TEST(lines_in(archived({{"a.txt", "caf\xE9 au lait\nb\n"}, {"__MACOSX/._a.txt", "\1"}})) ==
+             "café au lait|b|");
+  for (const char* filter : {"gzip", "xz", "bzip2", "zstd"}) {
+    BOOST_TEST(lines_in(archived({{"a.txt", "a\nb"}}, "raw", filter)) == "a|b|");
+    BOOST_TEST(lines_in(archived({{"a.txt", "a\nb"}}, "ustar", filter)) == "a|b|");
+  }
+  check_says(lines_in(archived({{"a.txt", "a"}, {"b.txt", "b"}})), "is an archive of 2 files");
+  check_says(lines_in(archived({{"a.zip", archived({{"a.txt", "a"}})}})), "an archive within");
+  check_says(lines_in(archived({{"a", std::string(limits::unpacked_bytes + 1, '\n')}}, "raw", "zstd")),
+             "decompresses past the limit");
+}
+
 BOOST_AUTO_TEST_CASE(what_is_not_text_is_named) {
-  check_says(lines_in("PK\x03\x04 and so on"), "Excel workbook");
+  check_says(lines_in("PK\x03\x04 and so on"), "damaged or cut short");
+  check_says(lines_in("PAR1\x15"), "a Parquet file");
   check_says(error_of([] { LineReader("no/such/file"); }), "no/such/file: cannot open");
   check_says(error_of([] { read_tagged(TemporaryFolder().path()); }), "cannot read");
 }

@@ -100,11 +100,10 @@ BOOST_AUTO_TEST_CASE(a_bad_or_ambiguous_table_is_refused_with_its_cause) {
   check_says(table_in("a,b\n1,2\n", {.columns = {"c"}}), "one of: a, b");
 }
 
-BOOST_AUTO_TEST_CASE(the_white_wines_have_their_published_counts) {
-  const auto path = real_data("wine-quality/winequality-white.csv");
-  if (!path) return;
-  BOOST_TEST(read_numeric_table(*path).values.shape().str() == "[4898, 12]");
-  const NumericTable table = read_numeric_table(*path, {.drop_duplicates = true});
+BOOST_AUTO_TEST_CASE(the_white_wines_have_their_published_counts, *needs_real_data()) {
+  const std::string path = test::data_path("wine-quality/winequality-white.csv");
+  BOOST_TEST(read_numeric_table(path).values.shape().str() == "[4898, 12]");
+  const NumericTable table = read_numeric_table(path, {.drop_duplicates = true});
   BOOST_TEST(table.summary.examples == 4898 - 937);
   BOOST_TEST(table.names.back() == "quality");
 }

@@ -162,7 +162,26 @@ BOOST_AUTO_TEST_CASE(a_folder_for_each_class) {
   BOOST_TEST(listed(data.examples) == "neg:dull|pos:café|pos:two\nlines|");
   BOOST_TEST(data.summary.skipped.size() == 3U);
   BOOST_TEST(data.summary.encoding_guessed);
+  folder.write("README", "about the data");
+  BOOST_TEST(listed(read_labelled(folder.path()).examples) == listed(data.examples));
+  folder.write("validation/pos/1.txt", "fine");
   check_says(error_of([&] { read_labelled(folder.path()); }), "perhaps " + folder / "train");
+}
+
+BOOST_AUTO_TEST_CASE(the_folders_may_be_in_an_archive) {
+  const std::map<std::string, std::string> files{{"README", "about"},
+                                                 {"set/pos/1.txt", "fine"},
+                                                 {"set/pos/._1.txt", "\1"},
+                                                 {"./set/neg/1.txt", "dull\n"}};
+  BOOST_TEST(texts_in(archived(files)) == "neg:dull|pos:fine|");
+  BOOST_TEST(texts_in(archived(files, "ustar", "gzip")) == "neg:dull|pos:fine|");
+  check_says(texts_in(archived({{"a.csv", "a"}, {"b.csv", "b"}})), "holds no folder for each class");
+
+  const TemporaryFolder folder;
+  folder.write("neg/1.txt", "dull");
+  std::filesystem::create_hard_link(folder.write("pos/1.txt", "fine"), folder / "pos/2.txt");
+  BOOST_TEST(texts_in(run(fmt::format("tar -cf - -C '{}' neg pos", folder.path().string())).out) ==
+             "neg:dull|pos:fine|pos:fine|");
 }
 
 BOOST_AUTO_TEST_CASE(short_texts_in_a_folder_share_one_guess) {

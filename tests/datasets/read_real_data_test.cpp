@@ -9,7 +9,7 @@ using namespace heed::test;
 
 // The counts are those that the data sets' publishers give, or that wc and awk find.
 
-BOOST_AUTO_TEST_CASE(tagged_sets) {
+BOOST_AUTO_TEST_CASE(tagged_sets, *needs_real_data()) {
   struct Set {
     const char* path;
     std::size_t sentences;
@@ -26,16 +26,15 @@ BOOST_AUTO_TEST_CASE(tagged_sets) {
                                          {"wnut17/wnut17train.conll", 3394, 62730},
                                          {"wnut17/emerging.dev.conll", 1009, 15733},
                                          {"wnut17/emerging.test.annotated", 1287, 23394}}) {
-    const auto path = real_data(set.path);
-    if (!path) return;
-    const ReadSummary summary = read_tagged(*path).summary;
+    const std::string path = test::data_path(set.path);
+    const ReadSummary summary = read_tagged(path).summary;
     BOOST_TEST_INFO(to_string(summary));
     BOOST_TEST(
         (summary.examples == set.sentences && summary.tokens == set.tokens && summary.skipped.empty()));
   }
 }
 
-BOOST_AUTO_TEST_CASE(labelled_sets) {
+BOOST_AUTO_TEST_CASE(labelled_sets, *needs_real_data()) {
   struct Set {
     const char* path;
     std::size_t examples;
@@ -49,37 +48,42 @@ BOOST_AUTO_TEST_CASE(labelled_sets) {
                                          {"sst/trees/test.txt", 2210, 633},
                                          {"sst/trees/dev.txt", 41447, 4613, {.all_phrases = true}},
                                          {"waimai/waimai_10k.csv", 11987, 4000}}) {
-    const auto path = real_data(set.path);
-    if (!path) return;
-    const ReadSummary summary = read_labelled(*path, set.options).summary;
+    const std::string path = test::data_path(set.path);
+    const ReadSummary summary = read_labelled(path, set.options).summary;
     BOOST_TEST_INFO(to_string(summary));
     BOOST_TEST((summary.examples == set.examples && summary.labels.at("1") == set.ones));
   }
 }
 
-BOOST_AUTO_TEST_CASE(gzipped_sentences_have_no_labels) {
+BOOST_AUTO_TEST_CASE(polarity_as_it_comes_and_unpacked, *needs_real_data()) {
+  const std::string archive = test::data_path("polarity2/review_polarity.tar.gz");
+  const auto data = read_labelled(archive);
+  BOOST_TEST((data.summary.labels == std::map<std::string, std::size_t>{{"neg", 1000}, {"pos", 1000}}));
+  const TemporaryFolder folder;
+  run(fmt::format("tar -xzf '{}' -C '{}'", archive, folder.path().string()));
+  BOOST_TEST((read_labelled(folder.path()).examples == data.examples));
+}
+
+BOOST_AUTO_TEST_CASE(gzipped_sentences_have_no_labels, *needs_real_data()) {
   for (const char* name : {"multi30k/train.en.gz", "multi30k/train.de.gz"}) {
-    const auto path = real_data(name);
-    if (!path) return;
-    LineReader reader(*path);
+    const std::string path = test::data_path(name);
+    LineReader reader(path);
     std::size_t lines = 0;
     for (std::string line; reader.next(line);) ++lines;
     BOOST_TEST(lines == 29000U);
-    check_says(error_of([&] { read_labelled(*path); }), "cannot tell where the labels are");
+    check_says(error_of([&] { read_labelled(path); }), "cannot tell where the labels are");
   }
 }
 
-BOOST_AUTO_TEST_CASE(chinese_as_excel_saves_it) {
-  const auto path = real_data("waimai/waimai_10k.csv");
-  if (!path) return;
-  BOOST_TEST((texts_in(encoded(read_file(*path), "GB18030")) == listed(read_labelled(*path).examples)));
+BOOST_AUTO_TEST_CASE(chinese_as_excel_saves_it, *needs_real_data()) {
+  const std::string path = test::data_path("waimai/waimai_10k.csv");
+  BOOST_TEST((texts_in(encoded(read_file(path), "GB18030")) == listed(read_labelled(path).examples)));
 }
 
-BOOST_AUTO_TEST_CASE(the_universal_dependencies_validator_cases) {
-  const auto folder = real_data("format-tests/conllu");
-  if (!folder) return;
+BOOST_AUTO_TEST_CASE(the_universal_dependencies_validator_cases, *needs_real_data()) {
+  const std::string folder = test::data_path("format-tests/conllu");
   std::size_t files = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(*folder)) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".conllu") continue;
     ++files;
     const std::string path = entry.path();
@@ -96,15 +100,14 @@ BOOST_AUTO_TEST_CASE(the_universal_dependencies_validator_cases) {
   BOOST_TEST(files == 86U);
 }
 
-BOOST_AUTO_TEST_CASE(the_csv_spectrum_cases) {
-  const auto folder = real_data("format-tests/csv");
-  if (!folder) return;
+BOOST_AUTO_TEST_CASE(the_csv_spectrum_cases, *needs_real_data()) {
+  const std::string folder = test::data_path("format-tests/csv");
   // location_coordinates is left out, because it disagrees with its own JSON.
   for (const char* name : {"comma_in_quotes", "empty", "empty_crlf", "escaped_quotes", "json", "newlines",
                            "newlines_crlf", "quotes_and_newlines", "simple", "simple_crlf", "utf8"}) {
-    const auto rows = nlohmann::json::parse(read_file(fmt::format("{}/json/{}.json", *folder, name)));
+    const auto rows = nlohmann::json::parse(read_file(fmt::format("{}/json/{}.json", folder, name)));
     for (const auto& column : rows.front().items()) {
-      RecordReader reader(fmt::format("{}/csvs/{}.csv", *folder, name), {.text_column = column.key()});
+      RecordReader reader(fmt::format("{}/csvs/{}.csv", folder, name), {.text_column = column.key()});
       std::string expected;
       std::string found;
       for (const auto& row : rows) expected += row.at(column.key()).get<std::string>() + '|';

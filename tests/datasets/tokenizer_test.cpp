@@ -8,6 +8,7 @@
 #include <heed/datasets/read.hpp>
 #include <heed/datasets/segmentation.hpp>
 #include <heed/datasets/tokenizer.hpp>
+#include <support/needs.hpp>
 #include <support/support.hpp>
 
 BOOST_AUTO_TEST_SUITE(tokenizer)
@@ -169,27 +170,25 @@ BOOST_AUTO_TEST_CASE(words_without_spaces_are_learned_as_tags) {
   BOOST_TEST(!from_texts({"很 好 吃 ."}).needs_segmenter());
 }
 
-BOOST_AUTO_TEST_CASE(english_web_text_is_split_as_its_treebank) {
+BOOST_AUTO_TEST_CASE(english_web_text_is_split_as_its_treebank, *needs_real_data()) {
   // The dev file is a tenth of the training file's size, so this is quick and errs on the hard side.
-  const auto seen = real_data("ud-ewt/en_ewt-ud-dev.conllu");
-  const auto unseen = real_data("ud-ewt/en_ewt-ud-test.conllu");
-  if (!seen || !unseen) return;
-  const Tokenizer learned = Tokenizer::learn(read_tagged(*seen).examples);
+  const std::string seen = test::data_path("ud-ewt/en_ewt-ud-dev.conllu");
+  const std::string unseen = test::data_path("ud-ewt/en_ewt-ud-test.conllu");
+  const Tokenizer learned = Tokenizer::learn(read_tagged(seen).examples);
   Matches words;
-  for (const auto& example : read_tagged(*unseen).examples) {
+  for (const auto& example : read_tagged(unseen).examples) {
     words += match_words(example.tokens, learned(example.text).surface);
   }
   BOOST_TEST(words.expected == 25094);
   BOOST_TEST(words.f1() >= 0.97);
 }
 
-BOOST_AUTO_TEST_CASE(sentiment_treebank_lines_come_through_unchanged) {
-  const auto train = real_data("sst/stsa.binary.train");
-  const auto dev = real_data("sst/stsa.binary.dev");
-  if (!train || !dev) return;
-  const Tokenizer learned = Tokenizer::learn(read_labelled(*train).examples);
+BOOST_AUTO_TEST_CASE(sentiment_treebank_lines_come_through_unchanged, *needs_real_data()) {
+  const std::string train = test::data_path("sst/stsa.binary.train");
+  const std::string dev = test::data_path("sst/stsa.binary.dev");
+  const Tokenizer learned = Tokenizer::learn(read_labelled(train).examples);
   BOOST_TEST(joined(learned("It isn't good.").forms) == "it is n't good .");
-  for (const auto& example : read_labelled(*dev).examples) {
+  for (const auto& example : read_labelled(dev).examples) {
     BOOST_TEST(joined(learned(example.text).forms) == example.text);
   }
 }

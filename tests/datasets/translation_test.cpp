@@ -30,6 +30,17 @@ std::string aligned(std::string_view sources, std::string_view targets, const Re
       [&] { return read_aligned(DataFile(sources, "a.en"), DataFile(targets, "a.de"), options); });
 }
 
+BOOST_AUTO_TEST_CASE(a_lone_carriage_return_does_not_shift_the_pairs) {
+  const std::vector<TextPair> expected{{"one two", "eins zwei"}, {"three four", "drei vier"}};
+  BOOST_TEST(
+      (read_aligned(DataFile("one\rtwo\nthree four\n"), DataFile("eins zwei\r\ndrei\rvier\r\n")).examples ==
+       expected));
+  BOOST_TEST((read_aligned(DataFile("one two\rthree four\r"), DataFile("eins zwei\ndrei vier")).examples ==
+              expected));
+  RecordReader lines(DataFile("one\rtwo\nthree\n"));
+  BOOST_TEST(lines.next().value_or(Record()).text == "one two");
+}
+
 BOOST_AUTO_TEST_CASE(a_table_gives_a_pair_for_each_row) {
   const std::string both = "a cat>eine Katze|no, two>nein, zwei|";
   BOOST_TEST(table("a cat\teine Katze\nno, two\tnein, zwei\n") == both);

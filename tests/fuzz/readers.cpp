@@ -13,8 +13,8 @@
 #include <filesystem>
 #include <heed/core/detail/json_file.hpp>
 #include <heed/core/safetensors.hpp>
+#include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/detail/io/tar.hpp>
 #include <heed/datasets/detail/tokenizers/bert_words.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
@@ -177,11 +177,9 @@ void fuzz_idx(const std::string& path, unsigned /*bits*/) {
   require(read_idx(path).clone().defined(), "there is a tensor");
 }
 
-void fuzz_tar(const std::string& path, unsigned /*bits*/) {
-  const std::string archive = heed::detail::read_small_file(path);
-  for (const files::TarMember& member : files::tar_members(archive, path)) {
-    require(archive.find(member.bytes) != std::string::npos, "a member lies within the archive");
-  }
+void fuzz_archive(const std::string& path, unsigned /*bits*/) {
+  for (const auto& [name, bytes] : files::unpack(path))
+    require(!name.starts_with('/'), "a member's path is relative");
 }
 
 void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
@@ -220,7 +218,7 @@ const std::map<std::string_view, void (*)(const std::string&, unsigned)> other_t
     {"lines", fuzz_lines},
     {"numeric-table", fuzz_numeric_table},
     {"idx", fuzz_idx},
-    {"tar", fuzz_tar},
+    {"archive", fuzz_archive},
     {"safetensors", fuzz_safetensors},
     {"word-piece", fuzz_word_piece},
     {"pairs", fuzz_pairs},

@@ -71,13 +71,16 @@ struct Workshop {
   TemporaryFolder folder;
 };
 
-BOOST_FIXTURE_TEST_CASE(a_translator_is_trained_scored_run_and_drawn, Workshop) {
+BOOST_FIXTURE_TEST_CASE(a_translator_names_the_package_that_it_lacks, Workshop,
+                        *needs([] { return HEED_WITH_SENTENCEPIECE == 0; },
+                               "a build without SentencePiece")) {
+  refuses("heed train translator --train text.en --train-target text.de --out mt.h5", "libsentencepiece-dev");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_translator_is_trained_scored_run_and_drawn, Workshop,
+                        *needs([] { return HEED_WITH_SENTENCEPIECE != 0; }, "a build with SentencePiece")) {
   const std::string train =
       "heed train translator --config tiny.toml --train text.en --out mt.h5 --train-target ";
-  if (HEED_WITH_SENTENCEPIECE == 0) {
-    refuses(train + "text.de", "libsentencepiece-dev");
-    return;
-  }
   refuses(train + "dev.de", "120");
   refuses(train + "text.de --from .", "cannot be trained from a BERT");
   const Json trained = json(train + "text.de --dev dev.tsv --epochs 10 --report train.html");

@@ -1,129 +1,181 @@
 #include <algorithm>
 #include <filesystem>
 #include <heed/datasets/detail/formats/folders.hpp>
-#include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/encoding.hpp>
 #include <heed/datasets/detail/io/input.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/line_splitter.hpp>
 #include <set>
+#include <utility>
 
 namespace heed::datasets::files {
 namespace {
 
-using Path = std::filesystem::path;
+using Paths = std::vector<std::string>;
 
-constexpr std::string_view unlabelled_class = "unsup";
+std::string name_of(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
 
-/// What the folder holds, sorted, less what operating systems leave behind.
-std::vector<Path> entries_of(const Path& folder, ReadSummary& summary) {
-  std::vector<Path> entries;
-  std::error_code error;
-  for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    const std::string name = at->path().filename();
-    if (name.starts_with('.') || is_one_of(name, "Thumbs.db desktop.ini __MACOSX")) {
-      count_skipped(summary, "a hidden or system file", 0);
+class ClassReader {
+ public:
+  ClassReader(const std::string& path, const ReadOptions& options, Members* archive)
+      : options_(options), archive_(archive), data_{.summary = {.path = path, .format = Format::folders}} {}
+
+  Dataset<LabelledText> read() {
+    const std::string& path = data_.summary.path;
+    Paths classes = folders_in(path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
+    // Data sets come wrapped in a folder or two, often beside a README.
+    const auto holds_folders = [&](const std::string& folder) {
+      return std::ranges::any_of(entries_of(folder), [&](const auto& entry) { return is_subfolder(entry); });
+    };
+    for (int depth = 0; depth < 4 && classes.size() == 1 && holds_folders(classes.front()); ++depth) {
+      data_.summary.columns = "classes in " + printable(classes.front());
+      classes = folders_in(classes.front());
+    }
+    if (classes.empty()) {
+      throw Error("{}: is {}, but holds no folder for each class", path,
+                  archive_ == nullptr ? "a folder" : "an archive of several files");
+    }
+    for (const std::string& folder : classes) read_class(folder);
+    decode();
+    if (data_.summary.encoding.empty()) data_.summary.encoding = utf8_name;
+    return std::move(data_);
+  }
+
+ private:
+  /// An archive's members are named as if it were a folder.
+  std::string member_at(const std::string& path) const { return path.substr(data_.summary.path.size() + 1); }
+
+  bool is_subfolder(const std::string& path) const {
+    return archive_ == nullptr ? is_folder(path) : !archive_->contains(member_at(path));
+  }
+
+  /// Sorted. Hidden ones are counted in `summary`, if there is one.
+  Paths entries_of(const std::string& folder, ReadSummary* summary = nullptr) const {
+    std::set<std::string> names;
+    if (archive_ != nullptr) {
+      const std::string inside = member_at(folder + '/');
+      for (auto at = archive_->lower_bound(inside); at != archive_->end() && at->first.starts_with(inside);
+           ++at)
+        names.insert(at->first.substr(inside.size(), at->first.find('/', inside.size()) - inside.size()));
     } else {
-      entries.push_back(at->path());
+      std::error_code error;
+      for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end;
+           at.increment(error))
+        names.insert(at->path().filename());
+      if (error) throw Error("{}: cannot read: {}", printable(folder), error.message());
     }
-  }
-  if (error) throw Error("{}: cannot read: {}", folder.string(), error.message());
-  std::ranges::sort(entries);
-  return entries;
-}
-
-/// The start of a file, if that is text in none of the Unicode encodings.
-std::string start_unless_unicode(const Path& file) {
-  std::string start;
-  try {
-    ByteSource source(file);
-    while (source.read(start) && start.size() < encoding_sample_bytes) {
-    }
-  } catch (const Error&) {
-    return {};  // it is reported when the text is read
-  }
-  // A sample must not end inside a character.
-  if (start.size() >= encoding_sample_bytes) start.erase(start.find_last_of("\r\n ") + 1);
-  const bool is_other = find_invalid_utf8(start) != std::string::npos && marked_encoding(start).empty() &&
-                        unmarked_utf16(start).empty() && binary_kind(start).empty();
-  return is_other ? start : std::string();
-}
-
-/// One guess for all the files that are not Unicode: a single short text says too little.
-struct SharedEncoding {
-  std::set<Path> files;
-  std::string name;
-
-  SharedEncoding() = default;
-  explicit SharedEncoding(const std::vector<Path>& classes) {
-    std::string sample;
-    for (const Path& folder : classes) {
-      if (!is_folder(folder) || folder.filename() == unlabelled_class) continue;
-      ReadSummary uncounted;
-      for (const Path& file : entries_of(folder, uncounted)) {
-        if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) continue;
-        const std::string start = start_unless_unicode(file);
-        if (start.empty()) continue;
-        files.insert(file);
-        if (sample.size() < encoding_sample_bytes) sample.append(start) += '\n';
+    Paths entries;
+    for (const std::string& name : names) {
+      if (!is_hidden(name)) {
+        entries.push_back(fmt::format("{}/{}", folder, name));
+      } else if (summary != nullptr) {
+        count_skipped(*summary, "a hidden or system file", 0);
       }
     }
-    name = likeliest_encoding(sample);
-    if (name.empty() || name == utf8_name) files.clear();
+    return entries;
   }
-};
 
-std::string read_text(const Path& file, const ReadOptions& options, const SharedEncoding& shared,
-                      ReadSummary& summary) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) throw Error("{}: is not a file", file.string());
-  const bool shares_guess = shared.files.contains(file);
-  LineReader reader(file, shares_guess ? shared.name : options.encoding);
-  std::string text;
-  for (std::string line; reader.next(line);) {
-    text.append(line) += '\n';
-    if (text.size() > limits::line_bytes) {
-      throw Error("{}: the text is longer than the limit of {} MiB", file.string(),
+  Paths folders_in(const std::string& folder) {
+    Paths entries = entries_of(folder, &data_.summary);
+    const std::size_t files = std::erase_if(entries, [&](const auto& entry) { return !is_subfolder(entry); });
+    if (files > 0) count_skipped(data_.summary, "a file outside the classes' folders", 0, files);
+    return entries;
+  }
+
+  void read_class(const std::string& folder) {
+    const Paths texts = entries_of(folder, &data_.summary);
+    const std::string label = name_of(folder);
+    if (label == "unsup")
+      return count_skipped(data_.summary, "in unsup/, IMDb's unlabelled texts", 0, texts.size());
+    if (find_invalid_utf8(label) != std::string::npos)
+      throw Error("{}: the name is not UTF-8", printable(folder));
+    if (texts.empty()) count_skipped(data_.summary, "an empty folder", 0);
+    for (const std::string& file : texts) {
+      if (is_subfolder(file)) {
+        throw Error(
+            "{}: is a folder where a text should be; {}name the folder that holds the classes, perhaps {}",
+            printable(file), archive_ == nullptr ? "" : "unpack the archive and ",
+            printable(archive_ == nullptr ? folder : member_at(folder)));
+      }
+      files_.push_back(printable(file));
+      unless_invalid([&] { load(file, data_.examples.emplace_back(LabelledText{.label = label}).text); });
+    }
+  }
+
+  /// The files that need a guess share one: a single short text says too little.
+  void decode() {
+    const std::string guess = guess_encoding(sample_);
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      std::string& text = data_.examples[i].text;
+      const bool guessed = guess != utf8_name && needs_guess(text);
+      if (!text.empty())
+        unless_invalid(
+            [&] { text = decoded(files_[i], std::exchange(text, {}), guessed ? guess : options_.encoding); });
+      data_.summary.encoding_guessed |= guessed;
+    }
+    const std::size_t empty =
+        std::erase_if(data_.examples, [](const auto& example) { return example.text.empty(); });
+    if (empty > invalid_) count_skipped(data_.summary, "an empty file", 0, empty - invalid_);
+  }
+
+  void unless_invalid(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error&) {
+      if (!options_.skip_invalid) throw;
+      ++invalid_;
+      count_skipped(data_.summary, "a file that cannot be read as text", 0);
+    }
+  }
+
+  bool needs_guess(std::string_view bytes) const {
+    return options_.encoding.empty() && find_invalid_utf8(bytes) != std::string_view::npos &&
+           marked_encoding(bytes).empty() && encoding_of_line_ends(bytes).empty() &&
+           binary_kind(bytes).empty();
+  }
+
+  void load(const std::string& file, std::string& text) {
+    std::string bytes;
+    if (archive_ != nullptr) {
+      bytes = std::move(archive_->at(member_at(file)));
+    } else if (std::error_code ignored; std::filesystem::is_regular_file(file, ignored)) {
+      ByteSource source(file);
+      while (bytes.size() <= limits::line_bytes && source.read(bytes))
+        data_.summary.gzipped |= source.gzipped();
+    } else {
+      throw Error("{}: is not a file", printable(file));
+    }
+    if (bytes.size() > limits::line_bytes) {
+      throw Error("{}: the text is longer than the limit of {} MiB", printable(file),
                   limits::line_bytes >> 20U);
     }
+    if (sample_.size() < encoding_sample_bytes && needs_guess(bytes)) sample_.append(bytes) += '\n';
+    text = std::move(bytes);
   }
-  if (text.size() > limits::tokens && split_words(text).size() > limits::tokens) {
-    throw Error("{}: the text is past the limit of {} tokens", file.string(), limits::tokens);
-  }
-  if (summary.encoding.find(reader.encoding()) == std::string::npos) {
-    summary.encoding += (summary.encoding.empty() ? "" : " and ") + reader.encoding();
-  }
-  summary.encoding_guessed = summary.encoding_guessed || shares_guess || reader.encoding_guessed();
-  summary.gzipped = summary.gzipped || reader.gzipped();
-  return std::string(trim(text));
-}
 
-void read_class(const Path& folder, const ReadOptions& options, const SharedEncoding& shared,
-                Dataset<LabelledText>& data) {
-  const std::vector<Path> texts = entries_of(folder, data.summary);
-  const std::string label = folder.filename();
-  if (label == unlabelled_class)
-    return count_skipped(data.summary, "in unsup/, IMDb's unlabelled texts", 0, texts.size());
-  if (find_invalid_utf8(label) != std::string::npos)
-    throw Error("{}: the name is not UTF-8", printable(folder.string()));
-  if (texts.empty()) count_skipped(data.summary, "an empty folder", 0);
-  for (const Path& file : texts) {
-    if (is_folder(file)) {
-      throw Error(
-          "{}: is a folder where a text should be; name the folder that holds the classes, perhaps {}",
-          file.string(), folder.string());
+  std::string decoded(const std::string& file, std::string bytes, const std::string& encoding) {
+    LineSplitter lines(std::make_unique<ByteSource>(file, std::move(bytes)), encoding);
+    std::string text;
+    for (std::string line; lines.next(line);) text.append(line) += '\n';
+    if (text.size() > limits::tokens && split_words(text).size() > limits::tokens) {
+      throw Error("{}: the text is past the limit of {} tokens", file, limits::tokens);
     }
-    try {
-      if (std::string text = read_text(file, options, shared, data.summary); text.empty()) {
-        count_skipped(data.summary, "an empty file", 0);
-      } else {
-        data.examples.push_back({.text = std::move(text), .label = label});
-      }
-    } catch (const Error&) {
-      if (!options.skip_invalid) throw;
-      count_skipped(data.summary, "a file that cannot be read as text", 0);
-    }
+    std::string& all = data_.summary.encoding;
+    if (all.find(lines.decoder.encoding()) == std::string::npos)
+      all += (all.empty() ? "" : " and ") + lines.decoder.encoding();
+    data_.summary.encoding_guessed |= lines.decoder.guessed();
+    return std::string(trim(text));
   }
-}
+
+  const ReadOptions& options_;
+  Members* archive_;
+  Dataset<LabelledText> data_;  // its texts are bytes until they are decoded
+  Paths files_;                 // of each example
+  std::string sample_;
+  std::size_t invalid_ = 0;
+};
 
 }  // namespace
 
@@ -132,22 +184,8 @@ bool is_folder(const std::string& path) {
   return path != "-" && std::filesystem::is_directory(path, ignored);
 }
 
-Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options) {
-  Dataset<LabelledText> data{.summary = {.path = path, .format = Format::folders}};
-  const std::vector<Path> entries = entries_of(path, data.summary);
-  if (std::ranges::none_of(entries, [](const Path& entry) { return is_folder(entry); })) {
-    throw Error("{}: is a folder, but holds no folder for each class", path);
-  }
-  const SharedEncoding shared = options.encoding.empty() ? SharedEncoding(entries) : SharedEncoding();
-  for (const Path& entry : entries) {
-    if (is_folder(entry)) {
-      read_class(entry, options, shared, data);
-    } else {
-      count_skipped(data.summary, "a file outside the classes' folders", 0);
-    }
-  }
-  if (data.summary.encoding.empty()) data.summary.encoding = utf8_name;
-  return data;
+Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options, Members* archive) {
+  return ClassReader(path, options, archive).read();
 }
 
 }  // namespace heed::datasets::files

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/read.hpp>
 
 namespace heed::datasets::files {
@@ -7,6 +8,8 @@ namespace heed::datasets::files {
 bool is_folder(const std::string& path);
 
 /// A folder per class with a file per text, in the order of their names. The labels are not yet counted.
-Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options);
+/// `archive` has the files, if `path` is an archive.
+Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options,
+                                   Members* archive = nullptr);
 
 }  // namespace heed::datasets::files

@@ -45,6 +45,7 @@ std::string Parser::with_fields(const Record& /*record*/, const std::vector<Fiel
 
 std::unique_ptr<Parser> make_parser(Input& input, Format format) {
   input.summary.format = format;
+  if (format == Format::text) input.keep_line_numbers();
   switch (format) {
     case Format::conllu:
       return conllu_parser(input);

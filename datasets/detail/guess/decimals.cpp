@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <heed/datasets/detail/guess/decimals.hpp>
-#include <string>
+#include <heed/datasets/detail/io/strings.hpp>
 
 namespace heed::datasets::files {
 namespace {
@@ -45,11 +44,8 @@ std::optional<double> decimal_number(std::string_view text, char mark) {
   plain += text;
   std::ranges::replace(plain, mark, '.');
 
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc() || end != plain.data() + plain.size() || !std::isfinite(value))
-    return std::nullopt;
-  return value;
+  const auto value = parse_number<double>(plain);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 char decimal_mark_of(std::string_view text) {

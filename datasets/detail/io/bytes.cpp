@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
-#include <heed/datasets/lines.hpp>
 #include <system_error>
 
 namespace heed::datasets::files {
@@ -30,13 +30,16 @@ ByteSource::ByteSource(const std::string& path)
   if (file_ < 0) throw Error("{}: cannot open: {}", name_, std::generic_category().message(errno));
 }
 
+ByteSource::ByteSource(std::string name, std::string bytes)
+    : name_(std::move(name)), memory_(std::move(bytes)) {}
+
 ByteSource::~ByteSource() {
   if (gzip_) inflateEnd(gzip_.get());
-  close(file_);
+  if (file_ >= 0) close(file_);
 }
 
 bool ByteSource::ready() const {
-  return ended_ || output_waiting_ || (started_ && !raw_.empty()) || has_input(file_, 0);
+  return ended_ || file_ < 0 || output_waiting_ || (started_ && !raw_.empty()) || has_input(file_, 0);
 }
 
 bool ByteSource::read(std::string& out) {
@@ -44,7 +47,7 @@ bool ByteSource::read(std::string& out) {
   if (!started_) {
     if (raw_ == "\x1F" && !ended_) return true;  // half of gzip's mark
     started_ = true;
-    if (raw_.starts_with("\x1F\x8B")) {
+    if (raw_.starts_with("\x1F\x8B") && !in_memory()) {
       gzip_ = std::make_unique<z_stream>();
       if (inflateInit2(gzip_.get(), MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
     }
@@ -65,8 +68,11 @@ bool ByteSource::read(std::string& out) {
 void ByteSource::read_raw() {
   std::array<char, chunk_bytes> chunk;
   while (!ended_) {
-    const ssize_t count = ::read(file_, chunk.data(), chunk.size());
+    const ssize_t count = file_ < 0
+                              ? static_cast<ssize_t>(memory_.copy(chunk.data(), chunk.size(), bytes_read_))
+                              : ::read(file_, chunk.data(), chunk.size());
     if (count >= 0) {
+      bytes_read_ += count;
       raw_.append(chunk.data(), static_cast<std::size_t>(count));
       ended_ = count == 0;
       return;
@@ -98,27 +104,26 @@ void ByteSource::inflate_raw(std::string& out) {
   inside_member_ = status != Z_STREAM_END;
   output_waiting_ = inside_member_ && gzip_->avail_out == 0;
 
-  const std::size_t used = raw_.size() - gzip_->avail_in;
   const std::size_t made = chunk_bytes - gzip_->avail_out;
-  compressed_ += used;
-  decompressed_ += made;
-  if (decompressed_ > std::max(limits::gzip_bytes, limits::gzip_ratio * compressed_)) {
-    throw Error(
-        "{}: decompresses past the limit of {} MiB and {} times its size; if it is real data, gunzip it",
-        name_, limits::gzip_bytes >> 20U, limits::gzip_ratio);
-  }
-  raw_.erase(0, used);
+  check_expansion(decompressed_ += made);
+  raw_.erase(0, raw_.size() - gzip_->avail_in);
   out.append(chunk.data(), made);
 }
 
-std::string read_bytes(const std::string& path) try {
-  ByteSource source(path);
+void ByteSource::check_expansion(std::size_t bytes) const {
+  if (bytes <= std::max(limits::unpacked_bytes, limits::unpacked_ratio * bytes_read_)) return;
+  throw Error(
+      "{}: decompresses past the limit of {} MiB and {} times its size; if it is real data, unpack it", name_,
+      limits::unpacked_bytes >> 20U, limits::unpacked_ratio);
+}
+
+std::string ByteSource::read_all() try {
   std::string bytes;
-  while (source.read(bytes)) {
+  while (read(bytes)) {
   }
   return bytes;
 } catch (const std::bad_alloc&) {
-  throw Error("{}: there is not enough memory to hold it", path);
+  throw Error("{}: there is not enough memory to hold it", name_);
 }
 
 }  // namespace heed::datasets::files

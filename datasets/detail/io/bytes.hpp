@@ -14,6 +14,8 @@ class ByteSource {
  public:
   /// "-" is standard input.
   explicit ByteSource(const std::string& path);
+  /// Of bytes that are in memory already. They are not unpacked again, which would multiply the limit.
+  ByteSource(std::string name, std::string bytes);
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
   ~ByteSource();
@@ -22,8 +24,12 @@ class ByteSource {
   bool read(std::string& out);
   /// Whether read() would return without waiting.
   bool ready() const;
+  std::string read_all();
+  /// Throws if `bytes` is too much to come of what has been read.
+  void check_expansion(std::size_t bytes) const;
 
   const std::string& name() const { return name_; }
+  bool in_memory() const { return file_ < 0; }
   bool gzipped() const { return gzip_ != nullptr; }
 
  private:
@@ -31,18 +37,16 @@ class ByteSource {
   void inflate_raw(std::string& out);
 
   std::string name_;
-  int file_;
+  int file_ = -1;
+  std::string memory_;
   std::string raw_;  // read, but not yet passed on
   bool started_ = false;
   bool ended_ = false;
   std::unique_ptr<z_stream_s> gzip_;
   bool inside_member_ = false;  // gzip files may be joined end to end
   bool output_waiting_ = false;
-  std::size_t compressed_ = 0;
+  std::size_t bytes_read_ = 0;
   std::size_t decompressed_ = 0;
 };
-
-/// All that a ByteSource gives.
-std::string read_bytes(const std::string& path);
 
 }  // namespace heed::datasets::files

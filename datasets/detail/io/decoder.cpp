@@ -3,26 +3,29 @@
 #include <cerrno>
 #include <cstdint>
 #include <heed/core/error.hpp>
+#include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/decoder.hpp>
 #include <heed/datasets/detail/io/encoding.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <utility>
 
 namespace heed::datasets::files {
 
-Decoder::Decoder(const std::string& path, const std::string& encoding) : source_(path), encoding_(utf8_name) {
+Decoder::Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding)
+    : source_(std::move(source)), encoding_(utf8_name) {
   if (!encoding.empty()) use(is_one_of(fold(encoding), "utf-8 utf8 utf-8-sig") ? utf8_name : encoding);
 }
 
 bool Decoder::read(std::string& out) {
   if (ended_ && bytes_.empty()) return false;
-  ended_ = ended_ || !source_.read(bytes_);
+  ended_ = ended_ || !source_->read(bytes_);
   if (!started_) {
     if (!gather_sample()) return true;
+    if (is_archive(bytes_) && !source_->in_memory()) open_archive();
     judge_start();
   }
   if (!settled_) {
-    const auto other =
-        std::ranges::find_if(bytes_, [](char c) { return static_cast<unsigned char>(c) >= 0x80; });
+    const auto other = std::ranges::find_if_not(bytes_, is_ascii);
     out.append(bytes_.begin(), other);
     bytes_.erase(bytes_.begin(), other);
     if (bytes_.empty() || !gather_sample()) return true;
@@ -34,9 +37,20 @@ bool Decoder::read(std::string& out) {
 
 /// Takes what has arrived. A whole line is enough to judge, since its writer may be waiting for our answer.
 bool Decoder::gather_sample() {
-  while (!ended_ && bytes_.size() < encoding_sample_bytes && source_.ready()) ended_ = !source_.read(bytes_);
+  while (!ended_ && bytes_.size() < encoding_sample_bytes && source_->ready())
+    ended_ = !source_->read(bytes_);
   return ended_ || bytes_.size() >= encoding_sample_bytes ||
          bytes_.find_first_of("\r\n") != std::string::npos;
+}
+
+/// Goes on with the one file inside.
+void Decoder::open_archive() {
+  Members members = unpack(*source_, std::exchange(bytes_, {}));
+  std::erase_if(members, [](const auto& member) { return is_hidden(member.first); });
+  if (members.size() != 1) throw SeveralFiles(source_->name(), std::move(members));
+  source_ = std::make_unique<ByteSource>(source_->name(), std::move(members.begin()->second));
+  ended_ = false;
+  gather_sample();
 }
 
 void Decoder::judge_start() {
@@ -45,11 +59,11 @@ void Decoder::judge_start() {
     use(marked);
   } else if (settled_) {
     return;
-  } else if (const auto kind = binary_kind(bytes_); !kind.empty()) {
-    throw Error("{}: is {}", source_.name(), kind);
-  } else if (const auto wide = unmarked_utf16(bytes_); !wide.empty()) {
+  } else if (const auto wide = encoding_of_line_ends(bytes_); !wide.empty() && !is_archive(bytes_)) {
     use(wide);
     guessed_ = true;
+  } else if (const auto kind = binary_kind(bytes_); !kind.empty()) {
+    throw Error("{}: is {}", source_->name(), kind);
   }
 }
 
@@ -57,10 +71,10 @@ void Decoder::judge_sample() {
   std::string_view sample = bytes_;
   const std::size_t last_line_end = sample.find_last_of("\r\n");
   if (!ended_) sample = sample.substr(0, last_line_end);  // the sample may end inside a character
-  const auto encoding = likeliest_encoding(sample);
+  const std::string encoding = guess_encoding(sample);
   if (encoding.empty()) {
     throw Error("{}: is not UTF-8, and its encoding cannot be guessed; name it with --encoding",
-                source_.name());
+                source_->name());
   }
   use(encoding);
   guessed_ = encoding != utf8_name;
@@ -74,7 +88,7 @@ void Decoder::use(std::string_view encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw Error("{}: the encoding {} is unknown; `iconv -l` lists those that --encoding takes",
-                source_.name(), shown(encoding));
+                source_->name(), shown(encoding));
   }
   converter_.reset(converter);
 }
@@ -89,8 +103,8 @@ void Decoder::convert(std::string& out) {
   const std::size_t unit = name.starts_with("utf-32") ? 4 : name.starts_with("utf-16") ? 2 : 1;
   char* from = bytes_.data();
   std::size_t left = bytes_.size();
+  std::array<char, 4096> chunk;
   while (left > 0) {
-    std::array<char, 4096> chunk;
     char* to = chunk.data();
     std::size_t room = chunk.size();
     const bool stopped = iconv(converter_.get(), &from, &left, &to, &room) == static_cast<std::size_t>(-1);
@@ -105,6 +119,12 @@ void Decoder::convert(std::string& out) {
     }
   }
   bytes_.erase(0, bytes_.size() - left);
+  if (!ended_) return;
+  char* to = chunk.data();
+  std::size_t room = chunk.size();
+  // CP1255 and CP1258 hold a letter back for its marks.
+  iconv(converter_.get(), nullptr, nullptr, &to, &room);
+  out.append(chunk.data(), to);
 }
 
 }  // namespace heed::datasets::files

@@ -14,23 +14,24 @@ namespace heed::datasets::files {
 /// report with its line. ASCII is passed on unjudged, so the encoding is settled at the first other byte.
 class Decoder {
  public:
-  Decoder(const std::string& path, const std::string& encoding);
+  Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding);
 
   /// Appends some text, perhaps none, after waiting for the source at most once. False at the end.
   bool read(std::string& out);
 
-  const ByteSource& source() const { return source_; }
+  const ByteSource& source() const { return *source_; }
   const std::string& encoding() const { return encoding_; }
   bool guessed() const { return guessed_; }
 
  private:
   bool gather_sample();
+  void open_archive();
   void judge_start();
   void judge_sample();
   void use(std::string_view encoding);
   void convert(std::string& out);
 
-  ByteSource source_;
+  std::unique_ptr<ByteSource> source_;
   std::string bytes_;  // not yet decoded
   bool ended_ = false;
   bool started_ = false;

@@ -14,8 +14,8 @@ void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t li
 }
 
 Input::Input(const std::string& path, const ReadOptions& options, Goal goal)
-    : options(options), goal(goal), reader_(path, options.encoding) {
-  summary.path = reader_.name();
+    : options(options), goal(goal), reader_(std::make_unique<ByteSource>(path), options.encoding) {
+  summary.path = reader_.decoder.source().name();
 }
 
 const Line* Input::peek(std::size_t ahead) {
@@ -27,8 +27,8 @@ const Line* Input::peek(std::size_t ahead) {
     } catch (const EncodingError&) {
       line.decoded = false;
     }
-    line.number = reader_.line_number();
-    line.break_before = reader_.line_break();
+    line.number = reader_.line_number;
+    line.break_before = reader_.line_break;
     lines_.push_back(std::move(line));
   }
   return &lines_[ahead];
@@ -43,7 +43,7 @@ void Input::drop(std::size_t count) {
   if (undecoded != 0) {
     reject(undecoded, "not valid in the file's encoding",
            fmt::format("the line is not valid {}; if the file has another encoding, name it with --encoding",
-                       reader_.encoding()));
+                       reader_.decoder.encoding()));
   }
 }
 
@@ -108,9 +108,9 @@ void Input::check_sentence(std::size_t tokens, std::size_t line) const {
 
 ReadSummary Input::report() const {
   ReadSummary result = summary;
-  result.encoding = reader_.encoding();
-  result.encoding_guessed = reader_.encoding_guessed();
-  result.gzipped = reader_.gzipped();
+  result.encoding = reader_.decoder.encoding();
+  result.encoding_guessed = reader_.decoder.guessed();
+  result.gzipped = reader_.decoder.source().gzipped();
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <exception>
+#include <heed/datasets/detail/io/line_splitter.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/read.hpp>
 
@@ -38,6 +39,8 @@ class Input {
  public:
   Input(const std::string& path, const ReadOptions& options, Goal goal);
 
+  /// As in LineSplitter.
+  void keep_line_numbers() { reader_.keeps_line_numbers = true; }
   /// The line `ahead` lines after the next, or null past the end. Valid until it is dropped.
   const Line* peek(std::size_t ahead = 0);
   /// Consumes lines that have been peeked at; then rejects them if one could not be decoded.
@@ -67,7 +70,7 @@ class Input {
   bool may_wait = true;
 
  private:
-  LineReader reader_;
+  LineSplitter reader_;
   std::deque<Line> lines_;
 };
 

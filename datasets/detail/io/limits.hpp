@@ -15,8 +15,8 @@ inline constexpr std::size_t sentence_tokens = 100'000;
 inline constexpr std::size_t columns = 100'000;
 /// Nesting of JSON and of trees.
 inline constexpr std::size_t depth = 1'000;
-/// Gzip may decompress to `gzip_bytes`, or to `gzip_ratio` times its own size if that is more.
-inline constexpr std::size_t gzip_bytes = std::size_t{32} << 20U;
-inline constexpr std::size_t gzip_ratio = 100;
+/// A file may unpack to `unpacked_bytes`, or to `unpacked_ratio` times its own size if that is more.
+inline constexpr std::size_t unpacked_bytes = std::size_t{32} << 20U;
+inline constexpr std::size_t unpacked_ratio = 100;
 
 }  // namespace heed::datasets::limits

@@ -2,12 +2,10 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/lines.hpp>
 #include <memory>
 
 namespace heed::datasets::files {
@@ -42,15 +40,6 @@ std::string normalised(std::string_view text, unsigned options) {
     }
   }
   return std::string(trim(result));
-}
-
-template <class Number>
-std::optional<Number> parse_all(std::string_view text) {
-  Number value{};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last) return std::nullopt;
-  return value;
 }
 
 }  // namespace
@@ -108,10 +97,6 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return result;
 }
 
-std::optional<std::size_t> whole_number(std::string_view text) {
-  return parse_all<std::size_t>(text);
-}
-
 std::optional<double> number(std::string_view text) {
   if (text.size() > 32) return std::nullopt;
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -120,7 +105,7 @@ std::optional<double> number(std::string_view text) {
   if (const auto comma = text.find(','); comma != std::string::npos && text.size() - comma != 4) {
     digits[comma] = '.';
   }
-  const auto value = parse_all<double>(digits);
+  const auto value = parse_number<double>(digits);
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 

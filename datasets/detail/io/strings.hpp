@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <heed/core/detail/printable.hpp>
 #include <optional>
@@ -11,6 +12,10 @@
 namespace heed::datasets::files {
 
 using Views = std::vector<std::string_view>;
+
+inline bool is_ascii(char byte) {
+  return static_cast<unsigned char>(byte) < 0x80;
+}
 
 /// Without ASCII white space, padding NULs and DOS's end-of-file mark at either end.
 std::string_view trim(std::string_view text);
@@ -28,8 +33,16 @@ Views split_words(std::string_view text);
 std::pair<std::string_view, std::string_view> split_first_word(std::string_view text);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
-/// The value, if the whole of `text` is digits.
-std::optional<std::size_t> whole_number(std::string_view text);
+/// The value, if from_chars reads the whole of `text`.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+inline std::optional<std::size_t> whole_number(std::string_view text) {
+  return parse_number<std::size_t>(text);
+}
 /// The value, if the whole of `text` is a finite number such as +1, 1.0, 1,0 or 1E+00.
 std::optional<double> number(std::string_view text);
 

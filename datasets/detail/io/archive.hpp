@@ -1,0 +1,35 @@
+#pragma once
+
+#include <heed/core/error.hpp>
+#include <heed/datasets/detail/io/bytes.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace heed::datasets::files {
+
+/// The bytes of each regular file in an archive, by its path there.
+using Members = std::map<std::string, std::string>;
+
+/// Whether these are the first bytes of tar, zip, xz, bzip2 or zstd.
+bool is_archive(std::string_view start);
+
+/// Reads an archive, gzipped or not, into memory. A hard link is its file; a symbolic one is left out. What
+/// is only compressed gives one member. Throws if the archive is damaged or unpacks past the limit.
+Members unpack(const std::string& path);
+/// The same, where `start` has been read from `source` already.
+Members unpack(ByteSource& source, std::string start);
+
+/// Whether a part of this path is hidden, or is what operating systems leave behind.
+bool is_hidden(std::string_view path);
+
+/// An archive that is not one data file. It may still be a folder of classes.
+class SeveralFiles : public Error {
+ public:
+  SeveralFiles(const std::string& name, Members members)
+      : Error("{}: is an archive of {} files; unpack it and name one", name, members.size()),
+        members(std::make_shared<Members>(std::move(members))) {}
+  std::shared_ptr<Members> members;
+};
+
+}  // namespace heed::datasets::files

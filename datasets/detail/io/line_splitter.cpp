@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cstring>
+#include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/line_splitter.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/lines.hpp>
+#include <utility>
+
+namespace heed::datasets::files {
+
+bool LineSplitter::next(std::string& line) {
+  fill(true);
+  if (failure_) std::rethrow_exception(failure_);
+  if (start_ == text_.size()) return false;
+  line.assign(text_, start_, length_);
+  start_ += std::exchange(length_, 0);
+  line_break = last_end_;
+  if (start_ < text_.size()) {
+    after_cr_ = text_[start_++] == '\r';
+    last_end_ = after_cr_ ? "\r" : "\n";
+  }
+  if (ends_at_lf_ == true) {
+    line.erase(line.find_last_not_of('\r') + 1);
+    std::ranges::replace(line, '\r', ' ');
+  }
+  ++line_number;
+  // Files joined with cat have a byte-order mark on later lines too. Standing alone there, it is a token.
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  if (line.starts_with(mark) && (line_number == 1 || line.find_first_of("\t ") != mark.size())) {
+    line.erase(0, mark.size());
+  }
+  if (find_invalid_utf8(line) != std::string::npos) {
+    throw EncodingError(
+        "{}:{}: the line is not valid {}; if the file has another encoding, name it with --encoding",
+        decoder.source().name(), line_number, decoder.encoding());
+  }
+  return true;
+}
+
+/// Reads until next() has an answer: a line, the end or a failure. False if it would have to wait.
+bool LineSplitter::fill(bool wait) {
+  try {
+    while (!failure_ && !find_line_end() && !ended_) {
+      if (!wait && !decoder.source().ready()) return false;
+      text_.erase(0, start_);
+      start_ = 0;
+      ended_ = !decoder.read(text_);
+      if (keeps_line_numbers && !ends_at_lf_ && text_.find_first_of("\r\n", length_) != std::string::npos)
+        ends_at_lf_ = 2 * std::ranges::count(text_, '\n') >= std::ranges::count(text_, '\r');
+    }
+  } catch (const Error&) {
+    failure_ = std::current_exception();  // kept for next(), so that ready() never throws it
+  }
+  return true;
+}
+
+bool LineSplitter::find_line_end() {
+  // A line is handed over at its CR, so the LF is dealt with here. CR CR LF is CRLF converted once too
+  // often.
+  if (after_cr_) {
+    const std::string_view rest = std::string_view(text_).substr(start_);
+    if (!ended_ && (rest.empty() || rest == "\r")) return false;
+    after_cr_ = false;
+    if (rest.starts_with('\n') || rest.starts_with("\r\n")) {
+      start_ += rest.find('\n') + 1;
+      last_end_ = "\r\n";
+    }
+  }
+  const char* first = text_.data() + start_;
+  const char* last = text_.data() + text_.size();
+  const char* end = first + length_;
+  while ((end += std::strcspn(end, ends_at_lf_ == true ? "\n" : "\r\n")) != last && *end == '\0')
+    ++end;  // a NUL stops it too
+  length_ = static_cast<std::size_t>(end - first);
+  if (length_ > limits::line_bytes) {
+    throw Error("{}:{}: the line is longer than the limit of {} MiB", decoder.source().name(),
+                line_number + 1, limits::line_bytes >> 20U);
+  }
+  return end != last;
+}
+
+}  // namespace heed::datasets::files

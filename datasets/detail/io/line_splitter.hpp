@@ -1,0 +1,39 @@
+#pragma once
+
+#include <exception>
+#include <heed/datasets/detail/io/decoder.hpp>
+#include <optional>
+
+namespace heed::datasets::files {
+
+/// What LineReader does, for any source of bytes.
+class LineSplitter {
+ public:
+  LineSplitter(std::unique_ptr<ByteSource> source, const std::string& encoding)
+      : decoder(std::move(source), encoding) {}
+
+  bool next(std::string& line);
+  bool ready() { return fill(false); }
+
+  Decoder decoder;
+  /// For files in which only a line's number ties it to its answer. Where lines end at LF, a lone CR is then
+  /// read as a space. To be set before the first line is read.
+  bool keeps_line_numbers = false;
+  std::size_t line_number = 0;
+  std::string_view line_break;
+
+ private:
+  bool fill(bool wait);
+  bool find_line_end();
+
+  std::string text_;
+  std::size_t start_ = 0;   // of the next line in text_
+  std::size_t length_ = 0;  // of that line, as far as it has been scanned
+  std::string_view last_end_;
+  std::optional<bool> ends_at_lf_;
+  bool after_cr_ = false;
+  bool ended_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace heed::datasets::files

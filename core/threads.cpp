@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <exception>
 #include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/detail/team.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 
@@ -65,34 +66,52 @@ class FlushDenormals {
 /// The pieces of one parallel_for, in one run per thread. A thread starts on its own run, so that from op to
 /// op it meets the rows that its cache holds, and then helps with the others, so that a delayed thread holds
 /// nobody up.
-class Pieces {
+template <class Work>
+class Pieces final : public detail::SharedWork {
  public:
-  Pieces(Index count, int runs) : runs_(std::min(runs, most_runs)) {
+  Pieces(Index count, int runs, const Work& work) : work_(work), runs_(std::min(runs, most_runs)) {
     for (int run = 0; run < runs_; ++run) {
       cursors_[run].next = count * run / runs_;
       cursors_[run].end = count * (run + 1) / runs_;
     }
   }
 
-  template <class Work>
-  void work_through(int thread, const Work& work) {
+  void take_part(int thread) noexcept override {
+    const FlushDenormals flush;
+    inside_team = true;
+    try {
+      work_through(thread);
+    } catch (...) {
+      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+    }
+    inside_team = false;
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void work_through(int thread) {
     for (int turn = 0; turn < runs_; ++turn) {
       Cursor& cursor = cursors_[(thread + turn) % runs_];
       while (std::atomic_ref(cursor.next).load(std::memory_order_relaxed) < cursor.end) {
         const Index piece = std::atomic_ref(cursor.next).fetch_add(1, std::memory_order_relaxed);
-        if (piece < cursor.end) work(piece);
+        if (piece < cursor.end) work_(piece);
       }
     }
   }
 
- private:
   static constexpr int most_runs = 64;
   struct alignas(64) Cursor {
     Index next;
     Index end;
   };
 
+  const Work& work_;
   int runs_;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
   Cursor cursors_[most_runs];
 };
 
@@ -127,22 +146,9 @@ void detail::run_pieces(Index count, Index grain, RangeBody call, const void* bo
     return;
   }
 
-  Pieces pieces(piece_count, team);
-  std::exception_ptr failure;
-  // The team keeps one size even when there are fewer pieces: resizing it ends and starts threads.
-#pragma omp parallel num_threads(team)
-  {
-    const FlushDenormals flush;
-    inside_team = true;
-    try {
-      pieces.work_through(omp_get_thread_num(), work);
-    } catch (...) {
-#pragma omp critical(heed_failure)
-      failure = std::current_exception();
-    }
-    inside_team = false;
-  }
-  if (failure) std::rethrow_exception(failure);
+  Pieces pieces(piece_count, team, work);
+  work_with_team(team, pieces);
+  pieces.rethrow_failure();
 }
 
 }  // namespace heed

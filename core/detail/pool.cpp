@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -97,6 +98,8 @@ class Pool {
     statistics_.peak_live_bytes = statistics_.live_bytes;
   }
 
+  std::mutex& mutex() { return mutex_; }
+
  private:
   void* pop(int size_class) {
     statistics_.cached_bytes -= class_bytes(size_class);
@@ -132,6 +135,9 @@ class Pool {
 /// Never destroyed: a static tensor may outlive any other static.
 Pool& the_pool() {
   static Pool& pool = *new Pool;
+  // A child must not inherit the lock from a thread that it does not have.
+  constexpr auto unlock = [] { pool.mutex().unlock(); };
+  [[maybe_unused]] static const int once = pthread_atfork([] { pool.mutex().lock(); }, unlock, unlock);
   return pool;
 }
 

@@ -1,8 +1,13 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <boost/test/unit_test.hpp>
 #include <heed/core/detail/cpu_limit.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 #include <support/support.hpp>
+#include <thread>
 
 BOOST_AUTO_TEST_SUITE(thread_team)
 
@@ -27,6 +32,50 @@ BOOST_AUTO_TEST_CASE(an_exception_reaches_the_caller) {
     if (begin == 77) throw heed::Error("piece {}", begin);
   };
   BOOST_TEST(heed::test::error_of([&] { heed::parallel_for(100, 1, fail_once); }) == "piece 77");
+  heed::set_threads(0);
+}
+
+/// Two pieces that each wait for the other to start, so that one thread alone would give up after ten
+/// seconds.
+bool two_threads_meet() {
+  std::atomic<int> started = 0;
+  std::atomic<bool> met = true;
+  heed::parallel_for(2, 1, [&](Index, Index) {
+    ++started;
+    for (int tries = 0; started < 2 && tries < 10'000; ++tries) usleep(1000);
+    if (started < 2) met = false;
+  });
+  return met;
+}
+
+BOOST_AUTO_TEST_CASE(a_forked_child_gets_threads_of_its_own) {
+  heed::set_threads(2);
+  BOOST_TEST(two_threads_meet());
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(two_threads_meet() ? 0 : 1);
+  }
+  int status = -1;
+  BOOST_REQUIRE(waitpid(child, &status, 0) == child);
+  BOOST_TEST(status == 0);
+  BOOST_TEST(two_threads_meet());
+  heed::set_threads(0);
+}
+
+BOOST_AUTO_TEST_CASE(several_threads_may_run_loops_at_once) {
+  heed::set_threads(3);
+  std::vector<std::vector<Index>> visits(4, std::vector<Index>(20));
+  {
+    std::vector<std::jthread> callers;
+    callers.reserve(visits.size());
+    for (std::vector<Index>& own : visits) {
+      callers.emplace_back([&own] {
+        for (int loop = 0; loop < 2000; ++loop) heed::parallel_for(20, 1, [&](Index i, Index) { ++own[i]; });
+      });
+    }
+  }
+  for (const std::vector<Index>& own : visits) BOOST_TEST((own == std::vector<Index>(20, 2000)));
   heed::set_threads(0);
 }
 

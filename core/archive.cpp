@@ -118,6 +118,8 @@ void write_archive(const std::string& file, const Archive& archive) {
     output.commit();
   } catch (const Error& error) {
     throw Error("{}: cannot be written: {}", file, error.what());
+  } catch (const std::bad_alloc&) {
+    throw Error("{}: cannot be written: out of memory", file);
   }
 }
 
@@ -128,6 +130,8 @@ Archive read_archive(const std::string& file) {
     return archive;
   } catch (const Error& error) {
     throw Error("{}: {}", file, error.what());
+  } catch (const std::bad_alloc&) {
+    throw Error("{}: cannot be read: out of memory", file);
   }
 }
 

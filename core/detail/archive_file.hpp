@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <heed/core/archive.hpp>
 #include <heed/core/detail/printable.hpp>
 #include <memory>
@@ -19,12 +18,17 @@ inline constexpr int deepest_path = 64;
 /// The attribute of a text dataset that stands for one string, not for a list.
 inline constexpr const char* single_string_mark = "single_string";
 
+/// The bytes of a file. They are mapped, so that growing takes no more memory than it adds.
 struct FileImage {
-  struct Free {
-    void operator()(char* bytes) const { std::free(bytes); }
+  struct Unmap {
+    std::size_t capacity;
+    void operator()(char* start) const;
   };
-  std::unique_ptr<char, Free> bytes;
+  std::unique_ptr<char, Unmap> bytes{nullptr, Unmap{0}};
   std::size_t size = 0;
+
+  /// Makes room and keeps the contents, like realloc. Null if the system refuses.
+  char* reserve(std::size_t capacity);
 };
 
 FileImage encode_archive(const Archive& archive);

@@ -34,8 +34,9 @@ bool read_chunk(int descriptor, const StoredChunk& chunk, void* target, Index ta
   if (fletcher32({stored, stored + stream_bytes}) != expected) return false;
 
   auto unpacked = static_cast<uLongf>(target_bytes);
-  return uncompress(static_cast<Bytef*>(target), &unpacked, stored, stream_bytes) == Z_OK &&
-         unpacked == static_cast<uLongf>(target_bytes);
+  const int status = uncompress(static_cast<Bytef*>(target), &unpacked, stored, stream_bytes);
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
+  return status == Z_OK && unpacked == static_cast<uLongf>(target_bytes);
 }
 
 }  // namespace

@@ -23,6 +23,10 @@ Status check(Status status) {
   return status;
 }
 
+/// HDF5 does not survive an allocation that fails: it crashes then, or at exit. So before each piece of its
+/// work, this throws std::bad_alloc unless there is room for `bytes` and for HDF5's own bookkeeping.
+void require_room(std::size_t bytes = 0);
+
 /// Owns an identifier of any kind.
 class Handle {
  public:
@@ -44,6 +48,7 @@ class Handle {
 class Exclusive {
  public:
   Exclusive() {
+    require_room();
     H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }

@@ -103,7 +103,9 @@ class DatasetReader {
   void read(hid_t memory_type, void* target) const {
     const auto bytes = static_cast<std::size_t>(bytes_of(sizes_));
     if (bytes == 0) return;
+    require_room();
     const std::vector<StoredChunk> chunks = chunks_as_written(memory_type);
+    if (chunks.empty()) require_room(4 * static_cast<std::size_t>(bytes_of(chunk_)));
     const bool intact = chunks.empty()
                             ? H5Dread(dataset_, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, target) >= 0
                             : read_chunks(descriptor_, chunks, static_cast<Index>(bytes_of(chunk_)),
@@ -113,7 +115,8 @@ class DatasetReader {
 
   /// The chunks, if they are in the form that Heed writes. Any other form is left to HDF5.
   std::vector<StoredChunk> chunks_as_written(hid_t memory_type) const {
-    if (chunk_.empty() || !std::equal(chunk_.begin() + 1, chunk_.end(), sizes_.begin() + 1) ||
+    if (descriptor_ < 0 || chunk_.empty() ||
+        !std::equal(chunk_.begin() + 1, chunk_.end(), sizes_.begin() + 1) ||
         filters_ != std::vector<H5Z_filter_t>{H5Z_FILTER_DEFLATE, H5Z_FILTER_FLETCHER32} ||
         H5Tequal(type_, memory_type) <= 0 || sizes_[0] / chunk_[0] > most_chunks) {
       return {};

@@ -32,7 +32,12 @@ Handle open_for_reading(const std::string& file) {
   throw Error("not a Heed checkpoint: it is {}", status.st_size == 0 ? "empty" : "not an HDF5 file");
 }
 
+/// For reading chunks directly; -1 if the file starts with a user block. Some versions of HDF5 count a
+/// chunk's address from the end of that block and others from its start, so such a file is left to HDF5.
 int descriptor_of(hid_t file) {
+  hsize_t user_block = 0;
+  check(H5Pget_userblock(Handle(H5Fget_create_plist(file)), &user_block));
+  if (user_block > 0) return -1;
   void* handle = nullptr;
   check(H5Fget_vfd_handle(file, H5P_DEFAULT, &handle));
   return *static_cast<int*>(handle);
@@ -172,6 +177,7 @@ class FileReader {
 
   void move_to(const std::string& group, const std::string& name) {
     constexpr std::size_t bytes_per_entry = 256;
+    require_room();
     current_ = join_path(group, name);
     allowance_.spend(static_cast<double>(current_.size() + bytes_per_entry));
   }

@@ -1,7 +1,10 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/hdf5.hpp>
 #include <heed/core/detail/text_rows.hpp>
+#include <tuple>
 
 // HDF5 builds the file in memory and never sees the disk: after a write fails, 1.10 cannot close the file,
 // and may crash when the program ends.
@@ -22,13 +25,10 @@ Handle create_in_memory(FileImage& image) {
   callbacks.udata = &image;
   callbacks.udata_copy = [](void* owner) { return owner; };
   callbacks.udata_free = [](void*) -> herr_t { return 0; };
-  callbacks.image_realloc = [](void* bytes, std::size_t size, H5FD_file_image_op_t, void*) {
-    return std::realloc(bytes, size);
+  callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* owner) -> void* {
+    return static_cast<FileImage*>(owner)->reserve(size);
   };
-  callbacks.image_free = [](void* bytes, H5FD_file_image_op_t, void* owner) -> herr_t {
-    static_cast<FileImage*>(owner)->bytes.reset(static_cast<char*>(bytes));
-    return 0;
-  };
+  callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   // The 1.10 format is the first in which all metadata has checksums, the index of chunks included.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
@@ -101,7 +101,10 @@ class ValueWriter {
     if (rank == 0) {
       check(H5Pset_layout(creation, H5D_COMPACT));  // in the header, under its checksum
     } else if (bytes > 0) {
-      sizes[0] = rows_per_chunk(sizes[0], bytes);
+      const hsize_t rows = sizes[0];
+      sizes[0] = rows_per_chunk(rows, bytes);
+      const hsize_t chunk_bytes = bytes / rows * sizes[0];
+      require_room(bytes + (bytes / 1024) + (4 * chunk_bytes));  // each filter makes a copy of the chunk
       check(H5Pset_chunk(creation, rank, sizes.data()));
       // Fletcher-32 passes a chunk wiped to zeros, and cannot tell 0x0000 from 0xFFFF. Level 0 of deflate
       // compresses nothing, but its header and Adler-32 catch both, and every HDF5 tool keeps them up to
@@ -137,10 +140,11 @@ void write_entries(hid_t file, const Archive& archive) {
   write_value(file, "format", "heed");
   write_value(file, "format_version", format_version);
   for (const auto& [path, value] : archive.entries()) {
+    require_room();
     try {
       write_value(file, path, value);
     } catch (const Failure&) {
-      throw Error("/{} cannot be stored: its place is taken, or memory has run out", shown(path));
+      throw Error("/{} cannot be stored: its place is taken", shown(path));
     }
   }
 }
@@ -149,6 +153,22 @@ void write_entries(hid_t file, const Archive& archive) {
 }  // namespace heed::detail::hdf5
 
 namespace heed::detail {
+
+char* FileImage::reserve(std::size_t capacity) {
+  const std::size_t mapped = bytes.get_deleter().capacity;
+  if (capacity <= mapped) return bytes.get();
+  void* grown = mapped == 0
+                    ? mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                    : mremap(bytes.get(), mapped, capacity, MREMAP_MAYMOVE);
+  if (grown == MAP_FAILED) return nullptr;
+  std::ignore = bytes.release();
+  bytes = {static_cast<char*>(grown), Unmap{capacity}};
+  return bytes.get();
+}
+
+void FileImage::Unmap::operator()(char* start) const {
+  munmap(start, capacity);
+}
 
 FileImage encode_archive(const Archive& archive) {
   const hdf5::Exclusive exclusive;

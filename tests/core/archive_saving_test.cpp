@@ -8,6 +8,7 @@
 #include <csignal>
 #include <heed/core/archive.hpp>
 #include <heed/core/detail/atomic_file.hpp>
+#include <heed/core/error.hpp>
 #include <support/support.hpp>
 
 #include "archive_samples.hpp"
@@ -72,6 +73,47 @@ BOOST_AUTO_TEST_CASE(a_limit_on_file_size_is_an_error_that_harms_nothing) {
   BOOST_TEST(file_count() == 1);
   write_archive(file, large_archive());
   BOOST_TEST(same_contents(read_archive(file), large_archive()));
+}
+
+/// Saves with `spare` bytes of address space, and exits as a program does: with 0, or with 3 after a true
+/// message.
+BOOST_AUTO_TEST_CASE(capped_child, *boost::unit_test::disabled()) {
+  const char* out = std::getenv("CAPPED_OUT");
+  const char* spare = std::getenv("CAPPED_SPARE");
+  BOOST_REQUIRE((out != nullptr && spare != nullptr));
+  Archive archive;
+  for (const char* name : {"a", "b", "c"}) archive.set(name, Tensor::zeros({1000, 1000}));
+  const rlim_t cap = (std::stoul(read_file("/proc/self/statm")) * getpagesize()) + std::stoul(spare);
+  const rlimit limit{.rlim_cur = cap, .rlim_max = cap};
+  setrlimit(RLIMIT_AS, &limit);
+  const std::string error = error_of([&] { write_archive(out, archive); });
+  std::exit(error == "(no error)" ? 0 : (error.ends_with(": cannot be written: out of memory") ? 3 : 2));
+}
+
+BOOST_AUTO_TEST_CASE(memory_may_run_out_anywhere_in_a_save) {
+  std::string statuses;
+  for (int megabytes = 1; megabytes < 60 && !statuses.ends_with('0'); megabytes += 2) {
+    BOOST_TEST(is_as_saved());
+    const Outcome outcome = run(fmt::format(
+        "CAPPED_OUT='{}' CAPPED_SPARE={}000000 ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=0 '{}' "
+        "--run_test=archive_saving/capped_child",
+        file, megabytes, boost::unit_test::framework::master_test_suite().argv[0]));
+    BOOST_TEST((outcome.status == 0 || outcome.status == 3),
+               megabytes << " MB: " << outcome.out << outcome.err);
+    BOOST_TEST(file_count() == 1);
+    statuses += std::to_string(outcome.status);
+  }
+  BOOST_TEST((statuses.starts_with("333333") && statuses.ends_with('0')), statuses);
+  BOOST_TEST(read_archive(file).tensor("c").size() == 1'000'000);
+}
+
+BOOST_AUTO_TEST_CASE(a_file_behind_a_user_block_reads_the_same) {
+  write_archive(file, large_archive());
+  std::string bytes = std::string(1024, '#') + read_file(file);
+  BOOST_TEST(same_contents(read_archive(folder.write("jammed.h5", bytes)), large_archive()));
+  bytes[bytes.size() / 2] ^= 1;
+  BOOST_TEST(
+      contains(error_of([&] { read_archive(folder.write("jammed.h5", bytes)); }), "fail their checksum"));
 }
 
 BOOST_AUTO_TEST_CASE(a_full_disk_is_an_error_that_harms_nothing) {

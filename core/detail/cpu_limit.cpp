@@ -53,8 +53,10 @@ int cpus_for_each_rank() {
   cpu_set_t of_launcher{};
   const int count =
       sched_getaffinity(getppid(), sizeof of_launcher, &of_launcher) == 0 ? CPU_COUNT(&of_launcher) : 0;
-  const int shared = std::min(std::max(count, omp_get_num_procs()), container_cpu_limit().value_or(INT_MAX));
-  return std::max(shared / placement().ranks_on_machine, 1);
+  const int granted =
+      placement().cpus_on_machine > 0 ? placement().cpus_on_machine : std::max(count, omp_get_num_procs());
+  const int shared = std::min(granted, container_cpu_limit().value_or(INT_MAX));
+  return std::max(shared / placement().processes_on_machine, 1);
 }
 
 }  // namespace heed::detail

@@ -22,6 +22,7 @@ namespace heed::detail::collective {
 namespace {
 
 MPI_Comm all_ranks = MPI_COMM_NULL;  // a copy of MPI_COMM_WORLD, apart from a script's own messages
+pid_t joined_process = 0;
 
 /// MPI counts in ints, so longer arrays go in slices.
 constexpr std::size_t longest_slice = std::size_t{1} << 28U;
@@ -80,6 +81,7 @@ std::vector<Answer> roll_call(const Answer& own, const std::string& reason = "")
 }
 
 void finalize_at_exit() {
+  if (getpid() != joined_process) return;  // a forked child is no rank
   int finalized = 0;
   MPI_Finalized(&finalized);
   if (finalized != 0) return;
@@ -125,6 +127,7 @@ void join() {
         rank_count(), ranks);
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &all_ranks);
+  joined_process = getpid();
   if (started_by_script == 0) std::atexit(finalize_at_exit);
   if (this_rank() != 0) discard_standard_output();
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <heed/core/detail/launcher.hpp>
 #include <heed/core/error.hpp>
 #include <heed/optim/detail/run_lock.hpp>
 
@@ -13,7 +14,10 @@ RunLock::RunLock(const std::string& out) : path_(out + ".heed-lock") {
   while ((descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) >= 0) {
     if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       close(descriptor_);
-      throw Error("{}: another run is writing to it; stop that one, or choose another output", out);
+      throw Error("{}: another run is writing to it; stop that one, or choose another output{}", out,
+                  heed::detail::placement().is_srun_task
+                      ? "; for the tasks of srun to train one model, set HEED_MPI_JOB=1"
+                      : "");
     }
     struct stat status{};
     if (fstat(descriptor_, &status) != 0 || status.st_nlink > 0) return;

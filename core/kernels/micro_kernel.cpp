@@ -5,6 +5,7 @@
 #include <heed/core/error.hpp>
 #include <heed/core/kernels/micro_kernel.hpp>
 #include <optional>
+#include <utility>
 
 namespace heed::kernels {
 namespace {
@@ -42,19 +43,26 @@ std::optional<arch_t> widest_kernels() {
   return std::nullopt;
 }
 
+/// The kernel, and whether it writes rows fastest. BLIS 1.0 renamed these calls, and no macro tells 1.x from
+/// 0.9.
+template <class Context>
+std::pair<void_fp, bool> gemm_kernel_in(Context* context) {
+  if constexpr (requires { bli_cntx_get_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context); }) {
+    return {bli_cntx_get_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context),
+            bli_cntx_ukr_prefers_rows_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context)};
+  } else {
+    return {bli_cntx_get_l3_nat_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context),
+            bli_cntx_l3_nat_ukr_prefers_rows_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context)};
+  }
+}
+
 Blis start_blis() {
   // In 0.9 the variable takes a number: a name would be read as 0, which is an AVX-512 CPU.
   if (const auto kernels = widest_kernels())
     setenv("BLIS_ARCH_TYPE", std::to_string(*kernels).c_str(), /*overwrite=*/0);
   bli_init();
   auto* context = bli_gks_query_cntx();
-#ifdef BLIS_VERSION_MAJOR  // from 1.0
-  const auto kernel = bli_cntx_get_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
-  const bool by_rows = bli_cntx_get_ukr_prefs_dt(BLIS_FLOAT, BLIS_GEMM_UKR_ROW_PREF, context);
-#else
-  const auto kernel = bli_cntx_get_l3_nat_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
-  const bool by_rows = bli_cntx_l3_nat_ukr_prefers_rows_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
-#endif
+  const auto [kernel, by_rows] = gemm_kernel_in(context);
   const auto rows = by_rows ? BLIS_MR : BLIS_NR;
   const auto columns = by_rows ? BLIS_NR : BLIS_MR;
   for (const auto side : {rows, columns}) {

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-// Papineni et al. 2002, with the tokeniser of NIST's mteval-v13a.
+// Papineni et al. 2002, with sacreBLEU's tokenisers. Its default is that of NIST's mteval-v13a.
 namespace heed::datasets {
 namespace {
 
@@ -41,28 +41,102 @@ std::string with_pairs_parted(std::string_view text, bool before, const Matches&
   return result;
 }
 
-std::vector<std::string> bleu_words(std::string text) {
-  text.erase(text.find_last_not_of(" \t\r\n") + 1);
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> replacements{
-      {{"<skipped>", ""}, {"-\n", ""}, {"&quot;", "\""}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}}};
-  for (const auto& [old, replacement] : replacements) text = with_replaced(text, old, replacement);
+/// Puts spaces round each character that `stands_alone`.
+template <class Test>
+std::string with_characters_parted(std::string_view text, const Test& stands_alone) {
+  std::string result;
+  for (std::size_t at = 0; at < text.size();) {
+    const detail::Character character = detail::character_at(text, at);
+    const char* space = stands_alone(character.code) ? " " : "";
+    result.append(space).append(text.substr(at, character.size)).append(space);
+    at += character.size;
+  }
+  return result;
+}
 
+std::string_view without_outer_space(std::string_view text) {
+  std::size_t begin = text.size();
+  std::size_t end = text.size();
+  for (std::size_t at = 0; at < text.size();) {
+    const detail::Character character = detail::character_at(text, at);
+    if (!parts_bleu_words(character.code)) {
+      begin = std::min(begin, at);
+      end = at + character.size;
+    }
+    at += character.size;
+  }
+  return text.substr(begin, end - begin);
+}
+
+/// The rules that "13a" and "zh" share. Stops, commas and hyphens stay inside numbers.
+std::string with_punctuation_parted(std::string_view text) {
   constexpr std::string_view symbols = "!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
-  std::string spaced = " ";
+  std::string spaced;
   for (const char c : text) {
     spaced += symbols.find(c) == std::string_view::npos ? std::string{c} : std::string{' ', c, ' '};
   }
-  spaced += ' ';
   const auto digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto stop = [](char c) { return c == '.' || c == ','; };
   spaced = with_pairs_parted(spaced, false, [&](char a, char b) { return !digit(a) && stop(b); });
   spaced = with_pairs_parted(spaced, true, [&](char a, char b) { return stop(a) && !digit(b); });
-  spaced = with_pairs_parted(spaced, false, [&](char a, char b) { return digit(a) && b == '-'; });
+  return with_pairs_parted(spaced, false, [&](char a, char b) { return digit(a) && b == '-'; });
+}
 
+std::string spaced_as_13a(std::string text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> replacements{
+      {{"<skipped>", ""}, {"-\n", ""}, {"&quot;", "\""}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}}};
+  for (const auto& [old, replacement] : replacements) text = with_replaced(text, old, replacement);
+  return with_punctuation_parted(' ' + text + ' ');
+}
+
+/// What "zh" really splits off. Its first range is meant for the ideographs from U+20000, but takes in
+/// quotation marks and symbols instead; published scores depend on that.
+bool stands_alone_in_zh(char32_t code) {
+  constexpr std::array<std::pair<char32_t, char32_t>, 13> ranges{{{0x2001, 0x2A6D},
+                                                                  {0x2E80, 0x2FDF},
+                                                                  {0x2FF0, 0x303F},
+                                                                  {0x3100, 0x312F},
+                                                                  {0x31A0, 0x31EF},
+                                                                  {0x3200, 0x4DB5},
+                                                                  {0x4E00, 0x9FBB},
+                                                                  {0xF900, 0xFA2D},
+                                                                  {0xFA30, 0xFA6A},
+                                                                  {0xFA70, 0xFAD9},
+                                                                  {0xFE10, 0xFE1F},
+                                                                  {0xFE30, 0xFE4F},
+                                                                  {0xFF00, 0xFFEF}}};
+  return std::ranges::any_of(ranges,
+                             [&](const auto& range) { return code >= range.first && code <= range.second; });
+}
+
+/// Text counts as unspaced if it has more characters of such scripts than words of others.
+std::string tokenizer_for(std::span<const std::string> references) {
+  Index words = 0;
+  Index unspaced = 0;
+  Index ideographs = 0;
+  for (const std::string& text : references) {
+    for (std::size_t at = 0; at < text.size(); at = detail::unit_end(text, at)) {
+      const detail::Character first = detail::character_at(text, at);
+      if (first.kind == detail::CharacterKind::letter) ++words;
+      if (first.kind != detail::CharacterKind::unspaced) continue;
+      ++unspaced;
+      if ((first.code >= 0x3400 && first.code < 0xFB00) || first.code >= 0x20000) ++ideographs;
+    }
+  }
+  if (unspaced <= words) return "13a";
+  return 10 * ideographs >= 9 * unspaced ? "zh" : "char";  // Japanese has far more kana than a tenth
+}
+
+std::vector<std::string> bleu_words(std::string_view text, std::string_view tokenizer) {
+  text = without_outer_space(text);
+  const std::string spaced = tokenizer == "13a" ? spaced_as_13a(std::string(text))
+                             : tokenizer == "zh"
+                                 ? with_punctuation_parted(with_characters_parted(text, stands_alone_in_zh))
+                                 : with_characters_parted(text, [](char32_t /*code*/) { return true; });
   std::vector<std::string> words;
-  for (std::size_t at = 0, begin = 0; at < spaced.size();) {
+  for (std::size_t at = 0, begin = 0; begin < spaced.size();) {
     const detail::Character character = detail::character_at(spaced, at);
-    if (parts_bleu_words(character.code)) {
+    if (at == spaced.size() || parts_bleu_words(character.code)) {
       if (at > begin) words.push_back(spaced.substr(begin, at - begin));
       begin = at + character.size;
     }
@@ -89,12 +163,12 @@ Bleu bleu(std::span<const std::string> expected, std::span<const std::string> pr
     throw Error("bleu: {} references do not fit {} translations", expected.size(), predicted.size());
   }
   constexpr std::size_t orders = 4;
-  Bleu result;
+  Bleu result{.tokenizer = tokenizer_for(expected)};
   std::array<double, orders> correct{};
   std::array<double, orders> total{};
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    const std::vector<std::string> reference = bleu_words(expected[i]);
-    const std::vector<std::string> translation = bleu_words(predicted[i]);
+    const std::vector<std::string> reference = bleu_words(expected[i], result.tokenizer);
+    const std::vector<std::string> translation = bleu_words(predicted[i], result.tokenizer);
     result.expected_words += std::ssize(reference);
     result.predicted_words += std::ssize(translation);
     for (std::size_t n = 0; n < orders; ++n) {

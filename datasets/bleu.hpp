@@ -14,10 +14,13 @@ struct Bleu {
   double brevity_penalty = 0;
   Index predicted_words = 0;
   Index expected_words = 0;
+  std::string tokenizer{};  // by sacreBLEU's name: "13a", "zh" or "char"
 };
 
-/// The BLEU of a whole corpus of untokenised texts, with one reference each, as sacreBLEU computes it by
-/// default: case matters, the tokeniser is "13a", and the smoothing "exp". Throws if the sizes differ.
+/// The BLEU of a whole corpus of untokenised texts, with one reference each, as sacreBLEU computes it: case
+/// matters, and the smoothing is "exp". The script of the references picks the tokeniser: "zh" for Chinese,
+/// "char" for other text without spaces, such as Japanese or Thai, and else "13a". Throws if the sizes
+/// differ.
 Bleu bleu(std::span<const std::string> expected, std::span<const std::string> predicted);
 
 }  // namespace heed::datasets

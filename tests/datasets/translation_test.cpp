@@ -97,6 +97,19 @@ BOOST_AUTO_TEST_CASE(bleu_follows_its_definition) {
   BOOST_TEST(contains(error_of([] { bleu(Texts{"a"}, Texts{}); }), "1 references do not fit 0"));
 }
 
+BOOST_AUTO_TEST_CASE(bleu_takes_the_tokeniser_that_suits_the_script) {
+  const auto agrees = [](const char* expected, const char* predicted, const char* tokenizer,
+                         double of_sacrebleu) {
+    const Bleu result = bleu(Texts{expected}, Texts{predicted});
+    BOOST_TEST(result.tokenizer == tokenizer);
+    BOOST_TEST(std::abs(result.score - of_sacrebleu) < 1e-4);
+    BOOST_TEST(bleu(Texts{expected}, Texts{expected}).score == 100);
+  };
+  agrees("他说“iPhone很好”，售价是3.5万元。", "他说“iPhone不错”，售价3.5万元。", "zh", 49.65828);
+  agrees("私は毎朝NHKのニュースを見ます。", "私は毎晩NHKのニュースを見る。", "char", 64.49132);
+  agrees("She wrote 北京 on the old map.", "She wrote 北京 on a map.", "13a", 42.38366);
+}
+
 BOOST_AUTO_TEST_CASE(bleu_splits_and_smooths_as_sacrebleu_does) {
   const Texts expected{"It costs 3.50, or 1,000-2,000 (a lot)!", "Tom &amp; Jerry's well-known „Straße“."};
   const Texts predicted{"It costs 3.50 or 1,000 - 2,000 (lot).", "Tom & Jerry's well known\u00a0„Straße“ ."};

@@ -1,5 +1,5 @@
 // For compare_sacrebleu.py. Reads a JSON list of corpora, each a list of references and a list of
-// translations, and prints the BLEU of each.
+// translations, and prints the BLEU and the tokeniser of each.
 #include <fstream>
 #include <heed/core/error.hpp>
 #include <heed/datasets/bleu.hpp>
@@ -10,7 +10,8 @@ int main(int argc, char** argv) try {
   if (!file) throw heed::Error("usage: bleu_score FILE");
   for (const auto& corpus : nlohmann::json::parse(file)) {
     const auto sides = corpus.get<std::array<std::vector<std::string>, 2>>();
-    fmt::print("{}\n", heed::datasets::bleu(sides[0], sides[1]).score);
+    const heed::datasets::Bleu bleu = heed::datasets::bleu(sides[0], sides[1]);
+    fmt::print("{} {}\n", bleu.score, bleu.tokenizer);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

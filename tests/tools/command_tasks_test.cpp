@@ -91,7 +91,9 @@ BOOST_FIXTURE_TEST_CASE(a_translator_is_trained_scored_run_and_drawn, Workshop,
   BOOST_TEST(bleu > 5);
   BOOST_TEST(trained["dev"]["bleu"] == bleu);
   BOOST_TEST(json("heed eval mt.h5 dev.en dev.de") == trained["dev"]);
-  BOOST_TEST(contains(output("heed eval mt.h5 dev.tsv"), fmt::format("{:.2f}  of 12 pairs", bleu)));
+  BOOST_TEST(contains(output("heed eval mt.h5 dev.tsv"),
+                      fmt::format("{:.2f}  of 12 pairs, tokenised as 13a", bleu)));
+  BOOST_TEST(trained["dev"]["bleu_tokenizer"] == "13a");
   const std::string report = read_file(folder / "train.html");
   BOOST_TEST(contains(report, fmt::format("<b>{:.2f}</b><small>BLEU", bleu)));
   BOOST_TEST(contains(report, predicted.back()));

@@ -110,7 +110,8 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
   const Index cut_short = std::ranges::count(evaluation.translations, true, &tasks::Translation::cut_short);
   warn_of_length_limit(cut_short);
   std::string table =
-      score_row("BLEU", fmt::format("{:.2f}", bleu.score), fmt::format("of {} pairs", evaluation.count));
+      score_row("BLEU", fmt::format("{:.2f}", bleu.score),
+                fmt::format("of {} pairs, tokenised as {}", evaluation.count, bleu.tokenizer));
   for (std::size_t i = 0; i < bleu.precisions.size(); ++i) {
     table += score_row(fmt::format("{}-gram precision", i + 1), as_percent(bleu.precisions[i]));
   }
@@ -119,6 +120,7 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
   return {.headline = fmt::format("BLEU {:.2f} ({} pairs)", bleu.score, evaluation.count),
           .table = table,
           .json = {{"bleu", bleu.score},
+                   {"bleu_tokenizer", bleu.tokenizer},
                    {"count", evaluation.count},
                    {"precisions", bleu.precisions},
                    {"brevity_penalty", bleu.brevity_penalty},

@@ -166,7 +166,7 @@ std::string report_page(const Scored& scored, const tasks::Evaluation& evaluatio
 std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
                         std::span<const datasets::TextPair> pairs) {
   const datasets::Bleu& bleu = evaluation.bleu;
-  std::string tiles = score_tile("BLEU", fmt::format("{:.2f}", bleu.score));
+  std::string tiles = score_tile(fmt::format("BLEU ({})", bleu.tokenizer), fmt::format("{:.2f}", bleu.score));
   for (std::size_t i = 0; i < bleu.precisions.size(); ++i) {
     tiles += score_tile(fmt::format("{}-gram precision", i + 1), html::percent(bleu.precisions[i]));
   }

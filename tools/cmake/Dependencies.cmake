@@ -1,14 +1,27 @@
-# Finds the system's libraries. A missing one is named with its Debian package.
+# Finds the system's libraries. One that is missing or too old is named, with its least version and Debian package.
 
 function(heed_require found name package)
   if(NOT found)
-    message(FATAL_ERROR "Heed needs ${name}. On Debian or Ubuntu: apt install ${package}")
+    message(FATAL_ERROR "Heed needs ${name}. On Debian or Ubuntu: apt install ${package}\n"
+      "If that is too old, or you have no root, see docs/install.md.")
   endif()
 endfunction()
 
 macro(heed_find name package)
   find_package(${name} QUIET ${ARGN})
   heed_require("${${name}_FOUND}" ${name} ${package})
+endmacro()
+
+macro(heed_find_at_least name least package)
+  find_package(${name} ${least} QUIET ${ARGN})
+  heed_require("${${name}_FOUND}" "${name} ${least} or later" ${package})
+endmacro()
+
+# Makes the target PkgConfig::heed_`name`.
+macro(heed_find_module name module least package)
+  pkg_check_modules(heed_${name} QUIET IMPORTED_TARGET ${module}>=${least})
+  heed_require("${heed_${name}_FOUND}" "${module} ${least} or later" ${package})
+  heed_note_libraries(${package} ${heed_${name}_LINK_LIBRARIES})
 endmacro()
 
 # Notes library files that a program must link beside an installed Heed, and the package that they come from.
@@ -36,10 +49,10 @@ endfunction()
 heed_find(PkgConfig pkg-config)
 # An outer project may have fetched these two itself.
 if(NOT TARGET fmt::fmt)
-  heed_find(fmt libfmt-dev)
+  heed_find_at_least(fmt 9 libfmt-dev)
 endif()
 if(NOT TARGET nlohmann_json::nlohmann_json)
-  heed_find(nlohmann_json nlohmann-json3-dev)
+  heed_find_at_least(nlohmann_json 3.9 nlohmann-json3-dev)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
@@ -54,16 +67,26 @@ heed_note_libraries(${heed_openmp_package} ${OpenMP_CXX_LIBRARIES})
 set(heed_blis_folders blis-openmp blis-pthread blis-serial blis)
 find_path(BLIS_INCLUDE_DIR blis.h PATH_SUFFIXES ${heed_blis_folders})
 find_library(BLIS_LIBRARY blis PATH_SUFFIXES ${heed_blis_folders})
-heed_require("${BLIS_INCLUDE_DIR}" BLIS libblis-openmp-dev)
-heed_require("${BLIS_LIBRARY}" BLIS libblis-openmp-dev)
+# Before 0.9 the micro-kernels take other arguments, so Heed would build and then crash. The header states no
+# version, but this macro came with the new arguments.
+if(BLIS_INCLUDE_DIR AND BLIS_LIBRARY)
+  file(STRINGS "${BLIS_INCLUDE_DIR}/blis.h" heed_blis_will_do REGEX "define GEMM_UKR_SETUP_CT" LIMIT_COUNT 1)
+endif()
+if(NOT heed_blis_will_do)
+  unset(BLIS_INCLUDE_DIR CACHE)  # so that the next run looks again
+  unset(BLIS_LIBRARY CACHE)
+  heed_require(FALSE "BLIS 0.9 or later" libblis-openmp-dev)
+endif()
 heed_note_libraries(libblis-openmp-dev ${BLIS_LIBRARY})
 add_library(heed::blis UNKNOWN IMPORTED)
 set_target_properties(heed::blis PROPERTIES
   IMPORTED_LOCATION "${BLIS_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${BLIS_INCLUDE_DIR}")
 
-pkg_check_modules(heed_hwy QUIET IMPORTED_TARGET libhwy)
-heed_require("${heed_hwy_FOUND}" Highway libhwy-dev)
-heed_note_libraries(libhwy-dev ${heed_hwy_LINK_LIBRARIES})
+heed_find_module(hwy libhwy 1.0 libhwy-dev)
+heed_find_module(utf8proc libutf8proc 2.6 libutf8proc-dev)
+heed_find_module(uchardet uchardet 0.0.7 libuchardet-dev)
+heed_find_module(archive libarchive 3.0 libarchive-dev)
+heed_find_module(expat expat 2.4 libexpat1-dev)  # the first to limit how far entities expand
 
 # conda's C++ libraries need the libstdc++ that lies beside them, which is newer than the compiler's.
 set(heed_libstdcxx "${heed_hwy_LIBDIR}/libstdc++.so")
@@ -72,23 +95,7 @@ if(EXISTS "${heed_libstdcxx}")
   heed_note_libraries(libstdc++6 "${heed_libstdcxx}")
 endif()
 
-pkg_check_modules(heed_utf8proc QUIET IMPORTED_TARGET libutf8proc)
-heed_require("${heed_utf8proc_FOUND}" utf8proc libutf8proc-dev)
-heed_note_libraries(libutf8proc-dev ${heed_utf8proc_LINK_LIBRARIES})
-
-pkg_check_modules(heed_uchardet QUIET IMPORTED_TARGET uchardet)
-heed_require("${heed_uchardet_FOUND}" uchardet libuchardet-dev)
-heed_note_libraries(libuchardet-dev ${heed_uchardet_LINK_LIBRARIES})
-
-pkg_check_modules(heed_archive QUIET IMPORTED_TARGET libarchive)
-heed_require("${heed_archive_FOUND}" libarchive libarchive-dev)
-heed_note_libraries(libarchive-dev ${heed_archive_LINK_LIBRARIES})
-
-pkg_check_modules(heed_expat QUIET IMPORTED_TARGET expat)
-heed_require("${heed_expat_FOUND}" expat libexpat1-dev)
-heed_note_libraries(libexpat1-dev ${heed_expat_LINK_LIBRARIES})
-
-heed_find(HDF5 libhdf5-dev COMPONENTS C)
+heed_find_at_least(HDF5 1.10.5 libhdf5-dev COMPONENTS C)
 heed_note_libraries(libhdf5-dev ${HDF5_C_LIBRARIES})
 heed_find(ZLIB zlib1g-dev)
 heed_note_libraries(zlib1g-dev ${ZLIB_LIBRARIES})
@@ -96,7 +103,7 @@ heed_find(Iconv libc6-dev)
 heed_note_libraries(libc6-dev ${Iconv_LIBRARIES})
 
 if(HEED_COMMAND)
-  heed_find(CLI11 libcli11-dev)
+  heed_find_at_least(CLI11 2.1 libcli11-dev)
 endif()
 if(HEED_TESTS)
   heed_find(Boost libboost-test-dev CONFIG COMPONENTS unit_test_framework)

@@ -115,6 +115,10 @@ BOOST_AUTO_TEST_CASE(a_lost_rank_ends_the_job_and_any_number_resume_it) {
   BOOST_TEST(contains(killed.err + killed.out, "signal 9"), killed.err);
   BOOST_TEST(saved_step() == 5);
 
+  std::filesystem::remove(cluster.folder / "model.resume.h5");
+  BOOST_TEST(cluster.play("terminate", 2).status != 0);
+  BOOST_TEST(saved_step() == 5);
+
   const Outcome left = cluster.play("exit", 3);
   BOOST_TEST(left.status == 1);
   BOOST_TEST(contains(left.err, "rank 2: its program ended"), left.err);

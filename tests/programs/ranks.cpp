@@ -1,5 +1,7 @@
 // The ranks of the jobs in optim/ranks_test.cpp: `ranks SCENE FOLDER`. Starting MPI takes longer than these
 // runs do, so one scene holds many. Each rank writes what it saw to FOLDER/RANK.h5.
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <heed/heed.hpp>
@@ -201,6 +203,10 @@ Archive save_and_resume(const std::string& scene, const std::string& folder) {
   run.options.resume = true;
   plant(run, [&](const Tensor& loss) {
     if (scene == "kill") std::raise(SIGKILL);
+    if (scene == "terminate") {  // the launcher is told to stop during a step that outlasts its grace
+      kill(getppid(), SIGTERM);
+      for (int tenths = 0; tenths < 600; ++tenths) usleep(100'000);
+    }
     if (scene == "exit") std::exit(0);
     return loss;
   });
@@ -210,7 +216,7 @@ Archive save_and_resume(const std::string& scene, const std::string& folder) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw Error("usage: ranks learn|fail|kill|exit|resume FOLDER");
+  if (argc != 3) throw Error("usage: ranks learn|fail|kill|terminate|exit|resume FOLDER");
   const std::string scene = argv[1];
   const std::string folder = argv[2];
   Archive seen = scene == "learn"  ? learn(folder)

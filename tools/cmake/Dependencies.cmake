@@ -111,13 +111,23 @@ endif()
 
 # The optional parts. Each that is built sets heed_targets_of_`part`.
 
+# Not through pkg-config: on Debian 13 that asks for Protobuf's files, which the package neither needs nor brings.
+set(heed_sentencepiece_found FALSE)
 if(HEED_SENTENCEPIECE)
-  pkg_check_modules(heed_sentencepiece QUIET IMPORTED_TARGET sentencepiece)
+  find_path(SENTENCEPIECE_INCLUDE_DIR sentencepiece_trainer.h)
+  find_library(SENTENCEPIECE_LIBRARY sentencepiece)
+  find_library(SENTENCEPIECE_TRAIN_LIBRARY sentencepiece_train)
+  if(SENTENCEPIECE_INCLUDE_DIR AND SENTENCEPIECE_LIBRARY AND SENTENCEPIECE_TRAIN_LIBRARY)
+    set(heed_sentencepiece_found TRUE)
+  endif()
 endif()
-heed_decide(SENTENCEPIECE "${heed_sentencepiece_FOUND}" SentencePiece libsentencepiece-dev)
+heed_decide(SENTENCEPIECE ${heed_sentencepiece_found} SentencePiece libsentencepiece-dev)
 if(HEED_WITH_SENTENCEPIECE)
-  set(heed_targets_of_SENTENCEPIECE PkgConfig::heed_sentencepiece)
-  heed_note_libraries(libsentencepiece-dev ${heed_sentencepiece_LINK_LIBRARIES})
+  add_library(heed::sentencepiece INTERFACE IMPORTED)
+  target_include_directories(heed::sentencepiece INTERFACE "${SENTENCEPIECE_INCLUDE_DIR}")
+  target_link_libraries(heed::sentencepiece INTERFACE "${SENTENCEPIECE_TRAIN_LIBRARY}" "${SENTENCEPIECE_LIBRARY}")
+  set(heed_targets_of_SENTENCEPIECE heed::sentencepiece)
+  heed_note_libraries(libsentencepiece-dev "${SENTENCEPIECE_TRAIN_LIBRARY}" "${SENTENCEPIECE_LIBRARY}")
 endif()
 
 if(HEED_AUDIO)

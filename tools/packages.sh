@@ -36,7 +36,13 @@ ci     clang-19               clang++-19
 ci     libclang-rt-19-dev     clang++-19
 ci     libomp-19-dev          clang++-19
 ci     llvm-19                llvm-symbolizer-19
-ci     mold                   mold
+mold   mold                   mold
+root   debootstrap            debootstrap
+arm    mmdebstrap             mmdebstrap
+arm    g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
+arm    qemu-user              qemu-aarch64
+arm    numdiff                numdiff
+hosts  iproute2               ip
 lint   git                    git
 lint   clang-format-19        clang-format-19
 lint   clang-tidy-22          clang-tidy-22
@@ -44,8 +50,25 @@ lint   shellcheck             shellcheck
 lint   python3-venv           python3
 '
 
+# Where other systems are unpacked, to build and test in.
+# shellcheck disable=SC2034  # read by the scripts that source this
+heed_roots=${HEED_ROOTS:-/var/cache/heed}
+
 has_apt() {
   command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Prints the address from which this machine's apt takes Debian's packages.
+debian_mirror() {
+  local attempt mirror
+  for attempt in first updated; do
+    if [[ $attempt == updated ]]; then apt-get -qq update >&2 || true; fi
+    # shellcheck disable=SC2016  # apt expands it
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Identifier: Packages' | sed -n 1p)
+    if [[ -n $mirror ]]; then echo "${mirror%/}" && return; fi
+  done
+  echo "apt knows of no Debian mirror on this machine" >&2
+  return 1
 }
 
 # is_installed PACKAGE SIGN

@@ -16,7 +16,7 @@ RunLock::RunLock(const std::string& out) : path_(out + ".heed-lock") {
       close(descriptor_);
       throw Error("{}: another run is writing to it; stop that one, or choose another output{}", out,
                   heed::detail::placement().is_srun_task
-                      ? "; for the tasks of srun to train one model, set HEED_MPI_JOB=1"
+                      ? "; to train one model on all tasks, use HEED_MPI_JOB=1 srun --mpi=pmix"
                       : "");
     }
     struct stat status{};

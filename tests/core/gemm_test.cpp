@@ -23,7 +23,7 @@ class Guarded {
     const Index inner = heed::kernels::round_up(count * 4, page);
     bytes_ = inner + (2 * page);
     mapping_ = static_cast<char*>(mmap(nullptr, bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    BOOST_REQUIRE(mprotect(mapping_ + page, inner, PROT_READ | PROT_WRITE) == 0);
+    if (inner > 0) BOOST_REQUIRE(mprotect(mapping_ + page, inner, PROT_READ | PROT_WRITE) == 0);
     data = reinterpret_cast<float*>(mapping_ + page + (at_end ? inner - (count * 4) : 0));
     for (Index i = 0; i < count; ++i) data[i] = random.uniform() - 0.5F;
   }

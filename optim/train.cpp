@@ -228,7 +228,7 @@ class Run {
         const std::optional<double> score = dev_score();
         if (!score) return;
         if (!std::isfinite(*score)) throw divergence(state_.step, fmt::format("the dev score is {}", *score));
-        is_best = history.best < 0 || *score > history.dev_score[history.best];
+        is_best = options_.keep_last || history.best < 0 || *score > history.dev_score[history.best];
         history.dev_score.push_back(*score);
       }
       if (is_best) {
@@ -265,8 +265,8 @@ class Run {
     if (history.stopped_early)
       reporter_.say(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
     if (options_.dev_score) {
-      reporter_.say(fmt::format("best dev score {:.4f}, at step {}", history.dev_score[history.best],
-                                history.step[history.best]));
+      reporter_.say(fmt::format("{} dev score {:.4f}, at step {}", options_.keep_last ? "last" : "best",
+                                history.dev_score[history.best], history.step[history.best]));
     }
     // No rank gets past this before the files are written, so a script may go on to read them.
     if (const int stop = agree(false).signal; stop != 0) throw interruption(stop);

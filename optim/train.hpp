@@ -49,6 +49,9 @@ struct TrainOptions {
   double checkpoint_seconds = 60;
 
   Progress progress = Progress::automatic;
+
+  /// The latest model counts as the best whatever its score, as suits a dev set too small to choose by.
+  bool keep_last = false;
 };
 
 /// A row for each evaluation, resumed ones included. The first four are stored as "history/NAME".

@@ -3,6 +3,7 @@
 import csv
 import random
 import re
+import tarfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,14 @@ Example = tuple[str, str]  # label, text
 
 SEEDS = (1, 2, 3)
 SUBSET_SIZE = 1000
+LAST_WORDS = (50, 150, 400)
+
+
+@dataclass(frozen=True)
+class Files:
+    train: Path
+    dev: Path | None
+    test: Path
 
 
 @dataclass(frozen=True)
@@ -22,12 +31,18 @@ class Row:
     title: str
     task: str
     train: str
-    dev: str
+    dev: str | None  # without one, each system holds out part of its training data
     test: str
     seeds: tuple[int, ...] = (1,)
     tree_classes: int = 5
     all_phrases: bool = False  # in the training file alone
     span_f1: bool = False  # in place of accuracy
+
+    def files(self, data: Path, derived: Path, seed: int) -> Files:
+        def path(pattern: str) -> Path:
+            return Path(pattern.format(data=data, derived=derived, seed=seed))
+
+        return Files(path(self.train), path(self.dev) if self.dev else None, path(self.test))
 
 
 def splits(pattern: str) -> tuple[str, str, str]:
@@ -45,13 +60,28 @@ WNUT = (
     "{data}/wnut17/emerging.test.annotated",
 )
 
+
+def without_dev(name: str) -> tuple[str, None, str]:
+    return f"{{derived}}/{name}-train.csv", None, f"{{derived}}/{name}-test.csv"
+
+
 ROWS = {
     "ewt": Row("EWT, UPOS", "tagger", *EWT),
     "gsd": Row("Chinese GSD 1.4, UPOS", "tagger", *GSD),
     "sst2": Row("SST-2", "classifier", *SST, SEEDS),
-    "sst2-phrases": Row("SST-2, all phrases", "classifier", *TREES, tree_classes=2, all_phrases=True),
-    "waimai": Row("waimai", "classifier", *WAIMAI),
-    "sst5": Row("SST-5", "classifier", *TREES),
+    "sst2-phrases": Row("SST-2, all phrases", "classifier", *TREES, SEEDS, tree_classes=2, all_phrases=True),
+    "waimai": Row("waimai", "classifier", *WAIMAI, SEEDS),
+    "sst5": Row("SST-5", "classifier", *TREES, SEEDS),
+    "polarity2": Row("polarity2", "classifier", *without_dev("polarity2"), SEEDS),
+    **{
+        f"polarity2-{n}": Row(
+            f"polarity2, last {n} words", "classifier", *without_dev(f"polarity2-{n}"), SEEDS
+        )
+        for n in LAST_WORDS
+    },
+    "banking77": Row("banking77", "classifier", *without_dev("banking77"), SEEDS),
+    "indonesian": Row("NusaX, Indonesian", "classifier", *splits("{derived}/indonesian-*.csv"), SEEDS),
+    "javanese": Row("NusaX, Javanese", "classifier", *splits("{derived}/javanese-*.csv"), SEEDS),
     "wnut17": Row("WNUT-17, span F1", "tagger", *WNUT, span_f1=True),
     "sst2-1000": Row("SST-2, 1,000 texts", "classifier", "{derived}/sst2-1000-{seed}.txt", *SST[1:], SEEDS),
     "waimai-1000": Row(
@@ -61,9 +91,9 @@ ROWS = {
 }
 
 
-def read_csv(path: Path) -> list[Example]:
+def read_csv(path: Path, label: str = "label", text: str = "text") -> list[Example]:
     with path.open(encoding="utf-8", newline="") as file:
-        return [(label, text) for label, text in csv.reader(file)][1:]
+        return [(row[label], row[text]) for row in csv.DictReader(file)]
 
 
 def write_csv(path: Path, examples: Sequence[Example]) -> None:
@@ -101,10 +131,39 @@ def read_examples(path: Path, tree_classes: int, all_phrases: bool = False) -> l
     return examples
 
 
+def derive_polarity2(data: Path, derived: Path) -> None:
+    """Reviews cv000 to cv199 are the test set, whole and cut to their last words."""
+    parts: dict[str, list[tuple[str, list[str]]]] = {"train": [], "test": []}
+    with tarfile.open(data / "polarity2/review_polarity.tar.gz") as archive:
+        for member in archive:
+            name = re.fullmatch(r"txt_sentoken/(\w+)/cv(\d+)_\d+\.txt", member.name)
+            if name and (file := archive.extractfile(member)):
+                parts["test" if int(name[2]) < 200 else "train"].append(
+                    (name[1], file.read().decode().split())
+                )
+    for part, reviews in parts.items():
+        write_csv(derived / f"polarity2-{part}.csv", [(label, " ".join(words)) for label, words in reviews])
+        for n in LAST_WORDS:
+            endings = [(label, " ".join(words[-n:])) for label, words in reviews]
+            write_csv(derived / f"polarity2-{n}-{part}.csv", endings)
+
+
 def derive(data: Path, derived: Path) -> None:
-    """Writes the waimai split (of every ten rows the first is test, the second dev) and the subsets."""
+    """Writes the splits and subsets that are not published, and gives all tables the same columns."""
     derived.mkdir(parents=True, exist_ok=True)
-    reviews = read_csv(data / "waimai/waimai_10k.csv")
+    derive_polarity2(data, derived)
+    for part in ("train", "test"):
+        write_csv(
+            derived / f"banking77-{part}.csv", read_csv(data / f"banking77/{part}.csv", label="category")
+        )
+    for language in ("indonesian", "javanese"):
+        for part, name in (("train", "train"), ("dev", "valid"), ("test", "test")):
+            write_csv(
+                derived / f"{language}-{part}.csv", read_csv(data / f"nusax-senti/{language}/{name}.csv")
+            )
+
+    reviews = read_csv(data / "waimai/waimai_10k.csv", text="review")
+    # Of every ten rows the first is test, the second dev.
     training_reviews = [review for i, review in enumerate(reviews) if i % 10 > 1]
     write_csv(derived / "waimai-test.csv", reviews[0::10])
     write_csv(derived / "waimai-dev.csv", reviews[1::10])

@@ -21,7 +21,11 @@ MARKS = [*".,-'\"!?()/:;@[\\]_`~„“–…", "\t", "\n", "\u00a0", "\u2009", "
 # By tokeniser, words of a script that calls for it. The rare characters lie at the edges of the ranges of "zh".
 SCRIPTS = {
     "13a": ["the cat sat on the mat"],
-    "zh": ["我们今天去北京", "他说\uff1a“好\uff01”这是一个问题。", "这些字很少见所以放在这里\U00020000\u9fbc\u2a6d\u2a6e"],
+    "zh": [
+        "我们今天去北京",
+        "他说\uff1a“好\uff01”这是一个问题。",
+        "这些字很少见所以放在这里\U00020000\u9fbc\u2a6d\u2a6e",
+    ],
     "char": ["これは日本語の文です。", "ฉันชอบกินข้าวผัด"],
 }
 

@@ -29,6 +29,7 @@
 #include <heed/datasets/lines.hpp>
 #include <heed/datasets/metrics.hpp>
 #include <heed/datasets/numeric_table.hpp>
+#include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/datasets/read.hpp>

@@ -3,31 +3,23 @@
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/batches.hpp>
-#include <heed/datasets/detail/batching/plans.hpp>
 #include <heed/datasets/plan.hpp>
 
 namespace heed::datasets {
 namespace {
 
-// What a batch needs to know about one token.
-struct BatchToken {
-  std::string_view form;
-  Id word = 0;
-  bool dropped = false;
-  Id target = no_label;
-  Id fine_target = no_label;
-};
+using detail::TokenRow;
 
 // Lays out the rows of a batch, the same way for training and for prediction.
 class BatchBuilder {
  public:
-  BatchBuilder(const Lexicon& lexicon, bool tagged, Index max_length)
-      : options_(lexicon.features),
+  BatchBuilder(const FeatureOptions& features, bool tagged, Index max_length)
+      : options_(features),
         has_features_(options_ != FeatureOptions{.buckets = options_.buckets}),
         max_length_(max_length),
         context_(tagged ? max_length / 4 : 0) {}
 
-  void add(Index example, std::span<const BatchToken> tokens) {
+  void add(Index example, std::span<const TokenRow> tokens) {
     for (const Window& window : windows(std::ssize(tokens), max_length_, context_)) {
       for (Index i = window.begin; i < window.end; ++i) {
         add_row(tokens, i, i >= window.own_begin && i < window.own_end);
@@ -55,8 +47,8 @@ class BatchBuilder {
   }
 
  private:
-  void add_row(std::span<const BatchToken> tokens, Index i, bool owned) {
-    const BatchToken& token = tokens[i];
+  void add_row(std::span<const TokenRow> tokens, Index i, bool owned) {
+    const TokenRow& token = tokens[i];
     if (owned) token_rows_.push_back(static_cast<Id>(ids_.size()));
     ids_.push_back(token.dropped ? 0 : token.word);
     targets_.push_back(owned ? token.target : no_label);
@@ -81,14 +73,14 @@ class BatchBuilder {
 
 // The draws depend on the example and not on its batch, so every way of sharing out a batch drops the same
 // words.
-std::vector<BatchToken> example_tokens(const Corpus& corpus, const BatchOptions& options, Index epoch,
-                                       Index example) {
+std::vector<TokenRow> example_tokens(const Corpus& corpus, const BatchOptions& options, Index epoch,
+                                     Index example) {
   Random random = Random(options.seed).fork(fnv1a("word dropout")).fork(epoch).fork(example);
-  std::vector<BatchToken> tokens;
+  std::vector<TokenRow> tokens;
   tokens.reserve(corpus.lengths[example]);
   for (Index at = corpus.lengths.start(example); at < corpus.lengths.start(example + 1); ++at) {
     const Id form = corpus.tokens[at];
-    BatchToken token{.form = corpus.forms[form], .word = corpus.word_of_form[form]};
+    TokenRow token{.form = corpus.forms[form], .word = corpus.word_of_form[form]};
     const auto count = static_cast<float>(corpus.forms.count(form));
     token.dropped = random.uniform() * (options.word_dropout + count) < options.word_dropout;
     if (corpus.tagged) token.target = corpus.targets[at];
@@ -99,8 +91,8 @@ std::vector<BatchToken> example_tokens(const Corpus& corpus, const BatchOptions&
 }
 
 Batch prediction_batch(const Lexicon& lexicon, std::span<const Tokens> texts, bool tagged, Index max_length) {
-  BatchBuilder builder(lexicon, tagged, max_length);
-  std::vector<BatchToken> tokens;
+  BatchBuilder builder(lexicon.features, tagged, max_length);
+  std::vector<TokenRow> tokens;
   for (Index i = 0; i < std::ssize(texts); ++i) {
     tokens.clear();
     for (const auto& form : texts[i].forms) tokens.push_back({.form = form, .word = lexicon.words.id(form)});
@@ -111,15 +103,10 @@ Batch prediction_batch(const Lexicon& lexicon, std::span<const Tokens> texts, bo
 
 }  // namespace
 
-class Batches::Plans : public EpochPlans {
-  using EpochPlans::EpochPlans;
-};
-
 Batches::Batches(const Corpus& corpus, const BatchOptions& options)
     : corpus_(&corpus),
       options_(options),
-      plans_(std::make_shared<Plans>(corpus.lengths,
-                                     PlanOptions{options.tokens, options.shuffle, options.seed})) {
+      plan_(corpus.lengths, {options.tokens, options.shuffle, options.seed}) {
   if (options.tokens < 1 || options.max_length < 1) {
     throw Error("batches: tokens ({}) and max_length ({}) must be positive", options.tokens,
                 options.max_length);
@@ -131,18 +118,14 @@ Batches::Batches(const Corpus& corpus, const BatchOptions& options)
 }
 
 Index Batches::count(Index epoch) const {
-  return std::ssize(*plans_->of(epoch));
+  return plan_.count(epoch);
 }
 
 Batch Batches::batch(Index epoch, Index i, int rank, int ranks) const {
-  const auto plan = plans_->of(epoch);
-  if (i < 0 || i >= std::ssize(*plan)) {
-    throw Error("batches: there is no batch {} among the {} of epoch {}", i, plan->size(), epoch);
-  }
   const Corpus& corpus = *corpus_;
-  BatchBuilder builder(corpus, corpus.tagged, options_.max_length);
+  BatchBuilder builder(corpus.features, corpus.tagged, options_.max_length);
   std::vector<Id> targets;
-  for (const Index example : rank_share((*plan)[i], corpus.lengths, rank, ranks)) {
+  for (const Index example : plan_.examples(epoch, i, rank, ranks)) {
     builder.add(example, example_tokens(corpus, options_, epoch, example));
     if (!corpus.tagged) targets.push_back(corpus.targets[example]);
   }
@@ -185,6 +168,13 @@ Batch tagging_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index
 
 Batch classifying_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length) {
   return prediction_batch(lexicon, texts, false, max_length);
+}
+
+Batch detail::unlabelled_batch(std::span<const TokenRow> rows, const Lengths& sequences,
+                               const FeatureOptions& features) {
+  BatchBuilder builder(features, /*tagged=*/false, std::max<Index>(sequences.longest(), 1));
+  for (Index i = 0; i < sequences.size(); ++i) builder.add(i, rows.subspan(sequences.start(i), sequences[i]));
+  return builder.take_batch();
 }
 
 }  // namespace heed::datasets

@@ -4,7 +4,6 @@
 #include <heed/datasets/corpus.hpp>
 #include <heed/datasets/plan.hpp>
 #include <iterator>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -61,10 +60,9 @@ class Batches {
   static std::default_sentinel_t end() { return {}; }
 
  private:
-  class Plans;
   const Corpus* corpus_;
   BatchOptions options_;
-  std::shared_ptr<Plans> plans_;
+  detail::BatchPlan plan_;
 };
 
 /// The usual way to make one, as in `for (const Batch& batch : batches(corpus, {.epochs = 3}))`.
@@ -76,5 +74,22 @@ Batches batches(const Corpus&&, const BatchOptions& = {}) = delete;
 /// Texts to predict for, as one batch without labels, cut as in training.
 Batch tagging_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length = 512);
 Batch classifying_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length = 512);
+
+namespace detail {
+
+/// What a batch needs to know about one token.
+struct TokenRow {
+  std::string_view form;
+  Id word = 0;
+  bool dropped = false;
+  Id target = no_label;
+  Id fine_target = no_label;
+};
+
+/// A batch with an example for each of the `sequences` of `rows`, none of them cut.
+Batch unlabelled_batch(std::span<const TokenRow> rows, const Lengths& sequences,
+                       const FeatureOptions& features);
+
+}  // namespace detail
 
 }  // namespace heed::datasets

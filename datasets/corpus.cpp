@@ -12,16 +12,14 @@ Id tag_id(Vocabulary& tags, const std::string& tag) {
 
 // The next two fill in the tokens and targets, adding to `corpus.labels` those that it lacks.
 
-void add_examples(Corpus& corpus, std::span<const TaggedSentence> sentences) {
+void add_examples(Corpus& corpus, const PackedSentences& sentences) {
   corpus.tagged = true;
+  corpus.tokens.reserve(sentences.tokens());
+  corpus.targets.reserve(sentences.tokens());
   std::vector<Index> lengths;
   Vocabulary spellings;  // so that each is turned into its form once
   std::vector<Id> form_of_spelling;
-  for (const auto& sentence : sentences) {
-    if (sentence.tags.size() != sentence.tokens.size()) {
-      throw Error("index: sentence {} has {} tokens but {} tags", lengths.size() + 1, sentence.tokens.size(),
-                  sentence.tags.size());
-    }
+  for (const auto& sentence : sentences.unpacked()) {
     for (const auto& token : sentence.tokens) corpus.tokens.push_back(spellings.add(token));
     for (const auto& tag : sentence.tags) corpus.targets.push_back(tag_id(corpus.labels, tag));
     lengths.push_back(std::ssize(sentence.tokens));
@@ -67,18 +65,14 @@ void add_examples(Corpus& corpus, std::span<const LabelledText> texts) {
   for (const auto& example : texts) corpus.targets.push_back(corpus.labels.add(example.label));
 }
 
-void add_fine_tags(Corpus& corpus, std::span<const TaggedSentence> sentences) {
+void add_fine_tags(Corpus& corpus, const PackedSentences& sentences) {
   for (Index i = 0; i < std::ssize(sentences); ++i) {
-    const auto& tags = sentences[i].fine_tags;
-    if (tags.empty()) continue;
-    if (std::ssize(tags) != corpus.lengths[i]) {
-      throw Error("index: sentence {} has {} tokens but {} fine tags", i + 1, corpus.lengths[i], tags.size());
-    }
+    const std::vector<std::string> tags = sentences[i].fine_tags;
+    if (std::ranges::all_of(tags, [](const std::string& tag) { return tag == "_"; })) continue;
     corpus.fine_targets.resize(corpus.tokens.size(), no_label);
     std::ranges::transform(tags, corpus.fine_targets.begin() + corpus.lengths.start(i),
                            [&](const std::string& tag) { return tag_id(corpus.fine_labels, tag); });
   }
-  if (corpus.fine_labels.size() == 0) corpus.fine_targets.clear();
 }
 
 // Numbers the labels alphabetically, so that their order does not depend on that of the examples.
@@ -99,10 +93,18 @@ void look_up_forms(Corpus& corpus) {
   for (const auto& form : corpus.forms.entries()) corpus.word_of_form.push_back(corpus.words.id(form));
 }
 
-template <class Example>
-Corpus index_for_training(std::span<const Example> examples, const IndexOptions& options) {
+Tokenizer learn_tokenizer(std::span<const LabelledText> texts) {
+  return Tokenizer::learn(texts);
+}
+
+Tokenizer learn_tokenizer(const PackedSentences& sentences) {
+  return Tokenizer::learn(sentences.sample());
+}
+
+template <class Examples>
+Corpus index_for_training(const Examples& examples, const IndexOptions& options) {
   Corpus corpus;
-  corpus.tokenizer = options.tokenizer ? *options.tokenizer : Tokenizer::learn(examples);
+  corpus.tokenizer = options.tokenizer ? *options.tokenizer : learn_tokenizer(examples);
   corpus.features = options.features;
   add_examples(corpus, examples);
   sort_labels(corpus);
@@ -113,8 +115,8 @@ Corpus index_for_training(std::span<const Example> examples, const IndexOptions&
   return corpus;
 }
 
-template <class Example>
-Corpus index_with_lexicon(std::span<const Example> examples, const Lexicon& lexicon) {
+template <class Examples>
+Corpus index_with_lexicon(const Examples& examples, const Lexicon& lexicon) {
   Corpus corpus;
   static_cast<Lexicon&>(corpus) = lexicon;
   corpus.labels = Vocabulary(lexicon.labels.entries());  // counted afresh
@@ -152,6 +154,12 @@ Lexicon Lexicon::from_checkpoint(const Archive& checkpoint) {
 }
 
 Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options) {
+  IndexOptions complete = options;
+  if (!options.tokenizer) complete.tokenizer = Tokenizer::learn(sentences);
+  return index(pack(sentences), complete);
+}
+
+Corpus index(const PackedSentences& sentences, const IndexOptions& options) {
   Corpus corpus = index_for_training(sentences, options);
   add_fine_tags(corpus, sentences);
   return corpus;
@@ -162,7 +170,7 @@ Corpus index(std::span<const LabelledText> texts, const IndexOptions& options) {
 }
 
 Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon) {
-  return index_with_lexicon(sentences, lexicon);
+  return index_with_lexicon(pack(sentences), lexicon);
 }
 
 Corpus index(std::span<const LabelledText> texts, LexiconReference lexicon) {

@@ -6,6 +6,7 @@
 #include <heed/core/lengths.hpp>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/features.hpp>
+#include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/read.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/datasets/vocabulary.hpp>
@@ -64,6 +65,7 @@ using LexiconReference = std::reference_wrapper<const Lexicon>;
 /// Throws if a sentence has more or fewer tags than tokens.
 Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options = {});
 Corpus index(std::span<const LabelledText> texts, const IndexOptions& options = {});
+Corpus index(const PackedSentences& sentences, const IndexOptions& options = {});
 
 /// Indexes other data with the lexicon of the training data, which may be its corpus.
 Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon);

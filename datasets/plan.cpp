@@ -2,7 +2,9 @@
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/plan.hpp>
+#include <mutex>
 #include <numeric>
+#include <optional>
 
 namespace heed::datasets {
 namespace {
@@ -74,6 +76,39 @@ std::vector<Window> windows(Index length, Index limit, Index context) {
     covered = result.back().own_end;
   } while (covered < length);
   return result;
+}
+
+struct detail::BatchPlan::State {
+  Lengths lengths;
+  PlanOptions options;
+  std::mutex mutex{};
+  std::optional<Index> epoch{};
+  std::vector<std::vector<Index>> batches{};
+
+  /// Only under the mutex.
+  const std::vector<std::vector<Index>>& of(Index wanted) {
+    if (epoch != wanted) batches = plan_batches(lengths, options, wanted);
+    epoch = wanted;
+    return batches;
+  }
+};
+
+detail::BatchPlan::BatchPlan(Lengths lengths, const PlanOptions& options)
+    : state_(new State{std::move(lengths), options}) {}
+
+Index detail::BatchPlan::count(Index epoch) const {
+  const std::scoped_lock lock(state_->mutex);
+  return std::ssize(state_->of(epoch));
+}
+
+std::vector<Index> detail::BatchPlan::examples(Index epoch, Index i, int rank, int ranks) const {
+  const std::scoped_lock lock(state_->mutex);
+  const auto& batches = state_->of(epoch);
+  if (i < 0 || i >= std::ssize(batches)) {
+    throw Error("batches: there is no batch {} among the {} of epoch {}", i, batches.size(), epoch);
+  }
+  const auto share = rank_share(batches[i], state_->lengths, rank, ranks);
+  return {share.begin(), share.end()};
 }
 
 }  // namespace heed::datasets

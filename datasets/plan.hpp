@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <heed/core/lengths.hpp>
 #include <iterator>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,21 @@ struct Window {
 std::vector<Window> windows(Index length, Index limit, Index context = 0);
 
 namespace detail {
+
+/// What every source of batches asks: which examples go into a batch. It keeps the plan of the epoch that was
+/// last asked for. Any thread may ask, and copies share the plan.
+class BatchPlan {
+ public:
+  BatchPlan(Lengths lengths, const PlanOptions& options);
+
+  Index count(Index epoch) const;
+  /// One rank's share of batch `i`. Throws if there is no such batch or rank.
+  std::vector<Index> examples(Index epoch, Index i, int rank, int ranks) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
 
 /// Walks over the batches of some epochs, making each when it is read.
 template <class Source, class Batch>

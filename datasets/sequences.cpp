@@ -2,7 +2,6 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
-#include <heed/datasets/detail/batching/plans.hpp>
 #include <heed/datasets/sequences.hpp>
 #include <numeric>
 
@@ -74,7 +73,8 @@ struct SequenceBatches::State {
   std::vector<Sequence> sequences;
   SequenceBatchOptions options;
   Lengths lengths = checked_lengths(sequences);
-  EpochPlans plans{lengths, {.tokens = options.tokens, .shuffle = options.shuffle, .seed = options.seed}};
+  detail::BatchPlan plan{lengths,
+                         {.tokens = options.tokens, .shuffle = options.shuffle, .seed = options.seed}};
 
   State(std::vector<Sequence> sequences, const SequenceBatchOptions& options)
       : sequences(std::move(sequences)), options(options) {}
@@ -83,19 +83,15 @@ struct SequenceBatches::State {
 SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const SequenceBatchOptions& options)
     : state_(std::make_shared<State>(std::move(sequences), options)) {
   if (options.epochs < 0) throw Error("batches: epochs ({}) must be 0 or more", options.epochs);
-  state_->plans.of(0);  // refuses a bad budget now
+  count(0);  // refuses a bad budget now
 }
 
 Index SequenceBatches::count(Index epoch) const {
-  return std::ssize(*state_->plans.of(epoch));
+  return state_->plan.count(epoch);
 }
 
 SequenceBatch SequenceBatches::batch(Index epoch, Index i, int rank, int ranks) const {
-  const auto plan = state_->plans.of(epoch);
-  if (i < 0 || i >= std::ssize(*plan)) {
-    throw Error("batches: there is no batch {} among the {} of epoch {}", i, plan->size(), epoch);
-  }
-  return lay_end_to_end(state_->sequences, rank_share((*plan)[i], state_->lengths, rank, ranks));
+  return lay_end_to_end(state_->sequences, state_->plan.examples(epoch, i, rank, ranks));
 }
 
 std::uint64_t SequenceBatches::fingerprint() const {

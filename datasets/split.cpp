@@ -11,8 +11,8 @@ namespace heed::datasets {
 namespace {
 
 // `strata` lists the example numbers of each label.
-template <class Example>
-Split<Example> hold_out_strata(std::vector<Example> examples, std::vector<std::vector<Index>> strata,
+template <class Example, class Examples>
+Split<Example> hold_out_strata(Examples&& examples, std::vector<std::vector<Index>> strata,
                                const SplitOptions& options) {
   if (std::isnan(options.share) || options.share < 0 || options.share >= 1) {
     throw Error("hold_out: the share must be at least 0 and below 1, not {}", options.share);
@@ -46,6 +46,21 @@ Split<Example> hold_out_strata(std::vector<Example> examples, std::vector<std::v
   return split;
 }
 
+std::vector<std::vector<Index>> by_rarest_tag(const auto& sentences) {
+  Vocabulary tags;
+  for (const auto& sentence : sentences) {
+    for (const auto& tag : sentence.tags) tags.add(tag);
+  }
+  tags = tags.by_frequency();  // the rarer, the higher the id
+  std::vector<std::vector<Index>> strata(tags.size() + 1);
+  for (Index i = 0; const auto& sentence : sentences) {
+    Id rarest = no_label;
+    for (const auto& tag : sentence.tags) rarest = std::max(rarest, tags.id(tag));
+    strata[rarest + 1].push_back(i++);
+  }
+  return strata;
+}
+
 std::string overlap_key(const LabelledText& example) {
   return example.text;
 }
@@ -60,8 +75,8 @@ std::string overlap_key(const TaggedSentence& example) {
   return key;
 }
 
-template <class Example>
-Index overlap_of(std::span<const Example> train, std::span<const Example> test) {
+Index overlap_of(const auto& train, const auto& test) {
+  if (test.empty()) return 0;
   Vocabulary wanted;  // test data is the smaller
   for (const auto& example : test) wanted.add(overlap_key(example));
   std::vector<bool> seen(wanted.size());
@@ -85,22 +100,16 @@ Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions
     strata.resize(labels.size());
     strata[label].push_back(i);
   }
-  return hold_out_strata(std::move(texts), std::move(strata), options);
+  return hold_out_strata<LabelledText>(std::move(texts), std::move(strata), options);
 }
 
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options) {
-  Vocabulary tags;
-  for (const auto& sentence : sentences) {
-    for (const auto& tag : sentence.tags) tags.add(tag);
-  }
-  tags = tags.by_frequency();  // the rarer, the higher the id
-  std::vector<std::vector<Index>> strata(tags.size() + 1);
-  for (Index i = 0; i < std::ssize(sentences); ++i) {
-    Id rarest = no_label;
-    for (const auto& tag : sentences[i].tags) rarest = std::max(rarest, tags.id(tag));
-    strata[rarest + 1].push_back(i);
-  }
-  return hold_out_strata(std::move(sentences), std::move(strata), options);
+  auto strata = by_rarest_tag(sentences);
+  return hold_out_strata<TaggedSentence>(std::move(sentences), std::move(strata), options);
+}
+
+Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOptions& options) {
+  return hold_out_strata<PackedSentences>(sentences.unpacked(), by_rarest_tag(sentences.unpacked()), options);
 }
 
 Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options) {
@@ -109,7 +118,7 @@ Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& op
   std::vector<std::vector<Index>> strata;
   strata.reserve(by_label.size());
   for (auto& [label, stratum] : by_label) strata.push_back(std::move(stratum));
-  return hold_out_strata(std::move(sequences), std::move(strata), options);
+  return hold_out_strata<Sequence>(std::move(sequences), std::move(strata), options);
 }
 
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options) {
@@ -118,7 +127,7 @@ Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& option
   if (options.share < 1) capped.share = std::min(options.share, most / static_cast<double>(pairs.size() + 1));
   std::vector<Index> all(pairs.size());
   std::iota(all.begin(), all.end(), 0);
-  return hold_out_strata(std::move(pairs), {std::move(all)}, capped);
+  return hold_out_strata<TextPair>(std::move(pairs), {std::move(all)}, capped);
 }
 
 Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test) {
@@ -131,6 +140,10 @@ Index count_overlap(std::span<const LabelledText> train, std::span<const Labelle
 
 Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test) {
   return overlap_of(train, test);
+}
+
+Index count_overlap(const PackedSentences& train, const PackedSentences& test) {
+  return overlap_of(train.unpacked(), test.unpacked());
 }
 
 }  // namespace heed::datasets

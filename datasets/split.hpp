@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <heed/core/shape.hpp>
 #include <heed/datasets/examples.hpp>
+#include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <heed/datasets/sequences.hpp>
 #include <span>
@@ -21,11 +22,18 @@ struct Split {
   std::vector<Example> held_out;
 };
 
+template <>
+struct Split<PackedSentences> {
+  PackedSentences train;
+  PackedSentences held_out;
+};
+
 /// Holds out a random share of each label; a sentence counts under its rarest tag. One example under each
 /// label stays in `train`; short of that, a positive share holds out at least one. Both parts keep the order
 /// of the input. Throws if the share is out of range.
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
+Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOptions& options = {});
 Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options = {});
 /// The same without labels, and of 1,000 pairs at most, since scoring them means translating them.
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options = {});
@@ -33,6 +41,7 @@ Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& option
 /// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels.
 Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test);
 Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
+Index count_overlap(const PackedSentences& train, const PackedSentences& test);
 /// The same for the sources of pairs.
 Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test);
 

@@ -120,7 +120,7 @@ BOOST_AUTO_TEST_CASE(tagged_data_is_numbered_by_frequency_and_alphabet) {
   BOOST_TEST((indexed.lengths == Lengths{4, 1, 1}));
 
   const std::vector<TaggedSentence> uneven{{.tokens = {"a", "b"}, .tags = {"D"}}};
-  BOOST_TEST(error_of([&] { datasets::index(uneven); }) == "index: sentence 1 has 2 tokens but 1 tags");
+  BOOST_TEST(error_of([&] { datasets::index(uneven); }) == "sentence 1 has 2 tokens but 1 tags");
 }
 
 BOOST_AUTO_TEST_CASE(a_lexicon_survives_a_checkpoint) {

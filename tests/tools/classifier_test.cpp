@@ -47,13 +47,27 @@ BOOST_AUTO_TEST_CASE(a_text_scores_alike_alone_and_beside_a_long_one) {
   BOOST_TEST(together[1][1].probability == alone[0][1].probability, boost::test_tools::tolerance(1e-4));
 }
 
-BOOST_AUTO_TEST_CASE(a_text_too_long_for_memory_is_refused_before_training) {
-  auto reviews = toy_reviews(10, 1);
-  reviews[3].text = "call me " + repeated("so ", 600);
-  const std::string error =
-      error_of([&] { Classifier::train(reviews, reviews, {.width = 1024, .layers = 256}); });
-  BOOST_TEST((contains(error, "'call me so ") && contains(error, "602 tokens") && contains(error, "is 512")),
-             error);
+BOOST_AUTO_TEST_CASE(a_long_text_is_dealt_into_batches_of_the_usual_size) {
+  std::vector<LabelledText> reviews{{repeated("great ", 1'000), "pos"}, {repeated("awful ", 1'000), "neg"}};
+  const auto options = tiny_model(1);
+  const Index steps = Classifier::train(reviews, reviews, options).history().step.back();
+  BOOST_TEST(steps >= 2'000 / (*options.batch_tokens + *options.max_length));
+}
+
+BOOST_AUTO_TEST_CASE(a_few_telling_words_are_found_among_hundreds) {
+  Random random(1);
+  const auto reviews_of = [&](int count) {
+    std::vector<LabelledText> reviews = toy_reviews(count, count);
+    for (std::size_t i = 0; i < reviews.size(); ++i) {  // every third stays one line
+      for (int word = 0; word < (i % 3 == 0 ? 0 : 120); ++word) {
+        reviews[i].text.insert(word % 2 == 0 ? 0 : reviews[i].text.size(),
+                               fmt::format(" w{} ", random.below(200)));
+      }
+    }
+    return reviews;
+  };
+  const Classifier model = Classifier::train(reviews_of(120), {}, tiny_model(1));
+  BOOST_TEST(model.evaluate(reviews_of(60)).accuracy > 0.9);
 }
 
 BOOST_AUTO_TEST_CASE(a_run_resumes_only_from_its_own_start) {
@@ -149,17 +163,18 @@ BOOST_AUTO_TEST_CASE(words_that_only_the_vectors_know_are_classified) {
     texts.push_back({word, i % 2 == 0 ? "even" : "odd"});
   }
   const std::vector<LabelledText> unseen(texts.begin() + 200, texts.end());
-  texts.resize(200);
+  const std::vector<LabelledText> dev(texts.begin() + 160, texts.begin() + 200);
+  texts.resize(160);
   const TemporaryFolder folder;
   auto options = tiny_model(8);
-  BOOST_TEST(Classifier::train(texts, {}, options).evaluate(unseen).accuracy < 0.7);
+  BOOST_TEST(Classifier::train(texts, dev, options).evaluate(unseen).accuracy < 0.7);
 
   options.vectors = folder.write("vectors.txt", file);
   options.out = folder / "model.h5";
-  Classifier::train(texts, {}, options);
+  Classifier::train(texts, dev, options);
   BOOST_TEST(Classifier(options.out).evaluate(unseen).accuracy > 0.85);
   const tasks::TrainOptions further{.from = options.out, .verbose = false, .epochs = 1};
-  BOOST_TEST(Classifier::train(texts, {}, further).evaluate(unseen).accuracy > 0.85);
+  BOOST_TEST(Classifier::train(texts, dev, further).evaluate(unseen).accuracy > 0.85);
 }
 
 BOOST_AUTO_TEST_CASE(unusable_data_and_checkpoints_are_refused) {

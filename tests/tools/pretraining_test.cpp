@@ -1,7 +1,7 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/autograd/checkpoint.hpp>
-#include <heed/tasks/detail/first_weights.hpp>
-#include <heed/tasks/detail/masked_batches.hpp>
+#include <heed/tasks/detail/masked_lm/batches.hpp>
+#include <heed/tasks/detail/masked_lm/first_weights.hpp>
 #include <heed/tasks/masked_language_model.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <set>

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/plan.hpp>
-#include <heed/tasks/detail/masked_model.hpp>
-#include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/masked_lm/model.hpp>
+#include <heed/tasks/detail/model.hpp>
+#include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
 
@@ -17,13 +18,13 @@ std::vector<std::vector<Prediction>> likeliest_pieces(const detail::MaskedModel&
     throw Error("masked-lm: the model's scores are not finite: its weights are damaged");
   }
   std::vector<std::vector<Prediction>> guesses(places.size());
-  std::vector<Id> order(model.pieces.size());
+  std::vector<Id> order(model.config.pieces.size());
   std::iota(order.begin(), order.end(), 0);
-  top = std::min(top, model.pieces.size());
+  top = std::min(top, model.config.pieces.size());
   for (Index i = 0; i < places.size(); ++i) {
     const float* row = chances.data() + (i * chances.shape()[1]);
     std::ranges::partial_sort(order, order.begin() + top, {}, [&](Id id) { return std::pair(-row[id], id); });
-    for (const Id id : std::span(order).first(top)) guesses[i].push_back({model.pieces[id], row[id]});
+    for (const Id id : std::span(order).first(top)) guesses[i].push_back({model.config.pieces[id], row[id]});
   }
   return guesses;
 }
@@ -48,12 +49,10 @@ std::string with_masks_filled(std::string_view text, const std::vector<std::vect
 MaskedLanguageModel::MaskedLanguageModel(const std::string& path) : MaskedLanguageModel(read_model(path)) {}
 
 MaskedLanguageModel::MaskedLanguageModel(const Archive& checkpoint) {
-  detail::check_task(checkpoint, "masked-lm");
-  const detail::Pretrained stored = detail::read_pretrained(checkpoint);
-  if (!stored.weights.contains("masked_lm")) throw Error("{}: its masked-LM head is missing", stored.source);
-  auto model = std::make_shared<detail::MaskedModel>(stored, ParametersOptions{.initialize = false});
-  model->history = detail::read_history(checkpoint);
-  model_ = std::move(model);
+  if (!detail::of_task(checkpoint, detail::masked_lm_task).contains("parameters/masked_lm")) {
+    throw Error("{}: its masked-LM head is missing", checkpoint.source());
+  }
+  model_ = detail::load_model<detail::MaskedModel>(checkpoint);
 }
 
 MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& files,
@@ -64,17 +63,17 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
-  const std::vector<Id> ids = model_->pieces.encode(text);
+  const std::vector<Id> ids = model_->config.pieces.encode(text);
   const Index room = model_->bert.options.max_length - 2;
   Filling filling;
   for (const datasets::Window& window : datasets::windows(std::ssize(ids), room, room / 4)) {
     std::vector<Id> places;
     for (Index i = window.own_begin; i < window.own_end; ++i) {
-      if (ids[i] == model_->pieces.mask_id()) places.push_back(static_cast<Id>(i - window.begin + 1));
+      if (ids[i] == model_->config.pieces.mask_id()) places.push_back(static_cast<Id>(i - window.begin + 1));
     }
     if (places.empty()) continue;
-    const Ids seen =
-        detail::framed(std::span(ids).subspan(window.begin, window.end - window.begin), model_->pieces);
+    const Ids seen = detail::framed(std::span(ids).subspan(window.begin, window.end - window.begin),
+                                    model_->config.pieces);
     for (auto& guesses : likeliest_pieces(*model_, seen, places, top))
       filling.masks.push_back(std::move(guesses));
   }
@@ -84,14 +83,14 @@ Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
 
 MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>& files,
                                                  const std::string& encoding) const {
-  return model_->evaluate(model_->spool_lines({files, encoding}, model_->bert.options.max_length));
+  return model_->evaluate(detail::spool_lines({files, encoding}, model_->config));
 }
 
 Explanation MaskedLanguageModel::explain(std::string_view text) const {
-  const std::vector<Id> ids = model_->pieces.encode(text);
-  Explanation explanation = detail::look_inside(model_->bert, model_->pieces, ids);
-  explanation.task = "masked-lm";
-  const Ids seen = detail::framed(std::span(ids).first(ids.size() - explanation.cut), model_->pieces);
+  const std::vector<Id> ids = model_->config.pieces.encode(text);
+  Explanation explanation = detail::attention_maps(model_->bert, model_->config.pieces, ids);
+  explanation.task = detail::masked_lm_task;
+  const Ids seen = detail::framed(std::span(ids).first(ids.size() - explanation.cut), model_->config.pieces);
   std::vector<Id> places(seen.size());
   std::iota(places.begin(), places.end(), 0);
   for (const auto& guesses : likeliest_pieces(*model_, seen, places, 1))

@@ -3,7 +3,7 @@
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
 #include <heed/nn/bert_folder.hpp>
-#include <heed/tasks/detail/pretrained.hpp>
+#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <nlohmann/json.hpp>
 
@@ -11,9 +11,9 @@ namespace heed::tasks {
 namespace {
 
 void export_bert(Archive checkpoint, const std::string& folder) {
-  const detail::Pretrained model = detail::read_pretrained(checkpoint);
+  const auto model = detail::BertConfig::read(checkpoint);
   // `transformers` has no temperature. Dividing the head by it gives the same probabilities.
-  if (checkpoint.contains("config/temperature") && model.weights.contains("head")) {
+  if (checkpoint.contains("config/temperature") && checkpoint.contains("parameters/head")) {
     const auto temperature = static_cast<float>(checkpoint.real("config/temperature"));
     for (const char* path : {"parameters/head/weight", "parameters/head/bias"}) {
       checkpoint.set(path, checkpoint.tensor(path) / temperature);
@@ -36,7 +36,8 @@ struct MetadataText {
 
 void export_tensors(const Archive& checkpoint, const std::string& folder) {
   Safetensors contents;
-  const Archive weights = checkpoint.group("parameters");
+  Archive weights = checkpoint.group("parameters");
+  if (weights.contains("linear")) weights.set("linear/weights", checkpoint.tensor("linear/weights"));
   for (const auto& [path, value] : weights.entries()) {
     std::string name = path;
     std::ranges::replace(name, '/', '.');
@@ -45,7 +46,8 @@ void export_tensors(const Archive& checkpoint, const std::string& folder) {
     }
   }
   for (const auto& [path, value] : checkpoint.entries()) {
-    if (path == "task" || path.starts_with("config/") || path.starts_with("vocabulary/")) {
+    if (path == "task" || path.starts_with("config/") || path.starts_with("vocabulary/") ||
+        (path.starts_with("linear/") && !weights.contains(path))) {
       contents.metadata[path] = std::visit(MetadataText(), value);
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/core/archive.hpp>
-#include <heed/datasets/examples.hpp>
+#include <heed/datasets/packed_sentences.hpp>
 #include <heed/tasks/options.hpp>
 #include <heed/tasks/results.hpp>
 #include <memory>
@@ -28,6 +28,9 @@ class Tagger {
   /// Throws on unusable data or options, and as optim::train does.
   static Tagger train(std::span<const datasets::TaggedSentence> examples,
                       std::span<const datasets::TaggedSentence> dev, const TrainOptions& options = {});
+  /// The same, for a corpus too large to hold as strings.
+  static Tagger train_packed(const datasets::PackedSentences& examples, const datasets::PackedSentences& dev,
+                             const TrainOptions& options = {});
 
   /// Splits a text of any length into words and tags them. BIO tags form well-made spans, unless the model
   /// learned IOB1 or came from a folder: it then gives each word its likeliest tag, as `transformers` does.
@@ -39,6 +42,7 @@ class Tagger {
 
   /// Throws if no word has a tag.
   Evaluation evaluate(std::span<const datasets::TaggedSentence> examples) const;
+  Evaluation evaluate_packed(const datasets::PackedSentences& examples) const;
   /// The answers and the attention weights for one text.
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 

@@ -1,22 +1,14 @@
 #include <heed/datasets/split.hpp>
-#include <heed/tasks/detail/settings.hpp>
-#include <heed/tasks/detail/translator_model.hpp>
+#include <heed/tasks/detail/model.hpp>
+#include <heed/tasks/detail/translator/model.hpp>
 #include <heed/tasks/translator.hpp>
 
 namespace heed::tasks {
 
 Translator::Translator(const std::string& path) : Translator(read_archive(path)) {}
 
-Translator::Translator(const Archive& checkpoint) {
-  const detail::TranslatorRecipe recipe = detail::read_translator_recipe(checkpoint);
-  auto model = detail::naming_source(checkpoint, [&] {
-    return std::make_shared<detail::TranslatorModel>(recipe, datasets::Subwords::from_checkpoint(checkpoint),
-                                                     ParametersOptions{.initialize = false});
-  });
-  load(checkpoint, model->parameters);
-  model->history = detail::read_history(checkpoint);
-  model_ = std::move(model);
-}
+Translator::Translator(const Archive& checkpoint)
+    : model_(detail::load_model<detail::TranslatorModel>(checkpoint)) {}
 
 Translator Translator::train(std::span<const datasets::TextPair> examples,
                              std::span<const datasets::TextPair> dev, const TrainOptions& options) {

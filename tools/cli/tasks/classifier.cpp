@@ -9,6 +9,7 @@ namespace {
 
 struct ClassifierKind {
   using Model = tasks::Classifier;
+  static constexpr auto train = Model::train;
 
   static auto read(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
     auto data = datasets::read_labelled(files.file, options);

@@ -12,7 +12,8 @@
 // `train` and `eval` for the tasks that learn from examples with answers. Such a task has a `Kind`, with:
 //
 //   Model                                         its class in heed::tasks
-//   read(files, options, labels)                  a datasets::Dataset, its labels spelt as in `labels`
+//   read(files, options, labels)                  examples and summary, with labels spelt as in `labels`
+//   train                                         the function of `Model` that takes those examples
 //   score(request, model, examples, data_name)    Scores
 namespace heed::cli {
 
@@ -66,7 +67,7 @@ Training train_on_examples(const Request& request) {
   tasks::TrainOptions options = request.training;
   options.annotations = request.reading.annotations(summary.format);
   const auto start = std::chrono::steady_clock::now();
-  const auto model = Kind::Model::train(train, dev, options);
+  const auto model = Kind::train(train, dev, options);
   Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};
   if (this_rank() != 0) return training;
   if (!dev.empty() && !training.history.dev_score.empty())

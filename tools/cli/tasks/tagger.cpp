@@ -8,16 +8,25 @@ namespace {
 
 struct TaggerKind {
   using Model = tasks::Tagger;
+  static constexpr auto train = Model::train_packed;
+
+  struct Data {
+    datasets::PackedSentences examples;
+    datasets::ReadSummary summary;
+  };
 
   static auto read(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
-    auto data = datasets::read_tagged(files.file, options);
-    if (!options.exact_labels) datasets::match_labels(data, labels);
-    return data;
+    datasets::PackedSentences sentences;
+    const auto keep = [&](const datasets::TaggedSentence& sentence) { sentences.push_back(sentence); };
+    datasets::TaggedFile file =
+        datasets::for_each_tagged(files.file, options, keep, options.exact_labels ? Names() : labels);
+    sentences.respell_tags(file.respellings);
+    return Data{std::move(sentences), std::move(file.summary)};
   }
 
-  static Scores score(const Request& request, const Model& model,
-                      std::span<const datasets::TaggedSentence> sentences, std::string_view data) {
-    return scores_of({request.model, data, model.history()}, model.evaluate(sentences));
+  static Scores score(const Request& request, const Model& model, const datasets::PackedSentences& sentences,
+                      std::string_view data) {
+    return scores_of({request.model, data, model.history()}, model.evaluate_packed(sentences));
   }
 };
 

@@ -8,6 +8,7 @@ namespace {
 
 struct TranslatorKind {
   using Model = tasks::Translator;
+  static constexpr auto train = Model::train;
 
   static auto read(const DataFiles& files, const datasets::ReadOptions& options, const Names& /*labels*/) {
     if (files.target.empty()) return datasets::read_pairs(files.file, options);

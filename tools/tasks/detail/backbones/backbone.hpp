@@ -1,0 +1,59 @@
+#pragma once
+
+#include <heed/autograd/ops.hpp>
+#include <heed/autograd/parameters.hpp>
+#include <heed/datasets/batches.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/results.hpp>
+#include <memory>
+
+namespace heed::tasks::detail {
+
+/// What the heads above a backbone read: a vector for each word, or one for the whole text.
+enum class Level : bool { words, texts };
+/// What the rows of a batch are: words and their pieces, or characters to be joined into words.
+enum class Unit : bool { words, characters };
+
+/// Turns text into vectors. It knows neither the task nor the labels.
+///
+///   batch → embed → encode → row_vectors or text_vectors
+class Backbone {
+ public:
+  /// The rows that the encoder reads, which may be more than those of the batch.
+  struct Embedded {
+    Tensor rows;
+    Lengths lengths;
+  };
+
+  virtual ~Backbone() = default;
+
+  virtual const WordTokenizer& tokenizer() const = 0;
+  /// What a batch must hash from each token.
+  virtual datasets::FeatureOptions features(Unit /*unit*/) const { return {}; }
+  /// The most rows of a text that it reads at once.
+  virtual Index window() const = 0;
+  virtual Index width() const = 0;
+
+  virtual Embedded embed(const datasets::Batch& batch, Unit unit) const = 0;
+  virtual Tensor encode(const Embedded& embedded) const = 0;
+  /// → `[rows of the batch, width]`
+  virtual Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;
+  /// → `[examples, width]`. The windows of an example count by their lengths. Only at Level::texts.
+  virtual Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;
+
+  /// The pieces, attention and positions of an explanation, for a batch of one window.
+  virtual Explanation attention_maps(const datasets::Batch& batch) const = 0;
+
+ protected:
+  /// `[windows, width] → [examples, width]`
+  static Tensor mean_of_windows(const Tensor& windows, const datasets::Batch& batch) {
+    if (batch.lengths.size() == batch.example_lengths.size()) return windows;
+    return pool(spread(windows, batch.lengths), batch.example_lengths);
+  }
+};
+
+/// Creates the parameters of the backbone that a checkpoint describes. Throws if the description is unsound.
+std::unique_ptr<const Backbone> make_backbone(const Archive& description, Parameters& parameters,
+                                              Level level);
+
+}  // namespace heed::tasks::detail

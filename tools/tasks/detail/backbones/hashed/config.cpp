@@ -1,0 +1,38 @@
+#include <heed/tasks/detail/backbones/hashed/hashed.hpp>
+
+namespace heed::tasks::detail {
+
+HashedConfig HashedConfig::read(const Archive& checkpoint) {
+  HashedConfig config;
+  restore(config.fields(), checkpoint);
+  config.check();
+  if (config.learned_words < 1 || config.learned_words > std::ssize(checkpoint.texts("vocabulary/words"))) {
+    throw Error("config/learned_words does not fit the vocabulary");
+  }
+  return config;
+}
+
+Fields HashedConfig::fields() {
+  return joined(EncoderShape::fields(), {{"neighbours", &neighbours},
+                                         {"sinusoid_scale", &sinusoid_scale},
+                                         {"features", &features},
+                                         {"segment_features", &segment_features},
+                                         {"learned_words", &learned_words},
+                                         {"vector_width", &vector_width},
+                                         {"min_count", &min_count},
+                                         {"max_words", &max_words},
+                                         {"embedding_deviation", &embedding_deviation},
+                                         {"extra_vectors", &extra_vectors},
+                                         {"vector_scale", &vector_scale},
+                                         {"input_dropout", &input_dropout},
+                                         {"table_rate_factor", &table_rate_factor},
+                                         {"fine_tuning_rate_factor", &fine_tuning_rate_factor}});
+}
+
+void HashedConfig::apply(const TrainOptions& options) {
+  EncoderShape::apply(options);
+  check();
+  input_dropout = options.dropout.value_or(input_dropout);
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <heed/tasks/detail/backbones/backbone.hpp>
+#include <heed/tasks/detail/backbones/starting_point.hpp>
+#include <heed/tasks/detail/training/encoder_shape.hpp>
+
+// The backbone that is trained from scratch: a small encoder (Vaswani et al., 2017) over words, each the sum
+// of its own row and the rows of its hashed parts (Bojanowski et al., 2017).
+namespace heed::tasks::detail {
+
+/// What gives its weights their shapes and meaning. Fine-tuning keeps it.
+struct HashedArchitecture : EncoderShape {
+  bool neighbours = false;
+  float sinusoid_scale = 0.1F;
+  datasets::FeatureOptions features{};
+  datasets::FeatureOptions segment_features{};  // of the characters to segment, hashed into the same table
+};
+
+/// Its settings. A checkpoint that lacks one gets the value written here.
+struct HashedConfig : HashedArchitecture {
+  int learned_words = 0;  // the first so many have a row; the others are known by their word vectors alone
+  int vector_width = 0;   // 0 without word vectors
+
+  int min_count = 2;  // a rarer word has no row of its own, only its features
+  int max_words = 12'000;
+  float embedding_deviation = 0.02F;
+  int extra_vectors = 50'000;  // word vectors kept from the top of their file, beside those of training words
+  float vector_scale = 0.2F;   // the root mean square that each word vector is given
+  float input_dropout = 0.25F;
+  float table_rate_factor = 1;
+  float fine_tuning_rate_factor = 0.5F;
+
+  /// Throws if a size is out of range.
+  static HashedConfig read(const Archive& checkpoint);
+  Fields fields();
+  void apply(const TrainOptions& options);
+};
+
+struct HashedDefaults {
+  HashedConfig config;
+  SupervisedHyperparameters hyperparameters;
+};
+HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options);
+
+std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
+                                                     Level level);
+std::unique_ptr<StartingPoint> make_hashed_start(const Archive* base, TrainingRun& run);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,147 @@
+#include <heed/nn/encoder.hpp>
+#include <heed/nn/neighbours.hpp>
+#include <heed/nn/positions.hpp>
+#include <heed/tasks/detail/backbones/hashed/hashed.hpp>
+#include <heed/tasks/detail/tokenizers/whole_words.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+/// The encoder's feed-forward parts alone, to measure what attention earns.
+struct EncoderWithoutAttention {
+  std::vector<std::pair<nn::LayerNorm, nn::FeedForward>> layers;
+  nn::LayerNorm final_norm;
+
+  EncoderWithoutAttention(const Scope& scope, const nn::EncoderOptions& options)
+      : final_norm(scope / "final_norm", options.width) {
+    for (int i = 0; i < options.layers; ++i) {
+      const Scope layer = scope / "layers" / i;
+      const nn::LayerNorm norm(layer / "feed_forward_norm", options.width);
+      layers.emplace_back(norm, nn::FeedForward(layer / "feed_forward", {.width = options.width,
+                                                                         .hidden = options.feed_forward,
+                                                                         .dropout = options.dropout}));
+    }
+  }
+
+  Tensor operator()(Tensor x) const {
+    for (const auto& [norm, feed_forward] : layers) x = feed_forward(norm(x), x);
+    return final_norm(x);
+  }
+};
+
+class HashedBackbone final : public Backbone {
+ public:
+  HashedBackbone(const Archive& description, const Scope& scope, Level level)
+      : config_(HashedConfig::read(description)),
+        tokenizer_(
+            datasets::Tokenizer(description.texts("vocabulary/tokenizer")),
+            datasets::Vocabulary(description.texts("vocabulary/words"), datasets::Vocabulary::Unknown::yes),
+            config_.learned_words, config_.vector_width > 0),
+        words_(scope / "words", config_.learned_words, width(), first_values()),
+        features_(scope / "features", config_.features.buckets, width(), first_values()) {
+    if (config_.vector_width > 0) {
+      const Index words = std::ssize(description.texts("vocabulary/words"));
+      vectors_ =
+          WordVectors{{scope / "vectors", words, config_.vector_width, init::constant(0)},
+                      {scope / "vector_projection", config_.vector_width, width(), nn::Linear::Bias::no}};
+    }
+    if (config_.neighbours) neighbours_.emplace(scope / "neighbours", width());
+    if (config_.positions == Positions::learned) {
+      positions_.emplace(scope / "positions", window(), width(), first_values());
+    }
+    float dropout = 0;
+    restore({{"dropout", &dropout}}, description);
+    const auto options = config_.with_dropout<nn::EncoderOptions>(dropout);
+    if (config_.attention) {
+      encoder_.emplace(scope / "encoder", options);
+    } else {
+      without_attention_.emplace(scope / "encoder", options);
+    }
+    if (level == Level::words && tokenizer_.rules().needs_segmenter()) {
+      character_marker_ = (scope / "segmenter").parameter("marker", {width()}, init::normal(0.02F));
+    }
+  }
+
+  const WordTokenizer& tokenizer() const override { return tokenizer_; }
+  datasets::FeatureOptions features(Unit unit) const override {
+    return unit == Unit::words ? config_.features : config_.segment_features;
+  }
+  Index window() const override { return config_.max_length; }
+  Index width() const override { return config_.width; }
+
+  Embedded embed(const datasets::Batch& batch, Unit unit) const override {
+    const Tensor tokens = embed_tokens(batch);
+    return {unit == Unit::words ? tokens : tokens + character_marker_, batch.lengths};
+  }
+
+  Tensor encode(const Embedded& embedded) const override {
+    const Tensor x = add_context(dropout(embedded.rows, config_.input_dropout), embedded.lengths);
+    return encoder_ ? (*encoder_)(x, embedded.lengths) : (*without_attention_)(x);
+  }
+
+  Tensor row_vectors(const Tensor& encoded, const datasets::Batch& /*batch*/) const override {
+    return encoded;
+  }
+
+  Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
+    return mean_of_windows(pool(encoded, batch.lengths, Pooling::max), batch);
+  }
+
+  Explanation attention_maps(const datasets::Batch& batch) const override {
+    Explanation result;
+    if (positions_) result.positions = positions_->weight.clone();
+    if (!encoder_) return result;
+    for (const auto& layer :
+         encoder_->weights(add_context(embed_tokens(batch), batch.lengths), batch.lengths)) {
+      result.attention.push_back(layer.front());
+    }
+    return result;
+  }
+
+ private:
+  struct WordVectors {
+    nn::Embedding table;  // frozen, so that words which training never saw stay comparable
+    nn::Linear projection;
+  };
+
+  Initializer first_values() const { return init::normal(config_.embedding_deviation); }
+
+  /// Each token alone: the sum of its word's row, its features' rows and its projected word vector.
+  Tensor embed_tokens(const datasets::Batch& batch) const {
+    const Tensor features = features_(batch.features, batch.bags);
+    if (!vectors_) return features + words_(batch.ids);
+
+    std::vector<Id> learned(batch.ids.begin(), batch.ids.end());
+    for (Id& id : learned) {
+      if (id >= config_.learned_words) id = 0;  // the unknown word
+    }
+    return vectors_->projection(vectors_->table(batch.ids), {.residual = features + words_(learned)});
+  }
+
+  Tensor add_context(const Tensor& tokens, const Lengths& lengths) const {
+    Tensor x = neighbours_ ? (*neighbours_)(tokens, lengths) : tokens;
+    if (positions_) return (*positions_)(x, lengths);
+    if (config_.positions == Positions::none) return x;
+    return nn::SinusoidalPositions{.scale = config_.sinusoid_scale}(x, lengths);
+  }
+
+  HashedConfig config_;
+  WholeWords tokenizer_;
+  nn::Embedding words_;
+  nn::Embedding features_;
+  std::optional<WordVectors> vectors_;
+  std::optional<nn::Neighbours> neighbours_;
+  std::optional<nn::LearnedPositions> positions_;
+  std::optional<nn::Encoder> encoder_;
+  std::optional<EncoderWithoutAttention> without_attention_;
+  Tensor character_marker_;  // [width], added to each character to tell the encoder which job it is doing
+};
+
+}  // namespace
+
+std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
+                                                     Level level) {
+  return std::make_unique<HashedBackbone>(description, parameters.root(), level);
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/tokenizers/pieces.hpp>
+#include <heed/tasks/detail/training/corpus.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+class PretrainedStart final : public StartingPoint {
+ public:
+  PretrainedStart(const Archive& base, TrainingRun& run) : run_(run), config_(BertConfig::read(base)) {
+    config_.window = static_cast<int>(config_.options.max_length);
+    config_ = run.settle(config_);
+  }
+
+  datasets::Corpus index(std::span<const datasets::LabelledText> texts) override {
+    return index_tokens(texts, WordPieces(config_.pieces, std::nullopt));
+  }
+
+  datasets::Corpus index(const datasets::PackedSentences& sentences) override {
+    rules_ = word_rules(run_, [&] { return datasets::Tokenizer::learn(sentences.sample()); });
+    return index_tokens(sentences, WordPieces(config_.pieces, rules_));
+  }
+
+  /// As Devlin et al. fine-tune, scaled to the sizes of the model and the corpus.
+  SupervisedHyperparameters defaults(const datasets::Corpus& corpus) const override {
+    double words = 1;
+    for (Id form = 0; form < corpus.forms.size(); ++form) {
+      if (!corpus.forms[form].starts_with("##")) words += static_cast<double>(corpus.forms.count(form));
+    }
+    // 1 for bert-base. A smaller model bears a higher rate; and a tiny one knows less, so needs more epochs.
+    const nn::BertOptions& bert = config_.options;
+    const double smallness =
+        768 / static_cast<double>(bert.width) * std::sqrt(12.0 / std::max(bert.layers, 1));
+    // A long text has one label for all its windows. A step needs several labels, and one pass over many
+    // such texts shows each label often enough.
+    const double words_per_label = corpus.tagged ? 1 : words / static_cast<double>(corpus.lengths.size());
+    const double window_words = std::min(words_per_label, 0.75 * config_.window);
+    const double least_passes = std::clamp(200 / words_per_label, 0.5, 1.0);
+    const double epochs = 2 * std::clamp(std::pow(200'000 / words, 0.35), least_passes, 5.0) *
+                          std::clamp(smallness / 4, 1.0, 3.0);
+
+    SupervisedHyperparameters learning;
+    learning.epochs = static_cast<int>(std::lround(epochs));
+    learning.batch_tokens = static_cast<int>(std::clamp(words / 50, 64.0, std::max(640.0, 6 * window_words)));
+    learning.learning_rate = static_cast<float>(std::min((corpus.tagged ? 7e-5 : 3e-5) * smallness, 2e-3));
+    learning.warmup = 0.1F;
+    learning.beta2 = 0.999F;
+    return learning;
+  }
+
+  Archive describe(datasets::Corpus& corpus, const Hyperparameters& hyperparameters) override {
+    const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == config_.pieces.unknown_id(); };
+    config_.note_misfits(run_, std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
+    config_.options.dropout = hyperparameters.dropout;
+    Archive description = config_.describe();
+    if (rules_) description.set("vocabulary/tokenizer", rules_->rules());
+    if (const auto layers = run_.options().frozen_layers)
+      description.set("config/frozen_layers", Index{*layers});
+    return description;
+  }
+
+ private:
+  TrainingRun& run_;
+  BertConfig config_;
+  std::optional<datasets::Tokenizer> rules_;  // if the examples come as words
+};
+
+}  // namespace
+
+std::unique_ptr<StartingPoint> make_pretrained_start(const Archive& base, TrainingRun& run) {
+  return std::make_unique<PretrainedStart>(base, run);
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <bit>
+#include <heed/core/error.hpp>
+#include <heed/tasks/detail/classifier/linear_model.hpp>
+#include <numeric>
+
+namespace heed::tasks::detail {
+namespace {
+
+constexpr Id ids_per_kind = 1 << 30;  // so many that two n-grams hardly ever share one
+constexpr std::array kind_paths{"linear/word_features", "linear/character_features"};
+
+}  // namespace
+
+LinearModel::LinearModel(Id labels)
+    : labels_(labels),
+      kinds_{{{.buckets = ids_per_kind, .lower_case = true, .bigrams = true},
+              {.buckets = ids_per_kind, .min_ngram = 2, .max_ngram = 5}}} {
+  set_weights({});
+}
+
+LinearModel::LinearModel(const Archive& checkpoint, Id labels)
+    : labels_(labels),
+      keys_(checkpoint.integers("linear/keys")),
+      values_(checkpoint.tensor("linear/weights")) {
+  for (const int kind : {0, 1}) {
+    kinds_[kind] = datasets::parse_features(checkpoint.texts(kind_paths[kind]));
+    if (kinds_[kind].buckets > ids_per_kind) throw Error("{} has too many buckets", kind_paths[kind]);
+  }
+  const auto is_key = [&](std::int64_t key) { return key >= 0 && key < 2 * Index{ids_per_kind} * labels; };
+  if (values_.size() != std::ssize(keys_) || !std::ranges::is_sorted(keys_) ||
+      !std::ranges::all_of(keys_, is_key)) {
+    throw Error("linear/keys does not fit the weights and the labels");
+  }
+  index_keys();
+}
+
+void LinearModel::store(Archive& checkpoint) const {
+  for (const int kind : {0, 1}) checkpoint.set(kind_paths[kind], datasets::describe(kinds_[kind]));
+  checkpoint.set("linear/keys", keys_);
+  checkpoint.set("linear/weights", values_);
+}
+
+std::vector<LinearModel::Weight> LinearModel::weights() const {
+  std::vector<Weight> all;
+  all.reserve(keys_.size());
+  for (const float* value = values_.data(); const std::int64_t key : keys_) {
+    all.push_back({static_cast<Id>(key / labels_), static_cast<Id>(key % labels_), *value++});
+  }
+  return all;
+}
+
+void LinearModel::set_weights(std::vector<Weight> weights) {
+  const auto key_of = [&](const Weight& weight) { return (Index{weight.ngram} * labels_) + weight.label; };
+  std::ranges::sort(weights, {}, key_of);
+  keys_.clear();
+  std::vector<float> values;
+  for (const Weight& weight : weights) {
+    if (keys_.empty() || keys_.back() != key_of(weight)) {
+      keys_.push_back(key_of(weight));
+      values.push_back(0);
+    }
+    values.back() += weight.value;
+  }
+  values_ = Tensor({std::ssize(values)}, values);
+  index_keys();
+}
+
+void LinearModel::grow(Id labels) {
+  std::vector<Weight> all = weights();
+  labels_ = labels;
+  set_weights(std::move(all));
+}
+
+// The n-grams are hashes, so their top bits deal them evenly: each start leads to a few keys of other
+// n-grams.
+void LinearModel::index_keys() {
+  const int bits = std::min<int>(std::bit_width(keys_.size() / 4), 24);
+  shift_ = 31 - bits;
+  starts_.assign((std::size_t{1} << bits) + 1, 0);
+  for (const std::int64_t key : keys_) ++starts_[((key / labels_) >> shift_) + 1];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+}
+
+NgramSet LinearModel::ngrams(std::span<const std::string> forms) const {
+  const auto distinct = [&](const datasets::FeatureOptions& kind) {
+    std::vector<Id> ids;
+    for (std::size_t i = 0; i < forms.size(); ++i) {
+      datasets::append_features(ids, forms[i], kind,
+                                {.previous = i > 0 ? std::string_view(forms[i - 1]) : ""});
+    }
+    std::ranges::sort(ids);
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    return ids;
+  };
+  const std::vector<Id> of_words = distinct(kinds_[0]);
+  const std::vector<Id> of_characters = distinct(kinds_[1]);
+  NgramSet set{.ids = {}, .words = std::ssize(of_words)};
+  set.ids.reserve(of_words.size() + of_characters.size());
+  set.ids.assign(of_words.begin(), of_words.end());
+  for (const Id id : of_characters) set.ids.push_back(ids_per_kind + id);
+  return set;
+}
+
+std::vector<float> LinearModel::scores(std::span<const std::string> forms) const {
+  std::vector<float> result(labels_);
+  const float* values = values_.data();
+  const auto add = [&](std::span<const Id> ids, float value) {
+    for (const Id id : ids) {
+      const Index first_key = Index{id} * labels_;
+      const std::uint32_t end = starts_[(id >> shift_) + 1];
+      for (std::uint32_t i = starts_[id >> shift_]; i < end && keys_[i] < first_key + labels_; ++i) {
+        if (keys_[i] >= first_key) result[keys_[i] - first_key] += value * values[i];
+      }
+    }
+  };
+  add({&bias, 1}, 1);
+  ngrams(forms).for_each_kind(add);
+  return result;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <heed/core/archive.hpp>
+#include <heed/datasets/features.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace heed::tasks::detail {
+
+/// Which n-grams a text has, however often. Each kind makes a vector of length 1/√2, so a text's length does
+/// not change its scores, and its many character n-grams do not drown its words.
+struct NgramSet {
+  std::vector<Id> ids;  // words and pairs of words, then character n-grams; each kind sorted
+  Index words = 0;      // how many are of the first kind
+
+  /// Calls `visit(ids, value)` for each kind, with the value that each of its n-grams has.
+  void for_each_kind(const auto& visit) const {
+    for (const auto kind : {std::span(ids).first(words), std::span(ids).subspan(words)}) {
+      if (!kind.empty()) visit(kind, 1 / std::sqrt(2 * static_cast<float>(kind.size())));
+    }
+  }
+};
+
+/// A weight for each n-gram and label, most of them 0. It reads a whole text at once, whatever its length.
+class LinearModel {
+ public:
+  struct Weight {
+    Id ngram;
+    Id label;
+    float value;
+  };
+  /// Stands in every text, with the value 1.
+  static constexpr Id bias = 0;
+
+  /// One whose weights are all 0.
+  explicit LinearModel(Id labels);
+  /// From the group "linear" of a checkpoint. Throws if it is unsound.
+  LinearModel(const Archive& checkpoint, Id labels);
+  void store(Archive& checkpoint) const;
+
+  /// In the order of the n-grams.
+  std::vector<Weight> weights() const;
+  /// Those of the same n-gram and label add up.
+  void set_weights(std::vector<Weight> weights);
+  /// Adds labels, whose weights are all 0, until there are so many.
+  void grow(Id labels);
+
+  NgramSet ngrams(std::span<const std::string> forms) const;
+  /// → `[labels]`
+  std::vector<float> scores(std::span<const std::string> forms) const;
+
+ private:
+  void index_keys();
+
+  Id labels_;
+  std::array<datasets::FeatureOptions, 2> kinds_;
+  std::vector<std::int64_t> keys_;  // n-gram × labels + label, in order
+  Tensor values_;                   // for each key
+  /// The keys of an n-gram lie between `starts_[n-gram >> shift_]` and the next start.
+  std::vector<std::uint32_t> starts_;
+  int shift_ = 0;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <heed/core/ids.hpp>
+#include <heed/tasks/detail/progress.hpp>
+#include <vector>
+
+namespace heed::tasks::detail {
+
+/// What each of two models' logits are multiplied by before they are added.
+using Factors = std::array<double, 2>;
+
+/// A dev text's label, and what two models make of it. A model that is absent gives zeros.
+struct CalibrationRow {
+  Id label;
+  std::array<std::vector<float>, 2> logits;
+};
+
+/// The positive factors that make the labels most likely. `usual` counts for as much as `weight` rows, so
+/// that a few rows cannot lead far from it. Progress counts the steps of the search.
+Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& usual, double weight,
+                  const Progress& progress);
+
+inline constexpr int most_calibration_steps = 100;
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/datasets/plan.hpp>
+#include <heed/tasks/detail/masked_lm/batches.hpp>
+#include <heed/tasks/detail/masked_lm/model.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+
+namespace heed::tasks::detail {
+
+bool TextLines::next(std::string& line) {
+  while (!reader_ || !reader_->next(line)) {
+    if (opened_ == files_.size()) return false;
+    reader_.emplace(files_[opened_++], encoding_);
+  }
+  return true;
+}
+
+std::string TextLines::name() const {
+  if (files_.empty()) return "masked-lm";
+  return files_.size() == 1 ? files_[0] : fmt::format("{} and {} more", files_[0], files_.size() - 1);
+}
+
+MaskedModel::MaskedModel(const Archive& description, const ParametersOptions& options)
+    : config(BertConfig::read(of_task(description, masked_lm_task))),
+      parameters(options),
+      bert(parameters.root() / "bert", config.options),
+      head(parameters.root() / "masked_lm", bert),
+      history(read_history(description)) {
+  config.window = static_cast<int>(config.options.max_length);  // a shorter one was only for training
+}
+
+void MaskedModel::load_weights(const Archive& checkpoint) {
+  LoadOptions options{.only = {"bert"}};
+  if (checkpoint.contains("parameters/masked_lm")) options.only.emplace_back("masked_lm");
+  load(checkpoint, parameters, options);
+}
+
+Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& places) const {
+  return head(gather(bert(ids, lengths), 0, places));
+}
+
+void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool) {
+  for (const datasets::Window& window : datasets::windows(std::ssize(ids), bert.window - 2)) {
+    const auto part = ids.subspan(window.begin, window.end - window.begin);
+    if (!std::ranges::all_of(part, [&](Id id) { return bert.pieces.is_special(id); }))
+      spool.add(framed(part, bert.pieces));
+  }
+}
+
+PieceSpool spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder) {
+  PieceSpool spool(folder);
+  for (std::string line; lines.next(line);) spool_text(bert.pieces.encode(line), bert, spool);
+  if (spool.size() == 0)
+    throw Error("{}: there is no text that the model's vocabulary can spell", lines.name());
+  return spool;
+}
+
+MaskedLmEvaluation MaskedModel::evaluate(const PieceSpool& text, const Progress& progress) const {
+  const MaskedBatches batches(text, config.pieces, {});
+  MaskedLmEvaluation result;
+  for (Index i = 0; i < batches.count(0); ++i) {
+    const MaskedBatch batch = batches.batch(0, i);
+    const Tensor scores = logits(batch.ids, batch.lengths, batch.places);
+    const Ids guesses = argmax(scores);
+    for (Index j = 0; j < guesses.size(); ++j) result.accuracy += guesses[j] == batch.answers[j] ? 1 : 0;
+    result.loss += cross_entropy(scores, batch.answers).item() * static_cast<double>(guesses.size());
+    result.count += guesses.size();
+    progress(batch.tokens());
+  }
+  result.accuracy /= static_cast<double>(result.count);
+  result.loss /= static_cast<double>(result.count);
+  result.perplexity = std::exp(result.loss);
+  return result;
+}
+
+}  // namespace heed::tasks::detail

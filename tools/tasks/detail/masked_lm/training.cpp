@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <heed/tasks/detail/masked_lm/batches.hpp>
+#include <heed/tasks/detail/masked_lm/first_weights.hpp>
+#include <heed/tasks/detail/masked_lm/model.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/training/training_run.hpp>
+#include <heed/tasks/model_files.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+constexpr double held_out_share = 0.05;
+constexpr double most_held_out_bytes = 200'000;
+constexpr Index large_text_bytes = 20'000'000;
+/// An epoch of more steps is also scored on the way.
+constexpr Index most_steps_between_scores = 2000;
+
+void check_pretraining_options(const TrainOptions& options, const MaskedLmOptions& masking) {
+  const auto at_least = [](int least, std::string_view name, std::optional<int> value) {
+    if (value && *value < least)
+      throw Error("masked-lm: {} must be at least {}, not {}", name, least, *value);
+  };
+  at_least(1, "epochs", options.epochs);
+  at_least(1, "batch_tokens", options.batch_tokens);
+  at_least(1, "width", options.width);
+  at_least(3, "max_length", options.max_length);
+  if (!(masking.mask_rate > 0 && masking.mask_rate <= 1)) {
+    throw Error("masked-lm: the mask rate must be in (0, 1], not {}", masking.mask_rate);
+  }
+  if (options.class_weights) throw Error("masked-lm: there are no classes to weigh");
+  if (options.from.empty() && options.frozen_layers) {
+    throw Error("masked-lm: only the layers of a model to start from can be frozen");
+  }
+  if (!options.from.empty() && (options.subwords || masking.cased)) {
+    throw Error("{}: its vocabulary stays as it is, so neither its size nor its case can be set",
+                options.from);
+  }
+}
+
+Index bytes_of_text(const std::vector<std::string>& files, const std::string& encoding) {
+  for (const std::string& file : files) {
+    if (std::error_code ignored; file == "-" || std::filesystem::is_other(file, ignored)) {
+      throw Error("{}: pre-training reads its text more than once, so it needs a file, not a pipe", file);
+    }
+  }
+  TextLines lines(files, encoding);
+  Index bytes = 0;
+  for (std::string line; lines.next(line);) {
+    if (line.find_first_not_of(" \t") != std::string::npos) bytes += std::ssize(line);
+  }
+  if (bytes == 0) throw Error("{}: there is no text to learn from", lines.name());
+  return bytes;
+}
+
+datasets::WordPiece choose_pieces(TextLines lines, Index bytes, const TrainOptions& options, bool cased,
+                                  const Archive* stopped) {
+  if (stopped != nullptr && !options.subwords) {
+    auto pieces = datasets::WordPiece::from_checkpoint(*stopped);
+    if (pieces.options().lower_case != cased) return pieces;
+  }
+  const int usual_pieces =
+      static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
+  // BERT's way of stripping accents would take the vowels out of Hindi and the tones out of Thai.
+  return datasets::WordPiece::learn([&](std::string& line) { return lines.next(line); },
+                                    options.subwords.value_or(usual_pieces),
+                                    {.lower_case = !cased, .strip_accents = false});
+}
+
+/// A BERT without weights: that of the run to resume, or one scaled to the size of the text.
+BertConfig new_bert(datasets::WordPiece pieces, Index bytes, const TrainingRun& run) {
+  const bool is_large = bytes >= large_text_bytes;
+  nn::BertOptions bert{
+      .width = is_large ? 256 : 128, .heads = 4, .layers = is_large ? 4 : 2, .max_length = 128};
+  if (run.stopped() != nullptr) bert = nn::bert_options(*run.stopped());
+  const TrainOptions& options = run.options();
+  bert.vocabulary_size = pieces.size();
+  bert.width = options.width.value_or(bert.width);
+  bert.heads = options.heads.value_or(bert.heads);
+  bert.layers = options.layers.value_or(bert.layers);
+  bert.feed_forward = 4 * bert.width;
+  bert.max_length = options.max_length.value_or(bert.max_length);
+  return {bert, std::move(pieces)};
+}
+
+struct SpooledText {
+  PieceSpool train;
+  PieceSpool dev;
+  std::vector<Index> counts;  // of each piece in `train`
+};
+
+/// Holds out a `share` of the lines. The choice goes by their text, so a repeated line falls on one side.
+SpooledText spool_training_text(const BertConfig& bert, TextLines lines, double share, std::uint64_t seed,
+                                const std::string& folder) {
+  SpooledText text{PieceSpool(folder), PieceSpool(folder), std::vector<Index>(bert.options.vocabulary_size)};
+  for (std::string line; lines.next(line);) {
+    const std::vector<Id> ids = bert.pieces.encode(line);
+    const bool held_out = text.train.size() > 0 && Random(seed).fork(fnv1a(line)).uniform() < share;
+    spool_text(ids, bert, held_out ? text.dev : text.train);
+    for (const Id id : ids) text.counts[id] += held_out ? 0 : 1;
+  }
+  if (text.train.size() == 0) {
+    throw Error("{}: there is no text that the model's vocabulary can spell", lines.name());
+  }
+  return text;
+}
+
+/// Beside the model: the system's folder for temporary files may lie in memory.
+std::string spool_folder(const std::string& out) {
+  return out.empty() ? "" : std::filesystem::absolute(out).parent_path().string();
+}
+
+Hyperparameters pretraining_defaults(const nn::BertOptions& bert, Index pieces, bool is_new) {
+  const Index epochs =
+      is_new ? std::clamp<Index>(10'000'000 / pieces, 1, 40) : std::clamp<Index>(1'000'000 / pieces, 1, 3);
+  const float rate_times_width = is_new ? 0.256F : 0.0384F;
+  return {.epochs = static_cast<int>(epochs),
+          // A small text gets small batches, so that it still has enough steps.
+          .batch_tokens = static_cast<int>(std::clamp<Index>(pieces / 256, 256, 2048)),
+          .learning_rate = rate_times_width / static_cast<float>(std::max<Index>(bert.width, 64)),
+          .warmup = 0.06F,
+          .beta2 = 0.98F,
+          .epsilon = 1e-6F,
+          .dropout = bert.dropout};
+}
+
+}  // namespace
+
+Archive pretrain(const std::vector<std::string>& files, const std::vector<std::string>& dev,
+                 const TrainOptions& options, const MaskedLmOptions& masking) {
+  TrainingRun run(masked_lm_task, options);
+  check_pretraining_options(options, masking);
+  const auto lines = [&] { return TextLines(files, masking.encoding); };
+  const Index bytes = bytes_of_text(files, masking.encoding);
+
+  const bool is_new = options.from.empty();
+  Archive base = is_new ? Archive() : read_model(options.from);
+  BertConfig bert =
+      is_new ? new_bert(choose_pieces(lines(), bytes, options, masking.cased, run.stopped()), bytes, run)
+             : BertConfig::read(base);
+  bert.window = static_cast<int>(bert.options.max_length);
+  bert = run.settle(bert);
+  if (!is_new) run.starts_from(base.group("parameters"));
+
+  const std::string folder = spool_folder(options.out);
+  const double share =
+      dev.empty() ? std::min(held_out_share, most_held_out_bytes / static_cast<double>(bytes)) : 0;
+  SpooledText text = spool_training_text(bert, lines(), share, options.seed, folder);
+  if (!dev.empty()) text.dev = spool_lines({dev, masking.encoding}, bert, folder);
+
+  TrainingPlan plan{
+      .hyperparameters = run.settle(pretraining_defaults(bert.options, text.train.size(), is_new)),
+      .description = describe_model({}, {}, masked_lm_task),
+      .run_settings = {{"frozen_layers", Index{options.frozen_layers.value_or(-1)}}}};
+  float mask_rate = masking.mask_rate;
+  store(joined(plan.hyperparameters.fields(), {{"mask_rate", &mask_rate}}), plan.description);
+  bert.options.dropout = plan.hyperparameters.dropout;
+  plan.description.merge(bert.describe());
+
+  MaskedModel model(plan.description, {.seed = options.seed});
+  if (is_new) look_at_neighbours(model.bert);
+  if (!is_new) model.load_weights(base);
+  if (!base.contains("parameters/masked_lm")) guess_by_frequency(model.head, text.counts);
+  base = {};  // the model has its own copy
+  if (options.frozen_layers) model.bert.freeze_lower(model.parameters, *options.frozen_layers);
+  run.note(fmt::format("{} pieces to learn from and {} to score; a vocabulary of {}; {} parameters",
+                       text.train.size(), text.dev.size(), bert.pieces.size(), model.parameters.count()));
+  bert.note_misfits(run, text.counts[bert.pieces.unknown_id()], text.train.size());
+
+  const MaskedBatches batches(
+      text.train, bert.pieces,
+      {.batch_tokens = plan.hyperparameters.batch_tokens, .rate = mask_rate, .seed = options.seed});
+  const bool has_long_epochs = text.dev.size() > 0 && batches.count(0) > most_steps_between_scores;
+  plan.dev = {.items = text.dev.size(),
+              .examples = text.dev.size(),
+              .fingerprint = text.dev.fingerprint(),
+              .score = [&](const Progress& progress) { return model.evaluate(text.dev, progress).accuracy; },
+              .steps_between_scores = has_long_epochs ? most_steps_between_scores : 0};
+  const auto loss = [&](const MaskedBatch& batch) {
+    return cross_entropy(model.logits(batch.ids, batch.lengths, batch.places), batch.answers);
+  };
+  return run.train(model.parameters, batches, loss, plan);
+}
+
+}  // namespace heed::tasks::detail

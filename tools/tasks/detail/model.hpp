@@ -1,0 +1,44 @@
+#pragma once
+
+#include <heed/tasks/detail/backbones/backbone.hpp>
+#include <heed/tasks/detail/training/batches.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
+
+namespace heed::tasks::detail {
+
+/// What every model with a backbone has. A task derives from it, and adds its heads. Training and loading
+/// build it in the same way, from the description in a checkpoint.
+class Model {
+ public:
+  Model(const Archive& description, const ParametersOptions& options, Level level)
+      : parameters(options),
+        backbone(make_backbone(description, parameters, level)),
+        history(read_history(description)) {}
+
+  /// Loads the weights of a checkpoint strictly, but for the parts of a published model that have no use
+  /// here.
+  void load_weights(Archive checkpoint);
+
+  /// The encoder's output for a batch.
+  Tensor encode(const datasets::Batch& batch, Unit unit = Unit::words) const {
+    return backbone->encode(backbone->embed(batch, unit));
+  }
+  /// The same in training, from embeddings that are moved in the direction that raises `loss(encoded)`.
+  Tensor encode_with_noise(const TrainingBatch& batch, const std::function<Tensor(const Tensor&)>& loss);
+
+  Parameters parameters;
+  std::unique_ptr<const Backbone> backbone;
+  History history;
+};
+
+/// Throws, naming the file, unless it holds a sound model of this kind.
+template <class TaskModel>
+std::shared_ptr<const TaskModel> load_model(const Archive& checkpoint) {
+  return naming_source(checkpoint, [&] {
+    const auto model = std::make_shared<TaskModel>(checkpoint, ParametersOptions{.initialize = false});
+    model->load_weights(checkpoint);
+    return model;
+  });
+}
+
+}  // namespace heed::tasks::detail

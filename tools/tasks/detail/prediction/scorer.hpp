@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <heed/datasets/metrics.hpp>
+#include <heed/datasets/vocabulary.hpp>
+#include <heed/tasks/results.hpp>
+#include <vector>
+
+namespace heed::tasks::detail {
+
+/// The rate that picks the best model, beside what always answering the commonest label would get.
+struct DevScore {
+  const char* name;
+  double value = 0;
+  double baseline = 0;
+  Index items = 0;
+  /// `value`, less a trifle for doubt in right answers and confidence in wrong ones. On a small dev set many
+  /// epochs score the same, and the first of them is rarely the best.
+  double with_tie_break = 0;
+
+  /// Whether the lead is more than luck would give one run in twenty.
+  bool beats_baseline() const;
+};
+
+/// Collects a model's answers into scores.
+class Scorer {
+ public:
+  explicit Scorer(const datasets::Vocabulary& labels) : labels_(labels), known_(labels.size()) {}
+
+  /// `locate` gives the text of a mistake. It is called only for one that may be among the most confident.
+  void add(const std::string& expected, Id predicted, double probability,
+           const std::function<Mistake()>& locate);
+  /// The parts that every task has. Throws if nothing was added.
+  Evaluation result(const std::string& task) const;
+
+  DevScore accuracy() const;
+  DevScore macro_f1() const;
+  DevScore span_f1(const datasets::Matches& spans) const;
+
+ private:
+  DevScore dev_score(const char* name, double value, double baseline, Index items) const;
+
+  datasets::Vocabulary labels_;  // the model's, then those that it lacks
+  Id known_;
+  datasets::Confusion confusion_;
+  std::vector<datasets::Confidence> answers_;
+  std::vector<Mistake> mistakes_;
+};
+
+Score score_of(const datasets::Matches& matches);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <heed/core/error.hpp>
+#include <heed/tasks/detail/prediction/windows.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+constexpr Index rows_per_pass = 1'024;
+
+struct TextWindow : datasets::Window {
+  std::size_t text = 0;
+};
+
+/// A sequence for each window.
+datasets::Batch batch_of(std::span<const Encoding> texts, std::span<const TextWindow> windows,
+                         const datasets::FeatureOptions& features) {
+  std::vector<datasets::detail::TokenRow> rows;
+  std::vector<Index> lengths;
+  for (const TextWindow& window : windows) {
+    const Encoding& text = texts[window.text];
+    for (Index i = window.begin; i < window.end; ++i)
+      rows.push_back({.form = text.forms[i], .word = text.ids[i]});
+    lengths.push_back(window.end - window.begin);
+  }
+  return datasets::detail::unlabelled_batch(rows, lengths, features);
+}
+
+/// Cuts the texts into windows, and calls `visit(window, batch, logits, sequence)` for each, in order.
+template <class Visit>
+void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encoding> texts, Index context,
+                     const Forward& forward, const Progress& progress, const Visit& visit) {
+  std::vector<TextWindow> pending;
+  Index rows = 0;
+  const auto run = [&] {
+    const datasets::Batch batch = batch_of(texts, pending, backbone.features(unit));
+    const Tensor logits = forward(batch);
+    Index finished = 0;
+    for (Index sequence = 0; const TextWindow& window : pending) {
+      visit(window, batch, logits, sequence++);
+      finished += window.end == std::ssize(texts[window.text].ids) ? 1 : 0;
+    }
+    progress(finished);
+    pending.clear();
+    rows = 0;
+  };
+  for (std::size_t text = 0; text < texts.size(); ++text) {
+    for (const auto& window : datasets::windows(std::ssize(texts[text].ids), backbone.window(), context)) {
+      pending.push_back({window, text});
+      rows += std::max<Index>(1, window.end - window.begin);
+      if (rows >= rows_per_pass) run();
+    }
+  }
+  if (!pending.empty()) run();
+}
+
+}  // namespace
+
+void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding> texts,
+                   const Forward& forward, const VisitLogits& visit, const Progress& progress) {
+  std::vector<float> of_words;
+  const auto add = [&](const TextWindow& window, const datasets::Batch& batch, const Tensor& logits,
+                       Index i) {
+    const Encoding& text = texts[window.text];
+    const Index labels = logits.shape()[1];
+    for (auto row = std::ranges::lower_bound(text.first_rows, window.own_begin);
+         row != text.first_rows.end() && *row < window.own_end; ++row) {
+      const float* first = logits.data() + ((batch.lengths.start(i) + *row - window.begin) * labels);
+      of_words.insert(of_words.end(), first, first + labels);
+    }
+    if (window.end < std::ssize(text.ids)) return;
+    visit(window.text, of_words);
+    of_words.clear();
+  };
+  for_each_window(backbone, unit, texts, backbone.window() / 4, forward, progress, add);
+}
+
+void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, const Forward& forward,
+                   const VisitLogits& visit, const Progress& progress) {
+  std::vector<float> mean;
+  const auto add = [&](const TextWindow& window, const datasets::Batch& /*batch*/, const Tensor& logits,
+                       Index i) {
+    const Index length = std::ssize(texts[window.text].ids);
+    const Index labels = logits.shape()[1];
+    const float share =
+        length == 0 ? 1 : static_cast<float>(window.end - window.begin) / static_cast<float>(length);
+    if (window.begin == 0) mean.assign(labels, 0);
+    const float* own = logits.data() + (i * labels);
+    for (float& logit : mean) logit += share * *own++;
+    if (window.end == length) visit(window.text, mean);
+  };
+  for_each_window(backbone, Unit::words, texts, 0, forward, progress, add);
+}
+
+Explanation attention_maps(const Backbone& backbone, const Encoding& text) {
+  if (text.words.empty()) throw Error("the text has no tokens");
+  const TextWindow shown{{.end = std::min(std::ssize(text.ids), backbone.window())}};
+  Explanation result =
+      backbone.attention_maps(batch_of({&text, 1}, {&shown, 1}, backbone.features(Unit::words)));
+  result.cut = std::ssize(text.ids) - shown.end;
+  const Index words = std::ranges::lower_bound(text.first_rows, shown.end) - text.first_rows.begin();
+  result.tokens.assign(text.words.begin(), text.words.begin() + words);
+  return result;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <heed/datasets/segmentation.hpp>
+#include <heed/tasks/detail/tagger/model.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/training/corpus.hpp>
+#include <heed/tasks/detail/training/supervised.hpp>
+#include <unordered_map>
+
+namespace heed::tasks::detail {
+namespace {
+
+using datasets::PackedSentences;
+using datasets::TaggedSentence;
+
+/// Lists the words that scoring must know of: seen but rare, and seen with several tags.
+void describe_training_words(const PackedSentences& examples, const WordTokenizer& tokenizer,
+                             SupervisedTraining& training) {
+  const auto inherited = [&](const std::string& name) {
+    return datasets::Vocabulary(training.base() != nullptr ? list_in(*training.base(), name)
+                                                           : std::vector<std::string>());
+  };
+  datasets::Vocabulary rare = inherited("rare_words");
+  datasets::Vocabulary ambiguous = inherited("ambiguous_words");
+  std::unordered_map<std::string, std::string> first_tags;
+  for (const TaggedSentence& sentence : examples.unpacked()) {
+    for (std::size_t i = 0; i < sentence.tokens.size(); ++i) {
+      const auto [entry, is_new] = first_tags.try_emplace(tokenizer.rules().form(sentence.tokens[i]), "_");
+      auto& [form, first_tag] = *entry;
+      if (is_new && !tokenizer.has_learned(form)) rare.add(form);
+      if (first_tag == "_") first_tag = sentence.tags[i];
+      if (sentence.tags[i] != "_" && sentence.tags[i] != first_tag) ambiguous.add(form);
+    }
+  }
+  training.description.set("vocabulary/rare_words", rare.entries());
+  training.description.set("vocabulary/ambiguous_words", ambiguous.entries());
+}
+
+bool most_spans_open_with_i(const PackedSentences& sentences) {
+  Index balance = 0;
+  for (const TaggedSentence& sentence : sentences.unpacked()) {
+    for (const datasets::TagSpan& span : datasets::bio_spans(sentence.tags))
+      balance += sentence.tags[span.begin].starts_with('I') ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+datasets::Corpus segmentation_corpus(const PackedSentences& examples, const TaggerModel& model) {
+  PackedSentences characters;
+  for (const auto& example : examples.unpacked())
+    characters.push_back(datasets::segmentation_example(example.tokens));
+  datasets::Corpus corpus = index_tokens(characters, model.backbone->tokenizer());
+  corpus.features = model.backbone->features(Unit::characters);
+  relabel(corpus, model.segmenter->labels);
+  return corpus;
+}
+
+/// Throws if the model knows none of its tags.
+DevSet checked_dev_set(const PackedSentences& dev, const SupervisedTraining& training) {
+  DevSet result{.examples = std::ssize(dev), .fingerprint = fnv1a("")};
+  datasets::Vocabulary tags;
+  for (const TaggedSentence& sentence : dev.unpacked()) {
+    for (const auto& token : sentence.tokens)
+      result.fingerprint = fnv1a("\t", fnv1a(token, result.fingerprint));
+    for (const auto& tag : sentence.tags) {
+      result.fingerprint = fnv1a("\n", fnv1a(tag, result.fingerprint));
+      if (tag == "_") continue;
+      tags.add(tag);
+      ++result.items;
+    }
+  }
+  training.check_dev_labels(tags);
+  return result;
+}
+
+}  // namespace
+
+Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev,
+                     const TrainOptions& options) {
+  const auto has_a_tag = [](const TaggedSentence& sentence) {
+    return std::ranges::any_of(sentence.tags, [](const std::string& tag) { return tag != "_"; });
+  };
+  if (std::ranges::none_of(examples.unpacked(), has_a_tag))
+    throw Error("the training data has no tagged word");
+  SupervisedTraining training(tagger_task, options, examples);
+  const datasets::Vocabulary& tags = training.corpus.labels;
+  if (tags.size() < 2) {
+    throw Error(
+        "a tagger needs two tags or more, and every word of the training data has '{:.40}'; if the tags are "
+        "in "
+        "another column, name it with --tag-column",
+        tags[0]);
+  }
+  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training)};
+
+  Archive& description = training.description;
+  description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
+  description.set("vocabulary/rare_words",
+                  std::vector<std::string>());  // until there is a tokeniser to tell them
+  if (datasets::is_bio(tags.entries()) && most_spans_open_with_i(examples))
+    description.set("config/iob1", Index{1});
+  TaggerModel model(description, {.seed = options.seed});
+  describe_training_words(examples, model.backbone->tokenizer(), training);
+
+  if (model.segmenter) job.characters = segmentation_corpus(examples, model);
+  job.loss = [&](const TrainingBatch& batch) { return model.loss(batch, training.hyperparameters); };
+  job.score = [&](const Progress& progress) { return model.dev_score(dev, progress); };
+  return training.train(model, std::move(job));
+}
+
+}  // namespace heed::tasks::detail

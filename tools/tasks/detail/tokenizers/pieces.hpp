@@ -1,0 +1,60 @@
+#pragma once
+
+#include <heed/datasets/subwords.hpp>
+#include <heed/datasets/word_piece.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <optional>
+
+namespace heed::tasks::detail {
+
+inline Encoding spelled(std::vector<Id> ids, const auto& vocabulary) {
+  Encoding result{.ids = std::move(ids)};
+  result.forms.reserve(result.ids.size());
+  for (const Id id : result.ids) result.forms.push_back(vocabulary[id]);
+  return result;
+}
+
+/// A BERT's pieces.
+class WordPieces final : public WordTokenizer {
+ public:
+  /// Without `rules`, as for a published model, words are what BERT's own tokeniser takes for words.
+  WordPieces(datasets::WordPiece pieces, const std::optional<datasets::Tokenizer>& rules)
+      : WordTokenizer(rules ? *rules : datasets::Tokenizer()),
+        pieces_(std::move(pieces)),
+        has_rules_(rules.has_value()) {}
+
+  Encoding encode(std::string_view text, Input /*input*/) const override {
+    return spelled(pieces_.encode(text), pieces_);
+  }
+
+  Encoding split(std::string_view text, Input input) const override {
+    return encode_words(has_rules_ || input != Input::raw ? rules(input)(text).surface : pieces_.words(text));
+  }
+
+  Encoding encode_words(std::vector<std::string> words) const override {
+    auto [ids, lengths] = pieces_.encode_words(words);
+    Encoding result = spelled(std::move(ids), pieces_);
+    result.words = std::move(words);
+    for (Index word = 0; word < lengths.size(); ++word) result.first_rows.push_back(lengths.start(word));
+    return result;
+  }
+
+ private:
+  datasets::WordPiece pieces_;
+  bool has_rules_;
+};
+
+/// A translator's subwords.
+class SubwordPieces final : public Tokenizer {
+ public:
+  explicit SubwordPieces(datasets::Subwords subwords) : subwords_(std::move(subwords)) {}
+
+  Encoding encode(std::string_view text, Input /*input*/) const override {
+    return spelled(subwords_.encode(text), subwords_);
+  }
+
+ private:
+  datasets::Subwords subwords_;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <heed/core/ids.hpp>
+#include <heed/core/threads.hpp>
+#include <heed/datasets/tokenizer.hpp>
+#include <heed/tasks/options.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::tasks::detail {
+
+/// A text as a network reads it: a row for each token, which is a word or a piece of one.
+struct Encoding {
+  std::vector<Id> ids{};
+  std::vector<std::string> forms{};  // each token as the model spells it; features are hashed from it
+
+  // These two are filled where words were asked for.
+  std::vector<std::string> words{};  // as the user spelled them
+  std::vector<Index> first_rows{};   // of each word
+};
+
+/// What whole words, word pieces and subwords have in common. Any number of threads may use one.
+class Tokenizer {
+ public:
+  virtual ~Tokenizer() = default;
+
+  virtual Encoding encode(std::string_view text, Input input) const = 0;
+
+  /// Encodes many texts on all threads, and calls `visit` with the encodings of a few at a time, in order:
+  /// tokens take many times the memory of their text. `text_of` gives the text of an item.
+  template <class Item, class TextOf, class Visit>
+  void for_each_chunk(std::span<const Item> items, Input input, TextOf text_of, const Visit& visit) const {
+    while (!items.empty()) {
+      std::size_t count = 0;
+      for (std::size_t bytes = 0; count < std::min<std::size_t>(items.size(), 256) && bytes < 100'000;
+           ++count) {
+        bytes += std::invoke(text_of, items[count]).size();
+      }
+      std::vector<Encoding> chunk(count);
+      parallel_for(std::ssize(chunk), 8, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) chunk[i] = encode(std::invoke(text_of, items[i]), input);
+      });
+      visit(chunk);
+      items = items.subspan(count);
+    }
+  }
+};
+
+/// One that also knows where words begin, as a backbone's must.
+class WordTokenizer : public Tokenizer {
+ public:
+  explicit WordTokenizer(const datasets::Tokenizer& rules)
+      : rules_(rules), at_spaces_(rules.pretokenized()) {}
+
+  /// Finds the words of a text, and encodes them.
+  virtual Encoding split(std::string_view text, Input input) const = 0;
+  /// Each word gets a row at least.
+  virtual Encoding encode_words(std::vector<std::string> words) const = 0;
+  /// Whether training gave a word of this form a row of its own.
+  virtual bool has_learned(std::string_view /*form*/) const { return false; }
+
+  /// How the training data was split into words.
+  const datasets::Tokenizer& rules(Input input = Input::raw) const {
+    return input == Input::raw ? rules_ : at_spaces_;
+  }
+
+ private:
+  datasets::Tokenizer rules_;
+  datasets::Tokenizer at_spaces_;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <heed/datasets/vocabulary.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <numeric>
+
+namespace heed::tasks::detail {
+
+/// A row for each word. One that the vocabulary lacks gets id 0, and is known by its form alone.
+class WholeWords final : public WordTokenizer {
+ public:
+  /// The first `learned` words have a learned row. With `vectors`, those after them have a word vector.
+  WholeWords(const datasets::Tokenizer& rules, datasets::Vocabulary words, Id learned, bool vectors)
+      : WordTokenizer(rules), words_(std::move(words)), learned_(learned), vectors_(vectors) {}
+
+  Encoding encode(std::string_view text, Input input) const override {
+    Encoding result;
+    rules(input).for_each(text, [&](std::string_view /*surface*/, std::string_view form) {
+      result.ids.push_back(id_of(form));
+      result.forms.emplace_back(form);
+    });
+    return result;
+  }
+
+  Encoding split(std::string_view text, Input input) const override { return numbered(rules(input)(text)); }
+
+  Encoding encode_words(std::vector<std::string> words) const override {
+    return numbered(rules().from_words(std::move(words)));
+  }
+
+  bool has_learned(std::string_view form) const override {
+    const Id id = words_.id(form);
+    return id > 0 && id < learned_;
+  }
+
+ private:
+  Id id_of(std::string_view form) const {
+    const Id id = words_.id(form);
+    if (id != 0 || !vectors_) return id;
+    static const datasets::Tokenizer lower = datasets::Tokenizer().lower_cased();
+    return words_.id(lower.form(form));  // many files of word vectors are all in lower case
+  }
+
+  Encoding numbered(datasets::Tokens tokens) const {
+    Encoding result{.forms = std::move(tokens.forms), .words = std::move(tokens.surface)};
+    for (const std::string& form : result.forms) result.ids.push_back(id_of(form));
+    result.first_rows.resize(result.ids.size());
+    std::iota(result.first_rows.begin(), result.first_rows.end(), 0);
+    return result;
+  }
+
+  datasets::Vocabulary words_;
+  Id learned_;
+  bool vectors_;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,47 @@
+#include <algorithm>
+#include <heed/tasks/detail/training/batches.hpp>
+
+namespace heed::tasks::detail {
+
+TrainingData::TrainingData(const datasets::Corpus& corpus, const datasets::Corpus* characters,
+                           const SupervisedHyperparameters& hyperparameters, Index window, std::uint64_t seed)
+    : hyperparameters_(hyperparameters),
+      batches_(corpus, {.tokens = hyperparameters.batch_tokens,
+                        .seed = seed,
+                        .max_length = window,
+                        .word_dropout = hyperparameters.word_dropout}),
+      scoring_{.smoothing = hyperparameters.smoothing} {
+  if (const Id labels = corpus.labels.size(); hyperparameters.class_weights) {
+    scoring_.class_weights = Tensor({labels}, balancing_weights(corpus.targets, labels));
+  }
+  if (characters == nullptr) return;
+  const Index tokens = (Index{hyperparameters.batch_tokens} + 1) / 2;
+  characters_ = datasets::Batches(*characters, {.tokens = tokens, .seed = seed + 1, .max_length = window});
+}
+
+TrainingBatch TrainingData::batch(Index epoch, Index i, int rank, int ranks) const {
+  TrainingBatch batch{batches_.batch(epoch, i, rank, ranks), scoring_};
+  if (characters_) batch.characters = characters_->batch(epoch, i % characters_->count(epoch), rank, ranks);
+
+  // Noise at full size from the first step would drown what little the embeddings hold.
+  const SupervisedHyperparameters& chosen = hyperparameters_;
+  const float epochs = static_cast<float>(epoch) + (static_cast<float>(i) / static_cast<float>(count(epoch)));
+  const float grown = ((epochs / static_cast<float>(chosen.epochs)) - chosen.adversarial_from) /
+                      (chosen.adversarial_full - chosen.adversarial_from);
+  batch.adversarial = chosen.adversarial * std::clamp(grown, 0.0F, 1.0F);
+  return batch;
+}
+
+std::vector<float> balancing_weights(std::span<const Id> targets, Id labels) {
+  std::vector<Index> counts(labels);
+  for (const Id target : targets) {
+    if (target != no_label) ++counts[target];
+  }
+  const float mean = static_cast<float>(targets.size()) / static_cast<float>(labels);
+  std::vector<float> weights;
+  weights.reserve(counts.size());
+  for (const Index count : counts) weights.push_back(count > 0 ? mean / static_cast<float>(count) : 1);
+  return weights;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <heed/datasets/plan.hpp>
+#include <heed/tasks/detail/training/corpus.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+class CorpusBuilder {
+ public:
+  datasets::Corpus corpus;
+
+  void add(const Encoding& example) {
+    for (std::size_t row = 0; row < example.ids.size(); ++row) {
+      corpus.tokens.push_back(corpus.forms.add(example.forms[row]));
+      if (corpus.forms.size() > std::ssize(corpus.word_of_form))
+        corpus.word_of_form.push_back(example.ids[row]);
+    }
+    lengths_.push_back(std::ssize(example.ids));
+  }
+
+  datasets::Corpus finish() {
+    corpus.lengths = lengths_;
+    std::vector<std::string> labels = corpus.labels.entries();
+    std::ranges::sort(labels);
+    relabel(corpus, datasets::Vocabulary(std::move(labels)));
+    return std::move(corpus);
+  }
+
+ private:
+  std::vector<Index> lengths_;
+};
+
+void set_texts_apart(datasets::Corpus& corpus, Index window) {
+  std::vector<Index> lengths;
+  std::vector<Id> targets;
+  for (Index text = 0; text < corpus.lengths.size(); ++text) {
+    const Index length = corpus.lengths[text];
+    const Index parts = std::max<Index>(1, (length + window - 1) / window);
+    for (Index i = 0; i < parts; ++i) lengths.push_back(((i + 1) * length / parts) - (i * length / parts));
+    targets.insert(targets.end(), parts, corpus.targets[text]);
+  }
+  corpus.lengths = lengths;
+  corpus.targets = std::move(targets);
+}
+
+void set_sentences_apart(datasets::Corpus& corpus, Index window) {
+  std::vector<Index> lengths;
+  const auto rearrange = [&](std::vector<Id>& column, bool keeps_context) {
+    if (column.empty()) return;
+    std::vector<Id> rows;
+    lengths.clear();
+    for (Index sentence = 0; sentence < corpus.lengths.size(); ++sentence) {
+      for (const datasets::Window& part : datasets::windows(corpus.lengths[sentence], window, window / 4)) {
+        for (Index i = part.begin; i < part.end; ++i) {
+          const bool is_kept = keeps_context || (i >= part.own_begin && i < part.own_end);
+          rows.push_back(is_kept ? column[corpus.lengths.start(sentence) + i] : no_label);
+        }
+        lengths.push_back(part.end - part.begin);
+      }
+    }
+    column = std::move(rows);
+  };
+  rearrange(corpus.tokens, /*keeps_context=*/true);
+  rearrange(corpus.targets, /*keeps_context=*/false);
+  rearrange(corpus.fine_targets, /*keeps_context=*/false);
+  corpus.lengths = lengths;
+}
+
+}  // namespace
+
+datasets::Corpus index_tokens(std::span<const datasets::LabelledText> texts, const Tokenizer& tokenizer) {
+  CorpusBuilder builder;
+  tokenizer.for_each_chunk(texts, Input::raw, &datasets::LabelledText::text, [&](const auto& encodings) {
+    for (const Encoding& encoding : encodings) builder.add(encoding);
+  });
+  for (const auto& text : texts) builder.corpus.targets.push_back(builder.corpus.labels.add(text.label));
+  return builder.finish();
+}
+
+datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const WordTokenizer& tokenizer) {
+  CorpusBuilder builder;
+  datasets::Corpus& corpus = builder.corpus;
+  corpus.tagged = true;
+  for (std::size_t i = 0; i < sentences.size(); ++i) {
+    datasets::TaggedSentence sentence = sentences[i];
+    const Encoding encoding = tokenizer.encode_words(std::move(sentence.tokens));
+    const std::size_t first = corpus.tokens.size();
+    builder.add(encoding);
+    corpus.targets.resize(corpus.tokens.size(), no_label);
+    for (std::size_t word = 0; word < sentence.tags.size(); ++word) {
+      if (sentence.tags[word] == "_") continue;
+      corpus.targets[first + encoding.first_rows[word]] = corpus.labels.add(sentence.tags[word]);
+    }
+  }
+  return builder.finish();
+}
+
+void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels) {
+  std::vector<Id> new_id;
+  for (const std::string& label : corpus.labels.entries()) new_id.push_back(labels.id(label));
+  for (Id& target : corpus.targets) {
+    if (target != no_label) target = new_id[target];
+  }
+  corpus.known_labels = labels.size();
+  corpus.labels = std::move(labels);
+}
+
+void set_windows_apart(datasets::Corpus& corpus, Index window) {
+  if (corpus.lengths.longest() > window)
+    (corpus.tagged ? set_sentences_apart : set_texts_apart)(corpus, window);
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <heed/datasets/corpus.hpp>
+#include <heed/datasets/packed_sentences.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+
+// What a run does to its corpus before it deals it into batches.
+namespace heed::tasks::detail {
+
+/// Indexes with a tokeniser whose vocabulary is settled. Labels are in alphabetical order.
+datasets::Corpus index_tokens(std::span<const datasets::LabelledText> texts, const Tokenizer& tokenizer);
+/// A word's tag is on its first row, and its other rows have none.
+datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const WordTokenizer& tokenizer);
+
+/// Numbers the targets as `labels` does, which must have them all.
+void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels);
+
+/// Makes an example of each window of those that are longer than one. The windows of a text are of like
+/// length and all have its label. Those of a sentence overlap, and each tag counts in one.
+void set_windows_apart(datasets::Corpus& corpus, Index window);
+
+}  // namespace heed::tasks::detail

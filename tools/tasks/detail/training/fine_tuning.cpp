@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <array>
+#include <heed/tasks/detail/training/fine_tuning.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+/// Parameters with a row for each entry of a vocabulary, which may grow or change its order.
+struct NamedRows {
+  const char* scope;
+  const char* vocabulary;
+  Id fallback;  // the old row that a new entry starts from
+};
+
+/// A new word starts as the unknown word, which is what the model took it for until now.
+constexpr std::array<NamedRows, 4> named_rows{{{"words", "words", 0},
+                                               {"vectors", "words", 0},
+                                               {"head", "labels", no_label},
+                                               {"fine_head", "fine_labels", no_label}}};
+/// What only some tasks have.
+constexpr std::array optional_scopes{"head", "fine_head", "segmenter", "pooler"};
+
+void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_names, Tensor target,
+                     const std::vector<std::string>& names, Id fallback) {
+  const Index rows = target.shape()[0];
+  const Index width = target.size() / rows;
+  float* values = target.mutable_data();
+  for (Index row = 0; row < rows; ++row) {
+    Id from = source_names.id(names[static_cast<std::size_t>(row)]);
+    if (from == no_label || from >= source.shape()[0]) from = fallback;
+    if (from != no_label) std::copy_n(source.data() + from * width, width, values + row * width);
+  }
+}
+
+}  // namespace
+
+datasets::Vocabulary merged_labels(datasets::Vocabulary old, const datasets::Vocabulary& fresh) {
+  const auto known =
+      std::ranges::count_if(fresh.entries(), [&](const auto& label) { return old.contains(label); });
+  if (2 * known < fresh.size()) return fresh;
+  for (const auto& label : fresh.entries()) old.add(label);
+  return old;
+}
+
+void copy_weights(const Archive& base, const Archive& description, Parameters& parameters) {
+  Archive weights = base.group("parameters");
+  if (base.text("task") != description.text("task")) weights.erase("head");
+  for (const Parameter& parameter : parameters.all()) {
+    const auto holds_it = [&](const char* scope) { return parameter.is_under(scope); };
+    if (std::ranges::any_of(optional_scopes, holds_it) && !weights.contains(parameter.path())) continue;
+
+    const Tensor& old = weights.tensor(parameter.path());
+    Tensor value = parameter.value();
+    const auto* rows = std::ranges::find_if(named_rows, holds_it, &NamedRows::scope);
+    const bool is_named = rows != named_rows.end() && old.rank() > 0;
+    if (old.size() == 0 ||
+        old.shape() != (is_named ? value.shape().with(0, old.shape()[0]) : value.shape())) {
+      throw Error("{}: {} has the shape {}, which does not fit its settings", base.source(), parameter.path(),
+                  old.shape().str());
+    }
+    if (is_named) {
+      copy_named_rows(old, datasets::Vocabulary(list_in(base, rows->vocabulary)), value,
+                      list_in(description, rows->vocabulary), rows->fallback);
+    } else {
+      value.assign(old);
+    }
+  }
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <heed/autograd/parameters.hpp>
+#include <heed/core/archive.hpp>
+#include <heed/datasets/vocabulary.hpp>
+
+// What a model takes over from the one that it starts from.
+namespace heed::tasks::detail {
+
+/// The old labels and then the new; but only the new if most of them are, since the job is then another one.
+datasets::Vocabulary merged_labels(datasets::Vocabulary old, const datasets::Vocabulary& fresh);
+
+/// Copies the weights of `base` into the model of `description`. Words and labels go by their names. Throws
+/// if a weight does not fit.
+void copy_weights(const Archive& base, const Archive& description, Parameters& parameters);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <heed/tasks/detail/training/settings.hpp>
+
+namespace heed::tasks::detail {
+
+/// How any model learns. A backbone or a task sets the values that suit it and the corpus.
+struct Hyperparameters {
+  int epochs = 1;
+  int patience = 0;
+  int batch_tokens = 600;
+  float learning_rate = 2e-3F;
+  float warmup = 0.05F;  // the share of the steps; the rate then falls in a line
+  float beta2 = 0.99F;
+  float epsilon = 1e-8F;
+  float weight_decay = 0.01F;
+  float clip_norm = 1;
+  float average_decay = 0;
+  float dropout = 0.1F;
+  float smoothing = 0;
+  /// A dev set of fewer items is scored, but chooses nothing: luck would decide.
+  int least_dev_items = 30;
+
+  Fields fields() {
+    return {{"epochs", &epochs},
+            {"patience", &patience},
+            {"batch_tokens", &batch_tokens},
+            {"learning_rate", &learning_rate},
+            {"warmup", &warmup},
+            {"beta2", &beta2},
+            {"epsilon", &epsilon},
+            {"weight_decay", &weight_decay},
+            {"clip_norm", &clip_norm},
+            {"average_decay", &average_decay},
+            {"dropout", &dropout},
+            {"smoothing", &smoothing},
+            {"least_dev_items", &least_dev_items, Field::IfAbsent::zero}};
+  }
+
+  void apply(const TrainOptions& options) {
+    epochs = options.epochs.value_or(epochs);
+    patience = options.patience.value_or(patience);
+    batch_tokens = options.batch_tokens.value_or(batch_tokens);
+    learning_rate = options.learning_rate.value_or(learning_rate);
+    dropout = options.dropout.value_or(dropout);
+  }
+};
+
+/// What a backbone under heads needs beside those.
+struct SupervisedHyperparameters : Hyperparameters {
+  float word_dropout = 0;  // see BatchOptions
+  bool class_weights = false;
+  float fine_weight = 0.5F;    // of the loss on the second tags
+  float segment_weight = 1;    // of the loss on segmentation
+  float token_weight = 0;      // of the loss on each token of a text guessing the text's label
+  float adversarial = 0;       // the size of the noise on the embeddings; see optim::adversarial
+  float adversarial_from = 0;  // the shares of the run between which it grows from nothing
+  float adversarial_full = 0.3F;
+  /// Each window of a long example is an example of its own, so that batches keep to their budget.
+  bool windows_apart = true;
+  /// The SVM's C, for a linear model beside the backbone. 0 does without one.
+  float linear_cost = 0;
+
+  Fields fields() {
+    return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
+                                              {"class_weights", &class_weights},
+                                              {"fine_weight", &fine_weight},
+                                              {"segment_weight", &segment_weight},
+                                              {"token_weight", &token_weight},
+                                              {"adversarial", &adversarial},
+                                              {"adversarial_from", &adversarial_from},
+                                              {"adversarial_full", &adversarial_full},
+                                              {"windows_apart", &windows_apart, Field::IfAbsent::zero},
+                                              {"linear_cost", &linear_cost, Field::IfAbsent::zero}});
+  }
+
+  void apply(const TrainOptions& options) {
+    Hyperparameters::apply(options);
+    class_weights = options.class_weights;
+  }
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,88 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <heed/core/ranks.hpp>
+#include <heed/tasks/detail/training/corpus.hpp>
+#include <heed/tasks/detail/training/fine_tuning.hpp>
+#include <heed/tasks/detail/training/supervised.hpp>
+#include <heed/tasks/model_files.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+std::string some_of(const datasets::Vocabulary& labels) {
+  const auto shown = std::span(labels.entries()).first(std::min(labels.size(), 3));
+  return fmt::format("'{:.40}'{}", fmt::join(shown, "', '"), labels.size() > 3 ? ", ..." : "");
+}
+
+}  // namespace
+
+std::optional<Archive> SupervisedTraining::read_base() {
+  const TrainOptions& options = run.options();
+  if (options.from.empty()) return std::nullopt;
+  if (!options.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
+  Archive base = read_model(options.from);
+  run.starts_from(base.group("parameters"));
+  return base;
+}
+
+void SupervisedTraining::plan(const char* task) {
+  if (corpus.lengths.total() == 0) throw Error("the training data has no text");
+  hyperparameters = run.settle(start_->defaults(corpus));
+  store(hyperparameters.fields(), description);
+  description.merge(start_->describe(corpus, hyperparameters));
+  if (base_ && base_->text("task") == task) {
+    relabel(corpus, merged_labels(datasets::Vocabulary(list_in(*base_, "labels")), corpus.labels));
+  }
+  description.merge(describe_model({{"labels", corpus.labels}}, {}, task));
+}
+
+void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels) const {
+  const auto is_known = [&](const std::string& label) { return corpus.labels.contains(label); };
+  if (dev_labels.size() == 0 || std::ranges::any_of(dev_labels.entries(), is_known)) return;
+  throw Error(
+      "none of the dev set's labels ({}) occurs in the training data ({}); are they spelled differently, or "
+      "in "
+      "another column?",
+      some_of(dev_labels), some_of(corpus.labels));
+}
+
+Archive SupervisedTraining::train(Model& model, Job job) {
+  job.dev.score = [&](const Progress& progress) { return job.score(progress).with_tie_break; };
+  const TrainingPlan plan{.hyperparameters = hyperparameters,
+                          .description = description,
+                          .dev = job.dev,
+                          .groups = start_->prepare(model.parameters),
+                          .amend = job.amend};
+  if (base_) {
+    copy_weights(*base_, description, model.parameters);
+    base_->erase("parameters");  // too large to keep through the run
+  }
+  const Index window = model.backbone->window();
+  if (hyperparameters.windows_apart) {
+    set_windows_apart(corpus, window);
+    if (job.characters) set_windows_apart(*job.characters, window);
+  }
+  const TrainingData data(corpus, job.characters ? &*job.characters : nullptr, hyperparameters, window,
+                          run.options().seed);
+  Archive best = run.train(model.parameters, data, job.loss, plan);
+  if (job.dev.items > 0 && run.options().verbose && this_rank() == 0) {
+    warn_if_failed(job.score(run.progress("scoring the dev set", job.dev.examples)));
+  }
+  return best;
+}
+
+void SupervisedTraining::warn_if_failed(const DevScore& result) const {
+  if (result.beats_baseline()) return;
+  run.note(fmt::format(
+      "warning: the model may have learned nothing: its dev {} of {:.1f}% is not clearly above the majority "
+      "baseline of {:.1f}%, on a dev set of {}. Check that the right columns were read ('heed data' shows "
+      "them); "
+      "then try "
+      "more data, a larger --dev, more --epochs, another --learning-rate, --class-weights if a label is "
+      "rare, or "
+      "--from a pre-trained model",
+      result.name, 100 * result.value, 100 * result.baseline, result.items));
+}
+
+}  // namespace heed::tasks::detail

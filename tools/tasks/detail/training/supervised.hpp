@@ -1,0 +1,54 @@
+#pragma once
+
+#include <heed/tasks/detail/backbones/starting_point.hpp>
+#include <heed/tasks/detail/model.hpp>
+#include <heed/tasks/detail/prediction/scorer.hpp>
+#include <heed/tasks/detail/training/batches.hpp>
+
+namespace heed::tasks::detail {
+
+/// Trains a backbone, whichever the options ask for, under the heads of a task. The task makes one, adds to
+/// its `description`, builds its model from that, and calls `train`.
+class SupervisedTraining {
+ public:
+  /// What a task brings.
+  struct Job {
+    DevSet dev;
+    std::function<Tensor(const TrainingBatch&)> loss;
+    /// Scores the model as it now stands. It takes the place of `dev.score`.
+    std::function<DevScore(const Progress&)> score;
+    std::optional<datasets::Corpus> characters{};
+    std::function<void(Archive&)> amend{};  // see TrainingPlan
+  };
+
+  /// Throws if the model to start from cannot be read, the options contradict each other, or the examples
+  /// have no text.
+  template <class Examples>
+  SupervisedTraining(const char* task, const TrainOptions& options, const Examples& examples)
+      : run(task, options), base_(read_base()), start_(make_starting_point(base(), run)) {
+    corpus = start_->index(examples);
+    plan(task);
+  }
+
+  /// The model that is fine-tuned, or null.
+  const Archive* base() const { return base_ ? &*base_ : nullptr; }
+  /// Throws if the model knows none of the dev set's labels, since every score would then be 0.
+  void check_dev_labels(const datasets::Vocabulary& dev_labels) const;
+  /// Returns the checkpoint of the best model, and warns if that has learned nothing.
+  Archive train(Model& model, Job job);
+
+  TrainingRun run;
+  datasets::Corpus corpus;
+  SupervisedHyperparameters hyperparameters;
+  Archive description;
+
+ private:
+  std::optional<Archive> read_base();
+  void plan(const char* task);
+  void warn_if_failed(const DevScore& result) const;
+
+  std::optional<Archive> base_;
+  std::unique_ptr<StartingPoint> start_;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/translator/network.hpp>
+#include <heed/tasks/translator.hpp>
+
+namespace heed::tasks::detail {
+
+/// A translator's network with all that lies between it and text.
+class TranslatorModel {
+ public:
+  TranslatorModel(const Archive& description, const ParametersOptions& options);
+
+  void load_weights(const Archive& checkpoint) { load(checkpoint, parameters); }
+
+  std::vector<Translation> translate(std::span<const std::string> texts, const TranslateOptions& options,
+                                     const Progress& progress = unobserved) const;
+  TranslationEvaluation evaluate(std::span<const datasets::TextPair> examples,
+                                 const TranslateOptions& options,
+                                 const Progress& progress = unobserved) const;
+  Alignment explain(std::string_view text, const TranslateOptions& options) const;
+
+  TranslatorConfig config;
+  datasets::Subwords subwords;
+  Parameters parameters;
+  TranslatorNetwork network;
+  History history;
+
+ private:
+  /// The text's subwords, in parts like those that the model has learned from. None if it is blank.
+  std::vector<Pieces> parts_of(std::string_view text) const;
+  std::vector<nn::Hypothesis> search(std::span<const Pieces> sources, const TranslateOptions& options,
+                                     const Progress& progress = unobserved) const;
+};
+
+/// Trains, and returns the checkpoint of the best model. Without `dev`, that is the last.
+Archive train_translator(std::span<const datasets::TextPair> examples,
+                         std::span<const datasets::TextPair> dev, const TrainOptions& options);
+
+}  // namespace heed::tasks::detail

@@ -18,7 +18,7 @@ Corpus = tuple[list[str], list[str]]  # references, translations
 
 WORDS = ["a", "A", "cat", "Straße", "猫", "3", "14", "&amp;", "&quot;", "&lt;", "&amp;gt;", "<skipped>"]
 MARKS = [*".,-'\"!?()/:;@[\\]_`~„“–…", "\t", "\n", "\u00a0", "\u2009", "\u200b", "\u3000"]
-# By tokeniser, words of a script that calls for it. The rare characters lie at the edges of the ranges of "zh".
+# By tokeniser, words of a script that calls for it. The rare ones lie at the edges of "zh".
 SCRIPTS = {
     "13a": ["the cat sat on the mat"],
     "zh": [

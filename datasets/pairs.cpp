@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <heed/datasets/detail/guess/detect.hpp>
+#include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <span>
@@ -23,12 +25,6 @@ void add_pair(std::vector<TextPair>& pairs, TextPair pair, Input& sources, const
   if (no_source) sources.reject(line, "an empty source", "the source is empty, but its target is not");
   if (no_target) targets.reject(line, "an empty target", "the target is empty, but its source is not");
   pairs.push_back(std::move(pair));
-}
-
-Dataset<TextPair> pair_dataset(std::vector<TextPair> pairs, const Input& input) {
-  ReadSummary summary = input.report();
-  summary.examples = pairs.size();
-  return {.examples = std::move(pairs), .summary = std::move(summary)};
 }
 
 bool names_a_side(std::string_view cell) {
@@ -76,10 +72,12 @@ bool holds_no_spaces(std::span<const Row> rows, std::size_t column) {
 class PairTable {
  public:
   explicit PairTable(Input& input) : input_(input) {
-    const std::string name = fold(input.summary.path);
+    input.peek();
     const Format format = input.options.format;
-    const bool is_csv = format == Format::csv || (format == Format::automatic &&
-                                                  (name.ends_with(".csv") || name.ends_with(".csv.gz")));
+    const auto is_named_csv = [](std::string_view path) { return format_by_extension(path) == Format::csv; };
+    const bool is_csv = format == Format::csv || input.is_workbook() ||
+                        (format == Format::automatic &&
+                         (is_named_csv(input.summary.path) || is_named_csv(input.decoder().member())));
     if (!is_csv && format != Format::automatic && format != Format::tsv) {
       input.fail(
           fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}", format_name(format)));
@@ -121,13 +119,23 @@ class PairTable {
     const Cells& first = rows.front().cells;
     const ReadOptions& options = input_.options;
     const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
-    header_is_next_ = options.header.value_or(by_name(options.text_column) || by_name(options.label_column) ||
-                                              looks_like_pair_header(first));
+    header_is_next_ = options.header.value_or(
+        by_name(options.text_column) || by_name(options.label_column) || looks_like_pair_header(first) ||
+        (!options.usual_columns.text.empty() && std::ranges::count(first, options.usual_columns.text) > 0));
     const Cells names = header_is_next_ ? first : Cells();
     width_ = std::max(width_, names.size());
-    const auto source = find_side(options.text_column, names, "source src input source_text");
-    const auto target =
-        find_side(options.label_column, names, "target tgt trg output translation target_text");
+    Cells padded = names;
+    padded.resize(width_);
+    const auto given = [&](const std::string& column, const std::string& usual) {
+      const auto found = options.text_column.empty() && options.label_column.empty()
+                             ? usual_column(padded, usual)
+                             : std::nullopt;
+      return found ? std::to_string(*found + 1) : column;
+    };
+    const auto source = find_side(given(options.text_column, options.usual_columns.text), names,
+                                  "source src input source_text");
+    const auto target = find_side(given(options.label_column, options.usual_columns.label), names,
+                                  "target tgt trg output translation target_text");
     if (source && target) {
       source_ = *source;
       target_ = *target;
@@ -142,6 +150,9 @@ class PairTable {
       if (!target) refuse_numbers(rows, target_);
     }
     if (source_ == target_) input_.fail("the source and the target cannot be the same column");
+    const bool is_given = !options.text_column.empty() || !options.label_column.empty();
+    input_.summary.column_names = {.text = column_name(padded, source_, is_given),
+                                   .label = column_name(padded, target_, is_given)};
     input_.summary.columns = fmt::format(
         "{}, {}; source in column {}, target in column {}", counted(width_, "column"),
         header_is_next_ ? "the header " + shown(join(names, ", ")) : "no header", source_ + 1, target_ + 1);
@@ -234,44 +245,67 @@ TextPair take_line_of_each(Input& sources, Input& targets) {
   return pair;
 }
 
-}  // namespace
-}  // namespace files
-
-Dataset<TextPair> read_pairs(const std::string& path, const ReadOptions& options) {
-  files::Input input(path, options, files::Goal::labels);
-  return files::pair_dataset(files::PairTable(input).read(), input);
-}
-
-Dataset<TextPair> read_aligned(const std::string& source_path, const std::string& target_path,
-                               const ReadOptions& options) {
+/// Calls `add(pair, sources, targets, line)` for each line.
+template <class Add>
+ReadSummary read_in_step(const std::string& source_path, const std::string& target_path,
+                         const ReadOptions& options, std::string_view targets_are, Add add) {
   if (source_path == "-" && target_path == "-") throw Error("only one of two files can be standard input");
-  files::Input sources(source_path, options, files::Goal::labels);
-  files::Input targets(target_path, options, files::Goal::labels);
+  Input sources(source_path, options, Goal::labels);
+  Input targets(target_path, options, Goal::labels);
   sources.keep_line_numbers();
   targets.keep_line_numbers();
   // Counted first: after a lost line, any other fault is only a symptom.
-  const std::size_t source_lines = files::lines_with_text(sources);
-  const std::size_t target_lines = files::lines_with_text(targets);
+  const std::size_t source_lines = lines_with_text(sources);
+  const std::size_t target_lines = lines_with_text(targets);
   const std::size_t lines = std::max(source_lines, target_lines);
   if (lines > 0 && (sources.peek(lines - 1) == nullptr || targets.peek(lines - 1) == nullptr)) {
     throw Error("{} has {} but {} has {}: aligned files need a line each for every pair",
-                sources.summary.path, files::counted(source_lines, "line"), targets.summary.path,
-                target_lines);
+                sources.summary.path, counted(source_lines, "line"), targets.summary.path, target_lines);
   }
-
-  std::vector<TextPair> pairs;
   for (std::size_t line = 1; line <= lines; ++line) {
     try {
-      files::add_pair(pairs, files::take_line_of_each(sources, targets), sources, targets, line);
-    } catch (const files::Malformed& fault) {
+      add(take_line_of_each(sources, targets), sources, targets, line);
+    } catch (const Malformed& fault) {
       sources.skip(fault);
     }
   }
   sources.summary.format = Format::text;
   const ReadSummary other = targets.report();
-  sources.summary.columns = fmt::format("targets in {} ({}{})", files::printable(other.path), other.encoding,
+  sources.summary.columns = fmt::format("{} in {} ({}{})", targets_are, printable(other.path), other.encoding,
                                         other.encoding_guessed ? ", which is a guess" : "");
-  return files::pair_dataset(std::move(pairs), sources);
+  return sources.report();
+}
+
+}  // namespace
+}  // namespace files
+
+Dataset<TextPair> read_pairs(const std::string& path, const ReadOptions& options) {
+  files::Input input(path, options, files::Goal::labels);
+  std::vector<TextPair> pairs = files::PairTable(input).read();
+  input.summary.examples = pairs.size();
+  return {.examples = std::move(pairs), .summary = input.report()};
+}
+
+Dataset<TextPair> read_aligned(const std::string& source_path, const std::string& target_path,
+                               const ReadOptions& options) {
+  std::vector<TextPair> pairs;
+  ReadSummary summary = files::read_in_step(source_path, target_path, options, "targets",
+                                            std::bind_front(files::add_pair, std::ref(pairs)));
+  summary.examples = pairs.size();
+  return {.examples = std::move(pairs), .summary = std::move(summary)};
+}
+
+Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
+                                          const ReadOptions& options) {
+  Dataset<LabelledText> data;
+  const auto add = [&](TextPair pair, files::Input& texts, const files::Input& /*labels*/, std::size_t line) {
+    if (pair.source.empty() || pair.target.empty())
+      return files::count_skipped(texts.summary, pair.source.empty() ? "no text" : "no label", line);
+    data.examples.push_back({.text = std::move(pair.source), .label = std::move(pair.target)});
+  };
+  data.summary = files::read_in_step(text_path, label_path, options, "labels", add);
+  files::settle_labels(data, options);
+  return data;
 }
 
 }  // namespace heed::datasets

@@ -28,7 +28,8 @@ std::unique_ptr<Parser> open_parser(Input& input) {
   const Format format = detected ? detect_format(input) : input.options.format;
   if (format == Format::text) input.fail("the format text has no labels");
   const bool tagged = format == Format::conllu || format == Format::conll || format == Format::word_tag;
-  if (format != Format::jsonl && tagged != (input.goal == Goal::tags)) {
+  const bool is_table = format == Format::csv || format == Format::tsv || format == Format::jsonl;
+  if (!is_table && tagged != (input.goal == Goal::tags)) {
     input.fail(fmt::format("the format {} has {}{}", format_name(format),
                            tagged ? "a tag for each token, which is for a tagger"
                                   : "a label for each text, which is for a classifier",
@@ -75,6 +76,8 @@ Format format_named(std::string_view name) {
   const auto& names = files::format_names;
   std::string wanted = files::fold(name);
   std::ranges::replace(wanted, '_', '-');
+  if (wanted == "json") return Format::jsonl;
+  if (wanted == "xlsx") return Format::csv;
   const auto position = std::ranges::find(names, wanted) - names.begin();
   if (position == std::ssize(names)) {
     throw Error("the format {} is none of: {}", files::shown(name),
@@ -95,7 +98,10 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
     if (entry->tokens.empty()) continue;
     ++input.summary.examples;
     input.summary.tokens += entry->tokens.size();
-    for (const std::string& tag : entry->tags) ++counts[tag];
+    for (std::string& tag : entry->tags) {
+      if (tag.starts_with('-') || !options.tag_names.empty()) files::name_tag(input, tag, entry->line);
+      ++counts[tag];
+    }
     file.has_fine_tags =
         file.has_fine_tags || std::ranges::count(entry->fine_tags, "_") < std::ssize(entry->fine_tags);
     visit({.tokens = std::move(entry->tokens),

@@ -19,9 +19,9 @@ enum class Format : unsigned char {
   conllu,      ///< CoNLL-U
   conll,       ///< one token a line, with its tags in further columns
   word_tag,    ///< I/PRON saw/VERB
-  csv,         ///< commas or semicolons
+  csv,         ///< commas, semicolons, bars or a last @; also a workbook's sheet
   tsv,         ///< tabs
-  jsonl,       ///< one JSON object a line
+  jsonl,       ///< JSON objects or arrays: one a line, or all in one array
   fasttext,    ///< __label__good a fine film
   label_text,  ///< good a fine film
   trees,       ///< (3 (2 a) (3 (3 fine) (2 film)))
@@ -33,6 +33,13 @@ std::string_view format_name(Format format);
 /// The reverse. An unknown name throws an Error that lists the known ones.
 Format format_named(std::string_view name);
 
+/// What a table's columns are called: by the header, or "2 of 3" without one. Any may be empty.
+struct ColumnNames {
+  std::string text{};
+  std::string label{};
+  std::string tag{};
+};
+
 /// Whatever is left empty is told from the file.
 struct ReadOptions {
   Format format = Format::automatic;
@@ -40,7 +47,7 @@ struct ReadOptions {
   /// A name from the header, a JSON key, or a number counting from 1.
   std::string text_column{};
   std::string label_column{};
-  /// "upos" (CoNLL-U's default), "xpos", or a number counting from 1. Column files default to their last.
+  /// "upos" (CoNLL-U's default), "xpos", or a number counting from 1. Tables also take a name.
   std::string tag_column{};
   /// Whether a table's first row names its columns.
   std::optional<bool> header{};
@@ -50,8 +57,18 @@ struct ReadOptions {
   int tree_classes = 5;
   /// Trees: every labelled phrase is an example, not only whole sentences.
   bool all_phrases = false;
-  /// Keeps labels apart that differ only in letter case or in the form of a number.
+  /// Keeps labels apart that differ only in letter case or in the form of a number, and lets real numbers and
+  /// combinations of labels be classes.
   bool exact_labels = false;
+  /// Of a workbook: a name, or a number counting from 1.
+  std::string sheet{};
+  /// What the tags 0, 1, 2 and so on stand for.
+  std::vector<std::string> tag_names{};
+  /// Those of another file's summary. They are chosen if this file has them, unless an option above says
+  /// otherwise.
+  ColumnNames usual_columns{};
+  /// RecordReader: a table with a word in each row, or lists of words, gives sentences with `tokens`.
+  bool keep_words = false;
 };
 
 /// What was read, to show to the user: nothing is guessed, dropped or merged without an entry here.
@@ -77,6 +94,8 @@ struct ReadSummary {
   std::vector<Skipped> skipped{};
   /// Anything else worth knowing, such as spellings of a label that were merged.
   std::vector<std::string> notes{};
+  /// The columns that were read.
+  ColumnNames column_names{};
 };
 
 /// A few lines for a terminal, each ending in a newline, with control characters escaped.
@@ -96,6 +115,10 @@ struct Dataset {
 /// file:line, the cause and the flag that settles it. An empty file gives no examples.
 Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options = {});
 Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options = {});
+
+/// Texts and their labels from two files, whose lines belong together by number.
+Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
+                                          const ReadOptions& options = {});
 
 /// What is known of a tagged file only once all of it has been read.
 struct TaggedFile {

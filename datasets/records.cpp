@@ -1,3 +1,4 @@
+#include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -8,18 +9,51 @@ namespace heed::datasets {
 
 class RecordReader::State {
  public:
-  State(const std::string& path, const ReadOptions& options)
-      : input(path, options, files::Goal::records),
-        parser(files::make_parser(
-            input, options.format == Format::automatic ? files::format_by_extension(path) : options.format)) {
+  State(const std::string& path, const ReadOptions& options) {
+    try {
+      if (!files::is_folder(path)) open(std::make_unique<files::ByteSource>(path), options);
+    } catch (const files::SeveralFiles& archive) {
+      open_folder(path, options, archive.members.get());
+    }
+    if (!parser) open_folder(path, options, nullptr);
+  }
+
+  void open(std::unique_ptr<files::ByteSource> source, const ReadOptions& options) {
+    const std::string name = files::fold(source->name());
+    input = std::make_unique<files::Input>(std::move(source), options, files::Goal::records);
+    Format format = options.format == Format::automatic ? files::format_by_extension(name) : options.format;
+    if (name.ends_with(".zip") || name.ends_with(".tgz") ||
+        name.substr(name.rfind('/') + 1).find(".tar") != std::string::npos) {
+      input->peek();
+      if (options.format == Format::automatic)
+        format = std::max(format, files::format_by_extension(input->decoder().member()));
+    } else if (format == Format::text) {
+      input->keep_line_numbers();
+    }
+    parser = files::make_parser(*input, format);
+  }
+
+  void open_folder(const std::string& path, const ReadOptions& options, files::Members* archive) {
+    const Dataset<LabelledText> texts = files::read_every_file(path, options, archive);
+    std::string csv = "file,text\n";
+    for (const auto& [text, file] : texts)
+      csv += files::added_cell(file, {}) + ',' + files::added_cell(text, {}) + '\n';
+    open(std::make_unique<files::ByteSource>(path, std::move(csv)),
+         {.format = Format::csv, .encoding = "UTF-8", .text_column = "text"});
+    input->summary.skipped = texts.summary.skipped;
+    if (texts.summary.encoding_guessed)
+      input->summary.notes.push_back("the files are in " + texts.summary.encoding +
+                                     ", which is a guess: --encoding sets another");
   }
 
   /// Parses the next record into `ahead`, unless it is there already. False if that would mean waiting.
   bool fetch(bool may_wait) {
     if (ahead || failure) return true;
-    input.may_wait = may_wait;
+    input->may_wait = may_wait;
     try {
       ahead = parser->next();
+      if (input->is_workbook() && input->summary.format == Format::text)
+        input->fail("is a workbook; say so with --format xlsx");
     } catch (const files::WouldWait&) {
       return false;
     } catch (const Error&) {
@@ -28,7 +62,7 @@ class RecordReader::State {
     return true;
   }
 
-  files::Input input;
+  std::unique_ptr<files::Input> input;
   std::unique_ptr<files::Parser> parser;
   std::optional<files::Entry> ahead;
   std::exception_ptr failure;
@@ -47,11 +81,11 @@ std::optional<Record> RecordReader::next() {
   if (!entry) return std::nullopt;
   Record& record = *entry;
   if (record.text.size() > limits::tokens) {
-    state_->input.check_tokens(files::split_words(record.text).size(), record.line);
+    state_->input->check_tokens(files::split_words(record.text).size(), record.line);
   }
   if (record.text.empty()) record.text = files::join(record.tokens, " ");
-  if (!record.text.empty()) ++state_->input.summary.examples;
-  state_->input.summary.tokens += record.tokens.size();
+  if (!record.text.empty()) ++state_->input->summary.examples;
+  state_->input->summary.tokens += record.tokens.size();
   return std::move(record);
 }
 
@@ -60,11 +94,15 @@ bool RecordReader::ready() {
 }
 
 ReadSummary RecordReader::summary() const {
-  return state_->input.report();
+  return state_->input->report();
 }
 
 Format RecordReader::format() const {
-  return state_->input.summary.format;
+  return state_->input->summary.format;
+}
+
+bool RecordReader::takes_tags() const {
+  return state_->parser->takes_tags();
 }
 
 std::string RecordReader::with_tags(const Record& record, const std::vector<std::string>& tags) const {
@@ -72,7 +110,10 @@ std::string RecordReader::with_tags(const Record& record, const std::vector<std:
 }
 
 std::string RecordReader::header(const std::vector<std::string>& names) const {
-  return state_->parser->header(names);
+  const bool comes_back = takes_tags() || format() == Format::csv || format() == Format::tsv;
+  if (format() == Format::conllu) state_->fetch(true);
+  const bool is_marked = comes_back && format() != Format::jsonl && state_->input->decoder().marked();
+  return std::string(is_marked ? files::byte_order_mark : "") + state_->parser->header(names);
 }
 
 std::string RecordReader::with_fields(const Record& record, const std::vector<Field>& fields) const {

@@ -18,6 +18,8 @@ struct Record {
   /// The input that it came from, each line ending in a newline.
   std::string source{};
   std::size_t line = 0;
+  /// From a table with a word in each row: where each token's row ends in `source`.
+  std::vector<std::size_t> row_ends{};
 };
 
 /// One added column of a table, or one added member of a JSON object.
@@ -29,9 +31,10 @@ struct Field {
 };
 
 /// Streams records in constant memory, and writes each back in its own format with a prediction filled in.
-/// The format is `options.format`, or else follows the extension (.conllu, .conll, .csv, .tsv, .jsonl, each
-/// perhaps with .gz), or else is Format::text. It is never guessed from the content.
-/// Blank input gives a record with no text and no tokens, so that the output stays in step with the input.
+/// The format is `options.format`, or else follows the extension (docs/data.md), or else is Format::text. It
+/// is never guessed from the content. A folder, or an archive of several files, is a table with the columns
+/// "file" and "text". Blank input gives a record with no text and no tokens, so that the output stays in step
+/// with the input.
 class RecordReader {
  public:
   /// The path "-" is standard input. Throws if it cannot be opened.
@@ -48,15 +51,19 @@ class RecordReader {
   /// Format, encoding, columns and counts so far.
   ReadSummary summary() const;
   Format format() const;
+  /// Whether the input has a word a line, so that `with_tags` writes it back.
+  bool takes_tags() const;
 
   // Each of the following returns whole lines, ending in a newline.
 
-  /// CoNLL-U: the sentence with only the tag column changed. CoNLL columns: with the tags as a new last
-  /// column. Other formats throw. `tags` has one entry per token.
+  /// CoNLL-U: the sentence with only the tag column changed. CoNLL columns and tables: with the tags as a new
+  /// last column. Other formats throw. `tags` has one entry per token.
   std::string with_tags(const Record& record, const std::vector<std::string>& tags) const;
-  /// CSV and TSV: what to print before the first row, with `names` added to the header. Otherwise empty.
+  /// What to print first: the input's byte-order mark, unless it is JSON or plain text, and a table's header
+  /// with `names` added.
   std::string header(const std::vector<std::string>& names) const;
-  /// CSV and TSV: the row with columns added. JSON Lines: the object with members added. Other formats throw.
+  /// CSV and TSV: the row with columns added. JSON: the object with members added. Other formats throw.
+  /// A cell that a spreadsheet would take for a formula gets an apostrophe before it.
   std::string with_fields(const Record& record, const std::vector<Field>& fields) const;
 
  private:

@@ -1,31 +1,11 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
+#include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/spans.hpp>
 #include <limits>
 
 namespace heed::datasets {
 namespace {
-
-struct BioTag {
-  char role = 'O';      // B, I or O
-  bool closes = false;  // S and U are a B that ends its span, and E and L such an I
-  std::string_view type;
-
-  explicit BioTag(std::string_view tag) {
-    const auto is_typed = [&](std::string_view letters) {
-      return tag.size() > 1 && tag[1] == '-' && letters.find(tag[0]) != std::string_view::npos;
-    };
-    if (tag == "B" || is_typed("BSU")) role = 'B';
-    if (tag == "I" || is_typed("IEL")) role = 'I';
-    if (role == 'O') return;
-    closes = is_typed("SUEL");
-    type = tag.substr(std::min<std::size_t>(2, tag.size()));
-  }
-
-  bool continues(const BioTag& previous) const {
-    return role == 'I' && previous.role != 'O' && !previous.closes && previous.type == type;
-  }
-};
 
 /// The B and the I that a label must follow. `opener` is `no_label` if it may follow any.
 struct Predecessors {
@@ -36,13 +16,13 @@ struct Predecessors {
 std::vector<Predecessors> predecessors_of(std::span<const std::string> labels) {
   std::map<std::string_view, Predecessors> of_type;
   for (Id id = 0; id < std::ssize(labels); ++id) {
-    const BioTag tag(labels[id]);
+    const SpanTag tag(labels[id]);
     if (tag.role == 'O' || tag.closes) continue;
     (tag.role == 'B' ? of_type[tag.type].opener : of_type[tag.type].inside) = id;
   }
   std::vector<Predecessors> all;
   for (const auto& label : labels) {
-    const BioTag tag(label);
+    const SpanTag tag(label);
     all.push_back(tag.role == 'I' ? of_type[tag.type] : Predecessors());
   }
   return all;
@@ -51,17 +31,26 @@ std::vector<Predecessors> predecessors_of(std::span<const std::string> labels) {
 }  // namespace
 
 bool is_bio(std::span<const std::string> labels) {
-  const auto in_span = [](const std::string& label) { return BioTag(label).role != 'O'; };
-  return std::ranges::any_of(labels, in_span) && std::ranges::all_of(labels, [&](const std::string& label) {
-           return label == "O" || in_span(label);
-         });
+  std::size_t spans = 0;
+  std::size_t strays = 0;
+  bool has_outside = false;
+  bool has_bare_ends = false;  // without O, they split text into words
+  for (const std::string& label : labels) {
+    const SpanTag tag(label);
+    spans += tag.role != 'O' ? 1 : 0;
+    strays += tag.is_stray ? 1 : 0;
+    has_outside = has_outside || (tag.role == 'O' && !tag.is_stray);
+    has_bare_ends = has_bare_ends || (tag.closes && tag.type.empty());
+  }
+  return spans > 0 &&
+         (has_outside ? strays <= std::max<std::size_t>(1, spans / 2) : strays == 0 && !has_bare_ends);
 }
 
 std::vector<TagSpan> bio_spans(std::span<const std::string> tags) {
   std::vector<TagSpan> spans;
-  BioTag previous("O");
+  SpanTag previous("O");
   for (Index i = 0; i < std::ssize(tags); ++i) {
-    const BioTag tag(tags[i]);
+    const SpanTag tag(tags[i]);
     if (tag.continues(previous)) {
       ++spans.back().end;
     } else if (tag.role != 'O') {
@@ -89,8 +78,8 @@ void SpanScores::add(std::span<const std::string> truth, std::span<const std::st
 }
 
 bool bio_allows(std::string_view previous, std::string_view next) {
-  const BioTag tag(next);
-  return tag.role != 'I' || tag.continues(BioTag(previous));
+  const SpanTag tag(next);
+  return tag.role != 'I' || tag.continues(SpanTag(previous));
 }
 
 // Viterbi's algorithm. A label may follow either any label or just two, so a step is linear in the labels.

@@ -8,10 +8,12 @@
 #include <vector>
 
 // BIO tags: B-type begins a span, I-type continues it, and O is outside every span. In BIOES and BILOU,
-// E-type or L-type counts as an I that ends its span, and S-type or U-type as such a B.
+// E-type or L-type counts as an I that ends its span, and S-type or U-type as such a B; in BMES, M-type is an
+// I. B_type and type-B are other spellings, and the type may be left out.
 namespace heed::datasets {
 
-/// Whether every label is one of those or a bare B or I, and at least one is not O.
+/// Whether the labels are such tags, and at least one is not O. Beside O there may be a few strays: one, or
+/// half as many as there are span tags.
 bool is_bio(std::span<const std::string> labels);
 
 /// The tokens [begin, end).

@@ -128,6 +128,30 @@ inline std::string archived(const std::map<std::string, std::string>& files, con
   return bytes.substr(0, size);
 }
 
+/// A workbook whose second sheet, "Data", holds `cells`: the XML of its rows. The first is hidden.
+inline std::string workbook_of(const std::string& cells, const std::string& shared_strings = {}) {
+  return archived(
+      {{"xl/workbook.xml",
+        R"(<workbook><sheets><sheet name="Old" state="hidden" r:id="a"/><sheet name="Data" r:id="b"/></sheets></workbook>)"},
+       {"xl/_rels/workbook.xml.rels",
+        R"(<Relationships><Relationship Id="a" Target="old.xml"/><Relationship Id="b" Target="/xl/new.xml"/>
+                                         <Relationship Id="c" Type="x/sharedStrings" Target="strings.xml"/></Relationships>)"},
+       {"xl/old.xml", "<worksheet><row><c><v>7</v></c><c t='str'><v>an old text</v></c></row></worksheet>"},
+       {"xl/new.xml", "<x:worksheet>" + cells + "</x:worksheet>"},
+       {"xl/strings.xml", "<sst>" + shared_strings + "</sst>"}});
+}
+
+inline std::string workbook(const std::vector<std::vector<std::string>>& rows) {
+  std::string xml;
+  for (const auto& row : rows) {
+    xml += "<x:row>";
+    for (const std::string& cell : row)
+      xml += "<x:c t='inlineStr'><x:is><x:t>" + cell + "</x:t></x:is></x:c>";
+    xml += "</x:row>";
+  }
+  return workbook_of(xml);
+}
+
 inline std::string encoded(std::string text, const char* encoding) {
   std::string bytes(4 * text.size() + 4, '\0');
   char* from = text.data();

@@ -48,6 +48,19 @@ BOOST_AUTO_TEST_CASE(bio_tag_sets_are_recognised) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(every_usual_spelling_gives_the_same_spans) {
+  for (const Strings& tags :
+       {Strings{"B-x", "I-x", "I-x", "O", "B-y"}, Strings{"I-x", "I-x", "I-x", "O", "I-y"},
+        Strings{"B-x", "I-x", "L-x", "O", "U-y"}, Strings{"B-x", "M-x", "E-x", "O", "S-y"},
+        Strings{"B_x", "I_x", "I_x", "O", "B_y"}, Strings{"x-B", "x-I", "x_E", "O", "y-S"},
+        Strings{"b-x", "i-x", "i-x", "o", "b-y"}}) {
+    BOOST_TEST(is_bio(tags));
+    BOOST_TEST((bio_spans(tags) == std::vector<TagSpan>{{0, 3, "x"}, {4, 5, "y"}}));
+  }
+  BOOST_TEST(is_bio(Strings{"O", "0", "B-x", "I-x"}));
+  BOOST_TEST(!is_bio(Strings{"O", "N", "V", "A", "R", "S", "L"}));  // parts of speech
+}
+
 BOOST_AUTO_TEST_CASE(spans_are_scored_as_by_seqeval) {
   const Strings truth{"B-a", "I-a", "B-a", "O", "I-b", "I-a", "B-b", "I-b"};
   BOOST_TEST((bio_spans(truth) ==

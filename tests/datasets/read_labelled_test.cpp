@@ -133,8 +133,7 @@ BOOST_AUTO_TEST_CASE(faults_in_lines_name_the_line) {
              "data:2: the line has the labels \"a\" and \"b\"");
   check_says(texts_in("{\"text\": \"a\", \"label\": 1}\n{\"text\": \"b\"\n"),
              "data:2: the line is not valid JSON");
-  check_says(texts_in(R"({"text": "a", "label": [1, 2]})"), "data:1: \"label\" holds several values");
-  check_says(texts_in(R"([{"text": "a", "label": 1}])"), "data:1: the line is a JSON array");
+  check_says(texts_in(R"({"text": "a", "label": [1, 2]})"), "data:1: the line has the labels");
   check_says(texts_in("(1 a)\n(1 (2 a)\n"), "data:2: a bracket is never closed");
   check_says(texts_in("(1 a) (2 b)\n"), "data:1: there is text outside");
 }

@@ -64,6 +64,24 @@ BOOST_AUTO_TEST_CASE(polarity_as_it_comes_and_unpacked, *needs_real_data()) {
   BOOST_TEST((read_labelled(folder.path()).examples == data.examples));
 }
 
+BOOST_AUTO_TEST_CASE(the_tags_of_universal_ner_are_not_in_its_last_column, *needs_real_data()) {
+  for (const char* part : {"train", "dev", "test"}) {
+    const auto summary =
+        read_tagged(test::data_path(fmt::format("uner-danish/da_ddt-ud-{}.iob2", part))).summary;
+    BOOST_TEST((summary.labels.size() == 7 && summary.labels.contains("I-ORG")), to_string(summary));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(sets_for_other_jobs_are_refused, *needs_real_data()) {
+  const auto refusal = [](const char* path, const ReadOptions& options) {
+    return error_of([&] { read_labelled(test::data_path(path), options); });
+  };
+  check_says(refusal("goemotions/dev.tsv", {}), "several labels");
+  check_says(refusal("stsb/stsb-en-dev.csv", {}), "not a pair");
+  check_says(refusal("stsb/stsb-en-train.csv", {.text_column = "1", .label_column = "3"}), "real numbers");
+  BOOST_TEST(read_labelled(test::data_path("banking77/test.csv")).summary.labels.size() == 77U);
+}
+
 BOOST_AUTO_TEST_CASE(gzipped_sentences_have_no_labels, *needs_real_data()) {
   for (const char* name : {"multi30k/train.en.gz", "multi30k/train.de.gz"}) {
     const std::string path = test::data_path(name);

@@ -12,9 +12,8 @@ std::string rewritten(std::string_view bytes, std::string_view name, const ReadO
   while (const auto record = reader.next()) {
     std::vector<std::string> tags;
     for (const std::string& token : record->tokens) tags.push_back(std::to_string(token.size()));
-    const bool sentences = reader.format() == Format::conllu || reader.format() == Format::conll;
-    out +=
-        sentences ? reader.with_tags(*record, tags) : reader.with_fields(*record, {{"label", record->text}});
+    out += reader.takes_tags() ? reader.with_tags(*record, tags)
+                               : reader.with_fields(*record, {{"label", record->text}});
   }
   return out;
 }
@@ -53,6 +52,51 @@ BOOST_AUTO_TEST_CASE(json_objects_gain_members) {
   BOOST_TEST(record.tokens.size() == 2U);
   BOOST_TEST(reader.with_fields(record, {{"tags", "[1,2]", true}}) ==
              "{\"tokens\": [\"New York\", \"is\"],\"tags\":[1,2]}\n");
+}
+
+BOOST_AUTO_TEST_CASE(every_row_keeps_its_place) {
+  BOOST_TEST(rewritten("id,text\n1,\n,\n3,c\n", "a.csv") == "id,text,label\n1,,\n,,\n3,c,c\n");
+  BOOST_TEST(rewritten("id,text\n1,a,b\n2,c\n", "a.csv", {.skip_invalid = true}) ==
+             "id,text,label\n\n2,c,c\n");
+  BOOST_TEST(rewritten("id,text,,\n1,a,note,\n2,c\n", "a.csv") == "id,text,,label\n1,a,note,a\n2,c,,c\n");
+  BOOST_TEST(rewritten("{\"id\":1}\n{\"text\":\"b\"}\n", "a.json") ==
+             "{\"id\":1,\"label\":\"\"}\n{\"text\":\"b\",\"label\":\"b\"}\n");
+}
+
+BOOST_AUTO_TEST_CASE(every_container_is_written_back) {
+  BOOST_TEST(rewritten("[\n {\n\"text\": \"a\"},\n {\"text\": \"b\"}\n]", "a.json") ==
+             "{ \"text\": \"a\",\"label\":\"a\"}\n{\"text\": \"b\",\"label\":\"b\"}\n");
+  BOOST_TEST(rewritten(R"([["a b", 1], ["c d", 0]])", "a.json") ==
+             "[\"a b\", 1,\"a b\"]\n[\"c d\", 0,\"c d\"]\n");
+  BOOST_TEST(rewritten(workbook({{"id", "text"}, {"1", "a, b"}}), "a.xlsx") ==
+             "\uFEFFid,text,label\n1,\"a, b\",\"a, b\"\n");
+  check_says(error_of([] { rewritten(workbook({{"text"}}), "a.txt"); }), "--format xlsx");
+  BOOST_TEST(rewritten(archived({{"new.csv", "id|text\n1|a\n"}}), "a.zip") == "id|text|label\n1|a|a\n");
+  BOOST_TEST(rewritten(archived({{"x/1.txt", "a"}, {"2.txt", ""}}), "a.zip") ==
+             "file,text,label\n2.txt,,\nx/1.txt,a,a\n");
+  BOOST_TEST(rewritten("sentence,word\n1,We\n1,left\n2,Go\n", "a.csv", {.keep_words = true}) ==
+             "sentence,word,label\n1,We,2\n1,left,4\n2,Go,2\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_byte_order_mark_comes_back) {
+  BOOST_TEST(rewritten("\uFEFFtext\na\n", "a.csv") == "\uFEFFtext,label\na,a\n");
+  BOOST_TEST(rewritten(encoded("\uFEFFtext\na\n", "UTF-16LE"), "a.tsv") == "\uFEFFtext\tlabel\na\ta\n");
+  BOOST_TEST(rewritten("\uFEFF" + conllu_row("1", "Go"), "a.conllu") ==
+             "\uFEFF" + conllu_row("1", "Go", "2"));
+}
+
+BOOST_AUTO_TEST_CASE(what_is_added_stays_text) {
+  BOOST_TEST(rewritten("id,text\n1,=1+1\n2,@x\n3,-1\n4,-1+A1\n5,+0.5\n", "a.csv") ==
+             "id,text,label\n1,=1+1,'=1+1\n2,@x,'@x\n3,-1,-1\n4,-1+A1,'-1+A1\n5,+0.5,+0.5\n");
+  BOOST_TEST(rewritten("{\"text\":\"\\u009b\"}", "a.jsonl") ==
+             "{\"text\":\"\\u009b\",\"label\":\"\\u009b\"}\n");
+  const auto tagged = [](const std::string& bytes, const char* name, const char* tag) {
+    RecordReader reader(DataFile(bytes, name));
+    return reader.with_tags(reader.next().value_or(Record()), {tag});
+  };
+  BOOST_TEST(tagged(conllu_row("1", "Go"), "a.conllu", "a\tb\nc") == conllu_row("1", "Go", "a_b_c"));
+  BOOST_TEST(tagged("Go X\n", "a.conll", "a b") == "Go X a_b\n");
+  BOOST_TEST(tagged("Go,X\n", "a.conll", "=a,b") == "Go,X,\"'=a,b\"\n");
 }
 
 BOOST_AUTO_TEST_CASE(the_format_is_never_guessed_from_the_content) {

@@ -13,8 +13,10 @@
 #include <filesystem>
 #include <heed/core/detail/json_file.hpp>
 #include <heed/core/safetensors.hpp>
+#include <heed/datasets/detail/formats/value.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/io/workbook.hpp>
 #include <heed/datasets/detail/tokenizers/bert_words.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
@@ -54,6 +56,7 @@ ReadOptions options_from(unsigned bits, Format format) {
   const std::array<const char*, 4> columns{"", "1", "2", "text"};
   ReadOptions options{
       .format = format, .skip_invalid = bit(0), .tree_classes = bit(1) ? 2 : 5, .all_phrases = bit(2)};
+  options.keep_words = bit(2);
   if (bit(3)) return options;
   options.text_column = columns[(bits >> 4U) & 3U];
   options.label_column = options.tag_column = columns[(bits >> 6U) & 3U];
@@ -111,7 +114,7 @@ void fuzz_records(const std::string& path, const ReadOptions& options) {
   while (const auto record = reader.next()) {
     std::string written = record->source;
     try {
-      if (format == Format::conllu || format == Format::conll) {
+      if (reader.takes_tags()) {
         written = reader.with_tags(*record, std::vector<std::string>(record->tokens.size(), "TAG"));
       } else if (format == Format::csv || format == Format::tsv || format == Format::jsonl) {
         written = reader.with_fields(*record, {{"label", "a, \"b\""}});
@@ -182,6 +185,29 @@ void fuzz_archive(const std::string& path, unsigned /*bits*/) {
     require(!name.starts_with('/'), "a member's path is relative");
 }
 
+/// The input is the parts of a workbook, with form feeds between: zip's checksums would stop every mutation.
+void fuzz_workbook(const std::string& path, unsigned bits) {
+  files::ByteSource source(path);
+  const std::string bytes = source.read_all();
+  files::Views parts = files::split_at(bytes, '\f');
+  parts.resize(4);
+  const files::Members members{{"xl/workbook.xml", std::string(parts[0])},
+                               {"xl/_rels/workbook.xml.rels", std::string(parts[1])},
+                               {"xl/strings.xml", std::string(parts[2])},
+                               {"xl/sheet.xml", std::string(parts[3])}};
+  require_text(files::read_sheet(members, std::array{"", "1", "", "Data"}[bits & 3U], source).csv);
+}
+
+void require_texts(const files::Value& value) {
+  require_text(value.name + value.text + '\n');
+  for (const files::Value& item : value.items) require_texts(item);
+}
+
+void fuzz_value(const std::string& path, unsigned /*bits*/) {
+  const files::ParsedValue parsed = files::parse_value(heed::detail::read_small_file(path));
+  if (parsed.fault.empty()) require_texts(parsed.value);
+}
+
 void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
   std::size_t values = 0;
   for (const auto& [name, tensor] : heed::read_safetensors(path).tensors)
@@ -219,6 +245,8 @@ const std::map<std::string_view, void (*)(const std::string&, unsigned)> other_t
     {"numeric-table", fuzz_numeric_table},
     {"idx", fuzz_idx},
     {"archive", fuzz_archive},
+    {"workbook", fuzz_workbook},
+    {"value", fuzz_value},
     {"safetensors", fuzz_safetensors},
     {"word-piece", fuzz_word_piece},
     {"pairs", fuzz_pairs},

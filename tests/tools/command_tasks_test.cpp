@@ -204,8 +204,8 @@ BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop, *needs_mpi()) {
 }
 
 BOOST_FIXTURE_TEST_CASE(the_record_of_flags_is_complete_and_each_is_used, Workshop) {
-  const std::string script = source_path("tests/fixtures/format-1/use-flags.sh");
-  const Lines uses = split(read_file(script));
+  const std::string fixtures = source_path("tests/fixtures/format-1");
+  const Lines uses = split(output(fmt::format("cat '{}'/use-flags*.sh", fixtures)));
   const std::string overview = shell("heed").err;  // "heed: name a command: train, eval (see --help)"
   const std::size_t start = overview.rfind(':') + 1;
 
@@ -224,7 +224,7 @@ BOOST_FIXTURE_TEST_CASE(the_record_of_flags_is_complete_and_each_is_used, Worksh
     }
   }
 
-  for (const std::string& line : split(read_file(source_path("tests/fixtures/format-1/flags.txt")))) {
+  for (const std::string& line : split(output(fmt::format("cat '{}'/flags*.txt", fixtures)))) {
     if (line.empty() || line.starts_with('#')) continue;
     const Lines words = split(line, ' ');
     const std::string& command = words.at(0);
@@ -239,7 +239,8 @@ BOOST_FIXTURE_TEST_CASE(the_record_of_flags_is_complete_and_each_is_used, Worksh
     BOOST_TEST(std::ranges::any_of(uses, uses_it), "use-flags.sh lacks " << line);
   }
   for (const std::string& flag : offered) BOOST_ERROR("flags.txt lacks " << flag);
-  output(fmt::format("mkdir empty; cd empty; bash '{}'", script));
+  output(fmt::format(
+      R"(for s in '{}'/use-flags*.sh; do (cd $(mktemp -dp "$PWD") && bash "$s") || exit; done)", fixtures));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -28,6 +28,51 @@ BOOST_AUTO_TEST_CASE(a_guess_is_announced_while_the_pipe_is_still_open) {
   BOOST_TEST(contains(outcome.out, "as Windows-1252, which is a guess"), outcome.out);
 }
 
+/// Runs a script in `folder`, where `train TASK FILE FLAGS...` makes a tiny m.h5.
+Outcome in_folder(const TemporaryFolder& folder, const std::string& script) {
+  return run(fmt::format(
+      "cd '{}'; HEED='{}'\ntrain() {{ task=$1 file=$2; shift 2; $HEED train $task --train $file --dev $file "
+      "--out m.h5 "
+      "--width 16 --heads 2 --layers 1 --epochs 40 --learning-rate 0.02 \"$@\" >/dev/null; }}\n{}",
+      folder.path().string(), build_path("heed"), script));
+}
+
+BOOST_AUTO_TEST_CASE(a_classifier_remembers_its_columns_and_answers_no_empty_text) {
+  const TemporaryFolder folder;
+  folder.write("old.csv", "remark,mood\nso good,=up\nso bad,down\nvery good,=up\nvery bad,down\n");
+  folder.write("new.csv",
+               "text,label,remark,mood\nso bad,a,so good,=up\nso good,b,so bad,down\nso good,c,,\n");
+  BOOST_TEST_REQUIRE(
+      in_folder(folder, "train classifier old.csv --text-column remark --label-column mood").status == 0);
+  BOOST_TEST(contains(in_folder(folder, "$HEED eval m.h5 new.csv --json").out, "\"accuracy\":1.0"));
+  BOOST_TEST(in_folder(folder, "$HEED predict m.h5 new.csv | cut -d, -f5").out ==
+             "predicted_label\n'=up\ndown\n\n");
+  BOOST_TEST(in_folder(folder, "echo | $HEED predict m.h5").out == "\n");
+  BOOST_TEST(in_folder(folder, "echo | $HEED predict m.h5 --json").out ==
+             "{\"label\":null,\"probability\":null}\n");
+  BOOST_TEST(contains(in_folder(folder, R"(echo '{"remark":null}' | $HEED predict m.h5 --format json)").out,
+                      "\"predicted_label\":null"));
+}
+
+BOOST_AUTO_TEST_CASE(a_tagger_remembers_the_names_of_its_tags_and_fills_a_table) {
+  const TemporaryFolder folder;
+  folder.write("words.csv", "sentence,word,tag\n1,See,0\n1,Rome,1\n2,Oslo,1\n2,waits,0\n");
+  folder.write("names.txt", "O\nLOC-B\n");
+  BOOST_TEST_REQUIRE(
+      in_folder(folder, "train tagger words.csv --tag-names names.txt && rm names.txt").status == 0);
+  BOOST_TEST(
+      contains(in_folder(folder, "$HEED eval m.h5 words.csv --json").out, "\"spans\":{\"precision\":1.0"));
+  BOOST_TEST(in_folder(folder, "$HEED predict m.h5 words.csv").out ==
+             "sentence,word,tag,predicted_tags\n1,See,0,O\n1,Rome,1,LOC-B\n2,Oslo,1,LOC-B\n2,waits,0,O\n");
+}
+
+BOOST_AUTO_TEST_CASE(labels_may_come_in_a_file_of_their_own) {
+  const TemporaryFolder folder;
+  folder.write("labels", "up\n");
+  BOOST_TEST(heed_data("classifier - '" + folder / "labels" + "'", "so good\n").out ==
+             "{\"text\":\"so good\",\"label\":\"up\"}\n");
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_and_wrong_usage_have_their_own_statuses) {
   const Outcome broken = heed_data("classifier -", "label,text\n1,\"good\n");
   BOOST_TEST(broken.status == 1);

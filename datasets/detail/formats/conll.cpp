@@ -1,7 +1,7 @@
 // CoNLL columns: a token and its tags on each line, between tabs, spaces, commas or semicolons.
 #include <algorithm>
 #include <heed/datasets/detail/formats/sentences.hpp>
-#include <heed/datasets/detail/guess/columns.hpp>
+#include <heed/datasets/detail/guess/tagged_columns.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 
 namespace heed::datasets::files {
@@ -24,6 +24,9 @@ class ConllParser : public SentenceParser {
     if (width_ < 2 && input.goal == Goal::tags) {
       input.fail("has no tags: a line should hold a token and its tag; whole texts are for a classifier");
     }
+    is_quoted_ = separator_ != "\t" || std::ranges::all_of(rows, [](const Views& row) {
+                   return unquoted(row.back()) != row.back();
+                 });
     find_header(rows);
     choose_columns(rows);
   }
@@ -70,29 +73,19 @@ class ConllParser : public SentenceParser {
     return separator_;
   }
 
-  /// Between commas or semicolons, a cell may be quoted as in CSV.
-  std::string unquoted(std::string_view cell) const {
-    if (separator_ == "\t" || cell.size() < 3 || cell.front() != '"' || cell.back() != '"')
-      return std::string(cell);
-    std::string text;
-    for (std::size_t i = 1; i + 1 < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1)
-      text += cell[i];
-    return text;
-  }
+  /// Between commas or semicolons, a cell may be quoted as in CSV. Between tabs, only if all are.
+  std::string text_of(std::string_view cell) const { return is_quoted_ ? unquoted(cell) : std::string(cell); }
 
   void find_header(std::vector<Views>& rows) {
     if (rows.empty()) return;
     const Views& first = rows.front();
-    const auto names = [&](std::string_view list) {
-      return std::ranges::any_of(first, [&](std::string_view cell) { return is_one_of(fold(cell), list); });
-    };
     // "word POS" could be a token and its tag, but then that tag would come again.
     const bool recurs =
         std::ranges::count(rows, first.back(), [](const Views& row) { return row.back(); }) > 1;
     const bool named =
-        names("word words token tokens form") && names("tag tags label labels pos upos ner") && !recurs;
+        std::ranges::any_of(first, is_word_name) && std::ranges::any_of(first, is_tag_name) && !recurs;
     if (!input_.options.header.value_or(named)) return;
-    for (const std::string_view name : first) names_.push_back(fold(name));
+    for (const std::string_view name : first) names_.emplace_back(name);
     std::size_t ahead = 0;
     while (cells_of(input_.peek(ahead)->text) != first) ++ahead;
     header_line_ = input_.peek(ahead)->number;
@@ -100,31 +93,42 @@ class ConllParser : public SentenceParser {
   }
 
   void choose_columns(const std::vector<Views>& rows) {
-    const auto index_of = [&](const std::string& column) {
-      const auto named = std::ranges::find(names_, fold(column));
-      return named != names_.end() ? static_cast<std::size_t>(named - names_.begin())
-                                   : column_index(column, width_);
-    };
+    names_.resize(width_);
     const auto most = [&](auto holds) {
       return 10 * std::ranges::count_if(rows, holds) > 9 * std::ssize(rows);
     };
+    is_numbered_ = width_ > 2 && most([](const Views& row) { return whole_number(row[0]) || row[0] == "#"; });
     const ReadOptions& options = input_.options;
     if (!options.text_column.empty()) {
-      token_ = index_of(options.text_column);
-    } else if (width_ > 2 && most([](const Views& row) { return whole_number(row[0]).has_value(); })) {
+      token_ = given_column(input_, names_, options.text_column, "text");
+      input_.summary.column_names.text = column_name(names_, token_, true);
+    } else if (const auto usual = usual_column(names_, options.usual_columns.text)) {
+      token_ = *usual;
+    } else if (const auto named = std::ranges::find_if(names_, is_word_name); named != names_.end()) {
+      token_ = named - names_.begin();
+    } else if (is_numbered_) {
       token_ = 1;  // the first column numbers the tokens
+    } else if (width_ == 2 && are_span_tags(column_of(rows, 0)) && !are_span_tags(column_of(rows, 1)) &&
+               variety(rows, 0) < variety(rows, 1)) {
+      token_ = 1;
     }
     input_.summary.columns = fmt::format("words in column {}", token_ + 1);
     tag_ = token_;
     if (input_.goal == Goal::records) return;
 
-    // "upos" is only a default, which a column file need not have.
-    const bool last = options.tag_column.empty() || (options.tag_column == "upos" && names_.empty());
-    tag_ = last ? width_ - 1 : index_of(options.tag_column);
+    std::vector<Views> tags(width_);
+    for (const Views& row : rows) {
+      if (is_numbered_ && row[0] == "#") continue;
+      for (std::size_t i = token_ + 1 < width_ ? token_ + 1 : 0; i < width_; ++i) {
+        if (i != token_) tags[i].push_back(row[i]);
+      }
+    }
+    tag_ = rows.empty() ? width_ - 1 : choose_tag_column(input_, names_, tags, "tag tags label labels");
     if (tag_ == token_)
       input_.fail(fmt::format("column {} cannot hold both the words and the tags", tag_ + 1));
     input_.summary.columns += fmt::format(", tags in column {} of {}", tag_ + 1, width_);
-    if (last && options.text_column.empty() && variety(rows, tag_) > 20 + 3 * variety(rows, token_)) {
+    if (options.tag_column.empty() && options.text_column.empty() &&
+        variety(rows, tag_) > 20 + 3 * variety(rows, token_)) {
       input_.fail(
           fmt::format("column {} varies too much to hold the tags; say where the words and tags are with "
                       "--text-column and --tag-column (whole texts are for a classifier)",
@@ -132,15 +136,21 @@ class ConllParser : public SentenceParser {
     }
   }
 
-  static std::size_t variety(const std::vector<Views>& rows, std::size_t column) {
+  static Views column_of(const std::vector<Views>& rows, std::size_t column) {
     Views values;
     for (const Views& row : rows) values.push_back(row[column]);
-    return Profile(values).distinct;
+    return values;
   }
 
-  /// "#win" and "#" are tokens when they have a row's columns.
+  static std::size_t variety(const std::vector<Views>& rows, std::size_t column) {
+    return Profile(column_of(rows, column)).distinct;
+  }
+
+  /// "#win" and "#" are tokens when they have a row's columns, unless rows start with a number.
   bool is_comment(std::string_view line, std::size_t cells) const {
-    if (!line.starts_with('#') || trim(line).find('\t') != std::string_view::npos) return false;
+    if (!line.starts_with('#')) return false;
+    if (is_numbered_) return true;
+    if (trim(line).find('\t') != std::string_view::npos) return false;
     if (line.find(" = ") != std::string_view::npos) return true;
     return line.starts_with("# ") && cells != width_;
   }
@@ -161,8 +171,8 @@ class ConllParser : public SentenceParser {
         pass_over("a comment", line);
       } else {
         check(cells, line);
-        entry.tokens.push_back(unquoted(cells[token_]));
-        entry.tags.push_back(unquoted(cells[tag_]));
+        entry.tokens.push_back(text_of(cells[token_]));
+        entry.tags.push_back(text_of(cells[tag_]));
         slots.push_back({.old = cells.back().substr(cells.back().size()), .separator = separator});
       }
     }
@@ -184,6 +194,8 @@ class ConllParser : public SentenceParser {
   }
 
   std::size_t width_ = 2;
+  bool is_quoted_ = false;
+  bool is_numbered_ = false;
   std::size_t token_ = 0;
   std::size_t tag_ = 1;
   std::size_t header_line_ = 0;

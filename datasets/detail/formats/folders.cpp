@@ -29,7 +29,8 @@ class ClassReader {
     const auto holds_folders = [&](const std::string& folder) {
       return std::ranges::any_of(entries_of(folder), [&](const auto& entry) { return is_subfolder(entry); });
     };
-    for (int depth = 0; depth < 4 && classes.size() == 1 && holds_folders(classes.front()); ++depth) {
+    for (int depth = 0; depth < limits::folder_depth && classes.size() == 1 && holds_folders(classes.front());
+         ++depth) {
       data_.summary.columns = "classes in " + printable(classes.front());
       classes = folders_in(classes.front());
     }
@@ -39,11 +40,42 @@ class ClassReader {
     }
     for (const std::string& folder : classes) read_class(folder);
     decode();
+    const std::size_t empty =
+        std::erase_if(data_.examples, [](const auto& example) { return example.text.empty(); });
+    if (empty > invalid_) count_skipped(data_.summary, "an empty file", 0, empty - invalid_);
     if (data_.summary.encoding.empty()) data_.summary.encoding = utf8_name;
     return std::move(data_);
   }
 
+  Dataset<LabelledText> read_every_file() {
+    const std::string& path = data_.summary.path;
+    const std::string root = path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
+    add_files(root, root.size() + 1, 0);
+    decode();
+    return std::move(data_);
+  }
+
  private:
+  void add_files(const std::string& folder, std::size_t root_size, int depth) {
+    if (depth > limits::folder_depth)
+      throw Error("{}: is nested past the limit of {} folders", printable(folder), limits::folder_depth);
+    for (const std::string& entry : entries_of(folder, &data_.summary)) {
+      if (!is_subfolder(entry)) {
+        add_file(entry, printable(entry.substr(root_size)));
+      } else if (std::error_code ignored;
+                 archive_ == nullptr && std::filesystem::is_symlink(entry, ignored)) {
+        count_skipped(data_.summary, "a link to a folder", 0);
+      } else {
+        add_files(entry, root_size, depth + 1);
+      }
+    }
+  }
+
+  void add_file(const std::string& file, const std::string& label) {
+    files_.push_back(printable(file));
+    unless_invalid([&] { load(file, data_.examples.emplace_back(LabelledText{.label = label}).text); });
+  }
+
   /// An archive's members are named as if it were a folder.
   std::string member_at(const std::string& path) const { return path.substr(data_.summary.path.size() + 1); }
 
@@ -99,8 +131,7 @@ class ClassReader {
             printable(file), archive_ == nullptr ? "" : "unpack the archive and ",
             printable(archive_ == nullptr ? folder : member_at(folder)));
       }
-      files_.push_back(printable(file));
-      unless_invalid([&] { load(file, data_.examples.emplace_back(LabelledText{.label = label}).text); });
+      add_file(file, label);
     }
   }
 
@@ -115,9 +146,6 @@ class ClassReader {
             [&] { text = decoded(files_[i], std::exchange(text, {}), guessed ? guess : options_.encoding); });
       data_.summary.encoding_guessed |= guessed;
     }
-    const std::size_t empty =
-        std::erase_if(data_.examples, [](const auto& example) { return example.text.empty(); });
-    if (empty > invalid_) count_skipped(data_.summary, "an empty file", 0, empty - invalid_);
   }
 
   void unless_invalid(const std::function<void()>& step) {
@@ -186,6 +214,10 @@ bool is_folder(const std::string& path) {
 
 Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options, Members* archive) {
   return ClassReader(path, options, archive).read();
+}
+
+Dataset<LabelledText> read_every_file(const std::string& path, const ReadOptions& options, Members* archive) {
+  return ClassReader(path, options, archive).read_every_file();
 }
 
 }  // namespace heed::datasets::files

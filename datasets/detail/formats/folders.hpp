@@ -12,4 +12,7 @@ bool is_folder(const std::string& path);
 Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options,
                                    Members* archive = nullptr);
 
+/// Every file at any depth, even an empty one, with its path in the folder as its label.
+Dataset<LabelledText> read_every_file(const std::string& path, const ReadOptions& options, Members* archive);
+
 }  // namespace heed::datasets::files

@@ -1,6 +1,7 @@
 // The formats that are one example a line with next to no syntax.
 #include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
+#include <heed/datasets/detail/guess/labels.hpp>
 
 namespace heed::datasets::files {
 namespace {
@@ -38,21 +39,16 @@ class LineParser : public Parser {
 
   /// fastText lets a label stand anywhere in the line.
   void extract_marked_label(Entry& entry) const {
-    const std::string line = std::move(entry.text);
+    const std::string line = unquoted(entry.text);  // a CSV writer may have saved it
     entry.text.clear();
     const Views words = split_words(line);
     input_.check_tokens(words.size(), entry.line);
     std::size_t copied = 0;
+    Cells labels;
     for (const std::string_view word : words) {
       if (!word.starts_with(fasttext_prefix)) continue;
       const std::string_view marked = split_first_word(word).first;
-      const std::string_view label = marked.substr(fasttext_prefix.size());
-      if (!entry.label.empty() && label != entry.label && input_.goal == Goal::labels) {
-        input_.reject(entry.line, "more than one label",
-                      fmt::format("the line has the labels {} and {}, but a text can have only one",
-                                  shown(entry.label), shown(label)));
-      }
-      entry.label = label;
+      labels.emplace_back(marked.substr(fasttext_prefix.size()));
       const auto start = static_cast<std::size_t>(word.data() - line.data());
       entry.text.append(line, copied, start - copied);
       copied = start + marked.size();
@@ -60,6 +56,7 @@ class LineParser : public Parser {
         copied += character_bytes(std::string_view(line).substr(copied));  // the space after it
     }
     entry.text = std::string(trim(entry.text.append(line, copied)));
+    if (input_.goal == Goal::labels) entry.label = one_label(input_, std::move(labels), entry.line);
   }
 
   void extract_first_word(Entry& entry) const {

@@ -3,15 +3,15 @@
 namespace heed::datasets::files {
 
 std::optional<Entry> Parser::next() {
-  while (input_.peek() != nullptr) {
+  while (has_more()) {
     try {
       Entry entry = parse();
       input_.check_sentence(entry.tokens.size(), entry.line);
       return entry;
     } catch (const Malformed& fault) {
       input_.skip(fault);
-      if (input_.goal == Goal::records && input_.summary.format == Format::text) {
-        Entry blank;  // only their order ties the answers to plain lines
+      if (input_.goal == Goal::records && !takes_tags()) {
+        Entry blank;  // so that the other rows keep their places
         blank.source = "\n";
         blank.line = fault.line;
         return blank;
@@ -31,6 +31,11 @@ Entry Parser::take_line() {
   return entry;
 }
 
+void Parser::check_tag_count(std::size_t tags, std::size_t tokens) {
+  if (tags != tokens)
+    throw Error("with_tags: {} for a sentence of {}", counted(tags, "tag"), counted(tokens, "token"));
+}
+
 std::string Parser::with_tags(const Record& /*record*/, const std::vector<std::string>& /*tags*/) const {
   throw Error("with_tags: the format {} has no tag column", format_name(input_.summary.format));
 }
@@ -45,7 +50,6 @@ std::string Parser::with_fields(const Record& /*record*/, const std::vector<Fiel
 
 std::unique_ptr<Parser> make_parser(Input& input, Format format) {
   input.summary.format = format;
-  if (format == Format::text) input.keep_line_numbers();
   switch (format) {
     case Format::conllu:
       return conllu_parser(input);
@@ -53,9 +57,8 @@ std::unique_ptr<Parser> make_parser(Input& input, Format format) {
       return conll_parser(input);
     case Format::csv:
     case Format::tsv:
-      return table_parser(input, format);
     case Format::jsonl:
-      return json_parser(input);
+      return table_parser(input, format);
     case Format::trees:
       return tree_parser(input);
     case Format::folders:

@@ -27,15 +27,18 @@ class Parser {
   std::optional<Entry> next();
 
   // As in RecordReader.
+  virtual bool takes_tags() const { return false; }
   virtual std::string with_tags(const Record& record, const std::vector<std::string>& tags) const;
   virtual std::string header(const std::vector<std::string>& names) const;
   virtual std::string with_fields(const Record& record, const std::vector<Field>& fields) const;
 
  protected:
-  /// Called when a line is waiting. Consumes at least that line, even if it throws Malformed.
+  virtual bool has_more() { return input_.peek() != nullptr; }
+  /// Called if there is more. Consumes some of it, even if it throws Malformed.
   virtual Entry parse() = 0;
   /// An entry whose source and text are the next line.
   Entry take_line();
+  static void check_tag_count(std::size_t tags, std::size_t tokens);
 
   Input& input_;
 };
@@ -45,13 +48,12 @@ std::unique_ptr<Parser> make_parser(Input& input, Format format);
 
 std::unique_ptr<Parser> conllu_parser(Input& input);
 std::unique_ptr<Parser> conll_parser(Input& input);
+/// CSV, TSV and JSON.
 std::unique_ptr<Parser> table_parser(Input& input, Format format);
-std::unique_ptr<Parser> json_parser(Input& input);
 std::unique_ptr<Parser> tree_parser(Input& input);
 /// Plain text, word/TAG, fastText and "label text".
 std::unique_ptr<Parser> line_parser(Input& input, Format format);
 
 inline constexpr std::string_view fasttext_prefix = "__label__";
-inline constexpr const char* empty_row = "empty";
 
 }  // namespace heed::datasets::files

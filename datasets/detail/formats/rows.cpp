@@ -13,6 +13,13 @@ class RowScanner {
       : input_(input), first_(ahead), dialect_(dialect), rest_(input.peek(ahead)->text) {}
 
   Row scan() {
+    if (dialect_.delimiter == '@') {  // texts have it too, so only the last one counts
+      const std::size_t last = rest_.rfind('@');
+      row_.cells.emplace_back(trim(rest_.substr(0, last)));
+      if (last != std::string_view::npos) row_.cells.emplace_back(trim(rest_.substr(last + 1)));
+      return std::move(row_);
+    }
+    row_.cells.reserve(4);
     while (true) {
       const std::size_t start = rest_.find_first_not_of(' ');
       const bool opens = dialect_.quotes && start != std::string_view::npos && rest_[start] == '"';
@@ -28,7 +35,7 @@ class RowScanner {
  private:
   void read_plain() {
     const std::string_view cell = rest_.substr(0, rest_.find(dialect_.delimiter));
-    row_.cells.emplace_back(trim(cell));
+    row_.cells.emplace_back(dialect_.trims ? trim(cell) : cell);
     if (cell.find('"') != std::string_view::npos) ++row_.cells_with_bare_quotes;
     rest_.remove_prefix(cell.size());
   }
@@ -55,7 +62,7 @@ class RowScanner {
       const std::string_view after = rest.substr(std::min(rest.find_first_not_of(' '), rest.size()));
       if (after.empty() || after.front() == dialect_.delimiter) {
         if (spans_lines && swallows_rows(cell)) return false;
-        row_.cells.emplace_back(trim(cell));
+        row_.cells.emplace_back(dialect_.trims ? trim(cell) : cell);
         ++row_.quoted_cells;
         row_.lines = lines;
         rest_ = after;
@@ -129,6 +136,10 @@ std::string delimiter_name(char delimiter) {
       return "semicolon";
     case ',':
       return "comma";
+    case '|':
+      return "vertical bar";
+    case '@':
+      return "@ sign";
     case ' ':
       return "space";
     default:
@@ -136,12 +147,11 @@ std::string delimiter_name(char delimiter) {
   }
 }
 
-std::string to_cell(std::string_view text, Dialect dialect) {
-  const std::string special{dialect.delimiter, '\n', '\r', dialect.quotes ? '"' : '\n'};
-  if (text.find_first_of(special) == std::string_view::npos) return std::string(text);
-  std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
+std::string added_cell(std::string_view text, Dialect dialect) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n\"");
+  const bool is_formula =
+      first != std::string_view::npos && text.find_first_of("=+-@") == first && !number(text);
+  return to_cell((is_formula ? "'" : "") + std::string(text), dialect.delimiter, dialect.quotes);
 }
 
 }  // namespace heed::datasets::files

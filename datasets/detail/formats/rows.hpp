@@ -10,10 +10,11 @@ struct Dialect {
   char delimiter = ',';
   /// Many writers of TSV know no quoting, and then a quotation mark is just text.
   bool quotes = true;
+  bool trims = true;
 };
 
 struct Row {
-  Cells cells;            // trimmed
+  Cells cells;            // trimmed, if the dialect says so
   std::size_t lines = 1;  // that it spans
   std::size_t quoted_cells = 0;
   std::size_t cells_with_bare_quotes = 0;
@@ -35,7 +36,7 @@ inline constexpr const char* total_row = "a total at the foot";
 /// "comma", "tab" and so on.
 std::string delimiter_name(char delimiter);
 
-/// `text` as a cell that reads back as `text`.
-std::string to_cell(std::string_view text, Dialect dialect);
+/// A cell that Heed adds to a table. An apostrophe keeps a spreadsheet from taking it for a formula.
+std::string added_cell(std::string_view text, Dialect dialect);
 
 }  // namespace heed::datasets::files

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/detail/formats/sentences.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 
@@ -46,14 +47,16 @@ std::string SentenceParser::with_tags(const Record& record, const std::vector<st
   Entry entry;
   entry.line = record.line;
   const std::vector<Slot> slots = read_sentence(split_lines(record.source), entry);
-  if (slots.size() != tags.size()) {
-    throw Error("with_tags: {} for a sentence of {}", counted(tags.size(), "tag"),
-                counted(slots.size(), "token"));
-  }
+  check_tag_count(tags.size(), slots.size());
   std::string result;
   const char* copied = record.source.data();
   for (std::size_t i = 0; i < slots.size(); ++i) {
-    result.append(copied, slots[i].old.data()).append(slots[i].separator).append(tags[i]);
+    std::string tag = separator_ == "\t" ? tags[i] : added_cell(tags[i], {.delimiter = separator_.front()});
+    const auto breaks_row = [&](char c) {
+      return (c >= '\t' && c <= '\r') || (c == ' ' && slots[i].separator == " ");
+    };
+    std::ranges::replace_if(tag, breaks_row, '_');
+    result.append(copied, slots[i].old.data()).append(slots[i].separator).append(tag);
     copied = slots[i].old.data() + slots[i].old.size();
   }
   return result.append(copied, record.source.data() + record.source.size());

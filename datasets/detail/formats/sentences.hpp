@@ -8,6 +8,7 @@ namespace heed::datasets::files {
 class SentenceParser : public Parser {
  public:
   using Parser::Parser;
+  bool takes_tags() const final { return true; }
   std::string with_tags(const Record& record, const std::vector<std::string>& tags) const final;
 
  protected:

@@ -16,7 +16,7 @@ constexpr Names text_names{
 constexpr Names label_names{
     "label labels 标签 標籤 ラベル метка etiqueta étiquette",
     "class category sentiment polarity target intent klasse kategorie classe catégorie 类别 分类 情感 類別",
-    "topic emotion tag rating stars score 评分"};
+    "topic emotion tag annotations rating stars score 评分"};
 constexpr std::size_t unknown_name = 6;
 
 /// Lower is surer. A whole name beats the end of one, as in "review_text".
@@ -37,23 +37,55 @@ Views column_of(std::span<const Cells> rows, std::size_t column) {
   return values;
 }
 
+std::string list_columns(const Cells& names, const std::vector<std::size_t>& columns) {
+  const std::size_t count = columns.empty() ? names.size() : columns.size();
+  std::vector<std::string> items;
+  while (items.size() < std::min<std::size_t>(count, 20)) {
+    const std::size_t i = columns.empty() ? items.size() : columns[items.size()];
+    items.push_back(names[i].empty() ? std::to_string(i + 1) : fmt::format("{} {}", i + 1, shown(names[i])));
+  }
+  return join(items, ", ") + (items.size() < count ? ", ..." : "");
+}
+
+std::vector<std::size_t> columns_named(const Cells& names, const std::string& wanted) {
+  const bool is_exact = std::ranges::count(names, wanted) == 1;
+  const std::string folded = fold(wanted);
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (is_exact ? names[i] == wanted : fold(column_name(names, i, true)) == folded) columns.push_back(i);
+  }
+  return columns;
+}
+
 class ColumnChooser {
  public:
-  ColumnChooser(const Input& input, const Cells& names, std::span<const Cells> rows)
+  ColumnChooser(Input& input, const Cells& names, std::span<const Cells> rows)
       : input_(input), names_(names), rows_(rows.size()) {
     for (std::size_t i = 0; i < names.size(); ++i) profiles_.emplace_back(rows, i);
   }
 
   Columns choose() {
     const bool labelled = input_.goal == Goal::labels;
-    text_ = given(input_.options.text_column, text_flag);
-    if (labelled) label_ = given(input_.options.label_column, label_flag);
+    const ReadOptions& options = input_.options;
+    if (!options.text_column.empty()) text_ = given_column(input_, names_, options.text_column, text_flag);
+    if (labelled && !options.label_column.empty())
+      label_ = given_column(input_, names_, options.label_column, label_flag);
     if (text_ && text_ == label_) input_.fail("--text-column and --label-column name the same column");
+    if (const auto usual = usual_column(names_, options.usual_columns.text); !text_ && usual != label_)
+      text_ = usual;
+    if (const auto usual = usual_column(names_, options.usual_columns.label);
+        labelled && !label_ && usual != text_)
+      label_ = usual;
+    const bool is_text_settled = text_.has_value();
     if (!text_) text_ = by_name(text_names, text_flag);
     if (!label_ && labelled) label_ = by_name(label_names, label_flag);
     const std::size_t text = text_ ? *text_ : text_by_content();
     text_ = text;
     if (!label_ && labelled) label_ = label_by_content();
+    if (labelled) check_other_texts(text, is_text_settled);
+    input_.summary.column_names.text = column_name(names_, text, !options.text_column.empty());
+    if (label_)
+      input_.summary.column_names.label = column_name(names_, *label_, !options.label_column.empty());
     return {.text = text, .label = label_};
   }
 
@@ -72,20 +104,20 @@ class ColumnChooser {
     return columns;
   }
 
-  std::optional<std::size_t> given(const std::string& column, std::string_view flag) const {
-    if (column.empty()) return std::nullopt;
-    if (const auto position = whole_number(column);
-        position && *position >= 1 && *position <= names_.size()) {
-      return *position - 1;
+  /// Another column of sentences may be the second half of a pair. A short one, such as a title, gets a note.
+  void check_other_texts(std::size_t text, bool is_settled) const {
+    const Indices others = free_columns([&](std::size_t i) {
+      const Profile& profile = profiles_[i];
+      return 2 * profile.count > rows_ && profile.words >= 3 * profile.count && !profile.label_like() &&
+             (profile.distinct > 1 || rows_ == 1);
+    });
+    for (const std::size_t other : others) {
+      const Profile& profile = profiles_[other];
+      if (!is_settled && profile.words >= 4 * profile.count && 3 * profile.bytes >= profiles_[text].bytes)
+        ambiguous({std::min(text, other), std::max(text, other)}, text_flag);
     }
-    if (std::ranges::count(names_, column) == 1) return std::ranges::find(names_, column) - names_.begin();
-    const std::string wanted = fold(column);
-    const Indices matches = free_columns([&](std::size_t i) { return fold(names_[i]) == wanted; });
-    if (matches.size() > 1) ambiguous(matches, flag);
-    if (matches.empty()) {
-      input_.fail(fmt::format("--{}-column {} is none of its columns: {}", flag, shown(column), list(all())));
-    }
-    return matches.front();
+    if (!others.empty())
+      input_.summary.notes.push_back("did not read the text in column " + list_columns(names_, others));
   }
 
   std::optional<std::size_t> by_name(const Names& known, std::string_view flag) const {
@@ -109,13 +141,14 @@ class ColumnChooser {
     const auto content = [&](std::size_t i) {
       return profiles_[i].distinct_bytes * (profiles_[i].wordy() ? 4 : 1);
     };
-    Indices columns =
-        free_columns([&](std::size_t i) { return !profiles_[i].numeric() || names_.size() == 1; });
+    Indices columns = free_columns([&](std::size_t i) {
+      return names_.size() == 1 || (!profiles_[i].numeric() && (profiles_[i].count > 0 || rows_ == 0));
+    });
     if (columns.empty()) missing(text_flag);
     const std::size_t best = *std::ranges::max_element(columns, {}, content);
     std::erase_if(columns, [&](std::size_t i) {
-      return i != best &&
-             (!profiles_[i].wordy() || profiles_[i].label_like() || 20 * content(i) < content(best));
+      return i != best && (!profiles_[i].wordy() || profiles_[i].label_like() ||
+                           2 * profiles_[i].count <= rows_ || 20 * content(i) < content(best));
     });
     if (columns.size() > 1) ambiguous(columns, text_flag);
     return best;
@@ -138,33 +171,15 @@ class ColumnChooser {
     return columns.front();
   }
 
-  Indices all() const {
-    Indices columns(names_.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = i;
-    return columns;
-  }
-
-  std::string list(const Indices& columns) const {
-    std::vector<std::string> items;
-    for (const std::size_t i : columns) {
-      items.push_back(names_[i].empty() ? std::to_string(i + 1)
-                                        : fmt::format("{} {}", i + 1, shown(names_[i])));
-      if (items.size() == 20) break;
-    }
-    return join(items, ", ") + (items.size() < columns.size() ? ", ..." : "");
-  }
-
   [[noreturn]] void ambiguous(const Indices& columns, std::string_view flag) const {
-    input_.fail(fmt::format("the {0} could be any of the columns {1}; choose with --{0}-column", flag,
-                            list(columns)));
+    const bool may_be_pairs = flag == text_flag && input_.goal == Goal::labels;
+    refuse_columns(input_, names_, columns, flag,
+                   may_be_pairs ? ", and a classifier reads one text, not a pair" : "");
   }
 
-  [[noreturn]] void missing(std::string_view flag) const {
-    input_.fail(fmt::format("found no {0} among the columns {1}; if it is there, name it with --{0}-column",
-                            flag, list(all())));
-  }
+  [[noreturn]] void missing(std::string_view flag) const { refuse_columns(input_, names_, {}, flag); }
 
-  const Input& input_;
+  Input& input_;
   const Cells& names_;
   std::size_t rows_;
   std::vector<Profile> profiles_;
@@ -200,6 +215,7 @@ Profile::Profile(const Views& values) {
     singles += times == 1 ? 1 : 0;
     numbers += number(value) ? times : 0;
     phrases += std::ranges::any_of(value, in_phrase) ? times : 0;
+    words += times * (1 + std::ranges::count_if(value, in_phrase));
     bytes += times * value.size();
     distinct_bytes += value.size();
   }
@@ -213,8 +229,43 @@ bool Profile::label_like() const {
   return distinct < count && 2 * singles <= count;
 }
 
-Columns choose_columns(const Input& input, const Cells& names, std::span<const Cells> rows) {
+Columns choose_columns(Input& input, const Cells& names, std::span<const Cells> rows) {
   return ColumnChooser(input, names, rows).choose();
+}
+
+std::optional<std::size_t> find_column(const Cells& names, const std::string& wanted) {
+  const auto position = whole_number(wanted);
+  return position && *position >= 1 && *position <= names.size() ? *position - 1
+                                                                 : usual_column(names, wanted);
+}
+
+std::size_t given_column(const Input& input, const Cells& names, const std::string& wanted,
+                         std::string_view role) {
+  if (const auto column = find_column(names, wanted)) return *column;
+  if (const auto rivals = columns_named(names, wanted); !rivals.empty())
+    refuse_columns(input, names, rivals, role);
+  input.fail(
+      fmt::format("--{}-column {} is none of its columns: {}", role, shown(wanted), list_columns(names, {})));
+}
+
+void refuse_columns(const Input& input, const Cells& names, const std::vector<std::size_t>& rivals,
+                    std::string_view role, std::string_view reason) {
+  if (rivals.empty()) {
+    input.fail(fmt::format("found no {0} among the columns {1}; if it is there, name it with --{0}-column",
+                           role, list_columns(names, {})));
+  }
+  input.fail(fmt::format("the {0} could be any of the columns {1}{2}; choose with --{0}-column", role,
+                         list_columns(names, rivals), reason));
+}
+
+std::string column_name(const Cells& names, std::size_t column, bool by_place) {
+  return names[column].empty() && by_place ? fmt::format("{} of {}", column + 1, names.size())
+                                           : names[column];
+}
+
+std::optional<std::size_t> usual_column(const Cells& names, const std::string& name) {
+  const auto columns = name.empty() ? std::vector<std::size_t>() : columns_named(names, name);
+  return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
 }
 
 std::string unused_name(std::string name, const Cells& taken) {

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <heed/datasets/detail/formats/rows.hpp>
+#include <heed/datasets/detail/formats/value.hpp>
 #include <span>
 
 // Which column of a table, or which member of JSON objects, is the text and which the label.
 namespace heed::datasets::files {
+
+/// Further columns, or members of JSON objects, are not searched for words and tags, nor for a header.
+inline constexpr std::size_t most_named_columns = 200;
 
 /// Whether a cell can only be a column's name. One with a space in it could be a text: "a fine review".
 bool is_text_name(std::string_view name);
@@ -22,6 +26,7 @@ struct Profile {
   std::size_t singles = 0;  // values that occur once
   std::size_t numbers = 0;
   std::size_t phrases = 0;  // values with a space or a script other than Latin
+  std::size_t words = 0;
   std::size_t bytes = 0;
   std::size_t distinct_bytes = 0;
 
@@ -38,7 +43,22 @@ struct Columns {
 
 /// Goes by the options, then by the names, then by the contents of `rows`, which have at least
 /// `names.size()` cells each. Names may be empty. Throws if there is no telling. Records get no label.
-Columns choose_columns(const Input& input, const Cells& names, std::span<const Cells> rows);
+Columns choose_columns(Input& input, const Cells& names, std::span<const Cells> rows);
+
+/// The column that a flag means, by its number or its name.
+std::optional<std::size_t> find_column(const Cells& names, const std::string& wanted);
+/// The same, but throws if there is none, or several. `role` is "text", "label" or "tag".
+std::size_t given_column(const Input& input, const Cells& names, const std::string& wanted,
+                         std::string_view role);
+/// Throws, naming the flag: there are several `rivals` for the role, or none.
+[[noreturn]] void refuse_columns(const Input& input, const Cells& names,
+                                 const std::vector<std::size_t>& rivals, std::string_view role,
+                                 std::string_view reason = {});
+
+/// What to know a column by in another file: its name, or else, if `by_place`, "2 of 3".
+std::string column_name(const Cells& names, std::size_t column, bool by_place);
+/// The column that is known by `name`, if there is one.
+std::optional<std::size_t> usual_column(const Cells& names, const std::string& name);
 
 /// `name`, with "predicted_" before it for as long as it is among `taken`.
 std::string unused_name(std::string name, const Cells& taken);

@@ -2,6 +2,7 @@
 #include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
+#include <heed/datasets/detail/guess/tagged_columns.hpp>
 
 namespace heed::datasets::files {
 namespace {
@@ -14,8 +15,12 @@ bool most(const Views& lines, Test holds) {
 
 bool is_json_line(std::string_view line) {
   line = trim(line);
+  const bool is_array = line.starts_with('[') && (line.ends_with(']') || line.ends_with("],"));
+  if (is_array && trim(line.substr(1)).find_first_of("\"[") == 0)
+    return parse_value(line.substr(0, line.rfind(']') + 1)).fault.empty();
   if (line.starts_with('[')) line = trim(line.substr(1));
-  return line.starts_with('{') && trim(line.substr(1)).starts_with('"');
+  return line.starts_with('{') &&
+         (trim(line.substr(1)).starts_with('"') || (line.starts_with("{'") && line.ends_with('}')));
 }
 
 bool is_tree_line(std::string_view line) {
@@ -23,7 +28,9 @@ bool is_tree_line(std::string_view line) {
   return line.starts_with('(') && line.ends_with(')') && whole_number(split_first_word(line.substr(1)).first);
 }
 
-bool is_fasttext_line(std::string_view line) {
+bool is_fasttext_line(std::string_view written) {
+  const std::string text = unquoted(trim(written));
+  const std::string_view line = text;
   const std::size_t at = line.find(fasttext_prefix);
   if (at == std::string_view::npos || (at > 0 && !is_blank(line.substr(at - 1, 1)))) return false;
   return split_first_word(line.substr(at)).first.find_first_of(",;") ==
@@ -64,36 +71,55 @@ bool starts_with_labels(const Views& lines, bool competes) {
   return profile.singles <= 2 + profile.count / 50 && !(competes && profile.singles == profile.count);
 }
 
-bool names_a_text_column(std::string_view line) {
-  if (line.size() > 200) return false;
-  return std::ranges::any_of(std::string_view(",;"), [&](char separator) {
-    const Views cells = split_at(line, separator);
-    return cells.size() > 1 && std::ranges::any_of(cells, is_text_name) &&
-           std::ranges::any_of(cells, is_label_name);
-  });
+/// Words and tags under a plain header, or under none, are CoNLL columns, whose rules for quotes are looser.
+bool is_tagged_table(Input& input, const TableSample& table) {
+  if (table.width < 2 || table.regularity < 0.5) return false;
+  Cells names = table.header ? table.rows[*table.header].cells : Cells();
+  names.resize(table.width);
+  std::vector<Values> rows = values_of(table.regular_rows(table.header ? *table.header + 1 : 0));
+  const TaggedShape shape = find_tagged_shape(input, names, rows);
+  const auto is_named = [&](auto is_name) { return std::ranges::any_of(names, is_name); };
+  if (shape.kind == TaggedShape::Kind::none)
+    return is_named(is_text_name) || is_named(is_word_name);  // to be refused as that
+  if (shape.kind != TaggedShape::Kind::word_rows) return true;
+  const Views lines = input.sample();
+  if (std::ranges::any_of(lines, [](std::string_view line) { return line.starts_with("# "); }) &&
+      table.regularity < 1)
+    return false;
+  // Without a header, blank lines say more than a column that may number the documents.
+  const auto first =
+      std::ranges::find_if(table.rows, [](const Row& row) { return row.filled() > 1; }) - table.rows.begin();
+  const bool has_blank_lines = table.starts.back() - table.starts[first] >= table.rows.size() - first;
+  if (!shape.sentence_marks.empty()) return table.header || !has_blank_lines;
+  if (!table.header || !is_named(is_word_name) || !is_named(is_tag_name)) return false;
+  return *table.header > 0 || table.rows.front().quoted_cells > 0 ||
+         (table.dialect.delimiter != '\t' && table.regularity == 1);
 }
 
 Format detect_tagged(Input& input, const Views& lines) {
   if (most(lines, is_word_tag_line)) return Format::word_tag;
+  if (const TableSample table = sample_table(input, ",;\t|"); is_tagged_table(input, table))
+    return table.dialect.delimiter == '\t' ? Format::tsv : Format::csv;
   const auto holds_phrase = [](std::string_view line) {
     const bool tabs = trim(line).find('\t') != std::string_view::npos;
     if (!tabs) return split_words(line).size() > 6;
     return std::ranges::any_of(split_at(line, '\t'),
                                [](auto cell) { return std::ranges::count(cell, ' ') > 1; });
   };
-  if (most(lines, holds_phrase) || names_a_text_column(lines.front())) {
+  if (most(lines, holds_phrase)) {
     input.fail(
-        "does not look like tagged tokens (CoNLL-U, CoNLL columns, word/TAG or JSON Lines), but like whole "
+        "does not look like tagged tokens (CoNLL-U, CoNLL columns, word/TAG, a table or JSON), but like "
+        "whole "
         "texts, which are for a classifier; if it is tagged, name its format with --format");
   }
   return Format::conll;
 }
 
 Format detect_labelled(Input& input, const Views& lines, Format by_extension) {
-  const TableSample table = sample_table(input, ",;\t");
+  const TableSample table = sample_table(input, any_delimiter);
   const bool tabs = table.dialect.delimiter == '\t';
   const Format as_table = tabs ? Format::tsv : Format::csv;
-  if (table.header && table.width > 1) return as_table;
+  if ((table.header && table.width > 1) || input.is_workbook()) return as_table;
   if (lines.size() < input.look_ahead() && lines.size() > 5 && std::ranges::all_of(lines, is_bio_line))
     return Format::conll;
   if (!input.options.text_column.empty() || !input.options.label_column.empty()) return as_table;
@@ -106,15 +132,19 @@ Format detect_labelled(Input& input, const Views& lines, Format by_extension) {
   if (most(lines, is_word_tag_line)) return Format::word_tag;
   input.fail(
       "cannot tell where the labels are: it is not CSV, TSV, JSON Lines, fastText or trees, and its lines "
-      "do not start with recurring labels; name the format with --format, such as --format label-text");
+      "do not start with recurring labels; name the format with --format, such as --format label-text, or if "
+      "the labels are in another file, name that too (in training, with --train-target)");
 }
 
 }  // namespace
 
 Format format_by_extension(std::string_view path) {
   std::string name = fold(path);
-  if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  if (name.ends_with(".ndjson")) return Format::jsonl;
+  const auto extension = [&] { return name.substr(std::min(name.rfind('.'), name.size())); };
+  if (is_one_of(extension(), ".gz .xz .bz2 .zst")) name.resize(name.rfind('.'));
+  if (is_one_of(extension(), ".json .ndjson")) return Format::jsonl;
+  if (is_one_of(extension(), ".xlsx .xlsm")) return Format::csv;
+  if (is_one_of(extension(), ".iob .iob2 .bio")) return Format::conll;
   for (const Format format : {Format::conllu, Format::conll, Format::csv, Format::tsv, Format::jsonl}) {
     if (name.ends_with(fmt::format(".{}", format_name(format)))) return format;
   }
@@ -125,12 +155,16 @@ Format detect_format(Input& input) {
   const Views lines = input.sample();
   Views rows = lines;
   std::erase_if(rows, [](std::string_view line) { return line.starts_with('#'); });
-  const Format by_extension = format_by_extension(input.summary.path);
+  const Format by_extension =
+      std::max(format_by_extension(input.summary.path), format_by_extension(input.decoder().member()));
   if (lines.empty()) return input.goal == Goal::tags ? Format::conllu : Format::label_text;
 
   const std::string_view opening = trim(lines.front());
-  const bool spread_json = (opening == "[" || opening == "{") && lines.size() > 1;
-  if (spread_json || most(lines, is_json_line)) return Format::jsonl;
+  const bool is_array = opens_json_array(opening) &&
+                        (opening.size() < 3 || opening.find('"') < 20 || by_extension == Format::jsonl);
+  if (is_array || (opening == "{" && lines.size() > 1) || most(lines, is_json_line)) return Format::jsonl;
+  const auto opens_object = [](std::string_view line) { return trim(line).starts_with('{'); };
+  if (by_extension == Format::jsonl && std::ranges::any_of(lines, opens_object)) return Format::jsonl;
   if (most(lines, is_tree_line)) return Format::trees;
   if (most(lines, is_fasttext_line)) return Format::fasttext;
   if (most(rows, is_conllu_line)) return Format::conllu;

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/metrics/span_tag.hpp>
+#include <heed/datasets/spans.hpp>
 #include <set>
 #include <tuple>
 #include <unordered_map>
@@ -20,8 +23,11 @@ std::span<std::string> labels_in(LabelledText& example) {
   return {&example.label, 1};
 }
 
-/// Beyond this, a double no longer tells whole numbers apart.
+/// "1,0" is 1, but "0,10" may be two labels. Beyond 1e15, a double no longer tells whole numbers apart.
 std::optional<double> exact_number(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  if (comma != std::string_view::npos && text.find_first_not_of('0', comma + 1) != std::string_view::npos)
+    return std::nullopt;
   const auto value = number(text);
   return value && std::abs(*value) < 1e15 ? value : std::nullopt;
 }
@@ -39,8 +45,10 @@ std::string plain_spelling(std::string_view label) {
 
 /// Some tag sets tell tags apart by case (Czech has both Vc and VC). Universal and BIO tags do not.
 std::string tag_key(const std::string& tag) {
-  const std::string key = label_key(tag);
-  const bool bio = key == "o" || (key.size() > 2 && key[1] == '-' && is_one_of(key.substr(0, 1), "b i e s"));
+  std::string key = label_key(tag);
+  const bool bio = key == "o" || (key.size() > 2 && (key[1] == '-' || key[1] == '_') &&
+                                  is_one_of(key.substr(0, 1), "b i e s"));
+  if (bio && key != "o") key[1] = '-';
   const bool universal =
       is_one_of(key, "adj adp adv aux cconj det intj noun num part pron propn punct sconj sym verb");
   return bio || universal ? key : tag;
@@ -138,11 +146,113 @@ void drop_missing_labels(Dataset<LabelledText>& data) {
   count_labels(data);
 }
 
+constexpr const char* only_one_label =
+    "a classifier gives each text one label; keep one, or make each combination a class with --exact-labels";
+
+/// A label is made of several if each of its parts is met in another label too. Ordinary names have spaces
+/// and slashes, so between those each part must be a whole label.
+void refuse_joined_labels(const ReadSummary& summary) {
+  for (const char separator : std::string_view(",;|# /+&")) {
+    const bool is_ordinary = std::string_view(" /+&").find(separator) != std::string_view::npos;
+    const auto has_it = [&](const auto& entry) { return entry.first.find(separator) != std::string::npos; };
+    if (std::ranges::none_of(summary.labels, has_it)) continue;
+    const auto parts_of = [&](const std::string& label) {
+      const Views parts = exact_number(label) ? Views{label} : split_at(label, separator);
+      return std::set(parts.begin(), parts.end());
+    };
+    std::set<std::set<std::string_view>> combinations;  // "a,b" and "a, b" are one
+    for (const auto& [label, count] : summary.labels) combinations.insert(parts_of(label));
+    std::unordered_map<std::string_view, std::size_t> uses;
+    for (const auto& parts : combinations) {
+      for (const std::string_view part : parts) uses[part] += is_ordinary ? (parts.size() == 1 ? 2 : 0) : 1;
+    }
+    for (const auto& [label, count] : summary.labels) {
+      const auto parts = parts_of(label);
+      if (parts.size() > 1 &&
+          std::ranges::all_of(parts, [&](auto part) { return !part.empty() && uses[part] > 1; }))
+        throw Error(
+            "{}: {} looks like several labels{}, but {}", summary.path, shown(label),
+            std::ranges::all_of(summary.labels, [](const auto& any) { return number(any.first).has_value(); })
+                ? " or a real number"
+                : "",
+            only_one_label);
+    }
+  }
+}
+
+/// Half stars are classes. Measurements have more values than that, or hardly one twice.
+void refuse_real_numbers(const ReadSummary& summary) {
+  std::size_t numbers = 0;
+  std::vector<std::string_view> fractions;
+  for (const auto& [label, count] : summary.labels) {
+    const auto value = decimal_number(label, decimal_mark_of(label) == ',' ? ',' : '.');
+    numbers += value ? count : 0;
+    if (value && *value != std::floor(*value)) fractions.emplace_back(label);
+  }
+  const std::size_t kinds = summary.labels.size();
+  if (10 * numbers < 9 * summary.examples || fractions.size() < 3 ||
+      (kinds <= 12 && 2 * kinds <= summary.examples))
+    return;
+  throw Error(
+      "{}: the labels are real numbers ({} different ones, such as {}), but a classifier learns classes; "
+      "round "
+      "them to a few, name another column with --label-column, or make each a class with --exact-labels",
+      summary.path, kinds, shown(fractions.front()));
+}
+
+void note_stray_tags(ReadSummary& summary) {
+  std::vector<std::string> tags;
+  std::vector<std::string> strays;
+  std::size_t tokens = 0;
+  bool has_spans = false;
+  for (const auto& [tag, count] : summary.labels) {
+    tags.push_back(tag);
+    has_spans = has_spans || !SpanTag(tag).type.empty();
+    if (!SpanTag(tag).is_stray) continue;
+    if (strays.size() < 10) strays.push_back(fmt::format("{} ({})", shown(tag), count));
+    tokens += count;
+  }
+  if (strays.empty() || (!is_bio(tags) && (!has_spans || 2 * tokens > summary.tokens))) return;
+  summary.notes.push_back(
+      fmt::format("not a span tag: {}; {}", join(strays, ", "),
+                  is_bio(tags) ? "span scores count such a tag as O" : "so spans are not scored"));
+}
+
 }  // namespace
+
+std::string one_label(const Input& input, std::vector<std::string> labels, std::size_t line) {
+  std::ranges::sort(labels);
+  labels.erase(std::ranges::unique(labels).begin(), labels.end());
+  if (labels.size() > 1 && !input.options.exact_labels) {
+    input.decline(line, "more than one label",
+                  fmt::format("the line has the labels {} and {}, but {}", shown(labels[0]), shown(labels[1]),
+                              only_one_label));
+  }
+  return join(labels, ",");
+}
+
+void name_tag(const Input& input, std::string& tag, std::size_t line) {
+  const std::vector<std::string>& names = input.options.tag_names;
+  if (tag.starts_with('-') && number(tag) == -100) tag = "_";
+  const auto index = names.empty() ? std::nullopt : whole_number(plain_spelling(tag));
+  if (!index) return;
+  if (*index >= names.size())
+    input.fail(line, fmt::format("the tag {} has no name: --tag-names gives those of 0 to {}", *index,
+                                 names.size() - 1));
+  tag = names[*index];
+}
 
 std::string label_key(const std::string& label) {
   std::string key = fold(plain_spelling(label));
   if (const auto value = exact_number(key)) return fmt::format("{}", *value + 0.0);
+  // Turkish pairs İ with i and I with ı.
+  std::string dotless;
+  for (std::size_t at = 0; at < key.size(); ++at) {
+    const std::string_view rest = std::string_view(key).substr(at);
+    dotless += rest.starts_with("ı") ? 'i' : key[at];
+    at += rest.starts_with("ı") ? 1 : rest.starts_with("i\u0307") ? 2 : 0;
+  }
+  key = dotless;
   if (key.size() > 3 && key.find('.') == key.size() - 1) key.pop_back();
   return key.empty() ? label : key;
 }
@@ -171,6 +281,13 @@ Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
     for (auto& [from, to] : changes) respell({&to, 1}, further);
     changes.insert(further.begin(), further.end());
   }
+  note_stray_tags(summary);
+  if (summary.tokens > 1000 * summary.examples)
+    summary.notes.emplace_back(
+        "the sentences are very long; a blank line or a column of sentence numbers ends one");
+  const auto is_number = [](const auto& entry) { return whole_number(entry.first).has_value(); };
+  if (!summary.labels.empty() && std::ranges::all_of(summary.labels, is_number))
+    summary.notes.emplace_back("the tags are numbers; --tag-names names them, which span scores need");
   std::size_t untagged = summary.tokens;
   for (const auto& [tag, count] : summary.labels) untagged -= count;
   if (untagged > 0) {
@@ -186,6 +303,8 @@ void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options) {
   if (!options.exact_labels) {
     respell_all(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
     drop_missing_labels(data);
+    refuse_joined_labels(data.summary);
+    refuse_real_numbers(data.summary);
   }
   if (data.examples.size() >= 20 && 2 * data.summary.labels.size() > data.examples.size()) {
     data.summary.notes.emplace_back("most labels occur only once; --label-column chooses another column");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/datasets/read.hpp>
+#include <heed/datasets/detail/io/input.hpp>
 #include <span>
 
 // One label may be spelled in several ways: "Positive" and "positive ", "1" and "1.0".
@@ -12,13 +12,18 @@ std::string label_key(const std::string& label);
 /// Whether a cell among numbers stands for one that is missing: empty, "NaN", "n/a", "#DIV/0!" and the like.
 bool means_missing(std::string_view cell);
 
+/// The one label among `labels`, or none. Several are declined, or with --exact-labels make a class together.
+std::string one_label(const Input& input, std::vector<std::string> labels, std::size_t line);
+/// Gives a whole number its name from the options, and makes -100 "_".
+void name_tag(const Input& input, std::string& tag, std::size_t line);
+
 using Respellings = std::map<std::string, std::string>;
 void respell(std::span<std::string> labels, const Respellings& changes);
 
 /// Gives each of the summary's tags one spelling, that of `known` if it has one, and notes what is odd.
 Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
                         const std::vector<std::string>& known);
-/// Gives each label one spelling, and fills in the summary's counts.
+/// Gives each label one spelling, and fills in the summary's counts. Throws if they are not classes.
 void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options);
 
 }  // namespace heed::datasets::files

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
+#include <heed/datasets/detail/guess/tagged_columns.hpp>
 #include <utility>
 
 namespace heed::datasets::files {
 namespace {
 
 constexpr std::size_t most_title_rows = 30;
+constexpr std::size_t most_spare_columns = 32;  // short rows are padded to them
 
 void read_rows(Input& input, TableSample& sample) {
   sample.rows.clear();
@@ -38,29 +40,37 @@ bool recurs_below(const std::vector<Row>& rows, std::size_t row) {
   return std::any_of(rows.begin() + static_cast<std::ptrdiff_t>(row) + 1, rows.end(), [&](const Row& other) {
     if (other.cells.size() != cells.size() || other.cells == cells) return false;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (!cells[i].empty() && cells[i] == other.cells[i]) return true;
+      if (!cells[i].empty() && cells[i] == other.cells[i] && !is_word_name(cells[i])) return true;
     }
     return false;
   });
 }
 
-std::optional<std::size_t> find_named_header(const ReadOptions& options, const TableSample& sample) {
+std::optional<std::size_t> find_named_header(const Input& input, const TableSample& sample) {
+  const ReadOptions& options = input.options;
   if (options.header == false) return std::nullopt;
-  const auto has = [&](std::size_t row, const std::string& given, bool (*is_known)(std::string_view)) {
-    const std::string wanted = whole_number(given) ? "" : fold(given);
+  const bool tagged = input.goal == Goal::tags || options.keep_words;
+  const auto has = [&](std::size_t row, const std::string& given, const std::string& usual, auto is_known) {
+    const bool is_given = !given.empty() && !whole_number(given);
+    const std::string wanted = fold(is_given ? given : usual);
     const Cells& cells = sample.rows[row].cells;
-    return std::any_of(cells.begin(), cells.begin() + std::min<std::ptrdiff_t>(std::ssize(cells), 200),
+    return std::any_of(cells.begin(),
+                       cells.begin() + std::min<std::ptrdiff_t>(std::ssize(cells), most_named_columns),
                        [&](const auto& cell) {
-                         return wanted.empty() ? is_known(cell)
-                                               : cell.size() <= 4 * given.size() && fold(cell) == wanted;
+                         return (!is_given && is_known(cell)) ||
+                                (!cell.empty() && cell.size() <= 4 * wanted.size() && fold(cell) == wanted);
                        });
+  };
+  const auto names_text = [&](std::string_view cell) {
+    return is_text_name(cell) || (tagged && is_word_name(cell));
   };
   std::optional<std::size_t> half_named;
   bool in_data = false;
   for (std::size_t row = 0; row < std::min(sample.rows.size(), most_title_rows); ++row) {
     const Row& candidate = sample.rows[row];
-    const bool text = has(row, options.text_column, is_text_name);
-    const bool label = has(row, options.label_column, is_label_name);
+    const bool text = has(row, options.text_column, options.usual_columns.text, names_text);
+    const bool label = tagged ? has(row, options.tag_column, options.usual_columns.tag, is_tag_name)
+                              : has(row, options.label_column, options.usual_columns.label, is_label_name);
     const bool recurs = recurs_below(sample.rows, row);
     if (text && label && candidate.filled() > 1 && !recurs) return row;
     // One name is less sure: it counts only in the first full row, and among cells that could all be names.
@@ -74,20 +84,10 @@ std::optional<std::size_t> find_named_header(const ReadOptions& options, const T
   return half_named;
 }
 
-/// The rows from `first` on that have `width` cells, not counting empty ones beyond.
-std::vector<Cells> regular_rows(const TableSample& sample, std::size_t first, std::size_t width) {
-  std::vector<Cells> rows;
-  for (std::size_t i = first; i < sample.rows.size(); ++i) {
-    const Row& row = sample.rows[i];
-    if (row.cells.size() >= width && row.filled() <= width) rows.push_back(row.cells);
-  }
-  return rows;
-}
-
 TableSample sample_with(Input& input, char delimiter) {
   TableSample sample{.dialect = {.delimiter = delimiter}};
   read_rows(input, sample);
-  if (delimiter == '\t' && !uses_quotes(sample.rows)) {
+  if ((delimiter == '\t' || delimiter == '|') && !uses_quotes(sample.rows)) {
     sample.dialect.quotes = false;
     read_rows(input, sample);
   }
@@ -96,23 +96,24 @@ TableSample sample_with(Input& input, char delimiter) {
   std::vector<std::size_t> widths;  // last row first: in a tie, a title should lose
   for (const Row& row : sample.rows) widths.insert(widths.begin(), row.cells.size());
   sample.width = commonest(widths);
-  sample.header = find_named_header(input.options, sample);
-  if (sample.header) {
-    sample.width = sample.rows[*sample.header].filled();
-  } else {
-    std::size_t filled = 1;  // columns that are empty in every row do not count
-    for (const Row& row : sample.rows) {
-      if (row.cells.size() == sample.width) filled = std::max(filled, row.filled());
-    }
-    sample.width = filled;
+  sample.header = find_named_header(input, sample);
+  const std::size_t cells = sample.header ? sample.rows[*sample.header].cells.size() : sample.width;
+  sample.width = 1;  // columns that are empty in every row do not count
+  for (std::size_t i = sample.header.value_or(0); i < sample.rows.size(); ++i) {
+    if (sample.rows[i].cells.size() == cells) sample.width = std::max(sample.width, sample.rows[i].filled());
   }
 
+  if (sample.header)
+    sample.width = std::min(sample.width, sample.rows[*sample.header].filled() + most_spare_columns);
+
   const std::size_t first = sample.header.value_or(0);
-  const std::vector<Cells> rows = regular_rows(sample, first, sample.width);
+  const std::vector<Cells> rows = sample.regular_rows(first);
   sample.regularity = static_cast<double>(rows.size()) / static_cast<double>(sample.rows.size() - first);
-  for (std::size_t i = 0; i < sample.width && !sample.has_labels; ++i) {
+  for (std::size_t i = delimiter == '@' ? 1 : 0; i < sample.width && !sample.has_short_labels; ++i) {
     const Profile column(rows, i);
-    sample.has_labels = column.label_like() && (column.numeric() || column.distinct < column.count);
+    if (!column.label_like() || (!column.numeric() && column.distinct == column.count)) continue;
+    sample.has_labels = true;
+    sample.has_short_labels = !column.wordy();
   }
   return sample;
 }
@@ -120,8 +121,13 @@ TableSample sample_with(Input& input, char delimiter) {
 double merit(const TableSample& sample) {
   // Texts are full of commas, but seldom hold a tab.
   const double weight = sample.dialect.delimiter == '\t' ? 2 : 1;
-  if (sample.width == 1) return (sample.header ? 1 : 0) + sample.regularity / 10;
-  return (sample.header ? 3 : 0) + sample.regularity * (weight + (sample.has_labels ? 0.5 : 0));
+  const bool is_rare = sample.dialect.delimiter == '|' || sample.dialect.delimiter == '@';
+  if (sample.width == 1) return is_rare ? 0 : (sample.header ? 1 : 0) + (sample.regularity / 10);
+  const double labels = sample.has_short_labels ? 0.5 : sample.has_labels ? 0.4 : 0;
+  const double fit = sample.regularity * (weight + labels);
+  if (sample.header) return 3 + fit;
+  // The rare delimiters need labels to vouch for them, and lose a tie.
+  return !is_rare ? fit : sample.has_labels ? 0.95 * fit : 0;
 }
 
 /// Whether the first of `rows` is a header although we know none of its names.
@@ -147,8 +153,9 @@ bool starts_with_header(const Input& input, std::span<const Cells> rows, std::si
     word_above_numbers = word_above_numbers || (column.numeric() && !number(cell));
     stranger_above_labels =
         stranger_above_labels || (settled && column.label_like() && !recurs && !number(cell));
-    short_above_long =
-        short_above_long || (!column.label_like() && 3 * cell.size() * column.count < 2 * column.bytes);
+    short_above_long = short_above_long ||
+                       ((!column.label_like() || (column.wordy() && cell.find(' ') == std::string::npos)) &&
+                        3 * cell.size() * column.count < 2 * column.bytes);
   }
   if (counts_from_zero && !first[width - 1].empty() && first[width - 1] != "0") return true;
   if (word_above_numbers) return true;
@@ -162,9 +169,23 @@ bool starts_with_header(const Input& input, std::span<const Cells> rows, std::si
 
 }  // namespace
 
+std::vector<Cells> TableSample::regular_rows(std::size_t first) const {
+  const std::size_t least = header ? rows[*header].filled() : width;
+  std::vector<Cells> regular;
+  for (std::size_t i = first; i < rows.size(); ++i) {
+    if (rows[i].cells.size() >= least && rows[i].filled() <= width)
+      regular.emplace_back(rows[i].cells).resize(width);
+  }
+  return regular;
+}
+
 TableSample sample_table(Input& input, std::string_view delimiters) {
+  const Views lines = input.sample();
   std::optional<TableSample> best;
-  for (const char delimiter : delimiters) {
+  for (const char delimiter : input.is_workbook() ? "," : delimiters) {
+    const auto has_it = [&](std::string_view line) { return line.find(delimiter) != std::string_view::npos; };
+    if (best && best->header && best->width > 1 && best->regularity == 1) break;
+    if (best && merit(*best) > 1.1 && std::ranges::none_of(lines, has_it)) continue;  // one column would lose
     TableSample sample = sample_with(input, delimiter);
     if (!best || merit(sample) > merit(*best)) best = std::move(sample);
   }
@@ -172,7 +193,7 @@ TableSample sample_table(Input& input, std::string_view delimiters) {
 }
 
 TableLayout lay_out(Input& input, const TableSample& sample) {
-  TableLayout layout{.dialect = sample.dialect, .width = sample.width};
+  TableLayout layout{.dialect = sample.dialect, .width = sample.width, .least_width = sample.width};
   if (sample.rows.empty()) return layout;
 
   std::size_t first = sample.header.value_or(0);
@@ -182,8 +203,11 @@ TableLayout lay_out(Input& input, const TableSample& sample) {
   if (!sample.header && sample.width > 1) {
     while (first + 1 < std::min(sample.rows.size(), most_title_rows) && is_title(sample.rows[first])) ++first;
   }
-  std::vector<Cells> rows = regular_rows(sample, first, layout.width);
-  const bool first_fits = !rows.empty() && rows.front() == sample.rows[first].cells;
+  std::vector<Cells>& rows = layout.rows;
+  rows = sample.regular_rows(first);
+  Cells first_row = sample.rows[first].cells;
+  first_row.resize(layout.width);
+  const bool first_fits = !rows.empty() && rows.front() == first_row;
   bool has_header = sample.header.has_value() || input.options.header == true;
   if (!has_header && !input.options.header && first_fits) {
     const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
@@ -197,14 +221,12 @@ TableLayout lay_out(Input& input, const TableSample& sample) {
   }
   if (has_header) {
     layout.header = sample.rows[first].cells;
-    std::erase(rows, layout.header);
+    const std::size_t named = std::min(layout.width, sample.rows[first].filled());
+    if (layout.width - named <= most_spare_columns) layout.least_width = named;
+    std::erase(rows, first_row);
   }
   // Without a header, what seemed a title may be a row that lacks a cell. Records must keep theirs.
   layout.title_lines = has_header || input.goal != Goal::records ? sample.starts[first] : 0;
-
-  Cells names = layout.header;
-  names.resize(layout.width);
-  layout.columns = choose_columns(input, names, rows);
   return layout;
 }
 

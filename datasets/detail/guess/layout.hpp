@@ -14,15 +14,22 @@ struct TableSample {
   std::optional<std::size_t> header;  // the row that names columns by names that we know or were given
   double regularity = 0;              // the share of rows that have `width` cells
   bool has_labels = false;            // some column looks like labels
+  bool has_short_labels = false;      // and they are single words
+
+  /// The rows from `first` on that fit the width, cut or padded to it.
+  std::vector<Cells> regular_rows(std::size_t first) const;
 };
+
+inline constexpr std::string_view any_delimiter = ",;\t|@";
 
 /// The sample under whichever of `delimiters` makes the best table.
 TableSample sample_table(Input& input, std::string_view delimiters);
 
 struct TableLayout {
   Dialect dialect;
-  Columns columns;
-  std::size_t width = 0;        // cells that a row must have; any beyond must be empty
+  std::size_t width = 0;        // any cells beyond must be empty
+  std::size_t least_width = 0;  // without the nameless columns at the right
+  std::vector<Cells> rows;      // the regular ones of the sample
   Cells header;                 // empty if there is none
   std::size_t title_lines = 0;  // lines above the table
 };

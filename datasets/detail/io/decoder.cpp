@@ -7,12 +7,13 @@
 #include <heed/datasets/detail/io/decoder.hpp>
 #include <heed/datasets/detail/io/encoding.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/io/workbook.hpp>
 #include <utility>
 
 namespace heed::datasets::files {
 
-Decoder::Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding)
-    : source_(std::move(source)), encoding_(utf8_name) {
+Decoder::Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet)
+    : source_(std::move(source)), encoding_(utf8_name), wanted_sheet_(std::move(sheet)) {
   if (!encoding.empty()) use(is_one_of(fold(encoding), "utf-8 utf8 utf-8-sig") ? utf8_name : encoding);
 }
 
@@ -43,11 +44,21 @@ bool Decoder::gather_sample() {
          bytes_.find_first_of("\r\n") != std::string::npos;
 }
 
-/// Goes on with the one file inside.
+/// Goes on with a workbook's sheet, or with the one file inside.
 void Decoder::open_archive() {
   Members members = unpack(*source_, std::exchange(bytes_, {}));
+  if (is_workbook(members)) {
+    Sheet sheet = read_sheet(members, wanted_sheet_, *source_);
+    sheet_ = sheet.description;
+    members.clear();
+    members["sheet.csv"] = std::move(sheet.csv);
+  } else if (members.contains("[Content_Types].xml") || members.contains("META-INF/manifest.xml")) {
+    throw Error("{}: is an office document, but no .xlsx workbook; save it as that, as CSV or as text",
+                source_->name());
+  }
   std::erase_if(members, [](const auto& member) { return is_hidden(member.first); });
   if (members.size() != 1) throw SeveralFiles(source_->name(), std::move(members));
+  member_ = members.begin()->first;
   source_ = std::make_unique<ByteSource>(source_->name(), std::move(members.begin()->second));
   ended_ = false;
   gather_sample();
@@ -57,6 +68,7 @@ void Decoder::judge_start() {
   started_ = true;
   if (const auto marked = marked_encoding(bytes_); !marked.empty()) {
     use(marked);
+    marked_ = true;
   } else if (settled_) {
     return;
   } else if (const auto wide = encoding_of_line_ends(bytes_); !wide.empty() && !is_archive(bytes_)) {

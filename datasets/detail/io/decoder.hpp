@@ -14,7 +14,7 @@ namespace heed::datasets::files {
 /// report with its line. ASCII is passed on unjudged, so the encoding is settled at the first other byte.
 class Decoder {
  public:
-  Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding);
+  Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet);
 
   /// Appends some text, perhaps none, after waiting for the source at most once. False at the end.
   bool read(std::string& out);
@@ -22,6 +22,12 @@ class Decoder {
   const ByteSource& source() const { return *source_; }
   const std::string& encoding() const { return encoding_; }
   bool guessed() const { return guessed_; }
+  /// Whether the text began with a byte-order mark.
+  bool marked() const { return marked_; }
+  /// If the source is an archive of one file, that file's name.
+  const std::string& member() const { return member_; }
+  /// If the source is a workbook, which sheet is being read as CSV.
+  const std::string& sheet() const { return sheet_; }
 
  private:
   bool gather_sample();
@@ -37,7 +43,11 @@ class Decoder {
   bool started_ = false;
   bool settled_ = false;
   bool guessed_ = false;
+  bool marked_ = false;
   std::string encoding_;
+  std::string wanted_sheet_;
+  std::string sheet_;
+  std::string member_;
   std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr, iconv_close};
 };
 

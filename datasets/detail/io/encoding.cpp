@@ -13,7 +13,7 @@ namespace heed::datasets::files {
 using namespace std::string_view_literals;
 
 std::string_view marked_encoding(std::string_view start) {
-  if (start.starts_with("\xEF\xBB\xBF")) return utf8_name;
+  if (start.starts_with(byte_order_mark)) return utf8_name;
   if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
   if (start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
   if (start.starts_with("\xFF\xFE")) return "UTF-16LE";

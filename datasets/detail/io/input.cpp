@@ -14,7 +14,11 @@ void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t li
 }
 
 Input::Input(const std::string& path, const ReadOptions& options, Goal goal)
-    : options(options), goal(goal), reader_(std::make_unique<ByteSource>(path), options.encoding) {
+    : Input(std::make_unique<ByteSource>(path), options, goal) {}
+
+Input::Input(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal)
+    : options(options), goal(goal), reader_(std::move(source), options.encoding, options.sheet) {
+  reader_.cuts_json = true;
   summary.path = reader_.decoder.source().name();
 }
 
@@ -78,9 +82,17 @@ Views Input::sample() {
 }
 
 void Input::reject(std::size_t line, const char* kind, std::string_view cause) const {
-  throw Malformed(
-      fmt::format("{}:{}: {} (--skip-invalid skips and counts such input)", summary.path, line, cause), kind,
-      line);
+  decline(line, kind, fmt::format("{} (--skip-invalid skips and counts such input)", cause));
+}
+
+void Input::decline(std::size_t line, const char* kind, std::string_view cause) const {
+  throw Malformed(fmt::format("{}:{}: {}", summary.path, line, cause), kind, line);
+}
+
+void Input::note(const char* what, std::size_t line) {
+  if (std::ranges::count(noted_, what) > 0) return;
+  noted_.push_back(what);
+  summary.notes.push_back(fmt::format("{}, first at line {}", what, line));
 }
 
 void Input::skip(const Malformed& fault) {
@@ -89,7 +101,7 @@ void Input::skip(const Malformed& fault) {
 }
 
 void Input::fail(std::string_view cause) const {
-  throw Error("{}: {}", summary.path, cause);
+  throw Error("{}: {}{}", summary.path, cause, is_workbook() ? " (in " + decoder().sheet() + ")" : "");
 }
 
 void Input::fail(std::size_t line, std::string_view cause) const {
@@ -111,6 +123,7 @@ ReadSummary Input::report() const {
   result.encoding = reader_.decoder.encoding();
   result.encoding_guessed = reader_.decoder.guessed();
   result.gzipped = reader_.decoder.source().gzipped();
+  if (is_workbook()) result.notes.insert(result.notes.begin(), "read " + decoder().sheet());
   return result;
 }
 

@@ -30,6 +30,8 @@ class Malformed : public Error {
 /// Thrown by Input::peek when it was told not to wait and would have to.
 struct WouldWait : std::exception {};
 
+inline constexpr const char* empty_row = "empty";
+
 /// Adds to the count of what was skipped for `reason`.
 void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t line, std::size_t count = 1);
 
@@ -38,9 +40,17 @@ void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t li
 class Input {
  public:
   Input(const std::string& path, const ReadOptions& options, Goal goal);
+  Input(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal);
 
   /// As in LineSplitter.
-  void keep_line_numbers() { reader_.keeps_line_numbers = true; }
+  void keep_line_numbers() {
+    reader_.keeps_line_numbers = true;
+    reader_.cuts_json = false;
+  }
+  /// It knows what the file is once a line has been peeked at.
+  const Decoder& decoder() const { return reader_.decoder; }
+  bool is_workbook() const { return !decoder().sheet().empty(); }
+
   /// The line `ahead` lines after the next, or null past the end. Valid until it is dropped.
   const Line* peek(std::size_t ahead = 0);
   /// Consumes lines that have been peeked at; then rejects them if one could not be decoded.
@@ -53,6 +63,10 @@ class Input {
 
   /// Throws Malformed. `kind` is a literal.
   [[noreturn]] void reject(std::size_t line, const char* kind, std::string_view cause) const;
+  /// The same for a row that is sound but not for this task, so the message does not suggest skipping it.
+  [[noreturn]] void decline(std::size_t line, const char* kind, std::string_view cause) const;
+  /// Puts a literal in the summary, the first time.
+  void note(const char* what, std::size_t line);
   /// Counts a fault if the options say to skip such, and else throws it again.
   void skip(const Malformed& fault);
   /// Throws an Error about the whole file, or about one line that ends the reading.
@@ -72,6 +86,7 @@ class Input {
  private:
   LineSplitter reader_;
   std::deque<Line> lines_;
+  std::vector<const char*> noted_;
 };
 
 }  // namespace heed::datasets::files

@@ -15,7 +15,10 @@ bool LineSplitter::next(std::string& line) {
   line.assign(text_, start_, length_);
   start_ += std::exchange(length_, 0);
   line_break = last_end_;
-  if (start_ < text_.size()) {
+  const bool goes_on = std::exchange(was_cut_, is_cut_);
+  if (std::exchange(is_cut_, false)) {
+    last_end_ = {};
+  } else if (start_ < text_.size()) {
     after_cr_ = text_[start_++] == '\r';
     last_end_ = after_cr_ ? "\r" : "\n";
   }
@@ -23,10 +26,10 @@ bool LineSplitter::next(std::string& line) {
     line.erase(line.find_last_not_of('\r') + 1);
     std::ranges::replace(line, '\r', ' ');
   }
-  ++line_number;
+  if (!goes_on) ++line_number;
   // Files joined with cat have a byte-order mark on later lines too. Standing alone there, it is a token.
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  if (line.starts_with(mark) && (line_number == 1 || line.find_first_of("\t ") != mark.size())) {
+  constexpr std::string_view mark = byte_order_mark;
+  if (!goes_on && line.starts_with(mark) && (line_number == 1 || line.find_first_of("\t ") != mark.size())) {
     line.erase(0, mark.size());
   }
   if (find_invalid_utf8(line) != std::string::npos) {
@@ -55,6 +58,7 @@ bool LineSplitter::fill(bool wait) {
 }
 
 bool LineSplitter::find_line_end() {
+  if (is_cut_) return true;
   // A line is handed over at its CR, so the LF is dealt with here. CR CR LF is CRLF converted once too
   // often.
   if (after_cr_) {
@@ -72,6 +76,16 @@ bool LineSplitter::find_line_end() {
   while ((end += std::strcspn(end, ends_at_lf_ == true ? "\n" : "\r\n")) != last && *end == '\0')
     ++end;  // a NUL stops it too
   length_ = static_cast<std::size_t>(end - first);
+  if (cuts_json && length_ > (was_cut_ ? limits::line_bytes / 16 : limits::line_bytes)) {
+    const std::string_view line(first, length_);
+    const bool is_array =
+        was_cut_ ||
+        (line_number == 0 && opens_json_array(line.substr(line.starts_with(byte_order_mark) ? 3 : 0, 80)));
+    if (const std::size_t comma = line.rfind(','); is_array && comma != std::string_view::npos) {
+      length_ = comma + 1;
+      return is_cut_ = true;
+    }
+  }
   if (length_ > limits::line_bytes) {
     throw Error("{}:{}: the line is longer than the limit of {} MiB", decoder.source().name(),
                 line_number + 1, limits::line_bytes >> 20U);

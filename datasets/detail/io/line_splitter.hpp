@@ -9,8 +9,8 @@ namespace heed::datasets::files {
 /// What LineReader does, for any source of bytes.
 class LineSplitter {
  public:
-  LineSplitter(std::unique_ptr<ByteSource> source, const std::string& encoding)
-      : decoder(std::move(source), encoding) {}
+  LineSplitter(std::unique_ptr<ByteSource> source, const std::string& encoding, const std::string& sheet = {})
+      : decoder(std::move(source), encoding, sheet) {}
 
   bool next(std::string& line);
   bool ready() { return fill(false); }
@@ -19,6 +19,8 @@ class LineSplitter {
   /// For files in which only a line's number ties it to its answer. Where lines end at LF, a lone CR is then
   /// read as a space. To be set before the first line is read.
   bool keeps_line_numbers = false;
+  /// A JSON array on one line, if that is past the limit, then comes in parts with no `line_break` between.
+  bool cuts_json = false;
   std::size_t line_number = 0;
   std::string_view line_break;
 
@@ -31,6 +33,8 @@ class LineSplitter {
   std::size_t length_ = 0;  // of that line, as far as it has been scanned
   std::string_view last_end_;
   std::optional<bool> ends_at_lf_;
+  bool is_cut_ = false;  // the next line is such a part
+  bool was_cut_ = false;
   bool after_cr_ = false;
   bool ended_ = false;
   std::exception_ptr failure_;

@@ -2,7 +2,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
@@ -109,6 +111,21 @@ std::optional<double> number(std::string_view text) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
+std::optional<char32_t> hexadecimal(std::string_view digits) {
+  std::uint32_t code = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), code, 16);
+  return error == std::errc() && end == digits.data() + digits.size() ? std::optional<char32_t>(code)
+                                                                      : std::nullopt;
+}
+
+std::string utf8_of(char32_t code) {
+  const auto character = static_cast<utf8proc_int32_t>(code);
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size = utf8proc_encode_char(
+      code <= 0x10FFFF && utf8proc_codepoint_valid(character) ? character : 0xFFFD, bytes.data());
+  return {bytes.begin(), bytes.begin() + size};
+}
+
 std::size_t character_bytes(std::string_view text) {
   utf8proc_int32_t code = 0;
   const auto length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &code);
@@ -138,7 +155,37 @@ std::string fold(std::string_view text) {
 
 bool is_one_of(std::string_view word, std::string_view words_between_spaces) {
   if (word.empty() || word.find(' ') != std::string_view::npos) return false;
-  return fmt::format(" {} ", words_between_spaces).find(fmt::format(" {} ", word)) != std::string::npos;
+  const std::string_view all = words_between_spaces;
+  for (std::size_t at = all.find(word); at != std::string_view::npos; at = all.find(word, at + 1)) {
+    if ((at == 0 || all[at - 1] == ' ') && (at + word.size() == all.size() || all[at + word.size()] == ' '))
+      return true;
+  }
+  return false;
+}
+
+std::string to_cell(std::string_view text, char delimiter, bool quotes) {
+  const std::string special{delimiter, '\n', '\r', quotes ? '"' : '\n'};
+  if (text.find_first_of(special) == std::string_view::npos) return std::string(text);
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+std::string unquoted(std::string_view cell) {
+  if (cell.size() < 3 || cell.front() != '"' || cell.back() != '"') return std::string(cell);
+  std::string text;
+  for (std::size_t i = 1; i + 1 < cell.size(); ++i) {
+    if (cell[i] == '"' && (cell[++i] != '"' || i + 1 == cell.size())) return std::string(cell);
+    text += cell[i];
+  }
+  return text;
+}
+
+bool opens_json_array(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('[')) return false;
+  line = trim(line.substr(1));
+  return line.empty() || line.starts_with('{') || line.starts_with('[') || line == "]";
 }
 
 std::string shown(std::string_view text) {

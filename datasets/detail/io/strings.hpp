@@ -13,6 +13,8 @@ namespace heed::datasets::files {
 
 using Views = std::vector<std::string_view>;
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 inline bool is_ascii(char byte) {
   return static_cast<unsigned char>(byte) < 0x80;
 }
@@ -46,6 +48,10 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
 /// The value, if the whole of `text` is a finite number such as +1, 1.0, 1,0 or 1E+00.
 std::optional<double> number(std::string_view text);
 
+std::optional<char32_t> hexadecimal(std::string_view digits);
+
+/// U+FFFD for what is no character.
+std::string utf8_of(char32_t code);
 /// The length of the valid UTF-8 character that starts `text`, or 0.
 std::size_t character_bytes(std::string_view text);
 /// The offset of the first byte that is not valid UTF-8, or npos.
@@ -55,6 +61,13 @@ std::string tidy(std::string_view text);
 /// `tidy`, and also without letter case, full-width forms and invisible characters.
 std::string fold(std::string_view text);
 bool is_one_of(std::string_view word, std::string_view words_between_spaces);
+
+/// `text` as a table's cell that reads back as `text`. Without `quotes`, a quotation mark needs no quoting.
+std::string to_cell(std::string_view text, char delimiter, bool quotes = true);
+/// The reverse, if all of `cell` is in quotes and those inside are doubled. Otherwise `cell`.
+std::string unquoted(std::string_view cell);
+/// Whether the line starts a JSON array of objects or of arrays.
+bool opens_json_array(std::string_view line);
 
 using heed::detail::printable;
 /// For messages: printable, in quotes, and cut if long.

@@ -1,10 +1,41 @@
 #include "reading.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <heed/core/ranks.hpp>
+#include <sstream>
 
 namespace heed::cli {
+namespace {
+
+/// The names between commas, or else the lines of the file that `given` names.
+Names tag_names_in(const std::string& given) {
+  Names names;
+  std::string name;
+  if (!given.empty() && given.find(',') == std::string::npos) {
+    for (datasets::LineReader file(given); file.next(name);) names.push_back(name);
+    while (!names.empty() && names.back().empty()) names.pop_back();
+  } else {
+    for (std::istringstream list(given); std::getline(list, name, ',');) names.push_back(name);
+  }
+  for (std::string& padded : names) {
+    padded.erase(0, padded.find_first_not_of(" \t")).erase(padded.find_last_not_of(" \t") + 1);
+    if (padded.empty() || padded.find(',') != std::string::npos)
+      throw UsageError("--tag-names has a name that is empty or holds a comma");
+  }
+  return names;
+}
+
+/// Each column's name with its entry in a checkpoint.
+auto entries_of(auto& columns) {
+  return std::array{std::pair("text_column_name", &columns.text),
+                    std::pair("label_column_name", &columns.label),
+                    std::pair("tag_column_name", &columns.tag)};
+}
+
+}  // namespace
 
 Flags ReadingFlags::flags(bool formats_suit_all) {
   using enum Trait;
@@ -14,19 +45,23 @@ Flags ReadingFlags::flags(bool formats_suit_all) {
   const Flags flags{
       {"--encoding", &options_.encoding, "Any encoding that iconv knows (default: detected)", "NAME"},
       of_formats({"--format", &format_,
-                  "conllu, conll, word-tag, csv, tsv, jsonl, fasttext, label-text, trees, folders or text",
+                  "conllu, conll, word-tag, csv, tsv, xlsx, json, jsonl, fasttext, label-text, trees, "
+                  "folders or text",
                   "NAME"}),
+      of_formats({"--sheet", &options_.sheet, "Which sheet of a workbook (default: the first)", "NAME|N"}),
       of_formats({"--text-column", &options_.text_column, "Where the text is, counting from 1", "NAME|N"}),
       only_for(has_answer_column,
                {"--label-column", &options_.label_column, "Where the label or the translation is", "NAME|N"}),
       only_for(tags_words,
                {"--tag-column", &options_.tag_column,
-                "Where the tag is (default: as the model learned, or upos, or the last)", "upos|xpos|N"}),
+                "Where the tag is (default: as the model learned, or detected)", "upos|xpos|NAME|N"}),
+      only_for(tags_words,
+               {"--tag-names", &tag_names_, "What the tags 0, 1, 2... stand for", "O,B-PER,...|FILE"}),
       of_formats(opposing("--no-header", {"--header", &header_, "The first row names the columns"})),
       of_formats({"--no-header", &no_header_, "The first row is an example"}),
       of_formats({"--skip-invalid", &options_.skip_invalid, "Skip and count malformed examples"}),
       only_for(has_labels, {"--exact-labels", &options_.exact_labels,
-                            "Keep labels apart that differ only in case or form"}),
+                            "Make a class of each label just as it is written"}),
       only_for(labels_texts,
                choice_flag("--tree-classes", &tree_classes_,
                            "Trees: keep five classes, or make two and skip the neutral one", {"2", "5"})),
@@ -38,6 +73,7 @@ datasets::ReadOptions ReadingFlags::options() const {
   datasets::ReadOptions options = options_;
   if (header_ || no_header_) options.header = header_;
   if (tree_classes_ == "2") options.tree_classes = 2;
+  options.tag_names = tag_names_in(tag_names_);
   try {
     if (!format_.empty()) options.format = datasets::format_named(format_);
   } catch (const Error& error) {
@@ -46,11 +82,16 @@ datasets::ReadOptions ReadingFlags::options() const {
   return options;
 }
 
-Settings ReadingFlags::annotations(datasets::Format format) const {
+Settings ReadingFlags::annotations(const datasets::ReadSummary& summary) const {
+  const datasets::Format format = summary.format;
   Settings settings;
   if (!options_.tag_column.empty()) settings["tag_column"] = options_.tag_column;
   if (format == datasets::Format::trees && tree_classes_ == "2") settings["tree_classes"] = std::int64_t{2};
   if (!settings.empty()) settings["data_format"] = std::string(datasets::format_name(format));
+  for (const auto& [entry, name] : entries_of(summary.column_names)) {
+    if (!name->empty() && name->size() <= 200) settings[entry] = *name;
+  }
+  if (!tag_names_.empty()) settings["tag_names"] = joined(tag_names_in(tag_names_), ",");
   return settings;
 }
 
@@ -58,11 +99,19 @@ void ReadingFlags::follow(const Archive& checkpoint, const std::function<dataset
   if (tree_classes_.empty() && checkpoint.contains("config/tree_classes")) {
     tree_classes_ = std::to_string(checkpoint.integer("config/tree_classes"));
   }
+  for (const auto& [entry, name] : entries_of(options_.usual_columns)) {
+    if (const std::string path = fmt::format("config/{}", entry); checkpoint.contains(path))
+      *name = checkpoint.text(path);
+  }
+  if (tag_names_.empty() && checkpoint.contains("config/tag_names"))
+    tag_names_ = checkpoint.text("config/tag_names") + ',';  // so that it is never a file's name
   if (!options_.tag_column.empty() || !checkpoint.contains("config/tag_column")) return;
   if (!checkpoint.contains("config/data_format")) return;
   const datasets::Format found = format();
-  if (found == datasets::Format::automatic ||
-      datasets::format_name(found) == checkpoint.text("config/data_format")) {
+  const std::string& own = checkpoint.text("config/data_format");
+  const bool is_table = found == datasets::Format::csv || found == datasets::Format::tsv;
+  if (found == datasets::Format::automatic || datasets::format_name(found) == own ||
+      (is_table && own == "conll")) {
     options_.tag_column = checkpoint.text("config/tag_column");
   }
 }

@@ -18,9 +18,9 @@ class ReadingFlags {
   /// Throws UsageError for an unknown format.
   datasets::ReadOptions options() const;
 
-  /// What a model should remember of the flags that chose its labels in a file of this format.
-  Settings annotations(datasets::Format format) const;
-  /// Takes the flags that were not given from those annotations. The tag column is taken only if `format`
+  /// What a model should remember of how its training file was read.
+  Settings annotations(const datasets::ReadSummary& summary) const;
+  /// Takes the flags that were not given from those annotations. `--tag-column` is taken only if `format`
   /// gives the model's own, or `automatic` for one that is unknown.
   void follow(const Archive& checkpoint, const std::function<datasets::Format()>& format);
 
@@ -28,6 +28,7 @@ class ReadingFlags {
   datasets::ReadOptions options_;
   std::string format_;
   std::string tree_classes_;
+  std::string tag_names_;
   bool header_ = false;
   bool no_header_ = false;
 };

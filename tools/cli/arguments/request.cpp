@@ -11,8 +11,8 @@ Flag model_flag(Request& request) {
 }
 
 Flag target_flag(Request& request) {
-  return only_for(Trait::translates,
-                  {"target", &request.data.target, "The translation of each line of the file", "FILE"});
+  return only_for(Trait::has_answer_column, {"target", &request.data.target,
+                                             "The label or translation of each line of the file", "FILE"});
 }
 
 Flag report_flag(Request& request) {

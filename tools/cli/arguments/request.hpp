@@ -10,7 +10,7 @@ namespace heed::cli {
 
 struct DataFiles {
   std::string file;
-  std::string target;  // if the translations are in a file of their own
+  std::string target;  // if the labels or translations are in a file of their own
 };
 
 /// What the user asks for. Each command has flags for the part that it uses.

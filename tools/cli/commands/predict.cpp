@@ -8,8 +8,8 @@ namespace {
 
 /// Those of a config file do not count, since it also serves the training data.
 std::string typed_flag_of_a_format(const Arguments& arguments) {
-  const Names of_formats{"--text-column", "--label-column", "--tag-column",
-                         "--header",      "--tree-classes", "--all-phrases"};
+  const Names of_formats{"--text-column",  "--label-column", "--tag-column", "--header",
+                         "--tree-classes", "--all-phrases",  "--sheet"};
   for (const auto& [flag, text, origin] : arguments) {
     if (origin.empty() && std::ranges::count(of_formats, flag->name) > 0) return flag->name;
   }

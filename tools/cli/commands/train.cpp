@@ -89,8 +89,9 @@ void run_train(Request& request, const Arguments& arguments) {
 
 Flags data_flags(Request& request) {
   const auto target_of = [](const std::string& name, DataFiles& files) {
-    return needing(name, only_for(Trait::translates, {name + "-target", &files.target,
-                                                      "The translation of each line of " + name, "FILE"}));
+    return needing(name, only_for(Trait::has_answer_column,
+                                  {name + "-target", &files.target,
+                                   "The label or translation of each line of " + name, "FILE"}));
   };
   return {{"--train", &request.data.file, "What to learn from", "FILE", true},
           {"--dev", &request.dev.file, "What picks the best model (default: a part of --train)", "FILE"},

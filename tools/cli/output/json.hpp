@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "text.hpp"
@@ -10,7 +11,10 @@ using Json = nlohmann::ordered_json;
 
 /// Invalid UTF-8 becomes U+FFFD, and NaN null. JSON allows raw C1 controls, but a terminal would obey them.
 inline std::string json_text(const Json& value) {
-  return printable(value.dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  const auto may_steer = [](unsigned char byte) { return byte == 0x7F || byte == 0xC2 || byte == 0xE2; };
+  if (std::ranges::any_of(text, may_steer)) return printable(text);  // which is slow
+  return text;
 }
 
 inline std::string json_line(const Json& value) {

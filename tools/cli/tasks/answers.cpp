@@ -13,9 +13,9 @@ namespace {
 void print_answer(std::string_view lines) {
   static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
   while (is_terminal && !lines.empty()) {
-    const std::size_t end = std::min(lines.find_first_of("\t\n"), lines.size() - 1);
-    print(printable(lines.substr(0, end)) + lines[end]);  // answers end in a newline
-    lines.remove_prefix(end + 1);
+    const std::size_t end = std::min(lines.find_first_of("\t\n"), lines.size());
+    print(printable(lines.substr(0, end)).append(lines.substr(end, 1)));
+    lines.remove_prefix(std::min(end + 1, lines.size()));
   }
   print(lines);
 }
@@ -28,10 +28,16 @@ bool warn_of_guess(const datasets::ReadSummary& summary) {
   return true;
 }
 
+datasets::ReadOptions reading_options(const Request& request, bool keep_words) {
+  datasets::ReadOptions options = request.reading.options();
+  options.keep_words = keep_words;
+  return options;
+}
+
 }  // namespace
 
-Answers::Answers(const Request& request)
-    : reader_(request.data.file, request.reading.options()), json_(request.json) {
+Answers::Answers(const Request& request, bool keep_words)
+    : reader_(request.data.file, reading_options(request, keep_words)), json_(request.json) {
   if (reader_.format() == datasets::Format::text && !request.flag_of_a_format.empty()) {
     throw UsageError(
         "{} does not apply to plain text; if the input has another format, name it with --format",
@@ -72,14 +78,18 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
   if (!plain || !summary.skipped.empty()) announce(summary);
 }
 
-std::string Answers::with_fields(const datasets::Record& record,
-                                 const std::vector<datasets::Field>& fields) const {
+std::string Answers::with_fields(const datasets::Record& record, std::vector<datasets::Field> fields) const {
   using enum datasets::Format;
   const datasets::Format format = reader_.format();
+  for (datasets::Field& field : fields) {
+    if (record.text.empty())
+      field = {field.name, format != jsonl ? "" : field.is_json && field.value == "[]" ? "[]" : "null", true};
+  }
   if (format == csv || format == tsv || format == jsonl) return reader_.with_fields(record, fields);
+  if (record.text.empty()) return "\n";
   const auto breaks_line = [](char letter) { return letter == '\t' || letter == '\n' || letter == '\r'; };
   std::string line;
-  for (datasets::Field field : fields) {
+  for (datasets::Field& field : fields) {
     std::ranges::replace_if(field.value, breaks_line, ' ');
     line += field.value + '\t';
   }

@@ -13,14 +13,15 @@ using Records = std::vector<datasets::Record>;
 
 class Answers {
  public:
-  explicit Answers(const Request& request);
+  explicit Answers(const Request& request, bool keep_words = false);
 
   /// Prints what `answer` returns for the records of the input. It gets them many at a time, but without
   /// waiting for more while there are some. `columns` are the names that a table's header gains.
   void stream(const Names& columns, const std::function<std::string(const Records&)>& answer);
 
   /// The row or JSON object with the fields added. For other formats, a line of their values between tabs.
-  std::string with_fields(const datasets::Record& record, const std::vector<datasets::Field>& fields) const;
+  /// They are left empty if the record has no text.
+  std::string with_fields(const datasets::Record& record, std::vector<datasets::Field> fields) const;
 
   const datasets::RecordReader& reader() const { return reader_; }
 

@@ -12,7 +12,8 @@ struct ClassifierKind {
   static constexpr auto train = Model::train;
 
   static auto read(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
-    auto data = datasets::read_labelled(files.file, options);
+    auto data = files.target.empty() ? datasets::read_labelled(files.file, options)
+                                     : datasets::read_labelled_lines(files.file, files.target, options);
     if (!options.exact_labels) datasets::match_labels(data, labels);
     return data;
   }
@@ -24,7 +25,8 @@ struct ClassifierKind {
 };
 
 std::string labels_as_json(const std::vector<tasks::Prediction>& predictions, bool with_top) {
-  Json answer = prediction_as_json("label", predictions.front());
+  Json answer{{"label", nullptr}, {"probability", nullptr}};
+  if (!predictions.empty()) answer = prediction_as_json("label", predictions.front());
   if (with_top) answer["top"] = predictions_as_json("label", predictions);
   return json_line(answer);
 }
@@ -50,9 +52,10 @@ void predict_labels(const Request& request, Archive checkpoint) {
   }
   Answers answers(request);
   answers.stream(columns, [&](const Records& records) {
-    const auto predictions = classifier.classify_all(texts_of(records), top, request.input());
+    auto predictions = classifier.classify_all(texts_of(records), top, request.input());
     std::string lines;
     for (std::size_t i = 0; i < records.size(); ++i) {
+      if (request.json && records[i].text.empty()) predictions[i].clear();
       lines += request.json ? labels_as_json(predictions[i], request.top.has_value())
                             : answers.with_fields(records[i], labels_as_fields(predictions[i], columns));
     }
@@ -66,10 +69,10 @@ std::string explain_label(const Request& request, Archive checkpoint) {
 }
 
 void print_labelled_texts(const Request& request) {
-  const auto data = datasets::read_labelled(request.data.file, request.reading.options());
+  const auto data = ClassifierKind::read(request.data, request.reading.options(), {});
   announce(data.summary);
   for (const auto& example : data.examples)
-    print(json_line({{"text", example.text}, {"label", example.label}}));
+    print(fmt::format("{{\"text\":{},\"label\":{}}}\n", json_text(example.text), json_text(example.label)));
 }
 
 }  // namespace

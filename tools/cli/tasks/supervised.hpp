@@ -46,6 +46,7 @@ Training train_on_examples(const Request& request) {
   Names labels = has_labels && !base.empty() ? labels_in(tasks::read_model(base)) : Names();
   auto [train, summary] = read_examples<Kind>(request.data, reading, labels);
   for (const auto& [label, count] : summary.labels) labels.push_back(label);
+  reading.usual_columns = summary.column_names;
   reading.all_phrases = false;  // scores are of whole sentences
 
   decltype(train) dev;
@@ -65,7 +66,7 @@ Training train_on_examples(const Request& request) {
   warn_of_overlap(datasets::count_overlap(train, test), test.size(), "test");
 
   tasks::TrainOptions options = request.training;
-  options.annotations = request.reading.annotations(summary.format);
+  options.annotations = request.reading.annotations(summary);
   const auto start = std::chrono::steady_clock::now();
   const auto model = Kind::train(train, dev, options);
   Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};

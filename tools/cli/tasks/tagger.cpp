@@ -31,7 +31,7 @@ struct TaggerKind {
 };
 
 std::string tagging_as_json(const Names& tokens, const Names& tags) {
-  return json_line({{"tokens", tokens}, {"tags", tags}});
+  return fmt::format("{{\"tokens\":{},\"tags\":{}}}\n", json_text(tokens), json_text(tags));
 }
 
 /// Keeps the words of records that come with them, and splits the others.
@@ -55,7 +55,7 @@ std::string with_tagging(const Answers& answers, const datasets::Record& record,
                          const Names& tags) {
   using enum datasets::Format;
   const datasets::Format format = answers.reader().format();
-  if (format == conllu || format == conll) return answers.reader().with_tags(record, tags);
+  if (answers.reader().takes_tags()) return answers.reader().with_tags(record, tags);
   if (format == jsonl) {
     std::vector<datasets::Field> fields;
     if (record.tokens.empty()) fields.push_back({"predicted_tokens", json_text(tokens), true});
@@ -69,7 +69,7 @@ std::string with_tagging(const Answers& answers, const datasets::Record& record,
 
 void predict_tags(const Request& request, Archive checkpoint) {
   const tasks::Tagger tagger(std::exchange(checkpoint, {}));
-  Answers answers(request);
+  Answers answers(request, /*keep_words=*/true);
   answers.stream({"predicted_tags"}, [&](const Records& records) {
     const auto taggings = tag_records(tagger, records, request.input());
     std::string lines;

@@ -39,7 +39,7 @@ bool most_spans_open_with_i(const PackedSentences& sentences) {
   Index balance = 0;
   for (const TaggedSentence& sentence : sentences.unpacked()) {
     for (const datasets::TagSpan& span : datasets::bio_spans(sentence.tags))
-      balance += sentence.tags[span.begin].starts_with('I') ? 1 : -1;
+      balance += datasets::bio_allows("O", sentence.tags[span.begin]) ? -1 : 1;
   }
   return balance > 0;
 }

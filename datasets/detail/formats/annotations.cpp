@@ -70,8 +70,8 @@ void offsets_to_bytes(const Input& input, std::string_view text, std::vector<Ent
 }
 
 void drop_overlaps(Input& input, std::vector<Entity>& entities, std::size_t line) {
-  std::ranges::stable_sort(entities, [](const Entity& a, const Entity& b) {
-    return std::tie(a.start, b.end) < std::tie(b.start, a.end);
+  std::ranges::sort(entities, [](const Entity& a, const Entity& b) {
+    return std::tie(a.start, b.end, a.type) < std::tie(b.start, a.end, b.type);
   });
   std::vector<Entity> kept;
   for (Entity& entity : entities) {

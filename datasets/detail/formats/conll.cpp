@@ -106,10 +106,7 @@ class ConllParser : public SentenceParser {
       token_ = *usual;
     } else if (const auto named = std::ranges::find_if(names_, is_word_name); named != names_.end()) {
       token_ = named - names_.begin();
-    } else if (is_numbered_) {
-      token_ = 1;  // the first column numbers the tokens
-    } else if (width_ == 2 && are_span_tags(column_of(rows, 0)) && !are_span_tags(column_of(rows, 1)) &&
-               variety(rows, 0) < variety(rows, 1)) {
+    } else if (is_numbered_ || has_tags_first(rows)) {
       token_ = 1;
     }
     input_.summary.columns = fmt::format("words in column {}", token_ + 1);
@@ -134,6 +131,11 @@ class ConllParser : public SentenceParser {
                       "--text-column and --tag-column (whole texts are for a classifier)",
                       tag_ + 1));
     }
+  }
+
+  bool has_tags_first(const std::vector<Views>& rows) const {
+    return width_ == 2 && are_span_tags(column_of(rows, 0)) && !are_span_tags(column_of(rows, 1)) &&
+           variety(rows, 0) < variety(rows, 1);
   }
 
   static Views column_of(const std::vector<Views>& rows, std::size_t column) {

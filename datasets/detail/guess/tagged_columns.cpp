@@ -136,7 +136,8 @@ class ShapeFinder {
     for (const Values& row : rows_) {
       const std::string_view value = trim(row[column].text);
       if (value.empty() || value == current) continue;
-      if (!seen.insert(current = value).second || value == "O") return false;
+      current = value;
+      if (!seen.insert(value).second || value == "O") return false;
     }
     return seen.size() > 1 && 2 * seen.size() <= rows_.size() && !rows_.front()[column].text.empty();
   }

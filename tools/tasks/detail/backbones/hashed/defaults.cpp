@@ -108,7 +108,8 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, int heads) {
   learning.average_decay = 0.995F;
   learning.epochs = rounded(scaled(tokens, is_large ? 4 : 5, 0.25, 25), 2);
   learning.batch_tokens = batch_tokens_for(tokens, 600);
-  learning.linear_cost = 1;
+  // The linear model is fitted once for each label, which beyond this many would outlast the training.
+  learning.linear_cost = corpus.labels.size() <= 1'000 ? 1 : 0;
   return {config, learning};
 }
 

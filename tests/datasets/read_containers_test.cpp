@@ -14,10 +14,19 @@ BOOST_AUTO_TEST_CASE(every_container_gives_the_same_examples) {
   for (
       const std::string& bytes : std::vector<std::string>{
           R"([{"text": "hot, and good", "label": "up"}, {"label": "down", "text": "cold, and late"}, {"text": "ask @ann, or me", "label": "up"}])",
-          "[\n  [\n    \"hot, and good\",\n    \"up\"\n  ],\n [\"cold, and late\", \"down\"], [\"ask @ann, "
-          "or me\", \"up\"]\n]\n",
-          "[\"text\", \"label\"]\n[\"hot, and good\", \"up\"]\n[\"cold, and late\", \"down\"]\n[\"ask @ann, "
-          "or me\", \"up\"]\n",
+          R"([
+  [
+    "hot, and good",
+    "up"
+  ],
+ ["cold, and late", "down"], ["ask @ann, or me", "up"]
+]
+)",
+          R"(["text", "label"]
+["hot, and good", "up"]
+["cold, and late", "down"]
+["ask @ann, or me", "up"]
+)",
           "{\n\"text\": \"hot, and good\",\n\"label\": \"up\"\n}\n{\n\"text\": \"cold, and late\", "
           "\"label\": \"down\"}{\"text\": \"ask @ann, or me\", \"label\": \"up\"}",
           R"({"text": "hot, and good", "label": "up", "score": NaN, "answer": "accept"}

@@ -35,7 +35,7 @@ class Model {
 template <class TaskModel>
 std::shared_ptr<const TaskModel> load_model(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] {
-    const auto model = std::make_shared<TaskModel>(checkpoint, ParametersOptions{.initialize = false});
+    auto model = std::make_shared<TaskModel>(checkpoint, ParametersOptions{.initialize = false});
     model->load_weights(checkpoint);
     return model;
   });

@@ -12,8 +12,8 @@ std::optional<datasets::Tokenizer> word_rules_in(const Archive& description) {
 
 /// Those of a batch's sequences, once each stands between [CLS] and [SEP].
 Lengths framed_lengths(const datasets::Batch& batch) {
-  std::vector<Index> lengths;
-  for (Index i = 0; i < batch.lengths.size(); ++i) lengths.push_back(batch.lengths[i] + 2);
+  std::vector<Index> lengths(batch.lengths.size());
+  for (Index i = 0; i < batch.lengths.size(); ++i) lengths[i] = batch.lengths[i] + 2;
   return lengths;
 }
 

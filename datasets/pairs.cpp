@@ -3,6 +3,7 @@
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/pairs.hpp>
+#include <heed/datasets/records.hpp>
 #include <span>
 #include <utility>
 
@@ -276,6 +277,42 @@ ReadSummary read_in_step(const std::string& source_path, const std::string& targ
   return sources.report();
 }
 
+/// The one column of each row, without the empty rows at the end.
+Dataset<Record> read_column(const std::string& path, const ReadOptions& options) {
+  RecordReader reader(path, options);
+  Dataset<Record> rows;
+  while (auto record = reader.next())
+    rows.examples.push_back({.text = std::move(record->text), .line = record->line});
+  while (!rows.examples.empty() && rows.examples.back().text.empty()) rows.examples.pop_back();
+  rows.summary = reader.summary();
+  return rows;
+}
+
+Dataset<LabelledText> read_two_tables(const std::string& text_path, const std::string& label_path,
+                                      const ReadOptions& options) {
+  ReadOptions of_labels = options;
+  of_labels.text_column = options.label_column;
+  of_labels.usual_columns = {.text = "label"};
+  auto [texts, summary] = read_column(text_path, options);
+  auto [labels, other] = read_column(label_path, of_labels);
+  if (texts.size() != labels.size()) {
+    throw Error("{} has {} but {} has {}: aligned files need a row each for every pair", summary.path,
+                counted(texts.size(), "row"), other.path, labels.size());
+  }
+  Dataset<LabelledText> data{.examples = {}, .summary = std::move(summary)};
+  data.summary.columns +=
+      fmt::format("{}labels in {}", data.summary.columns.empty() ? "" : ", ", printable(other.path));
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (texts[i].text.empty() || labels[i].text.empty()) {
+      count_skipped(data.summary, texts[i].text.empty() ? "no text" : "no label", texts[i].line);
+    } else {
+      data.examples.push_back({.text = std::move(texts[i].text), .label = std::move(labels[i].text)});
+    }
+  }
+  settle_labels(data, options);
+  return data;
+}
+
 }  // namespace
 }  // namespace files
 
@@ -297,6 +334,11 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
 
 Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
                                           const ReadOptions& options) {
+  const auto is_table = [](const std::string& path) {
+    return files::format_by_extension(files::fold(path)) != Format::text;
+  };
+  if (is_table(text_path) || is_table(label_path))
+    return files::read_two_tables(text_path, label_path, options);
   Dataset<LabelledText> data;
   const auto add = [&](TextPair pair, files::Input& texts, const files::Input& /*labels*/, std::size_t line) {
     if (pair.source.empty() || pair.target.empty())

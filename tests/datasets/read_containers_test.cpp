@@ -147,4 +147,33 @@ BOOST_AUTO_TEST_CASE(a_second_text_is_not_dropped_in_silence) {
   BOOST_TEST(texts_in("text,label\na,1\n", {.usual_columns = data.summary.column_names}) == "1:a|");
 }
 
+BOOST_AUTO_TEST_CASE(texts_and_labels_may_be_two_tables) {
+  const DataFile texts(",text\n0,\"hot, and good\"\n1,cold soup\n", "X.csv");
+  for (const char* labels : {",label\n0,1\n1,0\n", "label\n1\n0\n"}) {
+    BOOST_TEST(listed(read_labelled_lines(texts, DataFile(labels, "y.csv")).examples) ==
+               "1:hot, and good|0:cold soup|");
+  }
+  check_says(error_of([&] { read_labelled_lines(texts, DataFile("label\nup\n", "y.csv")); }), "has 2 rows");
+}
+
+BOOST_AUTO_TEST_CASE(what_only_looks_like_texts_with_classes_is_refused) {
+  check_says(texts_in("text,text_pair,label\nthe soup is hot,hot soup,yes\nthe tea is cold,hot tea,no\n"),
+             "not a pair");
+  check_says(texts_in("text,label\na b,10.5%\nc d,20.1%\ne f,33.3%\n"), "real numbers");
+  check_says(texts_in("text,label\nAnn,B-PER\nran,O\n"), "for a tagger");
+  check_says(texts_in("text,label,\nhot soup,up,\ncold, soup,down\ncold tea,down,\nold tea,down,\n"),
+             "3: the label lies one column too far");
+  check_says(texts_in(archived({{"train/a.csv", "hot soup,up\n"}, {"test/a.csv", "cold tea,down\n"}})),
+             "is a data file");
+}
+
+BOOST_AUTO_TEST_CASE(marks_of_a_missing_label_are_no_class_and_vectors_keep_their_order) {
+  BOOST_TEST(texts_in("text,label\nhot soup,up\nold tea,NaN\nno tea,#N/A\ncold tea,down\n") ==
+             "up:hot soup|down:cold tea|");
+  BOOST_TEST(texts_in("text,label\nhot soup,1\nold tea,-100\n") == "1:hot soup|");
+  BOOST_TEST(texts_in("text,label\nhot soup,100\nold tea,-100\n") == "100:hot soup|-100:old tea|");
+  BOOST_TEST(texts_in("{\"text\": \"a b\", \"label\": [1, 0, 0]}\n{\"text\": \"c d\", \"label\": [0, 1, 1]}",
+                      {.exact_labels = true}) == "1,0,0:a b|0,1,1:c d|");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

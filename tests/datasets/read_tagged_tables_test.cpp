@@ -112,4 +112,25 @@ BOOST_AUTO_TEST_CASE(numbered_tags_take_names_and_strays_are_pointed_out) {
              "not a span tag: \"0\" (1)");
 }
 
+BOOST_AUTO_TEST_CASE(other_columns_neither_cut_sentences_nor_pass_for_tags) {
+  const std::string two = "Ann/PROPN ran/VERB |Bo/PROPN sat/VERB |";
+  BOOST_TEST(sentences_in("sent_id,word,sent_word_idx,tag,remark\n1,Ann,0,PROPN,ok\n1,ran,1,VERB,check\n2,Bo,"
+                          "0,PROPN,\n2,sat,1,VERB,\n") == two);
+  BOOST_TEST(
+      sentences_in(
+          "sent_id,word,upos,feats\n1,Ann,PROPN,Sing\n1,ran,VERB,Past\n2,Bo,PROPN,Sing\n2,sat,VERB,Past\n") ==
+      two);
+  BOOST_TEST(
+      sentences_in("sent_id,word,x,y\n1,Ann,PROPN,0.9\n1,ran,VERB,0.8\n2,Bo,PROPN,0.9\n2,sat,VERB,0.8\n") ==
+      two);
+  check_says(sentences_in("sent_id,word,upos,ner\n1,Ann,PROPN,1\n1,ran,VERB,0\n"), "--tag-column");
+  BOOST_TEST(
+      sentences_in(
+          R"({"text": "Ann ran", "tokens": ["Ann", "ran"], "spans": [{"start": 0, "end": 3, "label": "B-PER"}]})") ==
+      "Ann/B-PER ran/O |");
+  BOOST_TEST(sentences_in(R"({"tokens": ["Ann", "ran"], "tags": ["B-PER", null]})") == "Ann/B-PER ran/_ |");
+  check_says(sentences_in(R"({"text": "Annie saw Rome", "spans": [[0, 1, "PER"], [2, 3, "LOC"]]})"),
+             "seem to count words");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -29,7 +29,9 @@ std::optional<Entity> entity_in(const Value& item) {
   const auto to = offset_in(end);
   if (!from || !to || type == nullptr || is_blank(type->text) || type->text.size() > limits::type_bytes)
     return std::nullopt;
-  return Entity{*from, *to, std::string(trim(type->text)), text == nullptr ? "" : text->text};
+  std::string_view name = trim(type->text);
+  if (name.size() > 2 && name.starts_with("B-")) name.remove_prefix(2);  // its tags get their own
+  return Entity{*from, *to, std::string(name), text == nullptr ? "" : text->text};
 }
 
 /// The byte at which each code point starts, or each unit of UTF-16, and then the text's size.

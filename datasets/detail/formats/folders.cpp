@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <heed/datasets/detail/formats/folders.hpp>
+#include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/io/encoding.hpp>
 #include <heed/datasets/detail/io/input.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -130,6 +131,10 @@ class ClassReader {
             "{}: is a folder where a text should be; {}name the folder that holds the classes, perhaps {}",
             printable(file), archive_ == nullptr ? "" : "unpack the archive and ",
             printable(archive_ == nullptr ? folder : member_at(folder)));
+      }
+      if (texts.size() == 1 && format_by_extension(fold(file)) != Format::text) {
+        throw Error("{}: is a data file, not one text of the class {}; {}name that file itself",
+                    printable(file), shown(label), archive_ == nullptr ? "" : "unpack the archive and ");
       }
       add_file(file, label);
     }

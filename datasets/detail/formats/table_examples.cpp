@@ -23,6 +23,8 @@ class TableParser : public Parser {
     if (input.goal == Goal::tags) choose_tags();
     if (answer_) holds_results_ = any_in_sample(*answer_, holds_results);
     find_verdict();
+    if (input.goal == Goal::labels && answer_) count_labels_beside_spare_column();
+    if (shape_.kind == offsets) refuse_offsets_of_words();
     for (std::size_t i = 0; i < names.size(); ++i) {
       if ((i == text_ || i == answer_) && any_in_sample(i, std::not_fn(&Value::is_text)))
         list_columns_.push_back(i);
@@ -126,7 +128,47 @@ class TableParser : public Parser {
       verdict_ = column;
   }
 
+  void count_labels_beside_spare_column() {
+    const Cells& names = table_->names;
+    if (*answer_ < text_ || *answer_ + 1 == names.size() || names[*answer_].empty() ||
+        !names[*answer_ + 1].empty())
+      return;
+    for (const Values& row : table_->sample) ++sampled_labels_[std::string(trim(row[*answer_].text))];
+  }
+
+  /// They would lie within the first few characters, and mostly in the middle of a word.
+  void refuse_offsets_of_words() const {
+    std::size_t all = 0;
+    std::size_t inside = 0;
+    for (const Values& row : table_->sample) {
+      const std::string& text = row[text_].text;
+      for (const Entity& entity : listed_entities(row[*answer_]).value_or(std::vector<Entity>())) {
+        if (entity.end == 0 || entity.end > split_words(text).size() || !entity.text.empty()) return;
+        const auto is_letter = [&](std::size_t at) {
+          return (text[at] | 0x20) >= 'a' && (text[at] | 0x20) <= 'z';
+        };
+        ++all;
+        inside += is_letter(entity.end - 1) && is_letter(entity.end) ? 1 : 0;
+      }
+    }
+    if (all >= 2 && 2 * inside > all)
+      input_.fail("the entities' offsets seem to count words, but must count characters");
+  }
+
   // Reading.
+
+  /// An unquoted delimiter in the text pushes the label into a spare column, where no row seems too long.
+  void refuse_shifted_label(const std::string& label) const {
+    if (sampled_labels_.empty()) return;
+    const auto count = [&](std::string_view text) {
+      const auto found = sampled_labels_.find(trim(text));
+      return found == sampled_labels_.end() || is_blank(text) ? 0 : found->second;
+    };
+    if (count(label) <= 1 && count(row_.values[*answer_ + 1].text) > count(label)) {
+      input_.reject(row_.line, "the wrong number of columns",
+                    "the label lies one column too far; a text that holds the delimiter needs quotes");
+    }
+  }
 
   bool has_more() override { return row_waits_ || table_->has_more(); }
 
@@ -158,6 +200,7 @@ class TableParser : public Parser {
     } else {
       entry.text = trimmed(std::move(text()));
       if (answer != nullptr) entry.label = label_in(*answer);
+      refuse_shifted_label(entry.label);
     }
     return entry;
   }
@@ -197,7 +240,8 @@ class TableParser : public Parser {
 
   Cells words_in(std::size_t column, std::size_t wanted) const {
     const Value& value = row_.values[column];
-    const Views items = items_of(value, wanted);
+    Views items = items_of(value, wanted);
+    if (column == answer_) std::ranges::replace(items, std::string_view(), std::string_view("_"));  // null
     const bool is_list = std::ranges::count(list_columns_, column) > 0;
     if ((is_list && !is_blank(value.text)) || std::ranges::count(items, std::string_view()) > 0)
       refuse_value(column, "a list of words, none of them empty");
@@ -237,6 +281,8 @@ class TableParser : public Parser {
   /// False if the sentence is complete.
   bool add_word_row() {
     const bool is_begun = !sentence_.tokens.empty() || fault_;
+    if (row_.skip == nullptr && input_.goal == Goal::records && is_blank(row_.values[text_].text))
+      row_.skip = "no word";
     if (row_.skip != nullptr) {
       const bool is_break = shape_.sentence_marks.empty() && row_.skip == empty_row;
       if (input_.goal != Goal::records) {
@@ -257,12 +303,12 @@ class TableParser : public Parser {
     if (row_waits_) return false;
 
     if (!is_begun) sentence_.line = row_.line;
-    const auto cell = [&](std::size_t column, const char* cause) {
-      if (is_blank(row_.values[column].text)) input_.reject(row_.line, "an empty cell", cause);
-      return trimmed(std::move(row_.values[column].text));
-    };
-    sentence_.tokens.push_back(cell(text_, "the word is empty"));
-    if (answer_) sentence_.tags.push_back(cell(*answer_, "the tag is empty; _ marks a word that has none"));
+    if (is_blank(row_.values[text_].text)) input_.reject(row_.line, "an empty cell", "the word is empty");
+    sentence_.tokens.push_back(trimmed(std::move(row_.values[text_].text)));
+    if (answer_) sentence_.tags.push_back(trimmed(std::move(row_.values[*answer_].text)));
+    if (answer_ && sentence_.tags.back().empty())
+      input_.decline(row_.line, "an empty cell",
+                     "the tag is empty; write O outside a span, or _ for a word that has none");
     if (input_.goal == Goal::records)
       sentence_.row_ends.push_back(sentence_.source.append(row_.source).size());
     input_.check_sentence(sentence_.tokens.size(), sentence_.line);
@@ -276,6 +322,7 @@ class TableParser : public Parser {
   std::optional<std::size_t> verdict_;
   std::optional<std::size_t> text_beside_words_;
   std::vector<std::size_t> list_columns_;
+  std::map<std::string, std::size_t, std::less<>> sampled_labels_;  // only if a spare column follows theirs
   bool holds_results_ = false;
 
   TableRow row_;

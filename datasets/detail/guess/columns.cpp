@@ -31,6 +31,14 @@ std::size_t rank_of(std::string_view name, const Names& names) {
   return unknown_name;
 }
 
+/// Whether it names the other text of a pair, which may be short.
+bool is_pair_name(std::string_view name) {
+  const std::string whole = fold(name);
+  const std::size_t end = std::min(whole.find_first_of("_2"), whole.size());
+  return is_one_of(whole, "question query premise hypothesis") ||
+         (is_text_name(whole.substr(0, end)) && is_one_of(whole.substr(end), "2 _2 _b _pair"));
+}
+
 Views column_of(std::span<const Cells> rows, std::size_t column) {
   Views values;
   for (const Cells& row : rows) values.emplace_back(row[column]);
@@ -106,6 +114,10 @@ class ColumnChooser {
 
   /// Another column of sentences may be the second half of a pair. A short one, such as a title, gets a note.
   void check_other_texts(std::size_t text, bool is_settled) const {
+    const Indices halves =
+        free_columns([&](std::size_t i) { return is_pair_name(names_[i]) && profiles_[i].wordy(); });
+    if (!is_settled && !halves.empty())
+      ambiguous({std::min(text, halves[0]), std::max(text, halves[0])}, text_flag);
     const Indices others = free_columns([&](std::size_t i) {
       const Profile& profile = profiles_[i];
       return 2 * profile.count > rows_ && profile.words >= 3 * profile.count && !profile.label_like() &&

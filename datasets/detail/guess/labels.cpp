@@ -121,13 +121,20 @@ void match_spellings(Dataset<Example>& data, const std::vector<std::string>& kno
   respell_all(data, known_spellings(data.summary.labels, known));
 }
 
-/// Among numbers, "NaN" and "n/a" mean that the label is missing. Among words they could be classes.
+/// Among numbers, "nan" and "n/a" mean that the label is missing, as does a lone -100. Among words they
+/// could be classes, but for what only a program writes: "NaN" and "#N/A".
 void drop_missing_labels(Dataset<LabelledText>& data) {
   LabelCounts missing;
   std::vector<std::string> words;
   std::size_t numbers = 0;
+  // Among -100, 0 and 100 it is a score.
+  const auto negatives = std::ranges::count_if(data.summary.labels, [](const auto& entry) {
+    return entry.first.starts_with('-') || entry.first == "100";
+  });
   for (const auto& [label, count] : data.summary.labels) {
-    if (number(label)) {
+    if (label == "-100" && negatives == 1) {
+      missing[label] = count;
+    } else if (number(label)) {
       numbers += count;
     } else if (means_missing(label)) {
       missing[label] = count;
@@ -139,7 +146,10 @@ void drop_missing_labels(Dataset<LabelledText>& data) {
     data.summary.notes.push_back(
         fmt::format("the label {} is not a number, unlike most", shown(words.front())));
   }
-  if (numbers == 0 || !words.empty() || missing.empty()) return;
+  if (numbers == 0 || !words.empty())
+    std::erase_if(missing,
+                  [](const auto& entry) { return entry.first != "NaN" && !entry.first.starts_with('#'); });
+  if (missing.empty()) return;
   for (const auto& [label, count] : missing)
     count_skipped(data.summary, "the label is " + shown(label), 0, count);
   std::erase_if(data.examples, [&](const LabelledText& example) { return missing.contains(example.label); });
@@ -185,7 +195,9 @@ void refuse_real_numbers(const ReadSummary& summary) {
   std::size_t numbers = 0;
   std::vector<std::string_view> fractions;
   for (const auto& [label, count] : summary.labels) {
-    const auto value = decimal_number(label, decimal_mark_of(label) == ',' ? ',' : '.');
+    const std::string_view digits =
+        trim(std::string_view(label).substr(0, label.size() - (label.ends_with('%') ? 1 : 0)));
+    const auto value = decimal_number(digits, decimal_mark_of(digits) == ',' ? ',' : '.');
     numbers += value ? count : 0;
     if (value && *value != std::floor(*value)) fractions.emplace_back(label);
   }
@@ -198,6 +210,17 @@ void refuse_real_numbers(const ReadSummary& summary) {
       "round "
       "them to a few, name another column with --label-column, or make each a class with --exact-labels",
       summary.path, kinds, shown(fractions.front()));
+}
+
+void refuse_span_tags(const ReadSummary& summary) {
+  const auto is_tag = [](const auto& entry) {
+    return entry.first == "O" || !SpanTag(entry.first).type.empty();
+  };
+  if (summary.labels.size() < 2 || !summary.labels.contains("O") ||
+      !std::ranges::all_of(summary.labels, is_tag))
+    return;
+  throw Error("{}: the labels are span tags, which are for a tagger; --exact-labels makes them classes",
+              summary.path);
 }
 
 void note_stray_tags(ReadSummary& summary) {
@@ -221,6 +244,11 @@ void note_stray_tags(ReadSummary& summary) {
 }  // namespace
 
 std::string one_label(const Input& input, std::vector<std::string> labels, std::size_t line) {
+  // In a vector of marks, the place of each is its meaning.
+  const auto is_mark = [](const std::string& label) {
+    return is_one_of(fold(label), "0 1 0.0 1.0 true false");
+  };
+  if (input.options.exact_labels && std::ranges::all_of(labels, is_mark)) return join(labels, ",");
   std::ranges::sort(labels);
   labels.erase(std::ranges::unique(labels).begin(), labels.end());
   if (labels.size() > 1 && !input.options.exact_labels) {
@@ -305,6 +333,7 @@ void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options) {
     drop_missing_labels(data);
     refuse_joined_labels(data.summary);
     refuse_real_numbers(data.summary);
+    refuse_span_tags(data.summary);
   }
   if (data.examples.size() >= 20 && 2 * data.summary.labels.size() > data.examples.size()) {
     data.summary.notes.emplace_back("most labels occur only once; --label-column chooses another column");

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
@@ -20,6 +21,18 @@ std::optional<std::size_t> first_named(const Cells& names, std::string_view usua
   return std::nullopt;
 }
 
+constexpr std::string_view sentence_names = "sentence sentenceid sent sentid sid satz";
+constexpr std::string_view document_names = "doc docid document article file paragraph par";
+
+/// Whether a column is named like "Sentence #" or "doc_id", after one of `things`.
+bool numbers(std::string_view name, std::string_view things) {
+  const std::string folded = fold(name);
+  const std::size_t end = std::min(folded.find_first_of(" _-.#:"), folded.size());
+  const std::string rest = folded.substr(std::min(folded.find_first_not_of(" _-.#:", end), folded.size()));
+  return is_one_of(folded.substr(0, end), things) &&
+         (rest.empty() || is_one_of(rest, "id idx index no nr num number name"));
+}
+
 class ShapeFinder {
  public:
   ShapeFinder(const Input& input, const Cells& names, std::vector<Values>& rows)
@@ -39,7 +52,9 @@ class ShapeFinder {
     if (!needs_tags && (!named || (!is_list && !is_word))) return {};
 
     const Indices alike = columns([&](std::size_t i) {
-      return i != words && most_rows([&](const Values& row) {
+      const bool is_the_text = is_list && fold(names_[i]) == "text";
+      return i != words && !is_the_text && most_rows([&](const Values& row) {
+               if (is_list && items_of(row[i]) == items_of(row[words])) return false;
                const std::size_t count = items_of(row[words]).size();
                return (row[i].is_text() || row[i].is_flat_list()) && items_of(row[i], count).size() == count;
              });
@@ -50,8 +65,14 @@ class ShapeFinder {
     if (!is_word) return {.kind = alike.empty() ? none : lists, .words = words, .candidates = alike};
 
     TaggedShape shape{.kind = word_rows, .words = words};
-    shape.sentence_marks =
-        columns([&](std::size_t i) { return i != words && marks_sentences(i, i < words); });
+    // Beside a column that numbers the sentences, only one that numbers the documents has a say.
+    const bool is_numbered =
+        std::ranges::any_of(names_, [](const auto& name) { return numbers(name, sentence_names); });
+    shape.sentence_marks = columns([&](std::size_t i) {
+      if (is_numbered)
+        return i != words && (numbers(names_[i], sentence_names) || numbers(names_[i], document_names));
+      return i != words && marks_sentences(i, i < words);
+    });
     shape.candidates = columns(
         [&](std::size_t i) { return i != words && std::ranges::count(shape.sentence_marks, i) == 0; });
     const bool has_sentences = !shape.sentence_marks.empty() || is_word_name(names_[words]);
@@ -128,8 +149,7 @@ class ShapeFinder {
   /// By its name, or because each of its values has one run of rows.
   bool marks_sentences(std::size_t column, bool is_before_words) const {
     const std::string name = fold(names_[column]);
-    if (is_one_of(name.substr(0, name.find_first_of(" _-.#:")), "sentence sentenceid sent sentid sid satz"))
-      return true;
+    if (is_one_of(name.substr(0, name.find_first_of(" _-.#:")), sentence_names)) return true;
     if (is_tag_name(name) || (!is_before_words && name.empty())) return false;
     std::set<std::string_view> seen;
     std::string_view current;
@@ -160,7 +180,7 @@ std::set<std::string_view> span_types(const Views& tags) {
 }
 
 /// Custom has the tags last, after parts of speech and chunks. But the last column may also be a constant,
-/// the annotator's name, or a second level of entities.
+/// a confidence, the annotator's name, or a second level of entities.
 Indices likeliest_tag_columns(const std::vector<Views>& tags) {
   Indices present;
   Indices varied;
@@ -171,7 +191,9 @@ Indices likeliest_tag_columns(const std::vector<Views>& tags) {
     const Profile profile(tags[i]);
     if (profile.distinct < 2 || (profile.count >= 20 && !profile.label_like())) continue;
     if (!span_types(tags[i]).empty()) spans.push_back(i);
-    if (!profile.numeric() || i + 1 == tags.size()) varied.push_back(i);
+    const auto is_fraction = [](std::string_view tag) { return std::fmod(number(tag).value_or(0), 1) != 0; };
+    if (!profile.numeric() || (i + 1 == tags.size() && std::ranges::none_of(tags[i], is_fraction)))
+      varied.push_back(i);
   }
   if (present.empty()) return {};
   const std::size_t last = present.back();
@@ -228,7 +250,14 @@ std::size_t choose_tag_column(Input& input, const Cells& names, const std::vecto
   if (column && !is_given && tags[*column].empty()) column.reset();
   if (!column) column = first_named(names, usual_names, [&](std::size_t i) { return !tags[i].empty(); });
   if (!column) {
-    const Indices likeliest = likeliest_tag_columns(tags);
+    Indices likeliest = likeliest_tag_columns(tags);
+    Indices named;  // a name such as "upos" beats a place, though not span tags
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (is_tag_name(names[i]) && Profile(tags[i]).distinct > 1) named.push_back(i);
+    }
+    if (!named.empty() &&
+        std::ranges::none_of(likeliest, [&](std::size_t i) { return are_span_tags(tags[i]); }))
+      likeliest = named;
     if (likeliest.size() != 1) refuse_columns(input, names, likeliest, "tag");
     column = likeliest.front();
   }

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <array>
 #include <heed/core/error.hpp>
 #include <heed/nn/decoder.hpp>
 #include <numeric>
@@ -28,32 +28,18 @@ Tensor attend_to_memory(const DecoderLayer& layer, const Tensor& x, const Length
   return on_branch(layer.norm, layer.feed_forward_norm, attended, layer.feed_forward);
 }
 
-/// Self-attention for one new token of each sequence. Its key and value join `keys` and `values`, which are
-/// `[sequences, length, width]`.
-Tensor attend_to_past(const MultiHeadAttention& module, const Tensor& x, const Tensor& residual, Tensor& keys,
-                      Tensor& values) {
-  const Index sequences = keys.shape()[0];
-  const Index place = keys.shape()[1];
-  const Index width = keys.shape()[2];
-  const Lengths ones(std::vector<Index>(sequences, 1));
+/// The query, key and value of one new token of each sequence, which stands at `place`.
+std::array<Tensor, 3> project_token(const MultiHeadAttention& module, const Tensor& x, Index place) {
+  const Index width = module.output.weight.shape()[1];
   const Tensor packed = module.qkv(x);
-  const auto part = [&](Index i) { return slice(packed, -1, i * width, (i + 1) * width); };
-  const auto placed = [&](const Tensor& rows) {
-    if (!module.rotary) return rows;
-    return rotate_positions(rows, ones, {.heads = module.attention.heads, .first_place = place});
-  };
-  keys = concatenate({keys, reshape(placed(part(1)), {sequences, 1, width})}, 1);
-  values = concatenate({values, reshape(part(2), {sequences, 1, width})}, 1);
-
-  const Shape rows{sequences * (place + 1), width};
-  const Tensor attended = cross_attention(placed(part(0)), reshape(keys, rows), reshape(values, rows), ones,
-                                          std::vector<Index>(sequences, place + 1), module.attention);
-  return module.output(attended, {.dropout = module.dropout, .residual = residual});
-}
-
-bool keeps_all_in_order(std::span<const Id> chosen, Index count) {
-  Id next = 0;
-  return std::ssize(chosen) == count && std::ranges::all_of(chosen, [&](Id id) { return id == next++; });
+  std::array<Tensor, 3> parts;
+  for (Index i = 0; i < 3; ++i) {
+    parts[i] = slice(packed, -1, i * width, (i + 1) * width);
+    if (!module.rotary || i == 2) continue;
+    parts[i] = rotate_positions(parts[i], std::vector<Index>(x.shape()[0], 1),
+                                {.heads = module.attention.heads, .first_place = place});
+  }
+  return parts;
 }
 
 }  // namespace
@@ -114,46 +100,6 @@ Tensor DecoderLayer::operator()(const Tensor& x, const Lengths& lengths, const K
   return attend_to_memory(*this, attend_to_itself(*this, x, lengths), lengths, memory);
 }
 
-void DecoderCache::select(const Ids& sequences) {
-  if (keeps_all_in_order(sequences, this->sequences())) return;
-  std::vector<Id> memory_of;
-  for (Id i = 0; i < queries_.size(); ++i) memory_of.insert(memory_of.end(), queries_[i], i);
-
-  // Neighbours that share a memory, as the beams of a sentence do, attend to one copy of it.
-  std::vector<Id> memories;
-  std::vector<Index> queries;
-  for (const Id sequence : sequences) {
-    if (sequence < 0 || sequence >= std::ssize(memory_of)) {
-      throw Error("decoder: there is no sequence {} among the {} of the cache", sequence, memory_of.size());
-    }
-    if (memories.empty() || memories.back() != memory_of[sequence]) {
-      memories.push_back(memory_of[sequence]);
-      queries.push_back(0);
-    }
-    ++queries.back();
-  }
-  queries_ = queries;
-  for (Layer& layer : layers_) {
-    layer.keys = gather(layer.keys, 0, sequences);
-    layer.values = gather(layer.values, 0, sequences);
-  }
-  if (keeps_all_in_order(memories, memory_lengths_.size())) return;
-
-  std::vector<Id> kept_rows;
-  std::vector<Index> lengths;
-  for (const Id memory : memories) {
-    lengths.push_back(memory_lengths_[memory]);
-    kept_rows.resize(kept_rows.size() + lengths.back());
-    std::iota(kept_rows.end() - lengths.back(), kept_rows.end(), memory_lengths_.start(memory));
-  }
-  memory_lengths_ = lengths;
-  const Ids rows(std::move(kept_rows));
-  for (Layer& layer : layers_) {
-    layer.memory = {gather(layer.memory.keys, 0, rows), gather(layer.memory.values, 0, rows),
-                    memory_lengths_};
-  }
-}
-
 Decoder::Decoder(const Scope& scope, const DecoderOptions& options) {
   if (options.layers < 0) throw Error("decoder: it cannot have {} layers", options.layers);
   for (int i = 0; i < options.layers; ++i) layers.emplace_back(scope / "layers" / i, options);
@@ -188,9 +134,12 @@ DecoderCache Decoder::start(const Tensor& memory, const Lengths& memory_lengths)
   DecoderCache cache;
   cache.memory_lengths_ = memory_lengths;
   cache.queries_ = std::vector<Index>(memory_lengths.size(), 1);
+  cache.slot_count_ = memory_lengths.size();
+  cache.slots_.resize(cache.slot_count_);
+  std::iota(cache.slots_.begin(), cache.slots_.end(), 0);
   for (const DecoderLayer& layer : layers) {
     const KeysAndValues read = layer.cross_attention.read(memory, memory_lengths);
-    const Tensor nothing = Tensor::empty({memory_lengths.size(), 0, memory.shape()[1]});
+    const Tensor nothing = Tensor::empty({0, memory.shape()[1]});
     cache.layers_.push_back({.keys = nothing, .values = nothing, .memory = read});
   }
   return cache;
@@ -204,11 +153,13 @@ Tensor Decoder::step(const Tensor& x, DecoderCache& cache) const {
   Tensor y = x;
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const DecoderLayer& layer = layers[i];
-    DecoderCache::Layer& past = cache.layers_[i];
+    const MultiHeadAttention& module = layer.attention;
     y = on_branch(layer.norm, layer.attention_norm, y, [&](const Tensor& input, const Tensor& residual) {
-      return attend_to_past(layer.attention, input, residual, past.keys, past.values);
+      const auto [q, k, v] = project_token(module, input, cache.length_);
+      return module.output(cache.attend(i, q, k, v, module.attention),
+                           {.dropout = module.dropout, .residual = residual});
     });
-    y = attend_to_memory(layer, y, cache.queries_, past.memory);
+    y = attend_to_memory(layer, y, cache.queries_, cache.layers_[i].memory);
   }
   ++cache.length_;
   return final_norm ? (*final_norm)(y) : y;

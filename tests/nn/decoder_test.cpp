@@ -61,6 +61,36 @@ BOOST_AUTO_TEST_CASE(cached_decoding_equals_uncached) {
   }
 }
 
+// It is long enough for the cache to grow twice.
+BOOST_AUTO_TEST_CASE(a_cache_can_be_copied_and_trained_through) {
+  constexpr Index length = 35;
+  Parameters parameters;
+  const Decoder decoder(parameters.root(), {.width = width, .heads = 2, .layers = 1, .dropout = 0});
+  Random random(2);
+  const Tensor memory = random.normal({3, width});
+  const Tensor inputs = random.normal({length, width});
+  const auto stepwise = [&] {
+    DecoderCache cache = decoder.start(memory, {3});
+    std::vector<Tensor> outputs;
+    for (Index i = 0; i < length; ++i) {
+      DecoderCache copy = cache;
+      outputs.push_back(decoder.step(slice(inputs, 0, i, i + 1), cache));
+      decoder.step(slice(memory, 0, 0, 1), copy);
+    }
+    return concatenate(outputs, 0);
+  };
+  const auto whole = [&] { return decoder(inputs, {length}, memory, {3}); };
+  BOOST_TEST(close(stepwise(), whole()));
+
+  const auto gradient = [&](const std::function<Tensor()>& outputs) {
+    parameters.clear_gradients();
+    Tape tape(parameters);
+    tape.backward(sum(outputs() * inputs));
+    return parameters.at("layers/0/attention/qkv/weight").gradient();
+  };
+  BOOST_TEST(close(gradient(stepwise), gradient(whole), 1e-4F));
+}
+
 BOOST_AUTO_TEST_CASE(no_position_sees_a_later_one_or_another_pair) {
   for (const DecoderOptions& options : kinds_of_decoder()) {
     Parameters parameters;

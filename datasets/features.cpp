@@ -49,7 +49,8 @@ class MarkedToken {
     }
     add(" ");
     for (std::size_t at = 0, i = 0; at < token.size(); ++i) {
-      const std::size_t size = detail::character_at(token, at).size;
+      const bool is_ascii = static_cast<unsigned char>(token[at]) < 0x80;
+      const std::size_t size = is_ascii ? 1 : detail::character_at(token, at).size;
       if (i < most_characters / 2 || std::cmp_greater_equal(i + (most_characters / 2), total)) {
         add(token.substr(at, size));
       }

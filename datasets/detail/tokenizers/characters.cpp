@@ -109,10 +109,13 @@ bool is_lower_case(char32_t code) {
 
 void append_lower_case(std::string& out, std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
+    if (const auto byte = static_cast<unsigned char>(text[at]); byte < 0x80) {
+      out += static_cast<char>(code_between(byte, 'A', 'Z') ? byte | 0x20 : byte);
+      ++at;
+      continue;
+    }
     const Character c = character_at(text, at);
-    if (c.code < 0x80) {
-      out += static_cast<char>(code_between(c.code, 'A', 'Z') ? c.code | 0x20 : c.code);
-    } else if (c.kind == CharacterKind::letter) {
+    if (c.kind == CharacterKind::letter) {
       std::array<utf8proc_uint8_t, 4> bytes{};
       const auto size =
           utf8proc_encode_char(utf8proc_tolower(static_cast<utf8proc_int32_t>(c.code)), bytes.data());

@@ -3,12 +3,23 @@
 #include <heed/core/error.hpp>
 #include <heed/tasks/detail/classifier/linear_model.hpp>
 #include <numeric>
+#include <utility>
 
 namespace heed::tasks::detail {
 namespace {
 
 constexpr Id ids_per_kind = 1 << 30;  // so many that two n-grams hardly ever share one
 constexpr std::array kind_paths{"linear/word_features", "linear/character_features"};
+
+/// Keeps the first of each. The ids are hashes, so a table finds repeats several times faster than sorting.
+void drop_repeats(std::vector<Id>& ids) {
+  std::vector<Id> seen(std::bit_ceil(3 * ids.size()), -1);
+  std::erase_if(ids, [&](Id id) {
+    std::size_t slot = id & (seen.size() - 1);
+    while (seen[slot] >= 0 && seen[slot] != id) slot = (slot + 1) & (seen.size() - 1);
+    return std::exchange(seen[slot], id) == id;
+  });
+}
 
 }  // namespace
 
@@ -85,12 +96,12 @@ void LinearModel::index_keys() {
 NgramSet LinearModel::ngrams(std::span<const std::string> forms) const {
   const auto distinct = [&](const datasets::FeatureOptions& kind) {
     std::vector<Id> ids;
+    ids.reserve(forms.size() * (kind.max_ngram > 0 ? 16 : 2));
     for (std::size_t i = 0; i < forms.size(); ++i) {
       datasets::append_features(ids, forms[i], kind,
                                 {.previous = i > 0 ? std::string_view(forms[i - 1]) : ""});
     }
-    std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    drop_repeats(ids);
     return ids;
   };
   const std::vector<Id> of_words = distinct(kinds_[0]);
@@ -106,6 +117,12 @@ std::vector<float> LinearModel::scores(std::span<const std::string> forms) const
   std::vector<float> result(labels_);
   const float* values = values_.data();
   const auto add = [&](std::span<const Id> ids, float value) {
+    // Each n-gram takes three reads from memory. Asked for together, they overlap.
+    for (const Id id : ids) __builtin_prefetch(&starts_[id >> shift_]);
+    for (const Id id : ids) {
+      __builtin_prefetch(keys_.data() + starts_[id >> shift_]);
+      __builtin_prefetch(values + starts_[id >> shift_]);
+    }
     for (const Id id : ids) {
       const Index first_key = Index{id} * labels_;
       const std::uint32_t end = starts_[(id >> shift_) + 1];

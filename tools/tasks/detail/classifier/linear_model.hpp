@@ -13,7 +13,7 @@ namespace heed::tasks::detail {
 /// Which n-grams a text has, however often. Each kind makes a vector of length 1/√2, so a text's length does
 /// not change its scores, and its many character n-grams do not drown its words.
 struct NgramSet {
-  std::vector<Id> ids;  // words and pairs of words, then character n-grams; each kind sorted
+  std::vector<Id> ids;  // words and pairs of words, then character n-grams
   Index words = 0;      // how many are of the first kind
 
   /// Calls `visit(ids, value)` for each kind, with the value that each of its n-grams has.

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from subprocess import Popen
 from typing import Any
 
@@ -43,6 +44,12 @@ def run(*words: object) -> Finished:
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def with_spread(values: Sequence[float]) -> str:
+    """The median, and half the range."""
+    spread = f" ± {(max(values) - min(values)) / 2 / median(values):.0%}" if len(values) > 1 else ""
+    return f"{median(values):,.0f}{spread}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

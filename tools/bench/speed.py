@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 # Not torch: a child's peak memory starts from its parent's, so this process must stay small.
-from common import Finished, command_line, data_folder, note, print_table, run
+from common import Finished, command_line, data_folder, note, print_table, run, with_spread
 
 WORKLOADS = ("tagger", "sentiment", "long")
 
@@ -34,10 +34,7 @@ class Runs:
         return median(finished.peak_mib for finished in self.rounds)
 
     def __str__(self) -> str:
-        """Tokens a second, and half the range of the rounds."""
-        speeds = [finished.json()["tokens_per_s"] for finished in self.rounds]
-        spread = f" ± {(max(speeds) - min(speeds)) / 2 / self.speed:.0%}" if len(speeds) > 1 else ""
-        return f"{self.speed:,.0f}{spread}"
+        return with_spread([finished.json()["tokens_per_s"] for finished in self.rounds])
 
 
 @dataclass(frozen=True)
@@ -86,6 +83,30 @@ def training(bench: Bench) -> None:
     print_table(["peak resident MiB", *systems, "Heed of the smaller"], memory)
 
 
+def bf16(bench: Bench) -> None:
+    rows = []
+    for name in bench.options.workloads:
+        ours = (
+            bench.heed(name, *bench.limits(), "--precision", precision) for precision in ("bf16", "float32")
+        )
+        theirs = (bench.pytorch(name, mode) for mode in ("bf16", "tuned"))
+        runs = bench.alternate(f"{name} in bf16", *ours, *theirs)
+        over = runs[1].speed, max(runs[2].speed, runs[3].speed)
+        rows.append([name, *map(str, runs), *(f"**{runs[0].speed / other:.2f}×**" for other in over)])
+    systems = "Heed, bf16", "float32", "PyTorch, bf16", "float32"
+    print_table(["tokens/s", *systems, "over Heed's float32", "over PyTorch's faster"], rows)
+
+
+def scaling(bench: Bench) -> None:
+    rows = []
+    for name in bench.options.workloads:
+        reports = [run(*bench.heed(name, *bench.limits(cores), "--simulate")).json() for cores in (2, 16, 64)]
+        rows.append(
+            [name, f"{reports[1]['serial_share']:.1%}", *(f"{each['gain']:.1f}×" for each in reports)]
+        )
+    print_table(["expected gain over one core", "serial share", "2 cores", "16 cores", "64 cores"], rows)
+
+
 def prediction(bench: Bench) -> None:
     rows = []
     for mode, title in (("one", "one 20-word sentence"), ("bulk", "in bulk")):
@@ -114,12 +135,21 @@ def attention_memory(bench: Bench) -> None:
     print_table(["tokens in one sequence", "peak resident MiB", "KiB for each further token"], rows)
 
 
-SECTIONS = {"training": training, "prediction": prediction, "threads": threads, "memory": attention_memory}
+SECTIONS = {
+    "training": training,
+    "prediction": prediction,
+    "threads": threads,
+    "scaling": scaling,
+    "memory": attention_memory,
+    "bf16": bf16,
+}
 
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS, help="default: all")
+    parser.add_argument(
+        "--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS)[:-1], help="default: all but bf16"
+    )
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, help="for training")
     parser.add_argument("--lengths", nargs="+", type=int, default=(512, 2048, 8192), help="for memory")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")

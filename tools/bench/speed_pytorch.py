@@ -4,6 +4,7 @@
 usual: shuffled, padded batches through nn.TransformerEncoder, with the default AdamW.
 tuned: batches sorted by length and masked only when they must be, fused attention and AdamW, flushed
        denormals, a cheaper dropout, and a malloc that keeps its memory.
+bf16:  the same under bf16 autocast.
 one, bulk: prediction, by the fastest of several ways.
 """
 
@@ -154,12 +155,14 @@ def warmed_up(step: Callable[[Batch], object], batches: Sequence[Batch], seconds
     return tokens_per_second(step, batches, seconds)
 
 
-def train(model: Model, batches: list[Batch], tuned: bool, seconds: float) -> dict[str, Any]:
-    adam = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=tuned or None)
+def train(model: Model, batches: list[Batch], mode: str, seconds: float) -> dict[str, Any]:
+    adam = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=mode != "usual" or None)
 
     def step(batch: Batch) -> None:
         adam.zero_grad()
-        functional.cross_entropy(model(batch.ids, batch.real), batch.labels).backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=mode == "bf16"):
+            loss = functional.cross_entropy(model(batch.ids, batch.real), batch.labels)
+        loss.backward()
         adam.step()
 
     return {"tokens_per_s": warmed_up(step, batches, seconds)}
@@ -202,7 +205,7 @@ def predict(workload: Workload, model: Model, mode: str, threads: int, seconds: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("mode", choices=("usual", "tuned", "one", "bulk"))
+    parser.add_argument("mode", choices=("usual", "tuned", "bf16", "one", "bulk"))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=3)
     options = parser.parse_args()
@@ -218,7 +221,7 @@ def main() -> None:
         result = predict(workload, model, options.mode, options.threads, options.seconds)
     else:
         batches = make_batches(workload, sentence_lengths(options.workload), workload.sentences, tuned)
-        result = train(model, batches, tuned, options.seconds)
+        result = train(model, batches, options.mode, options.seconds)
     parameters = sum(parameter.numel() for parameter in model.parameters())
     print(json.dumps(result | {"parameters": parameters, "version": torch.__version__}))
 

@@ -11,6 +11,7 @@
 #include <heed/core/ids.hpp>
 #include <heed/core/lengths.hpp>
 #include <heed/core/profile.hpp>
+#include <heed/core/quantize.hpp>
 #include <heed/core/random.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>

@@ -81,6 +81,7 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
   }
   state->value =
       detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
+  detail::TensorAccess::storage(state->value).is_bf16 = set_->options.precision == Precision::bf16;
   state->variable = std::make_shared<detail::Variable>(detail::Variable{.shape = shape, .set = set_->id});
   state->loss_weight = set_->loss_weight;
   detail::TensorAccess::set_variable(state->value, state->variable);
@@ -89,6 +90,9 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
 }
 
 Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared<detail::ParameterSet>()) {
+  if (options.precision == Precision::int8) {
+    throw Error("parameters: they cannot be trained in int8; train in float32 or bf16, then quantize");
+  }
   static std::atomic<std::uint64_t> sets_made = 0;
   set_->options = options;
   set_->id = ++sets_made;

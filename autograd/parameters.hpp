@@ -79,12 +79,17 @@ struct ParametersOptions {
   std::uint64_t seed = 1;
   /// False saves the time of the initialisers when every value is about to be loaded. Values start at zero.
   bool initialize = true;
+  /// bf16 runs the products of `linear` with these weights in half the bits, forward and backward. The
+  /// weights, their gradients and checkpoints stay float32. Faster only where `runtime().bf16_kernel` is not
+  /// "emulated".
+  Precision precision = Precision::float32;
 };
 
 /// All the parameters of a model, with their gradients, the seed, and the count of tapes that dropout draws
 /// from. Any number of threads may read them; one at a time may train them.
 class Parameters {
  public:
+  /// Throws if the precision is int8, which only `quantize` gives.
   explicit Parameters(const ParametersOptions& options = {});
   Parameters(Parameters&&) = default;
   Parameters& operator=(Parameters&&) = default;

@@ -110,6 +110,14 @@ const std::vector<std::string>& Archive::texts(std::string_view path) const {
   return get<std::vector<std::string>>(path, "a list of strings");
 }
 
+std::int64_t format_version_of(const Archive& archive) {
+  for (const auto& [path, value] : archive.entries()) {
+    const auto* tensor = std::get_if<Tensor>(&value);
+    if (tensor != nullptr && tensor->precision() == Precision::int8) return 2;
+  }
+  return 1;
+}
+
 void write_archive(const std::string& file, const Archive& archive) {
   try {
     detail::AtomicFile output(file);

@@ -62,8 +62,11 @@ class Archive {
   std::string prefix_;  // where group() cut this out of its file
 };
 
-/// The version of the layout that this release writes, and the newest that it reads. A release may raise it.
-inline constexpr std::int64_t format_version = 1;
+/// The newest version of the layout that this release reads and writes. A release may raise it.
+inline constexpr std::int64_t format_version = 2;
+/// The version of the file that holds `archive`: the lowest that can, so that older releases read what they
+/// are able to. It is 2 with an int8 tensor, and else 1.
+std::int64_t format_version_of(const Archive& archive);
 
 /// Replaces `file` atomically and durably: after an error, a kill or a power cut it holds the old contents or
 /// the new. Equal archives give equal bytes. The file gains the attributes "format" and "format_version",

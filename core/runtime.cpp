@@ -2,6 +2,7 @@
 #include <atomic>
 #include <chrono>
 #include <heed/core/kernels/micro_kernel.hpp>
+#include <heed/core/kernels/narrow.hpp>
 #include <heed/core/kernels/peak.hpp>
 #include <heed/core/kernels/targets.hpp>
 #include <heed/core/runtime.hpp>
@@ -14,7 +15,9 @@ Runtime runtime() {
           .blis_version = kernels::blis_version(),
           .blis_kernels = kernels::blis_kernels(),
           .vector_target = kernels::vector_targets().front(),
-          .threads = threads()};
+          .threads = threads(),
+          .int8_kernel = kernels::narrow_kernels(Precision::int8).front().name,
+          .bf16_kernel = kernels::narrow_kernels(Precision::bf16).front().name};
 }
 
 double measure_peak_gflops() {

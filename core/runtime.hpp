@@ -11,6 +11,9 @@ struct Runtime {
   std::string blis_kernels;   // like "zen3"
   std::string vector_target;  // like "AVX2"
   int threads = 0;
+  /// The instructions for each, or "emulated" where the CPU has none and float32 is faster.
+  std::string int8_kernel{};
+  std::string bf16_kernel{};
 };
 
 Runtime runtime();

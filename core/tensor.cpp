@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
+#include <heed/core/kernels/int8_matrix.hpp>
 #include <heed/core/tensor.hpp>
 #include <heed/core/threads.hpp>
 
@@ -32,10 +33,17 @@ Tensor Tensor::full(const Shape& shape, float value) {
   return result;
 }
 
+Precision Tensor::precision() const {
+  if (rank() != 2 || size() == 0) return Precision::float32;
+  if (storage_->int8 != nullptr && storage_->int8->columns == shape_[1]) return Precision::int8;
+  return storage_->is_bf16 ? Precision::bf16 : Precision::float32;
+}
+
 float* Tensor::mutable_data() {
   if (defined()) {
     const std::scoped_lock lock(storage_->packed_mutex);
     storage_->packed.reset();
+    storage_->int8.reset();
   }
   return data_;
 }
@@ -75,6 +83,7 @@ void Tensor::assign(const Tensor& source) {
   parallel_for(size(), copy_grain, [&](Index begin, Index end) {
     std::copy(source.data_ + begin, source.data_ + end, target + begin);
   });
+  storage_->int8 = source.storage_->int8;
 }
 
 std::string Tensor::str() const {

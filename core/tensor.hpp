@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/core/precision.hpp>
 #include <heed/core/shape.hpp>
 #include <memory>
 #include <span>
@@ -35,6 +36,9 @@ class Tensor {
   int rank() const { return shape_.rank(); }
   /// The number of values.
   Index size() const { return defined() ? shape_.size() : 0; }
+
+  /// How `linear` multiplies by it.
+  Precision precision() const;
 
   /// For reading.
   const float* data() const { return data_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <exception>
 #include <heed/core/detail/cpu_limit.hpp>
@@ -20,6 +21,7 @@ constexpr int most_threads = 1024;
 std::atomic<int> chosen_threads = 0;
 thread_local bool inside_team = false;
 thread_local int open_loops = 0;
+thread_local const detail::LoopObserver* loop_observer = nullptr;
 
 struct OpenLoop {
   OpenLoop() { ++open_loops; }
@@ -62,6 +64,18 @@ class FlushDenormals {
 #endif
   std::uint64_t saved_;
 };
+
+template <class Work>
+std::vector<double> time_pieces(Index count, const Work& work) {
+  const FlushDenormals flush;
+  std::vector<double> seconds(count);
+  for (Index piece = 0; piece < count; ++piece) {
+    const auto start = std::chrono::steady_clock::now();
+    work(piece);
+    seconds[piece] = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  return seconds;
+}
 
 /// The pieces of one parallel_for, in one run per thread. A thread starts on its own run, so that from op to
 /// op it meets the rows that its cache holds, and then helps with the others, so that a delayed thread holds
@@ -128,6 +142,14 @@ void set_threads(int count) {
   chosen_threads = count;
 }
 
+detail::LoopObserver::LoopObserver(Visit visit) : visit(std::move(visit)) {
+  loop_observer = this;
+}
+
+detail::LoopObserver::~LoopObserver() {
+  loop_observer = nullptr;
+}
+
 bool detail::runs_a_piece() {
   return open_loops > 0 || inside_team;
 }
@@ -140,7 +162,9 @@ void detail::run_pieces(Index count, Index grain, RangeBody call, const void* bo
   const int team = threads();
   const OpenLoop open;
 
-  if (piece_count == 1 || team == 1 || inside_team) {
+  if (loop_observer != nullptr && open_loops == 1)
+    return loop_observer->visit(time_pieces(piece_count, work));
+  if (piece_count == 1 || team == 1 || inside_team || loop_observer != nullptr) {
     const FlushDenormals flush;
     for (Index piece = 0; piece < piece_count; ++piece) work(piece);
     return;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <heed/core/shape.hpp>
+#include <vector>
 
 namespace heed {
 
@@ -13,6 +15,17 @@ void set_threads(int count);
 namespace detail {
 using RangeBody = void (*)(const void* body, Index begin, Index end);
 void run_pieces(Index count, Index grain, RangeBody call, const void* body);
+/// For estimates of what more cores would gain. While one exists, the loops of its thread run on that thread
+/// alone, and then tell it how many seconds each piece took.
+struct LoopObserver {
+  using Visit = std::function<void(const std::vector<double>& seconds)>;
+  explicit LoopObserver(Visit visit);
+  ~LoopObserver();
+  LoopObserver(const LoopObserver&) = delete;
+  LoopObserver& operator=(const LoopObserver&) = delete;
+
+  Visit visit;
+};
 /// Whether this thread is in the body of a parallel_for.
 bool runs_a_piece();
 }  // namespace detail

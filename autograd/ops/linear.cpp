@@ -33,15 +33,18 @@ kernels::Matrix as_rows(const Tensor& x) {
 
 /// A parameter that is not being trained is packed once and kept: for a short sentence, packing costs as much
 /// as the product.
-std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight) {
+std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight, Precision precision) {
   const auto pack = [&] {
-    return std::make_shared<const kernels::PackedMatrix>(as_rows(weight).transposed());
+    const auto kernel = kernels::kernel_for(precision);
+    return precision == Precision::int8
+               ? std::make_shared<const kernels::PackedMatrix>(*kernels::int8_matrix_of(weight), *kernel)
+               : std::make_shared<const kernels::PackedMatrix>(as_rows(weight).transposed(), kernel);
   };
   const auto& variable = detail::TensorAccess::variable(weight);
   if (variable == nullptr || variable->set == 0) return pack();
   detail::Storage& storage = detail::TensorAccess::storage(weight);
   const std::scoped_lock lock(storage.packed_mutex);
-  if (storage.packed != nullptr) return storage.packed;
+  if (storage.packed != nullptr && storage.packed->precision() == precision) return storage.packed;
   if (is_recorded({weight})) return pack();
   storage.packed = pack();
   return storage.packed;
@@ -74,6 +77,7 @@ struct LinearBackward {
   Tensor weight;
   Tensor slopes;
   kernels::DropoutMask mask;
+  Precision precision;
 
   /// The gradient of x·weightᵀ + bias. The bias gets its column sums in the same pass.
   Tensor product_gradient(Backward& pass) {
@@ -105,10 +109,12 @@ struct LinearBackward {
   void operator()(Backward& pass) {
     const Tensor dz = product_gradient(pass);
     const Index in = weight.shape()[1];
-    if (pass.wants(0))
-      kernels::gemm(as_rows(dz), as_rows(weight), detail::destination(pass, 0, x.shape(), in));
+    const auto multiply = [&](const auto&... operands) {
+      kernels::gemm(operands..., kernels::kernel_for(precision));
+    };
+    if (pass.wants(0)) multiply(as_rows(dz), as_rows(weight), detail::destination(pass, 0, x.shape(), in));
     if (pass.wants(1))
-      kernels::gemm(as_rows(dz).transposed(), as_rows(x), detail::destination(pass, 1, weight.shape(), in));
+      multiply(as_rows(dz).transposed(), as_rows(x), detail::destination(pass, 1, weight.shape(), in));
     pass.add(3, pass.gradient());
   }
 };
@@ -118,18 +124,24 @@ struct LinearBackward {
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const LinearOptions& options) {
   Tensor y = Tensor::empty(check_linear(x, weight, bias, options.residual));
   const std::vector inputs{x, weight, bias, options.residual};
-  LinearBackward rule{.x = x, .weight = weight, .mask = detail::draw_dropout("linear", options.dropout)};
+  LinearBackward rule{.x = x,
+                      .weight = weight,
+                      .mask = detail::draw_dropout("linear", options.dropout),
+                      .precision = weight.precision()};
+  // Inputs that are rounded to 256 steps have no gradient.
+  if (rule.precision == Precision::int8 && is_recorded(inputs)) rule.precision = Precision::float32;
   if (options.activation != Activation::none && is_recorded(inputs)) rule.slopes = Tensor::empty(y.shape());
 
   float* out = y.mutable_data();
   const Index width = weight.shape()[0];
   const LinearFinish finish{bias.data(), options.activation, rule.slopes.mutable_data(), rule.mask,
                             options.residual.data()};
-  kernels::gemm(as_rows(x), *pack_weight(weight), {out, width}, [&](const kernels::Tile& tile) {
-    for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
-      finish(out, (row * width) + tile.first_column, tile.first_column, tile.columns);
-    }
-  });
+  kernels::gemm(as_rows(x), *pack_weight(weight, rule.precision), {out, width},
+                [&](const kernels::Tile& tile) {
+                  for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
+                    finish(out, (row * width) + tile.first_column, tile.first_column, tile.columns);
+                  }
+                });
   return record("linear", y, inputs, std::move(rule));
 }
 

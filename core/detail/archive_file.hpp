@@ -18,6 +18,11 @@ inline constexpr int deepest_path = 64;
 /// The attribute of a text dataset that stands for one string, not for a list.
 inline constexpr const char* single_string_mark = "single_string";
 
+/// The scales of the int8 matrix at PATH lie at this group's PATH.
+inline constexpr std::string_view scales_group = "int8_scales";
+/// What a reader allows a file to unpack to, beyond 16 times its size.
+inline constexpr Index spare_unpacked_bytes = 16 << 20;
+
 /// The bytes of a file. They are mapped, so that growing takes no more memory than it adds.
 struct FileImage {
   struct Unmap {

@@ -55,7 +55,20 @@ class DatasetReader {
       if (kind == H5T_INTEGER) return list<std::int64_t>(H5T_NATIVE_INT64);
       if (kind == H5T_STRING && H5Tis_variable_str(type_) == 0) return text();
     }
-    throw Error("is neither a float32 tensor nor a list of numbers or of fixed-length strings");
+    throw Error(
+        "is neither a float32 tensor, an int8 matrix nor a list of numbers or of fixed-length strings");
+  }
+
+  kernels::Int8Matrix int8_matrix() const {
+    if (bytes_of(sizes_) == 0) throw Error("is an empty int8 matrix");
+    kernels::Int8Matrix matrix{static_cast<Index>(sizes_[0]),
+                               static_cast<Index>(sizes_[1]),
+                               std::vector<std::int8_t>(sizes_[0] * sizes_[1]),
+                               {}};
+    read(H5T_NATIVE_INT8, matrix.numbers.data());
+    if (!matrix.keeps_to_limit())
+      throw Error("has int8 weights whose sums would overflow; quantize the float32 model anew");
+    return matrix;
   }
 
  private:
@@ -145,6 +158,15 @@ class DatasetReader {
 };
 
 }  // namespace
+
+bool is_int8_matrix(hid_t dataset) {
+  return H5Tequal(Handle(H5Dget_type(dataset)), H5T_STD_I8LE) > 0 &&
+         H5Sget_simple_extent_ndims(Handle(H5Dget_space(dataset))) == 2;
+}
+
+kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, Allowance& allowance) {
+  return DatasetReader(dataset, descriptor, allowance).int8_matrix();
+}
 
 Archive::Value read_dataset(hid_t dataset, int descriptor, Allowance& allowance) {
   return DatasetReader(dataset, descriptor, allowance).value();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <heed/core/archive.hpp>
+#include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/hdf5.hpp>
+#include <heed/core/kernels/int8_matrix.hpp>
 
 namespace heed::detail::hdf5 {
 
@@ -9,7 +11,8 @@ namespace heed::detail::hdf5 {
 /// from a file draws on an allowance, which leaves room for one that a user has compressed.
 class Allowance {
  public:
-  explicit Allowance(Index file_bytes) : left_(16 * (static_cast<double>(file_bytes) + (1 << 20))) {}
+  explicit Allowance(Index file_bytes)
+      : left_((16 * static_cast<double>(file_bytes)) + spare_unpacked_bytes) {}
 
   /// A double, since a declared size can overflow any integer.
   void spend(double bytes) {
@@ -24,5 +27,9 @@ class Allowance {
 /// Reads and verifies a dataset of the file open as `descriptor`. An Error's message has it as its subject,
 /// as in "is damaged".
 Archive::Value read_dataset(hid_t dataset, int descriptor, Allowance& allowance);
+
+bool is_int8_matrix(hid_t dataset);
+/// The same for such a dataset. Its scales are left empty.
+kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, Allowance& allowance);
 
 }  // namespace heed::detail::hdf5

@@ -120,6 +120,7 @@ class FileReader {
     check_format();
     try {
       read_group(file_, "", 0);
+      for (auto& [path, matrix] : unscaled_) add_with_scales(path, std::move(matrix));
     } catch (const Failure&) {
       throw Error("/{} is damaged", shown(current_));
     } catch (const Error& error) {
@@ -169,10 +170,25 @@ class FileReader {
       const Handle object(H5Oopen(group, name.c_str(), H5P_DEFAULT));
       if (H5Iget_type(object) == H5I_GROUP) {
         read_group(object, join_path(path, name), depth + 1);
+      } else if (is_int8_matrix(object)) {
+        unscaled_.emplace_back(current_, read_int8_matrix(object, descriptor_, allowance_));
       } else {
         add(read_dataset(object, descriptor_, allowance_));
       }
     }
+  }
+
+  void add_with_scales(const std::string& path, kernels::Int8Matrix matrix) {
+    current_ = path;
+    const std::string place = join_path(scales_group, path);
+    const auto entry = archive_.entries().find(place);
+    const Tensor* scales = entry == archive_.entries().end() ? nullptr : std::get_if<Tensor>(&entry->second);
+    if (scales == nullptr || scales->shape() != Shape{matrix.rows}) {
+      throw Error("is an int8 matrix without a float32 scale for each row in /{}", scales_group);
+    }
+    matrix.scales.assign(scales->values().begin(), scales->values().end());
+    archive_.erase(place);
+    add(kernels::tensor_of(std::move(matrix)));
   }
 
   void move_to(const std::string& group, const std::string& name) {
@@ -191,7 +207,8 @@ class FileReader {
   int descriptor_;
   Allowance allowance_;
   Archive archive_;
-  std::string current_;  // the path being read
+  std::vector<std::pair<std::string, kernels::Int8Matrix>> unscaled_;  // by path
+  std::string current_;                                                // the path being read
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/hdf5.hpp>
 #include <heed/core/detail/text_rows.hpp>
+#include <heed/core/kernels/int8_matrix.hpp>
 #include <tuple>
 
 // HDF5 builds the file in memory and never sees the disk: after a write fails, 1.10 cannot close the file,
@@ -55,14 +56,16 @@ hsize_t rows_per_chunk(hsize_t rows, hsize_t bytes) {
 /// Writes one value, of whichever kind, under a name in a group.
 class ValueWriter {
  public:
-  ValueWriter(hid_t group, std::string name) : group_(group), name_(std::move(name)) {}
+  /// Datasets are compressed as long as they fit in `compressible` bytes, which they use up.
+  ValueWriter(hid_t group, std::string name, Index& compressible)
+      : group_(group), name_(std::move(name)), compressible_(compressible) {}
 
   void operator()(std::int64_t value) const { attribute(H5T_STD_I64LE, H5T_NATIVE_INT64, &value); }
   void operator()(double value) const { attribute(H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, &value); }
   void operator()(const std::string& text) const {
     const std::string stored = escape_text(text);
     if (stored.size() > longest_attribute) {
-      ValueWriter(text_dataset({&text, 1}), single_string_mark)(std::int64_t{1});
+      ValueWriter(text_dataset({&text, 1}), single_string_mark, compressible_)(std::int64_t{1});
       return;
     }
     const Handle type = text_type(stored.size() + 1);
@@ -72,6 +75,13 @@ class ValueWriter {
     const std::vector<hsize_t> sizes(tensor.shape().begin(), tensor.shape().end());
     dataset(sizes, H5T_IEEE_F32LE, H5T_NATIVE_FLOAT, tensor.data());
   }
+  void operator()(const kernels::Int8Matrix& matrix) const {
+    // Only a pruned matrix gains enough to be worth unpacking at every load.
+    const bool is_pruned = 4 * std::ranges::count(matrix.scales, 0) > matrix.rows;
+    dataset({static_cast<hsize_t>(matrix.rows), static_cast<hsize_t>(matrix.columns)}, H5T_STD_I8LE,
+            H5T_NATIVE_INT8, matrix.numbers.data(), is_pruned);
+  }
+
   void operator()(const std::vector<std::int64_t>& list) const {
     dataset({list.size()}, H5T_STD_I64LE, H5T_NATIVE_INT64, list.data());
   }
@@ -93,7 +103,8 @@ class ValueWriter {
     return dataset({rows.bytes.size() / rows.width}, type, type, rows.bytes.data());
   }
 
-  Handle dataset(std::vector<hsize_t> sizes, hid_t stored_type, hid_t memory_type, const void* values) const {
+  Handle dataset(std::vector<hsize_t> sizes, hid_t stored_type, hid_t memory_type, const void* values,
+                 bool may_compress = true) const {
     const int rank = static_cast<int>(sizes.size());
     const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
     const hsize_t bytes = check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(stored_type);
@@ -106,10 +117,13 @@ class ValueWriter {
       const hsize_t chunk_bytes = bytes / rows * sizes[0];
       require_room(bytes + (bytes / 1024) + (4 * chunk_bytes));  // each filter makes a copy of the chunk
       check(H5Pset_chunk(creation, rank, sizes.data()));
+      const bool compresses = may_compress && std::cmp_less_equal(bytes, compressible_);
+      if (compresses) compressible_ -= static_cast<Index>(bytes);
+      if (compresses && H5Tget_size(stored_type) > 1) check(H5Pset_shuffle(creation));
       // Fletcher-32 passes a chunk wiped to zeros, and cannot tell 0x0000 from 0xFFFF. Level 0 of deflate
       // compresses nothing, but its header and Adler-32 catch both, and every HDF5 tool keeps them up to
       // date.
-      check(H5Pset_deflate(creation, 0));
+      check(H5Pset_deflate(creation, compresses ? 6 : 0));
       check(H5Pset_fletcher32(creation));
     }
     Handle created(H5Dcreate2(group_, name_.c_str(), stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
@@ -119,30 +133,41 @@ class ValueWriter {
 
   hid_t group_;
   std::string name_;
+  Index& compressible_;
 };
 
 /// Writes a value at `path`, counted from `group`, and creates the groups on the way.
-void write_value(hid_t group, std::string_view path, const Archive::Value& value) {
+template <class Value>
+void write_value(hid_t group, std::string_view path, const Value& value, Index& compressible) {
   const std::size_t slash = path.find('/');
   const std::string name(path.substr(0, slash));
-  if (slash == std::string_view::npos) {
-    std::visit(ValueWriter(group, name), value);
-    return;
-  }
+  if (slash == std::string_view::npos) return ValueWriter(group, name, compressible)(value);
   const Handle inner(
       check(H5Lexists(group, name.c_str(), H5P_DEFAULT)) > 0
           ? H5Gopen2(group, name.c_str(), H5P_DEFAULT)
           : H5Gcreate2(group, name.c_str(), H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
-  write_value(inner, path.substr(slash + 1), value);
+  write_value(inner, path.substr(slash + 1), value, compressible);
 }
 
 void write_entries(hid_t file, const Archive& archive) {
-  write_value(file, "format", "heed");
-  write_value(file, "format_version", format_version);
+  const std::int64_t version = format_version_of(archive);
+  // A quantised model is meant to be small. However well it packs, a reader must allow it to unpack.
+  Index compressible = version == 1 ? 0 : spare_unpacked_bytes / 4 * 3;
+  const auto write = [&](std::string_view path, const auto& value) {
+    write_value(file, path, value, compressible);
+  };
+  write("format", std::string("heed"));
+  write("format_version", version);
   for (const auto& [path, value] : archive.entries()) {
     require_room();
     try {
-      write_value(file, path, value);
+      const auto* tensor = std::get_if<Tensor>(&value);
+      if (const auto* matrix = tensor == nullptr ? nullptr : kernels::int8_matrix_of(*tensor)) {
+        write(path, *matrix);
+        write(join_path(scales_group, path), Tensor({matrix->rows}, matrix->scales));
+      } else {
+        std::visit([&, &place = path](const auto& content) { write(place, content); }, value);
+      }
     } catch (const Failure&) {
       throw Error("/{} cannot be stored: its place is taken", shown(path));
     }

@@ -7,7 +7,8 @@
 
 namespace heed::kernels {
 class PackedMatrix;
-}
+struct Int8Matrix;
+}  // namespace heed::kernels
 
 namespace heed::detail {
 
@@ -18,6 +19,8 @@ struct Storage {
   /// A weight in the form that GEMM reads, kept between predictions until the values change.
   std::shared_ptr<const kernels::PackedMatrix> packed;
   std::mutex packed_mutex;
+  bool is_bf16 = false;
+  std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values were made from, until they change
 };
 
 /// The library's way into a tensor's private parts.

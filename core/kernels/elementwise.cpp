@@ -157,19 +157,18 @@ void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
 }
 
 void dropout(DropoutMask mask, Index first, const float* x, float* y, Index count) {
-  const hn::RebindToUnsigned<Floats> words;
-  const hn::RebindToSigned<Floats> integers;
-  const auto threshold = hn::Set(integers, static_cast<std::int32_t>((mask.rate * 0x1p32) - 0x1p31));
-  const auto salt = hn::Set(words, static_cast<std::uint32_t>(mask.key >> 32U));
+  const hn::RebindToUnsigned<Floats> naturals;
+  const auto threshold = hn::Set(words, static_cast<std::int32_t>((mask.rate * 0x1p32) - 0x1p31));
+  const auto salt = hn::Set(naturals, static_cast<std::uint32_t>(mask.key >> 32U));
   const Vector scale = splat(1 / (1 - mask.rate));
-  auto numbers = hn::Iota(words, 0) + hn::Set(words, static_cast<std::uint32_t>(mask.key + first));
+  auto numbers = hn::Iota(naturals, 0) + hn::Set(naturals, static_cast<std::uint32_t>(mask.key + first));
   for_each_vector(count, [&](auto at) HWY_ATTR {
     // Two rounds of shift, xor and multiply scramble the element's number.
-    auto bits = hn::Xor(numbers, hn::ShiftRight<16>(numbers)) * hn::Set(words, 0x7FEB352DU);
-    bits = hn::Xor(hn::Xor(bits, salt), hn::ShiftRight<15>(bits)) * hn::Set(words, 0x846CA68BU);
-    const auto dropped = hn::RebindMask(floats, hn::BitCast(integers, bits) < threshold);
+    auto bits = hn::Xor(numbers, hn::ShiftRight<16>(numbers)) * hn::Set(naturals, 0x7FEB352DU);
+    bits = hn::Xor(hn::Xor(bits, salt), hn::ShiftRight<15>(bits)) * hn::Set(naturals, 0x846CA68BU);
+    const auto dropped = hn::RebindMask(floats, hn::BitCast(words, bits) < threshold);
     at.store(at.load(x) * hn::IfThenZeroElse(dropped, scale), y);
-    numbers = numbers + hn::Set(words, lanes);
+    numbers = numbers + hn::Set(naturals, lanes);
   });
 }
 

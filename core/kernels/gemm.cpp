@@ -1,18 +1,29 @@
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <heed/core/kernels/gemm.hpp>
-#include <heed/core/kernels/micro_kernel.hpp>
 #include <heed/core/kernels/pack.hpp>
 #include <heed/core/threads.hpp>
+#include <numeric>
 
 namespace heed::kernels {
 namespace {
 
-constexpr Index deepest_slab = 256;
+constexpr Index deepest_slab = 256;      // in 32-bit words
 constexpr Index finished_columns = 512;  // at a time
 constexpr Index least_work = 1 << 17;    // multiply-adds that are worth another thread
 
-Index even_slab_depth(Index depth) {
-  return depth == 0 ? 1 : round_up(ceil_divide(depth, ceil_divide(depth, deepest_slab)), 4);
+constexpr Index cached_values = 1 << 18;  // of a B that stays in a core's cache through a product
+constexpr Index one_text = 72;            // rows
+
+/// Whether B is a weight of a model too large to stay in cache from one short text to the next.
+bool is_streamed(Index rows, const PackedMatrix& b) {
+  return rows <= one_text && b.depth() * b.columns() > cached_values / 2;
+}
+
+Index even_slab_depth(Index depth, Precision precision) {
+  const Index slabs = ceil_divide(depth, deepest_slab * values_per_word(precision));
+  return depth == 0 ? 1 : round_up(ceil_divide(depth, slabs), 4 * values_per_word(precision));
 }
 
 /// Part `part` of `parts` nearly equal ones starts here, on a multiple of `unit`.
@@ -21,8 +32,7 @@ Index boundary(Index count, Index unit, Index part, Index parts) {
 }
 
 bool reads_in_place(const Matrix& a, const PackedMatrix& b) {
-  const MicroTile& tile = micro_tile();
-  return tile.in_place && a.column_stride == 1 && b.columns() % tile.columns == 0;
+  return b.tile().in_place && a.column_stride == 1 && b.columns() % b.tile().columns == 0;
 }
 
 /// The rows in a block of C, which is one thread's piece of work.
@@ -33,41 +43,77 @@ struct BlockRows {
 };
 
 /// Every block reads all of B. While B stays in cache, small blocks cost nothing and let threads end
-/// together. Otherwise a block is as tall as the second-level cache allows.
+/// together. Otherwise a block is as tall as the second-level cache allows, and for a single text each thread
+/// takes its own columns, so that it alone fetches their weights from memory.
 BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
-  constexpr Index cached_values = 1 << 18;
-  const Index tile_rows = micro_tile().rows;
-  if (b.depth() * b.columns() > cached_values) return {.least = 24, .most = 144, .unit = tile_rows};
-  if (!reads_in_place(a, b)) return {.least = 24, .most = 8 * tile_rows, .unit = tile_rows};
+  const Index tile_rows = b.tile().rows;
+  if (is_streamed(a.rows, b)) return {.least = one_text, .most = one_text, .unit = tile_rows};
+  if (b.depth() * b.columns() > cached_values) return {.least = 18, .most = 144, .unit = tile_rows};
+  if (!reads_in_place(a, b)) return {.least = 18, .most = 8 * tile_rows, .unit = tile_rows};
   // This kernel wastes nothing on a part of a tile, so a sentence can be cut at any even row, and its rows
   // stay with their threads from op to op.
   constexpr Index most = 24;
   return {.least = 8, .most = most, .unit = a.rows > 2 * most ? tile_rows : 2};
 }
 
+/// The rows of A in one block and one slab, in the form that the micro-kernel reads.
+class LeftOperand {
+ public:
+  LeftOperand(const Matrix& part, const PackedMatrix& b)
+      : b_(b), a_(part), in_place_(reads_in_place(part, b)) {
+    const Index tile_rows = b.tile().rows;
+    if (b.narrow_kernel()) {
+      const Index size = narrow_scratch_size(part.rows, words_in_row(b.precision(), part.columns));
+      a_ = (b.precision() == Precision::int8 ? inputs_to_int8 : to_bf16)(part, detail::thread_scratch(size));
+    } else if (!in_place_) {
+      float* panels =
+          detail::thread_scratch(ceil_divide(part.rows, tile_rows) * panel_stride(part.columns, tile_rows));
+      pack(part.transposed(), tile_rows, panels);
+      a_.data = panels;
+    }
+  }
+
+  void multiply(const float* panel, Index columns, const Output& c) const {
+    if (b_.narrow_kernel()) return b_.narrow_kernel()->multiply(a_, panel, columns, c);
+    if (in_place_) return multiply_in_place_and_fetch(panel, c);
+    multiply_panels(a_.data, panel_stride(a_.columns, b_.tile().rows), a_.rows, panel, columns, a_.columns,
+                    c);
+  }
+
+ private:
+  /// With few rows, waiting for a panel from memory takes longer than multiplying by it. So each tile of rows
+  /// fetches a share of the next panel.
+  void multiply_in_place_and_fetch(const float* panel, const Output& c) const {
+    if (!is_streamed(a_.rows, b_)) return multiply_in_place(a_, panel, c);
+    const Index size = panel_stride(a_.columns, b_.tile().columns);
+    const Index tiles = ceil_divide(a_.rows, b_.tile().rows);
+    for (Index tile = 0, row = 0, fetched = 0; tile < tiles; ++tile) {
+      for (; fetched < size * (tile + 1) / tiles; fetched += 16)
+        __builtin_prefetch(panel + size + fetched, 0, 2);
+      const Index rows = std::min(b_.tile().rows, a_.rows - row);
+      multiply_in_place(a_.some_rows(row, rows), panel, c.from(row, 0));
+      row += rows;
+    }
+  }
+
+  const PackedMatrix& b_;
+  Matrix a_;
+  bool in_place_;
+};
+
 void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, const Tile& block,
                     const std::function<void(const Tile&)>& finish) {
-  const MicroTile& tile = micro_tile();
+  const MicroTile& tile = b.tile();
   const Index end_column = block.first_column + block.columns;
-  const bool in_place = reads_in_place(a, b);
-  float* packed_a = in_place ? nullptr
-                             : detail::thread_scratch(ceil_divide(block.rows, tile.rows) *
-                                                      panel_stride(b.slab_depth(), tile.rows));
   for (Index slab = 0, first = 0; first < b.depth(); ++slab, first += b.slab_depth()) {
     const Index depth = std::min(b.slab_depth(), b.depth() - first);
     const bool finishing = finish && first + depth == b.depth();
-    const Matrix part = a.some_rows(block.first_row, block.rows).some_columns(first, depth);
-    if (!in_place) pack(part.transposed(), tile.rows, packed_a);
+    const LeftOperand left(a.some_rows(block.first_row, block.rows).some_columns(first, depth), b);
     Index unfinished = block.first_column;
     for (Index column = block.first_column; column < end_column;) {
       const Index columns = std::min(tile.columns, end_column - column);
-      const float* panel = b.panel(slab, column / tile.columns);
-      const Output out{c.row(block.first_row) + column, c.stride, c.accumulate || slab > 0};
-      if (in_place) {
-        multiply_in_place(part, panel, out);
-      } else {
-        multiply_panels(packed_a, panel_stride(depth, tile.rows), block.rows, panel, columns, depth, out);
-      }
+      left.multiply(b.panel(slab, column / tile.columns), columns,
+                    {c.row(block.first_row) + column, c.stride, c.accumulate || slab > 0});
       column += columns;
       if (finishing && (column - unfinished >= finished_columns || column == end_column)) {
         finish({block.first_row, block.rows, unfinished, column - unfinished});
@@ -77,35 +123,73 @@ void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, con
   }
 }
 
+/// The words of a part of the transpose of `weights`, with their scales and sums: [words, columns].
+Matrix int8_words(const Int8Matrix& weights, const Tile& part, float* scratch) {
+  const Index count = words_in_row(Precision::int8, part.rows);
+  std::fill_n(scratch, part.columns * count, 0.0F);
+  for (Index i = 0; i < part.columns; ++i) {
+    const std::int8_t* numbers =
+        weights.numbers.data() + ((part.first_column + i) * weights.columns) + part.first_row;
+    float* row = scratch + (i * count);
+    std::memcpy(row, numbers, part.rows);
+    row[count - 2] = weights.scales[part.first_column + i];
+    row[count - 1] = std::bit_cast<float>(std::accumulate(numbers, numbers + part.rows, 0));
+  }
+  return Matrix::dense(scratch, part.columns, count).transposed();
+}
+
 }  // namespace
 
-PackedMatrix::PackedMatrix(const Matrix& source)
-    : depth_(source.rows),
-      columns_(source.columns),
-      slab_depth_(even_slab_depth(depth_)),
-      panels_(ceil_divide(columns_, micro_tile().columns)),
-      buffer_(ceil_divide(depth_, slab_depth_) * panels_ * panel_stride(slab_depth_, micro_tile().columns)) {
-  constexpr Index group = 4;  // panels to a piece
-  const MicroTile& tile = micro_tile();
+std::optional<NarrowKernel> kernel_for(Precision precision) {
+  if (precision == Precision::float32) return std::nullopt;
+  return narrow_kernels(precision).front();
+}
+
+PackedMatrix::PackedMatrix(const Matrix& source, const std::optional<NarrowKernel>& kernel)
+    : PackedMatrix(source.rows, source.columns, kernel, [&](const Tile& part, float* scratch) {
+        const Matrix values =
+            source.some_rows(part.first_row, part.rows).some_columns(part.first_column, part.columns);
+        return kernel ? to_bf16(values.transposed(), scratch).transposed() : values;
+      }) {}
+
+PackedMatrix::PackedMatrix(const Int8Matrix& weights, const NarrowKernel& kernel)
+    : PackedMatrix(weights.columns, weights.rows, kernel, std::bind_front(int8_words, std::cref(weights))) {}
+
+PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<NarrowKernel>& kernel,
+                           const Source& source)
+    : kernel_(kernel),
+      tile_(kernel ? MicroTile{kernel->rows, kernel->columns, false} : micro_tile()),
+      depth_(depth),
+      columns_(columns),
+      slab_depth_(even_slab_depth(depth_, precision())),
+      panels_(ceil_divide(columns_, tile_.columns)),
+      // With room for one more panel, which the last one prefetches.
+      buffer_(((ceil_divide(depth_, slab_depth_) * panels_) + 1) * panel_size(slab_depth_)) {
+  const Index slabs = ceil_divide(depth_, slab_depth_);
+  // Panels to a piece: neighbours share cache lines of the source, but every thread should get some.
+  const Index group = std::clamp<Index>(slabs * panels_ / threads(), 1, 4);
+  const Index width = group * tile_.columns;
   const Index groups = ceil_divide(panels_, group);
-  const Index grain = ceil_divide(4096, slab_depth_ * group * tile.columns);
-  parallel_for(ceil_divide(depth_, slab_depth_) * groups, grain, [&](Index begin, Index end) {
+  const Index scratch_size = narrow_scratch_size(width, words_in_row(precision(), slab_depth_));
+  parallel_for(slabs * groups, ceil_divide(2048, slab_depth_ * width), [&](Index begin, Index end) {
+    float* scratch = kernel ? detail::thread_scratch(scratch_size) : nullptr;
     for (Index piece = begin; piece < end; ++piece) {
       const Index slab = piece / groups;
       const Index row = slab * slab_depth_;
-      const Index column = piece % groups * group * tile.columns;
-      pack(source.some_rows(row, std::min(slab_depth_, depth_ - row))
-               .some_columns(column, std::min(group * tile.columns, columns_ - column)),
-           tile.columns, panel(slab, column / tile.columns));
+      const Index column = piece % groups * width;
+      const Tile part{row, std::min(slab_depth_, depth_ - row), column, std::min(width, columns_ - column)};
+      pack(source(part, scratch), tile_.columns, panel(slab, column / tile_.columns));
     }
   });
 }
 
+Index PackedMatrix::panel_size(Index depth) const {
+  return panel_stride(words_in_row(precision(), depth), tile_.columns);
+}
+
 float* PackedMatrix::panel(Index slab, Index number) const {
-  const Index width = micro_tile().columns;
   const Index depth = std::min(slab_depth_, depth_ - (slab * slab_depth_));
-  return buffer_.data() + (slab * panels_ * panel_stride(slab_depth_, width)) +
-         (number * panel_stride(depth, width));
+  return buffer_.data() + (slab * panels_ * panel_size(slab_depth_)) + (number * panel_size(depth));
 }
 
 void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
@@ -120,11 +204,12 @@ void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
   }
 
   // Equal blocks, in a multiple of the number of threads. How C is cut up changes no arithmetic.
-  const MicroTile& tile = micro_tile();
+  const MicroTile& tile = b.tile();
   const Index team = std::clamp<Index>(rows * columns * b.depth() / least_work, 1, threads());
   const BlockRows height = block_rows(a, b);
-  const Index row_blocks =
-      std::min(round_up(ceil_divide(rows, height.most), team), ceil_divide(rows, height.least));
+  const Index fewest = ceil_divide(rows, height.most);
+  Index row_blocks = std::min(round_up(fewest, team), ceil_divide(rows, height.least));
+  while (row_blocks > fewest && row_blocks < team && team % row_blocks != 0) --row_blocks;
   const Index column_blocks = std::min(ceil_divide(team, row_blocks), ceil_divide(columns, tile.columns));
   parallel_for(row_blocks * column_blocks, 1, [&](Index block, Index /*end*/) {
     const Index i = block / column_blocks;
@@ -138,8 +223,8 @@ void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
   });
 }
 
-void gemm(const Matrix& a, const Matrix& b, const Output& c) {
-  gemm(a, PackedMatrix(b), c);
+void gemm(const Matrix& a, const Matrix& b, const Output& c, const std::optional<NarrowKernel>& kernel) {
+  gemm(a, PackedMatrix(b, kernel), c);
 }
 
 }  // namespace heed::kernels

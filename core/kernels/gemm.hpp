@@ -2,31 +2,14 @@
 
 #include <functional>
 #include <heed/core/detail/pool.hpp>
-#include <heed/core/kernels/matrix.hpp>
+#include <heed/core/kernels/micro_kernel.hpp>
+#include <heed/core/kernels/narrow.hpp>
+#include <optional>
 
 // Matrix products on all threads. Every element is summed in an order that depends on the depth alone, so a
 // row's result is the same whatever other rows it is multiplied beside, and however the tiles are dealt to
 // threads.
 namespace heed::kernels {
-
-/// The right operand of a product, [depth, columns], in the order that the micro-kernel reads it.
-class PackedMatrix {
- public:
-  explicit PackedMatrix(const Matrix& source);
-
-  Index depth() const { return depth_; }
-  Index columns() const { return columns_; }
-  /// The depth is cut into slabs of this many rows, so that a panel stays in the first-level cache.
-  Index slab_depth() const { return slab_depth_; }
-  float* panel(Index slab, Index number) const;
-
- private:
-  Index depth_;
-  Index columns_;
-  Index slab_depth_;
-  Index panels_;
-  detail::Buffer buffer_;
-};
 
 struct Tile {
   Index first_row;
@@ -35,9 +18,46 @@ struct Tile {
   Index columns;
 };
 
+/// The right operand of a product, [depth, columns], in the order that the micro-kernel reads it.
+class PackedMatrix {
+ public:
+  /// For a bf16 kernel, or without one for BLIS's.
+  explicit PackedMatrix(const Matrix& source, const std::optional<NarrowKernel>& kernel = {});
+  /// The transpose of `weights`, for an int8 kernel. The rows of the left operand must then be contiguous.
+  PackedMatrix(const Int8Matrix& weights, const NarrowKernel& kernel);
+
+  const std::optional<NarrowKernel>& narrow_kernel() const { return kernel_; }
+  Precision precision() const { return kernel_ ? kernel_->precision : Precision::float32; }
+  const MicroTile& tile() const { return tile_; }
+
+  Index depth() const { return depth_; }
+  Index columns() const { return columns_; }
+  /// The depth is cut into slabs of this many rows, so that a panel stays in the first-level cache.
+  Index slab_depth() const { return slab_depth_; }
+  float* panel(Index slab, Index number) const;
+
+ private:
+  /// Gives the words of `part`, which lies within one slab, as [words, columns]. It may use `scratch`.
+  using Source = std::function<Matrix(const Tile& part, float* scratch)>;
+
+  PackedMatrix(Index depth, Index columns, const std::optional<NarrowKernel>& kernel, const Source& source);
+  Index panel_size(Index depth) const;
+
+  std::optional<NarrowKernel> kernel_;
+  MicroTile tile_;
+  Index depth_;
+  Index columns_;
+  Index slab_depth_;
+  Index panels_;
+  detail::Buffer buffer_;
+};
+
 /// c (+)= a·b. `finish`, if given, gets each tile of c once, when it is complete and still in cache.
 void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
           const std::function<void(const Tile&)>& finish = {});
-void gemm(const Matrix& a, const Matrix& b, const Output& c);
+void gemm(const Matrix& a, const Matrix& b, const Output& c, const std::optional<NarrowKernel>& kernel = {});
+
+/// The fastest that this CPU has; none for float32.
+std::optional<NarrowKernel> kernel_for(Precision precision);
 
 }  // namespace heed::kernels

@@ -18,6 +18,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr Floats floats;
+/// As many 32-bit integers.
+inline constexpr hn::RebindToSigned<Floats> words;
+using Words = hn::Vec<hn::RebindToSigned<Floats>>;
 inline constexpr Index lanes = hn::MaxLanes(floats);
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 

@@ -12,6 +12,10 @@ using heed::detail::state_of;
 
 Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), rule_(std::move(rule)) {
   rule_.validate();
+  for (const Parameter& parameter : parameters.all()) {
+    // A quantised model trains on in float32, its frozen parts too.
+    if (parameter.value().precision() == Precision::int8) parameter.value().mutable_data();
+  }
   for (const Group& group : rule_.options.groups) {
     if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(group.scope); })) {
       throw Error("{}: the group '{}' holds no parameter", rule_.name(), group.scope);

@@ -145,11 +145,26 @@ BOOST_AUTO_TEST_CASE(what_is_not_a_checkpoint_gets_one_line) {
       contains(refusal(edited(folder, [](hid_t file) { H5Adelete(file, "format_version"); })), "no valid"));
 
   const std::string newer = edited(folder, [](hid_t file) {
-    const int version = 2;
+    const int version = 3;
     H5Awrite(H5Aopen(file, "format_version", H5P_DEFAULT), H5T_NATIVE_INT, &version);
     H5Lcreate_soft("/config", file, "allowed_by_then", H5P_DEFAULT, H5P_DEFAULT);
   });
-  BOOST_TEST(refusal(newer) == "its format version is 2, and this Heed reads up to 1: use a newer Heed");
+  BOOST_TEST(refusal(newer) == "its format version is 3, and this Heed reads up to 2: use a newer Heed");
+}
+
+BOOST_AUTO_TEST_CASE(an_int8_matrix_needs_its_scales_and_sums_within_the_limit) {
+  const TemporaryFolder folder;
+  const auto with_matrix_of = [&](std::int8_t number) {
+    return edited(folder, [&](hid_t file) {
+      const std::array<hsize_t, 2> sizes{1, 2};
+      const std::array numbers{number, number};
+      const hid_t matrix = H5Dcreate2(file, "bytes", H5T_STD_I8LE, H5Screate_simple(2, sizes.data(), nullptr),
+                                      H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+      H5Dwrite(matrix, H5T_NATIVE_INT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.data());
+    });
+  };
+  BOOST_TEST(contains(refusal(with_matrix_of(64)), "/bytes is an int8 matrix without a float32 scale"));
+  BOOST_TEST(contains(refusal(with_matrix_of(65)), "/bytes has int8 weights whose sums would overflow"));
 }
 
 BOOST_AUTO_TEST_CASE(links_and_values_in_other_files_are_refused_unopened) {

@@ -22,6 +22,12 @@ BOOST_AUTO_TEST_CASE(counts_tokens_parameters_and_useful_arithmetic) {
   BOOST_TEST(linear_calls == 2 * ((2 * 4) + 1));
 }
 
+BOOST_AUTO_TEST_CASE(a_simulation_finds_both_serial_and_parallel_work) {
+  const auto report =
+      nlohmann::json::parse(bench("tagger --length 10 --steps 2 --threads 8 --simulate --json").out);
+  BOOST_TEST((report["serial_share"] > 0 && report["serial_share"] < 1), report.dump());
+}
+
 BOOST_AUTO_TEST_CASE(says_when_the_lengths_are_drawn) {
   const auto outcome = bench("tagger --predict bulk --steps 1");
   BOOST_TEST(outcome.status == 0);

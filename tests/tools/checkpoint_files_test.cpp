@@ -147,6 +147,13 @@ BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
   for (const std::string& name : names) check_predicts_as_recorded(fixture(name + ".h5"), name);
 }
 
+// Where another CPU rounds a float32 input otherwise, its int8 number may differ by a whole step.
+BOOST_AUTO_TEST_CASE(models_of_format_2_still_predict_the_same) {
+  for (const std::string name : {"../format-2/linear-classifier", "../format-2/bert-classifier"}) {
+    check_predicts_as_recorded(fixture(name + ".h5"), name, 0.01);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_model_that_does_not_suit_its_use_is_named) {
   const TemporaryFolder folder;
   const auto complaint = [&](const std::string& arguments) {

@@ -35,6 +35,7 @@ void print_version() {
   const Runtime in_use = runtime();
   print(fmt::format("heed {}\nBLIS {}, {} kernels\nvector target: {}\nthreads: {}\n", in_use.version,
                     in_use.blis_version, in_use.blis_kernels, in_use.vector_target, in_use.threads));
+  print(fmt::format("int8 products: {}\nbf16 products: {}\n", in_use.int8_kernel, in_use.bf16_kernel));
   const auto part = [](std::string_view name, int built) {
     print(fmt::format("{}: {}\n", name, built != 0 ? "yes" : "no"));
   };
@@ -49,8 +50,9 @@ void print_version() {
 void run_command_line(int count, const char* const* words) {
   Request request;
   const std::vector<Command> commands{
-      train_command(request),   eval_command(request),      predict_command(request), data_command(request),
-      inspect_command(request), attention_command(request), export_command(request),  bench_command()};
+      train_command(request),  eval_command(request),     predict_command(request),
+      data_command(request),   inspect_command(request),  attention_command(request),
+      export_command(request), quantize_command(request), bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);

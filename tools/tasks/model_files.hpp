@@ -15,4 +15,9 @@ Archive read_model(const std::string& path);
 /// with dots for slashes, and its task, settings and vocabularies are the file's metadata.
 void export_model(const std::string& file, const std::string& folder);
 
+/// The model with its matrices in int8 (see `quantize`), for write_archive or for a task's constructor. A
+/// classifier with a linear model also loses the features that matter least. Throws if it is the
+/// state of a run, is quantized already, has no matrix, or has a weight that is not finite.
+Archive quantize_model(const Archive& checkpoint);
+
 }  // namespace heed::tasks

@@ -61,6 +61,9 @@ struct TrainOptions {
   /// Stored as "config/NAME" for whoever reads the model, like the column that its tags came from. Training
   /// throws if a name is that of one of the task's own settings.
   Settings annotations{};
+
+  /// float32 or bf16; see ParametersOptions. Empty is float32, or that of the run to resume.
+  std::optional<Precision> precision{};
 };
 
 }  // namespace heed::tasks

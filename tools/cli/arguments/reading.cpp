@@ -122,9 +122,14 @@ void announce(const datasets::ReadSummary& summary) {
 
 void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(output, input, missing)) {
-      throw UsageError("writing {} would replace the input {}", output, input);
+    std::vector<std::filesystem::path> files{input};
+    for (const char* part :
+         {"model.safetensors", "config.json", "vocab.txt", "tokenizer.json", "tokenizer_config.json"}) {
+      if (!input.empty()) files.push_back(files.front() / part);  // if it is a model's folder
+    }
+    for (const auto& file : files) {
+      if (std::error_code missing; std::filesystem::equivalent(output, file, missing))
+        throw UsageError("writing {} would replace the input {}", output, file.string());
     }
   }
 }

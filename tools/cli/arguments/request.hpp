@@ -29,6 +29,7 @@ struct Request {
   tasks::MaskedLmOptions masking;
   std::string flag_of_a_format;  // one that was typed and means nothing for plain text
   std::string positions;
+  std::string precision;
   std::optional<int> top;
   int seed = 1;
   int threads = 0;

@@ -33,6 +33,7 @@ Command data_command(Request& request);
 Command inspect_command(Request& request);
 Command attention_command(Request& request);
 Command export_command(Request& request);
+Command quantize_command(Request& request);
 Command bench_command();
 
 }  // namespace heed::cli

@@ -34,6 +34,7 @@ Json statistics_of(const Tensor& tensor) {
   const auto if_any = [&](double number) { return finite > 0 ? Json(number) : Json(); };
   return {{"shape", std::vector<Index>(tensor.shape().begin(), tensor.shape().end())},
           {"count", tensor.size()},
+          {"type", tensor.precision() == Precision::int8 ? "int8" : "float32"},
           {"mean", if_any(mean)},
           {"std", if_any(std::sqrt(squares / static_cast<double>(std::max<Index>(finite, 1))))},
           {"min", if_any(least)},
@@ -63,7 +64,7 @@ Json values_of(const Archive& group, bool attributes_only = false) {
 
 Json describe(const Archive& checkpoint, bool with_vocabulary) {
   Json report = {{"task", checkpoint.contains("task") ? checkpoint.text("task") : "custom"},
-                 {"format_version", format_version},
+                 {"format_version", format_version_of(checkpoint)},
                  {"config", values_of(checkpoint.group("config"))},
                  {"parameter_count", 0},
                  {"parameters", Json::object()},
@@ -142,6 +143,7 @@ Table tree_of(const Json& parameters) {
       row.push_back(statistics[figure].is_null() ? "-"
                                                  : fmt::format("{: .3g}", statistics[figure].get<double>()));
     }
+    if (statistics["type"] == "int8") row.emplace_back("int8");
     if (statistics["nan"] != 0) row.push_back(text_of(statistics["nan"]) + " NaN");
     if (statistics["infinite"] != 0) row.push_back(text_of(statistics["infinite"]) + " infinite");
     previous = path;

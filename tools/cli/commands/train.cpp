@@ -20,6 +20,8 @@ void complete_options(Request& request) {
   if (request.positions == "learned") options.positions = tasks::Positions::learned;
   if (request.positions == "sinusoidal") options.positions = tasks::Positions::sinusoidal;
   if (request.positions == "none") options.positions = tasks::Positions::none;
+  if (request.precision == "float32") options.precision = Precision::float32;
+  if (request.precision == "bf16") options.precision = Precision::bf16;
   if (options.width && options.heads && *options.width % *options.heads != 0) {
     throw UsageError("--heads must divide --width");
   }
@@ -128,6 +130,8 @@ Flags learning_flags(Request& request) {
       number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
       number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
       number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
+      choice_flag("--precision", &request.precision,
+                  "Of the matrix products (default: auto, which is float32)", {"auto", "float32", "bf16"}),
       only_for(Trait::has_labels,
                {"--class-weights", &options.class_weights, "Make rare labels weigh as much as common ones"}),
       only_for(Trait::fills_masks, number_flag("--mask-rate", &request.masking.mask_rate,

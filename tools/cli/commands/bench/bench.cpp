@@ -11,6 +11,7 @@
 
 #include "../../output/json.hpp"
 #include "../command.hpp"
+#include "simulated_cores.hpp"
 #include "workload.hpp"
 
 namespace heed::cli {
@@ -19,11 +20,13 @@ namespace {
 struct BenchFlags {
   std::string workload;
   std::string predict;
+  std::string precision;
   std::optional<float> seconds;
   std::optional<int> steps;
   std::optional<int> length;
   std::optional<int> batch;
   int threads = 0;
+  bool simulate = false;
   bool profile = false;
   bool json = false;
 };
@@ -34,6 +37,7 @@ struct Timing {
   double flops = 0;
   double seconds = 0;
   std::vector<Profile::Entry> ops;
+  SimulatedCores simulated{threads()};
 };
 
 Workload chosen_workload(const BenchFlags& flags) {
@@ -54,18 +58,25 @@ Timing time_steps(const BenchFlags& flags, const Workload& workload, Parameters&
   if (flags.predict.empty())
     adam.emplace(parameters, optim::AdamOptions{.learning_rate = 1e-4F, .weight_decay = 0.01F});
 
+  const auto step = [&](const WorkloadBatch& batch) {
+    if (adam) {
+      Tape tape(parameters);
+      tape.backward(cross_entropy(model(batch.ids, batch.lengths), batch.labels));
+      adam->step();
+    } else {
+      argmax(model(batch.ids, batch.lengths));
+    }
+  };
   std::size_t next = 0;
   const auto run_for = [&](double seconds, Index steps) {
     const auto start = std::chrono::steady_clock::now();
     Timing timing;
     while (timing.seconds < seconds || timing.steps < steps) {
       const WorkloadBatch& batch = batches[next++ % batches.size()];
-      if (adam) {
-        Tape tape(parameters);
-        tape.backward(cross_entropy(model(batch.ids, batch.lengths), batch.labels));
-        adam->step();
+      if (flags.simulate) {
+        timing.simulated.add([&] { step(batch); });
       } else {
-        argmax(model(batch.ids, batch.lengths));
+        step(batch);
       }
       ++timing.steps;
       timing.tokens += batch.lengths.total();
@@ -76,7 +87,7 @@ Timing time_steps(const BenchFlags& flags, const Workload& workload, Parameters&
   };
 
   const double seconds = flags.steps ? 0 : flags.seconds.value_or(3);
-  if (!flags.steps) run_for(seconds / 5, 2);  // fills the buffer pool and the caches
+  if (!flags.steps || flags.simulate) run_for(seconds / 5, 2);  // fills the buffer pool and the caches
   std::optional<Profile> profile;
   if (flags.profile) profile.emplace();
   Timing timing = run_for(seconds, flags.steps.value_or(1));
@@ -97,10 +108,20 @@ std::string profile_table(const Timing& timing) {
   return table;
 }
 
+void print_estimate(const BenchFlags& flags, const SimulatedCores& cores) {
+  if (flags.json)
+    return print(
+        json_line({{"gain", cores.gain()}, {"serial_share", cores.serial_share()}, {"threads", threads()}}));
+  print(fmt::format(
+      "{}: {:.1f} times one core's speed expected on {} core{}; {:.1f}% of the work is serial\n",
+      flags.workload, cores.gain(), threads(), threads() == 1 ? "" : "s", 100 * cores.serial_share()));
+}
+
 void run_bench(const BenchFlags& flags) {
   set_threads(flags.threads);
-  Parameters parameters;
+  Parameters parameters({.precision = flags.precision == "bf16" ? Precision::bf16 : Precision::float32});
   const Timing timing = time_steps(flags, chosen_workload(flags), parameters);
+  if (flags.simulate) return print_estimate(flags, timing.simulated);
   const double speed = static_cast<double>(timing.tokens) / timing.seconds;
   const double gflops = timing.flops / timing.seconds / 1e9;
   const double peak = measure_peak_gflops();
@@ -151,7 +172,12 @@ Command bench_command() {
                                                       "Time this many steps instead, with no warm-up", 1)),
                     number_flag("--length", &flags->length, "Give every sequence this length", 1, 65'536),
                     number_flag("--batch", &flags->batch, "Sequences in a batch", 1, 4096),
+                    choice_flag("--precision", &flags->precision, "Of the matrix products (default: float32)",
+                                {"float32", "bf16"}),
                     {"--profile", &flags->profile, "Show the time of each op"},
+                    opposing("--profile",
+                             {"--simulate", &flags->simulate,
+                              "Estimate the gain from a core for each thread, by timing all work on one"}),
                     threads_flag(flags->threads),
                     json_flag(flags->json)},
           .run = [flags](const Arguments&) { run_bench(*flags); }};

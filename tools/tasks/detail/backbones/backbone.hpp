@@ -36,7 +36,7 @@ class Backbone {
 
   virtual Embedded embed(const datasets::Batch& batch, Unit unit) const = 0;
   virtual Tensor encode(const Embedded& embedded) const = 0;
-  /// → `[rows of the batch, width]`
+  /// → `[rows of the batch, width]`. At Level::texts a backbone may not compute these, and then throws.
   virtual Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;
   /// → `[examples, width]`. The windows of an example count by their lengths. Only at Level::texts.
   virtual Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;

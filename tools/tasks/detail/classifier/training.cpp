@@ -131,7 +131,7 @@ Archive train_classifier(std::span<const LabelledText> examples, std::span<const
   training.check_dev_labels(dev_labels);
   inherit_linear_model(training);
 
-  ClassifierModel model(training.description, {.seed = options.seed});
+  ClassifierModel model(training.description, training.run.parameters_options(training.hyperparameters));
   const SupervisedHyperparameters& chosen = training.hyperparameters;
   SupervisedTraining::Job job;
   job.dev = {.items = std::ssize(dev), .examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)};

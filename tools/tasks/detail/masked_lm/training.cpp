@@ -158,7 +158,7 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
   bert.options.dropout = plan.hyperparameters.dropout;
   plan.description.merge(bert.describe());
 
-  MaskedModel model(plan.description, {.seed = options.seed});
+  MaskedModel model(plan.description, run.parameters_options(plan.hyperparameters));
   if (is_new) look_at_neighbours(model.bert);
   if (!is_new) model.load_weights(base);
   if (!base.contains("parameters/masked_lm")) guess_by_frequency(model.head, text.counts);

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <heed/autograd/tape.hpp>
 #include <heed/core/error.hpp>
+#include <heed/core/threads.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
+#include <utility>
 
 namespace heed::tasks::detail {
 namespace {
 
-constexpr Index rows_per_pass = 1'024;
+constexpr Index rows_per_thread = 512;  // between two reports of progress
 
 struct TextWindow : datasets::Window {
   std::size_t text = 0;
@@ -25,19 +28,47 @@ datasets::Batch batch_of(std::span<const Encoding> texts, std::span<const TextWi
   return datasets::detail::unlabelled_batch(rows, lengths, features);
 }
 
+Index rows_in(const TextWindow& window) {
+  return std::max<Index>(1, window.end - window.begin);
+}
+
+/// Two parts of about equal rows for each thread, which then takes them through the whole network without
+/// waiting for the others. Too few windows stay one part, and the threads share each op instead.
+std::vector<std::span<const TextWindow>> parts_of(std::span<const TextWindow> windows, Index rows) {
+  const Index count = 2 * Index{threads()};
+  const auto is_short = [&](const TextWindow& window) { return 2 * count * rows_in(window) <= rows; };
+  if (threads() == 1 || rows < 64 * count || !std::ranges::all_of(windows, is_short)) return {windows};
+  std::vector<std::span<const TextWindow>> parts;
+  Index done = 0;
+  for (auto first = windows.begin(), next = first; next != windows.end();) {
+    done += rows_in(*next++);
+    if (done * count >= rows * (std::ssize(parts) + 1)) parts.emplace_back(std::exchange(first, next), next);
+  }
+  return parts;
+}
+
 /// Cuts the texts into windows, and calls `visit(window, batch, logits, sequence)` for each, in order.
 template <class Visit>
 void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encoding> texts, Index context,
                      const Forward& forward, const Progress& progress, const Visit& visit) {
+  Parameters none;
+  const Tape without_dropout(none, {.dropout = false});  // in case the caller is training another model
   std::vector<TextWindow> pending;
   Index rows = 0;
   const auto run = [&] {
-    const datasets::Batch batch = batch_of(texts, pending, backbone.features(unit));
-    const Tensor logits = forward(batch);
+    const auto parts = parts_of(pending, rows);
+    std::vector<datasets::Batch> batches(parts.size());
+    std::vector<Tensor> logits(parts.size());
+    parallel_for(std::ssize(parts), 1, [&](Index i, Index /*end*/) {
+      batches[i] = batch_of(texts, parts[i], backbone.features(unit));
+      logits[i] = forward(batches[i]);
+    });
     Index finished = 0;
-    for (Index sequence = 0; const TextWindow& window : pending) {
-      visit(window, batch, logits, sequence++);
-      finished += window.end == std::ssize(texts[window.text].ids) ? 1 : 0;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      for (Index sequence = 0; const TextWindow& window : parts[i]) {
+        visit(window, batches[i], logits[i], sequence++);
+        finished += window.end == std::ssize(texts[window.text].ids) ? 1 : 0;
+      }
     }
     progress(finished);
     pending.clear();
@@ -46,8 +77,8 @@ void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encodi
   for (std::size_t text = 0; text < texts.size(); ++text) {
     for (const auto& window : datasets::windows(std::ssize(texts[text].ids), backbone.window(), context)) {
       pending.push_back({window, text});
-      rows += std::max<Index>(1, window.end - window.begin);
-      if (rows >= rows_per_pass) run();
+      rows += rows_in(pending.back());
+      if (rows >= rows_per_thread * std::max(threads(), 2)) run();
     }
   }
   if (!pending.empty()) run();

@@ -98,7 +98,7 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
                   std::vector<std::string>());  // until there is a tokeniser to tell them
   if (datasets::is_bio(tags.entries()) && most_spans_open_with_i(examples))
     description.set("config/iob1", Index{1});
-  TaggerModel model(description, {.seed = options.seed});
+  TaggerModel model(description, training.run.parameters_options(training.hyperparameters));
   describe_training_words(examples, model.backbone->tokenizer(), training);
 
   if (model.segmenter) job.characters = segmentation_corpus(examples, model);

@@ -20,6 +20,7 @@ struct Hyperparameters {
   float smoothing = 0;
   /// A dev set of fewer items is scored, but chooses nothing: luck would decide.
   int least_dev_items = 30;
+  bool bf16 = false;
 
   Fields fields() {
     return {{"epochs", &epochs},
@@ -34,7 +35,8 @@ struct Hyperparameters {
             {"average_decay", &average_decay},
             {"dropout", &dropout},
             {"smoothing", &smoothing},
-            {"least_dev_items", &least_dev_items, Field::IfAbsent::zero}};
+            {"least_dev_items", &least_dev_items, Field::IfAbsent::zero},
+            {"bf16", &bf16, Field::IfAbsent::zero}};
   }
 
   void apply(const TrainOptions& options) {
@@ -43,6 +45,7 @@ struct Hyperparameters {
     batch_tokens = options.batch_tokens.value_or(batch_tokens);
     learning_rate = options.learning_rate.value_or(learning_rate);
     dropout = options.dropout.value_or(dropout);
+    if (options.precision) bf16 = options.precision == Precision::bf16;
   }
 };
 

@@ -76,13 +76,11 @@ void SupervisedTraining::warn_if_failed(const DevScore& result) const {
   if (result.beats_baseline()) return;
   run.note(fmt::format(
       "warning: the model may have learned nothing: its dev {} of {:.1f}% is not clearly above the majority "
-      "baseline of {:.1f}%, on a dev set of {}. Check that the right columns were read ('heed data' shows "
-      "them); "
-      "then try "
-      "more data, a larger --dev, more --epochs, another --learning-rate, --class-weights if a label is "
-      "rare, or "
-      "--from a pre-trained model",
-      result.name, 100 * result.value, 100 * result.baseline, result.items));
+      "baseline of {:.1f}%, on a dev set of {}{}. Check that the right columns were read ('heed data' shows "
+      "them); then try more data, a larger --dev, more --epochs, another --learning-rate, --class-weights "
+      "if a label is rare, or --from a pre-trained model",
+      result.name, 100 * result.value, 100 * result.baseline, result.items,
+      result.items < hyperparameters.least_dev_items ? ", which is too few to tell" : ""));
 }
 
 }  // namespace heed::tasks::detail

@@ -2,6 +2,7 @@
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/random.hpp>
 #include <heed/core/ranks.hpp>
+#include <heed/core/runtime.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
 
@@ -24,6 +25,9 @@ std::uint64_t fingerprint_of_tensors(const Archive& weights) {
 }  // namespace
 
 TrainingRun::TrainingRun(std::string_view task, TrainOptions options) : options_(std::move(options)) {
+  if (options_.precision == Precision::int8) {
+    throw Error("a model cannot be trained in int8; train it in float32 or bf16, then quantize it");
+  }
   optim::check_output({.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
   const std::string path = optim::resume_file(options_.out);
   std::error_code missing;
@@ -33,6 +37,14 @@ TrainingRun::TrainingRun(std::string_view task, TrainOptions options) : options_
   if (!file.contains("training") || file.text("task") != task) return;  // the loop refuses it
   for (const char* large : {"parameters", "training/best", "training/optimizer"}) file.erase(large);
   stopped_ = std::move(file);
+}
+
+ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperparameters) const {
+  if (!hyperparameters.bf16) return {.seed = options_.seed};
+  if (runtime().bf16_kernel == "emulated") {
+    note("this CPU has no bf16 products, so they are emulated, which is slower than float32");
+  }
+  return {.seed = options_.seed, .precision = Precision::bf16};
 }
 
 void TrainingRun::starts_from(const Archive& weights) {

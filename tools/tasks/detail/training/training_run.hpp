@@ -54,6 +54,9 @@ class TrainingRun {
     return settings;
   }
 
+  /// For the model that is to be trained.
+  ParametersOptions parameters_options(const Hyperparameters& hyperparameters) const;
+
   /// Records the weights or word vectors that were read to start from.
   void starts_from(const Archive& weights);
 

@@ -167,7 +167,7 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
       .hyperparameters = config.learning,
       .description = describe_model(subwords.lists(), {{"tokenizer", subword_rules}}, translator_task)};
   store(config.fields(), plan.description);
-  TranslatorModel model(plan.description, {.seed = options.seed});
+  TranslatorModel model(plan.description, run.parameters_options(plan.hyperparameters));
   if (fine_tunes) model.load_weights(start);
   const Index budget = config.learning.batch_tokens;
   const PairBatches batches{

@@ -7,11 +7,20 @@
 namespace heed::tasks::detail {
 namespace {
 
+/// The word table is half of a small BERT, and a step reads a few hundred of its rows.
+struct WordTableSettings {
+  bool lazy = true;
+
+  Fields fields() { return {{"lazy_words", &lazy, Field::IfAbsent::zero}}; }
+  void apply(const TrainOptions& /*options*/) {}
+};
+
 class PretrainedStart final : public StartingPoint {
  public:
   PretrainedStart(const Archive& base, TrainingRun& run) : run_(run), config_(BertConfig::read(base)) {
     config_.window = static_cast<int>(config_.options.max_length);
     config_ = run.settle(config_);
+    word_table_ = run.settle(word_table_);
   }
 
   datasets::Corpus index(std::span<const datasets::LabelledText> texts) override {
@@ -55,15 +64,22 @@ class PretrainedStart final : public StartingPoint {
     config_.note_misfits(run_, std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
     config_.options.dropout = hyperparameters.dropout;
     Archive description = config_.describe();
+    store(word_table_.fields(), description);
     if (rules_) description.set("vocabulary/tokenizer", rules_->rules());
     if (const auto layers = run_.options().frozen_layers)
       description.set("config/frozen_layers", Index{*layers});
     return description;
   }
 
+  std::vector<optim::Group> prepare(Parameters& /*parameters*/) override {
+    if (!word_table_.lazy) return {};
+    return {{.scope = "bert/embeddings/words", .lazy = true}};
+  }
+
  private:
   TrainingRun& run_;
   BertConfig config_;
+  WordTableSettings word_table_;
   std::optional<datasets::Tokenizer> rules_;  // if the examples come as words
 };
 

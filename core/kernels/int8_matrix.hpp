@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <heed/core/tensor.hpp>
+#include <vector>
+
+namespace heed::kernels {
+
+/// Weights `[out, in]` as whole numbers, times a scale for each row.
+///
+/// Without VNNI, x86 multiplies bytes into 16-bit sums, and widening those costs as much as multiplying. The
+/// kernel widens once in 16 columns, by when each sum has met 8 weights: every other pair. Such a group's
+/// positive numbers add up to at most 128, and so do its negative ones, so inputs up to 255 cannot overflow
+/// it.
+struct Int8Matrix {
+  static constexpr Index columns_per_widening = 16;
+  static constexpr int largest_group_sum = 128;
+
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<std::int8_t> numbers;
+  std::vector<float> scales;
+
+  /// With the finest scales that keep to the limit. The values must be finite.
+  static Int8Matrix of(const Tensor& matrix);
+  bool keeps_to_limit() const;
+};
+
+/// The float32 values, which remember the matrix and so have the precision int8.
+Tensor tensor_of(Int8Matrix matrix);
+/// The reverse, or null for a tensor of another precision.
+const Int8Matrix* int8_matrix_of(const Tensor& tensor);
+
+}  // namespace heed::kernels

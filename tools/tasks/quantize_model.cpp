@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/core/quantize.hpp>
+#include <heed/tasks/detail/classifier/linear_model.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/model_files.hpp>
+#include <numeric>
+
+namespace heed::tasks {
+namespace {
+
+// The shares of the summed squares that pruning keeps. They were chosen on dev data.
+constexpr double kept_of_features = 0.75;
+constexpr double kept_of_linear_model = 0.98;
+
+/// The least of the largest `squares` that together make up `share` of their sum.
+float least_kept(std::vector<float> squares, double share) {
+  std::ranges::sort(squares, std::greater());
+  double wanted = share * std::accumulate(squares.begin(), squares.end(), 0.0);
+  const auto last = std::ranges::find_if(squares, [&](float square) { return (wanted -= square) <= 0; });
+  return last == squares.end() ? 0 : *last;
+}
+
+/// Most rows of a table of hashed features stay near their tiny first values. As zeros they take no room.
+Tensor with_small_rows_zeroed(const Tensor& table) {
+  const Index width = table.shape()[1];
+  std::vector<float> squares(table.shape()[0]);
+  for (const float* row = table.data(); float& square : squares) {
+    square = std::inner_product(row, row + width, row, 0.0F);
+    row += width;
+  }
+  const float least = least_kept(squares, kept_of_features);
+  Tensor pruned = table.clone();
+  for (float* row = pruned.mutable_data(); const float square : squares) {
+    if (square < least) std::fill_n(row, width, 0.0F);
+    row += width;
+  }
+  return pruned;
+}
+
+void quantize_linear_model(Archive& checkpoint) {
+  using detail::LinearModel;
+  LinearModel model(checkpoint, static_cast<Id>(detail::list_in(checkpoint, "labels").size()));
+  std::vector<LinearModel::Weight> weights = model.weights();
+  std::vector<float> squares;
+  for (const auto& weight : weights) {
+    if (weight.ngram != LinearModel::bias) squares.push_back(weight.value * weight.value);
+  }
+  const float least = least_kept(std::move(squares), kept_of_linear_model);
+  std::erase_if(weights, [&](const auto& weight) {
+    return weight.ngram != LinearModel::bias && weight.value * weight.value < least;
+  });
+  model.set_weights(std::move(weights));
+  model.store(checkpoint);
+
+  // The list becomes a matrix, for a scale in each row. The last key repeats, with no weight, to fill it.
+  constexpr Index row = 64;
+  std::vector<std::int64_t> keys = checkpoint.integers("linear/keys");
+  if (keys.empty()) return;
+  Tensor values = Tensor::zeros({(std::ssize(keys) + row - 1) / row, row});
+  std::ranges::copy(checkpoint.tensor("linear/weights").values(), values.mutable_data());
+  keys.resize(values.size(), keys.back());
+  checkpoint.set("linear/keys", std::move(keys));
+  checkpoint.set("linear/weights", quantize(values));
+}
+
+}  // namespace
+
+Archive quantize_model(const Archive& checkpoint) {
+  return detail::naming_source(checkpoint, [&] {
+    if (checkpoint.contains("training"))
+      throw Error("it is the state of a run; quantize the model beside it");
+    if (format_version_of(checkpoint) > 1) throw Error("it is quantized already");
+    // What the rare features know, a linear model knows too.
+    const bool has_linear_model =
+        checkpoint.contains("parameters/linear") && checkpoint.contains("linear/keys");
+    Archive small = checkpoint;
+    for (const auto& [path, value] : checkpoint.entries()) {
+      const auto* tensor = std::get_if<Tensor>(&value);
+      if (tensor == nullptr) continue;
+      if (!std::ranges::all_of(tensor->values(), [](float weight) { return std::isfinite(weight); })) {
+        throw Error("/{} has values that are not finite", path);
+      }
+      if (!path.starts_with("parameters/") || !path.ends_with("/weight") || tensor->rank() != 2) continue;
+      const bool is_pruned = has_linear_model && path == "parameters/features/weight";
+      small.set(path, quantize(is_pruned ? with_small_rows_zeroed(*tensor) : *tensor));
+    }
+    if (format_version_of(small) == 1) throw Error("it has no matrix named \"weight\" to quantize");
+    if (has_linear_model) quantize_linear_model(small);
+    return small;
+  });
+}
+
+}  // namespace heed::tasks

@@ -55,8 +55,8 @@ Tensor DecoderCache::attend(std::size_t layer, const Tensor& q, const Tensor& k,
                             const AttentionOptions& options) {
   if (length_ == capacity_) reserve(slot_count_, std::max<Index>(16, 2 * capacity_));
   Layer& past = layers_[layer];
-  std::vector<Id> new_rows;
-  for (const Id slot : slots_) new_rows.push_back(static_cast<Id>((slot * capacity_) + length_));
+  std::vector<Id> new_rows = slots_;
+  for (Id& row : new_rows) row = static_cast<Id>((row * capacity_) + length_);
   put_rows(past.keys, new_rows, k, counting(sequences()));
   put_rows(past.values, new_rows, v, counting(sequences()));
 

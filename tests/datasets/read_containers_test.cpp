@@ -27,8 +27,12 @@ BOOST_AUTO_TEST_CASE(every_container_gives_the_same_examples) {
 ["cold, and late", "down"]
 ["ask @ann, or me", "up"]
 )",
-          "{\n\"text\": \"hot, and good\",\n\"label\": \"up\"\n}\n{\n\"text\": \"cold, and late\", "
-          "\"label\": \"down\"}{\"text\": \"ask @ann, or me\", \"label\": \"up\"}",
+          R"({
+"text": "hot, and good",
+"label": "up"
+}
+{
+"text": "cold, and late", "label": "down"}{"text": "ask @ann, or me", "label": "up"})",
           R"({"text": "hot, and good", "label": "up", "score": NaN, "answer": "accept"}
               {"text": "wrong", "label": "up", "answer": "reject"}
               {"text": "no label", "label": NaN}

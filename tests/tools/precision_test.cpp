@@ -60,8 +60,8 @@ BOOST_AUTO_TEST_CASE(a_quantized_classifier_is_small_right_and_can_train_on) {
   const tasks::Classifier small(folder / "small.h5");
   const auto reviews = toy_reviews(300, 3);
   BOOST_TEST(small.evaluate(reviews).accuracy == 1);
-  std::vector<std::string> texts;
-  for (const auto& review : reviews) texts.push_back(review.text);
+  std::vector<std::string> texts(reviews.size());
+  std::ranges::transform(reviews, texts.begin(), &datasets::LabelledText::text);
   const auto together = small.classify_all(texts);
   for (const int i : {0, 150, 299})
     BOOST_TEST(small.classify(texts[i]).probability == together[i][0].probability);

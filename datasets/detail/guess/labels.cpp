@@ -132,12 +132,10 @@ void drop_missing_labels(Dataset<LabelledText>& data) {
     return entry.first.starts_with('-') || entry.first == "100";
   });
   for (const auto& [label, count] : data.summary.labels) {
-    if (label == "-100" && negatives == 1) {
+    if (means_missing(label) || (label == "-100" && negatives == 1)) {
       missing[label] = count;
     } else if (number(label)) {
       numbers += count;
-    } else if (means_missing(label)) {
-      missing[label] = count;
     } else {
       words.push_back(label);
     }

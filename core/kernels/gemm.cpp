@@ -59,8 +59,8 @@ BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
 /// The rows of A in one block and one slab, in the form that the micro-kernel reads.
 class LeftOperand {
  public:
-  LeftOperand(const Matrix& part, const PackedMatrix& b)
-      : b_(b), a_(part), in_place_(reads_in_place(part, b)) {
+  LeftOperand(const Matrix& part, const PackedMatrix& b, bool is_streamed)
+      : b_(b), a_(part), in_place_(reads_in_place(part, b)), is_streamed_(is_streamed) {
     const Index tile_rows = b.tile().rows;
     if (b.narrow_kernel()) {
       const Index size = narrow_scratch_size(part.rows, words_in_row(b.precision(), part.columns));
@@ -84,7 +84,7 @@ class LeftOperand {
   /// With few rows, waiting for a panel from memory takes longer than multiplying by it. So each tile of rows
   /// fetches a share of the next panel.
   void multiply_in_place_and_fetch(const float* panel, const Output& c) const {
-    if (!is_streamed(a_.rows, b_)) return multiply_in_place(a_, panel, c);
+    if (!is_streamed_) return multiply_in_place(a_, panel, c);
     const Index size = panel_stride(a_.columns, b_.tile().columns);
     const Index tiles = ceil_divide(a_.rows, b_.tile().rows);
     for (Index tile = 0, row = 0, fetched = 0; tile < tiles; ++tile) {
@@ -99,6 +99,7 @@ class LeftOperand {
   const PackedMatrix& b_;
   Matrix a_;
   bool in_place_;
+  bool is_streamed_;
 };
 
 void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, const Tile& block,
@@ -108,7 +109,8 @@ void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, con
   for (Index slab = 0, first = 0; first < b.depth(); ++slab, first += b.slab_depth()) {
     const Index depth = std::min(b.slab_depth(), b.depth() - first);
     const bool finishing = finish && first + depth == b.depth();
-    const LeftOperand left(a.some_rows(block.first_row, block.rows).some_columns(first, depth), b);
+    const LeftOperand left(a.some_rows(block.first_row, block.rows).some_columns(first, depth), b,
+                           is_streamed(a.rows, b));
     Index unfinished = block.first_column;
     for (Index column = block.first_column; column < end_column;) {
       const Index columns = std::min(tile.columns, end_column - column);

@@ -91,6 +91,7 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, int heads) {
   if (is_read_by_characters(corpus)) {  // the model has to put the words together itself
     config.features = {.buckets = config.features.buckets, .bigrams = true};
     config.neighbours = true;
+    config.max_length *= 2;  // a word is about two characters
   }
   config.embedding_deviation = 0.003F;  // a rare word then says next to nothing until it is learned
 

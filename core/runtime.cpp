@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <heed/core/kernels/gemm.hpp>
 #include <heed/core/kernels/micro_kernel.hpp>
-#include <heed/core/kernels/narrow.hpp>
 #include <heed/core/kernels/peak.hpp>
 #include <heed/core/kernels/targets.hpp>
 #include <heed/core/runtime.hpp>
@@ -16,8 +16,8 @@ Runtime runtime() {
           .blis_kernels = kernels::blis_kernels(),
           .vector_target = kernels::vector_targets().front(),
           .threads = threads(),
-          .int8_kernel = kernels::narrow_kernels(Precision::int8).front().name,
-          .bf16_kernel = kernels::narrow_kernels(Precision::bf16).front().name};
+          .int8_kernel = kernels::kernel_for(Precision::int8)->name,
+          .bf16_kernel = kernels::kernel_for(Precision::bf16)->name};
 }
 
 double measure_peak_gflops() {

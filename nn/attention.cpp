@@ -1,8 +1,8 @@
 #include <array>
 #include <cstdlib>
-#include <heed/autograd/tape.hpp>
+#include <heed/autograd/detail/linear_part.hpp>
 #include <heed/core/error.hpp>
-#include <heed/nn/attention.hpp>
+#include <heed/nn/detail/attention_parts.hpp>
 
 namespace heed::nn {
 namespace {
@@ -22,20 +22,37 @@ Tensor looking_at_neighbours(const Shape& shape, Random& /*random*/) {
   return {shape, bias};
 }
 
-/// The queries, keys and values in `packed`.
-std::array<Tensor, 3> unpacked(const MultiHeadAttention& module, const Tensor& packed,
-                               const Lengths& lengths) {
+}  // namespace
+
+std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& module, const Tensor& x,
+                                                  const Lengths& lengths, Index first_place) {
   const Index width = module.output.weight.shape()[1];
+  const Tensor packed = module.qkv(x);
   std::array<Tensor, 3> parts;
   for (Index i = 0; i < 3; ++i) {
     parts[i] = slice(packed, -1, i * width, (i + 1) * width);
-    if (module.rotary && i < 2)
-      parts[i] = rotate_positions(parts[i], lengths, {.heads = module.attention.heads});
+    if (!module.rotary || i == 2) continue;
+    parts[i] = rotate_positions(parts[i], lengths, {.heads = module.attention.heads, .first_place = first_place});
   }
   return parts;
 }
 
-}  // namespace
+Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths) {
+  const AttentionOptions& options = module.attention;
+  if (module.rotary || options.causal || options.window > 0 || options.relative_bias.defined()) {
+    // Places matter, and a lone query would stand at the last one.
+    const auto [q, k, v] = queries_keys_values(module, x, lengths);
+    return pool(attention(q, k, v, lengths, options), lengths, Pooling::first);
+  }
+  const Index width = module.output.weight.shape()[1];
+  const auto third = [&](const Tensor& rows, Index i) {
+    return heed::detail::linear_part(rows, module.qkv.weight, module.qkv.bias, i * width, (i + 1) * width);
+  };
+  const Tensor q = third(pool(x, lengths, Pooling::first), 0);
+  const Tensor k = third(x, 1);
+  const Tensor v = third(x, 2);
+  return cross_attention(q, k, v, std::vector<Index>(lengths.size(), 1), lengths, options);
+}
 
 AttentionHead::AttentionHead(const Scope& scope, Index width, Index head_width)
     : query(scope / "query", width, head_width),
@@ -76,12 +93,12 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
 Tensor MultiHeadAttention::operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual) const {
   const LinearOptions finish{.dropout = dropout, .residual = residual};
   if (!rotary) return output(heed::attention(qkv(x), lengths, attention), finish);
-  const auto [q, k, v] = unpacked(*this, qkv(x), lengths);
+  const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
   return output(heed::attention(q, k, v, lengths, attention), finish);
 }
 
 AttentionWeights MultiHeadAttention::weights(const Tensor& x, const Lengths& lengths) const {
-  const auto [q, k, v] = unpacked(*this, detach(qkv(x)), lengths);
+  const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
   return attention_weights(q, k, lengths, attention);
 }
 

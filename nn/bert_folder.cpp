@@ -10,8 +10,8 @@
 namespace heed::nn {
 namespace {
 
-using detail::Json;
-using detail::JsonFile;
+using heed::detail::Json;
+using heed::detail::JsonFile;
 using PublishedTensors = std::map<std::string, Tensor>;
 
 /// One of our parameters, and the published tensors that lie in it one above the other.
@@ -92,18 +92,18 @@ void check_is_bert(const JsonFile& config) {
       config.text("model_type", declared.empty() || declared.starts_with("Bert") ? "bert" : declared);
   if (type != "bert") {
     throw Error(R"({}: the architecture is "{}", and only "bert" is supported)", config.name,
-                detail::shown(type));
+                heed::detail::shown(type));
   }
   if (config.flag("is_decoder", false)) throw Error("{}: a BERT as a decoder is not supported", config.name);
   if (const std::string positions = config.text("position_embedding_type", "absolute");
       positions != "absolute") {
     throw Error(R"({}: the positions are "{}", and only "absolute" is supported)", config.name,
-                detail::shown(positions));
+                heed::detail::shown(positions));
   }
   if (const std::string activation = config.text("hidden_act", "gelu");
       activation != "gelu" && activation != "relu") {
     throw Error(R"({}: the activation is "{}", and only "gelu" and "relu" are supported)", config.name,
-                detail::shown(activation));
+                heed::detail::shown(activation));
   }
 }
 
@@ -131,10 +131,10 @@ BertOptions published_options(const JsonFile& config) {
 }
 
 std::string weights_file(const std::string& folder) {
-  std::string file = detail::file_in(folder, "model.safetensors");
-  if (detail::file_exists(file)) return file;
+  std::string file = heed::detail::file_in(folder, "model.safetensors");
+  if (heed::detail::file_exists(file)) return file;
   for (const char* other : {"pytorch_model.bin", "model.safetensors.index.json", "tf_model.h5"}) {
-    if (!detail::file_exists(detail::file_in(folder, other))) continue;
+    if (!heed::detail::file_exists(heed::detail::file_in(folder, other))) continue;
     throw Error(
         "{}: the file is missing, and {} cannot stand in for it: save the model as one safetensors file",
         file, other);
@@ -193,7 +193,7 @@ std::vector<std::string> published_labels(const JsonFile& config, Index count) {
 }  // namespace
 
 Archive read_bert(const std::string& folder) {
-  const JsonFile config = JsonFile::read(detail::file_in(folder, "config.json"));
+  const JsonFile config = JsonFile::read(heed::detail::file_in(folder, "config.json"));
   const BertOptions options = published_options(config);
   const std::string file = weights_file(folder);
   PublishedTensors tensors = with_plain_names(read_safetensors(file).tensors);
@@ -265,9 +265,9 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
     config["id2label"][std::to_string(i)] = labels[i];
     config["label2id"][labels[i]] = i;
   }
-  detail::create_folder(folder);
-  write_safetensors(detail::file_in(folder, "model.safetensors"), weights);
-  detail::replace_file(detail::file_in(folder, "config.json"), detail::json_text(config, 2) + "\n");
+  heed::detail::create_folder(folder);
+  write_safetensors(heed::detail::file_in(folder, "model.safetensors"), weights);
+  heed::detail::replace_file(heed::detail::file_in(folder, "config.json"), heed::detail::json_text(config, 2) + "\n");
 }
 
 }  // namespace heed::nn

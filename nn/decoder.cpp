@@ -1,6 +1,7 @@
 #include <array>
 #include <heed/core/error.hpp>
 #include <heed/nn/decoder.hpp>
+#include <heed/nn/detail/attention_parts.hpp>
 #include <numeric>
 
 namespace heed::nn {
@@ -26,20 +27,6 @@ Tensor attend_to_memory(const DecoderLayer& layer, const Tensor& x, const Length
         return layer.cross_attention(input, lengths, memory, residual);
       });
   return on_branch(layer.norm, layer.feed_forward_norm, attended, layer.feed_forward);
-}
-
-/// The query, key and value of one new token of each sequence, which stands at `place`.
-std::array<Tensor, 3> project_token(const MultiHeadAttention& module, const Tensor& x, Index place) {
-  const Index width = module.output.weight.shape()[1];
-  const Tensor packed = module.qkv(x);
-  std::array<Tensor, 3> parts;
-  for (Index i = 0; i < 3; ++i) {
-    parts[i] = slice(packed, -1, i * width, (i + 1) * width);
-    if (!module.rotary || i == 2) continue;
-    parts[i] = rotate_positions(parts[i], std::vector<Index>(x.shape()[0], 1),
-                                {.heads = module.attention.heads, .first_place = place});
-  }
-  return parts;
 }
 
 }  // namespace
@@ -155,7 +142,7 @@ Tensor Decoder::step(const Tensor& x, DecoderCache& cache) const {
     const DecoderLayer& layer = layers[i];
     const MultiHeadAttention& module = layer.attention;
     y = on_branch(layer.norm, layer.attention_norm, y, [&](const Tensor& input, const Tensor& residual) {
-      const auto [q, k, v] = project_token(module, input, cache.length_);
+      const auto [q, k, v] = detail::queries_keys_values(module, input, std::vector<Index>(input.shape()[0], 1), cache.length_);
       return module.output(cache.attend(i, q, k, v, module.attention),
                            {.dropout = module.dropout, .residual = residual});
     });

@@ -19,7 +19,7 @@ std::vector<Id> counting(Index count, Index first = 0) {
 /// Sets rows `to` of `table` to rows `from` of `source`: in place, unless a tape or another cache has it too.
 void put_rows(Tensor& table, const std::vector<Id>& to, const Tensor& source, const std::vector<Id>& from) {
   const Index width = table.shape()[1];
-  if (!is_recorded({table, source}) && detail::TensorAccess::is_sole_owner(table)) {
+  if (!is_recorded({table, source}) && heed::detail::TensorAccess::is_sole_owner(table)) {
     float* rows = table.mutable_data();
     for (std::size_t i = 0; i < to.size(); ++i)
       std::copy_n(source.data() + (from[i] * width), width, rows + (to[i] * width));

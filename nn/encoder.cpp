@@ -1,7 +1,21 @@
 #include <heed/core/error.hpp>
+#include <heed/nn/detail/attention_parts.hpp>
 #include <heed/nn/encoder.hpp>
 
 namespace heed::nn {
+namespace {
+
+/// A layer around its attention, which is `attend(input, residual)`. The result has the rows of `residual`.
+Tensor run_layer(const EncoderLayer& layer, const Tensor& x, const Tensor& residual, const auto& attend) {
+  if (layer.norm == Norm::before) {
+    const Tensor attended = attend(layer.attention_norm(x), residual);
+    return layer.feed_forward(layer.feed_forward_norm(attended), /*residual=*/attended);
+  }
+  const Tensor attended = layer.attention_norm(attend(x, residual));
+  return layer.feed_forward_norm(layer.feed_forward(attended, /*residual=*/attended));
+}
+
+}  // namespace
 
 EncoderLayer::EncoderLayer(const Scope& scope, const EncoderOptions& options)
     : attention_norm(scope / "attention_norm", options.width, options.norm_epsilon),
@@ -21,12 +35,9 @@ EncoderLayer::EncoderLayer(const Scope& scope, const EncoderOptions& options)
       norm(options.norm) {}
 
 Tensor EncoderLayer::operator()(const Tensor& x, const Lengths& lengths) const {
-  if (norm == Norm::before) {
-    const Tensor attended = attention(attention_norm(x), lengths, /*residual=*/x);
-    return feed_forward(feed_forward_norm(attended), /*residual=*/attended);
-  }
-  const Tensor attended = attention_norm(attention(x, lengths, /*residual=*/x));
-  return feed_forward_norm(feed_forward(attended, /*residual=*/attended));
+  return run_layer(*this, x, x, [&](const Tensor& input, const Tensor& residual) {
+    return attention(input, lengths, residual);
+  });
 }
 
 AttentionWeights EncoderLayer::weights(const Tensor& x, const Lengths& lengths) const {
@@ -44,6 +55,22 @@ Tensor Encoder::operator()(const Tensor& x, const Lengths& lengths) const {
   Tensor y = x;
   for (const EncoderLayer& layer : layers) y = layer(y, lengths);
   return final_norm ? (*final_norm)(y) : y;
+}
+
+Tensor Encoder::first_rows(const Tensor& x, const Lengths& lengths) const {
+  for (Index i = 0; i < lengths.size(); ++i) {
+    if (lengths[i] == 0) throw Error("encoder: sequence {} is empty, so it has no first row", i);
+  }
+  Tensor y = x;
+  for (std::size_t i = 0; i + 1 < layers.size(); ++i) y = layers[i](y, lengths);
+  Tensor first = pool(y, lengths, Pooling::first);
+  if (!layers.empty()) {  // in the last layer, the other rows serve only as keys and values
+    const MultiHeadAttention& module = layers.back().attention;
+    first = run_layer(layers.back(), y, first, [&](const Tensor& input, const Tensor& residual) {
+      return module.output(detail::attend_from_first(module, input, lengths), {.dropout = module.dropout, .residual = residual});
+    });
+  }
+  return final_norm ? (*final_norm)(first) : first;
 }
 
 std::vector<AttentionWeights> Encoder::weights(const Tensor& x, const Lengths& lengths) const {

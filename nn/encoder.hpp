@@ -50,6 +50,10 @@ struct Encoder {
   Encoder(const Scope& scope, const EncoderOptions& options);
 
   Tensor operator()(const Tensor& x, const Lengths& lengths) const;
+  /// The first row of each sequence of that result, for less work: `[sequences, width]`. Throws if a sequence
+  /// is empty.
+  Tensor first_rows(const Tensor& x, const Lengths& lengths) const;
+
   /// The attention weights of each layer.
   std::vector<AttentionWeights> weights(const Tensor& x, const Lengths& lengths) const;
 };

@@ -61,10 +61,18 @@ struct Plan {
   }
 };
 
-Archive copy_of_weights(const Parameters& parameters) {
+/// Overwrites the copy that is there, so that there are never two.
+void keep_weights(const Parameters& parameters, std::optional<Archive>& kept) {
   Archive copy;
-  for (const Parameter& parameter : parameters.all()) copy.set(parameter.path(), parameter.value().clone());
-  return copy;
+  for (const Parameter& parameter : parameters.all()) {
+    const std::string& path = parameter.path();
+    const Shape shape = parameter.value().shape();
+    const bool fits = kept && kept->contains(path) && kept->tensor(path).shape() == shape;
+    copy.set(path, fits ? kept->tensor(path) : Tensor::empty(shape));
+  }
+  // Only now, so that running out of memory leaves the old copy whole.
+  for (const Parameter& parameter : parameters.all()) Tensor(copy.tensor(parameter.path())).assign(parameter.value());
+  kept = std::move(copy);
 }
 
 /// Every rank runs the whole loop, on equal weights. Whatever could differ between them, such as the clock, a
@@ -232,7 +240,7 @@ class Run {
         history.dev_score.push_back(*score);
       }
       if (is_best) {
-        state_.best_weights = copy_of_weights(parameters_);
+        keep_weights(parameters_, state_.best_weights);
         best_is_unsaved_ = true;
       }
     }

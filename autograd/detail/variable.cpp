@@ -53,7 +53,7 @@ void GradientSum::add_rows(const Shape& shape, const Ids& rows, const std::vecto
   // Each piece owns a range of the sums and passes over all the ids, so a row is summed in the order of its
   // uses.
   const Index slots = to_dense ? shape[0] : std::ssize(rows_);
-  const Index pieces = std::clamp<Index>(rows.size() * width_ / element_grain, 1, 8);
+  const Index pieces = std::clamp<Index>(rows.size() * width_ / element_grain, 1, threads());
   parallel_for(slots, (slots / pieces) + 1, [&](Index begin, Index end) {
     if (!to_dense && end > old_slots)
       std::fill(sums + (std::max(begin, old_slots) * width_), sums + (end * width_), 0.0F);

@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/linear_part.hpp>
 #include <heed/autograd/detail/op_support.hpp>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/autograd/ops.hpp>
@@ -70,6 +71,14 @@ struct LinearFinish {
     if (mask.rate > 0) kernels::dropout(mask, element, run, run, count);
     if (residual != nullptr) kernels::binary(Binary::add, {run}, {residual + element}, run, count);
   }
+
+  auto of_tiles(float* y, Index width) const {
+    return [=, this](const kernels::Tile& tile) {
+      for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
+        (*this)(y, (row * width) + tile.first_column, tile.first_column, tile.columns);
+      }
+    };
+  }
 };
 
 struct LinearBackward {
@@ -136,13 +145,20 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const L
   const Index width = weight.shape()[0];
   const LinearFinish finish{bias.data(), options.activation, rule.slopes.mutable_data(), rule.mask,
                             options.residual.data()};
-  kernels::gemm(as_rows(x), *pack_weight(weight, rule.precision), {out, width},
-                [&](const kernels::Tile& tile) {
-                  for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
-                    finish(out, (row * width) + tile.first_column, tile.first_column, tile.columns);
-                  }
-                });
+  kernels::gemm(as_rows(x), *pack_weight(weight, rule.precision), {out, width}, finish.of_tiles(out, width));
   return record("linear", y, inputs, std::move(rule));
+}
+
+Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& bias, Index begin, Index end) {
+  const Shape whole = check_linear(x, weight, bias, {});
+  if (is_recorded({x, weight, bias})) return linear(x, slice(weight, 0, begin, end), slice(bias, 0, begin, end));
+  const auto packed = pack_weight(weight, weight.precision());
+  if (begin % packed->tile().columns != 0) return slice(linear(x, weight, bias), -1, begin, end);
+  Tensor y = Tensor::empty(whole.with(-1, end - begin));
+  float* out = y.mutable_data();
+  const LinearFinish finish{.bias = bias.data() + begin, .activation = Activation::none};
+  kernels::gemm(as_rows(x), packed->some_columns(begin, end - begin), {out, end - begin}, finish.of_tiles(out, end - begin));
+  return y;
 }
 
 }  // namespace heed

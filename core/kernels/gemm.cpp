@@ -9,7 +9,6 @@
 namespace heed::kernels {
 namespace {
 
-constexpr Index deepest_slab = 256;      // in 32-bit words
 constexpr Index finished_columns = 512;  // at a time
 constexpr Index least_work = 1 << 17;    // multiply-adds that are worth another thread
 
@@ -21,8 +20,10 @@ bool is_streamed(Index rows, const PackedMatrix& b) {
   return rows <= one_text && b.depth() * b.columns() > cached_values / 2;
 }
 
-Index even_slab_depth(Index depth, Precision precision) {
-  const Index slabs = ceil_divide(depth, deepest_slab * values_per_word(precision));
+/// A panel of B should fill most of the first-level cache. A slab of int8 is also what shares a scale.
+Index even_slab_depth(Index depth, Precision precision, Index panel_columns) {
+  const Index deepest = precision == Precision::float32 && panel_columns <= 16 ? 384 : 256;  // in 32-bit words
+  const Index slabs = ceil_divide(depth, deepest * values_per_word(precision));
   return depth == 0 ? 1 : round_up(ceil_divide(depth, slabs), 4 * values_per_word(precision));
 }
 
@@ -31,8 +32,10 @@ Index boundary(Index count, Index unit, Index part, Index parts) {
   return std::min(count, ceil_divide(count, unit) * part / parts * unit);
 }
 
+/// Packing A pays once each of its rows meets many values of B.
 bool reads_in_place(const Matrix& a, const PackedMatrix& b) {
-  return b.tile().in_place && a.column_stride == 1 && b.columns() % b.tile().columns == 0;
+  return b.tile().in_place && a.column_stride == 1 && b.columns() % b.tile().columns == 0 &&
+         (is_streamed(a.rows, b) || b.depth() * b.columns() < cached_values);
 }
 
 /// The rows in a block of C, which is one thread's piece of work.
@@ -48,7 +51,7 @@ struct BlockRows {
 BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
   const Index tile_rows = b.tile().rows;
   if (is_streamed(a.rows, b)) return {.least = one_text, .most = one_text, .unit = tile_rows};
-  if (b.depth() * b.columns() > cached_values) return {.least = 18, .most = 144, .unit = tile_rows};
+  if (b.depth() * b.columns() >= cached_values) return {.least = 18, .most = 192, .unit = tile_rows};
   if (!reads_in_place(a, b)) return {.least = 18, .most = 8 * tile_rows, .unit = tile_rows};
   // This kernel wastes nothing on a part of a tile, so a sentence can be cut at any even row, and its rows
   // stay with their threads from op to op.
@@ -59,8 +62,8 @@ BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
 /// The rows of A in one block and one slab, in the form that the micro-kernel reads.
 class LeftOperand {
  public:
-  LeftOperand(const Matrix& part, const PackedMatrix& b, bool is_streamed)
-      : b_(b), a_(part), in_place_(reads_in_place(part, b)), is_streamed_(is_streamed) {
+  LeftOperand(const Matrix& whole, const Matrix& part, const PackedMatrix& b)
+      : b_(b), a_(part), in_place_(reads_in_place(whole, b)), is_streamed_(is_streamed(whole.rows, b)) {
     const Index tile_rows = b.tile().rows;
     if (b.narrow_kernel()) {
       const Index size = narrow_scratch_size(part.rows, words_in_row(b.precision(), part.columns));
@@ -109,8 +112,7 @@ void multiply_block(const Matrix& a, const PackedMatrix& b, const Output& c, con
   for (Index slab = 0, first = 0; first < b.depth(); ++slab, first += b.slab_depth()) {
     const Index depth = std::min(b.slab_depth(), b.depth() - first);
     const bool finishing = finish && first + depth == b.depth();
-    const LeftOperand left(a.some_rows(block.first_row, block.rows).some_columns(first, depth), b,
-                           is_streamed(a.rows, b));
+    const LeftOperand left(a, a.some_rows(block.first_row, block.rows).some_columns(first, depth), b);
     Index unfinished = block.first_column;
     for (Index column = block.first_column; column < end_column;) {
       const Index columns = std::min(tile.columns, end_column - column);
@@ -163,10 +165,10 @@ PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<Narro
       tile_(kernel ? MicroTile{kernel->rows, kernel->columns, false} : micro_tile()),
       depth_(depth),
       columns_(columns),
-      slab_depth_(even_slab_depth(depth_, precision())),
+      slab_depth_(even_slab_depth(depth_, precision(), tile_.columns)),
       panels_(ceil_divide(columns_, tile_.columns)),
       // With room for one more panel, which the last one prefetches.
-      buffer_(((ceil_divide(depth_, slab_depth_) * panels_) + 1) * panel_size(slab_depth_)) {
+      buffer_(std::make_shared<detail::Buffer>(((ceil_divide(depth_, slab_depth_) * panels_) + 1) * panel_size(slab_depth_))) {
   const Index slabs = ceil_divide(depth_, slab_depth_);
   // Panels to a piece: neighbours share cache lines of the source, but every thread should get some.
   const Index group = std::clamp<Index>(slabs * panels_ / threads(), 1, 4);
@@ -191,7 +193,14 @@ Index PackedMatrix::panel_size(Index depth) const {
 
 float* PackedMatrix::panel(Index slab, Index number) const {
   const Index depth = std::min(slab_depth_, depth_ - (slab * slab_depth_));
-  return buffer_.data() + (slab * panels_ * panel_size(slab_depth_)) + (number * panel_size(depth));
+  return buffer_->data() + (slab * panels_ * panel_size(slab_depth_)) + ((first_panel_ + number) * panel_size(depth));
+}
+
+PackedMatrix PackedMatrix::some_columns(Index first, Index count) const {
+  PackedMatrix part = *this;
+  part.first_panel_ += first / tile_.columns;
+  part.columns_ = count;
+  return part;
 }
 
 void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,

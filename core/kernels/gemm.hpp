@@ -4,6 +4,7 @@
 #include <heed/core/detail/pool.hpp>
 #include <heed/core/kernels/micro_kernel.hpp>
 #include <heed/core/kernels/narrow.hpp>
+#include <memory>
 #include <optional>
 
 // Matrix products on all threads. Every element is summed in an order that depends on the depth alone, so a
@@ -35,6 +36,8 @@ class PackedMatrix {
   /// The depth is cut into slabs of this many rows, so that a panel stays in the first-level cache.
   Index slab_depth() const { return slab_depth_; }
   float* panel(Index slab, Index number) const;
+  /// Shares the panels. `first` is a multiple of the tile's columns.
+  PackedMatrix some_columns(Index first, Index count) const;
 
  private:
   /// Gives the words of `part`, which lies within one slab, as [words, columns]. It may use `scratch`.
@@ -49,7 +52,8 @@ class PackedMatrix {
   Index columns_;
   Index slab_depth_;
   Index panels_;
-  detail::Buffer buffer_;
+  Index first_panel_ = 0;
+  std::shared_ptr<detail::Buffer> buffer_;
 };
 
 /// c (+)= a·b. `finish`, if given, gets each tile of c once, when it is complete and still in cache.

@@ -96,11 +96,7 @@ void Updater::prepare(Update& update, float learning_rate, float gradient_scale)
   const AdamOptions& options = rule_.options;
   Tensor& value = state_of(*update.parameter).value;
   Memory& memory = *update.memory;
-  if (memory.updates == 0) {
-    if (rule_.has_first_moment()) memory.first_moment = Tensor::zeros(value.shape());
-    if (rule_.has_second_moment()) memory.second_moment = Tensor::zeros(value.shape());
-    if (averages()) memory.average = Average::of(value, clock_);
-  }
+  if (memory.updates == 0 && averages()) memory.average = Average::of(value, clock_);
 
   static const Group no_group;
   const Group* group = &no_group;
@@ -112,8 +108,13 @@ void Updater::prepare(Update& update, float learning_rate, float gradient_scale)
                                    group->weight_decay.value_or(usual_decay), gradient_scale);
   update.touched_rows_only = group->lazy && !update.gradient->is_dense();
   update.w = value.mutable_data();
-  update.m = memory.first_moment.mutable_data();
-  update.v = memory.second_moment.mutable_data();
+  if (update.touched_rows_only) {
+    memory.moments.cover(rule_, value.shape(), update.gradient->rows());
+  } else {
+    memory.moments.cover_all(rule_, value.shape());
+  }
+  update.m = memory.moments.values[0].mutable_data();
+  update.v = memory.moments.values[1].mutable_data();
   update.a = memory.average.values.mutable_data();
 }
 
@@ -152,9 +153,10 @@ void Updater::update_piece(const Piece& piece) const {
 
 void Updater::update_rows(const Update& update, Index begin, Index end, const float* gradient) const {
   const Index width = update.rows.width;
-  const auto at_begin = [&](float* values) { return values == nullptr ? nullptr : values + (begin * width); };
+  const Index slot = update.memory->moments.slot(begin);
+  const auto moment = [&](float* values) { return values == nullptr ? nullptr : values + (slot * width); };
   if (averages()) update.memory->average.catch_up(begin, end, width, update.w, update.a, clock_);
-  rule_.apply(update.step, gradient, at_begin(update.w), at_begin(update.m), at_begin(update.v),
+  rule_.apply(update.step, gradient, update.w + (begin * width), moment(update.m), moment(update.v),
               (end - begin) * width);
 }
 
@@ -189,8 +191,7 @@ Archive Updater::state() const {
     if (memory.updates == 0) continue;
     const std::string& path = parameters_.all()[i].path();
     state.set("updates/" + path, memory.updates);
-    if (rule_.has_first_moment()) state.set("first_moment/" + path, memory.first_moment);
-    if (rule_.has_second_moment()) state.set("second_moment/" + path, memory.second_moment);
+    memory.moments.store(path, state);
     if (averages()) {
       state.set("average/" + path, memory.average.values);
       state.set("average_clocks/" + path, memory.average.clocks);
@@ -221,16 +222,21 @@ void Updater::restore(const Archive& state) {
     const std::string& path = parameter.path();
     if (!state.contains("updates/" + path)) continue;
     const Shape shape = parameter.value().shape();
-    const auto copy = [&](const std::string& name) {
-      require(state.tensor(take(name)).shape() == shape, name);
+    const auto copy = [&](const std::string& name, const Shape& wanted) {
+      require(state.tensor(take(name)).shape() == wanted, name);
       return state.tensor(name).clone();
     };
     memory.updates = state.integer(take("updates/" + path));
     require(memory.updates > 0 && memory.updates <= steps, "updates/" + path);
-    if (rule_.has_first_moment()) memory.first_moment = copy("first_moment/" + path);
-    if (rule_.has_second_moment()) memory.second_moment = copy("second_moment/" + path);
+    Shape of_moments = shape;
+    if (const std::string name = "moment_rows/" + path; state.contains(name)) {
+      require(memory.moments.set_rows(state.integers(take(name)), shape), name);
+      of_moments = shape.with(0, std::ssize(state.integers(name)));
+    }
+    if (rule_.has_first_moment()) memory.moments.values[0] = copy("first_moment/" + path, of_moments);
+    if (rule_.has_second_moment()) memory.moments.values[1] = copy("second_moment/" + path, of_moments);
     if (averages()) {
-      memory.average = {.values = copy("average/" + path),
+      memory.average = {.values = copy("average/" + path, shape),
                         .clocks = state.reals(take("average_clocks/" + path))};
       require(std::ssize(memory.average.clocks) == Rows(shape).count, "average_clocks/" + path);
     }

@@ -2,6 +2,7 @@
 
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/optim/detail/average.hpp>
+#include <heed/optim/detail/moments.hpp>
 #include <heed/optim/detail/rows.hpp>
 #include <heed/optim/detail/rule.hpp>
 #include <optional>
@@ -34,8 +35,7 @@ class Updater {
   /// What is kept about one parameter. The tensors are made at its first update, so frozen ones cost nothing.
   struct Memory {
     Index updates = 0;
-    Tensor first_moment;
-    Tensor second_moment;
+    Moments moments;
     Average average;
   };
 

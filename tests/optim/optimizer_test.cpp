@@ -169,6 +169,27 @@ BOOST_AUTO_TEST_CASE(each_method_follows_its_formula) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_large_lazy_table_has_moments_only_for_its_touched_rows) {
+  // The small table keeps all its moments, and must move as the large one's first rows do.
+  const auto trained = [](Index rows) {
+    Parameters parameters;
+    const Tensor table = parameters.root().parameter("table", {rows, 1024}, init::constant(0.5F));
+    const AdamOptions options{.learning_rate = 0.1F, .groups = {{.scope = "table", .lazy = true}}};
+    Archive state;
+    for (const Ids& ids : {Ids{7}, Ids{2, 7, 2}, Ids{5, 1, 0, 2}, Ids{}, Ids{7}}) {
+      Adam adam(parameters, options);
+      if (state.contains("steps")) adam.restore(state);
+      Tape tape(parameters);
+      tape.backward(sum(pow(ids.size() > 0 ? embedding(table, ids) : table, 2)));
+      adam.step();
+      state = adam.state();
+      if (ids.size() == 4) BOOST_TEST(state.tensor("first_moment/table").shape()[0] == (rows > 8 ? 5 : 8));
+    }
+    return slice(table, 0, 0, 8);
+  };
+  BOOST_TEST(identical(trained(8192), trained(8)));
+}
+
 BOOST_AUTO_TEST_CASE(plain_sgd_needs_no_momentum) {
   compare(Method::sgd, {.learning_rate = 0.05F, .beta1 = 0, .weight_decay = 0.2F, .decay_vectors = false},
           {.rate = {0.05, 0.05, 0.05}, .decay = {0.2, 0.2, 0}});

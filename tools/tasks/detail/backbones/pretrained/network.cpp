@@ -17,22 +17,6 @@ Lengths framed_lengths(const datasets::Batch& batch) {
   return lengths;
 }
 
-/// What a layer gives for the first row of each sequence: `[tokens, width] → [sequences, width]`. The other
-/// rows serve only as keys and values.
-Tensor first_rows(const nn::EncoderLayer& layer, const Tensor& x, const Lengths& lengths) {
-  const nn::MultiHeadAttention& module = layer.attention;
-  const Index width = x.shape()[1];
-  const Tensor qkv = module.qkv(x);
-  const Tensor q = slice(pool(qkv, lengths, Pooling::first), 1, 0, width);
-  const Tensor k = slice(qkv, 1, width, 2 * width);
-  const Tensor v = slice(qkv, 1, 2 * width, 3 * width);
-  const Tensor mixed =
-      cross_attention(q, k, v, std::vector<Index>(lengths.size(), 1), lengths, module.attention);
-  const Tensor attended = layer.attention_norm(
-      module.output(mixed, {.dropout = module.dropout, .residual = pool(x, lengths, Pooling::first)}));
-  return layer.feed_forward_norm(layer.feed_forward(attended, /*residual=*/attended));
-}
-
 class PretrainedBackbone final : public Backbone {
  public:
   PretrainedBackbone(const Archive& description, Parameters& parameters, Level level)
@@ -63,12 +47,7 @@ class PretrainedBackbone final : public Backbone {
 
   Tensor encode(const Embedded& embedded) const override {
     if (!pooler_) return bert_.encoder(embedded.rows, embedded.lengths);
-    // A text's vector comes from [CLS] alone, so only that row is finished.
-    const auto& layers = bert_.encoder.layers;
-    Tensor x = embedded.rows;
-    if (layers.empty()) return pool(x, embedded.lengths, Pooling::first);
-    for (const auto& layer : std::span(layers).first(layers.size() - 1)) x = layer(x, embedded.lengths);
-    return first_rows(layers.back(), x, embedded.lengths);
+    return bert_.encoder.first_rows(embedded.rows, embedded.lengths);
   }
 
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {

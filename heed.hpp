@@ -33,6 +33,7 @@
 #include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <heed/datasets/plan.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/read.hpp>
 #include <heed/datasets/records.hpp>
 #include <heed/datasets/segmentation.hpp>

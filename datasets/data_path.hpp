@@ -9,4 +9,9 @@ namespace heed::datasets {
 /// theirs. Throws, saying how to get the set, if it is in neither place.
 std::string data_path(const std::string& set, const std::string& file = {});
 
+/// The folder of a published model, by a name like "sentence-transformers/all-MiniLM-L6-v2": under models/ in
+/// the data folder, or else in Hugging Face's cache. A path that exists is returned as it is. Nothing is
+/// downloaded: it throws, with the command that fetches the model.
+std::string model_path(const std::string& name);
+
 }  // namespace heed::datasets

@@ -12,6 +12,11 @@
 
 namespace heed::datasets {
 
+class PretrainedTokenizer;
+namespace detail {
+class Pipeline;
+}
+
 struct WordPieceOptions {
   bool lower_case = true;
   bool strip_accents = true;
@@ -38,8 +43,8 @@ class WordPiece {
   /// From a checkpoint that `describe()` was merged into. Throws, naming the file, if there is none in it.
   static WordPiece from_checkpoint(const Archive& checkpoint);
 
-  /// From the vocab.txt (or else tokenizer.json) and tokenizer_config.json of a Hugging Face folder.
-  /// Throws, naming the file, if it is missing or damaged, or asks for another kind of tokeniser.
+  /// From the tokenizer.json (or else vocab.txt) and tokenizer_config.json of a Hugging Face folder.
+  /// Throws, naming the file, if it is missing or damaged, or asks for more: see PretrainedTokenizer.
   static WordPiece read(const std::string& folder);
   /// Writes vocab.txt and tokenizer_config.json, and creates the folder if need be. `max_length` is the
   /// model's.
@@ -72,8 +77,11 @@ class WordPiece {
   Archive describe() const;
 
  private:
-  struct Table;
-  std::shared_ptr<const Table> table_;
+  friend class PretrainedTokenizer;
+  WordPiece(const PretrainedTokenizer& tokenizer, const std::string& source);
+
+  std::shared_ptr<const detail::Pipeline> pipeline_;
+  WordPieceOptions options_;
 };
 
 }  // namespace heed::datasets

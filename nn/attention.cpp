@@ -32,7 +32,8 @@ std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& modu
   for (Index i = 0; i < 3; ++i) {
     parts[i] = slice(packed, -1, i * width, (i + 1) * width);
     if (!module.rotary || i == 2) continue;
-    parts[i] = rotate_positions(parts[i], lengths, {.heads = module.attention.heads, .first_place = first_place});
+    parts[i] =
+        rotate_positions(parts[i], lengths, {.heads = module.attention.heads, .first_place = first_place});
   }
   return parts;
 }

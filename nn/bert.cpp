@@ -1,6 +1,8 @@
+#include <bit>
 #include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/nn/bert.hpp>
+#include <heed/nn/detail/families.hpp>
 
 namespace heed::nn {
 namespace {
@@ -20,7 +22,13 @@ BertOptions checked(const BertOptions& options, std::string_view where) {
   check_bert_size(where, "layers", options.layers, 0);
   check_bert_size(where, "feed_forward", options.feed_forward, 1);
   check_bert_size(where, "max_length", options.max_length, 3);  // [CLS], a piece and [SEP]
-  check_bert_size(where, "segments", options.segments, 1);
+  check_bert_size(where, "segments", options.segments, 0);
+  check_bert_size(where, "padding_id", options.padding_id, no_label);
+  check_bert_size(where, "embedding_width", options.embedding_width, 0);
+  detail::family_named(options.family, where);
+  if (options.relative_buckets != 0 && options.relative_buckets != 32) {
+    throw Error("{}: relative_buckets is {}, but must be 0 or 32", where, options.relative_buckets);
+  }
   if (options.width % options.heads != 0) {
     throw Error("{}: a width of {} cannot be split into {} heads", where, options.width, options.heads);
   }
@@ -32,6 +40,33 @@ BertOptions checked(const BertOptions& options, std::string_view where) {
     throw Error("{}: dropout is {}, but must be in [0, 1)", where, options.dropout);
   }
   return options;
+}
+
+Index width_of_embeddings(const BertOptions& options) {
+  return options.embedding_width > 0 ? options.embedding_width : options.width;
+}
+
+/// T5's buckets (Raffel et al., 2020) for keys from 91 places before the query to as many after, beyond which
+/// nothing changes. Each side has one for each distance under 8, and then two for each doubling.
+Ids buckets_by_distance() {
+  std::vector<Id> buckets;
+  for (int distance = -91; distance <= 91; ++distance) {
+    const unsigned away = std::abs(distance);
+    buckets.push_back((distance > 0 ? 16 : 0) +
+                      static_cast<Id>(away < 8 ? away : 7 + std::bit_width(away * away / 64)));
+  }
+  return buckets;
+}
+
+Ids places_of(const Ids& ids, const Lengths& lengths, Id padding) {
+  std::vector<Id> places;
+  places.reserve(ids.size());
+  for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
+    Id place = padding;
+    for (Index i = lengths.start(sequence); i < lengths.start(sequence + 1); ++i)
+      places.push_back(ids[i] == padding ? padding : ++place);
+  }
+  return places;
 }
 
 /// By way of its shortest digits, so that 0.1 does not show as 0.10000000149.
@@ -46,7 +81,7 @@ double as_written(float value) {
 
 Archive describe(const BertOptions& options) {
   Archive checkpoint;
-  checkpoint.set("config/architecture", "bert");
+  checkpoint.set("config/architecture", options.family);
   checkpoint.set("config/vocabulary_size", options.vocabulary_size);
   checkpoint.set("config/width", options.width);
   checkpoint.set("config/heads", Index{options.heads});
@@ -57,12 +92,16 @@ Archive describe(const BertOptions& options) {
   checkpoint.set("config/activation", options.activation == Activation::relu ? "relu" : "gelu");
   checkpoint.set("config/norm_epsilon", as_written(options.norm_epsilon));
   checkpoint.set("config/dropout", as_written(options.dropout));
+  if (options.padding_id != no_label) checkpoint.set("config/padding_id", Index{options.padding_id});
+  if (options.relative_buckets != 0)
+    checkpoint.set("config/relative_buckets", Index{options.relative_buckets});
+  if (options.embedding_width != 0) checkpoint.set("config/embedding_width", options.embedding_width);
   return checkpoint;
 }
 
 BertOptions bert_options(const Archive& checkpoint) {
   const Archive config = checkpoint.group("config");
-  if (!config.contains("architecture") || config.text("architecture") != "bert") {
+  if (!config.contains("architecture") || !config.contains("vocabulary_size")) {
     throw Error("{}: it holds no BERT", checkpoint.source());
   }
   const auto count = [&](std::string_view name) {
@@ -70,28 +109,36 @@ BertOptions bert_options(const Archive& checkpoint) {
     return static_cast<int>(config.integer(name));
   };
   const std::string& activation = config.text("activation");
-  const BertOptions options{.vocabulary_size = config.integer("vocabulary_size"),
-                            .width = config.integer("width"),
-                            .heads = count("heads"),
-                            .layers = count("layers"),
-                            .feed_forward = config.integer("feed_forward"),
-                            .max_length = config.integer("max_length"),
-                            .segments = config.integer("segments"),
-                            .activation = activation == "gelu"   ? Activation::gelu
-                                          : activation == "relu" ? Activation::relu
-                                                                 : Activation::none,
-                            .norm_epsilon = static_cast<float>(config.real("norm_epsilon")),
-                            .dropout = static_cast<float>(config.real("dropout"))};
+  const BertOptions options{
+      .vocabulary_size = config.integer("vocabulary_size"),
+      .width = config.integer("width"),
+      .heads = count("heads"),
+      .layers = count("layers"),
+      .feed_forward = config.integer("feed_forward"),
+      .max_length = config.integer("max_length"),
+      .segments = config.integer("segments"),
+      .activation = activation == "gelu"   ? Activation::gelu
+                    : activation == "relu" ? Activation::relu
+                                           : Activation::none,
+      .norm_epsilon = static_cast<float>(config.real("norm_epsilon")),
+      .dropout = static_cast<float>(config.real("dropout")),
+      .family = config.text("architecture"),
+      .padding_id = config.contains("padding_id") ? count("padding_id") : no_label,
+      .relative_buckets = config.contains("relative_buckets") ? count("relative_buckets") : 0,
+      .embedding_width = config.contains("embedding_width") ? count("embedding_width") : 0};
   return checked(options, checkpoint.source());
 }
 
 Bert::Bert(const Scope& scope, const BertOptions& options)
     : options(checked(options, "Bert")),
       path(scope.path()),
-      words(scope / "embeddings" / "words", options.vocabulary_size, options.width),
-      positions(scope / "embeddings" / "positions", options.max_length, options.width),
-      segments(scope / "embeddings" / "segments", options.segments, options.width),
-      norm(scope / "embeddings" / "norm", options.width, options.norm_epsilon),
+      words(scope / "embeddings" / "words", options.vocabulary_size, width_of_embeddings(options)),
+      positions(scope / "embeddings" / "positions", options.max_length + options.padding_id + 1,
+                width_of_embeddings(options)),
+      segments(options.segments > 0 ? Embedding(scope / "embeddings" / "segments", options.segments,
+                                                width_of_embeddings(options))
+                                    : Embedding()),
+      norm(scope / "embeddings" / "norm", width_of_embeddings(options), options.norm_epsilon),
       encoder(scope / "encoder", {.width = options.width,
                                   .heads = options.heads,
                                   .layers = options.layers,
@@ -99,18 +146,43 @@ Bert::Bert(const Scope& scope, const BertOptions& options)
                                   .dropout = options.dropout,
                                   .norm = Norm::after,
                                   .activation = options.activation,
-                                  .norm_epsilon = options.norm_epsilon}) {}
+                                  .norm_epsilon = options.norm_epsilon}) {
+  if (width_of_embeddings(options) != options.width)
+    projection.emplace(scope / "embeddings" / "projection", options.embedding_width, options.width);
+  if (options.relative_buckets == 0) return;
+  relative_bias =
+      (scope / "encoder")
+          .parameter("relative_bias", {options.relative_buckets, options.heads}, init::normal(0.02F));
+}
 
 Tensor Bert::operator()(const Ids& ids, const Lengths& lengths, const Ids& segment_ids) const {
-  return encoder(embed(ids, lengths, segment_ids), lengths);
+  return biased_encoder()(embed(ids, lengths, segment_ids), lengths);
 }
 
 Tensor Bert::embed(const Ids& ids, const Lengths& lengths, const Ids& segment_ids) const {
   if (segment_ids.size() != 0 && segment_ids.size() != ids.size()) {
     throw Error("Bert: {} segment ids do not fit {} ids", segment_ids.size(), ids.size());
   }
-  const Tensor segment = segments(segment_ids.size() != 0 ? segment_ids : Ids(std::vector<Id>(ids.size())));
-  return dropout(norm(positions(words(ids) + segment, lengths)), options.dropout);
+  if (lengths.total() != ids.size())
+    throw Error("Bert: {} ids do not fit lengths that add up to {}", ids.size(), lengths.total());
+  if (lengths.longest() > options.max_length) {
+    throw Error("positions: a sequence of {} tokens is longer than the {} positions learned",
+                lengths.longest(), options.max_length);
+  }
+  Tensor sum = words(ids);
+  if (options.segments > 0)
+    sum = sum + segments(segment_ids.size() != 0 ? segment_ids : Ids(std::vector<Id>(ids.size())));
+  const Tensor rows = dropout(
+      norm(sum + embedding(positions.weight, places_of(ids, lengths, options.padding_id))), options.dropout);
+  return projection ? (*projection)(rows) : rows;
+}
+
+Encoder Bert::biased_encoder() const {
+  Encoder biased = encoder;
+  if (!relative_bias.defined()) return biased;
+  const Tensor by_distance = transpose(gather(relative_bias, 0, buckets_by_distance()));
+  for (EncoderLayer& layer : biased.layers) layer.attention.attention.relative_bias = by_distance;
+  return biased;
 }
 
 void Bert::freeze_lower(Parameters& parameters, int layers) const {
@@ -119,19 +191,22 @@ void Bert::freeze_lower(Parameters& parameters, int layers) const {
   }
   const std::string prefix = path.empty() ? "" : path + "/";
   parameters.freeze(prefix + "embeddings");
+  if (relative_bias.defined()) parameters.freeze(prefix + "encoder/relative_bias");
   for (int i = 0; i < layers; ++i) parameters.freeze(fmt::format("{}encoder/layers/{}", prefix, i));
 }
 
 BertPooler::BertPooler(const Scope& scope, const Bert& bert)
-    : dense(scope / "dense", bert.options.width, bert.options.width) {}
+    : dense(scope / "dense", bert.options.width, bert.options.width),
+      activation(detail::family_named(bert.options.family, "Bert").text_head.activation) {}
 
 Tensor BertPooler::operator()(const Tensor& hidden, const Lengths& lengths) const {
-  return tanh(dense(pool(hidden, lengths, Pooling::first)));
+  const Tensor pooled = dense(pool(hidden, lengths, Pooling::first), {.activation = activation});
+  return activation == Activation::none ? tanh(pooled) : pooled;
 }
 
 MaskedLmHead::MaskedLmHead(const Scope& scope, const Bert& bert)
-    : transform(scope / "transform", bert.options.width, bert.options.width),
-      norm(scope / "norm", bert.options.width, bert.options.norm_epsilon),
+    : transform(scope / "transform", bert.options.width, width_of_embeddings(bert.options)),
+      norm(scope / "norm", width_of_embeddings(bert.options), bert.options.norm_epsilon),
       decoder(scope / "decoder", bert.words.weight),
       activation(bert.options.activation) {}
 

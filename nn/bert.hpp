@@ -16,21 +16,31 @@ struct BertOptions {
   int layers = 12;
   Index feed_forward = 3072;
   Index max_length = 512;  // in pieces, [CLS] and [SEP] included
-  Index segments = 2;
+  Index segments = 2;      // may be 0
   Activation activation = Activation::gelu;
   float norm_epsilon = 1e-12F;
   float dropout = 0.1F;  // on the embeddings and the residual branches
+  /// Or distilbert, roberta, xlm-roberta, mpnet, electra. It sets the pooler's activation, and the names in a
+  /// folder.
+  std::string family = "bert";
+  /// If there is one, places count from the number after it, and pass over the pieces with this id (RoBERTa).
+  Id padding_id = no_label;
+  /// 32 gives all layers one bias on their attention scores, by buckets of distance (MPNet).
+  int relative_buckets = 0;
+  /// If it is neither 0 nor `width`, the embeddings have this width, and are projected (ELECTRA).
+  Index embedding_width = 0;
 
   bool operator==(const BertOptions&) const = default;
 };
 
-/// The options as part of a checkpoint: each under "config/NAME", and "config/architecture" = "bert".
+/// The options as part of a checkpoint: each under "config/NAME", and the family as "config/architecture".
 Archive describe(const BertOptions& options);
 /// The reverse. Throws, naming the file, if the checkpoint holds no BERT or a size is out of range.
 BertOptions bert_options(const Archive& checkpoint);
 
 /// BERT (Devlin et al., 2019): three embeddings, summed and normalised, under an encoder that normalises
-/// after each residual sum. Its parameters lie under "embeddings" and "encoder".
+/// after each residual sum. The encoders that followed it differ only in their options. Its parameters lie
+/// under "embeddings" and "encoder".
 struct Bert {
   BertOptions options;
   std::string path;  // of its scope
@@ -39,6 +49,8 @@ struct Bert {
   Embedding segments;
   LayerNorm norm;
   Encoder encoder;
+  std::optional<Linear> projection;
+  Tensor relative_bias;  // [buckets, heads], or absent
 
   /// Throws if a size is out of range.
   Bert(const Scope& scope, const BertOptions& options);
@@ -49,6 +61,9 @@ struct Bert {
   /// What the encoder reads: `[tokens, width]`.
   Tensor embed(const Ids& ids, const Lengths& lengths, const Ids& segment_ids = {}) const;
 
+  /// `encoder`, with the relative bias on each layer if there is one. It serves one pass.
+  Encoder biased_encoder() const;
+
   /// Freezes the embeddings and the lowest `layers` layers, which then cost no backward pass.
   /// Throws unless `layers` is between 0 and the number that there are.
   void freeze_lower(Parameters& parameters, int layers) const;
@@ -57,6 +72,7 @@ struct Bert {
 /// Sums up each sequence by its first token, [CLS]: `[tokens, width] → [sequences, width]`
 struct BertPooler {
   Linear dense;
+  Activation activation;  // `none` is tanh
 
   BertPooler(const Scope& scope, const Bert& bert);
 

@@ -3,7 +3,7 @@
 #include <heed/core/archive.hpp>
 #include <string>
 
-// A BERT in a Hugging Face folder, as a checkpoint and back:
+// A BERT, or an encoder of another family, in a Hugging Face folder, as a checkpoint and back:
 //
 //   const Archive published = nn::read_bert(folder);
 //   Parameters parameters;
@@ -14,11 +14,12 @@
 // (a MaskedLmHead) and "head" (a Linear, with its "vocabulary/labels"). The "task" is one of:
 //
 //   tagger      head(bert)            classifier   head(pooler(bert))
+//   regressor   as a classifier       multi-label  as a classifier
 //   masked-lm   masked_lm(bert)       encoder      no head, or none of these
 namespace heed::nn {
 
-/// Reads config.json and model.safetensors. Throws one line, naming the file, if one is missing or damaged,
-/// the architecture is another, or the weights do not fit the settings.
+/// Reads config.json, and model.safetensors or its shards. Throws one line, naming the file, if one is
+/// missing or damaged, the family is unknown, or the weights do not fit the settings.
 Archive read_bert(const std::string& folder);
 
 /// Writes those two files, for `transformers` to load, and creates the folder if need be. Any other task

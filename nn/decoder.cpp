@@ -142,7 +142,8 @@ Tensor Decoder::step(const Tensor& x, DecoderCache& cache) const {
     const DecoderLayer& layer = layers[i];
     const MultiHeadAttention& module = layer.attention;
     y = on_branch(layer.norm, layer.attention_norm, y, [&](const Tensor& input, const Tensor& residual) {
-      const auto [q, k, v] = detail::queries_keys_values(module, input, std::vector<Index>(input.shape()[0], 1), cache.length_);
+      const auto [q, k, v] =
+          detail::queries_keys_values(module, input, std::vector<Index>(input.shape()[0], 1), cache.length_);
       return module.output(cache.attend(i, q, k, v, module.attention),
                            {.dropout = module.dropout, .residual = residual});
     });

@@ -67,7 +67,8 @@ Tensor Encoder::first_rows(const Tensor& x, const Lengths& lengths) const {
   if (!layers.empty()) {  // in the last layer, the other rows serve only as keys and values
     const MultiHeadAttention& module = layers.back().attention;
     first = run_layer(layers.back(), y, first, [&](const Tensor& input, const Tensor& residual) {
-      return module.output(detail::attend_from_first(module, input, lengths), {.dropout = module.dropout, .residual = residual});
+      return module.output(detail::attend_from_first(module, input, lengths),
+                           {.dropout = module.dropout, .residual = residual});
     });
   }
   return final_norm ? (*final_norm)(first) : first;

@@ -24,6 +24,8 @@ struct Linear {
 struct Embedding {
   Tensor weight;  // [rows, width]
 
+  /// No table at all.
+  Embedding() = default;
   Embedding(const Scope& scope, Index rows, Index width,
             const Initializer& initializer = init::normal(0.02F));
 

@@ -71,7 +71,8 @@ void keep_weights(const Parameters& parameters, std::optional<Archive>& kept) {
     copy.set(path, fits ? kept->tensor(path) : Tensor::empty(shape));
   }
   // Only now, so that running out of memory leaves the old copy whole.
-  for (const Parameter& parameter : parameters.all()) Tensor(copy.tensor(parameter.path())).assign(parameter.value());
+  for (const Parameter& parameter : parameters.all())
+    Tensor(copy.tensor(parameter.path())).assign(parameter.value());
   kept = std::move(copy);
 }
 

@@ -16,6 +16,7 @@ build  libutf8proc-dev        utf8proc.h
 build  libuchardet-dev        uchardet.h
 build  libarchive-dev         archive.h
 build  libexpat1-dev          expat.h
+build  libpcre2-dev           pcre2.h
 build  nlohmann-json3-dev     nlohmann/json.hpp
 build  libcli11-dev           CLI/CLI.hpp
 run    curl                   curl

@@ -149,15 +149,18 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const L
   return record("linear", y, inputs, std::move(rule));
 }
 
-Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& bias, Index begin, Index end) {
+Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& bias, Index begin,
+                           Index end) {
   const Shape whole = check_linear(x, weight, bias, {});
-  if (is_recorded({x, weight, bias})) return linear(x, slice(weight, 0, begin, end), slice(bias, 0, begin, end));
+  if (is_recorded({x, weight, bias}))
+    return linear(x, slice(weight, 0, begin, end), slice(bias, 0, begin, end));
   const auto packed = pack_weight(weight, weight.precision());
   if (begin % packed->tile().columns != 0) return slice(linear(x, weight, bias), -1, begin, end);
   Tensor y = Tensor::empty(whole.with(-1, end - begin));
   float* out = y.mutable_data();
   const LinearFinish finish{.bias = bias.data() + begin, .activation = Activation::none};
-  kernels::gemm(as_rows(x), packed->some_columns(begin, end - begin), {out, end - begin}, finish.of_tiles(out, end - begin));
+  kernels::gemm(as_rows(x), packed->some_columns(begin, end - begin), {out, end - begin},
+                finish.of_tiles(out, end - begin));
   return y;
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <heed/core/detail/atomic_file.hpp>
@@ -70,9 +71,24 @@ std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
+namespace {
+
+/// Copying and printing JSON recurse, so its depth must be bounded.
+bool nests_beyond(const Json& value, int levels) {
+  const auto is_too_deep = [&](const Json& inner) { return nests_beyond(inner, levels - 1); };
+  return value.is_structured() && (levels == 0 || std::any_of(value.begin(), value.end(), is_too_deep));
+}
+
+}  // namespace
+
 JsonFile JsonFile::read(const std::string& file) {
-  JsonFile contents{file, parse_json(read_small_file(file))};
-  if (!contents.root.is_object()) throw Error("{}: it is damaged: it is not a JSON object", file);
+  return parse(file, read_small_file(file));
+}
+
+JsonFile JsonFile::parse(const std::string& name, std::string_view text) {
+  JsonFile contents{name, parse_json(text)};
+  if (!contents.root.is_object()) throw Error("{}: it is damaged: it is not a JSON object", name);
+  if (nests_beyond(contents.root, 64)) throw Error("{}: it is damaged: it nests over 64 levels deep", name);
   return contents;
 }
 
@@ -115,6 +131,25 @@ std::string JsonFile::text(std::string_view path, std::string_view usual) const 
   if (value.is_null()) return std::string(usual);
   if (!value.is_string()) throw Error(R"({}: "{}" is not a string)", name, path);
   return value.get<std::string>();
+}
+
+std::string JsonFile::needed_text(std::string_view path) const {
+  if (at(path).is_null()) throw Error(R"({}: "{}" is missing)", name, path);
+  return text(path);
+}
+
+JsonFile JsonFile::part(std::string_view path) const {
+  return {fmt::format("{}: {}", name, path), at(path)};
+}
+
+std::vector<JsonFile> JsonFile::list(std::string_view path) const {
+  const Json& entries = at(path);
+  if (!entries.is_null() && !entries.is_array()) throw Error(R"({}: "{}" is not a list)", name, path);
+  std::vector<JsonFile> parts;
+  parts.reserve(entries.size());
+  for (const Json& entry : entries)
+    parts.push_back({fmt::format("{}: {}[{}]", name, path, parts.size()), entry});
+  return parts;
 }
 
 }  // namespace heed::detail

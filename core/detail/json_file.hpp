@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The files of a published model's folder. Every error names the file.
 namespace heed::detail {
@@ -48,6 +49,11 @@ struct JsonFile {
   Json root = Json::object();
 
   static JsonFile read(const std::string& file);
+  /// Or an empty object.
+  static JsonFile read_if_there(const std::string& file) {
+    return file_exists(file) ? read(file) : JsonFile{file};
+  }
+  static JsonFile parse(const std::string& name, std::string_view text);
 
   /// `path` is like "model/vocab". Null if there is no such member.
   const Json& at(std::string_view path) const;
@@ -55,6 +61,12 @@ struct JsonFile {
   double real(std::string_view path, double usual) const;
   bool flag(std::string_view path, bool usual) const;
   std::string text(std::string_view path, std::string_view usual = "") const;
+  /// Throws if it is absent.
+  std::string needed_text(std::string_view path) const;
+
+  /// A copy of a member, or of each entry of a list, whose errors say where it lies.
+  JsonFile part(std::string_view path) const;
+  std::vector<JsonFile> list(std::string_view path) const;
 };
 
 }  // namespace heed::detail

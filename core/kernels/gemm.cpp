@@ -22,7 +22,8 @@ bool is_streamed(Index rows, const PackedMatrix& b) {
 
 /// A panel of B should fill most of the first-level cache. A slab of int8 is also what shares a scale.
 Index even_slab_depth(Index depth, Precision precision, Index panel_columns) {
-  const Index deepest = precision == Precision::float32 && panel_columns <= 16 ? 384 : 256;  // in 32-bit words
+  const Index deepest =
+      precision == Precision::float32 && panel_columns <= 16 ? 384 : 256;  // in 32-bit words
   const Index slabs = ceil_divide(depth, deepest * values_per_word(precision));
   return depth == 0 ? 1 : round_up(ceil_divide(depth, slabs), 4 * values_per_word(precision));
 }
@@ -168,7 +169,8 @@ PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<Narro
       slab_depth_(even_slab_depth(depth_, precision(), tile_.columns)),
       panels_(ceil_divide(columns_, tile_.columns)),
       // With room for one more panel, which the last one prefetches.
-      buffer_(std::make_shared<detail::Buffer>(((ceil_divide(depth_, slab_depth_) * panels_) + 1) * panel_size(slab_depth_))) {
+      buffer_(std::make_shared<detail::Buffer>(((ceil_divide(depth_, slab_depth_) * panels_) + 1) *
+                                               panel_size(slab_depth_))) {
   const Index slabs = ceil_divide(depth_, slab_depth_);
   // Panels to a piece: neighbours share cache lines of the source, but every thread should get some.
   const Index group = std::clamp<Index>(slabs * panels_ / threads(), 1, 4);
@@ -193,7 +195,8 @@ Index PackedMatrix::panel_size(Index depth) const {
 
 float* PackedMatrix::panel(Index slab, Index number) const {
   const Index depth = std::min(slab_depth_, depth_ - (slab * slab_depth_));
-  return buffer_->data() + (slab * panels_ * panel_size(slab_depth_)) + ((first_panel_ + number) * panel_size(depth));
+  return buffer_->data() + (slab * panels_ * panel_size(slab_depth_)) +
+         ((first_panel_ + number) * panel_size(depth));
 }
 
 PackedMatrix PackedMatrix::some_columns(Index first, Index count) const {

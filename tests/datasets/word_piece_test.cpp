@@ -86,13 +86,13 @@ BOOST_AUTO_TEST_CASE(a_folder_gives_the_same_ids_as_it_would_elsewhere_or_is_ref
        {std::pair("{", "damaged"),
         {R"({"do_lower_case": 1})", "do_lower_case"},
         {R"({"tokenizer_class": "BertJapaneseTokenizer"})", "BertJapanese"},
-        {R"({"added_tokens_decoder": {"7": {"content": "<url>"}}})", "<url>"}}) {
+        {R"({"added_tokens_decoder": {"7": {"content": "<url>"}}})", "a PretrainedTokenizer reads it"}}) {
     folder.write("tokenizer_config.json", settings);
     BOOST_TEST(contains(error(), cause), error());
   }
   folder.write("tokenizer_config.json", "{}");
   folder.write("vocab.txt", "[UNK]\n");
-  BOOST_TEST(contains(error(), "vocab.txt: WordPiece: the vocabulary lacks [CLS]"));
+  BOOST_TEST(contains(error(), "vocab.txt: the vocabulary lacks [CLS]"));
 }
 
 BOOST_AUTO_TEST_CASE(learning_joins_the_most_frequent_pairs) {

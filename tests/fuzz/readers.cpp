@@ -17,10 +17,10 @@
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/io/workbook.hpp>
-#include <heed/datasets/detail/tokenizers/bert_words.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <heed/datasets/pairs.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/records.hpp>
 #include <heed/datasets/word_vectors.hpp>
 
@@ -218,10 +218,8 @@ void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
 void fuzz_word_piece(const std::string& path, unsigned bits) {
   const std::string text = heed::detail::read_small_file(path);
   const WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
-  for (const detail::BertWord& word : detail::bert_words(text, options)) {
-    require_text(word.normal);
-    require(!word.spelling.empty() && text.find(word.spelling) != std::string::npos,
-            "a word is part of the text");
+  for (const std::string& word : WordPiece({"[UNK]", "[CLS]", "[SEP]", "[MASK]"}, options).words(text)) {
+    require(!word.empty() && text.find(word) != std::string::npos, "a word is part of the text");
   }
 }
 

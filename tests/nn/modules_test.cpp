@@ -301,22 +301,25 @@ BOOST_AUTO_TEST_CASE(neighbours_stop_at_the_ends_of_each_sequence) {
 
 BOOST_AUTO_TEST_CASE(first_rows_are_those_of_the_whole_result_with_the_same_gradients) {
   const Lengths lengths{5, 1, 9};
-  for (const nn::EncoderOptions& options : std::vector<nn::EncoderOptions>{{.width = 32},
-                                                                          {.width = 32, .norm = nn::Norm::after},
-                                                                          {.width = 12, .layers = 1},
-                                                                          {.width = 32, .layers = 0},
-                                                                          {.width = 32, .relative_reach = 2},
-                                                                          {.width = 32, .causal = true, .rotary = true}}) {
+  for (const nn::EncoderOptions& options :
+       std::vector<nn::EncoderOptions>{{.width = 32},
+                                       {.width = 32, .norm = nn::Norm::after},
+                                       {.width = 12, .layers = 1},
+                                       {.width = 32, .layers = 0},
+                                       {.width = 32, .relative_reach = 2},
+                                       {.width = 32, .causal = true, .rotary = true}}) {
     Parameters parameters;
     const nn::Encoder encoder(parameters.root(), options);
     const Tensor x = Random(1).normal({15, options.width});
     BOOST_TEST(close(encoder.first_rows(x, lengths), pool(encoder(x, lengths), lengths, Pooling::first)));
     const auto gradients = [&](bool whole) {
       Tape tape(parameters, {.dropout = false});
-      const Tensor y = whole ? pool(encoder(x, lengths), lengths, Pooling::first) : encoder.first_rows(x, lengths);
+      const Tensor y =
+          whole ? pool(encoder(x, lengths), lengths, Pooling::first) : encoder.first_rows(x, lengths);
       tape.backward(mean(y * Random(2).normal(y.shape())));
       std::vector<Tensor> all;
-      for (const Parameter& each : parameters.all()) all.push_back(reshape(each.gradient(), {each.value().size()}));
+      for (const Parameter& each : parameters.all())
+        all.push_back(reshape(each.gradient(), {each.value().size()}));
       parameters.clear_gradients();
       return concatenate(all, 0);
     };

@@ -122,7 +122,8 @@ BOOST_AUTO_TEST_CASE(a_folder_that_does_not_fit_says_why) {
   }
   filler.write(folder.path());
   const std::vector<std::array<std::string, 3>> changes{
-      {R"("bert")", R"("roberta")", R"(config.json: the architecture is "roberta")"},
+      {R"("bert")", R"("gpt2")",
+       R"(config.json: the architecture is "gpt2", and only these are supported: bert, )"},
       {R"("gelu")", R"("silu")", "the activation is"},
       {"{", R"({"position_embedding_type": "relative_key",)", "relative_key"},
       {"{", "", "config.json: it is damaged"},
@@ -142,7 +143,7 @@ BOOST_AUTO_TEST_CASE(a_folder_that_does_not_fit_says_why) {
 
   TinyBert regressor = sorter;
   regressor.labels = {"score"};
-  BOOST_TEST(tasks::read_model(regressor.write(folder / "r")).text("task") == "encoder");
+  BOOST_TEST(tasks::read_model(regressor.write(folder / "r")).text("task") == "regressor");
 }
 
 BOOST_AUTO_TEST_CASE(export_gives_back_the_published_tensors) {

@@ -1,13 +1,16 @@
 // For compare_bert.py. Reads a text a line.
 //   bert_outputs ids FOLDER TEXTS              prints the ids of each text's pieces
-//   bert_outputs hidden FOLDER TEXTS OUT       writes the last hidden states to the safetensors file OUT
-//   bert_outputs gradients FOLDER TEXTS OUT    writes a folder OUT whose weights are the gradients of a loss
+//   bert_outputs speed FOLDER TEXTS            prints the seconds to load the tokeniser, and to encode on one
+//   thread bert_outputs hidden FOLDER TEXTS OUT       writes the last hidden states to the safetensors file
+//   OUT bert_outputs gradients FOLDER TEXTS OUT    writes a folder OUT whose weights are the gradients of a
+//   loss
+#include <chrono>
 #include <fstream>
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/autograd/tape.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
-#include <heed/datasets/word_piece.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/nn/bert_folder.hpp>
 
@@ -15,19 +18,26 @@ using namespace heed;
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() < 3 || arguments.size() != (arguments[0] == "ids" ? 3U : 4U)) {
-    throw Error("usage: bert_outputs ids|hidden|gradients FOLDER TEXTS [OUT]");
+  if (arguments.size() < 3 ||
+      arguments.size() != (arguments[0] == "ids" || arguments[0] == "speed" ? 3U : 4U)) {
+    throw Error("usage: bert_outputs ids|speed|hidden|gradients FOLDER TEXTS [OUT]");
   }
-  const auto pieces = datasets::WordPiece::read(arguments[1]);
+  const auto seconds = [start = std::chrono::steady_clock::now()] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  const auto pieces = datasets::PretrainedTokenizer::read(arguments[1]);
+  const double loading = seconds();
   std::vector<Id> ids;
   std::vector<Index> lengths;
   std::ifstream texts(arguments[2]);
   for (std::string text; std::getline(texts, text);) {
-    const std::vector<Id> own = pieces.encode(text);
-    ids.push_back(pieces.cls_id());
+    const std::vector<Id> own = pieces.with_marks(pieces.encode(text)).ids;
     ids.insert(ids.end(), own.begin(), own.end());
-    ids.push_back(pieces.sep_id());
-    lengths.push_back(std::ssize(own) + 2);
+    lengths.push_back(std::ssize(own));
+  }
+  if (arguments[0] == "speed") {
+    fmt::print("{} {}\n", loading, seconds() - loading);
+    return 0;
   }
   if (arguments[0] == "ids") {
     for (const Id* id = ids.data(); const Index length : lengths) {

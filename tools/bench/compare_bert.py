@@ -1,27 +1,42 @@
-"""Checks Heed's BERT against `transformers`. Needs HEED_DATA.
+"""Checks Heed's encoders against `transformers`. Needs HEED_DATA.
 
-ids FOLDER...        the WordPiece ids of every sentence of EWT, SST and waimai
+ids FOLDER...        the ids of every line of the text sets and of awkward text, beside those of `tokenizers`
+speed FOLDER...      the time to load the tokeniser, and to encode those lines on one thread
+predict FOLDER...    what `heed predict` or `heed embed` says; the latter needs sentence-transformers
 hidden FOLDER...     the last hidden states of 32 sentences and of one text of 512 pieces
 gradients FOLDER...  every parameter's gradient, on the same texts
 export MODEL...      the predictions of `heed predict`, and of the folder that `heed export` writes
 """
 
 import argparse
-import csv
+import gzip
 import json
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import tokenizers
 import torch
 import transformers
 from common import CHECKOUT, command_line, conllu_sentences, data_folder, lines_of, print_table, run
 from safetensors.torch import load_file
 
 TOLERANCE = 1e-4
+TEXT_SETS = [
+    "sst",
+    "waimai",
+    "banking77",
+    "goemotions",
+    "stsb",
+    "nusax-senti",
+    "wnut17",
+    "uner-danish",
+    "tinyshakespeare",
+]
 Result = tuple[str, bool]  # what was found, and whether that is agreement
 
 
@@ -34,14 +49,37 @@ def ewt(part: str) -> list[str]:
     return [text for block in blocks for text in re.findall(r"^# text = (.*)$", block, re.MULTILINE)]
 
 
+AWKWARD = [
+    "I ❤️ it 👩‍👩‍👧‍👦 👍🏽🇩🇰 \U0001fae8",
+    "cafe\u0301 nai\u0308ve Z\u0351\u036b\u0343a\u0300l İstanbul ǅ ΟΔΟΣ straße ﬁne ①²",
+    "  runs   of \t spaces\u00a0and\u3000others\u200b\u2028 ",
+    "这家店的外卖，真好吃！ｆｕｌｌ ｶﾞ 한국어 ㅋㅋ 𠮷",
+    "مَرْحَبًا بالعالم، ١٢٣ \u200fשָׁלוֹם नमस्ते สวัสดี",
+    "a <mask> b<s> </s> <pad> <unk> [MASK] [CLS]x [unused1] ▁ Ġ \ufffd \x07\x7f\xad",
+    "x" * 300 + " don't I'M 1,000.5 http://a.b/c?d=e",
+]
+
+
 def all_sentences() -> list[str]:
-    texts = []
-    for part in ("train", "dev", "test"):
-        texts += ewt(part) + [line.split(" ", 1)[1] for line in lines_of(data() / f"sst/stsa.binary.{part}")]
-    for trees in sorted((data() / "sst/trees").iterdir()):
-        texts += [" ".join(re.findall(r"\(\d ([^()]+)\)", tree)) for tree in lines_of(trees)]
-    with (data() / "waimai/waimai_10k.csv").open(encoding="utf-8", newline="") as file:
-        return texts + [text.replace("\n", " ") for _, text in list(csv.reader(file))[1:]]
+    """Whole lines of the files, whatever their format; of a treebank, its sentences."""
+    texts = list(AWKWARD)
+    for path in sorted(data().glob("**/*")):
+        if path.suffix == ".gz" and path.parent.name == "multi30k":
+            texts += gzip.decompress(path.read_bytes()).decode().split("\n")
+        elif path.suffix == ".conllu" and "format-tests" not in path.parts:
+            texts += re.findall(r"^# text = (.*)$", path.read_text(encoding="utf-8"), re.MULTILINE)
+        elif path.relative_to(data()).parts[0] in TEXT_SETS and path.is_file():
+            texts += lines_of(path)
+    return list(dict.fromkeys(text.replace("\r", "") for text in texts))
+
+
+def their_tokenizer(folder: Path) -> Any:
+    if not (folder / "tokenizer.json").exists():
+        return transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 def written(texts: list[str], work: Path) -> Path:
@@ -51,10 +89,37 @@ def written(texts: list[str], work: Path) -> Path:
 
 def compare_ids(folder: Path, work: Path, options: argparse.Namespace) -> Result:
     texts = all_sentences()
-    theirs = transformers.AutoTokenizer.from_pretrained(folder)(texts)["input_ids"]
+    theirs = [each.ids for each in their_tokenizer(folder).encode_batch_fast(texts)]
     lines = run(options.program, "ids", folder, written(texts, work)).output.splitlines()
-    wrong = sum([int(each) for each in line.split()] != ids for line, ids in zip(lines, theirs, strict=True))
-    return f"{wrong} of {len(texts):,} sentences differ", wrong == 0
+    found = zip(texts, lines, theirs, strict=True)
+    wrong = [text for text, line, ids in found if [int(each) for each in line.split()] != ids]
+    return f"{len(wrong)} of {len(texts):,} lines differ {ascii(wrong[:3]) if wrong else ''}", not wrong
+
+
+def compare_speed(folder: Path, work: Path, options: argparse.Namespace) -> Result:
+    texts = all_sentences()[::5]
+    loading, ours = map(float, run(options.program, "speed", folder, written(texts, work)).output.split())
+    tokenizer = their_tokenizer(folder)
+    start = time.process_time()
+    tokenizer.encode_batch_fast(texts)
+    theirs = time.process_time() - start
+    return f"loads in {loading:.2f} s, and encodes {theirs / ours:.1f} times as fast", ours <= theirs
+
+
+def compare_predict(folder: Path, work: Path, options: argparse.Namespace) -> Result:
+    if not (folder / "modules.json").exists():
+        return compare_answers(folder, folder, work, options)
+    from sentence_transformers import SentenceTransformer
+
+    texts = [*AWKWARD, *ewt("dev")[:24], " ".join(ewt("dev")[:60])]
+    lines = run(options.heed, "embed", folder, written(texts, work)).output.splitlines()
+    ours = torch.tensor([json.loads(line)["embedding"] for line in lines])
+    gap = float(
+        (ours - SentenceTransformer(str(folder)).encode(texts, batch_size=1, convert_to_tensor=True))
+        .abs()
+        .max()
+    )
+    return f"{len(texts)} embeddings differ by at most {gap:.1e}", gap <= TOLERANCE
 
 
 def their_hidden_states(
@@ -65,7 +130,7 @@ def their_hidden_states(
     model = transformers.AutoModel.from_pretrained(folder, dtype=dtype).eval()
     sentences = ewt("dev")
     words = " ".join(sentences[32:132]).split()
-    while len(tokenizer(" ".join(words))["input_ids"]) > model.config.max_position_embeddings:
+    while len(tokenizer(" ".join(words))["input_ids"]) > 512:
         words.pop()
     texts = [*sentences[:32], " ".join(words)]
     ids = [torch.tensor(each) for each in tokenizer(texts)["input_ids"]]
@@ -108,13 +173,18 @@ def their_choices(network: Any, tokenizer: Any, text: str, ours: dict[str, Any])
     pieces = tokenizer(
         ours["tokens"] if is_tagged else text, is_split_into_words=is_tagged, return_tensors="pt"
     )
-    chances = network(**pieces).logits[0].softmax(-1)
+    logits = network(**pieces).logits[0]
+    if "value" in ours:
+        return [("", float(logits))]
+    if "labels" in ours:
+        return [(network.config.id2label[i], float(each)) for i, each in enumerate(logits.sigmoid())]
+    chances = logits.softmax(-1)
     names = network.config.id2label
     if is_tagged:
         chances = chances[[pieces.word_ids().index(word) for word in range(len(ours["tokens"]))]]
     elif "masks" in ours:
         chances = chances[pieces["input_ids"][0] == tokenizer.mask_token_id]
-        names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+        names = [""] * chances.shape[1]  # pieces are spelt differently
     return [(names[int(row.argmax())], float(row.max())) for row in torch.atleast_2d(chances)]
 
 
@@ -122,21 +192,29 @@ def our_choices(line: dict[str, Any]) -> list[tuple[str, float | None]]:
     if "tags" in line:
         return [(tag, None) for tag in line["tags"]]
     if "masks" in line:
-        return [(guesses[0]["piece"], guesses[0]["probability"]) for guesses in line["masks"]]
+        return [("", guesses[0]["probability"]) for guesses in line["masks"]]
+    if "value" in line:
+        return [("", line["value"])]
+    if "labels" in line:
+        return list(line["probabilities"].items())
     return [(line["label"], line["probability"])]
 
 
 def compare_export(model: Path, work: Path, options: argparse.Namespace) -> Result:
     folder = work / "exported"
     run(options.heed, "export", model, "--out", folder)
+    return compare_answers(model, folder, work, options)
+
+
+def compare_answers(model: Path, folder: Path, work: Path, options: argparse.Namespace) -> Result:
     kind = json.loads((folder / "config.json").read_text())["architectures"][0]
     network, report = getattr(transformers, kind).from_pretrained(folder, output_loading_info=True)
-    if any(report.values()):
+    if report["missing_keys"] or (model != folder and any(report.values())):
         return f"transformers reports {report}", False
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    texts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 64][:100]
-    if kind == "BertForMaskedLM":
-        texts = [re.sub(r"\S+", "[MASK]", text, count=1) for text in texts]
+    texts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 64][:40]
+    if kind.endswith("MaskedLM"):
+        texts = [re.sub(r"\S+", tokenizer.mask_token, text, count=1) for text in texts]
     lines = map(
         json.loads, run(options.heed, "predict", model, written(texts, work), "--json").output.splitlines()
     )
@@ -156,6 +234,8 @@ def compare_export(model: Path, work: Path, options: argparse.Namespace) -> Resu
 
 CHECKS: dict[str, Callable[[Path, Path, argparse.Namespace], Result]] = {
     "ids": compare_ids,
+    "speed": compare_speed,
+    "predict": compare_predict,
     "hidden": compare_hidden,
     "gradients": compare_gradients,
     "export": compare_export,
@@ -176,7 +256,7 @@ def main() -> None:
     for model in options.models:
         with tempfile.TemporaryDirectory() as work:
             results[model] = CHECKS[options.check](model, Path(work), options)
-    print_table(["model", options.check], [[model.name, found] for model, (found, _) in results.items()])
+    print_table(["model", options.check], [[str(model), found] for model, (found, _) in results.items()])
     if not all(agrees for _, agrees in results.values()):
         sys.exit("Heed and transformers disagree")
 

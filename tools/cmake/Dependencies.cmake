@@ -87,6 +87,7 @@ heed_find_module(utf8proc libutf8proc 2.6 libutf8proc-dev)
 heed_find_module(uchardet uchardet 0.0.7 libuchardet-dev)
 heed_find_module(archive libarchive 3.0 libarchive-dev)
 heed_find_module(expat expat 2.4 libexpat1-dev)  # the first to limit how far entities expand
+heed_find_module(pcre2 libpcre2-8 10.34 libpcre2-dev)
 
 # conda's C++ libraries need the libstdc++ that lies beside them, which is newer than the compiler's.
 set(heed_libstdcxx "${heed_hwy_LIBDIR}/libstdc++.so")

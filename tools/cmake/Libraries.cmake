@@ -19,7 +19,7 @@ heed_add_layer(autograd)
 heed_add_layer(nn nlohmann_json::nlohmann_json)
 heed_add_layer(optim)
 heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_utf8proc PkgConfig::heed_uchardet
-  PkgConfig::heed_archive PkgConfig::heed_expat nlohmann_json::nlohmann_json)
+  PkgConfig::heed_archive PkgConfig::heed_expat PkgConfig::heed_pcre2 nlohmann_json::nlohmann_json)
 
 heed_use_optional(heed_core MPI)
 heed_use_optional(heed_datasets SENTENCEPIECE AUDIO)

@@ -12,7 +12,8 @@ namespace {
 
 /// For each of the `places` of one sequence, its `top` likeliest pieces.
 std::vector<std::vector<Prediction>> likeliest_pieces(const detail::MaskedModel& model, const Ids& ids,
-                                                      const Ids& places, int top) {
+                                                      const Ids& places, int top,
+                                                      std::vector<Id>* best = nullptr) {
   const Tensor chances = softmax(model.logits(ids, {ids.size()}, places));
   if (std::ranges::any_of(chances.values(), [](float chance) { return std::isnan(chance); })) {
     throw Error("masked-lm: the model's scores are not finite: its weights are damaged");
@@ -24,22 +25,39 @@ std::vector<std::vector<Prediction>> likeliest_pieces(const detail::MaskedModel&
   for (Index i = 0; i < places.size(); ++i) {
     const float* row = chances.data() + (i * chances.shape()[1]);
     std::ranges::partial_sort(order, order.begin() + top, {}, [&](Id id) { return std::pair(-row[id], id); });
-    for (const Id id : std::span(order).first(top)) guesses[i].push_back({model.config.pieces[id], row[id]});
+    for (const Id id : std::span(order).first(top))
+      guesses[i].push_back({detail::legible(model.config.pieces, id), row[id]});
+    if (best != nullptr) best->push_back(order.front());
   }
   return guesses;
 }
 
-std::string with_masks_filled(std::string_view text, const std::vector<std::vector<Prediction>>& masks) {
-  constexpr std::string_view mask = "[MASK]";
+/// "[MASK]" serves for every model, whatever its own mask is.
+std::string with_own_masks(std::string_view text, const datasets::PretrainedTokenizer& pieces) {
+  constexpr std::string_view usual = "[MASK]";
+  const std::string& own = pieces[pieces.mask_id()];
+  std::string changed;
+  std::size_t done = 0;
+  for (std::size_t at = text.find(usual); at != std::string::npos; at = text.find(usual, done)) {
+    changed.append(text, done, at - done).append(own);
+    done = at + usual.size();
+  }
+  return changed.append(text, done);
+}
+
+std::string with_masks_filled(std::string_view text, const std::vector<Id>& guesses,
+                              const datasets::PretrainedTokenizer& pieces) {
+  const std::string& mask = pieces[pieces.mask_id()];
   std::string filled;
-  for (const std::vector<Prediction>& guesses : masks) {
+  for (const Id guess : guesses) {
     const std::size_t at = text.find(mask);
+    if (at == std::string_view::npos) break;  // the normaliser made it of another spelling
     filled += text.substr(0, at);
     text.remove_prefix(at + mask.size());
-    const std::string& piece = guesses.front().label;
-    const bool continues_word = piece.starts_with("##");
+    const std::string piece = pieces.text_of(guess);
+    const bool continues_word = !piece.starts_with(' ');
     if (continues_word) filled.erase(filled.find_last_not_of(' ') + 1);
-    filled += piece.substr(continues_word ? 2 : 0);
+    filled += piece.substr(continues_word ? 0 : 1);
   }
   return filled.append(text);
 }
@@ -63,21 +81,24 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
-  const std::vector<Id> ids = model_->config.pieces.encode(text);
-  const Index room = model_->bert.options.max_length - 2;
+  const std::string masked = with_own_masks(text, model_->config.pieces);
+  const std::vector<Id> ids = model_->config.pieces.encode(masked);
+  const Index room = model_->config.window - model_->config.marks();
+  std::vector<Id> best;
   Filling filling;
   for (const datasets::Window& window : datasets::windows(std::ssize(ids), room, room / 4)) {
     std::vector<Id> places;
     for (Index i = window.own_begin; i < window.own_end; ++i) {
-      if (ids[i] == model_->config.pieces.mask_id()) places.push_back(static_cast<Id>(i - window.begin + 1));
+      if (ids[i] == model_->config.pieces.mask_id())
+        places.push_back(static_cast<Id>(i - window.begin + model_->config.marks_before()));
     }
     if (places.empty()) continue;
-    const Ids seen = detail::framed(std::span(ids).subspan(window.begin, window.end - window.begin),
-                                    model_->config.pieces);
-    for (auto& guesses : likeliest_pieces(*model_, seen, places, top))
+    const Ids seen =
+        model_->config.pieces.with_marks(std::span(ids).subspan(window.begin, window.end - window.begin)).ids;
+    for (auto& guesses : likeliest_pieces(*model_, seen, places, top, &best))
       filling.masks.push_back(std::move(guesses));
   }
-  filling.text = with_masks_filled(text, filling.masks);
+  filling.text = with_masks_filled(masked, best, model_->config.pieces);
   return filling;
 }
 
@@ -87,10 +108,10 @@ MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>&
 }
 
 Explanation MaskedLanguageModel::explain(std::string_view text) const {
-  const std::vector<Id> ids = model_->config.pieces.encode(text);
+  const std::vector<Id> ids = model_->config.pieces.encode(with_own_masks(text, model_->config.pieces));
   Explanation explanation = detail::attention_maps(model_->bert, model_->config.pieces, ids);
   explanation.task = detail::masked_lm_task;
-  const Ids seen = detail::framed(std::span(ids).first(ids.size() - explanation.cut), model_->config.pieces);
+  const Ids seen = model_->config.pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
   std::vector<Id> places(seen.size());
   std::iota(places.begin(), places.end(), 0);
   for (const auto& guesses : likeliest_pieces(*model_, seen, places, 1))

@@ -2,8 +2,11 @@
 #include <filesystem>
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
+#include <heed/datasets/data_path.hpp>
 #include <heed/nn/bert_folder.hpp>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <nlohmann/json.hpp>
 
@@ -19,8 +22,13 @@ void export_bert(Archive checkpoint, const std::string& folder) {
       checkpoint.set(path, checkpoint.tensor(path) / temperature);
     }
   }
-  model.pieces.write(folder, model.options.max_length);
+  model.pieces.write(folder, {.max_length = model.options.max_length,
+                              .has_segments = model.options.segments > 1,
+                              .reads_words = checkpoint.text("task") == detail::tagger_task});
   nn::write_bert(folder, checkpoint);
+  const auto sentences = detail::SentenceSettings::of(checkpoint);
+  if (sentences.max_length > 0 && sentences.unsupported.empty())
+    detail::write_sentence_folder(folder, sentences, model.options.width);
 }
 
 /// A string as it is, and anything else as JSON.
@@ -60,6 +68,7 @@ void export_tensors(const Archive& checkpoint, const std::string& folder) {
 }  // namespace
 
 Archive read_model(const std::string& path) {
+  if (const std::string place = datasets::model_path(path); place != path) return read_model(place);
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return read_archive(path);
   const auto has = [&](const char* name) {
     std::error_code ignored;
@@ -70,7 +79,8 @@ Archive read_model(const std::string& path) {
                 path);
   }
   Archive checkpoint = nn::read_bert(path);
-  checkpoint.merge(datasets::WordPiece::read(path).describe());
+  checkpoint.merge(datasets::PretrainedTokenizer::read(path).describe());
+  checkpoint.merge(detail::read_sentence_folder(path));
   return checkpoint;
 }
 

@@ -5,9 +5,9 @@
 
 namespace heed::tasks {
 
-/// Reads a MODEL.h5, or a Hugging Face BERT folder as the checkpoint that would hold the same model. A
-/// folder's "task" is "tagger", "classifier" or "masked-lm" if it has such a head, and else "encoder". Throws
-/// one line, naming the file, as read_archive, nn::read_bert and WordPiece::read do.
+/// Reads a MODEL.h5; or a Hugging Face folder, by its path or its name (see datasets::model_path), as the
+/// checkpoint that would hold the same model. A folder's "task" is that of its head, or else "encoder".
+/// Throws one line, naming the file, as read_archive, nn::read_bert and PretrainedTokenizer::read do.
 Archive read_model(const std::string& path);
 
 /// Writes model.safetensors into `folder`, which it creates if need be; files of the same names are replaced.

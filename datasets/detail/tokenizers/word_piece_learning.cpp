@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/tokenizers/bert_words.hpp>
+#include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <map>
 #include <queue>
@@ -17,15 +17,21 @@ constexpr Id most_counted_words = 500'000;
 
 Vocabulary count_bert_words(const std::function<bool(std::string&)>& next, const WordPieceOptions& options) {
   Vocabulary words;
+  const detail::Pipeline bert(detail::TokenizerSpec::of_bert(
+      {detail::special_pieces.begin(), detail::special_pieces.end()}, options));
+  const auto longest = bert.spec().rules.integer("model/max_input_chars_per_word", 0);
   for (std::string text; next(text);) {
-    for (const detail::BertWord& word : detail::bert_words(text, options)) {
-      if (word.is_special || word.characters > detail::longest_bert_word) continue;
-      words.add(word.normal);
+    bert.for_each_word(text, [&](const detail::AlignedText& from, detail::ByteRange place, Id added) {
+      const std::string_view word = place.of(from.text());
+      if (added != no_label ||
+          std::ssize(word) - std::ranges::count_if(word, detail::is_utf8_continuation) > longest)
+        return;
+      words.add(word);
       // Forgets the rarest words, so that memory is bounded.
-      if (words.size() < most_counted_words) continue;
+      if (words.size() < most_counted_words) return;
       for (Index least = 2; words.size() > most_counted_words / 2; least *= 2)
         words = words.by_frequency(least);
-    }
+    });
   }
   return words;
 }

@@ -123,8 +123,7 @@ void announce(const datasets::ReadSummary& summary) {
 void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     std::vector<std::filesystem::path> files{input};
-    for (const char* part :
-         {"model.safetensors", "config.json", "vocab.txt", "tokenizer.json", "tokenizer_config.json"}) {
+    for (const char* part : model_folder_files) {
       if (!input.empty()) files.push_back(files.front() / part);  // if it is a model's folder
     }
     for (const auto& file : files) {

@@ -7,7 +7,8 @@ Flag task_flag(Request& request) {
 }
 
 Flag model_flag(Request& request) {
-  return {"model", &request.model, "A trained model, or a Hugging Face BERT folder", "MODEL.h5|FOLDER", true};
+  return {"model", &request.model, "A trained model, or a Hugging Face encoder by its folder or name",
+          "MODEL.h5|FOLDER|NAME", true};
 }
 
 Flag target_flag(Request& request) {

@@ -8,17 +8,13 @@
 namespace heed::cli {
 namespace {
 
-bool is_bert(const std::string& model) {
-  const Archive checkpoint = tasks::read_model(model);
-  return checkpoint.contains("config/architecture") && checkpoint.text("config/architecture") == "bert";
-}
-
 void check_replaces_nothing(const Request& request) {
-  for (const std::string_view name :
-       {"model.safetensors", "config.json", "vocab.txt", "tokenizer_config.json"}) {
+  for (const std::string_view name : model_folder_files) {
     const std::filesystem::path file = std::filesystem::path(request.out) / name;
     if (std::error_code unknown; !std::filesystem::exists(file, unknown)) continue;
-    if (name != "model.safetensors" && !is_bert(request.model)) return;  // only a BERT has the other files
+    // Only a model of word pieces has the other files.
+    if (name != model_folder_files.front() && !tasks::read_model(request.model).contains("vocabulary/pieces"))
+      return;
     throw Error("{}: it exists already; --overwrite replaces it", file.string());
   }
 }

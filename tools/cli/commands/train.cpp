@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <heed/core/ranks.hpp>
 #include <heed/core/threads.hpp>
+#include <heed/datasets/data_path.hpp>
 #include <heed/optim/train.hpp>
 
 #include "../tasks/task.hpp"
@@ -13,6 +14,7 @@ namespace {
 void complete_options(Request& request) {
   tasks::TrainOptions& options = request.training;
   options.out = request.model;
+  options.from = datasets::model_path(options.from);
   options.verbose = this_rank() == 0;
   options.seed = static_cast<std::uint64_t>(request.seed);
   options.input = request.input();
@@ -118,7 +120,7 @@ Flags run_flags(Request& request) {
 Flags learning_flags(Request& request) {
   tasks::TrainOptions& options = request.training;
   return {
-      {"--from", &options.from, "Fine-tune this model, or Hugging Face BERT", "MODEL.h5|FOLDER"},
+      {"--from", &options.from, "Fine-tune this model, or Hugging Face encoder", "MODEL.h5|FOLDER|NAME"},
       needing("--from",
               only_for(Trait::takes_a_bert,
                        number_flag("--frozen-layers", &options.frozen_layers,

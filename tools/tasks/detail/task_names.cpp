@@ -12,9 +12,15 @@ void refuse_task(const Archive& checkpoint, std::string_view wanted) {
         "run it; 'heed inspect' shows what it holds",
         checkpoint.source());
   }
+  if (task == "encoder" && checkpoint.contains("config/unused_head")) {
+    throw Error("{}: its head is {}, which Heed does not run, so it is not a {}; train one --from it",
+                checkpoint.source(), checkpoint.text("config/unused_head"), wanted);
+  }
   if (task == "encoder") {
-    throw Error("{}: a BERT without a trained head, so not a {}; train one --from it", checkpoint.source(),
-                wanted);
+    throw Error(
+        "{}: an encoder without a trained head, so not a {}; train one --from it, or get its vectors with "
+        "'heed embed'",
+        checkpoint.source(), wanted);
   }
   if (std::ranges::count(task_names, task) == 0) {
     throw Error("{}: this release does not know the task '{}'", checkpoint.source(), task);

@@ -52,6 +52,9 @@ class Backbone {
   }
 };
 
+/// Whether a checkpoint holds one.
+bool has_backbone(const Archive& checkpoint);
+
 /// Creates the parameters of the backbone that a checkpoint describes. Throws if the description is unsound.
 std::unique_ptr<const Backbone> make_backbone(const Archive& description, Parameters& parameters,
                                               Level level);

@@ -35,18 +35,18 @@ void ClassifierModel::predict_parts(std::span<const std::string_view> texts, Inp
     return head.logits(backbone->text_vectors(encode(batch), batch));
   };
   std::size_t first = 0;
-  backbone->tokenizer().for_each_chunk(
-      texts, input, std::identity(), [&](const std::vector<Encoding>& chunk) {
-        std::vector<std::vector<float>> scores(chunk.size());
-        parallel_for(linear ? std::ssize(chunk) : 0, 4, [&](Index begin, Index end) {
-          for (Index i = begin; i < end; ++i) scores[i] = linear->scores(chunk[i].forms);
-        });
-        const auto visit_text = [&](std::size_t i, std::span<float> logits) {
-          visit(first + i, logits, scores[i]);
-        };
-        predict_texts(*backbone, chunk, forward, visit_text, progress);
-        first += chunk.size();
-      });
+  const auto encode_text = [&](std::string_view text) { return backbone->tokenizer().encode(text, input); };
+  encode_in_chunks(texts, encode_text, [&](const std::vector<Encoding>& chunk) {
+    std::vector<std::vector<float>> scores(chunk.size());
+    parallel_for(linear ? std::ssize(chunk) : 0, 4, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) scores[i] = linear->scores(chunk[i].forms);
+    });
+    const auto visit_text = [&](std::size_t i, std::span<float> logits) {
+      visit(first + i, logits, scores[i]);
+    };
+    predict_texts(*backbone, chunk, forward, visit_text, progress);
+    first += chunk.size();
+  });
 }
 
 void ClassifierModel::predict(std::span<const std::string_view> texts, Input input, Index top,

@@ -59,8 +59,10 @@ LinearModel fit_linear_model(const ClassifierModel& model, const SupervisedTrain
     });
     progress(0);
   };
-  model.backbone->tokenizer().for_each_chunk(std::span<const std::string_view>(texts), Input::raw,
-                                             std::identity(), add);
+  const auto encode = [&](std::string_view text) {
+    return model.backbone->tokenizer().encode(text, Input::raw);
+  };
+  encode_in_chunks(std::span<const std::string_view>(texts), encode, add);
   fit_svm(linear, std::move(problem), progress);
   return linear;
 }

@@ -15,7 +15,8 @@ struct Cloze {
 
   /// BERT's rule. Of the pieces chosen, 80% become [MASK], 10% a random piece and 10% stay, since the model
   /// will later meet text without any [MASK].
-  void add(std::span<const Id> sequence, const datasets::WordPiece& pieces, float rate, Random random) {
+  void add(std::span<const Id> sequence, const datasets::PretrainedTokenizer& pieces, float rate,
+           Random random) {
     std::vector<Id> chosen;
     for (const Id id : sequence) {
       if (!pieces.is_special(id)) chosen.push_back(static_cast<Id>(ids.size()));
@@ -36,7 +37,7 @@ struct Cloze {
 
 }  // namespace
 
-MaskedBatches::MaskedBatches(const PieceSpool& spool, datasets::WordPiece pieces,
+MaskedBatches::MaskedBatches(const PieceSpool& spool, datasets::PretrainedTokenizer pieces,
                              const MaskingOptions& options)
     : spool_(spool), pieces_(std::move(pieces)), options_(options) {}
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/core/random.hpp>
-#include <heed/datasets/word_piece.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/tasks/detail/masked_lm/piece_spool.hpp>
 #include <vector>
 
@@ -29,7 +29,7 @@ struct MaskingOptions {
 /// reading up to its place. The spool must outlive it, and only one thread may use it.
 class MaskedBatches {
  public:
-  MaskedBatches(const PieceSpool& spool, datasets::WordPiece pieces, const MaskingOptions& options);
+  MaskedBatches(const PieceSpool& spool, datasets::PretrainedTokenizer pieces, const MaskingOptions& options);
 
   Index count(Index epoch) const;
   MaskedBatch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
@@ -55,7 +55,7 @@ class MaskedBatches {
   void load_shelf(Index number) const;
 
   const PieceSpool& spool_;
-  datasets::WordPiece pieces_;
+  datasets::PretrainedTokenizer pieces_;
   MaskingOptions options_;
   mutable Plan plan_;
   mutable Shelf shelf_;

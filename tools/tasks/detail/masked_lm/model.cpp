@@ -26,6 +26,7 @@ MaskedModel::MaskedModel(const Archive& description, const ParametersOptions& op
       bert(parameters.root() / "bert", config.options),
       head(parameters.root() / "masked_lm", bert),
       history(read_history(description)) {
+  if (config.pieces.mask_id() == no_label) throw Error("its tokeniser has no mask_token");
   config.window = static_cast<int>(config.options.max_length);  // a shorter one was only for training
 }
 
@@ -40,10 +41,10 @@ Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& pl
 }
 
 void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool) {
-  for (const datasets::Window& window : datasets::windows(std::ssize(ids), bert.window - 2)) {
+  for (const datasets::Window& window : datasets::windows(std::ssize(ids), bert.window - bert.marks())) {
     const auto part = ids.subspan(window.begin, window.end - window.begin);
     if (!std::ranges::all_of(part, [&](Id id) { return bert.pieces.is_special(id); }))
-      spool.add(framed(part, bert.pieces));
+      spool.add(bert.pieces.with_marks(part).ids);
   }
 }
 

@@ -69,7 +69,7 @@ datasets::WordPiece choose_pieces(TextLines lines, Index bytes, const TrainOptio
 }
 
 /// A BERT without weights: that of the run to resume, or one scaled to the size of the text.
-BertConfig new_bert(datasets::WordPiece pieces, Index bytes, const TrainingRun& run) {
+BertConfig new_bert(const datasets::WordPiece& pieces, Index bytes, const TrainingRun& run) {
   const bool is_large = bytes >= large_text_bytes;
   nn::BertOptions bert{
       .width = is_large ? 256 : 128, .heads = 4, .layers = is_large ? 4 : 2, .max_length = 128};
@@ -81,7 +81,7 @@ BertConfig new_bert(datasets::WordPiece pieces, Index bytes, const TrainingRun& 
   bert.layers = options.layers.value_or(bert.layers);
   bert.feed_forward = 4 * bert.width;
   bert.max_length = options.max_length.value_or(bert.max_length);
-  return {bert, std::move(pieces)};
+  return {bert, datasets::PretrainedTokenizer(pieces)};
 }
 
 struct SpooledText {
@@ -166,7 +166,8 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
   if (options.frozen_layers) model.bert.freeze_lower(model.parameters, *options.frozen_layers);
   run.note(fmt::format("{} pieces to learn from and {} to score; a vocabulary of {}; {} parameters",
                        text.train.size(), text.dev.size(), bert.pieces.size(), model.parameters.count()));
-  bert.note_misfits(run, text.counts[bert.pieces.unknown_id()], text.train.size());
+  bert.note_misfits(run, bert.pieces.unknown_id() == no_label ? 0 : text.counts[bert.pieces.unknown_id()],
+                    text.train.size());
 
   const MaskedBatches batches(
       text.train, bert.pieces,

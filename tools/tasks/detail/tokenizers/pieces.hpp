@@ -1,7 +1,7 @@
 #pragma once
 
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/subwords.hpp>
-#include <heed/datasets/word_piece.hpp>
 #include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 #include <optional>
 
@@ -18,7 +18,7 @@ inline Encoding spelled(std::vector<Id> ids, const auto& vocabulary) {
 class WordPieces final : public WordTokenizer {
  public:
   /// Without `rules`, as for a published model, words are what BERT's own tokeniser takes for words.
-  WordPieces(datasets::WordPiece pieces, const std::optional<datasets::Tokenizer>& rules)
+  WordPieces(datasets::PretrainedTokenizer pieces, const std::optional<datasets::Tokenizer>& rules)
       : WordTokenizer(rules ? *rules : datasets::Tokenizer()),
         pieces_(std::move(pieces)),
         has_rules_(rules.has_value()) {}
@@ -40,7 +40,7 @@ class WordPieces final : public WordTokenizer {
   }
 
  private:
-  datasets::WordPiece pieces_;
+  datasets::PretrainedTokenizer pieces_;
   bool has_rules_;
 };
 

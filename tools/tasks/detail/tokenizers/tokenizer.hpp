@@ -27,26 +27,31 @@ class Tokenizer {
   virtual ~Tokenizer() = default;
 
   virtual Encoding encode(std::string_view text, Input input) const = 0;
-
-  /// Encodes many texts on all threads, and calls `visit` with the encodings of a few at a time, in order:
-  /// tokens take many times the memory of their text. `text_of` gives the text of an item.
-  template <class Item, class TextOf, class Visit>
-  void for_each_chunk(std::span<const Item> items, Input input, TextOf text_of, const Visit& visit) const {
-    while (!items.empty()) {
-      std::size_t count = 0;
-      for (std::size_t bytes = 0; count < std::min<std::size_t>(items.size(), 256) && bytes < 100'000;
-           ++count) {
-        bytes += std::invoke(text_of, items[count]).size();
-      }
-      std::vector<Encoding> chunk(count);
-      parallel_for(std::ssize(chunk), 8, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) chunk[i] = encode(std::invoke(text_of, items[i]), input);
-      });
-      visit(chunk);
-      items = items.subspan(count);
-    }
-  }
 };
+
+/// Encodes many items on all threads, and calls `visit` with the encodings of a few at a time, in order:
+/// tokens take many times the memory of their text.
+template <class Item>
+void encode_in_chunks(std::span<const Item> items, const auto& encode, const auto& visit) {
+  const auto bytes_of = [](const Item& item) {
+    if constexpr (requires { item.text; }) {
+      return item.text.size();
+    } else {
+      return item.size();
+    }
+  };
+  while (!items.empty()) {
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; count < std::min<std::size_t>(items.size(), 256) && bytes < 100'000; ++count)
+      bytes += bytes_of(items[count]);
+    std::vector<Encoding> chunk(count);
+    parallel_for(std::ssize(chunk), 8, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) chunk[i] = encode(items[i]);
+    });
+    visit(chunk);
+    items = items.subspan(count);
+  }
+}
 
 /// One that also knows where words begin, as a backbone's must.
 class WordTokenizer : public Tokenizer {

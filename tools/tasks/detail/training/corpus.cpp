@@ -70,7 +70,8 @@ void set_sentences_apart(datasets::Corpus& corpus, Index window) {
 
 datasets::Corpus index_tokens(std::span<const datasets::LabelledText> texts, const Tokenizer& tokenizer) {
   CorpusBuilder builder;
-  tokenizer.for_each_chunk(texts, Input::raw, &datasets::LabelledText::text, [&](const auto& encodings) {
+  const auto encode = [&](const auto& example) { return tokenizer.encode(example.text, Input::raw); };
+  encode_in_chunks(texts, encode, [&](const auto& encodings) {
     for (const Encoding& encoding : encodings) builder.add(encoding);
   });
   for (const auto& text : texts) builder.corpus.targets.push_back(builder.corpus.labels.add(text.label));

@@ -36,12 +36,18 @@ std::vector<PiecePair> encode_pairs(std::span<const TextPair> examples, const To
   std::vector<PiecePair> pairs(examples.size());
   const auto encode_side = [&](const char* name, std::string TextPair::* text, Pieces PiecePair::* side) {
     std::size_t next = 0;
-    tokenizer.for_each_chunk(examples, Input::raw, text, [&](const std::vector<Encoding>& chunk) {
-      for (const Encoding& encoding : chunk) {
-        if (encoding.ids.empty()) throw Error("{} pair {} has an empty {}", kind, next + 1, name);
-        pairs[next++].*side = encoding.ids;
-      }
-    });
+    std::vector<std::string_view> texts(examples.size());
+    std::ranges::transform(examples, texts.begin(),
+                           [&](const TextPair& pair) { return std::string_view(pair.*text); });
+    const auto encode = [&](std::string_view own) { return tokenizer.encode(own, Input::raw); };
+    encode_in_chunks(std::span<const std::string_view>(texts), encode,
+                     [&](const std::vector<Encoding>& chunk) {
+                       for (const Encoding& encoding : chunk) {
+                         if (encoding.ids.empty())
+                           throw Error("{} pair {} has an empty {}", kind, next + 1, name);
+                         pairs[next++].*side = encoding.ids;
+                       }
+                     });
   };
   encode_side("source", &TextPair::source, &PiecePair::source);
   encode_side("target", &TextPair::target, &PiecePair::target);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 
 namespace heed::tasks::detail {
@@ -12,9 +13,11 @@ void check_bert_weights(const Archive& checkpoint, const nn::BertOptions& option
     throw Error("{} has shape {}, but the settings and vocabularies call for {}", path,
                 weights.tensor(path).shape().str(), shape.str());
   };
-  check("bert/embeddings/words/weight", {options.vocabulary_size, options.width});
-  check("bert/embeddings/positions/weight", {options.max_length, options.width});
-  check("bert/embeddings/segments/weight", {options.segments, options.width});
+  const Index narrow = options.embedding_width > 0 ? options.embedding_width : options.width;
+  check("bert/embeddings/words/weight", {options.vocabulary_size, narrow});
+  check("bert/embeddings/positions/weight", {options.max_length + options.padding_id + 1, narrow});
+  if (options.segments > 0) check("bert/embeddings/segments/weight", {options.segments, narrow});
+  if (narrow != options.width) check("bert/embeddings/projection/weight", {options.width, narrow});
   for (int i = 0; i < options.layers; ++i) {
     check(fmt::format("bert/encoder/layers/{}/attention/output/weight", i), {options.width, options.width});
     check(fmt::format("bert/encoder/layers/{}/feed_forward/expand/weight", i),
@@ -26,27 +29,33 @@ void check_bert_weights(const Archive& checkpoint, const nn::BertOptions& option
 }
 
 void check_window(const BertConfig& config) {
-  if (config.window >= 3 && config.window <= config.options.max_length) return;
-  throw Error("a window of {0} pieces is outside 3 to {1}: this BERT has {1} positions", config.window,
-              config.options.max_length);
+  if (config.window > config.marks() && config.window <= config.options.max_length) return;
+  throw Error("a window of {0} pieces is outside {2} to {1}: this BERT has {1} positions", config.window,
+              config.options.max_length, config.marks() + 1);
 }
 
 }  // namespace
 
 bool holds_bert(const Archive& checkpoint) {
-  return checkpoint.contains("config/architecture") && checkpoint.text("config/architecture") == "bert";
+  return checkpoint.contains("config/architecture") &&
+         (checkpoint.text("config/architecture") == "bert" || checkpoint.contains("vocabulary/pieces"));
 }
 
 BertConfig BertConfig::read(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] {
-    BertConfig config{nn::bert_options(checkpoint), datasets::WordPiece::from_checkpoint(checkpoint)};
+    BertConfig config{nn::bert_options(checkpoint),
+                      datasets::PretrainedTokenizer::from_checkpoint(checkpoint)};
     config.window = static_cast<int>(config.options.max_length);
     restore(config.fields(), checkpoint);
+    if (config.marks_before() == 0)
+      throw Error(
+          "its tokeniser puts no mark like [CLS] before a text: tokenizer.json lacks a post_processor");
     check_window(config);
     if (checkpoint.contains("parameters")) check_bert_weights(checkpoint, config.options);
     if (config.pieces.size() > config.options.vocabulary_size) {
-      throw Error("the vocabulary has {} pieces, but the model only {}", config.pieces.size(),
-                  config.options.vocabulary_size);
+      throw Error(
+          R"(the vocabulary has {} pieces with its added tokens, but the model only {} ("vocab_size" in config.json))",
+          config.pieces.size(), config.options.vocabulary_size);
     }
     return config;
   });
@@ -57,6 +66,11 @@ Archive BertConfig::describe() {
   description.merge(pieces.describe());
   store(fields(), description);
   return description;
+}
+
+Index BertConfig::marks_before() const {
+  const std::vector<Id> ids = pieces.with_marks({&no_label, 1}).ids;
+  return std::ranges::find(ids, no_label) - ids.begin();
 }
 
 void BertConfig::apply(const TrainOptions& asked) {
@@ -82,32 +96,34 @@ void BertConfig::apply(const TrainOptions& asked) {
 void BertConfig::note_misfits(const TrainingRun& run, Index unknown, Index all) const {
   if (options.vocabulary_size - pieces.size() >= 128) {  // more than the usual padding
     run.note(fmt::format(
-        "{}: the vocabulary has {} pieces, but the model {}; is vocab.txt cut short, or another model's?",
+        "{}: the vocabulary has {} pieces, but the model {}; is its file cut short, or another model's?",
         run.options().from, pieces.size(), options.vocabulary_size));
   }
   run.note_unknown_pieces(unknown, all);
 }
 
-std::vector<Id> framed(std::span<const Id> ids, const datasets::WordPiece& pieces) {
-  std::vector<Id> sequence{pieces.cls_id()};
-  sequence.insert(sequence.end(), ids.begin(), ids.end());
-  sequence.push_back(pieces.sep_id());
-  return sequence;
+std::string legible(const datasets::PretrainedTokenizer& pieces, Id id) {
+  const std::string text = pieces.text_of(id);
+  if (text == ' ' + pieces[id] || pieces[id].ends_with(text) || heed::detail::printable(text) != text)
+    return pieces[id];
+  return text.starts_with(' ') ? "▁" + text.substr(1) : text;
 }
 
-Explanation attention_maps(const nn::Bert& bert, const datasets::WordPiece& pieces, std::vector<Id> ids) {
+Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
+                           std::vector<Id> ids) {
   if (ids.empty()) throw Error("explain: the text has no tokens");
   Explanation explanation;
-  explanation.cut = std::max<Index>(0, std::ssize(ids) + 2 - bert.options.max_length);
-  ids = framed(std::span(ids).first(ids.size() - explanation.cut), pieces);
-  for (const Id id : ids) explanation.pieces.push_back(pieces[id]);
+  explanation.cut = std::max<Index>(0, std::ssize(pieces.with_marks(ids).ids) - bert.options.max_length);
+  ids = pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
+  for (const Id id : ids) explanation.pieces.push_back(legible(pieces, id));
   explanation.tokens = explanation.pieces;
 
   const Lengths lengths{std::ssize(ids)};
-  for (const nn::AttentionWeights& layer : bert.encoder.weights(bert.embed(ids, lengths), lengths)) {
+  for (const nn::AttentionWeights& layer : bert.biased_encoder().weights(bert.embed(ids, lengths), lengths)) {
     explanation.attention.push_back(layer.front());
   }
-  explanation.positions = bert.positions.weight.clone();
+  explanation.positions =
+      slice(bert.positions.weight, 0, bert.options.padding_id + 1, bert.positions.weight.shape()[0]);
   return explanation;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/datasets/word_piece.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
 #include <span>
@@ -14,12 +14,15 @@ bool holds_bert(const Archive& checkpoint);
 /// All that gives a BERT's weights their meaning. nn/bert_folder.hpp names their scopes.
 struct BertConfig {
   nn::BertOptions options;
-  datasets::WordPiece pieces;
+  datasets::PretrainedTokenizer pieces;
   int window = 0;  // the most pieces that it reads at once, with [CLS] and [SEP]
 
   /// Throws, naming the file, if the checkpoint holds no BERT or its parts do not fit each other.
   static BertConfig read(const Archive& checkpoint);
   Archive describe();
+  /// How many marks stand around one text, and how many of them before it.
+  Index marks() const { return std::ssize(pieces.with_marks({}).ids); }
+  Index marks_before() const;
 
   Fields fields() { return {{"window", &window}}; }
   /// Sets the window. Throws if the options ask for another shape, or for what a BERT does not have: word
@@ -30,11 +33,12 @@ struct BertConfig {
   void note_misfits(const TrainingRun& run, Index unknown, Index all) const;
 };
 
-/// `ids` between [CLS] and [SEP].
-std::vector<Id> framed(std::span<const Id> ids, const datasets::WordPiece& pieces);
+/// A piece as the vocabulary spells it, unless that is by its bytes: "▁café" rather than "ĠcafÃ©".
+std::string legible(const datasets::PretrainedTokenizer& pieces, Id id);
 
 /// All of an explanation but its task and predictions. Its tokens and its pieces are [CLS], as many of `ids`
 /// as fit, and [SEP]. Throws if there are no ids.
-Explanation attention_maps(const nn::Bert& bert, const datasets::WordPiece& pieces, std::vector<Id> ids);
+Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
+                           std::vector<Id> ids);
 
 }  // namespace heed::tasks::detail

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/tokenizers/pieces.hpp>
 
@@ -10,11 +11,12 @@ std::optional<datasets::Tokenizer> word_rules_in(const Archive& description) {
   return datasets::Tokenizer(description.texts("vocabulary/tokenizer"));
 }
 
-/// Those of a batch's sequences, once each stands between [CLS] and [SEP].
-Lengths framed_lengths(const datasets::Batch& batch) {
-  std::vector<Index> lengths(batch.lengths.size());
-  for (Index i = 0; i < batch.lengths.size(); ++i) lengths[i] = batch.lengths[i] + 2;
-  return lengths;
+/// Of a sentence encoder. Empty for a model whose texts go through its pooler.
+std::string pooling_in(const Archive& description) {
+  std::string name = description.contains("config/pooling") ? description.text("config/pooling") : "";
+  if (name.empty() || name == "mean" || name == "cls" || name == "max" || name == "mean_sqrt_len_tokens")
+    return name;
+  throw Error("this release does not know the pooling '{}'", heed::detail::shown(name));
 }
 
 class PretrainedBackbone final : public Backbone {
@@ -22,8 +24,9 @@ class PretrainedBackbone final : public Backbone {
   PretrainedBackbone(const Archive& description, Parameters& parameters, Level level)
       : config_(BertConfig::read(description)),
         tokenizer_(config_.pieces, word_rules_in(description)),
-        bert_(parameters.root() / "bert", config_.options) {
-    if (level == Level::texts) pooler_.emplace(parameters.root() / "pooler", bert_);
+        bert_(parameters.root() / "bert", config_.options),
+        pooling_(level == Level::texts ? pooling_in(description) : "") {
+    if (level == Level::texts && pooling_.empty()) pooler_.emplace(parameters.root() / "pooler", bert_);
     if (description.contains("config/frozen_layers")) {
       int layers = 0;
       restore({{"frozen_layers", &layers}}, description);
@@ -32,38 +35,53 @@ class PretrainedBackbone final : public Backbone {
   }
 
   const WordTokenizer& tokenizer() const override { return tokenizer_; }
-  Index window() const override { return config_.window - 2; }
+  Index window() const override { return config_.window - config_.marks(); }
   Index width() const override { return config_.options.width; }
 
   Embedded embed(const datasets::Batch& batch, Unit /*unit*/) const override {
     std::vector<Id> ids;
+    std::vector<Id> segments;
+    std::vector<Index> lengths;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
       const auto own = std::span(batch.ids.begin() + batch.lengths.start(i), batch.lengths[i]);
-      std::ranges::copy(framed(own, config_.pieces), std::back_inserter(ids));
+      const datasets::MarkedPieces marked = config_.pieces.with_marks(own);
+      ids.insert(ids.end(), marked.ids.begin(), marked.ids.end());
+      segments.insert(segments.end(), marked.segments.begin(), marked.segments.end());
+      lengths.push_back(std::ssize(marked.ids));
     }
-    const Lengths lengths = framed_lengths(batch);
-    return {bert_.embed(std::move(ids), lengths), lengths};
+    if (config_.options.segments < 2) segments.clear();
+    return {bert_.embed(std::move(ids), lengths, std::move(segments)), lengths};
   }
 
   Tensor encode(const Embedded& embedded) const override {
-    if (!pooler_) return bert_.encoder(embedded.rows, embedded.lengths);
-    return bert_.encoder.first_rows(embedded.rows, embedded.lengths);
+    const auto& [rows, lengths] = embedded;
+    const nn::Encoder encoder = bert_.biased_encoder();
+    if (pooler_ || pooling_ == "cls") return encoder.first_rows(rows, lengths);
+    if (pooling_.empty()) return encoder(rows, lengths);
+    const Tensor pooled =
+        pool(encoder(rows, lengths), lengths, pooling_ == "max" ? Pooling::max : Pooling::mean);
+    if (pooling_ != "mean_sqrt_len_tokens") return pooled;
+    return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }
 
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
-    if (pooler_) throw Error("a BERT that classifies texts has no vectors for their words");
+    if (pooler_ || !pooling_.empty())
+      throw Error("a BERT that classifies texts has no vectors for their words");
+    const Index marks = config_.marks();
+    const Index before = config_.marks_before();
     std::vector<Id> rows;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
       for (Index row = batch.lengths.start(i); row < batch.lengths.start(i + 1); ++row) {
-        rows.push_back(static_cast<Id>(row + (2 * i) + 1));  // past the marks before it
+        rows.push_back(static_cast<Id>(row + (marks * i) + before));
       }
     }
     return dropout(gather(encoded, 0, std::move(rows)), config_.options.dropout);
   }
 
   Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
-    return dropout(mean_of_windows((*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)), batch),
-                   config_.options.dropout);
+    const Tensor windows =
+        pooler_ ? (*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)) : encoded;
+    return dropout(mean_of_windows(windows, batch), config_.options.dropout);
   }
 
   Explanation attention_maps(const datasets::Batch& batch) const override {
@@ -74,6 +92,7 @@ class PretrainedBackbone final : public Backbone {
   BertConfig config_;
   WordPieces tokenizer_;
   nn::Bert bert_;
+  std::string pooling_;
   std::optional<nn::BertPooler> pooler_;
 };
 

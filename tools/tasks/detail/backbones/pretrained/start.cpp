@@ -15,6 +15,11 @@ struct WordTableSettings {
   void apply(const TrainOptions& /*options*/) {}
 };
 
+/// Whether a piece opens with a Chinese or Japanese character, which WordPiece would take for a word.
+bool is_unspaced(std::string_view piece) {
+  return piece >= "\u3040" && piece < "\uA000";
+}
+
 class PretrainedStart final : public StartingPoint {
  public:
   PretrainedStart(const Archive& base, TrainingRun& run) : run_(run), config_(BertConfig::read(base)) {
@@ -36,7 +41,9 @@ class PretrainedStart final : public StartingPoint {
   SupervisedHyperparameters defaults(const datasets::Corpus& corpus) const override {
     double words = 1;
     for (Id form = 0; form < corpus.forms.size(); ++form) {
-      if (!corpus.forms[form].starts_with("##")) words += static_cast<double>(corpus.forms.count(form));
+      if (config_.pieces.text_of(corpus.word_of_form[form]).starts_with(' ') ||
+          is_unspaced(corpus.forms[form]))
+        words += static_cast<double>(corpus.forms.count(form));
     }
     // 1 for bert-base. A smaller model bears a higher rate; and a tiny one knows less, so needs more epochs.
     const nn::BertOptions& bert = config_.options;

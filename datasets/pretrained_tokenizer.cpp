@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
+
+namespace heed::datasets {
+namespace {
+
+using detail::ByteRange;
+using detail::Pipeline;
+using detail::PostProcessor;
+
+/// Name the two forms in which a checkpoint holds one. Other rules would need another name.
+constexpr std::string_view word_piece_form = "wordpiece-1";
+constexpr std::string_view tokenizer_json_form = "tokenizer-json-1";
+
+MarkedPieces with_places(const std::vector<PostProcessor::Place>& places, std::span<const Id> first,
+                         std::span<const Id> second) {
+  MarkedPieces marked;
+  for (const auto& [id, segment] : places) {
+    const auto part = id == PostProcessor::first_text    ? first
+                      : id == PostProcessor::second_text ? second
+                                                         : std::span(&id, 1);
+    marked.ids.insert(marked.ids.end(), part.begin(), part.end());
+    marked.segments.resize(marked.ids.size(), segment);
+  }
+  return marked;
+}
+
+/// SentencePiece leaves punctuation on its words, so its texts are split as BERT would.
+const Pipeline& finder_of_words(const Pipeline& own) {
+  static const Pipeline bert(detail::TokenizerSpec::of_bert(
+      {detail::special_pieces.begin(), detail::special_pieces.end()}, {false, false, true}));
+  return own.is_byte_level() || own.spec().rules.text("model/type") == "WordPiece" ? own : bert;
+}
+
+}  // namespace
+
+PretrainedTokenizer::PretrainedTokenizer(std::shared_ptr<const Pipeline> pipeline)
+    : pipeline_(std::move(pipeline)) {}
+
+PretrainedTokenizer::PretrainedTokenizer(const WordPiece& pieces) : pipeline_(pieces.pipeline_) {}
+
+PretrainedTokenizer PretrainedTokenizer::read(const std::string& folder) {
+  return PretrainedTokenizer(std::make_shared<const Pipeline>(detail::read_tokenizer_folder(folder)));
+}
+
+Archive PretrainedTokenizer::describe() const {
+  const detail::TokenizerSpec& spec = pipeline_->spec();
+  Archive checkpoint;
+  checkpoint.set("vocabulary/pieces", spec.pieces);
+  if (const auto options = pipeline_->bert_options()) {
+    checkpoint.set("config/tokenizer", std::string(word_piece_form));
+    checkpoint.set("config/lower_case", Index{options->lower_case});
+    checkpoint.set("config/strip_accents", Index{options->strip_accents});
+    checkpoint.set("config/split_chinese", Index{options->split_chinese});
+    return checkpoint;
+  }
+  checkpoint.set("config/tokenizer", std::string(tokenizer_json_form));
+  checkpoint.set("tokenizer/rules", heed::detail::json_text(spec.rules.root));
+  if (!spec.scores.empty()) checkpoint.set("tokenizer/scores", spec.scores);
+  if (!spec.merges.empty()) checkpoint.set("tokenizer/merges", spec.merges);
+  return checkpoint;
+}
+
+PretrainedTokenizer PretrainedTokenizer::from_checkpoint(const Archive& checkpoint) {
+  const std::string form = checkpoint.contains("config/tokenizer") ? checkpoint.text("config/tokenizer") : "";
+  if (form != word_piece_form && form != tokenizer_json_form) {
+    throw Error("{}: it holds no WordPiece or other tokeniser of pieces that this release knows",
+                checkpoint.source());
+  }
+  const std::vector<std::string>& pieces = checkpoint.texts("vocabulary/pieces");
+  if (form == word_piece_form) {
+    const WordPieceOptions options{.lower_case = checkpoint.integer("config/lower_case") != 0,
+                                   .strip_accents = checkpoint.integer("config/strip_accents") != 0,
+                                   .split_chinese = checkpoint.integer("config/split_chinese") != 0};
+    try {
+      return PretrainedTokenizer(WordPiece(pieces, options));
+    } catch (const Error& error) {
+      throw Error("{}: {}", checkpoint.source(), error.what());
+    }
+  }
+  detail::TokenizerSpec spec{
+      detail::JsonFile::parse(checkpoint.source() + ": /tokenizer/rules", checkpoint.text("tokenizer/rules")),
+      pieces};
+  if (checkpoint.contains("tokenizer/scores")) spec.scores = checkpoint.reals("tokenizer/scores");
+  if (checkpoint.contains("tokenizer/merges")) spec.merges = checkpoint.integers("tokenizer/merges");
+  return PretrainedTokenizer(std::make_shared<const Pipeline>(std::move(spec)));
+}
+
+std::vector<Id> PretrainedTokenizer::encode(std::string_view text) const {
+  const std::vector<detail::Cut> cuts = pipeline_->cut(text);
+  std::vector<Id> ids(cuts.size());
+  std::ranges::transform(cuts, ids.begin(), &detail::Cut::id);
+  return ids;
+}
+
+std::vector<Piece> PretrainedTokenizer::encode_with_offsets(std::string_view text) const {
+  std::vector<detail::Cut> cuts = pipeline_->cut(text);
+  pipeline_->trim_offsets(text, cuts);
+  std::vector<Index> characters_before(text.size() + 1);
+  detail::for_each_character(text, {0, text.size()}, [&](char32_t /*code*/, ByteRange at) {
+    characters_before[at.end] = characters_before[at.begin] + 1;
+  });
+  std::vector<Piece> pieces;
+  pieces.reserve(cuts.size());
+  for (const auto& [id, bytes] : cuts)
+    pieces.push_back({id, characters_before[bytes.begin], characters_before[bytes.end]});
+  return pieces;
+}
+
+WordPieces PretrainedTokenizer::encode_words(std::span<const std::string> words) const {
+  std::vector<Id> ids;
+  std::vector<Index> lengths;
+  for (const std::string& word : words) {
+    std::vector<Id> own = encode(pipeline_->is_byte_level() && !word.starts_with(' ') ? ' ' + word : word);
+    if (own.empty()) own.push_back(std::max(unknown_id(), 0));
+    ids.insert(ids.end(), own.begin(), own.end());
+    lengths.push_back(std::ssize(own));
+  }
+  return {std::move(ids), lengths};
+}
+
+std::vector<std::string> PretrainedTokenizer::words(std::string_view text) const {
+  std::vector<ByteRange> places;
+  finder_of_words(*pipeline_)
+      .for_each_word(text, [&](const detail::AlignedText& from, ByteRange word, Id /*added*/) {
+        const ByteRange place = detail::without_outer_space(text, from.origin(word));
+        if (place.begin < place.end) places.push_back(place);
+      });
+  std::vector<std::string> spellings;
+  spellings.reserve(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    // A word keeps what the normaliser has dropped from its end, such as an accent.
+    ByteRange place = places[i];
+    const std::size_t limit = i + 1 < places.size() ? places[i + 1].begin : text.size();
+    while (place.end < limit && !detail::is_white_space(detail::character_at(text, place.end).code)) {
+      place.end += detail::character_at(text, place.end).size;
+    }
+    spellings.emplace_back(place.of(text));
+  }
+  return spellings;
+}
+
+MarkedPieces PretrainedTokenizer::with_marks(std::span<const Id> text) const {
+  return with_places(pipeline_->post_processor().single, text, {});
+}
+
+MarkedPieces PretrainedTokenizer::with_marks(std::span<const Id> first, std::span<const Id> second) const {
+  return with_places(pipeline_->post_processor().pair, first, second);
+}
+
+const std::string& PretrainedTokenizer::operator[](Id id) const {
+  return pipeline_->piece(id);
+}
+
+std::string PretrainedTokenizer::text_of(Id id) const {
+  const std::string& piece = pipeline_->piece(id);
+  const detail::JsonFile& rules = pipeline_->spec().rules;
+  if (rules.text("model/type") == "WordPiece") {
+    const std::string prefix = rules.text("model/continuing_subword_prefix", "##");
+    return piece.starts_with(prefix) ? piece.substr(prefix.size()) : ' ' + piece;
+  }
+  std::string text;
+  detail::for_each_character(piece, {0, piece.size()}, [&](char32_t code, ByteRange at) {
+    for (int byte = 0; byte < 256 && pipeline_->is_byte_level(); ++byte) {
+      if (detail::character_of_byte(byte) == code) return text.push_back(static_cast<char>(byte));
+    }
+    text += code == U'▁' ? " " : at.of(piece);
+  });
+  return text;
+}
+
+Id PretrainedTokenizer::size() const {
+  return pipeline_->size();
+}
+
+Id PretrainedTokenizer::unknown_id() const {
+  return pipeline_->unknown_id();
+}
+
+Id PretrainedTokenizer::mask_id() const {
+  return pipeline_->mask_id();
+}
+
+bool PretrainedTokenizer::is_special(Id id) const {
+  return pipeline_->is_special(id);
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <heed/core/detail/json_file.hpp>
+#include <heed/core/detail/printable.hpp>
+#include <heed/core/error.hpp>
+#include <heed/tasks/detail/embedder/sentence_folder.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+using heed::detail::file_in;
+using heed::detail::Json;
+using heed::detail::JsonFile;
+
+/// Each pooling, and the switch that older folders name it by. Heed has the first four.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> sentence_poolings{{
+    {"mean", "pooling_mode_mean_tokens"},
+    {"cls", "pooling_mode_cls_token"},
+    {"max", "pooling_mode_max_tokens"},
+    {"mean_sqrt_len_tokens", "pooling_mode_mean_sqrt_len_tokens"},
+    {"weightedmean", "pooling_mode_weightedmean_tokens"},
+    {"lasttoken", "pooling_mode_lasttoken"},
+}};
+
+void read_pooling(const JsonFile& file, SentenceSettings& settings) {
+  std::string modes =
+      file.at("pooling_mode").is_array() ? file.at("pooling_mode").dump() : file.text("pooling_mode");
+  for (const auto& [name, flag] : sentence_poolings) {
+    if (file.at("pooling_mode").is_null() && file.flag(flag, name == "mean"))
+      modes += fmt::format("{}{}", modes.empty() ? "" : " and ", name);
+  }
+  const auto is_asked = [&](const auto& pooling) { return pooling.first == modes; };
+  if (std::any_of(sentence_poolings.begin(), sentence_poolings.begin() + 4, is_asked)) {
+    settings.pooling = modes;
+  } else {
+    settings.unsupported = fmt::format(R"(its pooling is "{}")", heed::detail::shown(modes));
+  }
+  if (!file.flag("include_prompt", true) && !settings.prompt.empty())
+    settings.unsupported = "its pooling leaves the prompt out";
+}
+
+}  // namespace
+
+SentenceSettings SentenceSettings::of(const Archive& checkpoint) {
+  if (!are_in(checkpoint)) return {};
+  return {checkpoint.text("embedding/pooling"),       checkpoint.integer("embedding/normalizes") != 0,
+          checkpoint.integer("embedding/max_length"), checkpoint.integer("embedding/lower_case") != 0,
+          checkpoint.text("embedding/prompt"),        checkpoint.text("embedding/unsupported")};
+}
+
+Archive read_sentence_folder(const std::string& folder) {
+  const std::string list = file_in(folder, "modules.json");
+  if (!heed::detail::file_exists(list)) return {};
+  const JsonFile modules =
+      JsonFile::parse(list, R"({"modules": )" + heed::detail::read_small_file(list) + "}");
+  const JsonFile encoder = JsonFile::read_if_there(file_in(folder, "sentence_bert_config.json"));
+  const JsonFile whole = JsonFile::read_if_there(file_in(folder, "config_sentence_transformers.json"));
+  const double of_tokenizer =
+      JsonFile::read_if_there(file_in(folder, "tokenizer_config.json")).real("model_max_length", 1e9);
+  SentenceSettings settings{
+      .max_length = encoder.integer("max_seq_length", static_cast<Index>(std::clamp(of_tokenizer, 0.0, 1e9))),
+      .lower_case = encoder.flag("do_lower_case", false)};
+  if (settings.max_length < 3)
+    throw Error(R"({}: "max_seq_length" is {}, which leaves no room for text)", encoder.name,
+                settings.max_length);
+  if (const std::string name = whole.text("default_prompt_name"); !name.empty())
+    settings.prompt = whole.needed_text("prompts/" + name);
+  for (const JsonFile& module : modules.list("modules")) {
+    const std::string type = module.needed_text("type");
+    if (type.ends_with(".Pooling")) {
+      read_pooling(JsonFile::read(file_in(file_in(folder, module.needed_text("path")), "config.json")),
+                   settings);
+    } else if (type.ends_with(".Normalize")) {
+      settings.normalizes = true;
+    } else if (!type.ends_with(".Transformer")) {
+      settings.unsupported = fmt::format("modules.json lists a {}", heed::detail::shown(type));
+    }
+  }
+  Archive checkpoint;
+  checkpoint.set("embedding/pooling", settings.pooling);
+  checkpoint.set("embedding/normalizes", Index{settings.normalizes});
+  checkpoint.set("embedding/max_length", settings.max_length);
+  checkpoint.set("embedding/lower_case", Index{settings.lower_case});
+  checkpoint.set("embedding/prompt", settings.prompt);
+  checkpoint.set("embedding/unsupported", settings.unsupported);
+  return checkpoint;
+}
+
+void write_sentence_folder(const std::string& folder, const SentenceSettings& settings, Index width) {
+  const auto write = [&](std::string_view name, const Json& contents) {
+    heed::detail::replace_file(file_in(folder, name), heed::detail::json_text(contents, 2) + "\n");
+  };
+  Json modules = Json::array();
+  const auto add = [&](const std::string& type) {
+    const std::size_t number = modules.size();
+    modules.push_back({{"idx", number},
+                       {"name", std::to_string(number)},
+                       {"path", number == 0 ? "" : fmt::format("{}_{}", number, type)},
+                       {"type", "sentence_transformers.models." + type}});
+  };
+  add("Transformer");
+  add("Pooling");
+  if (settings.normalizes) add("Normalize");
+  write("modules.json", modules);
+  Json pooling{{"word_embedding_dimension", width}};
+  for (const auto& [name, flag] : sentence_poolings) pooling[std::string(flag)] = name == settings.pooling;
+  heed::detail::create_folder(file_in(folder, "1_Pooling"));
+  write("1_Pooling/config.json", pooling);
+  write("sentence_bert_config.json",
+        {{"max_seq_length", settings.max_length}, {"do_lower_case", settings.lower_case}});
+  if (settings.prompt.empty()) return;
+  write("config_sentence_transformers.json",
+        {{"prompts", {{"default", settings.prompt}}}, {"default_prompt_name", "default"}});
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+
+// What a sentence-transformers folder adds to its encoder: how the rows of a text become one vector.
+namespace heed::tasks::detail {
+
+struct SentenceSettings {
+  std::string pooling = "mean";  // or "cls", "max", "mean_sqrt_len_tokens"
+  bool normalizes = false;
+  Index max_length = 0;  // in pieces, with the marks; a longer text is cut. 0 reads it whole
+  bool lower_case = false;
+  std::string prompt{};       // goes before each text
+  std::string unsupported{};  // why Heed cannot give this folder's embeddings, if so
+
+  /// Whether a checkpoint came from such a folder.
+  static bool are_in(const Archive& checkpoint) { return checkpoint.contains("embedding"); }
+  /// The defaults, if not.
+  static SentenceSettings of(const Archive& checkpoint);
+};
+
+/// The group "embedding" of a checkpoint; or nothing, if the folder has no modules.json. Throws if a file is
+/// damaged.
+Archive read_sentence_folder(const std::string& folder);
+void write_sentence_folder(const std::string& folder, const SentenceSettings& settings, Index width);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/model.hpp>
+#include <heed/tasks/detail/prediction/windows.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/embedder.hpp>
+#include <heed/tasks/model_files.hpp>
+#include <numeric>
+
+namespace heed::tasks {
+
+/// A backbone with no head.
+class detail::EmbedderModel : public Model {
+ public:
+  EmbedderModel(const Archive& checkpoint, const ParametersOptions& options)
+      : Model(with_pooling(checkpoint), options, Level::texts), settings(SentenceSettings::of(checkpoint)) {}
+
+  void load_weights(const Archive& checkpoint) {
+    LoadOptions own;
+    for (const Parameter& parameter : parameters.all()) own.only.push_back(parameter.path());
+    load(checkpoint, parameters, own);
+  }
+
+  /// The text as sentence-transformers hands it to the tokeniser.
+  std::string prepared(const std::string& text) const {
+    if (settings.max_length == 0) return text;
+    static const datasets::Tokenizer lower = datasets::Tokenizer().lower_cased();
+    constexpr std::string_view spaces = " \t\n\v\f\r";
+    std::string whole = settings.prompt + text;
+    whole.erase(0, whole.find_first_not_of(spaces)).erase(whole.find_last_not_of(spaces) + 1);
+    return settings.lower_case ? lower.form(whole) : whole;
+  }
+
+  SentenceSettings settings;
+
+ private:
+  static Archive with_pooling(Archive checkpoint) {
+    if (!has_backbone(checkpoint)) refuse_task(checkpoint, "model with embeddings");
+    const SentenceSettings declared = SentenceSettings::of(checkpoint);
+    if (!declared.unsupported.empty())
+      throw Error("Heed cannot give its embeddings: {}", declared.unsupported);
+    if (!holds_bert(checkpoint)) return checkpoint;
+    checkpoint.set("config/pooling", declared.pooling);
+    const Index positions = checkpoint.integer("config/max_length");
+    if (declared.max_length > 0) checkpoint.set("config/window", std::min(declared.max_length, positions));
+    return checkpoint;
+  }
+};
+
+Embedder::Embedder(const std::string& path) : Embedder(read_model(path)) {}
+
+Embedder::Embedder(const Archive& checkpoint)
+    : model_(detail::load_model<detail::EmbedderModel>(checkpoint)) {}
+
+Tensor Embedder::embed(std::string_view text, Input input) const {
+  const std::string copy(text);
+  const Tensor row = embed_all({&copy, 1}, input).vectors;
+  return reshape(row, {row.size()});
+}
+
+Embeddings Embedder::embed_all(std::span<const std::string> texts, Input input) const {
+  const detail::Backbone& backbone = *model_->backbone;
+  Embeddings result{Tensor::empty({std::ssize(texts), backbone.width()})};
+  float* next = result.vectors.mutable_data();
+  const auto forward = [&](const datasets::Batch& batch) {
+    return backbone.text_vectors(model_->encode(batch), batch);
+  };
+  const auto keep = [&](std::size_t /*text*/, std::span<float> vector) {
+    const double squares = std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
+    if (!std::isfinite(squares)) throw Error("the model's output is not finite: its weights have diverged");
+    const double scale = model_->settings.normalizes ? 1 / std::max(std::sqrt(squares), 1e-12) : 1;
+    for (const float value : vector) *next++ = static_cast<float>(value * scale);
+  };
+  const auto encode = [&](const std::string& text) {
+    return backbone.tokenizer().encode(model_->prepared(text), input);
+  };
+  detail::encode_in_chunks(texts, encode, [&](std::vector<detail::Encoding>& chunk) {
+    for (detail::Encoding& text : chunk) {
+      if (model_->settings.max_length == 0 || std::ssize(text.ids) <= backbone.window()) continue;
+      text.ids.resize(backbone.window());
+      ++result.cut;
+    }
+    detail::predict_texts(backbone, chunk, forward, keep);
+  });
+  return result;
+}
+
+}  // namespace heed::tasks

@@ -43,6 +43,8 @@ class BatchBuilder {
     batch.examples = std::move(examples_);
     batch.example_lengths = example_lengths_;
     batch.token_rows = std::move(token_rows_);
+    if (!segments_.empty()) segments_.resize(batch.ids.size());
+    batch.segments = std::move(segments_);
     return batch;
   }
 
@@ -50,6 +52,10 @@ class BatchBuilder {
   void add_row(std::span<const TokenRow> tokens, Index i, bool owned) {
     const TokenRow& token = tokens[i];
     if (owned) token_rows_.push_back(static_cast<Id>(ids_.size()));
+    if (token.segment != 0) {
+      segments_.resize(ids_.size());
+      segments_.push_back(token.segment);
+    }
     ids_.push_back(token.dropped ? 0 : token.word);
     targets_.push_back(owned ? token.target : no_label);
     fine_targets_.push_back(owned ? token.fine_target : no_label);
@@ -67,7 +73,7 @@ class BatchBuilder {
   bool has_features_;
   Index max_length_;
   Index context_;
-  std::vector<Id> ids_, features_, token_rows_, targets_, fine_targets_;
+  std::vector<Id> ids_, features_, token_rows_, targets_, fine_targets_, segments_;
   std::vector<Index> lengths_, bags_, examples_, example_lengths_;
 };
 
@@ -85,6 +91,7 @@ std::vector<TokenRow> example_tokens(const Corpus& corpus, const BatchOptions& o
     token.dropped = random.uniform() * (options.word_dropout + count) < options.word_dropout;
     if (corpus.tagged) token.target = corpus.targets[at];
     if (!corpus.fine_targets.empty()) token.fine_target = corpus.fine_targets[at];
+    if (!corpus.segments.empty()) token.segment = corpus.segments[at];
     tokens.push_back(token);
   }
   return tokens;
@@ -150,7 +157,7 @@ std::uint64_t Batches::fingerprint() const {
   };
   for (const auto& [name, list] : corpus_->lists()) add_list(list);
   add_list(corpus_->forms.entries());
-  for (const auto* ids : {&corpus_->tokens, &corpus_->targets, &corpus_->fine_targets}) {
+  for (const auto* ids : {&corpus_->tokens, &corpus_->targets, &corpus_->fine_targets, &corpus_->segments}) {
     for (const Id id : *ids) add(id);
   }
   for (Index i = 0; i < corpus_->lengths.size(); ++i) add(corpus_->lengths[i]);

@@ -28,6 +28,10 @@ struct Batch {
   Lengths example_lengths;      // the tokens of each; a classifier pools over these
   Ids token_rows;               // for each token of the examples, the row that answers for it
 
+  /// [rows], if a sequence is a pair of texts: 0 in the first and 1 in the second, plus 2 for a token that
+  /// the other text has too.
+  Ids segments;
+
   Index tokens() const { return ids.size(); }
 };
 
@@ -84,6 +88,7 @@ struct TokenRow {
   bool dropped = false;
   Id target = no_label;
   Id fine_target = no_label;
+  Id segment = 0;
 };
 
 /// A batch with an example for each of the `sequences` of `rows`, none of them cut.

@@ -50,6 +50,9 @@ struct Corpus : Lexicon {
   /// The second tags of tagged training data; both are empty if it has none.
   Vocabulary fine_labels;
   std::vector<Id> fine_targets;
+
+  /// For each token, if the examples are pairs of texts; see Batch.
+  std::vector<Id> segments;
 };
 
 struct IndexOptions {

@@ -15,7 +15,12 @@ struct TaggedSentence {
   /// Empty if the file has neither; otherwise one per token, "_" where a token has neither.
   std::vector<std::string> fine_tags{};
 
-  bool operator==(const TaggedSentence&) const = default;
+  /// Where it starts in its file, or 0. Comparisons pass over it.
+  std::size_t line = 0;
+
+  bool operator==(const TaggedSentence& other) const {
+    return tokens == other.tokens && tags == other.tags && text == other.text && fine_tags == other.fine_tags;
+  }
 };
 
 /// A text, as it was written, and its class.
@@ -24,6 +29,20 @@ struct LabelledText {
   std::string label{};
 
   bool operator==(const LabelledText&) const = default;
+};
+
+/// What is to be learned of each text: one label, any number of them, or a number.
+enum class Target : unsigned char { label, labels, value };
+
+/// A text or a pair of texts, with any of those answers.
+struct TextExample {
+  std::string text{};
+  std::string pair{};  // the second text, if there is one
+  std::vector<std::string> labels{};
+  double value = 0;
+  std::size_t line = 0;  // where it starts in its file, or 0
+
+  bool operator==(const TextExample&) const = default;
 };
 
 }  // namespace heed::datasets

@@ -5,7 +5,7 @@
 namespace heed::datasets {
 
 void PackedSentences::push_back(const TaggedSentence& sentence) {
-  const auto& [tokens, tags, text, fine_tags] = sentence;
+  const auto& [tokens, tags, text, fine_tags, line] = sentence;
   if (tags.size() != tokens.size()) {
     throw Error("sentence {} has {} tokens but {} tags", size() + 1, tokens.size(), tags.size());
   }
@@ -16,7 +16,8 @@ void PackedSentences::push_back(const TaggedSentence& sentence) {
   for (const auto* column : {&tokens, &tags, &fine_tags}) {
     for (const std::string& entry : *column) ids_.push_back(strings_.add(entry));
   }
-  sentences_.push_back({start, static_cast<Id>(tokens.size()), strings_.add(text), !fine_tags.empty()});
+  sentences_.push_back({start, static_cast<Id>(tokens.size()), strings_.add(text), !fine_tags.empty(),
+                        static_cast<std::uint32_t>(line)});
   tokens_ += std::ssize(tokens);
 }
 
@@ -40,7 +41,8 @@ TaggedSentence PackedSentences::operator[](std::size_t i) const {
     while (std::ssize(entries) < packed.tokens) entries.push_back(strings_[*next++]);
     return entries;
   };
-  TaggedSentence sentence{.tokens = column(), .tags = column(), .text = strings_[packed.text]};
+  TaggedSentence sentence{
+      .tokens = column(), .tags = column(), .text = strings_[packed.text], .line = packed.line};
   if (packed.has_fine_tags) sentence.fine_tags = column();
   return sentence;
 }

@@ -37,6 +37,7 @@ class PackedSentences {
     Id tokens;
     Id text;
     bool has_fine_tags;
+    std::uint32_t line;
   };
 
   Vocabulary strings_;

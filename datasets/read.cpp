@@ -2,6 +2,7 @@
 #include <array>
 #include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/guess/answers.hpp>
 #include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -38,27 +39,67 @@ std::unique_ptr<Parser> open_parser(Input& input) {
   return make_parser(input, format);
 }
 
-Dataset<LabelledText> read_texts(const std::string& path, const ReadOptions& options) try {
+/// Examples whose answers are still as they were written.
+struct WrittenExamples {
+  Dataset<TextExample> data;
+  std::vector<bool> is_cell;  // for each: whether its answer came as one piece of text, rather than as a list
+
+  void add(TextExample example, bool as_cell) {
+    data.examples.push_back(std::move(example));
+    is_cell.push_back(as_cell);
+  }
+
+  static WrittenExamples of(Dataset<LabelledText> texts) {
+    WrittenExamples written{{{}, std::move(texts.summary)}, {}};
+    for (auto& [text, label] : texts.examples)
+      written.add({.text = std::move(text), .labels = {std::move(label)}}, true);
+    return written;
+  }
+
+  Dataset<TextExample> settled(Target target, const ReadOptions& options) && {
+    if (target == Target::label) settle_labels(data, options);
+    if (target == Target::value) settle_values(data, options);
+    if (target == Target::labels) {
+      split_joined_labels(data, is_cell, options);
+      settle_label_sets(data, options);
+    }
+    return std::move(data);
+  }
+};
+
+WrittenExamples read_as_written(const std::string& path, Target target, const ReadOptions& options) try {
   if ((options.format == Format::automatic || options.format == Format::folders) && is_folder(path)) {
-    return read_folders(path, options);
+    if (!options.pair_column.empty() || !options.usual_columns.pair.empty())
+      throw Error("{}: a folder has no pairs of texts", path);
+    return WrittenExamples::of(read_folders(path, options));
   }
   Input input(path, options, Goal::labels);
+  input.target = target;
   const auto parser = open_parser(input);
-  std::vector<LabelledText> texts;
+  WrittenExamples written;
   while (auto entry = parser->next()) {
-    if (entry->text.size() > limits::tokens) input.check_tokens(split_words(entry->text).size(), entry->line);
+    for (const std::string* text : {&entry->text, &entry->pair}) {
+      if (text->size() > limits::tokens) input.check_tokens(split_words(*text).size(), entry->line);
+    }
     if (entry->skip == nullptr && entry->text.empty()) entry->skip = "no text";
-    if (entry->skip == nullptr && entry->label.empty()) entry->skip = "no label";
+    if (entry->skip == nullptr && entry->label.empty() && target != Target::labels) entry->skip = "no label";
     if (entry->skip != nullptr) {
       count_skipped(input.summary, entry->skip, entry->line);
     } else {
-      texts.push_back({.text = std::move(entry->text), .label = std::move(entry->label)});
+      TextExample example{.text = std::move(entry->text),
+                          .pair = std::move(entry->pair),
+                          .labels = entry->labels.value_or(std::vector<std::string>()),
+                          .line = entry->line};
+      if (!entry->label.empty()) example.labels.push_back(std::move(entry->label));
+      written.add(std::move(example), !entry->labels);
     }
-    std::ranges::move(entry->phrases, std::back_inserter(texts));
+    for (auto& [text, label] : entry->phrases)
+      written.add({.text = std::move(text), .labels = {std::move(label)}, .line = entry->line}, true);
   }
-  return {.examples = std::move(texts), .summary = input.report()};
+  written.data.summary = input.report();
+  return written;
 } catch (const SeveralFiles& archive) {
-  return read_folders(path, options, archive.members.get());
+  return WrittenExamples::of(read_folders(path, options, archive.members.get()));
 }
 
 [[noreturn]] void refuse_for_memory(const std::string& path) {
@@ -107,7 +148,8 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
     visit({.tokens = std::move(entry->tokens),
            .tags = std::move(entry->tags),
            .text = std::move(entry->text),
-           .fine_tags = std::move(entry->fine_tags)});
+           .fine_tags = std::move(entry->fine_tags),
+           .line = entry->line});
   }
   counts.erase("_");
   file.summary = input.report();
@@ -130,11 +172,33 @@ Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& 
 }
 
 Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options) try {
-  Dataset<LabelledText> data = files::read_texts(path, options);
-  files::settle_labels(data, options);
+  auto [examples, summary] = read_texts(path, Target::label, options);
+  if (!summary.column_names.pair.empty())
+    throw Error("{}: it holds pairs of texts, which read_texts reads", path);
+  Dataset<LabelledText> data{{}, std::move(summary)};
+  data.examples.reserve(examples.size());
+  for (TextExample& example : examples)
+    data.examples.push_back({std::move(example.text), std::move(example.labels[0])});
   return data;
 } catch (const std::bad_alloc&) {
   files::refuse_for_memory(path);
+}
+
+Dataset<TextExample> read_texts(const std::string& path, Target target, const ReadOptions& options) try {
+  return files::read_as_written(path, target, options).settled(target, options);
+} catch (const std::bad_alloc&) {
+  files::refuse_for_memory(path);
+}
+
+Dataset<TextExample> read_texts(const std::string& text_path, const std::string& answer_path, Target target,
+                                const ReadOptions& options) {
+  if (target == Target::labels || !options.pair_column.empty() || !options.usual_columns.pair.empty()) {
+    throw Error("{}: pairs and several labels must lie in one file with their texts", answer_path);
+  }
+  ReadOptions as_written = options;
+  as_written.exact_labels = options.exact_labels || target == Target::value;
+  auto written = files::WrittenExamples::of(read_labelled_lines(text_path, answer_path, as_written));
+  return target == Target::label ? std::move(written.data) : std::move(written).settled(target, options);
 }
 
 std::string to_string(const ReadSummary& summary) {

@@ -38,6 +38,7 @@ struct ColumnNames {
   std::string text{};
   std::string label{};
   std::string tag{};
+  std::string pair{};
 };
 
 /// Whatever is left empty is told from the file.
@@ -69,6 +70,11 @@ struct ReadOptions {
   ColumnNames usual_columns{};
   /// RecordReader: a table with a word in each row, or lists of words, gives sentences with `tokens`.
   bool keep_words = false;
+  /// The second text of each pair. In plain text, that is what follows the first tab.
+  std::string pair_column{};
+  /// Target::labels: what stands between the labels in a cell. `label_column` may also be like "A,B,C": a
+  /// column of 0 and 1 for each label.
+  std::string label_separator{};
 };
 
 /// What was read, to show to the user: nothing is guessed, dropped or merged without an entry here.
@@ -96,6 +102,8 @@ struct ReadSummary {
   std::vector<std::string> notes{};
   /// The columns that were read.
   ColumnNames column_names{};
+  /// At which cells were split into labels, if they were.
+  std::string label_separator{};
 };
 
 /// A few lines for a terminal, each ending in a newline, with control characters escaped.
@@ -120,6 +128,12 @@ Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& 
 Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
                                           const ReadOptions& options = {});
 
+/// The same two for any target and for pairs, with the line of each example. Two files can hold neither
+/// pairs nor several labels.
+Dataset<TextExample> read_texts(const std::string& path, Target target, const ReadOptions& options = {});
+Dataset<TextExample> read_texts(const std::string& text_path, const std::string& answer_path, Target target,
+                                const ReadOptions& options = {});
+
 /// What is known of a tagged file only once all of it has been read.
 struct TaggedFile {
   ReadSummary summary{};
@@ -140,5 +154,6 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
 /// summary.
 void match_labels(Dataset<TaggedSentence>& data, const std::vector<std::string>& known);
 void match_labels(Dataset<LabelledText>& data, const std::vector<std::string>& known);
+void match_labels(Dataset<TextExample>& data, const std::vector<std::string>& known);
 
 }  // namespace heed::datasets

@@ -20,6 +20,10 @@ struct Record {
   std::size_t line = 0;
   /// From a table with a word in each row: where each token's row ends in `source`.
   std::vector<std::size_t> row_ends{};
+  /// The second text, if the options ask for pairs.
+  std::string pair{};
+  /// How many characters of white space were taken from the start of `text`.
+  std::size_t indent = 0;
 };
 
 /// One added column of a table, or one added member of a JSON object.

@@ -46,16 +46,24 @@ Split<Example> hold_out_strata(Examples&& examples, std::vector<std::vector<Inde
   return split;
 }
 
+const std::vector<std::string>& tags_of(const TaggedSentence& sentence) {
+  return sentence.tags;
+}
+
+const std::vector<std::string>& tags_of(const TextExample& example) {
+  return example.labels;
+}
+
 std::vector<std::vector<Index>> by_rarest_tag(const auto& sentences) {
   Vocabulary tags;
   for (const auto& sentence : sentences) {
-    for (const auto& tag : sentence.tags) tags.add(tag);
+    for (const auto& tag : tags_of(sentence)) tags.add(tag);
   }
   tags = tags.by_frequency();  // the rarer, the higher the id
   std::vector<std::vector<Index>> strata(tags.size() + 1);
   for (Index i = 0; const auto& sentence : sentences) {
     Id rarest = no_label;
-    for (const auto& tag : sentence.tags) rarest = std::max(rarest, tags.id(tag));
+    for (const auto& tag : tags_of(sentence)) rarest = std::max(rarest, tags.id(tag));
     strata[rarest + 1].push_back(i++);
   }
   return strata;
@@ -63,6 +71,10 @@ std::vector<std::vector<Index>> by_rarest_tag(const auto& sentences) {
 
 std::string overlap_key(const LabelledText& example) {
   return example.text;
+}
+
+std::string overlap_key(const TextExample& example) {
+  return example.text + '\n' + example.pair;
 }
 
 std::string overlap_key(const TextPair& example) {
@@ -103,6 +115,11 @@ Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions
   return hold_out_strata<LabelledText>(std::move(texts), std::move(strata), options);
 }
 
+Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& options) {
+  auto strata = by_rarest_tag(texts);
+  return hold_out_strata<TextExample>(std::move(texts), std::move(strata), options);
+}
+
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options) {
   auto strata = by_rarest_tag(sentences);
   return hold_out_strata<TaggedSentence>(std::move(sentences), std::move(strata), options);
@@ -135,6 +152,10 @@ Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> t
 }
 
 Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test) {
+  return overlap_of(train, test);
+}
+
+Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test) {
   return overlap_of(train, test);
 }
 

@@ -32,6 +32,8 @@ struct Split<PackedSentences> {
 /// label stays in `train`; short of that, a positive share holds out at least one. Both parts keep the order
 /// of the input. Throws if the share is out of range.
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
+/// A text with several labels counts under its rarest, and one with none under its own.
+Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& options = {});
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
 Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOptions& options = {});
 Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options = {});
@@ -40,6 +42,7 @@ Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& option
 
 /// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels.
 Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test);
+Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test);
 Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
 Index count_overlap(const PackedSentences& train, const PackedSentences& test);
 /// The same for the sources of pairs.

@@ -1,8 +1,8 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 #include <heed/core/random.hpp>
-#include <heed/tasks/detail/classifier/svm.hpp>
 #include <heed/tasks/detail/heads/calibration.hpp>
+#include <heed/tasks/detail/texts/svm.hpp>
 #include <support/support.hpp>
 
 // The two parts of a classifier that are fitted without the tape.

@@ -49,11 +49,12 @@ void print_version() {
 
 void run_command_line(int count, const char* const* words) {
   Request request;
-  const std::vector<Command> commands{train_command(request),     eval_command(request),
-                                      predict_command(request),   embed_command(request),
-                                      data_command(request),      inspect_command(request),
-                                      attention_command(request), export_command(request),
-                                      quantize_command(request),  bench_command()};
+  const std::vector<Command> commands{train_command(request),   eval_command(request),
+                                      predict_command(request), embed_command(request),
+                                      data_command(request),    audit_command(request),
+                                      inspect_command(request), attention_command(request),
+                                      export_command(request),  quantize_command(request),
+                                      bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);

@@ -1,57 +1,86 @@
-#include <heed/datasets/split.hpp>
 #include <heed/tasks/classifier.hpp>
-#include <heed/tasks/detail/classifier/model.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/classifier/few_examples.hpp>
+#include <heed/tasks/detail/texts/reasons.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
+namespace {
 
-using datasets::LabelledText;
+std::vector<datasets::TextExample> as_examples(std::span<const datasets::LabelledText> texts) {
+  std::vector<datasets::TextExample> examples;
+  examples.reserve(texts.size());
+  for (const auto& [text, label] : texts) examples.push_back({.text = text, .labels = {label}});
+  return examples;
+}
+
+}  // namespace
 
 Classifier::Classifier(const std::string& path) : Classifier(read_model(path)) {}
 
 Classifier::Classifier(const Archive& checkpoint)
     : model_(detail::load_model<detail::ClassifierModel>(checkpoint)) {}
 
-Classifier Classifier::train(std::span<const LabelledText> examples, std::span<const LabelledText> dev,
-                             const TrainOptions& options) {
-  if (!dev.empty()) return Classifier(detail::train_classifier(examples, dev, options));
-  const auto split =
-      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
-  return Classifier(detail::train_classifier(split.train, split.held_out, options));
+Classifier Classifier::train(std::span<const datasets::LabelledText> examples,
+                             std::span<const datasets::LabelledText> dev, const TrainOptions& options) {
+  return train_examples(as_examples(examples), as_examples(dev), options);
+}
+
+Classifier Classifier::train_examples(detail::Examples examples, detail::Examples dev,
+                                      const TrainOptions& options) {
+  return Classifier(detail::train_classifier(examples, dev, options));
+}
+
+bool Classifier::learns_from_few(detail::Examples examples, const TrainOptions& options) {
+  return detail::learns_from_few(examples, options);
 }
 
 Prediction Classifier::classify(std::string_view text, Input input) const {
-  const std::string copy(text);
-  return classify_all({&copy, 1}, 1, input).front().front();
+  const auto [label, probability] = model_->head.likeliest(model_->logits_of({text}, input), 1).front();
+  return {labels()[label], probability};
 }
 
 std::vector<std::vector<Prediction>> Classifier::classify_all(std::span<const std::string> texts, int top,
                                                               Input input) const {
+  return classify_pairs(texts, {}, top, input);
+}
+
+std::vector<std::vector<Prediction>> Classifier::classify_pairs(std::span<const std::string> texts,
+                                                                std::span<const std::string> pairs, int top,
+                                                                Input input) const {
   if (top < 1) throw Error("classify_all: top is {}, but must be at least 1", top);
   std::vector<std::vector<Prediction>> result(texts.size());
-  const std::vector<std::string_view> views(texts.begin(), texts.end());
-  model_->predict(views, input, top, [&](std::size_t text, const std::vector<detail::Answer>& answers) {
-    for (const auto& [label, probability] : answers) result[text].push_back({labels()[label], probability});
-  });
+  model_->predict_logits(detail::views_of(texts, pairs), input,
+                         [&](std::size_t text, std::span<float> logits) {
+                           for (const auto& [label, probability] : model_->head.likeliest(logits, top))
+                             result[text].push_back({labels()[label], probability});
+                         });
   return result;
 }
 
-Evaluation Classifier::evaluate(std::span<const LabelledText> examples, Input input) const {
+Evaluation Classifier::evaluate(std::span<const datasets::LabelledText> examples, Input input) const {
+  return evaluate_examples(as_examples(examples), input);
+}
+
+Evaluation Classifier::evaluate_examples(detail::Examples examples, Input input) const {
   return model_->score(examples, input).result(detail::classifier_task);
 }
 
 Explanation Classifier::explain(std::string_view text, Input input) const {
-  const detail::Backbone& backbone = *model_->backbone;
-  Explanation result = detail::attention_maps(backbone, backbone.tokenizer().split(text, input));
+  Explanation result = model_->attention_maps(text, input);
   result.task = detail::classifier_task;
   const std::string copy(text);
-  result.predictions = classify_all({&copy, 1}, model_->head.labels.size(), input).front();
+  result.predictions = classify_all({&copy, 1}, model_->labels.size(), input).front();
   return result;
 }
 
+std::vector<Reason> Classifier::reasons(std::string_view text, std::string_view pair, Input input) const {
+  const Id label = model_->head.likeliest(model_->logits_of({text, pair}, input), 1).front().label;
+  const auto odds = [&](std::span<const float> logits) { return model_->head.log_odds(logits, label); };
+  return detail::find_reasons(*model_, {text, pair}, input, {{labels()[label], odds}});
+}
+
 const std::vector<std::string>& Classifier::labels() const {
-  return model_->head.labels.entries();
+  return model_->labels.entries();
 }
 
 const History& Classifier::history() const {

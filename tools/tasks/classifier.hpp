@@ -30,6 +30,15 @@ class Classifier {
   static Classifier train(std::span<const datasets::LabelledText> examples,
                           std::span<const datasets::LabelledText> dev, const TrainOptions& options = {});
 
+  /// The same, for pairs too. Each example has one label.
+  static Classifier train_examples(std::span<const datasets::TextExample> examples,
+                                   std::span<const datasets::TextExample> dev,
+                                   const TrainOptions& options = {});
+
+  /// Whether training would use the recipe for a sentence encoder and a few examples a class. It needs no dev
+  /// set, so nothing is held out.
+  static bool learns_from_few(std::span<const datasets::TextExample> examples, const TrainOptions& options);
+
   /// The most probable label. A text of any length is read whole.
   Prediction classify(std::string_view text, Input input = Input::raw) const;
   /// For each text, its `top` most probable labels (or all, if there are fewer), best first.
@@ -37,8 +46,21 @@ class Classifier {
   std::vector<std::vector<Prediction>> classify_all(std::span<const std::string> texts, int top = 1,
                                                     Input input = Input::raw) const;
 
+  /// `pairs` is empty, or has the second text of each. A default model throws unless it learned from pairs.
+  std::vector<std::vector<Prediction>> classify_pairs(std::span<const std::string> texts,
+                                                      std::span<const std::string> pairs, int top = 1,
+                                                      Input input = Input::raw) const;
+
   /// Throws if there are no examples.
   Evaluation evaluate(std::span<const datasets::LabelledText> examples, Input input = Input::raw) const;
+  Evaluation evaluate_examples(std::span<const datasets::TextExample> examples,
+                               Input input = Input::raw) const;
+
+  /// Every word with its weight for the most probable label, the weightiest first. Each word costs a reading
+  /// of up to 64 words around it.
+  std::vector<Reason> reasons(std::string_view text, std::string_view pair = {},
+                              Input input = Input::raw) const;
+
   /// The answers and the attention weights for one text.
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 

@@ -41,7 +41,7 @@ class detail::EmbedderModel : public Model {
     if (!declared.unsupported.empty())
       throw Error("Heed cannot give its embeddings: {}", declared.unsupported);
     if (!holds_bert(checkpoint)) return checkpoint;
-    checkpoint.set("config/pooling", declared.pooling);
+    if (!checkpoint.contains("config/pooling")) checkpoint.set("config/pooling", declared.pooling);
     const Index positions = checkpoint.integer("config/max_length");
     if (declared.max_length > 0) checkpoint.set("config/window", std::min(declared.max_length, positions));
     return checkpoint;

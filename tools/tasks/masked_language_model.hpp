@@ -37,6 +37,7 @@ struct MaskedLmEvaluation {
   double accuracy = 0;
   double loss = 0;  // the mean cross-entropy, in nats
   double perplexity = 0;
+  Interval interval{};  // of the accuracy
 };
 
 /// A BERT that guesses hidden pieces of text. Its checkpoint is a start for a Tagger or a Classifier.

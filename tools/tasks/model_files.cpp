@@ -22,13 +22,26 @@ void export_bert(Archive checkpoint, const std::string& folder) {
       checkpoint.set(path, checkpoint.tensor(path) / temperature);
     }
   }
+  if (checkpoint.contains("config/value_mean")) {  // nor a scale for values
+    const auto deviation = static_cast<float>(checkpoint.real("config/value_deviation"));
+    checkpoint.set("parameters/head/weight", checkpoint.tensor("parameters/head/weight") * deviation);
+    checkpoint.set("parameters/head/bias", (checkpoint.tensor("parameters/head/bias") * deviation) +
+                                               static_cast<float>(checkpoint.real("config/value_mean")));
+  }
   model.pieces.write(folder, {.max_length = model.options.max_length,
                               .has_segments = model.options.segments > 1,
                               .reads_words = checkpoint.text("task") == detail::tagger_task});
-  nn::write_bert(folder, checkpoint);
-  const auto sentences = detail::SentenceSettings::of(checkpoint);
+  auto sentences = detail::SentenceSettings::of(checkpoint);
+  Archive encoder = checkpoint;
+  if (checkpoint.contains("config/pooling")) {  // no class of `transformers` has a head on such a vector
+    sentences = {checkpoint.text("config/pooling"), checkpoint.contains("config/unit_length"), model.window};
+    encoder.set("task", "encoder");
+  } else {
+    checkpoint.erase("parameters/head");
+  }
+  nn::write_bert(folder, encoder);
   if (sentences.max_length > 0 && sentences.unsupported.empty())
-    detail::write_sentence_folder(folder, sentences, model.options.width);
+    detail::write_sentence_folder(folder, sentences, checkpoint);
 }
 
 /// A string as it is, and anything else as JSON.

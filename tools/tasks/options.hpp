@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <heed/autograd/checkpoint.hpp>
+#include <heed/datasets/examples.hpp>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace heed::tasks {
@@ -24,8 +26,8 @@ struct TrainOptions {
   bool resume = false;
   /// Saves the run every so many steps; 0 leaves it to a timer.
   int checkpoint_every = 0;
-  /// A model to fine-tune: a MODEL.h5, or the folder of a Hugging Face BERT. It fixes the shape of the
-  /// network, and gains new labels; unless it is a BERT, also new words.
+  /// A model to fine-tune: a MODEL.h5, or a Hugging Face encoder by its folder or name. It fixes the shape of
+  /// the network, and gains new labels; unless it is a BERT, also new words.
   std::string from{};
   /// Leaves a BERT's embeddings and its lowest so many layers as they are, which saves their backward pass.
   std::optional<int> frozen_layers{};
@@ -64,6 +66,11 @@ struct TrainOptions {
 
   /// float32 or bf16; see ParametersOptions. Empty is float32, or that of the run to resume.
   std::optional<Precision> precision{};
+
+  /// A model of the same task, given as `from` is. It answers for the `unlabelled` texts, and the new model
+  /// learns from its probabilities as well as from the examples. The texts must outlive the training.
+  std::string teacher{};
+  std::span<const datasets::TextExample> unlabelled{};
 };
 
 }  // namespace heed::tasks

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/quantize.hpp>
-#include <heed/tasks/detail/classifier/linear_model.hpp>
+#include <heed/tasks/detail/texts/linear_model.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>

@@ -36,6 +36,23 @@ struct Accuracy {
   Index count = 0;
 };
 
+/// Where a score would lie, 19 times in 20, on other examples of the same kind.
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+/// A word, and how much it speaks for an answer.
+struct Reason {
+  std::string text;
+  Index begin = 0;  // in code points
+  Index end = 0;
+  /// What the answer loses when this word is left out: the log-odds of a label, or a regressor's value.
+  double weight = 0;
+  std::string label{};   // empty for a regressor
+  bool in_pair = false;  // it is a word of the second text
+};
+
 /// An item that the model got wrong.
 struct Mistake {
   std::string text;    // the classified text, or the mistagged word
@@ -43,12 +60,15 @@ struct Mistake {
   std::string after;
   std::string expected;
   std::string predicted;
-  double probability = 0;  // of what was predicted
+  double probability = 0;  // of what was predicted; with several labels, of the surest wrong decision
+  std::string pair{};
+  std::size_t line = 0;           // of the example, if it has one
+  std::vector<Reason> reasons{};  // for the caller to fill in
 };
 
 /// Items are labelled words for a tagger and texts for a classifier. All count, whatever their label.
 struct Evaluation {
-  std::string task;  // "tagger" or "classifier"
+  std::string task;  // "tagger", "classifier" or "multi-label"
   Index count = 0;
   double accuracy = 0;
   double macro_f1 = 0;           // over `labels`
@@ -67,6 +87,25 @@ struct Evaluation {
   std::optional<Accuracy> ambiguous;  // words that had several tags in training
   std::optional<Score> spans;         // if the tags are BIO
   std::optional<Score> words;         // of splitting raw text into words, if the examples have their text
+
+  /// With several labels: of all decisions together. `accuracy` is then the share of texts with just the
+  /// right labels, `majority_baseline` the micro-F1 of the commonest label, and `confusion` empty.
+  std::optional<Score> micro;
+  /// Of the micro-F1 or the span F1 if there is one, and else of the accuracy.
+  Interval interval;
+};
+
+struct RegressionEvaluation {
+  Index count = 0;
+  double pearson = 0;  // both are 0 if either side is constant
+  double spearman = 0;
+  double rmse = 0;
+  double mae = 0;
+  double baseline_rmse = 0;        // of always answering the mean
+  Interval interval{};             // of `pearson`
+  std::vector<double> expected{};  // for each example
+  std::vector<double> predicted{};
+  std::vector<Mistake> mistakes{};  // the largest first; 50 at most
 };
 
 /// A row for each time that training scored the dev set.

@@ -186,6 +186,7 @@ class JsonTable : public Table {
     const ReadOptions& options = input_.options;
     return name == "data" ||
            std::ranges::any_of(std::array{&options.text_column, &options.label_column, &options.tag_column,
+                                          &options.pair_column, &options.usual_columns.pair,
                                           &options.usual_columns.text, &options.usual_columns.label},
                                [&](const auto* column) { return column->starts_with(name + '.'); });
   }

@@ -17,8 +17,18 @@ class LineParser : public Parser {
     if (format_ == Format::word_tag) split_tags(entry);
     if (format_ == Format::fasttext) extract_marked_label(entry);
     if (format_ == Format::label_text) extract_first_word(entry);
+    if (input_.wants_pairs()) split_pair(entry);
     first_ = false;
     return entry;
+  }
+
+  void split_pair(Entry& entry) const {
+    const std::size_t tab = entry.text.find('\t');
+    if (tab == std::string::npos)
+      input_.reject(entry.line, "no second text",
+                    "the line should hold a pair of texts, with a tab between them");
+    entry.pair = trim(std::string_view(entry.text).substr(tab + 1));
+    entry.text = std::string(trim(std::string_view(entry.text).substr(0, tab)));
   }
 
   void split_tags(Entry& entry) const {
@@ -56,6 +66,10 @@ class LineParser : public Parser {
         copied += character_bytes(std::string_view(line).substr(copied));  // the space after it
     }
     entry.text = std::string(trim(entry.text.append(line, copied)));
+    if (input_.target == Target::labels) {
+      entry.labels = std::move(labels);
+      return;
+    }
     if (input_.goal == Goal::labels) entry.label = one_label(input_, std::move(labels), entry.line);
   }
 

@@ -26,6 +26,7 @@ Entry Parser::take_line() {
   Entry entry;
   entry.line = line.number;
   entry.text = trim(line.text);
+  entry.indent = entry.text.empty() ? 0 : trim(line.text).data() - line.text.data();
   if (entry.text.empty()) entry.skip = empty_row;
   if (input_.goal == Goal::records) entry.source = std::move(line.text) + '\n';
   return entry;
@@ -50,6 +51,10 @@ std::string Parser::with_fields(const Record& /*record*/, const std::vector<Fiel
 
 std::unique_ptr<Parser> make_parser(Input& input, Format format) {
   input.summary.format = format;
+  const bool has_columns =
+      format == Format::csv || format == Format::tsv || format == Format::jsonl || format == Format::text;
+  if (input.wants_pairs() && !has_columns)
+    input.fail(fmt::format("the format {} has no place for the second text of a pair", format_name(format)));
   switch (format) {
     case Format::conllu:
       return conllu_parser(input);

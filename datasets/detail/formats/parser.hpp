@@ -9,6 +9,7 @@ namespace heed::datasets::files {
 /// One line, row or sentence, with whatever its format gives.
 struct Entry : Record {
   std::string label{};
+  std::optional<std::vector<std::string>> labels{};  // for Target::labels, if the format itself lists them
   std::vector<std::string> tags{};
   std::vector<std::string> fine_tags{};
   std::vector<LabelledText> phrases{};  // further examples in a tree

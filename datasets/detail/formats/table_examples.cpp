@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
+#include <heed/datasets/detail/guess/answers.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
 
@@ -76,14 +77,23 @@ class TableParser : public Parser {
       for (const Value& value : values) {
         const Value* result = holds_results(value) ? first_result(value) : &value;
         const auto labels = result == nullptr || result->is_text() ? std::nullopt : listed_labels(*result);
-        row.emplace_back(labels && !labels->empty() ? labels->front() : trim(value.text));
+        const bool is_set = input_.target == Target::labels && !value.is_text();
+        row.emplace_back(labels && !labels->empty() ? labels->front() : is_set ? "[]" : trim(value.text));
       }
     }
     const Columns columns = choose_columns(input_, table_->names, rows);
     text_ = columns.text;
     answer_ = columns.label;
     input_.summary.columns += "text in " + table_->describe(text_);
-    if (answer_) input_.summary.columns += ", label in " + table_->describe(*answer_);
+    pair_ = columns.pair;
+    mark_columns_ = columns.marks;
+    if (pair_) input_.summary.columns += ", paired with " + table_->describe(*pair_);
+    if (answer_)
+      input_.summary.columns +=
+          (input_.target == Target::value ? ", value in " : ", label in ") + table_->describe(*answer_);
+    if (!mark_columns_.empty())
+      input_.summary.columns +=
+          fmt::format(", a label in each of {}", counted(mark_columns_.size(), "column"));
     table_->keeps_spaces = shape_.kind == offsets;
   }
 
@@ -195,14 +205,49 @@ class TableParser : public Parser {
     } else if (shape_.kind == offsets) {
       const auto entities = listed_entities(*answer);
       if (!entities) refuse_value(*answer_, "a list of entities, each with a start, an end and a type");
-      tag_entities(input_, text(), *entities, entry);
+      tag_entities(input_, text_in(text_), *entities, entry);
       if (entry.tokens.empty()) entry.skip = "no text";
     } else {
-      entry.text = trimmed(std::move(text()));
-      if (answer != nullptr) entry.label = label_in(*answer);
-      refuse_shifted_label(entry.label);
+      read_text(answer, entry);
     }
     return entry;
+  }
+
+  void read_text(const Value* answer, Entry& entry) {
+    std::string& text = text_in(text_);
+    entry.indent = is_blank(text) ? 0 : trim(text).data() - text.data();
+    entry.text = trimmed(std::move(text));
+    if (pair_) entry.pair = trimmed(std::move(text_in(*pair_)));
+    if (input_.target == Target::labels)
+      entry.labels = answer == nullptr ? marked_labels() : labels_in(*answer);
+    if (answer != nullptr && !entry.labels) entry.label = label_in(*answer);
+    refuse_shifted_label(entry.label);
+  }
+
+  Cells marked_labels() const {
+    Cells labels;
+    for (const std::size_t column : mark_columns_) {
+      const auto applies = mark_in(row_.values[column].text);
+      if (!applies || !row_.values[column].is_text()) refuse_value(column, "0 or 1");
+      if (*applies)
+        labels.push_back(table_->names[column].empty() ? std::to_string(column + 1) : table_->names[column]);
+    }
+    return labels;
+  }
+
+  /// From a list, or an object with a mark for each label. Nothing for a plain cell.
+  std::optional<Cells> labels_in(const Value& value) const {
+    const Value whole = parsed_cell(value);
+    if (whole.is_text()) return std::nullopt;
+    if (auto labels = listed_labels(whole)) return labels;
+    Cells labels;
+    for (const Value& member : whole.items) {
+      const auto applies = mark_in(member.text);
+      if (whole.kind != Value::Kind::object || !applies || !member.is_text())
+        refuse_value(*answer_, "a list of labels");
+      if (*applies) labels.push_back(member.name);
+    }
+    return labels;
   }
 
   static std::string trimmed(std::string text) {
@@ -214,8 +259,8 @@ class TableParser : public Parser {
                   fmt::format("{} is not {}", table_->describe(column), wanted));
   }
 
-  std::string& text() {
-    Value& value = row_.values[text_];
+  std::string& text_in(std::size_t column) {
+    Value& value = row_.values[column];
     if (value.is_flat_list() && value.items.size() == 1) return value.items.front().text;
     if (value.items.empty()) return value.text;
     input_.decline(
@@ -223,7 +268,7 @@ class TableParser : public Parser {
         fmt::format(
             "{} holds several values, where one text is wanted; each example needs a row or an object of "
             "its own, and --text-column names its text",
-            table_->describe(text_)));
+            table_->describe(column)));
   }
 
   std::string label_in(const Value& value) const {
@@ -319,6 +364,8 @@ class TableParser : public Parser {
   TaggedShape shape_;
   std::size_t text_ = 0;               // or the words
   std::optional<std::size_t> answer_;  // the label, the tags or the entities
+  std::optional<std::size_t> pair_;
+  std::vector<std::size_t> mark_columns_;  // if each label has its own
   std::optional<std::size_t> verdict_;
   std::optional<std::size_t> text_beside_words_;
   std::vector<std::size_t> list_columns_;

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <heed/datasets/detail/guess/answers.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
+#include <heed/datasets/detail/guess/decimals.hpp>
 #include <unordered_map>
 
 namespace heed::datasets::files {
@@ -68,33 +70,31 @@ std::vector<std::size_t> columns_named(const Cells& names, const std::string& wa
 class ColumnChooser {
  public:
   ColumnChooser(Input& input, const Cells& names, std::span<const Cells> rows)
-      : input_(input), names_(names), rows_(rows.size()) {
+      : input_(input), names_(names), cells_(rows), rows_(rows.size()) {
     for (std::size_t i = 0; i < names.size(); ++i) profiles_.emplace_back(rows, i);
   }
 
   Columns choose() {
-    const bool labelled = input_.goal == Goal::labels;
     const ReadOptions& options = input_.options;
-    if (!options.text_column.empty()) text_ = given_column(input_, names_, options.text_column, text_flag);
-    if (labelled && !options.label_column.empty())
-      label_ = given_column(input_, names_, options.label_column, label_flag);
-    if (text_ && text_ == label_) input_.fail("--text-column and --label-column name the same column");
-    if (const auto usual = usual_column(names_, options.usual_columns.text); !text_ && usual != label_)
-      text_ = usual;
-    if (const auto usual = usual_column(names_, options.usual_columns.label);
-        labelled && !label_ && usual != text_)
-      label_ = usual;
-    const bool is_text_settled = text_.has_value();
+    take_given_columns();
+    take_usual_columns();
+    if (input_.wants_pairs() && !pair_) pair_by_content();
+    const bool is_text_settled = text_ || pair_;
     if (!text_) text_ = by_name(text_names, text_flag);
-    if (!label_ && labelled) label_ = by_name(label_names, label_flag);
+    if (lacks_answer()) label_ = by_name(label_names, label_flag);
     const std::size_t text = text_ ? *text_ : text_by_content();
     text_ = text;
-    if (!label_ && labelled) label_ = label_by_content();
-    if (labelled) check_other_texts(text, is_text_settled);
-    input_.summary.column_names.text = column_name(names_, text, !options.text_column.empty());
-    if (label_)
-      input_.summary.column_names.label = column_name(names_, *label_, !options.label_column.empty());
-    return {.text = text, .label = label_};
+    if (lacks_answer() && input_.target == Target::labels) marks_by_content();
+    if (lacks_answer()) label_ = input_.target == Target::value ? value_by_content() : label_by_content();
+    if (input_.goal == Goal::labels) check_other_texts(text, is_text_settled);
+
+    ColumnNames& known_as = input_.summary.column_names;
+    known_as.text = column_name(names_, text, !options.text_column.empty());
+    if (pair_) known_as.pair = column_name(names_, *pair_, true);
+    if (label_) known_as.label = column_name(names_, *label_, !options.label_column.empty());
+    for (const std::size_t i : marks_)
+      known_as.label += (i == marks_[0] ? "" : ",") + column_name(names_, i, true);
+    return {.text = text, .label = label_, .pair = pair_, .marks = marks_};
   }
 
  private:
@@ -102,12 +102,103 @@ class ColumnChooser {
   static constexpr std::string_view text_flag = "text";
   static constexpr std::string_view label_flag = "label";
 
+  bool lacks_answer() const { return input_.goal == Goal::labels && !label_ && marks_.empty(); }
+  bool is_free(std::size_t i) const {
+    return i != text_ && i != label_ && i != pair_ && std::ranges::count(marks_, i) == 0;
+  }
+
+  void take_given_columns() {
+    const ReadOptions& options = input_.options;
+    const auto given = [&](const std::string& wanted, std::string_view role) {
+      const std::size_t column = given_column(input_, names_, wanted, role);
+      if (!is_free(column))
+        input_.fail(fmt::format("--{}-column and --{}-column name the same column",
+                                column == text_   ? "text"
+                                : column == pair_ ? "pair"
+                                                  : "label",
+                                role));
+      return column;
+    };
+    if (!options.text_column.empty()) text_ = given(options.text_column, text_flag);
+    if (!options.pair_column.empty()) pair_ = given(options.pair_column, "pair");
+    if (!lacks_answer() || options.label_column.empty()) return;
+    const Views several = split_at(options.label_column, ',');
+    if (input_.target != Target::labels || several.size() < 2 || find_column(names_, options.label_column)) {
+      label_ = given(options.label_column, label_flag);
+      return;
+    }
+    for (const std::string_view name : several) marks_.push_back(given(std::string(name), label_flag));
+  }
+
+  /// Those of the file that the model learned from. `heed data` writes a pair as "text" and "pair".
+  void take_usual_columns() {
+    const ColumnNames& usual = input_.options.usual_columns;
+    const auto take = [&](std::optional<std::size_t>& column, const std::string& name) {
+      if (const auto found = usual_column(names_, name); !column && found && is_free(*found)) column = found;
+    };
+    take(text_, usual.text);
+    take(pair_, usual.pair);
+    if (input_.summary.format == Format::jsonl && usual_column(names_, "text") &&
+        (usual.text.empty() || input_.wants_pairs()))
+      take(pair_, "pair");
+    if (lacks_answer()) take(label_, usual.label);
+    if (!lacks_answer() || input_.target != Target::labels) return;
+    for (const std::string_view name : split_at(usual.label, ',')) {
+      const auto found = usual_column(names_, std::string(name));
+      if (!found || !is_free(*found)) return marks_.clear();
+      marks_.push_back(*found);
+    }
+  }
+
+  void pair_by_content() {
+    Indices columns =
+        free_columns([&](std::size_t i) { return profiles_[i].count > 0 && !profiles_[i].numeric(); });
+    const std::size_t wanted = text_ ? 1 : 2;
+    if (columns.size() > wanted)
+      std::erase_if(columns,
+                    [&](std::size_t i) { return !profiles_[i].wordy() || is_label_name(names_[i]); });
+    if (columns.size() != wanted)
+      refuse_columns(input_, names_, columns.size() > wanted ? columns : Indices(), "pair");
+    if (!text_) text_ = columns.front();
+    pair_ = columns.back();
+  }
+
+  void marks_by_content() {
+    marks_ = free_columns([&](std::size_t i) {
+      return profiles_[i].count > 0 &&
+             std::ranges::all_of(cells_, [&](const Cells& row) { return mark_in(row[i]).has_value(); });
+    });
+    if (marks_.size() < 2) marks_.clear();
+  }
+
+  std::size_t value_by_content() const {
+    if (const auto named = usual_column(names_, "value"); named && is_free(*named)) return *named;
+    Indices columns = free_columns(
+        [&](std::size_t i) { return holds_values(i) && !is_one_of(fold(names_[i]), "id idx index"); });
+    const auto counts_rows = [&](std::size_t i) {
+      const auto breaks_count = [&](const Cells& row, const Cells& next) {
+        return number(next[i]) != number(row[i]).value_or(0) + 1;
+      };
+      return rows_ > 1 && std::ranges::adjacent_find(cells_, breaks_count) == cells_.end();
+    };
+    if (columns.size() > 1) std::erase_if(columns, counts_rows);
+    if (columns.size() != 1) refuse_columns(input_, names_, columns, label_flag, ", which hold numbers");
+    return columns.front();
+  }
+
+  bool holds_values(std::size_t i) const {
+    const auto is_value = [&](const Cells& row) {
+      return is_number_cell(trim(std::string_view(row[i]).substr(0, row[i].find('%'))));
+    };
+    return 2 * static_cast<std::size_t>(std::ranges::count_if(cells_, is_value)) > profiles_[i].count;
+  }
+
   /// The columns not yet spoken for that satisfy `holds`.
   template <class Test>
   Indices free_columns(Test holds) const {
     Indices columns;
     for (std::size_t i = 0; i < names_.size(); ++i) {
-      if (i != text_ && i != label_ && holds(i)) columns.push_back(i);
+      if (is_free(i) && holds(i)) columns.push_back(i);
     }
     return columns;
   }
@@ -140,7 +231,9 @@ class ColumnChooser {
         // A name short of the surest must fit the contents: a "review" may be a number of stars.
         const Profile& profile = profiles_[i];
         const bool fits = flag == text_flag ? !profile.numeric() : !profile.wordy() || profile.label_like();
-        return ranks[i] == rank && (rank == 0 || fits);
+        if (flag == label_flag && input_.target == Target::value) return ranks[i] == rank && holds_values(i);
+        return ranks[i] == rank &&
+               (rank == 0 || fits || (flag == label_flag && input_.target == Target::labels));
       });
       if (matches.size() > 1) ambiguous(matches, flag);
       if (matches.size() == 1) return matches.front();
@@ -186,17 +279,20 @@ class ColumnChooser {
   [[noreturn]] void ambiguous(const Indices& columns, std::string_view flag) const {
     const bool may_be_pairs = flag == text_flag && input_.goal == Goal::labels;
     refuse_columns(input_, names_, columns, flag,
-                   may_be_pairs ? ", and a classifier reads one text, not a pair" : "");
+                   may_be_pairs ? " (if two of them are a pair, --pair-column names the second)" : "");
   }
 
   [[noreturn]] void missing(std::string_view flag) const { refuse_columns(input_, names_, {}, flag); }
 
   Input& input_;
   const Cells& names_;
+  std::span<const Cells> cells_;
   std::size_t rows_;
   std::vector<Profile> profiles_;
   std::optional<std::size_t> text_;
   std::optional<std::size_t> label_;
+  std::optional<std::size_t> pair_;
+  Indices marks_;
 };
 
 }  // namespace

@@ -39,6 +39,8 @@ struct Profile {
 struct Columns {
   std::size_t text = 0;
   std::optional<std::size_t> label;
+  std::optional<std::size_t> pair{};
+  std::vector<std::size_t> marks{};  // in place of `label`: a column of 0 and 1 for each label
 };
 
 /// Goes by the options, then by the names, then by the contents of `rows`, which have at least

@@ -23,6 +23,10 @@ std::span<std::string> labels_in(LabelledText& example) {
   return {&example.label, 1};
 }
 
+std::span<std::string> labels_in(TextExample& example) {
+  return example.labels;
+}
+
 /// "1,0" is 1, but "0,10" may be two labels. Beyond 1e15, a double no longer tells whole numbers apart.
 std::optional<double> exact_number(std::string_view text) {
   const std::size_t comma = text.find(',');
@@ -123,7 +127,8 @@ void match_spellings(Dataset<Example>& data, const std::vector<std::string>& kno
 
 /// Among numbers, "nan" and "n/a" mean that the label is missing, as does a lone -100. Among words they
 /// could be classes, but for what only a program writes: "NaN" and "#N/A".
-void drop_missing_labels(Dataset<LabelledText>& data) {
+template <class Example>
+void drop_missing_labels(Dataset<Example>& data) {
   LabelCounts missing;
   std::vector<std::string> words;
   std::size_t numbers = 0;
@@ -150,42 +155,21 @@ void drop_missing_labels(Dataset<LabelledText>& data) {
   if (missing.empty()) return;
   for (const auto& [label, count] : missing)
     count_skipped(data.summary, "the label is " + shown(label), 0, count);
-  std::erase_if(data.examples, [&](const LabelledText& example) { return missing.contains(example.label); });
+  std::erase_if(data.examples, [&](Example& example) { return missing.contains(labels_in(example)[0]); });
   count_labels(data);
 }
 
 constexpr const char* only_one_label =
-    "a classifier gives each text one label; keep one, or make each combination a class with --exact-labels";
+    "a classifier gives each text one label; --multi-label learns several; or keep one, or make each "
+    "combination a class with --exact-labels";
 
-/// A label is made of several if each of its parts is met in another label too. Ordinary names have spaces
-/// and slashes, so between those each part must be a whole label.
 void refuse_joined_labels(const ReadSummary& summary) {
-  for (const char separator : std::string_view(",;|# /+&")) {
-    const bool is_ordinary = std::string_view(" /+&").find(separator) != std::string_view::npos;
-    const auto has_it = [&](const auto& entry) { return entry.first.find(separator) != std::string::npos; };
-    if (std::ranges::none_of(summary.labels, has_it)) continue;
-    const auto parts_of = [&](const std::string& label) {
-      const Views parts = exact_number(label) ? Views{label} : split_at(label, separator);
-      return std::set(parts.begin(), parts.end());
-    };
-    std::set<std::set<std::string_view>> combinations;  // "a,b" and "a, b" are one
-    for (const auto& [label, count] : summary.labels) combinations.insert(parts_of(label));
-    std::unordered_map<std::string_view, std::size_t> uses;
-    for (const auto& parts : combinations) {
-      for (const std::string_view part : parts) uses[part] += is_ordinary ? (parts.size() == 1 ? 2 : 0) : 1;
-    }
-    for (const auto& [label, count] : summary.labels) {
-      const auto parts = parts_of(label);
-      if (parts.size() > 1 &&
-          std::ranges::all_of(parts, [&](auto part) { return !part.empty() && uses[part] > 1; }))
-        throw Error(
-            "{}: {} looks like several labels{}, but {}", summary.path, shown(label),
-            std::ranges::all_of(summary.labels, [](const auto& any) { return number(any.first).has_value(); })
-                ? " or a real number"
-                : "",
-            only_one_label);
-    }
-  }
+  const std::string label = joined_label(summary.labels).label;
+  if (label.empty()) return;
+  const bool are_numbers =
+      std::ranges::all_of(summary.labels, [](const auto& any) { return number(any.first).has_value(); });
+  throw Error("{}: {} looks like several labels{}, but {}", summary.path, shown(label),
+              are_numbers ? " or a real number" : "", only_one_label);
 }
 
 /// Half stars are classes. Measurements have more values than that, or hardly one twice.
@@ -205,8 +189,8 @@ void refuse_real_numbers(const ReadSummary& summary) {
     return;
   throw Error(
       "{}: the labels are real numbers ({} different ones, such as {}), but a classifier learns classes; "
-      "round "
-      "them to a few, name another column with --label-column, or make each a class with --exact-labels",
+      "train a regressor, round them to a few, name another column with --label-column, or make each a class "
+      "with --exact-labels",
       summary.path, kinds, shown(fractions.front()));
 }
 
@@ -240,6 +224,33 @@ void note_stray_tags(ReadSummary& summary) {
 }
 
 }  // namespace
+
+// A label is made of several if each of its parts is met in another label too. Ordinary names have spaces and
+// slashes, so between those each part must be a whole label.
+JoinedLabel joined_label(const std::map<std::string, std::size_t>& counts) {
+  for (const char separator : std::string_view(",;|# /+&")) {
+    const bool is_ordinary = std::string_view(" /+&").find(separator) != std::string_view::npos;
+    const auto has_it = [&](const auto& entry) { return entry.first.find(separator) != std::string::npos; };
+    if (std::ranges::none_of(counts, has_it)) continue;
+    const auto parts_of = [&](const std::string& label) {
+      const Views parts = exact_number(label) ? Views{label} : split_at(label, separator);
+      return std::set(parts.begin(), parts.end());
+    };
+    std::set<std::set<std::string_view>> combinations;  // "a,b" and "a, b" are one
+    for (const auto& [label, count] : counts) combinations.insert(parts_of(label));
+    std::unordered_map<std::string_view, std::size_t> uses;
+    for (const auto& parts : combinations) {
+      for (const std::string_view part : parts) uses[part] += is_ordinary ? (parts.size() == 1 ? 2 : 0) : 1;
+    }
+    for (const auto& [label, count] : counts) {
+      const auto parts = parts_of(label);
+      if (parts.size() > 1 &&
+          std::ranges::all_of(parts, [&](auto part) { return !part.empty() && uses[part] > 1; }))
+        return {label, {separator}};
+    }
+  }
+  return {};
+}
 
 std::string one_label(const Input& input, std::vector<std::string> labels, std::size_t line) {
   // In a vector of marks, the place of each is its meaning.
@@ -324,7 +335,8 @@ Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
   return changes;
 }
 
-void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options) {
+template <class Example>
+void settle_labels(Dataset<Example>& data, const ReadOptions& options) {
   count_labels(data);
   if (!options.exact_labels) {
     respell_all(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
@@ -338,11 +350,33 @@ void settle_labels(Dataset<LabelledText>& data, const ReadOptions& options) {
   }
 }
 
+template void settle_labels(Dataset<LabelledText>&, const ReadOptions&);
+template void settle_labels(Dataset<TextExample>&, const ReadOptions&);
+
+void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
+  count_labels(data);
+  if (!options.exact_labels)
+    respell_all(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
+  std::array<std::size_t, 3> with{};  // no label, one, several
+  for (TextExample& example : data.examples) {
+    std::set<std::string> seen;
+    std::erase_if(example.labels, [&](const std::string& label) { return !seen.insert(label).second; });
+    ++with[std::min<std::size_t>(example.labels.size(), 2)];
+  }
+  count_labels(data);
+  data.summary.notes.push_back(
+      fmt::format("texts with no label: {}, with one: {}, with several: {}", with[0], with[1], with[2]));
+}
+
 }  // namespace heed::datasets::files
 
 namespace heed::datasets {
 
 void match_labels(Dataset<TaggedSentence>& data, const std::vector<std::string>& known) {
+  files::match_spellings(data, known);
+}
+
+void match_labels(Dataset<TextExample>& data, const std::vector<std::string>& known) {
   files::match_spellings(data, known);
 }
 

@@ -210,9 +210,11 @@ TableLayout lay_out(Input& input, const TableSample& sample) {
   const bool first_fits = !rows.empty() && rows.front() == first_row;
   bool has_header = sample.header.has_value() || input.options.header == true;
   if (!has_header && !input.options.header && first_fits) {
-    const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
+    const auto by_name = [](const std::string& column) {
+      return column.find_first_not_of("0123456789,-") != std::string::npos;
+    };
     has_header = by_name(input.options.text_column) || by_name(input.options.label_column) ||
-                 starts_with_header(input, rows, layout.width);
+                 by_name(input.options.pair_column) || starts_with_header(input, rows, layout.width);
     if (has_header) {
       input.summary.notes.push_back(
           fmt::format("took the row {} for a header; --no-header keeps it as an example",

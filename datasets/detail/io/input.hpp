@@ -75,11 +75,15 @@ class Input {
   void check_tokens(std::size_t count, std::size_t line) const;
   void check_sentence(std::size_t tokens, std::size_t line) const;
 
+  /// Whether each text must have a second one.
+  bool wants_pairs() const { return !options.pair_column.empty() || !options.usual_columns.pair.empty(); }
+
   /// `summary`, with what is known of the encoding by now.
   ReadSummary report() const;
 
   const ReadOptions options;
   const Goal goal;
+  Target target = Target::label;  // of Goal::labels
   ReadSummary summary;
   bool may_wait = true;
 

@@ -32,7 +32,7 @@ Names tag_names_in(const std::string& given) {
 auto entries_of(auto& columns) {
   return std::array{std::pair("text_column_name", &columns.text),
                     std::pair("label_column_name", &columns.label),
-                    std::pair("tag_column_name", &columns.tag)};
+                    std::pair("tag_column_name", &columns.tag), std::pair("pair_column_name", &columns.pair)};
 }
 
 }  // namespace
@@ -50,8 +50,12 @@ Flags ReadingFlags::flags(bool formats_suit_all) {
                   "NAME"}),
       of_formats({"--sheet", &options_.sheet, "Which sheet of a workbook (default: the first)", "NAME|N"}),
       of_formats({"--text-column", &options_.text_column, "Where the text is, counting from 1", "NAME|N"}),
-      only_for(has_answer_column,
-               {"--label-column", &options_.label_column, "Where the label or the translation is", "NAME|N"}),
+      only_for(reads_whole_texts,
+               {"--pair-column", &options_.pair_column, "Where the second text of a pair is", "NAME|N"}),
+      only_for(has_answer_column, {"--label-column", &options_.label_column,
+                                   "Where the answer is; A,B,C are a 0/1 column for each label", "NAME|N"}),
+      only_for(has_several_labels, {"--label-separator", &options_.label_separator,
+                                    "What stands between the labels in a cell (default: detected)", "TEXT"}),
       only_for(tags_words,
                {"--tag-column", &options_.tag_column,
                 "Where the tag is (default: as the model learned, or detected)", "upos|xpos|NAME|N"}),
@@ -62,10 +66,11 @@ Flags ReadingFlags::flags(bool formats_suit_all) {
       of_formats({"--skip-invalid", &options_.skip_invalid, "Skip and count malformed examples"}),
       only_for(has_labels, {"--exact-labels", &options_.exact_labels,
                             "Make a class of each label just as it is written"}),
-      only_for(labels_texts,
+      only_for(reads_whole_texts,
                choice_flag("--tree-classes", &tree_classes_,
                            "Trees: keep five classes, or make two and skip the neutral one", {"2", "5"})),
-      only_for(labels_texts, {"--all-phrases", &options_.all_phrases, "Trees: every phrase is an example"})};
+      only_for(reads_whole_texts,
+               {"--all-phrases", &options_.all_phrases, "Trees: every phrase is an example"})};
   return under("Reading files", flags);
 }
 
@@ -82,6 +87,12 @@ datasets::ReadOptions ReadingFlags::options() const {
   return options;
 }
 
+bool ReadingFlags::implies_several_labels() const {
+  const std::string& columns = options_.label_column;  // one column's name may hold a comma, as prose does
+  return !options_.label_separator.empty() ||
+         (columns.find(',') != std::string::npos && columns.find(", ") == std::string::npos);
+}
+
 Settings ReadingFlags::annotations(const datasets::ReadSummary& summary) const {
   const datasets::Format format = summary.format;
   Settings settings;
@@ -89,8 +100,9 @@ Settings ReadingFlags::annotations(const datasets::ReadSummary& summary) const {
   if (format == datasets::Format::trees && tree_classes_ == "2") settings["tree_classes"] = std::int64_t{2};
   if (!settings.empty()) settings["data_format"] = std::string(datasets::format_name(format));
   for (const auto& [entry, name] : entries_of(summary.column_names)) {
-    if (!name->empty() && name->size() <= 200) settings[entry] = *name;
+    if (!name->empty() && name->size() <= 100'000) settings[entry] = *name;
   }
+  if (!summary.label_separator.empty()) settings["label_separator"] = summary.label_separator;
   if (!tag_names_.empty()) settings["tag_names"] = joined(tag_names_in(tag_names_), ",");
   return settings;
 }
@@ -103,6 +115,11 @@ void ReadingFlags::follow(const Archive& checkpoint, const std::function<dataset
     if (const std::string path = fmt::format("config/{}", entry); checkpoint.contains(path))
       *name = checkpoint.text(path);
   }
+  if (options_.usual_columns.pair.empty() && checkpoint.contains("config/pairs") &&
+      checkpoint.integer("config/pairs") != 0)
+    options_.usual_columns.pair = "pair";
+  if (options_.label_separator.empty() && checkpoint.contains("config/label_separator"))
+    options_.label_separator = checkpoint.text("config/label_separator");
   if (tag_names_.empty() && checkpoint.contains("config/tag_names"))
     tag_names_ = checkpoint.text("config/tag_names") + ',';  // so that it is never a file's name
   if (!options_.tag_column.empty() || !checkpoint.contains("config/tag_column")) return;

@@ -18,6 +18,8 @@ class ReadingFlags {
   /// Throws UsageError for an unknown format.
   datasets::ReadOptions options() const;
 
+  bool implies_several_labels() const;
+
   /// What a model should remember of how its training file was read.
   Settings annotations(const datasets::ReadSummary& summary) const;
   /// Takes the flags that were not given from those annotations. `--tag-column` is taken only if `format`

@@ -16,6 +16,11 @@ Flag target_flag(Request& request) {
                                              "The label or translation of each line of the file", "FILE"});
 }
 
+Flag multi_label_flag(Request& request) {
+  return only_for(Trait::labels_texts,
+                  {"--multi-label", &request.multi_label, "A text may have any number of labels"});
+}
+
 Flag report_flag(Request& request) {
   return {"--report", &request.report, "Write a page with curves, scores and mistakes", "PAGE.html"};
 }

@@ -20,6 +20,7 @@ struct Request {
   std::string text;
   std::string out;
   std::string report;
+  std::string unlabelled;
   DataFiles data;  // to learn from, score, predict for or show
   DataFiles dev;
   DataFiles test;
@@ -33,6 +34,9 @@ struct Request {
   std::optional<int> top;
   int seed = 1;
   int threads = 0;
+  int folds = 5;
+  bool multi_label = false;
+  bool explain = false;
   bool pretokenized = false;
   bool no_attention = false;
   bool vocabulary = false;
@@ -45,6 +49,7 @@ struct Request {
 Flag task_flag(Request& request);
 Flag model_flag(Request& request);
 Flag target_flag(Request& request);
+Flag multi_label_flag(Request& request);
 Flag report_flag(Request& request);
 Flag pretokenized_flag(Request& request, Trait trait = Trait::reads_words);
 Flags search_flags(Request& request);

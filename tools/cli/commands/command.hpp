@@ -30,6 +30,7 @@ Command train_command(Request& request);
 Command eval_command(Request& request);
 Command predict_command(Request& request);
 Command embed_command(Request& request);
+Command audit_command(Request& request);
 Command data_command(Request& request);
 Command inspect_command(Request& request);
 Command attention_command(Request& request);

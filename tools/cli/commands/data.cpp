@@ -10,9 +10,10 @@ Command data_command(Request& request) {
       .examples = {"heed data classifier reviews.csv | head"},
       .flags = Flags{task_flag(request),
                      {"file", &request.data.file, "A file, a folder, or - for standard input", "FILE", true},
-                     target_flag(request)} +
+                     target_flag(request),
+                     multi_label_flag(request)} +
                request.reading.flags(),
-      .run = [&](const Arguments& arguments) { task_named(request.task, arguments).data(request); }};
+      .run = [&](const Arguments& arguments) { task_asked_for(request, arguments).data(request); }};
 }
 
 }  // namespace heed::cli

@@ -46,7 +46,7 @@ Command eval_command(Request& request) {
                      report_flag(request),
                      json_flag(request.json),
                      threads_flag(request.threads),
-                     pretokenized_flag(request, Trait::labels_texts)} +
+                     pretokenized_flag(request, Trait::reads_whole_texts)} +
                search_flags(request) + request.reading.flags(),
       .run = [&](const Arguments& arguments) { run_eval(request, arguments); }};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "text.hpp"
@@ -15,6 +16,13 @@ inline std::string json_text(const Json& value) {
   const auto may_steer = [](unsigned char byte) { return byte == 0x7F || byte == 0xC2 || byte == 0xE2; };
   if (std::ranges::any_of(text, may_steer)) return printable(text);  // which is slow
   return text;
+}
+
+/// Rounded to so many significant digits. A float32 holds seven.
+inline double in_digits(double value, int digits) {
+  const std::string text = fmt::format("{:.{}g}", value, digits);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
 }
 
 inline std::string json_line(const Json& value) {

@@ -1,6 +1,7 @@
 #include "scores.hpp"
 
 #include <fmt/ranges.h>
+#include <cmath>
 
 #include <algorithm>
 
@@ -13,6 +14,35 @@ std::string as_percent(double rate) {
 
 std::string score_row(std::string_view name, std::string_view value, std::string_view more = {}) {
   return fmt::format("{:<18}{:>8}{}{}\n", name, value, more.empty() ? "" : "  ", more);
+}
+
+std::string as_range(const tasks::Interval& interval, const auto& write) {
+  return fmt::format("95% interval {} to {}", write(interval.low), write(interval.high));
+}
+
+void add_interval(Json& json, const char* of, const tasks::Interval& interval) {
+  json["interval"] = {interval.low, interval.high};
+  json["interval_of"] = of;
+}
+
+/// By leaving out a twentieth of the pairs at a time.
+tasks::Interval interval_of_bleu(const tasks::TranslationEvaluation& evaluation,
+                                 std::span<const datasets::TextPair> pairs) {
+  const std::size_t groups = std::min<std::size_t>(pairs.size(), 20);
+  if (groups < 2) return {0, 100};
+  double squares = 0;
+  for (std::size_t group = 0; group < groups; ++group) {
+    std::vector<std::string> expected;
+    std::vector<std::string> predicted;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      if (i % groups == group) continue;
+      expected.push_back(pairs[i].target);
+      predicted.push_back(evaluation.translations[i].text);
+    }
+    squares += std::pow(datasets::bleu(expected, predicted).score - evaluation.bleu.score, 2);
+  }
+  const double reach = 2.093 * std::sqrt(squares * (1 - (1 / static_cast<double>(groups))));  // Student's t
+  return {std::max(0.0, evaluation.bleu.score - reach), std::min(100.0, evaluation.bleu.score + reach)};
 }
 
 std::string class_table(const tasks::Evaluation& scores) {
@@ -33,17 +63,22 @@ std::string scores_as_table(const tasks::Evaluation& scores) {
     if (!part || part->count == 0) return std::string();
     return score_row(name, as_percent(part->accuracy), fmt::format("of {}", part->count));
   };
-  const auto f1_row = [](std::string_view name, const std::optional<tasks::Score>& score) {
+  const std::string range = "; " + as_range(scores.interval, as_percent);
+  const auto f1_row = [](std::string_view name, const std::optional<tasks::Score>& score,
+                         std::string_view more = {}) {
     if (!score) return std::string();
-    return score_row(
-        name, as_percent(score->f1),
-        fmt::format("precision {}, recall {}", as_percent(score->precision), as_percent(score->recall)));
+    return score_row(name, as_percent(score->f1),
+                     fmt::format("precision {}, recall {}{}", as_percent(score->precision),
+                                 as_percent(score->recall), more));
   };
-  return score_row("accuracy", as_percent(scores.accuracy),
-                   fmt::format("of {} {}", scores.count, items_of(scores))) +
+  return f1_row("micro-F1", scores.micro, range) +
+         score_row(scores.micro ? "all labels right" : "accuracy", as_percent(scores.accuracy),
+                   fmt::format("of {} {}{}", scores.count, items_of(scores),
+                               scores.micro || scores.spans ? "" : range)) +
          accuracy_row("  unseen words", scores.unseen) + accuracy_row("  ambiguous words", scores.ambiguous) +
-         score_row("majority baseline", as_percent(scores.majority_baseline)) +
-         score_row("macro-F1", as_percent(scores.macro_f1)) + f1_row("span F1", scores.spans) +
+         score_row("majority baseline", as_percent(scores.majority_baseline),
+                   scores.micro ? "micro-F1" : "") +
+         score_row("macro-F1", as_percent(scores.macro_f1)) + f1_row("span F1", scores.spans, range) +
          f1_row("raw-text word F1", scores.words) +
          score_row("calibration error", as_percent(scores.calibration_error)) + class_table(scores);
 }
@@ -60,6 +95,11 @@ Json scores_as_json(const tasks::Evaluation& scores) {
             {"calibration_error", scores.calibration_error}};
   for (const auto& [name, part] : {std::pair{"unseen", scores.unseen}, {"ambiguous", scores.ambiguous}}) {
     if (part) json[name] = {{"accuracy", part->accuracy}, {"count", part->count}};
+  }
+  add_interval(json, scores.micro ? "micro_f1" : scores.spans ? "span_f1" : "accuracy", scores.interval);
+  if (scores.micro) {
+    json["micro_f1"] = scores.micro->f1;
+    json["micro"] = score_as_json(*scores.micro);
   }
   if (scores.spans) json["spans"] = score_as_json(*scores.spans);
   if (scores.words) json["words"] = score_as_json(*scores.words);
@@ -79,7 +119,7 @@ void warn_about(std::string_view data, const tasks::Evaluation& scores) {
     warn(fmt::format("{} has labels unknown to the model, which count as mistakes: '{}'{}", data,
                      fmt::join(named, "', '"), named.size() < scores.unknown_labels.size() ? ", ..." : ""));
   }
-  for (std::size_t i = 0; i < scores.labels.size(); ++i) {
+  for (std::size_t i = 0; i < scores.labels.size() && !scores.micro; ++i) {
     // A label's precision equals its share of the data, with full recall, only if it is always the answer.
     const tasks::Score& score = scores.classes[i];
     const double share = static_cast<double>(score.count) / static_cast<double>(scores.count);
@@ -95,12 +135,35 @@ void warn_about(std::string_view data, const tasks::Evaluation& scores) {
 Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation) {
   warn_about(scored.data, evaluation);
   const std::string spans = evaluation.spans ? ", span F1 " + as_percent(evaluation.spans->f1) : "";
-  return {.headline =
-              fmt::format("accuracy {}, macro-F1 {}{} ({} {}, majority baseline {})",
-                          as_percent(evaluation.accuracy), as_percent(evaluation.macro_f1), spans,
-                          evaluation.count, items_of(evaluation), as_percent(evaluation.majority_baseline)),
+  return {.headline = fmt::format("{} {}, macro-F1 {}{} ({} {}, majority baseline {})",
+                                  evaluation.micro ? "micro-F1" : "accuracy",
+                                  as_percent(evaluation.micro ? evaluation.micro->f1 : evaluation.accuracy),
+                                  as_percent(evaluation.macro_f1), spans, evaluation.count,
+                                  items_of(evaluation), as_percent(evaluation.majority_baseline)),
           .table = scores_as_table(evaluation),
           .json = scores_as_json(evaluation),
+          .page = report_page(scored, evaluation)};
+}
+
+Scores scores_of(const Scored& scored, const tasks::RegressionEvaluation& evaluation) {
+  const auto correlation = [](double value) { return fmt::format("{:.4f}", value); };
+  const auto amount = [](double value) { return fmt::format("{:.4g}", value); };
+  Json json{{"pearson", evaluation.pearson}, {"spearman", evaluation.spearman},
+            {"rmse", evaluation.rmse},       {"mae", evaluation.mae},
+            {"count", evaluation.count},     {"baseline_rmse", evaluation.baseline_rmse}};
+  add_interval(json, "pearson", evaluation.interval);
+  return {.headline =
+              fmt::format("Pearson {:.4f}, Spearman {:.4f}, RMSE {:.4g} ({} texts, RMSE of the mean {:.4g})",
+                          evaluation.pearson, evaluation.spearman, evaluation.rmse, evaluation.count,
+                          evaluation.baseline_rmse),
+          .table = score_row("Pearson", correlation(evaluation.pearson),
+                             fmt::format("of {} texts; {}", evaluation.count,
+                                         as_range(evaluation.interval, correlation))) +
+                   score_row("Spearman", correlation(evaluation.spearman)) +
+                   score_row("RMSE", amount(evaluation.rmse),
+                             fmt::format("{} for always the mean", amount(evaluation.baseline_rmse))) +
+                   score_row("MAE", amount(evaluation.mae)),
+          .json = std::move(json),
           .page = report_page(scored, evaluation)};
 }
 
@@ -109,9 +172,11 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
   const datasets::Bleu& bleu = evaluation.bleu;
   const Index cut_short = std::ranges::count(evaluation.translations, true, &tasks::Translation::cut_short);
   warn_of_length_limit(cut_short);
-  std::string table =
-      score_row("BLEU", fmt::format("{:.2f}", bleu.score),
-                fmt::format("of {} pairs, tokenised as {}", evaluation.count, bleu.tokenizer));
+  const tasks::Interval interval = interval_of_bleu(evaluation, pairs);
+  const auto points = [](double value) { return fmt::format("{:.2f}", value); };
+  std::string table = score_row("BLEU", points(bleu.score),
+                                fmt::format("of {} pairs, tokenised as {}; {}", evaluation.count,
+                                            bleu.tokenizer, as_range(interval, points)));
   for (std::size_t i = 0; i < bleu.precisions.size(); ++i) {
     table += score_row(fmt::format("{}-gram precision", i + 1), as_percent(bleu.precisions[i]));
   }
@@ -126,18 +191,26 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
                    {"brevity_penalty", bleu.brevity_penalty},
                    {"predicted_words", bleu.predicted_words},
                    {"expected_words", bleu.expected_words},
-                   {"cut_short", cut_short}},
+                   {"cut_short", cut_short},
+                   {"interval", {interval.low, interval.high}},
+                   {"interval_of", "bleu"}},
           .page = report_page(scored, evaluation, pairs)};
 }
 
 Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation) {
-  const auto& [count, accuracy, loss, perplexity] = evaluation;
+  const auto& [count, accuracy, loss, perplexity, interval] = evaluation;
   return {.headline = fmt::format("accuracy {}, perplexity {:.2f} ({} masked pieces)", as_percent(accuracy),
                                   perplexity, count),
-          .table = score_row("accuracy", as_percent(accuracy), fmt::format("of {} masked pieces", count)) +
+          .table = score_row("accuracy", as_percent(accuracy),
+                             fmt::format("of {} masked pieces; {}", count, as_range(interval, as_percent))) +
                    score_row("loss", fmt::format("{:.3f}", loss)) +
                    score_row("perplexity", fmt::format("{:.2f}", perplexity)),
-          .json = {{"accuracy", accuracy}, {"count", count}, {"loss", loss}, {"perplexity", perplexity}},
+          .json = {{"accuracy", accuracy},
+                   {"count", count},
+                   {"loss", loss},
+                   {"perplexity", perplexity},
+                   {"interval", {interval.low, interval.high}},
+                   {"interval_of", "accuracy"}},
           .page = report_page(scored, evaluation)};
 }
 

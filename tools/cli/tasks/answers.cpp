@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 namespace heed::cli {
@@ -78,6 +77,15 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
   if (!plain || !summary.skipped.empty()) announce(summary);
 }
 
+void Answers::print(std::string_view lines) {
+  print_answer(lines);
+}
+
+bool Answers::is_plain() const {
+  using enum datasets::Format;
+  return reader_.format() != csv && reader_.format() != tsv && reader_.format() != jsonl;
+}
+
 std::string Answers::with_fields(const datasets::Record& record, std::vector<datasets::Field> fields) const {
   using enum datasets::Format;
   const datasets::Format format = reader_.format();
@@ -85,7 +93,7 @@ std::string Answers::with_fields(const datasets::Record& record, std::vector<dat
     if (record.text.empty())
       field = {field.name, format != jsonl ? "" : field.is_json && field.value == "[]" ? "[]" : "null", true};
   }
-  if (format == csv || format == tsv || format == jsonl) return reader_.with_fields(record, fields);
+  if (!is_plain()) return reader_.with_fields(record, fields);
   if (record.text.empty()) return "\n";
   const auto breaks_line = [](char letter) { return letter == '\t' || letter == '\n' || letter == '\r'; };
   std::string line;
@@ -105,10 +113,7 @@ Names texts_of(const Records& records) {
 }
 
 Json prediction_as_json(const char* key, const tasks::Prediction& prediction) {
-  const std::string digits = fmt::format("{:.7g}", prediction.probability);  // all that a float32 holds
-  double probability = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), probability);
-  return {{key, prediction.label}, {"probability", probability}};
+  return {{key, prediction.label}, {"probability", in_digits(prediction.probability, 7)}};
 }
 
 Json predictions_as_json(const char* key, const std::vector<tasks::Prediction>& predictions) {

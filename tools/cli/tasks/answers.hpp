@@ -23,6 +23,11 @@ class Answers {
   /// They are left empty if the record has no text.
   std::string with_fields(const datasets::Record& record, std::vector<datasets::Field> fields) const;
 
+  /// For an `answer` that has to print a part of its lines early.
+  static void print(std::string_view lines);
+
+  /// Whether an answer is a line of its own, rather than a row or an object of the input.
+  bool is_plain() const;
   const datasets::RecordReader& reader() const { return reader_; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <heed/core/ranks.hpp>
+#include <heed/datasets/records.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <utility>
@@ -29,6 +30,27 @@ inline void warn_of_overlap(Index repeated, std::size_t all, std::string_view pa
   if (repeated > 0) warn(fmt::format("{} of the {} {} texts also occur in training", repeated, all, part));
 }
 
+/// The texts for a teacher, from a file in any format that `predict` reads; none if there is no file.
+inline std::vector<datasets::TextExample> read_unlabelled(const std::string& file,
+                                                          const datasets::ColumnNames& usual) {
+  std::vector<datasets::TextExample> texts;
+  if (file.empty()) return texts;
+  datasets::RecordReader reader(file, {.usual_columns = usual});
+  while (auto record = reader.next()) {
+    if (!record->text.empty())
+      texts.push_back({.text = std::move(record->text), .pair = std::move(record->pair)});
+  }
+  announce(reader.summary());
+  if (texts.empty()) throw Error("{}: it has no text", file);
+  return texts;
+}
+
+template <class Model>
+bool needs_dev([[maybe_unused]] const auto& examples, [[maybe_unused]] const tasks::TrainOptions& options) {
+  if constexpr (requires { Model::learns_from_few; }) return !Model::learns_from_few(examples, options);
+  return true;
+}
+
 /// Says what was read. Throws if there are no examples.
 template <class Kind>
 auto read_examples(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
@@ -47,6 +69,7 @@ Training train_on_examples(const Request& request) {
   auto [train, summary] = read_examples<Kind>(request.data, reading, labels);
   for (const auto& [label, count] : summary.labels) labels.push_back(label);
   reading.usual_columns = summary.column_names;
+  reading.label_separator = summary.label_separator;
   reading.all_phrases = false;  // scores are of whole sentences
 
   decltype(train) dev;
@@ -56,7 +79,7 @@ Training train_on_examples(const Request& request) {
   if (!request.test.file.empty()) test = read_examples<Kind>(request.test, reading, labels).examples;
   if (!dev.empty()) {
     warn_of_overlap(datasets::count_overlap(train, dev), dev.size(), "dev");
-  } else {
+  } else if (needs_dev<typename Kind::Model>(train, request.training)) {
     auto split = datasets::hold_out(std::move(train), {.seed = request.training.seed});
     train = std::move(split.train);
     dev = std::move(split.held_out);
@@ -67,6 +90,11 @@ Training train_on_examples(const Request& request) {
 
   tasks::TrainOptions options = request.training;
   options.annotations = request.reading.annotations(summary);
+  const auto unlabelled = read_unlabelled(request.unlabelled, summary.column_names);
+  if constexpr (requires { datasets::count_overlap(unlabelled, test); }) {
+    warn_of_overlap(datasets::count_overlap(unlabelled, test), test.size(), "test");
+  }
+  options.unlabelled = unlabelled;
   const auto start = std::chrono::steady_clock::now();
   const auto model = Kind::train(train, dev, options);
   Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};

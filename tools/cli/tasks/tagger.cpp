@@ -86,6 +86,12 @@ std::string explain_tags(const Request& request, Archive checkpoint) {
   return attention_page(request.model, tagger.explain(request.text, request.input()));
 }
 
+tasks::Audit audit_sentences(const Request& request) {
+  const auto data = datasets::read_tagged(request.data.file, request.reading.options());
+  announce(data.summary);
+  return audit_in_lines(tasks::audit(data.examples, request.folds, request.training), data.examples);
+}
+
 void print_sentences(const Request& request) {
   const auto data = datasets::read_tagged(request.data.file, request.reading.options());
   announce(data.summary);
@@ -99,7 +105,8 @@ Task tagger_task() {
           .eval = eval_on_examples<TaggerKind>,
           .predict = predict_tags,
           .attention = explain_tags,
-          .data = print_sentences};
+          .data = print_sentences,
+          .audit = audit_sentences};
 }
 
 }  // namespace heed::cli

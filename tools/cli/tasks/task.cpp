@@ -18,11 +18,20 @@ const std::vector<NamedTask>& all_tasks() {
   static const std::vector<NamedTask> all{
       {"tagger",
        tagger_task(),
-       {tags_words, has_labels, reads_examples, reads_words, chooses_positions, takes_a_bert}},
+       {tags_words, has_labels, weighs_classes, has_backbone, reads_examples, reads_words, chooses_positions,
+        takes_a_bert}},
       {"classifier",
        classifier_task(),
-       {labels_texts, has_labels, has_answer_column, ranks_answers, reads_examples, reads_words,
-        chooses_positions, takes_a_bert}},
+       {reads_whole_texts, labels_texts, has_labels, weighs_classes, has_backbone, has_answer_column,
+        ranks_answers, reads_examples, reads_words, chooses_positions, takes_a_bert}},
+      {"multi-label",
+       multi_label_task(),
+       {reads_whole_texts, labels_texts, has_several_labels, has_labels, has_backbone, has_answer_column,
+        reads_examples, reads_words, chooses_positions, takes_a_bert}},
+      {"regressor",
+       regressor_task(),
+       {reads_whole_texts, has_backbone, has_answer_column, reads_examples, reads_words, chooses_positions,
+        takes_a_bert}},
       {"translator",
        translator_task(),
        {translates, has_answer_column, reads_examples, learns_subwords, chooses_positions}},
@@ -55,6 +64,12 @@ Task task_named(std::string_view name, const Arguments& arguments) {
   if (found == all_tasks().end()) return all_tasks().front().task;
   check_apply(arguments, name);
   return found->task;
+}
+
+Task task_asked_for(const Request& request, const Arguments& arguments) {
+  const bool has_several = request.multi_label || request.reading.implies_several_labels();
+  return task_named(
+      has_several && has_trait(request.task, Trait::labels_texts) ? "multi-label" : request.task, arguments);
 }
 
 std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments) {

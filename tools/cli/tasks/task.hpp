@@ -2,6 +2,8 @@
 
 #include <heed/core/archive.hpp>
 
+#include <heed/tasks/audit.hpp>
+
 #include "../arguments/request.hpp"
 #include "../output/scores.hpp"
 
@@ -25,15 +27,29 @@ struct Task {
   /// Returns the page.
   std::string (*attention)(const Request& request, Archive checkpoint);
   void (*data)(const Request& request);
+  /// Null for a task without labels. Its conflicts are lines.
+  tasks::Audit (*audit)(const Request& request) = nullptr;
 };
+
+/// With the line of each example in the place of its number, where it has one.
+tasks::Audit audit_in_lines(tasks::Audit audit, const auto& examples) {
+  for (auto& group : audit.conflicts) {
+    for (std::size_t& place : group) place = examples[place].line;
+  }
+  return audit;
+}
 
 Task tagger_task();
 Task classifier_task();
+Task multi_label_task();
+Task regressor_task();
 Task translator_task();
 Task masked_lm_task();
 
-/// Both throw UsageError if one of the arguments does not apply to the task.
+/// These throw UsageError if one of the arguments does not apply to the task.
 Task task_named(std::string_view name, const Arguments& arguments);
+/// That of `request.task`; but a classifier of several labels is a task of its own.
+Task task_asked_for(const Request& request, const Arguments& arguments);
 /// Also sets the threads.
 std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments);
 

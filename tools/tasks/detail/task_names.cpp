@@ -25,7 +25,10 @@ void refuse_task(const Archive& checkpoint, std::string_view wanted) {
   if (std::ranges::count(task_names, task) == 0) {
     throw Error("{}: this release does not know the task '{}'", checkpoint.source(), task);
   }
-  throw Error("{}: a {}, not a {}", checkpoint.source(), task, wanted);
+  const auto noun = [](std::string_view name) {
+    return name == multi_label_task ? "multi-label classifier" : name;
+  };
+  throw Error("{}: a {}, not a {}", checkpoint.source(), noun(task), noun(wanted));
 }
 
 }  // namespace heed::tasks::detail

@@ -37,6 +37,11 @@ std::string tags_section(const tasks::Explanation& explanation) {
 std::string labels_section(const tasks::Explanation& explanation) {
   std::string text;
   for (const auto& token : explanation.tokens) text += html::clipped(token, 60) + ' ';
+  if (!has_trait(explanation.task, Trait::labels_texts)) {
+    return html::section("Prediction", fmt::format("The value for: <bdi>{}</bdi>", text),
+                         fmt::format("<div class=\"score\"><b>{}</b></div>\n",
+                                     html::escaped(explanation.predictions.at(0).label)));
+  }
   std::string labels;
   for (Index i = 0; i < std::min(std::ssize(explanation.predictions), most_labels_listed); ++i) {
     const auto& prediction = explanation.predictions[i];
@@ -144,8 +149,8 @@ std::string positions_section(const Tensor& positions) {
 }  // namespace
 
 std::string attention_page(std::string_view model, const tasks::Explanation& explanation) {
-  std::string body = has_trait(explanation.task, Trait::labels_texts) ? labels_section(explanation)
-                                                                      : tags_section(explanation);
+  std::string body = has_trait(explanation.task, Trait::reads_whole_texts) ? labels_section(explanation)
+                                                                           : tags_section(explanation);
   body += attention_section(explanation);
   body += positions_section(explanation.positions);
   return html::document("Inside " + html::file_name(model),

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <heed/core/random.hpp>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "../text.hpp"
@@ -177,6 +179,37 @@ std::string curve(std::span<const Index> steps, std::span<const double> values) 
       width + 76, height + 40, 52, 14,
       fmt::format(R"(<g class="axis">{}</g><polyline class="curve" points="{}"/><g class="above">{}</g>)",
                   axes, line, dots));
+}
+
+std::string scatter(std::span<const double> expected, std::span<const double> predicted) {
+  constexpr int side = 440;
+  const double least = std::min(std::ranges::min(expected), std::ranges::min(predicted));
+  const double most = std::max(std::ranges::max(expected), std::ranges::max(predicted));
+  const Axis axis(least, most, 1e-300, side);
+  std::string axes;
+  for (const double tick : axis.ticks()) {
+    axes += fmt::format(
+        R"(<path class="rule" d="M0 {1:.1f}H{2}M{0:.1f} 0V{2}"/><text x="-12" y="{1:.1f}" text-anchor="end">{3:g}</text>)"
+        R"(<text x="{0:.1f}" y="{4}" text-anchor="middle">{3:g}</text>)",
+        axis.at(tick), side - axis.at(tick), side, tick, side + 16);
+  }
+  axes +=
+      fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">expected</text><text y="-16">predicted</text>)",
+                  side / 2, side + 36);
+  const float spread = std::set(expected.begin(), expected.end()).size() <= 12 ? 18 : 0;
+  Random random(1);
+  std::string dots;
+  for (std::size_t k = 0, count = std::min<std::size_t>(expected.size(), 3000); k < count; ++k) {
+    const std::size_t i = k * expected.size() / count;
+    dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.5"/>)",
+                        axis.at(expected[i]) + (spread * (random.uniform() - 0.5F)),
+                        side - axis.at(predicted[i]));
+  }
+  return svg(
+      side + 110, side + 76, 76, 28,
+      fmt::format(
+          R"(<g class="axis">{0}</g><g class="above" fill-opacity="0.35">{1}</g><path d="M0 {2}L{2} 0" stroke="#888"/>)",
+          axes, dots, side));
 }
 
 }  // namespace heed::cli::html

@@ -28,4 +28,7 @@ std::string legend(std::span<const Cell> samples);
 /// `values` against `steps`, with the axis of values from near the least to near the most. Leaves out NaN.
 std::string curve(std::span<const Index> steps, std::span<const double> values);
 
+/// `predicted` against `expected`, on one scale.
+std::string scatter(std::span<const double> expected, std::span<const double> predicted);
+
 }  // namespace heed::cli::html

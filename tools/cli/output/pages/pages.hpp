@@ -23,6 +23,8 @@ const char* items_of(const tasks::Evaluation& evaluation);
 std::string report_page(const Scored& scored);
 /// With the scores, a table of the classes, the confusion matrix and the mistakes.
 std::string report_page(const Scored& scored, const tasks::Evaluation& evaluation);
+/// With a scatter plot and the largest errors.
+std::string report_page(const Scored& scored, const tasks::RegressionEvaluation& evaluation);
 /// With BLEU, and the first translations beside their `pairs`.
 std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
                         std::span<const datasets::TextPair> pairs);

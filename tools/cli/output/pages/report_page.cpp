@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "../../tasks/traits.hpp"
+#include "../reasons.hpp"
 #include "charts.hpp"
 #include "html.hpp"
 #include "pages.hpp"
@@ -20,14 +21,20 @@ std::string score_tile(std::string_view name, std::string_view value) {
 }
 
 std::string tiles_section(Index count, std::string_view items, std::string_view tiles) {
-  return html::section("Scores", fmt::format("Over {} {}.", count, items),
+  const char* about = tiles.find(" to ") == std::string_view::npos ? "" : " In brackets is a 95% interval.";
+  return html::section("Scores", fmt::format("Over {} {}.{}", count, items, about),
                        fmt::format("<div class=\"row\">\n{}</div>\n", tiles));
 }
 
 std::string scores_section(const tasks::Evaluation& evaluation) {
-  std::string tiles = score_tile("accuracy", html::percent(evaluation.accuracy));
+  const std::string range = fmt::format(" ({} to {})", html::percent(evaluation.interval.low),
+                                        html::percent(evaluation.interval.high));
+  std::string tiles =
+      evaluation.micro ? score_tile("micro F1" + range, html::percent(evaluation.micro->f1)) : "";
+  tiles += score_tile(evaluation.micro ? "all labels right" : "accuracy" + (evaluation.spans ? "" : range),
+                      html::percent(evaluation.accuracy));
   tiles += score_tile("macro F1", html::percent(evaluation.macro_f1));
-  if (evaluation.spans) tiles += score_tile("span F1", html::percent(evaluation.spans->f1));
+  if (evaluation.spans) tiles += score_tile("span F1" + range, html::percent(evaluation.spans->f1));
   if (evaluation.words) tiles += score_tile("word splitting F1", html::percent(evaluation.words->f1));
   const auto add_part = [&](std::string_view kind, const std::optional<tasks::Accuracy>& part) {
     if (!part || part->count == 0) return;
@@ -104,24 +111,49 @@ std::string confusion_section(const tasks::Evaluation& evaluation) {
   return html::section("Confusion matrix", about, html::heat_map(labels, labels, pixels, cell_at));
 }
 
-std::string mistakes_section(const tasks::Evaluation& evaluation) {
-  if (evaluation.mistakes.empty()) return html::section("Mistakes", "There are none.", "");
-  std::string table = R"(<table><tr><th>Text<th>Expected<th>Predicted<th class="number">Probability)";
-  for (const auto& mistake : evaluation.mistakes) {
-    const std::string text =
-        has_trait(evaluation.task, Trait::tags_words)
-            ? fmt::format("{} <mark>{}</mark> {}", html::clipped(mistake.before, 300),
-                          html::clipped(mistake.text, 100), html::clipped(mistake.after, 300))
-            : html::clipped(mistake.text, 600);
-    table += fmt::format(
-        "\n"
-        R"(<tr><td dir="auto">{}<td class="short">{}<td class="short wrong">{})"
-        R"(<td class="number">{})",
-        text, html::clipped(mistake.expected, 30), html::clipped(mistake.predicted, 30),
-        html::percent(mistake.probability));
+/// A text of a mistake, with its words shaded by how they speak for the first answer.
+std::string shaded(std::string_view text, bool is_pair, const std::vector<tasks::Reason>& reasons) {
+  if (reasons.empty()) return html::clipped(text, shown_bytes_of_mistake);
+  const std::string_view shown = start_of(text, shown_bytes_of_mistake);
+  std::string parts;
+  for_each_shade(shown, is_pair, reasons, reasons.front().label, [&](std::string_view part, double shade) {
+    const auto opacity = static_cast<int>(std::abs(shade) * 150);
+    parts += opacity < 15 ? html::escaped(part)
+                          : fmt::format(R"(<span style="background:#{}{:02x}">{}</span>)",
+                                        shade > 0 ? "4a86f0" : "e8702e", opacity, html::escaped(part));
+  });
+  return parts + (shown.size() < text.size() ? "…" : "");
+}
+
+/// `order` says which come first, and `meaning` what a blue word does.
+std::string mistakes_section(const std::vector<tasks::Mistake>& mistakes, bool are_words, std::string order,
+                             std::string_view meaning) {
+  if (mistakes.empty()) return html::section("Mistakes", "There are none.", "");
+  const bool has_lines = mistakes.front().line > 0;
+  const bool has_chances = mistakes.front().probability > 0;
+  std::string table = fmt::format("<table><tr>{}<th>Text<th>Expected<th>Predicted{}",
+                                  has_lines ? R"(<th class="number">Line)" : "",
+                                  has_chances ? R"(<th class="number">Probability)" : "");
+  for (const auto& mistake : mistakes) {
+    std::string text = are_words
+                           ? fmt::format("{} <mark>{}</mark> {}", html::clipped(mistake.before, 300),
+                                         html::clipped(mistake.text, 100), html::clipped(mistake.after, 300))
+                           : shaded(mistake.text, false, mistake.reasons);
+    if (!mistake.pair.empty()) text += "<br>" + shaded(mistake.pair, true, mistake.reasons);
+    const auto answer = [](const std::string& label) {
+      return label.empty() ? "–" : html::clipped(label, 60);
+    };
+    table += "\n<tr>";
+    if (has_lines) table += fmt::format(R"(<td class="number">{})", mistake.line);
+    table += fmt::format(R"(<td dir="auto">{}<td class="short">{}<td class="short wrong">{})", text,
+                         answer(mistake.expected), answer(mistake.predicted));
+    if (has_chances) table += fmt::format(R"(<td class="number">{})", html::percent(mistake.probability));
   }
-  return html::section("Mistakes", "The most confident first. Wrong labels in the data tend to turn up here.",
-                       table + "\n</table>\n");
+  order += " Wrong labels in the data tend to turn up here.";
+  if (!mistakes.front().reasons.empty())
+    order +=
+        fmt::format(" In the first thousand words, blue ones {}, and orange ones do the opposite.", meaning);
+  return html::section("Mistakes", order, table + "\n</table>\n");
 }
 
 std::string translations_section(std::span<const tasks::Translation> translations,
@@ -159,8 +191,31 @@ std::string report_page(const Scored& scored) {
 
 std::string report_page(const Scored& scored, const tasks::Evaluation& evaluation) {
   return report_document(
-      scored, html::escaped(evaluation.task), scores_section(evaluation),
-      classes_section(evaluation) + confusion_section(evaluation) + mistakes_section(evaluation));
+      scored, evaluation.micro ? "multi-label classifier" : html::escaped(evaluation.task),
+      scores_section(evaluation),
+      classes_section(evaluation) + (evaluation.micro ? "" : confusion_section(evaluation)) +
+          mistakes_section(
+              evaluation.mistakes, has_trait(evaluation.task, Trait::tags_words), "The most confident first.",
+              evaluation.micro ? "speak for the likeliest label" : "speak for the predicted label"));
+}
+
+std::string report_page(const Scored& scored, const tasks::RegressionEvaluation& evaluation) {
+  const auto tile = [](const std::string& name, double value) {
+    return score_tile(name, fmt::format("{:.3g}", value));
+  };
+  const std::string tiles =
+      tile(fmt::format("Pearson ({:.3f} to {:.3f})", evaluation.interval.low, evaluation.interval.high),
+           evaluation.pearson) +
+      tile("Spearman", evaluation.spearman) + tile("RMSE", evaluation.rmse) + tile("MAE", evaluation.mae) +
+      tile("RMSE of the mean", evaluation.baseline_rmse);
+  const std::string plot =
+      html::section("Predicted against expected",
+                    "A dot for each text, or for 3,000 of them. Right answers lie on the line. If few values "
+                    "are expected, the dots are spread sideways.",
+                    html::scatter(evaluation.expected, evaluation.predicted));
+  return report_document(
+      scored, "regressor", tiles_section(evaluation.count, "texts", tiles),
+      plot + mistakes_section(evaluation.mistakes, false, "The largest first.", "raise the value"));
 }
 
 std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,

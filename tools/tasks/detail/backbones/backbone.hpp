@@ -32,6 +32,8 @@ class Backbone {
   virtual datasets::FeatureOptions features(Unit /*unit*/) const { return {}; }
   /// The most rows of a text that it reads at once.
   virtual Index window() const = 0;
+  /// The same for two texts together. Throws if it cannot read pairs.
+  virtual Index pair_window() const = 0;
   virtual Index width() const = 0;
 
   virtual Embedded embed(const datasets::Batch& batch, Unit unit) const = 0;

@@ -19,7 +19,7 @@ class StartingPoint {
   virtual SupervisedHyperparameters defaults(const datasets::Corpus& corpus) const = 0;
   /// Settles the network, and returns its part of the checkpoint. `corpus` leaves numbered as the network
   /// numbers its tokens.
-  virtual Archive describe(datasets::Corpus& corpus, const Hyperparameters& hyperparameters) = 0;
+  virtual Archive describe(datasets::Corpus& corpus, const SupervisedHyperparameters& hyperparameters) = 0;
   /// Sets the weights that come neither from the seed nor from a model. Returns the parameters that the
   /// optimiser treats in a way of their own.
   virtual std::vector<optim::Group> prepare(Parameters& /*parameters*/) { return {}; }

@@ -2,6 +2,7 @@
 #include <heed/core/detail/json_file.hpp>
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/error.hpp>
+#include <heed/core/safetensors.hpp>
 #include <heed/tasks/detail/embedder/sentence_folder.hpp>
 
 namespace heed::tasks::detail {
@@ -38,6 +39,24 @@ void read_pooling(const JsonFile& file, SentenceSettings& settings) {
     settings.unsupported = "its pooling leaves the prompt out";
 }
 
+Archive classifier_in(const std::string& module, const SentenceSettings& settings) {
+  const std::string file = file_in(module, "model.safetensors");
+  const auto tensors = read_safetensors(file).tensors;
+  Archive head;
+  for (const std::string part : {"weight", "bias"}) {
+    if (!tensors.contains("linear." + part)) throw Error("{}: the tensor linear.{} is missing", file, part);
+    head.set("parameters/head/" + part, tensors.at("linear." + part));
+  }
+  std::vector<std::string> labels;
+  for (const JsonFile& label : JsonFile::read(file_in(module, "labels.json")).list("labels"))
+    labels.push_back(label.needed_text(""));
+  head.set("vocabulary/labels", std::move(labels));
+  head.set("task", "classifier");
+  head.set("config/pooling", settings.pooling);
+  if (settings.normalizes) head.set("config/unit_length", Index{1});
+  return head;
+}
+
 }  // namespace
 
 SentenceSettings SentenceSettings::of(const Archive& checkpoint) {
@@ -71,6 +90,9 @@ Archive read_sentence_folder(const std::string& folder) {
                    settings);
     } else if (type.ends_with(".Normalize")) {
       settings.normalizes = true;
+    } else if (const std::string place = file_in(folder, module.text("path"));
+               heed::detail::file_exists(file_in(place, "labels.json"))) {
+      return classifier_in(place, settings);
     } else if (!type.ends_with(".Transformer")) {
       settings.unsupported = fmt::format("modules.json lists a {}", heed::detail::shown(type));
     }
@@ -85,7 +107,9 @@ Archive read_sentence_folder(const std::string& folder) {
   return checkpoint;
 }
 
-void write_sentence_folder(const std::string& folder, const SentenceSettings& settings, Index width) {
+void write_sentence_folder(const std::string& folder, const SentenceSettings& settings,
+                           const Archive& model) {
+  const Index width = model.integer("config/width");
   const auto write = [&](std::string_view name, const Json& contents) {
     heed::detail::replace_file(file_in(folder, name), heed::detail::json_text(contents, 2) + "\n");
   };
@@ -100,6 +124,20 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
   add("Transformer");
   add("Pooling");
   if (settings.normalizes) add("Normalize");
+  if (model.contains("parameters/head")) {
+    add("Dense");
+    const std::string place = modules.back()["path"];
+    heed::detail::create_folder(file_in(folder, place));
+    const Tensor& weight = model.tensor("parameters/head/weight");
+    write(place + "/config.json", {{"in_features", width},
+                                   {"out_features", weight.shape()[0]},
+                                   {"bias", true},
+                                   {"activation_function", "torch.nn.modules.linear.Identity"}});
+    write(place + "/labels.json", {{"labels", model.texts("vocabulary/labels")}});
+    write_safetensors(file_in(folder, place + "/model.safetensors"),
+                      {{{"linear.weight", weight}, {"linear.bias", model.tensor("parameters/head/bias")}},
+                       {{"format", "pt"}}});
+  }
   write("modules.json", modules);
   Json pooling{{"word_embedding_dimension", width}};
   for (const auto& [name, flag] : sentence_poolings) pooling[std::string(flag)] = name == settings.pooling;

@@ -20,8 +20,10 @@ struct SentenceSettings {
 };
 
 /// The group "embedding" of a checkpoint; or nothing, if the folder has no modules.json. Throws if a file is
-/// damaged.
+/// damaged. If the last module is a head as `write_sentence_folder` writes it, this is all that makes the
+/// encoder a classifier.
 Archive read_sentence_folder(const std::string& folder);
-void write_sentence_folder(const std::string& folder, const SentenceSettings& settings, Index width);
+/// If `model` has a head, that becomes a last module, whose outputs are the logits.
+void write_sentence_folder(const std::string& folder, const SentenceSettings& settings, const Archive& model);
 
 }  // namespace heed::tasks::detail

@@ -21,6 +21,13 @@ struct CalibrationRow {
 Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& usual, double weight,
                   const Progress& progress);
 
+/// For a network and a linear model, if there is one. Without rows they get their usual weights.
+inline Factors calibrate_parts(const std::vector<CalibrationRow>& rows, bool has_linear_model,
+                               const Progress& progress) {
+  return has_linear_model ? calibrate(rows, {0.5, 2.5}, 3, progress)
+                          : calibrate(rows, {1, 1}, 1e-3, progress);
+}
+
 inline constexpr int most_calibration_steps = 100;
 
 }  // namespace heed::tasks::detail

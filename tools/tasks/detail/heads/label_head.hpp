@@ -1,42 +1,23 @@
 #pragma once
 
-#include <heed/nn/layers.hpp>
-#include <heed/optim/across_ranks.hpp>
+#include <heed/core/archive.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
-#include <heed/tasks/detail/training/batches.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
 
 /// One label for each text.
 struct LabelHead {
-  datasets::Vocabulary labels;
-  nn::Linear logits;       // `[texts, width] → [texts, labels]`
   double temperature = 1;  // divides the logits; see calibration.hpp
 
-  LabelHead(const Scope& scope, Index width, std::vector<std::string> names)
-      : labels(std::move(names)), logits(scope, width, labels.size()) {
-    if (labels.size() == 0) throw Error("it has no labels");
-  }
-
-  Tensor loss(const Tensor& text_vectors, const TrainingBatch& batch) const {
-    return optim::across_ranks(cross_entropy(logits(text_vectors), batch.labels, batch.scoring));
-  }
-
-  /// Of each row guessing the label of its text. Where a text's vector is a maximum, few rows get a gradient
-  /// from `loss`; this makes every one learn what it suggests.
-  Tensor loss_of_rows(const Tensor& row_vectors, const TrainingBatch& batch) const {
-    std::vector<Id> targets;
-    for (Index i = 0; i < batch.labels.size(); ++i) {
-      targets.insert(targets.end(), batch.example_lengths[i], batch.labels[i]);
-    }
-    const CrossEntropyOptions scoring{.class_weights = batch.scoring.class_weights};
-    return optim::across_ranks(cross_entropy(logits(row_vectors), std::move(targets), scoring));
+  explicit LabelHead(const Archive& description) {
+    if (description.contains("config/temperature")) temperature = description.real("config/temperature");
+    if (!std::isfinite(temperature) || temperature <= 0) throw Error("config/temperature must be positive");
   }
 
   /// The `top` likeliest labels of one text, or all if there are fewer, best first.
-  std::vector<Answer> likeliest(std::span<const float> of_text, Index top) const {
-    const std::vector<double> shares = probabilities(of_text, temperature);
+  std::vector<Answer> likeliest(std::span<const float> logits, Index top) const {
+    const std::vector<double> shares = probabilities(logits, temperature);
     std::vector<Id> order(shares.size());
     std::iota(order.begin(), order.end(), 0);
     const auto last = order.begin() + std::min(top, std::ssize(order));
@@ -44,6 +25,16 @@ struct LabelHead {
     std::vector<Answer> answers;
     for (auto label = order.begin(); label != last; ++label) answers.push_back({*label, shares[*label]});
     return answers;
+  }
+
+  /// Of a label against all others. Unlike its probability, it still moves when the model is sure.
+  double log_odds(std::span<const float> logits, Id label) const {
+    std::vector<float> others(logits.begin(), logits.end());
+    others.erase(others.begin() + label);
+    if (others.empty()) return 0;
+    const auto rival = std::ranges::max_element(others) - others.begin();
+    return ((logits[label] - others[rival]) / temperature) +
+           std::log(probabilities(others, temperature)[rival]);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
+#include <heed/tasks/detail/prediction/interval.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 
 namespace heed::tasks::detail {
@@ -70,6 +71,7 @@ MaskedLmEvaluation MaskedModel::evaluate(const PieceSpool& text, const Progress&
   }
   result.accuracy /= static_cast<double>(result.count);
   result.loss /= static_cast<double>(result.count);
+  result.interval = interval_of_share(result.accuracy, result.count);
   result.perplexity = std::exp(result.loss);
   return result;
 }

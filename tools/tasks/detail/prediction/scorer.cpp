@@ -1,15 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/error.hpp>
+#include <heed/tasks/detail/prediction/interval.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <map>
 
 namespace heed::tasks::detail {
-namespace {
-
-constexpr std::size_t most_mistakes = 50;
-
-}  // namespace
 
 void Scorer::add(const std::string& expected, Id predicted, double probability,
                  const std::function<Mistake()>& locate) {
@@ -18,16 +14,13 @@ void Scorer::add(const std::string& expected, Id predicted, double probability,
   answers_.push_back({probability, truth == predicted});
   if (truth == predicted) return;
 
-  if (mistakes_.size() == most_mistakes) {
-    if (probability <= mistakes_.back().probability) return;
-    mistakes_.pop_back();
-  }
-  Mistake mistake = locate();
-  mistake.expected = expected;
-  mistake.predicted = labels_[predicted];
-  mistake.probability = probability;
-  const auto place = std::ranges::upper_bound(mistakes_, probability, std::greater(), &Mistake::probability);
-  mistakes_.insert(place, std::move(mistake));
+  mistakes_.add(probability, [&] {
+    Mistake mistake = locate();
+    mistake.expected = expected;
+    mistake.predicted = labels_[predicted];
+    mistake.probability = probability;
+    return mistake;
+  });
 }
 
 Evaluation Scorer::result(const std::string& task) const {
@@ -38,7 +31,8 @@ Evaluation Scorer::result(const std::string& task) const {
                     .macro_f1 = confusion_.macro_f1(),
                     .majority_baseline = confusion_.majority_baseline(),
                     .calibration_error = datasets::expected_calibration_error(answers_),
-                    .mistakes = mistakes_};
+                    .mistakes = mistakes_.all,
+                    .interval = interval_of_share(confusion_.accuracy(), confusion_.count())};
   std::map<Id, std::size_t> places;
   for (Id label = 0; label < labels_.size(); ++label) {
     const datasets::Matches matches = confusion_.of(label);
@@ -78,7 +72,7 @@ DevScore Scorer::dev_score(const char* name, double value, double baseline, Inde
 }
 
 bool DevScore::beats_baseline() const {
-  const double variance = std::max(value * (1 - value), baseline * (1 - baseline));
+  const double variance = is_correlation ? 1 : std::max(value * (1 - value), baseline * (1 - baseline));
   return items > 0 && value - baseline > 1.645 * std::sqrt(variance / static_cast<double>(items));
 }
 

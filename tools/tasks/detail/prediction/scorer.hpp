@@ -3,7 +3,7 @@
 #include <functional>
 #include <heed/datasets/metrics.hpp>
 #include <heed/datasets/vocabulary.hpp>
-#include <heed/tasks/results.hpp>
+#include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <vector>
 
 namespace heed::tasks::detail {
@@ -17,6 +17,7 @@ struct DevScore {
   /// `value`, less a trifle for doubt in right answers and confidence in wrong ones. On a small dev set many
   /// epochs score the same, and the first of them is rarely the best.
   double with_tie_break = 0;
+  bool is_correlation = false;
 
   /// Whether the lead is more than luck would give one run in twenty.
   bool beats_baseline() const;
@@ -44,7 +45,7 @@ class Scorer {
   Id known_;
   datasets::Confusion confusion_;
   std::vector<datasets::Confidence> answers_;
-  std::vector<Mistake> mistakes_;
+  WorstMistakes mistakes_;
 };
 
 Score score_of(const datasets::Matches& matches);

@@ -22,10 +22,22 @@ datasets::Batch batch_of(std::span<const Encoding> texts, std::span<const TextWi
   for (const TextWindow& window : windows) {
     const Encoding& text = texts[window.text];
     for (Index i = window.begin; i < window.end; ++i)
-      rows.push_back({.form = text.forms[i], .word = text.ids[i]});
+      rows.push_back({.form = text.forms[i],
+                      .word = text.ids[i],
+                      .segment = text.segments.empty() ? 0 : text.segments[i]});
     lengths.push_back(window.end - window.begin);
   }
   return datasets::detail::unlabelled_batch(rows, lengths, features);
+}
+
+std::vector<datasets::Window> windows_of(const Encoding& text, Index limit, Index context) {
+  if (text.window_ends.empty()) return datasets::windows(std::ssize(text.ids), limit, context);
+  std::vector<datasets::Window> given;
+  for (Index begin = 0; const Index end : text.window_ends) {
+    given.push_back({begin, end, begin, end});
+    begin = end;
+  }
+  return given;
 }
 
 Index rows_in(const TextWindow& window) {
@@ -75,7 +87,7 @@ void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encodi
     rows = 0;
   };
   for (std::size_t text = 0; text < texts.size(); ++text) {
-    for (const auto& window : datasets::windows(std::ssize(texts[text].ids), backbone.window(), context)) {
+    for (const auto& window : windows_of(texts[text], backbone.window(), context)) {
       pending.push_back({window, text});
       rows += rows_in(pending.back());
       if (rows >= rows_per_thread * std::max(threads(), 2)) run();

@@ -23,13 +23,14 @@ TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& op
   head.mends_spans = has_spans && training_words && !iob1;
 }
 
-Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights) {
+Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
+                         const TaughtLoss& of_tags) {
   const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
-    return cross_entropy(head.logits(backbone->row_vectors(clean, batch)), batch.labels);
+    return of_tags(head.logits(backbone->row_vectors(clean, batch)), batch.labels, {});
   });
   const Tensor rows = backbone->row_vectors(encoded, batch);
   const CrossEntropyOptions smoothed{.smoothing = weights.smoothing};
-  Tensor total = head.loss(rows, batch.labels, batch.scoring);
+  Tensor total = optim::across_ranks(of_tags(head.logits(rows), batch.labels, batch.scoring));
   if (fine_head) total = total + weights.fine_weight * fine_head->loss(rows, batch.fine_labels, smoothed);
   if (segmenter) {
     const Tensor characters = row_vectors(*batch.characters, Unit::characters);
@@ -46,6 +47,14 @@ std::vector<std::vector<Answer>> TaggerModel::decode(const TagHead& with, Unit u
   const auto keep = [&](std::size_t i, std::span<float> logits) { answers[i] = with.decode(logits); };
   predict_words(*backbone, unit, texts, forward, keep, progress);
   return answers;
+}
+
+void TaggerModel::predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
+                                 const Progress& progress) const {
+  const auto forward = [&](const datasets::Batch& batch) {
+    return head.logits(row_vectors(batch, Unit::words));
+  };
+  predict_words(*backbone, Unit::words, sentences, forward, visit, progress);
 }
 
 std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Input input) const {

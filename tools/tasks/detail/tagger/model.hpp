@@ -5,6 +5,7 @@
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
+#include <heed/tasks/detail/training/teacher.hpp>
 
 namespace heed::tasks::detail {
 
@@ -13,7 +14,8 @@ class TaggerModel : public Model {
  public:
   TaggerModel(const Archive& description, const ParametersOptions& options);
 
-  Tensor loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights);
+  Tensor loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
+              const TaughtLoss& of_tags);
 
   /// The words of raw texts, found by the segmenter if there is one.
   std::vector<Encoding> split(std::span<const std::string> texts, Input input) const;
@@ -21,7 +23,13 @@ class TaggerModel : public Model {
   std::vector<std::vector<Answer>> answer(std::span<const Encoding> sentences,
                                           const Progress& progress = unobserved) const;
 
-  Evaluation evaluate(const datasets::PackedSentences& examples) const;
+  /// `[words, labels]` for each sentence.
+  void predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
+                      const Progress& progress) const;
+
+  /// `on_mistake`, if given, gets every one of them.
+  Evaluation evaluate(const datasets::PackedSentences& examples,
+                      const std::function<void(const Mistake&)>& on_mistake = {}) const;
   /// Span F1 if the tags mark spans, else accuracy.
   DevScore dev_score(const datasets::PackedSentences& examples, const Progress& progress) const;
 

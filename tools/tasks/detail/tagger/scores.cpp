@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <heed/tasks/detail/prediction/interval.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <unordered_map>
@@ -12,14 +13,16 @@ namespace {
 using datasets::PackedSentences;
 using datasets::TaggedSentence;
 
-Mistake word_in_context(const std::vector<std::string>& words, std::size_t place) {
+Mistake word_in_context(const TaggedSentence& sentence, std::size_t place) {
+  const std::vector<std::string>& words = sentence.tokens;
   constexpr std::size_t reach = 6;
   const auto join = [&](std::size_t begin, std::size_t end) {
     return fmt::format("{}", fmt::join(std::span(words).subspan(begin, end - begin), " "));
   };
   return {.text = words[place],
           .before = join(place - std::min(place, reach), place),
-          .after = join(place + 1, std::min(words.size(), place + 1 + reach))};
+          .after = join(place + 1, std::min(words.size(), place + 1 + reach)),
+          .line = sentence.line};
 }
 
 /// Words as an unspaced script writes them: a space is left only between Latin letters or digits.
@@ -49,9 +52,12 @@ struct TagScores {
   datasets::SpanScores spans;
   /// Word → how often it was to be tagged, and how often its tag was right.
   std::unordered_map<std::string, datasets::Matches> words;
+  Bootstrap sentences;  // whose words are right or wrong together
+  std::function<void(const Mistake&)> on_mistake;
 
-  TagScores(const TaggerModel& model, const PackedSentences& examples, const Progress& progress)
-      : scorer(model.head.labels) {
+  TagScores(const TaggerModel& model, const PackedSentences& examples, const Progress& progress,
+            std::function<void(const Mistake&)> visit = {})
+      : scorer(model.head.labels), on_mistake(std::move(visit)) {
     for (std::size_t next = 0; next < examples.size();) {
       std::vector<TaggedSentence> chunk;
       std::vector<Encoding> encodings;
@@ -66,22 +72,39 @@ struct TagScores {
 
   void add(const TaggerModel& model, const TaggedSentence& example, const std::vector<Answer>& answers) {
     const std::vector<std::string> tags = model.head.names(answers);
+    const datasets::Matches before = spans.total;
     if (model.has_spans) spans.add(example.tags, tags);
+    datasets::Matches of_sentence;
     for (std::size_t i = 0; i < tags.size(); ++i) {
       if (example.tags[i] == "_") continue;
       scorer.add(example.tags[i], answers[i].label, answers[i].probability,
-                 [&] { return word_in_context(example.tokens, i); });
+                 [&] { return word_in_context(example, i); });
+      of_sentence += {1, 1, tags[i] == example.tags[i] ? 1 : 0};
+      if (on_mistake && tags[i] != example.tags[i]) {
+        Mistake mistake = word_in_context(example, i);
+        mistake.expected = example.tags[i];
+        mistake.predicted = tags[i];
+        mistake.probability = answers[i].probability;
+        on_mistake(mistake);
+      }
       words[example.tokens[i]] += {.expected = 1, .correct = tags[i] == example.tags[i] ? 1 : 0};
     }
+    const datasets::Matches& after = spans.total;
+    if (model.has_spans)
+      of_sentence = {after.expected - before.expected, after.predicted - before.predicted,
+                     after.correct - before.correct};
+    sentences.add(of_sentence.expected, of_sentence.predicted, of_sentence.correct);
   }
 };
 
 }  // namespace
 
-Evaluation TaggerModel::evaluate(const PackedSentences& examples) const {
-  const TagScores scores(*this, examples, unobserved);
+Evaluation TaggerModel::evaluate(const PackedSentences& examples,
+                                 const std::function<void(const Mistake&)>& on_mistake) const {
+  const TagScores scores(*this, examples, unobserved, on_mistake);
   Evaluation result = scores.scorer.result(tagger_task);
   if (has_spans) result.spans = score_of(scores.spans.total);
+  result.interval = scores.sentences.interval_of_f1();
   result.words = score_splitting(*this, examples);
   if (!training_words) return result;
 

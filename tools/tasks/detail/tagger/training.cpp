@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <heed/datasets/segmentation.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
@@ -54,6 +56,46 @@ datasets::Corpus segmentation_corpus(const PackedSentences& examples, const Tagg
   return corpus;
 }
 
+/// If there is a teacher, fills `all` with the examples and then the sentences that it has tagged. Those are
+/// split into words as the examples are, unless only a model can find them.
+Taught teach_tags(const PackedSentences& examples, const PackedSentences& dev, const TrainOptions& options,
+                  PackedSentences& all) {
+  std::vector<std::string> dev_texts;
+  for (std::size_t i = 0; i < dev.size() && !options.teacher.empty(); ++i)
+    dev_texts.push_back(fmt::format("{}", fmt::join(dev[i].tokens, "")));
+  Teacher teacher(options, tagger_task, dev_texts);
+  if (teacher.is_absent()) return {};
+  datasets::Vocabulary tags;
+  for (const TaggedSentence& sentence : examples.unpacked()) {
+    for (const std::string& tag : sentence.tags) tags.add(tag);
+  }
+  teacher.match_labels(tags);
+  const auto model = load_model<TaggerModel>(teacher.checkpoint);
+  const datasets::Tokenizer learned = datasets::Tokenizer::learn(examples.sample());
+  const datasets::Tokenizer rules = options.input == Input::raw ? learned : learned.pretokenized();
+  const auto encode = [&](const datasets::TextExample& example) {
+    if (rules.needs_segmenter()) return model->split({&example.text, 1}, options.input).front();
+    return model->backbone->tokenizer().encode_words(rules(example.text).surface);
+  };
+  all = examples;
+  Taught& taught = teacher.taught;
+  const Progress progress = teacher.progress();
+  encode_in_chunks(
+      std::span<const datasets::TextExample>(teacher.texts), encode, [&](std::vector<Encoding>& chunk) {
+        const auto keep = [&](std::size_t i, std::span<float> logits) {
+          TaggedSentence sentence{.tokens = std::move(chunk[i].words)};
+          for (; !logits.empty(); logits = logits.subspan(taught.labels.size())) {
+            const std::vector<double> shares = probabilities(logits.first(taught.labels.size()));
+            taught.answers.insert(taught.answers.end(), shares.begin(), shares.end());
+            sentence.tags.push_back(taught.labels[std::ranges::max_element(shares) - shares.begin()]);
+          }
+          all.push_back(sentence);
+        };
+        model->predict_logits(chunk, keep, progress);
+      });
+  return std::move(taught);
+}
+
 /// Throws if the model knows none of its tags.
 DevSet checked_dev_set(const PackedSentences& dev, const SupervisedTraining& training) {
   DevSet result{.examples = std::ssize(dev), .fingerprint = fnv1a("")};
@@ -81,7 +123,13 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
   };
   if (std::ranges::none_of(examples.unpacked(), has_a_tag))
     throw Error("the training data has no tagged word");
-  SupervisedTraining training(tagger_task, options, examples);
+  PackedSentences with_taught;
+  const Taught taught = teach_tags(examples, dev, options, with_taught);
+  SupervisedTraining training(tagger_task, options, taught.count > 0 ? with_taught : examples);
+  datasets::Corpus& corpus = training.corpus;
+  for (Id& target : std::span(corpus.targets).subspan(corpus.lengths.start(std::ssize(examples)))) {
+    if (target != no_label) target = corpus.known_labels++;  // the next row of the teacher's answers
+  }
   const datasets::Vocabulary& tags = training.corpus.labels;
   if (tags.size() < 2) {
     throw Error(
@@ -90,7 +138,7 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
         "another column, name it with --tag-column",
         tags[0]);
   }
-  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training)};
+  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training), .run_settings = taught.run_settings};
 
   Archive& description = training.description;
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
@@ -102,7 +150,8 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
   describe_training_words(examples, model.backbone->tokenizer(), training);
 
   if (model.segmenter) job.characters = segmentation_corpus(examples, model);
-  job.loss = [&](const TrainingBatch& batch) { return model.loss(batch, training.hyperparameters); };
+  const TaughtLoss of_tags(taught, model.head.labels);
+  job.loss = [&](const TrainingBatch& batch) { return model.loss(batch, training.hyperparameters, of_tags); };
   job.score = [&](const Progress& progress) { return model.dev_score(dev, progress); };
   return training.train(model, std::move(job));
 }

@@ -19,6 +19,9 @@ struct Encoding {
   // These two are filled where words were asked for.
   std::vector<std::string> words{};  // as the user spelled them
   std::vector<Index> first_rows{};   // of each word
+  // And these for a pair of texts.
+  std::vector<Id> segments{};        // see datasets::Batch
+  std::vector<Index> window_ends{};  // the rows at which it must be cut, and its end
 };
 
 /// What whole words, word pieces and subwords have in common. Any number of threads may use one.

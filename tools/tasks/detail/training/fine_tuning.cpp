@@ -19,7 +19,7 @@ constexpr std::array<NamedRows, 4> named_rows{{{"words", "words", 0},
                                                {"head", "labels", no_label},
                                                {"fine_head", "fine_labels", no_label}}};
 /// What only some tasks have.
-constexpr std::array optional_scopes{"head", "fine_head", "segmenter", "pooler"};
+constexpr std::array optional_scopes{"head", "fine_head", "segmenter", "pooler", "segments"};
 
 void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_names, Tensor target,
                      const std::vector<std::string>& names, Id fallback) {
@@ -45,7 +45,8 @@ datasets::Vocabulary merged_labels(datasets::Vocabulary old, const datasets::Voc
 
 void copy_weights(const Archive& base, const Archive& description, Parameters& parameters) {
   Archive weights = base.group("parameters");
-  if (base.text("task") != description.text("task")) weights.erase("head");
+  const bool reads_other_vectors = base.contains("config/pooling") != description.contains("config/pooling");
+  if (base.text("task") != description.text("task") || reads_other_vectors) weights.erase("head");
   for (const Parameter& parameter : parameters.all()) {
     const auto holds_it = [&](const char* scope) { return parameter.is_under(scope); };
     if (std::ranges::any_of(optional_scopes, holds_it) && !weights.contains(parameter.path())) continue;

@@ -63,6 +63,8 @@ struct SupervisedHyperparameters : Hyperparameters {
   bool windows_apart = true;
   /// The SVM's C, for a linear model beside the backbone. 0 does without one.
   float linear_cost = 0;
+  /// The recipe of classifier/few_examples.hpp.
+  bool few_examples = false;
 
   Fields fields() {
     return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
@@ -74,7 +76,8 @@ struct SupervisedHyperparameters : Hyperparameters {
                                               {"adversarial_from", &adversarial_from},
                                               {"adversarial_full", &adversarial_full},
                                               {"windows_apart", &windows_apart, Field::IfAbsent::zero},
-                                              {"linear_cost", &linear_cost, Field::IfAbsent::zero}});
+                                              {"linear_cost", &linear_cost, Field::IfAbsent::zero},
+                                              {"few_examples", &few_examples, Field::IfAbsent::zero}});
   }
 
   void apply(const TrainOptions& options) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <heed/core/ranks.hpp>
+#include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
@@ -10,12 +11,39 @@
 namespace heed::tasks::detail {
 namespace {
 
+/// Of the unlabelled texts, only their number matters from here on.
+TrainOptions with_taught(TrainOptions options, std::size_t taught) {
+  options.unlabelled = options.unlabelled.first(taught);
+  return options;
+}
+
 std::string some_of(const datasets::Vocabulary& labels) {
   const auto shown = std::span(labels.entries()).first(std::min(labels.size(), 3));
   return fmt::format("'{:.40}'{}", fmt::join(shown, "', '"), labels.size() > 3 ? ", ..." : "");
 }
 
 }  // namespace
+
+SupervisedTraining::SupervisedTraining(const char* task, const TrainOptions& options,
+                                       const datasets::PackedSentences& sentences)
+    : run(task, options), base_(read_base()), start_(make_starting_point(base(), run)) {
+  corpus = start_->index(sentences);
+  plan(task);
+}
+
+SupervisedTraining::SupervisedTraining(const char* task, const TrainOptions& options,
+                                       const TextsToIndex& texts)
+    : run(task, with_taught(options, texts.taught)),
+      base_(read_base()),
+      start_(make_starting_point(base(), run)) {
+  corpus = start_->index(texts.texts);
+  if (texts.are_pairs) corpus.segments.resize(corpus.tokens.size());
+  if (texts.outputs) {
+    corpus.labels = *texts.outputs;
+    std::ranges::fill(corpus.targets, no_label);
+  }
+  plan(task);
+}
 
 std::optional<Archive> SupervisedTraining::read_base() {
   const TrainOptions& options = run.options();
@@ -31,7 +59,7 @@ void SupervisedTraining::plan(const char* task) {
   hyperparameters = run.settle(start_->defaults(corpus));
   store(hyperparameters.fields(), description);
   description.merge(start_->describe(corpus, hyperparameters));
-  if (base_ && base_->text("task") == task) {
+  if (base_ && base_->text("task") == task && task != std::string_view(regressor_task)) {
     relabel(corpus, merged_labels(datasets::Vocabulary(list_in(*base_, "labels")), corpus.labels));
   }
   description.merge(describe_model({{"labels", corpus.labels}}, {}, task));
@@ -53,11 +81,13 @@ Archive SupervisedTraining::train(Model& model, Job job) {
                           .description = description,
                           .dev = job.dev,
                           .groups = start_->prepare(model.parameters),
+                          .run_settings = job.run_settings,
                           .amend = job.amend};
   if (base_) {
     copy_weights(*base_, description, model.parameters);
     base_->erase("parameters");  // too large to keep through the run
   }
+  if (job.begin) job.begin();
   const Index window = model.backbone->window();
   if (hyperparameters.windows_apart) {
     set_windows_apart(corpus, window);
@@ -74,6 +104,13 @@ Archive SupervisedTraining::train(Model& model, Job job) {
 
 void SupervisedTraining::warn_if_failed(const DevScore& result) const {
   if (result.beats_baseline()) return;
+  if (result.is_correlation) {
+    return run.note(
+        fmt::format("warning: the model may have learned nothing: its dev {} of {:.2f} is not clearly above "
+                    "0, on a dev set of {}. Check that the right columns were read ('heed data' shows them); "
+                    "then try more data, or --from a pre-trained model",
+                    result.name, result.value, result.items));
+  }
   run.note(fmt::format(
       "warning: the model may have learned nothing: its dev {} of {:.1f}% is not clearly above the majority "
       "baseline of {:.1f}%, on a dev set of {}{}. Check that the right columns were read ('heed data' shows "

@@ -7,6 +7,14 @@
 
 namespace heed::tasks::detail {
 
+struct TextsToIndex {
+  std::vector<datasets::LabelledText> texts{};
+  bool are_pairs = false;  // the two texts of each follow each other
+  /// The labels, if they are not those of the texts. The corpus then has no targets yet.
+  std::optional<datasets::Vocabulary> outputs{};
+  std::size_t taught = 0;  // how many of the examples are a teacher's
+};
+
 /// Trains a backbone, whichever the options ask for, under the heads of a task. The task makes one, adds to
 /// its `description`, builds its model from that, and calls `train`.
 class SupervisedTraining {
@@ -19,16 +27,15 @@ class SupervisedTraining {
     std::function<DevScore(const Progress&)> score;
     std::optional<datasets::Corpus> characters{};
     std::function<void(Archive&)> amend{};  // see TrainingPlan
+    Settings run_settings{};
+    std::function<void()> begin{};  // once the first weights are in the model
   };
 
   /// Throws if the model to start from cannot be read, the options contradict each other, or the examples
   /// have no text.
-  template <class Examples>
-  SupervisedTraining(const char* task, const TrainOptions& options, const Examples& examples)
-      : run(task, options), base_(read_base()), start_(make_starting_point(base(), run)) {
-    corpus = start_->index(examples);
-    plan(task);
-  }
+  SupervisedTraining(const char* task, const TrainOptions& options,
+                     const datasets::PackedSentences& sentences);
+  SupervisedTraining(const char* task, const TrainOptions& options, const TextsToIndex& texts);
 
   /// The model that is fine-tuned, or null.
   const Archive* base() const { return base_ ? &*base_ : nullptr; }

@@ -13,6 +13,8 @@ std::string fingerprint_text(std::uint64_t fingerprint) {
   return fmt::format("{:016x}", fingerprint);
 }
 
+}  // namespace
+
 std::uint64_t fingerprint_of_tensors(const Archive& weights) {
   std::uint64_t hash = fnv1a("");
   for (const auto& [path, value] : weights.entries()) {
@@ -21,8 +23,6 @@ std::uint64_t fingerprint_of_tensors(const Archive& weights) {
   }
   return hash;
 }
-
-}  // namespace
 
 TrainingRun::TrainingRun(std::string_view task, TrainOptions options) : options_(std::move(options)) {
   if (options_.precision == Precision::int8) {

@@ -85,7 +85,9 @@ class TrainingRun {
   std::string starting_weights_ = "random";
 };
 
-/// Of texts with their labels, or with their translations.
+std::uint64_t fingerprint_of_tensors(const Archive& weights);
+
+/// Of texts with their translations.
 template <class Example>
 std::uint64_t fingerprint_of(std::span<const Example> examples) {
   std::uint64_t hash = fnv1a("");

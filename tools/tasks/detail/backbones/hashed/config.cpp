@@ -19,6 +19,7 @@ Fields HashedConfig::fields() {
                                          {"segment_features", &segment_features},
                                          {"learned_words", &learned_words},
                                          {"vector_width", &vector_width},
+                                         {"pairs", &pairs},
                                          {"min_count", &min_count},
                                          {"max_words", &max_words},
                                          {"embedding_deviation", &embedding_deviation},

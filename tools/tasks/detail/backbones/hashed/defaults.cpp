@@ -70,9 +70,13 @@ HashedDefaults defaults_for_words(const datasets::Corpus& corpus) {
   return {config, learning};
 }
 
-HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, int heads) {
+HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOptions& options) {
+  const int heads = options.heads.value_or(0);
   const Index tokens = corpus.lengths.total();
-  const Index texts = corpus.lengths.size();
+  const bool pairs = !corpus.segments.empty();
+  const Index all_texts = corpus.lengths.size() / (pairs ? 2 : 1);
+  const Index texts =
+      all_texts - std::ssize(options.unlabelled);  // a teacher's must not make the model slower
   HashedConfig config;
   // Few labels cannot fill a wide model, however long their texts are.
   config.width = 16 * std::min(rounded(8 * std::cbrt(static_cast<double>(texts) / 6'000), 4), 8);
@@ -102,7 +106,7 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, int heads) {
   learning.token_weight = 0.3F;
   // Noise is sized by all of a window and falls on its few telling words. The longer the text, the less a
   // window tells, so noise fades from texts of 25 tokens to those of 400.
-  const double length = static_cast<double>(tokens) / static_cast<double>(texts);
+  const double length = static_cast<double>(tokens) / static_cast<double>(all_texts);
   const double shortness = std::clamp(std::log(400 / length) / std::log(400.0 / 25), 0.0, 1.0);
   learning.adversarial = static_cast<float>(shortness * scaled(tokens, 0.09, 0.35, 0.18));
   learning.learning_rate = 1e-3F;
@@ -111,13 +115,19 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, int heads) {
   learning.batch_tokens = batch_tokens_for(tokens, 600);
   // The linear model is fitted once for each label, which beyond this many would outlast the training.
   learning.linear_cost = corpus.labels.size() <= 1'000 ? 1 : 0;
+  if (pairs) {  // the answer lies in how the texts relate, which no word alone tells
+    config.pairs = true;
+    config.layers = 2;
+    config.max_length *= 2;
+    learning.token_weight = learning.linear_cost = 0;
+  }
   return {config, learning};
 }
 
 }  // namespace
 
 HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options) {
-  return corpus.tagged ? defaults_for_words(corpus) : defaults_for_texts(corpus, options.heads.value_or(0));
+  return corpus.tagged ? defaults_for_words(corpus) : defaults_for_texts(corpus, options);
 }
 
 }  // namespace heed::tasks::detail

@@ -21,6 +21,8 @@ struct HashedConfig : HashedArchitecture {
   int learned_words = 0;  // the first so many have a row; the others are known by their word vectors alone
   int vector_width = 0;   // 0 without word vectors
 
+  bool pairs = false;  // each token also gets a row for its segment
+
   int min_count = 2;  // a rarer word has no row of its own, only its features
   int max_words = 12'000;
   float embedding_deviation = 0.02F;

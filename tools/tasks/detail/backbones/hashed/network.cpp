@@ -45,6 +45,7 @@ class HashedBackbone final : public Backbone {
           WordVectors{{scope / "vectors", words, config_.vector_width, init::constant(0)},
                       {scope / "vector_projection", config_.vector_width, width(), nn::Linear::Bias::no}};
     }
+    if (config_.pairs) segments_.emplace(scope / "segments", 4, width());
     if (config_.neighbours) neighbours_.emplace(scope / "neighbours", width());
     if (config_.positions == Positions::learned) {
       positions_.emplace(scope / "positions", window(), width(), first_values());
@@ -67,6 +68,10 @@ class HashedBackbone final : public Backbone {
     return unit == Unit::words ? config_.features : config_.segment_features;
   }
   Index window() const override { return config_.max_length; }
+  Index pair_window() const override {
+    if (!segments_) throw Error("this model learned from single texts, and cannot read a pair");
+    return window();
+  }
   Index width() const override { return config_.width; }
 
   Embedded embed(const datasets::Batch& batch, Unit unit) const override {
@@ -108,7 +113,10 @@ class HashedBackbone final : public Backbone {
 
   /// Each token alone: the sum of its word's row, its features' rows and its projected word vector.
   Tensor embed_tokens(const datasets::Batch& batch) const {
-    const Tensor features = features_(batch.features, batch.bags);
+    Tensor features = features_(batch.features, batch.bags);
+    if (segments_)
+      features = features + (*segments_)(batch.segments.size() > 0 ? batch.segments
+                                                                   : Ids(std::vector<Id>(batch.ids.size())));
     if (!vectors_) return features + words_(batch.ids);
 
     std::vector<Id> learned(batch.ids.begin(), batch.ids.end());
@@ -129,6 +137,7 @@ class HashedBackbone final : public Backbone {
   WholeWords tokenizer_;
   nn::Embedding words_;
   nn::Embedding features_;
+  std::optional<nn::Embedding> segments_;
   std::optional<WordVectors> vectors_;
   std::optional<nn::Neighbours> neighbours_;
   std::optional<nn::LearnedPositions> positions_;

@@ -29,7 +29,7 @@ class HashedStart final : public StartingPoint {
     return hyperparameters;
   }
 
-  Archive describe(datasets::Corpus& corpus, const Hyperparameters& /*hyperparameters*/) override {
+  Archive describe(datasets::Corpus& corpus, const SupervisedHyperparameters& /*hyperparameters*/) override {
     config_ = hashed_defaults(corpus, run_.options()).config;
     if (base_ != nullptr) {
       static_cast<HashedArchitecture&>(config_) = base_config_;

@@ -25,7 +25,8 @@ class PretrainedBackbone final : public Backbone {
       : config_(BertConfig::read(description)),
         tokenizer_(config_.pieces, word_rules_in(description)),
         bert_(parameters.root() / "bert", config_.options),
-        pooling_(level == Level::texts ? pooling_in(description) : "") {
+        pooling_(level == Level::texts ? pooling_in(description) : ""),
+        has_unit_length_(description.contains("config/unit_length")) {
     if (level == Level::texts && pooling_.empty()) pooler_.emplace(parameters.root() / "pooler", bert_);
     if (description.contains("config/frozen_layers")) {
       int layers = 0;
@@ -36,6 +37,9 @@ class PretrainedBackbone final : public Backbone {
 
   const WordTokenizer& tokenizer() const override { return tokenizer_; }
   Index window() const override { return config_.window - config_.marks(); }
+  Index pair_window() const override {
+    return config_.window - std::ssize(config_.pieces.with_marks({}, {}).ids);
+  }
   Index width() const override { return config_.options.width; }
 
   Embedded embed(const datasets::Batch& batch, Unit /*unit*/) const override {
@@ -44,7 +48,13 @@ class PretrainedBackbone final : public Backbone {
     std::vector<Index> lengths;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
       const auto own = std::span(batch.ids.begin() + batch.lengths.start(i), batch.lengths[i]);
-      const datasets::MarkedPieces marked = config_.pieces.with_marks(own);
+      std::size_t first = batch.segments.size() == 0 ? own.size() : 0;  // how many are of the first text
+      while (first < own.size() &&
+             batch.segments[batch.lengths.start(i) + static_cast<Index>(first)] % 2 == 0)
+        ++first;
+      const datasets::MarkedPieces marked =
+          first == own.size() ? config_.pieces.with_marks(own)
+                              : config_.pieces.with_marks(own.first(first), own.subspan(first));
       ids.insert(ids.end(), marked.ids.begin(), marked.ids.end());
       segments.insert(segments.end(), marked.segments.begin(), marked.segments.end());
       lengths.push_back(std::ssize(marked.ids));
@@ -81,6 +91,8 @@ class PretrainedBackbone final : public Backbone {
   Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
     const Tensor windows =
         pooler_ ? (*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)) : encoded;
+    if (has_unit_length_)
+      return mean_of_windows(windows / sqrt(sum(windows * windows, 1, KeepAxis::yes) + 1e-12F), batch);
     return dropout(mean_of_windows(windows, batch), config_.options.dropout);
   }
 
@@ -93,6 +105,7 @@ class PretrainedBackbone final : public Backbone {
   WordPieces tokenizer_;
   nn::Bert bert_;
   std::string pooling_;
+  bool has_unit_length_;
   std::optional<nn::BertPooler> pooler_;
 };
 

@@ -12,4 +12,8 @@ std::unique_ptr<const Backbone> make_pretrained_backbone(const Archive& descript
                                                          Level level);
 std::unique_ptr<StartingPoint> make_pretrained_start(const Archive& base, TrainingRun& run);
 
+/// Whether a model's own vector for a text is what a classifier should start from, if its examples are few.
+bool is_sentence_encoder(const Archive& base);
+bool are_few(Index texts, Id labels, const TrainOptions& options);
+
 }  // namespace heed::tasks::detail

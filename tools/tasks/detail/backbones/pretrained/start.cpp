@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/embedder/sentence_folder.hpp>
 #include <heed/tasks/detail/tokenizers/pieces.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 
@@ -20,9 +21,16 @@ bool is_unspaced(std::string_view piece) {
   return piece >= "\u3040" && piece < "\uA000";
 }
 
+std::string pooling_of(const Archive& base) {
+  return base.contains("config/pooling") ? base.text("config/pooling") : SentenceSettings::of(base).pooling;
+}
+
 class PretrainedStart final : public StartingPoint {
  public:
-  PretrainedStart(const Archive& base, TrainingRun& run) : run_(run), config_(BertConfig::read(base)) {
+  PretrainedStart(const Archive& base, TrainingRun& run)
+      : run_(run),
+        config_(BertConfig::read(base)),
+        pooling_(is_sentence_encoder(base) ? pooling_of(base) : "") {
     config_.window = static_cast<int>(config_.options.max_length);
     config_ = run.settle(config_);
     word_table_ = run.settle(word_table_);
@@ -63,15 +71,28 @@ class PretrainedStart final : public StartingPoint {
     learning.learning_rate = static_cast<float>(std::min((corpus.tagged ? 7e-5 : 3e-5) * smallness, 2e-3));
     learning.warmup = 0.1F;
     learning.beta2 = 0.999F;
+    const Index texts = corpus.lengths.size();
+    const bool has_one_label =
+        !corpus.tagged && corpus.segments.empty() && corpus.targets.front() != no_label;
+    if (has_one_label && !pooling_.empty() && are_few(texts, corpus.labels.size(), run_.options())) {
+      learning.few_examples = true;
+      learning.epochs =
+          static_cast<int>(std::clamp(20 * std::pow(16 / static_cast<double>(texts), 0.25), 4.0, 20.0));
+      learning.batch_tokens = std::max(learning.batch_tokens, 640);
+    }
     return learning;
   }
 
-  Archive describe(datasets::Corpus& corpus, const Hyperparameters& hyperparameters) override {
+  Archive describe(datasets::Corpus& corpus, const SupervisedHyperparameters& hyperparameters) override {
     const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == config_.pieces.unknown_id(); };
     config_.note_misfits(run_, std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
     config_.options.dropout = hyperparameters.dropout;
     Archive description = config_.describe();
     store(word_table_.fields(), description);
+    if (hyperparameters.few_examples) {
+      description.set("config/pooling", pooling_);
+      description.set("config/unit_length", Index{1});
+    }
     if (rules_) description.set("vocabulary/tokenizer", rules_->rules());
     if (const auto layers = run_.options().frozen_layers)
       description.set("config/frozen_layers", Index{*layers});
@@ -86,11 +107,21 @@ class PretrainedStart final : public StartingPoint {
  private:
   TrainingRun& run_;
   BertConfig config_;
+  std::string pooling_;  // if it is a sentence encoder
   WordTableSettings word_table_;
   std::optional<datasets::Tokenizer> rules_;  // if the examples come as words
 };
 
 }  // namespace
+
+bool is_sentence_encoder(const Archive& base) {
+  return base.contains("config/pooling") ||
+         (SentenceSettings::are_in(base) && !base.contains("parameters/head"));
+}
+
+bool are_few(Index texts, Id labels, const TrainOptions& options) {
+  return texts <= 64 * Index{labels} && options.teacher.empty() && !options.class_weights;
+}
 
 std::unique_ptr<StartingPoint> make_pretrained_start(const Archive& base, TrainingRun& run) {
   return std::make_unique<PretrainedStart>(base, run);

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <heed/core/random.hpp>
 #include <heed/core/threads.hpp>
-#include <heed/tasks/detail/classifier/svm.hpp>
+#include <heed/tasks/detail/texts/svm.hpp>
 #include <numeric>
 #include <optional>
 #include <unordered_map>
@@ -112,7 +112,7 @@ class BinarySvm {
     std::vector<float> own(weights_.size());  // the label's texts that have each n-gram
     double own_occurrences = 0;
     for (std::size_t text = 0; text < duals_.size(); ++text) {
-      if (problem_.targets[text] != label_) continue;
+      if (!problem_.is_positive(text, label_)) continue;
       for (const Id column : problem_.texts[text].ids) ++own[column];
       own_occurrences += static_cast<double>(problem_.texts[text].ids.size());
     }
@@ -148,13 +148,17 @@ class BinarySvm {
       });
       return total;
     };
-    const float sign = problem_.targets[text] == label_ ? 1 : -1;
-    const float softness = 0.5F / problem_.costs[problem_.targets[text]];
+    // Regression is the same, but that its loss has no flat side, and so its dual no bound.
+    const bool is_hinge = problem_.values.empty();
+    const float sign = !is_hinge || problem_.is_positive(text, label_) ? 1 : -1;
+    const float softness = 0.5F / problem_.costs[problem_.targets.empty() ? label_ : problem_.targets[text]];
     float& dual = duals_[text];
-    const float slope = (sign * sum_over(weights_, 1)) - 1 + (softness * dual);
-    if (dual == 0 && slope >= 0) return slope;
+    const float slope =
+        (sign * sum_over(weights_, 1)) - (is_hinge ? 1 : problem_.values[text]) + (softness * dual);
+    if (is_hinge && dual == 0 && slope >= 0) return slope;
 
-    const float change = std::max(-slope / (sum_over(freedoms_, 2) + softness), -dual);
+    const float unbounded = -slope / (sum_over(freedoms_, 2) + softness);
+    const float change = is_hinge ? std::max(unbounded, -dual) : unbounded;
     dual += change;
     weights_[0] += sign * change;
     ngrams.for_each_kind([&](std::span<const Id> columns, float value) {
@@ -182,7 +186,8 @@ void fit_svm(LinearModel& model, SvmProblem problem, const Progress& progress) {
   std::vector<Weight> weights = model.weights();
   const NumberedProblem numbered(std::move(problem), weights, progress);
   const Index labels = std::ssize(numbered.costs);
-  const Index distinct = labels == 2 ? 1 : labels;  // of two labels, one is the other's mirror
+  const bool is_mirrored = labels == 2 && !numbered.targets.empty();  // each is the other's opposite
+  const Index distinct = is_mirrored ? 1 : labels;
   const auto most = static_cast<std::size_t>(std::max<Index>(most_linear_weights / labels, 64));
   // Threads meet after so many passes, which take a fraction of a second, to report progress.
   const Index passes_per_round = 1 + ((Index{1} << 26) / (numbered.occurrences + 1));
@@ -200,7 +205,7 @@ void fit_svm(LinearModel& model, SvmProblem problem, const Progress& progress) {
     for (auto& svm : svms) {
       for (const Weight& move : svm->moves(most)) {
         weights.push_back(move);
-        if (labels == 2) weights.push_back({move.ngram, 1, -move.value});
+        if (is_mirrored) weights.push_back({move.ngram, 1, -move.value});
       }
     }
     progress(count);

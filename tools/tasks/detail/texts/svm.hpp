@@ -1,14 +1,22 @@
 #pragma once
 
-#include <heed/tasks/detail/classifier/linear_model.hpp>
+#include <algorithm>
 #include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/texts/linear_model.hpp>
 
 namespace heed::tasks::detail {
 
 struct SvmProblem {
   std::vector<NgramSet> texts;
-  std::vector<Id> targets;   // for each text
+  std::vector<Id> targets;   // for each text; or, in its place, one of the next two
   std::vector<float> costs;  // for each label: what a mistake on one of its texts costs, the SVM's C
+  std::vector<std::vector<Id>> label_sets{};
+  std::vector<float> values{};  // around 0. They make it a ridge regression, with one "label"
+
+  bool is_positive(std::size_t text, Id label) const {
+    if (!targets.empty()) return targets[text] == label;
+    return values.empty() ? std::ranges::count(label_sets[text], label) > 0 : values[text] > 0;
+  }
 };
 
 /// Fits `model` as one support vector machine for each label against the rest. Its weights move as little as

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <heed/core/error.hpp>
-#include <heed/tasks/detail/classifier/linear_model.hpp>
+#include <heed/tasks/detail/texts/linear_model.hpp>
 #include <numeric>
 #include <utility>
 

@@ -1,0 +1,187 @@
+#include <fmt/ranges.h>
+
+#include <heed/core/ranks.hpp>
+#include <heed/tasks/audit.hpp>
+#include <heed/tasks/detail/classifier/model.hpp>
+#include <heed/tasks/detail/multi_label/model.hpp>
+#include <heed/tasks/detail/regressor/model.hpp>
+#include <heed/tasks/detail/tagger/model.hpp>
+#include <heed/tasks/detail/texts/teaching.hpp>
+
+namespace heed::tasks {
+namespace {
+
+using datasets::TaggedSentence;
+using datasets::TextExample;
+
+std::string text_key(const TextExample& example) {
+  return example.text + '\n' + example.pair;
+}
+
+std::string text_key(const TaggedSentence& sentence) {
+  return fmt::format("{}", fmt::join(sentence.tokens, "\n"));
+}
+
+std::string answer_key(const TextExample& example) {
+  return fmt::format("{}\n{}", fmt::join(std::set(example.labels.begin(), example.labels.end()), "\n"),
+                     example.value);
+}
+
+std::string answer_key(const TaggedSentence& sentence) {
+  return fmt::format("{}", fmt::join(sentence.tags, "\n"));
+}
+
+/// An audit as it is gathered, a fold at a time.
+class Findings {
+ public:
+  void score(std::initializer_list<std::pair<const char*, double>> scores) {
+    audit.scores.resize(scores.size());
+    for (auto folds = audit.scores.begin(); const auto& [name, value] : scores) {
+      folds->name = name;
+      (folds++)->scores.push_back(value);
+    }
+  }
+
+  void suspect(double doubt, Mistake mistake) { suspects_.emplace_back(doubt, std::move(mistake)); }
+  void suspect(double doubt, const TextExample& example, std::string given, std::string suggested,
+               double probability) {
+    suspect(doubt, {.text = example.text,
+                    .expected = std::move(given),
+                    .predicted = std::move(suggested),
+                    .probability = probability,
+                    .pair = example.pair,
+                    .line = example.line});
+  }
+
+  Audit finish() {
+    std::ranges::stable_sort(suspects_, std::greater(), [](const auto& suspect) { return suspect.first; });
+    for (auto& [doubt, mistake] : suspects_) audit.suspects.push_back(std::move(mistake));
+    return std::move(audit);
+  }
+
+  Audit audit;
+
+ private:
+  std::vector<std::pair<double, Mistake>> suspects_;
+};
+
+/// `judge(train, held_out, options, findings)` does one fold.
+template <class Example>
+Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions options, const auto& judge) {
+  datasets::Vocabulary texts;
+  std::vector<std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    const Id text = texts.add(text_key(examples[i]));
+    groups.resize(texts.size());
+    groups[text].push_back(i);
+  }
+  if (folds < 2 || folds > std::ssize(groups))
+    throw Error("audit: {} folds do not suit {} different texts", folds, groups.size());
+  Findings findings;
+  std::vector<std::pair<std::string, std::size_t>>
+      order;  // dealt out by answer, so that each fold gets its share
+  for (const std::vector<std::size_t>& group : groups) {
+    const std::string answer = order.emplace_back(answer_key(examples[group[0]]), order.size()).first;
+    if (std::ranges::any_of(group, [&](std::size_t i) { return answer_key(examples[i]) != answer; }))
+      findings.audit.conflicts.push_back(group);
+  }
+  Random(options.seed).fork(fnv1a("folds")).shuffle(order);
+  std::ranges::stable_sort(order, {}, [](const auto& entry) { return std::string_view(entry.first); });
+  std::vector<Index> fold_of(examples.size());
+  for (Index place = 0; place < std::ssize(order); ++place) {
+    for (const std::size_t i : groups[order[place].second]) fold_of[i] = place % folds;
+  }
+
+  const bool is_verbose = std::exchange(options.verbose, false) && this_rank() == 0;
+  options.out.clear();
+  options.resume = false;
+  for (int fold = 0; fold < folds; ++fold) {
+    if (is_verbose) fmt::print(stderr, "training for fold {} of {}\n", fold + 1, folds);
+    std::array<std::vector<Example>, 2> parts;
+    for (std::size_t i = 0; i < examples.size(); ++i)
+      parts[fold_of[i] == fold ? 1 : 0].push_back(examples[i]);
+    judge(parts[0], parts[1], options, findings);
+  }
+  return findings.finish();
+}
+
+// A label is ranked by how little the model believes it (Northcutt et al., 2021).
+void judge_label(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
+                 Findings& findings) {
+  const auto model =
+      detail::load_model<detail::ClassifierModel>(detail::train_classifier(train, {}, options));
+  detail::Scorer scorer(model->labels);
+  model->predict_logits(detail::views_of(held_out), options.input,
+                        [&](std::size_t i, std::span<float> logits) {
+                          const std::string& given = held_out[i].labels.at(0);
+                          const auto [best, probability] = model->head.likeliest(logits, 1).front();
+                          scorer.add(given, best, probability, [] { return Mistake(); });
+                          const Id label = model->labels.id(given);
+                          if (label == best) return;
+                          findings.suspect(label == no_label ? 1e9 : -model->head.log_odds(logits, label),
+                                           held_out[i], given, model->labels[best], probability);
+                        });
+  findings.score({{"accuracy", scorer.accuracy().value}, {"macro_f1", scorer.macro_f1().value}});
+}
+
+void judge_labels(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
+                  Findings& findings) {
+  const auto model = detail::load_model<detail::MultiLabelModel>(
+      detail::with_dev_set(train, {}, options, detail::train_multi_label));
+  model->predict_logits(
+      detail::views_of(held_out), options.input, [&](std::size_t i, std::span<float> logits) {
+        const double doubt = model->surest_mistake(logits, held_out[i]);
+        if (doubt == 0) return;
+        findings.suspect(doubt, held_out[i], fmt::format("{}", fmt::join(held_out[i].labels, ", ")),
+                         fmt::format("{}", fmt::join(model->names_of(model->head.chosen(logits)), ", ")),
+                         doubt);
+      });
+  const Evaluation scores = model->evaluate(held_out, options.input);
+  findings.score({{"micro_f1", scores.micro.value_or(Score()).f1}, {"macro_f1", scores.macro_f1}});
+}
+
+void judge_value(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
+                 Findings& findings) {
+  const auto model = detail::load_model<detail::RegressorModel>(
+      detail::with_dev_set(train, {}, options, detail::train_regressor));
+  const RegressionEvaluation scores = model->evaluate(held_out, options.input);
+  for (std::size_t i = 0; i < held_out.size(); ++i) {
+    findings.suspect(std::abs(scores.predicted[i] - scores.expected[i]), held_out[i],
+                     fmt::format("{}", scores.expected[i]), fmt::format("{:.6g}", scores.predicted[i]), 0);
+  }
+  findings.score({{"pearson", scores.pearson},
+                  {"spearman", scores.spearman},
+                  {"rmse", scores.rmse},
+                  {"mae", scores.mae}});
+}
+
+void judge_tags(std::span<const TaggedSentence> train, std::span<const TaggedSentence> held_out,
+                const TrainOptions& options, Findings& findings) {
+  const auto split = datasets::hold_out(datasets::pack(train), {.seed = options.seed});
+  const auto model =
+      detail::load_model<detail::TaggerModel>(detail::train_tagger(split.train, split.held_out, options));
+  const Evaluation scores = model->evaluate(datasets::pack(held_out), [&](const Mistake& mistake) {
+    findings.suspect(mistake.probability, mistake);
+  });
+  if (scores.spans) return findings.score({{"span_f1", scores.spans->f1}, {"accuracy", scores.accuracy}});
+  findings.score({{"accuracy", scores.accuracy}, {"macro_f1", scores.macro_f1}});
+}
+
+}  // namespace
+
+Audit audit(std::span<const TextExample> examples, datasets::Target target, int folds,
+            const TrainOptions& options) {
+  using enum datasets::Target;
+  Audit result = cross_validate(examples, folds, options,
+                                target == label    ? judge_label
+                                : target == labels ? judge_labels
+                                                   : judge_value);
+  if (target == value) result.suspects.resize((examples.size() + 9) / 10);
+  return result;
+}
+
+Audit audit(std::span<const TaggedSentence> sentences, int folds, const TrainOptions& options) {
+  return cross_validate(sentences, folds, options, judge_tags);
+}
+
+}  // namespace heed::tasks

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <heed/datasets/examples.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/results.hpp>
+#include <span>
+
+namespace heed::tasks {
+
+/// What cross-validation says of a labelled set.
+struct Audit {
+  struct Folds {
+    std::string name;            // as in the JSON of `heed eval`, like "accuracy"
+    std::vector<double> scores;  // for each fold
+  };
+
+  std::vector<Folds> scores;  // the headline score first
+  /// The answers that a model trained on the other folds disputes, the least believable first. `expected` is
+  /// what was given and `predicted` what it suggests. For a regressor, they are the tenth that are furthest
+  /// off.
+  std::vector<Mistake> suspects;
+  /// Groups of examples with the same text and different answers, by their places.
+  std::vector<std::vector<std::size_t>> conflicts;
+};
+
+/// Trains a model for each of the `folds` on all the others, and saves none. Examples with the same text
+/// share a fold. Throws if there are fewer than two folds or more than texts, and as training does.
+Audit audit(std::span<const datasets::TextExample> examples, datasets::Target target, int folds = 5,
+            const TrainOptions& options = {});
+Audit audit(std::span<const datasets::TaggedSentence> sentences, int folds = 5,
+            const TrainOptions& options = {});
+
+}  // namespace heed::tasks

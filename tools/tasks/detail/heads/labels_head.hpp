@@ -1,0 +1,35 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
+
+namespace heed::tasks::detail {
+
+inline double logistic(double logit) {
+  return 1 / (1 + std::exp(-logit));
+}
+
+/// What a model makes of some texts, and the truth: both `[texts, labels]`.
+struct LabelDecisions {
+  std::size_t labels = 0;
+  std::vector<float> logits{};
+  std::vector<bool> truth{};
+};
+
+/// Any number of labels for each text: those whose probability reaches their threshold.
+struct LabelsHead {
+  std::vector<double> thresholds;
+
+  LabelsHead(const Archive& description, Id labels);
+
+  /// The likeliest first.
+  std::vector<Answer> chosen(std::span<const float> logits) const;
+
+  /// Sets the thresholds that give the best sum of micro-F1 and macro-F1, and returns the mean of the two.
+  double fit_thresholds(const LabelDecisions& decisions);
+};
+
+/// For each label, what to add to its logits so that they expect it as often as it is true.
+std::vector<double> fitted_offsets(const LabelDecisions& decisions);
+
+}  // namespace heed::tasks::detail

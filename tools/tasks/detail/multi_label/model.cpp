@@ -1,0 +1,98 @@
+#include <fmt/ranges.h>
+
+#include <heed/tasks/detail/multi_label/model.hpp>
+#include <heed/tasks/detail/prediction/interval.hpp>
+#include <heed/tasks/detail/prediction/scorer.hpp>
+#include <set>
+
+namespace heed::tasks::detail {
+
+std::vector<bool> MultiLabelModel::truth_of(const datasets::TextExample& example) const {
+  std::vector<bool> truth(labels.size());
+  for (const std::string& label : example.labels) {
+    if (labels.contains(label)) truth[labels.id(label)] = true;
+  }
+  return truth;
+}
+
+double MultiLabelModel::surest_mistake(std::span<const float> logits,
+                                       const datasets::TextExample& example) const {
+  const std::vector<bool> truth = truth_of(example);
+  const auto is_known = [&](const std::string& label) { return labels.contains(label); };
+  double surest = std::ranges::all_of(example.labels, is_known) ? 0 : 1;
+  for (std::size_t label = 0; label < logits.size(); ++label) {
+    const double chance = logistic(logits[label]);
+    if ((chance >= head.thresholds[label]) != truth[label])
+      surest = std::max(surest, truth[label] ? 1 - chance : chance);
+  }
+  return surest;
+}
+
+std::vector<std::string> MultiLabelModel::names_of(const std::vector<Answer>& answers) const {
+  std::vector<std::string> names(answers.size());
+  std::ranges::transform(answers, names.begin(), [&](const Answer& answer) { return labels[answer.label]; });
+  return names;
+}
+
+Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input) const {
+  if (examples.empty()) throw Error("there is nothing labelled to score");
+  datasets::Vocabulary all = labels;  // and then those that the model lacks
+  std::vector<datasets::Matches> of_labels(all.size());
+  std::vector<datasets::Confidence> confidences;
+  Bootstrap texts;
+  WorstMistakes mistakes;
+  const auto count = static_cast<double>(examples.size());
+  Evaluation result{.task = multi_label_task, .count = std::ssize(examples)};
+  Index exact = 0;
+  predict_logits(views_of(examples), input, [&](std::size_t i, std::span<float> logits) {
+    const datasets::TextExample& example = examples[i];
+    std::set<Id> expected;
+    for (const std::string& label : example.labels) expected.insert(all.add(label));
+    of_labels.resize(all.size());
+    for (const Id label : expected) ++of_labels[label].expected;
+    const std::vector<Answer> answers = head.chosen(logits);
+    Index correct = 0;
+    for (const auto& [label, probability] : answers) {
+      of_labels[label] += {.predicted = 1, .correct = expected.contains(label) ? 1 : 0};
+      correct += expected.contains(label) ? 1 : 0;
+      confidences.push_back({probability, expected.contains(label)});
+    }
+    texts.add(std::ssize(expected), std::ssize(answers), correct);
+    if (correct == std::ssize(expected) && correct == std::ssize(answers)) {
+      ++exact;
+      return;
+    }
+    const double belief = surest_mistake(logits, example);
+    mistakes.add(belief, [&] {
+      return Mistake{.text = example.text,
+                     .expected = fmt::format("{}", fmt::join(example.labels, ", ")),
+                     .predicted = fmt::format("{}", fmt::join(names_of(answers), ", ")),
+                     .probability = belief,
+                     .pair = example.pair,
+                     .line = example.line};
+    });
+  });
+
+  datasets::Matches total;
+  Index commonest = 0;
+  for (Id label = 0; label < all.size(); ++label) {
+    const datasets::Matches& matches = of_labels[label];
+    if (matches.expected + matches.predicted == 0) continue;
+    total += matches;
+    commonest = std::max(commonest, matches.expected);
+    result.macro_f1 += matches.f1();
+    result.labels.push_back(all[label]);
+    result.classes.push_back(score_of(matches));
+    if (label >= labels.size()) result.unknown_labels.push_back(all[label]);
+  }
+  result.accuracy = static_cast<double>(exact) / count;
+  result.macro_f1 /= std::max(1.0, static_cast<double>(result.labels.size()));
+  result.majority_baseline = datasets::Matches{total.expected, result.count, commonest}.f1();
+  result.calibration_error = datasets::expected_calibration_error(confidences);
+  result.mistakes = std::move(mistakes.all);
+  result.micro = score_of(total);
+  result.interval = texts.interval_of_f1();
+  return result;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <heed/tasks/detail/heads/value_head.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
+
+namespace heed::tasks::detail {
+
+class RegressorModel : public TextModel {
+ public:
+  RegressorModel(const Archive& description, const ParametersOptions& options)
+      : TextModel(of_task(description, regressor_task), options), head(description) {
+    if (labels.size() != 1) throw Error("it has {} outputs, but a regressor has one", labels.size());
+  }
+
+  std::vector<double> predict(std::span<const TextView> texts, Input input,
+                              const Progress& progress = unobserved) const;
+  RegressionEvaluation evaluate(std::span<const datasets::TextExample> examples, Input input,
+                                const Progress& progress = unobserved) const;
+
+  ValueHead head;
+};
+
+/// Returns the checkpoint of the best model.
+Archive train_regressor(std::span<const datasets::TextExample> examples,
+                        std::span<const datasets::TextExample> dev, const TrainOptions& options);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,87 @@
+#include <heed/tasks/detail/regressor/model.hpp>
+#include <heed/tasks/detail/texts/teaching.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+/// Throws unless the values are finite, and differ.
+void describe_values(Examples examples, Archive& description) {
+  const auto count = static_cast<double>(examples.size());
+  double mean = 0;
+  double variance = 0;
+  for (const datasets::TextExample& example : examples) mean += example.value / count;
+  for (const datasets::TextExample& example : examples)
+    variance += (example.value - mean) * (example.value - mean) / count;
+  if (!std::isfinite(variance)) throw Error("a value of the training data is not finite");
+  if (std::ranges::all_of(examples,
+                          [&](const auto& example) { return example.value == examples[0].value; })) {
+    throw Error("a regressor needs values that differ, and all of the training data has {}",
+                examples[0].value);
+  }
+  description.set("config/value_mean", mean);
+  description.set("config/value_deviation", std::sqrt(variance));
+}
+
+/// What to multiply the network's and the linear model's answers by, and what to add: least squares, drawn
+/// towards `usual` by as much as a few texts.
+std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const ValueHead& head,
+                                 const std::array<double, 3>& usual) {
+  constexpr double prior = 3;
+  std::array<std::array<double, 3>, 3> products{};
+  std::array<double, 3> with_value{};
+  for (const PartsOfAnswer& text : parts) {
+    const std::array<double, 3> terms{text.logits[0][0], text.logits[1][0], 1};
+    for (std::size_t i = 0; i < 3; ++i) {
+      with_value[i] += terms[i] * head.logit(text.example->value);
+      for (std::size_t j = 0; j < 3; ++j) products[i][j] += terms[i] * terms[j];
+    }
+  }
+  std::array<double, 3> factors = usual;
+  for (std::size_t step = 0; step < 3000; ++step) {  // of Gauss and Seidel
+    const std::size_t i = step % 3;
+    const double others =
+        (products[i][(i + 1) % 3] * factors[(i + 1) % 3]) + (products[i][(i + 2) % 3] * factors[(i + 2) % 3]);
+    factors[i] = (with_value[i] + (prior * usual[i]) - others) / (products[i][i] + prior);
+  }
+  return factors;
+}
+
+}  // namespace
+
+Archive train_regressor(Examples examples, Examples dev, const TrainOptions& options) {
+  const auto teach = [](const RegressorModel& teacher, std::span<const float> logits,
+                        const std::vector<std::string>&, datasets::TextExample& example) {
+    example.value = teacher.head.value(logits[0]);
+    return std::array<double, 0>();
+  };
+  const auto data = TaughtExamples::of<RegressorModel>(regressor_task, examples, dev, options, teach);
+  TextTraining training(regressor_task, options, data.all(), data.taught,
+                        datasets::Vocabulary(std::vector<std::string>{"value"}));
+  describe_values(examples, training.description);
+  if (training.run.stopped() == nullptr)
+    training.description.erase("linear");  // another model's is on another scale
+  RegressorModel model(training.description, training.run.parameters_options(training.hyperparameters));
+  const auto target = [&](std::size_t i) { return model.head.logit(data.all()[i].value); };
+
+  SupervisedTraining::Job job =
+      training.job_for(model, dev, [&](const Tensor& logits, const Ids& numbers, const CrossEntropyOptions&) {
+        Tensor targets = Tensor::empty(logits.shape());
+        std::ranges::transform(numbers, targets.mutable_data(), target);
+        return squared_error(logits, targets);
+      });
+  job.score = [&](const Progress& progress) {
+    const double pearson = model.evaluate(dev, Input::raw, progress).pearson;
+    return DevScore{"Pearson correlation", pearson, 0, std::ssize(dev), pearson, /*is_correlation=*/true};
+  };
+  job.amend = [&](Archive& best) {
+    training.fit_linear_model(
+        model, {}, [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); });
+    const auto usual = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
+    const auto [of_network, of_linear, offset] = mixture_of(training.parts_on(model, dev), model.head, usual);
+    adjust_output(model, of_network, std::array{offset}, best);
+    store_linear_model(model, of_linear, best);
+  };
+  return training.train(model, std::move(job));
+}
+
+}  // namespace heed::tasks::detail

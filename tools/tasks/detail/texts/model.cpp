@@ -1,0 +1,105 @@
+#include <heed/optim/across_ranks.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
+#include <heed/tasks/detail/texts/pairs.hpp>
+
+namespace heed::tasks::detail {
+
+std::vector<TextView> views_of(std::span<const datasets::TextExample> examples) {
+  std::vector<TextView> views;
+  views.reserve(examples.size());
+  for (const datasets::TextExample& example : examples) views.push_back({example.text, example.pair});
+  return views;
+}
+
+std::vector<TextView> views_of(std::span<const std::string> texts, std::span<const std::string> pairs) {
+  if (!pairs.empty() && pairs.size() != texts.size())
+    throw Error("there are {} texts, but {} to pair them with", texts.size(), pairs.size());
+  std::vector<TextView> views;
+  views.reserve(texts.size());
+  for (std::size_t i = 0; i < texts.size(); ++i)
+    views.push_back({texts[i], pairs.empty() ? std::string_view() : pairs[i]});
+  return views;
+}
+
+TextModel::TextModel(const Archive& description, const ParametersOptions& options)
+    : Model(description, options, Level::texts),
+      labels(list_in(description, "labels")),
+      output(parameters.root() / "head", backbone->width(), labels.size()) {
+  if (labels.size() == 0) throw Error("it has no labels");
+  // Its scale is a parameter, so a release that knows no linear model refuses the file, and does not ignore
+  // it.
+  if (description.contains("parameters/linear")) {
+    linear.emplace(description, labels.size());
+    linear_scale = (parameters.root() / "linear").parameter("scale", {}, init::constant(0));
+  }
+}
+
+Tensor TextModel::loss(const TrainingBatch& batch, float token_weight, const Loss& of_logits) {
+  const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
+    return of_logits(output(backbone->text_vectors(clean, batch)), batch.labels, {});
+  });
+  Tensor of_texts = optim::across_ranks(
+      of_logits(output(backbone->text_vectors(encoded, batch)), batch.labels, batch.scoring));
+  if (token_weight == 0) return of_texts;
+  // Where a text's vector is a maximum, few rows get a gradient. So each also guesses the answer of its text.
+  std::vector<Id> targets;
+  for (Index i = 0; i < batch.labels.size(); ++i)
+    targets.insert(targets.end(), batch.example_lengths[i], batch.labels[i]);
+  const Tensor of_rows =
+      optim::across_ranks(of_logits(output(backbone->row_vectors(encoded, batch)), std::move(targets),
+                                    {.class_weights = batch.scoring.class_weights}));
+  return with_loss_weight(of_texts + (token_weight * of_rows), loss_weight(of_texts));
+}
+
+Encoding TextModel::encoding_of(TextView text, Input input) const {
+  Encoding first = backbone->tokenizer().encode(text.text, input);
+  if (text.pair.empty()) return first;
+  return joined_pair(first, backbone->tokenizer().encode(text.pair, input), backbone->pair_window());
+}
+
+void TextModel::predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
+                              const Progress& progress) const {
+  const auto forward = [&](const datasets::Batch& batch) {
+    return output(backbone->text_vectors(encode(batch), batch));
+  };
+  std::size_t first = 0;
+  const auto encode_text = [&](TextView text) { return encoding_of(text, input); };
+  encode_in_chunks(texts, encode_text, [&](const std::vector<Encoding>& chunk) {
+    std::vector<std::vector<float>> scores(chunk.size());
+    parallel_for(linear ? std::ssize(chunk) : 0, 4, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) scores[i] = linear->scores(chunk[i].forms);
+    });
+    const auto visit_text = [&](std::size_t i, std::span<float> logits) {
+      visit(first + i, logits, scores[i]);
+    };
+    predict_texts(*backbone, chunk, forward, visit_text, progress);
+    first += chunk.size();
+  });
+}
+
+void TextModel::predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                               const Progress& progress) const {
+  const float scale = linear ? linear_scale.item() : 0;
+  const auto add_up = [&](std::size_t text, std::span<float> logits, std::span<const float> scores) {
+    for (std::size_t label = 0; label < scores.size(); ++label) logits[label] += scale * scores[label];
+    if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
+      throw Error("the model's output is not finite: its weights have diverged");
+    }
+    visit(text, logits);
+  };
+  predict_parts(texts, input, add_up, progress);
+}
+
+std::vector<float> TextModel::logits_of(TextView text, Input input) const {
+  std::vector<float> result;
+  predict_logits({&text, 1}, input, [&](std::size_t /*text*/, std::span<float> logits) {
+    result.assign(logits.begin(), logits.end());
+  });
+  return result;
+}
+
+Explanation TextModel::attention_maps(std::string_view text, Input input) const {
+  return detail::attention_maps(*backbone, backbone->tokenizer().split(text, input));
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <heed/datasets/examples.hpp>
+#include <heed/nn/layers.hpp>
+#include <heed/tasks/detail/model.hpp>
+#include <heed/tasks/detail/prediction/windows.hpp>
+#include <heed/tasks/detail/texts/linear_model.hpp>
+
+namespace heed::tasks::detail {
+
+/// A text, and the second one if it is half of a pair.
+struct TextView {
+  std::string_view text;
+  std::string_view pair{};
+};
+
+std::vector<TextView> views_of(std::span<const datasets::TextExample> examples);
+/// Throws unless `pairs` is empty, or has one for each text.
+std::vector<TextView> views_of(std::span<const std::string> texts, std::span<const std::string> pairs);
+
+/// What the tasks that answer for a whole text share: a backbone under one linear layer, and perhaps a linear
+/// model whose scores are added to that layer's logits. A task's head says what the logits mean.
+class TextModel : public Model {
+ public:
+  /// Gets a text's place, the network's logits, and the linear model's scores or nothing.
+  using VisitParts =
+      std::function<void(std::size_t text, std::span<float> logits, std::span<const float> scores)>;
+  /// Of logits with a target for each row.
+  using Loss =
+      std::function<Tensor(const Tensor& logits, const Ids& targets, const CrossEntropyOptions& scoring)>;
+
+  TextModel(const Archive& description, const ParametersOptions& options);
+
+  Tensor loss(const TrainingBatch& batch, float token_weight, const Loss& of_logits);
+
+  /// Runs both parts over the texts, in bounded memory.
+  void predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
+                     const Progress& progress) const;
+  /// Their sum.
+  void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                      const Progress& progress = unobserved) const;
+  std::vector<float> logits_of(TextView text, Input input) const;
+
+  /// All of an explanation but its task and predictions.
+  Explanation attention_maps(std::string_view text, Input input) const;
+
+  datasets::Vocabulary labels;
+  nn::Linear output;  // `[texts, width] → [texts, labels]`
+  std::optional<LinearModel> linear;
+  Tensor linear_scale;  // a scalar: what the linear model's scores are multiplied by
+
+ private:
+  Encoding encoding_of(TextView text, Input input) const;
+};
+
+}  // namespace heed::tasks::detail

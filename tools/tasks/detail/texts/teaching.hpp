@@ -1,0 +1,67 @@
+#pragma once
+
+#include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/texts/training.hpp>
+#include <set>
+
+namespace heed::tasks::detail {
+
+/// The examples to learn from: the labelled ones, and then those that a teacher has answered, if there is
+/// one.
+class TaughtExamples {
+ public:
+  /// `answer(model, logits, labels, example)` fills in the example, and returns the teacher's full answer.
+  template <class TaskModel>
+  static TaughtExamples of(const char* task, Examples labelled, Examples dev, const TrainOptions& options,
+                           const auto& answer) {
+    std::vector<std::string> dev_texts;
+    for (const auto& example : options.teacher.empty() ? dev.first(0) : dev)
+      dev_texts.push_back(example.text + example.pair);
+    Teacher teacher(options, task, dev_texts);
+    TaughtExamples result(labelled);
+    if (teacher.is_absent()) return result;
+    const auto has_pair = [](const auto& example) { return !example.pair.empty(); };
+    if (std::ranges::any_of(labelled, has_pair) != std::ranges::any_of(teacher.texts, has_pair)) {
+      throw Error("the unlabelled text must come in pairs if the training data does, and only then");
+    }
+    if (const datasets::Vocabulary labels = labels_of(labelled); labels.size() > 0)
+      teacher.match_labels(labels);
+    const auto model = load_model<TaskModel>(teacher.checkpoint);
+    const auto keep = [&](std::size_t i, std::span<float> logits) {
+      for (const double part : answer(*model, logits, teacher.taught.labels, teacher.texts[i]))
+        teacher.taught.answers.push_back(static_cast<float>(part));
+    };
+    model->predict_logits(views_of(teacher.texts), options.input, keep, teacher.progress());
+    result.taught = std::move(teacher.taught);
+    result.both_.assign(labelled.begin(), labelled.end());
+    std::ranges::move(teacher.texts, std::back_inserter(result.both_));
+    return result;
+  }
+
+  /// In alphabetical order.
+  static datasets::Vocabulary labels_of(Examples examples) {
+    std::set<std::string> labels;
+    for (const auto& example : examples) labels.insert(example.labels.begin(), example.labels.end());
+    return datasets::Vocabulary({labels.begin(), labels.end()}, datasets::Vocabulary::Unknown::no);
+  }
+
+  Examples all() const { return both_.empty() ? labelled_ : both_; }
+
+  Taught taught;
+
+ private:
+  explicit TaughtExamples(Examples labelled) : labelled_(labelled) {}
+
+  Examples labelled_;
+  std::vector<datasets::TextExample> both_;
+};
+
+/// Calls `train(examples, dev)`, with a part of `examples` held out if `dev` is empty.
+Archive with_dev_set(Examples examples, Examples dev, const TrainOptions& options, const auto& train) {
+  if (!dev.empty()) return train(examples, dev, options);
+  const auto split =
+      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
+  return train(split.train, split.held_out, options);
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,85 @@
+#include <heed/tasks/detail/multi_label/model.hpp>
+#include <heed/tasks/detail/texts/reasons.hpp>
+#include <heed/tasks/detail/texts/teaching.hpp>
+#include <heed/tasks/model_files.hpp>
+#include <heed/tasks/multi_label_classifier.hpp>
+
+namespace heed::tasks {
+namespace {
+
+Labelling labelling_of(const detail::MultiLabelModel& model, std::span<const float> logits) {
+  Labelling result{{}, std::vector<double>(logits.size())};
+  std::ranges::transform(logits, result.probabilities.begin(), detail::logistic);
+  for (const auto& [label, probability] : model.head.chosen(logits))
+    result.labels.push_back({model.labels[label], probability});
+  return result;
+}
+
+}  // namespace
+
+MultiLabelClassifier::MultiLabelClassifier(const std::string& path)
+    : MultiLabelClassifier(read_model(path)) {}
+
+MultiLabelClassifier::MultiLabelClassifier(const Archive& checkpoint)
+    : model_(detail::load_model<detail::MultiLabelModel>(checkpoint)) {}
+
+MultiLabelClassifier MultiLabelClassifier::train(detail::Examples examples, detail::Examples dev,
+                                                 const TrainOptions& options) {
+  return MultiLabelClassifier(detail::with_dev_set(examples, dev, options, detail::train_multi_label));
+}
+
+Labelling MultiLabelClassifier::classify(std::string_view text, std::string_view pair, Input input) const {
+  return labelling_of(*model_, model_->logits_of({text, pair}, input));
+}
+
+std::vector<Labelling> MultiLabelClassifier::classify_all(std::span<const std::string> texts,
+                                                          std::span<const std::string> pairs,
+                                                          Input input) const {
+  std::vector<Labelling> result(texts.size());
+  model_->predict_logits(detail::views_of(texts, pairs), input, [&](std::size_t i, std::span<float> logits) {
+    result[i] = labelling_of(*model_, logits);
+  });
+  return result;
+}
+
+Evaluation MultiLabelClassifier::evaluate(detail::Examples examples, Input input) const {
+  return model_->evaluate(examples, input);
+}
+
+Explanation MultiLabelClassifier::explain(std::string_view text, Input input) const {
+  Explanation result = model_->attention_maps(text, input);
+  result.task = detail::multi_label_task;
+  const std::vector<double> chances = classify(text, {}, input).probabilities;
+  for (std::size_t i = 0; i < chances.size(); ++i) result.predictions.push_back({labels()[i], chances[i]});
+  std::ranges::stable_sort(result.predictions, std::greater(), &Prediction::probability);
+  return result;
+}
+
+std::vector<Reason> MultiLabelClassifier::reasons(std::string_view text, std::string_view pair,
+                                                  Input input) const {
+  const std::vector<float> logits = model_->logits_of({text, pair}, input);
+  std::vector<detail::Answer> answers = model_->head.chosen(logits);
+  if (answers.empty())
+    answers.push_back({static_cast<Id>(std::ranges::max_element(logits) - logits.begin()), 0});
+  std::vector<detail::Evidence> evidence;
+  evidence.reserve(answers.size());
+  for (const detail::Answer& answer : answers) {
+    evidence.push_back(
+        {labels()[answer.label], [answer](std::span<const float> some) { return some[answer.label]; }});
+  }
+  return detail::find_reasons(*model_, {text, pair}, input, evidence);
+}
+
+const std::vector<std::string>& MultiLabelClassifier::labels() const {
+  return model_->labels.entries();
+}
+
+const std::vector<double>& MultiLabelClassifier::thresholds() const {
+  return model_->head.thresholds;
+}
+
+const History& MultiLabelClassifier::history() const {
+  return model_->history;
+}
+
+}  // namespace heed::tasks

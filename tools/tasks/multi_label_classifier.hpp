@@ -1,0 +1,54 @@
+#pragma once
+
+#include <heed/core/archive.hpp>
+#include <heed/datasets/examples.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/results.hpp>
+#include <memory>
+#include <span>
+
+namespace heed::tasks {
+namespace detail {
+class MultiLabelModel;
+}
+
+struct Labelling {
+  std::vector<Prediction> labels;     // those that reach their thresholds, the likeliest first; perhaps none
+  std::vector<double> probabilities;  // for each of the model's labels
+};
+
+/// Gives a text, or a pair of texts, any number of labels. Immutable: copies share one model, and any number
+/// of threads may use it. What is not said here is as for a Classifier.
+class MultiLabelClassifier {
+ public:
+  explicit MultiLabelClassifier(const std::string& path);
+  explicit MultiLabelClassifier(const Archive& checkpoint);
+
+  /// Learns the examples' `labels`, and fits a threshold for each on `dev`.
+  static MultiLabelClassifier train(std::span<const datasets::TextExample> examples,
+                                    std::span<const datasets::TextExample> dev,
+                                    const TrainOptions& options = {});
+
+  Labelling classify(std::string_view text, std::string_view pair = {}, Input input = Input::raw) const;
+  /// `pairs` is empty, or has the second text of each.
+  std::vector<Labelling> classify_all(std::span<const std::string> texts,
+                                      std::span<const std::string> pairs = {},
+                                      Input input = Input::raw) const;
+
+  Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input = Input::raw) const;
+  Explanation explain(std::string_view text, Input input = Input::raw) const;
+  /// For each label that it gives; or for the likeliest, if it gives none.
+  std::vector<Reason> reasons(std::string_view text, std::string_view pair = {},
+                              Input input = Input::raw) const;
+
+  const std::vector<std::string>& labels() const;
+  /// For each label. A published model has 0.5.
+  const std::vector<double>& thresholds() const;
+  /// Its dev score is the mean of micro-F1 and macro-F1.
+  const History& history() const;
+
+ private:
+  std::shared_ptr<const detail::MultiLabelModel> model_;
+};
+
+}  // namespace heed::tasks

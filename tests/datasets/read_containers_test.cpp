@@ -144,7 +144,7 @@ BOOST_AUTO_TEST_CASE(several_labels_and_real_numbers_are_not_classes) {
 BOOST_AUTO_TEST_CASE(a_second_text_is_not_dropped_in_silence) {
   const std::string pairs =
       "question,sentence,label\nwho has the key,Ann has the key,1\nwhere is it now,it rains all day,0\n";
-  check_says(texts_in(pairs), "not a pair; choose with --text-column");
+  check_says(texts_in(pairs), "--pair-column names the second); choose with --text-column");
   const auto data = read_labelled(DataFile(pairs), {.text_column = "question"});
   check_says(to_string(data.summary), "did not read the text in column 2 \"sentence\"");
   BOOST_TEST(texts_in(pairs, {.usual_columns = data.summary.column_names}) == listed(data.examples));
@@ -162,7 +162,7 @@ BOOST_AUTO_TEST_CASE(texts_and_labels_may_be_two_tables) {
 
 BOOST_AUTO_TEST_CASE(what_only_looks_like_texts_with_classes_is_refused) {
   check_says(texts_in("text,text_pair,label\nthe soup is hot,hot soup,yes\nthe tea is cold,hot tea,no\n"),
-             "not a pair");
+             "--pair-column");
   check_says(texts_in("text,label\na b,10.5%\nc d,20.1%\ne f,33.3%\n"), "real numbers");
   check_says(texts_in("text,label\nAnn,B-PER\nran,O\n"), "for a tagger");
   check_says(texts_in("text,label,\nhot soup,up,\ncold, soup,down\ncold tea,down,\nold tea,down,\n"),

@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(sets_for_other_jobs_are_refused, *needs_real_data()) {
     return error_of([&] { read_labelled(test::data_path(path), options); });
   };
   check_says(refusal("goemotions/dev.tsv", {}), "several labels");
-  check_says(refusal("stsb/stsb-en-dev.csv", {}), "not a pair");
+  check_says(refusal("stsb/stsb-en-dev.csv", {}), "--pair-column");
   check_says(refusal("stsb/stsb-en-train.csv", {.text_column = "1", .label_column = "3"}), "real numbers");
   BOOST_TEST(read_labelled(test::data_path("banking77/test.csv")).summary.labels.size() == 77U);
 }

@@ -187,7 +187,7 @@ BOOST_AUTO_TEST_CASE(a_large_lazy_table_has_moments_only_for_its_touched_rows) {
     }
     return slice(table, 0, 0, 8);
   };
-  BOOST_TEST(identical(trained(8192), trained(8)));
+  BOOST_TEST(heed::test::identical(trained(8192), trained(8)));
 }
 
 BOOST_AUTO_TEST_CASE(plain_sgd_needs_no_momentum) {

@@ -125,8 +125,10 @@ std::string fixture(const std::string& name) {
 
 void check_predicts_as_recorded(const std::string& model, const std::string& name, double tolerance = 1e-4) {
   BOOST_TEST_INFO_SCOPE(name);
-  const Outcome outcome = run(fmt::format("'{}' predict '{}' '{}' --json", build_path("heed"), model,
-                                          fixture(name == "masked-lm" ? "masked.txt" : "input.txt")));
+  std::string input = name == "masked-lm" ? "masked.txt" : "input.txt";
+  if (name == "pairs") input = "pairs.txt";
+  const Outcome outcome =
+      run(fmt::format("'{}' predict '{}' '{}' --json", build_path("heed"), model, fixture(input)));
   BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const std::string recorded = read_file(fixture(name + ".jsonl"));
   BOOST_REQUIRE(!recorded.empty());
@@ -141,8 +143,10 @@ void check_predicts_as_recorded(const std::string& model, const std::string& nam
 }
 
 BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
-  std::vector<std::string> names{"tagger",    "segmenter",   "classifier",      "vectors",
-                                 "masked-lm", "bert-tagger", "bert-classifier", "linear-classifier"};
+  std::vector<std::string> names{"tagger",      "segmenter",   "classifier",      "vectors",
+                                 "masked-lm",   "bert-tagger", "bert-classifier", "linear-classifier",
+                                 "multi-label", "pairs",       "roberta-tagger",  "xlm-roberta-classifier",
+                                 "few-examples"};
   if (HEED_WITH_SENTENCEPIECE != 0) names.emplace_back("translator");
   for (const std::string& name : names) check_predicts_as_recorded(fixture(name + ".h5"), name);
 }

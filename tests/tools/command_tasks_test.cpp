@@ -5,8 +5,8 @@
 #include <heed/datasets/bleu.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
+#include "shell.hpp"
 #include "support/launcher.hpp"
 #include "support/needs.hpp"
 #include "support/support.hpp"
@@ -19,15 +19,8 @@ using namespace heed::test;
 using Json = nlohmann::json;
 using Lines = std::vector<std::string>;
 
-Lines split(const std::string& text, char separator = '\n') {
-  Lines parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-/// A folder with toy text, its tags and its translation, and a shell that finds `heed`.
-struct Workshop {
+/// A folder with toy text, its tags and its translation.
+struct Workshop : Shell {
   Workshop() {
     const std::map<std::string, std::string> german{{"I", "ich"},   {"we", "wir"},  {"a", "ein"},
                                                     {"the", "das"}, {"saw", "sah"}, {"fish", "Fisch"},
@@ -46,29 +39,8 @@ struct Workshop {
     folder.write("text.en", source);
     folder.write("text.de", target);
     folder.write("tagged.txt", tagged);
-    folder.write(
-        "tiny.toml",
-        "width = 16\nheads = 2\nlayers = 1\nbatch-tokens = 150\nlearning-rate = 0.01\ndropout = 0\n");
     output("head -12 text.en >dev.en; head -12 text.de >dev.de; paste dev.en dev.de >dev.tsv");
   }
-
-  Outcome shell(const std::string& script) const {
-    return run(fmt::format("cd '{}'; export OMP_NUM_THREADS=1 PATH='{}':\"$PATH\"\n{}",
-                           folder.path().string(), build_path(""), script));
-  }
-  std::string output(const std::string& script) const {
-    const Outcome outcome = shell(script);
-    BOOST_REQUIRE_MESSAGE(outcome.status == 0, script << '\n' << outcome.err);
-    return outcome.out;
-  }
-  Json json(const std::string& script) const { return Json::parse(output(script + " --json")); }
-  void refuses(const std::string& script, std::string_view message, int status = 1) const {
-    const Outcome outcome = shell(script);
-    BOOST_TEST(outcome.status == status, script);
-    BOOST_TEST(contains(outcome.err, message), "no '" << message << "' in: " << outcome.err);
-  }
-
-  TemporaryFolder folder;
 };
 
 BOOST_FIXTURE_TEST_CASE(a_translator_names_the_package_that_it_lacks, Workshop,

@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(a_dev_set_of_unknown_labels_is_refused_before_anything_is_w
   options.out = folder / "model.h5";
   const std::vector<datasets::LabelledText> texts{{"great", "1"}, {"awful", "0"}};
   BOOST_TEST(contains(error_of([&] { tasks::Classifier::train(toy_reviews(10, 1), texts, options); }),
-                      "none of the dev set's labels ('1', '0')"));
+                      "none of the dev set's labels ('0', '1')"));
   const std::vector<datasets::TaggedSentence> sentences{{.tokens = {"a", "saw"}, .tags = {"DT", "NN"}}};
   BOOST_TEST(contains(error_of([&] { tasks::Tagger::train(toy_sentences(10, 1), sentences, options); }),
                       "none of the dev set's labels"));

@@ -83,7 +83,7 @@ BOOST_AUTO_TEST_CASE(each_family_is_fine_tuned_into_a_checkpoint_that_stands_alo
                                 .overwrite = true,
                                 .from = tiny.folder(family, "masked-lm"),
                                 .verbose = false,
-                                .epochs = 40,
+                                .epochs = 100,
                                 .learning_rate = 0.02F,
                                 .dropout = 0};
     tasks::Classifier::train(texts, texts, options);

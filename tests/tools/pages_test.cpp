@@ -139,7 +139,8 @@ BOOST_FIXTURE_TEST_CASE(report_counts_what_the_model_predicts, TinyModel) {
                              : std::vector<std::string>{"1", "25.0%", "100.0%", "40.0%"};
   BOOST_TEST(between(row, "\"number\">", "<") == scores, boost::test_tools::per_element());
   BOOST_TEST(between(section_of(html, "Scores"), "<b>", "</b>").at(0) == scores[1]);
-  BOOST_TEST(between(section_of(html, "Mistakes"), ">a film", "<").size() == (says_0 ? 1U : 3U));
+  BOOST_TEST(between(section_of(html, "Mistakes"), R"(<td dir="auto">)", "film").size() ==
+             (says_0 ? 1U : 3U));
 }
 
 BOOST_FIXTURE_TEST_CASE(users_text_stays_text, TinyModel) {

@@ -139,7 +139,7 @@ BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_
     spool.add(*all.insert(sequence));
   }
   const tasks::detail::MaskingOptions options{.batch_tokens = 150, .shelf_pages = 8};
-  const MaskedBatches batches(spool, pieces, options);
+  const MaskedBatches batches(spool, datasets::PretrainedTokenizer(pieces), options);
 
   std::multiset<std::vector<Id>> dealt;
   double chosen = 0;
@@ -158,7 +158,8 @@ BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_
       shares.insert(shares.end(), share.begin(), share.end());
     }
     BOOST_TEST((Ids(shares) == batch.ids));
-    BOOST_TEST((MaskedBatches(spool, pieces, options).batch(1, i).ids == batch.ids));
+    BOOST_TEST(
+        (MaskedBatches(spool, datasets::PretrainedTokenizer(pieces), options).batch(1, i).ids == batch.ids));
   }
   BOOST_TEST((dealt == all));
   BOOST_TEST(chosen == 200 * (3 + 6));

@@ -4,6 +4,7 @@
 #include <heed/datasets/examples.hpp>
 #include <heed/tasks/options.hpp>
 #include <string>
+#include <tuple>
 #include <vector>
 
 // Made-up data whose right answers follow from a rule.
@@ -53,6 +54,47 @@ inline std::vector<datasets::LabelledText> toy_reviews(int count, std::uint64_t 
     reviews.push_back({text, bad ? "neg" : "pos"});
   }
   return reviews;
+}
+
+/// Each of three words brings its label, and adds its worth to 1000. A text has any number of them.
+inline std::vector<datasets::TextExample> toy_moods(int count, std::uint64_t seed) {
+  Random random(seed);
+  const std::vector<std::string> filler{"the", "film", "plot", "was", "quite", "acting"};
+  std::vector<datasets::TextExample> moods(static_cast<std::size_t>(count));
+  for (datasets::TextExample& mood : moods) {
+    mood = {.text = pick(random, filler), .value = 1000};
+    for (const auto& [word, label, worth] :
+         {std::tuple("awful", "anger", -30), {"dull", "boredom", -10}, {"great", "joy", 50}}) {
+      if (random.below(3) != 0) continue;
+      mood.text += std::string(" ") + word;
+      mood.labels.emplace_back(label);
+      mood.value += worth;
+    }
+    mood.text += ' ' + pick(random, filler);
+  }
+  return moods;
+}
+
+/// A verdict on two things, paired with one of them. Neither text alone tells the label.
+inline std::vector<datasets::TextExample> toy_aspects(int count, std::uint64_t seed) {
+  Random random(seed);
+  std::vector<datasets::TextExample> aspects(static_cast<std::size_t>(count));
+  for (datasets::TextExample& aspect : aspects) {
+    const bool plot_is_good = random.below(2) == 0;
+    const bool asks_for_plot = random.below(2) == 0;
+    aspect = {.text = plot_is_good ? "gripping yet wooden" : "muddled yet lifelike",
+              .pair = asks_for_plot ? "plot" : "acting",
+              .labels = {plot_is_good == asks_for_plot ? "pos" : "neg"},
+              .value = plot_is_good == asks_for_plot ? 5.0 : 1.0};
+  }
+  return aspects;
+}
+
+inline std::vector<datasets::TextExample> as_examples(const std::vector<datasets::LabelledText>& texts) {
+  std::vector<datasets::TextExample> examples;
+  examples.reserve(texts.size());
+  for (const auto& [text, label] : texts) examples.push_back({.text = text, .labels = {label}});
+  return examples;
 }
 
 inline std::string repeated(const std::string& text, int times) {

@@ -90,6 +90,16 @@ void run_audit(Request& request, const Arguments& arguments) {
   request.json ? print(json_line(audit_as_json(request, audit, most))) : print_audit(request, audit, most);
 }
 
+/// Without those that only tasks with nothing to audit have.
+Flags auditing_flags(Request& request) {
+  Flags flags = training_flags(request);
+  const auto has_audit = [](const std::string& task) { return task_named(task, {}).audit != nullptr; };
+  std::erase_if(flags, [&](const Flag& flag) {
+    return !flag.tasks.empty() && std::ranges::none_of(flag.tasks, has_audit);
+  });
+  return flags;
+}
+
 }  // namespace
 
 Command audit_command(Request& request) {
@@ -105,7 +115,7 @@ Command audit_command(Request& request) {
                          number_flag("--top", &request.top, "Rows to list (default: 30, and in JSON all)", 1),
                          json_flag(request.json),
                          threads_flag(request.threads)} +
-                   training_flags(request) + request.reading.flags(),
+                   auditing_flags(request) + request.reading.flags(),
           .run = [&](const Arguments& arguments) { run_audit(request, arguments); }};
 }
 

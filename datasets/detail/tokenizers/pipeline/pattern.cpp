@@ -17,6 +17,23 @@ std::string pcre_message(int error) {
   return reinterpret_cast<const char*>(message.data());
 }
 
+/// With \w and \W spelled out as Unicode defines them. PCRE2's own leave out the combining marks.
+std::string with_unicode_letters(std::string_view expression) {
+  constexpr std::string_view letters = R"(\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}\x{200C}\x{200D})";
+  std::string spelled;
+  for (bool in_class = false; !expression.empty();) {
+    const std::string_view next = expression.substr(0, expression[0] == '\\' ? 2 : 1);
+    expression.remove_prefix(next.size());
+    if (next == "[" || next == "]") in_class = next == "[";
+    if (!in_class && (next == "\\w" || next == "\\W")) {
+      spelled += fmt::format("[{}{}]", next == "\\W" ? "^" : "", letters);
+    } else {
+      spelled += next == "\\w" ? letters : next;
+    }
+  }
+  return spelled;
+}
+
 }  // namespace
 
 Pattern::Pattern(std::string_view expression, std::string source, bool is_literal)
@@ -26,7 +43,8 @@ Pattern::Pattern(std::string_view expression, std::string source, bool is_litera
   // In the library that wrote the patterns, ^ and $ match at every line.
   const std::uint32_t options =
       PCRE2_UTF | (is_literal ? PCRE2_LITERAL : PCRE2_UCP | PCRE2_MULTILINE | PCRE2_NEVER_BACKSLASH_C);
-  code_ = {pcre2_compile(pcre_bytes(expression), expression.size(), options, &error, &offset, nullptr),
+  const std::string spelled = is_literal ? std::string(expression) : with_unicode_letters(expression);
+  code_ = {pcre2_compile(pcre_bytes(spelled), spelled.size(), options, &error, &offset, nullptr),
            pcre2_code_free};
   if (code_ == nullptr) throw Error("{}: its pattern is malformed: {}", source_, pcre_message(error));
   pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);

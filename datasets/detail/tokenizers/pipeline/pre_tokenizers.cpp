@@ -150,11 +150,7 @@ PreTokenizer make_pre_tokenizer(const JsonFile& step) {
   if (type == "WhitespaceSplit") return at_spaces();
   if (type == "Punctuation") return at_punctuation(delimiters_of(step));
   if (type == "Split") return at_pattern(Pattern::of(step), delimiters_of(step), step.flag("invert", false));
-  if (type == "Whitespace") {
-    const std::string letter =
-        R"(\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}\x{200C}\x{200D})";  // \w, as Unicode defines it
-    return at_pattern({fmt::format(R"([{0}]+|[^{0}\s]+)", letter), step.name}, Delimiters::removed, true);
-  }
+  if (type == "Whitespace") return at_pattern({R"(\w+|[^\w\s]+)", step.name}, Delimiters::removed, true);
   if (type == "BertPreTokenizer") {
     return [spaces = at_spaces(), punctuation = at_punctuation(Delimiters::isolated)](PreTokens& tokens) {
       spaces(tokens);

@@ -65,10 +65,13 @@ Normalizer make_precompiled_normalizer(const JsonFile& step) {
     AlignedText to(from.text().size());
     const auto replaces = [&](ByteRange part) {
       const auto found = table.find(part.of(from.text()));
-      // By characters, so that a damaged table cannot make invalid UTF-8.
-      if (found)
-        for_each_character(*found, {0, found->size()},
-                           [&](char32_t code, ByteRange) { to.add(code, from.origin(part)); });
+      // By characters, so that a damaged table cannot make invalid UTF-8. Each takes the place of an old one.
+      ByteRange old{part.begin, part.begin};
+      const auto add = [&](char32_t code, ByteRange /*at*/) {
+        if (old.end < part.end) old = {old.end, old.end + character_at(from.text(), old.end).size};
+        to.add(code, from.origin(old));
+      };
+      if (found) for_each_character(*found, {0, found->size()}, add);
       return found.has_value();
     };
     for (const ByteRange& cluster : graphemes(from.text())) {

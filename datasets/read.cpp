@@ -2,9 +2,10 @@
 #include <array>
 #include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/formats/parser.hpp>
-#include <heed/datasets/detail/guess/answers.hpp>
 #include <heed/datasets/detail/guess/detect.hpp>
+#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/guess/values.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>
 #include <tuple>
@@ -61,6 +62,7 @@ struct WrittenExamples {
     if (target == Target::value) settle_values(data, options);
     if (target == Target::labels) {
       split_joined_labels(data, is_cell, options);
+      merge_rows_of_texts(data);
       settle_label_sets(data, options);
     }
     return std::move(data);

@@ -78,6 +78,8 @@ PublishedHead find_head(const JsonFile& config, const detail::Family& family,
   }
   if (rows_of(family.masked_lm.transform) > 0 && config.flag("tie_word_embeddings", true))
     return {&kind_for_task("masked-lm")};
+  if (declared.empty() && (rows_of("classifier") > 0 || rows_of(family.text_head.head) > 0))
+    return {.left_behind = R"(of a kind that config.json does not name under "architectures")"};
   return {.left_behind =
               declared.find("For") == std::string::npos ? "" : "that of a " + heed::detail::shown(declared)};
 }
@@ -116,6 +118,7 @@ Archive read_bert(const std::string& folder) {
   if (head.kind->task == "multi-label" && !config.at("thresholds").is_null()) {
     checkpoint.set("config/thresholds", published_thresholds(config, head.outputs));
   }
+  if (head.outputs > 0 && config.flag("reads_pairs", false)) checkpoint.set("config/pairs", Index{1});
   return checkpoint;
 }
 
@@ -150,6 +153,7 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
   config["architectures"].push_back(fmt::format("{}{}", family.class_name, kind.class_ending));
   if (!kind.problem_type.empty()) config["problem_type"] = kind.problem_type;
   if (checkpoint.contains("config/thresholds")) config["thresholds"] = checkpoint.reals("config/thresholds");
+  if (checkpoint.contains("config/pairs")) config["reads_pairs"] = checkpoint.integer("config/pairs") != 0;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     config["id2label"][std::to_string(i)] = labels[i];
     config["label2id"][labels[i]] = i;

@@ -75,6 +75,8 @@ BertOptions published_options(const JsonFile& config) {
     settings.set(ours, size);
   }
   if (family.padding_id != no_label) {
+    if (settings.integer("config/padding_id") + 4 > settings.integer("config/max_length"))
+      throw Error(R"({}: "pad_token_id" leaves no room within "max_position_embeddings")", config.name);
     settings.set("config/max_length",
                  settings.integer("config/max_length") - settings.integer("config/padding_id") - 1);
   }

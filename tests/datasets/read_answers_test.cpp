@@ -37,6 +37,9 @@ BOOST_AUTO_TEST_CASE(every_way_to_write_several_labels_gives_the_same) {
            "text,labels\nwhat a day,\"['joy', 'awe']\"\nit is noon,[]\nso glad now,['joy']\n",
            "id,text,joy,awe\n7,what a day,1,1\n8,it is noon,0,0\n9,so glad now,1,0\n",
            "text;joy;awe\nwhat a day;TRUE;x\nit is noon;FALSE;\nso glad now;1,0;\n",
+           "text,labels\nwhat a day,joy、awe\nit is noon,N/A\nso glad now,joy\n",
+           "text,label_1,label_2,label_3\nwhat a day,joy,awe,\nit is noon,,,\nso glad now,joy,,\n",
+           "text,label\nwhat a day,joy\nit is noon,\nwhat a day,awe\nso glad now,joy\n",
        }) {
     BOOST_TEST(answers_in(bytes, Target::labels) == "awe+joy:what a day|:it is noon|joy:so glad now|", bytes);
   }
@@ -49,6 +52,9 @@ BOOST_AUTO_TEST_CASE(every_way_to_write_several_labels_gives_the_same) {
 }
 
 BOOST_AUTO_TEST_CASE(unclear_sets_of_labels_are_refused) {
+  check_says(answers_in("text,joy,awe,fear\n" + repeated("what a day,1,0,0\n", 20) + "so glad,1,0,?\n",
+                        Target::labels),
+             ":22: ");
   const char* two_marks = "text\tlabels\nwhat a day\tjoy;love, of a kind\nso glad\tjoy\n";
   check_says(answers_in(two_marks, Target::labels), "--label-separator");
   BOOST_TEST(answers_in(two_marks, Target::labels, {.label_separator = ";"}) ==
@@ -71,6 +77,8 @@ BOOST_AUTO_TEST_CASE(values_are_read_on_any_scale_and_with_either_decimal_mark) 
                bytes);
   }
   check_says(answers_in("text;stars\na fine film;1,200\nso dull;3\n", Target::value), ":2: the comma");
+  check_says(answers_in("text;price\na fine film;1.200\nso dull;950\n", Target::value), ":2: the point");
+  check_says(answers_in("text,score\na fine film,4/5\nso dull,3 stars\n", Target::value), ":2: the value");
   check_says(answers_in("text;stars\na fine film;1,5\nso dull;3.5\n", Target::value), "another decimal mark");
   check_says(answers_in("text,stars\na fine film,1\nso dull,2\nquite so,five\n", Target::value),
              ":4: the value \"five\"");

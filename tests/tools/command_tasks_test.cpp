@@ -153,6 +153,15 @@ BOOST_FIXTURE_TEST_CASE(a_model_remembers_which_labels_it_learned, Workshop) {
     BOOST_TEST(json(eval)["accuracy"] == 1.0, eval);
   }
   BOOST_TEST(json("heed eval x.h5 a.conllu --tag-column upos")["accuracy"] == 0.0);
+  refuses("heed predict x.h5 a.conllu --tag-column upos", "column 5, not 4");
+  output("heed train tagger --config tiny.toml --train a.conllu --dev a.conllu --epochs 1 --out u.h5");
+  refuses("heed predict u.h5 a.conllu --tag-column xpos", "column 4, not 5");
+  output("sed 's/NN\t_/NN\tNumber=Plur/' a.conllu >f.conllu");
+  output(
+      "heed train tagger --config tiny.toml --train f.conllu --dev f.conllu --tag-column 6 --epochs 20 --out "
+      "f.h5");
+  BOOST_TEST(json("heed eval f.h5 f.conllu")["count"] == 2);
+  BOOST_TEST(output("heed predict f.h5 a.conllu") == read_file(folder / "f.conllu"));
   const Outcome tuned = shell("cp x.h5 y.h5; " + train + "--from x.h5 --out y.h5 --resume");
   BOOST_TEST(tuned.status == 0, tuned.err);
   BOOST_TEST(contains(tuned.err, "y.h5 will be replaced"));

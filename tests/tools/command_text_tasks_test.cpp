@@ -62,6 +62,9 @@ BOOST_FIXTURE_TEST_CASE(a_number_is_scored_drawn_and_explained, Tables) {
   BOOST_TEST(std::abs(answer["value"].get<double>() - 1050.5) < 15);
   const Json& first = answer["explanation"][0];
   BOOST_TEST((first["text"] == "great" && first["start"] == 4 && first["end"] == 9 && first["weight"] > 20));
+  refuses("printf '1 a film\\n2 a plot\\n3 so so\\n' >few.txt; " + train +
+              "regressor --train few.txt --dev few.txt --teacher m.h5 --unlabelled moods.csv --out s.h5",
+          "another scale");
   const std::string piped = output("echo the great plot | heed predict m.h5 --explain");
   BOOST_TEST((contains(piped, "great +") && !contains(piped, "\x1b")));
 }
@@ -71,6 +74,24 @@ BOOST_FIXTURE_TEST_CASE(a_model_of_pairs_remembers_its_columns_and_refuses_singl
   BOOST_TEST(json("heed eval m.h5 aspects.tsv")["accuracy"] == 1);
   BOOST_TEST(json(R"(printf 'gripping yet wooden\tacting\n' | heed predict m.h5)")["label"] == "neg");
   refuses("echo gripping yet wooden | heed predict m.h5", "pair");
+  refuses("printf 'id,review,author\\n1,so good,Ann\\n' | heed predict m.h5 --format csv", "--pair-column");
+  output(R"sh(heed attention m.h5 "$(printf 'gripping yet wooden\tacting')" --out a.html)sh");
+  BOOST_TEST(contains(read_file(folder / "a.html"), "acting"));
+  refuses(
+      train +
+          "classifier --train aspects.tsv --text-column 1 --teacher m.h5 --unlabelled moods.csv --out s.h5",
+      "learned from pairs");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_folder_keeps_its_pairs_and_nothing_of_the_model_before, Tables) {
+  const std::string pair = R"(printf 'gripping yet wooden\tacting\n' | heed predict )";
+  output("heed train --epochs 1 --out m.h5 " + jobs[2] + " --from " + Families::folder("bert"));
+  output("heed export m.h5 --out out; echo [ >out/modules.json; heed export m.h5 --out out --overwrite");
+  BOOST_TEST(output(pair + "out") == output(pair + "m.h5"));
+  output(R"sh(heed attention out "$(printf 'a fine film\tplot')" --out a.html)sh");
+  BOOST_TEST(contains(shell(pair + Families::folder("bert")).err, "add --pair-column 2"));
+  folder.write("numbers.txt", "0 a fine film\n1 a fine film\n2 a fine film\n");
+  BOOST_TEST(json("heed eval " + Families::folder("bert") + " numbers.txt")["accuracy"] == 1.0 / 3);
 }
 
 BOOST_FIXTURE_TEST_CASE(mistakes_have_lines_and_shaded_words_that_stay_text, Tables) {

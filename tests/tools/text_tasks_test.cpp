@@ -186,13 +186,13 @@ BOOST_AUTO_TEST_CASE(a_sentence_encoder_learns_from_few_examples_without_holding
                                      {.text = "so dull", .labels = {"bad"}},
                                      {.text = "the cast", .labels = {"other"}}};
   const TrainOptions options{.out = folder / "m.h5", .from = folder / "encoder", .verbose = false};
-  BOOST_TEST(!Classifier::learns_from_few(few, options));
+  BOOST_TEST(Classifier::needs_dev_set(few, options));
   std::filesystem::create_directory(folder / "encoder/1_Pooling");
   folder.write("encoder/modules.json",
                R"([{"path": "", "type": "s.Transformer"}, {"path": "1_Pooling", "type": "s.Pooling"}])");
   folder.write("encoder/1_Pooling/config.json", R"({"pooling_mode_mean_tokens": true})");
-  BOOST_TEST(Classifier::learns_from_few(few, options));
-  BOOST_TEST(!Classifier::learns_from_few(as_examples(toy_reviews(400, 1)), options));
+  BOOST_TEST(!Classifier::needs_dev_set(few, options));
+  BOOST_TEST(Classifier::needs_dev_set(as_examples(toy_reviews(400, 1)), options));
   Classifier::train_examples(few, {}, options);
   BOOST_TEST(Classifier(options.out).evaluate_examples(few).accuracy == 1);
 }

@@ -4,7 +4,7 @@
 //   thread bert_outputs hidden FOLDER TEXTS OUT       writes the last hidden states to the safetensors file
 //   OUT bert_outputs gradients FOLDER TEXTS OUT    writes a folder OUT whose weights are the gradients of a
 //   loss
-#include <chrono>
+#include <ctime>
 #include <fstream>
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/autograd/tape.hpp>
@@ -22,8 +22,8 @@ int main(int argc, char** argv) try {
       arguments.size() != (arguments[0] == "ids" || arguments[0] == "speed" ? 3U : 4U)) {
     throw Error("usage: bert_outputs ids|speed|hidden|gradients FOLDER TEXTS [OUT]");
   }
-  const auto seconds = [start = std::chrono::steady_clock::now()] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const auto seconds = [start = std::clock()] {  // of CPU time
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   };
   const auto pieces = datasets::PretrainedTokenizer::read(arguments[1]);
   const double loading = seconds();

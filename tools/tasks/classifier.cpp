@@ -30,8 +30,8 @@ Classifier Classifier::train_examples(detail::Examples examples, detail::Example
   return Classifier(detail::train_classifier(examples, dev, options));
 }
 
-bool Classifier::learns_from_few(detail::Examples examples, const TrainOptions& options) {
-  return detail::learns_from_few(examples, options);
+bool Classifier::needs_dev_set(detail::Examples examples, const TrainOptions& options) {
+  return !detail::learns_from_few(examples, options);
 }
 
 Prediction Classifier::classify(std::string_view text, Input input) const {
@@ -66,10 +66,12 @@ Evaluation Classifier::evaluate_examples(detail::Examples examples, Input input)
 }
 
 Explanation Classifier::explain(std::string_view text, Input input) const {
-  Explanation result = model_->attention_maps(text, input);
+  const detail::TextView texts = model_->texts_in(text);
+  Explanation result = model_->attention_maps(texts, input);
   result.task = detail::classifier_task;
-  const std::string copy(text);
-  result.predictions = classify_all({&copy, 1}, model_->labels.size(), input).front();
+  const std::string first(texts.text);
+  const std::string second(texts.pair);
+  result.predictions = classify_pairs({&first, 1}, {&second, 1}, model_->labels.size(), input).front();
   return result;
 }
 

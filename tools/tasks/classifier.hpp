@@ -35,9 +35,9 @@ class Classifier {
                                    std::span<const datasets::TextExample> dev,
                                    const TrainOptions& options = {});
 
-  /// Whether training would use the recipe for a sentence encoder and a few examples a class. It needs no dev
-  /// set, so nothing is held out.
-  static bool learns_from_few(std::span<const datasets::TextExample> examples, const TrainOptions& options);
+  /// Whether training would hold out some of these if it got no dev set. With a sentence encoder and a few
+  /// examples a class, it would not.
+  static bool needs_dev_set(std::span<const datasets::TextExample> examples, const TrainOptions& options);
 
   /// The most probable label. A text of any length is read whole.
   Prediction classify(std::string_view text, Input input = Input::raw) const;
@@ -61,7 +61,8 @@ class Classifier {
   std::vector<Reason> reasons(std::string_view text, std::string_view pair = {},
                               Input input = Input::raw) const;
 
-  /// The answers and the attention weights for one text.
+  /// The answers and the attention weights for one text; or, with a model of pairs, for two with a tab
+  /// between them.
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 
   /// All that the model can answer.

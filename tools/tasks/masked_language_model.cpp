@@ -109,7 +109,12 @@ MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>&
 
 Explanation MaskedLanguageModel::explain(std::string_view text) const {
   const std::vector<Id> ids = model_->config.pieces.encode(with_own_masks(text, model_->config.pieces));
-  Explanation explanation = detail::attention_maps(model_->bert, model_->config.pieces, ids);
+  if (ids.empty()) throw Error("explain: the text has no tokens");
+  const datasets::PretrainedTokenizer& pieces = model_->config.pieces;
+  const Index shown = std::min(std::ssize(ids), model_->bert.options.max_length - model_->config.marks());
+  Explanation explanation =
+      detail::attention_maps(model_->bert, pieces, pieces.with_marks(std::span(ids).first(shown)));
+  explanation.cut = std::ssize(ids) - shown;
   explanation.task = detail::masked_lm_task;
   const Ids seen = model_->config.pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
   std::vector<Id> places(seen.size());

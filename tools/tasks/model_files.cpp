@@ -40,6 +40,13 @@ void export_bert(Archive checkpoint, const std::string& folder) {
     checkpoint.erase("parameters/head");
   }
   nn::write_bert(folder, encoder);
+  // These are an earlier model's, and would be read in place of what was just written, or on top of it.
+  for (const char* name :
+       {"model.safetensors.index.json", "modules.json", "special_tokens_map.json", "added_tokens.json"}) {
+    const auto stale = std::filesystem::path(folder) / name;
+    if (std::error_code failure; !std::filesystem::remove(stale, failure) && failure)
+      throw Error("{}: it cannot be removed: {}", stale.string(), failure.message());
+  }
   if (sentences.max_length > 0 && sentences.unsupported.empty())
     detail::write_sentence_folder(folder, sentences, checkpoint);
 }

@@ -47,9 +47,10 @@ Evaluation MultiLabelClassifier::evaluate(detail::Examples examples, Input input
 }
 
 Explanation MultiLabelClassifier::explain(std::string_view text, Input input) const {
-  Explanation result = model_->attention_maps(text, input);
+  const detail::TextView texts = model_->texts_in(text);
+  Explanation result = model_->attention_maps(texts, input);
   result.task = detail::multi_label_task;
-  const std::vector<double> chances = classify(text, {}, input).probabilities;
+  const std::vector<double> chances = classify(texts.text, texts.pair, input).probabilities;
   for (std::size_t i = 0; i < chances.size(); ++i) result.predictions.push_back({labels()[i], chances[i]});
   std::ranges::stable_sort(result.predictions, std::greater(), &Prediction::probability);
   return result;

@@ -29,9 +29,10 @@ RegressionEvaluation Regressor::evaluate(detail::Examples examples, Input input)
 }
 
 Explanation Regressor::explain(std::string_view text, Input input) const {
-  Explanation result = model_->attention_maps(text, input);
+  const detail::TextView texts = model_->texts_in(text);
+  Explanation result = model_->attention_maps(texts, input);
   result.task = detail::regressor_task;
-  result.predictions = {{fmt::format("{:.6g}", predict(text, {}, input)), 1}};
+  result.predictions = {{fmt::format("{:.6g}", predict(texts.text, texts.pair, input)), 1}};
   return result;
 }
 

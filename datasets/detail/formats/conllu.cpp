@@ -13,6 +13,7 @@ class ConlluParser : public SentenceParser {
     } else if (!column.empty() && column != "upos") {
       tag_ = column_index(column, width);
     }
+    if (tag_ == feats || tag_ == misc) underscore_ = "(none)";  // which is an answer like any other
     const std::string_view name = tag_ == upos ? " (UPOS)" : tag_ == xpos ? " (XPOS)" : "";
     input.summary.columns = fmt::format("words in column 2, tags in column {}{}", tag_ + 1, name);
   }
@@ -22,6 +23,7 @@ class ConlluParser : public SentenceParser {
   static constexpr std::size_t upos = 3;
   static constexpr std::size_t xpos = 4;
   static constexpr std::size_t feats = 5;
+  static constexpr std::size_t misc = 9;
   static constexpr std::size_t width = 10;
 
   /// The words that the latest multiword token, such as 2-3, stands for.
@@ -51,7 +53,7 @@ class ConlluParser : public SentenceParser {
       }
       slots.push_back({.old = cells[tag_]});
       entry.tokens.emplace_back(cells[form]);
-      entry.tags.emplace_back(cells[tag_]);
+      entry.tags.emplace_back(cells[tag_] == "_" ? underscore_ : cells[tag_]);
       if (tag_ == upos) entry.fine_tags.push_back(fine_tag(cells));
     }
     if (range.last > slots.size()) {

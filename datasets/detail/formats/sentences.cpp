@@ -52,6 +52,7 @@ std::string SentenceParser::with_tags(const Record& record, const std::vector<st
   const char* copied = record.source.data();
   for (std::size_t i = 0; i < slots.size(); ++i) {
     std::string tag = separator_ == "\t" ? tags[i] : added_cell(tags[i], {.delimiter = separator_.front()});
+    if (tags[i] == underscore_) tag = "_";
     const auto breaks_row = [&](char c) {
       return (c >= '\t' && c <= '\r') || (c == ' ' && slots[i].separator == " ");
     };

@@ -30,6 +30,8 @@ class SentenceParser : public Parser {
   static constexpr std::string_view document_start = "-DOCSTART-";
   /// Between cells. A spreadsheet fills even an empty row with it.
   std::string_view separator_ = "\t";
+  /// The tag that `_` is read as. It stays `_` where that means a word without a label.
+  std::string_view underscore_ = "_";
 
  private:
   Entry parse() final;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
-#include <heed/datasets/detail/guess/answers.hpp>
+#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
 
@@ -87,6 +87,7 @@ class TableParser : public Parser {
     input_.summary.columns += "text in " + table_->describe(text_);
     pair_ = columns.pair;
     mark_columns_ = columns.marks;
+    marks_are_names_ = columns.marks_are_names && !rows.empty();
     if (pair_) input_.summary.columns += ", paired with " + table_->describe(*pair_);
     if (answer_)
       input_.summary.columns +=
@@ -227,7 +228,12 @@ class TableParser : public Parser {
   Cells marked_labels() const {
     Cells labels;
     for (const std::size_t column : mark_columns_) {
-      const auto applies = mark_in(row_.values[column].text);
+      const std::string_view cell = trim(row_.values[column].text);
+      if (marks_are_names_) {
+        if (!means_no_label(cell)) labels.emplace_back(cell);
+        continue;
+      }
+      const auto applies = mark_in(cell);
       if (!applies || !row_.values[column].is_text()) refuse_value(column, "0 or 1");
       if (*applies)
         labels.push_back(table_->names[column].empty() ? std::to_string(column + 1) : table_->names[column]);
@@ -366,6 +372,7 @@ class TableParser : public Parser {
   std::optional<std::size_t> answer_;  // the label, the tags or the entities
   std::optional<std::size_t> pair_;
   std::vector<std::size_t> mark_columns_;  // if each label has its own
+  bool marks_are_names_ = false;
   std::optional<std::size_t> verdict_;
   std::optional<std::size_t> text_beside_words_;
   std::vector<std::size_t> list_columns_;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
-#include <heed/datasets/detail/guess/answers.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/decimals.hpp>
+#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <unordered_map>
 
 namespace heed::datasets::files {
@@ -81,12 +81,13 @@ class ColumnChooser {
     if (input_.wants_pairs() && !pair_) pair_by_content();
     const bool is_text_settled = text_ || pair_;
     if (!text_) text_ = by_name(text_names, text_flag);
+    if (lacks_answer() && input_.target == Target::labels) numbered_label_columns();
     if (lacks_answer()) label_ = by_name(label_names, label_flag);
     const std::size_t text = text_ ? *text_ : text_by_content();
     text_ = text;
     if (lacks_answer() && input_.target == Target::labels) marks_by_content();
     if (lacks_answer()) label_ = input_.target == Target::value ? value_by_content() : label_by_content();
-    if (input_.goal == Goal::labels) check_other_texts(text, is_text_settled);
+    check_other_texts(text, is_text_settled || input_.goal != Goal::labels);
 
     ColumnNames& known_as = input_.summary.column_names;
     known_as.text = column_name(names_, text, !options.text_column.empty());
@@ -94,7 +95,11 @@ class ColumnChooser {
     if (label_) known_as.label = column_name(names_, *label_, !options.label_column.empty());
     for (const std::size_t i : marks_)
       known_as.label += (i == marks_[0] ? "" : ",") + column_name(names_, i, true);
-    return {.text = text, .label = label_, .pair = pair_, .marks = marks_};
+    return {.text = text,
+            .label = label_,
+            .pair = pair_,
+            .marks = marks_,
+            .marks_are_names = std::ranges::all_of(marks_, [&](std::size_t i) { return holds_names(i); })};
   }
 
  private:
@@ -151,24 +156,41 @@ class ColumnChooser {
   }
 
   void pair_by_content() {
-    Indices columns =
-        free_columns([&](std::size_t i) { return profiles_[i].count > 0 && !profiles_[i].numeric(); });
+    Indices columns = free_columns([&](std::size_t i) {
+      return profiles_[i].count > 0 && !profiles_[i].numeric() && !is_label_name(names_[i]);
+    });
     const std::size_t wanted = text_ ? 1 : 2;
-    if (columns.size() > wanted)
-      std::erase_if(columns,
-                    [&](std::size_t i) { return !profiles_[i].wordy() || is_label_name(names_[i]); });
+    if (text_ || columns.size() > wanted)
+      std::erase_if(columns, [&](std::size_t i) { return !profiles_[i].wordy(); });
     if (columns.size() != wanted)
       refuse_columns(input_, names_, columns.size() > wanted ? columns : Indices(), "pair");
     if (!text_) text_ = columns.front();
     pair_ = columns.back();
   }
 
-  void marks_by_content() {
+  /// Like label1, label2, label3.
+  void numbered_label_columns() {
     marks_ = free_columns([&](std::size_t i) {
-      return profiles_[i].count > 0 &&
-             std::ranges::all_of(cells_, [&](const Cells& row) { return mark_in(row[i]).has_value(); });
+      const std::size_t stem = names_[i].find_last_not_of("0123456789_ ") + 1;
+      return stem < names_[i].size() && is_label_name(names_[i].substr(0, stem));
     });
     if (marks_.size() < 2) marks_.clear();
+  }
+
+  void marks_by_content() {
+    marks_ = free_columns([&](std::size_t i) { return holds_marks(i); });
+    if (marks_.size() < 2) marks_.clear();
+  }
+
+  /// A few other cells are faults of their rows, and must not make a label vanish.
+  bool holds_marks(std::size_t i) const {
+    const auto others = std::ranges::count_if(cells_, [&](const Cells& row) { return !mark_in(row[i]); });
+    return 10 * static_cast<std::size_t>(others) < profiles_[i].count;
+  }
+
+  bool holds_names(std::size_t i) const {
+    return std::ranges::none_of(cells_, [&](const Cells& row) { return mark_in(row[i]) == true; }) &&
+           !profiles_[i].numeric();
   }
 
   std::size_t value_by_content() const {
@@ -182,7 +204,10 @@ class ColumnChooser {
       return rows_ > 1 && std::ranges::adjacent_find(cells_, breaks_count) == cells_.end();
     };
     if (columns.size() > 1) std::erase_if(columns, counts_rows);
-    if (columns.size() != 1) refuse_columns(input_, names_, columns, label_flag, ", which hold numbers");
+    if (columns.empty())  // reading it will say which cell is no number
+      columns =
+          free_columns([&](std::size_t i) { return profiles_[i].count > 0 && !profiles_[i].numeric(); });
+    if (columns.size() != 1) refuse_columns(input_, names_, columns, label_flag);
     return columns.front();
   }
 

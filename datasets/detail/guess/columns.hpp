@@ -41,6 +41,7 @@ struct Columns {
   std::optional<std::size_t> label;
   std::optional<std::size_t> pair{};
   std::vector<std::size_t> marks{};  // in place of `label`: a column of 0 and 1 for each label
+  bool marks_are_names = false;      // they hold a label each instead, or nothing
 };
 
 /// Goes by the options, then by the names, then by the contents of `rows`, which have at least

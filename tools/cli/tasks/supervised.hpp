@@ -45,9 +45,23 @@ inline std::vector<datasets::TextExample> read_unlabelled(const std::string& fil
   return texts;
 }
 
+/// The labels of a published model are in the order of the numbers that its data set had.
+inline void name_numbered_labels(datasets::Dataset<datasets::TextExample>& data, const Names& labels) {
+  std::map<std::string, std::string> names;
+  for (std::size_t i = 0; i < labels.size(); ++i) names[std::to_string(i)] = labels[i];
+  const auto is_number = [&](const auto& entry) {
+    return names.contains(entry.first) && std::ranges::count(labels, entry.first) == 0;
+  };
+  if (data.summary.labels.empty() || !std::ranges::all_of(data.summary.labels, is_number)) return;
+  note(fmt::format("taking the labels from 0 on for the model's {:.200}", joined(labels, ", ")));
+  for (datasets::TextExample& example : data.examples) {
+    for (std::string& label : example.labels) label = names.at(label);
+  }
+}
+
 template <class Model>
 bool needs_dev([[maybe_unused]] const auto& examples, [[maybe_unused]] const tasks::TrainOptions& options) {
-  if constexpr (requires { Model::learns_from_few; }) return !Model::learns_from_few(examples, options);
+  if constexpr (requires { Model::needs_dev_set; }) return Model::needs_dev_set(examples, options);
   return true;
 }
 
@@ -108,8 +122,12 @@ Training train_on_examples(const Request& request) {
 template <class Kind>
 Scores eval_on_examples(const Request& request, Archive checkpoint) {
   const Names labels = labels_in(checkpoint);
+  const bool is_published = !checkpoint.contains("history");
   const typename Kind::Model model(std::exchange(checkpoint, {}));
-  const auto data = read_examples<Kind>(request.data, request.reading.options(), labels);
+  auto data = read_examples<Kind>(request.data, request.reading.options(), labels);
+  if constexpr (requires { name_numbered_labels(data, labels); }) {
+    if (is_published) name_numbered_labels(data, labels);
+  }
   return Kind::score(request, model, data.examples, request.data.file);
 }
 

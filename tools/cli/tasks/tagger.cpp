@@ -67,9 +67,31 @@ std::string with_tagging(const Answers& answers, const datasets::Record& record,
   return answers.with_fields(record, {{"predicted_tags", joined(words, " ")}});
 }
 
+/// A column of CoNLL-U by its number, from how --tag-column gives it.
+std::string conllu_column(std::string given) {
+  std::ranges::transform(given, given.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  if (given == "xpos") return "5";
+  return given.empty() || given == "upos" ? "4" : given;
+}
+
+/// The column of CoNLL-U whose tags a model learned; empty if there is no telling.
+std::string learned_column(const Archive& checkpoint) {
+  if (checkpoint.contains("config/tag_column") && checkpoint.contains("config/data_format") &&
+      checkpoint.text("config/data_format") == "conllu")
+    return conllu_column(checkpoint.text("config/tag_column"));
+  return std::ranges::count(labels_in(checkpoint), "NOUN") > 0 ? conllu_column("upos") : "";
+}
+
 void predict_tags(const Request& request, Archive checkpoint) {
+  const std::string learned = learned_column(checkpoint);
   const tasks::Tagger tagger(std::exchange(checkpoint, {}));
   Answers answers(request, /*keep_words=*/true);
+  const std::string wanted = conllu_column(request.reading.options().tag_column);
+  if (answers.reader().format() == datasets::Format::conllu && !request.json && !learned.empty() &&
+      learned != wanted) {
+    throw Error("{}: its tags are those of CoNLL-U's column {}, not {}; train a model with that --tag-column",
+                request.model, learned, wanted);
+  }
   answers.stream({"predicted_tags"}, [&](const Records& records) {
     const auto taggings = tag_records(tagger, records, request.input());
     std::string lines;

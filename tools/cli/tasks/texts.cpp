@@ -48,12 +48,16 @@ void stream_text_answers(const Request& request, Names columns, const FindReason
   Answers answers(request);
   const bool is_json = answers.reader().format() == datasets::Format::jsonl;
   const bool in_colour = request.explain && !request.json && answers.is_plain() && takes_colour();
+  bool has_met_tab = false;
   answers.stream(columns, [&](const Records& records) {
     std::vector<TextAnswer> all = answer(records, is_json);
     std::string lines;
     for (std::size_t i = 0; i < records.size(); ++i) {
       const datasets::Record& record = records[i];
       auto& [json, fields] = all[i];
+      if (answers.is_plain() && record.pair.empty() && record.text.find('\t') != std::string::npos &&
+          !std::exchange(has_met_tab, true))
+        warn("a tab is read as a space; if it separates a pair of texts, add --pair-column 2");
       const auto found = request.explain && !record.text.empty() ? reasons(record.text, record.pair)
                                                                  : std::vector<tasks::Reason>();
       if (request.explain && request.json) json["explanation"] = reasons_as_json(found, record.indent);

@@ -13,14 +13,13 @@ void refuse_task(const Archive& checkpoint, std::string_view wanted) {
         checkpoint.source());
   }
   if (task == "encoder" && checkpoint.contains("config/unused_head")) {
-    throw Error("{}: its head is {}, which Heed does not run, so it is not a {}; train one --from it",
-                checkpoint.source(), checkpoint.text("config/unused_head"), wanted);
+    throw Error("{}: its head is {}, which Heed does not run; train one --from it", checkpoint.source(),
+                checkpoint.text("config/unused_head"));
   }
   if (task == "encoder") {
     throw Error(
-        "{}: an encoder without a trained head, so not a {}; train one --from it, or get its vectors with "
-        "'heed embed'",
-        checkpoint.source(), wanted);
+        "{}: an encoder without a trained head; train one --from it, or get its vectors with 'heed embed'",
+        checkpoint.source());
   }
   if (std::ranges::count(task_names, task) == 0) {
     throw Error("{}: this release does not know the task '{}'", checkpoint.source(), task);

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>
 
 // A unigram model (Kudo, 2018) takes the pieces whose scores have the highest sum.
@@ -7,8 +9,23 @@ namespace {
 
 constexpr std::size_t longest_unigram_piece = 1024;  // bytes: every character starts a search this far
 
+/// Hugging Face reads a number as its digits divided by a power of ten, which may change its last bit. That
+/// bit decides between "n nn" and "nn n".
+double as_hugging_face_reads(double score) {
+  if (!(std::abs(score) >= 0.1 && std::abs(score) < 1e6)) return score;
+  std::array<char, 32> text{};
+  const char* end = std::to_chars(text.begin(), text.end(), std::abs(score), std::chars_format::fixed).ptr;
+  std::uint64_t digits = 0;
+  double power = 0;  // until the point
+  for (const char c : std::string_view(text.data(), end)) {
+    power = c == '.' ? 1 : 10 * power;
+    if (c != '.') digits = (10 * digits) + static_cast<std::uint64_t>(c - '0');
+  }
+  return std::copysign(static_cast<double>(digits) / std::max(power, 1.0), score);
+}
+
 struct Unigrams {
-  const std::vector<double>& scores;
+  std::vector<double> scores;
   const PieceIndex& index;
   Id unknown;
   double unknown_score;
@@ -64,9 +81,10 @@ PieceModel make_unigram_model(const TokenizerSpec& spec, const PieceIndex& index
   if (index.longest() > longest_unigram_piece) {
     throw Error(R"({}: "model/vocab" has a piece of over {} bytes)", rules.name, longest_unigram_piece);
   }
-  const Unigrams model{spec.scores, index, static_cast<Id>(unknown), std::ranges::min(spec.scores) - 10,
-                       rules.flag("model/byte_fallback", false)};
-  return {model, model.unknown};
+  Unigrams model{spec.scores, index, static_cast<Id>(unknown), std::ranges::min(spec.scores) - 10,
+                 rules.flag("model/byte_fallback", false)};
+  std::ranges::transform(model.scores, model.scores.begin(), as_hugging_face_reads);
+  return {std::move(model), static_cast<Id>(unknown)};
 }
 
 }  // namespace heed::datasets::detail

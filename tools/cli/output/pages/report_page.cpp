@@ -57,7 +57,7 @@ std::string curves_section(const tasks::History& history) {
   add("Training loss", history.loss);
   add("Dev score", history.dev_score);
   if (figures.empty()) return "";
-  return html::section("Training", "By step. The model that is kept is the one with the best dev score.",
+  return html::section("Training", "By step. If the dev set is large enough to tell, its best model is kept.",
                        fmt::format("<div class=\"row\">\n{}</div>\n", figures));
 }
 

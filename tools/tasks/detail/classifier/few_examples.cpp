@@ -60,7 +60,8 @@ void choose_by_centres(ClassifierModel& model, Examples examples, const Progress
   const Tensor centres = centres_of_classes(model, examples, progress);
   model.output.weight = centres;
   model.output.bias = sum(centres * centres, 1) * -0.5F;
-  adjust_output(model, sharpness, std::vector<double>(model.labels.size()), checkpoint);
+  adjust_output(model, std::vector<double>(model.labels.size(), sharpness),
+                std::vector<double>(model.labels.size()), checkpoint);
 }
 
 }  // namespace heed::tasks::detail

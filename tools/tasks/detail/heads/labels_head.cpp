@@ -1,3 +1,4 @@
+#include <array>
 #include <heed/datasets/metrics.hpp>
 #include <heed/tasks/detail/heads/labels_head.hpp>
 
@@ -57,23 +58,41 @@ double LabelsHead::fit_thresholds(const LabelDecisions& decisions) {
   }
 }
 
-std::vector<double> fitted_offsets(const LabelDecisions& decisions) {
-  constexpr double prior = 4;  // the precision of a normal prior around 0
-  std::vector<double> offsets(decisions.labels);
-  for (int round = 0; round < 8; ++round) {  // of Newton's method
-    std::vector<double> slopes(decisions.labels);
-    std::vector<double> curvatures(decisions.labels, prior);
-    for (std::size_t i = 0; i < decisions.logits.size(); ++i) {
-      const std::size_t label = i % decisions.labels;
-      const double chance = logistic(decisions.logits[i] + offsets[label]);
-      slopes[label] += chance - (decisions.truth[i] ? 1 : 0);
-      curvatures[label] += chance * (1 - chance);
+LabelCalibration calibrate_labels(LabelDecisions& decisions) {
+  constexpr double slope_prior = 4;  // the precisions of normal priors, around 1 and around 0
+  constexpr double shift_prior = 1;
+  auto& [labels, logits, truth] = decisions;
+  LabelCalibration fitted;
+  for (std::size_t label = 0; label < labels; ++label) {
+    double mean = 0;
+    for (std::size_t i = label; i < logits.size(); i += labels)
+      mean += logits[i] * static_cast<double>(labels) / static_cast<double>(logits.size());
+    double slope = 1;  // about the mean
+    double shift = 0;
+    for (int round = 0; round < 30; ++round) {  // of Newton's method
+      std::array gradient{slope_prior * (slope - 1), shift_prior * shift};
+      std::array curvature{slope_prior, 0.0, shift_prior};  // of the slope, of both, of the shift
+      for (std::size_t i = label; i < logits.size(); i += labels) {
+        const double x = logits[i] - mean;
+        const double chance = logistic(mean + (slope * x) + shift);
+        const double error = chance - (truth[i] ? 1 : 0);
+        const double spread = chance * (1 - chance);
+        gradient = {gradient[0] + (error * x), gradient[1] + error};
+        curvature = {curvature[0] + (spread * x * x), curvature[1] + (spread * x), curvature[2] + spread};
+      }
+      const double determinant = (curvature[0] * curvature[2]) - (curvature[1] * curvature[1]);
+      const double of_slope = ((curvature[2] * gradient[0]) - (curvature[1] * gradient[1])) / determinant;
+      const double of_shift = ((curvature[0] * gradient[1]) - (curvature[1] * gradient[0])) / determinant;
+      const double damping = std::max({1.0, 4 * std::abs(of_slope), 2 * std::abs(of_shift)});
+      slope = std::max(0.1, slope - (of_slope / damping));
+      shift -= of_shift / damping;
     }
-    for (std::size_t label = 0; label < offsets.size(); ++label) {
-      offsets[label] -= std::clamp((slopes[label] + (prior * offsets[label])) / curvatures[label], -1.0, 1.0);
-    }
+    fitted.slopes.push_back(slope);
+    fitted.offsets.push_back(shift + ((1 - slope) * mean));
+    for (std::size_t i = label; i < logits.size(); i += labels)
+      logits[i] = static_cast<float>((slope * logits[i]) + fitted.offsets.back());
   }
-  return offsets;
+  return fitted;
 }
 
 }  // namespace heed::tasks::detail

@@ -29,7 +29,14 @@ struct LabelsHead {
   double fit_thresholds(const LabelDecisions& decisions);
 };
 
-/// For each label, what to add to its logits so that they expect it as often as it is true.
-std::vector<double> fitted_offsets(const LabelDecisions& decisions);
+/// For each label: its logits are multiplied by the slope, and then get the offset.
+struct LabelCalibration {
+  std::vector<double> slopes;
+  std::vector<double> offsets;
+};
+
+/// Platt's scaling of each label, in place. The logits of a rare one, which had little training, lie too
+/// close together.
+LabelCalibration calibrate_labels(LabelDecisions& decisions);
 
 }  // namespace heed::tasks::detail

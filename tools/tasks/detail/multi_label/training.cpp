@@ -83,11 +83,15 @@ void finish_multi_label(MultiLabelModel& model, const TextTraining& training, Ex
                                           training.run.progress("calibrating", most_calibration_steps));
   for (std::size_t i = 0; i < decisions.truth.size(); ++i)
     decisions.logits.push_back(static_cast<float>((factors[0] * part(i, 0)) + (factors[1] * part(i, 1))));
-  const std::vector<double> offsets = fitted_offsets(decisions);
-  for (std::size_t i = 0; i < decisions.logits.size(); ++i)
-    decisions.logits[i] += static_cast<float>(offsets[i % decisions.labels]);
+  auto [slopes, offsets] = calibrate_labels(decisions);
   if (!parts.empty()) model.head.fit_thresholds(decisions);
-  adjust_output(model, factors[0], offsets, checkpoint);
+  if (model.linear) {
+    std::vector<LinearModel::Weight> weights = model.linear->weights();
+    for (LinearModel::Weight& weight : weights) weight.value *= static_cast<float>(slopes[weight.label]);
+    model.linear->set_weights(std::move(weights));
+  }
+  for (double& slope : slopes) slope *= factors[0];
+  adjust_output(model, slopes, offsets, checkpoint);
   store_linear_model(model, factors[1], checkpoint);
   checkpoint.set("config/thresholds", model.head.thresholds);
 }

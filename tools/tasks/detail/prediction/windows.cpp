@@ -136,7 +136,8 @@ void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, co
 
 Explanation attention_maps(const Backbone& backbone, const Encoding& text) {
   if (text.words.empty()) throw Error("the text has no tokens");
-  const TextWindow shown{{.end = std::min(std::ssize(text.ids), backbone.window())}};
+  const TextWindow shown{{.end = text.window_ends.empty() ? std::min(std::ssize(text.ids), backbone.window())
+                                                          : text.window_ends.front()}};
   Explanation result =
       backbone.attention_maps(batch_of({&text, 1}, {&shown, 1}, backbone.features(Unit::words)));
   result.cut = std::ssize(text.ids) - shown.end;

@@ -22,6 +22,19 @@ void describe_values(Examples examples, Archive& description) {
   description.set("config/value_deviation", std::sqrt(variance));
 }
 
+void check_scale_of_teacher(Examples labelled, Examples taught, const std::string& teacher) {
+  if (taught.empty() || labelled.empty()) return;
+  const auto [least, most] = std::ranges::minmax_element(labelled, {}, &datasets::TextExample::value);
+  double mean = 0;
+  for (const datasets::TextExample& example : taught)
+    mean += example.value / static_cast<double>(taught.size());
+  if (mean >= least->value && mean <= most->value) return;
+  throw Error(
+      "{}: the teacher has another scale: its mean answer is {:.4g}, but the training data runs from {} to "
+      "{}",
+      teacher, mean, least->value, most->value);
+}
+
 /// What to multiply the network's and the linear model's answers by, and what to add: least squares, drawn
 /// towards `usual` by as much as a few texts.
 std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const ValueHead& head,
@@ -55,6 +68,7 @@ Archive train_regressor(Examples examples, Examples dev, const TrainOptions& opt
     return std::array<double, 0>();
   };
   const auto data = TaughtExamples::of<RegressorModel>(regressor_task, examples, dev, options, teach);
+  check_scale_of_teacher(examples, data.all().last(data.taught.count), options.teacher);
   TextTraining training(regressor_task, options, data.all(), data.taught,
                         datasets::Vocabulary(std::vector<std::string>{"value"}));
   describe_values(examples, training.description);
@@ -78,7 +92,7 @@ Archive train_regressor(Examples examples, Examples dev, const TrainOptions& opt
         model, {}, [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); });
     const auto usual = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
     const auto [of_network, of_linear, offset] = mixture_of(training.parts_on(model, dev), model.head, usual);
-    adjust_output(model, of_network, std::array{offset}, best);
+    adjust_output(model, std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
   };
   return training.train(model, std::move(job));

@@ -1,6 +1,7 @@
 #include <heed/optim/across_ranks.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 #include <heed/tasks/detail/texts/pairs.hpp>
+#include <numeric>
 
 namespace heed::tasks::detail {
 
@@ -23,6 +24,7 @@ std::vector<TextView> views_of(std::span<const std::string> texts, std::span<con
 
 TextModel::TextModel(const Archive& description, const ParametersOptions& options)
     : Model(description, options, Level::texts),
+      reads_pairs(description.contains("config/pairs") && description.integer("config/pairs") != 0),
       labels(list_in(description, "labels")),
       output(parameters.root() / "head", backbone->width(), labels.size()) {
   if (labels.size() == 0) throw Error("it has no labels");
@@ -98,8 +100,21 @@ std::vector<float> TextModel::logits_of(TextView text, Input input) const {
   return result;
 }
 
-Explanation TextModel::attention_maps(std::string_view text, Input input) const {
-  return detail::attention_maps(*backbone, backbone->tokenizer().split(text, input));
+Explanation TextModel::attention_maps(TextView text, Input input) const {
+  if (text.pair.empty())
+    return detail::attention_maps(*backbone, backbone->tokenizer().split(text.text, input));
+  Encoding both = encoding_of(text, input);
+  both.words = both.forms;
+  both.first_rows.resize(both.forms.size());
+  std::iota(both.first_rows.begin(), both.first_rows.end(), 0);
+  return detail::attention_maps(*backbone, both);
+}
+
+TextView TextModel::texts_in(std::string_view line) const {
+  if (!reads_pairs) return {line};
+  const std::size_t tab = line.find('\t');
+  if (tab == std::string_view::npos) throw Error("this model reads a pair of texts, with a tab between them");
+  return {line.substr(0, tab), line.substr(tab + 1)};
 }
 
 }  // namespace heed::tasks::detail

@@ -42,8 +42,11 @@ class TextModel : public Model {
   std::vector<float> logits_of(TextView text, Input input) const;
 
   /// All of an explanation but its task and predictions.
-  Explanation attention_maps(std::string_view text, Input input) const;
+  Explanation attention_maps(TextView text, Input input) const;
+  /// If the model learned from pairs, a tab starts the second text.
+  TextView texts_in(std::string_view line) const;
 
+  bool reads_pairs;
   datasets::Vocabulary labels;
   nn::Linear output;  // `[texts, width] → [texts, labels]`
   std::optional<LinearModel> linear;

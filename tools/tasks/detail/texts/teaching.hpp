@@ -27,6 +27,11 @@ class TaughtExamples {
     if (const datasets::Vocabulary labels = labels_of(labelled); labels.size() > 0)
       teacher.match_labels(labels);
     const auto model = load_model<TaskModel>(teacher.checkpoint);
+    if (model->reads_pairs != std::ranges::any_of(labelled, has_pair) &&
+        teacher.checkpoint.contains("history")) {
+      throw Error("{}: the teacher learned from {}, unlike the training data", options.teacher,
+                  model->reads_pairs ? "pairs" : "single texts");
+    }
     const auto keep = [&](std::size_t i, std::span<float> logits) {
       for (const double part : answer(*model, logits, teacher.taught.labels, teacher.texts[i]))
         teacher.taught.answers.push_back(static_cast<float>(part));

@@ -164,12 +164,13 @@ void store_linear_model(TextModel& model, double scale, Archive& checkpoint) {
   model.linear->store(checkpoint);
 }
 
-void adjust_output(TextModel& model, double factor, std::span<const double> offsets, Archive& checkpoint) {
+void adjust_output(TextModel& model, std::span<const double> factors, std::span<const double> offsets,
+                   Archive& checkpoint) {
   // New tensors, since the parameters' own are those of the run, which may yet have to be saved as it was.
   nn::Linear& output = model.output;
-  output.weight = output.weight * static_cast<float>(factor);
-  output.bias = (output.bias * static_cast<float>(factor)) +
-                Tensor(output.bias.shape(), {offsets.begin(), offsets.end()});
+  const Tensor scales(output.bias.shape(), {factors.begin(), factors.end()});
+  output.weight = output.weight * reshape(scales, {scales.size(), 1});
+  output.bias = (output.bias * scales) + Tensor(output.bias.shape(), {offsets.begin(), offsets.end()});
   checkpoint.set("parameters/head/weight", output.weight);
   checkpoint.set("parameters/head/bias", output.bias);
 }

@@ -47,7 +47,8 @@ class TextTraining : public SupervisedTraining {
 void store_linear_model(TextModel& model, double scale, Archive& checkpoint);
 
 /// Multiplies the network's logits and adds to them, in the model and in a checkpoint of it.
-void adjust_output(TextModel& model, double factor, std::span<const double> offsets, Archive& checkpoint);
+void adjust_output(TextModel& model, std::span<const double> factors, std::span<const double> offsets,
+                   Archive& checkpoint);
 
 /// As many as calibration can use, evenly spaced, for a model with so many labels.
 std::vector<const datasets::TextExample*> even_sample(Examples dev, Id labels);

@@ -74,7 +74,9 @@ void Teacher::match_labels(const datasets::Vocabulary& training) {
     if (training.contains(label) || found != by_name.end())
       matched.push_back(training.contains(label) ? label : found->second);
   }
-  if (matched.size() < theirs.size() && std::ssize(theirs) == training.size()) {
+  // Only a published model's labels are in the order of their numbers.
+  if (matched.size() < theirs.size() && !checkpoint.contains("history") &&
+      std::ssize(theirs) == training.size()) {
     matched.clear();
     while (matched.size() < theirs.size() && training.contains(std::to_string(matched.size())))
       matched.push_back(std::to_string(matched.size()));
@@ -83,9 +85,11 @@ void Teacher::match_labels(const datasets::Vocabulary& training) {
                        fmt::join(matched, ", ")));
   }
   if (matched.size() < theirs.size()) {
-    throw Error("{}: the teacher's labels ({:.200}) are not all among those of the training data ({:.200})",
-                checkpoint.source(), fmt::format("{}", fmt::join(theirs, ", ")),
-                fmt::format("{}", fmt::join(training.entries(), ", ")));
+    throw Error(
+        "{}: the teacher's labels ({:.200}) are not all among those of the training data ({:.200}); spell "
+        "them as the teacher does",
+        checkpoint.source(), fmt::format("{}", fmt::join(theirs, ", ")),
+        fmt::format("{}", fmt::join(training.entries(), ", ")));
   }
   theirs = std::move(matched);
 }

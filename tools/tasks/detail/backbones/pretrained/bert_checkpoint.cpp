@@ -110,16 +110,15 @@ std::string legible(const datasets::PretrainedTokenizer& pieces, Id id) {
 }
 
 Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
-                           std::vector<Id> ids) {
-  if (ids.empty()) throw Error("explain: the text has no tokens");
+                           const datasets::MarkedPieces& text) {
+  const std::vector<Id>& ids = text.ids;
   Explanation explanation;
-  explanation.cut = std::max<Index>(0, std::ssize(pieces.with_marks(ids).ids) - bert.options.max_length);
-  ids = pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
   for (const Id id : ids) explanation.pieces.push_back(legible(pieces, id));
   explanation.tokens = explanation.pieces;
 
   const Lengths lengths{std::ssize(ids)};
-  for (const nn::AttentionWeights& layer : bert.biased_encoder().weights(bert.embed(ids, lengths), lengths)) {
+  const Tensor rows = bert.embed(ids, lengths, bert.options.segments < 2 ? Ids() : Ids(text.segments));
+  for (const nn::AttentionWeights& layer : bert.biased_encoder().weights(rows, lengths)) {
     explanation.attention.push_back(layer.front());
   }
   explanation.positions =

@@ -36,9 +36,8 @@ struct BertConfig {
 /// A piece as the vocabulary spells it, unless that is by its bytes: "▁café" rather than "ĠcafÃ©".
 std::string legible(const datasets::PretrainedTokenizer& pieces, Id id);
 
-/// All of an explanation but its task and predictions. Its tokens and its pieces are [CLS], as many of `ids`
-/// as fit, and [SEP]. Throws if there are no ids.
+/// All of an explanation but its task and predictions. Its tokens are the pieces, which must fit the model.
 Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
-                           std::vector<Id> ids);
+                           const datasets::MarkedPieces& text);
 
 }  // namespace heed::tasks::detail

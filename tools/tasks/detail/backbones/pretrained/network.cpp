@@ -47,14 +47,7 @@ class PretrainedBackbone final : public Backbone {
     std::vector<Id> segments;
     std::vector<Index> lengths;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
-      const auto own = std::span(batch.ids.begin() + batch.lengths.start(i), batch.lengths[i]);
-      std::size_t first = batch.segments.size() == 0 ? own.size() : 0;  // how many are of the first text
-      while (first < own.size() &&
-             batch.segments[batch.lengths.start(i) + static_cast<Index>(first)] % 2 == 0)
-        ++first;
-      const datasets::MarkedPieces marked =
-          first == own.size() ? config_.pieces.with_marks(own)
-                              : config_.pieces.with_marks(own.first(first), own.subspan(first));
+      const datasets::MarkedPieces marked = with_marks(batch, i);
       ids.insert(ids.end(), marked.ids.begin(), marked.ids.end());
       segments.insert(segments.end(), marked.segments.begin(), marked.segments.end());
       lengths.push_back(std::ssize(marked.ids));
@@ -97,10 +90,19 @@ class PretrainedBackbone final : public Backbone {
   }
 
   Explanation attention_maps(const datasets::Batch& batch) const override {
-    return detail::attention_maps(bert_, config_.pieces, {batch.ids.begin(), batch.ids.end()});
+    return detail::attention_maps(bert_, config_.pieces, with_marks(batch, 0));
   }
 
  private:
+  datasets::MarkedPieces with_marks(const datasets::Batch& batch, Index sequence) const {
+    const Index start = batch.lengths.start(sequence);
+    const auto own = std::span(batch.ids.begin() + start, batch.lengths[sequence]);
+    std::size_t first = batch.segments.size() == 0 ? own.size() : 0;  // how many are of the first text
+    while (first < own.size() && batch.segments[start + static_cast<Index>(first)] % 2 == 0) ++first;
+    return first == own.size() ? config_.pieces.with_marks(own)
+                               : config_.pieces.with_marks(own.first(first), own.subspan(first));
+  }
+
   BertConfig config_;
   WordPieces tokenizer_;
   nn::Bert bert_;

@@ -62,7 +62,8 @@ class PretrainedStart final : public StartingPoint {
     const double words_per_label = corpus.tagged ? 1 : words / static_cast<double>(corpus.lengths.size());
     const double window_words = std::min(words_per_label, 0.75 * config_.window);
     const double least_passes = std::clamp(200 / words_per_label, 0.5, 1.0);
-    const double epochs = 2 * std::clamp(std::pow(200'000 / words, 0.35), least_passes, 5.0) *
+    const double passes = corpus.segments.empty() ? 2 : 3;  // how two texts relate is new to an encoder
+    const double epochs = passes * std::clamp(std::pow(200'000 / words, 0.35), least_passes, 5.0) *
                           std::clamp(smallness / 4, 1.0, 3.0);
 
     SupervisedHyperparameters learning;

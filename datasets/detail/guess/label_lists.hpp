@@ -2,7 +2,7 @@
 
 #include <heed/datasets/read.hpp>
 
-// What the cells in a file's column of answers mean, if not one label each.
+// The ways to write several labels for a text.
 namespace heed::datasets::files {
 
 /// Splits the labels of the examples that came as one cell and not as a list, and names the places of vectors
@@ -10,8 +10,12 @@ namespace heed::datasets::files {
 void split_joined_labels(Dataset<TextExample>& data, const std::vector<bool>& is_cell,
                          const ReadOptions& options);
 
-/// Turns each example's one label into its value. Throws if one is no number, or the decimal mark is unclear.
-void settle_values(Dataset<TextExample>& data, const ReadOptions& options);
+/// A file in which no row has several labels, but texts recur with different ones, has a row for each text
+/// and label. This makes one example of each text.
+void merge_rows_of_texts(Dataset<TextExample>& data);
+
+/// An empty cell, or what spreadsheets and pandas write for one.
+bool means_no_label(std::string_view cell);
 
 /// Whether a cell of a label's own column says that the label applies; nothing if it is no such mark.
 std::optional<bool> mark_in(std::string_view cell);

@@ -1,6 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/guess/answers.hpp>
-#include <heed/datasets/detail/guess/decimals.hpp>
+#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 
 namespace heed::datasets::files {
@@ -12,12 +11,12 @@ std::string separator_of_labels(const Dataset<TextExample>& data, const std::vec
   for (std::size_t i = 0; i < data.examples.size(); ++i) {
     if (is_cell[i] && !data.examples[i].labels.empty()) ++cells.labels[data.examples[i].labels[0]];
   }
-  std::string usual;
-  for (const char mark : std::string_view(",;|")) {
+  std::vector<std::string> usual;
+  for (const char* mark : {",", ";", "|", "、", "，", "；", "،"}) {
     const auto has_it = [&](const auto& entry) { return entry.first.find(mark) != std::string::npos; };
-    if (std::ranges::any_of(cells.labels, has_it)) usual += mark;
+    if (std::ranges::any_of(cells.labels, has_it)) usual.emplace_back(mark);
   }
-  if (usual.size() == 1) return usual;
+  if (usual.size() == 1) return usual[0];
   if (usual.empty()) return joined_label(cells.labels).separator;
   throw Error(
       R"({}: both "{}" and "{}" occur among the labels; --label-separator says which of them separates labels)",
@@ -38,34 +37,37 @@ bool are_vectors_of_marks(const std::vector<TextExample>& examples) {
   return std::ranges::all_of(examples, is_vector) && !std::ranges::all_of(examples, may_list_both);
 }
 
-std::string_view digits_of_value(std::string_view cell) {
-  return trim(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)));
-}
-
-char decimal_mark_of_values(const Dataset<TextExample>& data) {
-  const TextExample* witness = nullptr;
-  const TextExample* unclear = nullptr;
-  char mark = 0;
-  for (const TextExample& example : data.examples) {
-    const std::string_view digits = digits_of_value(example.labels[0]);
-    const char own = decimal_mark_of(digits);
-    if (own == 0 && digits.find(',') != std::string_view::npos && is_number_cell(digits)) unclear = &example;
-    if (own == 0 || own == mark) continue;
-    if (witness != nullptr) {
-      throw Error("{}:{}: {} has another decimal mark than {} in line {}", data.summary.path, example.line,
-                  shown(digits), shown(witness->labels[0]), witness->line);
-    }
-    witness = &example;
-    mark = own;
-  }
-  if (mark != 0 || unclear == nullptr) return mark == 0 ? '.' : mark;
-  throw Error(
-      "{}:{}: the comma of {} may mark decimals or thousands, and no other value tells; write it with a "
-      "decimal point, or without the comma",
-      data.summary.path, unclear->line, shown(unclear->labels[0]));
-}
-
 }  // namespace
+
+bool means_no_label(std::string_view cell) {
+  return cell.empty() || is_one_of(fold(cell), "nan n/a #n/a null -");
+}
+
+void merge_rows_of_texts(Dataset<TextExample>& data) {
+  std::vector<TextExample>& rows = data.examples;
+  if (std::ranges::any_of(rows, [](const TextExample& row) { return row.labels.size() > 1; })) return;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+  std::vector<std::size_t> firsts;
+  std::size_t differing = 0;
+  for (const TextExample& row : rows) {
+    firsts.push_back(places.try_emplace({row.text, row.pair}, firsts.size()).first->second);
+    differing += rows[firsts.back()].labels == row.labels ? 0 : 1;
+  }
+  if (differing == 0) return;
+  data.summary.notes.push_back(
+      fmt::format("gave each of {} texts the labels of all its rows", places.size()));
+  std::vector<TextExample> texts;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (firsts[i] == i) {
+      firsts[i] = texts.size();
+      texts.push_back(std::move(rows[i]));
+    } else {
+      std::ranges::move(rows[i].labels, std::back_inserter(texts[firsts[firsts[i]]].labels));
+    }
+  }
+  rows = std::move(texts);
+  data.summary.examples = rows.size();
+}
 
 std::optional<bool> mark_in(std::string_view cell) {
   const std::string word = fold(cell);
@@ -84,7 +86,7 @@ void split_joined_labels(Dataset<TextExample>& data, const std::vector<bool>& is
     if (!is_cell[i] || labels.empty()) continue;
     const std::string cell = std::move(labels[0]);
     labels.clear();
-    if (cell == "NaN" || cell == "nan") continue;  // an empty cell, as pandas writes it
+    if (means_no_label(cell)) continue;
     for (std::size_t begin = 0, end = 0; end < cell.size(); begin = end + separator.size()) {
       end = separator.empty() ? cell.size() : std::min(cell.find(separator, begin), cell.size());
       if (const auto label = trim(std::string_view(cell).substr(begin, end - begin)); !label.empty())
@@ -103,32 +105,6 @@ void split_joined_labels(Dataset<TextExample>& data, const std::vector<bool>& is
       ++place;
     }
   }
-}
-
-void settle_values(Dataset<TextExample>& data, const ReadOptions& options) {
-  const char mark = decimal_mark_of_values(data);
-  ReadSummary& summary = data.summary;
-  for (TextExample& example : data.examples) {
-    const std::string& cell = example.labels[0];
-    if (const auto value = decimal_number(digits_of_value(cell), mark); value && std::abs(*value) < 1e30) {
-      example.value = *value;
-      example.labels = std::vector<std::string>();
-    } else if (means_missing(cell) || options.skip_invalid) {
-      count_skipped(summary, means_missing(cell) ? "no value" : "not a number", example.line);
-    } else {
-      throw Error(
-          "{}:{}: the value {} is not a number below 1e30; --label-column names another column, "
-          "--skip-invalid skips such rows, and classes are for a classifier",
-          summary.path, example.line, shown(cell));
-    }
-  }
-  std::erase_if(data.examples, [](const TextExample& example) { return !example.labels.empty(); });
-  summary.labels.clear();
-  summary.examples = data.examples.size();
-  if (data.examples.empty()) return;
-  const auto [least, most] = std::ranges::minmax_element(data.examples, {}, &TextExample::value);
-  summary.notes.push_back(fmt::format("the values run from {} to {}{}", least->value, most->value,
-                                      mark == ',' ? ", written with decimal commas" : ""));
 }
 
 }  // namespace heed::datasets::files

@@ -55,6 +55,10 @@ BOOST_AUTO_TEST_CASE(unclear_sets_of_labels_are_refused) {
   check_says(answers_in("text,joy,awe,fear\n" + repeated("what a day,1,0,0\n", 20) + "so glad,1,0,?\n",
                         Target::labels),
              ":22: ");
+  check_says(answers_in("text,joy,awe\nwhat a day,ja,nein\n", Target::labels, {.label_column = "joy,awe"}),
+             "0 or 1");
+  BOOST_TEST(answers_in("text,label1,label2\nwhat a day,3,7\nso glad,1,\n", Target::labels) ==
+             "3+7:what a day|1:so glad|");
   const char* two_marks = "text\tlabels\nwhat a day\tjoy;love, of a kind\nso glad\tjoy\n";
   check_says(answers_in(two_marks, Target::labels), "--label-separator");
   BOOST_TEST(answers_in(two_marks, Target::labels, {.label_separator = ";"}) ==

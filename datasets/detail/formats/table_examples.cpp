@@ -87,7 +87,7 @@ class TableParser : public Parser {
     input_.summary.columns += "text in " + table_->describe(text_);
     pair_ = columns.pair;
     mark_columns_ = columns.marks;
-    marks_are_names_ = columns.marks_are_names && !rows.empty();
+    marks_are_names_ = columns.marks_are_names;
     if (pair_) input_.summary.columns += ", paired with " + table_->describe(*pair_);
     if (answer_)
       input_.summary.columns +=

@@ -95,11 +95,8 @@ class ColumnChooser {
     if (label_) known_as.label = column_name(names_, *label_, !options.label_column.empty());
     for (const std::size_t i : marks_)
       known_as.label += (i == marks_[0] ? "" : ",") + column_name(names_, i, true);
-    return {.text = text,
-            .label = label_,
-            .pair = pair_,
-            .marks = marks_,
-            .marks_are_names = std::ranges::all_of(marks_, [&](std::size_t i) { return holds_names(i); })};
+    return {
+        .text = text, .label = label_, .pair = pair_, .marks = marks_, .marks_are_names = marks_are_names()};
   }
 
  private:
@@ -169,11 +166,13 @@ class ColumnChooser {
   }
 
   /// Like label1, label2, label3.
+  bool is_numbered_label(std::size_t i) const {
+    const std::size_t stem = names_[i].find_last_not_of("0123456789_ ") + 1;
+    return stem < names_[i].size() && is_label_name(names_[i].substr(0, stem));
+  }
+
   void numbered_label_columns() {
-    marks_ = free_columns([&](std::size_t i) {
-      const std::size_t stem = names_[i].find_last_not_of("0123456789_ ") + 1;
-      return stem < names_[i].size() && is_label_name(names_[i].substr(0, stem));
-    });
+    marks_ = free_columns([&](std::size_t i) { return is_numbered_label(i); });
     if (marks_.size() < 2) marks_.clear();
   }
 
@@ -188,9 +187,10 @@ class ColumnChooser {
     return 10 * static_cast<std::size_t>(others) < profiles_[i].count;
   }
 
-  bool holds_names(std::size_t i) const {
-    return std::ranges::none_of(cells_, [&](const Cells& row) { return mark_in(row[i]) == true; }) &&
-           !profiles_[i].numeric();
+  bool marks_are_names() const {
+    return std::ranges::all_of(marks_, [&](std::size_t i) { return is_numbered_label(i); }) &&
+           std::ranges::any_of(marks_,
+                               [&](std::size_t i) { return profiles_[i].count > 0 && !holds_marks(i); });
   }
 
   std::size_t value_by_content() const {

@@ -45,7 +45,8 @@ bool means_no_label(std::string_view cell) {
 
 void merge_rows_of_texts(Dataset<TextExample>& data) {
   std::vector<TextExample>& rows = data.examples;
-  if (std::ranges::any_of(rows, [](const TextExample& row) { return row.labels.size() > 1; })) return;
+  const bool has_lists =
+      std::ranges::any_of(rows, [](const TextExample& row) { return row.labels.size() > 1; });
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
   std::vector<std::size_t> firsts;
   std::size_t differing = 0;
@@ -53,7 +54,7 @@ void merge_rows_of_texts(Dataset<TextExample>& data) {
     firsts.push_back(places.try_emplace({row.text, row.pair}, firsts.size()).first->second);
     differing += rows[firsts.back()].labels == row.labels ? 0 : 1;
   }
-  if (differing == 0) return;
+  if (differing == 0 || (has_lists && 10 * differing < rows.size())) return;
   data.summary.notes.push_back(
       fmt::format("gave each of {} texts the labels of all its rows", places.size()));
   std::vector<TextExample> texts;

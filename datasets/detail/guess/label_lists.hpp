@@ -10,8 +10,8 @@ namespace heed::datasets::files {
 void split_joined_labels(Dataset<TextExample>& data, const std::vector<bool>& is_cell,
                          const ReadOptions& options);
 
-/// A file in which no row has several labels, but texts recur with different ones, has a row for each text
-/// and label. This makes one example of each text.
+/// Makes one example of each text, if the file has a row for each text and label: that is, if texts recur
+/// with different labels, and either often or in a file without lists.
 void merge_rows_of_texts(Dataset<TextExample>& data);
 
 /// An empty cell, or what spreadsheets and pandas write for one.

@@ -52,7 +52,11 @@ inline void name_numbered_labels(datasets::Dataset<datasets::TextExample>& data,
   const auto is_number = [&](const auto& entry) {
     return names.contains(entry.first) && std::ranges::count(labels, entry.first) == 0;
   };
-  if (data.summary.labels.empty() || !std::ranges::all_of(data.summary.labels, is_number)) return;
+  const auto& found = data.summary.labels;
+  // With fewer classes than the model, the numbers would mean something else.
+  if (!found.contains("0") || !found.contains(std::to_string(labels.size() - 1)) ||
+      !std::ranges::all_of(found, is_number))
+    return;
   note(fmt::format("taking the labels from 0 on for the model's {:.200}", joined(labels, ", ")));
   for (datasets::TextExample& example : data.examples) {
     for (std::string& label : example.labels) label = names.at(label);

@@ -6,27 +6,22 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// The mean vector of each class: `[labels, width]`. That of a class without examples is zeros.
-Tensor centres_of_classes(const ClassifierModel& model, Examples examples, const Progress& progress) {
+/// `[examples, width]`
+Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progress& progress) {
   const Backbone& backbone = *model.backbone;
   std::vector<Encoding> texts;
-  std::vector<float> counts(model.labels.size());
-  for (const datasets::TextExample& example : examples) {
+  texts.reserve(examples.size());
+  for (const datasets::TextExample& example : examples)
     texts.push_back(backbone.tokenizer().encode(example.text, Input::raw));
-    ++counts[model.labels.id(example.labels[0])];
-  }
-  Tensor centres = Tensor::zeros({model.labels.size(), backbone.width()});
-  float* sums = centres.mutable_data();
+  Tensor vectors = Tensor::zeros({std::ssize(examples), backbone.width()});
   const auto forward = [&](const datasets::Batch& batch) {
     return backbone.text_vectors(model.encode(batch), batch);
   };
-  const auto add = [&](std::size_t i, std::span<float> vector) {
-    const Id label = model.labels.id(examples[i].labels[0]);
-    for (float* sum = sums + (label * backbone.width()); const float value : vector)
-      *sum++ += value / counts[label];
+  const auto keep = [&, rows = vectors.mutable_data()](std::size_t i, std::span<float> vector) {
+    std::ranges::copy(vector, rows + (i * vector.size()));
   };
-  predict_texts(backbone, texts, forward, add, progress);
-  return centres;
+  predict_texts(backbone, texts, forward, keep, progress);
+  return vectors;
 }
 
 }  // namespace
@@ -38,30 +33,34 @@ bool learns_from_few(Examples examples, const TrainOptions& options) {
          is_sentence_encoder(read_model(options.from));
 }
 
-void aim_at_classes(ClassifierModel& model, Examples examples, const Progress& progress) {
-  Tensor rows = centres_of_classes(model, examples, progress);
-  rows = rows / sqrt(sum(rows * rows));
-  for (int step = 0; step < 30; ++step)
-    rows = (1.5F * rows) - (0.5F * matmul(rows, matmul(transpose(rows), rows)));  // Newton and Schulz
-  model.output.weight.assign(rows);
-  model.output.bias.assign(Tensor::zeros(model.output.bias.shape()));
-}
-
-Tensor loss_of_cosines(const Tensor& cosines, const Ids& labels, const CrossEntropyOptions& /*unused*/) {
-  const Index classes = cosines.shape()[1];
-  Tensor targets = Tensor::zeros(cosines.shape());
-  for (Index i = 0; i < labels.size(); ++i) targets.mutable_data()[(i * classes) + labels[i]] = 1;
-  return squared_error(cosines, targets) * static_cast<float>(classes);
-}
-
-void choose_by_centres(ClassifierModel& model, Examples examples, const Progress& progress,
-                       Archive& checkpoint) {
-  constexpr double sharpness = 6;  // until a dev set says better
-  const Tensor centres = centres_of_classes(model, examples, progress);
-  model.output.weight = centres;
-  model.output.bias = sum(centres * centres, 1) * -0.5F;
-  adjust_output(model, std::vector<double>(model.labels.size(), sharpness),
-                std::vector<double>(model.labels.size()), checkpoint);
+// Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.
+void fit_head(ClassifierModel& model, Examples examples, const Progress& progress) {
+  constexpr float freedom = 10;  // the variance of a weight's prior
+  const Tensor vectors = vectors_of(model, examples, progress);
+  const auto count = static_cast<float>(examples.size());
+  Tensor truth = Tensor::zeros({std::ssize(examples), model.labels.size()});
+  for (float* row = truth.mutable_data(); const datasets::TextExample& example : examples) {
+    row[model.labels.id(example.labels[0])] = 1;
+    row += model.labels.size();
+  }
+  Tensor weight = Tensor::zeros(model.output.weight.shape());
+  Tensor bias = Tensor::zeros(model.output.bias.shape());
+  Tensor weight_ahead = weight;
+  Tensor bias_ahead = bias;
+  for (int step = 0; step < 400; ++step) {
+    const Tensor errors = (softmax(matmul(vectors, transpose(weight_ahead)) + bias_ahead) - truth) / count;
+    const Tensor new_weight =
+        (weight_ahead * (1 - (1 / (freedom * count)))) - matmul(transpose(errors), vectors);
+    const Tensor new_bias = bias_ahead - sum(errors, 0);
+    const float momentum = static_cast<float>(step) / static_cast<float>(step + 3);
+    weight_ahead = new_weight + ((new_weight - weight) * momentum);
+    bias_ahead = new_bias + ((new_bias - bias) * momentum);
+    weight = new_weight;
+    bias = new_bias;
+    progress(0);
+  }
+  model.output.weight.assign(weight);
+  model.output.bias.assign(bias);
 }
 
 }  // namespace heed::tasks::detail

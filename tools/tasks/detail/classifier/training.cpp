@@ -15,9 +15,6 @@ double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
 /// Gives the best network its linear model and its temperature, in `model` and in `checkpoint`.
 void finish_classifier(ClassifierModel& model, const TextTraining& training, Examples examples, Examples dev,
                        Archive& checkpoint) {
-  if (training.hyperparameters.few_examples)
-    choose_by_centres(model, examples, training.run.progress("finding the classes", std::ssize(examples)),
-                      checkpoint);
   training.fit_linear_model(model, {}, [&](std::size_t i, SvmProblem& problem) {
     problem.targets.push_back(model.labels.id(examples[i].labels[0]));
   });
@@ -51,14 +48,12 @@ Archive train_as_split(Examples examples, Examples dev, const TrainOptions& opti
   training.check_dev_labels(TaughtExamples::labels_of(dev));
   ClassifierModel model(training.description, training.run.parameters_options(training.hyperparameters));
 
-  const bool has_few = training.hyperparameters.few_examples;
-  SupervisedTraining::Job job = training.job_for(
-      model, dev, has_few ? TextModel::Loss(loss_of_cosines) : TaughtLoss(data.taught, model.labels));
-  if (has_few) {
+  SupervisedTraining::Job job = training.job_for(model, dev, TaughtLoss(data.taught, model.labels));
+  if (training.hyperparameters.few_examples) {
     training.run.note("few examples a class: tuning the sentence encoder's own vectors");
     model.parameters.freeze("head");
     job.begin = [&] {
-      aim_at_classes(model, examples, training.run.progress("finding the classes", std::ssize(examples)));
+      fit_head(model, examples, training.run.progress("fitting the head", std::ssize(examples)));
     };
     job.dev.steps_between_scores = std::numeric_limits<int>::max();  // an epoch is far shorter than a score
   }

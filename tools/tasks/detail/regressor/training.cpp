@@ -22,17 +22,18 @@ void describe_values(Examples examples, Archive& description) {
   description.set("config/value_deviation", std::sqrt(variance));
 }
 
-void check_scale_of_teacher(Examples labelled, Examples taught, const std::string& teacher) {
+/// Throws if the teacher's scale is surely another, and warns if it may be.
+void check_scale_of_teacher(Examples labelled, Examples taught, const TrainingRun& run) {
   if (taught.empty() || labelled.empty()) return;
   const auto [least, most] = std::ranges::minmax_element(labelled, {}, &datasets::TextExample::value);
-  double mean = 0;
-  for (const datasets::TextExample& example : taught)
-    mean += example.value / static_cast<double>(taught.size());
-  if (mean >= least->value && mean <= most->value) return;
-  throw Error(
-      "{}: the teacher has another scale: its mean answer is {:.4g}, but the training data runs from {} to "
-      "{}",
-      teacher, mean, least->value, most->value);
+  const auto [lowest, highest] = std::ranges::minmax_element(taught, {}, &datasets::TextExample::value);
+  const std::string ranges =
+      fmt::format("its answers run from {:.4g} to {:.4g}, and the training data from {} to {}", lowest->value,
+                  highest->value, least->value, most->value);
+  const double ratio = (highest->value - lowest->value) / (most->value - least->value);
+  if (highest->value < least->value || lowest->value > most->value || ratio > 5)
+    throw Error("{}: the teacher has another scale: {}", run.options().teacher, ranges);
+  if (ratio < 0.5 || ratio > 1.5) run.note("warning: the teacher may have another scale: " + ranges);
 }
 
 /// What to multiply the network's and the linear model's answers by, and what to add: least squares, drawn
@@ -68,10 +69,10 @@ Archive train_regressor(Examples examples, Examples dev, const TrainOptions& opt
     return std::array<double, 0>();
   };
   const auto data = TaughtExamples::of<RegressorModel>(regressor_task, examples, dev, options, teach);
-  check_scale_of_teacher(examples, data.all().last(data.taught.count), options.teacher);
   TextTraining training(regressor_task, options, data.all(), data.taught,
                         datasets::Vocabulary(std::vector<std::string>{"value"}));
   describe_values(examples, training.description);
+  check_scale_of_teacher(examples, data.all().last(data.taught.count), training.run);
   if (training.run.stopped() == nullptr)
     training.description.erase("linear");  // another model's is on another scale
   RegressorModel model(training.description, training.run.parameters_options(training.hyperparameters));

@@ -114,10 +114,11 @@ void SupervisedTraining::warn_if_failed(const DevScore& result) const {
   run.note(fmt::format(
       "warning: the model may have learned nothing: its dev {} of {:.1f}% is not clearly above the majority "
       "baseline of {:.1f}%, on a dev set of {}{}. Check that the right columns were read ('heed data' shows "
-      "them); then try more data, a larger --dev, more --epochs, another --learning-rate, --class-weights "
-      "if a label is rare, or --from a pre-trained model",
+      "them); then try more data, a larger --dev, more --epochs, another --learning-rate, {}or --from a "
+      "pre-trained model",
       result.name, 100 * result.value, 100 * result.baseline, result.items,
-      result.items < hyperparameters.least_dev_items ? ", which is too few to tell" : ""));
+      result.items < hyperparameters.least_dev_items ? ", which is too few to tell" : "",
+      description.text("task") == multi_label_task ? "" : "--class-weights if a label is rare, "));
 }
 
 }  // namespace heed::tasks::detail

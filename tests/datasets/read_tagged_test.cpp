@@ -23,7 +23,7 @@ BOOST_AUTO_TEST_CASE(ranges_and_empty_nodes_are_not_words) {
 
 BOOST_AUTO_TEST_CASE(the_tag_column_can_be_chosen) {
   BOOST_TEST(sentences_in(contraction(), {.tag_column = "XPOS"}) == "I/PRP ca/MD n't/_ |");
-  BOOST_TEST(sentences_in(contraction(), {.tag_column = "6"}) == "I/Case=Nom ca/_ n't/_ |");
+  BOOST_TEST(sentences_in(contraction(), {.tag_column = "6"}) == "I/Case=Nom ca/(none) n't/(none) |");
   check_says(sentences_in(contraction(), {.tag_column = "11"}), "from 1 to 10");
   BOOST_TEST(read_tagged(DataFile(contraction()), {.tag_column = "xpos"}).examples.at(0).fine_tags.empty());
   BOOST_TEST(read_tagged(DataFile(conllu_row("1", "Go", "VERB"))).examples.at(0).fine_tags.empty());

@@ -185,7 +185,12 @@ BOOST_AUTO_TEST_CASE(a_sentence_encoder_learns_from_few_examples_without_holding
   const std::vector<TextExample> few{{.text = "a fine film", .labels = {"good"}},
                                      {.text = "so dull", .labels = {"bad"}},
                                      {.text = "the cast", .labels = {"other"}}};
-  const TrainOptions options{.out = folder / "m.h5", .from = folder / "encoder", .verbose = false};
+  const TrainOptions options{.out = folder / "m.h5",
+                             .from = folder / "encoder",
+                             .verbose = false,
+                             .epochs = 60,
+                             .learning_rate = 0.02F,
+                             .dropout = 0};
   BOOST_TEST(Classifier::needs_dev_set(few, options));
   std::filesystem::create_directory(folder / "encoder/1_Pooling");
   folder.write("encoder/modules.json",

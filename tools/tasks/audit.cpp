@@ -7,6 +7,7 @@
 #include <heed/tasks/detail/regressor/model.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/texts/teaching.hpp>
+#include <map>
 
 namespace heed::tasks {
 namespace {
@@ -54,7 +55,8 @@ class Findings {
   }
 
   Audit finish() {
-    std::ranges::stable_sort(suspects_, std::greater(), [](const auto& suspect) { return suspect.first; });
+    std::ranges::sort(suspects_, {},
+                      [](const auto& entry) { return std::pair(-entry.first, entry.second.line); });
     for (auto& [doubt, mistake] : suspects_) audit.suspects.push_back(std::move(mistake));
     return std::move(audit);
   }
@@ -86,10 +88,11 @@ Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions 
       findings.audit.conflicts.push_back(group);
   }
   Random(options.seed).fork(fnv1a("folds")).shuffle(order);
-  std::ranges::stable_sort(order, {}, [](const auto& entry) { return std::string_view(entry.first); });
+  const std::multimap<std::string, std::size_t> by_answer(order.begin(), order.end());
   std::vector<Index> fold_of(examples.size());
-  for (Index place = 0; place < std::ssize(order); ++place) {
-    for (const std::size_t i : groups[order[place].second]) fold_of[i] = place % folds;
+  for (Index place = 0; const auto& [answer, group] : by_answer) {
+    for (const std::size_t i : groups[group]) fold_of[i] = place % folds;
+    ++place;
   }
 
   const bool is_verbose = std::exchange(options.verbose, false) && this_rank() == 0;

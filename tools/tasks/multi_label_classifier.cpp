@@ -52,7 +52,7 @@ Explanation MultiLabelClassifier::explain(std::string_view text, Input input) co
   result.task = detail::multi_label_task;
   const std::vector<double> chances = classify(texts.text, texts.pair, input).probabilities;
   for (std::size_t i = 0; i < chances.size(); ++i) result.predictions.push_back({labels()[i], chances[i]});
-  std::ranges::stable_sort(result.predictions, std::greater(), &Prediction::probability);
+  std::ranges::sort(result.predictions, std::greater(), &Prediction::probability);
   return result;
 }
 

@@ -66,7 +66,7 @@ void stream_text_answers(const Request& request, Names columns, const FindReason
             {columns.back(),
              is_json ? json_text(reasons_as_json(found, record.indent)) : weightiest_words(found), is_json});
       }
-      lines += request.json ? json_line(json) : answers.with_fields(record, std::move(fields));
+      lines += request.json ? json_line(json) : answers.with_fields(record, fields);
       if (!in_colour || found.empty()) continue;
       Answers::print(std::exchange(lines, {}));
       print(in_colours(record.text, record.pair, found));

@@ -16,7 +16,10 @@ std::optional<std::string> from_base64(std::string_view digits) {
     const std::size_t value = alphabet.find(digit);
     if (value == std::string_view::npos) return std::nullopt;
     bits = (bits << 6U) | value;
-    if ((count += 6) >= 8) bytes.push_back(static_cast<char>(bits >> (count -= 8)));
+    count += 6;
+    if (count < 8) continue;
+    count -= 8;
+    bytes.push_back(static_cast<char>(bits >> count));
   }
   return bytes;
 }

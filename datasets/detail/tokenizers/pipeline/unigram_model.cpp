@@ -63,9 +63,10 @@ struct Unigrams {
       if (!continues_unknown) backwards.push_back({best[end].id, {0, end}});
       backwards.back().bytes.begin = best[end].begin;
     }
-    for (auto cut = backwards.rbegin(); cut != backwards.rend(); ++cut) {
-      if (cut->id != unknown || !falls_back_on_bytes || !spell_by_bytes(word, cut->bytes, index, cuts))
-        cuts.push_back(*cut);
+    std::ranges::reverse(backwards);
+    for (const Cut& cut : backwards) {
+      if (cut.id != unknown || !falls_back_on_bytes || !spell_by_bytes(word, cut.bytes, index, cuts))
+        cuts.push_back(cut);
     }
   }
 };

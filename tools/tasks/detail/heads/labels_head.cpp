@@ -19,7 +19,8 @@ std::vector<Answer> LabelsHead::chosen(std::span<const float> logits) const {
     if (const double chance = logistic(logits[label]); chance >= thresholds[label])
       answers.push_back({label, chance});
   }
-  std::ranges::stable_sort(answers, std::greater(), &Answer::probability);
+  std::ranges::sort(answers, {},
+                    [](const Answer& answer) { return std::pair(-answer.probability, answer.label); });
   return answers;
 }
 

@@ -84,8 +84,9 @@ std::vector<Reason> find_reasons(const TextModel& model, TextView text, Input in
   }
   std::vector<Reason> reasons;
   for (std::vector<Reason>& words : of_answers) {
-    std::ranges::stable_sort(words, std::greater(),
-                             [](const Reason& reason) { return std::abs(reason.weight); });
+    std::ranges::sort(words, {}, [](const Reason& word) {
+      return std::tuple(-std::abs(word.weight), word.in_pair, word.begin);
+    });
     reasons.insert(reasons.end(), words.begin(), words.end());
   }
   return reasons;

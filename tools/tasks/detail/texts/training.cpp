@@ -45,7 +45,7 @@ std::uint64_t fingerprint_of_examples(Examples examples, bool has_values) {
 }  // namespace
 
 TextTraining::TextTraining(const char* task, const TrainOptions& options, Examples examples,
-                           const Taught& taught, std::optional<datasets::Vocabulary> outputs)
+                           const Taught& taught, const std::optional<datasets::Vocabulary>& outputs)
     : SupervisedTraining(task, options, texts_to_index(examples, taught, outputs)),
       examples_(examples),
       run_settings_(taught.run_settings) {

@@ -23,7 +23,7 @@ class TextTraining : public SupervisedTraining {
   /// batch's targets are the numbers of its examples. Without, they are the ids of their one label, or for a
   /// taught example, its number among those after the ids of the labels.
   TextTraining(const char* task, const TrainOptions& options, Examples examples, const Taught& taught,
-               std::optional<datasets::Vocabulary> outputs = {});
+               const std::optional<datasets::Vocabulary>& outputs = {});
 
   /// What a job needs beside its score and its finishing touch.
   Job job_for(TextModel& model, Examples dev, TextModel::Loss loss);

@@ -61,8 +61,7 @@ class PretrainedBackbone final : public Backbone {
     const nn::Encoder encoder = bert_.biased_encoder();
     if (pooler_ || pooling_ == "cls") return encoder.first_rows(rows, lengths);
     if (pooling_.empty()) return encoder(rows, lengths);
-    const Tensor pooled =
-        pool(encoder(rows, lengths), lengths, pooling_ == "max" ? Pooling::max : Pooling::mean);
+    Tensor pooled = pool(encoder(rows, lengths), lengths, pooling_ == "max" ? Pooling::max : Pooling::mean);
     if (pooling_ != "mean_sqrt_len_tokens") return pooled;
     return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }

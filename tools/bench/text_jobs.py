@@ -176,7 +176,7 @@ def few_intents(bench: Bench) -> list[Row]:
 
 
 def unlabelled_reviews(bench: Bench) -> list[str]:
-    """SST's longer training phrases and polarity2's sentences, but for any that shares six words in a row
+    """SST's short training phrases and polarity2's sentences, but for any that shares six words in a row
     with a dev or test text, or is one."""
 
     def runs_of(text: str) -> set[str]:

@@ -1,8 +1,7 @@
 #include <execinfo.h>
-
 #include <unistd.h>
-#include <array>
 
+#include <array>
 #include <csignal>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>

@@ -148,6 +148,16 @@ def derive_polarity2(data: Path, derived: Path) -> None:
             write_csv(derived / f"polarity2-{n}-{part}.csv", endings)
 
 
+def write_waimai(data: Path, derived: Path) -> list[Example]:
+    """Of every ten rows the first is test, the second dev. Returns the others."""
+    reviews = read_csv(data / "waimai/waimai_10k.csv", text="review")
+    training_reviews = [review for i, review in enumerate(reviews) if i % 10 > 1]
+    write_csv(derived / "waimai-test.csv", reviews[0::10])
+    write_csv(derived / "waimai-dev.csv", reviews[1::10])
+    write_csv(derived / "waimai-train.csv", training_reviews)
+    return training_reviews
+
+
 def derive(data: Path, derived: Path) -> None:
     """Writes the splits and subsets that are not published, and gives all tables the same columns."""
     derived.mkdir(parents=True, exist_ok=True)
@@ -162,12 +172,7 @@ def derive(data: Path, derived: Path) -> None:
                 derived / f"{language}-{part}.csv", read_csv(data / f"nusax-senti/{language}/{name}.csv")
             )
 
-    reviews = read_csv(data / "waimai/waimai_10k.csv", text="review")
-    # Of every ten rows the first is test, the second dev.
-    training_reviews = [review for i, review in enumerate(reviews) if i % 10 > 1]
-    write_csv(derived / "waimai-test.csv", reviews[0::10])
-    write_csv(derived / "waimai-dev.csv", reviews[1::10])
-    write_csv(derived / "waimai-train.csv", training_reviews)
+    training_reviews = write_waimai(data, derived)
 
     def write_subset(name: str, items: list[str], ending: str, seed: int) -> None:
         subset = random.Random(seed).sample(items, SUBSET_SIZE)

@@ -21,10 +21,10 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from accuracy_sets import EWT, SST
+from accuracy_sets import EWT, SST, WAIMAI, write_waimai
 from common import command_line, data_folder, print_table, run
 
-SETS = {"sst2": ("classifier", SST), "ewt": ("tagger", EWT)}
+SETS = {"sst2": ("classifier", SST), "ewt": ("tagger", EWT), "waimai": ("classifier", WAIMAI)}
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,14 @@ def main() -> None:
     options, heed_flags = parser.parse_known_args()
     data = data_folder() or sys.exit("set HEED_DATA to the folder that tools/fetch-data filled")
     task, patterns = SETS[options.set]
-    train, dev, test = (pattern.format(data=data) for pattern in patterns)
     shared = ["--threads", options.threads, "--seed", options.seed]
 
     with tempfile.TemporaryDirectory() as scratch:
         folder: Path = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
+        if options.set == "waimai":
+            write_waimai(data, folder)
+        train, dev, test = (pattern.format(data=data, derived=folder) for pattern in patterns)
         checkpoint, saved = folder / "model.h5", folder / "results.json"
         results: dict[str, Result] = {}
         if options.only != "transformers":

@@ -82,9 +82,9 @@ def accuracy(model: Any, examples: Sequence[Example]) -> float:
 
 def load_model(folder: str, task: str, labels: int, recipe: dict[str, Any]) -> Any:
     kind = (
-        transformers.BertForTokenClassification
+        transformers.AutoModelForTokenClassification
         if task == "tagger"
-        else transformers.BertForSequenceClassification
+        else transformers.AutoModelForSequenceClassification
     )
     model = kind.from_pretrained(
         folder,
@@ -94,7 +94,7 @@ def load_model(folder: str, task: str, labels: int, recipe: dict[str, Any]) -> A
         attn_implementation="sdpa",
     )
     if "frozen_layers" in recipe:
-        for part in (model.bert.embeddings, *model.bert.encoder.layer[: recipe["frozen_layers"]]):
+        for part in (model.base_model.embeddings, *model.base_model.encoder.layer[: recipe["frozen_layers"]]):
             part.requires_grad_(False)
     return model
 

@@ -1,12 +1,32 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/texts/teaching.hpp>
+#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {
 
+/// How many examples have each label, and half of one more.
+std::vector<double> counts_of(const datasets::Vocabulary& labels, Examples examples) {
+  std::vector<double> counts(labels.size(), 0.5);
+  for (const datasets::TextExample& example : examples) {
+    for (const std::string& label : example.labels) ++counts[labels.id(label)];
+  }
+  return counts;
+}
+
+/// `[labels]`: what a text that has a label counts for, beyond 1. Calibration takes the bias out again.
+Tensor extra_weights(const std::vector<double>& counts, float power) {
+  const double mean = std::reduce(counts.begin(), counts.end()) / static_cast<double>(counts.size());
+  Tensor weights = Tensor::empty({std::ssize(counts)});
+  std::ranges::transform(counts, weights.mutable_data(), [&](double count) {
+    return static_cast<float>(std::pow(std::clamp(mean / count, 1.0, 100.0), power) - 1);
+  });
+  return weights;
+}
+
 /// Each label is a yes-or-no question of its own. Their losses add up.
-TextModel::Loss loss_of_labels(const TaughtExamples& data, const datasets::Vocabulary& labels) {
-  return [&, taught_ids = data.taught.ids_in(labels)](const Tensor& logits, const Ids& numbers,
+TextModel::Loss loss_of_labels(const TaughtExamples& data, const datasets::Vocabulary& labels, const Tensor& extra) {
+  return [&, extra, taught_ids = data.taught.ids_in(labels)](const Tensor& logits, const Ids& numbers,
                                                       const CrossEntropyOptions&) {
     const std::size_t labelled = data.all().size() - data.taught.count;
     Tensor targets = Tensor::zeros(logits.shape());
@@ -18,17 +38,15 @@ TextModel::Loss loss_of_labels(const TaughtExamples& data, const datasets::Vocab
       }
       row += labels.size();
     }
-    return binary_cross_entropy(logits, targets) * static_cast<float>(labels.size());
+    Tensor loss = binary_cross_entropy(logits, targets);
+    if (extra.defined()) loss = loss - mean(targets * extra * log(sigmoid(logits) + 1e-12F));
+    return loss * static_cast<float>(labels.size());
   };
 }
 
 /// Most labels are rare, which a short run would spend much of its time finding out.
-void start_at_frequencies(MultiLabelModel& model, Examples examples) {
-  std::vector<double> counts(model.labels.size(), 0.5);
-  for (const datasets::TextExample& example : examples) {
-    for (const std::string& label : example.labels) ++counts[model.labels.id(label)];
-  }
-  const double all = static_cast<double>(examples.size()) + 1;
+void start_at_frequencies(MultiLabelModel& model, const std::vector<double>& counts, std::size_t examples) {
+  const double all = static_cast<double>(examples) + 1;
   std::ranges::transform(counts, model.output.bias.mutable_data(), [&](double count) {
     return static_cast<float>(std::log(count / std::max(all - count, 0.5)));
   });
@@ -112,9 +130,12 @@ Archive train_multi_label(Examples examples, Examples dev, const TrainOptions& o
   TextTraining training(multi_label_task, options, data.all(), data.taught, labels);
   training.check_dev_labels(TaughtExamples::labels_of(dev));
   MultiLabelModel model(training.description, training.run.parameters_options(training.hyperparameters));
-  start_at_frequencies(model, examples);
+  const std::vector<double> counts = counts_of(model.labels, examples);
+  start_at_frequencies(model, counts, examples.size());
+  const float power = training.hyperparameters.rare_label_power;
+  const Tensor extra = power > 0 ? extra_weights(counts, power) : Tensor();
 
-  SupervisedTraining::Job job = training.job_for(model, dev, loss_of_labels(data, model.labels));
+  SupervisedTraining::Job job = training.job_for(model, dev, loss_of_labels(data, model.labels, extra));
   job.score = [&](const Progress& progress) { return score_with_own_thresholds(model, dev, progress); };
   job.amend = [&](Archive& best) { finish_multi_label(model, training, data.all(), dev, best); };
   return training.train(model, std::move(job));

@@ -65,6 +65,10 @@ struct SupervisedHyperparameters : Hyperparameters {
   float linear_cost = 0;
   /// The recipe of classifier/few_examples.hpp.
   bool few_examples = false;
+  /// If positive, how much faster than a pre-trained encoder the layers above it learn.
+  float head_rate_factor = 0;
+  /// Of several labels, one that is n times as rare as the mean counts n to this power where it applies.
+  float rare_label_power = 0;
 
   Fields fields() {
     return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
@@ -77,7 +81,9 @@ struct SupervisedHyperparameters : Hyperparameters {
                                               {"adversarial_full", &adversarial_full},
                                               {"windows_apart", &windows_apart, Field::IfAbsent::zero},
                                               {"linear_cost", &linear_cost, Field::IfAbsent::zero},
-                                              {"few_examples", &few_examples, Field::IfAbsent::zero}});
+                                              {"few_examples", &few_examples, Field::IfAbsent::zero},
+{"head_rate_factor", &head_rate_factor, Field::IfAbsent::zero},
+{"rare_label_power", &rare_label_power, Field::IfAbsent::zero}});
   }
 
   void apply(const TrainOptions& options) {

@@ -81,6 +81,11 @@ class PretrainedStart final : public StartingPoint {
           static_cast<int>(std::clamp(20 * std::pow(16 / static_cast<double>(texts), 0.25), 4.0, 20.0));
       learning.batch_tokens = std::max(learning.batch_tokens, 640);
     }
+    if (!corpus.tagged && corpus.targets.front() == no_label && corpus.labels.size() > 1) {
+      // Of several labels, a rare one is in too few steps to be learned at the encoder's pace.
+      learning.head_rate_factor = 15;
+      learning.rare_label_power = 0.5F;
+    }
     return learning;
   }
 
@@ -88,6 +93,7 @@ class PretrainedStart final : public StartingPoint {
     const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == config_.pieces.unknown_id(); };
     config_.note_misfits(run_, std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
     config_.options.dropout = hyperparameters.dropout;
+    head_rate_factor_ = hyperparameters.head_rate_factor;
     Archive description = config_.describe();
     store(word_table_.fields(), description);
     if (hyperparameters.few_examples) {
@@ -101,8 +107,10 @@ class PretrainedStart final : public StartingPoint {
   }
 
   std::vector<optim::Group> prepare(Parameters& /*parameters*/) override {
-    if (!word_table_.lazy) return {};
-    return {{.scope = "bert/embeddings/words", .lazy = true}};
+    std::vector<optim::Group> groups;
+    if (head_rate_factor_ > 0) groups = {{.scope = "", .learning_rate_factor = head_rate_factor_}, {.scope = "bert"}};
+    if (word_table_.lazy) groups.push_back({.scope = "bert/embeddings/words", .lazy = true});
+    return groups;
   }
 
  private:
@@ -110,6 +118,7 @@ class PretrainedStart final : public StartingPoint {
   BertConfig config_;
   std::string pooling_;  // if it is a sentence encoder
   WordTableSettings word_table_;
+  float head_rate_factor_ = 0;
   std::optional<datasets::Tokenizer> rules_;  // if the examples come as words
 };
 

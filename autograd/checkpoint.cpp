@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/autograd/checkpoint.hpp>
+#include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/archive_file.hpp>
 #include <heed/core/error.hpp>
 
@@ -74,9 +75,15 @@ Archive weights_of(const Parameters& parameters) {
 }
 
 void save(const std::string& file, const Parameters& parameters, const Vocabularies& vocabularies,
-          const Settings& settings) {
+          const Settings& settings, const SaveOptions& options) {
+  const Archive weights = weights_of(parameters);
+  LoadOptions choice{.only = options.only};
+  for (std::string& scope : choice.only) {
+    if (scope.ends_with('/')) scope.pop_back();
+    if (!weights.contains(scope)) throw Error(R"(save: there is no parameter under "{}")", scope);
+  }
   Archive checkpoint = describe_model(vocabularies, settings);
-  checkpoint.merge(weights_of(parameters), "parameters");
+  checkpoint.merge(chosen_weights(weights, choice), "parameters");
   write_archive(file, checkpoint);
 }
 
@@ -98,6 +105,7 @@ void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& 
   }
   for (const auto& [path, value] : model.entries())
     Tensor(std::get<Tensor>(value)).assign(stored.tensor(path));
+  detail::initialize_the_rest(parameters);
 }
 
 void load(const std::string& file, Parameters& parameters, const LoadOptions& options) {

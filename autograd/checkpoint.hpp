@@ -31,9 +31,15 @@ Archive describe_model(const Vocabularies& vocabularies, const Settings& setting
 /// with the model, not copied.
 Archive weights_of(const Parameters& parameters);
 
+struct SaveOptions {
+  /// Saves only the parameters under these scopes, like {"adapter"}; load them with the same. Empty means
+  /// all.
+  std::vector<std::string> only{};
+};
+
 /// Writes a script's own model, as write_archive does.
 void save(const std::string& file, const Parameters& parameters, const Vocabularies& vocabularies = {},
-          const Settings& settings = {});
+          const Settings& settings = {}, const SaveOptions& options = {});
 
 /// The default is strict: the checkpoint and the model must have the same parameters.
 struct LoadOptions {

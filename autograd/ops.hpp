@@ -30,8 +30,15 @@ Tensor operator*(float a, const Tensor& b);
 Tensor operator/(float a, const Tensor& b);
 Tensor operator-(const Tensor& x);
 
+/// `a` where `condition` is not 0, and `b` elsewhere. What is not chosen may be NaN or infinite.
+Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b);
+Tensor where(const Tensor& condition, const Tensor& a, float b);
+
 // Functions of each element.
 
+Tensor abs(const Tensor& x);
+/// Throws if `low` is above `high`. Either may be infinite.
+Tensor clamp(const Tensor& x, float low, float high);
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
 Tensor sqrt(const Tensor& x);
@@ -41,6 +48,8 @@ Tensor sigmoid(const Tensor& x);
 Tensor relu(const Tensor& x);
 /// x·Φ(x), with the exact normal distribution function.
 Tensor gelu(const Tensor& x);
+/// x·sigmoid(x)
+Tensor silu(const Tensor& x);
 /// Under a training tape, zeroes each element with probability `rate`, in [0, 1), and scales up the others.
 Tensor dropout(const Tensor& x, float rate);
 
@@ -49,7 +58,7 @@ Tensor dropout(const Tensor& x, float rate);
 /// `[..., m, k] × [..., k, n] → [..., m, n]`. The leading axes are equal, or one side has none.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
-enum class Activation { none, relu, gelu };
+enum class Activation { none, relu, gelu, silu };
 
 struct LinearOptions {
   Activation activation = Activation::none;
@@ -65,6 +74,8 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
 
 /// Shares the values of `x`, whose number must be that of `shape`.
 Tensor reshape(const Tensor& x, const Shape& shape);
+/// One size may be −1, which stands for what is left.
+Tensor reshape(const Tensor& x, std::initializer_list<Index> sizes);
 /// Swaps two axes.
 Tensor transpose(const Tensor& x, int first = -2, int second = -1);
 /// Positions [begin, end) of an axis.
@@ -87,6 +98,15 @@ Tensor mean(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 Tensor max(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 /// For each row, the position of its first maximum along the last axis.
 Ids argmax(const Tensor& x);
+/// log Σ eˣ, which does not overflow. Of nothing, or of −∞ alone, it is −∞.
+Tensor logsumexp(const Tensor& x, int axis = -1, KeepAxis keep = KeepAxis::no);
+
+struct TopK {
+  Tensor values;  // [..., k]
+  Ids positions;  // of each value, along the last axis
+};
+/// The `k` largest of each row along the last axis, the largest first, and of equals the first.
+TopK topk(const Tensor& x, Index k);
 
 // Normalising along the last axis.
 
@@ -94,6 +114,10 @@ Tensor softmax(const Tensor& x);
 Tensor log_softmax(const Tensor& x);
 /// weight and bias `[width]`.
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float epsilon = 1e-5F);
+/// `weight · x / √(mean(x²) + epsilon)`, with weight `[width]`.
+Tensor rms_norm(const Tensor& x, const Tensor& weight, float epsilon = 1e-6F);
+/// Gives each row length 1, for cosines. A row of zeros stays so.
+Tensor normalize(const Tensor& x);
 
 // Lookups. The table's gradient holds only the rows that were used. An id outside the table throws.
 
@@ -122,6 +146,13 @@ struct AttentionOptions {
   /// If positive, a query sees only keys up to this far away, and time too is linear in the length.
   Index window = 0;
   Weighting weighting = Weighting::softmax;
+  /// Added to the scores; −∞ hides a key, and a query that sees none gives zeros. It is `[rows, keys]`, or
+  /// `[heads, rows, keys]`, where column j is for a sequence's key j. There is a row for each query of the
+  /// batch, or else as many as the longest sequence has, and all sequences share them.
+  Tensor bias{};
+  /// If positive, keys and values have only so many heads, and each serves a group of neighbouring query
+  /// heads.
+  int key_heads = 0;
 };
 /// `softmax(QKᵀ / √d_k) V` within each sequence and head, in memory linear in the length.
 /// q and k `[tokens, heads·d_k]`, v `[tokens, heads·d_v]` → `[tokens, heads·d_v]`.
@@ -160,6 +191,9 @@ struct CrossEntropyOptions {
 /// logits `[items, classes]`. Items labelled `no_label` are passed over. Weighs as PyTorch does; the loss
 /// weight is the summed class weight of the labelled items.
 Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options = {});
+/// The same against probabilities, `[items, classes]`, as in distilling. The loss weight is the number of
+/// items.
+Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets);
 /// From logits, against targets in [0, 1] of the same shape. The loss weight is the number of elements.
 Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
 /// Of two tensors of one shape. The loss weight is the number of elements.

@@ -4,27 +4,55 @@
 #include <heed/autograd/parameters.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
+#include <utility>
 
 namespace heed {
+namespace {
+
+/// Unlike a user's lambda it refers to nothing else, so it can be run at any later time.
+struct SelfContained {
+  Initializer make;
+
+  Tensor operator()(const Shape& shape, Random& random) const { return make(shape, random); }
+};
+
+bool can_be_postponed(const Initializer& initializer) {
+  return initializer.target<SelfContained>() != nullptr ||
+         initializer.target<Tensor (*)(const Shape&, Random&)>() != nullptr;
+}
+
+Tensor first_values(const Initializer& initializer, std::uint64_t seed, const std::string& path,
+                    const Shape& shape) {
+  Random random = Random(seed).fork(fnv1a(path));
+  Tensor value = initializer(shape, random);
+  if (!value.defined() || value.shape() != shape) {
+    throw Error("parameters: {} has shape {}, but its initialiser gave {}", path, shape.str(),
+                value.shape().str());
+  }
+  return value;
+}
+
+}  // namespace
 
 Initializer init::constant(float value) {
-  return [=](const Shape& shape, Random&) { return Tensor::full(shape, value); };
+  return SelfContained{[=](const Shape& shape, Random&) { return Tensor::full(shape, value); }};
 }
 
 Initializer init::normal(float deviation) {
-  return [=](const Shape& shape, Random& random) { return random.normal(shape, deviation); };
+  return SelfContained{[=](const Shape& shape, Random& random) { return random.normal(shape, deviation); }};
 }
 
 Initializer init::uniform(float bound) {
-  return [=](const Shape& shape, Random& random) { return random.uniform(shape, -bound, bound); };
+  return SelfContained{
+      [=](const Shape& shape, Random& random) { return random.uniform(shape, -bound, bound); }};
 }
 
 Initializer init::from(const Tensor& values) {
-  return [=](const Shape&, Random&) { return values.clone(); };
+  return SelfContained{[=](const Shape&, Random&) { return values.clone(); }};
 }
 
 const std::string& Parameter::path() const {
-  return state_->path;
+  return state_->variable->path;
 }
 
 bool Parameter::is_under(std::string_view scope) const {
@@ -38,7 +66,8 @@ Tensor Parameter::value() const {
 }
 
 Tensor Parameter::gradient() const {
-  const double weight = *state_->loss_weight;
+  const detail::Account& account = *state_->variable->account;
+  const double weight = account.is_stepped_in_parts ? state_->variable->loss_weight : account.loss_weight;
   return state_->variable->gradient.read(state_->value.shape(),
                                          weight > 0 ? static_cast<float>(1 / weight) : 0);
 }
@@ -65,7 +94,8 @@ Scope Scope::operator/(int number) const {
 
 Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const {
   auto state = std::make_shared<detail::ParameterState>();
-  state->path = (*this / name).path();
+  state->variable = std::make_shared<detail::Variable>(detail::Variable{
+      .shape = shape, .set = set_->id, .path = (*this / name).path(), .account = set_->account});
   const Parameter created(state);
   for (const Parameter& other : set_->all) {
     if (other.is_under(created.path()) || created.is_under(other.path())) {
@@ -73,20 +103,27 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
     }
   }
 
-  Random random = Random(set_->options.seed).fork(fnv1a(state->path));
-  const Tensor value = set_->options.initialize ? initializer(shape, random) : Tensor::zeros(shape);
-  if (!value.defined() || value.shape() != shape) {
-    throw Error("parameters: {} has shape {}, but its initialiser gave {}", state->path, shape.str(),
-                value.shape().str());
-  }
+  const ParametersOptions& options = set_->options;
+  const Tensor value = options.initialize ? first_values(initializer, options.seed, created.path(), shape)
+                                          : Tensor::zeros(shape);
   state->value =
       detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
-  detail::TensorAccess::storage(state->value).is_bf16 = set_->options.precision == Precision::bf16;
-  state->variable = std::make_shared<detail::Variable>(detail::Variable{.shape = shape, .set = set_->id});
-  state->loss_weight = set_->loss_weight;
+  detail::TensorAccess::storage(state->value).is_bf16 = options.precision == Precision::bf16;
+  detail::TensorAccess::storage(state->value).is_unset = !options.initialize && shape.size() > 0;
+  if (!options.initialize && can_be_postponed(initializer)) state->postponed = initializer;
   detail::TensorAccess::set_variable(state->value, state->variable);
   set_->all.push_back(created);
   return state->value;
+}
+
+void detail::initialize_the_rest(Parameters& parameters) {
+  state_of(parameters).options.initialize = true;
+  for (const Parameter& parameter : parameters.all()) {
+    ParameterState& state = state_of(parameter);
+    if (const Initializer initializer = std::exchange(state.postponed, {});
+        initializer && TensorAccess::storage(state.value).is_unset)
+      state.value.assign(first_values(initializer, parameters.seed(), parameter.path(), state.value.shape()));
+  }
 }
 
 Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared<detail::ParameterSet>()) {
@@ -136,14 +173,15 @@ void Parameters::freeze(std::string_view scope, bool frozen) {
     if (!parameter.is_under(scope)) continue;
     found = true;
     detail::state_of(parameter).variable->frozen = frozen;
-    if (frozen) detail::state_of(parameter).variable->gradient.clear();
+    if (frozen) detail::state_of(parameter).variable->forget_gradient();
   }
   if (!found) throw Error("freeze: there is no parameter under \"{}\"", scope);
 }
 
 void Parameters::clear_gradients() {
-  for (const Parameter& parameter : all()) detail::state_of(parameter).variable->gradient.clear();
-  *set_->loss_weight = 0;
+  for (const Parameter& parameter : all()) detail::state_of(parameter).variable->forget_gradient();
+  set_->account->loss_weight = 0;
+  set_->account->is_stepped_in_parts = false;
 }
 
 }  // namespace heed

@@ -77,7 +77,9 @@ class Scope {
 
 struct ParametersOptions {
   std::uint64_t seed = 1;
-  /// False saves the time of the initialisers when every value is about to be loaded. Values start at zero.
+  /// False saves the time of the initialisers when values are about to be loaded. They are zeros until then,
+  /// and an op that meets one throws. What the first `load` leaves out is initialised after all, unless its
+  /// initialiser is a lambda of your own; so is any later parameter.
   bool initialize = true;
   /// bf16 runs the products of `linear` with these weights in half the bits, forward and backward. The
   /// weights, their gradients and checkpoints stay float32. Faster only where `runtime().bf16_kernel` is not

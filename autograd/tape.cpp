@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
+#include <heed/autograd/detail/op_support.hpp>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/autograd/tape.hpp>
 #include <heed/core/detail/storage.hpp>
@@ -20,12 +22,12 @@ struct detail::TapeState {
     std::shared_ptr<Variable> result;
     std::vector<std::shared_ptr<Variable>> inputs;  // null where no gradient is wanted
     std::function<void(Backward&)> rule;
+    std::string place{};  // in the model, with `check_finite`
   };
 
   TapeOptions options;
   std::uint64_t id;
-  std::uint64_t set;
-  std::shared_ptr<double> total_loss_weight;
+  std::vector<std::shared_ptr<Account>> accounts;  // of the Parameters that it trains
   Random noise;
   TapeState* outer;
   std::uint64_t draws = 0;
@@ -33,11 +35,17 @@ struct detail::TapeState {
   std::vector<std::shared_ptr<Variable>> watched;
   bool spent = false;  // backward has begun; nothing more is recorded
   double loss_weight = 0;
+  std::string last_layer{};  // with `check_finite`
+
+  bool trains(const Variable& parameter) const {
+    return std::ranges::find(accounts, parameter.account) != accounts.end();
+  }
 
   bool wants_gradient(const Tensor& tensor) const {
     const Variable* variable = TensorAccess::variable(tensor).get();
     if (variable == nullptr) return false;
-    return variable->tape == id || (variable->set == set && options.parameter_gradients && !variable->frozen);
+    return variable->tape == id ||
+           (variable->set != 0 && options.parameter_gradients && !variable->frozen && trains(*variable));
   }
 
   std::shared_ptr<Variable> attach_variable(Tensor& tensor) const {
@@ -62,8 +70,74 @@ bool all_finite(std::span<const float> values) {
 void require_finite_gradients(const detail::TapeState::Step& step) {
   for (const auto& input : step.inputs) {
     if (input != nullptr && !all_finite(input->gradient.read(input->shape, 1).values())) {
-      throw Error("{}: the gradient of its input {} holds NaN or infinity", step.op, input->shape.str());
+      throw Error("{}: the gradient of its input {} holds NaN or infinity{}", step.op, input->shape.str(),
+                  step.place);
     }
+  }
+}
+
+/// Like " (in encoder/qkv)" for an op with a parameter, and " (after encoder/qkv)" for one without.
+std::string place_in_model(detail::TapeState& tape, const std::vector<Tensor>& inputs) {
+  for (const Tensor& input : inputs) {
+    if (std::string layer = detail::layer_of(input); !layer.empty()) {
+      tape.last_layer = std::move(layer);
+      return detail::in_layer(input);
+    }
+  }
+  return tape.last_layer.empty() ? "" : fmt::format(" (after {})", tape.last_layer);
+}
+
+void require_finite_result(const char* op, const Tensor& result, const std::vector<Tensor>& inputs,
+                           const std::string& place) {
+  if (all_finite(result.values())) return;
+  const auto is_hidden = [](float value) { return std::isinf(value) && value < 0; };
+  const auto is_masked = [&](const Tensor& input) { return std::ranges::any_of(input.values(), is_hidden); };
+  const bool may_be_masked = !is_recorded(inputs) || std::ranges::any_of(inputs, is_masked);
+  if (may_be_masked && std::ranges::all_of(result.values(), [&](float value) {
+        return std::isfinite(value) || is_hidden(value);
+      }))
+    return;
+  throw Error("{}: its result {} holds NaN or infinity{}", op, result.shape().str(), place);
+}
+
+void require_values(const char* op, const std::vector<Tensor>& inputs) {
+  for (const Tensor& input : inputs) {
+    const Variable* variable = TensorAccess::variable(input).get();
+    if (variable != nullptr && variable->set != 0 && TensorAccess::storage(input).is_unset) {
+      throw Error("{}: {} was neither initialised nor loaded; its Parameters have `.initialize = false`", op,
+                  variable->path);
+    }
+  }
+}
+
+// These stand in for the variable of a constant that another model computed, and of one that then met
+// dropout. Whose dropout it was shows at the next layer.
+const std::shared_ptr<Variable>& other_model_mark(bool with_dropout) {
+  thread_local const std::array marks{std::make_shared<Variable>(), std::make_shared<Variable>()};
+  return marks[with_dropout ? 1 : 0];
+}
+
+void follow_other_models(const char* op, Tensor& result, const std::vector<Tensor>& inputs) {
+  const auto has_mark = [&](bool with_dropout) {
+    return std::ranges::find(inputs, other_model_mark(with_dropout), TensorAccess::variable) != inputs.end();
+  };
+  const auto weight = std::ranges::find_if(inputs, detail::is_of_other_model);
+  if (weight != inputs.end()) TensorAccess::variable(*weight)->account->met_other_tape = true;
+  if (weight != inputs.end() && has_mark(true)) {
+    throw Error(
+        "{}: {} is not of this tape's Parameters, yet its model ran with dropout; call that model under a "
+        "NoTape, or train it too with tape.watch(its parameters)",
+        op, TensorAccess::variable(*weight)->path);
+  }
+  if (weight != inputs.end() || has_mark(false) || has_mark(true))
+    TensorAccess::set_variable(result, other_model_mark(has_mark(true)));
+}
+
+/// Once for each tape.
+void count_loss(const detail::TapeState& tape, const detail::TapeState::Step& step) {
+  for (const auto& input : step.inputs) {
+    if (input != nullptr && input->set != 0 && std::exchange(input->last_tape, tape.id) != tape.id)
+      input->loss_weight += tape.loss_weight;
   }
 }
 
@@ -75,12 +149,9 @@ Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   const std::uint64_t number = options.dropout ? set.tape_count++ : 0;
   Random noise = Random(set.options.seed).fork(number);
   if (set.rank != 0) noise = noise.fork(fnv1a("rank")).fork(set.rank);
-  state_ = std::make_unique<detail::TapeState>(detail::TapeState{.options = options,
-                                                                 .id = ++tapes_made,
-                                                                 .set = set.id,
-                                                                 .total_loss_weight = set.loss_weight,
-                                                                 .noise = noise,
-                                                                 .outer = innermost_tape});
+  state_ = std::make_unique<detail::TapeState>(detail::TapeState{
+      .options = options, .id = ++tapes_made, .accounts = {}, .noise = noise, .outer = innermost_tape});
+  if (!set.all.empty() || options.dropout) watch(parameters);  // else it is a NoTape
   innermost_tape = state_.get();
 }
 
@@ -95,9 +166,23 @@ Tape::~Tape() {
 
 Tensor Tape::watch(const Tensor& input) {
   if (!input.defined()) throw Error("watch: the input is absent");
-  Tensor watched = detach(input);
-  state_->watched.push_back(state_->attach_variable(watched));
+  Tensor watched = input;
+  const Variable* variable = TensorAccess::variable(input).get();
+  if (variable == nullptr || variable->tape != state_->id) {
+    const auto own = state_->attach_variable(watched);
+    if (state_->wants_gradient(input)) {  // a parameter, whose own sum may hold earlier losses
+      state_->steps.push_back({"watch", own, {TensorAccess::variable(input)}, [](Backward& pass) {
+                                 pass.add(0, pass.gradient());
+                               }});
+    }
+  }
+  state_->watched.emplace_back(TensorAccess::variable(watched))->is_watched = true;
   return watched;
+}
+
+void Tape::watch(Parameters& parameters) {
+  const auto& account = detail::state_of(parameters).account;
+  if (std::ranges::count(state_->accounts, account) == 0) state_->accounts.push_back(account);
 }
 
 void Tape::backward(const Tensor& loss) {
@@ -115,8 +200,13 @@ void Tape::backward(const Tensor& loss) {
   tape.spent = true;
   tape.loss_weight = loss_weight(loss);
   auto steps = std::move(tape.steps);
+  for (const auto& account : tape.accounts) {
+    if (!tape.options.parameter_gradients) break;
+    account->loss_weight += tape.loss_weight;
+    account->last_stepper = 0;
+    account->met_other_tape = false;
+  }
   if (tape.loss_weight == 0) return;
-  if (tape.options.parameter_gradients) *tape.total_loss_weight += tape.loss_weight;
 
   TensorAccess::variable(loss)->gradient.add(
       Tensor::full(loss.shape(), static_cast<float>(tape.loss_weight)));
@@ -126,8 +216,9 @@ void Tape::backward(const Tensor& loss) {
     detail::GradientSum& sum = step.result->gradient;
     if (sum.is_absent()) continue;
     Backward backward(sum.is_dense() ? sum.dense() : sum.read(step.result->shape, 1), step.inputs, step.op);
-    sum.clear();
+    if (!step.result->is_watched) sum.clear();
     step.rule(backward);
+    count_loss(tape, step);
     if (tape.options.check_finite) require_finite_gradients(step);
     Profile::charge(step.op, /*backward=*/true);
   }
@@ -180,13 +271,20 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
     TensorAccess::set_loss_weight(result, weight);
   }
   detail::TapeState* tape = recording_tape();
-  if (tape != nullptr && tape->options.check_finite && !all_finite(result.values())) {
-    throw Error("{}: its result {} holds NaN or infinity", op, result.shape().str());
+  require_values(op, inputs);
+  std::string place;
+  if (tape != nullptr && tape->options.check_finite) {
+    place = place_in_model(*tape, inputs);
+    require_finite_result(op, result, inputs, place);
   }
+  if (tape != nullptr && !tape->accounts.empty()) follow_other_models(op, result, inputs);
   if (is_recorded(inputs)) {
     if (detail::runs_a_piece())
       throw Error("{}: cannot be recorded inside parallel_for: a tape sees only its own thread", op);
-    detail::TapeState::Step step{.op = op, .result = tape->attach_variable(result), .rule = std::move(rule)};
+    detail::TapeState::Step step{.op = op,
+                                 .result = tape->attach_variable(result),
+                                 .rule = std::move(rule),
+                                 .place = std::move(place)};
     step.inputs.reserve(inputs.size());
     for (const Tensor& input : inputs) {
       step.inputs.push_back(tape->wants_gradient(input) ? TensorAccess::variable(input) : nullptr);
@@ -194,6 +292,18 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
     tape->steps.push_back(std::move(step));
   }
   Profile::charge(op);
+  return result;
+}
+
+bool detail::is_of_other_model(const Tensor& weight) {
+  const Variable* variable = TensorAccess::variable(weight).get();
+  return variable != nullptr && variable->set != 0 && recording_tape() != nullptr &&
+         !recording_tape()->trains(*variable);
+}
+
+Tensor detail::after_dropout(Tensor result) {
+  if (TensorAccess::variable(result) == other_model_mark(false))
+    TensorAccess::set_variable(result, other_model_mark(true));
   return result;
 }
 

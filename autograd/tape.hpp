@@ -17,12 +17,17 @@ struct TapeState;
 class GradientSum;
 /// For the built-in ops, which write in place. Only for a wanted input.
 GradientSum& gradient_sum(Backward& backward, int input);
+/// Whether `weight` is a parameter of a model that the recording tape does not train.
+bool is_of_other_model(const Tensor& weight);
+/// `result`, marked if the dropout that made it may be such a model's.
+Tensor after_dropout(Tensor result);
 }  // namespace detail
 
 struct TapeOptions {
   /// False gives gradients of the model as it predicts.
   bool dropout = true;
-  /// Throw at the first op whose result is NaN or infinite, naming it. Slow.
+  /// Throw at the first op whose result is NaN or infinite, naming it and its layer. A −∞ that comes from a
+  /// constant, as a mask's does, may pass. Slow.
   bool check_finite = false;
   /// False leaves the parameters' gradients alone: only watched inputs get one.
   bool parameter_gradients = true;
@@ -30,6 +35,9 @@ struct TapeOptions {
 
 /// While a tape exists, ops on its thread are recorded and dropout is on. With none, a model just predicts.
 /// An inner tape hides the outer one until it ends; what the outer one recorded is constant to it.
+///
+/// The parameters of other Parameters are constants too, and their layers run without dropout. If such a
+/// model calls `dropout` itself, its next layer throws: run it under a NoTape.
 class Tape {
  public:
   explicit Tape(Parameters& parameters, const TapeOptions& options = {});
@@ -37,8 +45,11 @@ class Tape {
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
 
-  /// The same values, as a tensor whose gradient `gradient` gives after `backward`.
+  /// The same values, as a tensor whose gradient `gradient` gives after `backward`. The gradient still flows
+  /// on to whatever `input` came from; `watch(detach(input))` stops it.
   Tensor watch(const Tensor& input);
+  /// From now on these parameters get gradients and dropout, as the tape's own do.
+  void watch(Parameters& parameters);
   /// Adds the gradient of `loss`, times its weight, to the parameters, and frees what was recorded.
   /// Throws if called twice, if `loss` is no scalar, or if this tape did not record it.
   void backward(const Tensor& loss);
@@ -47,6 +58,16 @@ class Tape {
 
  private:
   std::unique_ptr<detail::TapeState> state_;
+};
+
+/// While one exists, its thread records nothing and has no dropout, as if there were no tape.
+class NoTape {
+ public:
+  NoTape() : tape_(none_, {.dropout = false}) {}
+
+ private:
+  Parameters none_;
+  Tape tape_;
 };
 
 /// What an op's backward rule gets. Inputs are numbered as in the call to `record`.

@@ -44,6 +44,7 @@ float* Tensor::mutable_data() {
     const std::scoped_lock lock(storage_->packed_mutex);
     storage_->packed.reset();
     storage_->int8.reset();
+    storage_->is_unset = false;
   }
   return data_;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <heed/core/precision.hpp>
 #include <heed/core/shape.hpp>
 #include <memory>
@@ -55,7 +57,7 @@ class Tensor {
   Tensor clone() const;
   /// Overwrites the values, for every handle. Throws if the shapes differ.
   void assign(const Tensor& source);
-  /// The values, a row a line.
+  /// All values with four decimals, a row a line. `fmt::print("{}", tensor)` is easier to read.
   std::string str() const;
 
  private:
@@ -68,4 +70,17 @@ class Tensor {
   double loss_weight_ = -1;                     // negative for anything but a loss
 };
 
+namespace detail {
+std::string outline(const Tensor& tensor);
+}
+
 }  // namespace heed
+
+/// The shape, then the values in nested brackets. Of a large tensor, only the ends of each axis.
+template <class Char>
+struct fmt::formatter<heed::Tensor, Char> {
+  constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+  auto format(const heed::Tensor& tensor, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", heed::detail::outline(tensor));
+  }
+};

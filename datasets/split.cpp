@@ -87,6 +87,10 @@ std::string overlap_key(const TaggedSentence& example) {
   return key;
 }
 
+std::string overlap_key(const ParsedSentence& example) {
+  return example.text();
+}
+
 Index overlap_of(const auto& train, const auto& test) {
   if (test.empty()) return 0;
   Vocabulary wanted;  // test data is the smaller
@@ -138,6 +142,18 @@ Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& op
   return hold_out_strata<Sequence>(std::move(sequences), std::move(strata), options);
 }
 
+Split<ParsedSentence> hold_out(std::vector<ParsedSentence> sentences, const SplitOptions& options) {
+  const std::size_t run = std::clamp<std::size_t>(sentences.size() / 50, 1, 10);
+  std::vector<Index> runs((sentences.size() + run - 1) / run);
+  std::iota(runs.begin(), runs.end(), 0);
+  const std::vector<Index> held = hold_out_strata<Index>(runs, {runs}, options).held_out;
+  Split<ParsedSentence> split;
+  for (std::size_t i = 0; i < sentences.size(); ++i)
+    (std::ranges::binary_search(held, static_cast<Index>(i / run)) ? split.held_out : split.train)
+        .push_back(std::move(sentences[i]));
+  return split;
+}
+
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options) {
   constexpr double most = 1'000;
   SplitOptions capped = options;
@@ -145,6 +161,10 @@ Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& option
   std::vector<Index> all(pairs.size());
   std::iota(all.begin(), all.end(), 0);
   return hold_out_strata<TextPair>(std::move(pairs), {std::move(all)}, capped);
+}
+
+Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test) {
+  return overlap_of(train, test);
 }
 
 Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test) {

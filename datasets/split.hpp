@@ -6,6 +6,7 @@
 #include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <heed/datasets/sequences.hpp>
+#include <heed/datasets/treebank.hpp>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,8 @@ Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& 
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
 Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOptions& options = {});
 Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options = {});
+/// Runs of up to ten sentences stay together, so that raw text can be made of either part.
+Split<ParsedSentence> hold_out(std::vector<ParsedSentence> sentences, const SplitOptions& options = {});
 /// The same without labels, and of 1,000 pairs at most, since scoring them means translating them.
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options = {});
 
@@ -45,6 +48,7 @@ Index count_overlap(std::span<const LabelledText> train, std::span<const Labelle
 Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test);
 Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
 Index count_overlap(const PackedSentences& train, const PackedSentences& test);
+Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test);
 /// The same for the sources of pairs.
 Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test);
 

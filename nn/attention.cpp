@@ -1,6 +1,7 @@
 #include <array>
 #include <cstdlib>
 #include <heed/autograd/detail/linear_part.hpp>
+#include <heed/autograd/detail/op_support.hpp>
 #include <heed/core/error.hpp>
 #include <heed/nn/detail/attention_parts.hpp>
 
@@ -22,25 +23,36 @@ Tensor looking_at_neighbours(const Shape& shape, Random& /*random*/) {
   return {shape, bias};
 }
 
+/// Of the keys of all heads, and of the values.
+Index key_width(const MultiHeadAttentionOptions& options) {
+  if (options.key_heads == 0) return options.width;
+  if (options.key_heads < 0 || options.heads < 1 || options.heads % options.key_heads != 0) {
+    throw Error("attention: {} heads cannot be grouped under {} key heads", options.heads, options.key_heads);
+  }
+  return options.width / options.heads * options.key_heads;
+}
+
 }  // namespace
 
 std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& module, const Tensor& x,
                                                   const Lengths& lengths, Index first_place) {
   const Index width = module.output.weight.shape()[1];
   const Tensor packed = module.qkv(x);
+  const std::array<Index, 4> ends{0, width, (width + packed.shape()[-1]) / 2, packed.shape()[-1]};
   std::array<Tensor, 3> parts;
   for (Index i = 0; i < 3; ++i) {
-    parts[i] = slice(packed, -1, i * width, (i + 1) * width);
+    parts[i] = slice(packed, -1, ends[i], ends[i + 1]);
     if (!module.rotary || i == 2) continue;
-    parts[i] =
-        rotate_positions(parts[i], lengths, {.heads = module.attention.heads, .first_place = first_place});
+    const auto heads = static_cast<int>(module.attention.heads * parts[i].shape()[-1] / width);
+    parts[i] = rotate_positions(parts[i], lengths, {.heads = heads, .first_place = first_place});
   }
   return parts;
 }
 
 Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths) {
   const AttentionOptions& options = module.attention;
-  if (module.rotary || options.causal || options.window > 0 || options.relative_bias.defined()) {
+  if (module.rotary || options.causal || options.window > 0 || options.relative_bias.defined() ||
+      options.bias.defined() || options.key_heads > 0) {
     // Places matter, and a lone query would stand at the last one.
     const auto [q, k, v] = queries_keys_values(module, x, lengths);
     return pool(attention(q, k, v, lengths, options), lengths, Pooling::first);
@@ -74,12 +86,13 @@ AttentionWeights AttentionHead::weights(const Tensor& x, const Lengths& lengths)
 }
 
 MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options)
-    : qkv(scope / "qkv", options.width, 3 * options.width),
+    : qkv(scope / "qkv", options.width, options.width + (2 * key_width(options))),
       output(scope / "output", options.width, options.width),
       attention{.heads = options.heads,
                 .causal = options.causal,
                 .window = options.window,
-                .weighting = options.weighting},
+                .weighting = options.weighting,
+                .key_heads = options.key_heads},
       dropout(options.dropout),
       rotary(options.rotary) {
   if (options.heads < 1 || options.width < 1 || options.width % options.heads != 0) {
@@ -93,9 +106,21 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
 
 Tensor MultiHeadAttention::operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual) const {
   const LinearOptions finish{.dropout = dropout, .residual = residual};
-  if (!rotary) return output(heed::attention(qkv(x), lengths, attention), finish);
-  const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
-  return output(heed::attention(q, k, v, lengths, attention), finish);
+  return heed::detail::naming_layer(qkv.weight, [&] {
+    if (!rotary) return output(heed::attention(qkv(x), lengths, attention), finish);
+    const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
+    return output(heed::attention(q, k, v, lengths, attention), finish);
+  });
+}
+
+Tensor MultiHeadAttention::step(const Tensor& x, const Lengths& lengths, KeyValueCache& cache,
+                                const Tensor& residual) const {
+  return heed::detail::naming_layer(qkv.weight, [&] {
+    if (!attention.causal)
+      throw Error("attention: a cache needs `.causal = true`, or later tokens would change earlier ones");
+    const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths, cache.length());
+    return output(cache.attend(q, k, v, lengths, attention), {.dropout = dropout, .residual = residual});
+  });
 }
 
 AttentionWeights MultiHeadAttention::weights(const Tensor& x, const Lengths& lengths) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/nn/cache.hpp>
 #include <heed/nn/layers.hpp>
 #include <vector>
 
@@ -32,13 +33,14 @@ struct MultiHeadAttentionOptions {
   Weighting weighting = Weighting::softmax;
   /// Turns queries and keys by their places (see `rotate_positions`), so that the input needs no positions.
   bool rotary = false;
+  int key_heads = 0;  // see AttentionOptions
 };
 
 /// Several heads side by side, joined by the output matrix: `[tokens, width] → [tokens, width]`
 struct MultiHeadAttention {
   Linear qkv;  // [3·width, width]: the queries of all heads, then the keys, then the values
   Linear output;
-  AttentionOptions attention;
+  AttentionOptions attention;  // for a mask of your own, call a copy of the module whose `bias` you have set
   float dropout;
   bool rotary;
 
@@ -47,6 +49,10 @@ struct MultiHeadAttention {
 
   /// `residual`, if given, is added to the result in the same pass.
   Tensor operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual = {}) const;
+  /// The same for tokens that follow those in `cache`, which gains them. Throws unless the attention is
+  /// causal.
+  Tensor step(const Tensor& x, const Lengths& lengths, KeyValueCache& cache,
+              const Tensor& residual = {}) const;
   AttentionWeights weights(const Tensor& x, const Lengths& lengths) const;
 };
 

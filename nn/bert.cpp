@@ -1,5 +1,6 @@
 #include <bit>
 #include <charconv>
+#include <heed/autograd/tape.hpp>
 #include <heed/core/error.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/nn/detail/families.hpp>
@@ -32,7 +33,8 @@ BertOptions checked(const BertOptions& options, std::string_view where) {
   if (options.width % options.heads != 0) {
     throw Error("{}: a width of {} cannot be split into {} heads", where, options.width, options.heads);
   }
-  if (options.activation == Activation::none) throw Error("{}: the activation must be gelu or relu", where);
+  if (options.activation != Activation::gelu && options.activation != Activation::relu)
+    throw Error("{}: the activation must be gelu or relu", where);
   if (!(options.norm_epsilon > 0 && options.norm_epsilon < 1)) {
     throw Error("{}: norm_epsilon is {}, but must be in (0, 1)", where, options.norm_epsilon);
   }
@@ -172,8 +174,9 @@ Tensor Bert::embed(const Ids& ids, const Lengths& lengths, const Ids& segment_id
   Tensor sum = words(ids);
   if (options.segments > 0)
     sum = sum + segments(segment_ids.size() != 0 ? segment_ids : Ids(std::vector<Id>(ids.size())));
-  const Tensor rows = dropout(
-      norm(sum + embedding(positions.weight, places_of(ids, lengths, options.padding_id))), options.dropout);
+  const Tensor rows =
+      dropout(norm(sum + embedding(positions.weight, places_of(ids, lengths, options.padding_id))),
+              heed::detail::is_of_other_model(words.weight) ? 0 : options.dropout);
   return projection ? (*projection)(rows) : rows;
 }
 

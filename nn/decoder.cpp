@@ -1,8 +1,5 @@
-#include <array>
 #include <heed/core/error.hpp>
 #include <heed/nn/decoder.hpp>
-#include <heed/nn/detail/attention_parts.hpp>
-#include <numeric>
 
 namespace heed::nn {
 namespace {
@@ -121,14 +118,8 @@ DecoderCache Decoder::start(const Tensor& memory, const Lengths& memory_lengths)
   DecoderCache cache;
   cache.memory_lengths_ = memory_lengths;
   cache.queries_ = std::vector<Index>(memory_lengths.size(), 1);
-  cache.slot_count_ = memory_lengths.size();
-  cache.slots_.resize(cache.slot_count_);
-  std::iota(cache.slots_.begin(), cache.slots_.end(), 0);
-  for (const DecoderLayer& layer : layers) {
-    const KeysAndValues read = layer.cross_attention.read(memory, memory_lengths);
-    const Tensor nothing = Tensor::empty({0, memory.shape()[1]});
-    cache.layers_.push_back({.keys = nothing, .values = nothing, .memory = read});
-  }
+  for (const DecoderLayer& layer : layers)
+    cache.layers_.push_back({.memory = layer.cross_attention.read(memory, memory_lengths)});
   return cache;
 }
 
@@ -140,12 +131,9 @@ Tensor Decoder::step(const Tensor& x, DecoderCache& cache) const {
   Tensor y = x;
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const DecoderLayer& layer = layers[i];
-    const MultiHeadAttention& module = layer.attention;
     y = on_branch(layer.norm, layer.attention_norm, y, [&](const Tensor& input, const Tensor& residual) {
-      const auto [q, k, v] =
-          detail::queries_keys_values(module, input, std::vector<Index>(input.shape()[0], 1), cache.length_);
-      return module.output(cache.attend(i, q, k, v, module.attention),
-                           {.dropout = module.dropout, .residual = residual});
+      return layer.attention.step(input, std::vector<Index>(input.shape()[0], 1), cache.layers_[i].own,
+                                  residual);
     });
     y = attend_to_memory(layer, y, cache.queries_, cache.layers_[i].memory);
   }

@@ -88,22 +88,13 @@ class DecoderCache {
  private:
   friend struct Decoder;
   struct Layer {
-    Tensor keys;  // [slots · capacity, width]
-    Tensor values;
+    KeyValueCache own;
     KeysAndValues memory;
   };
 
-  /// Adds a key and a value to each sequence of a layer, and attends to all that it then has.
-  Tensor attend(std::size_t layer, const Tensor& q, const Tensor& k, const Tensor& v,
-                const AttentionOptions& options);
-  void reserve(Index slots, Index capacity);
-  void select_slots(const Ids& sequences);
   void select_memories(const Ids& sequences);
 
   std::vector<Layer> layers_;
-  std::vector<Id> slots_;  // of each sequence
-  Index slot_count_ = 0;
-  Index capacity_ = 0;
   Lengths memory_lengths_;
   Lengths queries_;  // for each sequence of the memory, how many neighbouring sequences share it
   Index length_ = 0;

@@ -26,12 +26,14 @@ EncoderLayer::EncoderLayer(const Scope& scope, const EncoderOptions& options)
                                       .causal = options.causal,
                                       .window = options.window,
                                       .weighting = options.weighting,
-                                      .rotary = options.rotary}),
+                                      .rotary = options.rotary,
+                                      .key_heads = options.key_heads}),
       feed_forward_norm(scope / "feed_forward_norm", options.width, options.norm_epsilon),
       feed_forward(scope / "feed_forward", {.width = options.width,
                                             .hidden = options.feed_forward,
                                             .activation = options.activation,
-                                            .dropout = options.dropout}),
+                                            .dropout = options.dropout,
+                                            .gated = options.gated}),
       norm(options.norm) {}
 
 Tensor EncoderLayer::operator()(const Tensor& x, const Lengths& lengths) const {
@@ -54,6 +56,19 @@ Encoder::Encoder(const Scope& scope, const EncoderOptions& options) {
 Tensor Encoder::operator()(const Tensor& x, const Lengths& lengths) const {
   Tensor y = x;
   for (const EncoderLayer& layer : layers) y = layer(y, lengths);
+  return final_norm ? (*final_norm)(y) : y;
+}
+
+Tensor Encoder::step(const Tensor& x, const Lengths& lengths, std::vector<KeyValueCache>& caches) const {
+  if (caches.empty()) caches.resize(layers.size());
+  if (caches.size() != layers.size())
+    throw Error("encoder: {} caches do not fit {} layers", caches.size(), layers.size());
+  Tensor y = x;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    y = run_layer(layers[i], y, y, [&](const Tensor& input, const Tensor& residual) {
+      return layers[i].attention.step(input, lengths, caches[i], residual);
+    });
+  }
   return final_norm ? (*final_norm)(y) : y;
 }
 

@@ -24,6 +24,8 @@ struct EncoderOptions {
   Index window = 0;
   Weighting weighting = Weighting::softmax;
   bool rotary = false;
+  int key_heads = 0;   // see AttentionOptions
+  bool gated = false;  // see FeedForwardOptions
 };
 
 /// Attention, then a feed-forward network, each on a residual branch: `[tokens, width] → [tokens, width]`
@@ -40,7 +42,8 @@ struct EncoderLayer {
   AttentionWeights weights(const Tensor& x, const Lengths& lengths) const;
 };
 
-/// A stack of layers: `[tokens, width] → [tokens, width]`
+/// A stack of layers: `[tokens, width] → [tokens, width]`. With `causal` it is a decoder-only model, as GPT
+/// is.
 struct Encoder {
   std::vector<EncoderLayer> layers;
   /// Absent with Norm::after.
@@ -50,6 +53,9 @@ struct Encoder {
   Encoder(const Scope& scope, const EncoderOptions& options);
 
   Tensor operator()(const Tensor& x, const Lengths& lengths) const;
+  /// The same for tokens that follow those in `caches`, which start empty and get one for each layer. Throws
+  /// unless the attention is causal.
+  Tensor step(const Tensor& x, const Lengths& lengths, std::vector<KeyValueCache>& caches) const;
   /// The first row of each sequence of that result, for less work: `[sequences, width]`. Throws if a sequence
   /// is empty.
   Tensor first_rows(const Tensor& x, const Lengths& lengths) const;

@@ -48,14 +48,24 @@ Tensor LayerNorm::operator()(const Tensor& x) const {
   return layer_norm(x, weight, bias, epsilon);
 }
 
+RmsNorm::RmsNorm(const Scope& scope, Index width, float epsilon)
+    : weight(scope.parameter("weight", {width}, init::constant(1))), epsilon(epsilon) {}
+
+Tensor RmsNorm::operator()(const Tensor& x) const {
+  return rms_norm(x, weight, epsilon);
+}
+
 FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
     : expand(scope / "expand", options.width, hidden_width(options)),
       contract(scope / "contract", hidden_width(options), options.width),
       activation(options.activation),
-      dropout(options.dropout) {}
+      dropout(options.dropout) {
+  if (options.gated) gate.emplace(scope / "gate", options.width, hidden_width(options));
+}
 
 Tensor FeedForward::operator()(const Tensor& x, const Tensor& residual) const {
-  return contract(expand(x, {.activation = activation}), {.dropout = dropout, .residual = residual});
+  const Tensor hidden = expand(x, {.activation = activation});
+  return contract(gate ? hidden * (*gate)(x) : hidden, {.dropout = dropout, .residual = residual});
 }
 
 }  // namespace heed::nn

@@ -2,9 +2,10 @@
 
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/parameters.hpp>
+#include <optional>
 
 // A module is a plain struct: its constructor creates parameters in a scope, and a call runs ops. So input
-// that does not fit throws the Error of the op that meets it.
+// that does not fit throws the Error of the op that meets it, with the layer's path.
 namespace heed::nn {
 
 /// `x·weightᵀ + bias`: `[..., in] → [..., out]`
@@ -46,11 +47,23 @@ struct LayerNorm {
   Tensor operator()(const Tensor& x) const;
 };
 
+/// Divides each row by its root mean square, then gives it a learned scale: `[..., width] → [..., width]`
+struct RmsNorm {
+  Tensor weight;  // [width]
+  float epsilon;
+
+  RmsNorm(const Scope& scope, Index width, float epsilon = 1e-6F);
+
+  Tensor operator()(const Tensor& x) const;
+};
+
 struct FeedForwardOptions {
   Index width = 128;
   Index hidden = 0;  // 0 means 4·width
   Activation activation = Activation::gelu;
   float dropout = 0;  // on the result
+  /// Multiplies the activation by a third linear layer. With `silu` that is SwiGLU (Shazeer, 2020).
+  bool gated = false;
 };
 
 /// Two linear layers, for each token alone: `[tokens, width] → [tokens, width]`
@@ -59,6 +72,7 @@ struct FeedForward {
   Linear contract;
   Activation activation;
   float dropout;
+  std::optional<Linear> gate;
 
   FeedForward(const Scope& scope, const FeedForwardOptions& options);
 

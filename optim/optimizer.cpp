@@ -10,7 +10,7 @@ Optimizer::Optimizer(Parameters& parameters, const detail::Rule& rule)
 Optimizer::~Optimizer() = default;
 
 void Optimizer::step() {
-  if (const auto culprit = updater_->step(1, /*check=*/false)) {
+  if (const auto culprit = updater_->step_by_hand()) {
     throw Error("{}: the gradient of {} is not finite", updater_->rule().name(), *culprit);
   }
 }
@@ -53,7 +53,8 @@ Sgd::Sgd(Parameters& parameters, const SgdOptions& options)
                                          .decay_vectors = options.decay_vectors,
                                          .clip_norm = options.clip_norm,
                                          .average_decay = options.average_decay,
-                                         .groups = options.groups}}) {}
+                                         .groups = options.groups,
+                                         .scopes = options.scopes}}) {}
 
 AveragedWeights::AveragedWeights(Optimizer& optimizer) : updater_(detail::updater_of(optimizer)) {
   updater_.show_average();

@@ -42,6 +42,9 @@ struct AdamOptions {
   /// min(average_decay, (1 + t) / (10 + t)). 0 keeps none.
   float average_decay = 0;
   std::vector<Group> groups{};
+  /// If there are any, a step moves and clears only the parameters under these, and leaves the others to
+  /// other optimisers. Its mean is over the losses that reached them.
+  std::vector<std::string> scopes{};
 };
 
 /// The fields shared with AdamOptions mean the same.
@@ -53,10 +56,11 @@ struct SgdOptions {
   float clip_norm = 0;
   float average_decay = 0;
   std::vector<Group> groups{};
+  std::vector<std::string> scopes{};
 };
 
 /// What Adam, AdamW and Sgd share. The Parameters must outlive it, and stay where they are.
-/// The constructors throw on an option out of range, or a group whose scope holds no parameter.
+/// The constructors throw on an option out of range, or a scope that holds no parameter.
 class Optimizer {
  public:
   virtual ~Optimizer();
@@ -66,6 +70,8 @@ class Optimizer {
   /// Follows the gradient of the weighted mean of the losses since the last step, and clears it. Frozen
   /// parameters and those without a gradient stay as they are; if the losses weigh nothing, all do.
   /// With `clip_norm`, a gradient that is not finite is dropped, and this throws, naming the parameter.
+  /// It also throws if it has nothing to follow because another optimiser's step took the gradients, or
+  /// because the tape was that of other Parameters.
   void step();
 
   float learning_rate() const;

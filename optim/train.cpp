@@ -202,7 +202,7 @@ class Run {
       tokens += tally.tokens;
     }
     sum_gradients_over_ranks(parameters_);
-    if (const auto parameter = updater_of(optimizer_).step(factor, /*check=*/true)) {
+    if (const auto parameter = updater_of(optimizer_).step_in_loop(factor)) {
       throw failed_step(fmt::format("the gradient of {} is NaN or overflows", *parameter), first_tape, end);
     }
 

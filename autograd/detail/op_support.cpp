@@ -32,6 +32,16 @@ void require_below(const char* op, const Ids& ids, Index limit, const Shape& sha
   }
 }
 
+std::string layer_of(const Tensor& weight) {
+  const Variable* variable = TensorAccess::variable(weight).get();
+  return variable == nullptr ? "" : variable->path.substr(0, variable->path.rfind('/'));
+}
+
+std::string in_layer(const Tensor& weight) {
+  const std::string layer = layer_of(weight);
+  return layer.empty() ? "" : fmt::format(" (in {})", layer);
+}
+
 AroundAxis around_axis(const char* op, const Tensor& x, int axis) {
   require_present(op, {&x});
   if (axis < -x.rank() || axis >= x.rank())

@@ -17,6 +17,22 @@ void require_matrix(const char* op, const char* name, const Tensor& tensor);
 void require_sequences(const char* op, const Tensor& x, const Lengths& lengths);
 void require_below(const char* op, const Ids& ids, Index limit, const Shape& shape);
 
+/// The scope that holds a parameter, like "encoder/layers/0/qkv"; empty for any other tensor.
+std::string layer_of(const Tensor& weight);
+/// For the end of a message: " (in LAYER)", or nothing.
+std::string in_layer(const Tensor& weight);
+
+/// Returns `run()`, and sees to it that an error names a layer.
+template <class Run>
+auto naming_layer(const Tensor& weight, const Run& run) {
+  try {
+    return run();
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).ends_with(')')) throw;
+    throw Error(error.what() + in_layer(weight));
+  }
+}
+
 /// A tensor seen as `[outer, size, inner]` around one axis.
 struct AroundAxis {
   int axis;  // counted from the start

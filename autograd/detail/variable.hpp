@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <heed/autograd/parameters.hpp>
 #include <heed/core/ids.hpp>
@@ -46,6 +47,16 @@ class GradientSum {
   Index width_ = 0;
 };
 
+/// What has reached a set of parameters since its last step.
+struct Account {
+  /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
+  double loss_weight = 0;
+  bool is_stepped_in_parts = false;  // so each parameter's own `loss_weight` counts
+  std::uint64_t last_stepper = 0;    // the optimiser that stepped after the latest backward pass
+  std::atomic<bool> met_other_tape =
+      false;  // since then, the tape of other Parameters took them for constants
+};
+
 /// What a tensor needs to receive a gradient.
 struct Variable {
   Shape shape;
@@ -53,13 +64,25 @@ struct Variable {
   std::uint64_t tape = 0;  // the tape that made it, or 0 for a parameter
   std::uint64_t set = 0;   // the Parameters that hold it, if it is a parameter
   bool frozen = false;
+  bool is_watched = false;  // its gradient outlasts the backward pass
+
+  // For a parameter.
+  std::string path{};
+  std::shared_ptr<Account> account{};
+  double loss_weight = 0;          // of the losses that have reached it since its last step
+  std::uint64_t last_tape = 0;     // the latest to do so
+  std::uint64_t last_stepper = 0;  // the latest optimiser to move it
+
+  void forget_gradient() {
+    gradient.clear();
+    loss_weight = 0;
+  }
 };
 
 struct ParameterState {
-  std::string path;
   Tensor value;
   std::shared_ptr<Variable> variable;
-  std::shared_ptr<const double> loss_weight;  // the set's
+  Initializer postponed;  // until a load shows whether it is needed
 };
 
 struct ParameterSet {
@@ -68,8 +91,11 @@ struct ParameterSet {
   std::vector<Parameter> all;
   std::uint64_t tape_count = 0;  // of training tapes; saved, so that dropout resumes exactly
   int rank = 0;                  // whose share of a batch is being learnt; each rank draws other noise
-  /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
-  std::shared_ptr<double> loss_weight = std::make_shared<double>(0);
+  std::shared_ptr<Account> account = std::make_shared<Account>();
 };
+
+/// Ends `ParametersOptions::initialize = false`: what is still unset, and what is yet to come, is
+/// initialised.
+void initialize_the_rest(Parameters& parameters);
 
 }  // namespace heed::detail

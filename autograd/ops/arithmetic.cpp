@@ -131,7 +131,19 @@ Tensor divide(const Tensor& a, const Tensor& b) {
   });
 }
 
+Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
+  const auto part = [condition](Binary kept, const Tensor& x) {
+    return combine("where", kept, x, condition);
+  };
+  const Tensor y = combine("where", Binary::add, part(Binary::keep_if, a), part(Binary::keep_unless, b));
+  return record("where", y, {a, b}, [part, a = a.shape(), b = b.shape()](Backward& pass) {
+    if (pass.wants(0)) pass.add(0, sum_to(part(Binary::keep_if, pass.gradient()), a));
+    if (pass.wants(1)) pass.add(1, sum_to(part(Binary::keep_unless, pass.gradient()), b));
+  });
+}
+
 // clang-format off
+Tensor where(const Tensor& condition, const Tensor& a, float b) { return where(condition, a, Tensor::scalar(b)); }
 Tensor operator+(const Tensor& a, const Tensor& b) { return add(a, b); }
 Tensor operator-(const Tensor& a, const Tensor& b) { return subtract(a, b); }
 Tensor operator*(const Tensor& a, const Tensor& b) { return multiply(a, b); }

@@ -1,5 +1,6 @@
 #include <array>
 #include <heed/autograd/detail/op_support.hpp>
+#include <heed/autograd/detail/variable.hpp>
 #include <heed/autograd/ops.hpp>
 #include <heed/core/kernels/attention.hpp>
 
@@ -12,6 +13,7 @@ struct Columns {
   Lengths lengths;
   Index first;
   Index count;
+  Index group = 1;  // how many query heads share each of its heads
 
   static Columns all_of(const char* op, const Tensor& x, const Lengths& lengths) {
     detail::require_sequences(op, x, lengths);
@@ -19,16 +21,42 @@ struct Columns {
   }
 };
 
+Index key_heads_of(const AttentionOptions& options) {
+  return options.key_heads == 0 ? options.heads : options.key_heads;
+}
+
+void check_heads(const char* op, const AttentionOptions& options) {
+  if (options.key_heads < 0 || (options.key_heads > 0 && options.heads % options.key_heads != 0)) {
+    throw Error("{}: {} heads cannot be grouped under {} key heads", op, options.heads, options.key_heads);
+  }
+}
+
+void check_bias(const char* op, const Lengths& queries, const Lengths& keys,
+                const AttentionOptions& options) {
+  const Shape& shape = options.bias.shape();
+  Index most_keys = 0;
+  for (Index i = 0; i < keys.size(); ++i) most_keys = std::max(most_keys, queries[i] > 0 ? keys[i] : 0);
+  if ((shape.rank() == 2 || (shape.rank() == 3 && shape[0] == options.heads)) && shape[-1] >= most_keys &&
+      (shape[-2] == queries.total() || shape[-2] == queries.longest()))
+    return;
+  throw Error(
+      "{0}: bias {1} must be [{2}, {4}] with a row for each query, or [{3}, {4}] for all sequences to share; "
+      "an axis of {5} heads may come first",
+      op, shape.str(), queries.total(), queries.longest(), most_keys, options.heads);
+}
+
 void check_attention(const char* op, const std::array<Columns, 3>& qkv, const AttentionOptions& options) {
   const auto& [q, k, v] = qkv;
   const Tensor& bias = options.relative_bias;
-  if (q.count != k.count) {
-    throw Error("{}: queries {} do not fit keys {}: the widths differ", op, q.tensor.shape().str(),
-                k.tensor.shape().str());
+  check_heads(op, options);
+  const Index key_heads = key_heads_of(options);
+  if (options.key_heads == 0 ? q.count != k.count : q.count * key_heads != k.count * options.heads) {
+    throw Error("{}: queries {} do not fit keys {}: the widths{} differ", op, q.tensor.shape().str(),
+                k.tensor.shape().str(), options.key_heads == 0 ? "" : " of their heads");
   }
-  if (options.heads < 1 || k.count == 0 || k.count % options.heads != 0 || v.count % options.heads != 0) {
+  if (options.heads < 1 || k.count == 0 || k.count % key_heads != 0 || v.count % key_heads != 0) {
     throw Error("{}: keys of width {} and values of width {} cannot be split into {} heads", op, k.count,
-                v.count, options.heads);
+                v.count, key_heads);
   }
   if (bias.defined() && (bias.rank() != 2 || bias.shape()[0] != options.heads || bias.shape()[1] % 2 == 0)) {
     throw Error("{}: relative bias {} must be [{}, 2·reach + 1]", op, bias.shape().str(), options.heads);
@@ -37,6 +65,7 @@ void check_attention(const char* op, const std::array<Columns, 3>& qkv, const At
   if (q.lengths.size() != k.lengths.size()) {
     throw Error("{}: {} sequences of queries do not fit {} of keys", op, q.lengths.size(), k.lengths.size());
   }
+  if (options.bias.defined()) check_bias(op, q.lengths, k.lengths, options);
   for (Index i = 0; (options.causal || options.window > 0) && i < q.lengths.size(); ++i) {
     if (q.lengths[i] <= k.lengths[i]) continue;
     throw Error("{}: sequence {} has {} queries and only {} keys, too few for causal or windowed attention",
@@ -50,6 +79,7 @@ class BatchAttention {
   BatchAttention(const char* op, std::array<Columns, 3> qkv, const AttentionOptions& options)
       : qkv_(std::move(qkv)), options_(options), heads_(options.heads) {
     check_attention(op, qkv_, options);
+    qkv_[1].group = qkv_[2].group = heads_ / key_heads_of(options);
   }
 
   /// `weights`, if given, gets the weights of each sequence.
@@ -66,7 +96,7 @@ class BatchAttention {
       }
     }
 
-    context_ = per_query(qkv_[2].count);
+    context_ = per_query(qkv_[2].count * qkv_[2].group);
     if (for_backward) log_normalisers_ = Tensor::empty({heads_, queries().total()});
     float* context = context_.mutable_data();
     float* normalisers = log_normalisers_.mutable_data();
@@ -85,24 +115,35 @@ class BatchAttention {
     return context_;
   }
 
-  /// Fills gradients shaped like the tensors of Q, K and V, and returns that of the bias if it is wanted.
-  Tensor backward(const Tensor& d_context, const std::array<float*, 3>& gradients, bool wants_bias) const {
-    const Index bias_width = wants_bias ? options_.relative_bias.shape()[1] : 0;
-    Tensor partial = Tensor::zeros({queries().size(), heads_ * bias_width});
-    float* d_bias = partial.mutable_data();
+  /// Fills gradients shaped like the tensors of Q, K and V. The op's inputs from `first_bias` on are the
+  /// relative bias and the bias, whose gradients go to the pass.
+  void backward(Backward& pass, const std::array<float*, 3>& gradients, int first_bias) const {
+    const Index reach_width = pass.wants(first_bias) ? options_.relative_bias.shape()[1] : 0;
+    const Index bias_width = pass.wants(first_bias + 1) ? options_.bias.shape()[-1] : 0;
+    Tensor partial = Tensor::zeros({queries().size(), heads_ * reach_width});
+    Tensor d_scores = Tensor::zeros({heads_, queries().total(), bias_width});
+    float* d_relative = partial.mutable_data();
+    float* d_bias = d_scores.mutable_data();
     const Columns joined = like_context(context_);
-    const Columns d_joined = like_context(d_context);
-    parallel_for(queries().size() * heads_, 1, [&](Index piece, Index /*end*/) {
-      const Index sequence = piece / heads_;
-      const Index head = piece % heads_;
-      if (keys()[sequence] == 0) return;
-      const auto part = [&](int i) { return output(qkv_[i], gradients[i], sequence, head); };
-      kernels::attend_backward(
-          inputs(sequence, head), view(joined, sequence, head),
-          log_normalisers_.data() + normaliser_offset(sequence, head), view(d_joined, sequence, head),
-          {part(0), part(1), part(2), wants_bias ? d_bias + (piece * bias_width) : nullptr});
+    const Columns d_joined = like_context(pass.gradient());
+    const Index group = qkv_[1].group;
+    parallel_for(queries().size() * heads_, group, [&](Index begin, Index end) {
+      for (Index piece = begin; piece < end && keys()[piece / heads_] > 0; ++piece) {
+        const Index sequence = piece / heads_;
+        const Index head = piece % heads_;
+        const Index first_query = normaliser_offset(sequence, head);
+        const auto part = [&](int i) { return output(qkv_[i], gradients[i], sequence, head); };
+        kernels::HeadGradients parts{part(0), part(1), part(2)};
+        parts.k.accumulate = parts.v.accumulate = piece > begin;
+        if (reach_width > 0) parts.relative_bias = d_relative + (piece * reach_width);
+        if (bias_width > 0) parts.bias = {d_bias + (first_query * bias_width), bias_width};
+        kernels::attend_backward(inputs(sequence, head), view(joined, sequence, head),
+                                 log_normalisers_.data() + first_query, view(d_joined, sequence, head),
+                                 parts);
+      }
     });
-    return wants_bias ? reshape(sum(partial, 0), options_.relative_bias.shape()) : Tensor();
+    if (reach_width > 0) pass.add(first_bias, reshape(sum(partial, 0), options_.relative_bias.shape()));
+    if (bias_width > 0) pass.add(first_bias + 1, summed_like_bias(d_scores));
   }
 
   /// A row for each query. No kernel writes those of queries that have no keys, so they start as zeros.
@@ -119,11 +160,11 @@ class BatchAttention {
   Columns like_context(const Tensor& x) const { return {x, queries(), 0, x.shape()[1]}; }
 
   kernels::Matrix view(const Columns& columns, Index sequence, Index head) const {
-    const Index width = columns.count / heads_;
+    const Index width = columns.count * columns.group / heads_;
     const Index stride = columns.tensor.shape()[1];
-    return {
-        columns.tensor.data() + (columns.lengths.start(sequence) * stride) + columns.first + (head * width),
-        columns.lengths[sequence], width, stride};
+    return {columns.tensor.data() + (columns.lengths.start(sequence) * stride) + columns.first +
+                (head / columns.group * width),
+            columns.lengths[sequence], width, stride};
   }
 
   /// The same place as `view`, in another tensor of that shape.
@@ -144,7 +185,33 @@ class BatchAttention {
       result.relative_bias = bias.data() + (head * bias.shape()[1]);
       result.reach = bias.shape()[1] / 2;
     }
+    if (const Tensor& bias = options_.bias; bias.defined()) {
+      const Index columns = bias.shape()[-1];
+      const Index row = (bias.rank() == 3 ? head * bias.shape()[1] : 0) + first_bias_row(sequence);
+      result.bias = kernels::Matrix::dense(bias.data() + (row * columns), queries()[sequence], columns);
+    }
     return result;
+  }
+
+  Index first_bias_row(Index sequence) const {
+    return options_.bias.shape()[-2] == queries().total() ? queries().start(sequence) : 0;
+  }
+
+  /// From `[heads, queries of the batch, keys]`.
+  Tensor summed_like_bias(const Tensor& d_scores) const {
+    std::vector<Id> rows;
+    const Shape& shape = options_.bias.shape();
+    for (Index head = 0; head < heads_; ++head) {
+      for (Index sequence = 0; sequence < queries().size(); ++sequence) {
+        const Index first = (shape.rank() == 3 ? head * shape[1] : 0) + first_bias_row(sequence);
+        for (Index query = 0; query < queries()[sequence]; ++query)
+          rows.push_back(static_cast<Id>(first + query));
+      }
+    }
+    const Shape table{(shape.rank() == 3 ? heads_ : 1) * shape[-2], shape[-1]};
+    detail::GradientSum sum;
+    sum.add_rows(table, std::move(rows), {}, d_scores.data());
+    return reshape(sum.read(table, 1), shape);
   }
 
   Index normaliser_offset(Index sequence, Index head) const {
@@ -163,15 +230,14 @@ Tensor attend_separate(const char* op, const Tensor& q, const Tensor& k, const T
   BatchAttention batch(
       op, {Columns::all_of(op, q, queries), Columns::all_of(op, k, keys), Columns::all_of(op, v, keys)},
       options);
-  const std::vector inputs{q, k, v, options.relative_bias};
+  const std::vector inputs{q, k, v, options.relative_bias, options.bias};
   const Tensor y = batch.forward(is_recorded(inputs));
-  return record(op, y, inputs, [batch, of_keys = k.shape(), of_values = v.shape()](Backward& pass) {
-    std::array d{batch.per_query(of_keys[1]), Tensor::empty(of_keys), Tensor::empty(of_values)};
-    pass.add(3,
-             batch.backward(pass.gradient(), {d[0].mutable_data(), d[1].mutable_data(), d[2].mutable_data()},
-                            pass.wants(3)));
-    for (int i = 0; i < 3; ++i) pass.add(i, d[i]);
-  });
+  return record(op, y, inputs,
+                [batch, width = q.shape()[1], of_keys = k.shape(), of_values = v.shape()](Backward& pass) {
+                  std::array d{batch.per_query(width), Tensor::empty(of_keys), Tensor::empty(of_values)};
+                  batch.backward(pass, {d[0].mutable_data(), d[1].mutable_data(), d[2].mutable_data()}, 3);
+                  for (int i = 0; i < 3; ++i) pass.add(i, d[i]);
+                });
 }
 
 std::vector<Tensor> weights_of_heads(const char* op, const Tensor& q, const Tensor& k, const Lengths& queries,
@@ -198,17 +264,21 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Length
 
 Tensor attention(const Tensor& qkv, const Lengths& lengths, const AttentionOptions& options) {
   detail::require_sequences("attention", qkv, lengths);
-  const Index width = qkv.shape()[1] / 3;
-  if (qkv.shape()[1] % 3 != 0)
+  check_heads("attention", options);
+  const Index group = options.key_heads > 0 ? std::max(options.heads / options.key_heads, 1) : 1;
+  const Index width = qkv.shape()[1] / (group + 2);  // of the keys, and of the values
+  if (qkv.shape()[1] % (group + 2) != 0)
     throw Error("attention: {} cannot be split into queries, keys and values", qkv.shape().str());
-  const auto third = [&](Index i) { return Columns{qkv, lengths, i * width, width}; };
-  BatchAttention batch("attention", {third(0), third(1), third(2)}, options);
-  const std::vector inputs{qkv, options.relative_bias};
+  const auto part = [&](Index first, Index count) {
+    return Columns{qkv, lengths, first * width, count * width};
+  };
+  BatchAttention batch("attention", {part(0, group), part(group, 1), part(group + 1, 1)}, options);
+  const std::vector inputs{qkv, options.relative_bias, options.bias};
   const Tensor y = batch.forward(is_recorded(inputs));
   return record("attention", y, inputs, [batch, shape = qkv.shape()](Backward& pass) {
     Tensor d_qkv = Tensor::empty(shape);
     float* d = d_qkv.mutable_data();
-    pass.add(1, batch.backward(pass.gradient(), {d, d, d}, pass.wants(1)));
+    batch.backward(pass, {d, d, d}, 1);
     pass.add(0, d_qkv);
   });
 }

@@ -40,14 +40,27 @@ Tensor tanh(const Tensor& x) { return map_elements("tanh", Unary::tanh, x); }
 Tensor sigmoid(const Tensor& x) { return map_elements("sigmoid", Unary::sigmoid, x); }
 Tensor relu(const Tensor& x) { return map_elements("relu", Unary::relu, x); }
 Tensor gelu(const Tensor& x) { return map_elements("gelu", Unary::gelu, x); }
+Tensor silu(const Tensor& x) { return map_elements("silu", Unary::silu, x); }
+Tensor abs(const Tensor& x) { return map_elements("abs", Unary::abs, x); }
 // clang-format on
+
+Tensor clamp(const Tensor& x, float low, float high) {
+  detail::require_present("clamp", {&x});
+  if (!(low <= high)) throw Error("clamp: the low end {} is not at most the high end {}", low, high);
+  Tensor y = Tensor::empty(x.shape());
+  std::ranges::transform(x.values(), y.mutable_data(),
+                         [=](float value) { return std::clamp(value, low, high); });
+  return record("clamp", y, {x},
+                [x, y](Backward& pass) { pass.add(0, where(x - y, Tensor::scalar(0), pass.gradient())); });
+}
 
 Tensor dropout(const Tensor& x, float rate) {
   detail::require_present("dropout", {&x});
   const auto mask = detail::draw_dropout("dropout", rate);
   if (mask.rate == 0) return x;
-  return record("dropout", masked(x, mask), {x},
-                [mask](Backward& pass) { pass.add(0, masked(pass.gradient(), mask)); });
+  return detail::after_dropout(record("dropout", masked(x, mask), {x}, [mask](Backward& pass) {
+    pass.add(0, masked(pass.gradient(), mask));
+  }));
 }
 
 }  // namespace heed

@@ -9,7 +9,7 @@ namespace {
 /// Returns the table's width.
 Index check_lookup(const char* op, const Tensor& table, const Ids& ids) {
   detail::require_matrix(op, "table", table);
-  detail::require_below(op, ids, table.shape()[0], table.shape());
+  detail::naming_layer(table, [&] { detail::require_below(op, ids, table.shape()[0], table.shape()); });
   return table.shape()[1];
 }
 

@@ -65,7 +65,8 @@ struct LinearFinish {
     float* run = y + element;
     if (bias != nullptr) kernels::binary(Binary::add, {run}, {bias + column}, run, count);
     if (activation != Activation::none) {
-      kernels::unary(activation == Activation::gelu ? Unary::gelu : Unary::relu, 0, run, run,
+      const Unary smooth = activation == Activation::gelu ? Unary::gelu : Unary::silu;
+      kernels::unary(activation == Activation::relu ? Unary::relu : smooth, 0, run, run,
                      slopes != nullptr ? slopes + element : nullptr, count);
     }
     if (mask.rate > 0) kernels::dropout(mask, element, run, run, count);
@@ -131,12 +132,14 @@ struct LinearBackward {
 }  // namespace
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const LinearOptions& options) {
-  Tensor y = Tensor::empty(check_linear(x, weight, bias, options.residual));
+  Tensor y = Tensor::empty(
+      detail::naming_layer(weight, [&] { return check_linear(x, weight, bias, options.residual); }));
   const std::vector inputs{x, weight, bias, options.residual};
-  LinearBackward rule{.x = x,
-                      .weight = weight,
-                      .mask = detail::draw_dropout("linear", options.dropout),
-                      .precision = weight.precision()};
+  LinearBackward rule{
+      .x = x,
+      .weight = weight,
+      .mask = detail::draw_dropout("linear", detail::is_of_other_model(weight) ? 0 : options.dropout),
+      .precision = weight.precision()};
   // Inputs that are rounded to 256 steps have no gradient.
   if (rule.precision == Precision::int8 && is_recorded(inputs)) rule.precision = Precision::float32;
   if (options.activation != Activation::none && is_recorded(inputs)) rule.slopes = Tensor::empty(y.shape());

@@ -90,6 +90,23 @@ Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropy
                 [slopes, weight](Backward& pass) { pass.add(0, slopes * mean_scale(pass, weight)); });
 }
 
+Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets) {
+  detail::require_matrix("soft_cross_entropy", "logits", logits);
+  require_same_shape("soft_cross_entropy", logits, targets);
+  for (const float target : targets.values()) {
+    if (!(target >= 0 && target <= 1))
+      throw Error("soft_cross_entropy: a target of {} is not a probability", target);
+  }
+  const Tensor logs = log_softmax(detach(logits));
+  const auto weight = static_cast<double>(logits.shape()[0]);
+  const float total = -sum(where(targets, logs, 0) * detach(targets)).item();  // a masked class may be −∞
+  return record("soft_cross_entropy", mean_loss(total, weight), {logits, targets}, [=](Backward& pass) {
+    if (pass.wants(0))
+      pass.add(0, ((exp(logs) * sum(targets, -1, KeepAxis::yes)) - targets) * mean_scale(pass, weight));
+    if (pass.wants(1)) pass.add(1, logs * -mean_scale(pass, weight));
+  });
+}
+
 // −t·log σ(x) − (1 − t)·log(1 − σ(x)) is softplus(x) − t·x, which does not overflow.
 Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets) {
   require_same_shape("binary_cross_entropy", logits, targets);

@@ -32,6 +32,21 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
                 [from = x.shape()](Backward& pass) { pass.add(0, reshape(pass.gradient(), from)); });
 }
 
+Tensor reshape(const Tensor& x, std::initializer_list<Index> sizes) {
+  std::vector<Index> known(sizes);
+  if (const auto free = std::ranges::find(known, -1); free != known.end()) {
+    if (std::ranges::count(known, -1) > 1) throw Error("reshape: only one size may be -1");
+    *free = 1;
+    const Index others = Shape(known).size();
+    if (others == 0 || x.size() % others != 0) {
+      throw Error("reshape: {} has {} elements, which leaves no size for -1 beside {}", x.shape().str(),
+                  x.size(), others);
+    }
+    *free = x.size() / others;
+  }
+  return reshape(x, Shape(known));
+}
+
 Tensor transpose(const Tensor& x, int first, int second) {
   auto low = detail::around_axis("transpose", x, first);
   auto high = detail::around_axis("transpose", x, second);

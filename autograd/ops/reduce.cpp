@@ -3,6 +3,10 @@
 #include <heed/autograd/ops.hpp>
 #include <heed/core/kernels/rows.hpp>
 #include <heed/core/kernels/updates.hpp>
+#include <limits>
+#include <numeric>
+#include <tuple>
+#include <utility>
 
 namespace heed {
 namespace {
@@ -168,6 +172,39 @@ Tensor spread(const Tensor& x, const Lengths& lengths) {
   });
   return record("spread", y, {x},
                 [lengths](Backward& pass) { pass.add(0, pool(pass.gradient(), lengths, Pooling::sum)); });
+}
+
+Tensor logsumexp(const Tensor& x, int axis, KeepAxis keep) {
+  detail::around_axis("logsumexp", x, axis);
+  constexpr float largest = std::numeric_limits<float>::max();  // −∞ less itself would be NaN
+  const Tensor shift = clamp(max(detach(x), axis, KeepAxis::yes), -largest, largest);
+  const Tensor totals = log(sum(exp(detach(x) - shift), axis, keep));
+  const Tensor y = totals + reshape(shift, totals.shape());
+  return record("logsumexp", y, {x}, [x, y, kept = shift.shape()](Backward& pass) {
+    pass.add(0, reshape(pass.gradient(), kept) * exp(x - clamp(reshape(y, kept), -largest, largest)));
+  });
+}
+
+TopK topk(const Tensor& x, Index k) {
+  const auto around = detail::around_axis("topk", x, -1);
+  if (k < 0 || k > around.size) throw Error("topk: the rows of {} do not have {} values", x.shape().str(), k);
+  if (!std::in_range<Id>(x.size())) throw Error("topk: {} has too many elements", x.shape().str());
+  std::vector<Id> positions(around.outer * k);
+  std::vector<Id> elements(positions.size());
+  detail::for_each_row(around.outer, around.size, [&](Index row) {
+    const float* values = x.data() + (row * around.size);
+    std::vector<Id> order(around.size);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::partial_sort(order, order.begin() + k, {}, [&](Id i) {  // NaN comes first, so that it shows
+      return std::tuple(!std::isnan(values[i]), std::isnan(values[i]) ? 0 : -values[i], i);
+    });
+    for (Index i = 0; i < k; ++i) {
+      positions[(row * k) + i] = order[i];
+      elements[(row * k) + i] = static_cast<Id>((row * around.size) + order[i]);
+    }
+  });
+  return {reshape(gather(reshape(x, {x.size()}), 0, std::move(elements)), x.shape().with(-1, k)),
+          std::move(positions)};
 }
 
 }  // namespace heed

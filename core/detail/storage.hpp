@@ -20,6 +20,7 @@ struct Storage {
   std::shared_ptr<const kernels::PackedMatrix> packed;
   std::mutex packed_mutex;
   bool is_bf16 = false;
+  bool is_unset = false;  // of a parameter that was neither initialised nor written to
   std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values were made from, until they change
 };
 

@@ -114,6 +114,18 @@ HWY_INLINE void copy_scaled(const float* from, float scale, float* to, Index cou
   for_each_vector(count, [=](auto at) HWY_ATTR { at.store(at.load(from) * splat(scale), to); });
 }
 
+HWY_INLINE void add_scaled(const float* from, float scale, float* to, Index count) {
+  for_each_vector(
+      count, [=](auto at) HWY_ATTR { at.store(hn::MulAdd(at.load(from), splat(scale), at.load(to)), to); });
+}
+
+/// To the products of a block of queries, which are yet to be scaled.
+void add_bias(const Head& head, Index first, Index queries, const Keys seen, const Output& products) {
+  const float unscaled = std::sqrt(static_cast<float>(head.k.columns));
+  for (Index i = 0; head.bias.data != nullptr && i < queries; ++i)
+    add_scaled(head.bias.row(first + i) + seen.first, unscaled, products.row(i) + seen.first, seen.count());
+}
+
 /// Keeps NaN, unlike Max.
 HWY_INLINE Vector rectified(Vector x) {
   return hn::IfThenZeroElse(x < splat(0), x);
@@ -159,6 +171,7 @@ void attend_all(const Head& head, const HeadResults& results) {
     const Keys seen = Keys::seen_by(head, first, queries).from_start_of_panel();
     small_product(head.q.some_rows(first, queries), keys.some_columns(seen.first, seen.count()),
                   scores.from(0, seen.first));
+    add_bias(head, first, queries, seen, scores);
 
     // A stage at a time, so that short rows overlap. The division waits for the narrower weighted sums.
     float shifts[block_queries];
@@ -166,8 +179,11 @@ void attend_all(const Head& head, const HeadResults& results) {
     for (Index i = 0; i < queries; ++i) shifts[i] = score_row(scorer.row(first + i), seen, scores.row(i));
     for (Index i = 0; i < queries; ++i) {
       if (head.relu) rectify_row(seen, scores.row(i));
+      const bool sees_nothing = head.bias.data != nullptr && shifts[i] == -infinity;
+      if (sees_nothing) shifts[i] = 0;
       totals[i] = head.relu ? static_cast<float>(Keys::seen_by(head, first + i, 1).count())
                             : exponentiate_row(shifts[i], seen, scores.row(i));
+      if (sees_nothing) totals[i] += 1;
     }
 
     small_product({scores.data + seen.first, queries, seen.count(), scores.stride},
@@ -192,6 +208,7 @@ void attend(const Head& head, Index first_query, Index end_query, const HeadResu
   part.k = head.k.some_rows(seen.first, seen.count());
   part.v = head.v.some_rows(seen.first, seen.count());
   part.offset += first_query - seen.first;
+  if (head.bias.data != nullptr) part.bias.data = head.bias.row(first_query) + seen.first;
   attend_all(part,
              {results.context.from(first_query, 0),
               results.log_normalisers == nullptr ? nullptr : results.log_normalisers + first_query,
@@ -254,6 +271,7 @@ void attend_backward(const Head& head, const Matrix& context, const float* log_n
     const Matrix q = head.q.some_rows(first, queries);
     const Matrix d_out = d_context.some_rows(first, queries);
     small_product(q, keys_across.some_columns(seen.first, seen.count()), weights.from(0, seen.first));
+    add_bias(head, first, queries, seen, weights);
     small_product(d_out, values_across.some_columns(seen.first, seen.count()), d_scores.from(0, seen.first));
 
     for (Index i = 0; i < queries; ++i) {
@@ -267,6 +285,8 @@ void attend_backward(const Head& head, const Matrix& context, const float* log_n
                          d_scores.row(i));
       }
     }
+    for (Index i = 0; gradients.bias.data != nullptr && i < queries; ++i)
+      copy_scaled(d_scores.row(i) + seen.first, 1, gradients.bias.row(first + i) + seen.first, seen.count());
     for (Index i = 0; gradients.relative_bias != nullptr && i < queries; ++i) {
       float* run = d_line + scorer.run_start(first + i);
       for (Index key = seen.first; key < seen.end; key += lanes) {
@@ -285,8 +305,13 @@ void attend_backward(const Head& head, const Matrix& context, const float* log_n
   }
 
   for (Index key = 0; key < head.k.rows; ++key) {
-    copy_scaled(dk.row(key), scorer.scale, gradients.k.row(key), head.k.columns);
-    copy_scaled(dv.row(key), 1, gradients.v.row(key), head.v.columns);
+    if (gradients.k.accumulate) {
+      add_scaled(dk.row(key), scorer.scale, gradients.k.row(key), head.k.columns);
+      add_scaled(dv.row(key), 1, gradients.v.row(key), head.v.columns);
+    } else {
+      copy_scaled(dk.row(key), scorer.scale, gradients.k.row(key), head.k.columns);
+      copy_scaled(dv.row(key), 1, gradients.v.row(key), head.v.columns);
+    }
   }
   if (gradients.relative_bias == nullptr) return;
   std::fill_n(gradients.relative_bias, (2 * head.reach) + 1, 0.0F);

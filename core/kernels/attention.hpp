@@ -9,7 +9,7 @@ namespace heed::kernels {
 /// Further than any two tokens lie apart.
 inline constexpr Index any_distance = Index{1} << 40;
 
-/// Every query must see at least one key.
+/// Every query must have a key within its reach. If the bias hides them all, its result is zeros.
 struct Head {
   Matrix q;                              // [queries, d_k]
   Matrix k;                              // [keys, d_k]
@@ -20,6 +20,7 @@ struct Head {
   bool relu = false;                     // weights are max(score, 0) / keys seen, not the softmax
   const float* relative_bias = nullptr;  // [2·reach + 1]
   Index reach = 0;
+  Matrix bias{};  // [queries, keys], added to the scores if there is one
 };
 
 struct HeadResults {
@@ -31,12 +32,13 @@ struct HeadResults {
 /// Computes the rows [first_query, end_query) of the results.
 void attend(const Head& head, Index first_query, Index end_query, const HeadResults& results);
 
-/// All are overwritten.
+/// All are overwritten, but `k` and `v` may accumulate.
 struct HeadGradients {
   Output q;
   Output k;
   Output v;
   float* relative_bias = nullptr;  // if wanted
+  Output bias{};                   // likewise; those of keys out of reach may be left as they are
 };
 
 void attend_backward(const Head& head, const Matrix& context, const float* log_normalisers,

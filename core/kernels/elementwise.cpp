@@ -129,6 +129,15 @@ void unary(Unary function, float exponent, const float* x, float* y, float* slop
       });
     case Unary::gelu:
       return gelu(x, y, slope, count);
+    case Unary::silu:
+      return map([](Vector v) HWY_ATTR {
+        const ValueAndSlope gate = sigmoid_of(v);
+        return ValueAndSlope{v * gate.value, hn::MulAdd(v, gate.slope, gate.value)};
+      });
+    case Unary::abs:
+      return map([](Vector v) HWY_ATTR {
+        return ValueAndSlope{hn::Abs(v), hn::IfThenZeroElse(v == splat(0), hn::CopySignToAbs(splat(1), v))};
+      });
   }
 }
 
@@ -153,7 +162,46 @@ void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
       return map([](Vector u, Vector v) HWY_ATTR { return u * v; });
     case Binary::divide:
       return map([](Vector u, Vector v) HWY_ATTR { return u / v; });
+    case Binary::keep_if:
+      return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenZeroElse(v == splat(0), u); });
+    case Binary::keep_unless:
+      return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenElseZero(v == splat(0), u); });
   }
+}
+
+// A gate at a time, for the same reason as in gelu.
+void lstm_step(const float* from_input, const float* from_state, const LstmCell& step, float* state) {
+  float* gates = step.gates;
+  const Index width = step.width;
+  HWY_NAMESPACE::binary(Binary::add, {from_input}, {from_state}, gates, 4 * width);
+  HWY_NAMESPACE::unary(Unary::sigmoid, 0, gates, gates, nullptr, 2 * width);
+  HWY_NAMESPACE::unary(Unary::tanh, 0, gates + (2 * width), gates + (2 * width), nullptr, width);
+  HWY_NAMESPACE::unary(Unary::sigmoid, 0, gates + (3 * width), gates + (3 * width), nullptr, width);
+  for_each_vector(step.width, [=](auto at) HWY_ATTR {
+    const auto gate = [&](Index i) HWY_ATTR { return at.load(step.gates + (i * step.width)); };
+    const Vector kept = hn::MulAdd(gate(1), at.load(step.cell_before), gate(0) * gate(2));
+    at.store(kept, step.cell);
+    at.store(gate(3) * tanh_of(kept).value, state);
+  });
+}
+
+void lstm_step_backward(const LstmCell& step, const float* d_output, const float* d_state, float* d_cell) {
+  for_each_vector(step.width, [=](auto at) HWY_ATTR {
+    const auto place = [&](Index i) { return step.gates + (i * step.width); };
+    const Vector input = at.load(place(0));
+    const Vector forget = at.load(place(1));
+    const Vector candidate = at.load(place(2));
+    const Vector output = at.load(place(3));
+    const ValueAndSlope squashed = tanh_of(at.load(step.cell));
+    const Vector dh = at.load(d_output) + at.load(d_state);
+    const Vector dc = hn::MulAdd(dh * output, squashed.slope, at.load(d_cell));
+    const Vector one = splat(1);
+    at.store(dc * candidate * input * (one - input), place(0));
+    at.store(dc * at.load(step.cell_before) * forget * (one - forget), place(1));
+    at.store(dc * input * hn::NegMulAdd(candidate, candidate, one), place(2));
+    at.store(dh * squashed.value * output * (one - output), place(3));
+    at.store(dc * forget, d_cell);
+  });
 }
 
 void dropout(DropoutMask mask, Index first, const float* x, float* y, Index count) {
@@ -186,6 +234,16 @@ void unary(Unary function, float exponent, const float* x, float* y, float* slop
 HWY_EXPORT(binary);
 void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
   HWY_DYNAMIC_DISPATCH(binary)(operation, a, b, y, count);
+}
+
+HWY_EXPORT(lstm_step);
+void lstm_step(const float* from_input, const float* from_state, const LstmCell& cell, float* state) {
+  HWY_DYNAMIC_DISPATCH(lstm_step)(from_input, from_state, cell, state);
+}
+
+HWY_EXPORT(lstm_step_backward);
+void lstm_step_backward(const LstmCell& cell, const float* d_output, const float* d_state, float* d_cell) {
+  HWY_DYNAMIC_DISPATCH(lstm_step_backward)(cell, d_output, d_state, d_cell);
 }
 
 HWY_EXPORT(dropout);

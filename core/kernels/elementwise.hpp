@@ -6,12 +6,13 @@
 // Kernels that treat each element alone. A result may overwrite an input.
 namespace heed::kernels {
 
-enum class Unary { exp, log, sqrt, pow, tanh, sigmoid, softplus, relu, gelu };
+enum class Unary { exp, log, sqrt, pow, tanh, sigmoid, softplus, relu, gelu, silu, abs };
 
 /// y = f(x), and unless `slope` is null, slope = f′(x). Only pow reads `exponent`.
 void unary(Unary function, float exponent, const float* x, float* y, float* slope, Index count);
 
-enum class Binary { add, subtract, multiply, divide };
+/// `keep_if` is a where b is not 0, and 0 elsewhere; `keep_unless` is the reverse.
+enum class Binary { add, subtract, multiply, divide, keep_if, keep_unless };
 
 /// An array, or one value repeated.
 struct Operand {
@@ -20,6 +21,20 @@ struct Operand {
 };
 
 void binary(Binary operation, Operand a, Operand b, float* y, Index count);
+
+/// One token's part of a long short-term memory. Gates are `[4·width]`: input, forget, candidate, output.
+struct LstmCell {
+  float* gates;
+  const float* cell_before;
+  float* cell;
+  Index width;
+};
+
+/// The gates are the activated sum of `from_input` and `from_state`.
+void lstm_step(const float* from_input, const float* from_state, const LstmCell& cell, float* state);
+/// The state's gradient is `d_output + d_state`. `d_cell` becomes that of the cell before, and `cell.gates`
+/// the gradient of their sums.
+void lstm_step_backward(const LstmCell& cell, const float* d_output, const float* d_state, float* d_cell);
 
 /// Which elements dropout keeps: a function of the key and the element's number, so it is never stored.
 struct DropoutMask {

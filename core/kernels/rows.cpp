@@ -43,7 +43,7 @@ void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, b
 
 RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
                       Index width) {
-  const float mean = sum(x, width) / static_cast<float>(width);
+  const float mean = bias != nullptr ? sum(x, width) / static_cast<float>(width) : 0;
   Vector squares = splat(0);
   for_each_vector(width, [&](auto at) HWY_ATTR {
     const Vector centred = at.load(x, mean) - splat(mean);
@@ -52,7 +52,7 @@ RowMoments layer_norm(const float* x, const float* weight, const float* bias, fl
   const float inverse = 1 / std::sqrt((sum_of_lanes(squares) / static_cast<float>(width)) + epsilon);
   for_each_vector(width, [=](auto at) HWY_ATTR {
     const Vector normal = (at.load(x) - splat(mean)) * splat(inverse);
-    at.store(hn::MulAdd(normal, at.load(weight), at.load(bias)), y);
+    at.store(hn::MulAdd(normal, at.load(weight), bias != nullptr ? at.load(bias) : splat(0)), y);
   });
   return {.mean = mean, .inverse_deviation = inverse};
 }
@@ -72,10 +72,10 @@ void layer_norm_backward(const float* x, RowMoments moments, const float* weight
     sum_g = sum_g + g;
     sum_gn = hn::MulAdd(g, normal, sum_gn);
     at.store(hn::MulAdd(d, normal, at.load(out.weight)), out.weight);
-    at.store(d + at.load(out.bias), out.bias);
+    if (out.bias != nullptr) at.store(d + at.load(out.bias), out.bias);
   });
   if (out.x == nullptr) return;
-  const Vector mean_g = splat(sum_of_lanes(sum_g) / static_cast<float>(width));
+  const Vector mean_g = splat(out.bias != nullptr ? sum_of_lanes(sum_g) / static_cast<float>(width) : 0);
   const Vector slope = splat(sum_of_lanes(sum_gn) / static_cast<float>(width)) * inverse;
   for_each_vector(width, [&](auto at) HWY_ATTR {
     const Vector centred =

@@ -17,6 +17,7 @@ struct RowMoments {
   float inverse_deviation;
 };
 
+/// Without a bias it is the norm of the root mean square, which leaves the mean in.
 RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
                       Index width);
 
@@ -24,7 +25,7 @@ struct LayerNormGradients {
   float* x;  // may be null
   bool accumulate_x;
   float* weight;  // always added to
-  float* bias;    // always added to
+  float* bias;    // added to; null if there is no bias
 };
 
 void layer_norm_backward(const float* x, RowMoments moments, const float* weight, const float* dy,

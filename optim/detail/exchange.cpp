@@ -111,7 +111,7 @@ void sum_gradients_over_ranks(Parameters& parameters) {
   if (rank_count() == 1) return;
   const std::vector<Parameter>& all = parameters.all();
   collective::meet(all.size());  // the loss function may have made parameters on some ranks only
-  double& weight = *state_of(parameters).loss_weight;
+  double& weight = state_of(parameters).account->loss_weight;
   const std::vector<collective::Numbers> weights = collective::gather({weight});
   weight = 0;
   for (const collective::Numbers& of_rank : weights) weight += of_rank[0];

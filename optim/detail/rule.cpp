@@ -51,6 +51,8 @@ Settings Rule::settings() const {
         "'{}' at {} times the rate, decay {}, {}", group.scope, group.learning_rate_factor,
         group.weight_decay ? text(*group.weight_decay) : "as usual", group.lazy ? "lazy" : "exact");
   }
+  for (int number = 0; const std::string& scope : options.scopes)
+    all[fmt::format("scope_{}", number++)] = scope;
   return all;
 }
 

@@ -87,9 +87,9 @@ detail::Tally learn_together(Parameters& parameters, const detail::Job& job, Ind
   // table.
   const detail::Tally all = summed_tally(tally_of(result));
   if (all.loss_weight > 0) {
-    const double weight = *state_of(parameters).loss_weight;
+    const double weight = state_of(parameters).account->loss_weight;
     tape.backward(with_loss_weight(result.loss * 0.0F, 1));
-    *state_of(parameters).loss_weight = weight;
+    state_of(parameters).account->loss_weight = weight;
   }
   return all;
 }

@@ -11,6 +11,8 @@ namespace heed::optim::detail {
 using heed::detail::state_of;
 
 Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), rule_(std::move(rule)) {
+  static std::atomic<std::uint64_t> updaters_made = 0;
+  id_ = ++updaters_made;
   rule_.validate();
   for (const Parameter& parameter : parameters.all()) {
     // A quantised model trains on in float32, its frozen parts too.
@@ -19,6 +21,11 @@ Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), r
   for (const Group& group : rule_.options.groups) {
     if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(group.scope); })) {
       throw Error("{}: the group '{}' holds no parameter", rule_.name(), group.scope);
+    }
+  }
+  for (const std::string& scope : rule_.options.scopes) {
+    if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(scope); })) {
+      throw Error("{}: the scope '{}' holds no parameter", rule_.name(), scope);
     }
   }
 }
@@ -30,12 +37,60 @@ void Updater::set_learning_rate(float rate) {
   rule_.options.learning_rate = rate;
 }
 
-std::optional<std::string> Updater::step(float rate_factor, bool check) {
+std::optional<std::string> Updater::step_in_loop(float rate_factor) {
+  find_gradients();
+  auto culprit = follow_gradients(state_of(parameters_).account->loss_weight, rate_factor, /*check=*/true);
+  parameters_.clear_gradients();
+  return culprit;
+}
+
+std::optional<std::string> Updater::step_by_hand() {
+  find_gradients();
+  if (updates_.empty()) refuse_if_robbed();
+  heed::detail::Account& account = *state_of(parameters_).account;
+  const bool is_part = !rule_.options.scopes.empty();
+  double weight = is_part || account.is_stepped_in_parts ? 0 : account.loss_weight;
+  for (const Update& update : updates_)
+    weight = std::max(weight, state_of(*update.parameter).variable->loss_weight);
+  auto culprit = follow_gradients(weight, 1, /*check=*/false);
+  for (const Update& update : updates_) {
+    state_of(*update.parameter).variable->forget_gradient();
+    state_of(*update.parameter).variable->last_stepper = id_;
+  }
+  account.last_stepper = id_;
+  account.is_stepped_in_parts = is_part;
+  if (!is_part) parameters_.clear_gradients();
+  return culprit;
+}
+
+bool Updater::holds(const Parameter& parameter) const {
+  const auto& scopes = rule_.options.scopes;
+  return scopes.empty() ||
+         std::ranges::any_of(scopes, [&](const auto& scope) { return parameter.is_under(scope); });
+}
+
+void Updater::refuse_if_robbed() const {
+  const heed::detail::Account& account = *state_of(parameters_).account;
+  if (account.met_other_tape) {
+    throw Error(
+        "{}: its parameters have no gradient, because they ran under the Tape of other Parameters; add them "
+        "with tape.watch(parameters)",
+        rule_.name());
+  }
+  if (account.last_stepper == 0 || account.last_stepper == id_) return;
+  for (const Parameter& parameter : parameters_.all()) {
+    if (!holds(parameter) || state_of(parameter).variable->last_stepper != account.last_stepper) continue;
+    throw Error(
+        "{}: another optimiser's step has used up the gradient of {}; give each optimiser `scopes` of its "
+        "own",
+        rule_.name(), parameter.path());
+  }
+}
+
+std::optional<std::string> Updater::follow_gradients(double weight, float rate_factor, bool check) {
   if (average_viewers_ > 0) throw Error("{}: cannot step while AveragedWeights exists", rule_.name());
   std::optional<std::string> culprit;
-  const double weight = *state_of(parameters_).loss_weight;
   if (weight > 0) {
-    find_gradients();
     double scale = 1 / weight;
     const double limit = rule_.options.clip_norm;
     if (check || limit > 0) {
@@ -44,7 +99,6 @@ std::optional<std::string> Updater::step(float rate_factor, bool check) {
     }
     if (!culprit) update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
   }
-  parameters_.clear_gradients();
   Profile::charge(rule_.name());
   return culprit;
 }
@@ -55,7 +109,7 @@ void Updater::find_gradients() {
   updates_.clear();
   for (std::size_t i = 0; i < all.size(); ++i) {
     const heed::detail::Variable& variable = *state_of(all[i]).variable;
-    if (variable.frozen || variable.gradient.is_absent()) continue;
+    if (variable.frozen || variable.gradient.is_absent() || !holds(all[i])) continue;
     updates_.push_back({.parameter = &all[i],
                         .memory = &memories_[i],
                         .gradient = &variable.gradient,

@@ -16,10 +16,11 @@ class Updater {
  public:
   Updater(Parameters& parameters, Rule rule);
 
-  /// Takes a step at `rate_factor` times the learning rate, and clears the gradients. If the norm is needed,
-  /// for `check` or for clipping, and is not finite, nothing else changes and the result is the path of the
-  /// parameter at fault.
-  [[nodiscard]] std::optional<std::string> step(float rate_factor, bool check);
+  /// Both take a step and clear the gradients. If the norm is not finite, nothing else changes and the result
+  /// is the path of the parameter at fault. The loop has one optimiser, and always checks the norm; a step by
+  /// hand may be one of several, and checks it only to clip.
+  [[nodiscard]] std::optional<std::string> step_in_loop(float rate_factor);
+  [[nodiscard]] std::optional<std::string> step_by_hand();
 
   void show_average();
   void hide_average() noexcept;
@@ -58,7 +59,11 @@ class Updater {
     float sum_of_squares = 0;
   };
 
+  bool holds(const Parameter& parameter) const;
   void find_gradients();
+  void refuse_if_robbed() const;
+  /// Moves the parameters of `updates_`, whose gradients are sums over losses of this weight.
+  std::optional<std::string> follow_gradients(double weight, float rate_factor, bool check);
   void add_pieces(const Update& update, Index rows);
   /// The squared norm of all gradients' sums. If it is not finite, `culprit` is set.
   double sum_of_squares(std::optional<std::string>& culprit);
@@ -70,6 +75,7 @@ class Updater {
 
   Parameters& parameters_;
   Rule rule_;
+  std::uint64_t id_ = 0;
   Index steps_ = 0;
   double clock_ = 0;              // see Average
   std::vector<Memory> memories_;  // in the order of the parameters

@@ -26,6 +26,11 @@ Tensor uneven(Index classes) {
   return Random(7).uniform({classes}, 0.1F, 3);
 }
 
+/// A condition that holds about half the time.
+Tensor coins(const Shape& shape) {
+  return relu(Random(7).normal(shape));
+}
+
 }  // namespace
 
 // The expression as text, on tensors, and on the reference's arrays.
@@ -73,6 +78,14 @@ const std::vector<OpCase>& op_cases() {
     {OP(4 / a), {odd}, positive},
     {OP(-a), {odd}},
 
+    {OP(where(coins({3, 7}), a, b)), {odd, odd}},
+    {OP(where(coins({263, 1}), a, b)), {{131}, big}},
+    {OP(where(coins({3, 7}), a, -2)), {odd}},
+
+    {OP(abs(a)), {odd}},
+    {OP(clamp(a, -0.5F, 0.25F)), {odd}},
+    {OP(silu(a)), {big}, wide},
+    {OP(silu(a)), {{1001}}, huge},
     {OP(exp(a)), {odd}},
     {OP(exp(a)), {big}, wide},
     {OP(exp(a)), {nothing}},
@@ -128,6 +141,7 @@ const std::vector<OpCase>& op_cases() {
     {OP(linear(a, b, c, {.activation = Activation::relu})), {odd, {19, 7}, {19}}},
     {OP(linear(a, b, {}, {.activation = Activation::gelu})), {odd, {19, 7}}},
     {OP(linear(a, b, c, {.activation = Activation::gelu})), {{13, 531}, {19, 531}, {19}}, {-0.3F, 0.3F}},
+    {OP(linear(a, b, c, {.activation = Activation::silu})), {odd, {19, 7}, {19}}},
     {OP(linear(a, b, c, {.dropout = 0.3F})), {odd, {19, 7}, {19}}},
     {OP(linear(a, b, c, {.residual = d})), {odd, {19, 7}, {19}, {3, 19}}},
     {OP(linear(a, b, c, {.activation = Activation::relu, .residual = d})), {odd, {19, 7}, {19}, {3, 19}}},
@@ -141,6 +155,7 @@ const std::vector<OpCase>& op_cases() {
     {OP(reshape(a, {})), {{1, 1}}},
     {OP(reshape(a, {3, 0})), {nothing}},
     {OP(reshape(a, {7, 3}) * transpose(a)), {odd}},
+    {OP(reshape(a, {1, -1, 3})), {odd}},
     {OP(transpose(a)), {big}},
     {OP(transpose(a)), {nothing}},
     {OP(transpose(a, 0, 2)), {{2, 3, 4, 5}}},
@@ -182,6 +197,11 @@ const std::vector<OpCase>& op_cases() {
     {OP(max(a, 0)), {big}},
     {OP(max(a, -1, KeepAxis::yes)), {odd}},
     {OP(max(a, 0)), {nothing}},
+    {OP(logsumexp(a)), {{9, 37}}, huge},
+    {OP(logsumexp(a, 0)), {big}},
+    {OP(logsumexp(a, 1, KeepAxis::yes)), {{2, 3, 5}}},
+    {OP(topk(a, 3).values), {{2, 3, 7}}},
+    {OP(topk(a, 7).values), {odd}},
 
     {OP(softmax(a)), {odd}},
     {OP(softmax(a)), {{2, 3, 1}}},
@@ -202,6 +222,11 @@ const std::vector<OpCase>& op_cases() {
     {OP(layer_norm(a, b, c, 0.5F)), {odd, {7}, {7}}},
     {OP(layer_norm(a, a, a)), {{19}}},
     {OP(layer_norm(a, b, c) + a), {odd, {7}, {7}}},
+    {OP(rms_norm(a, b)), {big, {131}}},
+    {OP(rms_norm(a, b, 0.5F)), {{2, 3, 7}, {7}}, positive},
+    {OP(rms_norm(a, b)), {nothing, {5}}},
+    {OP(normalize(a)), {{2, 3, 19}}},
+    {OP(normalize(a)), {big}},
 
     {OP(embedding(a, {2, 0, 2, 2})), {odd}},
     {OP(embedding(a, drawn(700, 263))), {big}},
@@ -251,6 +276,13 @@ const std::vector<OpCase>& op_cases() {
     {OP(attention(a, {4, 2}, {.window = 1'000'000'000'000})), {{6, 9}}},
     {OP(attention(a, {5, 1, 0, 53}, {.heads = 2, .weighting = Weighting::relu})), {{59, 18}}},
     {OP(attention(a, {3, 70}, {1, b, true, 9, Weighting::relu})), {{73, 9}, {1, 5}}},
+    {OP(attention(a, {5, 1, 0, 3}, {.heads = 2, .bias = b})), {{9, 12}, {9, 5}}},
+    {OP(attention(a, {5, 1, 0, 3}, {.heads = 2, .bias = b})), {{9, 12}, {2, 5, 5}}},
+    {OP(attention(a, {70, 3}, {.heads = 2, .causal = true, .window = 9, .bias = b})), {{73, 12}, {2, 73, 70}}},
+    {OP(attention(a, {293, 40}, {.relative_bias = c, .bias = b})), {{333, 6}, {293, 293}, {1, 5}}},
+    {OP(attention(a, {5, 1, 0, 53}, {.heads = 4, .key_heads = 2})), {{59, 24}}},
+    {OP(attention(a, b, c, {53, 2}, {.heads = 3, .causal = true, .key_heads = 1})), {{55, 15}, {55, 5}, {55, 7}}},
+    {OP(cross_attention(a, b, c, {2, 5}, {7, 1}, {.heads = 4, .bias = d, .key_heads = 2})), {{7, 8}, {8, 4}, {8, 6}, {7, 7}}},
     {OP(cross_attention(a, b, c, {2, 5, 1}, {7, 1, 1}, {.heads = 2})), {{8, 6}, {9, 6}, {9, 4}}},
     {OP(cross_attention(a, b, c, {3, 0, 2, 0}, {0, 4, 2, 0})), {{5, 3}, {6, 3}, {6, 5}}},
     {OP(cross_attention(a, b, b, {293, 2}, {5, 67})), {{295, 3}, {72, 3}}},
@@ -272,6 +304,8 @@ const std::vector<OpCase>& op_cases() {
     {OP(cross_entropy(a, {6, no_label, 3}, {.smoothing = 0.2F})), {odd}},
     {OP(cross_entropy(a, {6, no_label, 3}, {uneven(7), 0.2F})), {odd}},
     {OP(cross_entropy(a, drawn(1500, 17, no_label), {uneven(17), 0.1F})), {{1500, 17}}},
+    {OP(soft_cross_entropy(a, softmax(b))), {odd, odd}},
+    {OP(soft_cross_entropy(a, softmax(b / 100))), {{9, 37}, {9, 37}}, huge},
     {OP(binary_cross_entropy(4 * a - 2, b)), {odd, odd}, unit},
     {OP(binary_cross_entropy(400 * a - 200, b)), {{301}, {301}}, unit},
     {OP(binary_cross_entropy(a, b)), {nothing, nothing}, unit},

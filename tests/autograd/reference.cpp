@@ -111,6 +111,14 @@ Array split_heads(const Array& x, int heads) {
   return transpose(reshape(x, {x.shape[0], heads, x.shape[1] / heads}), 0, 1);
 }
 
+/// Of keys or values: a copy of its head for each query head.
+Array shared_heads(const Array& x, const Heads& options) {
+  const int heads = options.key_heads > 0 ? options.key_heads : options.heads;
+  std::vector<Id> serving(options.heads);
+  for (int head = 0; head < options.heads; ++head) serving[head] = head / (options.heads / heads);
+  return gather(split_heads(x, heads), 0, serving);
+}
+
 /// Turns one query's row of `scores` `[heads, queries, keys]` into weights.
 void weigh(Array& scores, Index head, Index query, const Heads& options) {
   const Index queries = scores.shape[1];
@@ -161,12 +169,24 @@ Array pow(const Array& x, double exponent) { return combine(x, exponent, [](doub
 Array tanh(const Array& x) { return each(x, [](double v) { return std::tanh(v); }); }
 Array sigmoid(const Array& x) { return each(x, [](double v) { return 1 / (1 + std::exp(-v)); }); }
 Array relu(const Array& x) { return each(x, [](double v) { return v < 0 ? 0 : v; }); }
+Array abs(const Array& x) { return each(x, [](double v) { return std::abs(v); }); }
+Array silu(const Array& x) { return x * sigmoid(x); }
 Array gelu(const Array& x) { return each(x, [](double v) { return v * std::erfc(-v / std::numbers::sqrt2) / 2; }); }
 
 Array sum(const Array& x) { return sum(flat(x), 0); }
 Array mean(const Array& x) { return mean(flat(x), 0); }
 Array max(const Array& x) { return max(flat(x), 0); }
 // clang-format on
+
+Array where(const Tensor& condition, const Array& a, const Array& b) {
+  const auto kept = [](double holds, double value) { return holds != 0 ? value : 0; };
+  const Array fails = each(Array(condition), [](double holds) { return holds == 0 ? 1.0 : 0.0; });
+  return combine(Array(condition), a, kept) + combine(fails, b, kept);
+}
+
+Array clamp(const Array& x, double low, double high) {
+  return low + relu(x - low) - relu(x - high);
+}
 
 Array dropout(const Array& x, float rate) {
   if (rate == 0) return x;
@@ -196,6 +216,7 @@ Array linear(const Array& x, const Array& weight, const Array& bias, const Epilo
   if (bias.size() > 0) y = y + bias;
   if (options.activation == Activation::relu) y = relu(y);
   if (options.activation == Activation::gelu) y = gelu(y);
+  if (options.activation == Activation::silu) y = silu(y);
   y = dropout(y, options.dropout);
   return options.residual.size() > 0 ? y + options.residual : y;
 }
@@ -204,6 +225,14 @@ Array reshape(const Array& x, const Shape& shape) {
   Array y = x;
   y.shape = shape;
   return y;
+}
+
+Array reshape(const Array& x, std::initializer_list<Index> sizes) {
+  Sizes all(sizes);
+  Index others = 1;
+  for (const Index size : all) others *= std::abs(size);
+  if (others > 0) std::ranges::replace(all, -1, x.size() / others);
+  return reshape(x, Shape(all));
 }
 
 Array transpose(const Array& x, int first, int second) {
@@ -263,6 +292,26 @@ Array softmax(const Array& x) {
   return powers / sum(powers, -1, KeepAxis::yes);
 }
 
+Array logsumexp(const Array& x, int axis, KeepAxis keep) {
+  return log(sum(exp(x), axis, keep));
+}
+
+Largest topk(const Array& x, Index k) {
+  Array sorted = x;
+  for (auto row = sorted.values.begin(); row != sorted.values.end(); row += x.shape[-1])
+    std::sort(row, row + x.shape[-1],
+              [](double a, double b) { return a > b || (std::isnan(a) && !std::isnan(b)); });
+  return {slice(sorted, -1, 0, k)};
+}
+
+Array rms_norm(const Array& x, const Array& weight, double epsilon) {
+  return x / sqrt(mean(x * x, -1, KeepAxis::yes) + epsilon) * weight;
+}
+
+Array normalize(const Array& x) {
+  return x / sqrt(sum(x * x, -1, KeepAxis::yes));
+}
+
 Array log_softmax(const Array& x) {
   return x - log(sum(exp(x), -1, KeepAxis::yes));
 }
@@ -304,8 +353,13 @@ std::vector<Array> cross_attention_weights(const Array& q, const Array& k, const
   std::vector<Array> weights;
   for (Index sequence = 0; sequence < query_lengths.size(); ++sequence) {
     const Array queries = split_heads(rows_of(q, query_lengths, sequence), options.heads);
-    const Array keys = split_heads(rows_of(k, key_lengths, sequence), options.heads);
+    const Array keys = shared_heads(rows_of(k, key_lengths, sequence), options);
     Array scores = matmul(queries / std::sqrt(keys.shape[-1]), transpose(keys));
+    if (options.bias.size() > 0) {
+      const Index first = options.bias.shape[-2] == q.shape[0] ? query_lengths.start(sequence) : 0;
+      scores = scores + slice(slice(options.bias, -2, first, first + query_lengths[sequence]), -1, 0,
+                              key_lengths[sequence]);
+    }
     for (Index head = 0; head < options.heads; ++head) {
       for (Index query = 0; query < query_lengths[sequence]; ++query) weigh(scores, head, query, options);
     }
@@ -317,11 +371,11 @@ std::vector<Array> cross_attention_weights(const Array& q, const Array& k, const
 Array cross_attention(const Array& q, const Array& k, const Array& v, const Lengths& query_lengths,
                       const Lengths& key_lengths, const Heads& options) {
   const auto weights = cross_attention_weights(q, k, query_lengths, key_lengths, options);
-  std::vector<Array> results{slice(v, 0, 0, 0)};
+  const Index width = options.heads * shared_heads(v, options).shape[-1];
+  std::vector<Array> results{Array::zeros({0, width})};
   for (Index sequence = 0; sequence < query_lengths.size(); ++sequence) {
-    const Array mixed =
-        matmul(weights[sequence], split_heads(rows_of(v, key_lengths, sequence), options.heads));
-    results.push_back(reshape(transpose(mixed, 0, 1), {query_lengths[sequence], v.shape[1]}));
+    const Array mixed = matmul(weights[sequence], shared_heads(rows_of(v, key_lengths, sequence), options));
+    results.push_back(reshape(transpose(mixed, 0, 1), {query_lengths[sequence], width}));
   }
   return concatenate(results, 0);
 }
@@ -352,10 +406,11 @@ Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptio
 }
 
 Array attention(const Array& qkv, const Lengths& lengths, const Heads& options) {
-  const auto third = [&, width = qkv.shape[1] / 3](int i) {
-    return slice(qkv, 1, i * width, (i + 1) * width);
-  };
-  return attention(third(0), third(1), third(2), lengths, options);
+  const int key_heads = options.key_heads > 0 ? options.key_heads : options.heads;
+  const Index of_keys = qkv.shape[1] / (options.heads + (2 * key_heads)) * key_heads;
+  const Index of_queries = qkv.shape[1] - (2 * of_keys);
+  return attention(slice(qkv, 1, 0, of_queries), slice(qkv, 1, of_queries, of_queries + of_keys),
+                   slice(qkv, 1, of_queries + of_keys, qkv.shape[1]), lengths, options);
 }
 
 Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOptions& options) {
@@ -373,6 +428,10 @@ Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOp
     weight += weights.values[labels[item]];
   }
   return weight > 0 ? total / weight : 0;
+}
+
+Array soft_cross_entropy(const Array& logits, const Array& targets) {
+  return -mean(sum(targets * log_softmax(logits), 1));
 }
 
 Array binary_cross_entropy(const Array& logits, const Array& targets) {

@@ -31,6 +31,10 @@ Array subtract(const Array& a, const Array& b);
 Array multiply(const Array& a, const Array& b);
 Array divide(const Array& a, const Array& b);
 
+Array where(const Tensor& condition, const Array& a, const Array& b);
+
+Array abs(const Array& x);
+Array clamp(const Array& x, double low, double high);
 Array exp(const Array& x);
 Array log(const Array& x);
 Array sqrt(const Array& x);
@@ -39,6 +43,7 @@ Array tanh(const Array& x);
 Array sigmoid(const Array& x);
 Array relu(const Array& x);
 Array gelu(const Array& x);
+Array silu(const Array& x);
 /// Which elements go is arbitrary, so this asks Heed for the current tape's next mask.
 Array dropout(const Array& x, float rate);
 
@@ -51,6 +56,7 @@ struct Epilogue {
 Array linear(const Array& x, const Array& weight, const Array& bias = {}, const Epilogue& options = {});
 
 Array reshape(const Array& x, const Shape& shape);
+Array reshape(const Array& x, std::initializer_list<Index> sizes);
 Array transpose(const Array& x, int first = -2, int second = -1);
 Array slice(const Array& x, int axis, Index begin, Index end);
 Array concatenate(const std::vector<Array>& parts, int axis);
@@ -62,10 +68,17 @@ Array max(const Array& x);
 Array sum(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
 Array mean(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
 Array max(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
+Array logsumexp(const Array& x, int axis = -1, KeepAxis keep = KeepAxis::no);
+struct Largest {
+  Array values;
+};
+Largest topk(const Array& x, Index k);
 
 Array softmax(const Array& x);
 Array log_softmax(const Array& x);
 Array layer_norm(const Array& x, const Array& weight, const Array& bias, double epsilon = 1e-5);
+Array rms_norm(const Array& x, const Array& weight, double epsilon = 1e-6);
+Array normalize(const Array& x);
 
 Array embedding(const Array& table, const Ids& ids);
 Array embedding_bag(const Array& table, const Ids& ids, const Lengths& bags);
@@ -78,6 +91,8 @@ struct Heads {
   bool causal = false;
   Index window = 0;
   Weighting weighting = Weighting::softmax;
+  Array bias{};
+  int key_heads = 0;
 };
 Array attention(const Array& q, const Array& k, const Array& v, const Lengths& lengths,
                 const Heads& options = {});
@@ -89,6 +104,7 @@ std::vector<Array> cross_attention_weights(const Array& q, const Array& k, const
 Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptions& options = {});
 
 Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOptions& options = {});
+Array soft_cross_entropy(const Array& logits, const Array& targets);
 Array binary_cross_entropy(const Array& logits, const Array& targets);
 Array squared_error(const Array& predictions, const Array& targets);
 

@@ -1,7 +1,9 @@
 // Each module against its composition from general ops, in value and in every gradient.
 #include <boost/test/unit_test.hpp>
 #include <heed/autograd/tape.hpp>
+#include <heed/nn/convolution.hpp>
 #include <heed/nn/encoder.hpp>
+#include <heed/nn/lstm.hpp>
 #include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
 
@@ -326,6 +328,78 @@ BOOST_AUTO_TEST_CASE(first_rows_are_those_of_the_whole_result_with_the_same_grad
     BOOST_TEST(close(gradients(false), gradients(true)));
     BOOST_TEST(contains(error_of([&] { encoder.first_rows(x, {15, 0}); }), "sequence 1 is empty"));
   }
+}
+
+BOOST_AUTO_TEST_CASE(the_parts_of_a_llama_block) {
+  check_composition([](const Scope& scope) { return nn::RmsNorm(scope, width, 0.1F); }, on_rows,
+                    [](const nn::RmsNorm& norm, const Tensor& x) {
+                      return x / sqrt(mean(x * x, -1, KeepAxis::yes) + 0.1F) * norm.weight;
+                    });
+  check_composition(
+      [](const Scope& scope) {
+        return nn::FeedForward(scope, {.width = width, .activation = Activation::silu, .gated = true});
+      },
+      on_rows,
+      [](const nn::FeedForward& network, const Tensor& x) {
+        const Tensor hidden = affine(network.expand, x);
+        return affine(network.contract, hidden * sigmoid(hidden) * affine(network.gate.value(), x));
+      });
+}
+
+/// The row of `x` at a place in a sequence, or zeros past its ends.
+Tensor row_at(const Tensor& x, Index sequence, Index place) {
+  if (place < 0 || place >= lengths()[sequence]) return Tensor::zeros({1, x.shape()[1]});
+  return slice(x, 0, lengths().start(sequence) + place, lengths().start(sequence) + place + 1);
+}
+
+BOOST_AUTO_TEST_CASE(convolution) {
+  const auto check = [](const nn::Conv1dOptions& options, const std::vector<Index>& distances) {
+    check_composition([&](const Scope& scope) { return nn::Conv1d(scope, width, 5, options); }, on_sequences,
+                      [&](const nn::Conv1d& layer, const Tensor& x) {
+                        std::vector<Tensor> windows;
+                        for (Index s = 0; s < lengths().size(); ++s) {
+                          for (Index place = 0; place < lengths()[s]; ++place) {
+                            for (const Index distance : distances)
+                              windows.push_back(row_at(x, s, place + distance));
+                          }
+                        }
+                        return affine(layer.mix, reshape(concatenate(windows, 0), {lengths().total(), -1}));
+                      });
+  };
+  check({}, {-1, 0, 1});
+  check({.kernel = 4}, {-1, 0, 1, 2});
+  check({.kernel = 3, .dilation = 2, .causal = true}, {-4, -2, 0});
+}
+
+/// One direction, a token at a time.
+Tensor states_of(const nn::Lstm& lstm, const Tensor& x, Index direction) {
+  const Index hidden = lstm.recurrent.shape()[1];
+  const Tensor inputs = slice(affine(lstm.input, x), 1, direction * 4 * hidden, (direction + 1) * 4 * hidden);
+  const Tensor recurrent =
+      transpose(slice(lstm.recurrent, 0, direction * 4 * hidden, (direction + 1) * 4 * hidden));
+  std::vector<Tensor> states(lengths().total());
+  for (Index s = 0; s < lengths().size(); ++s) {
+    Tensor state = Tensor::zeros({1, hidden});
+    Tensor cell = state;
+    for (Index i = 0; i < lengths()[s]; ++i) {
+      const Index place = direction == 0 ? i : lengths()[s] - 1 - i;
+      const Tensor gates = row_at(inputs, s, place) + matmul(state, recurrent);
+      const auto gate = [&](Index k) { return slice(gates, 1, k * hidden, (k + 1) * hidden); };
+      cell = (sigmoid(gate(1)) * cell) + (sigmoid(gate(0)) * tanh(gate(2)));
+      states[lengths().start(s) + place] = state = sigmoid(gate(3)) * tanh(cell);
+    }
+  }
+  return concatenate(states, 0);
+}
+
+BOOST_AUTO_TEST_CASE(lstm) {
+  check_composition([](const Scope& scope) { return nn::Lstm(scope, width, 5); }, on_sequences,
+                    [](const nn::Lstm& layer, const Tensor& x) { return states_of(layer, x, 0); });
+  check_composition([](const Scope& scope) { return nn::Lstm(scope, width, 19, {.bidirectional = true}); },
+                    on_sequences,
+                    [](const nn::Lstm& layer, const Tensor& x) {
+                      return concatenate({states_of(layer, x, 0), states_of(layer, x, 1)}, 1);
+                    });
 }
 
 BOOST_AUTO_TEST_SUITE_END()

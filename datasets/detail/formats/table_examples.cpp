@@ -95,7 +95,7 @@ class TableParser : public Parser {
     if (!mark_columns_.empty())
       input_.summary.columns +=
           fmt::format(", a label in each of {}", counted(mark_columns_.size(), "column"));
-    table_->keeps_spaces = shape_.kind == offsets;
+    table_->keeps_spaces = shape_.kind == offsets || (shape_.kind == none && input_.goal == Goal::records);
   }
 
   void choose_words() {

@@ -133,19 +133,56 @@ std::string to_lower_case(std::string_view text) {
   return lower;
 }
 
+std::string capitalised(std::string_view text) {
+  const Character first = character_at(text, 0);
+  if (first.kind != CharacterKind::letter) return std::string(text);
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size =
+      utf8proc_encode_char(utf8proc_totitle(static_cast<utf8proc_int32_t>(first.code)), bytes.data());
+  return std::string(reinterpret_cast<const char*>(bytes.data()), size).append(text.substr(first.size));
+}
+
+namespace {
+
+constexpr std::size_t longest_composed = 256;  // utf8proc sorts a run of accents in quadratic time
+
+std::string composed_part(std::string_view text, int options) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(utf8proc_bytes(text), std::ssize(text), &bytes,
+                                 static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  return size > 0 ? std::string(reinterpret_cast<const char*>(bytes), size) : std::string(text);
+}
+
+}  // namespace
+
 void compose_accents(std::string& text) {
-  constexpr std::size_t longest = 256;  // utf8proc sorts a run of accents in quadratic time
   bool needed = false;
   for (std::size_t at = 0; at < text.size() && !needed;) {
     const Character c = character_at(text, at);
     needed = may_compose(c.code);
     at += c.size;
   }
-  if (!needed || text.size() > longest) return;
-  utf8proc_uint8_t* composed = nullptr;
-  const auto size = utf8proc_map(utf8proc_bytes(text), std::ssize(text), &composed, UTF8PROC_COMPOSE);
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(composed, std::free);
-  if (size > 0) text.assign(reinterpret_cast<const char*>(composed), size);
+  if (needed && text.size() <= longest_composed) text = composed_part(text, 0);  // as released models learned
+}
+
+std::string composed(std::string_view text) {
+  std::string result;
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end) {
+    bool is_ascii = true;
+    for (Character next = character_at(text, end); next.size > 0; next = character_at(text, end)) {
+      const bool stands_alone =
+          next.kind == CharacterKind::space || (next.code >= 0x4E00 && next.code < 0xA000);
+      if (end > begin &&
+          (stands_alone || end - begin >= longest_composed * (next.kind == CharacterKind::mark ? 2 : 1)))
+        break;
+      is_ascii = is_ascii && next.code < 0x80;
+      end += next.size;
+    }
+    const std::string_view part = text.substr(begin, end - begin);
+    result += is_ascii ? std::string(part) : composed_part(part, UTF8PROC_STABLE);
+  }
+  return result;
 }
 
 std::vector<std::string_view> split_at_spaces(std::string_view text) {

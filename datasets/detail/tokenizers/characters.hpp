@@ -27,6 +27,10 @@ struct Character {
   bool is_no_break_space() const { return code == 0xA0 || code == 0x202F; }
 };
 
+inline bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
 Character wide_character_at(std::string_view text, std::size_t at);
 
 /// Past the end of the text stands a space of size 0.
@@ -53,8 +57,12 @@ bool is_upper_case(char32_t code);
 bool is_lower_case(char32_t code);
 void append_lower_case(std::string& out, std::string_view text);
 std::string to_lower_case(std::string_view text);
+/// With its first character in upper case.
+std::string capitalised(std::string_view text);
 /// Joins letters and the accents typed after them (NFC). Invalid UTF-8 stays as it is.
 void compose_accents(std::string& text);
+/// The same in every script, for a text of any length. A run of 100 accents is composed in parts.
+std::string composed(std::string_view text);
 
 /// The parts of `text` between white space. No-break spaces do not part it.
 std::vector<std::string_view> split_at_spaces(std::string_view text);

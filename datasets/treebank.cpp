@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/treebank.hpp>
+
+namespace heed::datasets {
+namespace files {
+namespace {
+
+constexpr std::string_view no_space = "SpaceAfter=No";
+constexpr int unreadable_head = -2;
+
+/// Of a row that the reader of CoNLL-U has checked. Empty nodes are left out.
+void add_treebank_row(ParsedSentence& sentence, std::string_view row) {
+  const Views cells = row.find('\t') == std::string_view::npos ? split_words(row) : split_at(row, '\t');
+  if (cells.size() < 10) throw Error("the row {} is not one of CoNLL-U", shown(row));
+  const auto cell = [&](std::size_t i) { return std::string(cells[i].empty() ? "_" : cells[i]); };
+  if (const std::size_t dash = cells[0].find('-'); dash != std::string_view::npos) {
+    sentence.multiword_tokens.push_back(
+        {cell(1), sentence.words.size(), whole_number(cells[0].substr(dash + 1)).value_or(0), cell(9)});
+  } else if (cells[0].find('.') == std::string_view::npos) {
+    const int head = parse_number<int>(cells[6]).value_or(unreadable_head);
+    sentence.words.push_back({cell(1), cell(2), cell(3), cell(4), cell(5),
+                              cell(6) == "_" ? -1
+                              : head < 0     ? unreadable_head
+                                             : head,
+                              cell(7), cell(9)});
+  }
+}
+
+/// Does nothing unless the text is the tokens and spaces, and no token says that it lacks a space.
+void take_spacing_from_text(ParsedSentence& sentence, std::string_view text) {
+  const std::vector<WrittenToken> tokens = sentence.tokens();
+  if (!std::ranges::all_of(tokens, &WrittenToken::has_space_after)) return;
+  std::vector<const WrittenToken*> touching;
+  for (const WrittenToken& token : tokens) {
+    if (!text.starts_with(token.form)) return;
+    text.remove_prefix(token.form.size());
+    if (detail::character_at(text, 0).kind != detail::CharacterKind::space) touching.push_back(&token);
+    while (!text.empty() && detail::character_at(text, 0).kind == detail::CharacterKind::space)
+      text.remove_prefix(detail::character_at(text, 0).size);
+  }
+  for (const WrittenToken* token : touching) {
+    const auto multiword =
+        std::ranges::lower_bound(sentence.multiword_tokens, token->begin, {}, &WrittenToken::begin);
+    std::string& misc = token->end - token->begin > 1 ? multiword->misc : sentence.words[token->begin].misc;
+    misc = misc == "_" ? std::string(no_space) : fmt::format("{}|{}", misc, no_space);
+  }
+}
+
+void check_heads(const Input& input, const ParsedSentence& sentence) {
+  const std::vector<ParsedWord>& words = sentence.words;
+  const auto refuse = [&](std::size_t word, std::string_view cause) {
+    input.reject(sentence.line, "no tree",
+                 fmt::format("in this sentence, word {} ({}) {}", word + 1, shown(words[word].form), cause));
+  };
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i].head == unreadable_head || words[i].head > std::ssize(words))
+      refuse(i, fmt::format("has a head that is not _ or a number from 0 to {}", words.size()));
+  }
+  std::vector<std::size_t> climbed_from(words.size(), words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    auto at = static_cast<int>(i);
+    for (; at >= 0 && climbed_from[at] == words.size(); at = words[at].head - 1) climbed_from[at] = i;
+    if (at >= 0 && climbed_from[at] == i) refuse(at, "is its own ancestor");
+  }
+}
+
+}  // namespace
+}  // namespace files
+
+bool WrittenToken::has_space_after() const {
+  return misc.find(files::no_space) == std::string::npos;
+}
+
+std::vector<WrittenToken> ParsedSentence::tokens() const {
+  std::vector<WrittenToken> all;
+  auto multiword = multiword_tokens.begin();
+  for (std::size_t i = 0; i < words.size(); i = all.back().end) {
+    const bool is_multiword = multiword != multiword_tokens.end() && multiword->begin == i &&
+                              multiword->end > i + 1 && multiword->end <= words.size();
+    all.push_back(is_multiword ? *multiword++ : WrittenToken{words[i].form, i, i + 1, words[i].misc});
+  }
+  if (multiword != multiword_tokens.end())
+    throw Error("the multiword token {} does not fit the sentence's words", files::shown(multiword->form));
+  return all;
+}
+
+std::string ParsedSentence::text() const {
+  std::string joined;
+  for (const WrittenToken& token : tokens())
+    joined.append(token.form).append(token.has_space_after() && token.end < words.size() ? " " : "");
+  return joined;
+}
+
+bool ParsedSentence::has_comment(std::string_view key) const {
+  return std::ranges::any_of(comments, [&](std::string_view comment) {
+    const std::string_view rest = files::trim(comment.substr(comment.empty() ? 0 : 1));
+    return rest.substr(0, rest.find_first_of(" =")) == key;
+  });
+}
+
+ParsedSentence sentence_of(const Record& record) {
+  ParsedSentence sentence{.line = record.line};
+  for (std::string_view rest = record.source; !rest.empty();) {
+    const std::string_view row = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(row.size() + 1, rest.size()));
+    if (files::trim(row).starts_with('#')) {
+      sentence.comments.emplace_back(files::trim(row));
+    } else if (!files::is_blank(row)) {
+      files::add_treebank_row(sentence, row);
+    }
+  }
+  if (sentence.has_comment("text")) files::take_spacing_from_text(sentence, record.text);
+  return sentence;
+}
+
+Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions& options) {
+  files::Input input(path, options, files::Goal::records);
+  if (options.format != Format::automatic && options.format != Format::conllu)
+    input.fail(fmt::format("a treebank has the format conllu, not {}", format_name(options.format)));
+  const auto parser = files::make_parser(input, Format::conllu);
+  Dataset<ParsedSentence> data;
+  while (const auto entry = parser->next()) {
+    try {
+      ParsedSentence sentence = sentence_of(*entry);
+      if (sentence.words.empty()) continue;
+      files::check_heads(input, sentence);
+      input.summary.tokens += sentence.words.size();
+      data.examples.push_back(std::move(sentence));
+    } catch (const files::Malformed& fault) {
+      input.skip(fault);
+    }
+  }
+  input.summary.examples = data.examples.size();
+  input.summary.columns.clear();
+  data.summary = input.report();
+  return data;
+}
+
+std::string to_conllu(const ParsedSentence& sentence, std::string_view id) {
+  std::string lines;
+  const auto add = [&](std::initializer_list<std::string_view> cells) {
+    for (const std::string_view cell : cells) {
+      const auto begin = std::ssize(lines);
+      lines += cell.empty() ? "_" : cell;
+      std::replace_if(
+          lines.begin() + begin, lines.end(), [](char byte) { return byte >= '\t' && byte <= '\r'; }, ' ');
+      lines += '\t';
+    }
+    lines.back() = '\n';
+  };
+  for (const std::string& comment : sentence.comments) add({comment});
+  if (!sentence.has_comment("sent_id")) add({fmt::format("# sent_id = {}", id)});
+  if (!sentence.has_comment("text")) add({"# text = " + sentence.text()});
+  for (const WrittenToken& token : sentence.tokens()) {
+    if (token.end - token.begin > 1)
+      add({fmt::format("{}-{}", token.begin + 1, token.end), token.form, "", "", "", "", "", "", "",
+           token.misc});
+    for (std::size_t i = token.begin; i < token.end; ++i) {
+      const ParsedWord& word = sentence.words[i];
+      add({std::to_string(i + 1), word.form, word.lemma, word.upos, word.xpos, word.features,
+           word.head < 0 ? "" : std::to_string(word.head), word.relation, "", word.misc});
+    }
+  }
+  return lines + '\n';
+}
+
+}  // namespace heed::datasets

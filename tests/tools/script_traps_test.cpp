@@ -1,0 +1,133 @@
+// What a researcher's script does with several models or optimisers gives the expected result, or an error.
+#include <boost/test/unit_test.hpp>
+#include <heed/heed.hpp>
+#include <support/support.hpp>
+#include <support/tensors.hpp>
+
+BOOST_AUTO_TEST_SUITE(script_traps)
+using namespace heed;
+using namespace heed::test;
+
+struct TwoLayers {
+  Parameters parameters;
+  nn::Linear first{parameters.root() / "first", 3, 4};
+  nn::Linear second{parameters.root() / "second", 4, 2};
+  Tensor x = Random(1).normal({5, 3});
+
+  Tensor loss() const { return mean(pow(second(tanh(first(x))), 2)); }
+  void backward() {
+    Tape tape(parameters);
+    tape.backward(loss());
+  }
+};
+
+BOOST_AUTO_TEST_CASE(two_optimisers_with_scopes_do_what_one_does) {
+  TwoLayers apart;
+  TwoLayers together;
+  optim::Adam of_first(apart.parameters, {.scopes = {"first"}});
+  optim::Adam of_second(apart.parameters, {.scopes = {"second"}});
+  optim::Adam of_both(together.parameters);
+  for (int step = 0; step < 3; ++step) {
+    apart.backward();
+    together.backward();
+    for (optim::Adam* adam : {&of_first, &of_second, &of_both}) adam->step();
+  }
+  BOOST_TEST(identical(apart.first.weight, together.first.weight));
+  BOOST_TEST(identical(apart.second.weight, together.second.weight));
+  BOOST_TEST(!identical(apart.second.weight, TwoLayers().second.weight));
+}
+
+BOOST_FIXTURE_TEST_CASE(without_scopes_the_second_optimiser_complains, TwoLayers) {
+  optim::Adam adam(parameters);
+  optim::Sgd sgd(parameters);
+  backward();
+  adam.step();
+  BOOST_TEST(contains(error_of([&] { sgd.step(); }), "give each optimiser `scopes`"));
+}
+
+BOOST_FIXTURE_TEST_CASE(other_parameters_learn_once_they_are_watched, TwoLayers) {
+  Parameters own;
+  const nn::Linear scale(own.root(), 1, 1);
+  optim::Sgd sgd(parameters, {.learning_rate = 1});
+  const auto train = [&](bool watched) {
+    Tape tape(own);
+    if (watched) tape.watch(parameters);
+    tape.backward(loss() + sum(scale.weight));
+    sgd.step();
+  };
+  BOOST_TEST(contains(error_of([&] { train(false); }), "tape.watch(parameters)"));
+  train(true);
+  TwoLayers alone;
+  alone.backward();
+  BOOST_TEST(close(first.weight, alone.first.weight - alone.parameters.at("first/weight").gradient()));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_teacher_has_no_dropout, TwoLayers) {
+  Parameters of_teacher;
+  const nn::Encoder teacher(of_teacher.root(), {.width = 3, .heads = 1, .dropout = 0.5F});
+  const Tensor calm = teacher(x, {5});
+  const Tape tape(parameters);
+  BOOST_TEST(close(teacher(x, {5}), calm));
+  BOOST_TEST(contains(error_of([&] { teacher(dropout(teacher(x, {5}), 0.5F), {5}); }), "NoTape"));
+  const NoTape predicting;
+  BOOST_TEST(identical(dropout(x, 0.5F), x));
+  BOOST_TEST(!is_recorded({first(x)}));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_watched_hidden_state_keeps_the_graph, TwoLayers) {
+  Tape tape(parameters);
+  const Tensor hidden = tape.watch(first(x));
+  tape.backward(sum(hidden * hidden));
+  BOOST_TEST(close(tape.gradient(hidden), 2 * hidden));
+  BOOST_TEST(close(parameters.at("first/bias").gradient(), 2 * sum(hidden, 0)));
+}
+
+BOOST_FIXTURE_TEST_CASE(what_a_load_leaves_out_is_initialised_and_nothing_unset_is_used, TwoLayers) {
+  const TemporaryFolder folder;
+  first.weight.assign(Tensor::full({4, 3}, 7));
+  save(folder / "first.h5", parameters, {}, {}, {.only = {"first"}});
+  BOOST_TEST(!read_archive(folder / "first.h5").contains("parameters/second"));
+
+  TwoLayers loaded{Parameters({.initialize = false})};
+  BOOST_TEST(contains(error_of([&] { loaded.loss(); }), "first/weight was neither initialised nor loaded"));
+  load(folder / "first.h5", loaded.parameters, {.only = {"first"}});
+  BOOST_TEST(identical(loaded.loss(), loss()));
+}
+
+BOOST_FIXTURE_TEST_CASE(errors_name_the_layer_and_allow_a_mask, TwoLayers) {
+  BOOST_TEST(contains(error_of([&] { second(x); }), "second"));
+  constexpr float hidden = -std::numeric_limits<float>::infinity();
+  const Tape tape(parameters, {.check_finite = true});
+  BOOST_TEST(softmax(first(x) + Tensor({4}, {0, hidden, 0, 0})).at({0, 1}) == 0);
+  BOOST_TEST(contains(error_of([&] { log(first(x) * 0); }), "log: "));
+  second.bias.mutable_data()[0] = std::nanf("");
+  BOOST_TEST(contains(error_of([&] { loss(); }), "second"));
+}
+
+BOOST_AUTO_TEST_CASE(a_query_that_sees_no_key_gives_zeros) {
+  constexpr float hidden = -std::numeric_limits<float>::infinity();
+  Parameters none;
+  Tape tape(none, {.check_finite = true});
+  const Tensor x = tape.watch(Tensor({2, 1}, {3, 5}));
+  const Tensor mixed = attention(x, x, x, {2}, {.bias = Tensor({2, 2}, {hidden, 0, hidden, hidden})});
+  tape.backward(sum(mixed));
+  BOOST_TEST(close(mixed, Tensor({2, 1}, {5, 0})));
+  BOOST_TEST(close(tape.gradient(x), Tensor({2, 1}, {0, 1})));
+}
+
+BOOST_AUTO_TEST_CASE(a_tensor_prints_with_its_shape_and_its_small_values) {
+  BOOST_TEST(fmt::format("{}", Tensor({2, 1, 2}, {1, 3e-5F, -2.5F, 0})) ==
+             "Tensor [2, 1, 2]\n[[[    1, 3e-05]],\n\n [[ -2.5,     0]]]");
+  BOOST_TEST(fmt::format("{}", Tensor::zeros({1000})) == "Tensor [1000] [0, 0, 0, ..., 0, 0, 0]");
+}
+
+BOOST_AUTO_TEST_CASE(text_columns_are_read_by_name_or_number) {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("a.csv", "id,question,answer\n1,\"Why, then?\",猫\n2,How?,So\n");
+  using Rows = std::vector<std::vector<std::string>>;
+  BOOST_TEST(
+      (datasets::read_columns(path, {"answer", "2"}).examples == Rows{{"猫", "Why, then?"}, {"So", "How?"}}));
+  BOOST_TEST(contains(error_of([&] { datasets::read_columns(path, {"reply"}); }), "reply"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -143,10 +143,10 @@ void check_predicts_as_recorded(const std::string& model, const std::string& nam
 }
 
 BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
-  std::vector<std::string> names{"tagger",      "segmenter",   "classifier",      "vectors",
-                                 "masked-lm",   "bert-tagger", "bert-classifier", "linear-classifier",
-                                 "multi-label", "pairs",       "roberta-tagger",  "xlm-roberta-classifier",
-                                 "few-examples"};
+  std::vector<std::string> names{"tagger",       "segmenter",   "classifier",      "vectors",
+                                 "masked-lm",    "bert-tagger", "bert-classifier", "linear-classifier",
+                                 "multi-label",  "pairs",       "roberta-tagger",  "xlm-roberta-classifier",
+                                 "few-examples", "entities",    "parser",          "bert-parser"};
   if (HEED_WITH_SENTENCEPIECE != 0) names.emplace_back("translator");
   for (const std::string& name : names) check_predicts_as_recorded(fixture(name + ".h5"), name);
 }

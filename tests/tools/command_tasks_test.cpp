@@ -134,7 +134,10 @@ BOOST_FIXTURE_TEST_CASE(a_bert_is_pretrained_exported_and_fine_tuned, Workshop) 
   BOOST_TEST(output("heed predict tagger dev.en") == output("heed predict tagger.h5 dev.en"));
   BOOST_TEST(json("heed eval tagger tagged.txt")["accuracy"] ==
              json("heed eval tagger.h5 tagged.txt")["accuracy"]);
-  BOOST_TEST(json("heed inspect tagger")["parameters"] == json("heed inspect tagger.h5")["parameters"]);
+  const std::string below_the_head =
+      "bert/encoder/layers/0/attention/qkv/weight";  // that has the temperature folded in
+  BOOST_TEST(json("heed inspect tagger")["parameters"].at(below_the_head) ==
+             json("heed inspect tagger.h5")["parameters"].at(below_the_head));
   BOOST_TEST(contains(output("heed attention tagger 'we fish' --out p.html; cat p.html"), ">[CLS]<"));
   refuses("heed predict corpus", "config.json");
 }

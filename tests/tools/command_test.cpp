@@ -228,7 +228,7 @@ BOOST_AUTO_TEST_CASE(wrong_usage_is_status_two) {
            {"train masked-lm --train a --out b --class-weights", "does not apply to a masked-lm"},
            {"data classifier reviews.csv --tag-column 2", "does not apply to a classifier"},
            {"train tagger --out x.h5", "--train"},
-           {"train parser --train a --out b", "tagger|classifier"},
+           {"train chunker --train a --out b", "tagger|parser|classifier"},
            {"train tagger --train tagged.conllu --out ./tagged.conllu --overwrite",
             "would replace the input"},
            {"attention tagger.h5 saw --out ./tagger.h5", "would replace the input"},
@@ -243,7 +243,7 @@ BOOST_AUTO_TEST_CASE(wrong_usage_is_status_two) {
            {train + "--learning-rate nan", "number"},
            {train + "--width 10 --heads 4", "must divide"},
            {train + "--format xml", "xml"},
-           {"predict tagger.h5 --top 2", "--top does not apply to a tagger"}}) {
+           {"predict tagger.h5 --explain", "--explain does not apply to a tagger"}}) {
     expect(desk().shell("$HEED " + arguments), 2, message);
   }
 }
@@ -263,7 +263,8 @@ BOOST_AUTO_TEST_CASE(a_file_gives_settings_and_the_command_line_wins) {
   BOOST_TEST(model.integer("config/max_length") == 12);
   BOOST_TEST(model.integer("config/attention") == 1);
   BOOST_TEST(contains(desk().shell("$HEED predict reviews.h5 --config run.toml", "awful").out, "\tpos\t"));
-  expect(desk().shell("$HEED predict tagger.h5 --config run.toml"), 2, "run.toml:17: --top does not apply");
+  expect(desk().shell("echo 'beam = 2' >>run.toml; $HEED predict tagger.h5 --config run.toml"), 2,
+         "run.toml:18: --beam does not apply");
 
   for (const auto& [line, message] :
        {std::pair{"epoch = 3", "'epoch' is not a setting of heed train; did you mean 'epochs'?"},

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/autograd/tape.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/model.hpp>
@@ -81,6 +82,7 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
+  const NoTape predicting;
   const std::string masked = with_own_masks(text, model_->config.pieces);
   const std::vector<Id> ids = model_->config.pieces.encode(masked);
   const Index room = model_->config.window - model_->config.marks();
@@ -104,10 +106,12 @@ Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
 
 MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>& files,
                                                  const std::string& encoding) const {
+  const NoTape predicting;
   return model_->evaluate(detail::spool_lines({files, encoding}, model_->config));
 }
 
 Explanation MaskedLanguageModel::explain(std::string_view text) const {
+  const NoTape predicting;
   const std::vector<Id> ids = model_->config.pieces.encode(with_own_masks(text, model_->config.pieces));
   if (ids.empty()) throw Error("explain: the text has no tokens");
   const datasets::PretrainedTokenizer& pieces = model_->config.pieces;

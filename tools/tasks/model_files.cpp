@@ -106,7 +106,8 @@ Archive read_model(const std::string& path) {
 
 void export_model(const std::string& file, const std::string& folder) {
   const Archive checkpoint = read_model(file);
-  if (detail::holds_bert(checkpoint)) {
+  if (detail::holds_bert(checkpoint) &&
+      checkpoint.text("task") != detail::parser_task) {  // no class of `transformers` parses
     export_bert(checkpoint, folder);
   } else {
     export_tensors(checkpoint, folder);

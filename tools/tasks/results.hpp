@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/core/tensor.hpp>
+#include <heed/datasets/treebank.hpp>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,16 +11,28 @@
 // What the models say, as plain data. Rates are fractions of 1.
 namespace heed::tasks {
 
-/// One tag for each token.
-struct Tagging {
-  std::vector<std::string> tokens;
-  std::vector<std::string> tags;
-};
-
 /// A label, a tag or a piece, and the probability that the model gives it.
 struct Prediction {
   std::string label;
   double probability = 0;
+};
+
+/// A span of a text, such as a name.
+struct Entity {
+  std::string text;  // as it stands there
+  Index begin = 0;   // in code points
+  Index end = 0;
+  std::string type;
+  double probability = 0;  // that both its extent and its type are right
+};
+
+/// One tag for each token.
+struct Tagging {
+  std::vector<std::string> tokens;
+  std::vector<std::string> tags;
+  std::vector<double> probabilities{};
+  std::vector<std::vector<Prediction>> top{};     // the likeliest tags of each token, if they were asked for
+  std::optional<std::vector<Entity>> entities{};  // if the model's tags mark spans
 };
 
 /// How well one label, or spans or words, were found.
@@ -93,6 +106,12 @@ struct Evaluation {
   std::optional<Score> micro;
   /// Of the micro-F1 or the span F1 if there is one, and else of the accuracy.
   Interval interval;
+
+  // With `spans`. A span with wrong ends or a wrong type is both missed and spurious. The lists hold 50 at
+  // most.
+  std::map<std::string, Score> span_types{};
+  std::vector<Mistake> missed_spans{};
+  std::vector<Mistake> spurious_spans{};
 };
 
 struct RegressionEvaluation {
@@ -106,6 +125,26 @@ struct RegressionEvaluation {
   std::vector<double> expected{};  // for each example
   std::vector<double> predicted{};
   std::vector<Mistake> mistakes{};  // the largest first; 50 at most
+};
+
+/// The F1 scores of the CoNLL 2018 shared task. One is absent if the model or the data lacks its column.
+struct ParserEvaluation {
+  Index count = 0;                 // words
+  std::optional<double> tokens{};  // these three only from raw text
+  std::optional<double> sentences{};
+  std::optional<double> words{};
+  std::optional<double> upos{};
+  std::optional<double> xpos{};
+  std::optional<double> features{};  // the universal ones
+  std::optional<double> lemmas{};
+  std::optional<double> uas{};
+  std::optional<double> las{};  // without the subtypes of relations
+
+  std::string
+      headline{};  // the name of the first score there is: "LAS", "UAS", "UPOS", "XPOS", "features", "lemmas"
+  Interval interval{};                       // of that
+  std::map<std::string, Score> relations{};  // a word counts if its head is right too
+  std::vector<Mistake> mistakes{};           // wrong attachments; 50 at most
 };
 
 /// A row for each time that training scored the dev set.
@@ -128,6 +167,10 @@ struct Explanation {
   std::vector<Tensor> attention;
   /// `[max_length, width]`: what is added at each place. Absent unless the positions are learned.
   Tensor positions;
+  /// For a parser, in place of `predictions`.
+  datasets::ParsedSentence tree{};
+  /// `[1, words, words]`: how likely each word of the tree finds each as its head, and itself as the root.
+  Tensor head_choice{};
 };
 
 }  // namespace heed::tasks

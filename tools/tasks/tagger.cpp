@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
@@ -30,14 +32,19 @@ Tagging Tagger::tag(std::string_view text, Input input) const {
   return std::move(tag_all({&copy, 1}, input).front());
 }
 
-std::vector<Tagging> Tagger::tag_all(std::span<const std::string> texts, Input input) const {
-  std::vector<detail::Encoding> sentences = model_->split(texts, input);
-  std::vector<Tagging> result;
-  result.reserve(texts.size());
-  for (const auto& answers : model_->answer(sentences)) {
-    result.push_back({std::move(sentences[result.size()].words), model_->head.names(answers)});
+std::vector<Tagging> Tagger::tag_all(std::span<const std::string> texts, Input input, int top) const {
+  return model_->tag(model_->split(texts, input), texts, top);
+}
+
+std::vector<Tagging> Tagger::tag_sentences(std::span<const TaggedSentence> sentences, int top) const {
+  std::vector<detail::Encoding> encodings;
+  std::vector<std::string> texts;
+  for (const TaggedSentence& sentence : sentences) {
+    encodings.push_back(model_->backbone->tokenizer().encode_words(sentence.tokens));
+    texts.push_back(sentence.text.empty() ? fmt::format("{}", fmt::join(sentence.tokens, " "))
+                                          : sentence.text);
   }
-  return result;
+  return model_->tag(std::move(encodings), texts, top);
 }
 
 std::vector<std::vector<std::string>> Tagger::tag_tokens(
@@ -45,9 +52,9 @@ std::vector<std::vector<std::string>> Tagger::tag_tokens(
   std::vector<detail::Encoding> encodings;
   encodings.reserve(sentences.size());
   for (const auto& words : sentences) encodings.push_back(model_->backbone->tokenizer().encode_words(words));
-  std::vector<std::vector<std::string>> result;
-  result.reserve(sentences.size());
-  for (const auto& answers : model_->answer(encodings)) result.push_back(model_->head.names(answers));
+  std::vector<std::vector<std::string>> result(sentences.size());
+  model_->answer(encodings,
+                 [&](std::size_t i, const auto& decoded) { result[i] = model_->head.names(decoded); });
   return result;
 }
 
@@ -64,10 +71,10 @@ Explanation Tagger::explain(std::string_view text, Input input) const {
   const std::vector<detail::Encoding> sentences = model_->split({&copy, 1}, input);
   Explanation result = detail::attention_maps(*model_->backbone, sentences.front());
   result.task = detail::tagger_task;
-  const auto answers = model_->answer(sentences);
-  for (const auto& [tag, probability] : std::span(answers.front()).first(result.tokens.size())) {
-    result.predictions.push_back({labels()[tag], probability});
-  }
+  model_->answer(sentences, [&](std::size_t /*sentence*/, const detail::DecodedTags& decoded) {
+    for (std::size_t i = 0; i < result.tokens.size(); ++i)
+      result.predictions.push_back({labels()[decoded.tags[i]], decoded.probability(i)});
+  });
   return result;
 }
 

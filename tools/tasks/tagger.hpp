@@ -32,11 +32,15 @@ class Tagger {
   static Tagger train_packed(const datasets::PackedSentences& examples, const datasets::PackedSentences& dev,
                              const TrainOptions& options = {});
 
-  /// Splits a text of any length into words and tags them. BIO tags form well-made spans, unless the model
-  /// learned IOB1 or came from a folder: it then gives each word its likeliest tag, as `transformers` does.
+  /// Splits a text of any length into words and tags them. Span tags are well-formed, unless the model came
+  /// from a folder: it then gives each word its likeliest tag, as `transformers` does.
   Tagging tag(std::string_view text, Input input = Input::raw) const;
-  /// The same results for many texts, faster.
-  std::vector<Tagging> tag_all(std::span<const std::string> texts, Input input = Input::raw) const;
+  /// The same results for many texts, faster; and the `top` likeliest tags of each word.
+  std::vector<Tagging> tag_all(std::span<const std::string> texts, Input input = Input::raw,
+                               int top = 0) const;
+  /// The same for given `tokens`. Offsets count in a sentence's `text`; or without one, in its tokens between
+  /// spaces.
+  std::vector<Tagging> tag_sentences(std::span<const datasets::TaggedSentence> sentences, int top = 0) const;
   /// The tags of sentences that are already split into words.
   std::vector<std::vector<std::string>> tag_tokens(std::span<const std::vector<std::string>> sentences) const;
 

@@ -1,3 +1,4 @@
+#include <heed/autograd/tape.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
@@ -25,15 +26,18 @@ Translation Translator::translate(std::string_view text, const TranslateOptions&
 
 std::vector<Translation> Translator::translate_all(std::span<const std::string> texts,
                                                    const TranslateOptions& options) const {
+  const NoTape predicting;
   return model_->translate(texts, options);
 }
 
 TranslationEvaluation Translator::evaluate(std::span<const datasets::TextPair> examples,
                                            const TranslateOptions& options) const {
+  const NoTape predicting;
   return model_->evaluate(examples, options);
 }
 
 Alignment Translator::explain(std::string_view text, const TranslateOptions& options) const {
+  const NoTape predicting;
   return model_->explain(text, options);
 }
 

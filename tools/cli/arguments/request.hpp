@@ -37,6 +37,7 @@ struct Request {
   int folds = 5;
   bool multi_label = false;
   bool explain = false;
+  bool raw = false;
   bool pretokenized = false;
   bool no_attention = false;
   bool vocabulary = false;

@@ -1,7 +1,6 @@
-#include <fmt/ranges.h>
-
 #include <heed/tasks/embedder.hpp>
 
+#include "../output/predictions.hpp"
 #include "../tasks/answers.hpp"
 #include "command.hpp"
 
@@ -17,13 +16,7 @@ void run_embed(Request& request) {
   Answers(request).stream({}, [&](const Records& records) {
     const tasks::Embeddings embeddings = embedder.embed_all(texts_of(records), request.input());
     cut += embeddings.cut;
-    const auto width = static_cast<std::size_t>(embeddings.vectors.shape()[1]);
-    std::string lines;
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      lines += fmt::format("{{\"embedding\":[{}]}}\n",
-                           fmt::join(embeddings.vectors.values().subspan(i * width, width), ","));
-    }
-    return lines;
+    return embedding_lines(embeddings.vectors);
   });
   if (cut > 0) warn(fmt::format("texts cut to the length limit that the model declares: {}", cut));
 }

@@ -43,6 +43,8 @@ Command eval_command(Request& request) {
       .flags = Flags{model_flag(request),
                      {"file", &request.data.file, "The examples; for a masked-lm, plain text", "FILE", true},
                      target_flag(request),
+                     only_for(Trait::parses, {"--raw", &request.raw,
+                                              "Start from the text, not from its words and sentences"}),
                      report_flag(request),
                      json_flag(request.json),
                      threads_flag(request.threads),

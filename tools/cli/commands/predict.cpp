@@ -30,15 +30,15 @@ void run_predict(Request& request, const Arguments& arguments) {
 Command predict_command(Request& request) {
   return {
       .name = "predict",
-      .summary = "Tag, classify, rate, translate or fill in text, a line at a time",
+      .summary = "Tag, parse, classify, rate, translate or fill in text, a line at a time",
       .examples = {"echo 'I saw a saw' | heed predict tagger.h5", "heed predict en-de.h5 news.en --beam 8",
                    "echo 'I [MASK] a saw' | heed predict bert.h5 --top 3"},
       .flags = Flags{model_flag(request),
                      {"file", &request.data.file,
                       "Plain text, unless --format or the extension says otherwise", "FILE|-"},
                      json_flag(request.json),
-                     only_for(Trait::ranks_answers,
-                              number_flag("--top", &request.top, "List the N best labels or pieces", 1)),
+                     only_for(Trait::ranks_answers, number_flag("--top", &request.top,
+                                                                "List the N best labels, tags or pieces", 1)),
                      only_for(Trait::reads_whole_texts,
                               {"--explain", &request.explain, "Give the words that drove each answer"}),
                      threads_flag(request.threads),

@@ -86,10 +86,10 @@ Flags data_flags(Request& request) {
           target_of("--dev", request.dev),
           target_of("--test", request.test),
           needing("--unlabelled",
-                  only_for(Trait::has_backbone, {"--teacher", &request.training.teacher,
-                                                 "A model whose answers for --unlabelled are learned too",
-                                                 "MODEL.h5|FOLDER|NAME"})),
-          needing("--teacher", only_for(Trait::has_backbone,
+                  only_for(Trait::can_be_taught, {"--teacher", &request.training.teacher,
+                                                  "A model whose answers for --unlabelled are learned too",
+                                                  "MODEL.h5|FOLDER|NAME"})),
+          needing("--teacher", only_for(Trait::can_be_taught,
                                         {"--unlabelled", &request.unlabelled,
                                          "Text for --teacher, in any format that predict reads", "FILE"}))};
 }
@@ -117,11 +117,13 @@ Flags reading_flags(Request& request) {
 
 Command train_command(Request& request) {
   return {.name = "train",
-          .summary = "Train a tagger, a classifier, a regressor, a translator or a masked language model",
+          .summary =
+              "Train a tagger, a parser, a classifier, a regressor, a translator or a masked language model",
           .examples = {"heed train classifier --train reviews.csv --out reviews.h5",
                        "heed train classifier --multi-label --train emotions.jsonl --out emotions.h5",
                        "heed train regressor --train similar.csv --pair-column sentence2 --out similar.h5",
                        "heed train tagger --train train.conllu --from models/bert-base-cased --out tagger.h5",
+                       "heed train parser --train train.conllu --dev dev.conllu --out parser.h5",
                        "heed train translator --train train.en --train-target train.de --out en-de.h5",
                        "heed train masked-lm --train corpus.txt --out bert.h5"},
           .flags = Flags{task_flag(request), multi_label_flag(request)} + under("Data", data_flags(request)) +

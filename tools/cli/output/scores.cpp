@@ -45,15 +45,14 @@ tasks::Interval interval_of_bleu(const tasks::TranslationEvaluation& evaluation,
   return {std::max(0.0, evaluation.bleu.score - reach), std::min(100.0, evaluation.bleu.score + reach)};
 }
 
-std::string class_table(const tasks::Evaluation& scores) {
-  int columns = 5;
-  for (const auto& label : scores.labels) columns = std::max(columns, std::min(40, fit(label).columns));
-  std::string table = fmt::format("\n{}  precision   recall       F1    count\n", padded("label", columns));
-  for (std::size_t i = 0; i < scores.labels.size(); ++i) {
-    const tasks::Score& score = scores.classes[i];
-    table +=
-        fmt::format("{}  {:>9} {:>8} {:>8} {:>8}\n", padded(scores.labels[i], columns),
-                    as_percent(score.precision), as_percent(score.recall), as_percent(score.f1), score.count);
+std::string class_table(std::string_view heading, const NamedScores& rows) {
+  if (rows.empty()) return "";
+  int columns = static_cast<int>(heading.size());
+  for (const auto& [label, score] : rows) columns = std::max(columns, std::min(40, fit(label).columns));
+  std::string table = fmt::format("\n{}  precision   recall       F1    count\n", padded(heading, columns));
+  for (const auto& [label, score] : rows) {
+    table += fmt::format("{}  {:>9} {:>8} {:>8} {:>8}\n", padded(label, columns), as_percent(score.precision),
+                         as_percent(score.recall), as_percent(score.f1), score.count);
   }
   return table;
 }
@@ -80,11 +79,19 @@ std::string scores_as_table(const tasks::Evaluation& scores) {
                    scores.micro ? "micro-F1" : "") +
          score_row("macro-F1", as_percent(scores.macro_f1)) + f1_row("span F1", scores.spans, range) +
          f1_row("raw-text word F1", scores.words) +
-         score_row("calibration error", as_percent(scores.calibration_error)) + class_table(scores);
+         score_row("calibration error", as_percent(scores.calibration_error)) +
+         class_table("type", {scores.span_types.begin(), scores.span_types.end()}) +
+         class_table("label", classes_of(scores));
 }
 
 Json score_as_json(const tasks::Score& score) {
   return {{"precision", score.precision}, {"recall", score.recall}, {"f1", score.f1}, {"count", score.count}};
+}
+
+Json classes_as_json(const NamedScores& rows) {
+  Json::object_t classes;  // appended to, as it finds a key by a linear search
+  for (const auto& [label, score] : rows) classes.emplace_back(label, score_as_json(score));
+  return classes;
 }
 
 Json scores_as_json(const tasks::Evaluation& scores) {
@@ -103,11 +110,9 @@ Json scores_as_json(const tasks::Evaluation& scores) {
   }
   if (scores.spans) json["spans"] = score_as_json(*scores.spans);
   if (scores.words) json["words"] = score_as_json(*scores.words);
-  Json::object_t classes;  // appended to, as it finds a key by a linear search
-  for (std::size_t i = 0; i < scores.labels.size(); ++i) {
-    classes.emplace_back(scores.labels[i], score_as_json(scores.classes[i]));
-  }
-  json["classes"] = std::move(classes);
+  if (scores.spans)
+    json["span_types"] = classes_as_json({scores.span_types.begin(), scores.span_types.end()});
+  json["classes"] = classes_as_json(classes_of(scores));
   json["unknown_labels"] = scores.unknown_labels;
   return json;
 }
@@ -143,6 +148,27 @@ Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation) {
           .table = scores_as_table(evaluation),
           .json = scores_as_json(evaluation),
           .page = report_page(scored, evaluation)};
+}
+
+Scores scores_of(const Scored& scored, const tasks::ParserEvaluation& evaluation) {
+  Scores scores{.json = {{"count", evaluation.count}}, .page = report_page(scored, evaluation)};
+  for (const auto& [name, value] : scores_in(evaluation)) {
+    std::string key = name;
+    std::ranges::transform(key, key.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const bool is_headline = name == evaluation.headline;
+    scores.json[key] = value;
+    if (is_headline) add_interval(scores.json, key.c_str(), evaluation.interval);
+    scores.headline += fmt::format("{}{} {}", scores.headline.empty() ? "" : ", ", name, as_percent(value));
+    scores.table += score_row(name, as_percent(value),
+                              is_headline ? fmt::format("of {} words; {}", evaluation.count,
+                                                        as_range(evaluation.interval, as_percent))
+                                          : "");
+  }
+  const NamedScores relations(evaluation.relations.begin(), evaluation.relations.end());
+  if (!relations.empty()) scores.json["relations"] = classes_as_json(relations);
+  scores.headline += fmt::format(" ({} words)", evaluation.count);
+  scores.table += class_table("relation", relations);
+  return scores;
 }
 
 Scores scores_of(const Scored& scored, const tasks::RegressionEvaluation& evaluation) {
@@ -182,36 +208,34 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
   }
   table += score_row("brevity penalty", fmt::format("{:.3f}", bleu.brevity_penalty),
                      fmt::format("{} words for {}", bleu.predicted_words, bleu.expected_words));
-  return {.headline = fmt::format("BLEU {:.2f} ({} pairs)", bleu.score, evaluation.count),
-          .table = table,
-          .json = {{"bleu", bleu.score},
-                   {"bleu_tokenizer", bleu.tokenizer},
-                   {"count", evaluation.count},
-                   {"precisions", bleu.precisions},
-                   {"brevity_penalty", bleu.brevity_penalty},
-                   {"predicted_words", bleu.predicted_words},
-                   {"expected_words", bleu.expected_words},
-                   {"cut_short", cut_short},
-                   {"interval", {interval.low, interval.high}},
-                   {"interval_of", "bleu"}},
-          .page = report_page(scored, evaluation, pairs)};
+  Scores scores{.headline = fmt::format("BLEU {:.2f} ({} pairs)", bleu.score, evaluation.count),
+                .table = table,
+                .json = {{"bleu", bleu.score},
+                         {"bleu_tokenizer", bleu.tokenizer},
+                         {"count", evaluation.count},
+                         {"precisions", bleu.precisions},
+                         {"brevity_penalty", bleu.brevity_penalty},
+                         {"predicted_words", bleu.predicted_words},
+                         {"expected_words", bleu.expected_words},
+                         {"cut_short", cut_short}},
+                .page = report_page(scored, evaluation, pairs)};
+  add_interval(scores.json, "bleu", interval);
+  return scores;
 }
 
 Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation) {
   const auto& [count, accuracy, loss, perplexity, interval] = evaluation;
-  return {.headline = fmt::format("accuracy {}, perplexity {:.2f} ({} masked pieces)", as_percent(accuracy),
-                                  perplexity, count),
-          .table = score_row("accuracy", as_percent(accuracy),
-                             fmt::format("of {} masked pieces; {}", count, as_range(interval, as_percent))) +
-                   score_row("loss", fmt::format("{:.3f}", loss)) +
-                   score_row("perplexity", fmt::format("{:.2f}", perplexity)),
-          .json = {{"accuracy", accuracy},
-                   {"count", count},
-                   {"loss", loss},
-                   {"perplexity", perplexity},
-                   {"interval", {interval.low, interval.high}},
-                   {"interval_of", "accuracy"}},
-          .page = report_page(scored, evaluation)};
+  Scores scores{
+      .headline = fmt::format("accuracy {}, perplexity {:.2f} ({} masked pieces)", as_percent(accuracy),
+                              perplexity, count),
+      .table = score_row("accuracy", as_percent(accuracy),
+                         fmt::format("of {} masked pieces; {}", count, as_range(interval, as_percent))) +
+               score_row("loss", fmt::format("{:.3f}", loss)) +
+               score_row("perplexity", fmt::format("{:.2f}", perplexity)),
+      .json = {{"accuracy", accuracy}, {"count", count}, {"loss", loss}, {"perplexity", perplexity}},
+      .page = report_page(scored, evaluation)};
+  add_interval(scores.json, "accuracy", interval);
+  return scores;
 }
 
 Scores scores_of(const Scored& scored, double accuracy) {

@@ -15,6 +15,7 @@ struct Scores {
 
 /// These also warn of what the user should know, like labels that the model lacks.
 Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation);
+Scores scores_of(const Scored& scored, const tasks::ParserEvaluation& evaluation);
 Scores scores_of(const Scored& scored, const tasks::RegressionEvaluation& evaluation);
 Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
                  std::span<const datasets::TextPair> pairs);

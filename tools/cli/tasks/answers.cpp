@@ -57,7 +57,7 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
     wanted = std::min(2 * wanted, most_records);
   };
   bool told_of_guess = false;
-  if (!json_) print_answer(reader_.header(columns));
+  if (!json_ && !columns.empty()) print_answer(reader_.header(columns));
   try {
     while (auto record = reader_.next()) {
       bytes += record->source.size();
@@ -110,16 +110,6 @@ Names texts_of(const Records& records) {
   texts.reserve(records.size());
   for (const datasets::Record& record : records) texts.push_back(record.text);
   return texts;
-}
-
-Json prediction_as_json(const char* key, const tasks::Prediction& prediction) {
-  return {{key, prediction.label}, {"probability", in_digits(prediction.probability, 7)}};
-}
-
-Json predictions_as_json(const char* key, const std::vector<tasks::Prediction>& predictions) {
-  Json objects = Json::array();
-  for (const auto& prediction : predictions) objects.push_back(prediction_as_json(key, prediction));
-  return objects;
 }
 
 }  // namespace heed::cli

@@ -4,7 +4,7 @@
 #include <heed/datasets/records.hpp>
 
 #include "../arguments/request.hpp"
-#include "../output/json.hpp"
+#include "../output/predictions.hpp"
 
 // How `predict` reads and writes, whatever the task.
 namespace heed::cli {
@@ -16,7 +16,8 @@ class Answers {
   explicit Answers(const Request& request, bool keep_words = false);
 
   /// Prints what `answer` returns for the records of the input. It gets them many at a time, but without
-  /// waiting for more while there are some. `columns` are the names that a table's header gains.
+  /// waiting for more while there are some. `columns` are the names that a table's header gains;
+  /// without any, the header is not printed.
   void stream(const Names& columns, const std::function<std::string(const Records&)>& answer);
 
   /// The row or JSON object with the fields added. For other formats, a line of their values between tabs.
@@ -36,9 +37,5 @@ class Answers {
 };
 
 Names texts_of(const Records& records);
-
-/// `{"KEY": "...", "probability": 0.5}`, and an array of such objects.
-Json prediction_as_json(const char* key, const tasks::Prediction& prediction);
-Json predictions_as_json(const char* key, const std::vector<tasks::Prediction>& predictions);
 
 }  // namespace heed::cli

@@ -13,13 +13,6 @@ struct ClassifierKind : TextKind<tasks::Classifier, datasets::Target::label> {
   }
 };
 
-Json labels_as_json(const std::vector<tasks::Prediction>& predictions, bool with_top) {
-  Json answer{{"label", nullptr}, {"probability", nullptr}};
-  if (!predictions.empty()) answer = prediction_as_json("label", predictions.front());
-  if (with_top) answer["top"] = predictions_as_json("label", predictions);
-  return answer;
-}
-
 /// `columns` has two names for each prediction.
 std::vector<datasets::Field> labels_as_fields(const std::vector<tasks::Prediction>& predictions,
                                               const Names& columns) {
@@ -46,7 +39,7 @@ void predict_label(const Request& request, Archive checkpoint) {
         std::vector<TextAnswer> answers(records.size());
         for (std::size_t i = 0; i < records.size(); ++i) {
           if (request.json && records[i].text.empty()) predictions[i].clear();
-          if (request.json) answers[i].json = labels_as_json(predictions[i], request.top.has_value());
+          if (request.json) answers[i].json = answer_as_json(predictions[i], request.top.has_value());
           if (!request.json) answers[i].fields = labels_as_fields(predictions[i], columns);
         }
         return answers;

@@ -71,12 +71,6 @@ Scores eval_guesses(const Request& request, Archive checkpoint) {
   return score_guesses(request, tasks::MaskedLanguageModel(std::exchange(checkpoint, {})), path);
 }
 
-std::string filling_as_json(const tasks::Filling& filling) {
-  Json masks = Json::array();
-  for (const auto& guesses : filling.masks) masks.push_back(predictions_as_json("piece", guesses));
-  return json_line({{"text", filling.text}, {"masks", masks}});
-}
-
 /// Like "cat 0.6100 dog 0.2000 | sat 0.9000 lay 0.0400" for two masks.
 std::string guesses_as_text(const tasks::Filling& filling) {
   Names masks;
@@ -102,7 +96,7 @@ void predict_masks(const Request& request, Archive checkpoint) {
       masks += filling.masks.size();
       std::vector<datasets::Field> fields{{columns.front(), filling.text}};
       if (request.top) fields.push_back({columns.back(), guesses_as_text(filling)});
-      lines += request.json ? filling_as_json(filling) : answers.with_fields(record, fields);
+      lines += request.json ? json_line(answer_as_json(filling)) : answers.with_fields(record, fields);
     }
     return lines;
   });

@@ -35,17 +35,16 @@ void predict_several_labels(const Request& request, Archive checkpoint) {
         std::vector<TextAnswer> answers(records.size());
         for (std::size_t i = 0; i < records.size(); ++i) {
           if (records[i].text.empty()) labellings[i] = {};
-          const auto& [chosen, probabilities] = labellings[i];
+          if (request.json) {
+            answers[i].json = answer_as_json(labellings[i], classifier.labels());
+            continue;
+          }
           Names labels;
           Names shares;
-          for (const auto& [label, probability] : chosen) {
+          for (const auto& [label, probability] : labellings[i].labels) {
             labels.push_back(label);
             shares.push_back(fmt::format("{:.4f}", probability));
           }
-          Json::object_t of_all;  // appended to, as it finds a key by a linear search
-          for (std::size_t k = 0; request.json && k < probabilities.size(); ++k)
-            of_all.emplace_back(classifier.labels()[k], in_digits(probabilities[k], 7));
-          answers[i].json = {{"labels", labels}, {"probabilities", std::move(of_all)}};
           answers[i].fields = {
               {columns[0], in_json ? json_text(labels) : joined(labels, separator), in_json},
               {columns[1], in_json ? "[" + joined(shares, ",") + "]" : joined(shares, " "), in_json}};

@@ -14,23 +14,20 @@ struct RegressorKind : TextKind<tasks::Regressor, datasets::Target::value> {
 };
 
 void predict_values(const Request& request, Archive checkpoint) {
-  // Values like 1,000,000.25 that differ little need more digits than the network's own seven.
-  const double steps =
-      checkpoint.contains("config/value_mean")
-          ? std::abs(checkpoint.real("config/value_mean")) / checkpoint.real("config/value_deviation")
-          : 0;
+  const int digits = digits_of_values(checkpoint);
   const tasks::Regressor regressor(std::exchange(checkpoint, {}));
-  const int digits = 6 + static_cast<int>(std::log10(std::clamp(steps, 1.0, 1e11)));
   const Names columns{"predicted_value"};
   stream_text_answers(
       request, columns, reasons_of(request, regressor), [&](const Records& records, bool /*in_json*/) {
         std::vector<TextAnswer> answers;
         for (const double exact :
              regressor.predict_all(texts_of(records), second_texts_of(records), request.input())) {
-          const double value = in_digits(exact, digits + 1);
           const bool is_blank = records[answers.size()].text.empty();
-          answers.push_back({{{"value", is_blank ? Json() : Json(value)}},
-                             {{columns[0], fmt::format("{}", in_digits(exact, digits)), true}}});
+          TextAnswer& answer = answers.emplace_back();
+          if (request.json)
+            answer.json = answer_as_json(is_blank ? std::nullopt : std::optional(exact), digits);
+          if (!request.json)
+            answer.fields = {{columns[0], fmt::format("{}", in_digits(exact, digits)), true}};
         }
         return answers;
       });

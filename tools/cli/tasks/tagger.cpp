@@ -36,35 +36,51 @@ std::string tagging_as_json(const Names& tokens, const Names& tags) {
 
 /// Keeps the words of records that come with them, and splits the others.
 std::vector<tasks::Tagging> tag_records(const tasks::Tagger& tagger, const Records& records,
-                                        tasks::Input input) {
+                                        const Request& request) {
   Names texts;
-  std::vector<Names> sentences;
+  std::vector<datasets::TaggedSentence> sentences;
   for (const datasets::Record& record : records) {
-    texts.push_back(record.tokens.empty() ? record.text : "");
-    sentences.push_back(record.tokens);
+    if (record.tokens.empty()) texts.push_back(record.text);
+    if (!record.tokens.empty()) sentences.push_back({.tokens = record.tokens, .text = record.text});
   }
-  std::vector<tasks::Tagging> taggings = tagger.tag_all(texts, input);
-  std::vector<Names> tags = tagger.tag_tokens(sentences);
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    if (!sentences[i].empty()) taggings[i] = {std::move(sentences[i]), std::move(tags[i])};
-  }
-  return taggings;
+  std::vector<tasks::Tagging> of_texts = tagger.tag_all(texts, request.input(), request.top.value_or(0));
+  std::vector<tasks::Tagging> of_words = tagger.tag_sentences(sentences, request.top.value_or(0));
+  std::vector<tasks::Tagging> all;
+  all.reserve(records.size());
+  auto text = of_texts.begin();
+  auto words = of_words.begin();
+  for (const datasets::Record& record : records)
+    all.push_back(std::move(record.tokens.empty() ? *text++ : *words++));
+  return all;
 }
 
-std::string with_tagging(const Answers& answers, const datasets::Record& record, const Names& tokens,
-                         const Names& tags) {
-  using enum datasets::Format;
-  const datasets::Format format = answers.reader().format();
-  if (answers.reader().takes_tags()) return answers.reader().with_tags(record, tags);
-  if (format == jsonl) {
+/// A word's tag; or with --top, like "NOUN:0.9100|VERB:0.0700".
+Names tags_as_text(const tasks::Tagging& tagging) {
+  if (tagging.top.empty()) return tagging.tags;
+  Names all;
+  for (const auto& predictions : tagging.top) {
+    Names tags;
+    for (const auto& [tag, probability] : predictions)
+      tags.push_back(fmt::format("{}:{:.4f}", tag, probability));
+    all.push_back(joined(tags, "|"));
+  }
+  return all;
+}
+
+std::string with_tagging(const Answers& answers, const datasets::Record& record,
+                         const tasks::Tagging& tagging) {
+  if (answers.reader().format() == datasets::Format::jsonl) {
     std::vector<datasets::Field> fields;
-    if (record.tokens.empty()) fields.push_back({"predicted_tokens", json_text(tokens), true});
-    fields.push_back({"predicted_tags", json_text(tags), true});
+    for (const Json answer = answer_as_json(tagging, record.indent); const auto& member : answer.items()) {
+      if (member.key() != "tokens" || record.tokens.empty())
+        fields.push_back({"predicted_" + member.key(), json_text(member.value()), true});
+    }
     return answers.with_fields(record, fields);
   }
-  Names words;
-  for (std::size_t i = 0; i < tokens.size(); ++i) words.push_back(tokens[i] + '/' + tags[i]);
-  return answers.with_fields(record, {{"predicted_tags", joined(words, " ")}});
+  Names tags = tags_as_text(tagging);
+  if (answers.reader().takes_tags()) return answers.reader().with_tags(record, tags);
+  for (std::size_t i = 0; i < tags.size(); ++i) tags[i] = tagging.tokens[i] + '/' + tags[i];
+  return answers.with_fields(record, {{"predicted_tags", joined(tags, " ")}});
 }
 
 /// A column of CoNLL-U by its number, from how --tag-column gives it.
@@ -92,12 +108,15 @@ void predict_tags(const Request& request, Archive checkpoint) {
     throw Error("{}: its tags are those of CoNLL-U's column {}, not {}; train a model with that --tag-column",
                 request.model, learned, wanted);
   }
+  if (answers.reader().format() == datasets::Format::conllu && request.top && !request.json)
+    throw UsageError("CoNLL-U has room for one tag; for --top, add --json");
   answers.stream({"predicted_tags"}, [&](const Records& records) {
-    const auto taggings = tag_records(tagger, records, request.input());
     std::string lines;
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      const auto& [tokens, tags] = taggings[i];
-      lines += request.json ? tagging_as_json(tokens, tags) : with_tagging(answers, records[i], tokens, tags);
+    for (auto record = records.begin();
+         const tasks::Tagging& tagging : tag_records(tagger, records, request)) {
+      lines += request.json ? json_line(answer_as_json(tagging, record->indent))
+                            : with_tagging(answers, *record, tagging);
+      ++record;
     }
     return lines;
   });

@@ -40,6 +40,7 @@ tasks::Audit audit_in_lines(tasks::Audit audit, const auto& examples) {
 }
 
 Task tagger_task();
+Task parser_task();
 Task classifier_task();
 Task multi_label_task();
 Task regressor_task();

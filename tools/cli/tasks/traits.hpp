@@ -7,6 +7,7 @@ namespace heed::cli {
 /// What is true of some tasks and not of others. Flags and pages ask for a trait, never for a task by name.
 enum class Trait {
   tags_words,
+  parses,
   reads_whole_texts,  // it has one answer for a text or a pair
   labels_texts,
   has_several_labels,
@@ -14,7 +15,7 @@ enum class Trait {
   fills_masks,
   has_labels,  // its answers come from a closed set
   weighs_classes,
-  has_backbone,
+  can_be_taught,
   has_answer_column,  // a text's answer is one cell of a table
   ranks_answers,      // it can list the next best
   reads_examples,     // in any format, rather than plain text

@@ -33,7 +33,7 @@ void predict_translations(const Request& request, Archive checkpoint) {
       const tasks::Translation& translation = translations[i];
       cut_short += translation.cut_short ? 1 : 0;
       in_parts += translation.parts > 1 ? 1 : 0;
-      lines += request.json ? json_line({{"text", translation.text}})
+      lines += request.json ? json_line(answer_as_json(translation))
                             : answers.with_fields(records[i], {{"predicted_text", translation.text}});
     }
     return lines;

@@ -8,12 +8,13 @@
 namespace heed::tasks::detail {
 
 inline constexpr const char* tagger_task = "tagger";
+inline constexpr const char* parser_task = "parser";
 inline constexpr const char* classifier_task = "classifier";
 inline constexpr const char* multi_label_task = "multi-label";
 inline constexpr const char* regressor_task = "regressor";
 inline constexpr const char* translator_task = "translator";
 inline constexpr const char* masked_lm_task = "masked-lm";
-inline constexpr std::array task_names{tagger_task,    classifier_task, multi_label_task,
+inline constexpr std::array task_names{tagger_task,    parser_task,     classifier_task, multi_label_task,
                                        regressor_task, translator_task, masked_lm_task};
 
 /// Throws, naming the file, and saying what it holds in place of a model for `wanted`.

@@ -9,6 +9,7 @@
 #include "charts.hpp"
 #include "html.hpp"
 #include "pages.hpp"
+#include "tree.hpp"
 
 namespace heed::cli {
 namespace {
@@ -121,6 +122,21 @@ std::string attention_section(const tasks::Explanation& explanation) {
       WeightMaps(tokens, tokens, side).of_every_head(explanation.attention));
 }
 
+std::string tree_sections(const tasks::Explanation& explanation) {
+  std::vector<std::string> forms(explanation.tree.words.size());
+  std::ranges::transform(explanation.tree.words, forms.begin(), &datasets::ParsedWord::form);
+  const std::string cut = if_cut(most_tokens_drawn, std::ssize(forms), "words");
+  std::string body = html::section(
+      "Tree", "An arrow goes from each word's head. Under a word are its tag and its lemma." + cut,
+      html::tree(explanation.tree, most_tokens_drawn));
+  if (!explanation.head_choice.defined()) return body;
+  return body + html::section("Choice of heads",
+                              "One more attention: a row shows how likely its word finds each column as its "
+                              "head, in per cent. A root chooses itself." +
+                                  cut,
+                              WeightMaps(forms, forms, most_tokens_drawn).map(explanation.head_choice, 0, 1));
+}
+
 std::string positions_section(const Tensor& positions) {
   if (!positions.defined()) return "";
   const Index count = std::min(positions.shape()[0], most_positions_drawn);
@@ -149,8 +165,9 @@ std::string positions_section(const Tensor& positions) {
 }  // namespace
 
 std::string attention_page(std::string_view model, const tasks::Explanation& explanation) {
-  std::string body = has_trait(explanation.task, Trait::reads_whole_texts) ? labels_section(explanation)
-                                                                           : tags_section(explanation);
+  std::string body = has_trait(explanation.task, Trait::parses)              ? tree_sections(explanation)
+                     : has_trait(explanation.task, Trait::reads_whole_texts) ? labels_section(explanation)
+                                                                             : tags_section(explanation);
   body += attention_section(explanation);
   body += positions_section(explanation.positions);
   return html::document("Inside " + html::file_name(model),

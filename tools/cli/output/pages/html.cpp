@@ -52,6 +52,10 @@ svg .on-dark { fill: #fff }
 svg .above { fill: var(--blue) }
 svg .below { fill: var(--orange) }
 svg .nan { fill: var(--faint) }
+.tree { max-width: none; text-anchor: middle }
+.tree path { fill: none; stroke: var(--faint); stroke-linejoin: round }
+.tree .form { font-size: 15px }
+.tree .relation { stroke: var(--card); stroke-width: 4; paint-order: stroke }
 )";
 
 }  // namespace

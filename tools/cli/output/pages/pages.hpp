@@ -19,10 +19,17 @@ struct Scored {
 /// What an evaluation counts, in the plural.
 const char* items_of(const tasks::Evaluation& evaluation);
 
+using NamedScores = std::vector<std::pair<std::string, tasks::Score>>;
+NamedScores classes_of(const tasks::Evaluation& evaluation);
+/// Those that it has, by name.
+std::vector<std::pair<std::string, double>> scores_in(const tasks::ParserEvaluation& evaluation);
+
 /// The training curves, unless the history is empty.
 std::string report_page(const Scored& scored);
 /// With the scores, a table of the classes, the confusion matrix and the mistakes.
 std::string report_page(const Scored& scored, const tasks::Evaluation& evaluation);
+/// With a table of the relations, and wrong attachments.
+std::string report_page(const Scored& scored, const tasks::ParserEvaluation& evaluation);
 /// With a scatter plot and the largest errors.
 std::string report_page(const Scored& scored, const tasks::RegressionEvaluation& evaluation);
 /// With BLEU, and the first translations beside their `pairs`.

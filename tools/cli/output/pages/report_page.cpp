@@ -20,15 +20,19 @@ std::string score_tile(std::string_view name, std::string_view value) {
   return fmt::format("<div class=\"score\"><b>{}</b><small>{}</small></div>\n", value, name);
 }
 
-std::string tiles_section(Index count, std::string_view items, std::string_view tiles) {
-  const char* about = tiles.find(" to ") == std::string_view::npos ? "" : " In brackets is a 95% interval.";
+std::string tiles_section(Index count, std::string_view items, std::string_view tiles,
+                          bool has_interval = true) {
+  const char* about = has_interval ? " In brackets is a 95% interval." : "";
   return html::section("Scores", fmt::format("Over {} {}.{}", count, items, about),
                        fmt::format("<div class=\"row\">\n{}</div>\n", tiles));
 }
 
+std::string in_brackets(const tasks::Interval& interval) {
+  return fmt::format(" ({} to {})", html::percent(interval.low), html::percent(interval.high));
+}
+
 std::string scores_section(const tasks::Evaluation& evaluation) {
-  const std::string range = fmt::format(" ({} to {})", html::percent(evaluation.interval.low),
-                                        html::percent(evaluation.interval.high));
+  const std::string range = in_brackets(evaluation.interval);
   std::string tiles =
       evaluation.micro ? score_tile("micro F1" + range, html::percent(evaluation.micro->f1)) : "";
   tiles += score_tile(evaluation.micro ? "all labels right" : "accuracy" + (evaluation.spans ? "" : range),
@@ -61,22 +65,22 @@ std::string curves_section(const tasks::History& history) {
                        fmt::format("<div class=\"row\">\n{}</div>\n", figures));
 }
 
-std::string classes_section(const tasks::Evaluation& evaluation) {
+std::string classes_section(std::string_view heading, std::string_view about, const NamedScores& rows,
+                            const std::vector<std::string>& unknown = {}) {
+  if (rows.empty()) return "";
   std::string table = R"(<table><tr><th>Label<th class="number">Count<th class="number">Precision)"
                       R"(<th class="number">Recall<th class="number">F1<th>)";
-  for (std::size_t i = 0; i < evaluation.labels.size(); ++i) {
-    const auto& label = evaluation.labels[i];
-    const auto& score = evaluation.classes[i];
-    const bool unknown = std::ranges::count(evaluation.unknown_labels, label) > 0;
+  for (const auto& [label, score] : rows) {
     table += fmt::format(
         "\n"
         R"(<tr><td><bdi>{0}</bdi>{1}<td class="number">{2}<td class="number">{3})"
         R"(<td class="number">{4}<td class="number">{5})"
         R"(<td class="bar"><div style="width:{5}"></div>)",
-        html::clipped(label, 80), unknown ? "<small>never seen in training</small>" : "", score.count,
+        html::clipped(label, 80),
+        std::ranges::count(unknown, label) > 0 ? "<small>never seen in training</small>" : "", score.count,
         html::percent(score.precision), html::percent(score.recall), html::percent(score.f1));
   }
-  return html::section("Classes", "", table + "\n</table>\n");
+  return html::section(heading, about, table + "\n</table>\n");
 }
 
 std::string confusion_section(const tasks::Evaluation& evaluation) {
@@ -127,10 +131,11 @@ std::string shaded(std::string_view text, bool is_pair, const std::vector<tasks:
 
 /// `order` says which come first, and `meaning` what a blue word does.
 std::string mistakes_section(const std::vector<tasks::Mistake>& mistakes, bool are_words, std::string order,
-                             std::string_view meaning) {
-  if (mistakes.empty()) return html::section("Mistakes", "There are none.", "");
+                             std::string_view meaning, std::string_view heading = "Mistakes") {
+  if (mistakes.empty()) return html::section(heading, "There are none.", "");
   const bool has_lines = mistakes.front().line > 0;
-  const bool has_chances = mistakes.front().probability > 0;
+  const bool has_chances =
+      std::ranges::any_of(mistakes, [](const auto& mistake) { return mistake.probability > 0; });
   std::string table = fmt::format("<table><tr>{}<th>Text<th>Expected<th>Predicted{}",
                                   has_lines ? R"(<th class="number">Line)" : "",
                                   has_chances ? R"(<th class="number">Probability)" : "");
@@ -153,7 +158,20 @@ std::string mistakes_section(const std::vector<tasks::Mistake>& mistakes, bool a
   if (!mistakes.front().reasons.empty())
     order +=
         fmt::format(" In the first thousand words, blue ones {}, and orange ones do the opposite.", meaning);
-  return html::section("Mistakes", order, table + "\n</table>\n");
+  return html::section(heading, order, table + "\n</table>\n");
+}
+
+std::string spans_sections(const tasks::Evaluation& evaluation) {
+  if (!evaluation.spans) return "";
+  return classes_section("Spans by type", "A span is right if both its words and its type are.",
+                         {evaluation.span_types.begin(), evaluation.span_types.end()}) +
+         mistakes_section(evaluation.missed_spans, true,
+                          "In the data, but not found as such. Those where the model is surest of its own "
+                          "tags come first.",
+                          "", "Missed spans") +
+         mistakes_section(evaluation.spurious_spans, true,
+                          "Found, but not in the data as such. The most confident first.", "",
+                          "Spurious spans");
 }
 
 std::string translations_section(std::span<const tasks::Translation> translations,
@@ -185,6 +203,29 @@ const char* items_of(const tasks::Evaluation& evaluation) {
   return has_trait(evaluation.task, Trait::tags_words) ? "words" : "texts";
 }
 
+NamedScores classes_of(const tasks::Evaluation& evaluation) {
+  NamedScores rows;
+  for (std::size_t i = 0; i < evaluation.labels.size(); ++i)
+    rows.emplace_back(evaluation.labels[i], evaluation.classes[i]);
+  return rows;
+}
+
+std::vector<std::pair<std::string, double>> scores_in(const tasks::ParserEvaluation& evaluation) {
+  std::vector<std::pair<std::string, double>> scores;
+  for (const auto& [name, score] : {std::pair{"tokens", evaluation.tokens},
+                                    {"sentences", evaluation.sentences},
+                                    {"words", evaluation.words},
+                                    {"UPOS", evaluation.upos},
+                                    {"XPOS", evaluation.xpos},
+                                    {"features", evaluation.features},
+                                    {"lemmas", evaluation.lemmas},
+                                    {"UAS", evaluation.uas},
+                                    {"LAS", evaluation.las}}) {
+    if (score) scores.emplace_back(name, *score);
+  }
+  return scores;
+}
+
 std::string report_page(const Scored& scored) {
   return report_document(scored, "", "", "");
 }
@@ -193,10 +234,28 @@ std::string report_page(const Scored& scored, const tasks::Evaluation& evaluatio
   return report_document(
       scored, evaluation.micro ? "multi-label classifier" : html::escaped(evaluation.task),
       scores_section(evaluation),
-      classes_section(evaluation) + (evaluation.micro ? "" : confusion_section(evaluation)) +
+      spans_sections(evaluation) +
+          classes_section("Classes", "", classes_of(evaluation), evaluation.unknown_labels) +
+          (evaluation.micro ? "" : confusion_section(evaluation)) +
           mistakes_section(
               evaluation.mistakes, has_trait(evaluation.task, Trait::tags_words), "The most confident first.",
               evaluation.micro ? "speak for the likeliest label" : "speak for the predicted label"));
+}
+
+std::string report_page(const Scored& scored, const tasks::ParserEvaluation& evaluation) {
+  std::string tiles;
+  for (const auto& [name, value] : scores_in(evaluation))
+    tiles += score_tile(name == evaluation.headline ? name + in_brackets(evaluation.interval) : name,
+                        html::percent(value));
+  const std::string details =
+      classes_section("Relations", "A word is right if both its head and its relation are.",
+                      {evaluation.relations.begin(), evaluation.relations.end()}) +
+      (evaluation.las
+           ? mistakes_section(evaluation.mistakes, true, "The first wrong attachment of each sentence.", "")
+           : "");
+  return report_document(scored, "parser",
+                         tiles_section(evaluation.count, "words", tiles, !evaluation.headline.empty()),
+                         details);
 }
 
 std::string report_page(const Scored& scored, const tasks::RegressionEvaluation& evaluation) {
@@ -226,7 +285,8 @@ std::string report_page(const Scored& scored, const tasks::TranslationEvaluation
     tiles += score_tile(fmt::format("{}-gram precision", i + 1), html::percent(bleu.precisions[i]));
   }
   tiles += score_tile("brevity penalty", fmt::format("{:.3f}", bleu.brevity_penalty));
-  return report_document(scored, "translator", tiles_section(evaluation.count, "pairs", tiles),
+  return report_document(scored, "translator",
+                         tiles_section(evaluation.count, "pairs", tiles, /*has_interval=*/false),
                          translations_section(evaluation.translations, pairs));
 }
 
@@ -235,7 +295,7 @@ std::string report_page(const Scored& scored, const tasks::MaskedLmEvaluation& e
                             score_tile("loss", fmt::format("{:.3f}", evaluation.loss)) +
                             score_tile("perplexity", fmt::format("{:.2f}", evaluation.perplexity));
   return report_document(scored, "masked language model",
-                         tiles_section(evaluation.count, "masked pieces", tiles), "");
+                         tiles_section(evaluation.count, "masked pieces", tiles, /*has_interval=*/false), "");
 }
 
 }  // namespace heed::cli

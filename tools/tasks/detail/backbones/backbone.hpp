@@ -3,7 +3,9 @@
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/parameters.hpp>
 #include <heed/datasets/batches.hpp>
+#include <heed/nn/layers.hpp>
 #include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
 #include <heed/tasks/results.hpp>
 #include <memory>
 
@@ -13,6 +15,12 @@ namespace heed::tasks::detail {
 enum class Level : bool { words, texts };
 /// What the rows of a batch are: words and their pieces, or characters to be joined into words.
 enum class Unit : bool { words, characters };
+
+/// A task may tell a backbone what its tokens do not show, such as spacing. "config/hints" says how many
+/// hints there are, and a row's rides in `Batch::segments`, above the two bits of a pair.
+inline Id segment_with_hint(Id hint) {
+  return 4 * hint;
+}
 
 /// Turns text into vectors. It knows neither the task nor the labels.
 ///
@@ -47,6 +55,17 @@ class Backbone {
   virtual Explanation attention_maps(const datasets::Batch& batch) const = 0;
 
  protected:
+  /// A table for the hints, if the description asks for any.
+  static nn::Embedding table_of_hints(const Archive& description, const Scope& scope, Index width) {
+    int hints = 0;
+    restore({{"hints", &hints}}, description);
+    check_range("hints", hints, 0, 1024);
+    return hints > 0 ? nn::Embedding(scope / "hints", hints, width) : nn::Embedding();
+  }
+  static Id hint_at(const datasets::Batch& batch, Index row) {
+    return batch.segments.size() > 0 ? batch.segments[row] / 4 : 0;
+  }
+
   /// `[windows, width] → [examples, width]`
   static Tensor mean_of_windows(const Tensor& windows, const datasets::Batch& batch) {
     if (batch.lengths.size() == batch.example_lengths.size()) return windows;

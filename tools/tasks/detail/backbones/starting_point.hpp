@@ -7,10 +7,15 @@
 
 namespace heed::tasks::detail {
 
+/// What the heads ask of a backbone. Trees take a deeper one, and longer training.
+enum class Needs : bool { labels, trees };
+
 /// A backbone's part in setting up a run. Call its functions once each, in the order in which they stand.
 class StartingPoint {
  public:
   virtual ~StartingPoint() = default;
+
+  Needs needs = Needs::labels;
 
   /// The training data as tokens.
   virtual datasets::Corpus index(std::span<const datasets::LabelledText> texts) = 0;

@@ -21,6 +21,11 @@ inline std::vector<double> probabilities(std::span<const float> logits, double t
   return result;
 }
 
+/// Finite, even of 0 and 1.
+inline double log_odds(double probability) {
+  return std::log((probability + 1e-6) / (1 - probability + 1e-6));
+}
+
 /// A label's id, and its probability.
 struct Answer {
   Id label;

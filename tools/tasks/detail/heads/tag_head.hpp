@@ -2,18 +2,31 @@
 
 #include <heed/datasets/spans.hpp>
 #include <heed/datasets/vocabulary.hpp>
-#include <heed/nn/layers.hpp>
+#include <heed/nn/crf.hpp>
 #include <heed/optim/across_ranks.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 
 namespace heed::tasks::detail {
 
+/// The tags of one sentence.
+struct DecodedTags {
+  std::vector<Id> tags;
+  std::vector<float> shares;  // `[words, labels]`: the probability of every label
+
+  std::span<const float> shares_of(std::size_t word) const {
+    const std::size_t labels = shares.size() / tags.size();
+    return std::span(shares).subspan(word * labels, labels);
+  }
+  double probability(std::size_t word) const { return std::min(shares_of(word)[tags[word]], 1.0F); }
+};
+
 /// One tag for each word.
 struct TagHead {
   datasets::Vocabulary labels;
   nn::Linear logits;  // `[rows, width] → [rows, labels]`
-  /// Chooses the best tags that form well-made spans, rather than the best tag of each word.
-  bool mends_spans = false;
+  double temperature = 1;
+  /// If defined, a sentence's tags are chosen together, as by an nn::Crf.
+  Tensor transitions;
 
   TagHead(const Scope& scope, Index width, std::vector<std::string> names)
       : labels(std::move(names)), logits(scope, width, labels.size()) {
@@ -24,25 +37,12 @@ struct TagHead {
     return optim::across_ranks(cross_entropy(logits(row_vectors), targets, scoring));
   }
 
-  /// From one sentence's `[words, labels]`.
-  std::vector<Answer> decode(std::span<const float> of_words) const {
-    const std::size_t width = labels.entries().size();
-    const auto path = mends_spans ? datasets::best_bio_path(of_words, labels.entries()) : std::vector<Id>();
-    std::vector<Answer> answers;
-    for (std::size_t word = 0; word < of_words.size() / width; ++word) {
-      const auto row = of_words.subspan(word * width, width);
-      const Id tag = mends_spans ? path[word] : static_cast<Id>(std::ranges::max_element(row) - row.begin());
-      answers.push_back({tag, probabilities(row)[tag]});
-    }
-    return answers;
-  }
-
-  std::vector<std::string> names(const std::vector<Answer>& answers) const {
-    std::vector<std::string> tags;
-    tags.reserve(answers.size());
-    for (const Answer& answer : answers) tags.push_back(labels[answer.label]);
-    return tags;
-  }
+  /// From one sentence's `[words, labels]`. Throws if a logit is not finite.
+  DecodedTags decode(std::span<const float> of_words) const;
+  std::vector<std::string> names(const DecodedTags& decoded) const;
+  /// The least probable of what a span rests on: each of its tags, and that the next word does not continue
+  /// it.
+  double weakest_link(const DecodedTags& decoded, const datasets::TagSpan& span) const;
 };
 
 }  // namespace heed::tasks::detail

@@ -25,9 +25,10 @@ Tensor extra_weights(const std::vector<double>& counts, float power) {
 }
 
 /// Each label is a yes-or-no question of its own. Their losses add up.
-TextModel::Loss loss_of_labels(const TaughtExamples& data, const datasets::Vocabulary& labels, const Tensor& extra) {
+TextModel::Loss loss_of_labels(const TaughtExamples& data, const datasets::Vocabulary& labels,
+                               const Tensor& extra) {
   return [&, extra, taught_ids = data.taught.ids_in(labels)](const Tensor& logits, const Ids& numbers,
-                                                      const CrossEntropyOptions&) {
+                                                             const CrossEntropyOptions&) {
     const std::size_t labelled = data.all().size() - data.taught.count;
     Tensor targets = Tensor::zeros(logits.shape());
     for (float* row = targets.mutable_data(); const std::size_t number : numbers) {

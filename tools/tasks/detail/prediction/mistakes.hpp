@@ -1,10 +1,26 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 #include <heed/tasks/results.hpp>
+#include <span>
 
 namespace heed::tasks::detail {
+
+/// The words [begin, end), with a few of their neighbours.
+inline Mistake words_in_context(std::span<const std::string> words, std::size_t begin, std::size_t end,
+                                std::size_t line) {
+  constexpr std::size_t reach = 6;
+  const auto join = [&](std::size_t first, std::size_t last) {
+    return fmt::format("{}", fmt::join(words.subspan(first, last - first), " "));
+  };
+  return {.text = join(begin, end),
+          .before = join(begin - std::min(begin, reach), begin),
+          .after = join(end, std::min(words.size(), end + reach)),
+          .line = line};
+}
 
 /// Keeps the 50 worst mistakes, the worst first.
 class WorstMistakes {

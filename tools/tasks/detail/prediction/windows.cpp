@@ -61,10 +61,9 @@ std::vector<std::span<const TextWindow>> parts_of(std::span<const TextWindow> wi
 
 /// Cuts the texts into windows, and calls `visit(window, batch, logits, sequence)` for each, in order.
 template <class Visit>
-void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encoding> texts, Index context,
+void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encoding> texts, WindowSize size,
                      const Forward& forward, const Progress& progress, const Visit& visit) {
-  Parameters none;
-  const Tape without_dropout(none, {.dropout = false});  // in case the caller is training another model
+  const NoTape predicting;  // in case the caller is training another model
   std::vector<TextWindow> pending;
   Index rows = 0;
   const auto run = [&] {
@@ -87,7 +86,7 @@ void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encodi
     rows = 0;
   };
   for (std::size_t text = 0; text < texts.size(); ++text) {
-    for (const auto& window : windows_of(texts[text], backbone.window(), context)) {
+    for (const auto& window : windows_of(texts[text], size.rows, size.context)) {
       pending.push_back({window, text});
       rows += rows_in(pending.back());
       if (rows >= rows_per_thread * std::max(threads(), 2)) run();
@@ -99,7 +98,9 @@ void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encodi
 }  // namespace
 
 void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding> texts,
-                   const Forward& forward, const VisitLogits& visit, const Progress& progress) {
+                   const Forward& forward, const VisitLogits& visit, const Progress& progress,
+                   WindowSize size) {
+  if (size.rows == 0 || size.rows > backbone.window()) size = {backbone.window(), backbone.window() / 4};
   std::vector<float> of_words;
   const auto add = [&](const TextWindow& window, const datasets::Batch& batch, const Tensor& logits,
                        Index i) {
@@ -114,7 +115,7 @@ void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding
     visit(window.text, of_words);
     of_words.clear();
   };
-  for_each_window(backbone, unit, texts, backbone.window() / 4, forward, progress, add);
+  for_each_window(backbone, unit, texts, size, forward, progress, add);
 }
 
 void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, const Forward& forward,
@@ -131,7 +132,7 @@ void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, co
     for (float& logit : mean) logit += share * *own++;
     if (window.end == length) visit(window.text, mean);
   };
-  for_each_window(backbone, Unit::words, texts, 0, forward, progress, add);
+  for_each_window(backbone, Unit::words, texts, {backbone.window()}, forward, progress, add);
 }
 
 Explanation attention_maps(const Backbone& backbone, const Encoding& text) {

@@ -13,10 +13,16 @@ using Forward = std::function<Tensor(const datasets::Batch&)>;
 /// Gets each text's place and logits, in order. They last until it returns.
 using VisitLogits = std::function<void(std::size_t text, std::span<float> logits)>;
 
+struct WindowSize {
+  Index rows = 0;  // 0, or more than the backbone reads, is as many as it reads
+  Index context = 0;
+};
+
 /// `[words, labels]` for each text, from a `forward` that answers for each row. Windows overlap, so that
 /// every word has context on both sides; its first row answers for it.
 void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding> texts,
-                   const Forward& forward, const VisitLogits& visit, const Progress& progress = unobserved);
+                   const Forward& forward, const VisitLogits& visit, const Progress& progress = unobserved,
+                   WindowSize size = {});
 /// `[labels]` for each text, from a `forward` that answers for each window: their mean, weighted by length.
 void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, const Forward& forward,
                    const VisitLogits& visit, const Progress& progress = unobserved);

@@ -1,4 +1,6 @@
 #include <heed/datasets/segmentation.hpp>
+#include <heed/tasks/detail/heads/label_head.hpp>
+#include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 
@@ -17,10 +19,15 @@ TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& op
   if (description.contains("vocabulary/rare_words")) {
     training_words = {list_in(description, "rare_words"), list_in(description, "ambiguous_words")};
   }
-  // Spans that open with I are left as they are: IOB1's do, and a published head may have learned so.
-  bool iob1 = false;
-  restore({{"iob1", &iob1}}, description);
-  head.mends_spans = has_spans && training_words && !iob1;
+  SpanScheme scheme;
+  restore(joined({{"iob1", &scheme.iob1}, {"ioe1", &scheme.ioe1}}, calibration_fields()), description);
+  head.temperature = LabelHead(description).temperature;
+  // A published head's tags are left as they are, since its scheme is unknown.
+  if (has_spans && training_words) head.transitions = well_formed_transitions(head.labels.entries(), scheme);
+}
+
+Fields TaggerModel::calibration_fields() {
+  return {{"span_sharpness", &span_calibration.front()}, {"span_doubt", &span_calibration.back()}};
 }
 
 Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
@@ -37,16 +44,6 @@ Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparame
     total = total + weights.segment_weight * segmenter->loss(characters, batch.characters->labels, smoothed);
   }
   return total;
-}
-
-std::vector<std::vector<Answer>> TaggerModel::decode(const TagHead& with, Unit unit,
-                                                     std::span<const Encoding> texts,
-                                                     const Progress& progress) const {
-  std::vector<std::vector<Answer>> answers(texts.size());
-  const auto forward = [&](const datasets::Batch& batch) { return with.logits(row_vectors(batch, unit)); };
-  const auto keep = [&](std::size_t i, std::span<float> logits) { answers[i] = with.decode(logits); };
-  predict_words(*backbone, unit, texts, forward, keep, progress);
-  return answers;
 }
 
 void TaggerModel::predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
@@ -67,16 +64,21 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
                               : tokenizer.split(text, input));
   }
   if (!segments) return result;
-  const auto places = decode(*segmenter, Unit::characters, result, unobserved);
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    result[i] = tokenizer.encode_words(datasets::segment(texts[i], segmenter->names(places[i])));
-  }
-  return result;
+  std::vector<Encoding> words(texts.size());
+  const auto forward = [&](const datasets::Batch& batch) {
+    return segmenter->logits(row_vectors(batch, Unit::characters));
+  };
+  predict_words(*backbone, Unit::characters, result, forward, [&](std::size_t i, std::span<float> logits) {
+    words[i] =
+        tokenizer.encode_words(datasets::segment(texts[i], segmenter->names(segmenter->decode(logits))));
+  });
+  return words;
 }
 
-std::vector<std::vector<Answer>> TaggerModel::answer(std::span<const Encoding> sentences,
-                                                     const Progress& progress) const {
-  return decode(head, Unit::words, sentences, progress);
+void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& visit,
+                         const Progress& progress) const {
+  predict_logits(
+      sentences, [&](std::size_t i, std::span<float> logits) { visit(i, head.decode(logits)); }, progress);
 }
 
 }  // namespace heed::tasks::detail

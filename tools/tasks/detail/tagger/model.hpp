@@ -19,9 +19,14 @@ class TaggerModel : public Model {
 
   /// The words of raw texts, found by the segmenter if there is one.
   std::vector<Encoding> split(std::span<const std::string> texts, Input input) const;
-  /// An answer for each word.
-  std::vector<std::vector<Answer>> answer(std::span<const Encoding> sentences,
-                                          const Progress& progress = unobserved) const;
+  using VisitTags = std::function<void(std::size_t sentence, const DecodedTags&)>;
+  void answer(std::span<const Encoding> sentences, const VisitTags& visit,
+              const Progress& progress = unobserved) const;
+  /// With entities, whose offsets are in `texts`, and the `top` likeliest tags of each word.
+  std::vector<Tagging> tag(std::vector<Encoding> sentences, std::span<const std::string> texts,
+                           Index top) const;
+  /// That a span's extent and type are right.
+  double probability_of(const DecodedTags& decoded, const datasets::TagSpan& span) const;
 
   /// `[words, labels]` for each sentence.
   void predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
@@ -44,14 +49,28 @@ class TaggerModel : public Model {
   std::optional<TagHead> segmenter;             // finds the words of unspaced text
   std::optional<TrainingWords> training_words;  // unknown for a published model
   bool has_spans;
+  /// A span's log-odds are those of its weakest link times the first, less the second (Platt, 1999).
+  std::array<float, 2> span_calibration{1, 0};
+
+  /// What `calibrate_tagger` fits.
+  Fields calibration_fields();
 
  private:
   Tensor row_vectors(const datasets::Batch& batch, Unit unit) const {
     return backbone->row_vectors(encode(batch, unit), batch);
   }
-  std::vector<std::vector<Answer>> decode(const TagHead& with, Unit unit, std::span<const Encoding> texts,
-                                          const Progress& progress) const;
 };
+
+/// `spans` are those of one sentence.
+inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets::TagSpan& span) {
+  const auto found = std::ranges::lower_bound(spans, span.begin, {}, &datasets::TagSpan::begin);
+  return found != spans.end() && *found == span;
+}
+
+/// Fits the probabilities on `dev`, and for spans how readily the model answers O. It stores them in the
+/// checkpoint.
+void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const Progress& progress,
+                      Archive& checkpoint);
 
 /// Returns the checkpoint of the best model.
 Archive train_tagger(const datasets::PackedSentences& examples, const datasets::PackedSentences& dev,

@@ -13,16 +13,15 @@ namespace {
 using datasets::PackedSentences;
 using datasets::TaggedSentence;
 
-Mistake word_in_context(const TaggedSentence& sentence, std::size_t place) {
-  const std::vector<std::string>& words = sentence.tokens;
-  constexpr std::size_t reach = 6;
-  const auto join = [&](std::size_t begin, std::size_t end) {
-    return fmt::format("{}", fmt::join(std::span(words).subspan(begin, end - begin), " "));
-  };
-  return {.text = words[place],
-          .before = join(place - std::min(place, reach), place),
-          .after = join(place + 1, std::min(words.size(), place + 1 + reach)),
-          .line = sentence.line};
+/// Like "PER Ann Lee, LOC Rome": those of `spans` that overlap `span`.
+std::string rivals_of(const datasets::TagSpan& span, const std::vector<datasets::TagSpan>& spans,
+                      const TaggedSentence& sentence) {
+  std::vector<std::string> rivals;
+  for (const auto& [begin, end, type] : spans) {
+    if (begin < span.end && end > span.begin)
+      rivals.push_back(fmt::format("{}: {}", type, words_in_context(sentence.tokens, begin, end, 0).text));
+  }
+  return fmt::format("{}", fmt::join(rivals, ", "));
 }
 
 /// Words as an unspaced script writes them: a space is left only between Latin letters or digits.
@@ -52,6 +51,8 @@ struct TagScores {
   datasets::SpanScores spans;
   /// Word → how often it was to be tagged, and how often its tag was right.
   std::unordered_map<std::string, datasets::Matches> words;
+  WorstMistakes missed;
+  WorstMistakes spurious;
   Bootstrap sentences;  // whose words are right or wrong together
   std::function<void(const Mistake&)> on_mistake;
 
@@ -65,35 +66,61 @@ struct TagScores {
         tokens += 1 + chunk.emplace_back(examples[next]).tokens.size();
         encodings.push_back(model.backbone->tokenizer().encode_words(chunk.back().tokens));
       }
-      const auto answers = model.answer(encodings, progress);
-      for (std::size_t i = 0; i < chunk.size(); ++i) add(model, chunk[i], answers[i]);
+      model.answer(
+          encodings, [&](std::size_t i, const DecodedTags& decoded) { add(model, chunk[i], decoded); },
+          progress);
     }
   }
 
-  void add(const TaggerModel& model, const TaggedSentence& example, const std::vector<Answer>& answers) {
-    const std::vector<std::string> tags = model.head.names(answers);
-    const datasets::Matches before = spans.total;
-    if (model.has_spans) spans.add(example.tags, tags);
+  void add(const TaggerModel& model, const TaggedSentence& example, const DecodedTags& decoded) {
+    const std::vector<std::string> tags = model.head.names(decoded);
     datasets::Matches of_sentence;
     for (std::size_t i = 0; i < tags.size(); ++i) {
       if (example.tags[i] == "_") continue;
-      scorer.add(example.tags[i], answers[i].label, answers[i].probability,
-                 [&] { return word_in_context(example, i); });
-      of_sentence += {1, 1, tags[i] == example.tags[i] ? 1 : 0};
-      if (on_mistake && tags[i] != example.tags[i]) {
-        Mistake mistake = word_in_context(example, i);
-        mistake.expected = example.tags[i];
-        mistake.predicted = tags[i];
-        mistake.probability = answers[i].probability;
-        on_mistake(mistake);
-      }
-      words[example.tokens[i]] += {.expected = 1, .correct = tags[i] == example.tags[i] ? 1 : 0};
+      const auto locate = [&] { return words_in_context(example.tokens, i, i + 1, example.line); };
+      scorer.add(example.tags[i], decoded.tags[i], decoded.probability(i), locate);
+      const datasets::Matches of_word{1, 1, tags[i] == example.tags[i] ? 1 : 0};
+      of_sentence += of_word;
+      words[example.tokens[i]] += of_word;
+      if (!on_mistake || of_word.correct > 0) continue;
+      Mistake mistake = locate();
+      mistake.expected = example.tags[i];
+      mistake.predicted = tags[i];
+      mistake.probability = decoded.probability(i);
+      on_mistake(mistake);
     }
-    const datasets::Matches& after = spans.total;
-    if (model.has_spans)
-      of_sentence = {after.expected - before.expected, after.predicted - before.predicted,
-                     after.correct - before.correct};
+    if (model.has_spans) {
+      spans.add(example.tags, tags);
+      of_sentence = add_wrong_spans(model, example, decoded, datasets::bio_spans(tags));
+    }
     sentences.add(of_sentence.expected, of_sentence.predicted, of_sentence.correct);
+  }
+
+  datasets::Matches add_wrong_spans(const TaggerModel& model, const TaggedSentence& example,
+                                    const DecodedTags& decoded,
+                                    const std::vector<datasets::TagSpan>& predicted) {
+    const std::vector<datasets::TagSpan> expected = datasets::bio_spans(example.tags);
+    const auto add_to = [&](WorstMistakes& list, const datasets::TagSpan& span, double probability) {
+      list.add(probability, [&] {
+        Mistake mistake = words_in_context(example.tokens, span.begin, span.end, example.line);
+        mistake.expected = &list == &missed ? span.type : rivals_of(span, expected, example);
+        mistake.predicted = &list == &missed ? rivals_of(span, predicted, example) : span.type;
+        mistake.probability = probability;
+        return mistake;
+      });
+    };
+    datasets::Matches matches{std::ssize(expected), std::ssize(predicted)};
+    for (const datasets::TagSpan& span : expected) {
+      if (has_span(predicted, span)) {
+        ++matches.correct;
+      } else {
+        add_to(missed, span, model.head.weakest_link(decoded, span));
+      }
+    }
+    for (const datasets::TagSpan& span : predicted) {
+      if (!has_span(expected, span)) add_to(spurious, span, model.probability_of(decoded, span));
+    }
+    return matches;
   }
 };
 
@@ -104,6 +131,9 @@ Evaluation TaggerModel::evaluate(const PackedSentences& examples,
   const TagScores scores(*this, examples, unobserved, on_mistake);
   Evaluation result = scores.scorer.result(tagger_task);
   if (has_spans) result.spans = score_of(scores.spans.total);
+  for (const auto& [type, matches] : scores.spans.by_type) result.span_types[type] = score_of(matches);
+  result.missed_spans = scores.missed.all;
+  result.spurious_spans = scores.spurious.all;
   result.interval = scores.sentences.interval_of_f1();
   result.words = score_splitting(*this, examples);
   if (!training_words) return result;

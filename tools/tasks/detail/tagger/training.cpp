@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/segmentation.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
@@ -37,13 +38,21 @@ void describe_training_words(const PackedSentences& examples, const WordTokenize
   training.description.set("vocabulary/ambiguous_words", ambiguous.entries());
 }
 
-bool most_spans_open_with_i(const PackedSentences& sentences) {
-  Index balance = 0;
+/// See SpanScheme.
+void describe_span_scheme(const PackedSentences& sentences, const datasets::Vocabulary& tags,
+                          Archive& description) {
+  Index open_with_i = 0;  // less those that do not
+  Index end_open = 0;
   for (const TaggedSentence& sentence : sentences.unpacked()) {
-    for (const datasets::TagSpan& span : datasets::bio_spans(sentence.tags))
-      balance += datasets::bio_allows("O", sentence.tags[span.begin]) ? -1 : 1;
+    for (const datasets::TagSpan& span : datasets::bio_spans(sentence.tags)) {
+      open_with_i += datasets::SpanTag(sentence.tags[span.begin]).role == 'I' ? 1 : -1;
+      end_open += datasets::SpanTag(sentence.tags[span.end - 1]).closes ? -1 : 1;
+    }
   }
-  return balance > 0;
+  const auto closes = [](const std::string& tag) { return datasets::SpanTag(tag).closes; };
+  if (open_with_i > 0) description.set("config/iob1", Index{1});
+  if (open_with_i > 0 && end_open > 0 && std::ranges::any_of(tags.entries(), closes))
+    description.set("config/ioe1", Index{1});
 }
 
 datasets::Corpus segmentation_corpus(const PackedSentences& examples, const TaggerModel& model) {
@@ -144,8 +153,7 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
   description.set("vocabulary/rare_words",
                   std::vector<std::string>());  // until there is a tokeniser to tell them
-  if (datasets::is_bio(tags.entries()) && most_spans_open_with_i(examples))
-    description.set("config/iob1", Index{1});
+  if (datasets::is_bio(tags.entries())) describe_span_scheme(examples, tags, description);
   TaggerModel model(description, training.run.parameters_options(training.hyperparameters));
   describe_training_words(examples, model.backbone->tokenizer(), training);
 
@@ -153,6 +161,11 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
   const TaughtLoss of_tags(taught, model.head.labels);
   job.loss = [&](const TrainingBatch& batch) { return model.loss(batch, training.hyperparameters, of_tags); };
   job.score = [&](const Progress& progress) { return model.dev_score(dev, progress); };
+  if (job.dev.can_choose(training.hyperparameters)) {
+    job.amend = [&](Archive& best) {
+      calibrate_tagger(model, dev, training.run.progress("calibrating", std::ssize(dev)), best);
+    };
+  }
   return training.train(model, std::move(job));
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/texts/reasons.hpp>
 
 namespace heed::tasks::detail {
@@ -15,7 +16,7 @@ struct LocatedWords {
   LocatedWords(std::string_view whole, Input input, bool in_pair) : text(whole) {
     static const datasets::Tokenizer general;
     const auto characters = [](std::string_view part) {
-      return std::ranges::count_if(part, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+      return std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character));
     };
     (input == Input::raw ? general : general.pretokenized())
         .for_each(text, [&](std::string_view word, std::string_view) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <heed/tasks/detail/training/batches.hpp>
 
 namespace heed::tasks::detail {
@@ -15,7 +16,8 @@ TrainingData::TrainingData(const datasets::Corpus& corpus, const datasets::Corpu
     scoring_.class_weights = Tensor({labels}, balancing_weights(corpus.targets, labels));
   }
   if (characters == nullptr) return;
-  const Index tokens = (Index{hyperparameters.batch_tokens} + 1) / 2;
+  const double share = hyperparameters.segment_share > 0 ? hyperparameters.segment_share : 0.5;
+  const auto tokens = static_cast<Index>(std::ceil(share * hyperparameters.batch_tokens));
   characters_ = datasets::Batches(*characters, {.tokens = tokens, .seed = seed + 1, .max_length = window});
 }
 

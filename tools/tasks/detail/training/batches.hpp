@@ -10,7 +10,7 @@ namespace heed::tasks::detail {
 /// What one step of a backbone and its heads learns from.
 struct TrainingBatch : datasets::Batch {
   CrossEntropyOptions scoring;                // for `labels`
-  std::optional<datasets::Batch> characters;  // labelled B, E, M or S
+  std::optional<datasets::Batch> characters;  // running text, for a head that finds its words
   float adversarial = 0;                      // the size of the noise at this point of the run
 
   Index tokens() const { return Batch::tokens() + (characters ? characters->tokens() : 0); }

@@ -14,12 +14,18 @@ struct NamedRows {
 };
 
 /// A new word starts as the unknown word, which is what the model took it for until now.
-constexpr std::array<NamedRows, 4> named_rows{{{"words", "words", 0},
+constexpr std::array<NamedRows, 9> named_rows{{{"words", "words", 0},
                                                {"vectors", "words", 0},
                                                {"head", "labels", no_label},
-                                               {"fine_head", "fine_labels", no_label}}};
+                                               {"fine_head", "fine_labels", no_label},
+                                               {"parser/upos", "upos", no_label},
+                                               {"parser/xpos", "xpos", no_label},
+                                               {"parser/features", "features", no_label},
+                                               {"parser/lemma_edits", "lemma_edits", no_label},
+                                               {"parser/relations/logits", "relations", no_label}}};
 /// What only some tasks have.
-constexpr std::array optional_scopes{"head", "fine_head", "segmenter", "pooler", "segments"};
+constexpr std::array optional_scopes{"head",     "fine_head", "segmenter", "pooler",
+                                     "segments", "hints",     "parser"};
 
 void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_names, Tensor target,
                      const std::vector<std::string>& names, Id fallback) {

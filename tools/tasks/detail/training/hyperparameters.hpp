@@ -55,6 +55,7 @@ struct SupervisedHyperparameters : Hyperparameters {
   bool class_weights = false;
   float fine_weight = 0.5F;    // of the loss on the second tags
   float segment_weight = 1;    // of the loss on segmentation
+  float segment_share = 0;     // the size of its batches, beside the others; 0 is a half
   float token_weight = 0;      // of the loss on each token of a text guessing the text's label
   float adversarial = 0;       // the size of the noise on the embeddings; see optim::adversarial
   float adversarial_from = 0;  // the shares of the run between which it grows from nothing
@@ -71,19 +72,21 @@ struct SupervisedHyperparameters : Hyperparameters {
   float rare_label_power = 0;
 
   Fields fields() {
-    return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
-                                              {"class_weights", &class_weights},
-                                              {"fine_weight", &fine_weight},
-                                              {"segment_weight", &segment_weight},
-                                              {"token_weight", &token_weight},
-                                              {"adversarial", &adversarial},
-                                              {"adversarial_from", &adversarial_from},
-                                              {"adversarial_full", &adversarial_full},
-                                              {"windows_apart", &windows_apart, Field::IfAbsent::zero},
-                                              {"linear_cost", &linear_cost, Field::IfAbsent::zero},
-                                              {"few_examples", &few_examples, Field::IfAbsent::zero},
-{"head_rate_factor", &head_rate_factor, Field::IfAbsent::zero},
-{"rare_label_power", &rare_label_power, Field::IfAbsent::zero}});
+    return joined(Hyperparameters::fields(),
+                  {{"word_dropout", &word_dropout},
+                   {"class_weights", &class_weights},
+                   {"fine_weight", &fine_weight},
+                   {"segment_weight", &segment_weight},
+                   {"segment_share", &segment_share, Field::IfAbsent::zero},
+                   {"token_weight", &token_weight},
+                   {"adversarial", &adversarial},
+                   {"adversarial_from", &adversarial_from},
+                   {"adversarial_full", &adversarial_full},
+                   {"windows_apart", &windows_apart, Field::IfAbsent::zero},
+                   {"linear_cost", &linear_cost, Field::IfAbsent::zero},
+                   {"few_examples", &few_examples, Field::IfAbsent::zero},
+                   {"head_rate_factor", &head_rate_factor, Field::IfAbsent::zero},
+                   {"rare_label_power", &rare_label_power, Field::IfAbsent::zero}});
   }
 
   void apply(const TrainOptions& options) {

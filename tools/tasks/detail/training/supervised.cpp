@@ -25,8 +25,9 @@ std::string some_of(const datasets::Vocabulary& labels) {
 }  // namespace
 
 SupervisedTraining::SupervisedTraining(const char* task, const TrainOptions& options,
-                                       const datasets::PackedSentences& sentences)
+                                       const datasets::PackedSentences& sentences, Needs needs)
     : run(task, options), base_(read_base()), start_(make_starting_point(base(), run)) {
+  start_->needs = needs;
   corpus = start_->index(sentences);
   plan(task);
 }
@@ -77,10 +78,12 @@ void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels
 
 Archive SupervisedTraining::train(Model& model, Job job) {
   job.dev.score = [&](const Progress& progress) { return job.score(progress).with_tie_break; };
+  std::vector<optim::Group> groups = start_->prepare(model.parameters);
+  groups.insert(groups.end(), job.groups.begin(), job.groups.end());
   const TrainingPlan plan{.hyperparameters = hyperparameters,
                           .description = description,
                           .dev = job.dev,
-                          .groups = start_->prepare(model.parameters),
+                          .groups = std::move(groups),
                           .run_settings = job.run_settings,
                           .amend = job.amend};
   if (base_) {
@@ -118,7 +121,9 @@ void SupervisedTraining::warn_if_failed(const DevScore& result) const {
       "pre-trained model",
       result.name, 100 * result.value, 100 * result.baseline, result.items,
       result.items < hyperparameters.least_dev_items ? ", which is too few to tell" : "",
-      description.text("task") == multi_label_task ? "" : "--class-weights if a label is rare, "));
+      description.text("task") == multi_label_task || start_->needs == Needs::trees
+          ? ""
+          : "--class-weights if a label is rare, "));
 }
 
 }  // namespace heed::tasks::detail

@@ -28,13 +28,14 @@ class SupervisedTraining {
     std::optional<datasets::Corpus> characters{};
     std::function<void(Archive&)> amend{};  // see TrainingPlan
     Settings run_settings{};
-    std::function<void()> begin{};  // once the first weights are in the model
+    std::vector<optim::Group> groups{};  // beside those of the backbone
+    std::function<void()> begin{};       // once the first weights are in the model
   };
 
   /// Throws if the model to start from cannot be read, the options contradict each other, or the examples
   /// have no text.
   SupervisedTraining(const char* task, const TrainOptions& options,
-                     const datasets::PackedSentences& sentences);
+                     const datasets::PackedSentences& sentences, Needs needs = Needs::labels);
   SupervisedTraining(const char* task, const TrainOptions& options, const TextsToIndex& texts);
 
   /// The model that is fine-tuned, or null.

@@ -14,6 +14,7 @@ HashedConfig HashedConfig::read(const Archive& checkpoint) {
 
 Fields HashedConfig::fields() {
   return joined(EncoderShape::fields(), {{"neighbours", &neighbours},
+                                         {"recurrent_layers", &recurrent_layers, Field::IfAbsent::zero},
                                          {"sinusoid_scale", &sinusoid_scale},
                                          {"features", &features},
                                          {"segment_features", &segment_features},
@@ -28,6 +29,13 @@ Fields HashedConfig::fields() {
                                          {"input_dropout", &input_dropout},
                                          {"table_rate_factor", &table_rate_factor},
                                          {"fine_tuning_rate_factor", &fine_tuning_rate_factor}});
+}
+
+void HashedConfig::check() const {
+  EncoderShape::check();
+  check_range("recurrent_layers", recurrent_layers, 0, 256);
+  if (recurrent_layers > 0 && width % 2 != 0)
+    throw Error("a width of {} does not divide into an LSTM's two directions", width);
 }
 
 void HashedConfig::apply(const TrainOptions& options) {

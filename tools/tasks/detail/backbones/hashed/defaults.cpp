@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/backbones/hashed/hashed.hpp>
 
 // The values were chosen on dev data. docs/accuracy.md says what each part earns.
@@ -22,7 +23,7 @@ int batch_tokens_for(Index tokens, Index most) {
 
 /// Whether nearly every token is one character, as in Chinese or Japanese that comes without spaces.
 bool is_read_by_characters(const datasets::Corpus& corpus) {
-  const auto starts_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
+  const auto starts_character = std::not_fn(datasets::detail::continues_character);
   Index single = 0;
   for (Id form = 0; form < corpus.forms.size(); ++form) {
     if (std::ranges::count_if(corpus.forms[form], starts_character) == 1) single += corpus.forms.count(form);
@@ -67,6 +68,28 @@ HashedDefaults defaults_for_words(const datasets::Corpus& corpus) {
   learning.average_decay = 0.998F;
   learning.epochs = rounded(scaled(tokens, 10, 0.35, 50), 2);
   learning.batch_tokens = batch_tokens_for(tokens, 600);
+  return {config, learning};
+}
+
+HashedDefaults defaults_for_trees(const datasets::Corpus& corpus) {
+  const Index tokens = corpus.lengths.total();
+  const bool is_unspaced = corpus.tokenizer.needs_segmenter();
+  auto [config, learning] = defaults_for_words(corpus);
+  config.width = 192;
+  config.feed_forward = 384;
+  config.layers = 1;
+  config.recurrent_layers = 3;
+  config.neighbours = false;
+  config.positions = Positions::none;
+  config.features.buckets = config.segment_features.buckets =
+      std::min<Index>(config.features.buckets, 32'000);
+  if (!is_unspaced) config.segment_features = config.features;
+
+  learning.dropout = 0.25F;
+  learning.epochs = rounded(scaled(tokens, 10, 0.5, 60), 3);
+  learning.batch_tokens = batch_tokens_for(tokens, 1000);
+  learning.segment_share = is_unspaced ? 0.6F : 0.2F;
+  learning.windows_apart = false;
   return {config, learning};
 }
 
@@ -126,7 +149,8 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOpt
 
 }  // namespace
 
-HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options) {
+HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs) {
+  if (needs == Needs::trees) return defaults_for_trees(corpus);
   return corpus.tagged ? defaults_for_words(corpus) : defaults_for_texts(corpus, options);
 }
 

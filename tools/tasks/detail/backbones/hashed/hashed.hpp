@@ -11,6 +11,7 @@ namespace heed::tasks::detail {
 /// What gives its weights their shapes and meaning. Fine-tuning keeps it.
 struct HashedArchitecture : EncoderShape {
   bool neighbours = false;
+  int recurrent_layers = 0;  // bidirectional LSTMs below the attention, which learn word order from less data
   float sinusoid_scale = 0.1F;
   datasets::FeatureOptions features{};
   datasets::FeatureOptions segment_features{};  // of the characters to segment, hashed into the same table
@@ -36,13 +37,14 @@ struct HashedConfig : HashedArchitecture {
   static HashedConfig read(const Archive& checkpoint);
   Fields fields();
   void apply(const TrainOptions& options);
+  void check() const;
 };
 
 struct HashedDefaults {
   HashedConfig config;
   SupervisedHyperparameters hyperparameters;
 };
-HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options);
+HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs);
 
 std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
                                                      Level level);

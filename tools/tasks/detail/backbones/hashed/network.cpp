@@ -1,4 +1,5 @@
 #include <heed/nn/encoder.hpp>
+#include <heed/nn/lstm.hpp>
 #include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
 #include <heed/tasks/detail/backbones/hashed/hashed.hpp>
@@ -38,7 +39,8 @@ class HashedBackbone final : public Backbone {
             datasets::Vocabulary(description.texts("vocabulary/words"), datasets::Vocabulary::Unknown::yes),
             config_.learned_words, config_.vector_width > 0),
         words_(scope / "words", config_.learned_words, width(), first_values()),
-        features_(scope / "features", config_.features.buckets, width(), first_values()) {
+        features_(scope / "features", config_.features.buckets, width(), first_values()),
+        hints_(table_of_hints(description, scope, width())) {
     if (config_.vector_width > 0) {
       const Index words = std::ssize(description.texts("vocabulary/words"));
       vectors_ =
@@ -50,15 +52,19 @@ class HashedBackbone final : public Backbone {
     if (config_.positions == Positions::learned) {
       positions_.emplace(scope / "positions", window(), width(), first_values());
     }
-    float dropout = 0;
-    restore({{"dropout", &dropout}}, description);
-    const auto options = config_.with_dropout<nn::EncoderOptions>(dropout);
+    for (int i = 0; i < config_.recurrent_layers; ++i) {
+      const Scope layer = scope / "recurrent" / i;
+      recurrent_.push_back(
+          {{layer / "norm", width()}, {layer / "lstm", width(), width() / 2, {.bidirectional = true}}});
+    }
+    restore({{"dropout", &dropout_}}, description);
+    const auto options = config_.with_dropout<nn::EncoderOptions>(dropout_);
     if (config_.attention) {
       encoder_.emplace(scope / "encoder", options);
     } else {
       without_attention_.emplace(scope / "encoder", options);
     }
-    if (level == Level::words && tokenizer_.rules().needs_segmenter()) {
+    if (level == Level::words && tokenizer_.rules().needs_segmenter() && !hints_.weight.defined()) {
       character_marker_ = (scope / "segmenter").parameter("marker", {width()}, init::normal(0.02F));
     }
   }
@@ -76,7 +82,8 @@ class HashedBackbone final : public Backbone {
 
   Embedded embed(const datasets::Batch& batch, Unit unit) const override {
     const Tensor tokens = embed_tokens(batch);
-    return {unit == Unit::words ? tokens : tokens + character_marker_, batch.lengths};
+    return {unit == Unit::words || !character_marker_.defined() ? tokens : tokens + character_marker_,
+            batch.lengths};
   }
 
   Tensor encode(const Embedded& embedded) const override {
@@ -114,6 +121,11 @@ class HashedBackbone final : public Backbone {
   /// Each token alone: the sum of its word's row, its features' rows and its projected word vector.
   Tensor embed_tokens(const datasets::Batch& batch) const {
     Tensor features = features_(batch.features, batch.bags);
+    if (hints_.weight.defined()) {
+      std::vector<Id> hints(batch.ids.size());
+      for (Index row = 0; Id & hint : hints) hint = hint_at(batch, row++);
+      features = features + hints_(std::move(hints));
+    }
     if (segments_)
       features = features + (*segments_)(batch.segments.size() > 0 ? batch.segments
                                                                    : Ids(std::vector<Id>(batch.ids.size())));
@@ -128,19 +140,24 @@ class HashedBackbone final : public Backbone {
 
   Tensor add_context(const Tensor& tokens, const Lengths& lengths) const {
     Tensor x = neighbours_ ? (*neighbours_)(tokens, lengths) : tokens;
-    if (positions_) return (*positions_)(x, lengths);
-    if (config_.positions == Positions::none) return x;
-    return nn::SinusoidalPositions{.scale = config_.sinusoid_scale}(x, lengths);
+    if (positions_) x = (*positions_)(x, lengths);
+    if (config_.positions == Positions::sinusoidal)
+      x = nn::SinusoidalPositions{.scale = config_.sinusoid_scale}(x, lengths);
+    for (const auto& [norm, lstm] : recurrent_) x = x + dropout(lstm(norm(x), lengths), dropout_);
+    return x;
   }
 
   HashedConfig config_;
   WholeWords tokenizer_;
   nn::Embedding words_;
   nn::Embedding features_;
+  nn::Embedding hints_;
   std::optional<nn::Embedding> segments_;
   std::optional<WordVectors> vectors_;
   std::optional<nn::Neighbours> neighbours_;
   std::optional<nn::LearnedPositions> positions_;
+  std::vector<std::pair<nn::LayerNorm, nn::Lstm>> recurrent_;
+  float dropout_ = 0;
   std::optional<nn::Encoder> encoder_;
   std::optional<EncoderWithoutAttention> without_attention_;
   Tensor character_marker_;  // [width], added to each character to tell the encoder which job it is doing

@@ -25,6 +25,7 @@ class PretrainedBackbone final : public Backbone {
       : config_(BertConfig::read(description)),
         tokenizer_(config_.pieces, word_rules_in(description)),
         bert_(parameters.root() / "bert", config_.options),
+        hints_(table_of_hints(description, parameters.root(), width())),
         pooling_(level == Level::texts ? pooling_in(description) : ""),
         has_unit_length_(description.contains("config/unit_length")) {
     if (level == Level::texts && pooling_.empty()) pooler_.emplace(parameters.root() / "pooler", bert_);
@@ -45,15 +46,22 @@ class PretrainedBackbone final : public Backbone {
   Embedded embed(const datasets::Batch& batch, Unit /*unit*/) const override {
     std::vector<Id> ids;
     std::vector<Id> segments;
+    std::vector<Id> hints;
     std::vector<Index> lengths;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
       const datasets::MarkedPieces marked = with_marks(batch, i);
       ids.insert(ids.end(), marked.ids.begin(), marked.ids.end());
       segments.insert(segments.end(), marked.segments.begin(), marked.segments.end());
       lengths.push_back(std::ssize(marked.ids));
+      if (!hints_.weight.defined()) continue;
+      hints.resize(hints.size() + config_.marks_before());
+      for (Index row = batch.lengths.start(i); row < batch.lengths.start(i + 1); ++row)
+        hints.push_back(hint_at(batch, row));
+      hints.resize(ids.size());
     }
     if (config_.options.segments < 2) segments.clear();
-    return {bert_.embed(std::move(ids), lengths, std::move(segments)), lengths};
+    const Tensor rows = bert_.embed(std::move(ids), lengths, std::move(segments));
+    return {hints_.weight.defined() ? rows + hints_(std::move(hints)) : rows, lengths};
   }
 
   Tensor encode(const Embedded& embedded) const override {
@@ -83,8 +91,7 @@ class PretrainedBackbone final : public Backbone {
   Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
     const Tensor windows =
         pooler_ ? (*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)) : encoded;
-    if (has_unit_length_)
-      return mean_of_windows(windows / sqrt(sum(windows * windows, 1, KeepAxis::yes) + 1e-12F), batch);
+    if (has_unit_length_) return mean_of_windows(normalize(windows), batch);
     return dropout(mean_of_windows(windows, batch), config_.options.dropout);
   }
 
@@ -105,6 +112,7 @@ class PretrainedBackbone final : public Backbone {
   BertConfig config_;
   WordPieces tokenizer_;
   nn::Bert bert_;
+  nn::Embedding hints_;
   std::string pooling_;
   bool has_unit_length_;
   std::optional<nn::BertPooler> pooler_;

@@ -86,6 +86,12 @@ class PretrainedStart final : public StartingPoint {
       learning.head_rate_factor = 15;
       learning.rare_label_power = 0.5F;
     }
+    if (needs == Needs::trees) {
+      learning.epochs *= 3;
+      learning.head_rate_factor = 5;
+      learning.segment_share = rules_ && rules_->needs_segmenter() ? 0.5F : 0.12F;
+      learning.windows_apart = false;
+    }
     return learning;
   }
 
@@ -108,7 +114,8 @@ class PretrainedStart final : public StartingPoint {
 
   std::vector<optim::Group> prepare(Parameters& /*parameters*/) override {
     std::vector<optim::Group> groups;
-    if (head_rate_factor_ > 0) groups = {{.scope = "", .learning_rate_factor = head_rate_factor_}, {.scope = "bert"}};
+    if (head_rate_factor_ > 0)
+      groups = {{.scope = "", .learning_rate_factor = head_rate_factor_}, {.scope = "bert"}};
     if (word_table_.lazy) groups.push_back({.scope = "bert/embeddings/words", .lazy = true});
     return groups;
   }

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <heed/nn/layers.hpp>
+
+// Dependency trees, after Dozat and Manning (2017). Words are numbered through the batch, and a root is its
+// own head.
+namespace heed::tasks::detail {
+
+/// Chooses each word's head by one more attention: the word asks, and every word of its sentence offers.
+class ArcHead {
+ public:
+  /// Scores are quadratic, so a longer sentence is parsed in parts.
+  static constexpr Index most_words = 500;
+
+  ArcHead(const Scope& scope, Index width, float dropout);
+
+  /// `[words, width] → [words, longest sentence]`. A column is a place in the word's sentence.
+  Tensor scores(const Tensor& words, const Lengths& sentences) const;
+  /// A head may be `no_label`.
+  Tensor loss(const Tensor& words, const Lengths& sentences, std::vector<Id> heads) const;
+  /// A tree for each sentence.
+  std::vector<Id> decode(const Tensor& words, const Lengths& sentences) const;
+
+ private:
+  LinearOptions hidden_;
+  nn::Linear dependent_;
+  nn::Linear query_;
+  nn::Linear key_;
+  nn::Linear distance_;  // what a word thinks of heads that far away
+};
+
+/// Names the relation of each word to its head.
+class RelationHead {
+ public:
+  RelationHead(const Scope& scope, Index width, Index relations, float dropout);
+
+  /// → `[words, relations]`. A head may be `no_label`.
+  Tensor operator()(const Tensor& words, std::vector<Id> heads) const;
+
+ private:
+  float dropout_;
+  nn::Linear governor_;
+  nn::Linear dependent_;
+  nn::Linear logits_;
+};
+
+}  // namespace heed::tasks::detail

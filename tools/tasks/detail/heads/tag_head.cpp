@@ -1,0 +1,37 @@
+#include <heed/datasets/detail/metrics/span_tag.hpp>
+#include <heed/tasks/detail/heads/tag_head.hpp>
+
+namespace heed::tasks::detail {
+
+DecodedTags TagHead::decode(std::span<const float> of_words) const {
+  const Index words = std::ssize(of_words) / labels.size();
+  if (!std::ranges::all_of(of_words, [](float logit) { return std::isfinite(logit); }))
+    throw Error("the model's output is not finite: its weights have diverged");
+  Tensor scores = Tensor::empty({words, labels.size()});
+  std::ranges::transform(of_words, scores.mutable_data(),
+                         [&](float logit) { return static_cast<float>(logit / temperature); });
+  const nn::Crf chain(transitions);
+  const Ids tags = transitions.defined() ? chain.decode(scores, {words}) : argmax(scores);
+  const Tensor shares = transitions.defined() ? chain.marginals(scores, {words}) : softmax(scores);
+  return {{tags.begin(), tags.end()}, {shares.values().begin(), shares.values().end()}};
+}
+
+std::vector<std::string> TagHead::names(const DecodedTags& decoded) const {
+  std::vector<std::string> tags;
+  tags.reserve(decoded.tags.size());
+  for (const Id tag : decoded.tags) tags.push_back(labels[tag]);
+  return tags;
+}
+
+double TagHead::weakest_link(const DecodedTags& decoded, const datasets::TagSpan& span) const {
+  double least = 1;
+  if (span.end < std::ssize(decoded.tags)) {
+    const datasets::SpanTag last(labels[decoded.tags[span.end - 1]]);
+    for (Id next = 0; const float share : decoded.shares_of(span.end))
+      least -= datasets::SpanTag(labels[next++]).continues(last) ? share : 0;
+  }
+  for (Index word = span.begin; word < span.end; ++word) least = std::min(least, decoded.probability(word));
+  return std::max(least, 0.0);
+}
+
+}  // namespace heed::tasks::detail

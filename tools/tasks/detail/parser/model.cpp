@@ -1,0 +1,239 @@
+#include <heed/autograd/tape.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/tasks/detail/parser/model.hpp>
+#include <heed/tasks/detail/prediction/windows.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+using datasets::ParsedSentence;
+using datasets::ParsedWord;
+
+constexpr datasets::FeatureOptions ending_features{
+    .buckets = 4096, .prefixes = 2, .suffixes = 5, .shape = true};
+
+/// Cuts the sentences that are too long for an ArcHead into equal parts.
+Lengths parts_to_parse(const std::vector<Index>& lengths) {
+  std::vector<Index> parts;
+  for (const Index length : lengths) {
+    const Index count = (length + ArcHead::most_words - 1) / ArcHead::most_words;
+    for (Index i = 0; i < count; ++i) parts.push_back(((i + 1) * length / count) - (i * length / count));
+  }
+  return parts;
+}
+
+void give_hints(Encoding& text, const std::function<Id(std::size_t word)>& hint_of) {
+  text.segments.resize(text.ids.size());
+  for (std::size_t i = 0; i < text.first_rows.size(); ++i)
+    text.segments[text.first_rows[i]] = segment_with_hint(hint_of(i));
+}
+
+/// Calls `visit` with runs of neighbouring items that have about `budget` in all, or with one item that has
+/// more.
+template <class Item>
+void in_runs(std::span<Item> items, Index budget, const auto& size_of, const auto& visit) {
+  while (!items.empty()) {
+    std::size_t count = 0;
+    for (Index size = 0; count < items.size() && (count == 0 || size + size_of(items[count]) < budget);
+         ++count)
+      size += 1 + size_of(items[count]);
+    visit(items.first(count));
+    items = items.subspan(count);
+  }
+}
+
+Index words_in(const ParsedSentence& sentence) {
+  return std::ssize(sentence.words);
+}
+
+}  // namespace
+
+ParserModel::ParserModel(const Archive& description, const ParametersOptions& options)
+    : Model(of_task(description, parser_task), options, Level::words),
+      segmenter(parameters.root() / "parser" / "segmenter", backbone->width(), unit_labels()),
+      relations(list_in(description, "relations")),
+      lemma_lexicon_(list_in(description, "lemma_lexicon")),
+      expansions_(list_in(description, "expansions")),
+      words_hold_spaces_(description.integer("config/words_hold_spaces") != 0) {
+  const Scope scope = parameters.root() / "parser";
+  const Index width = backbone->width();
+  for (std::size_t i = 0; i < tag_columns.size(); ++i) {
+    const char* name = tag_columns[i].name;
+    if (auto labels = list_in(description, name); !labels.empty())
+      taggers[i].emplace(scope / name, width, std::move(labels));
+  }
+  if (auto edits = list_in(description, "lemma_edits"); !edits.empty()) {
+    lemmatizer.emplace(scope / "lemma_edits", width, std::move(edits));
+    endings_ = nn::Embedding(scope / "endings", ending_features.buckets, width, init::constant(0));
+  }
+  float dropout = 0;
+  restore({{"dropout", &dropout}}, description);
+  if (description.integer("config/has_heads") == 0) return;
+  arcs.emplace(scope / "arcs", width, dropout);
+  if (relations.size() > 0) relation_head_.emplace(scope / "relations", width, relations.size(), dropout);
+}
+
+Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::string_view> forms) const {
+  std::vector<Id> features;
+  std::vector<Index> bags;
+  for (const std::string_view form : forms) {
+    const Index before = std::ssize(features);
+    datasets::append_features(features, form, ending_features);
+    bags.push_back(std::ssize(features) - before);
+  }
+  return lemmatizer.value().logits(words + endings_(std::move(features), bags));
+}
+
+std::vector<Tensor> ParserModel::losses(const Tensor& words, const WordTargets& targets,
+                                        float smoothing) const {
+  const CrossEntropyOptions smoothed{.smoothing = smoothing};
+  std::vector<Tensor> all;
+  for (std::size_t i = 0; i < taggers.size(); ++i) {
+    if (const auto& tagger = taggers[i])
+      all.push_back(cross_entropy(tagger->logits(words), targets.tags[i], smoothed) *
+                    tag_columns[i].loss_weight);
+  }
+  if (lemmatizer)
+    all.push_back(cross_entropy(lemma_logits(words, targets.forms), targets.lemma_edits) * 0.5F);
+  if (arcs) all.push_back(arcs->loss(words, parts_to_parse(targets.lengths), targets.heads));
+  if (relation_head_)
+    all.push_back(cross_entropy((*relation_head_)(words, targets.heads), targets.relations, smoothed));
+  return all;
+}
+
+std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Paragraph> paragraphs) const {
+  const auto forward = [&](const datasets::Batch& batch) {
+    return segmenter.logits(backbone->row_vectors(encode(batch, Unit::characters), batch));
+  };
+  std::vector<std::vector<ParsedSentence>> sentences;
+  in_runs(
+      paragraphs, 8192, [](const Paragraph& units) { return std::ssize(units); },
+      [&](std::span<const Paragraph> some) {
+        std::vector<Encoding> texts;
+        for (const Paragraph& units : some) {
+          std::vector<std::string> forms(units.size());
+          std::ranges::transform(units, forms.begin(), &TextUnit::text);
+          give_hints(texts.emplace_back(backbone->tokenizer().encode_words(std::move(forms))),
+                     [&](std::size_t i) { return hint_of_unit(units, i); });
+        }
+        const auto keep = [&](std::size_t i, std::span<float> logits) {
+          sentences.push_back(sentences_of(some[i], logits, expansions_, words_hold_spaces_));
+        };
+        // Little more than a passage of the training.
+        predict_words(*backbone, Unit::characters, texts, forward, keep, unobserved,
+                      {.rows = 128, .context = 16});
+      });
+  return sentences;
+}
+
+Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
+  std::vector<std::string> forms(sentence.words.size());
+  std::ranges::transform(sentence.words, forms.begin(), &ParsedWord::form);
+  Encoding text = backbone->tokenizer().encode_words(std::move(forms));
+  give_hints(text, [&](std::size_t i) { return hint_of_word(sentence.words[i].form); });
+  return text;
+}
+
+void ParserModel::annotate(std::span<ParsedSentence> sentences, const Progress& progress) const {
+  const NoTape predicting;
+  const Index width = backbone->width();
+  const auto forward = [&](const datasets::Batch& batch) {
+    return backbone->row_vectors(encode(batch), batch);
+  };
+  in_runs(sentences, 4096, words_in, [&](std::span<ParsedSentence> some) {
+    std::vector<Encoding> texts;
+    for (const ParsedSentence& sentence : some) texts.push_back(encode_words(sentence));
+    std::vector<std::vector<float>> vectors(some.size());
+    const auto keep = [&](std::size_t i, std::span<float> values) {
+      vectors[i].assign(values.begin(), values.end());
+    };
+    predict_words(*backbone, Unit::words, texts, forward, keep, progress);
+
+    std::vector<std::span<ParsedSentence>> runs;
+    in_runs(some, 128, words_in, [&](std::span<ParsedSentence> run) { runs.push_back(run); });
+    parallel_for(std::ssize(runs), 1, [&](Index i, Index /*end*/) {
+      std::vector<float> values;
+      for (const auto& of_sentence : std::span(vectors).subspan(runs[i].data() - some.data(), runs[i].size()))
+        values.insert(values.end(), of_sentence.begin(), of_sentence.end());
+      if (!values.empty()) annotate_from(Tensor({std::ssize(values) / width, width}, values), runs[i]);
+    });
+  });
+}
+
+void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> sentences) const {
+  if (!std::isfinite(sum(words).item()))
+    throw Error("the model's output is not finite: its weights have diverged");
+  std::vector<ParsedWord*> all;
+  std::vector<std::string_view> forms;
+  for (ParsedSentence& sentence : sentences) {
+    for (ParsedWord& word : sentence.words) {
+      word = {.form = std::move(word.form), .misc = std::move(word.misc)};
+      all.push_back(&word);
+      forms.emplace_back(word.form);
+    }
+  }
+  for (std::size_t column = 0; column < taggers.size(); ++column) {
+    const auto& tagger = taggers[column];
+    if (!tagger) continue;
+    for (auto word = all.begin(); const Id tag : argmax(tagger->logits(words)))
+      (*word++)->*tag_columns[column].cell = tagger->labels[tag];
+  }
+  if (lemmatizer) {
+    const Tensor logits = lemma_logits(words, forms);
+    const std::size_t edits = lemmatizer->labels.entries().size();
+    for (std::size_t i = 0; ParsedWord * word : all) {
+      word->lemma = datasets::detail::composed(
+          choose_lemma(word->form, lemma_lexicon_.of(lemma_key(word->form, word->upos)), lemmatizer->labels,
+                       logits.values().subspan(i++ * edits, edits)));
+    }
+  }
+  if (arcs) attach(words, sentences);
+}
+
+void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentences) const {
+  std::vector<Index> lengths(sentences.size());
+  std::ranges::transform(sentences, lengths.begin(), words_in);
+  std::vector<Id> heads = arcs.value().decode(words, parts_to_parse(lengths));
+  for (Id first = 0; ParsedSentence & sentence : sentences) {
+    Id root = no_label;  // of the first part; those of later parts depend on it
+    for (Id row = first; ParsedWord & word : sentence.words) {
+      if (heads[row] == row) heads[row] = root = root == no_label ? row : root;
+      word.head = row == root ? 0 : heads[row] - first + 1;
+      ++row;
+    }
+    first += static_cast<Id>(sentence.words.size());
+  }
+  if (!relation_head_) return;
+  const Tensor logits = (*relation_head_)(words, std::move(heads));
+  const float* row = logits.data();
+  for (ParsedSentence& sentence : sentences) {
+    for (ParsedWord& word : sentence.words) {
+      const bool is_first = word.head == 0 || relations.size() == 1;
+      word.relation =
+          relations[is_first ? 0 : static_cast<Id>(std::max_element(row + 1, row + relations.size()) - row)];
+      row += relations.size();
+    }
+  }
+}
+
+Explanation ParserModel::explain(const ParsedSentence& sentence) const {
+  const NoTape predicting;
+  const Encoding text = encode_words(sentence);
+  Explanation result = attention_maps(*backbone, text);
+  result.task = parser_task;
+  result.tree = sentence;
+  if (!arcs || words_in(sentence) > ArcHead::most_words) return result;
+  const auto forward = [&](const datasets::Batch& batch) {
+    return backbone->row_vectors(encode(batch), batch);
+  };
+  predict_words(*backbone, Unit::words, {&text, 1}, forward,
+                [&](std::size_t /*text*/, std::span<float> values) {
+                  const Index count = words_in(sentence);
+                  const Tensor words({count, backbone->width()}, std::vector(values.begin(), values.end()));
+                  result.head_choice = reshape(softmax(arcs->scores(words, {count})), {1, count, count});
+                });
+  return result;
+}
+
+}  // namespace heed::tasks::detail

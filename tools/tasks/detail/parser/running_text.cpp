@@ -1,0 +1,205 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <heed/core/random.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/tasks/detail/parser/running_text.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+using datasets::ParsedSentence;
+using datasets::WrittenToken;
+using datasets::detail::character_at;
+using datasets::detail::CharacterKind;
+
+enum UnitLabel : std::uint8_t { inside_token, one_word, multiword, several_words };
+constexpr Id with_sentence = 3;  // added to a label
+
+CharacterKind kind_of(std::string_view unit) {
+  return character_at(unit, 0).kind;
+}
+
+/// Appends the units of a line. Returns about how many columns it takes.
+Index add_units(Paragraph& units, std::string_view line, bool follows_space) {
+  for (std::size_t at = 0, end = 0; at < line.size(); at = end) {
+    const auto first = character_at(line, at);
+    end = first.kind == CharacterKind::space ? at + first.size : datasets::detail::unit_end(line, at);
+    if (first.kind != CharacterKind::space)
+      units.push_back({std::string(line.substr(at, end - at)), follows_space});
+    follows_space = first.kind == CharacterKind::space;
+  }
+  Index columns = 0;
+  for (const char byte : line)
+    columns += datasets::detail::continues_character(byte) ? 0 : byte >= '\xE3' && byte <= '\xEF' ? 2 : 1;
+  return columns;
+}
+
+void add_token(ParsedSentence& sentence, std::string form, Id label, bool has_space_after,
+               const Expansions& expansions) {
+  const std::string misc = has_space_after ? "_" : "SpaceAfter=No";
+  std::vector<std::string> words;
+  if (label != one_word && form.find(' ') == std::string::npos) words = expansions.words_of(form);
+  if (words.size() < 2 || (label == several_words && fmt::format("{}", fmt::join(words, "")) != form)) {
+    return sentence.words.push_back({.form = std::move(form), .misc = misc});
+  }
+  const std::size_t first = sentence.words.size();
+  for (std::string& word : words)
+    sentence.words.push_back({.form = std::move(word), .misc = label == multiword ? "_" : "SpaceAfter=No"});
+  if (label == multiword)
+    return sentence.multiword_tokens.push_back({std::move(form), first, sentence.words.size(), misc});
+  sentence.words.back().misc = misc;
+}
+
+/// For a treebank that does not say.
+bool is_space_likely(std::string_view before, std::string_view after, bool is_unspaced) {
+  std::size_t last = before.size() - 1;
+  while (last > 0 && datasets::detail::continues_character(before[last])) --last;
+  if (character_at(before, last).is_alphanumeric() && character_at(after, 0).is_alphanumeric()) return true;
+  const auto is_one_of = [](std::string_view token, std::string_view marks) {
+    return marks.find(token) != std::string_view::npos;
+  };
+  return !is_unspaced && !is_one_of(before, "([¿¡“") && !is_one_of(after, "...,;:!?)]”%،؟।");
+}
+
+/// The tokens with `misc` as the spacing. Those that part within a unit are one.
+std::vector<std::pair<WrittenToken, Id>> labelled_tokens(const ParsedSentence& sentence, bool guesses_spaces,
+                                                         bool is_unspaced) {
+  std::vector<std::pair<WrittenToken, Id>> all;
+  for (WrittenToken& token : sentence.tokens()) {
+    WrittenToken* previous = all.empty() ? nullptr : &all.back().first;
+    if (previous != nullptr && guesses_spaces && !is_space_likely(previous->form, token.form, is_unspaced))
+      previous->misc = "SpaceAfter=No";
+    if (previous != nullptr && !previous->has_space_after()) {
+      const std::string both = previous->form + token.form;
+      std::size_t end = 0;
+      while (end < previous->form.size()) end = datasets::detail::unit_end(both, end);
+      if (end > previous->form.size()) {
+        all.back() = {{both, previous->begin, token.end, token.misc}, several_words};
+        continue;
+      }
+    }
+    const Id label = token.end - token.begin > 1 ? multiword : one_word;
+    all.emplace_back(std::move(token), label);
+  }
+  return all;
+}
+
+}  // namespace
+
+const std::vector<std::string>& unit_labels() {
+  static const std::vector<std::string> all{
+      "inside", "word", "multiword", "words", "sentence, word", "sentence, multiword", "sentence, words"};
+  return all;
+}
+
+Id hint_of_word(std::string_view form) {
+  const auto first = character_at(form, 0);
+  if (!datasets::detail::is_upper_case(first.code)) return 1;
+  return datasets::detail::is_upper_case(character_at(form, first.size).code) ? 3 : 2;
+}
+
+Id hint_of_unit(std::span<const TextUnit> units, std::size_t i) {
+  const bool has_space_before = i == 0 || units[i].follows_space;
+  const bool has_space_after = i + 1 == units.size() || units[i + 1].follows_space;
+  return hint_of_word(units[i].text) + 3 + (has_space_before ? 3 : 0) + (has_space_after ? 6 : 0);
+}
+
+std::vector<Paragraph> paragraphs_of(std::string_view text) {
+  std::vector<Paragraph> all(1);
+  for (Index last_columns = 0; !text.empty();) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    Paragraph& units = all.back();
+    const std::size_t first = units.size();
+    const Index columns = std::exchange(last_columns, add_units(units, line, /*follows_space=*/true));
+    if (first == 0) continue;
+    if (first == units.size()) {
+      all.emplace_back();
+      continue;
+    }
+    // A line of the usual width for wrapping may end anywhere. Any other was broken on purpose.
+    const bool is_wrapped = columns + std::ssize(units[first].text) >= 55 && columns <= 125;
+    units[first].line_break = is_wrapped ? 1.5F : 7;
+    if (is_wrapped && kind_of(units[first].text) == CharacterKind::unspaced)
+      units[first].follows_space = false;
+  }
+  if (all.back().empty()) all.pop_back();
+  return all;
+}
+
+std::vector<ParsedSentence> sentences_of(const Paragraph& units, std::span<const float> logits,
+                                         const Expansions& expansions, bool words_hold_spaces) {
+  const auto label_of = [&](std::size_t i) {
+    const auto score = [&](Id label) {
+      return logits[(i * unit_labels().size()) + label] + (label > with_sentence ? units[i].line_break : 0);
+    };
+    Id best = i == 0 || (units[i].follows_space && !words_hold_spaces) ? one_word : inside_token;
+    for (Id label = best + 1; label < std::ssize(unit_labels()); ++label) {
+      if (score(label) > score(best)) best = label;
+    }
+    return best;
+  };
+  std::vector<ParsedSentence> sentences;
+  for (std::size_t i = 0; i < units.size();) {
+    const Id label = label_of(i);
+    if (i == 0 || label > with_sentence) sentences.emplace_back();
+    std::string form = units[i].text;
+    for (++i; i < units.size() && label_of(i) == inside_token; ++i)
+      form.append(units[i].follows_space ? " " : "").append(units[i].text);
+    add_token(sentences.back(), std::move(form), label > with_sentence ? label - with_sentence : label,
+              i == units.size() || units[i].follows_space, expansions);
+  }
+  return sentences;
+}
+
+RunningText::RunningText(std::span<const ParsedSentence> sentences, bool is_unspaced) {
+  const bool guesses_spaces = std::ranges::all_of(sentences, [](const ParsedSentence& sentence) {
+    return !sentence.has_comment("text") &&
+           std::ranges::all_of(sentence.tokens(), &WrittenToken::has_space_after);
+  });
+  bool follows_space = true;
+  for (const ParsedSentence& sentence : sentences) {
+    if (paragraphs.empty() || sentence.has_comment("newpar") || sentence.has_comment("newdoc"))
+      paragraphs.emplace_back();
+    Paragraph& units = paragraphs.back();
+    const std::size_t first_of_sentence = units.size();
+    for (const auto& [token, label] : labelled_tokens(sentence, guesses_spaces, is_unspaced)) {
+      const std::size_t first = units.size();
+      add_units(units, token.form, std::exchange(follows_space, token.has_space_after()));
+      if (first == units.size()) continue;
+      units[first].label = label + (first == first_of_sentence ? with_sentence : 0);
+      words_hold_spaces = words_hold_spaces ||
+                          std::ranges::any_of(std::span(units).subspan(first + 1), &TextUnit::follows_space);
+      if (label == one_word) continue;
+      std::vector<std::string> words;
+      for (std::size_t i = token.begin; i < token.end; ++i) words.push_back(sentence.words[i].form);
+      expansions.add(Expansions::entry(token.form, words));
+    }
+    if (guesses_spaces && is_unspaced) follows_space = false;
+  }
+}
+
+std::vector<Paragraph> passages_of(std::vector<Paragraph> paragraphs, bool is_unspaced, std::uint64_t seed) {
+  Random random = Random(seed).fork(fnv1a("passages"));
+  std::vector<Paragraph> passages;
+  Index room = 0;
+  for (Paragraph& paragraph : paragraphs) {
+    if (random.below(2) == 0) room = 0;
+    for (TextUnit& unit : paragraph) {
+      if (--room < 0) {
+        room = 16 + random.below(80);
+        passages.emplace_back();
+      }
+      Paragraph& passage = passages.back();
+      // After a full stop, writers of an unspaced script differ.
+      if (is_unspaced && unit.label > with_sentence && !passage.empty() &&
+          kind_of(passage.back().text) == CharacterKind::symbol)
+        unit.follows_space = random.below(4) == 0;
+      passage.push_back(std::move(unit));
+    }
+  }
+  return passages;
+}
+
+}  // namespace heed::tasks::detail

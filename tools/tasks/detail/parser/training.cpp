@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <heed/core/detail/printable.hpp>
+#include <heed/tasks/detail/parser/model.hpp>
+#include <heed/tasks/detail/parser/scores.hpp>
+#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/training/corpus.hpp>
+#include <heed/tasks/detail/training/fine_tuning.hpp>
+#include <heed/tasks/detail/training/supervised.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+using datasets::ParsedSentence;
+using datasets::ParsedWord;
+using datasets::Vocabulary;
+
+bool has_lemma(const ParsedWord& word) {
+  return word.lemma != "_" || word.form == "_";
+}
+
+void check_words(Sentences sentences) {
+  for (const ParsedSentence& sentence : sentences) {
+    for (const ParsedWord& word : sentence.words) {
+      const std::string shown = heed::detail::shown(word.form);
+      if (word.form.empty() || (word.form + word.lemma + word.upos).find('\t') != std::string::npos)
+        throw Error("the word '{}' is empty, or has a tab in a column", shown);
+      if (word.head > std::ssize(sentence.words))
+        throw Error("the head of '{}' is {}, in a sentence of {} words", shown, word.head,
+                    sentence.words.size());
+    }
+  }
+}
+
+/// Every word gets a tag, which marks its first row in the corpus.
+datasets::PackedSentences forms_of(Sentences sentences) {
+  datasets::PackedSentences packed;
+  for (const ParsedSentence& sentence : sentences) {
+    datasets::TaggedSentence forms{.tags = std::vector<std::string>(sentence.words.size(), "word")};
+    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(word.form);
+    packed.push_back(forms);
+  }
+  return packed;
+}
+
+/// Lists the labels of each column that the treebank fills, beside those of a parser that is fine-tuned.
+void describe_columns(Sentences examples, const RunningText& text, SupervisedTraining& training) {
+  std::array<Vocabulary, tag_columns.size()> tags;
+  Vocabulary edits, lexicon, of_roots, relations;
+  bool has_heads = false;
+  for (const ParsedSentence& sentence : examples) {
+    for (const ParsedWord& word : sentence.words) {
+      for (std::size_t i = 0; i < tags.size(); ++i) {
+        const std::string& tag = word.*tag_columns[i].cell;
+        if (tag != "_" || tag_columns[i].cell == &ParsedWord::features) tags[i].add(tag);
+      }
+      if (has_lemma(word))
+        lexicon.add(EditLexicon::entry(lemma_key(word.form, word.upos),
+                                       edits[edits.add(edit_between(word.form, word.lemma))]));
+      has_heads = has_heads || word.head >= 0;
+      if (word.head >= 0 && word.relation != "_") (word.head == 0 ? of_roots : relations).add(word.relation);
+    }
+  }
+  const auto has_a_lemma = [](const ParsedSentence& sentence) {
+    return std::ranges::any_of(sentence.words, [](const ParsedWord& word) { return word.lemma != "_"; });
+  };
+  if (std::ranges::none_of(examples, has_a_lemma)) edits = lexicon = Vocabulary();
+
+  const auto list = [&](const char* name, const Vocabulary& own, Id most = std::numeric_limits<Id>::max()) {
+    Vocabulary all = own.size() == 1 && own[0] == "_" ? Vocabulary() : own.by_frequency();
+    if (all.size() > 0 && training.base() != nullptr) {
+      const std::vector<std::string> old = list_in(*training.base(), name);
+      if (merged_labels(Vocabulary(old), all).size() > all.size() || most == 0) {
+        for (const std::string& label : old) all.add(label);
+      }
+    }
+    const auto end = most > 0 && all.size() > most ? all.entries().begin() + most : all.entries().end();
+    training.description.set(fmt::format("vocabulary/{}", name), std::vector(all.entries().begin(), end));
+  };
+  for (std::size_t i = 0; i < tags.size(); ++i) list(tag_columns[i].name, tags[i]);
+  list("lemma_edits", edits, 1000);  // a rarer one serves only the words that were seen with it
+  list("lemma_lexicon", lexicon, 0);
+  list("expansions", text.expansions, 0);
+  if (relations.size() + of_roots.size() > 0)
+    relations.add(of_roots.size() > 0 ? of_roots.by_frequency()[0] : "root", training.corpus.lengths.total());
+  list("relations", relations);
+  training.description.set("config/has_heads", Index{has_heads ? 1 : 0});
+  training.description.set("config/words_hold_spaces", Index{text.words_hold_spaces ? 1 : 0});
+  training.description.set("config/hints", Index{hint_count});
+  training.description.erase("vocabulary/labels");
+}
+
+/// For each sentence.
+std::vector<WordTargets> targets_of(Sentences examples, const ParserModel& model) {
+  std::vector<WordTargets> all;
+  for (const ParsedSentence& sentence : examples) {
+    WordTargets& targets = all.emplace_back();
+    for (Id place = 0; const ParsedWord& word : sentence.words) {
+      targets.forms.emplace_back(word.form);
+      for (std::size_t i = 0; i < tag_columns.size(); ++i) {
+        if (const auto& tagger = model.taggers[i])
+          targets.tags[i].push_back(tagger->labels.id(word.*tag_columns[i].cell));
+      }
+      targets.lemma_edits.push_back(model.lemmatizer && has_lemma(word)
+                                        ? model.lemmatizer->labels.id(edit_between(word.form, word.lemma))
+                                        : no_label);
+      targets.heads.push_back(word.head < 0 ? no_label : word.head == 0 ? place : word.head - 1);
+      targets.relations.push_back(word.head < 0 ? no_label : model.relations.id(word.relation));
+      ++place;
+    }
+  }
+  return all;
+}
+
+WordTargets targets_of(const datasets::Batch& batch, const std::vector<WordTargets>& of_sentences) {
+  WordTargets all;
+  const auto append = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
+  for (const Index example : batch.examples) {
+    const WordTargets& own = of_sentences[example];
+    for (const Id head : own.heads)
+      all.heads.push_back(head == no_label ? head : head + static_cast<Id>(all.forms.size()));
+    append(all.forms, own.forms);
+    for (std::size_t i = 0; i < all.tags.size(); ++i) append(all.tags[i], own.tags[i]);
+    append(all.lemma_edits, own.lemma_edits);
+    append(all.relations, own.relations);
+    all.lengths.push_back(std::ssize(own.forms));
+  }
+  return all;
+}
+
+/// One for each row that has a target.
+void give_hints(datasets::Corpus& corpus, const std::vector<Id>& hints) {
+  auto hint = hints.begin();
+  for (const Id target : corpus.targets)
+    corpus.segments.push_back(target == no_label ? 0 : segment_with_hint(*hint++));
+}
+
+datasets::Corpus passage_corpus(const std::vector<Paragraph>& passages, const ParserModel& model) {
+  datasets::PackedSentences packed;
+  std::vector<Id> hints;
+  for (const Paragraph& units : passages) {
+    datasets::TaggedSentence passage;
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      passage.tokens.push_back(units[i].text);
+      passage.tags.push_back(unit_labels()[units[i].label]);
+      hints.push_back(hint_of_unit(units, i));
+    }
+    packed.push_back(passage);
+  }
+  datasets::Corpus corpus = index_tokens(packed, model.backbone->tokenizer());
+  corpus.features = model.backbone->features(Unit::characters);
+  relabel(corpus, model.segmenter.labels);
+  give_hints(corpus, hints);
+  return corpus;
+}
+
+Tensor loss_of_batch(ParserModel& model, const TrainingBatch& batch, const WordTargets& targets,
+                     const SupervisedHyperparameters& weights) {
+  std::vector<Id> first_rows;
+  for (Id row = 0; row < batch.labels.size(); ++row) {
+    if (batch.labels[row] != no_label) first_rows.push_back(row);
+  }
+  const auto losses = [&](const Tensor& encoded, float smoothing) {
+    return model.losses(gather(model.backbone->row_vectors(encoded, batch), 0, first_rows), targets,
+                        smoothing);
+  };
+  const Tensor encoded = model.encode_with_noise(batch, [&](const Tensor& clean) {
+    Tensor total = sum(clean) * 0;  // there may be no head but the segmenter
+    for (const Tensor& loss : losses(clean, 0)) total = total + loss;
+    return total;
+  });
+  const datasets::Batch& units = batch.characters.value();
+  const Tensor of_units = model.backbone->row_vectors(model.encode(units, Unit::characters), units);
+  Tensor total = weights.segment_weight * model.segmenter.loss(of_units, units.labels, {});
+  for (const Tensor& loss : losses(encoded, weights.smoothing)) total = total + optim::across_ranks(loss);
+  return total;
+}
+
+std::uint64_t fingerprint_of_trees(Sentences sentences) {
+  std::uint64_t hash = fnv1a("");
+  for (const ParsedSentence& sentence : sentences) hash = fnv1a(datasets::to_conllu(sentence, ""), hash);
+  return hash;
+}
+
+}  // namespace
+
+Archive train_parser(Sentences examples, Sentences dev, const TrainOptions& options) {
+  if (!options.teacher.empty() || options.class_weights)
+    throw Error("a parser takes neither a teacher nor class weights");
+  check_words(examples);
+  SupervisedTraining training(parser_task, options, forms_of(examples), Needs::trees);
+  const bool is_unspaced =
+      datasets::Tokenizer(training.description.texts("vocabulary/tokenizer")).needs_segmenter();
+  RunningText text(examples, is_unspaced);
+  describe_columns(examples, text, training);
+  ParserModel model(training.description, training.run.parameters_options(training.hyperparameters));
+
+  SupervisedTraining::Job job{.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of_trees(dev)}};
+  for (const ParsedSentence& sentence : dev) job.dev.items += std::ssize(sentence.words);
+  if (!dev.empty()) check_scorable(model, dev);
+  job.run_settings["treebank"] = fmt::format("{:016x}", fingerprint_of_trees(examples));
+  job.groups = {{.scope = "parser/endings",
+                 .learning_rate_factor = std::max(1.0F, 3e-3F / training.hyperparameters.learning_rate),
+                 .lazy = true}};
+  if (!model.lemmatizer) job.groups.clear();
+
+  std::vector<Id> hints;
+  for (const ParsedSentence& sentence : examples) {
+    for (const ParsedWord& word : sentence.words) hints.push_back(hint_of_word(word.form));
+  }
+  give_hints(training.corpus, hints);
+  job.characters = passage_corpus(passages_of(std::move(text.paragraphs), is_unspaced, options.seed), model);
+  const std::vector<WordTargets> targets = targets_of(examples, model);
+  job.loss = [&](const TrainingBatch& batch) {
+    return loss_of_batch(model, batch, targets_of(batch, targets), training.hyperparameters);
+  };
+  job.score = [&](const Progress& progress) { return dev_score(model, dev, progress); };
+  return training.train(model, std::move(job));
+}
+
+}  // namespace heed::tasks::detail

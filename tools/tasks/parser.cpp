@@ -1,0 +1,120 @@
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/parser/scores.hpp>
+#include <heed/tasks/model_files.hpp>
+#include <heed/tasks/parser.hpp>
+
+namespace heed::tasks {
+namespace {
+
+using datasets::ParsedSentence;
+
+/// As CoNLL-U allows it.
+std::string clean_text(std::string_view text) {
+  std::string spaced;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto next = datasets::detail::character_at(text, at);
+    const bool is_control = next.code < ' ' || next.code == 0x7F || (next.size == 2 && next.code < 0xA0);
+    spaced += is_control && next.code != '\n' ? " " : text.substr(at, next.size);
+    at += next.size;
+  }
+  return datasets::detail::composed(spaced);
+}
+
+/// One for each line with words.
+Parser::Sentences sentences_at_spaces(std::string_view text) {
+  Parser::Sentences sentences;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    ParsedSentence sentence;
+    for (const std::string_view form : datasets::detail::split_at_spaces(line))
+      sentence.words.push_back({std::string(form)});
+    if (!sentence.words.empty()) sentences.push_back(std::move(sentence));
+  }
+  return sentences;
+}
+
+/// The sentences of all texts in one list. `counts` gets how many each has.
+Parser::Sentences find_sentences(const detail::ParserModel& model, std::span<const std::string> texts,
+                                 Input input, std::vector<Index>& counts) {
+  Parser::Sentences all;
+  std::vector<detail::Paragraph> paragraphs;
+  std::vector<std::size_t> text_of_paragraph;
+  counts.assign(texts.size(), 0);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (input == Input::raw) {
+      std::ranges::move(detail::paragraphs_of(clean_text(texts[i])), std::back_inserter(paragraphs));
+      text_of_paragraph.resize(paragraphs.size(), i);
+      continue;
+    }
+    Parser::Sentences lines = sentences_at_spaces(clean_text(texts[i]));
+    counts[i] = std::ssize(lines);
+    std::ranges::move(lines, std::back_inserter(all));
+  }
+  for (auto text = text_of_paragraph.begin(); Parser::Sentences & some : model.segment(paragraphs)) {
+    some.front().comments = {"# newpar"};
+    counts[*text++] += std::ssize(some);
+    std::ranges::move(some, std::back_inserter(all));
+  }
+  return all;
+}
+
+}  // namespace
+
+Parser::Parser(const std::string& path) : Parser(read_model(path)) {}
+
+Parser::Parser(const Archive& checkpoint) : model_(detail::load_model<detail::ParserModel>(checkpoint)) {}
+
+Parser Parser::train(std::span<const ParsedSentence> examples, std::span<const ParsedSentence> dev,
+                     const TrainOptions& options) {
+  if (!dev.empty()) return Parser(detail::train_parser(examples, dev, options));
+  const auto split = datasets::hold_out(Sentences(examples.begin(), examples.end()), {.seed = options.seed});
+  return Parser(detail::train_parser(split.train, split.held_out, options));
+}
+
+Parser::Sentences Parser::parse(std::string_view text, Input input) const {
+  const std::string copy(text);
+  return std::move(parse_all({&copy, 1}, input).front());
+}
+
+std::vector<Parser::Sentences> Parser::parse_all(std::span<const std::string> texts, Input input) const {
+  std::vector<Index> counts;
+  Sentences all = parse_words(find_sentences(*model_, texts, input, counts));
+  std::vector<Sentences> result;
+  result.reserve(texts.size());
+  for (auto next = std::move_iterator(all.begin()); const Index count : counts) {
+    result.emplace_back(next, next + count);
+    next += count;
+  }
+  return result;
+}
+
+Parser::Sentences Parser::parse_words(Sentences sentences) const {
+  model_->annotate(sentences);
+  return sentences;
+}
+
+ParserEvaluation Parser::evaluate(std::span<const ParsedSentence> examples) const {
+  detail::check_scorable(*model_, examples);
+  return detail::evaluate(*model_, examples, /*from_text=*/false);
+}
+
+ParserEvaluation Parser::evaluate_raw(std::span<const ParsedSentence> examples) const {
+  return detail::evaluate(*model_, examples, /*from_text=*/true);
+}
+
+Explanation Parser::explain(std::string_view text, Input input) const {
+  const std::string copy(text);
+  std::vector<Index> counts;
+  ParsedSentence whole;
+  for (const ParsedSentence& sentence : find_sentences(*model_, {&copy, 1}, input, counts))
+    whole.words.insert(whole.words.end(), sentence.words.begin(), sentence.words.end());
+  return model_->explain(parse_words({std::move(whole)}).front());
+}
+
+const History& Parser::history() const {
+  return model_->history;
+}
+
+}  // namespace heed::tasks

@@ -3,8 +3,11 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 #include <heed/heed.hpp>
+#include <regex>
 #include <support/support.hpp>
 #include <support/wav.hpp>
+
+#include "tiny_bert.hpp"
 
 BOOST_AUTO_TEST_SUITE(data_examples)
 
@@ -63,6 +66,34 @@ BOOST_FIXTURE_TEST_CASE(sentiment_trains_and_then_labels_in_a_new_process, Workp
   BOOST_TEST(figure("sentiment") > 0.9);
   BOOST_TEST(start("sentiment", "'A delightful, wonderful movie.'").out.starts_with("1\t"));
   BOOST_TEST(start("sentiment", "'A lazy, ugly piece of work.'").out.starts_with("0\t"));
+}
+
+BOOST_FIXTURE_TEST_CASE(language_model_learns_a_text_that_repeats, Workplace) {
+  std::string text;
+  for (int i = 0; i < 130; ++i) text += "to be, ör not\n";
+  folder.write("sets/tinyshakespeare/input.txt", text);
+  BOOST_TEST(figure("language_model") < 1);  // counting letters gives 2.1
+}
+
+BOOST_FIXTURE_TEST_CASE(why_attention_shows_that_only_context_tells_a_saw_from_saw, Workplace) {
+  std::string sentences;
+  for (int i = 0; i < 700; ++i) sentences += "I\tPRON\nsaw\tVERB\n\na\tDET\nsaw\tNOUN\n\n";
+  for (const std::string part : {"train", "dev"})
+    folder.write("sets/ud-ewt/en_ewt-ud-" + part + ".conllu", sentences);
+  const Outcome outcome = start("why_attention");
+  for (const std::string row :
+       {"none +0.7500 +0.5000", "window +1.0000", "BiLSTM +1.0000", "self-attention +1.0000"}) {
+    BOOST_TEST(std::regex_search(outcome.out, std::regex(row)), outcome.out << outcome.err);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(lora_improves_a_frozen_encoder_and_saves_only_the_adapter, Workplace) {
+  std::string pairs;
+  for (int i = 0; i < 500; ++i) pairs += "a b,c d,5.0\na b,a e,0.0\nf,g h,5.0\n";
+  for (const std::string part : {"train", "dev"}) folder.write("sets/stsb/stsb-en-" + part + ".csv", pairs);
+  TinyBert().write(folder / "sets/models/sentence-transformers/all-MiniLM-L6-v2");
+  BOOST_TEST(figure("lora") > 0.9);
+  BOOST_TEST(!read_archive(folder / "lora.h5").contains("parameters/bert"));
 }
 
 BOOST_FIXTURE_TEST_CASE(tabular_learns_what_no_line_can, Workplace) {

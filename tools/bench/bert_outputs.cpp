@@ -1,9 +1,8 @@
 // For compare_bert.py. Reads a text a line.
 //   bert_outputs ids FOLDER TEXTS              prints the ids of each text's pieces
-//   bert_outputs speed FOLDER TEXTS            prints the seconds to load the tokeniser, and to encode on one
-//   thread bert_outputs hidden FOLDER TEXTS OUT       writes the last hidden states to the safetensors file
-//   OUT bert_outputs gradients FOLDER TEXTS OUT    writes a folder OUT whose weights are the gradients of a
-//   loss
+//   bert_outputs speed FOLDER TEXTS            prints the seconds to load the tokeniser, and to encode
+//   bert_outputs hidden FOLDER TEXTS OUT       writes the last hidden states to the safetensors file OUT
+//   bert_outputs gradients FOLDER TEXTS OUT    writes a folder OUT whose weights are a loss's gradients
 #include <ctime>
 #include <fstream>
 #include <heed/autograd/checkpoint.hpp>

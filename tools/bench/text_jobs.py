@@ -62,8 +62,12 @@ class Bench:
         return path
 
     def answers(self, command: str, model: object, texts: Iterable[str], *flags: str) -> list[Any]:
-        output = self.command(command, model, self.write_lines("input.txt", texts), "--json", *flags)
-        return [json.loads(line) for line in output.split("\n") if line]
+        return self.lines(
+            command, model, self.write_lines("input.txt", texts), "--json", *flags, "--threads", self.threads
+        )
+
+    def lines(self, *words: object) -> list[Any]:
+        return [json.loads(line) for line in run(self.heed, *words).output.split("\n") if line]
 
     def parts(self, pattern: str) -> list[Path]:
         """The files to train on, to tune on and to score."""

@@ -3,8 +3,9 @@ project(heed VERSION 0.2.0 DESCRIPTION "Self-attention training on CPUs" LANGUAG
 
 # Inside another project, as with FetchContent, only the libraries are built.
 option(HEED_COMMAND "Build the heed command" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_C_LIBRARY "Build libheed_c.so, for other languages" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(HEED_TESTS "Build the tests, and with them the command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_TESTS "Build the tests, and with them the command, the C library and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_OPTIMIZE "Inside another project, optimise Heed whatever that project's build type" ON)
 option(HEED_WERROR "Treat warnings as errors" OFF)
@@ -18,6 +19,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 if(HEED_TESTS)
   set(HEED_COMMAND ON)
+  set(HEED_C_LIBRARY ON)
   set(HEED_EXAMPLES ON)
 endif()
 

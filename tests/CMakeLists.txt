@@ -37,7 +37,7 @@ heed_add_tests(autograd heed_core heed_autograd)
 heed_add_tests(nn heed_core heed_autograd heed_nn)
 heed_add_tests(optim heed_core heed_autograd heed_optim)
 heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_archive)
-heed_add_tests(tools heed::tasks)
+heed_add_tests(tools heed::tasks heed_c)
 set_tests_properties(optim tools PROPERTIES COST 100)  # the longest start first
 
 # The frozen programs that use the whole public API, one for each release.

@@ -17,6 +17,15 @@ if(HEED_COMMAND)
   set_target_properties(heed_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS heed_cli)
 endif()
+if(HEED_C_LIBRARY)
+  set_target_properties(heed_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS heed_c)
+  install(FILES tools/c/heed.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/heed")
+  # Its paths are relative, so that the prefix can move.
+  file(RELATIVE_PATH heed_headers_from_pkgconfig "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  configure_file(tools/c/heed.pc.in package/heed.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/package/heed.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endif()
 
 # One call of heed_link_dependency, in heed-config.cmake.in, for each library file that this build used.
 set(heed_link_dependencies "")

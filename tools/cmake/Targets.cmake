@@ -5,7 +5,7 @@ set(heed_header_folders core autograd nn optim datasets tools/tasks)
 # Headers sit beside their sources; these links let them be included as <heed/core/tensor.hpp>.
 set(HEED_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${HEED_INCLUDE_DIR}/heed")
-foreach(entry heed.hpp ${heed_header_folders})
+foreach(entry heed.hpp tools/c/heed.h ${heed_header_folders})
   cmake_path(GET entry FILENAME name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${entry}" "${HEED_INCLUDE_DIR}/heed/${name}" SYMBOLIC)
 endforeach()
@@ -13,6 +13,11 @@ endforeach()
 # These settings hold in Heed's folders only, and no target passes them on.
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# The static libraries can be linked into a shared one. Without the flag, that would cost them their inlining.
+if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+add_compile_options(-fno-semantic-interposition)
 if(PROJECT_IS_TOP_LEVEL)
   # Options structs are filled by designated initialisers that leave most fields out.
   add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<BOOL:${HEED_WERROR}>:-Werror>)

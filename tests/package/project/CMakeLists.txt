@@ -15,3 +15,7 @@ target_link_libraries(script PRIVATE heed::heed)
 
 add_executable(task task.cpp ${MORE_SOURCES})
 target_link_libraries(task PRIVATE heed::tasks)
+
+# As a plug-in or a Python extension would.
+add_library(plugin SHARED task.cpp)
+target_link_libraries(plugin PRIVATE heed::tasks)

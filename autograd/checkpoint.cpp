@@ -2,6 +2,7 @@
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/archive_file.hpp>
+#include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
 
 namespace heed {
@@ -84,6 +85,11 @@ void save(const std::string& file, const Parameters& parameters, const Vocabular
   }
   Archive checkpoint = describe_model(vocabularies, settings);
   checkpoint.merge(chosen_weights(weights, choice), "parameters");
+  for (const Parameter& parameter : parameters.all()) {
+    if (detail::TensorAccess::storage(parameter.value()).is_unset &&
+        checkpoint.contains("parameters/" + parameter.path()))
+      throw Error("save: {} was neither initialised nor loaded", parameter.path());
+  }
   write_archive(file, checkpoint);
 }
 

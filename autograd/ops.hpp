@@ -147,8 +147,9 @@ struct AttentionOptions {
   Index window = 0;
   Weighting weighting = Weighting::softmax;
   /// Added to the scores; −∞ hides a key, and a query that sees none gives zeros. It is `[rows, keys]`, or
-  /// `[heads, rows, keys]`, where column j is for a sequence's key j. There is a row for each query of the
-  /// batch, or else as many as the longest sequence has, and all sequences share them.
+  /// `[heads, rows, keys]`, where column j is for a sequence's key j, up to the longest. There is a row for
+  /// each query of the batch, or else as many as the longest sequence has, and all sequences share them. With
+  /// `relu`, a hidden key still counts in the divisor.
   Tensor bias{};
   /// If positive, keys and values have only so many heads, and each serves a group of neighbouring query
   /// heads.

@@ -110,27 +110,20 @@ void require_values(const char* op, const std::vector<Tensor>& inputs) {
   }
 }
 
-// These stand in for the variable of a constant that another model computed, and of one that then met
-// dropout. Whose dropout it was shows at the next layer.
-const std::shared_ptr<Variable>& other_model_mark(bool with_dropout) {
-  thread_local const std::array marks{std::make_shared<Variable>(), std::make_shared<Variable>()};
-  return marks[with_dropout ? 1 : 0];
+/// So that an optimiser can tell why it got no gradient.
+void note_other_models(const detail::TapeState& tape, const std::vector<Tensor>& inputs) {
+  for (const Tensor& input : inputs) {
+    if (detail::is_of_other_model(input)) TensorAccess::variable(input)->account->other_tape = tape.id;
+  }
 }
 
-void follow_other_models(const char* op, Tensor& result, const std::vector<Tensor>& inputs) {
-  const auto has_mark = [&](bool with_dropout) {
-    return std::ranges::find(inputs, other_model_mark(with_dropout), TensorAccess::variable) != inputs.end();
-  };
-  const auto weight = std::ranges::find_if(inputs, detail::is_of_other_model);
-  if (weight != inputs.end()) TensorAccess::variable(*weight)->account->met_other_tape = true;
-  if (weight != inputs.end() && has_mark(true)) {
-    throw Error(
-        "{}: {} is not of this tape's Parameters, yet its model ran with dropout; call that model under a "
-        "NoTape, or train it too with tape.watch(its parameters)",
-        op, TensorAccess::variable(*weight)->path);
+/// Such as what a GAN's generator left on its critic.
+void forget_leftovers(const std::vector<detail::TapeState::Step>& steps) {
+  for (const auto& step : steps) {
+    for (const auto& input : step.inputs) {
+      if (input != nullptr && input->is_left_over) input->forget_gradient();
+    }
   }
-  if (weight != inputs.end() || has_mark(false) || has_mark(true))
-    TensorAccess::set_variable(result, other_model_mark(has_mark(true)));
 }
 
 /// Once for each tape.
@@ -151,8 +144,12 @@ Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   if (set.rank != 0) noise = noise.fork(fnv1a("rank")).fork(set.rank);
   state_ = std::make_unique<detail::TapeState>(detail::TapeState{
       .options = options, .id = ++tapes_made, .accounts = {}, .noise = noise, .outer = innermost_tape});
-  if (!set.all.empty() || options.dropout) watch(parameters);  // else it is a NoTape
+  watch(parameters);
   innermost_tape = state_.get();
+}
+
+NoTape::NoTape() : tape_(none_, {.dropout = false}) {
+  tape_.state_->accounts.clear();
 }
 
 Tape::~Tape() {
@@ -182,6 +179,9 @@ Tensor Tape::watch(const Tensor& input) {
 
 void Tape::watch(Parameters& parameters) {
   const auto& account = detail::state_of(parameters).account;
+  if (account->other_tape == state_->id)
+    throw Error(
+        "watch: these parameters have already run under this tape; watch them before the forward pass");
   if (std::ranges::count(state_->accounts, account) == 0) state_->accounts.push_back(account);
 }
 
@@ -204,9 +204,10 @@ void Tape::backward(const Tensor& loss) {
     if (!tape.options.parameter_gradients) break;
     account->loss_weight += tape.loss_weight;
     account->last_stepper = 0;
-    account->met_other_tape = false;
+    account->other_tape = 0;
   }
   if (tape.loss_weight == 0) return;
+  forget_leftovers(steps);
 
   TensorAccess::variable(loss)->gradient.add(
       Tensor::full(loss.shape(), static_cast<float>(tape.loss_weight)));
@@ -277,7 +278,7 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
     place = place_in_model(*tape, inputs);
     require_finite_result(op, result, inputs, place);
   }
-  if (tape != nullptr && !tape->accounts.empty()) follow_other_models(op, result, inputs);
+  if (tape != nullptr && !tape->accounts.empty()) note_other_models(*tape, inputs);
   if (is_recorded(inputs)) {
     if (detail::runs_a_piece())
       throw Error("{}: cannot be recorded inside parallel_for: a tape sees only its own thread", op);
@@ -299,12 +300,6 @@ bool detail::is_of_other_model(const Tensor& weight) {
   const Variable* variable = TensorAccess::variable(weight).get();
   return variable != nullptr && variable->set != 0 && recording_tape() != nullptr &&
          !recording_tape()->trains(*variable);
-}
-
-Tensor detail::after_dropout(Tensor result) {
-  if (TensorAccess::variable(result) == other_model_mark(false))
-    TensorAccess::set_variable(result, other_model_mark(true));
-  return result;
 }
 
 std::optional<Random> training_noise() {

@@ -19,8 +19,6 @@ class GradientSum;
 GradientSum& gradient_sum(Backward& backward, int input);
 /// Whether `weight` is a parameter of a model that the recording tape does not train.
 bool is_of_other_model(const Tensor& weight);
-/// `result`, marked if the dropout that made it may be such a model's.
-Tensor after_dropout(Tensor result);
 }  // namespace detail
 
 struct TapeOptions {
@@ -36,8 +34,8 @@ struct TapeOptions {
 /// While a tape exists, ops on its thread are recorded and dropout is on. With none, a model just predicts.
 /// An inner tape hides the outer one until it ends; what the outer one recorded is constant to it.
 ///
-/// The parameters of other Parameters are constants too, and their layers run without dropout. If such a
-/// model calls `dropout` itself, its next layer throws: run it under a NoTape.
+/// The parameters of other Parameters are constants too, and their layers run without dropout. A bare call of
+/// `dropout` belongs to no model, so run a teacher that has one under a NoTape.
 class Tape {
  public:
   explicit Tape(Parameters& parameters, const TapeOptions& options = {});
@@ -48,7 +46,8 @@ class Tape {
   /// The same values, as a tensor whose gradient `gradient` gives after `backward`. The gradient still flows
   /// on to whatever `input` came from; `watch(detach(input))` stops it.
   Tensor watch(const Tensor& input);
-  /// From now on these parameters get gradients and dropout, as the tape's own do.
+  /// From now on these parameters get gradients and dropout, as the tape's own do. Throws if they have run
+  /// already.
   void watch(Parameters& parameters);
   /// Adds the gradient of `loss`, times its weight, to the parameters, and frees what was recorded.
   /// Throws if called twice, if `loss` is no scalar, or if this tape did not record it.
@@ -57,13 +56,14 @@ class Tape {
   Tensor gradient(const Tensor& watched) const;
 
  private:
+  friend class NoTape;
   std::unique_ptr<detail::TapeState> state_;
 };
 
 /// While one exists, its thread records nothing and has no dropout, as if there were no tape.
 class NoTape {
  public:
-  NoTape() : tape_(none_, {.dropout = false}) {}
+  NoTape();
 
  private:
   Parameters none_;

@@ -60,11 +60,11 @@ std::vector<Id> read_characters(const std::string& file, datasets::Vocabulary& a
 }
 
 void write(const Gpt& gpt, const datasets::Vocabulary& alphabet) {
-  std::vector<nn::KeyValueCache> caches;
+  nn::EncoderCache cache;
   Random random(1);
   Ids last{alphabet.id("\n")};
   for (int i = 0; i < 400; ++i) {
-    const Tensor logits = gpt.head(gpt.blocks.step(gpt.characters(last), {1}, caches));
+    const Tensor logits = gpt.head(gpt.blocks.step(gpt.characters(last), {1}, cache));
     last = nn::sample(logits, random, {.temperature = 0.8F, .top_p = 0.95F});
     fmt::print("{}", alphabet[last[0]]);
   }

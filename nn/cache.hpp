@@ -29,4 +29,14 @@ class KeyValueCache {
   Index length_ = 0;
 };
 
+/// The same for a stack of layers. It starts empty.
+struct EncoderCache {
+  std::vector<KeyValueCache> layers{};
+
+  Index length() const { return layers.empty() ? 0 : layers.front().length(); }
+  void select(const Ids& sequences) {
+    for (KeyValueCache& layer : layers) layer.select(sequences);
+  }
+};
+
 }  // namespace heed::nn

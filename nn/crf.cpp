@@ -93,7 +93,10 @@ class Chain {
 
 void require_possible(double log_total, Index sequence) {
   if (std::isinf(log_total) && log_total < 0)
-    throw Error("crf: the tags of sequence {} are forbidden by a score or transition of -inf", sequence);
+    throw Error(
+        "crf: the tags of sequence {} are forbidden by a score or transition of -inf, or one 700 below the "
+        "rest",
+        sequence);
 }
 
 /// Viterbi's algorithm, for a sequence that is not empty. Returns the score.
@@ -124,8 +127,10 @@ double best_path(const float* scores, Index length, const Tensor& transitions, I
 
 }  // namespace
 
-Crf::Crf(const Scope& scope, Index tags)
-    : transitions(scope.parameter("transitions", {tags + 1, tags + 1}, init::constant(0))) {}
+Crf::Crf(const Scope& scope, Index tags) {
+  if (tags < 1) throw Error("crf: it cannot have {} tags", tags);
+  transitions = scope.parameter("transitions", {tags + 1, tags + 1}, init::constant(0));
+}
 
 // The gradient of each count is what the model expects of it, less what it expects given the labels.
 Tensor Crf::loss(const Tensor& scores, const Ids& tags, const Lengths& lengths) const {
@@ -153,7 +158,9 @@ Tensor Crf::loss(const Tensor& scores, const Ids& tags, const Lengths& lengths) 
       };
       const double of_labels = log_sum(tags.begin() + lengths.start(i), -1);
       require_possible(of_labels, i);
-      losses[i] = log_sum(nullptr, 1) - of_labels;
+      const double of_all = log_sum(nullptr, 1);
+      require_possible(of_all, i);
+      losses[i] = of_all - of_labels;
     }
   });
   const auto weight = static_cast<double>(tags.size() - std::ranges::count(tags, no_label));

@@ -8,7 +8,7 @@ namespace heed::nn {
 /// tokens' `scores`, which are `[tokens, tags]`, and of its transitions.
 struct Crf {
   /// `[tags + 1, tags + 1]`, from the row's tag to the column's. The last row is a sequence's start, and the
-  /// last column its end. −∞ forbids a transition.
+  /// last column its end. −∞ forbids a transition, and so does anything below −700.
   Tensor transitions;
 
   Crf(const Scope& scope, Index tags);

@@ -59,7 +59,8 @@ Tensor Encoder::operator()(const Tensor& x, const Lengths& lengths) const {
   return final_norm ? (*final_norm)(y) : y;
 }
 
-Tensor Encoder::step(const Tensor& x, const Lengths& lengths, std::vector<KeyValueCache>& caches) const {
+Tensor Encoder::step(const Tensor& x, const Lengths& lengths, EncoderCache& cache) const {
+  std::vector<KeyValueCache>& caches = cache.layers;
   if (caches.empty()) caches.resize(layers.size());
   if (caches.size() != layers.size())
     throw Error("encoder: {} caches do not fit {} layers", caches.size(), layers.size());

@@ -53,9 +53,9 @@ struct Encoder {
   Encoder(const Scope& scope, const EncoderOptions& options);
 
   Tensor operator()(const Tensor& x, const Lengths& lengths) const;
-  /// The same for tokens that follow those in `caches`, which start empty and get one for each layer. Throws
-  /// unless the attention is causal.
-  Tensor step(const Tensor& x, const Lengths& lengths, std::vector<KeyValueCache>& caches) const;
+  /// The same for tokens that follow those in `cache`, which gains them. Throws unless the attention is
+  /// causal.
+  Tensor step(const Tensor& x, const Lengths& lengths, EncoderCache& cache) const;
   /// The first row of each sequence of that result, for less work: `[sequences, width]`. Throws if a sequence
   /// is empty.
   Tensor first_rows(const Tensor& x, const Lengths& lengths) const;

@@ -64,8 +64,8 @@ FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
 }
 
 Tensor FeedForward::operator()(const Tensor& x, const Tensor& residual) const {
-  const Tensor hidden = expand(x, {.activation = activation});
-  return contract(gate ? hidden * (*gate)(x) : hidden, {.dropout = dropout, .residual = residual});
+  const Tensor hidden = (gate ? *gate : expand)(x, {.activation = activation});
+  return contract(gate ? hidden * expand(x) : hidden, {.dropout = dropout, .residual = residual});
 }
 
 }  // namespace heed::nn

@@ -62,7 +62,8 @@ struct FeedForwardOptions {
   Index hidden = 0;  // 0 means 4·width
   Activation activation = Activation::gelu;
   float dropout = 0;  // on the result
-  /// Multiplies the activation by a third linear layer. With `silu` that is SwiGLU (Shazeer, 2020).
+  /// The activation goes to a third layer, `gate`, which multiplies `expand`. With `silu` that is SwiGLU
+  /// (Shazeer, 2020).
   bool gated = false;
 };
 

@@ -43,7 +43,8 @@ struct AdamOptions {
   float average_decay = 0;
   std::vector<Group> groups{};
   /// If there are any, a step moves and clears only the parameters under these, and leaves the others to
-  /// other optimisers. Its mean is over the losses that reached them.
+  /// other optimisers. Its mean is over the losses that reached them. What no optimiser has taken by the next
+  /// backward pass is replaced, so a GAN's two steps do not mix.
   std::vector<std::string> scopes{};
 };
 

@@ -28,7 +28,7 @@ auto naming_layer(const Tensor& weight, const Run& run) {
   try {
     return run();
   } catch (const Error& error) {
-    if (std::string_view(error.what()).ends_with(')')) throw;
+    if (std::string_view(error.what()).find(" (in ") != std::string_view::npos) throw;
     throw Error(error.what() + in_layer(weight));
   }
 }

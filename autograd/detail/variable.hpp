@@ -51,10 +51,9 @@ class GradientSum {
 struct Account {
   /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
   double loss_weight = 0;
-  bool is_stepped_in_parts = false;  // so each parameter's own `loss_weight` counts
-  std::uint64_t last_stepper = 0;    // the optimiser that stepped after the latest backward pass
-  std::atomic<bool> met_other_tape =
-      false;  // since then, the tape of other Parameters took them for constants
+  bool is_stepped_in_parts = false;           // so each parameter's own `loss_weight` counts
+  std::uint64_t last_stepper = 0;             // the optimiser that stepped after the latest backward pass
+  std::atomic<std::uint64_t> other_tape = 0;  // one that has since taken them for constants
 };
 
 /// What a tensor needs to receive a gradient.
@@ -72,8 +71,10 @@ struct Variable {
   double loss_weight = 0;          // of the losses that have reached it since its last step
   std::uint64_t last_tape = 0;     // the latest to do so
   std::uint64_t last_stepper = 0;  // the latest optimiser to move it
+  bool is_left_over = false;       // a step for other scopes has passed its gradient by
 
   void forget_gradient() {
+    is_left_over = false;
     gradient.clear();
     loss_weight = 0;
   }

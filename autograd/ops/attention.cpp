@@ -36,7 +36,7 @@ void check_bias(const char* op, const Lengths& queries, const Lengths& keys,
   const Shape& shape = options.bias.shape();
   Index most_keys = 0;
   for (Index i = 0; i < keys.size(); ++i) most_keys = std::max(most_keys, queries[i] > 0 ? keys[i] : 0);
-  if ((shape.rank() == 2 || (shape.rank() == 3 && shape[0] == options.heads)) && shape[-1] >= most_keys &&
+  if ((shape.rank() == 2 || (shape.rank() == 3 && shape[0] == options.heads)) && shape[-1] == most_keys &&
       (shape[-2] == queries.total() || shape[-2] == queries.longest()))
     return;
   throw Error(

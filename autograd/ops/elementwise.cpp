@@ -58,9 +58,8 @@ Tensor dropout(const Tensor& x, float rate) {
   detail::require_present("dropout", {&x});
   const auto mask = detail::draw_dropout("dropout", rate);
   if (mask.rate == 0) return x;
-  return detail::after_dropout(record("dropout", masked(x, mask), {x}, [mask](Backward& pass) {
-    pass.add(0, masked(pass.gradient(), mask));
-  }));
+  return record("dropout", masked(x, mask), {x},
+                [mask](Backward& pass) { pass.add(0, masked(pass.gradient(), mask)); });
 }
 
 }  // namespace heed

@@ -14,7 +14,7 @@ void adam(const AdamStep& settings, const float* gradient, float* w, float* m, f
   const AdamStep step = settings;  // a copy cannot alias the arrays, so it stays in registers
   for_each_vector(count, [&](auto at) HWY_ATTR {
     const Vector weight = at.load(w);
-    Vector g = weight * splat(step.l2);
+    Vector g = step.l2 == 0 ? splat(0) : weight * splat(step.l2);  // a weight may be a mask's −∞
     if (gradient != nullptr) g = hn::MulAdd(at.load(gradient), splat(step.gradient_scale), g);
     const Vector mean = hn::MulAdd(at.load(m), splat(step.beta1), g * splat(1 - step.beta1));
     const Vector square = hn::MulAdd(at.load(v), splat(step.beta2), g * g * splat(1 - step.beta2));

@@ -59,6 +59,8 @@ std::optional<std::string> Updater::step_by_hand() {
   }
   account.last_stepper = id_;
   account.is_stepped_in_parts = is_part;
+  for (const Parameter& parameter : parameters_.all())
+    state_of(parameter).variable->is_left_over = !holds(parameter);
   if (!is_part) parameters_.clear_gradients();
   return culprit;
 }
@@ -71,7 +73,7 @@ bool Updater::holds(const Parameter& parameter) const {
 
 void Updater::refuse_if_robbed() const {
   const heed::detail::Account& account = *state_of(parameters_).account;
-  if (account.met_other_tape) {
+  if (account.other_tape != 0) {
     throw Error(
         "{}: its parameters have no gradient, because they ran under the Tape of other Parameters; add them "
         "with tape.watch(parameters)",

@@ -23,22 +23,22 @@ BOOST_AUTO_TEST_CASE(steps_with_a_cache_give_the_rows_of_a_whole_pass) {
     const Tensor x = Random(1).normal({2, length, 16});
     const Tensor whole =
         reshape(model(positions(reshape(x, {-1, 16}), {length, length}), {length, length}), x.shape());
-    std::vector<nn::KeyValueCache> caches;
+    nn::EncoderCache cache;
     for (Index at = 0, count = 7; at < length;
          at += std::exchange(count, 1)) {  // a prompt, then single tokens
       const auto rows = [&](const Tensor& all) { return reshape(slice(all, 1, at, at + count), {-1, 16}); };
-      BOOST_TEST(close(model.step(positions(rows(x), {count, count}, at), {count, count}, caches),
+      BOOST_TEST(close(model.step(positions(rows(x), {count, count}, cache.length()), {count, count}, cache),
                        rows(whole), 1e-4F));
     }
-    BOOST_TEST(caches.at(0).length() == length);
+    BOOST_TEST(cache.length() == length);
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_model_that_looks_ahead_cannot_step) {
   Parameters parameters;
   const nn::Encoder model(parameters.root(), {.width = 8});
-  std::vector<nn::KeyValueCache> caches;
-  BOOST_TEST(contains(error_of([&] { model.step(Tensor::zeros({1, 8}), {1}, caches); }), "causal"));
+  nn::EncoderCache cache;
+  BOOST_TEST(contains(error_of([&] { model.step(Tensor::zeros({1, 8}), {1}, cache); }), "causal"));
 }
 
 BOOST_AUTO_TEST_CASE(draws_follow_the_probabilities_that_the_options_leave) {

@@ -341,8 +341,8 @@ BOOST_AUTO_TEST_CASE(the_parts_of_a_llama_block) {
       },
       on_rows,
       [](const nn::FeedForward& network, const Tensor& x) {
-        const Tensor hidden = affine(network.expand, x);
-        return affine(network.contract, hidden * sigmoid(hidden) * affine(network.gate.value(), x));
+        const Tensor gate = affine(network.gate.value(), x);
+        return affine(network.contract, gate * sigmoid(gate) * affine(network.expand, x));
       });
 }
 

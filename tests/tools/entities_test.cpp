@@ -33,6 +33,16 @@ BOOST_AUTO_TEST_CASE(offsets_count_characters_in_the_text_as_given) {
                       answer["probabilities"][3].get<double>()) < 1e-5);
 }
 
+BOOST_AUTO_TEST_CASE(given_words_find_their_places_past_a_multiword_token_and_keep_their_upos) {
+  std::string sentence = "# text = She flew frm Oslo to Lima from Oslo\n";
+  for (int number = 0; const std::string& word : split("She flew from Oslo to Lima from Oslo", ' '))
+    sentence += fmt::format("{}\t{}\t_\tX\t_\t_\t_\t_\t_\t_\n", ++number, word);
+  trained().folder.write("a.conllu", sentence + '\n');
+  const nlohmann::json first = trained().json("heed predict m.h5 a.conllu").at("entities").at(0);
+  BOOST_TEST((first.at("text") == "Oslo" && first.at("start") == 13));
+  trained().refuses("heed predict m.h5 a.conllu", "would replace CoNLL-U's UPOS");
+}
+
 BOOST_AUTO_TEST_CASE(the_report_has_missed_and_spurious_spans_and_scores_by_type) {
   trained().folder.write("odd.txt", "We\tB-PLANET\nsaw\tO\nMars\tO\nfrom\tO\nOslo\tB-PLACE\n.\tO\n");
   const nlohmann::json scores = trained().json("heed eval m.h5 odd.txt --report odd.html");

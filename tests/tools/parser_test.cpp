@@ -125,6 +125,15 @@ BOOST_AUTO_TEST_CASE(raw_text_becomes_whole_conllu) {
       "7\t!\t!\tPUNCT\t.\t_\t3\tpunct\t_\t_\n\n");
 }
 
+BOOST_AUTO_TEST_CASE(a_curly_apostrophe_is_read_as_a_straight_one_and_kept) {
+  const auto words = tasks::Parser(trained().folder / "m.h5").parse("We don’t like the songs.").at(0).words;
+  BOOST_TEST((words.at(1).form == "do" && words.at(2).form == "n’t" && words.at(2).lemma == "not"));
+}
+
+BOOST_AUTO_TEST_CASE(piped_conllu_is_not_taken_for_prose) {
+  trained().refuses("heed predict m.h5 <dev.conllu", "--format conllu", 2);
+}
+
 BOOST_AUTO_TEST_CASE(scores_count_what_differs_from_the_treebank) {
   const tasks::Parser model(trained().folder / "m.h5");
   BOOST_TEST(model.evaluate_raw(treebank("dev")).las.value() > 0.9);

@@ -37,6 +37,21 @@ BOOST_AUTO_TEST_CASE(two_optimisers_with_scopes_do_what_one_does) {
   BOOST_TEST(!identical(apart.second.weight, TwoLayers().second.weight));
 }
 
+BOOST_AUTO_TEST_CASE(the_steps_of_a_gan_do_not_mix) {
+  Parameters parameters;
+  const Tensor critic = parameters.root().parameter("critic", {}, init::constant(1));
+  const Tensor generator = parameters.root().parameter("generator", {}, init::constant(1));
+  optim::Sgd of_critic(parameters, {.learning_rate = 0.1F, .scopes = {"critic"}});
+  optim::Sgd of_generator(parameters, {.learning_rate = 0.1F, .scopes = {"generator"}});
+  for (const float sign : {1.0F, -1.0F, 1.0F}) {
+    Tape tape(parameters);
+    tape.backward(sign * critic * generator);
+    (sign > 0 ? of_critic : of_generator).step();
+  }
+  BOOST_TEST(close(generator, Tensor::scalar(1.09F)));
+  BOOST_TEST(close(critic, Tensor::scalar(0.9F - 0.109F)));
+}
+
 BOOST_FIXTURE_TEST_CASE(without_scopes_the_second_optimiser_complains, TwoLayers) {
   optim::Adam adam(parameters);
   optim::Sgd sgd(parameters);
@@ -52,7 +67,9 @@ BOOST_FIXTURE_TEST_CASE(other_parameters_learn_once_they_are_watched, TwoLayers)
   const auto train = [&](bool watched) {
     Tape tape(own);
     if (watched) tape.watch(parameters);
-    tape.backward(loss() + sum(scale.weight));
+    const Tensor total = loss() + sum(scale.weight);
+    if (!watched) BOOST_TEST(contains(error_of([&] { tape.watch(parameters); }), "before the forward pass"));
+    tape.backward(total);
     sgd.step();
   };
   BOOST_TEST(contains(error_of([&] { train(false); }), "tape.watch(parameters)"));
@@ -68,7 +85,6 @@ BOOST_FIXTURE_TEST_CASE(a_teacher_has_no_dropout, TwoLayers) {
   const Tensor calm = teacher(x, {5});
   const Tape tape(parameters);
   BOOST_TEST(close(teacher(x, {5}), calm));
-  BOOST_TEST(contains(error_of([&] { teacher(dropout(teacher(x, {5}), 0.5F), {5}); }), "NoTape"));
   const NoTape predicting;
   BOOST_TEST(identical(dropout(x, 0.5F), x));
   BOOST_TEST(!is_recorded({first(x)}));
@@ -90,6 +106,8 @@ BOOST_FIXTURE_TEST_CASE(what_a_load_leaves_out_is_initialised_and_nothing_unset_
 
   TwoLayers loaded{Parameters({.initialize = false})};
   BOOST_TEST(contains(error_of([&] { loaded.loss(); }), "first/weight was neither initialised nor loaded"));
+  BOOST_TEST(
+      contains(error_of([&] { save(folder / "unset.h5", loaded.parameters); }), "neither initialised"));
   load(folder / "first.h5", loaded.parameters, {.only = {"first"}});
   BOOST_TEST(identical(loaded.loss(), loss()));
 }
@@ -111,6 +129,8 @@ BOOST_AUTO_TEST_CASE(a_query_that_sees_no_key_gives_zeros) {
   const Tensor x = tape.watch(Tensor({2, 1}, {3, 5}));
   const Tensor mixed = attention(x, x, x, {2}, {.bias = Tensor({2, 2}, {hidden, 0, hidden, hidden})});
   tape.backward(sum(mixed));
+  BOOST_TEST(contains(error_of([&] { attention(x, x, x, {1, 1}, {.bias = Tensor::zeros({2, 2})}); }),
+                      "must be [2, 1]"));
   BOOST_TEST(close(mixed, Tensor({2, 1}, {5, 0})));
   BOOST_TEST(close(tape.gradient(x), Tensor({2, 1}, {0, 1})));
 }

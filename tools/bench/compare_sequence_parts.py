@@ -39,7 +39,7 @@ def gated(t: Inputs) -> Tensor:
     def layer(name: str, x: Tensor) -> Tensor:
         return F.linear(x, t[f"{name}/weight"], t[f"{name}/bias"])
 
-    return layer("contract", F.silu(layer("expand", t["x"])) * layer("gate", t["x"]))
+    return layer("contract", F.silu(layer("gate", t["x"])) * layer("expand", t["x"]))
 
 
 def conv1d(t: Inputs) -> Tensor:

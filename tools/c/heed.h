@@ -1,5 +1,6 @@
 /* Runs Heed's models from C, and from any language that can call it: pkg-config --cflags --libs heed
- * Text is UTF-8. Any thread may call any function, also with the same model, and so may a child of fork. */
+ * Text is UTF-8. Any thread may call any function, also with the same model, and so may a child that was
+ * forked while no call ran. */
 #ifndef HEED_HEED_H
 #define HEED_HEED_H
 

@@ -30,9 +30,11 @@ struct Batch {
   static std::size_t trim(std::string& text) {
     const char* const blanks = " \t\n\v\f\r";
     text.erase(text.find_last_not_of(blanks) + 1);
-    const std::size_t indent = text.empty() ? 0 : text.find_first_not_of(blanks);
+    const bool has_mark = text.starts_with("\uFEFF");  // of byte order
+    if (has_mark) text.erase(0, 3);
+    const std::size_t indent = std::min(text.find_first_not_of(blanks), text.size());
     text.erase(0, indent);
-    return indent;
+    return indent + (has_mark ? 1 : 0);
   }
 
   /// `answer(i)` is the JSON for text i.

@@ -114,6 +114,9 @@ void predict_trees(const Request& request, Archive checkpoint) {
   const datasets::Format format = answers.reader().format();
   const bool is_running_text = format == datasets::Format::text && !request.pretokenized;
   ParagraphStream paragraphs(parser, request.data.file == "-" && isatty(STDIN_FILENO) != 0);
+  const bool may_be_conllu =
+      format == datasets::Format::text && request.reading.options().format == datasets::Format::automatic;
+  std::size_t blank_rows = 0;
   std::size_t sentences = 0;
   const auto written = [&](const std::vector<Sentences>& texts) {
     std::string lines;
@@ -125,6 +128,12 @@ void predict_trees(const Request& request, Archive checkpoint) {
     return lines;
   };
   answers.stream({}, [&](const Records& records) {
+    for (const datasets::Record& record : records) {
+      if (may_be_conllu && record.text.starts_with("1\t") && std::ranges::count(record.text, '\t') == 9)
+        throw UsageError("line {} looks like CoNLL-U; add --format conllu, or else --format text",
+                         record.line);
+      if (!answers.is_plain() && record.text.empty() && record.tokens.empty()) ++blank_rows;
+    }
     if (is_running_text) return written(paragraphs.add(records));
     std::vector<Sentences> texts =
         parse_records(parser, records, request.input(), format == datasets::Format::conllu);
@@ -136,6 +145,7 @@ void predict_trees(const Request& request, Archive checkpoint) {
     return written(texts);
   });
   if (is_running_text) Answers::print(written(paragraphs.add({datasets::Record()})));
+  if (blank_rows > 0) warn(fmt::format("rows without a text, which give no sentence: {}", blank_rows));
 }
 
 std::string explain_tree(const Request& request, Archive checkpoint) {

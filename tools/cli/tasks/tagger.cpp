@@ -1,3 +1,4 @@
+#include <heed/datasets/spans.hpp>
 #include <heed/tasks/tagger.hpp>
 
 #include "answers.hpp"
@@ -103,13 +104,19 @@ void predict_tags(const Request& request, Archive checkpoint) {
   const tasks::Tagger tagger(std::exchange(checkpoint, {}));
   Answers answers(request, /*keep_words=*/true);
   const std::string wanted = conllu_column(request.reading.options().tag_column);
-  if (answers.reader().format() == datasets::Format::conllu && !request.json && !learned.empty() &&
-      learned != wanted) {
+  const bool writes_conllu = answers.reader().format() == datasets::Format::conllu && !request.json;
+  if (writes_conllu && learned.empty() && wanted == conllu_column("upos") &&
+      datasets::is_bio(tagger.labels())) {
+    throw Error(
+        "{}: its tags mark spans, and would replace CoNLL-U's UPOS; add --json, or name a column with "
+        "--tag-column",
+        request.model);
+  }
+  if (writes_conllu && !learned.empty() && learned != wanted) {
     throw Error("{}: its tags are those of CoNLL-U's column {}, not {}; train a model with that --tag-column",
                 request.model, learned, wanted);
   }
-  if (answers.reader().format() == datasets::Format::conllu && request.top && !request.json)
-    throw UsageError("CoNLL-U has room for one tag; for --top, add --json");
+  if (writes_conllu && request.top) throw UsageError("CoNLL-U has room for one tag; for --top, add --json");
   answers.stream({"predicted_tags"}, [&](const Records& records) {
     std::string lines;
     for (auto record = records.begin();

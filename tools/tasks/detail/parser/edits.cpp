@@ -50,6 +50,16 @@ std::array<std::string_view, 5> parts_of_edit(std::string_view edit) {
 
 }  // namespace
 
+std::string plain_form(std::string_view form) {
+  constexpr std::string_view curly = "’";
+  std::string plain;
+  for (std::size_t at = form.find(curly); at != std::string_view::npos; at = form.find(curly)) {
+    plain.append(form.substr(0, at)).push_back('\'');
+    form.remove_prefix(at + curly.size());
+  }
+  return plain.append(form);
+}
+
 std::string edit_between(std::string_view form, std::string_view result) {
   std::string best = fmt::format("w\t{}\t{}\t\t", to_lower_case(form), result);
   std::size_t longest = 0;
@@ -93,16 +103,17 @@ std::span<const std::string> EditLexicon::of(const std::string& key) const {
 }
 
 std::string lemma_key(std::string_view form, std::string_view upos) {
-  return to_lower_case(form).append(" ").append(upos);
+  return to_lower_case(plain_form(form)).append(" ").append(upos);
 }
 
 std::string choose_lemma(std::string_view form, std::span<const std::string> seen,
                          const datasets::Vocabulary& edits, std::span<const float> logits) {
+  const std::string plain = plain_form(form);
   std::optional<std::string> best;
   float highest = 0;
   const auto consider = [&](const std::string& edit, float logit) {
     if (best && !(logit > highest)) return;
-    if (auto lemma = apply_edit(edit, form)) {
+    if (auto lemma = apply_edit(edit, plain)) {
       best = std::move(lemma);
       highest = logit;
     }
@@ -111,15 +122,14 @@ std::string choose_lemma(std::string_view form, std::span<const std::string> see
     const Id id = edits.id(edit);
     consider(edit, id == no_label ? std::numeric_limits<float>::lowest() : logits[id]);
   }
-  if (best) return *best;
-  for (Id id = 0; id < edits.size(); ++id) consider(edits[id], logits[id]);
-  return best.value_or(std::string(form));
+  for (Id id = best ? edits.size() : 0; id < edits.size(); ++id) consider(edits[id], logits[id]);
+  return best && *best != plain ? *best : std::string(form);
 }
 
 Expansions::Expansions(std::span<const std::string> entries) : lexicon_(entries) {
   datasets::Vocabulary edits;
   for (const std::string& entry : entries) edits.add(entry.substr(entry.find('\t') + 1));
-  const datasets::Vocabulary common = edits.by_frequency(2);
+  const datasets::Vocabulary common = edits.by_frequency(3);
   general_ = common.entries();
   std::ranges::sort(general_, {}, [&](const std::string& edit) {
     const auto parts = parts_of_edit(edit);
@@ -128,13 +138,13 @@ Expansions::Expansions(std::span<const std::string> entries) : lexicon_(entries)
 }
 
 std::string Expansions::entry(std::string_view token, std::span<const std::string> words) {
-  const std::string lower = to_lower_case(token);
-  return EditLexicon::entry(lower,
-                            edit_between(lower, to_lower_case(fmt::format("{}", fmt::join(words, " ")))));
+  const std::string lower = to_lower_case(plain_form(token));
+  return EditLexicon::entry(
+      lower, edit_between(lower, to_lower_case(plain_form(fmt::format("{}", fmt::join(words, " "))))));
 }
 
 std::vector<std::string> Expansions::words_of(std::string_view token) const {
-  const std::string lower = to_lower_case(token);
+  const std::string lower = to_lower_case(plain_form(token));
   const auto seen = lexicon_.of(lower);
   std::optional<std::string> expanded;
   for (const std::string& edit : seen.empty() ? general_ : seen) {
@@ -144,13 +154,17 @@ std::vector<std::string> Expansions::words_of(std::string_view token) const {
   if (parts.size() < 2) return {std::string(token)};
 
   std::vector<std::string> words(parts.begin(), parts.end());
-  if (lower.size() == token.size() &&
-      fmt::format("{}", fmt::join(words, "")) == lower) {  // they keep their case
-    for (std::size_t at = 0; std::string & word : words) {
-      word = token.substr(at, word.size());
-      at += word.size();
+  const auto characters = [](std::string_view text) {
+    return std::ranges::count_if(text, std::not_fn(continues_character));
+  };
+  if (characters(lower) == characters(token) && fmt::format("{}", fmt::join(words, "")) == lower) {
+    for (std::size_t end = 0; std::string & word : words) {  // they keep their spelling
+      const std::size_t begin = end;
+      for (Index left = characters(word); left > 0; --left)
+        end += datasets::detail::character_at(token, end).size;
+      word = token.substr(begin, end - begin);
     }
-  } else if (lower != token) {
+  } else if (to_lower_case(token) != token) {
     words.front() = capitalised(words.front());
   }
   return words;

@@ -11,6 +11,10 @@
 // `w`hole word, which has no stem between prefix and suffix.
 namespace heed::tasks::detail {
 
+/// With ' for ’. A treebank mostly has one of them and a user's text the other, so the parser sees only this
+/// form.
+std::string plain_form(std::string_view form);
+
 /// The one that keeps the longest stem. Neither text may hold a tab.
 std::string edit_between(std::string_view form, std::string_view result);
 /// Nothing if the edit does not fit the form.

@@ -79,7 +79,7 @@ Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::strin
   std::vector<Index> bags;
   for (const std::string_view form : forms) {
     const Index before = std::ssize(features);
-    datasets::append_features(features, form, ending_features);
+    datasets::append_features(features, plain_form(form), ending_features);
     bags.push_back(std::ssize(features) - before);
   }
   return lemmatizer.value().logits(words + endings_(std::move(features), bags));
@@ -113,7 +113,7 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
         std::vector<Encoding> texts;
         for (const Paragraph& units : some) {
           std::vector<std::string> forms(units.size());
-          std::ranges::transform(units, forms.begin(), &TextUnit::text);
+          std::ranges::transform(units, forms.begin(), plain_form, &TextUnit::text);
           give_hints(texts.emplace_back(backbone->tokenizer().encode_words(std::move(forms))),
                      [&](std::size_t i) { return hint_of_unit(units, i); });
         }
@@ -129,7 +129,7 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
 
 Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
   std::vector<std::string> forms(sentence.words.size());
-  std::ranges::transform(sentence.words, forms.begin(), &ParsedWord::form);
+  std::ranges::transform(sentence.words, forms.begin(), plain_form, &ParsedWord::form);
   Encoding text = backbone->tokenizer().encode_words(std::move(forms));
   give_hints(text, [&](std::size_t i) { return hint_of_word(sentence.words[i].form); });
   return text;

@@ -35,6 +35,27 @@ Index add_units(Paragraph& units, std::string_view line, bool follows_space) {
   return columns;
 }
 
+struct TextLine {
+  std::size_t first_unit;
+  Index columns;
+};
+
+/// A line that the next word would have made too wide may end anywhere. Any other was broken on purpose.
+void weigh_line_breaks(Paragraph& units, const std::vector<TextLine>& lines) {
+  const Index full = std::clamp<Index>(std::ranges::max(lines, {}, &TextLine::columns).columns - 6, 24, 55);
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    TextUnit& unit = units[lines[i].first_unit];
+    const Index columns = lines[i - 1].columns;
+    const bool is_wrapped = columns + std::ssize(unit.text) >= full && columns <= 125;
+    unit.line_break = is_wrapped ? 1.5F : 7;
+    const auto is_unspaced = [](const TextUnit& side) {
+      return kind_of(side.text) == CharacterKind::unspaced;
+    };
+    if (is_wrapped && (is_unspaced(unit) || is_unspaced(units[lines[i].first_unit - 1])))
+      unit.follows_space = false;
+  }
+}
+
 void add_token(ParsedSentence& sentence, std::string form, Id label, bool has_space_after,
                const Expansions& expansions) {
   const std::string misc = has_space_after ? "_" : "SpaceAfter=No";
@@ -106,25 +127,22 @@ Id hint_of_unit(std::span<const TextUnit> units, std::size_t i) {
 }
 
 std::vector<Paragraph> paragraphs_of(std::string_view text) {
-  std::vector<Paragraph> all(1);
-  for (Index last_columns = 0; !text.empty();) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    Paragraph& units = all.back();
-    const std::size_t first = units.size();
-    const Index columns = std::exchange(last_columns, add_units(units, line, /*follows_space=*/true));
-    if (first == 0) continue;
-    if (first == units.size()) {
-      all.emplace_back();
-      continue;
+  std::vector<Paragraph> all;
+  while (!text.empty()) {
+    Paragraph units;
+    std::vector<TextLine> lines;
+    while (!text.empty()) {
+      const std::string_view line = text.substr(0, text.find('\n'));
+      text.remove_prefix(std::min(line.size() + 1, text.size()));
+      const std::size_t first = units.size();
+      const Index columns = add_units(units, line, /*follows_space=*/true);
+      if (first == units.size()) break;
+      lines.push_back({first, columns});
     }
-    // A line of the usual width for wrapping may end anywhere. Any other was broken on purpose.
-    const bool is_wrapped = columns + std::ssize(units[first].text) >= 55 && columns <= 125;
-    units[first].line_break = is_wrapped ? 1.5F : 7;
-    if (is_wrapped && kind_of(units[first].text) == CharacterKind::unspaced)
-      units[first].follows_space = false;
+    if (units.empty()) continue;
+    weigh_line_breaks(units, lines);
+    all.push_back(std::move(units));
   }
-  if (all.back().empty()) all.pop_back();
   return all;
 }
 

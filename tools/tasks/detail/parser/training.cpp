@@ -18,6 +18,10 @@ bool has_lemma(const ParsedWord& word) {
   return word.lemma != "_" || word.form == "_";
 }
 
+std::string lemma_edit(const ParsedWord& word) {
+  return edit_between(plain_form(word.form), plain_form(word.lemma));
+}
+
 void check_words(Sentences sentences) {
   for (const ParsedSentence& sentence : sentences) {
     for (const ParsedWord& word : sentence.words) {
@@ -36,7 +40,7 @@ datasets::PackedSentences forms_of(Sentences sentences) {
   datasets::PackedSentences packed;
   for (const ParsedSentence& sentence : sentences) {
     datasets::TaggedSentence forms{.tags = std::vector<std::string>(sentence.words.size(), "word")};
-    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(word.form);
+    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(plain_form(word.form));
     packed.push_back(forms);
   }
   return packed;
@@ -54,8 +58,7 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
         if (tag != "_" || tag_columns[i].cell == &ParsedWord::features) tags[i].add(tag);
       }
       if (has_lemma(word))
-        lexicon.add(EditLexicon::entry(lemma_key(word.form, word.upos),
-                                       edits[edits.add(edit_between(word.form, word.lemma))]));
+        lexicon.add(EditLexicon::entry(lemma_key(word.form, word.upos), edits[edits.add(lemma_edit(word))]));
       has_heads = has_heads || word.head >= 0;
       if (word.head >= 0 && word.relation != "_") (word.head == 0 ? of_roots : relations).add(word.relation);
     }
@@ -100,9 +103,8 @@ std::vector<WordTargets> targets_of(Sentences examples, const ParserModel& model
         if (const auto& tagger = model.taggers[i])
           targets.tags[i].push_back(tagger->labels.id(word.*tag_columns[i].cell));
       }
-      targets.lemma_edits.push_back(model.lemmatizer && has_lemma(word)
-                                        ? model.lemmatizer->labels.id(edit_between(word.form, word.lemma))
-                                        : no_label);
+      targets.lemma_edits.push_back(
+          model.lemmatizer && has_lemma(word) ? model.lemmatizer->labels.id(lemma_edit(word)) : no_label);
       targets.heads.push_back(word.head < 0 ? no_label : word.head == 0 ? place : word.head - 1);
       targets.relations.push_back(word.head < 0 ? no_label : model.relations.id(word.relation));
       ++place;
@@ -140,7 +142,7 @@ datasets::Corpus passage_corpus(const std::vector<Paragraph>& passages, const Pa
   for (const Paragraph& units : passages) {
     datasets::TaggedSentence passage;
     for (std::size_t i = 0; i < units.size(); ++i) {
-      passage.tokens.push_back(units[i].text);
+      passage.tokens.push_back(plain_form(units[i].text));
       passage.tags.push_back(unit_labels()[units[i].label]);
       hints.push_back(hint_of_unit(units, i));
     }

@@ -92,6 +92,8 @@ void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, 
     Tensor bias = head.logits.bias.clone();
     bias.mutable_data()[outside] -= shift;
     checkpoint.set("parameters/head/bias", bias);
+    head.temperature = fit_temperature(head.labels, answers);
+    checkpoint.set("config/temperature", head.temperature);
   }
   const auto [sharpness, doubt] = fit_span_calibration(head, answers);
   model.span_calibration = {static_cast<float>(sharpness), static_cast<float>(doubt)};

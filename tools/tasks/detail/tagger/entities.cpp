@@ -13,32 +13,40 @@ struct WordPlace {
   Index end = 0;
 };
 
-/// A word that is spelled otherwise there, as one of a multiword token may be, takes up nothing.
+/// Words that are spelled otherwise there, like "à le" for "au", share the text up to the next word that is
+/// not.
 std::vector<WordPlace> places_of(std::span<const std::string> words, std::string_view text) {
-  const auto characters = [](std::string_view part) {
-    return std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character));
-  };
   std::vector<WordPlace> places;
   WordPlace last;
-  std::size_t reach = 0;  // how far a word is looked for: further only while words go missing
-  for (const std::string& word : words) {
+  const auto take = [&](std::size_t bytes) {
+    const std::string_view part = text.substr(last.end_byte, bytes);
+    return last = {
+               last.end_byte, last.end_byte + part.size(), last.end,
+               last.end + std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character))};
+  };
+  for (std::size_t reach = 64; !words.empty();) {  // it grows only while words go missing
     for (auto next = datasets::detail::character_at(text, last.end_byte);
          next.size > 0 && next.kind == datasets::detail::CharacterKind::space &&
-         !word.starts_with(text.substr(last.end_byte, next.size));
-         next = datasets::detail::character_at(text, last.end_byte)) {
-      last.end_byte += next.size;
-      ++last.end;
+         !words[0].starts_with(text.substr(last.end_byte, next.size));
+         next = datasets::detail::character_at(text, last.end_byte))
+      take(next.size);
+    const std::string_view ahead = text.substr(last.end_byte, reach + words[0].size());
+    std::size_t at = ahead.find(words[0]);
+    std::size_t respelled = 0;
+    for (std::size_t i = 1; at > 0 && i <= std::min<std::size_t>(words.size(), 5); ++i) {
+      const std::size_t next = i < words.size() ? ahead.find(words[i], 1) : ahead.size();
+      if (next < at) std::tie(at, respelled) = std::tie(next, i);
     }
-    const std::string_view ahead =
-        text.substr(last.end_byte, std::min<std::size_t>(reach, 4096) + 16 + word.size());
-    const std::size_t at = ahead.find(word);
-    const bool is_found = at != std::string_view::npos;
-    reach = is_found ? 0 : reach + word.size() + 16;
-    const std::size_t skipped = is_found ? at : 0;
-    const Index begin = last.end + characters(ahead.substr(0, skipped));
-    last = {last.end_byte + skipped, last.end_byte + skipped + (is_found ? word.size() : 0), begin,
-            begin + (is_found ? characters(word) : 0)};
-    places.push_back(last);
+    reach = at == std::string_view::npos ? std::min<std::size_t>(2 * reach, 4096) : 64;
+    if (at == std::string_view::npos) {
+      places.push_back(take(0));
+    } else if (respelled > 0) {
+      places.insert(places.end(), respelled, take(ahead.substr(0, at).find_last_not_of(' ') + 1));
+    } else {
+      take(at);
+      places.push_back(take(words[0].size()));
+    }
+    words = words.subspan(std::max<std::size_t>(respelled, 1));
   }
   return places;
 }

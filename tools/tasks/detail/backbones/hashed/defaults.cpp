@@ -81,6 +81,7 @@ HashedDefaults defaults_for_trees(const datasets::Corpus& corpus) {
   config.recurrent_layers = 3;
   config.neighbours = false;
   config.positions = Positions::none;
+  config.features.bigrams = false;
   config.features.buckets = config.segment_features.buckets =
       std::min<Index>(config.features.buckets, 32'000);
   if (!is_unspaced) config.segment_features = config.features;

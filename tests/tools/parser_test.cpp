@@ -48,6 +48,7 @@ bool is_tree(const std::vector<Id>& heads) {
 
 bool is_tree(const datasets::ParsedSentence& sentence) {
   std::vector<Id> heads;
+  heads.reserve(sentence.words.size());
   for (const auto& word : sentence.words)
     heads.push_back(word.head == 0 ? static_cast<Id>(heads.size()) : word.head - 1);
   return is_tree(heads);

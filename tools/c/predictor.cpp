@@ -109,7 +109,7 @@ Answer answer_for_single_texts(const Archive& checkpoint, const std::string& tas
 
 Predictor load_predictor(const std::string& path) {
   const Archive checkpoint = tasks::read_model(path);
-  const std::string task = checkpoint.text("task");
+  const std::string& task = checkpoint.text("task");
   const bool needs_pairs = checkpoint.contains("config/pairs") && checkpoint.integer("config/pairs") != 0;
   Answer answer = answer_for_whole_texts(checkpoint, task);
   const bool takes_pairs = answer != nullptr;

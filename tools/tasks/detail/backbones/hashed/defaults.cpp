@@ -82,8 +82,6 @@ HashedDefaults defaults_for_trees(const datasets::Corpus& corpus) {
   config.neighbours = false;
   config.positions = Positions::none;
   config.features.bigrams = false;
-  config.features.buckets = config.segment_features.buckets =
-      std::min<Index>(config.features.buckets, 32'000);
   if (!is_unspaced) config.segment_features = config.features;
 
   learning.dropout = 0.25F;

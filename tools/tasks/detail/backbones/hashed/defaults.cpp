@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/spans.hpp>
 #include <heed/tasks/detail/backbones/hashed/hashed.hpp>
 
 // The values were chosen on dev data. docs/accuracy.md says what each part earns.
@@ -56,6 +57,12 @@ HashedDefaults defaults_for_words(const datasets::Corpus& corpus) {
   }
   config.segment_features = {.buckets = buckets, .characters = true, .shape = true, .bigrams = true};
   config.input_dropout = 0.3F;
+  if (datasets::is_bio(
+          corpus.labels.entries())) {  // most names in new text are new, so it must not learn by heart
+    config.features.bigrams = false;
+    config.embedding_deviation = 0.06F;
+    config.input_dropout = 0.4F;
+  }
 
   SupervisedHyperparameters learning;
   learning.dropout = 0.2F;

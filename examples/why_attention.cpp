@@ -76,7 +76,7 @@ void compare(const char* name, Context (*make_context)(const Scope&), const data
     const Ids tags = argmax(logits(batch));
     of_all.add(batch.truth, tags);
     for (Index i = 0; i < tags.size(); ++i) {
-      if (ambiguous.contains(batch.ids[i])) of_ambiguous.add({batch.truth[i]}, {tags[i]});
+      if (ambiguous.contains(batch.ids[i])) of_ambiguous.add(batch.truth[i], tags[i]);
     }
   }
   fmt::print("{:<16}{:>14.4f}{:>17.4f}{:>9.1f}\n", name, of_all.accuracy(), of_ambiguous.accuracy(),

@@ -81,6 +81,9 @@ template <class Char>
 struct fmt::formatter<heed::Tensor, Char> {
   constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
   auto format(const heed::Tensor& tensor, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), "{}", heed::detail::outline(tensor));
+    // Not format_to: Clang cannot link it against an fmt 9 that GCC built.
+    auto out = context.out();
+    for (const char byte : heed::detail::outline(tensor)) *out++ = byte;
+    return out;
   }
 };

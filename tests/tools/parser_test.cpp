@@ -131,6 +131,16 @@ BOOST_AUTO_TEST_CASE(a_curly_apostrophe_is_read_as_a_straight_one_and_kept) {
   BOOST_TEST((words.at(1).form == "do" && words.at(2).form == "n’t" && words.at(2).lemma == "not"));
 }
 
+BOOST_AUTO_TEST_CASE(full_width_punctuation_is_read_as_ascii_and_kept) {
+  const Sentences parsed =
+      tasks::Parser(trained().folder / "m.h5").parse("The dog found the book。 The cat likes the song！");
+  BOOST_TEST_REQUIRE(parsed.size() == 2);
+  for (const auto& [sentence, mark] : {std::pair(parsed[0], "。"), std::pair(parsed[1], "！")}) {
+    const auto& word = sentence.words.back();
+    BOOST_TEST((word.form == mark && word.lemma == mark && word.upos == "PUNCT" && word.head == 3));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(piped_conllu_is_not_taken_for_prose) {
   trained().refuses("heed predict m.h5 <dev.conllu", "--format conllu", 2);
 }

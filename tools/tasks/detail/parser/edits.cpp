@@ -60,6 +60,13 @@ std::string plain_form(std::string_view form) {
   return plain.append(form);
 }
 
+std::string encoder_form(std::string_view form) {
+  constexpr std::array<std::string_view, 8> full_width{"。", "，", "！", "？", "：", "；", "（", "）"};
+  constexpr std::string_view ascii = ".,!?:;()";
+  const auto mark = static_cast<std::size_t>(std::ranges::find(full_width, form) - full_width.begin());
+  return mark < ascii.size() ? std::string(1, ascii[mark]) : plain_form(form);
+}
+
 std::string edit_between(std::string_view form, std::string_view result) {
   std::string best = fmt::format("w\t{}\t{}\t\t", to_lower_case(form), result);
   std::size_t longest = 0;

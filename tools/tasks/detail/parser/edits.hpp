@@ -14,6 +14,8 @@ namespace heed::tasks::detail {
 /// With ' for ’. A treebank mostly has one of them and a user's text the other, so the parser sees only this
 /// form.
 std::string plain_form(std::string_view form);
+/// The plain form, or for a full-width mark such as 。 its ASCII twin. Lemmas keep the mark.
+std::string encoder_form(std::string_view form);
 
 /// The one that keeps the longest stem. Neither text may hold a tab.
 std::string edit_between(std::string_view form, std::string_view result);

@@ -113,7 +113,7 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
         std::vector<Encoding> texts;
         for (const Paragraph& units : some) {
           std::vector<std::string> forms(units.size());
-          std::ranges::transform(units, forms.begin(), plain_form, &TextUnit::text);
+          std::ranges::transform(units, forms.begin(), encoder_form, &TextUnit::text);
           give_hints(texts.emplace_back(backbone->tokenizer().encode_words(std::move(forms))),
                      [&](std::size_t i) { return hint_of_unit(units, i); });
         }
@@ -129,7 +129,7 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
 
 Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
   std::vector<std::string> forms(sentence.words.size());
-  std::ranges::transform(sentence.words, forms.begin(), plain_form, &ParsedWord::form);
+  std::ranges::transform(sentence.words, forms.begin(), encoder_form, &ParsedWord::form);
   Encoding text = backbone->tokenizer().encode_words(std::move(forms));
   give_hints(text, [&](std::size_t i) { return hint_of_word(sentence.words[i].form); });
   return text;

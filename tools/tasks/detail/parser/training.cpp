@@ -40,7 +40,7 @@ datasets::PackedSentences forms_of(Sentences sentences) {
   datasets::PackedSentences packed;
   for (const ParsedSentence& sentence : sentences) {
     datasets::TaggedSentence forms{.tags = std::vector<std::string>(sentence.words.size(), "word")};
-    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(plain_form(word.form));
+    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(encoder_form(word.form));
     packed.push_back(forms);
   }
   return packed;
@@ -142,7 +142,7 @@ datasets::Corpus passage_corpus(const std::vector<Paragraph>& passages, const Pa
   for (const Paragraph& units : passages) {
     datasets::TaggedSentence passage;
     for (std::size_t i = 0; i < units.size(); ++i) {
-      passage.tokens.push_back(plain_form(units[i].text));
+      passage.tokens.push_back(encoder_form(units[i].text));
       passage.tags.push_back(unit_labels()[units[i].label]);
       hints.push_back(hint_of_unit(units, i));
     }

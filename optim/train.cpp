@@ -96,7 +96,6 @@ class Run {
       while (!state_.finished) advance();
     } catch (...) {
       parameters_.clear_gradients();
-      rescue_best_model();
       throw;
     }
     finish();
@@ -129,17 +128,17 @@ class Run {
     parameters_.clear_gradients();
     state_ = files_.open();
     reporter_.describe_ranks();
-    if (state_.finished) {
+    if (state_.finished_model) {
       state_.history.already_finished = true;
       reporter_.say(fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
     } else if (state_.step != 0) {
       const bool is_inside = state_.epoch >= 0 && state_.epoch < options_.epochs && state_.batch >= 0 &&
                              state_.batch < plan_.batches[state_.epoch];
-      if (!is_inside && !(is_last_step() && state_.batch == 0 && evaluation_is_due())) {
+      if (!is_inside && !state_.finished && !(is_last_step() && state_.batch == 0 && evaluation_is_due())) {
         throw Error("{}: the position to resume at is outside the data", resume_file(options_.out));
       }
       reporter_.say(fmt::format("{}: resuming after step {} of {}", options_.out, state_.step, plan_.steps));
-      save_model();  // the last process may have died between its two files
+      saved_step_ = state_.step;
     }
   }
 
@@ -162,7 +161,7 @@ class Run {
     if (evaluates) {
       require_finite_weights();
       // Scoring may take long, and more memory than a step: dying there must not cost the steps before it.
-      if (saves_now && steps && options_.dev_score) files_.write_resume_file(state_);
+      if (saves_now && steps && options_.dev_score) save();
       evaluate();
     }
     const bool has_lost_patience = options_.patience > 0 && state_.scores_since_best() >= options_.patience;
@@ -170,10 +169,8 @@ class Run {
     if (state_.finished) return;
 
     const Agreement agreed = agree(saves_now);
-    if (agreed.signal != 0 || agreed.save) save();
-    if (agreed.signal == 0) return;
-    collective::meet();  // the run is saved only once rank 0 is here
-    throw interruption(agreed.signal);
+    if (agreed.signal != 0) stop(agreed.signal);
+    if (agreed.save) save();
   }
 
   /// Whether `callback` ran to its end. Only a run that saves is cut short by a signal.
@@ -240,10 +237,7 @@ class Run {
         is_best = options_.keep_last || history.best < 0 || *score > history.dev_score[history.best];
         history.dev_score.push_back(*score);
       }
-      if (is_best) {
-        keep_weights(parameters_, state_.best_weights);
-        best_is_unsaved_ = true;
-      }
+      if (is_best) keep_weights(parameters_, state_.best_weights);
     }
     if (is_best) history.best = std::ssize(history.step);
     const double part =
@@ -252,33 +246,44 @@ class Run {
     history.epoch.push_back(static_cast<double>(state_.epoch) + part);
     history.loss.push_back(mean_loss());
     state_.loss_sum = state_.loss_weight = 0;
-    state_.spares_old_model = false;
     reporter_.evaluated(history);
   }
 
   void finish() {
     History& history = state_.history;
-    if (saves() && !history.already_finished) files_.write_resume_file(state_);
+    history.stopped_early = state_.step < plan_.steps;
+    if (state_.finished_model) {
+      if (options_.amend) options_.amend(*state_.finished_model);
+      return;
+    }
+    if (history.stopped_early)
+      reporter_.say(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
+    if (history.step[history.best] != state_.step)
+      reporter_.say(
+          fmt::format("keeping the weights of step {}, which scored best", history.step[history.best]));
     Archive best;
     best.merge(state_.best_weights.value_or(Archive{}), "parameters");
     load(best, parameters_);
     broadcast_weights(parameters_);  // CPUs of different kinds round their updates differently
-    Archive model = files_.model(state_, weights_of(parameters_));
-    if (options_.amend && !completes([&] { options_.amend(model); })) {
-      if (!history.already_finished) files_.write_model(state_);  // resuming amends it
-    } else if (saves() && this_rank() == 0) {
-      write_archive(options_.out, model);
-    }
+    write_model();
+    // No rank gets past this before the model is written, so a script may go on to read it.
+    if (const int signal = agree(false).signal; signal != 0)
+      throw Interrupted(signal, fmt::format("interrupted, but {} is finished", options_.out));
+  }
 
-    history.stopped_early = state_.step < plan_.steps;
-    if (history.stopped_early)
-      reporter_.say(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
-    if (options_.dev_score) {
-      reporter_.say(fmt::format("{} dev score {:.4f}, at step {}", options_.keep_last ? "last" : "best",
-                                history.dev_score[history.best], history.step[history.best]));
+  /// If it is stopped or fails, the steps are saved, so that a resumed run need only do this again.
+  void write_model() {
+    Archive model = files_.model(state_);
+    int signal = 0;
+    try {
+      if (options_.amend) completes([&] { options_.amend(model); });
+      signal = agree(false).signal;
+      if (signal == 0 && saves()) files_.write_finished_model(std::move(model));
+    } catch (...) {
+      if (saves()) save();
+      throw;
     }
-    // No rank gets past this before the files are written, so a script may go on to read them.
-    if (const int stop = agree(false).signal; stop != 0) throw interruption(stop);
+    if (signal != 0) stop(signal);
   }
 
   // Saving.
@@ -294,30 +299,17 @@ class Run {
     require_finite_weights();
     const Stopwatch stopwatch;
     files_.write_resume_file(state_);
-    save_model();
+    saved_step_ = state_.step;
     save_seconds_ = stopwatch.seconds();
     since_save_ = {};
   }
 
-  void save_model() {
-    files_.write_model(state_);
-    saved_step_ = state_.step;
-    best_is_unsaved_ = false;
-  }
-
-  /// A run that fails keeps its best model, even if that came after the last save. Files that are still those
-  /// of an earlier run stay as they are.
-  void rescue_best_model() const {
-    if (!best_is_unsaved_ || saved_step_ == 0) return;
-    try {
-      files_.write_model(state_);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the failure that led here is the one to report
-    }
-  }
-
-  Interrupted interruption(int stop) const {
-    return {stop, fmt::format("interrupted: step {} of {} is saved in {}, to resume from", state_.step,
-                              plan_.steps, resume_file(options_.out))};
+  [[noreturn]] void stop(int signal) {
+    save();
+    collective::meet();  // the run is saved only once rank 0 is here
+    throw Interrupted(signal, fmt::format("interrupted: step {} of {} is saved in {}; to go on, run the same "
+                                          "again and ask to --resume",
+                                          state_.step, plan_.steps, resume_file(options_.out)));
   }
 
   // Divergence.
@@ -347,7 +339,7 @@ class Run {
 
   Error divergence(Index step, const std::string& cause) const {
     const std::string kept =
-        saved_step_ == 0 ? "" : fmt::format("; the checkpoint of step {} stays", saved_step_);
+        saved_step_ == 0 ? "" : fmt::format("; {} holds step {}", resume_file(options_.out), saved_step_);
     return {"train: at step {} {}; a lower learning rate may help{}", step, cause, kept};
   }
 
@@ -361,8 +353,7 @@ class Run {
   std::optional<SignalCatcher> signals_;
   RunState state_;
 
-  Index saved_step_ = 0;  // 0 until the files are this run's
-  bool best_is_unsaved_ = false;
+  Index saved_step_ = 0;  // 0 until the resume file is this run's
   double save_seconds_ = 0;
   Stopwatch since_save_;
 };

@@ -31,16 +31,19 @@ struct TrainOptions {
   /// Stops after this many scores in a row that do not beat the best. 0 never does. Needs `dev_score`.
   Index patience = 0;
 
-  /// MODEL.h5, for the best model; the state of the run goes to `resume_file(out)`. Empty saves nothing.
+  /// MODEL.h5, which is written once, when the run ends. Until then the state of the run lives in
+  /// `resume_file(out)`. Empty saves nothing.
   std::string out{};
   /// What the files hold beside weights and history, as from `describe_model`.
   Archive model = describe_model({});
   /// Whatever else a resumed run must share with the stopped one, like a fingerprint of the dev data.
   Settings run_settings{};
   /// Amends the final MODEL.h5 before it is written. The best weights are in the parameters by then.
-  /// It also runs when `out` is empty, and again when a finished run is resumed.
+  /// It also runs when `out` is empty, and when a finished run is resumed: then on the amended model,
+  /// which is not written again.
   std::function<void(Archive& model)> amend{};
-  /// Continues from the resume file if there is one, and else starts afresh.
+  /// Continues from the resume file. Without one it finds the run finished, or starts afresh if there is no
+  /// model; another run's model needs `overwrite`.
   bool resume = false;
   /// Allows a fresh run to replace existing files.
   bool overwrite = false;

@@ -17,6 +17,8 @@ std::optional<std::string> in_brief(const Archive::Value& value) {
   return *text;
 }
 
+}  // namespace
+
 bool same_value(const Archive::Value& a, const Archive::Value& b) {
   const auto equals_b = [&]<class Kind>(const Kind& value) {
     const Kind& other = std::get<Kind>(b);
@@ -28,8 +30,6 @@ bool same_value(const Archive::Value& a, const Archive::Value& b) {
   };
   return a.index() == b.index() && std::visit(equals_b, a);
 }
-
-}  // namespace
 
 std::vector<std::string> differences(const Archive& before, const Archive& now) {
   std::vector<std::string> found;

@@ -4,6 +4,7 @@
 #include <array>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
+#include <heed/core/runtime.hpp>
 #include <heed/optim/detail/differences.hpp>
 #include <heed/optim/detail/exchange.hpp>
 #include <heed/optim/detail/run_files.hpp>
@@ -23,7 +24,7 @@ bool file_exists(const std::string& path) {
 
 /// All that a checkpoint says of its model, apart from what training changes.
 Archive description_in(Archive checkpoint) {
-  for (const char* group : {"parameters", "history", "training"}) checkpoint.erase(group);
+  for (const char* group : {"parameters", "history", "training", "origin"}) checkpoint.erase(group);
   return checkpoint;
 }
 
@@ -65,30 +66,52 @@ void restore_changes(const Archive& file, Optimizer& optimizer) {
   for (const std::string& path : file.texts("training/frozen")) optimizer.parameters().freeze(path);
 }
 
+/// Heed 0.2 does not say, and its runs have a MODEL.h5 of their own.
+bool may_replace_model(const Archive& resume_file) {
+  return !resume_file.contains("training/replaces_model") ||
+         resume_file.integer("training/replaces_model") != 0;
+}
+
+History history_in(const Archive& file) {
+  History history{.step = file.integers("history/step"),
+                  .epoch = file.reals("history/epoch"),
+                  .loss = file.reals("history/loss"),
+                  .dev_score = {},
+                  .best = file.integer("history/best")};
+  if (file.contains("history/dev_score")) history.dev_score = file.reals("history/dev_score");
+
+  const Index rows = std::ssize(history.step);
+  const bool rows_agree = std::ssize(history.epoch) == rows && std::ssize(history.loss) == rows &&
+                          (!file.contains("history/dev_score") || std::ssize(history.dev_score) == rows);
+  const bool best_is_a_row = history.best < rows && history.best >= (rows == 0 ? -1 : 0);
+  const bool has_ended = !file.contains("training") || file.integer("training/finished") != 0;
+  if (!rows_agree || !best_is_a_row || (has_ended && rows == 0)) {
+    throw Error("{}: the history contradicts itself", file.source());
+  }
+  return history;
+}
+
 detail::RunState state_in(const Archive& file) {
   detail::RunState state{.step = file.integer("training/step"),
                          .epoch = file.integer("training/epoch"),
                          .batch = file.integer("training/batch"),
                          .loss_sum = file.real("training/loss_sum"),
                          .loss_weight = file.real("training/loss_weight"),
+                         .history = history_in(file),
                          .finished = file.integer("training/finished") != 0,
-                         .spares_old_model = file.integer("training/spares_old_model") != 0};
-  History& history = state.history;
-  history.step = file.integers("history/step");
-  history.epoch = file.reals("history/epoch");
-  history.loss = file.reals("history/loss");
-  if (file.contains("history/dev_score")) history.dev_score = file.reals("history/dev_score");
-  history.best = file.integer("history/best");
+                         .replaces_model = may_replace_model(file)};
   if (file.contains("training/best")) state.best_weights = file.group("training/best");
-
-  const Index rows = std::ssize(history.step);
-  const bool rows_agree = std::ssize(history.epoch) == rows && std::ssize(history.loss) == rows &&
-                          (!file.contains("history/dev_score") || std::ssize(history.dev_score) == rows);
-  const bool best_is_a_row = history.best < rows && history.best >= (rows == 0 ? -1 : 0);
-  if (!rows_agree || !best_is_a_row || (state.finished && rows == 0)) {
-    throw Error("{}: the history contradicts itself", file.source());
-  }
   return state;
+}
+
+/// Loads its weights, but for those that `amend` has added.
+detail::RunState finished_state(Archive model, Parameters& parameters) {
+  LoadOptions own;
+  for (const Parameter& parameter : parameters.all()) own.only.push_back(parameter.path());
+  load(model, parameters, own);
+  const History history = history_in(model);
+  return {
+      .step = history.step.back(), .history = history, .finished = true, .finished_model = std::move(model)};
 }
 
 }  // namespace
@@ -141,17 +164,13 @@ RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint6
 
 RunState RunFiles::open() {
   if (rank_count() > 1) require_same_run_as_rank_0();
-  Archive file;
-  if (this_rank() == 0 && options_.resume && file_exists(resume_file(options_.out))) {
-    file = read_archive(resume_file(options_.out));
-    if (!file.contains("training")) throw Error("{}: holds no run to resume", file.source());
-    refuse_other_run(file);
-  }
+  Archive file = this_rank() == 0 && options_.resume ? file_to_resume_from() : Archive();
   heed::detail::collective::broadcast(file);
   if (file.entries().empty()) {
     broadcast_weights(optimizer_.parameters());
-    return {.spares_old_model = file_exists(options_.out)};
+    return {.replaces_model = file_exists(options_.out)};
   }
+  if (!file.contains("training")) return finished_state(std::move(file), optimizer_.parameters());
   RunState state = state_in(file);
   const Index tapes = file.integer("training/tape_count");
   load(file, optimizer_.parameters());
@@ -161,17 +180,45 @@ RunState RunFiles::open() {
   return state;
 }
 
-void RunFiles::refuse_other_run(const Archive& file) const {
-  const Archive settings = file.group("training/settings");
-  const Archive description = description_in(file);
+Archive RunFiles::file_to_resume_from() const {
+  if (!file_exists(resume_file(options_.out))) return own_model();
+  Archive file = read_archive(resume_file(options_.out));
+  if (!file.contains("training")) throw Error("{}: holds no run to resume", file.source());
+  if (const auto found = differences_from(file); !found.empty()) {
+    throw Error(
+        "{}: cannot resume a different run: {}; to replace it, ask to --overwrite and not to --resume",
+        file.source(), summary(found));
+  }
+  if (!may_replace_model(file)) own_model();  // one that has been put there since the run began
+  return file;
+}
+
+Archive RunFiles::own_model() const {
+  if (!file_exists(options_.out)) return {};
+  try {
+    Archive model = read_archive(options_.out);
+    if (!model.contains("origin/settings")) throw Error("{}: does not say which run made it", options_.out);
+    if (const auto found = differences_from(model); !found.empty())
+      throw Error("{}: is the finished model of a different run: {}", options_.out, summary(found));
+    return model;
+  } catch (const Error& error) {
+    if (options_.overwrite) return {};
+    throw Error("{}; to replace it, ask to --overwrite", error.what());
+  }
+}
+
+std::vector<std::string> RunFiles::differences_from(const Archive& file) const {
+  const bool is_finished = !file.contains("training");
+  const Archive settings = file.group(is_finished ? "origin/settings" : "training/settings");
+  Archive description = description_in(file);
+  if (is_finished) {
+    for (const std::string& path : file.texts("origin/amended")) description.erase(path);
+  }
   std::vector<std::string> found =
-      differences_in_settings(settings, without_new_settings(settings_, settings));
-  const auto of_model =
       differences(description, without_new_settings(description_in(options_.model), description));
-  found.insert(found.begin(), of_model.begin(), of_model.end());
-  if (found.empty()) return;
-  throw Error("{}: cannot resume a different run: {}; to replace it, ask to --overwrite and not to --resume",
-              file.source(), summary(found));
+  std::ranges::move(differences_in_settings(settings, without_new_settings(settings_, settings)),
+                    std::back_inserter(found));
+  return found;
 }
 
 void RunFiles::require_same_run_as_rank_0() const {
@@ -199,7 +246,7 @@ void RunFiles::write_resume_file(const RunState& state) const {
   training.set("loss_sum", state.loss_sum);
   training.set("loss_weight", state.loss_weight);
   training.set("finished", static_cast<Index>(state.finished));
-  training.set("spares_old_model", static_cast<Index>(state.spares_old_model));
+  training.set("replaces_model", static_cast<Index>(state.replaces_model));
   if (!state.history.dev_score.empty()) {  // for people to read: resuming takes both from the history
     training.set("best_score", state.history.dev_score[state.history.best]);
     training.set("patience", state.scores_since_best());
@@ -209,25 +256,30 @@ void RunFiles::write_resume_file(const RunState& state) const {
   training.merge(optimizer_.state(), "optimizer");
   training.merge(settings_, "settings");
 
-  Archive file = model(state, weights_of(parameters));
+  Archive file = model(state);
   file.merge(training, "training");
   write_archive(resume_file(options_.out), file);
 }
 
-void RunFiles::write_model(const RunState& state) const {
+void RunFiles::write_finished_model(Archive model) const {
   if (this_rank() != 0) return;
-  if (state.best_weights) {
-    write_archive(options_.out, model(state, *state.best_weights));
-  } else if (!state.spares_old_model) {
-    const AveragedWeights averaged(optimizer_);
-    write_archive(options_.out, model(state, weights_of(optimizer_.parameters())));
+  std::vector<std::string> amended;  // what a later run cannot be compared by
+  for (const Archive description = description_in(model); const auto& [path, value] : description.entries()) {
+    const auto given = options_.model.entries().find(path);
+    if (given == options_.model.entries().end() || !same_value(value, given->second)) amended.push_back(path);
   }
+  model.set("origin/amended", amended);
+  model.merge(settings_, "origin/settings");
+  write_archive(options_.out, model);
+  unlink(resume_file(options_.out).c_str());
 }
 
-Archive RunFiles::model(const RunState& state, const Archive& weights) const {
+Archive RunFiles::model(const RunState& state) const {
   const History& history = state.history;
   Archive file = description_in(options_.model);
-  file.merge(weights, "parameters");
+  file.merge(options_.model.group("origin"), "origin");
+  file.set("origin/heed_version", runtime().version);
+  file.merge(weights_of(optimizer_.parameters()), "parameters");
   file.set("history/step", history.step);
   file.set("history/epoch", history.epoch);
   file.set("history/loss", history.loss);

@@ -16,7 +16,8 @@ struct RunState {
   History history;
   std::optional<Archive> best_weights;  // until there are any, the latest stand in
   bool finished = false;
-  bool spares_old_model = false;  // an earlier run's MODEL.h5 stays until this one's first evaluation
+  bool replaces_model = false;            // MODEL.h5 was there when the run began, and the run may replace it
+  std::optional<Archive> finished_model;  // MODEL.h5, if this very run has written it already
 
   Index scores_since_best() const { return std::ssize(history.step) - 1 - history.best; }
 };
@@ -26,18 +27,23 @@ class RunFiles {
  public:
   RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps);
 
-  /// Restores the parameters and the optimiser from the resume file, if there is one and the options allow.
-  /// Otherwise gives the state of a fresh run. Throws if the file is of a run with other data or settings,
-  /// or if rank 0 is. All ranks must call it, and they leave with the weights of rank 0.
+  /// With `resume`, restores the parameters and the optimiser from the resume file, or else the parameters
+  /// from the run's finished model. Otherwise gives the state of a fresh run. Throws if a file is of a run
+  /// with other data or settings, or if rank 0 is. All ranks must call it, and they leave with the weights of
+  /// rank 0.
   RunState open();
   void write_resume_file(const RunState& state) const;
-  /// Writes MODEL.h5 for a run that has not finished.
-  void write_model(const RunState& state) const;
-  /// What MODEL.h5 holds.
-  Archive model(const RunState& state, const Archive& weights) const;
+  /// The description, the weights as they stand, and the history.
+  Archive model(const RunState& state) const;
+  /// Writes MODEL.h5 with a record of its run, and then removes the resume file.
+  void write_finished_model(Archive model) const;
 
  private:
-  void refuse_other_run(const Archive& file) const;
+  Archive file_to_resume_from() const;
+  /// How the run of a resume file, or of a finished model, differs from this one.
+  std::vector<std::string> differences_from(const Archive& file) const;
+  /// MODEL.h5 if this run wrote it. If not, it throws, or with `overwrite` returns an empty archive.
+  Archive own_model() const;
   void require_same_run_as_rank_0() const;
 
   Optimizer& optimizer_;

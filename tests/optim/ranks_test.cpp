@@ -101,8 +101,7 @@ BOOST_AUTO_TEST_CASE(what_stops_one_rank_stops_all_and_they_can_start_anew) {
     BOOST_TEST(seen.reals("resumed/own_scores").size() <= 12U);
     BOOST_TEST(first_difference(seen.group("resumed/weights"), seen.group("unbroken/weights")) == "");
   }
-  BOOST_TEST(read_file(cluster.folder / "resumed.resume.h5") ==
-             read_file(cluster.folder / "unbroken.resume.h5"));
+  BOOST_TEST(read_file(cluster.folder / "resumed.h5") == read_file(cluster.folder / "unbroken.h5"));
 }
 
 BOOST_AUTO_TEST_CASE(a_lost_rank_ends_the_job_and_any_number_resume_it) {

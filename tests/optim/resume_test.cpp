@@ -23,7 +23,7 @@ struct Files {
 
   void expect_same_as(const Files& other) const {
     BOOST_TEST(first_difference(read_archive(model), read_archive(other.model)) == "");
-    BOOST_TEST(first_difference(read_archive(resume), read_archive(other.resume)) == "");
+    BOOST_TEST(!std::filesystem::exists(resume));
   }
 };
 
@@ -48,7 +48,6 @@ BOOST_AUTO_TEST_CASE(a_run_stopped_anywhere_ends_with_the_same_bits) {
     Toy unbroken(whole.model);
     kind(unbroken);
     unbroken.train();
-    BOOST_TEST(read_archive(whole.resume).contains("training/optimizer/second_moment/table"));
 
     const Files broken;
     Index batches = 0;
@@ -58,6 +57,8 @@ BOOST_AUTO_TEST_CASE(a_run_stopped_anywhere_ends_with_the_same_bits) {
       toy.options.resume = true;
       if (stop > 0) {
         toy.train_until(stop % 2 == 0 ? SIGINT : SIGTERM, std::min(stop, 20 - batches));
+        BOOST_TEST(read_archive(broken.resume).contains("training/optimizer"));
+        BOOST_TEST(!std::filesystem::exists(broken.model));
       } else {
         toy.train();
         BOOST_TEST(first_difference(weights_of(toy.parameters), weights_of(unbroken.parameters)) == "");
@@ -103,6 +104,7 @@ BOOST_AUTO_TEST_CASE(a_signal_or_a_failure_during_a_score_or_the_amending_loses_
     BOOST_TEST(contains(error, stop == Stop::failure_in_score ? "out of memory" : "interrupted"), error);
     BOOST_TEST(parts == (stop == Stop::failure_in_score ? 0 : 3));
     BOOST_TEST(broken.saved_step() == step);
+    BOOST_TEST(!std::filesystem::exists(broken.model));
 
     Toy second(broken.model);
     second.options.resume = true;
@@ -159,17 +161,13 @@ BOOST_AUTO_TEST_CASE(the_best_model_and_the_patience_survive_into_a_worse_epoch)
   first.options.patience = 2;
   first.options.dev_score = [&] { return first.batches_seen == 5 ? 0.9 : 0.2; };
   first.train_until(SIGINT, 12);
-  const Archive best = read_archive(files.model).group("parameters");
+  const Archive best = read_archive(files.resume).group("training/best");
   BOOST_TEST(read_archive(files.resume).integer("training/patience") == 1);
-  std::filesystem::remove(files.model);  // the resume file alone is the truth
 
   Toy second(files.model);
   second.options.patience = 2;
   second.options.resume = true;
-  second.options.dev_score = [&] {
-    BOOST_TEST(first_difference(read_archive(files.model).group("parameters"), best) == "");
-    return 0.5;
-  };
+  second.options.dev_score = [] { return 0.5; };
   const History history = second.train();
   BOOST_TEST(history.stopped_early);
   BOOST_TEST(history.dev_score == (std::vector<double>{0.9, 0.2, 0.5}));
@@ -180,7 +178,7 @@ BOOST_AUTO_TEST_CASE(the_best_model_and_the_patience_survive_into_a_worse_epoch)
 BOOST_AUTO_TEST_CASE(other_data_or_settings_are_refused_by_name) {
   const Files files;
   Toy(files.model).train_until(SIGINT, 7);
-  const std::string saved = read_file(files.model) + read_file(files.resume);
+  const std::string saved = read_file(files.resume);
   const auto refused = [&](const char* words, const Toy::Setup& setup, const Change& change = {}) {
     Toy toy(files.model, setup);
     toy.options.resume = true;
@@ -202,7 +200,7 @@ BOOST_AUTO_TEST_CASE(other_data_or_settings_are_refused_by_name) {
   refused("vocabulary/labels differs", {}, [](Toy& toy) {
     toy.options.model.set("vocabulary/labels", std::vector<std::string>{"zero", "two", "one"});
   });
-  BOOST_TEST((read_file(files.model) + read_file(files.resume) == saved));
+  BOOST_TEST((read_file(files.resume) == saved));
 
   const Archive sound = read_archive(files.resume);
   for (const auto& [path, words] : {std::pair{"training/batch", "position"}, {"history/best", "history"}}) {
@@ -233,8 +231,32 @@ BOOST_AUTO_TEST_CASE(a_finished_run_says_so_and_gives_the_same_amended_model) {
     BOOST_TEST(file.real("config/fitted") == file.tensor("parameters/table").at({0, 0}));
     if (again) BOOST_TEST((read_file(files.model) == first_model));
     first_model = read_file(files.model);
-    std::filesystem::remove(files.model);
   }
+}
+
+BOOST_AUTO_TEST_CASE(resuming_never_replaces_the_model_of_another_run_unasked) {
+  const Files files;
+  Toy(files.model).train();
+  const std::string finished = read_file(files.model);
+  const auto resume = [&](bool overwrite) {
+    Toy other(files.model, {.seed = 2});
+    other.options.resume = true;
+    other.options.overwrite = overwrite;
+    return error_of([&] { other.train(); });
+  };
+  BOOST_TEST(contains(resume(false), "seed was 1 and is now 2; to replace it, ask to --overwrite"));
+  BOOST_TEST((read_file(files.model) == finished));
+
+  std::filesystem::remove(files.model);
+  Toy(files.model, {.seed = 2}).train_until(SIGINT, 7);
+  files.folder.write("model.h5", finished);  // it comes while the run is stopped
+  BOOST_TEST(contains(resume(false), "a different run"));
+  BOOST_TEST((read_file(files.model) == finished));
+  BOOST_TEST(resume(true) == "(no error)");
+  BOOST_TEST(read_archive(files.model).text("origin/settings/seed") == "2");
+
+  save(files.model, Toy().parameters);
+  BOOST_TEST(contains(resume(false), "does not say which run made it"));
 }
 
 BOOST_AUTO_TEST_CASE(an_output_that_is_taken_or_unwritable_is_reported_before_training) {
@@ -247,7 +269,8 @@ BOOST_AUTO_TEST_CASE(an_output_that_is_taken_or_unwritable_is_reported_before_tr
     BOOST_TEST(toy.batches_seen == 0);
     toy.options.overwrite = true;
     toy.train();
-    BOOST_TEST(read_archive(path).contains("parameters/table"));
+    BOOST_TEST(read_archive(files.model).contains("parameters/table"));
+    BOOST_TEST(!std::filesystem::exists(files.resume));
   }
   const Files files;
   Toy toy(files.folder.write("plain", "") + "/model.h5");
@@ -276,7 +299,7 @@ BOOST_AUTO_TEST_CASE(a_run_keeps_its_output_to_itself_and_outlives_its_log) {
   };
   first.train();
   BOOST_TEST(contains(refusal, "another run is writing"), refusal);
-  BOOST_TEST(run("ls -A '" + files.folder.path().string() + "'").out == "model.h5\nmodel.resume.h5\n");
+  BOOST_TEST(run("ls -A '" + files.folder.path().string() + "'").out == "model.h5\n");
 }
 
 BOOST_AUTO_TEST_CASE(options_that_would_be_ignored_are_refused) {
@@ -290,7 +313,7 @@ BOOST_AUTO_TEST_CASE(options_that_would_be_ignored_are_refused) {
   BOOST_TEST(contains(error_of([&] { toy.train(); }), "patience needs a dev_score"));
 }
 
-BOOST_AUTO_TEST_CASE(an_existing_model_outlasts_a_run_that_fails_or_stops_before_its_first_score) {
+BOOST_AUTO_TEST_CASE(an_existing_model_outlasts_a_run_that_fails_or_stops) {
   const Files files;
   files.folder.write("model.h5", "precious");
   Toy failing(files.model);
@@ -302,13 +325,16 @@ BOOST_AUTO_TEST_CASE(an_existing_model_outlasts_a_run_that_fails_or_stops_before
   BOOST_TEST(error_of([&] { failing.train(); }) == "bad batch");
   BOOST_TEST(files.saved_step() == 2);
 
-  for (const Index batches : {2, 1}) {
-    BOOST_TEST((read_file(files.model) == "precious"));
+  for (const Index batches : {2, 1, 15}) {
     Toy toy(files.model);
     toy.options.resume = true;
     toy.train_until(SIGINT, batches);
+    BOOST_TEST((read_file(files.model) == "precious"));
   }
-  BOOST_TEST(read_archive(files.model).integers("history/step") == std::vector<Index>{5});
+  Toy last(files.model);
+  last.options.resume = true;
+  last.train();
+  BOOST_TEST(read_archive(files.model).integers("history/step").back() == 20);
 }
 
 BOOST_AUTO_TEST_CASE(saves_come_by_the_clock_and_at_the_first_score) {
@@ -319,12 +345,12 @@ BOOST_AUTO_TEST_CASE(saves_come_by_the_clock_and_at_the_first_score) {
     toy.options.checkpoint_seconds = seconds;
     toy.on_loss = [&](const Tensor& loss) {
       const Index done = toy.batches_seen - 1;
-      const Index saved = std::filesystem::exists(files.model) ? files.saved_step() : 0;
+      const Index saved = std::filesystem::exists(files.resume) ? files.saved_step() : 0;
       BOOST_TEST(saved == (seconds == 0 ? done : done / 5 * 5));
       return loss;
     };
     toy.train();
-    BOOST_TEST(files.saved_step() == 10);
+    BOOST_TEST(toy.batches_seen == 10);
   }
 }
 

@@ -103,10 +103,9 @@ BOOST_AUTO_TEST_CASE(a_nan_names_its_step_and_op_and_the_last_checkpoint_stays) 
   toy.on_loss = [&](const Tensor& loss) { return toy.batches_seen < 8 ? loss : sqrt(-loss); };
   const std::string error = error_of([&] { toy.train(); });
   BOOST_TEST(contains(error, "at step 8 the loss is NaN (sqrt"), error);
-  BOOST_TEST(contains(error, "checkpoint of step 6 stays"), error);
+  BOOST_TEST(contains(error, "model.resume.h5 holds step 6"), error);
   BOOST_TEST(read_archive(folder / "model.resume.h5").integer("training/step") == 6);
-  // The best model came after that checkpoint.
-  BOOST_TEST(read_archive(toy.options.out).integers("history/step") == std::vector<Index>{7});
+  BOOST_TEST(!std::filesystem::exists(toy.options.out));
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_gradient_under_a_finite_loss_does_not_reach_the_weights) {
@@ -126,7 +125,7 @@ BOOST_AUTO_TEST_CASE(a_wild_learning_rate_never_saves_wild_weights) {
     toy.options.checkpoint_every = 1;
     const std::string error = error_of([&] { toy.train(); });
     BOOST_TEST(contains(error, "train: at step"), error);
-    BOOST_TEST_REQUIRE(std::filesystem::exists(toy.options.out) == (rate == 1e6F));
+    BOOST_TEST_REQUIRE(std::filesystem::exists(folder / "model.resume.h5") == (rate == 1e6F));
     if (rate != 1e6F) continue;
     const Archive file = read_archive(folder / "model.resume.h5");
     for (const float x : file.tensor("parameters/table").values()) BOOST_TEST(std::isfinite(x));
@@ -184,8 +183,7 @@ std::string progress_of(Progress progress, bool terminal) {
 
 BOOST_AUTO_TEST_CASE(progress_is_a_bar_on_a_terminal_and_lines_elsewhere) {
   const std::string lines = progress_of(Progress::automatic, false);
-  for (const char* part :
-       {"epoch 1/4  step  5/20  loss ", " dev ", " tokens/s ", " left\n", "best dev score"}) {
+  for (const char* part : {"epoch 1/4  step  5/20  loss ", " dev ", " tokens/s ", " left\n"}) {
     BOOST_TEST(contains(lines, part), lines);
   }
   BOOST_TEST(lines.find_first_of("\r\x1b") == std::string::npos);

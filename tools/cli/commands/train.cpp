@@ -37,12 +37,6 @@ void check_outputs(const Request& request) {
   check_not_an_input(request.report, inputs);
   optim::check_output({.out = options.out, .resume = options.resume, .overwrite = options.overwrite});
   if (!request.report.empty() && this_rank() == 0) check_page(request.report);
-  std::error_code unknown;
-  if (options.resume && !std::filesystem::exists(run_file, unknown) &&
-      std::filesystem::exists(options.out, unknown)) {
-    note(fmt::format("there is no {} to resume: starting afresh, and {} will be replaced", run_file,
-                     options.out));
-  }
 }
 
 void show_training(const Request& request, const Training& training) {
@@ -64,12 +58,21 @@ void show_training(const Request& request, const Training& training) {
   write_page(request.report, last ? last->page : report_page({request.model, "", history}));
 }
 
+Training train_or_say_what_is_left(const Task& task, const Request& request) try {
+  return task.train(request);
+} catch (const optim::Interrupted& stop) {
+  const std::string run_file = optim::resume_file(request.model);
+  if (std::error_code unknown; !std::filesystem::exists(run_file, unknown)) throw;
+  throw optim::Interrupted(stop.signal(), fmt::format("{}. To try its unfinished weights: heed eval {} FILE",
+                                                      stop.what(), run_file));
+}
+
 void run_train(Request& request, const Arguments& arguments) {
   const Task task = task_asked_for(request, arguments);
   complete_training_options(request);
   check_outputs(request);
   set_threads(request.threads);
-  const Training training = task.train(request);
+  const Training training = train_or_say_what_is_left(task, request);
   if (this_rank() == 0) show_training(request, training);
 }
 

@@ -77,8 +77,9 @@ std::pair<Task, Archive> open_model(const Request& request, const Arguments& arg
   set_threads(request.threads);
   Archive checkpoint = tasks::read_model(request.model);
   if (checkpoint.contains("training")) {
-    note(fmt::format("{} is the state of a run: these are its latest weights, not its best",
-                     checkpoint.source()));
+    note(fmt::format(
+        "{} is the state of an unfinished run: its latest weights, without calibration or a linear model",
+        checkpoint.source()));
   }
   const Task task = task_named(checkpoint.text("task"), arguments);
   return {task, std::move(checkpoint)};

@@ -215,17 +215,21 @@ std::string to_string(const ReadSummary& summary) {
   if (!summary.columns.empty()) text += fmt::format("  {}\n", summary.columns);
 
   if (!summary.labels.empty()) {
-    constexpr std::size_t most_shown = 50;
+    constexpr std::size_t most_bytes = 200;
     std::vector<std::pair<std::string_view, std::size_t>> labels(summary.labels.begin(),
                                                                  summary.labels.end());
     std::ranges::sort(labels, [](const auto& a, const auto& b) {
       return std::tie(b.second, a.first) < std::tie(a.second, b.first);
     });
     text += fmt::format("  {}:", counted(labels.size(), tagged ? "tag" : "label"));
-    for (std::size_t i = 0; i < std::min(labels.size(), most_shown); ++i) {
-      text += fmt::format("{} {} {}", i == 0 ? "" : ",", files::shown(labels[i].first), labels[i].second);
-    }
-    text += labels.size() > most_shown ? ", ...\n" : "\n";
+    std::size_t shown = 0;
+    for (const std::size_t start = text.size(); shown < labels.size() && text.size() - start < most_bytes;
+         ++shown)
+      text += fmt::format("{} {} {}", shown == 0 ? "" : ",", files::shown(labels[shown].first),
+                          labels[shown].second);
+    if (shown < labels.size())
+      text += fmt::format(", ... down to {} {}", files::shown(labels.back().first), labels.back().second);
+    text += '\n';
   }
   for (const auto& [reason, count, line] : summary.skipped) {
     text += fmt::format("  skipped {}: {}", count, reason);

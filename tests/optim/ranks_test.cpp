@@ -58,7 +58,7 @@ BOOST_AUTO_TEST_CASE(two_and_three_ranks_learn_what_one_does) {
     const Outcome outcome = cluster.finish("learn", ranks);
     BOOST_TEST(outcome.out == "done\n");
     BOOST_TEST(says_once(outcome.err, fmt::format("training on {} ranks", ranks)), outcome.err);
-    BOOST_TEST(says_once(outcome.err, "best dev score"), outcome.err);
+    BOOST_TEST(says_once(outcome.err, "keeping the weights of step"), outcome.err);
 
     const Archive first = cluster.seen_by(0);
     const Archive last = cluster.seen_by(ranks - 1);

@@ -165,9 +165,11 @@ BOOST_FIXTURE_TEST_CASE(a_model_remembers_which_labels_it_learned, Workshop) {
       "f.h5");
   BOOST_TEST(json("heed eval f.h5 f.conllu")["count"] == 2);
   BOOST_TEST(output("heed predict f.h5 a.conllu") == read_file(folder / "f.conllu"));
-  const Outcome tuned = shell("cp x.h5 y.h5; " + train + "--from x.h5 --out y.h5 --resume");
-  BOOST_TEST(tuned.status == 0, tuned.err);
-  BOOST_TEST(contains(tuned.err, "y.h5 will be replaced"));
+  const std::string in_place = train + "--from y.h5 --out y.h5 --resume";
+  output("cp x.h5 y.h5");
+  refuses(in_place, "to replace it, ask to --overwrite");
+  output(in_place + " --overwrite; ! cmp x.h5 y.h5 && cp y.h5 z.h5");
+  BOOST_TEST(contains(output(in_place + " --overwrite 2>&1 && cmp y.h5 z.h5"), "has already finished"));
 
   folder.write("trees.txt", "(4 (2 a) (3 gem))\n(0 (2 a) (1 bore))\n(2 (2 a) (2 film))\n");
   output("heed train classifier --config tiny.toml --train trees.txt --tree-classes 2 --epochs 1 --out c.h5");

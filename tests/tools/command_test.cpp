@@ -293,7 +293,8 @@ BOOST_AUTO_TEST_CASE(a_model_that_cannot_be_run_is_explained) {
   save(desk().folder / "custom.h5", Parameters());
   expect(desk().shell("$HEED predict custom.h5"), 1, "only that script can run it");
   expect(desk().shell("$HEED eval custom.h5 reviews.csv"), 1, "only that script can run it");
-  expect(desk().shell("$HEED predict tagger.resume.h5"), 0, "not its best");
+  expect(desk().shell("$HEED predict " + source_path("tests/fixtures/format-1/run.resume.h5")), 0,
+         "an unfinished run");
   const Outcome other = desk().shell("$HEED predict reviews.csv");
   expect(other, 1, "reviews.csv");
   BOOST_TEST(std::ranges::count(other.err, '\n') == 1);

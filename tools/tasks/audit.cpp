@@ -98,6 +98,7 @@ Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions 
   const bool is_verbose = std::exchange(options.verbose, false) && this_rank() == 0;
   options.out.clear();
   options.resume = false;
+  options.warn = nullptr;
   for (int fold = 0; fold < folds; ++fold) {
     if (is_verbose) fmt::print(stderr, "training for fold {} of {}\n", fold + 1, folds);
     std::array<std::vector<Example>, 2> parts;
@@ -111,8 +112,7 @@ Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions 
 // A label is ranked by how little the model believes it (Northcutt et al., 2021).
 void judge_label(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
                  Findings& findings) {
-  const auto model =
-      detail::load_model<detail::ClassifierModel>(detail::train_classifier(train, {}, options));
+  const auto model = detail::train_classifier(train, {}, options);
   detail::Scorer scorer(model->labels);
   model->predict_logits(detail::views_of(held_out), options.input,
                         [&](std::size_t i, std::span<float> logits) {
@@ -129,8 +129,7 @@ void judge_label(detail::Examples train, detail::Examples held_out, const TrainO
 
 void judge_labels(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
                   Findings& findings) {
-  const auto model = detail::load_model<detail::MultiLabelModel>(
-      detail::with_dev_set(train, {}, options, detail::train_multi_label));
+  const auto model = detail::train_multi_label(train, {}, options);
   model->predict_logits(
       detail::views_of(held_out), options.input, [&](std::size_t i, std::span<float> logits) {
         const double doubt = model->surest_mistake(logits, held_out[i]);
@@ -145,8 +144,7 @@ void judge_labels(detail::Examples train, detail::Examples held_out, const Train
 
 void judge_value(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
                  Findings& findings) {
-  const auto model = detail::load_model<detail::RegressorModel>(
-      detail::with_dev_set(train, {}, options, detail::train_regressor));
+  const auto model = detail::train_regressor(train, {}, options);
   const RegressionEvaluation scores = model->evaluate(held_out, options.input);
   for (std::size_t i = 0; i < held_out.size(); ++i) {
     findings.suspect(std::abs(scores.predicted[i] - scores.expected[i]), held_out[i],
@@ -160,9 +158,7 @@ void judge_value(detail::Examples train, detail::Examples held_out, const TrainO
 
 void judge_tags(std::span<const TaggedSentence> train, std::span<const TaggedSentence> held_out,
                 const TrainOptions& options, Findings& findings) {
-  const auto split = datasets::hold_out(datasets::pack(train), {.seed = options.seed});
-  const auto model =
-      detail::load_model<detail::TaggerModel>(detail::train_tagger(split.train, split.held_out, options));
+  const auto model = detail::train_tagger(datasets::pack(train), {}, options);
   const Evaluation scores = model->evaluate(datasets::pack(held_out), [&](const Mistake& mistake) {
     findings.suspect(mistake.probability, mistake);
   });

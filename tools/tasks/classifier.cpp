@@ -30,10 +30,6 @@ Classifier Classifier::train_examples(detail::Examples examples, detail::Example
   return Classifier(detail::train_classifier(examples, dev, options));
 }
 
-bool Classifier::needs_dev_set(detail::Examples examples, const TrainOptions& options) {
-  return !detail::learns_from_few(examples, options);
-}
-
 Prediction Classifier::classify(std::string_view text, Input input) const {
   const auto [label, probability] = model_->head.likeliest(model_->logits_of({text}, input), 1).front();
   return {labels()[label], probability};
@@ -83,6 +79,10 @@ std::vector<Reason> Classifier::reasons(std::string_view text, std::string_view 
 
 const std::vector<std::string>& Classifier::labels() const {
   return model_->labels.entries();
+}
+
+const std::optional<Evaluation>& Classifier::dev_scores() const {
+  return model_->dev_scores;
 }
 
 const History& Classifier::history() const {

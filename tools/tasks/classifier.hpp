@@ -25,7 +25,7 @@ class Classifier {
   explicit Classifier(const Archive& checkpoint);
 
   /// Returns the model that scored best on `dev`, with its probabilities calibrated there. If `dev` is empty,
-  /// a seeded, stratified part of `examples` is held out.
+  /// a stratified part of `examples` is held out, unless a sentence encoder learns from a few a class.
   /// Throws on unusable data or options, and as optim::train does.
   static Classifier train(std::span<const datasets::LabelledText> examples,
                           std::span<const datasets::LabelledText> dev, const TrainOptions& options = {});
@@ -34,10 +34,6 @@ class Classifier {
   static Classifier train_examples(std::span<const datasets::TextExample> examples,
                                    std::span<const datasets::TextExample> dev,
                                    const TrainOptions& options = {});
-
-  /// Whether training would hold out some of these if it got no dev set. With a sentence encoder and a few
-  /// examples a class, it would not.
-  static bool needs_dev_set(std::span<const datasets::TextExample> examples, const TrainOptions& options);
 
   /// The most probable label. A text of any length is read whole.
   Prediction classify(std::string_view text, Input input = Input::raw) const;
@@ -69,8 +65,12 @@ class Classifier {
   const std::vector<std::string>& labels() const;
   /// Empty for a model from a folder.
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<Evaluation>& dev_scores() const;
 
  private:
+  explicit Classifier(std::shared_ptr<const detail::ClassifierModel> model) : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::ClassifierModel> model_;
 };
 

@@ -128,6 +128,10 @@ Explanation MaskedLanguageModel::explain(std::string_view text) const {
   return explanation;
 }
 
+const std::optional<MaskedLmEvaluation>& MaskedLanguageModel::dev_scores() const {
+  return model_->dev_scores;
+}
+
 const History& MaskedLanguageModel::history() const {
   return model_->history;
 }

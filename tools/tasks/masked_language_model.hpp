@@ -65,8 +65,12 @@ class MaskedLanguageModel {
 
   /// Its dev score is the accuracy.
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<MaskedLmEvaluation>& dev_scores() const;
 
  private:
+  explicit MaskedLanguageModel(std::shared_ptr<const detail::MaskedModel> model) : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::MaskedModel> model_;
 };
 

@@ -25,7 +25,7 @@ MultiLabelClassifier::MultiLabelClassifier(const Archive& checkpoint)
 
 MultiLabelClassifier MultiLabelClassifier::train(detail::Examples examples, detail::Examples dev,
                                                  const TrainOptions& options) {
-  return MultiLabelClassifier(detail::with_dev_set(examples, dev, options, detail::train_multi_label));
+  return MultiLabelClassifier(detail::train_multi_label(examples, dev, options));
 }
 
 Labelling MultiLabelClassifier::classify(std::string_view text, std::string_view pair, Input input) const {
@@ -77,6 +77,10 @@ const std::vector<std::string>& MultiLabelClassifier::labels() const {
 
 const std::vector<double>& MultiLabelClassifier::thresholds() const {
   return model_->head.thresholds;
+}
+
+const std::optional<Evaluation>& MultiLabelClassifier::dev_scores() const {
+  return model_->dev_scores;
 }
 
 const History& MultiLabelClassifier::history() const {

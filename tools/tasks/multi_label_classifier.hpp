@@ -46,8 +46,13 @@ class MultiLabelClassifier {
   const std::vector<double>& thresholds() const;
   /// Its dev score is the mean of micro-F1 and macro-F1.
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<Evaluation>& dev_scores() const;
 
  private:
+  explicit MultiLabelClassifier(std::shared_ptr<const detail::MultiLabelModel> model)
+      : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::MultiLabelModel> model_;
 };
 

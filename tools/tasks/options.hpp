@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/datasets/examples.hpp>
 #include <optional>
@@ -18,7 +19,7 @@ enum class Input : unsigned char { raw, pretokenized };
 /// Whatever is left empty comes from the task's recipe, which is scaled to the corpus. The fields are
 /// the flags of `heed train`, and docs/command-line.md says which apply to which task.
 struct TrainOptions {
-  /// Where the best model goes, with the state of the run beside it. Empty saves nothing.
+  /// Where the finished model goes. Until then, the state of the run lies beside it. Empty saves nothing.
   std::string out{};
   /// Allows a fresh run to replace existing files.
   bool overwrite = false;
@@ -71,6 +72,9 @@ struct TrainOptions {
   /// learns from its probabilities as well as from the examples. The texts must outlive the training.
   std::string teacher{};
   std::span<const datasets::TextExample> unlabelled{};
+
+  /// Takes the warnings, which otherwise go to standard error if the run is `verbose`.
+  std::function<void(const std::string&)> warn{};
 };
 
 }  // namespace heed::tasks

@@ -1,5 +1,4 @@
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/parser/scores.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/parser.hpp>
@@ -68,9 +67,7 @@ Parser::Parser(const Archive& checkpoint) : model_(detail::load_model<detail::Pa
 
 Parser Parser::train(std::span<const ParsedSentence> examples, std::span<const ParsedSentence> dev,
                      const TrainOptions& options) {
-  if (!dev.empty()) return Parser(detail::train_parser(examples, dev, options));
-  const auto split = datasets::hold_out(Sentences(examples.begin(), examples.end()), {.seed = options.seed});
-  return Parser(detail::train_parser(split.train, split.held_out, options));
+  return Parser(detail::train_parser(examples, dev, options));
 }
 
 Parser::Sentences Parser::parse(std::string_view text, Input input) const {
@@ -111,6 +108,10 @@ Explanation Parser::explain(std::string_view text, Input input) const {
   for (const ParsedSentence& sentence : find_sentences(*model_, {&copy, 1}, input, counts))
     whole.words.insert(whole.words.end(), sentence.words.begin(), sentence.words.end());
   return model_->explain(parse_words({std::move(whole)}).front());
+}
+
+const std::optional<ParserEvaluation>& Parser::dev_scores() const {
+  return model_->dev_scores;
 }
 
 const History& Parser::history() const {

@@ -47,8 +47,12 @@ class Parser {
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<ParserEvaluation>& dev_scores() const;
 
  private:
+  explicit Parser(std::shared_ptr<const detail::ParserModel> model) : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::ParserModel> model_;
 };
 

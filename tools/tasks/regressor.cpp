@@ -12,7 +12,7 @@ Regressor::Regressor(const Archive& checkpoint)
     : model_(detail::load_model<detail::RegressorModel>(checkpoint)) {}
 
 Regressor Regressor::train(detail::Examples examples, detail::Examples dev, const TrainOptions& options) {
-  return Regressor(detail::with_dev_set(examples, dev, options, detail::train_regressor));
+  return Regressor(detail::train_regressor(examples, dev, options));
 }
 
 double Regressor::predict(std::string_view text, std::string_view pair, Input input) const {
@@ -39,6 +39,10 @@ Explanation Regressor::explain(std::string_view text, Input input) const {
 std::vector<Reason> Regressor::reasons(std::string_view text, std::string_view pair, Input input) const {
   const auto value = [&](std::span<const float> logits) { return model_->head.value(logits[0]); };
   return detail::find_reasons(*model_, {text, pair}, input, {{"", value}});
+}
+
+const std::optional<RegressionEvaluation>& Regressor::dev_scores() const {
+  return model_->dev_scores;
 }
 
 const History& Regressor::history() const {

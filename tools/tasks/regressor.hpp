@@ -37,8 +37,12 @@ class Regressor {
 
   /// Its dev score is Pearson's correlation.
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<RegressionEvaluation>& dev_scores() const;
 
  private:
+  explicit Regressor(std::shared_ptr<const detail::RegressorModel> model) : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::RegressorModel> model_;
 };
 

@@ -152,6 +152,7 @@ struct History {
   std::vector<Index> step;
   std::vector<double> loss;       // on the training set
   std::vector<double> dev_score;  // the score that picks the best model
+  Index examples = 0;             // that it learned from; 0 if unknown
 };
 
 /// A look inside a model as it reads one text.

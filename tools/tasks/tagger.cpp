@@ -1,6 +1,5 @@
 #include <fmt/ranges.h>
 
-#include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -22,9 +21,7 @@ Tagger Tagger::train(std::span<const TaggedSentence> examples, std::span<const T
 
 Tagger Tagger::train_packed(const PackedSentences& examples, const PackedSentences& dev,
                             const TrainOptions& options) {
-  if (!dev.empty()) return Tagger(detail::train_tagger(examples, dev, options));
-  const auto split = datasets::hold_out(examples, {.seed = options.seed});
-  return Tagger(detail::train_tagger(split.train, split.held_out, options));
+  return Tagger(detail::train_tagger(examples, dev, options));
 }
 
 Tagging Tagger::tag(std::string_view text, Input input) const {
@@ -80,6 +77,10 @@ Explanation Tagger::explain(std::string_view text, Input input) const {
 
 const std::vector<std::string>& Tagger::labels() const {
   return model_->head.labels.entries();
+}
+
+const std::optional<Evaluation>& Tagger::dev_scores() const {
+  return model_->dev_scores;
 }
 
 const History& Tagger::history() const {

@@ -54,8 +54,12 @@ class Tagger {
   const std::vector<std::string>& labels() const;
   /// Empty for a model from a folder.
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<Evaluation>& dev_scores() const;
 
  private:
+  explicit Tagger(std::shared_ptr<const detail::TaggerModel> model) : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::TaggerModel> model_;
 };
 

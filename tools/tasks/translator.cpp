@@ -1,5 +1,4 @@
 #include <heed/autograd/tape.hpp>
-#include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 #include <heed/tasks/translator.hpp>
@@ -13,10 +12,7 @@ Translator::Translator(const Archive& checkpoint)
 
 Translator Translator::train(std::span<const datasets::TextPair> examples,
                              std::span<const datasets::TextPair> dev, const TrainOptions& options) {
-  if (!dev.empty()) return Translator(detail::train_translator(examples, dev, options));
-  const auto split =
-      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
-  return Translator(detail::train_translator(split.train, split.held_out, options));
+  return Translator(detail::train_translator(examples, dev, options));
 }
 
 Translation Translator::translate(std::string_view text, const TranslateOptions& options) const {
@@ -39,6 +35,10 @@ TranslationEvaluation Translator::evaluate(std::span<const datasets::TextPair> e
 Alignment Translator::explain(std::string_view text, const TranslateOptions& options) const {
   const NoTape predicting;
   return model_->explain(text, options);
+}
+
+const std::optional<TranslationEvaluation>& Translator::dev_scores() const {
+  return model_->dev_scores;
 }
 
 const History& Translator::history() const {

@@ -36,6 +36,7 @@ struct TranslationEvaluation {
   Index count = 0;  // of pairs
   datasets::Bleu bleu;
   std::vector<Translation> translations;  // one for each pair
+  std::vector<datasets::TextPair> pairs{};
 };
 
 /// Where the decoder looked as it wrote each subword of a translation.
@@ -77,8 +78,12 @@ class Translator {
   /// Its dev score is the BLEU of greedy search, from 0 to 100; or 100·e^−loss, if the dev targets average
   /// under four words.
   const History& history() const;
+  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
+  const std::optional<TranslationEvaluation>& dev_scores() const;
 
  private:
+  explicit Translator(std::shared_ptr<const detail::TranslatorModel> model) : model_(std::move(model)) {}
+
   std::shared_ptr<const detail::TranslatorModel> model_;
 };
 

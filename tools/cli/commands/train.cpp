@@ -72,8 +72,10 @@ void run_train(Request& request, const Arguments& arguments) {
   complete_training_options(request);
   check_outputs(request);
   set_threads(request.threads);
+  const WarningsLast warnings;
   const Training training = train_or_say_what_is_left(task, request);
   if (this_rank() == 0) show_training(request, training);
+  flush();
 }
 
 Flags data_flags(Request& request) {

@@ -3,6 +3,8 @@
 #include <heed/core/ranks.hpp>
 #include <heed/datasets/data_path.hpp>
 
+#include "../output/text.hpp"
+
 namespace heed::cli {
 namespace {
 
@@ -64,6 +66,7 @@ void complete_training_options(Request& request) {
   options.out = request.model;
   options.from = datasets::model_path(options.from);
   options.verbose = this_rank() == 0;
+  options.warn = warn;
   options.seed = static_cast<std::uint64_t>(request.seed);
   options.input = request.input();
   if (request.no_attention) options.attention = false;

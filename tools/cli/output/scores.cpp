@@ -26,8 +26,8 @@ void add_interval(Json& json, const char* of, const tasks::Interval& interval) {
 }
 
 /// By leaving out a twentieth of the pairs at a time.
-tasks::Interval interval_of_bleu(const tasks::TranslationEvaluation& evaluation,
-                                 std::span<const datasets::TextPair> pairs) {
+tasks::Interval interval_of_bleu(const tasks::TranslationEvaluation& evaluation) {
+  const std::vector<datasets::TextPair>& pairs = evaluation.pairs;
   const std::size_t groups = std::min<std::size_t>(pairs.size(), 20);
   if (groups < 2) return {0, 100};
   double squares = 0;
@@ -193,12 +193,11 @@ Scores scores_of(const Scored& scored, const tasks::RegressionEvaluation& evalua
           .page = report_page(scored, evaluation)};
 }
 
-Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
-                 std::span<const datasets::TextPair> pairs) {
+Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation) {
   const datasets::Bleu& bleu = evaluation.bleu;
   const Index cut_short = std::ranges::count(evaluation.translations, true, &tasks::Translation::cut_short);
   warn_of_length_limit(cut_short);
-  const tasks::Interval interval = interval_of_bleu(evaluation, pairs);
+  const tasks::Interval interval = interval_of_bleu(evaluation);
   const auto points = [](double value) { return fmt::format("{:.2f}", value); };
   std::string table = score_row("BLEU", points(bleu.score),
                                 fmt::format("of {} pairs, tokenised as {}; {}", evaluation.count,
@@ -218,7 +217,7 @@ Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evalu
                          {"predicted_words", bleu.predicted_words},
                          {"expected_words", bleu.expected_words},
                          {"cut_short", cut_short}},
-                .page = report_page(scored, evaluation, pairs)};
+                .page = report_page(scored, evaluation)};
   add_interval(scores.json, "bleu", interval);
   return scores;
 }
@@ -236,13 +235,6 @@ Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluati
       .page = report_page(scored, evaluation)};
   add_interval(scores.json, "accuracy", interval);
   return scores;
-}
-
-Scores scores_of(const Scored& scored, double accuracy) {
-  return {.headline = fmt::format("accuracy {} (on {})", as_percent(accuracy), printable(scored.data)),
-          .table = score_row("accuracy", as_percent(accuracy)),
-          .json = {{"accuracy", accuracy}},
-          .page = report_page(scored)};
 }
 
 void warn_of_length_limit(Index translations_cut_short) {

@@ -17,11 +17,8 @@ struct Scores {
 Scores scores_of(const Scored& scored, const tasks::Evaluation& evaluation);
 Scores scores_of(const Scored& scored, const tasks::ParserEvaluation& evaluation);
 Scores scores_of(const Scored& scored, const tasks::RegressionEvaluation& evaluation);
-Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
-                 std::span<const datasets::TextPair> pairs);
+Scores scores_of(const Scored& scored, const tasks::TranslationEvaluation& evaluation);
 Scores scores_of(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation);
-/// Where no more is known than the accuracy.
-Scores scores_of(const Scored& scored, double accuracy);
 
 void warn_of_length_limit(Index translations_cut_short);
 

@@ -7,10 +7,14 @@
 #include <cstdio>
 #include <heed/core/error.hpp>
 #include <heed/core/ranks.hpp>
+#include <optional>
 #include <system_error>
+#include <vector>
 
 namespace heed::cli {
 namespace {
+
+std::optional<std::vector<std::string>> waiting_warnings;
 
 [[noreturn]] void fail_to_print() {
   if (errno == EPIPE) throw OutputClosed();
@@ -32,7 +36,18 @@ void note(std::string_view message) {
 }
 
 void warn(std::string_view message) {
-  note(fmt::format("warning: {}", message));
+  const std::string line = fmt::format("warning: {}", message);
+  if (!waiting_warnings) return note(line);
+  waiting_warnings->push_back(line);
+}
+
+WarningsLast::WarningsLast() {
+  waiting_warnings.emplace();
+}
+
+WarningsLast::~WarningsLast() {
+  for (const std::string& line : waiting_warnings.value_or(std::vector<std::string>())) note(line);
+  waiting_warnings.reset();
 }
 
 Fitted fit(std::string_view text, int most_columns) {

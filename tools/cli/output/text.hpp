@@ -19,6 +19,14 @@ void flush();
 void note(std::string_view message);
 void warn(std::string_view message);
 
+/// While one exists, warnings wait for its end, so that what is printed meanwhile does not bury them.
+struct WarningsLast {
+  WarningsLast();
+  ~WarningsLast();
+  WarningsLast(const WarningsLast&) = delete;
+  WarningsLast& operator=(const WarningsLast&) = delete;
+};
+
 /// As much of `printable(text)` as fits in `most_columns` of a terminal. Chinese characters take two.
 struct Fitted {
   std::string text;

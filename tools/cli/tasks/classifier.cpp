@@ -8,8 +8,8 @@ namespace {
 struct ClassifierKind : TextKind<tasks::Classifier, datasets::Target::label> {
   static constexpr auto train = Model::train_examples;
 
-  static Scores score(const Request& request, const Model& model, TextExamples texts, std::string_view data) {
-    return scores_with_reasons(request, model, model.evaluate_examples(texts, request.input()), data);
+  static auto evaluate(const Request& request, const Model& model, TextExamples texts) {
+    return model.evaluate_examples(texts, request.input());
   }
 };
 

@@ -53,13 +53,8 @@ Training pretrain(const Request& request) {
       text_files(request.data.file), text_files(request.dev.file), request.training, masking);
   Training training{.seconds = seconds_since(start), .history = model.history()};
   if (this_rank() != 0) return training;
-  if (!request.dev.file.empty()) {
-    training.dev = score_guesses(request, model, request.dev.file);
-  } else if (!training.history.dev_score.empty()) {
-    const std::string data = "the held-out part of " + request.data.file;
-    training.dev =
-        scores_of({request.model, data, training.history}, std::ranges::max(training.history.dev_score));
-  }
+  if (const auto& scores = model.dev_scores())
+    training.dev = scores_of({request.model, name_of_dev(request), training.history}, *scores);
   if (!request.test.file.empty()) training.test = score_guesses(request, model, request.test.file);
   return training;
 }

@@ -7,10 +7,6 @@ namespace {
 
 struct MultiLabelKind : TextKind<tasks::MultiLabelClassifier, datasets::Target::labels> {
   static constexpr auto train = Model::train;
-
-  static Scores score(const Request& request, const Model& model, TextExamples texts, std::string_view data) {
-    return scores_with_reasons(request, model, model.evaluate(texts, request.input()), data);
-  }
 };
 
 /// That of the training data; or else one that no label holds.

@@ -19,10 +19,8 @@ struct ParserKind {
     return datasets::read_treebank(files.file, options);
   }
 
-  static Scores score(const Request& request, const Model& model, const Sentences& sentences,
-                      std::string_view data) {
-    return scores_of({request.model, data, model.history()},
-                     request.raw ? model.evaluate_raw(sentences) : model.evaluate(sentences));
+  static auto evaluate(const Request& request, const Model& model, const Sentences& sentences) {
+    return request.raw ? model.evaluate_raw(sentences) : model.evaluate(sentences);
   }
 };
 

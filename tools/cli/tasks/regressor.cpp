@@ -7,10 +7,6 @@ namespace {
 
 struct RegressorKind : TextKind<tasks::Regressor, datasets::Target::value> {
   static constexpr auto train = Model::train;
-
-  static Scores score(const Request& request, const Model& model, TextExamples texts, std::string_view data) {
-    return scores_with_reasons(request, model, model.evaluate(texts, request.input()), data);
-  }
 };
 
 void predict_values(const Request& request, Archive checkpoint) {

@@ -15,7 +15,8 @@
 //   Model                                         its class in heed::tasks
 //   read(files, options, labels)                  examples and summary, with labels spelt as in `labels`
 //   train                                         the function of `Model` that takes those examples
-//   score(request, model, examples, data_name)    Scores
+//   evaluate(request, model, examples)            its evaluation
+//   explain(request, model, evaluation)           optional: adds what only a report needs
 namespace heed::cli {
 
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
@@ -24,6 +25,10 @@ inline double seconds_since(std::chrono::steady_clock::time_point start) {
 
 inline Names labels_in(const Archive& checkpoint) {
   return checkpoint.contains("vocabulary/labels") ? checkpoint.texts("vocabulary/labels") : Names();
+}
+
+inline std::string name_of_dev(const Request& request) {
+  return request.dev.file.empty() ? "the held-out part of " + request.data.file : request.dev.file;
 }
 
 inline void warn_of_overlap(Index repeated, std::size_t all, std::string_view part) {
@@ -63,10 +68,12 @@ inline void name_numbered_labels(datasets::Dataset<datasets::TextExample>& data,
   }
 }
 
-template <class Model>
-bool needs_dev([[maybe_unused]] const auto& examples, [[maybe_unused]] const tasks::TrainOptions& options) {
-  if constexpr (requires { Model::needs_dev_set; }) return Model::needs_dev_set(examples, options);
-  return true;
+template <class Kind>
+Scores scores_on(std::string_view data, const Request& request, const typename Kind::Model& model,
+                 auto evaluation) {
+  if constexpr (requires { Kind::explain(request, model, evaluation); })
+    Kind::explain(request, model, evaluation);
+  return scores_of({request.model, data, model.history()}, evaluation);
 }
 
 /// Says what was read. Throws if there are no examples.
@@ -92,18 +99,8 @@ Training train_on_examples(const Request& request) {
 
   decltype(train) dev;
   decltype(train) test;
-  std::string dev_name = request.dev.file;
   if (!request.dev.file.empty()) dev = read_examples<Kind>(request.dev, reading, labels).examples;
   if (!request.test.file.empty()) test = read_examples<Kind>(request.test, reading, labels).examples;
-  if (!dev.empty()) {
-    warn_of_overlap(datasets::count_overlap(train, dev), dev.size(), "dev");
-  } else if (needs_dev<typename Kind::Model>(train, request.training)) {
-    auto split = datasets::hold_out(std::move(train), {.seed = request.training.seed});
-    train = std::move(split.train);
-    dev = std::move(split.held_out);
-    dev_name = "the held-out part of " + request.data.file;
-    note(fmt::format("no --dev: holding out {} of the {} training examples", dev.size(), summary.examples));
-  }
   warn_of_overlap(datasets::count_overlap(train, test), test.size(), "test");
 
   tasks::TrainOptions options = request.training;
@@ -115,11 +112,13 @@ Training train_on_examples(const Request& request) {
   options.unlabelled = unlabelled;
   const auto start = std::chrono::steady_clock::now();
   const auto model = Kind::train(train, dev, options);
-  Training training{.examples = train.size(), .seconds = seconds_since(start), .history = model.history()};
+  Training training{
+      .examples = model.history().examples, .seconds = seconds_since(start), .history = model.history()};
   if (this_rank() != 0) return training;
-  if (!dev.empty() && !training.history.dev_score.empty())
-    training.dev = Kind::score(request, model, dev, dev_name);
-  if (!test.empty()) training.test = Kind::score(request, model, test, request.test.file);
+  if (const auto& scores = model.dev_scores())
+    training.dev = scores_on<Kind>(name_of_dev(request), request, model, *scores);
+  if (!test.empty())
+    training.test = scores_on<Kind>(request.test.file, request, model, Kind::evaluate(request, model, test));
   return training;
 }
 
@@ -132,7 +131,7 @@ Scores eval_on_examples(const Request& request, Archive checkpoint) {
   if constexpr (requires { name_numbered_labels(data, labels); }) {
     if (is_published) name_numbered_labels(data, labels);
   }
-  return Kind::score(request, model, data.examples, request.data.file);
+  return scores_on<Kind>(request.data.file, request, model, Kind::evaluate(request, model, data.examples));
 }
 
 }  // namespace heed::cli

@@ -25,9 +25,9 @@ struct TaggerKind {
     return Data{std::move(sentences), std::move(file.summary)};
   }
 
-  static Scores score(const Request& request, const Model& model, const datasets::PackedSentences& sentences,
-                      std::string_view data) {
-    return scores_of({request.model, data, model.history()}, model.evaluate_packed(sentences));
+  static auto evaluate(const Request& /*request*/, const Model& model,
+                       const datasets::PackedSentences& sentences) {
+    return model.evaluate_packed(sentences);
   }
 };
 

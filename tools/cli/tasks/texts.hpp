@@ -51,10 +51,12 @@ struct TextKind {
     return read_text_examples(files, target, options, labels);
   }
 
-  static Scores scores_with_reasons(const Request& request, const Model& model, auto evaluation,
-                                    std::string_view data) {
+  static auto evaluate(const Request& request, const Model& model, TextExamples texts) {
+    return model.evaluate(texts, request.input());
+  }
+
+  static void explain(const Request& request, const Model& model, auto& evaluation) {
     add_reasons(request, evaluation.mistakes, reasons_of(request, model));
-    return scores_of({request.model, data, model.history()}, evaluation);
   }
 
   static std::string attention(const Request& request, Archive checkpoint) {

@@ -15,9 +15,9 @@ struct TranslatorKind {
     return datasets::read_aligned(files.file, files.target, options);
   }
 
-  static Scores score(const Request& request, const Model& model, std::span<const datasets::TextPair> pairs,
-                      std::string_view data) {
-    return scores_of({request.model, data, model.history()}, model.evaluate(pairs, request.search), pairs);
+  static auto evaluate(const Request& request, const Model& model,
+                       std::span<const datasets::TextPair> pairs) {
+    return model.evaluate(pairs, request.search);
   }
 };
 

@@ -33,7 +33,7 @@ class Model {
 
 /// Throws, naming the file, unless it holds a sound model of this kind.
 template <class TaskModel>
-std::shared_ptr<const TaskModel> load_model(const Archive& checkpoint) {
+std::shared_ptr<TaskModel> load_model(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] {
     auto model = std::make_shared<TaskModel>(checkpoint, ParametersOptions{.initialize = false});
     model->load_weights(checkpoint);

@@ -32,9 +32,8 @@ std::string report_page(const Scored& scored, const tasks::Evaluation& evaluatio
 std::string report_page(const Scored& scored, const tasks::ParserEvaluation& evaluation);
 /// With a scatter plot and the largest errors.
 std::string report_page(const Scored& scored, const tasks::RegressionEvaluation& evaluation);
-/// With BLEU, and the first translations beside their `pairs`.
-std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
-                        std::span<const datasets::TextPair> pairs);
+/// With BLEU, and the first translations beside their pairs.
+std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation);
 std::string report_page(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation);
 
 /// The predictions, a heat map for each layer and head, and the similarity of the learned positions.

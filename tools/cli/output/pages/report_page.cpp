@@ -277,8 +277,7 @@ std::string report_page(const Scored& scored, const tasks::RegressionEvaluation&
       plot + mistakes_section(evaluation.mistakes, false, "The largest first.", "raise the value"));
 }
 
-std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation,
-                        std::span<const datasets::TextPair> pairs) {
+std::string report_page(const Scored& scored, const tasks::TranslationEvaluation& evaluation) {
   const datasets::Bleu& bleu = evaluation.bleu;
   std::string tiles = score_tile(fmt::format("BLEU ({})", bleu.tokenizer), fmt::format("{:.2f}", bleu.score));
   for (std::size_t i = 0; i < bleu.precisions.size(); ++i) {
@@ -287,7 +286,7 @@ std::string report_page(const Scored& scored, const tasks::TranslationEvaluation
   tiles += score_tile("brevity penalty", fmt::format("{:.3f}", bleu.brevity_penalty));
   return report_document(scored, "translator",
                          tiles_section(evaluation.count, "pairs", tiles, /*has_interval=*/false),
-                         translations_section(evaluation.translations, pairs));
+                         translations_section(evaluation.translations, evaluation.pairs));
 }
 
 std::string report_page(const Scored& scored, const tasks::MaskedLmEvaluation& evaluation) {

@@ -16,6 +16,7 @@ class StartingPoint {
   virtual ~StartingPoint() = default;
 
   Needs needs = Needs::labels;
+  Index generated = 0;  // how many of the texts a model has labelled
 
   /// The training data as tokens.
   virtual datasets::Corpus index(std::span<const datasets::LabelledText> texts) = 0;

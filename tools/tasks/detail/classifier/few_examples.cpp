@@ -1,7 +1,6 @@
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
 #include <heed/tasks/detail/texts/teaching.hpp>
-#include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -26,11 +25,9 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progres
 
 }  // namespace
 
-bool learns_from_few(Examples examples, const TrainOptions& options) {
-  const auto is_single = [](const datasets::TextExample& example) { return example.pair.empty(); };
-  return !options.from.empty() && std::ranges::all_of(examples, is_single) &&
-         are_few(std::ssize(examples), TaughtExamples::labels_of(examples).size(), options) &&
-         is_sentence_encoder(read_model(options.from));
+bool learns_from_few(Examples examples, const TrainingRun& run) {
+  return run.parent() != nullptr && is_sentence_encoder(*run.parent()) && !has_pairs(examples) &&
+         are_few(std::ssize(examples), TaughtExamples::labels_of(examples).size(), run.options());
 }
 
 // Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.

@@ -9,7 +9,7 @@
 namespace heed::tasks::detail {
 
 /// Whether this is how the run would learn.
-bool learns_from_few(Examples examples, const TrainOptions& options);
+bool learns_from_few(Examples examples, const TrainingRun& run);
 
 /// Makes the head the best that there is for the encoder as it stands.
 void fit_head(ClassifierModel& model, Examples examples, const Progress& progress);

@@ -29,11 +29,13 @@ class ClassifierModel : public TextModel {
   }
 
   LabelHead head;
+  std::optional<Evaluation> dev_scores;
 };
 
-/// Returns the checkpoint of the best model. If `dev` is empty, a part of the examples is held out, unless
+/// If `dev` is empty, a part of the examples is held out, unless
 /// the run learns from few.
-Archive train_classifier(std::span<const datasets::TextExample> examples,
-                         std::span<const datasets::TextExample> dev, const TrainOptions& options);
+std::shared_ptr<const ClassifierModel> train_classifier(std::span<const datasets::TextExample> examples,
+                                                        std::span<const datasets::TextExample> dev,
+                                                        const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

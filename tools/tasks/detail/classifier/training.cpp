@@ -31,18 +31,16 @@ void finish_classifier(ClassifierModel& model, const TextTraining& training, Exa
   if (!model.linear || rows.empty()) return;
   checkpoint.set("history/encoder_accuracy", accuracy_of(rows, 0));
   checkpoint.set("history/linear_accuracy", accuracy_of(rows, 1));
-  training.run.note(fmt::format("added a linear model; alone it scores {:.4f} on dev, and the encoder {:.4f}",
-                                accuracy_of(rows, 1), accuracy_of(rows, 0)));
 }
 
-Archive train_as_split(Examples examples, Examples dev, const TrainOptions& options) {
+std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {
   const auto teach = [](const ClassifierModel& teacher, std::span<const float> logits,
                         const std::vector<std::string>& labels, datasets::TextExample& example) {
     example.labels = {labels[teacher.head.likeliest(logits, 1).front().label]};
     return probabilities(logits, teacher.head.temperature);
   };
-  const auto data = TaughtExamples::of<ClassifierModel>(classifier_task, examples, dev, options, teach);
-  TextTraining training(classifier_task, options, data.all(), data.taught);
+  const auto data = TaughtExamples::of<ClassifierModel>(run, examples, dev, teach);
+  TextTraining training(run, data.all(), data.taught);
   if (training.corpus.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
   training.check_dev_labels(TaughtExamples::labels_of(dev));
@@ -62,14 +60,21 @@ Archive train_as_split(Examples examples, Examples dev, const TrainOptions& opti
     return training.hyperparameters.class_weights ? scorer.macro_f1() : scorer.accuracy();
   };
   job.amend = [&](Archive& best) { finish_classifier(model, training, data.all(), dev, best); };
-  return training.train(model, std::move(job));
+  std::shared_ptr<const ClassifierModel> finished;
+  job.conclude = conclude_with(finished, [&](const ClassifierModel& saved, const Progress& progress) {
+    return saved.score(dev, Input::raw, progress).result(classifier_task);
+  });
+  training.train(model, std::move(job));
+  return finished;
 }
 
 }  // namespace
 
-Archive train_classifier(Examples examples, Examples dev, const TrainOptions& options) {
-  if (dev.empty() && learns_from_few(examples, options)) return train_as_split(examples, dev, options);
-  return with_dev_set(examples, dev, options, train_as_split);
+std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
+                                                        const TrainOptions& options) {
+  TrainingRun run(classifier_task, options, fingerprint_of(examples));
+  if (dev.empty() && learns_from_few(examples, run)) return fit_classifier(run, examples, dev);
+  return with_dev_set(run, examples, dev, std::bind_front(fit_classifier, std::ref(run)));
 }
 
 }  // namespace heed::tasks::detail

@@ -49,10 +49,12 @@ class MaskedModel {
   nn::Bert bert;
   nn::MaskedLmHead head;
   History history;
+  std::optional<MaskedLmEvaluation> dev_scores;
 };
 
-/// All that MaskedLanguageModel::train does. Returns the best model's checkpoint.
-Archive pretrain(const std::vector<std::string>& files, const std::vector<std::string>& dev,
-                 const TrainOptions& options, const MaskedLmOptions& masking);
+/// All that MaskedLanguageModel::train does.
+std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& files,
+                                            const std::vector<std::string>& dev, const TrainOptions& options,
+                                            const MaskedLmOptions& masking);
 
 }  // namespace heed::tasks::detail

@@ -5,8 +5,7 @@
 #include <heed/tasks/detail/masked_lm/first_weights.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
-#include <heed/tasks/detail/training/training_run.hpp>
-#include <heed/tasks/model_files.hpp>
+#include <heed/tasks/detail/training/conclusion.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -39,19 +38,25 @@ void check_pretraining_options(const TrainOptions& options, const MaskedLmOption
   }
 }
 
-Index bytes_of_text(const std::vector<std::string>& files, const std::string& encoding) {
+struct TextSurvey {
+  Index bytes = 0;
+  std::uint64_t fingerprint = fnv1a("");
+};
+
+TextSurvey survey_of(const std::vector<std::string>& files, const std::string& encoding) {
   for (const std::string& file : files) {
     if (std::error_code ignored; file == "-" || std::filesystem::is_other(file, ignored)) {
       throw Error("{}: pre-training reads its text more than once, so it needs a file, not a pipe", file);
     }
   }
   TextLines lines(files, encoding);
-  Index bytes = 0;
+  TextSurvey survey;
   for (std::string line; lines.next(line);) {
-    if (line.find_first_not_of(" \t") != std::string::npos) bytes += std::ssize(line);
+    if (line.find_first_not_of(" \t") != std::string::npos) survey.bytes += std::ssize(line);
+    survey.fingerprint = fnv1a("\n", fnv1a(line, survey.fingerprint));
   }
-  if (bytes == 0) throw Error("{}: there is no text to learn from", lines.name());
-  return bytes;
+  if (survey.bytes == 0) throw Error("{}: there is no text to learn from", lines.name());
+  return survey;
 }
 
 datasets::WordPiece choose_pieces(TextLines lines, Index bytes, const TrainOptions& options, bool cased,
@@ -127,21 +132,20 @@ Hyperparameters pretraining_defaults(const nn::BertOptions& bert, Index pieces, 
 
 }  // namespace
 
-Archive pretrain(const std::vector<std::string>& files, const std::vector<std::string>& dev,
-                 const TrainOptions& options, const MaskedLmOptions& masking) {
-  TrainingRun run(masked_lm_task, options);
+std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& files,
+                                            const std::vector<std::string>& dev, const TrainOptions& options,
+                                            const MaskedLmOptions& masking) {
   check_pretraining_options(options, masking);
   const auto lines = [&] { return TextLines(files, masking.encoding); };
-  const Index bytes = bytes_of_text(files, masking.encoding);
+  const auto [bytes, fingerprint] = survey_of(files, masking.encoding);
+  TrainingRun run(masked_lm_task, options, fingerprint);
 
   const bool is_new = options.from.empty();
-  Archive base = is_new ? Archive() : read_model(options.from);
   BertConfig bert =
       is_new ? new_bert(choose_pieces(lines(), bytes, options, masking.cased, run.stopped()), bytes, run)
-             : BertConfig::read(base);
+             : BertConfig::read(*run.parent());
   bert.window = static_cast<int>(bert.options.max_length);
   bert = run.settle(bert);
-  if (!is_new) run.starts_from(base.group("parameters"));
 
   const std::string folder = spool_folder(options.out);
   const double share =
@@ -160,9 +164,9 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
 
   MaskedModel model(plan.description, run.parameters_options(plan.hyperparameters));
   if (is_new) look_at_neighbours(model.bert);
-  if (!is_new) model.load_weights(base);
-  if (!base.contains("parameters/masked_lm")) guess_by_frequency(model.head, text.counts);
-  base = {};  // the model has its own copy
+  if (!is_new) model.load_weights(*run.parent());
+  if (is_new || !run.parent()->contains("parameters/masked_lm")) guess_by_frequency(model.head, text.counts);
+  run.release_parent_weights();
   if (options.frozen_layers) model.bert.freeze_lower(model.parameters, *options.frozen_layers);
   run.note(fmt::format("{} pieces to learn from and {} to score; a vocabulary of {}; {} parameters",
                        text.train.size(), text.dev.size(), bert.pieces.size(), model.parameters.count()));
@@ -181,7 +185,12 @@ Archive pretrain(const std::vector<std::string>& files, const std::vector<std::s
   const auto loss = [&](const MaskedBatch& batch) {
     return cross_entropy(model.logits(batch.ids, batch.lengths, batch.places), batch.answers);
   };
-  return run.train(model.parameters, batches, loss, plan);
+  std::shared_ptr<const MaskedModel> finished;
+  plan.conclude = conclude_with(finished, [&](const MaskedModel& saved, const Progress& progress) {
+    return saved.evaluate(text.dev, progress);
+  });
+  run.train(model.parameters, batches, loss, plan);
+  return finished;
 }
 
 }  // namespace heed::tasks::detail

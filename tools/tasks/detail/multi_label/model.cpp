@@ -34,7 +34,8 @@ std::vector<std::string> MultiLabelModel::names_of(const std::vector<Answer>& an
   return names;
 }
 
-Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input) const {
+Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
+                                     const Progress& progress) const {
   if (examples.empty()) throw Error("there is nothing labelled to score");
   datasets::Vocabulary all = labels;  // and then those that the model lacks
   std::vector<datasets::Matches> of_labels(all.size());
@@ -44,7 +45,7 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
   const auto count = static_cast<double>(examples.size());
   Evaluation result{.task = multi_label_task, .count = std::ssize(examples)};
   Index exact = 0;
-  predict_logits(views_of(examples), input, [&](std::size_t i, std::span<float> logits) {
+  const auto count_text = [&](std::size_t i, std::span<float> logits) {
     const datasets::TextExample& example = examples[i];
     std::set<Id> expected;
     for (const std::string& label : example.labels) expected.insert(all.add(label));
@@ -71,7 +72,8 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
                      .pair = example.pair,
                      .line = example.line};
     });
-  });
+  };
+  predict_logits(views_of(examples), input, count_text, progress);
 
   datasets::Matches total;
   Index commonest = 0;

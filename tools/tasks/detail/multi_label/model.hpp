@@ -11,7 +11,8 @@ class MultiLabelModel : public TextModel {
   MultiLabelModel(const Archive& description, const ParametersOptions& options)
       : TextModel(of_task(description, multi_label_task), options), head(description, labels.size()) {}
 
-  Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input) const;
+  Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input,
+                      const Progress& progress = unobserved) const;
 
   /// For each label, whether the example has it.
   std::vector<bool> truth_of(const datasets::TextExample& example) const;
@@ -20,10 +21,11 @@ class MultiLabelModel : public TextModel {
   std::vector<std::string> names_of(const std::vector<Answer>& answers) const;
 
   LabelsHead head;
+  std::optional<Evaluation> dev_scores;
 };
 
-/// Returns the checkpoint of the best model.
-Archive train_multi_label(std::span<const datasets::TextExample> examples,
-                          std::span<const datasets::TextExample> dev, const TrainOptions& options);
+std::shared_ptr<const MultiLabelModel> train_multi_label(std::span<const datasets::TextExample> examples,
+                                                         std::span<const datasets::TextExample> dev,
+                                                         const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

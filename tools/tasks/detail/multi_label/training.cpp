@@ -115,9 +115,7 @@ void finish_multi_label(MultiLabelModel& model, const TextTraining& training, Ex
   checkpoint.set("config/thresholds", model.head.thresholds);
 }
 
-}  // namespace
-
-Archive train_multi_label(Examples examples, Examples dev, const TrainOptions& options) {
+std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Examples examples, Examples dev) {
   const datasets::Vocabulary labels = TaughtExamples::labels_of(examples);
   if (labels.size() == 0) throw Error("no text of the training data has a label");
   const auto teach = [](const MultiLabelModel& teacher, std::span<const float> logits,
@@ -127,8 +125,8 @@ Archive train_multi_label(Examples examples, Examples dev, const TrainOptions& o
     std::ranges::transform(logits, chances.begin(), logistic);
     return chances;
   };
-  const auto data = TaughtExamples::of<MultiLabelModel>(multi_label_task, examples, dev, options, teach);
-  TextTraining training(multi_label_task, options, data.all(), data.taught, labels);
+  const auto data = TaughtExamples::of<MultiLabelModel>(run, examples, dev, teach);
+  TextTraining training(run, data.all(), data.taught, labels);
   training.check_dev_labels(TaughtExamples::labels_of(dev));
   MultiLabelModel model(training.description, training.run.parameters_options(training.hyperparameters));
   const std::vector<double> counts = counts_of(model.labels, examples);
@@ -139,7 +137,20 @@ Archive train_multi_label(Examples examples, Examples dev, const TrainOptions& o
   SupervisedTraining::Job job = training.job_for(model, dev, loss_of_labels(data, model.labels, extra));
   job.score = [&](const Progress& progress) { return score_with_own_thresholds(model, dev, progress); };
   job.amend = [&](Archive& best) { finish_multi_label(model, training, data.all(), dev, best); };
-  return training.train(model, std::move(job));
+  std::shared_ptr<const MultiLabelModel> finished;
+  job.conclude = conclude_with(finished, [&](const MultiLabelModel& saved, const Progress& progress) {
+    return saved.evaluate(dev, Input::raw, progress);
+  });
+  training.train(model, std::move(job));
+  return finished;
+}
+
+}  // namespace
+
+std::shared_ptr<const MultiLabelModel> train_multi_label(Examples examples, Examples dev,
+                                                         const TrainOptions& options) {
+  TrainingRun run(multi_label_task, options, fingerprint_of(examples));
+  return with_dev_set(run, examples, dev, std::bind_front(fit_multi_label, std::ref(run)));
 }
 
 }  // namespace heed::tasks::detail

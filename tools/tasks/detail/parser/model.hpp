@@ -52,6 +52,7 @@ class ParserModel : public Model {
   std::optional<TagHead> lemmatizer;  // its labels are edits
   std::optional<ArcHead> arcs;
   datasets::Vocabulary relations;  // the root's comes first
+  std::optional<ParserEvaluation> dev_scores;
 
  private:
   Encoding encode_words(const datasets::ParsedSentence& sentence) const;
@@ -66,7 +67,7 @@ class ParserModel : public Model {
   bool words_hold_spaces_;
 };
 
-/// Returns the checkpoint of the best model.
-Archive train_parser(Sentences examples, Sentences dev, const TrainOptions& options);
+std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences dev,
+                                                const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

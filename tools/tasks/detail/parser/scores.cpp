@@ -2,6 +2,7 @@
 #include <heed/tasks/detail/parser/alignment.hpp>
 #include <heed/tasks/detail/parser/scores.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
+#include <heed/tasks/detail/training/conclusion.hpp>
 #include <map>
 
 namespace heed::tasks::detail {
@@ -182,12 +183,11 @@ ParserEvaluation evaluate(const ParserModel& model, Sentences examples, bool fro
   return result;
 }
 
-DevScore dev_score(const ParserModel& model, Sentences dev, const Progress& progress) {
-  const ParserEvaluation result = evaluate(model, dev, /*from_text=*/false, progress);
-  const auto* metric = std::ranges::find(parse_metrics, result.headline, &ParseMetric::name);
+DevScore headline_of(const ParserEvaluation& scores) {
+  const auto* metric = std::ranges::find(parse_metrics, scores.headline, &ParseMetric::name);
   if (metric == parse_metrics.end()) metric = parse_metrics.begin();
-  const double value = (result.*metric->score).value_or(0);
-  return {.name = metric->name, .value = value, .items = result.count, .with_tie_break = value};
+  const double value = (scores.*metric->score).value_or(0);
+  return {.name = metric->name, .value = value, .items = scores.count, .with_tie_break = value};
 }
 
 void check_scorable(const ParserModel& model, Sentences examples) {

@@ -9,8 +9,6 @@ namespace heed::tasks::detail {
 /// From the given words, or from the text that they came from.
 ParserEvaluation evaluate(const ParserModel& model, Sentences examples, bool from_text,
                           const Progress& progress = unobserved);
-/// The headline of `evaluate`.
-DevScore dev_score(const ParserModel& model, Sentences dev, const Progress& progress);
 /// Throws if the sentences fill none of the model's columns.
 void check_scorable(const ParserModel& model, Sentences examples);
 

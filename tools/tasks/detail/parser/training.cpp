@@ -4,6 +4,7 @@
 #include <heed/tasks/detail/parser/scores.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
 
@@ -70,8 +71,8 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
 
   const auto list = [&](const char* name, const Vocabulary& own, Id most = std::numeric_limits<Id>::max()) {
     Vocabulary all = own.size() == 1 && own[0] == "_" ? Vocabulary() : own.by_frequency();
-    if (all.size() > 0 && training.base() != nullptr) {
-      const std::vector<std::string> old = list_in(*training.base(), name);
+    if (all.size() > 0 && training.run.parent() != nullptr) {
+      const std::vector<std::string> old = list_in(*training.run.parent(), name);
       if (merged_labels(Vocabulary(old), all).size() > all.size() || most == 0) {
         for (const std::string& label : old) all.add(label);
       }
@@ -177,29 +178,19 @@ Tensor loss_of_batch(ParserModel& model, const TrainingBatch& batch, const WordT
   return total;
 }
 
-std::uint64_t fingerprint_of_trees(Sentences sentences) {
-  std::uint64_t hash = fnv1a("");
-  for (const ParsedSentence& sentence : sentences) hash = fnv1a(datasets::to_conllu(sentence, ""), hash);
-  return hash;
-}
-
-}  // namespace
-
-Archive train_parser(Sentences examples, Sentences dev, const TrainOptions& options) {
-  if (!options.teacher.empty() || options.class_weights)
-    throw Error("a parser takes neither a teacher nor class weights");
-  check_words(examples);
-  SupervisedTraining training(parser_task, options, forms_of(examples), Needs::trees);
+std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences examples, Sentences dev) {
+  SupervisedTraining training(run, forms_of(examples), Needs::trees);
   const bool is_unspaced =
       datasets::Tokenizer(training.description.texts("vocabulary/tokenizer")).needs_segmenter();
   RunningText text(examples, is_unspaced);
   describe_columns(examples, text, training);
   ParserModel model(training.description, training.run.parameters_options(training.hyperparameters));
 
-  SupervisedTraining::Job job{.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of_trees(dev)}};
+  SupervisedTraining::Job job{.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)},
+                              .examples = std::ssize(examples)};
   for (const ParsedSentence& sentence : dev) job.dev.items += std::ssize(sentence.words);
   if (!dev.empty()) check_scorable(model, dev);
-  job.run_settings["treebank"] = fmt::format("{:016x}", fingerprint_of_trees(examples));
+  job.run_settings["treebank"] = in_hex(fingerprint_of(examples));
   job.groups = {{.scope = "parser/endings",
                  .learning_rate_factor = std::max(1.0F, 3e-3F / training.hyperparameters.learning_rate),
                  .lazy = true}};
@@ -210,13 +201,31 @@ Archive train_parser(Sentences examples, Sentences dev, const TrainOptions& opti
     for (const ParsedWord& word : sentence.words) hints.push_back(hint_of_word(word.form));
   }
   give_hints(training.corpus, hints);
-  job.characters = passage_corpus(passages_of(std::move(text.paragraphs), is_unspaced, options.seed), model);
+  job.characters =
+      passage_corpus(passages_of(std::move(text.paragraphs), is_unspaced, run.options().seed), model);
   const std::vector<WordTargets> targets = targets_of(examples, model);
   job.loss = [&](const TrainingBatch& batch) {
     return loss_of_batch(model, batch, targets_of(batch, targets), training.hyperparameters);
   };
-  job.score = [&](const Progress& progress) { return dev_score(model, dev, progress); };
-  return training.train(model, std::move(job));
+  const auto evaluate_dev = [&](const ParserModel& parser, const Progress& progress) {
+    return evaluate(parser, dev, /*from_text=*/false, progress);
+  };
+  job.score = [&](const Progress& progress) { return headline_of(evaluate_dev(model, progress)); };
+  std::shared_ptr<const ParserModel> finished;
+  job.conclude = conclude_with(finished, evaluate_dev);
+  training.train(model, std::move(job));
+  return finished;
+}
+
+}  // namespace
+
+std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences dev,
+                                                const TrainOptions& options) {
+  if (!options.teacher.empty() || options.class_weights)
+    throw Error("a parser takes neither a teacher nor class weights");
+  check_words(examples);
+  TrainingRun run(parser_task, options, fingerprint_of(examples));
+  return with_dev_set(run, examples, dev, std::bind_front(fit_parser, std::ref(run)));
 }
 
 }  // namespace heed::tasks::detail

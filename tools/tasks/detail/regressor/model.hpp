@@ -19,10 +19,11 @@ class RegressorModel : public TextModel {
                                 const Progress& progress = unobserved) const;
 
   ValueHead head;
+  std::optional<RegressionEvaluation> dev_scores;
 };
 
-/// Returns the checkpoint of the best model.
-Archive train_regressor(std::span<const datasets::TextExample> examples,
-                        std::span<const datasets::TextExample> dev, const TrainOptions& options);
+std::shared_ptr<const RegressorModel> train_regressor(std::span<const datasets::TextExample> examples,
+                                                      std::span<const datasets::TextExample> dev,
+                                                      const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

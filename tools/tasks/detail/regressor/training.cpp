@@ -33,7 +33,7 @@ void check_scale_of_teacher(Examples labelled, Examples taught, const TrainingRu
   const double ratio = (highest->value - lowest->value) / (most->value - least->value);
   if (highest->value < least->value || lowest->value > most->value || ratio > 5)
     throw Error("{}: the teacher has another scale: {}", run.options().teacher, ranges);
-  if (ratio < 0.5 || ratio > 1.5) run.note("warning: the teacher may have another scale: " + ranges);
+  if (ratio < 0.5 || ratio > 1.5) run.warn("the teacher may have another scale: " + ranges);
 }
 
 /// What to multiply the network's and the linear model's answers by, and what to add: least squares, drawn
@@ -60,21 +60,18 @@ std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const 
   return factors;
 }
 
-}  // namespace
-
-Archive train_regressor(Examples examples, Examples dev, const TrainOptions& options) {
+std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples examples, Examples dev) {
   const auto teach = [](const RegressorModel& teacher, std::span<const float> logits,
                         const std::vector<std::string>&, datasets::TextExample& example) {
     example.value = teacher.head.value(logits[0]);
     return std::array<double, 0>();
   };
-  const auto data = TaughtExamples::of<RegressorModel>(regressor_task, examples, dev, options, teach);
-  TextTraining training(regressor_task, options, data.all(), data.taught,
+  const auto data = TaughtExamples::of<RegressorModel>(run, examples, dev, teach);
+  TextTraining training(run, data.all(), data.taught,
                         datasets::Vocabulary(std::vector<std::string>{"value"}));
   describe_values(examples, training.description);
   check_scale_of_teacher(examples, data.all().last(data.taught.count), training.run);
-  if (training.run.stopped() == nullptr)
-    training.description.erase("linear");  // another model's is on another scale
+  if (!run.began_in_0_2()) training.description.erase("linear");  // another model's is on another scale
   RegressorModel model(training.description, training.run.parameters_options(training.hyperparameters));
   const auto target = [&](std::size_t i) { return model.head.logit(data.all()[i].value); };
 
@@ -85,8 +82,7 @@ Archive train_regressor(Examples examples, Examples dev, const TrainOptions& opt
         return squared_error(logits, targets);
       });
   job.score = [&](const Progress& progress) {
-    const double pearson = model.evaluate(dev, Input::raw, progress).pearson;
-    return DevScore{"Pearson correlation", pearson, 0, std::ssize(dev), pearson, /*is_correlation=*/true};
+    return headline_of(model.evaluate(dev, Input::raw, progress));
   };
   job.amend = [&](Archive& best) {
     training.fit_linear_model(
@@ -96,7 +92,20 @@ Archive train_regressor(Examples examples, Examples dev, const TrainOptions& opt
     adjust_output(model, std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
   };
-  return training.train(model, std::move(job));
+  std::shared_ptr<const RegressorModel> finished;
+  job.conclude = conclude_with(finished, [&](const RegressorModel& saved, const Progress& progress) {
+    return saved.evaluate(dev, Input::raw, progress);
+  });
+  training.train(model, std::move(job));
+  return finished;
+}
+
+}  // namespace
+
+std::shared_ptr<const RegressorModel> train_regressor(Examples examples, Examples dev,
+                                                      const TrainOptions& options) {
+  TrainingRun run(regressor_task, options, fingerprint_of(examples));
+  return with_dev_set(run, examples, dev, std::bind_front(fit_regressor, std::ref(run)));
 }
 
 }  // namespace heed::tasks::detail

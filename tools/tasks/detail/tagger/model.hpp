@@ -34,7 +34,8 @@ class TaggerModel : public Model {
 
   /// `on_mistake`, if given, gets every one of them.
   Evaluation evaluate(const datasets::PackedSentences& examples,
-                      const std::function<void(const Mistake&)>& on_mistake = {}) const;
+                      const std::function<void(const Mistake&)>& on_mistake = {},
+                      const Progress& progress = unobserved) const;
   /// Span F1 if the tags mark spans, else accuracy.
   DevScore dev_score(const datasets::PackedSentences& examples, const Progress& progress) const;
 
@@ -48,6 +49,7 @@ class TaggerModel : public Model {
   std::optional<TagHead> fine_head;             // only there to teach the backbone more
   std::optional<TagHead> segmenter;             // finds the words of unspaced text
   std::optional<TrainingWords> training_words;  // unknown for a published model
+  std::optional<Evaluation> dev_scores;
   bool has_spans;
   /// A span's log-odds are those of its weakest link times the first, less the second (Platt, 1999).
   std::array<float, 2> span_calibration{1, 0};
@@ -72,8 +74,8 @@ inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets
 void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const Progress& progress,
                       Archive& checkpoint);
 
-/// Returns the checkpoint of the best model.
-Archive train_tagger(const datasets::PackedSentences& examples, const datasets::PackedSentences& dev,
-                     const TrainOptions& options);
+std::shared_ptr<const TaggerModel> train_tagger(const datasets::PackedSentences& examples,
+                                                const datasets::PackedSentences& dev,
+                                                const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

@@ -127,8 +127,9 @@ struct TagScores {
 }  // namespace
 
 Evaluation TaggerModel::evaluate(const PackedSentences& examples,
-                                 const std::function<void(const Mistake&)>& on_mistake) const {
-  const TagScores scores(*this, examples, unobserved, on_mistake);
+                                 const std::function<void(const Mistake&)>& on_mistake,
+                                 const Progress& progress) const {
+  const TagScores scores(*this, examples, progress, on_mistake);
   Evaluation result = scores.scorer.result(tagger_task);
   if (has_spans) result.spans = score_of(scores.spans.total);
   for (const auto& [type, matches] : scores.spans.by_type) result.span_types[type] = score_of(matches);

@@ -6,6 +6,7 @@
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
 #include <unordered_map>
 
@@ -19,8 +20,8 @@ using datasets::TaggedSentence;
 void describe_training_words(const PackedSentences& examples, const WordTokenizer& tokenizer,
                              SupervisedTraining& training) {
   const auto inherited = [&](const std::string& name) {
-    return datasets::Vocabulary(training.base() != nullptr ? list_in(*training.base(), name)
-                                                           : std::vector<std::string>());
+    return datasets::Vocabulary(training.run.parent() != nullptr ? list_in(*training.run.parent(), name)
+                                                                 : std::vector<std::string>());
   };
   datasets::Vocabulary rare = inherited("rare_words");
   datasets::Vocabulary ambiguous = inherited("ambiguous_words");
@@ -67,12 +68,13 @@ datasets::Corpus segmentation_corpus(const PackedSentences& examples, const Tagg
 
 /// If there is a teacher, fills `all` with the examples and then the sentences that it has tagged. Those are
 /// split into words as the examples are, unless only a model can find them.
-Taught teach_tags(const PackedSentences& examples, const PackedSentences& dev, const TrainOptions& options,
+Taught teach_tags(const PackedSentences& examples, const PackedSentences& dev, const TrainingRun& run,
                   PackedSentences& all) {
+  const TrainOptions& options = run.options();
   std::vector<std::string> dev_texts;
   for (std::size_t i = 0; i < dev.size() && !options.teacher.empty(); ++i)
     dev_texts.push_back(fmt::format("{}", fmt::join(dev[i].tokens, "")));
-  Teacher teacher(options, tagger_task, dev_texts);
+  Teacher teacher(run, dev_texts);
   if (teacher.is_absent()) return {};
   datasets::Vocabulary tags;
   for (const TaggedSentence& sentence : examples.unpacked()) {
@@ -107,13 +109,10 @@ Taught teach_tags(const PackedSentences& examples, const PackedSentences& dev, c
 
 /// Throws if the model knows none of its tags.
 DevSet checked_dev_set(const PackedSentences& dev, const SupervisedTraining& training) {
-  DevSet result{.examples = std::ssize(dev), .fingerprint = fnv1a("")};
+  DevSet result{.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)};
   datasets::Vocabulary tags;
   for (const TaggedSentence& sentence : dev.unpacked()) {
-    for (const auto& token : sentence.tokens)
-      result.fingerprint = fnv1a("\t", fnv1a(token, result.fingerprint));
     for (const auto& tag : sentence.tags) {
-      result.fingerprint = fnv1a("\n", fnv1a(tag, result.fingerprint));
       if (tag == "_") continue;
       tags.add(tag);
       ++result.items;
@@ -123,18 +122,16 @@ DevSet checked_dev_set(const PackedSentences& dev, const SupervisedTraining& tra
   return result;
 }
 
-}  // namespace
-
-Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev,
-                     const TrainOptions& options) {
+std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSentences& examples,
+                                              const PackedSentences& dev) {
   const auto has_a_tag = [](const TaggedSentence& sentence) {
     return std::ranges::any_of(sentence.tags, [](const std::string& tag) { return tag != "_"; });
   };
   if (std::ranges::none_of(examples.unpacked(), has_a_tag))
     throw Error("the training data has no tagged word");
   PackedSentences with_taught;
-  const Taught taught = teach_tags(examples, dev, options, with_taught);
-  SupervisedTraining training(tagger_task, options, taught.count > 0 ? with_taught : examples);
+  const Taught taught = teach_tags(examples, dev, run, with_taught);
+  SupervisedTraining training(run, taught.count > 0 ? with_taught : examples);
   datasets::Corpus& corpus = training.corpus;
   for (Id& target : std::span(corpus.targets).subspan(corpus.lengths.start(std::ssize(examples)))) {
     if (target != no_label) target = corpus.known_labels++;  // the next row of the teacher's answers
@@ -147,7 +144,9 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
         "another column, name it with --tag-column",
         tags[0]);
   }
-  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training), .run_settings = taught.run_settings};
+  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training),
+                              .examples = std::ssize(examples),
+                              .run_settings = taught.run_settings};
 
   Archive& description = training.description;
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
@@ -166,7 +165,20 @@ Archive train_tagger(const PackedSentences& examples, const PackedSentences& dev
       calibrate_tagger(model, dev, training.run.progress("calibrating", std::ssize(dev)), best);
     };
   }
-  return training.train(model, std::move(job));
+  std::shared_ptr<const TaggerModel> finished;
+  job.conclude = conclude_with(finished, [&](const TaggerModel& saved, const Progress& progress) {
+    return saved.evaluate(dev, {}, progress);
+  });
+  training.train(model, std::move(job));
+  return finished;
+}
+
+}  // namespace
+
+std::shared_ptr<const TaggerModel> train_tagger(const PackedSentences& examples, const PackedSentences& dev,
+                                                const TrainOptions& options) {
+  TrainingRun run(tagger_task, options, fingerprint_of(examples));
+  return with_dev_set(run, examples, dev, std::bind_front(fit_tagger, std::ref(run)));
 }
 
 }  // namespace heed::tasks::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/texts/training.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
 #include <set>
 
 namespace heed::tasks::detail {
@@ -12,12 +12,12 @@ class TaughtExamples {
  public:
   /// `answer(model, logits, labels, example)` fills in the example, and returns the teacher's full answer.
   template <class TaskModel>
-  static TaughtExamples of(const char* task, Examples labelled, Examples dev, const TrainOptions& options,
-                           const auto& answer) {
+  static TaughtExamples of(const TrainingRun& run, Examples labelled, Examples dev, const auto& answer) {
+    const TrainOptions& options = run.options();
     std::vector<std::string> dev_texts;
     for (const auto& example : options.teacher.empty() ? dev.first(0) : dev)
       dev_texts.push_back(example.text + example.pair);
-    Teacher teacher(options, task, dev_texts);
+    Teacher teacher(run, dev_texts);
     TaughtExamples result(labelled);
     if (teacher.is_absent()) return result;
     const auto has_pair = [](const auto& example) { return !example.pair.empty(); };
@@ -60,13 +60,5 @@ class TaughtExamples {
   Examples labelled_;
   std::vector<datasets::TextExample> both_;
 };
-
-/// Calls `train(examples, dev)`, with a part of `examples` held out if `dev` is empty.
-Archive with_dev_set(Examples examples, Examples dev, const TrainOptions& options, const auto& train) {
-  if (!dev.empty()) return train(examples, dev, options);
-  const auto split =
-      datasets::hold_out(std::vector(examples.begin(), examples.end()), {.seed = options.seed});
-  return train(split.train, split.held_out, options);
-}
 
 }  // namespace heed::tasks::detail

@@ -9,10 +9,6 @@ using datasets::TextExample;
 /// The linear model holds the n-grams of all its texts, up to 80 bytes for each token.
 constexpr Index most_linear_tokens = 8'000'000;
 
-bool has_pairs(Examples examples) {
-  return std::ranges::any_of(examples, [](const TextExample& example) { return !example.pair.empty(); });
-}
-
 /// The texts to index: the two of a pair follow each other.
 TextsToIndex texts_to_index(Examples examples, const Taught& taught,
                             std::optional<datasets::Vocabulary> outputs) {
@@ -30,31 +26,19 @@ TextsToIndex texts_to_index(Examples examples, const Taught& taught,
   return result;
 }
 
-/// A classifier of single texts has the fingerprint that it always had.
-std::uint64_t fingerprint_of_examples(Examples examples, bool has_values) {
-  std::uint64_t hash = fnv1a("");
-  for (const TextExample& example : examples) {
-    hash = fnv1a(example.text, hash);
-    if (!example.pair.empty()) hash = fnv1a(example.pair, fnv1a("\r", hash));
-    for (const std::string& label : example.labels) hash = fnv1a(label, fnv1a("\t", hash));
-    hash = fnv1a(has_values ? fmt::format("\t{}\n", example.value) : "\n", hash);
-  }
-  return hash;
-}
-
 }  // namespace
 
-TextTraining::TextTraining(const char* task, const TrainOptions& options, Examples examples,
-                           const Taught& taught, const std::optional<datasets::Vocabulary>& outputs)
-    : SupervisedTraining(task, options, texts_to_index(examples, taught, outputs)),
+TextTraining::TextTraining(TrainingRun& run, Examples examples, const Taught& taught,
+                           const std::optional<datasets::Vocabulary>& outputs)
+    : SupervisedTraining(run, texts_to_index(examples, taught, outputs)),
       examples_(examples),
+      taught_(taught.count),
       run_settings_(taught.run_settings) {
   const std::size_t labelled = examples.size() - taught.count;
   if (outputs) {
-    if (options.class_weights)
+    if (run.options().class_weights)
       throw Error("only a classifier with one label for each text has classes to weigh");
-    run_settings_["answers"] =
-        fmt::format("{:016x}", fingerprint_of_examples(examples.first(labelled), true));
+    run_settings_["answers"] = in_hex(fingerprint_of(examples.first(labelled)));
   }
   const std::size_t texts_in_example = corpus.targets.size() / examples.size();
   const std::size_t first = outputs ? 0 : labelled;
@@ -67,10 +51,10 @@ TextTraining::TextTraining(const char* task, const TrainOptions& options, Exampl
   inherit_linear_model();
 }
 
-/// That of the model that is fine-tuned, if its task and labels stay. It goes into the run's own files, since
-/// a model that is fine-tuned in place is gone by the time that the run resumes.
+/// That of the model that is fine-tuned, if its task and labels stay. A run of Heed 0.2 has its own copy,
+/// and may have replaced that model.
 void TextTraining::inherit_linear_model() {
-  const Archive* source = run.stopped() != nullptr ? run.stopped() : base();
+  const Archive* source = run.began_in_0_2() ? run.stopped() : run.parent();
   if (source == nullptr || !source->contains("linear") || source->text("task") != description.text("task"))
     return;
   const std::vector<std::string> old = list_in(*source, "labels");
@@ -92,11 +76,12 @@ SupervisedTraining::Job TextTraining::job_for(TextModel& model, Examples dev, Te
   Job job;
   job.dev = {.items = std::ssize(dev),
              .examples = std::ssize(dev),
-             .fingerprint = fingerprint_of_examples(dev, run_settings_.contains("answers"))};
+             .fingerprint = fingerprint_of(dev, run_settings_.contains("answers"))};
   job.loss = [&, loss = std::move(loss)](const TrainingBatch& batch) {
     return model.loss(batch, hyperparameters.token_weight, loss);
   };
   job.run_settings = run_settings_;
+  job.examples = std::ssize(examples_) - static_cast<Index>(taught_);
   return job;
 }
 

@@ -10,6 +10,11 @@ namespace heed::tasks::detail {
 
 using Examples = std::span<const datasets::TextExample>;
 
+inline bool has_pairs(Examples examples) {
+  return std::ranges::any_of(examples,
+                             [](const datasets::TextExample& example) { return !example.pair.empty(); });
+}
+
 /// The network's logits and the linear model's scores for a dev text. A model that is absent gives zeros.
 struct PartsOfAnswer {
   const datasets::TextExample* example;
@@ -22,7 +27,7 @@ class TextTraining : public SupervisedTraining {
   /// `examples` are the labelled ones, and then the `taught` that a teacher has answered. With `outputs`, a
   /// batch's targets are the numbers of its examples. Without, they are the ids of their one label, or for a
   /// taught example, its number among those after the ids of the labels.
-  TextTraining(const char* task, const TrainOptions& options, Examples examples, const Taught& taught,
+  TextTraining(TrainingRun& run, Examples examples, const Taught& taught,
                const std::optional<datasets::Vocabulary>& outputs = {});
 
   /// What a job needs beside its score and its finishing touch.
@@ -40,6 +45,7 @@ class TextTraining : public SupervisedTraining {
   void inherit_linear_model();
 
   Examples examples_;
+  std::size_t taught_;
   Settings run_settings_;
 };
 

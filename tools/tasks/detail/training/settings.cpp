@@ -94,6 +94,7 @@ History read_history(const Archive& checkpoint) {
   if (checkpoint.contains("history/step")) history.step = checkpoint.integers("history/step");
   if (checkpoint.contains("history/loss")) history.loss = checkpoint.reals("history/loss");
   if (checkpoint.contains("history/dev_score")) history.dev_score = checkpoint.reals("history/dev_score");
+  if (checkpoint.contains("origin/examples")) history.examples = checkpoint.integer("origin/examples");
   return history;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <heed/tasks/detail/backbones/starting_point.hpp>
-#include <heed/tasks/detail/model.hpp>
-#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/training/batches.hpp>
+#include <heed/tasks/detail/training/conclusion.hpp>
 
 namespace heed::tasks::detail {
 
@@ -26,36 +25,33 @@ class SupervisedTraining {
     /// Scores the model as it now stands. It takes the place of `dev.score`.
     std::function<DevScore(const Progress&)> score;
     std::optional<datasets::Corpus> characters{};
-    std::function<void(Archive&)> amend{};  // see TrainingPlan
+    std::function<void(Archive&)> amend{};  // these three as in TrainingPlan
+    Conclude conclude{};
+    Index examples = 0;
     Settings run_settings{};
     std::vector<optim::Group> groups{};  // beside those of the backbone
     std::function<void()> begin{};       // once the first weights are in the model
   };
 
-  /// Throws if the model to start from cannot be read, the options contradict each other, or the examples
-  /// have no text.
-  SupervisedTraining(const char* task, const TrainOptions& options,
-                     const datasets::PackedSentences& sentences, Needs needs = Needs::labels);
-  SupervisedTraining(const char* task, const TrainOptions& options, const TextsToIndex& texts);
+  /// Throws if the options contradict each other, or the examples have no text.
+  SupervisedTraining(TrainingRun& run, const datasets::PackedSentences& sentences,
+                     Needs needs = Needs::labels);
+  SupervisedTraining(TrainingRun& run, const TextsToIndex& texts);
 
-  /// The model that is fine-tuned, or null.
-  const Archive* base() const { return base_ ? &*base_ : nullptr; }
   /// Throws if the model knows none of the dev set's labels, since every score would then be 0.
   void check_dev_labels(const datasets::Vocabulary& dev_labels) const;
-  /// Returns the checkpoint of the best model, and warns if that has learned nothing.
-  Archive train(Model& model, Job job);
+  /// Warns if the model has learned nothing.
+  void train(Model& model, Job job);
 
-  TrainingRun run;
+  TrainingRun& run;
   datasets::Corpus corpus;
   SupervisedHyperparameters hyperparameters;
   Archive description;
 
  private:
-  std::optional<Archive> read_base();
-  void plan(const char* task);
+  void plan();
   void warn_if_failed(const DevScore& result) const;
 
-  std::optional<Archive> base_;
   std::unique_ptr<StartingPoint> start_;
 };
 

@@ -1,14 +1,9 @@
 #include <fmt/ranges.h>
 
 #include <heed/autograd/tape.hpp>
-#include <heed/core/detail/printable.hpp>
-#include <heed/core/ranks.hpp>
 #include <heed/datasets/tokenizer.hpp>
-#include <heed/optim/detail/long_phase.hpp>
-#include <heed/optim/train.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
-#include <heed/tasks/detail/training/training_run.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks::detail {
@@ -35,16 +30,14 @@ std::vector<Id> Taught::ids_in(const datasets::Vocabulary& own) const {
   return ids;
 }
 
-Teacher::Teacher(const TrainOptions& options, std::string_view task,
-                 const std::vector<std::string>& dev_texts)
-    : is_verbose_(options.verbose && this_rank() == 0) {
+Teacher::Teacher(const TrainingRun& run, const std::vector<std::string>& dev_texts) : run_(run) {
+  const TrainOptions& options = run.options();
   if (options.teacher.empty() != options.unlabelled.empty())
     throw Error("distilling needs both a teacher and unlabelled text");
   if (options.teacher.empty()) return;
   if (options.class_weights) throw Error("a teacher's probabilities cannot be combined with class weights");
-  optim::check_output({.out = options.out, .resume = options.resume, .overwrite = options.overwrite});
   checkpoint = read_model(options.teacher);
-  of_task(checkpoint, task);
+  of_task(checkpoint, run.task());
 
   datasets::Vocabulary held_out;
   for (const std::string& text : dev_texts) held_out.add(bare_spelling(text));
@@ -56,12 +49,12 @@ Teacher::Teacher(const TrainOptions& options, std::string_view task,
   }
   if (texts.empty()) throw Error("all of the unlabelled text is empty, or also in the dev set");
   if (texts.size() < options.unlabelled.size()) {
-    note(fmt::format("left out {} unlabelled texts that are empty or in the dev set",
-                     options.unlabelled.size() - texts.size()));
+    run_.note(fmt::format("left out {} unlabelled texts that are empty or in the dev set",
+                          options.unlabelled.size() - texts.size()));
   }
   taught = {.count = texts.size(),
             .labels = list_in(checkpoint, "labels"),
-            .run_settings = {{"teacher", fmt::format("{:016x}", fingerprint)}}};
+            .run_settings = {{"teacher", in_hex(fingerprint)}}};
 }
 
 void Teacher::match_labels(const datasets::Vocabulary& training) {
@@ -81,8 +74,8 @@ void Teacher::match_labels(const datasets::Vocabulary& training) {
     while (matched.size() < theirs.size() && training.contains(std::to_string(matched.size())))
       matched.push_back(std::to_string(matched.size()));
     if (matched.size() == theirs.size())
-      note(fmt::format("taking the teacher's labels {} for {}", fmt::join(theirs, ", "),
-                       fmt::join(matched, ", ")));
+      run_.note(fmt::format("taking the teacher's labels {} for {}", fmt::join(theirs, ", "),
+                            fmt::join(matched, ", ")));
   }
   if (matched.size() < theirs.size()) {
     throw Error(
@@ -92,16 +85,6 @@ void Teacher::match_labels(const datasets::Vocabulary& training) {
         fmt::format("{}", fmt::join(training.entries(), ", ")));
   }
   theirs = std::move(matched);
-}
-
-Progress Teacher::progress() const {
-  const auto phase =
-      std::make_shared<optim::detail::LongPhase>("asking the teacher", std::ssize(texts), is_verbose_);
-  return [phase](Index done) { phase->advance(done); };
-}
-
-void Teacher::note(const std::string& line) const {
-  if (is_verbose_) fmt::print(stderr, "{}\n", heed::detail::printable(line));
 }
 
 Tensor TaughtLoss::operator()(const Tensor& logits, const Ids& targets,

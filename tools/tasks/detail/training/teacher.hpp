@@ -4,8 +4,7 @@
 #include <heed/autograd/ops.hpp>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/vocabulary.hpp>
-#include <heed/tasks/detail/progress.hpp>
-#include <heed/tasks/options.hpp>
+#include <heed/tasks/detail/training/training_run.hpp>
 
 // Distilling (Hinton et al., 2015): a teacher answers for unlabelled text, and a model learns from its
 // answers as from its own labels.
@@ -29,21 +28,20 @@ class Teacher {
   /// Throws if only one of the teacher and its text is given, the options ask for class weights, or the
   /// teacher is for another task. `dev_texts` are left out of the unlabelled ones, or the dev score would
   /// flatter.
-  Teacher(const TrainOptions& options, std::string_view task, const std::vector<std::string>& dev_texts);
+  Teacher(const TrainingRun& run, const std::vector<std::string>& dev_texts);
 
   bool is_absent() const { return checkpoint.entries().empty(); }
   /// Spells the teacher's labels as the training data does, into `taught.labels`. They go by name, whatever
   /// the case; or by place, if the training data has the labels 0, 1, 2 and so on. Throws if neither fits.
   void match_labels(const datasets::Vocabulary& training);
-  Progress progress() const;
-  void note(const std::string& line) const;
+  Progress progress() const { return run_.progress("asking the teacher", std::ssize(texts)); }
 
   Archive checkpoint;
   std::vector<datasets::TextExample> texts;
   Taught taught;
 
  private:
-  bool is_verbose_;
+  const TrainingRun& run_;
 };
 
 /// Cross-entropy against labels' ids, and against the teacher's probabilities for the ids that follow those.

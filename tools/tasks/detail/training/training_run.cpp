@@ -5,38 +5,55 @@
 #include <heed/core/runtime.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
+#include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks::detail {
-namespace {
 
-std::string fingerprint_text(std::uint64_t fingerprint) {
-  return fmt::format("{:016x}", fingerprint);
-}
-
-}  // namespace
-
-std::uint64_t fingerprint_of_tensors(const Archive& weights) {
-  std::uint64_t hash = fnv1a("");
-  for (const auto& [path, value] : weights.entries()) {
-    const auto values = weights.tensor(path).values();
-    hash = fnv1a({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, fnv1a(path, hash));
-  }
-  return hash;
-}
-
-TrainingRun::TrainingRun(std::string_view task, TrainOptions options) : options_(std::move(options)) {
+TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t data)
+    : task_(task), options_(std::move(options)), data_(in_hex(data)) {
   if (options_.precision == Precision::int8) {
     throw Error("a model cannot be trained in int8; train it in float32 or bf16, then quantize it");
   }
   optim::check_output({.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
-  const std::string path = optim::resume_file(options_.out);
-  std::error_code missing;
-  if (!options_.resume || options_.out.empty() || !std::filesystem::exists(path, missing)) return;
+  if (options_.resume && !options_.out.empty()) read_stopped_run();
+  if (options_.from.empty()) return;
+  if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
+  parent_ = read_model(options_.from);
+  // Heed 0.2 wrote MODEL.h5 as it went, so a model that it fine-tuned in place is no longer the one it began
+  // with.
+  starting_weights_ = began_in_0_2() && is_in_place()
+                          ? stopped_->text("training/settings/run/starting_weights")
+                          : in_hex(fingerprint_of_tensors(parent_->group("parameters")));
+}
 
-  Archive file = read_archive(path);
-  if (!file.contains("training") || file.text("task") != task) return;  // the loop refuses it
+// Whatever does not fit is left for the loop to refuse.
+void TrainingRun::read_stopped_run() {
+  std::error_code missing;
+  Archive file;
+  if (const std::string path = optim::resume_file(options_.out); std::filesystem::exists(path, missing)) {
+    file = read_archive(path);
+    if (!file.contains("training")) return;
+  } else {
+    try {
+      file = read_archive(options_.out);
+      if (file.text("origin/data") != data_) return;
+    } catch (const Error&) {
+      return;
+    }
+    if (options_.overwrite && !is_in_place()) return;  // its settings must not pass to a run that replaces it
+  }
+  if (file.text("task") != task_) return;
   for (const char* large : {"parameters", "training/best", "training/optimizer"}) file.erase(large);
   stopped_ = std::move(file);
+}
+
+bool TrainingRun::is_in_place() const {
+  std::error_code missing;
+  return std::filesystem::equivalent(options_.from, options_.out, missing);
+}
+
+void TrainingRun::release_parent_weights() {
+  if (parent_) parent_->erase("parameters");
 }
 
 ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperparameters) const {
@@ -47,18 +64,13 @@ ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperpa
   return {.seed = options_.seed, .precision = Precision::bf16};
 }
 
-void TrainingRun::starts_from(const Archive& weights) {
-  // A model that is fine-tuned in place has been replaced by the run itself.
-  std::error_code missing;
-  if (stopped_ && std::filesystem::equivalent(options_.from, options_.out, missing)) {
-    starting_weights_ = stopped_->text("training/settings/run/starting_weights");
-  } else {
-    starting_weights_ = fingerprint_text(fingerprint_of_tensors(weights));
-  }
-}
-
 void TrainingRun::note(const std::string& line) const {
   if (options_.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", heed::detail::printable(line));
+}
+
+void TrainingRun::warn(const std::string& line) const {
+  if (options_.warn) return options_.warn(line);
+  note("warning: " + line);
 }
 
 void TrainingRun::note_unknown_pieces(Index unknown, Index all) const {
@@ -89,7 +101,7 @@ optim::AdamOptions TrainingRun::adam_options(const TrainingPlan& plan) {
           .groups = plan.groups};
 }
 
-optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan, Archive& best) const {
+optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   const Hyperparameters& chosen = plan.hyperparameters;
   optim::TrainOptions loop;
   loop.epochs = chosen.epochs;
@@ -115,7 +127,7 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan, Archive&
   loop.checkpoint_every = options_.checkpoint_every;
   loop.progress = options_.verbose ? optim::Progress::automatic : optim::Progress::quiet;
   loop.run_settings = plan.run_settings;
-  loop.run_settings["dev_data"] = fingerprint_text(plan.dev.fingerprint);
+  loop.run_settings["dev_data"] = in_hex(plan.dev.fingerprint);
   loop.run_settings["starting_weights"] = starting_weights_;
 
   loop.model = plan.description;
@@ -125,11 +137,31 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan, Archive&
       throw Error("the annotation '{}' is a setting of the model", name);
     loop.model.set("config/" + name, value);
   }
+  loop.model.set("origin/data", data_);
+  if (plan.examples > 0) loop.model.set("origin/examples", plan.examples);
+  if (parent_) loop.model.set("origin/parent", starting_weights_);
   loop.amend = [&](Archive& model) {
-    if (plan.amend) plan.amend(model);
-    best = model;
+    const bool was_finished = model.contains("origin/settings");
+    if (plan.amend && !was_finished) plan.amend(model);
+    if (const std::optional<DevScore> score = conclude(plan, model)) {
+      model.set("origin/dev_metric", score->name);
+      model.set("origin/dev_score", score->value);
+    }
   };
   return loop;
+}
+
+bool TrainingRun::concludes_in_place(const TrainingPlan& plan) const {
+  if (!stopped_ || stopped_->contains("training") || !stopped_->contains("origin/parent") || !is_in_place())
+    return false;
+  note(fmt::format("{}: this run has already finished", options_.out));
+  conclude(plan, read_archive(options_.out));
+  return true;
+}
+
+std::optional<DevScore> TrainingRun::conclude(const TrainingPlan& plan, const Archive& finished) const {
+  const Progress scoring = progress("scoring the dev set", plan.dev.examples);
+  return plan.conclude(finished, plan.dev.items > 0 && this_rank() == 0 ? &scoring : nullptr);
 }
 
 }  // namespace heed::tasks::detail

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <heed/optim/train.hpp>
+#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/detail/training/hyperparameters.hpp>
 #include <optional>
 #include <string>
@@ -23,6 +25,9 @@ struct DevSet {
   }
 };
 
+/// Loads the finished checkpoint; and if asked to, scores that model on the dev set. See `conclude_with`.
+using Conclude = std::function<std::optional<DevScore>(const Archive& finished, const Progress* scoring)>;
+
 /// All that a task hands to the loop, but for its batches and its loss.
 struct TrainingPlan {
   Hyperparameters hyperparameters;
@@ -33,17 +38,28 @@ struct TrainingPlan {
   Settings run_settings{};
   /// Adds to the checkpoint of the best model, whose weights are in the parameters by then.
   std::function<void(Archive&)> amend{};
+  Conclude conclude{};
+  Index examples = 0;  // that it learns from, for the record
 };
 
 /// The one set-up of the training loop: its files, its optimiser, and what a resumed run takes over.
 class TrainingRun {
  public:
-  /// Throws if the output is refused, or the run to resume cannot be read.
-  TrainingRun(std::string_view task, TrainOptions options);
+  /// `data` is the fingerprint of the training data as it was given. Throws if the output is refused, or the
+  /// run to resume or the model to start from cannot be read.
+  TrainingRun(const char* task, TrainOptions options, std::uint64_t data);
 
+  const char* task() const { return task_; }
   const TrainOptions& options() const { return options_; }
-  /// The description of the run of this task that is to be resumed, or null.
+  /// The model to start from, or null.
+  const Archive* parent() const { return parent_ ? &*parent_ : nullptr; }
+  /// Once they are copied: they are too large to keep through the run.
+  void release_parent_weights();
+  /// The description of the run of this task that is to be resumed, finished or not; or null.
   const Archive* stopped() const { return stopped_ ? &*stopped_ : nullptr; }
+
+  /// Such a run goes on by the rules of that release, or its data would not be the same.
+  bool began_in_0_2() const { return stopped_ && !stopped_->contains("origin"); }
 
   /// Turns defaults into the run's settings. Those of a stopped run take their place, since another release
   /// may have tuned them. The user's options go on top, so that the loop refuses those that have changed.
@@ -57,43 +73,40 @@ class TrainingRun {
   /// For the model that is to be trained.
   ParametersOptions parameters_options(const Hyperparameters& hyperparameters) const;
 
-  /// Records the weights or word vectors that were read to start from.
-  void starts_from(const Archive& weights);
+  /// Records the word vectors that were read to start from.
+  void starts_from(const Archive& vectors) { starting_weights_ = in_hex(fingerprint_of_tensors(vectors)); }
 
   /// Prints a line, on rank 0 of a verbose run.
   void note(const std::string& line) const;
+  void warn(const std::string& line) const;
   /// Warns if the vocabulary fails to spell much of the training text.
   void note_unknown_pieces(Index unknown, Index all) const;
   /// For work that may take long. It shows how far it is, and lets a signal stop the run.
   Progress progress(std::string name, Index total) const;
 
-  /// Trains, and returns the checkpoint of the best model.
   template <class Data, class Loss>
-  Archive train(Parameters& parameters, const Data& data, const Loss& loss, const TrainingPlan& plan) const {
-    Archive best;
+  void train(Parameters& parameters, const Data& data, const Loss& loss, const TrainingPlan& plan) const {
+    if (concludes_in_place(plan)) return;
     optim::AdamW adam(parameters, adam_options(plan));
-    optim::train(adam, data, loss, loop_options(plan, best));
-    return best;
+    optim::train(adam, data, loss, loop_options(plan));
   }
 
  private:
   static optim::AdamOptions adam_options(const TrainingPlan& plan);
-  optim::TrainOptions loop_options(const TrainingPlan& plan, Archive& best) const;
+  optim::TrainOptions loop_options(const TrainingPlan& plan) const;
+  void read_stopped_run();
+  bool is_in_place() const;
+  /// A finished run that fine-tuned a model in place has replaced its own start, so the loop would not know
+  /// it.
+  bool concludes_in_place(const TrainingPlan& plan) const;
+  std::optional<DevScore> conclude(const TrainingPlan& plan, const Archive& finished) const;
 
+  const char* task_;
   TrainOptions options_;
+  std::string data_;
   std::optional<Archive> stopped_;
+  std::optional<Archive> parent_;
   std::string starting_weights_ = "random";
 };
-
-std::uint64_t fingerprint_of_tensors(const Archive& weights);
-
-/// Of texts with their translations.
-template <class Example>
-std::uint64_t fingerprint_of(std::span<const Example> examples) {
-  std::uint64_t hash = fnv1a("");
-  for (const auto& [text, answer] : examples)
-    hash = fnv1a("\n", fnv1a(answer, fnv1a("\t", fnv1a(text, hash))));
-  return hash;
-}
 
 }  // namespace heed::tasks::detail

@@ -156,7 +156,8 @@ TranslationEvaluation TranslatorModel::evaluate(std::span<const datasets::TextPa
   for (const Translation& translation : translations) predicted.push_back(translation.text);
   return {.count = std::ssize(examples),
           .bleu = datasets::bleu(expected, predicted),
-          .translations = std::move(translations)};
+          .translations = std::move(translations),
+          .pairs = {examples.begin(), examples.end()}};
 }
 
 Alignment TranslatorModel::explain(std::string_view text, const TranslateOptions& options) const {

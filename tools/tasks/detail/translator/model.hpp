@@ -25,6 +25,7 @@ class TranslatorModel {
   Parameters parameters;
   TranslatorNetwork network;
   History history;
+  std::optional<TranslationEvaluation> dev_scores;
 
  private:
   /// The text's subwords, in parts like those that the model has learned from. None if it is blank.
@@ -33,8 +34,8 @@ class TranslatorModel {
                                      const Progress& progress = unobserved) const;
 };
 
-/// Trains, and returns the checkpoint of the best model. Without `dev`, that is the last.
-Archive train_translator(std::span<const datasets::TextPair> examples,
-                         std::span<const datasets::TextPair> dev, const TrainOptions& options);
+std::shared_ptr<const TranslatorModel> train_translator(std::span<const datasets::TextPair> examples,
+                                                        std::span<const datasets::TextPair> dev,
+                                                        const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

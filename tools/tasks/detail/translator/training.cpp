@@ -3,7 +3,8 @@
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/tokenizers/pieces.hpp>
-#include <heed/tasks/detail/training/training_run.hpp>
+#include <heed/tasks/detail/training/conclusion.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 
 namespace heed::tasks::detail {
@@ -138,21 +139,14 @@ Index steps_between_scores(Index steps_per_epoch, Index epochs) {
   return epochs > 20 && steps_per_epoch < 200 ? steps_per_epoch * epochs / 20 + 1 : 0;
 }
 
-}  // namespace
-
-Archive train_translator(std::span<const TextPair> examples, std::span<const TextPair> dev,
-                         const TrainOptions& options) {
-  refuse_foreign_options(options);
-  if (examples.empty()) throw Error("the training data has no pairs");
-  TrainingRun run(translator_task, options);
-
-  const bool fine_tunes = !options.from.empty();
-  const Archive start = fine_tunes ? read_archive(options.from) : Archive();
-  const TranslatorConfig old_config = fine_tunes ? TranslatorConfig::read(start) : TranslatorConfig();
+std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::span<const TextPair> examples,
+                                                      std::span<const TextPair> dev) {
+  const TrainOptions& options = run.options();
+  const bool fine_tunes = run.parent() != nullptr;
+  const TranslatorConfig old_config = fine_tunes ? TranslatorConfig::read(*run.parent()) : TranslatorConfig();
   const TranslatorConfig* base = fine_tunes ? &old_config : nullptr;
-  if (fine_tunes) run.starts_from(start.group("parameters"));
   const Subwords subwords =
-      fine_tunes ? subwords_in(start) : choose_subwords(examples, options, run.stopped());
+      fine_tunes ? subwords_in(*run.parent()) : choose_subwords(examples, options, run.stopped());
 
   std::vector<PiecePair> pairs = encode_pairs(examples, SubwordPieces(subwords), "training");
   std::vector<PiecePair> dev_pairs = encode_pairs(dev, SubwordPieces(subwords), "dev");
@@ -174,7 +168,8 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
       .description = describe_model(subwords.lists(), {{"tokenizer", subword_rules}}, translator_task)};
   store(config.fields(), plan.description);
   TranslatorModel model(plan.description, run.parameters_options(plan.hyperparameters));
-  if (fine_tunes) model.load_weights(start);
+  if (fine_tunes) model.load_weights(*run.parent());
+  run.release_parent_weights();
   const Index budget = config.learning.batch_tokens;
   const PairBatches batches{
       std::move(pairs), {.tokens = budget, .seed = options.seed}, fingerprint_of(examples)};
@@ -192,8 +187,25 @@ Archive train_translator(std::span<const TextPair> examples, std::span<const Tex
               .fingerprint = fingerprint_of(dev),
               .score = score,
               .steps_between_scores = steps_between_scores(batches.count(0), config.learning.epochs)};
-  return run.train(
+  plan.examples = std::ssize(examples);
+  std::shared_ptr<const TranslatorModel> finished;
+  plan.conclude = conclude_with(finished, [&](const TranslatorModel& saved, const Progress& progress) {
+    return saved.evaluate(dev, {}, progress);
+  });
+  run.train(
       model.parameters, batches, [&](const PairBatch& batch) { return model.network.loss(batch); }, plan);
+  return finished;
+}
+
+}  // namespace
+
+std::shared_ptr<const TranslatorModel> train_translator(std::span<const TextPair> examples,
+                                                        std::span<const TextPair> dev,
+                                                        const TrainOptions& options) {
+  refuse_foreign_options(options);
+  if (examples.empty()) throw Error("the training data has no pairs");
+  TrainingRun run(translator_task, options, fingerprint_of(examples));
+  return with_dev_set(run, examples, dev, std::bind_front(fit_translator, std::ref(run)));
 }
 
 }  // namespace heed::tasks::detail

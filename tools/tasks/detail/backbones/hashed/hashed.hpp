@@ -44,7 +44,8 @@ struct HashedDefaults {
   HashedConfig config;
   SupervisedHyperparameters hyperparameters;
 };
-HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs);
+HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs,
+                               Index generated);
 
 std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
                                                      Level level);

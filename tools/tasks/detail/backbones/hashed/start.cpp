@@ -24,13 +24,13 @@ class HashedStart final : public StartingPoint {
   }
 
   SupervisedHyperparameters defaults(const datasets::Corpus& corpus) const override {
-    auto [config, hyperparameters] = hashed_defaults(corpus, run_.options(), needs);
+    auto [config, hyperparameters] = hashed_defaults(corpus, run_.options(), needs, generated);
     if (base_ != nullptr) hyperparameters.learning_rate *= config.fine_tuning_rate_factor;
     return hyperparameters;
   }
 
   Archive describe(datasets::Corpus& corpus, const SupervisedHyperparameters& /*hyperparameters*/) override {
-    config_ = hashed_defaults(corpus, run_.options(), needs).config;
+    config_ = hashed_defaults(corpus, run_.options(), needs, generated).config;
     if (base_ != nullptr) {
       static_cast<HashedArchitecture&>(config_) = base_config_;
       config_.segment_features.buckets = config_.features.buckets;  // a classifier has not set them

@@ -2,18 +2,38 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <map>
 #include <numeric>
+#include <unordered_set>
 
 namespace heed::datasets {
 namespace {
 
-// `strata` lists the example numbers of each label.
-template <class Example, class Examples>
-Split<Example> hold_out_strata(Examples&& examples, std::vector<std::vector<Index>> strata,
-                               const SplitOptions& options) {
+using Hashes = std::vector<std::uint64_t>;
+using Strata = std::vector<std::vector<Index>>;  // the example numbers of each label
+
+/// Marks up to `count` examples in the order of their hashes, and returns how many. Copies go together or not
+/// at all.
+Index hold_by_hash(std::vector<Index>& stratum, Index count, const Hashes& hashes, std::uint64_t seed,
+                   std::vector<bool>& held) {
+  std::ranges::sort(stratum, {}, [&](Index i) { return std::pair(Random(seed).fork(hashes[i]).next(), i); });
+  Index taken = 0;
+  for (auto first = stratum.begin(); first != stratum.end() && taken < count;) {
+    const auto end = std::find_if(first, stratum.end(), [&](Index i) { return hashes[i] != hashes[*first]; });
+    if (taken + (end - first) <= count) {
+      for (const Index i : std::span(first, end)) held[i] = true;
+      taken += end - first;
+    }
+    first = end;
+  }
+  return taken;
+}
+
+/// Whether each example is held out. Without `hashes`, the choice is by shuffling.
+std::vector<bool> choose_held(Strata strata, const Hashes& hashes, const SplitOptions& options) {
   if (std::isnan(options.share) || options.share < 0 || options.share >= 1) {
     throw Error("hold_out: the share must be at least 0 and below 1, not {}", options.share);
   }
@@ -25,25 +45,65 @@ Split<Example> hold_out_strata(Examples&& examples, std::vector<std::vector<Inde
   std::ranges::sort(strata, {}, [&](const auto& stratum) {
     return std::pair(stratum.size(), ties.fork(stratum[0]).next());
   });
-  std::vector<bool> held(examples.size());
+  Index all = 0;
+  for (const auto& stratum : strata) all += std::ssize(stratum);
+  std::vector<bool> held(all);
   Index seen = 0;
   Index taken = 0;
   for (auto& stratum : strata) {
     const Index size = std::ssize(stratum);
     seen += size;
     Index owed = std::llround(options.share * static_cast<double>(seen)) - taken;
-    if (seen == std::ssize(examples) && taken == 0 && options.share > 0) owed = std::max<Index>(owed, 1);
+    if (seen == all && taken == 0 && options.share > 0) owed = std::max<Index>(owed, 1);
     const auto fair = static_cast<Index>(std::ceil(options.share * static_cast<double>(size)));
     const Index count = std::clamp<Index>(owed, 0, std::min(fair, size - 1));
+    if (!hashes.empty()) {
+      taken += hold_by_hash(stratum, count, hashes, options.seed, held);
+      continue;
+    }
     random.shuffle(stratum);
     for (Index i = 0; i < count; ++i) held[stratum[i]] = true;
     taken += count;
   }
-  Split<Example> split;
-  for (std::size_t i = 0; i < examples.size(); ++i) {
-    (held[i] ? split.held_out : split.train).push_back(std::move(examples[i]));
+  return held;
+}
+
+/// Gives back to the training part what has a copy there, or must stay.
+void keep_copies_together(std::vector<bool>& held, const Hashes& hashes, const SplitOptions& options) {
+  std::unordered_set<std::uint64_t> clean;
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    if (held[i] && !(options.stays && options.stays(hashes[i]))) clean.insert(hashes[i]);
   }
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    if (!held[i]) clean.erase(hashes[i]);
+  }
+  for (std::size_t i = 0; i < hashes.size(); ++i) held[i] = clean.contains(hashes[i]);
+}
+
+Hashes hashes_for(const auto& examples, const SplitOptions& options) {
+  return options.by_text ? detail::text_hashes(examples) : Hashes();
+}
+
+template <class Example>
+Split<Example> parts_by(const std::vector<bool>& held, auto& examples) {
+  Split<Example> split;
+  for (std::size_t i = 0; i < examples.size(); ++i)
+    (held[i] ? split.held_out : split.train).push_back(std::move(examples[i]));
   return split;
+}
+
+template <class Example>
+Split<Example> hold_out_strata(auto&& examples, Strata strata, const SplitOptions& options) {
+  const Hashes hashes = hashes_for(examples, options);
+  std::vector<bool> held = choose_held(std::move(strata), hashes, options);
+  keep_copies_together(held, hashes, options);
+  return parts_by<Example>(held, examples);
+}
+
+Strata one_stratum(std::size_t size) {
+  Strata strata(1, std::vector<Index>(size));
+  std::iota(strata[0].begin(), strata[0].end(), 0);
+  return strata;
 }
 
 const std::vector<std::string>& tags_of(const TaggedSentence& sentence) {
@@ -54,13 +114,13 @@ const std::vector<std::string>& tags_of(const TextExample& example) {
   return example.labels;
 }
 
-std::vector<std::vector<Index>> by_rarest_tag(const auto& sentences) {
+Strata by_rarest_tag(const auto& sentences) {
   Vocabulary tags;
   for (const auto& sentence : sentences) {
     for (const auto& tag : tags_of(sentence)) tags.add(tag);
   }
   tags = tags.by_frequency();  // the rarer, the higher the id
-  std::vector<std::vector<Index>> strata(tags.size() + 1);
+  Strata strata(tags.size() + 1);
   for (Index i = 0; const auto& sentence : sentences) {
     Id rarest = no_label;
     for (const auto& tag : tags_of(sentence)) rarest = std::max(rarest, tags.id(tag));
@@ -69,48 +129,57 @@ std::vector<std::vector<Index>> by_rarest_tag(const auto& sentences) {
   return strata;
 }
 
-std::string overlap_key(const LabelledText& example) {
-  return example.text;
-}
-
-std::string overlap_key(const TextExample& example) {
-  return example.text + '\n' + example.pair;
-}
-
-std::string overlap_key(const TextPair& example) {
-  return example.source;
-}
-
-std::string overlap_key(const TaggedSentence& example) {
-  std::string key;
-  for (const auto& token : example.tokens) key.append(token).append("\n");
-  return key;
-}
-
-std::string overlap_key(const ParsedSentence& example) {
-  return example.text();
-}
-
 Index overlap_of(const auto& train, const auto& test) {
   if (test.empty()) return 0;
-  Vocabulary wanted;  // test data is the smaller
-  for (const auto& example : test) wanted.add(overlap_key(example));
-  std::vector<bool> seen(wanted.size());
-  Index overlap = 0;
-  for (const auto& example : train) {
-    const Id id = wanted.id(overlap_key(example));
-    if (id == no_label || seen[id]) continue;
-    seen[id] = true;
-    overlap += wanted.count(id);
+  const Hashes wanted = detail::text_hashes(test);
+  std::unordered_set<std::uint64_t> unseen(wanted.begin(), wanted.end());  // test data is the smaller
+  for (const auto& example : train) unseen.erase(detail::text_hash(example));
+  return std::ranges::count_if(wanted, [&](std::uint64_t hash) { return !unseen.contains(hash); });
+}
+
+std::uint64_t hash_without_spaces(std::string_view text, std::uint64_t hash) {
+  std::string bare;
+  for (std::size_t at = 0; at < text.size();) {
+    const detail::Character next = detail::character_at(text, at);
+    if (next.kind != detail::CharacterKind::space)
+      detail::append_lower_case(bare, text.substr(at, next.size));
+    at += next.size;
   }
-  return overlap;
+  return fnv1a(bare, hash);
 }
 
 }  // namespace
 
+std::uint64_t detail::text_hash(std::string_view text) {
+  return hash_without_spaces(text, fnv1a(""));
+}
+
+std::uint64_t detail::text_hash(const LabelledText& example) {
+  return text_hash(example.text);
+}
+
+std::uint64_t detail::text_hash(const TextExample& example) {
+  const std::uint64_t first = text_hash(example.text);
+  return example.pair.empty() ? first : hash_without_spaces(example.pair, fnv1a("\n", first));
+}
+
+std::uint64_t detail::text_hash(const TextPair& example) {
+  return text_hash(example.source);
+}
+
+std::uint64_t detail::text_hash(const TaggedSentence& example) {
+  std::uint64_t hash = fnv1a("");
+  for (const std::string& token : example.tokens) hash = hash_without_spaces(token, hash);
+  return hash;
+}
+
+std::uint64_t detail::text_hash(const ParsedSentence& example) {
+  return text_hash(example.text());
+}
+
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options) {
   Vocabulary labels;
-  std::vector<std::vector<Index>> strata;
+  Strata strata;
   for (Index i = 0; i < std::ssize(texts); ++i) {
     const Id label = labels.add(texts[i].label);
     strata.resize(labels.size());
@@ -136,31 +205,30 @@ Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOpt
 Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options) {
   std::map<Id, std::vector<Index>> by_label;
   for (Index i = 0; i < std::ssize(sequences); ++i) by_label[sequences[i].label].push_back(i);
-  std::vector<std::vector<Index>> strata;
+  Strata strata;
   strata.reserve(by_label.size());
   for (auto& [label, stratum] : by_label) strata.push_back(std::move(stratum));
-  return hold_out_strata<Sequence>(std::move(sequences), std::move(strata), options);
+  return parts_by<Sequence>(choose_held(std::move(strata), {}, options), sequences);
 }
 
 Split<ParsedSentence> hold_out(std::vector<ParsedSentence> sentences, const SplitOptions& options) {
   const std::size_t run = std::clamp<std::size_t>(sentences.size() / 50, 1, 10);
-  std::vector<Index> runs((sentences.size() + run - 1) / run);
-  std::iota(runs.begin(), runs.end(), 0);
-  const std::vector<Index> held = hold_out_strata<Index>(runs, {runs}, options).held_out;
-  Split<ParsedSentence> split;
-  for (std::size_t i = 0; i < sentences.size(); ++i)
-    (std::ranges::binary_search(held, static_cast<Index>(i / run)) ? split.held_out : split.train)
-        .push_back(std::move(sentences[i]));
-  return split;
+  const Hashes hashes = hashes_for(sentences, options);
+  Hashes of_runs;
+  for (std::size_t i = 0; i < hashes.size(); i += run) of_runs.push_back(hashes[i]);
+  const std::vector<bool> held_runs =
+      choose_held(one_stratum((sentences.size() + run - 1) / run), of_runs, options);
+  std::vector<bool> held(sentences.size());
+  for (std::size_t i = 0; i < held.size(); ++i) held[i] = held_runs[i / run];
+  keep_copies_together(held, hashes, options);
+  return parts_by<ParsedSentence>(held, sentences);
 }
 
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options) {
   constexpr double most = 1'000;
   SplitOptions capped = options;
   if (options.share < 1) capped.share = std::min(options.share, most / static_cast<double>(pairs.size() + 1));
-  std::vector<Index> all(pairs.size());
-  std::iota(all.begin(), all.end(), 0);
-  return hold_out_strata<TextPair>(std::move(pairs), {std::move(all)}, capped);
+  return hold_out_strata<TextPair>(pairs, one_stratum(pairs.size()), capped);
 }
 
 Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test) {

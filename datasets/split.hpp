@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <heed/core/shape.hpp>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/packed_sentences.hpp>
@@ -15,6 +16,11 @@ namespace heed::datasets {
 struct SplitOptions {
   double share = 0.1;  // of the examples to hold out, in [0, 1)
   std::uint64_t seed = 1;
+  /// The choice follows a hash of each text, whatever its case and spacing. So copies stay on one side, and a
+  /// file that grows keeps most of its held-out texts. False shuffles the examples as if all differed.
+  bool by_text = true;
+  /// Gets a text's hash, and says whether it must stay in `train`. No other is held out in its place.
+  std::function<bool(std::uint64_t hash)> stays{};
 };
 
 template <class Example>
@@ -29,9 +35,9 @@ struct Split<PackedSentences> {
   PackedSentences held_out;
 };
 
-/// Holds out a random share of each label; a sentence counts under its rarest tag. One example under each
-/// label stays in `train`; short of that, a positive share holds out at least one. Both parts keep the order
-/// of the input. Throws if the share is out of range.
+/// Holds out a share of each label; a sentence counts under its rarest tag. One example under each
+/// label stays in `train`; short of that and of copies, a positive share holds out at least one. Both parts
+/// keep the order of the input. Throws if the share is out of range.
 Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
 /// A text with several labels counts under its rarest, and one with none under its own.
 Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& options = {});
@@ -43,7 +49,8 @@ Split<ParsedSentence> hold_out(std::vector<ParsedSentence> sentences, const Spli
 /// The same without labels, and of 1,000 pairs at most, since scoring them means translating them.
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options = {});
 
-/// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels.
+/// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels, case
+/// and spacing.
 Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test);
 Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test);
 Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
@@ -51,5 +58,24 @@ Index count_overlap(const PackedSentences& train, const PackedSentences& test);
 Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test);
 /// The same for the sources of pairs.
 Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test);
+
+namespace detail {
+
+/// The same for texts that differ only in case and spacing. Checkpoints rely on it.
+std::uint64_t text_hash(std::string_view text);
+std::uint64_t text_hash(const LabelledText& example);
+std::uint64_t text_hash(const TextExample& example);
+std::uint64_t text_hash(const TextPair& example);
+std::uint64_t text_hash(const TaggedSentence& example);
+std::uint64_t text_hash(const ParsedSentence& example);
+
+std::vector<std::uint64_t> text_hashes(const auto& examples) {
+  std::vector<std::uint64_t> hashes;
+  hashes.reserve(examples.size());
+  for (std::size_t i = 0; i < examples.size(); ++i) hashes.push_back(text_hash(examples[i]));
+  return hashes;
+}
+
+}  // namespace detail
 
 }  // namespace heed::datasets

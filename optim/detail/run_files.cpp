@@ -218,6 +218,11 @@ std::vector<std::string> RunFiles::differences_from(const Archive& file) const {
       differences(description, without_new_settings(description_in(options_.model), description));
   std::ranges::move(differences_in_settings(settings, without_new_settings(settings_, settings)),
                     std::back_inserter(found));
+  // Other data brings many other settings with it, and a message has room for a few.
+  const Archive& now = options_.model;
+  if (file.contains("origin/data") && now.contains("origin/data") &&
+      file.text("origin/data") != now.text("origin/data"))
+    found = {"the training data differ"};
   return found;
 }
 

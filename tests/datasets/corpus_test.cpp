@@ -1,3 +1,4 @@
+#include <set>
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <heed/core/random.hpp>
@@ -167,20 +168,38 @@ BOOST_AUTO_TEST_CASE(small_and_scattered_data_is_split_too) {
   BOOST_TEST(hold_out(sorted_by_label({9}), {.share = 0}).held_out.empty());
   BOOST_TEST(contains(error_of([] { hold_out(sorted_by_label({9}), {.share = 1}); }), "below 1"));
 
-  const TaggedSentence common{.tokens = {"a", "b"}, .tags = {"O", "O"}};
-  const TaggedSentence rare{.tokens = {"a", "c"}, .tags = {"O", "B"}};
-  std::vector sentences(90, common);
-  sentences.resize(100, rare);
+  std::vector<TaggedSentence> sentences;
+  for (int i = 0; i < 100; ++i) sentences.push_back({{"a", std::to_string(i)}, {"O", i < 90 ? "O" : "B"}});
   const auto split = hold_out(sentences);
-  BOOST_TEST(std::ranges::count(split.held_out, common) == 9);
-  BOOST_TEST(std::ranges::count(split.held_out, rare) == 1);
+  BOOST_TEST(split.held_out.size() == 10U);
+  BOOST_TEST(std::ranges::count(split.held_out, "B", [](const auto& sentence) { return sentence.tags[1]; }) == 1);
+}
+
+BOOST_AUTO_TEST_CASE(copies_of_a_text_stay_on_one_side_and_a_longer_file_holds_out_the_same) {
+  std::vector<LabelledText> texts;
+  for (int i = 0; i < 300; ++i) {
+    const std::string number = std::to_string(i);
+    texts.insert(texts.end(), {{"text " + number, "a"}, {"Text  " + number, "a"}, {"TEXT " + number, i % 5 == 0 ? "b" : "a"}});
+  }
+  const auto numbers_in = [](const std::vector<LabelledText>& part) {
+    std::multiset<int> numbers;
+    for (const LabelledText& example : part) numbers.insert(std::stoi(example.text.substr(4)));
+    return numbers;
+  };
+  const std::multiset<int> held = numbers_in(hold_out(texts).held_out);
+  BOOST_TEST(held.size() > 60U);
+  for (const int number : held) BOOST_TEST(held.count(number) == 3U);
+
+  const std::multiset<int> before = numbers_in(hold_out(std::vector(texts.begin(), texts.begin() + 810)).held_out);
+  BOOST_TEST(std::ranges::count_if(before, [&](int number) { return !held.contains(number); }) <= 12);
+  BOOST_TEST(hold_out(texts, {.stays = [](std::uint64_t /*hash*/) { return true; }}).held_out.empty());
 }
 
 BOOST_AUTO_TEST_CASE(overlap_counts_test_examples_whatever_their_labels) {
   const std::vector<LabelledText> train{{"a", "0"}, {"a", "0"}, {"b", "0"}};
   const std::vector<LabelledText> test{{"a", "1"}, {"c", "0"}, {"a", "0"}};
   BOOST_TEST(count_overlap(train, test) == 2);
-  const std::vector<TaggedSentence> sentences{{.tokens = {"a", "b"}}, {.tokens = {"ab"}}};
+  const std::vector<TaggedSentence> sentences{{.tokens = {"a", "b"}}, {.tokens = {"b", "a"}}};
   BOOST_TEST(count_overlap(std::span(sentences).first(1), sentences) == 1);
 }
 

@@ -97,8 +97,14 @@ BOOST_AUTO_TEST_CASE(a_run_resumes_only_from_its_own_start) {
 
   options.from = options.out = folder / "in-place.h5";
   write_archive(options.from, base);
+  BOOST_TEST(contains(error_of(train), "ask to --overwrite"));
+  options.overwrite = true;
+  options.resume = false;
   train();
-  BOOST_TEST(error_of(train) == "(no error)");
+  const std::string updated = read_file(options.out);
+  options.resume = true;
+  train();
+  BOOST_TEST((read_file(options.out) == updated));
 }
 
 BOOST_AUTO_TEST_CASE(a_long_text_is_read_whole) {

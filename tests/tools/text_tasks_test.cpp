@@ -196,12 +196,12 @@ BOOST_AUTO_TEST_CASE(a_sentence_encoder_learns_from_few_examples_without_holding
         .history()
         .examples;
   };
-  BOOST_TEST(learned(few) < std::ssize(few));
+  BOOST_TEST(learned(as_examples(toy_reviews(40, 1))) < 40);
   std::filesystem::create_directory(folder / "encoder/1_Pooling");
   folder.write("encoder/modules.json",
                R"([{"path": "", "type": "s.Transformer"}, {"path": "1_Pooling", "type": "s.Pooling"}])");
   folder.write("encoder/1_Pooling/config.json", R"({"pooling_mode_mean_tokens": true})");
-  BOOST_TEST(learned(few) == std::ssize(few));
+  BOOST_TEST(learned(as_examples(toy_reviews(40, 1))) == 40);
   BOOST_TEST(learned(as_examples(toy_reviews(400, 1))) < 400);
   Classifier::train_examples(few, {}, options);
   BOOST_TEST(Classifier(options.out).evaluate_examples(few).accuracy == 1);

@@ -73,6 +73,15 @@ struct TrainOptions {
   std::string teacher{};
   std::span<const datasets::TextExample> unlabelled{};
 
+  /// A model `from` of the same task is updated: it keeps its labels, and what it knew. Examples that have
+  /// none of its labels are refused, unless one of these says whether they add to them or are for another
+  /// job.
+  bool keep_labels = false;
+  bool replace_labels = false;
+
+  /// Lets a model learn and store addresses and long numbers, for a job that is about them.
+  bool keep_private_data = false;
+
   /// Takes the warnings, which otherwise go to standard error if the run is `verbose`.
   std::function<void(const std::string&)> warn{};
 };

@@ -73,8 +73,7 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options) {
   TrainingRun run(classifier_task, options, fingerprint_of(examples));
-  if (dev.empty() && learns_from_few(examples, run)) return fit_classifier(run, examples, dev);
-  return with_dev_set(run, examples, dev, std::bind_front(fit_classifier, std::ref(run)));
+  return with_dev_set(run, examples, dev, fit_classifier, !learns_from_few(examples, run));
 }
 
 }  // namespace heed::tasks::detail

@@ -95,7 +95,8 @@ struct SpooledText {
   std::vector<Index> counts;  // of each piece in `train`
 };
 
-/// Holds out a `share` of the lines. The choice goes by their text, so a repeated line falls on one side.
+/// Holds out a `share` of the lines. The choice goes by their text, so a repeated line falls on one side, in
+/// a later run too.
 SpooledText spool_training_text(const BertConfig& bert, TextLines lines, double share, std::uint64_t seed,
                                 const std::string& folder) {
   SpooledText text{PieceSpool(folder), PieceSpool(folder), std::vector<Index>(bert.options.vocabulary_size)};
@@ -150,7 +151,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   const std::string folder = spool_folder(options.out);
   const double share =
       dev.empty() ? std::min(held_out_share, most_held_out_bytes / static_cast<double>(bytes)) : 0;
-  SpooledText text = spool_training_text(bert, lines(), share, options.seed, folder);
+  SpooledText text = spool_training_text(bert, lines(), share, run.began_in_0_2() ? options.seed : 1, folder);
   if (!dev.empty()) text.dev = spool_lines({dev, masking.encoding}, bert, folder);
 
   TrainingPlan plan{

@@ -150,7 +150,7 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
 std::shared_ptr<const MultiLabelModel> train_multi_label(Examples examples, Examples dev,
                                                          const TrainOptions& options) {
   TrainingRun run(multi_label_task, options, fingerprint_of(examples));
-  return with_dev_set(run, examples, dev, std::bind_front(fit_multi_label, std::ref(run)));
+  return with_dev_set(run, examples, dev, fit_multi_label);
 }
 
 }  // namespace heed::tasks::detail

@@ -186,8 +186,7 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
   describe_columns(examples, text, training);
   ParserModel model(training.description, training.run.parameters_options(training.hyperparameters));
 
-  SupervisedTraining::Job job{.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)},
-                              .examples = std::ssize(examples)};
+  SupervisedTraining::Job job{.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)}};
   for (const ParsedSentence& sentence : dev) job.dev.items += std::ssize(sentence.words);
   if (!dev.empty()) check_scorable(model, dev);
   job.run_settings["treebank"] = in_hex(fingerprint_of(examples));
@@ -225,7 +224,7 @@ std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences de
     throw Error("a parser takes neither a teacher nor class weights");
   check_words(examples);
   TrainingRun run(parser_task, options, fingerprint_of(examples));
-  return with_dev_set(run, examples, dev, std::bind_front(fit_parser, std::ref(run)));
+  return with_dev_set(run, examples, dev, fit_parser);
 }
 
 }  // namespace heed::tasks::detail

@@ -105,7 +105,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
 std::shared_ptr<const RegressorModel> train_regressor(Examples examples, Examples dev,
                                                       const TrainOptions& options) {
   TrainingRun run(regressor_task, options, fingerprint_of(examples));
-  return with_dev_set(run, examples, dev, std::bind_front(fit_regressor, std::ref(run)));
+  return with_dev_set(run, examples, dev, fit_regressor);
 }
 
 }  // namespace heed::tasks::detail

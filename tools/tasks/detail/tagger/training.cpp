@@ -145,7 +145,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
         tags[0]);
   }
   SupervisedTraining::Job job{.dev = checked_dev_set(dev, training),
-                              .examples = std::ssize(examples),
+
                               .run_settings = taught.run_settings};
 
   Archive& description = training.description;
@@ -178,7 +178,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
 std::shared_ptr<const TaggerModel> train_tagger(const PackedSentences& examples, const PackedSentences& dev,
                                                 const TrainOptions& options) {
   TrainingRun run(tagger_task, options, fingerprint_of(examples));
-  return with_dev_set(run, examples, dev, std::bind_front(fit_tagger, std::ref(run)));
+  return with_dev_set(run, examples, dev, fit_tagger);
 }
 
 }  // namespace heed::tasks::detail

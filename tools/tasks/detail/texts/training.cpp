@@ -81,7 +81,6 @@ SupervisedTraining::Job TextTraining::job_for(TextModel& model, Examples dev, Te
     return model.loss(batch, hyperparameters.token_weight, loss);
   };
   job.run_settings = run_settings_;
-  job.examples = std::ssize(examples_) - static_cast<Index>(taught_);
   return job;
 }
 

@@ -5,25 +5,35 @@
 
 namespace heed::tasks::detail {
 
-/// Returns `train(examples, dev)`, with a part of `examples` held out if `dev` is empty.
+/// The seed does not move the split, so that runs can be compared, and an update holds out what its parent
+/// did.
+datasets::SplitOptions split_options_of(const TrainingRun& run);
+/// Says what became of a split, and returns whether it is worth its examples.
+bool accepts_split(const TrainingRun& run, std::size_t held_out, std::size_t all);
+void warn_of_learned_texts(const TrainingRun& run, Index in_training, const std::vector<std::uint64_t>& dev);
+
+/// Returns `fit(run, examples, dev)`. If `dev` is empty and `holds_out`, a part of `examples` takes its
+/// place.
 template <class Examples>
-auto with_dev_set(const TrainingRun& run, const Examples& examples, const Examples& dev, const auto& train) {
-  if (!dev.empty()) {
-    if (const Index repeated = datasets::count_overlap(examples, dev); repeated > 0)
-      run.warn(fmt::format("{} of the {} dev texts also occur in training", repeated, dev.size()));
-    return train(examples, dev);
-  }
-  const auto split = [&] {
-    const datasets::SplitOptions options{.seed = run.options().seed};
-    if constexpr (std::ranges::range<Examples>) {
-      return datasets::hold_out(std::vector(examples.begin(), examples.end()), options);
-    } else {
-      return datasets::hold_out(examples, options);
+auto with_dev_set(TrainingRun& run, const Examples& examples, const Examples& dev, const auto& fit,
+                  bool holds_out = true) {
+  using datasets::detail::text_hashes;
+  if (!dev.empty()) warn_of_learned_texts(run, datasets::count_overlap(examples, dev), text_hashes(dev));
+  if (dev.empty() && holds_out) {
+    const auto split = [&] {
+      if constexpr (std::ranges::range<Examples>) {
+        return datasets::hold_out(std::vector(examples.begin(), examples.end()), split_options_of(run));
+      } else {
+        return datasets::hold_out(examples, split_options_of(run));
+      }
+    }();
+    if (accepts_split(run, split.held_out.size(), examples.size())) {
+      run.learns_from(text_hashes(split.train));
+      return fit(run, split.train, split.held_out);
     }
-  }();
-  run.note(fmt::format("no --dev: holding out {} of the {} training examples", split.held_out.size(),
-                       examples.size()));
-  return train(split.train, split.held_out);
+  }
+  run.learns_from(text_hashes(examples));
+  return fit(run, examples, dev);
 }
 
 }  // namespace heed::tasks::detail

@@ -68,13 +68,11 @@ void SupervisedTraining::train(Model& model, Job job) {
                           .groups = std::move(groups),
                           .run_settings = job.run_settings,
                           .amend = job.amend,
-                          .conclude =
-                              [&](const Archive& finished, const Progress* scoring) {
-                                const std::optional<DevScore> score = job.conclude(finished, scoring);
-                                if (score) warn_if_failed(*score);
-                                return score;
-                              },
-                          .examples = job.examples};
+                          .conclude = [&](const Archive& finished, const Progress* scoring) {
+                            const std::optional<DevScore> score = job.conclude(finished, scoring);
+                            if (score) warn_if_failed(*score);
+                            return score;
+                          }};
   if (run.parent() != nullptr) copy_weights(*run.parent(), description, model.parameters);
   run.release_parent_weights();
   if (job.begin) job.begin();

@@ -25,9 +25,8 @@ class SupervisedTraining {
     /// Scores the model as it now stands. It takes the place of `dev.score`.
     std::function<DevScore(const Progress&)> score;
     std::optional<datasets::Corpus> characters{};
-    std::function<void(Archive&)> amend{};  // these three as in TrainingPlan
+    std::function<void(Archive&)> amend{};  // these two as in TrainingPlan
     Conclude conclude{};
-    Index examples = 0;
     Settings run_settings{};
     std::vector<optim::Group> groups{};  // beside those of the backbone
     std::function<void()> begin{};       // once the first weights are in the model

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/random.hpp>
@@ -16,6 +18,9 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   }
   optim::check_output({.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
   if (options_.resume && !options_.out.empty()) read_stopped_run();
+  if (options_.keep_labels && options_.replace_labels) throw Error("labels cannot be both kept and replaced");
+  if (stopped_ && stopped_->contains("config/replaces_labels") && !options_.keep_labels)
+    options_.replace_labels = true;
   if (options_.from.empty()) return;
   if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
   parent_ = read_model(options_.from);
@@ -24,6 +29,30 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   starting_weights_ = began_in_0_2() && is_in_place()
                           ? stopped_->text("training/settings/run/starting_weights")
                           : in_hex(fingerprint_of_tensors(parent_->group("parameters")));
+  if (options_.keep_labels && parent_->text("task") != task_)
+    throw Error("{}: it is no {} model, so it has no labels to keep", options_.from, task_);
+  updates_ = parent_->text("task") == task_ && !options_.replace_labels && !began_in_0_2();
+  if (updates_) seen_ = SeenTexts(*parent_);
+}
+
+void TrainingRun::learns_from(std::vector<std::uint64_t> hashes) {
+  std::ranges::sort(hashes);
+  examples_ = std::ssize(hashes);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  hashes_ = std::move(hashes);
+  left_behind_ = seen_.size() - std::lround(seen_.count_among(hashes_));
+  if (10 * left_behind_ < seen_.size()) left_behind_ = 0;
+}
+
+TrainingRun TrainingRun::fold(const Archive& description) const {
+  TrainingRun run = *this;
+  run.is_fold_ = true;
+  run.stopped_ = description;
+  run.stopped_->set("origin/data", data_);
+  run.options_.out.clear();
+  run.options_.resume = run.options_.verbose = false;
+  run.options_.warn = nullptr;
+  return run;
 }
 
 // Whatever does not fit is left for the loop to refuse.
@@ -113,8 +142,8 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   if (plan.dev.items > 0) {
     loop.dev_score = [&] { return plan.dev.score(progress("scoring the dev set", plan.dev.examples)); };
     loop.patience = chosen.patience;
-    loop.keep_last = !plan.dev.can_choose(chosen) && chosen.patience == 0;
-    if (loop.keep_last) {
+    loop.keep_last = (!plan.dev.can_choose(chosen) || is_small_update()) && chosen.patience == 0;
+    if (loop.keep_last && !is_small_update()) {
       note(fmt::format(
           "a dev set of {} is too small to choose a model by ({} would do), so the last one is kept",
           plan.dev.items, chosen.least_dev_items));
@@ -138,11 +167,11 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
     loop.model.set("config/" + name, value);
   }
   loop.model.set("origin/data", data_);
-  if (plan.examples > 0) loop.model.set("origin/examples", plan.examples);
+  if (examples_ > 0) loop.model.set("origin/examples", examples_);
+  if (options_.replace_labels) loop.model.set("config/replaces_labels", Index{1});
   if (parent_) loop.model.set("origin/parent", starting_weights_);
   loop.amend = [&](Archive& model) {
-    const bool was_finished = model.contains("origin/settings");
-    if (plan.amend && !was_finished) plan.amend(model);
+    if (!model.contains("origin/settings")) amend(plan, model);  // unless the run had finished before
     if (const std::optional<DevScore> score = conclude(plan, model)) {
       model.set("origin/dev_metric", score->name);
       model.set("origin/dev_score", score->value);
@@ -151,9 +180,16 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   return loop;
 }
 
+void TrainingRun::amend(const TrainingPlan& plan, Archive& model) const {
+  if (plan.amend) plan.amend(model);
+  if (hashes_.empty() || began_in_0_2()) return;
+  SeenTexts seen = seen_;
+  seen.add(hashes_);
+  seen.store(model);
+}
+
 bool TrainingRun::concludes_in_place(const TrainingPlan& plan) const {
-  if (!stopped_ || stopped_->contains("training") || !stopped_->contains("origin/parent") || !is_in_place())
-    return false;
+  if (!has_finished() || !stopped_->contains("origin/parent") || !is_in_place()) return false;
   note(fmt::format("{}: this run has already finished", options_.out));
   conclude(plan, read_archive(options_.out));
   return true;

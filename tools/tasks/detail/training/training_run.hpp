@@ -6,6 +6,7 @@
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/detail/training/hyperparameters.hpp>
+#include <heed/tasks/detail/updates/seen_texts.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,7 +40,6 @@ struct TrainingPlan {
   /// Adds to the checkpoint of the best model, whose weights are in the parameters by then.
   std::function<void(Archive&)> amend{};
   Conclude conclude{};
-  Index examples = 0;  // that it learns from, for the record
 };
 
 /// The one set-up of the training loop: its files, its optimiser, and what a resumed run takes over.
@@ -60,6 +60,22 @@ class TrainingRun {
 
   /// Such a run goes on by the rules of that release, or its data would not be the same.
   bool began_in_0_2() const { return stopped_ && !stopped_->contains("origin"); }
+
+  /// Whether the parent does the same job, and so must keep what it knows.
+  bool updates() const { return updates_; }
+  /// By the parent of an update.
+  const SeenTexts& seen() const { return seen_; }
+  /// Takes the hashes of the texts to learn from, once any dev set is held out.
+  void learns_from(std::vector<std::uint64_t> hashes);
+  /// Of the texts that the parent of an update has learned, about how many the run lacks. 0 if hardly any.
+  Index texts_left_behind() const { return left_behind_; }
+  /// The run has fewer texts than that, so they cannot tell which weights or which calibration are best.
+  bool is_small_update() const { return std::ssize(hashes_) < left_behind_; }
+
+  /// A run for a fold of cross-validation, with the settings of `description`. It saves and prints nothing.
+  TrainingRun fold(const Archive& description) const;
+  bool is_fold() const { return is_fold_; }
+  bool has_finished() const { return stopped_ && stopped_->contains("origin/settings"); }
 
   /// Turns defaults into the run's settings. Those of a stopped run take their place, since another release
   /// may have tuned them. The user's options go on top, so that the loop refuses those that have changed.
@@ -96,6 +112,7 @@ class TrainingRun {
   optim::TrainOptions loop_options(const TrainingPlan& plan) const;
   void read_stopped_run();
   bool is_in_place() const;
+  void amend(const TrainingPlan& plan, Archive& model) const;
   /// A finished run that fine-tuned a model in place has replaced its own start, so the loop would not know
   /// it.
   bool concludes_in_place(const TrainingPlan& plan) const;
@@ -107,6 +124,12 @@ class TrainingRun {
   std::optional<Archive> stopped_;
   std::optional<Archive> parent_;
   std::string starting_weights_ = "random";
+  bool updates_ = false;
+  bool is_fold_ = false;
+  SeenTexts seen_;
+  std::vector<std::uint64_t> hashes_;
+  Index examples_ = 0;
+  Index left_behind_ = 0;
 };
 
 }  // namespace heed::tasks::detail

@@ -187,7 +187,6 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
               .fingerprint = fingerprint_of(dev),
               .score = score,
               .steps_between_scores = steps_between_scores(batches.count(0), config.learning.epochs)};
-  plan.examples = std::ssize(examples);
   std::shared_ptr<const TranslatorModel> finished;
   plan.conclude = conclude_with(finished, [&](const TranslatorModel& saved, const Progress& progress) {
     return saved.evaluate(dev, {}, progress);
@@ -205,7 +204,7 @@ std::shared_ptr<const TranslatorModel> train_translator(std::span<const TextPair
   refuse_foreign_options(options);
   if (examples.empty()) throw Error("the training data has no pairs");
   TrainingRun run(translator_task, options, fingerprint_of(examples));
-  return with_dev_set(run, examples, dev, std::bind_front(fit_translator, std::ref(run)));
+  return with_dev_set(run, examples, dev, fit_translator);
 }
 
 }  // namespace heed::tasks::detail

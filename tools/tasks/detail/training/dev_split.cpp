@@ -1,0 +1,35 @@
+#include <heed/tasks/detail/training/dev_split.hpp>
+
+namespace heed::tasks::detail {
+
+datasets::SplitOptions split_options_of(const TrainingRun& run) {
+  if (run.began_in_0_2()) return {.seed = run.options().seed, .by_text = false};
+  return {.stays = [&](std::uint64_t hash) { return run.seen().may_hold(hash); }};
+}
+
+bool accepts_split(const TrainingRun& run, std::size_t held_out, std::size_t all) {
+  // Each example of a small update is there to be learned, and a few could not tell how it went.
+  const auto least = static_cast<std::size_t>(run.updates() ? Hyperparameters().least_dev_items : 1);
+  if (held_out >= least) {
+    run.note(fmt::format("no --dev: holding out {} of the {} training examples", held_out, all));
+  } else if (run.seen().holds_all()) {
+    run.note(
+        fmt::format("no --dev, and {} does not say which texts it has learned: nothing is held out or scored",
+                    run.options().from));
+  } else {
+    run.note(fmt::format("no --dev, and too few {} texts to hold any out: learning from all {} examples",
+                         run.updates() ? "new" : "different", all));
+  }
+  return held_out >= least;
+}
+
+void warn_of_learned_texts(const TrainingRun& run, Index in_training, const std::vector<std::uint64_t>& dev) {
+  if (in_training > 0)
+    run.warn(fmt::format("{} of the {} dev texts also occur in training", in_training, dev.size()));
+  if (const double learned = run.seen().count_among(dev); learned > 0) {
+    run.warn(fmt::format("{} has learned about {:.0f} of the {} dev texts, so the dev score flatters",
+                         run.options().from, learned, dev.size()));
+  }
+}
+
+}  // namespace heed::tasks::detail

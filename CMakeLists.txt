@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(heed VERSION 0.2.0 DESCRIPTION "Self-attention training on CPUs" LANGUAGES C CXX)
+project(heed VERSION 0.3.0 DESCRIPTION "Self-attention training on CPUs" LANGUAGES C CXX)
 
 # Inside another project, as with FetchContent, only the libraries are built.
 option(HEED_COMMAND "Build the heed command" ${PROJECT_IS_TOP_LEVEL})

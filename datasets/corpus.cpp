@@ -2,6 +2,7 @@
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
+#include <heed/datasets/detail/tokenizers/private_text.hpp>
 
 namespace heed::datasets {
 namespace {
@@ -19,7 +20,8 @@ void add_examples(Corpus& corpus, const PackedSentences& sentences) {
   std::vector<Index> lengths;
   Vocabulary spellings;  // so that each is turned into its form once
   std::vector<Id> form_of_spelling;
-  for (const auto& sentence : sentences.unpacked()) {
+  for (TaggedSentence sentence : sentences.unpacked()) {
+    if (corpus.tokenizer.masks_private_data()) sentence.tokens = detail::masked(std::move(sentence.tokens));
     for (const auto& token : sentence.tokens) corpus.tokens.push_back(spellings.add(token));
     for (const auto& tag : sentence.tags) corpus.targets.push_back(tag_id(corpus.labels, tag));
     lengths.push_back(std::ssize(sentence.tokens));

@@ -17,6 +17,8 @@ struct TaggedSentence {
 
   /// Where it starts in its file, or 0. Comparisons pass over it.
   std::size_t line = 0;
+  /// The file gave only `text` and offsets, so the tokens are Heed's own, and a score must not rely on them.
+  bool is_raw = false;
 
   bool operator==(const TaggedSentence& other) const {
     return tokens == other.tokens && tags == other.tags && text == other.text && fine_tags == other.fine_tags;

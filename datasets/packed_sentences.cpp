@@ -5,7 +5,7 @@
 namespace heed::datasets {
 
 void PackedSentences::push_back(const TaggedSentence& sentence) {
-  const auto& [tokens, tags, text, fine_tags, line] = sentence;
+  const auto& [tokens, tags, text, fine_tags, line, is_raw] = sentence;
   if (tags.size() != tokens.size()) {
     throw Error("sentence {} has {} tokens but {} tags", size() + 1, tokens.size(), tags.size());
   }
@@ -16,7 +16,7 @@ void PackedSentences::push_back(const TaggedSentence& sentence) {
   for (const auto* column : {&tokens, &tags, &fine_tags}) {
     for (const std::string& entry : *column) ids_.push_back(strings_.add(entry));
   }
-  sentences_.push_back({start, static_cast<Id>(tokens.size()), strings_.add(text), !fine_tags.empty(),
+  sentences_.push_back({start, static_cast<Id>(tokens.size()), strings_.add(text), !fine_tags.empty(), is_raw,
                         static_cast<std::uint32_t>(line)});
   tokens_ += std::ssize(tokens);
 }
@@ -41,8 +41,11 @@ TaggedSentence PackedSentences::operator[](std::size_t i) const {
     while (std::ssize(entries) < packed.tokens) entries.push_back(strings_[*next++]);
     return entries;
   };
-  TaggedSentence sentence{
-      .tokens = column(), .tags = column(), .text = strings_[packed.text], .line = packed.line};
+  TaggedSentence sentence{.tokens = column(),
+                          .tags = column(),
+                          .text = strings_[packed.text],
+                          .line = packed.line,
+                          .is_raw = packed.is_raw};
   if (packed.has_fine_tags) sentence.fine_tags = column();
   return sentence;
 }

@@ -37,6 +37,7 @@ class PackedSentences {
     Id tokens;
     Id text;
     bool has_fine_tags;
+    bool is_raw;
     std::uint32_t line;
   };
 

@@ -151,7 +151,8 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
            .tags = std::move(entry->tags),
            .text = std::move(entry->text),
            .fine_tags = std::move(entry->fine_tags),
-           .line = entry->line});
+           .line = entry->line,
+           .is_raw = entry->is_raw});
   }
   counts.erase("_");
   file.summary = input.report();

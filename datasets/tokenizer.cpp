@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
 #include <heed/datasets/tokenizer.hpp>
 
@@ -51,6 +52,23 @@ std::vector<std::string_view> exception_surfaces(std::string_view text, std::str
   return text.empty() ? surfaces : tokens;
 }
 
+using VisitToken = std::function<void(std::string_view, std::string_view)>;
+
+void for_each_token(const detail::TokenRules& rules, std::string_view text, const VisitToken& visit) {
+  std::string buffer;
+  const auto visit_all = [&](const std::vector<std::string_view>& tokens) {
+    for (const auto token : tokens) visit(token, token_form(rules, token, false, buffer));
+  };
+  if (rules.pretokenized) return visit_all(detail::split_at_spaces(text));
+  for (detail::TokenScanner scanner(rules, text); const auto piece = scanner.next();) {
+    if (piece->exception == no_label) {
+      visit(piece->text, token_form(rules, piece->text, piece->opens_word, buffer));
+    } else {
+      visit_all(exception_surfaces(piece->text, rules.exception_tokens[piece->exception]));
+    }
+  }
+}
+
 }  // namespace
 
 Tokenizer::Tokenizer(detail::TokenRules rules)
@@ -60,12 +78,12 @@ Tokenizer::Tokenizer() : Tokenizer(detail::general_token_rules()) {}
 
 Tokenizer::Tokenizer(const std::vector<std::string>& rules) : Tokenizer(detail::parse_token_rules(rules)) {}
 
-Tokenizer Tokenizer::learn(std::span<const TaggedSentence> sentences) {
-  return Tokenizer(detail::learn_token_rules(sentences));
+Tokenizer Tokenizer::learn(std::span<const TaggedSentence> sentences, int least_texts) {
+  return Tokenizer(detail::learn_token_rules(sentences, least_texts));
 }
 
-Tokenizer Tokenizer::learn(std::span<const LabelledText> texts) {
-  return Tokenizer(detail::learn_token_rules(texts));
+Tokenizer Tokenizer::learn(std::span<const LabelledText> texts, int least_texts) {
+  return Tokenizer(detail::learn_token_rules(texts, least_texts));
 }
 
 Tokenizer Tokenizer::pretokenized() const {
@@ -81,23 +99,25 @@ Tokenizer Tokenizer::lower_cased() const {
   return Tokenizer(std::move(rules));
 }
 
-void Tokenizer::for_each(std::string_view text,
-                         const std::function<void(std::string_view, std::string_view)>& visit) const {
-  std::string buffer;
-  const auto visit_all = [&](const std::vector<std::string_view>& tokens) {
-    for (const auto token : tokens) visit(token, token_form(*rules_, token, false, buffer));
-  };
-  if (rules_->pretokenized) {
-    visit_all(detail::split_at_spaces(text));
-    return;
-  }
-  for (detail::TokenScanner scanner(*rules_, text); const auto piece = scanner.next();) {
-    if (piece->exception == no_label) {
-      visit(piece->text, token_form(*rules_, piece->text, piece->opens_word, buffer));
-    } else {
-      visit_all(exception_surfaces(piece->text, rules_->exception_tokens[piece->exception]));
-    }
-  }
+Tokenizer Tokenizer::masking_private_data() const {
+  detail::TokenRules rules = *rules_;
+  rules.masks_private_data = true;
+  return Tokenizer(std::move(rules));
+}
+
+bool Tokenizer::masks_private_data() const {
+  return rules_->masks_private_data;
+}
+
+void Tokenizer::for_each(std::string_view text, const VisitToken& visit) const {
+  const std::optional<std::string> hidden = rules_->masks_private_data ? detail::masked(text) : std::nullopt;
+  if (!hidden) return for_each_token(*rules_, text, visit);
+  for_each_token(*rules_, *hidden, [&](std::string_view surface, std::string_view form) {
+    // An exception may spell its tokens otherwise than the text does.
+    const bool is_in_text = std::less_equal()(hidden->data(), surface.data()) &&
+                            std::less()(surface.data(), hidden->data() + hidden->size());
+    visit(is_in_text ? text.substr(surface.data() - hidden->data(), surface.size()) : surface, form);
+  });
 }
 
 Tokens Tokenizer::operator()(std::string_view text) const {
@@ -111,13 +131,15 @@ Tokens Tokenizer::operator()(std::string_view text) const {
 
 std::string Tokenizer::form(std::string_view word) const {
   std::string buffer;
-  return std::string(token_form(*rules_, word, false, buffer));
+  const std::optional<std::string> hidden = rules_->masks_private_data ? detail::masked(word) : std::nullopt;
+  return std::string(token_form(*rules_, hidden ? *hidden : word, false, buffer));
 }
 
 Tokens Tokenizer::from_words(std::vector<std::string> words) const {
   Tokens tokens{.surface = std::move(words), .forms = {}};
-  tokens.forms.reserve(tokens.surface.size());
-  for (const auto& word : tokens.surface) tokens.forms.push_back(form(word));
+  tokens.forms = rules_->masks_private_data ? detail::masked(tokens.surface) : tokens.surface;
+  std::string buffer;
+  for (std::string& word : tokens.forms) word = std::string(token_form(*rules_, word, false, buffer));
   return tokens;
 }
 

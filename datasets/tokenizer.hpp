@@ -30,15 +30,19 @@ class Tokenizer {
   /// Rebuilds a tokeniser from its `rules()`. Throws on a rule or a version that it does not know.
   explicit Tokenizer(const std::vector<std::string>& rules);
 
-  /// Learns the conventions of the tokens, and of the raw `text` where sentences have one.
-  static Tokenizer learn(std::span<const TaggedSentence> sentences);
+  /// Learns the conventions of the tokens, and of the raw `text` where sentences have one. A rule that spells
+  /// out a word must rest on `least_texts` different texts.
+  static Tokenizer learn(std::span<const TaggedSentence> sentences, int least_texts = 1);
   /// Learns from texts that are already tokenised; raw ones get the general rules.
-  static Tokenizer learn(std::span<const LabelledText> texts);
+  static Tokenizer learn(std::span<const LabelledText> texts, int least_texts = 1);
 
   /// A copy that splits at spaces alone.
   Tokenizer pretokenized() const;
   /// A copy whose forms are in lower case.
   Tokenizer lower_cased() const;
+  /// A copy in whose forms e-mail addresses, web addresses and long numbers keep only their shape.
+  Tokenizer masking_private_data() const;
+  bool masks_private_data() const;
 
   Tokens operator()(std::string_view text) const;
   /// The same tokens without copies. The views last until `visit` returns.

@@ -89,7 +89,7 @@ int main(int argc, char** argv) try {
   optim::train(adam, train, loss,
                {.schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .evaluate_every = 500,
-                .out = "language_model.h5",
+                .out = "example-language_model.h5",
                 .model = describe_model({{"alphabet", alphabet}}),
                 .overwrite = true});
   write(gpt, alphabet);

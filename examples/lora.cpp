@@ -1,5 +1,5 @@
 // Low-rank adaptation (Hu et al., 2021): MiniLM, or the encoder that you name, stays frozen, and a small
-// adapter learns how alike two sentences are, on the STS benchmark. lora.h5 holds the adapter alone.
+// adapter learns how alike two sentences are, on the STS benchmark. example-lora.h5 holds the adapter alone.
 #include <heed/heed.hpp>
 using namespace heed;
 
@@ -80,14 +80,14 @@ int main(int argc, char** argv) try {
     tape.backward(squared_error(cosines, scores));
     adam.step();
   }
-  save("lora.h5", parameters, {}, {{"rank", rank}}, {.only = {"adapter"}});
+  save("example-lora.h5", parameters, {}, {{"rank", rank}}, {.only = {"adapter"}});
 
   // Another program needs only the published folder and that file.
   Parameters small({.initialize = false});
   const Adapter loaded(small.root() / "adapter", bert.options);
-  load("lora.h5", small);
-  fmt::print("lora.h5 has {} of {} parameters: dev Pearson {:.4f}\n", small.count(), parameters.count(),
-             pearson(compare(loaded.applied_to(bert), tokenizer, dev)));
+  load("example-lora.h5", small);
+  fmt::print("example-lora.h5 has {} of {} parameters: dev Pearson {:.4f}\n", small.count(),
+             parameters.count(), pearson(compare(loaded.applied_to(bert), tokenizer, dev)));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

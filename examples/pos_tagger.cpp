@@ -1,5 +1,5 @@
 // A part-of-speech tagger.
-//   pos_tagger                trains pos_tagger.h5 on UD English EWT
+//   pos_tagger                trains example-pos_tagger.h5 on UD English EWT
 //   pos_tagger "I saw a saw"  loads it, and tags raw text
 #include <heed/heed.hpp>
 using namespace heed;
@@ -47,14 +47,14 @@ void train() {
                {.epochs = 5,
                 .schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .dev_score = accuracy,
-                .out = "pos_tagger.h5",
+                .out = "example-pos_tagger.h5",
                 .model = describe_model(corpus.lists()),
                 .overwrite = true});
-  fmt::print("pos_tagger.h5: dev accuracy {:.4f}\n", accuracy());
+  fmt::print("example-pos_tagger.h5: dev accuracy {:.4f}\n", accuracy());
 }
 
 void tag(const std::string& text) {
-  const Archive checkpoint = read_archive("pos_tagger.h5");
+  const Archive checkpoint = read_archive("example-pos_tagger.h5");
   const auto lexicon = datasets::Lexicon::from_checkpoint(checkpoint);
   Parameters parameters({.initialize = false});
   const Tagger model(parameters.root(), lexicon);

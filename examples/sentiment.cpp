@@ -1,5 +1,5 @@
 // A classifier of film reviews.
-//   sentiment                   trains sentiment.h5 on SST-2
+//   sentiment                   trains example-sentiment.h5 on SST-2
 //   sentiment "It isn't good."  loads it, and labels raw text
 #include <heed/heed.hpp>
 using namespace heed;
@@ -41,14 +41,14 @@ void train() {
   optim::train(adam, datasets::batches(corpus, {.word_dropout = 1}), loss,
                {.epochs = 5,
                 .dev_score = accuracy,
-                .out = "sentiment.h5",
+                .out = "example-sentiment.h5",
                 .model = describe_model(corpus.lists()),
                 .overwrite = true});
-  fmt::print("sentiment.h5: dev accuracy {:.4f}\n", accuracy());
+  fmt::print("example-sentiment.h5: dev accuracy {:.4f}\n", accuracy());
 }
 
 void classify(const std::string& text) {
-  const Archive checkpoint = read_archive("sentiment.h5");
+  const Archive checkpoint = read_archive("example-sentiment.h5");
   const auto lexicon = datasets::Lexicon::from_checkpoint(checkpoint);
   Parameters parameters({.initialize = false});
   const Classifier model(parameters.root(), lexicon);

@@ -55,7 +55,7 @@ int main() try {
   optim::train(adam, datasets::batches(train, {.word_dropout = 1}), loss,
                {.epochs = 4,  // it overfits early, and the loop keeps the best
                 .dev_score = [&] { return -rmse(model, dev); },
-                .out = "sentiment_score.h5",
+                .out = "example-sentiment_score.h5",
                 .model = describe_model(train.lists()),
                 .overwrite = true});
 
@@ -63,7 +63,7 @@ int main() try {
     return guess;
   };
   fmt::print("always guessing the mean: test RMSE {:.4f}\n", rmse(the_mean, test));
-  fmt::print("sentiment_score.h5: test RMSE {:.4f}\n", rmse(model, test));
+  fmt::print("example-sentiment_score.h5: test RMSE {:.4f}\n", rmse(model, test));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

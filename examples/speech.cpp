@@ -63,9 +63,9 @@ int main() try {
                {.epochs = 20,
                 .schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .dev_score = [&] { return accuracy(split.held_out); },
-                .out = "speech.h5",
+                .out = "example-speech.h5",
                 .overwrite = true});
-  fmt::print("speech.h5: test accuracy {:.4f}\n", accuracy(test));
+  fmt::print("example-speech.h5: test accuracy {:.4f}\n", accuracy(test));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -79,7 +79,7 @@ int main() try {
   optim::train(adam, datasets::batches(inner.train, {.tokens = 64}), loss,
                {.epochs = 40,
                 .dev_score = [&] { return -rmse(number(hidden(dev.values)), dev); },
-                .out = "tabular.h5",
+                .out = "example-tabular.h5",
                 .overwrite = true});
 
   datasets::Confusion confusion;
@@ -89,7 +89,7 @@ int main() try {
   const float network = rmse(number(hidden(test.values)), test);
   const float linear = linear_rmse(outer.train, test);
   fmt::print("as a number: test RMSE {:.4f}, against {:.4f} for a linear model\n", network, linear);
-  fmt::print("tabular.h5: RMSE below the linear model's by {:.4f}\n", linear - network);
+  fmt::print("example-tabular.h5: RMSE below the linear model's by {:.4f}\n", linear - network);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

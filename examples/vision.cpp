@@ -70,9 +70,9 @@ int main() try {
                {.epochs = 16,
                 .schedule = {.decay = optim::Decay::linear, .warmup = 0.05},
                 .dev_score = [&] { return accuracy(split.held_out); },
-                .out = "vision.h5",
+                .out = "example-vision.h5",
                 .overwrite = true});
-  fmt::print("vision.h5: test accuracy {:.4f}\n", accuracy(read_images("t10k")));
+  fmt::print("example-vision.h5: test accuracy {:.4f}\n", accuracy(read_images("t10k")));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

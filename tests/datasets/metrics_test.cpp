@@ -43,7 +43,7 @@ BOOST_AUTO_TEST_CASE(calibration_error_of_a_worked_example) {
 BOOST_AUTO_TEST_CASE(bio_tag_sets_are_recognised) {
   BOOST_TEST(is_bio(Strings{"O", "B-creative-work", "I-creative-work"}));
   BOOST_TEST(is_bio(Strings{"B", "I", "O"}));
-  for (const Strings& labels : {Strings{"O"}, Strings{}, Strings{"INTJ", "O"}, Strings{"B", "M", "E", "S"}}) {
+  for (const Strings& labels : {Strings{"O"}, Strings{}, Strings{"INTJ", "X"}, Strings{"B", "M", "E", "S"}}) {
     BOOST_TEST(!is_bio(labels));
   }
 }
@@ -77,29 +77,19 @@ BOOST_AUTO_TEST_CASE(spans_are_scored_as_by_seqeval) {
   BOOST_TEST(contains(error_of([&] { scores.add(truth, {}); }), "8 tags but 0"));
 }
 
-BOOST_AUTO_TEST_CASE(the_best_path_is_the_best_of_all_well_formed_ones) {
-  const Strings labels{"I-a", "B-b", "O", "B-a", "I-b"};
-  const Strings with_ends{"S-a", "E-a", "O", "B-a", "I-a"};
-  Random random(1);
-  for (int round = 0; round < 40; ++round) {
-    const Strings& tags = round % 2 == 0 ? labels : with_ends;
-    std::vector<float> scores(20);
-    for (float& score : scores) score = random.normal();
-    std::vector<Id> best;
-    double best_sum = -1e9;
-    for (int code = 0; code < 625; ++code) {
-      const std::vector<Id> path{code % 5, code / 5 % 5, code / 25 % 5, code / 125};
-      double sum = 0;
-      for (int t = 0; t < 4; ++t) {
-        sum += bio_allows(t == 0 ? "O" : tags[path[t - 1]], tags[path[t]]) ? scores[(5 * t) + path[t]] : -1e9;
-      }
-      if (sum > best_sum) std::tie(best, best_sum) = std::pair(path, sum);
-    }
-    BOOST_TEST(best_bio_path(scores, tags) == best);
-  }
-  BOOST_TEST(best_bio_path({}, labels).empty());
-  BOOST_TEST(best_bio_path(std::vector{0.F, 1.F}, Strings{"O", "I-a"}) == std::vector<Id>{1});
-  BOOST_TEST(contains(error_of([&] { best_bio_path(std::vector{1.F}, labels); }), "do not fill"));
+BOOST_AUTO_TEST_CASE(words_without_a_label_are_left_out_of_spans_on_both_sides) {
+  SpanScores scores;
+  scores.add(Strings{"_", "B-PER", "_", "I-PER", "O", "_"},
+             Strings{"B-LOC", "B-PER", "O", "I-PER", "O", "I-PER"});
+  BOOST_TEST((scores.total.expected == 1 && scores.total.predicted == 1 && scores.total.correct == 1));
+}
+
+BOOST_AUTO_TEST_CASE(types_without_a_prefix_are_spans_beside_o) {
+  const Strings tags{"CITY", "CITY", "O", "CITY", "PERSON"};
+  BOOST_TEST(is_bio(Strings{"CITY", "O", "PERSON"}));
+  BOOST_TEST((bio_spans(tags) == std::vector<TagSpan>{{0, 2, "CITY"}, {3, 4, "CITY"}, {4, 5, "PERSON"}}));
+  BOOST_TEST(!is_bio(Strings{"N", "O", "V", "A"}));  // parts of speech, in which O is a pronoun
+  BOOST_TEST(!is_bio(Strings{"NOUN", "VERB"}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -189,17 +189,16 @@ BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop, *needs_mpi()) {
   BOOST_TEST(output("OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2 heed predict t.h5 dev.en 2>&1") == "");
 }
 
-BOOST_FIXTURE_TEST_CASE(the_record_of_flags_is_complete_and_each_is_used, Workshop) {
-  const std::string fixtures = source_path("tests/fixtures/format-1");
-  const Lines uses = split(output(fmt::format("cat '{}'/use-flags*.sh", fixtures)));
+BOOST_FIXTURE_TEST_CASE(every_flag_is_used_in_earnest, Workshop) {
+  const std::string script = source_path("tests/tools/use-flags.sh");
+  const Lines uses = split(read_file(script));
   const std::string overview = shell("heed").err;  // "heed: name a command: train, eval (see --help)"
   const std::size_t start = overview.rfind(':') + 1;
 
-  std::map<std::string, std::string> helps;
   std::set<std::string> offered;
   for (const std::string& name : split(overview.substr(start, overview.find(" (") - start), ',')) {
     const std::string command = name.substr(1);
-    const std::string& help = helps[command] = output(fmt::format("heed {} --help", command));
+    const std::string help = output(fmt::format("heed {} --help", command));
     const std::size_t examples = help.rfind("\nExample");
     BOOST_TEST(contains(help.substr(examples), fmt::format("heed {} ", command)));
     for (const std::string& line : split(help.substr(0, examples))) {
@@ -210,23 +209,16 @@ BOOST_FIXTURE_TEST_CASE(the_record_of_flags_is_complete_and_each_is_used, Worksh
     }
   }
 
-  for (const std::string& line : split(output(fmt::format("cat '{}'/flags*.txt", fixtures)))) {
-    if (line.empty() || line.starts_with('#')) continue;
-    const Lines words = split(line, ' ');
-    const std::string& command = words.at(0);
-    const std::string& flag = words.at(1);
-    for (std::size_t i = 2; i < words.size(); ++i) BOOST_TEST(contains(helps[command], words[i]), line);
-    if (!flag.starts_with("--")) continue;
-    BOOST_TEST(offered.erase(fmt::format("{} {}", command, flag)) == 1U, "gone: " << line);
+  BOOST_TEST(offered.size() > 100U);
+  for (const std::string& offer : offered) {
+    const Lines words = split(offer, ' ');
     const auto uses_it = [&](const std::string& use) {
-      return use.starts_with(fmt::format("heed {} ", command)) &&
-             contains(use + ' ', fmt::format(" {} ", flag));
+      return contains(use, fmt::format("heed {} ", words[0])) &&
+             contains(use + ' ', fmt::format(" {} ", words[1]));
     };
-    BOOST_TEST(std::ranges::any_of(uses, uses_it), "use-flags.sh lacks " << line);
+    BOOST_TEST(std::ranges::any_of(uses, uses_it), "use-flags.sh lacks " << offer);
   }
-  for (const std::string& flag : offered) BOOST_ERROR("flags.txt lacks " << flag);
-  output(fmt::format(
-      R"(for s in '{}'/use-flags*.sh; do (cd $(mktemp -dp "$PWD") && bash "$s") || exit; done)", fixtures));
+  output(fmt::format("bash '{}'", script));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

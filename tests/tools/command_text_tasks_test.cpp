@@ -85,7 +85,8 @@ BOOST_FIXTURE_TEST_CASE(a_model_of_pairs_remembers_its_columns_and_refuses_singl
 
 BOOST_FIXTURE_TEST_CASE(a_folder_keeps_its_pairs_and_nothing_of_the_model_before, Tables) {
   const std::string pair = R"(printf 'gripping yet wooden\tacting\n' | heed predict )";
-  output("heed train --epochs 1 --out m.h5 " + jobs[2] + " --from " + Families::folder("bert"));
+  output("heed train --epochs 1 --out m.h5 " + jobs[2] + " --replace-labels --from " +
+         Families::folder("bert"));
   output("heed export m.h5 --out out; echo [ >out/modules.json; heed export m.h5 --out out --overwrite");
   BOOST_TEST(output(pair + "out") == output(pair + "m.h5"));
   output(R"sh(heed attention out "$(printf 'a fine film\tplot')" --out a.html)sh");

@@ -34,7 +34,7 @@ struct Workplace {
   double figure(const std::string& name) const {
     const Outcome outcome = start(name);
     BOOST_TEST_REQUIRE(outcome.status == 0, outcome.err);
-    BOOST_TEST(read_archive(folder / (name + ".h5")).contains("parameters"));
+    BOOST_TEST(read_archive(folder / ("example-" + name + ".h5")).contains("parameters"));
     return std::stod(outcome.out.substr(outcome.out.rfind(' ')));
   }
 };
@@ -93,7 +93,7 @@ BOOST_FIXTURE_TEST_CASE(lora_improves_a_frozen_encoder_and_saves_only_the_adapte
   for (const std::string part : {"train", "dev"}) folder.write("sets/stsb/stsb-en-" + part + ".csv", pairs);
   TinyBert().write(folder / "sets/models/sentence-transformers/all-MiniLM-L6-v2");
   BOOST_TEST(figure("lora") > 0.9);
-  BOOST_TEST(!read_archive(folder / "lora.h5").contains("parameters/bert"));
+  BOOST_TEST(!read_archive(folder / "example-lora.h5").contains("parameters/bert"));
 }
 
 BOOST_FIXTURE_TEST_CASE(tabular_learns_what_no_line_can, Workplace) {

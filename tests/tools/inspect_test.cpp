@@ -31,9 +31,9 @@ Outcome inspect(const std::string& flags) {
 BOOST_AUTO_TEST_CASE(the_text_shows_settings_tree_and_history) {
   const Outcome outcome = inspect("");
   BOOST_TEST(outcome.status == 0);
-  BOOST_TEST(outcome.out == R"(model.h5: task custom, format 1, 8 parameters, checksums verified
-
-Settings
+  BOOST_TEST(outcome.out.starts_with(
+      "model.h5: task custom, format 1, 8 parameters, checksums verified\n\nSummary\n  task "));
+  BOOST_TEST(outcome.out.substr(outcome.out.find("Settings")) == R"(Settings
   note\u0007  two\u000alines
   width       2
 

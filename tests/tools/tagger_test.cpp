@@ -36,9 +36,9 @@ BOOST_AUTO_TEST_CASE(context_settles_a_word_and_takes_attention) {
   BOOST_TEST(result.tokens == (Words{"I", "saw", "a", "saw"}));
   BOOST_TEST(result.tags == (Words{"PRON", "VERB", "DET", "NOUN"}));
 
-  auto options = tiny_model(8);
+  auto options = tiny_model(12);
   const auto training = distant_phrases(200, 1);
-  const Tagger attentive = Tagger::train(training, {}, options);
+  const Tagger attentive = Tagger::train(training, distant_phrases(20, 2), options);
   options.attention = false;
   const Tagger blind = Tagger::train(training, {}, options);
   const auto test = distant_phrases(100, 3);

@@ -59,6 +59,8 @@ void run_command_line(int count, const char* const* words) {
                                       bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
+  if (invocation.command != nullptr)
+    check_output_is_elsewhere(request.data.file.empty() ? "-" : request.data.file);
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);
   if (invocation.version) print_version();
   print(invocation.help);

@@ -11,7 +11,7 @@ foreach(folder ${heed_header_folders})
   install(FILES ${headers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/heed/${name}")
 endforeach()
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES README.md CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 if(HEED_COMMAND)
   # Libraries outside the loader's own folders, such as conda's, are still found after the install.
   set_target_properties(heed_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -6,31 +6,14 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/regressor/model.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <heed/tasks/detail/texts/teaching.hpp>
-#include <map>
+#include <heed/tasks/detail/texts/training_texts.hpp>
+#include <heed/tasks/detail/training/folds.hpp>
 
 namespace heed::tasks {
 namespace {
 
 using datasets::TaggedSentence;
 using datasets::TextExample;
-
-std::string text_key(const TextExample& example) {
-  return example.text + '\n' + example.pair;
-}
-
-std::string text_key(const TaggedSentence& sentence) {
-  return fmt::format("{}", fmt::join(sentence.tokens, "\n"));
-}
-
-std::string answer_key(const TextExample& example) {
-  return fmt::format("{}\n{}", fmt::join(std::set(example.labels.begin(), example.labels.end()), "\n"),
-                     example.value);
-}
-
-std::string answer_key(const TaggedSentence& sentence) {
-  return fmt::format("{}", fmt::join(sentence.tags, "\n"));
-}
 
 /// An audit as it is gathered, a fold at a time.
 class Findings {
@@ -70,30 +53,16 @@ class Findings {
 /// `judge(train, held_out, options, findings)` does one fold.
 template <class Example>
 Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions options, const auto& judge) {
-  datasets::Vocabulary texts;
-  std::vector<std::vector<std::size_t>> groups;
-  for (std::size_t i = 0; i < examples.size(); ++i) {
-    const Id text = texts.add(text_key(examples[i]));
-    groups.resize(texts.size());
-    groups[text].push_back(i);
-  }
+  const std::vector<std::vector<std::size_t>> groups = detail::copies_in(examples);
   if (folds < 2 || folds > std::ssize(groups))
     throw Error("audit: {} folds do not suit {} different texts", folds, groups.size());
   Findings findings;
-  std::vector<std::pair<std::string, std::size_t>>
-      order;  // dealt out by answer, so that each fold gets its share
   for (const std::vector<std::size_t>& group : groups) {
-    const std::string answer = order.emplace_back(answer_key(examples[group[0]]), order.size()).first;
-    if (std::ranges::any_of(group, [&](std::size_t i) { return answer_key(examples[i]) != answer; }))
+    const std::string answer = detail::answer_key(examples[group[0]]);
+    if (std::ranges::any_of(group, [&](std::size_t i) { return detail::answer_key(examples[i]) != answer; }))
       findings.audit.conflicts.push_back(group);
   }
-  Random(options.seed).fork(fnv1a("folds")).shuffle(order);
-  const std::multimap<std::string, std::size_t> by_answer(order.begin(), order.end());
-  std::vector<Index> fold_of(examples.size());
-  for (Index place = 0; const auto& [answer, group] : by_answer) {
-    for (const std::size_t i : groups[group]) fold_of[i] = place % folds;
-    ++place;
-  }
+  const std::vector<std::size_t> fold_of = detail::deal_into_folds(examples, folds, options.seed);
 
   const bool is_verbose = std::exchange(options.verbose, false) && this_rank() == 0;
   options.out.clear();
@@ -103,7 +72,7 @@ Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions 
     if (is_verbose) fmt::print(stderr, "training for fold {} of {}\n", fold + 1, folds);
     std::array<std::vector<Example>, 2> parts;
     for (std::size_t i = 0; i < examples.size(); ++i)
-      parts[fold_of[i] == fold ? 1 : 0].push_back(examples[i]);
+      parts[std::cmp_equal(fold_of[i], fold) ? 1 : 0].push_back(examples[i]);
     judge(parts[0], parts[1], options, findings);
   }
   return findings.finish();
@@ -159,9 +128,9 @@ void judge_value(detail::Examples train, detail::Examples held_out, const TrainO
 void judge_tags(std::span<const TaggedSentence> train, std::span<const TaggedSentence> held_out,
                 const TrainOptions& options, Findings& findings) {
   const auto model = detail::train_tagger(datasets::pack(train), {}, options);
-  const Evaluation scores = model->evaluate(datasets::pack(held_out), [&](const Mistake& mistake) {
-    findings.suspect(mistake.probability, mistake);
-  });
+  const Evaluation scores = model->evaluate(
+      datasets::pack(held_out),
+      {.on_mistake = [&](const Mistake& mistake) { findings.suspect(mistake.probability, mistake); }});
   if (scores.spans) return findings.score({{"span_f1", scores.spans->f1}, {"accuracy", scores.accuracy}});
   findings.score({{"accuracy", scores.accuracy}, {"macro_f1", scores.macro_f1}});
 }

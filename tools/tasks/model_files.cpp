@@ -6,7 +6,10 @@
 #include <heed/nn/bert_folder.hpp>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/privacy/scrub.hpp>
+#include <heed/tasks/detail/staged_folder.hpp>
 #include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <nlohmann/json.hpp>
 
@@ -40,13 +43,6 @@ void export_bert(Archive checkpoint, const std::string& folder) {
     checkpoint.erase("parameters/head");
   }
   nn::write_bert(folder, encoder);
-  // These are an earlier model's, and would be read in place of what was just written, or on top of it.
-  for (const char* name :
-       {"model.safetensors.index.json", "modules.json", "special_tokens_map.json", "added_tokens.json"}) {
-    const auto stale = std::filesystem::path(folder) / name;
-    if (std::error_code failure; !std::filesystem::remove(stale, failure) && failure)
-      throw Error("{}: it cannot be removed: {}", stale.string(), failure.message());
-  }
   if (sentences.max_length > 0 && sentences.unsupported.empty())
     detail::write_sentence_folder(folder, sentences, checkpoint);
 }
@@ -79,9 +75,6 @@ void export_tensors(const Archive& checkpoint, const std::string& folder) {
       contents.metadata[path] = std::visit(MetadataText(), value);
     }
   }
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) throw Error("{}: the folder cannot be created: {}", folder, failure.message());
   write_safetensors((std::filesystem::path(folder) / "model.safetensors").string(), contents);
 }
 
@@ -104,14 +97,26 @@ Archive read_model(const std::string& path) {
   return checkpoint;
 }
 
+std::string fingerprint_of_model(const Archive& checkpoint) {
+  return detail::in_hex(detail::fingerprint_of_tensors(checkpoint.group("parameters")));
+}
+
+std::vector<std::string> model_files_in(const std::string& folder) {
+  const auto files = detail::model_files_in(folder);
+  return {files.begin(), files.end()};
+}
+
 void export_model(const std::string& file, const std::string& folder) {
-  const Archive checkpoint = read_model(file);
+  Archive checkpoint = read_model(file);
+  detail::scrub(checkpoint);
+  detail::StagedFolder staged(folder);
   if (detail::holds_bert(checkpoint) &&
       checkpoint.text("task") != detail::parser_task) {  // no class of `transformers` parses
-    export_bert(checkpoint, folder);
+    export_bert(checkpoint, staged.path());
   } else {
-    export_tensors(checkpoint, folder);
+    export_tensors(checkpoint, staged.path());
   }
+  staged.commit();
 }
 
 }  // namespace heed::tasks

@@ -10,10 +10,17 @@ namespace heed::tasks {
 /// Throws one line, naming the file, as read_archive, nn::read_bert and PretrainedTokenizer::read do.
 Archive read_model(const std::string& path);
 
-/// Writes model.safetensors into `folder`, which it creates if need be; files of the same names are replaced.
-/// A BERT becomes a folder that `transformers` loads. Any other model's tensors are named by their paths,
-/// with dots for slashes, and its task, settings and vocabularies are the file's metadata.
+/// Writes model.safetensors into `folder`, which it creates if need be. A model that is there is replaced
+/// whole or not at all. A BERT becomes a folder that `transformers` loads. Any other model's tensors are
+/// named by their paths, with dots for slashes, and its task, settings and vocabularies are the file's
+/// metadata.
 void export_model(const std::string& file, const std::string& folder);
+
+/// The files of a folder that `export_model` would take for a model's, and replace.
+std::vector<std::string> model_files_in(const std::string& folder);
+
+/// A hash of its weights, in hexadecimal. A model that starts from it records the same as its parent.
+std::string fingerprint_of_model(const Archive& checkpoint);
 
 /// The model with its matrices in int8 (see `quantize`), for write_archive or for a task's constructor. A
 /// classifier with a linear model also loses the features that matter least. Throws if it is the

@@ -1,6 +1,6 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/texts/reasons.hpp>
-#include <heed/tasks/detail/texts/teaching.hpp>
+#include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/quantize.hpp>
+#include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -75,6 +76,9 @@ Archive quantize_model(const Archive& checkpoint) {
     const bool has_linear_model =
         checkpoint.contains("parameters/linear") && checkpoint.contains("linear/keys");
     Archive small = checkpoint;
+    detail::scrub(small);
+    for (const char* counts : {"memory/words", "memory/word_pairs", "memory/pair_counts"})
+      small.erase(counts);
     for (const auto& [path, value] : checkpoint.entries()) {
       const auto* tensor = std::get_if<Tensor>(&value);
       if (tensor == nullptr) continue;

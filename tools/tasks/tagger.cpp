@@ -63,6 +63,10 @@ Evaluation Tagger::evaluate_packed(const PackedSentences& examples) const {
   return model_->evaluate(examples);
 }
 
+Evaluation Tagger::evaluate_raw(const PackedSentences& examples) const {
+  return model_->evaluate(examples, {.from_text = true});
+}
+
 Explanation Tagger::explain(std::string_view text, Input input) const {
   const std::string copy(text);
   const std::vector<detail::Encoding> sentences = model_->split({&copy, 1}, input);

@@ -44,9 +44,11 @@ class Tagger {
   /// The tags of sentences that are already split into words.
   std::vector<std::vector<std::string>> tag_tokens(std::span<const std::vector<std::string>> sentences) const;
 
-  /// Throws if no word has a tag.
+  /// From the given words, unless a sentence `is_raw`. Throws if no word has a tag.
   Evaluation evaluate(std::span<const datasets::TaggedSentence> examples) const;
   Evaluation evaluate_packed(const datasets::PackedSentences& examples) const;
+  /// From their text, as `tag` would split it. A sentence without `text` is its words between spaces.
+  Evaluation evaluate_raw(const datasets::PackedSentences& examples) const;
   /// The answers and the attention weights for one text.
   Explanation explain(std::string_view text, Input input = Input::raw) const;
 

@@ -156,6 +156,7 @@ void tag_entities(Input& input, std::string_view text, std::vector<Entity> entit
     input.check_sentence(entry.tokens.size(), entry.line);
   }
   entry.text = trim(text);
+  entry.is_raw = true;
 }
 
 }  // namespace heed::datasets::files

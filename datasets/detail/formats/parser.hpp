@@ -13,6 +13,7 @@ struct Entry : Record {
   std::vector<std::string> tags{};
   std::vector<std::string> fine_tags{};
   std::vector<LabelledText> phrases{};  // further examples in a tree
+  bool is_raw = false;                  // see TaggedSentence
   const char* skip = nullptr;           // why it is no example, if that is worth counting
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cctype>
 #include <string_view>
 
 namespace heed::datasets {
@@ -23,6 +24,17 @@ struct SpanTag {
     } else {
       is_stray = tag != "O" && tag != "o";
     }
+  }
+
+  /// Also reads a type alone, like LOCATION, as an I of that type. It stays a stray.
+  static SpanTag or_bare_type(std::string_view tag) {
+    SpanTag read(tag);
+    const auto first = static_cast<unsigned char>(tag.empty() ? 0 : tag.front());
+    if (read.is_stray && tag.size() > 1 && (first >= 0x80 || std::isalpha(first) != 0)) {
+      read.role = 'I';
+      read.type = tag;
+    }
+    return read;
   }
 
   bool continues(const SpanTag& previous) const {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/core/random.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/chunks.hpp>
 
@@ -43,6 +44,7 @@ bool probably_touch(std::string_view left, std::string_view right, ChunkCounter:
 }  // namespace
 
 void ChunkCounter::add(std::string_view text, Words tokens) {
+  begin_text(tokens);
   const auto chunks = split_at_spaces(text);
   for (std::size_t i = 0; i < chunks.size(); ++i) {
     const std::size_t count = tokens_in_chunk(chunks[i], i + 1 < chunks.size() ? chunks[i + 1] : "", tokens);
@@ -53,6 +55,7 @@ void ChunkCounter::add(std::string_view text, Words tokens) {
 }
 
 void ChunkCounter::add(Words tokens, Hyphens hyphens) {
+  begin_text(tokens);
   std::string text;
   for (std::size_t begin = 0, end = 0; begin < tokens.size(); begin = end) {
     text = tokens[end++];
@@ -63,9 +66,22 @@ void ChunkCounter::add(Words tokens, Hyphens hyphens) {
   }
 }
 
+void ChunkCounter::begin_text(Words tokens) {
+  std::uint64_t hash = fnv1a("");
+  for (const auto token : tokens) hash = fnv1a(token, hash);
+  is_copy_ = !hashes_.insert(hash).second;
+}
+
+void ChunkCounter::tally(std::string_view key) {
+  const Id id = counts_.add(key);
+  texts_.resize(counts_.size());
+  last_text_.resize(counts_.size());
+  if (!is_copy_ && std::exchange(last_text_[id], std::ssize(hashes_)) != std::ssize(hashes_)) ++texts_[id];
+}
+
 void ChunkCounter::add_chunk(std::string_view text, Words tokens) {
   if (tokens.size() == 1 && tokens[0] == text) {  // most chunks
-    if (text.find(' ') == std::string_view::npos) counts_.add(text);
+    if (text.find(' ') == std::string_view::npos) tally(text);
     return;
   }
   key_ = text;
@@ -73,7 +89,7 @@ void ChunkCounter::add_chunk(std::string_view text, Words tokens) {
     if (token.find(' ') != std::string_view::npos) return;
     key_.append(" ").append(token);
   }
-  counts_.add(key_);
+  tally(key_);
 }
 
 std::vector<Chunk> ChunkCounter::chunks() const {
@@ -84,7 +100,7 @@ std::vector<Chunk> ChunkCounter::chunks() const {
     if (parts.empty()) continue;
     const std::string_view text = parts[0];
     if (parts.size() > 1) parts.erase(parts.begin());
-    chunks.push_back({text, std::move(parts), counts_.count(id)});
+    chunks.push_back({text, std::move(parts), counts_.count(id), texts_[id]});
   }
   return chunks;
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 namespace heed::datasets::detail {
@@ -13,6 +14,7 @@ struct Chunk {
   std::string_view text;
   std::vector<std::string_view> tokens;
   Index count = 0;
+  Index texts = 0;  // how many different ones have it
 };
 
 /// Counts the distinct chunks of a corpus, which are all that a tokeniser learns from.
@@ -30,9 +32,15 @@ class ChunkCounter {
   std::vector<Chunk> chunks() const;
 
  private:
+  void begin_text(Words tokens);
+  void tally(std::string_view key);
   void add_chunk(std::string_view text, Words tokens);
 
   Vocabulary counts_;  // of the text and its tokens, parted by spaces
+  std::vector<Index> texts_;
+  std::vector<Index> last_text_;  // in which each was counted
+  std::unordered_set<std::uint64_t> hashes_;
+  bool is_copy_ = false;  // of an earlier text
   std::string key_;
 };
 

@@ -113,7 +113,8 @@ void for_each_joint(const Chunk& chunk, Visit visit) {
   }
 }
 
-void learn_joints(const Chunks& chunks, TokenRules& rules) {
+void learn_joints(const Chunks& chunks, Index least_texts, TokenRules& rules) {
+  Votes texts;  // that have each joint that names a word
   Votes clitics;
   Votes general;
   std::map<std::string, Votes> particular;  // by general name
@@ -123,7 +124,10 @@ void learn_joints(const Chunks& chunks, TokenRules& rules) {
     for_each_joint(chunk, [&](const Joint& joint, const auto& cut) {
       const bool before = cut(0);
       const bool after = cut(std::ssize(joint.symbol));
+      for (const std::string& name : {joint.left_name(), joint.right_name()}) texts[name] += chunk.texts;
       if (joint.is_apostrophe()) {
+        for (const std::string& name : {joint.suffix(), joint.long_suffix(), joint.prefix()})
+          texts[name] += chunk.texts;
         const bool early = cut(-1) && !before && !after;
         const auto vote = [&](bool yes) { return yes ? chunk.count : -chunk.count; };
         clitics[joint.suffix()] += vote(before && !after);
@@ -139,12 +143,15 @@ void learn_joints(const Chunks& chunks, TokenRules& rules) {
       particular[name][joint.right_name()] += vote;
     });
   }
+  std::erase_if(clitics,
+                [&](const auto& vote) { return vote.second > 0 && texts[vote.first] < least_texts; });
   apply_votes(clitics, rules.clitics);
   apply_votes(general, rules.joins);
   for (const auto& [name, votes] : particular) {
     if (rules.joins.contains(name)) continue;
     for (const auto& [particular_name, balance] : votes) {
-      if (balance >= 2 && particular_name != name) rules.joins.insert(particular_name);
+      if (balance >= 2 && particular_name != name && texts[particular_name] >= least_texts)
+        rules.joins.insert(particular_name);
     }
   }
 }
@@ -185,7 +192,7 @@ std::map<std::string, Votes> find_mistakes(const Chunks& chunks, const TokenRule
 }
 
 // Tries an exception for every mistake, and keeps those that then mend over twice what they break.
-void learn_exceptions(const Chunks& chunks, TokenRules& rules) {
+void learn_exceptions(const Chunks& chunks, Index least_texts, TokenRules& rules) {
   TokenRules trial = rules;
   const Id general_exceptions = rules.exceptions.size();
   rules.exceptions = Vocabulary();
@@ -194,7 +201,9 @@ void learn_exceptions(const Chunks& chunks, TokenRules& rules) {
     trial.add_exception(text, std::ranges::max_element(answers, {}, &Votes::value_type::second)->first);
   }
   std::vector<Index> balances(trial.exceptions.size());
+  std::vector<Index> texts(balances.size());
   std::fill_n(balances.begin(), general_exceptions, 1);
+  std::fill_n(texts.begin(), general_exceptions, least_texts);
   for (const Chunk& chunk : chunks) {
     if (chunk.text.size() > 4 * longest_exception) continue;
     for (TokenScanner scanner(trial, chunk.text); const auto piece = scanner.next();) {
@@ -203,19 +212,21 @@ void learn_exceptions(const Chunks& chunks, TokenRules& rules) {
       const bool mended =
           right.find(" " + trial.exception_tokens[piece->exception] + " ") != std::string::npos;
       balances[piece->exception] += mended ? chunk.count : -2 * chunk.count;
+      texts[piece->exception] += chunk.texts;
     }
   }
   for (Id id = 0; id < trial.exceptions.size(); ++id) {
-    if (balances[id] > 0) rules.add_exception(trial.exceptions[id], trial.exception_tokens[id]);
+    if (balances[id] > 0 && texts[id] >= least_texts)
+      rules.add_exception(trial.exceptions[id], trial.exception_tokens[id]);
   }
 }
 
-TokenRules learn_from_chunks(const Chunks& chunks) {
+TokenRules learn_from_chunks(const Chunks& chunks, Index least_texts) {
   TokenRules rules = general_token_rules();
   learn_case_and_script(chunks, rules);
   learn_replacements(chunks, rules);
-  learn_joints(chunks, rules);
-  learn_exceptions(chunks, rules);
+  learn_joints(chunks, least_texts, rules);
+  learn_exceptions(chunks, least_texts, rules);
   return rules;
 }
 
@@ -234,7 +245,7 @@ bool looks_tokenised(const Chunks& chunks) {
 
 }  // namespace
 
-TokenRules learn_token_rules(std::span<const TaggedSentence> sentences) {
+TokenRules learn_token_rules(std::span<const TaggedSentence> sentences, Index least_texts) {
   constexpr std::size_t bytes_per_token = 6;
   std::size_t bytes = 0;
   for (const auto& sentence : sentences) bytes += bytes_per_token * sentence.tokens.size();
@@ -248,10 +259,10 @@ TokenRules learn_token_rules(std::span<const TaggedSentence> sentences) {
       counter.add(sentences[i].text, tokens);
     }
   }
-  return learn_from_chunks(counter.chunks());
+  return learn_from_chunks(counter.chunks(), least_texts);
 }
 
-TokenRules learn_token_rules(std::span<const LabelledText> texts) {
+TokenRules learn_token_rules(std::span<const LabelledText> texts, Index least_texts) {
   std::size_t bytes = 0;
   for (const auto& example : texts) bytes += example.text.size();
   ChunkCounter counter;
@@ -261,7 +272,7 @@ TokenRules learn_token_rules(std::span<const LabelledText> texts) {
   const Chunks chunks = counter.chunks();
   TokenRules rules = general_token_rules();
   if (looks_tokenised(chunks)) {
-    rules = learn_from_chunks(chunks);
+    rules = learn_from_chunks(chunks, least_texts);
   } else {
     learn_case_and_script(chunks, rules);
   }

@@ -18,6 +18,7 @@ struct TokenRules {
   bool pretokenized = false;
   bool lower_case = false;
   bool needs_segmenter = false;
+  bool masks_private_data = false;  // see private_text.hpp
   /// Joints that stay inside a token. A stands for any letters and 9 for any digits: "9,9", "anti-A",
   /// "A.com".
   Set joins;
@@ -36,8 +37,8 @@ struct TokenRules {
 inline constexpr std::size_t longest_exception = 32;
 
 TokenRules general_token_rules();
-TokenRules learn_token_rules(std::span<const TaggedSentence> sentences);
-TokenRules learn_token_rules(std::span<const LabelledText> texts);
+TokenRules learn_token_rules(std::span<const TaggedSentence> sentences, Index least_texts);
+TokenRules learn_token_rules(std::span<const LabelledText> texts, Index least_texts);
 
 std::vector<std::string> write_token_rules(const TokenRules& rules);
 TokenRules parse_token_rules(const std::vector<std::string>& lines);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <map>
@@ -54,7 +55,9 @@ Vocabulary first_pieces(const Vocabulary& words, Index size) {
     const std::vector<std::string> parts = character_pieces(words[word]);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       characters.add(parts[i], words.count(word));
-      if (parts.size() > 1) characters.add(i == 0 ? "##" + parts[i] : parts[i].substr(2), 0);
+      const detail::Character first = detail::character_at(words[word], 0);
+      if (parts.size() > 1 || first.is_alphanumeric())
+        characters.add(i == 0 ? "##" + parts[i] : parts[i].substr(2), 0);
     }
   }
   characters = characters.by_frequency(0);

@@ -1,10 +1,14 @@
 #include "reading.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <filesystem>
 #include <heed/core/ranks.hpp>
+#include <heed/tasks/model_files.hpp>
 #include <sstream>
 
 namespace heed::cli {
@@ -137,15 +141,23 @@ void announce(const datasets::ReadSummary& summary) {
   if (this_rank() == 0) std::fputs(datasets::to_string(summary).c_str(), stderr);
 }
 
+void check_output_is_elsewhere(const std::string& input) {
+  struct stat from{};
+  struct stat to{};
+  const bool is_known = (input == "-" ? fstat(STDIN_FILENO, &from) : stat(input.c_str(), &from)) == 0 &&
+                        fstat(STDOUT_FILENO, &to) == 0;
+  if (is_known && S_ISREG(to.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+    throw UsageError("the output goes into the input file{}; send it to another",
+                     input == "-" ? "" : ' ' + input);
+}
+
 void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    std::vector<std::filesystem::path> files{input};
-    for (const char* part : model_folder_files) {
-      if (!input.empty()) files.push_back(files.front() / part);  // if it is a model's folder
-    }
+    Names files = tasks::model_files_in(input);  // if it is a model's folder
+    files.push_back(input);
     for (const auto& file : files) {
       if (std::error_code missing; std::filesystem::equivalent(output, file, missing))
-        throw UsageError("writing {} would replace the input {}", output, file.string());
+        throw UsageError("writing {} would replace the input {}", output, file);
     }
   }
 }

@@ -38,11 +38,8 @@ class ReadingFlags {
 /// Says on standard error what was read.
 void announce(const datasets::ReadSummary& summary);
 
-/// The files of a published model's folder that Heed reads or writes, the weights first.
-inline constexpr std::array model_folder_files{
-    "model.safetensors", "config.json",           "vocab.txt",   "vocab.json", "merges.txt",
-    "tokenizer.json",    "tokenizer_config.json", "modules.json"};
-
+/// Throws UsageError if standard output is that file, which would then grow as fast as it is read.
+void check_output_is_elsewhere(const std::string& input);
 /// Throws UsageError if writing `output` would replace one of the files that the command reads.
 void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs);
 

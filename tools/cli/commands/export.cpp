@@ -8,20 +8,10 @@
 namespace heed::cli {
 namespace {
 
-void check_replaces_nothing(const Request& request) {
-  for (const std::string_view name : model_folder_files) {
-    const std::filesystem::path file = std::filesystem::path(request.out) / name;
-    if (std::error_code unknown; !std::filesystem::exists(file, unknown)) continue;
-    // Only a model of word pieces has the other files.
-    if (name != model_folder_files.front() && !tasks::read_model(request.model).contains("vocabulary/pieces"))
-      return;
-    throw Error("{}: it exists already; --overwrite replaces it", file.string());
-  }
-}
-
 void run_export(const Request& request) {
   const std::filesystem::path weights = std::filesystem::path(request.out) / "model.safetensors";
-  if (!request.training.overwrite) check_replaces_nothing(request);
+  if (const Names old = tasks::model_files_in(request.out); !old.empty() && !request.training.overwrite)
+    throw Error("{}: it exists already; --overwrite replaces it", old.front());
   tasks::export_model(request.model, request.out);
   note(fmt::format("wrote {}", weights.string()));
 }

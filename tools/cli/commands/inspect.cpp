@@ -62,8 +62,26 @@ Json values_of(const Archive& group, bool attributes_only = false) {
   return values;
 }
 
+/// What a person asks first. A member is left out if the file does not say.
+Json summary_of(const Archive& checkpoint) {
+  const Json origin = values_of(checkpoint.group("origin"), true);
+  const Json settings = values_of(
+      checkpoint.group(checkpoint.contains("training") ? "training/settings" : "origin/settings"), true);
+  Json summary = Json::object();
+  if (checkpoint.contains("vocabulary/labels")) summary["labels"] = checkpoint.texts("vocabulary/labels");
+  if (settings.contains("seed")) summary["seed"] = settings["seed"];
+  if (settings.contains("data_fingerprint"))
+    summary["data"] = settings["data_fingerprint"];  // a script's batches
+  for (const char* name : {"dev_metric", "dev_score", "heed_version", "examples", "data", "parent"}) {
+    if (origin.contains(name)) summary[name] = origin[name];
+  }
+  summary["fingerprint"] = tasks::fingerprint_of_model(checkpoint);
+  return summary;
+}
+
 Json describe(const Archive& checkpoint, bool with_vocabulary) {
   Json report = {{"task", checkpoint.contains("task") ? checkpoint.text("task") : "custom"},
+                 {"summary", summary_of(checkpoint)},
                  {"format_version", format_version_of(checkpoint)},
                  {"config", values_of(checkpoint.group("config"))},
                  {"parameter_count", 0},
@@ -172,6 +190,35 @@ Table history_of(const Json& history) {
   return table;
 }
 
+Table summary_table(const Json& report) {
+  const Json& summary = report["summary"];
+  Table table{{"task", text_of(report["task"]) + (report.contains("training") ? ", unfinished" : "")}};
+  if (summary.contains("labels") && report["task"] != "regressor") {
+    const Fitted names = fit(joined(summary["labels"].get<Names>(), ", "), 200);
+    table.push_back(
+        {"labels", fmt::format("{}: {}{}", summary["labels"].size(), names.text, names.is_cut ? "..." : "")});
+  }
+  if (summary.contains("dev_score") && summary["dev_score"].is_number()) {
+    const std::string metric = text_of(summary.value("dev_metric", Json()));
+    const auto score = summary["dev_score"].get<double>();
+    const std::string value = metric == "BLEU"                ? fmt::format("{:.2f}", score)
+                              : metric.starts_with("Pearson") ? fmt::format("{:.4f}", score)
+                                                              : fmt::format("{:.2f}%", 100 * score);
+    table.push_back(
+        {"dev score", fmt::format("{} {}{}", metric, value,
+                                  report.value("format_version", 1) > 1 ? ", before quantising" : "")});
+  }
+  for (const auto& [member, name] : {std::pair{"seed", "seed"},
+                                     {"heed_version", "trained by Heed"},
+                                     {"examples", "examples"},
+                                     {"data", "fingerprint of the data"},
+                                     {"parent", "fingerprint of the parent"},
+                                     {"fingerprint", "fingerprint of this model"}}) {
+    if (summary.contains(member)) table.push_back({name, text_of(summary[member])});
+  }
+  return table;
+}
+
 void print_text(const std::string& file, const Json& report) {
   const bool own = report.contains("format_version");
   print(printable(fmt::format("{}: task {}, {}, {} parameters, {}", file, text_of(report["task"]),
@@ -179,6 +226,7 @@ void print_text(const std::string& file, const Json& report) {
                               text_of(report["parameter_count"]),
                               own ? "checksums verified" : "no checksums")) +
         '\n');
+  print_table("Summary", summary_table(report));
   print_table("Settings", pairs_of(report["config"]));
   if (!report["parameters"].empty()) print_table("Parameters", tree_of(report["parameters"]));
   print_table("Vocabulary sizes", pairs_of(report["vocabulary_sizes"]));

@@ -11,7 +11,15 @@ namespace {
 Flags learning_flags(Request& request) {
   tasks::TrainOptions& options = request.training;
   return {
-      {"--from", &options.from, "Fine-tune this model, or Hugging Face encoder", "MODEL.h5|FOLDER|NAME"},
+      {"--from", &options.from, "Update this model, or fine-tune this encoder", "MODEL.h5|FOLDER|NAME"},
+      needing("--from",
+              only_for(Trait::reads_words,
+                       opposing("--replace-labels",
+                                {"--keep-labels", &options.keep_labels,
+                                 "Add the file's labels to the model's, though it has none of those"}))),
+      needing("--from",
+              only_for(Trait::reads_words, {"--replace-labels", &options.replace_labels,
+                                            "Drop the model's labels, and start another job from it"})),
       needing("--from",
               only_for(Trait::takes_a_bert,
                        number_flag("--frozen-layers", &options.frozen_layers,
@@ -25,6 +33,8 @@ Flags learning_flags(Request& request) {
       number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
       choice_flag("--precision", &request.precision,
                   "Of the matrix products (default: auto, which is float32)", {"auto", "float32", "bf16"}),
+      only_for(Trait::reads_words, {"--keep-private-data", &options.keep_private_data,
+                                    "Learn and store addresses and long numbers"}),
       only_for(Trait::weighs_classes,
                {"--class-weights", &options.class_weights, "Make rare labels weigh as much as common ones"}),
       only_for(Trait::fills_masks, number_flag("--mask-rate", &request.masking.mask_rate,

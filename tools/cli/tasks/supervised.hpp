@@ -5,6 +5,7 @@
 #include <heed/datasets/records.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/model_files.hpp>
+#include <unordered_set>
 #include <utility>
 
 #include "../output/text.hpp"
@@ -50,6 +51,15 @@ inline std::vector<datasets::TextExample> read_unlabelled(const std::string& fil
   return texts;
 }
 
+inline void leave_out(const std::vector<std::uint64_t>& test,
+                      std::vector<datasets::TextExample>& unlabelled) {
+  const std::unordered_set hashes(test.begin(), test.end());
+  const auto count = std::erase_if(
+      unlabelled, [&](const auto& text) { return hashes.contains(datasets::detail::text_hash(text)); });
+  if (unlabelled.empty()) throw Error("all of the unlabelled text is also in the test set");
+  if (count > 0) note(fmt::format("left out {} unlabelled texts that are in the test set", count));
+}
+
 /// The labels of a published model are in the order of the numbers that its data set had.
 inline void name_numbered_labels(datasets::Dataset<datasets::TextExample>& data, const Names& labels) {
   std::map<std::string, std::string> names;
@@ -76,12 +86,17 @@ Scores scores_on(std::string_view data, const Request& request, const typename K
   return scores_of({request.model, data, model.history()}, evaluation);
 }
 
-/// Says what was read. Throws if there are no examples.
+/// Says what was read. `published` are the labels of a published model, if they are. Throws if there are no
+/// examples.
 template <class Kind>
-auto read_examples(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels) {
+auto read_examples(const DataFiles& files, const datasets::ReadOptions& options, const Names& labels,
+                   const Names& published) {
   auto data = Kind::read(files, options, labels);
   announce(data.summary);
   if (data.examples.empty()) throw Error("{}: it has no examples", files.file);
+  if constexpr (requires { name_numbered_labels(data, published); }) {
+    if (!published.empty()) name_numbered_labels(data, published);
+  }
   return data;
 }
 
@@ -90,8 +105,14 @@ Training train_on_examples(const Request& request) {
   datasets::ReadOptions reading = request.reading.options();
   constexpr bool has_labels = requires(const typename Kind::Model& model) { model.labels(); };
   const std::string& base = request.training.from;
-  Names labels = has_labels && !base.empty() ? labels_in(tasks::read_model(base)) : Names();
-  auto [train, summary] = read_examples<Kind>(request.data, reading, labels);
+  Names labels;
+  Names published;
+  if (has_labels && !base.empty() && !request.training.replace_labels) {
+    const Archive parent = tasks::read_model(base);
+    labels = labels_in(parent);
+    if (!parent.contains("history")) published = labels;
+  }
+  auto [train, summary] = read_examples<Kind>(request.data, reading, labels, published);
   for (const auto& [label, count] : summary.labels) labels.push_back(label);
   reading.usual_columns = summary.column_names;
   reading.label_separator = summary.label_separator;
@@ -99,16 +120,15 @@ Training train_on_examples(const Request& request) {
 
   decltype(train) dev;
   decltype(train) test;
-  if (!request.dev.file.empty()) dev = read_examples<Kind>(request.dev, reading, labels).examples;
-  if (!request.test.file.empty()) test = read_examples<Kind>(request.test, reading, labels).examples;
+  if (!request.dev.file.empty()) dev = read_examples<Kind>(request.dev, reading, labels, published).examples;
+  if (!request.test.file.empty())
+    test = read_examples<Kind>(request.test, reading, labels, published).examples;
   warn_of_overlap(datasets::count_overlap(train, test), test.size(), "test");
 
   tasks::TrainOptions options = request.training;
   options.annotations = request.reading.annotations(summary);
-  const auto unlabelled = read_unlabelled(request.unlabelled, summary.column_names);
-  if constexpr (requires { datasets::count_overlap(unlabelled, test); }) {
-    warn_of_overlap(datasets::count_overlap(unlabelled, test), test.size(), "test");
-  }
+  auto unlabelled = read_unlabelled(request.unlabelled, summary.column_names);
+  if (!unlabelled.empty()) leave_out(datasets::detail::text_hashes(test), unlabelled);
   options.unlabelled = unlabelled;
   const auto start = std::chrono::steady_clock::now();
   const auto model = Kind::train(train, dev, options);
@@ -127,10 +147,8 @@ Scores eval_on_examples(const Request& request, Archive checkpoint) {
   const Names labels = labels_in(checkpoint);
   const bool is_published = !checkpoint.contains("history");
   const typename Kind::Model model(std::exchange(checkpoint, {}));
-  auto data = read_examples<Kind>(request.data, request.reading.options(), labels);
-  if constexpr (requires { name_numbered_labels(data, labels); }) {
-    if (is_published) name_numbered_labels(data, labels);
-  }
+  auto data =
+      read_examples<Kind>(request.data, request.reading.options(), labels, is_published ? labels : Names());
   return scores_on<Kind>(request.data.file, request, model, Kind::evaluate(request, model, data.examples));
 }
 

@@ -25,9 +25,9 @@ struct TaggerKind {
     return Data{std::move(sentences), std::move(file.summary)};
   }
 
-  static auto evaluate(const Request& /*request*/, const Model& model,
+  static auto evaluate(const Request& request, const Model& model,
                        const datasets::PackedSentences& sentences) {
-    return model.evaluate_packed(sentences);
+    return request.raw ? model.evaluate_raw(sentences) : model.evaluate_packed(sentences);
   }
 };
 

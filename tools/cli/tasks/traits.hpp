@@ -8,6 +8,7 @@ namespace heed::cli {
 enum class Trait {
   tags_words,
   parses,
+  finds_words,        // it answers for each word, and can split raw text into them
   reads_whole_texts,  // it has one answer for a text or a pair
   labels_texts,
   has_several_labels,

@@ -15,6 +15,8 @@ class Model {
         backbone(make_backbone(description, parameters, level)),
         history(read_history(description)) {}
 
+  virtual ~Model() = default;
+
   /// Loads the weights of a checkpoint strictly, but for the parts of a published model that have no use
   /// here.
   void load_weights(Archive checkpoint);

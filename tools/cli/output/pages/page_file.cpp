@@ -3,15 +3,19 @@
 #include <fstream>
 #include <heed/core/detail/atomic_file.hpp>
 
+#include "html.hpp"
 #include "pages.hpp"
 
 namespace heed::cli {
 namespace {
 
-bool holds_hdf5(const std::string& file) {
-  std::string start(4, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "\x89HDF";
+/// Or nothing at all. A page is known by its start, which is the same in every release.
+bool holds_page(const std::string& file) {
+  const std::string page = html::document("", "", "");
+  const std::string_view wanted = std::string_view(page).substr(0, page.find("<meta name"));
+  std::string start(wanted.size(), '\0');
+  return std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)).gcount() == 0 ||
+         start == wanted;
 }
 
 void put_page(const std::string& file, std::string_view page, bool is_trial) try {
@@ -20,7 +24,8 @@ void put_page(const std::string& file, std::string_view page, bool is_trial) try
     if (is_trial || std::ofstream(file, std::ios::binary) << page << std::flush) return;
     throw Error(std::generic_category().message(errno));
   }
-  if (holds_hdf5(file)) throw Error("this is an HDF5 file, which a page must not replace");
+  if (!holds_page(file))
+    throw Error("this file is no page of Heed's, so it is not replaced; choose another name");
   heed::detail::AtomicFile output(file);
   output.write(page);
   if (!is_trial) output.commit();

@@ -41,7 +41,7 @@ std::string attention_page(std::string_view model, const tasks::Explanation& exp
 /// The translation of `text`, and heat maps of where the decoder looked.
 std::string alignment_page(std::string_view model, std::string_view text, const tasks::Alignment& alignment);
 
-/// Replaces the file whole, or throws and leaves it as it was. Refuses an HDF5 file, which would be a model.
+/// Replaces the file whole, or throws and leaves it as it was. Refuses a file that is no page of ours.
 void write_page(const std::string& file, std::string_view page);
 /// Throws now if write_page would later. An existing file stays as it is.
 void check_page(const std::string& file);

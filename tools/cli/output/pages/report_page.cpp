@@ -193,7 +193,13 @@ std::string report_document(const Scored& scored, std::string_view task, const s
                             const std::string& details) {
   return html::document(
       "Report on " + html::file_name(scored.model),
-      task.empty() ? "" : fmt::format("A {}, scored on {}.", task, html::escaped(scored.data)),
+      task.empty()
+          ? ""
+          : fmt::format(
+                "A {}, scored on {}.{}", task, html::escaped(scored.data),
+                details.empty()
+                    ? ""
+                    : " This page quotes texts from that data, so share it only as you would share them."),
       scores + curves_section(scored.history) + details);
 }
 

@@ -76,6 +76,9 @@ class Backbone {
 /// Whether a checkpoint holds one.
 bool has_backbone(const Archive& checkpoint);
 
+/// Up to `most` whole words of its vocabulary, roughly the commonest first.
+std::vector<std::string> known_words(const Archive& checkpoint, std::size_t most);
+
 /// Creates the parameters of the backbone that a checkpoint describes. Throws if the description is unsound.
 std::unique_ptr<const Backbone> make_backbone(const Archive& description, Parameters& parameters,
                                               Level level);

@@ -1,14 +1,16 @@
 #include <heed/tasks/detail/backbones/starting_point.hpp>
+#include <heed/tasks/detail/privacy/rare_words.hpp>
 
 namespace heed::tasks::detail {
 
-datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer()>& learn) {
+datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer(int)>& learn) {
   const Archive* stopped = run.stopped();
   const datasets::Tokenizer rules =
       stopped != nullptr && stopped->contains("vocabulary/tokenizer")
           ? naming_source(*stopped,
                           [&] { return datasets::Tokenizer(stopped->texts("vocabulary/tokenizer")); })
-          : learn();
+      : run.options().keep_private_data ? learn(1)
+                                        : learn(least_texts).masking_private_data();
   return run.options().input == Input::pretokenized ? rules.pretokenized() : rules;
 }
 

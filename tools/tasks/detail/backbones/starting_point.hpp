@@ -10,13 +10,24 @@ namespace heed::tasks::detail {
 /// What the heads ask of a backbone. Trees take a deeper one, and longer training.
 enum class Needs : bool { labels, trees };
 
+/// The kinds of examples in a corpus, in their order.
+struct ExampleCounts {
+  std::size_t own = 0;
+  std::size_t repeated = 0;   // copies of those
+  std::size_t taught = 0;     // labelled by a teacher
+  std::size_t rehearsed = 0;  // made up, and labelled by the parent
+
+  std::size_t labelled() const { return own + repeated; }
+  std::size_t real() const { return labelled() + taught; }
+};
+
 /// A backbone's part in setting up a run. Call its functions once each, in the order in which they stand.
 class StartingPoint {
  public:
   virtual ~StartingPoint() = default;
 
   Needs needs = Needs::labels;
-  Index generated = 0;  // how many of the texts a model has labelled
+  ExampleCounts counts;
 
   /// The training data as tokens.
   virtual datasets::Corpus index(std::span<const datasets::LabelledText> texts) = 0;
@@ -35,7 +46,7 @@ class StartingPoint {
 /// backbone, or the run's options do not suit it.
 std::unique_ptr<StartingPoint> make_starting_point(const Archive* base, TrainingRun& run);
 
-/// The rules that split text into words: those of the run to resume, or else what `learn` gives.
-datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer()>& learn);
+/// The rules that split text into words: those of the run to resume, or else what `learn(least_texts)` gives.
+datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer(int)>& learn);
 
 }  // namespace heed::tasks::detail

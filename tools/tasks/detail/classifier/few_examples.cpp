@@ -1,11 +1,54 @@
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
-#include <heed/tasks/detail/texts/teaching.hpp>
+#include <heed/tasks/detail/training/folds.hpp>
 
 namespace heed::tasks::detail {
 namespace {
 
-/// `[examples, width]`
+Tensor one_hot(const datasets::Vocabulary& labels, Examples examples) {
+  Tensor truth = Tensor::zeros({std::ssize(examples), labels.size()});
+  for (float* row = truth.mutable_data(); const datasets::TextExample& example : examples) {
+    row[labels.id(example.labels[0])] = 1;
+    row += labels.size();
+  }
+  return truth;
+}
+
+struct Probe {
+  Tensor weight;
+  Tensor bias;
+};
+
+// Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.
+Probe fit_probe(const Tensor& vectors, const Tensor& truth, const Progress& progress) {
+  constexpr float freedom = 10;  // the variance of a weight's prior
+  const auto count = static_cast<float>(vectors.shape()[0]);
+  Tensor weight = Tensor::zeros({truth.shape()[1], vectors.shape()[1]});
+  Tensor bias = Tensor::zeros({truth.shape()[1]});
+  Tensor weight_ahead = weight;
+  Tensor bias_ahead = bias;
+  for (int step = 0; step < 400; ++step) {
+    const Tensor errors = (softmax(matmul(vectors, transpose(weight_ahead)) + bias_ahead) - truth) / count;
+    const Tensor new_weight =
+        (weight_ahead * (1 - (1 / (freedom * count)))) - matmul(transpose(errors), vectors);
+    const Tensor new_bias = bias_ahead - sum(errors, 0);
+    const float momentum = static_cast<float>(step) / static_cast<float>(step + 3);
+    weight_ahead = new_weight + ((new_weight - weight) * momentum);
+    bias_ahead = new_bias + ((new_bias - bias) * momentum);
+    weight = new_weight;
+    bias = new_bias;
+    progress(0);
+  }
+  return {weight, bias};
+}
+
+}  // namespace
+
+bool learns_from_few(Examples examples, const TrainingRun& run) {
+  return run.parent() != nullptr && is_sentence_encoder(*run.parent()) && !has_pairs(examples) &&
+         are_few(std::ssize(examples), labels_of(examples).size(), run);
+}
+
 Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progress& progress) {
   const Backbone& backbone = *model.backbone;
   std::vector<Encoding> texts;
@@ -23,41 +66,34 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progres
   return vectors;
 }
 
-}  // namespace
-
-bool learns_from_few(Examples examples, const TrainingRun& run) {
-  return run.parent() != nullptr && is_sentence_encoder(*run.parent()) && !has_pairs(examples) &&
-         are_few(std::ssize(examples), TaughtExamples::labels_of(examples).size(), run.options());
-}
-
-// Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.
-void fit_head(ClassifierModel& model, Examples examples, const Progress& progress) {
-  constexpr float freedom = 10;  // the variance of a weight's prior
-  const Tensor vectors = vectors_of(model, examples, progress);
-  const auto count = static_cast<float>(examples.size());
-  Tensor truth = Tensor::zeros({std::ssize(examples), model.labels.size()});
-  for (float* row = truth.mutable_data(); const datasets::TextExample& example : examples) {
-    row[model.labels.id(example.labels[0])] = 1;
-    row += model.labels.size();
-  }
-  Tensor weight = Tensor::zeros(model.output.weight.shape());
-  Tensor bias = Tensor::zeros(model.output.bias.shape());
-  Tensor weight_ahead = weight;
-  Tensor bias_ahead = bias;
-  for (int step = 0; step < 400; ++step) {
-    const Tensor errors = (softmax(matmul(vectors, transpose(weight_ahead)) + bias_ahead) - truth) / count;
-    const Tensor new_weight =
-        (weight_ahead * (1 - (1 / (freedom * count)))) - matmul(transpose(errors), vectors);
-    const Tensor new_bias = bias_ahead - sum(errors, 0);
-    const float momentum = static_cast<float>(step) / static_cast<float>(step + 3);
-    weight_ahead = new_weight + ((new_weight - weight) * momentum);
-    bias_ahead = new_bias + ((new_bias - bias) * momentum);
-    weight = new_weight;
-    bias = new_bias;
-    progress(0);
-  }
+void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const Progress& progress) {
+  const auto [weight, bias] = fit_probe(vectors, one_hot(model.labels, examples), progress);
   model.output.weight.assign(weight);
   model.output.bias.assign(bias);
+}
+
+std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,
+                                               const Tensor& vectors, const Progress& progress) {
+  constexpr std::size_t folds = 8;
+  constexpr std::size_t enough = 300;
+  const std::vector<std::size_t> fold_of = deal_into_folds(examples, folds, 1);
+  const Tensor truth = one_hot(model.labels, examples);
+  std::vector<PartsOfAnswer> answers;
+  for (std::size_t fold = 0; fold < folds && answers.size() < enough; ++fold) {
+    std::vector<Id> learned;
+    for (Id i = 0; i < std::ssize(examples); ++i) {
+      if (fold_of[i] != fold) learned.push_back(i);
+    }
+    if (learned.empty() || learned.size() == examples.size()) continue;
+    const auto [weight, bias] = fit_probe(gather(vectors, 0, learned), gather(truth, 0, learned), progress);
+    const Tensor logits = linear(vectors, weight, bias) * 1.4F;  // as tuning will sharpen them
+    for (std::size_t i = 0, labels = bias.size(); i < examples.size(); ++i) {
+      const auto row = logits.values().subspan(i * labels, labels);
+      if (fold_of[i] == fold)
+        answers.push_back({&examples[i], {{{row.begin(), row.end()}, std::vector<float>(labels)}}});
+    }
+  }
+  return answers;
 }
 
 }  // namespace heed::tasks::detail

@@ -11,7 +11,12 @@ namespace heed::tasks::detail {
 /// Whether this is how the run would learn.
 bool learns_from_few(Examples examples, const TrainingRun& run);
 
-/// Makes the head the best that there is for the encoder as it stands.
-void fit_head(ClassifierModel& model, Examples examples, const Progress& progress);
+/// `[examples, width]`, from the encoder as it stands.
+Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progress& progress);
+/// Makes the head the best that there is for those vectors.
+void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const Progress& progress);
+/// The answers of such heads for examples that they have not learned.
+std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,
+                                               const Tensor& vectors, const Progress& progress);
 
 }  // namespace heed::tasks::detail

@@ -12,6 +12,11 @@ class ClassifierModel : public TextModel {
   ClassifierModel(const Archive& description, const ParametersOptions& options)
       : TextModel(of_task(description, classifier_task), options), head(description) {}
 
+  std::vector<Id> answer(std::span<const float> logits, double& /*value*/) const override {
+    return {head.likeliest(logits, 1).front().label};
+  }
+  double temperature() const override { return head.temperature; }
+
   Scorer score(std::span<const datasets::TextExample> examples, Input input,
                const Progress& progress = unobserved) const {
     Scorer scorer(labels);

@@ -1,6 +1,7 @@
 #include <heed/tasks/detail/classifier/few_examples.hpp>
 #include <heed/tasks/detail/classifier/model.hpp>
-#include <heed/tasks/detail/texts/teaching.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -12,14 +13,10 @@ double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
   return static_cast<double>(std::ranges::count_if(rows, is_right)) / static_cast<double>(rows.size());
 }
 
-/// Gives the best network its linear model and its temperature, in `model` and in `checkpoint`.
-void finish_classifier(ClassifierModel& model, const TextTraining& training, Examples examples, Examples dev,
-                       Archive& checkpoint) {
-  training.fit_linear_model(model, {}, [&](std::size_t i, SvmProblem& problem) {
-    problem.targets.push_back(model.labels.id(examples[i].labels[0]));
-  });
+/// Weighs the network against the linear model, and fits the temperature.
+void calibrate_classifier(ClassifierModel& model, const TextTraining& training, Archive& checkpoint) {
   std::vector<CalibrationRow> rows;
-  for (PartsOfAnswer& parts : training.parts_on(model, dev)) {
+  for (PartsOfAnswer& parts : training.held_out_answers(model)) {
     if (const Id label = model.labels.id(parts.example->labels[0]); label != no_label)
       rows.push_back({label, std::move(parts.logits)});
   }
@@ -34,24 +31,31 @@ void finish_classifier(ClassifierModel& model, const TextTraining& training, Exa
 }
 
 std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {
-  const auto teach = [](const ClassifierModel& teacher, std::span<const float> logits,
-                        const std::vector<std::string>& labels, datasets::TextExample& example) {
-    example.labels = {labels[teacher.head.likeliest(logits, 1).front().label]};
-    return probabilities(logits, teacher.head.temperature);
-  };
-  const auto data = TaughtExamples::of<ClassifierModel>(run, examples, dev, teach);
-  TextTraining training(run, data.all(), data.taught);
-  if (training.corpus.labels.size() < 2)
+  const TrainingTexts texts(run, examples, dev, labels_for(run, labels_of(examples)),
+                            load_model<ClassifierModel>);
+  if (texts.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
-  training.check_dev_labels(TaughtExamples::labels_of(dev));
-  ClassifierModel model(training.description, training.run.parameters_options(training.hyperparameters));
+  TextTraining training(run, texts, dev, TextTraining::Targets::labels);
+  training.check_dev_labels(labels_of(dev));
+  training.inherit({"temperature"});
+  if (!training.hyperparameters.few_examples) training.cross_validate(fit_classifier);
+  ClassifierModel model(training.description, run.parameters_options(training.hyperparameters));
 
-  SupervisedTraining::Job job = training.job_for(model, dev, TaughtLoss(data.taught, model.labels));
+  SupervisedTraining::Job job = training.job_for(
+      model, std::bind_front(&SoftTargets::loss, &texts.soft),
+      [&](std::size_t i, SvmProblem& problem) {
+        problem.targets.push_back(model.labels.id(texts.all()[i].labels[0]));
+      },
+      [&](Archive& best) { calibrate_classifier(model, training, best); });
   if (training.hyperparameters.few_examples) {
-    training.run.note("few examples a class: tuning the sentence encoder's own vectors");
+    run.note("few examples a class: tuning the sentence encoder's own vectors");
     model.parameters.freeze("head");
     job.begin = [&] {
-      fit_head(model, examples, training.run.progress("fitting the head", std::ssize(examples)));
+      const Progress progress = run.progress("fitting the head", std::ssize(examples));
+      const Tensor vectors = vectors_of(model, examples, progress);
+      if (!training.calibrates_on({.items = std::ssize(dev)}) && !run.began_in_0_2())
+        training.cross_validated = cross_validate_head(model, examples, vectors, progress);
+      fit_head(model, examples, vectors, progress);
     };
     job.dev.steps_between_scores = std::numeric_limits<int>::max();  // an epoch is far shorter than a score
   }
@@ -59,7 +63,6 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
     const Scorer scorer = model.score(dev, Input::raw, progress);
     return training.hyperparameters.class_weights ? scorer.macro_f1() : scorer.accuracy();
   };
-  job.amend = [&](Archive& best) { finish_classifier(model, training, data.all(), dev, best); };
   std::shared_ptr<const ClassifierModel> finished;
   job.conclude = conclude_with(finished, [&](const ClassifierModel& saved, const Progress& progress) {
     return saved.score(dev, Input::raw, progress).result(classifier_task);
@@ -72,6 +75,13 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
 
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options) {
+  if (examples.empty()) throw Error("the training data has no text");
+  const auto odd =
+      std::ranges::find_if(examples, [](const auto& example) { return example.labels.size() != 1; });
+  if (odd != examples.end()) {
+    throw Error("a classifier needs one label for each text, and example {} has {}",
+                odd - examples.begin() + 1, odd->labels.size());
+  }
   TrainingRun run(classifier_task, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_classifier, !learns_from_few(examples, run));
 }

@@ -25,7 +25,7 @@ Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& usual,
 inline Factors calibrate_parts(const std::vector<CalibrationRow>& rows, bool has_linear_model,
                                const Progress& progress) {
   return has_linear_model ? calibrate(rows, {0.5, 2.5}, 3, progress)
-                          : calibrate(rows, {1, 1}, 1e-3, progress);
+                          : calibrate(rows, {1, 1}, rows.size() < 100 ? 5 : 1e-3, progress);
 }
 
 inline constexpr int most_calibration_steps = 100;

@@ -26,9 +26,9 @@ std::vector<std::string> TagHead::names(const DecodedTags& decoded) const {
 double TagHead::weakest_link(const DecodedTags& decoded, const datasets::TagSpan& span) const {
   double least = 1;
   if (span.end < std::ssize(decoded.tags)) {
-    const datasets::SpanTag last(labels[decoded.tags[span.end - 1]]);
+    const auto last = datasets::SpanTag::or_bare_type(labels[decoded.tags[span.end - 1]]);
     for (Id next = 0; const float share : decoded.shares_of(span.end))
-      least -= datasets::SpanTag(labels[next++]).continues(last) ? share : 0;
+      least -= datasets::SpanTag::or_bare_type(labels[next++]).continues(last) ? share : 0;
   }
   for (Index word = span.begin; word < span.end; ++word) least = std::min(least, decoded.probability(word));
   return std::max(least, 0.0);

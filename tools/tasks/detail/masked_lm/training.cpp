@@ -4,6 +4,7 @@
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/first_weights.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
+#include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/conclusion.hpp>
 
@@ -59,18 +60,26 @@ TextSurvey survey_of(const std::vector<std::string>& files, const std::string& e
   return survey;
 }
 
-datasets::WordPiece choose_pieces(TextLines lines, Index bytes, const TrainOptions& options, bool cased,
-                                  const Archive* stopped) {
-  if (stopped != nullptr && !options.subwords) {
+datasets::WordPiece choose_pieces(const std::function<TextLines()>& read, Index bytes,
+                                  const TrainOptions& options, bool cased, const Archive* stopped) {
+  if (stopped != nullptr && (!options.subwords || !stopped->contains("origin"))) {
     auto pieces = datasets::WordPiece::from_checkpoint(*stopped);
     if (pieces.options().lower_case != cased) return pieces;
   }
   const int usual_pieces =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
+  const int size = options.subwords.value_or(usual_pieces);
+  RareWords rare;
+  TextLines first = read();
+  for (std::string line; first.next(line);) rare.count(line);
+  TextLines again = read();
+  const auto next = [&](std::string& line) {
+    if (!again.next(line)) return false;
+    line = rare.cut(line, size);
+    return true;
+  };
   // BERT's way of stripping accents would take the vowels out of Hindi and the tones out of Thai.
-  return datasets::WordPiece::learn([&](std::string& line) { return lines.next(line); },
-                                    options.subwords.value_or(usual_pieces),
-                                    {.lower_case = !cased, .strip_accents = false});
+  return datasets::WordPiece::learn(next, size, {.lower_case = !cased, .strip_accents = false});
 }
 
 /// A BERT without weights: that of the run to resume, or one scaled to the size of the text.
@@ -143,7 +152,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
 
   const bool is_new = options.from.empty();
   BertConfig bert =
-      is_new ? new_bert(choose_pieces(lines(), bytes, options, masking.cased, run.stopped()), bytes, run)
+      is_new ? new_bert(choose_pieces(lines, bytes, options, masking.cased, run.stopped()), bytes, run)
              : BertConfig::read(*run.parent());
   bert.window = static_cast<int>(bert.options.max_length);
   bert = run.settle(bert);

@@ -7,6 +7,12 @@
 
 namespace heed::tasks::detail {
 
+std::vector<Id> MultiLabelModel::answer(std::span<const float> logits, double& /*value*/) const {
+  std::vector<Id> ids;
+  for (const Answer& chosen : head.chosen(logits)) ids.push_back(chosen.label);
+  return ids;
+}
+
 std::vector<bool> MultiLabelModel::truth_of(const datasets::TextExample& example) const {
   std::vector<bool> truth(labels.size());
   for (const std::string& label : example.labels) {
@@ -35,7 +41,7 @@ std::vector<std::string> MultiLabelModel::names_of(const std::vector<Answer>& an
 }
 
 Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
-                                     const Progress& progress) const {
+                                     const Progress& progress, const std::set<Id>& unscored) const {
   if (examples.empty()) throw Error("there is nothing labelled to score");
   datasets::Vocabulary all = labels;  // and then those that the model lacks
   std::vector<datasets::Matches> of_labels(all.size());
@@ -51,6 +57,7 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
     for (const std::string& label : example.labels) expected.insert(all.add(label));
     of_labels.resize(all.size());
     for (const Id label : expected) ++of_labels[label].expected;
+    for (const Id label : unscored) logits[label] = -INFINITY;
     const std::vector<Answer> answers = head.chosen(logits);
     Index correct = 0;
     for (const auto& [label, probability] : answers) {

@@ -3,6 +3,7 @@
 #include <heed/tasks/detail/heads/labels_head.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
+#include <set>
 
 namespace heed::tasks::detail {
 
@@ -11,8 +12,11 @@ class MultiLabelModel : public TextModel {
   MultiLabelModel(const Archive& description, const ParametersOptions& options)
       : TextModel(of_task(description, multi_label_task), options), head(description, labels.size()) {}
 
+  std::vector<Id> answer(std::span<const float> logits, double& value) const override;
+
+  /// Answers with one of the `unscored` labels count for nothing.
   Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input,
-                      const Progress& progress = unobserved) const;
+                      const Progress& progress = unobserved, const std::set<Id>& unscored = {}) const;
 
   /// For each label, whether the example has it.
   std::vector<bool> truth_of(const datasets::TextExample& example) const;

@@ -1,5 +1,6 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
-#include <heed/tasks/detail/texts/teaching.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
@@ -24,24 +25,64 @@ Tensor extra_weights(const std::vector<double>& counts, float power) {
   return weights;
 }
 
-/// Each label is a yes-or-no question of its own. Their losses add up.
-TextModel::Loss loss_of_labels(const TaughtExamples& data, const datasets::Vocabulary& labels,
-                               const Tensor& extra) {
-  return [&, extra, taught_ids = data.taught.ids_in(labels)](const Tensor& logits, const Ids& numbers,
-                                                             const CrossEntropyOptions&) {
-    const std::size_t labelled = data.all().size() - data.taught.count;
-    Tensor targets = Tensor::zeros(logits.shape());
-    for (float* row = targets.mutable_data(); const std::size_t number : numbers) {
-      if (number >= labelled) {
-        data.taught.copy_answer(number - labelled, taught_ids, row);
-      } else {
-        for (const std::string& label : data.all()[number].labels) row[labels.id(label)] = 1;
-      }
-      row += labels.size();
+/// The old labels that an update's examples were not annotated for, and the parent's logits in their place.
+struct UnannotatedLabels {
+  std::set<Id> ids;
+  SoftTargets answers;  // for each labelled example
+
+  UnannotatedLabels(const TrainingRun& run, const TrainingTexts& texts) : answers(texts.labels.size()) {
+    if (!run.updates()) return;
+    const datasets::Vocabulary used = labels_of(texts.own);
+    if (used.size() == texts.labels.size()) return;
+    const auto parent = load_model<MultiLabelModel>(*run.parent());
+    const std::vector<Id> old = first_ids(parent->labels.size());
+    std::vector<Index> found(old.size());
+    const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
+      answers.add(logits, old, SoftTargets::ruled_out);
+      parent->add_linear_scores(logits, scores);
+      for (const Answer& answer : parent->head.chosen(logits))
+        found[answer.label] += i < texts.own.size() ? 1 : 0;
+    };
+    const Examples labelled = texts.all().first(texts.counts.labelled());
+    parent->predict_parts(views_of(labelled), Input::raw, keep,
+                          run.progress("asking the model", std::ssize(labelled)));
+    for (const Id label : old) {
+      if (!used.contains(texts.labels[label]) &&
+          was_not_annotated(std::ssize(old) < texts.labels.size(), found[label]))
+        ids.insert(label);
     }
-    Tensor loss = binary_cross_entropy(logits, targets);
+    if (!ids.empty())
+      run.note(fmt::format(
+          "the training data never uses {} of its labels, so its own answers stand for those", ids.size()));
+  }
+};
+
+/// Each label is a yes-or-no question of its own. Their losses add up.
+TextModel::Loss loss_of_labels(const TrainingTexts& texts, const UnannotatedLabels& unannotated,
+                               const Tensor& extra) {
+  return [&, extra](const Tensor& logits, const Ids& numbers, const CrossEntropyOptions&) {
+    Tensor targets = Tensor::zeros(logits.shape());
+    Tensor counts = Tensor::full(logits.shape(), 1);
+    float* target = targets.mutable_data();
+    float* count = counts.mutable_data();
+    for (const std::size_t number : numbers) {
+      if (number < texts.counts.labelled()) {
+        for (const std::string& label : texts.all()[number].labels) target[texts.labels.id(label)] = 1;
+        for (const Id label : unannotated.ids)
+          target[label] = static_cast<float>(logistic(unannotated.answers[number][label]));
+      } else {
+        for (Id label = 0; const float logit : texts.soft[number - texts.counts.labelled()]) {
+          count[label] = std::isnan(logit) ? 0 : 1;
+          target[label++] = std::isnan(logit) ? 0 : static_cast<float>(logistic(logit));
+        }
+      }
+      target += texts.labels.size();
+      count += texts.labels.size();
+    }
+    // A label of which the other model has no opinion costs nothing.
+    Tensor loss = binary_cross_entropy(texts.soft.size() > 0 ? where(counts, logits, -30) : logits, targets);
     if (extra.defined()) loss = loss - mean(targets * extra * log(sigmoid(logits) + 1e-12F));
-    return loss * static_cast<float>(labels.size());
+    return loss * static_cast<float>(texts.labels.size());
   };
 }
 
@@ -77,14 +118,9 @@ DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, c
           std::max(0.0, score - (1e-9 * gap / cells))};
 }
 
-/// Gives the best network its linear model, calibrates the two, and fits the thresholds.
-void finish_multi_label(MultiLabelModel& model, const TextTraining& training, Examples examples, Examples dev,
-                        Archive& checkpoint) {
-  training.fit_linear_model(model, {}, [&](std::size_t i, SvmProblem& problem) {
-    std::vector<Id>& ids = problem.label_sets.emplace_back();
-    for (const std::string& label : examples[i].labels) ids.push_back(model.labels.id(label));
-  });
-  const std::vector<PartsOfAnswer> parts = training.parts_on(model, dev);
+/// Weighs the network against the linear model, calibrates each label, and fits the thresholds.
+void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training, Archive& checkpoint) {
+  const std::vector<PartsOfAnswer> parts = training.held_out_answers(model);
   LabelDecisions decisions{model.labels.entries().size()};
   for (const PartsOfAnswer& text : parts)
     std::ranges::copy(model.truth_of(*text.example), std::back_inserter(decisions.truth));
@@ -116,30 +152,41 @@ void finish_multi_label(MultiLabelModel& model, const TextTraining& training, Ex
 }
 
 std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Examples examples, Examples dev) {
-  const datasets::Vocabulary labels = TaughtExamples::labels_of(examples);
+  const datasets::Vocabulary labels = labels_for(run, labels_of(examples));
   if (labels.size() == 0) throw Error("no text of the training data has a label");
-  const auto teach = [](const MultiLabelModel& teacher, std::span<const float> logits,
-                        const std::vector<std::string>& names, datasets::TextExample& example) {
-    for (const Answer& answer : teacher.head.chosen(logits)) example.labels.push_back(names[answer.label]);
-    std::vector<double> chances(logits.size());
-    std::ranges::transform(logits, chances.begin(), logistic);
-    return chances;
-  };
-  const auto data = TaughtExamples::of<MultiLabelModel>(run, examples, dev, teach);
-  TextTraining training(run, data.all(), data.taught, labels);
-  training.check_dev_labels(TaughtExamples::labels_of(dev));
-  MultiLabelModel model(training.description, training.run.parameters_options(training.hyperparameters));
-  const std::vector<double> counts = counts_of(model.labels, examples);
-  start_at_frequencies(model, counts, examples.size());
+  const TrainingTexts texts(run, examples, dev, labels, load_model<MultiLabelModel>,
+                            /*has_several_labels=*/true);
+  const UnannotatedLabels unannotated(run, texts);
+  TextTraining training(run, texts, dev, TextTraining::Targets::examples);
+  training.check_dev_labels(labels_of(dev));
+  training.unannotated = unannotated.ids;
+  training.keeps_calibration = training.keeps_calibration || !unannotated.ids.empty();
+  if (run.updates()) {
+    std::vector<double> thresholds = LabelsHead(*run.parent(), run.old_labels()).thresholds;
+    thresholds.resize(labels.size(), 0.5);
+    training.description.set("config/thresholds", std::move(thresholds));
+  }
+  training.cross_validate(fit_multi_label);
+  MultiLabelModel model(training.description, run.parameters_options(training.hyperparameters));
+  const std::vector<double> counts = counts_of(labels, run.updates() ? texts.all() : examples);
+  start_at_frequencies(model, counts, run.updates() ? texts.all().size() : examples.size());
   const float power = training.hyperparameters.rare_label_power;
   const Tensor extra = power > 0 ? extra_weights(counts, power) : Tensor();
 
-  SupervisedTraining::Job job = training.job_for(model, dev, loss_of_labels(data, model.labels, extra));
+  const auto add_labels = [&](std::size_t i, SvmProblem& problem) {
+    std::vector<Id>& ids = problem.label_sets.emplace_back();
+    for (const std::string& label : texts.all()[i].labels) ids.push_back(labels.id(label));
+  };
+  SupervisedTraining::Job job =
+      training.job_for(model, loss_of_labels(texts, unannotated, extra), add_labels,
+                       [&](Archive& best) { calibrate_multi_label(model, training, best); });
   job.score = [&](const Progress& progress) { return score_with_own_thresholds(model, dev, progress); };
-  job.amend = [&](Archive& best) { finish_multi_label(model, training, data.all(), dev, best); };
   std::shared_ptr<const MultiLabelModel> finished;
   job.conclude = conclude_with(finished, [&](const MultiLabelModel& saved, const Progress& progress) {
-    return saved.evaluate(dev, Input::raw, progress);
+    std::set<Id> unscored = unannotated.ids;
+    for (const datasets::Vocabulary used = labels_of(dev); const std::string& label : used.entries())
+      unscored.erase(labels.id(label));
+    return saved.evaluate(dev, Input::raw, progress, unscored);
   });
   training.train(model, std::move(job));
   return finished;

@@ -4,6 +4,7 @@
 #include <array>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
+#include <heed/tasks/detail/privacy/scrub.hpp>
 #include <limits>
 
 namespace heed::tasks::detail {
@@ -92,6 +93,15 @@ std::optional<std::string> apply_edit(std::string_view edit, std::string_view fo
   return std::string(new_prefix).append(cased, old_prefix.size(), stem).append(new_suffix);
 }
 
+bool spells_out(std::string_view edit, const RareWords& rare) {
+  const auto [letter, old_prefix, new_prefix, old_suffix, new_suffix] = parts_of_edit(edit);
+  constexpr std::size_t longest_affix = 5;  // a short one may be a rare word by chance
+  return std::ranges::any_of(std::array{old_prefix, new_prefix, old_suffix, new_suffix},
+                             [&, is_whole = letter == "w"](std::string_view part) {
+                               return (is_whole || part.size() > longest_affix) && rare.has(part);
+                             });
+}
+
 EditLexicon::EditLexicon(std::span<const std::string> entries) {
   edits_.reserve(entries.size());
   for (const std::string& entry : entries) {
@@ -105,7 +115,8 @@ std::string EditLexicon::entry(std::string_view key, std::string_view edit) {
 }
 
 std::span<const std::string> EditLexicon::of(const std::string& key) const {
-  const auto found = edits_.find(key);
+  auto found = edits_.find(key);
+  if (found == edits_.end()) found = edits_.find(hashed_key(key));
   return found == edits_.end() ? std::span<const std::string>() : found->second;
 }
 

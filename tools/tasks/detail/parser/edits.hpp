@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/datasets/vocabulary.hpp>
+#include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -22,10 +23,13 @@ std::string edit_between(std::string_view form, std::string_view result);
 /// Nothing if the edit does not fit the form.
 std::optional<std::string> apply_edit(std::string_view edit, std::string_view form);
 
+/// Whether the edit holds a rare word as text.
+bool spells_out(std::string_view edit, const RareWords& rare);
+
 /// The edits that training saw for each key.
 class EditLexicon {
  public:
-  /// Each is a key, a tab and an edit.
+  /// Each is a key or its `hashed_key`, a tab and an edit.
   explicit EditLexicon(std::span<const std::string> entries);
   static std::string entry(std::string_view key, std::string_view edit);
 

@@ -1,5 +1,6 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/task_names.hpp>
@@ -79,7 +80,9 @@ Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::strin
   std::vector<Index> bags;
   for (const std::string_view form : forms) {
     const Index before = std::ssize(features);
-    datasets::append_features(features, plain_form(form), ending_features);
+    const bool hides = backbone->tokenizer().rules().masks_private_data();
+    const std::optional<std::string> hidden = hides ? datasets::detail::masked(form) : std::nullopt;
+    datasets::append_features(features, hidden ? *hidden : plain_form(form), ending_features);
     bags.push_back(std::ssize(features) - before);
   }
   return lemmatizer.value().logits(words + endings_(std::move(features), bags));

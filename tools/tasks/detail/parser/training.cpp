@@ -5,8 +5,8 @@
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
-#include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -47,6 +47,44 @@ datasets::PackedSentences forms_of(Sentences sentences) {
   return packed;
 }
 
+RareWords rare_words_of(Sentences examples) {
+  RareWords rare;
+  for (const ParsedSentence& sentence : examples) {
+    std::string words;
+    for (const ParsedWord& word : sentence.words) words += fmt::format("{} {} ", word.form, word.lemma);
+    rare.count(words);
+  }
+  return rare;
+}
+
+/// The examples of an update, with the parent's answers in each column that they leave empty throughout. Its
+/// heads for those would otherwise drift apart from the backbone.
+std::vector<ParsedSentence> with_parents_columns(const TrainingRun& run, Sentences examples) {
+  std::vector<ParsedSentence> filled(examples.begin(), examples.end());
+  std::vector<ParsedSentence> answers;
+  const auto fill = [&](auto cell) {
+    const auto has_none = [&](const ParsedSentence& sentence) {
+      return std::ranges::all_of(sentence.words,
+                                 [&](const ParsedWord& word) { return word.*cell == ParsedWord().*cell; });
+    };
+    if (!std::ranges::all_of(examples, has_none)) return;
+    if (answers.empty()) {
+      answers = filled;
+      load_model<ParserModel>(*run.parent())
+          ->annotate(answers, run.progress("asking the model", std::ssize(answers)));
+    }
+    for (std::size_t i = 0; i < filled.size(); ++i) {
+      for (std::size_t k = 0; k < filled[i].words.size(); ++k)
+        filled[i].words[k].*cell = answers[i].words[k].*cell;
+    }
+  };
+  for (const TagColumn& column : tag_columns) fill(column.cell);
+  fill(&ParsedWord::lemma);
+  fill(&ParsedWord::head);
+  fill(&ParsedWord::relation);
+  return filled;
+}
+
 /// Lists the labels of each column that the treebank fills, beside those of a parser that is fine-tuned.
 void describe_columns(Sentences examples, const RunningText& text, SupervisedTraining& training) {
   std::array<Vocabulary, tag_columns.size()> tags;
@@ -69,26 +107,42 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
   };
   if (std::ranges::none_of(examples, has_a_lemma)) edits = lexicon = Vocabulary();
 
-  const auto list = [&](const char* name, const Vocabulary& own, Id most = std::numeric_limits<Id>::max()) {
-    Vocabulary all = own.size() == 1 && own[0] == "_" ? Vocabulary() : own.by_frequency();
-    if (all.size() > 0 && training.run.parent() != nullptr) {
-      const std::vector<std::string> old = list_in(*training.run.parent(), name);
-      if (merged_labels(Vocabulary(old), all).size() > all.size() || most == 0) {
-        for (const std::string& label : old) all.add(label);
-      }
-    }
-    const auto end = most > 0 && all.size() > most ? all.entries().begin() + most : all.entries().end();
-    training.description.set(fmt::format("vocabulary/{}", name), std::vector(all.entries().begin(), end));
+  const TrainingRun& run = training.run;
+  const auto list = [&](const std::string& name, const Vocabulary& own) {
+    // A run of Heed 0.2 ordered and dropped a parent's labels in another way.
+    training.description.set("vocabulary/" + name,
+                             run.began_in_0_2() ? list_in(*run.stopped(), name) : own.entries());
   };
-  for (std::size_t i = 0; i < tags.size(); ++i) list(tag_columns[i].name, tags[i]);
-  list("lemma_edits", edits, 1000);  // a rarer one serves only the words that were seen with it
-  list("lemma_lexicon", lexicon, 0);
-  list("expansions", text.expansions, 0);
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    const bool is_unused = tags[i].size() == 1 && tags[i][0] == "_";
+    list(tag_columns[i].name,
+         labels_for(run, is_unused ? Vocabulary() : tags[i].by_frequency(), tag_columns[i].name));
+  }
   if (relations.size() + of_roots.size() > 0)
     relations.add(of_roots.size() > 0 ? of_roots.by_frequency()[0] : "root", training.corpus.lengths.total());
-  list("relations", relations);
+  list("relations", labels_for(run, relations.by_frequency(), "relations"));
+
+  const RareWords rare = rare_words_of(examples);
+  const auto list_edits = [&](const std::string& name, const Vocabulary& own, bool have_keys,
+                              std::size_t most) {
+    std::vector<std::string> entries = own.by_frequency();
+    std::erase_if(entries, [&](const std::string& entry) {
+      const std::string_view edit = std::string_view(entry).substr(have_keys ? entry.find('\t') + 1 : 0);
+      return !run.options().keep_private_data && spells_out(edit, rare);
+    });
+    entries.resize(std::min(entries.size(), most));
+    Vocabulary all(std::move(entries));
+    for (const std::string& entry : run.updates() ? list_in(*run.parent(), name) : std::vector<std::string>())
+      all.add(entry);
+    list(name, all);
+  };
+  list_edits("lemma_edits", edits, false, 1000);  // a rarer one serves only the words that were seen with it
+  list_edits("lemma_lexicon", lexicon, true, lexicon.size());
+  list_edits("expansions", text.expansions, true, text.expansions.size());
   training.description.set("config/has_heads", Index{has_heads ? 1 : 0});
-  training.description.set("config/words_hold_spaces", Index{text.words_hold_spaces ? 1 : 0});
+  const bool did_hold_spaces = run.updates() && run.parent()->integer("config/words_hold_spaces") != 0;
+  training.description.set("config/words_hold_spaces",
+                           Index{text.words_hold_spaces || did_hold_spaces ? 1 : 0});
   training.description.set("config/hints", Index{hint_count});
   training.description.erase("vocabulary/labels");
 }
@@ -179,7 +233,11 @@ Tensor loss_of_batch(ParserModel& model, const TrainingBatch& batch, const WordT
 }
 
 std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences examples, Sentences dev) {
-  SupervisedTraining training(run, forms_of(examples), Needs::trees);
+  const std::vector<ParsedSentence> filled =
+      run.updates() ? with_parents_columns(run, examples) : std::vector<ParsedSentence>();
+  if (run.updates()) examples = filled;
+  SupervisedTraining training(run, forms_of(examples), Vocabulary(std::vector<std::string>{"word"}),
+                              {.own = examples.size()}, Needs::trees);
   const bool is_unspaced =
       datasets::Tokenizer(training.description.texts("vocabulary/tokenizer")).needs_segmenter();
   RunningText text(examples, is_unspaced);

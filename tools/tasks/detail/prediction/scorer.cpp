@@ -40,8 +40,10 @@ Evaluation Scorer::result(const std::string& task) const {
     places[label] = result.labels.size();
     result.labels.push_back(labels_[label]);
     result.classes.push_back(score_of(matches));
-    if (label >= known_) result.unknown_labels.push_back(labels_[label]);
+    if (label >= known_ && label != no_answer_) result.unknown_labels.push_back(labels_[label]);
   }
+  if (const auto classes = static_cast<double>(places.size()); places.contains(no_answer_))
+    result.macro_f1 *= classes / (classes - 1);
   for (const auto& [pair, count] : confusion_.cells()) {
     result.confusion[{places[pair.first], places[pair.second]}] = count;
   }

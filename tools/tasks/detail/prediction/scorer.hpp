@@ -31,6 +31,8 @@ class Scorer {
   /// `locate` gives the text of a mistake. It is called only for one that may be among the most confident.
   void add(const std::string& expected, Id predicted, double probability,
            const std::function<Mistake()>& locate);
+  /// An id to `add` for an item that got no answer. It is wrong, and is no class of the macro-F1.
+  Id no_answer(std::string_view name) { return no_answer_ = labels_.add(name); }
   /// The parts that every task has. Throws if nothing was added.
   Evaluation result(const std::string& task) const;
 
@@ -43,6 +45,7 @@ class Scorer {
 
   datasets::Vocabulary labels_;  // the model's, then those that it lacks
   Id known_;
+  Id no_answer_ = no_label;
   datasets::Confusion confusion_;
   std::vector<datasets::Confidence> answers_;
   WorstMistakes mistakes_;

@@ -13,6 +13,11 @@ class RegressorModel : public TextModel {
     if (labels.size() != 1) throw Error("it has {} outputs, but a regressor has one", labels.size());
   }
 
+  std::vector<Id> answer(std::span<const float> logits, double& value) const override {
+    value = head.value(logits[0]);
+    return {};
+  }
+
   std::vector<double> predict(std::span<const TextView> texts, Input input,
                               const Progress& progress = unobserved) const;
   RegressionEvaluation evaluate(std::span<const datasets::TextExample> examples, Input input,

@@ -1,25 +1,53 @@
 #include <heed/tasks/detail/regressor/model.hpp>
-#include <heed/tasks/detail/texts/teaching.hpp>
+#include <heed/tasks/detail/texts/training.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {
 namespace {
 
-/// Throws unless the values are finite, and differ.
-void describe_values(Examples examples, Archive& description) {
+/// That of the examples; an update keeps its parent's. Throws unless the values are finite and differ, or if
+/// an update's are clearly on another scale.
+ValueHead scale_for(const TrainingRun& run, Examples examples) {
   const auto count = static_cast<double>(examples.size());
-  double mean = 0;
+  ValueHead own{Archive()};
   double variance = 0;
-  for (const datasets::TextExample& example : examples) mean += example.value / count;
+  for (const datasets::TextExample& example : examples) own.mean += example.value / count;
   for (const datasets::TextExample& example : examples)
-    variance += (example.value - mean) * (example.value - mean) / count;
+    variance += (example.value - own.mean) * (example.value - own.mean) / count;
+  own.deviation = std::sqrt(variance);
   if (!std::isfinite(variance)) throw Error("a value of the training data is not finite");
-  if (std::ranges::all_of(examples,
-                          [&](const auto& example) { return example.value == examples[0].value; })) {
+  if (run.is_fold()) return ValueHead(*run.stopped());
+  if (run.updates()) {
+    const ValueHead old(*run.parent());
+    const double distance = std::hypot(own.mean - old.mean, own.deviation) / old.deviation;
+    const bool is_narrow =
+        count >= 30 && 4 * own.deviation < old.deviation && std::abs(own.mean - old.mean) > 2 * old.deviation;
+    if ((distance > 3 || is_narrow) && !run.options().keep_labels && run.stopped() == nullptr) {
+      refuse_unclear_update(
+          run,
+          fmt::format("it learned values of about {:.3g} ± {:.3g}, but the training data has {:.3g} ± {:.3g}",
+                      old.mean, old.deviation, own.mean, own.deviation));
+    }
+    return old;
+  }
+  if (std::ranges::all_of(examples, [&](const auto& example) { return example.value == examples[0].value; }))
     throw Error("a regressor needs values that differ, and all of the training data has {}",
                 examples[0].value);
+  return own;
+}
+
+/// What the parent's linear model adds for each example, if a small update is to keep it. The network learns
+/// the rest.
+std::vector<float> kept_linear_scores(const TrainingRun& run, Examples examples) {
+  std::vector<float> scores(examples.size());
+  if (!run.is_small_update() || !run.parent()->contains("linear")) return scores;
+  const auto parent = load_model<RegressorModel>(*run.parent());
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    const Encoding text = parent->backbone->tokenizer().encode(examples[i].text, Input::raw);
+    parent->add_linear_scores({&scores[i], 1}, parent->linear.value().scores(text.forms));
   }
-  description.set("config/value_mean", mean);
-  description.set("config/value_deviation", std::sqrt(variance));
+  return scores;
 }
 
 /// Throws if the teacher's scale is surely another, and warns if it may be.
@@ -61,36 +89,35 @@ std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const 
 }
 
 std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples examples, Examples dev) {
-  const auto teach = [](const RegressorModel& teacher, std::span<const float> logits,
-                        const std::vector<std::string>&, datasets::TextExample& example) {
-    example.value = teacher.head.value(logits[0]);
-    return std::array<double, 0>();
-  };
-  const auto data = TaughtExamples::of<RegressorModel>(run, examples, dev, teach);
-  TextTraining training(run, data.all(), data.taught,
-                        datasets::Vocabulary(std::vector<std::string>{"value"}));
-  describe_values(examples, training.description);
-  check_scale_of_teacher(examples, data.all().last(data.taught.count), training.run);
-  if (!run.began_in_0_2()) training.description.erase("linear");  // another model's is on another scale
-  RegressorModel model(training.description, training.run.parameters_options(training.hyperparameters));
-  const auto target = [&](std::size_t i) { return model.head.logit(data.all()[i].value); };
+  const ValueHead scale = scale_for(run, examples);
+  const TrainingTexts texts(run, examples, dev, datasets::Vocabulary(std::vector<std::string>{"value"}),
+                            load_model<RegressorModel>);
+  check_scale_of_teacher(examples, texts.all().subspan(texts.counts.labelled(), texts.counts.taught), run);
+  const std::vector<float> of_linear_model = kept_linear_scores(run, texts.all());
+  TextTraining training(run, texts, dev, TextTraining::Targets::examples);
+  training.description.set("config/value_mean", scale.mean);
+  training.description.set("config/value_deviation", scale.deviation);
+  training.cross_validate(fit_regressor);
+  RegressorModel model(training.description, run.parameters_options(training.hyperparameters));
 
-  SupervisedTraining::Job job =
-      training.job_for(model, dev, [&](const Tensor& logits, const Ids& numbers, const CrossEntropyOptions&) {
-        Tensor targets = Tensor::empty(logits.shape());
-        std::ranges::transform(numbers, targets.mutable_data(), target);
-        return squared_error(logits, targets);
-      });
-  job.score = [&](const Progress& progress) {
-    return headline_of(model.evaluate(dev, Input::raw, progress));
+  const auto target = [&](std::size_t i) { return scale.logit(texts.all()[i].value) - of_linear_model[i]; };
+  const auto loss = [&](const Tensor& logits, const Ids& numbers, const CrossEntropyOptions&) {
+    Tensor targets = Tensor::empty(logits.shape());
+    std::ranges::transform(numbers, targets.mutable_data(), target);
+    return squared_error(logits, targets);
   };
-  job.amend = [&](Archive& best) {
-    training.fit_linear_model(
-        model, {}, [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); });
+  std::function<void(std::size_t, SvmProblem&)> add_value;
+  if (!run.is_small_update())
+    add_value = [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); };
+  SupervisedTraining::Job job = training.job_for(model, loss, add_value, [&](Archive& best) {
     const auto usual = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
-    const auto [of_network, of_linear, offset] = mixture_of(training.parts_on(model, dev), model.head, usual);
+    const auto [of_network, of_linear, offset] =
+        mixture_of(training.held_out_answers(model), model.head, usual);
     adjust_output(model, std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
+  });
+  job.score = [&](const Progress& progress) {
+    return headline_of(model.evaluate(dev, Input::raw, progress));
   };
   std::shared_ptr<const RegressorModel> finished;
   job.conclude = conclude_with(finished, [&](const RegressorModel& saved, const Progress& progress) {

@@ -68,8 +68,8 @@ Factors fit_span_calibration(const TagHead& head, const std::vector<DevAnswer>& 
   std::vector<CalibrationRow> rows;
   for (const auto& [tags, logits] : answers) {
     const DecodedTags decoded = head.decode(logits);
-    const std::vector<datasets::TagSpan> expected = datasets::bio_spans(tags);
-    for (const datasets::TagSpan& span : datasets::bio_spans(head.names(decoded))) {
+    const std::vector<datasets::TagSpan> expected = datasets::bio_spans(tags, tags);
+    for (const datasets::TagSpan& span : datasets::bio_spans(head.names(decoded), tags)) {
       const auto odds = static_cast<float>(log_odds(head.weakest_link(decoded, span)));
       rows.push_back({has_span(expected, span) ? 1 : 0, {{{0, odds}, {0, -1}}}});
     }

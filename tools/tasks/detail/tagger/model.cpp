@@ -1,10 +1,23 @@
 #include <heed/datasets/segmentation.hpp>
 #include <heed/tasks/detail/heads/label_head.hpp>
 #include <heed/tasks/detail/heads/span_grammar.hpp>
+#include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 
 namespace heed::tasks::detail {
+namespace {
+
+/// A model has them as text until it is scrubbed.
+std::vector<std::int64_t> hashes_in(const Archive& description, const std::string& name) {
+  std::vector<std::int64_t> hashes;
+  if (description.contains("training_words/" + name)) hashes = description.integers("training_words/" + name);
+  std::ranges::transform(list_in(description, name), std::back_inserter(hashes), word_hash);
+  std::ranges::sort(hashes);
+  return hashes;
+}
+
+}  // namespace
 
 TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& options)
     : Model(of_task(description, tagger_task), options, Level::words),
@@ -16,9 +29,8 @@ TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& op
   if (backbone->tokenizer().rules().needs_segmenter()) {
     segmenter = TagHead(parameters.root() / "segmenter" / "head", backbone->width(), {"B", "E", "M", "S"});
   }
-  if (description.contains("vocabulary/rare_words")) {
-    training_words = {list_in(description, "rare_words"), list_in(description, "ambiguous_words")};
-  }
+  if (description.contains("vocabulary/rare_words") || description.contains("training_words"))
+    training_words = {hashes_in(description, "rare_words"), hashes_in(description, "ambiguous_words")};
   SpanScheme scheme;
   restore(joined({{"iob1", &scheme.iob1}, {"ioe1", &scheme.ioe1}}, calibration_fields()), description);
   head.temperature = LabelHead(description).temperature;
@@ -31,13 +43,13 @@ Fields TaggerModel::calibration_fields() {
 }
 
 Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
-                         const TaughtLoss& of_tags) {
+                         const SoftTargets& soft) {
   const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
-    return of_tags(head.logits(backbone->row_vectors(clean, batch)), batch.labels, {});
+    return soft.loss(head.logits(backbone->row_vectors(clean, batch)), batch.labels, {});
   });
   const Tensor rows = backbone->row_vectors(encoded, batch);
   const CrossEntropyOptions smoothed{.smoothing = weights.smoothing};
-  Tensor total = optim::across_ranks(of_tags(head.logits(rows), batch.labels, batch.scoring));
+  Tensor total = optim::across_ranks(soft.loss(head.logits(rows), batch.labels, batch.scoring));
   if (fine_head) total = total + weights.fine_weight * fine_head->loss(rows, batch.fine_labels, smoothed);
   if (segmenter) {
     const Tensor characters = row_vectors(*batch.characters, Unit::characters);

@@ -5,17 +5,23 @@
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
-#include <heed/tasks/detail/training/teacher.hpp>
+#include <heed/tasks/detail/training/soft_targets.hpp>
+#include <set>
 
 namespace heed::tasks::detail {
+
+struct TagScoring {
+  bool from_text = false;  // the model finds the words itself, as it does anyway for a sentence that `is_raw`
+  std::set<Id> as_outside{};                         // such an answer counts as O
+  std::function<void(const Mistake&)> on_mistake{};  // gets every one of them
+};
 
 /// A backbone under up to three TagHeads.
 class TaggerModel : public Model {
  public:
   TaggerModel(const Archive& description, const ParametersOptions& options);
 
-  Tensor loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
-              const TaughtLoss& of_tags);
+  Tensor loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights, const SoftTargets& soft);
 
   /// The words of raw texts, found by the segmenter if there is one.
   std::vector<Encoding> split(std::span<const std::string> texts, Input input) const;
@@ -32,17 +38,16 @@ class TaggerModel : public Model {
   void predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
                       const Progress& progress) const;
 
-  /// `on_mistake`, if given, gets every one of them.
-  Evaluation evaluate(const datasets::PackedSentences& examples,
-                      const std::function<void(const Mistake&)>& on_mistake = {},
+  Evaluation evaluate(const datasets::PackedSentences& examples, const TagScoring& scoring = {},
                       const Progress& progress = unobserved) const;
   /// Span F1 if the tags mark spans, else accuracy.
-  DevScore dev_score(const datasets::PackedSentences& examples, const Progress& progress) const;
+  DevScore dev_score(const datasets::PackedSentences& examples, const TagScoring& scoring,
+                     const Progress& progress) const;
 
-  /// What scoring must know of the training words.
+  /// What scoring must know of the training words, by their `word_hash`, in order.
   struct TrainingWords {
-    std::vector<std::string> rare;       // seen, but without a row of their own
-    std::vector<std::string> ambiguous;  // seen with several tags
+    std::vector<std::int64_t> rare;       // seen, but without a row of their own
+    std::vector<std::int64_t> ambiguous;  // seen with several tags
   };
 
   TagHead head;
@@ -62,6 +67,19 @@ class TaggerModel : public Model {
     return backbone->row_vectors(encode(batch, unit), batch);
   }
 };
+
+/// Calls `visit(sentences, encodings)` with a few thousand words at a time.
+void for_each_chunk(const TaggerModel& model, const datasets::PackedSentences& sentences, const auto& visit) {
+  for (std::size_t next = 0; next < sentences.size();) {
+    std::vector<datasets::TaggedSentence> chunk;
+    std::vector<Encoding> encodings;
+    for (std::size_t tokens = 0; next < sentences.size() && tokens < 10'000; ++next) {
+      tokens += 1 + chunk.emplace_back(sentences[next]).tokens.size();
+      encodings.push_back(model.backbone->tokenizer().encode_words(chunk.back().tokens));
+    }
+    visit(chunk, encodings);
+  }
+}
 
 /// `spans` are those of one sentence.
 inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets::TagSpan& span) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cctype>
 #include <heed/tasks/detail/prediction/interval.hpp>
+#include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
+#include <heed/tasks/detail/tagger/word_offsets.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <unordered_map>
 
@@ -12,17 +14,6 @@ namespace {
 
 using datasets::PackedSentences;
 using datasets::TaggedSentence;
-
-/// Like "PER Ann Lee, LOC Rome": those of `spans` that overlap `span`.
-std::string rivals_of(const datasets::TagSpan& span, const std::vector<datasets::TagSpan>& spans,
-                      const TaggedSentence& sentence) {
-  std::vector<std::string> rivals;
-  for (const auto& [begin, end, type] : spans) {
-    if (begin < span.end && end > span.begin)
-      rivals.push_back(fmt::format("{}: {}", type, words_in_context(sentence.tokens, begin, end, 0).text));
-  }
-  return fmt::format("{}", fmt::join(rivals, ", "));
-}
 
 /// Words as an unspaced script writes them: a space is left only between Latin letters or digits.
 std::string run_together(const std::vector<std::string>& words) {
@@ -35,18 +26,85 @@ std::string run_together(const std::vector<std::string>& words) {
   return text;
 }
 
+std::string raw_text_of(const TaggedSentence& example, const TaggerModel& model) {
+  if (!example.text.empty()) return example.text;
+  return model.segmenter ? run_together(example.tokens) : fmt::format("{}", fmt::join(example.tokens, " "));
+}
+
 std::optional<Score> score_splitting(const TaggerModel& model, const PackedSentences& examples) {
   datasets::Matches matches;
   for (const TaggedSentence& example : examples.unpacked()) {
     if (example.text.empty() && !model.segmenter) continue;
-    const std::string text = example.text.empty() ? run_together(example.tokens) : example.text;
+    const std::string text = raw_text_of(example, model);
     matches += datasets::match_words(example.tokens, model.split({&text, 1}, Input::raw).front().words);
   }
   return matches.expected > 0 ? std::optional(score_of(matches)) : std::nullopt;
 }
 
+/// A sentence as the file has it, or as the model has split and tagged it.
+struct TaggedWords {
+  std::span<const std::string> words;
+  std::vector<std::string> tags;
+  /// Where each word lies: in characters if the two sides may differ in their words, and else by its number.
+  std::vector<datasets::TagSpan> extents{};
+  std::vector<datasets::TagSpan> spans{};  // of words
+  std::vector<datasets::TagSpan> span_extents{};
+
+  void locate(const std::string* text) {
+    for (Index i = 0; text == nullptr && i < std::ssize(words); ++i) extents.push_back({i, i + 1, {}});
+    if (text == nullptr) return;
+    for (const WordOffsets& word : offsets_of(words, *text)) extents.push_back({word.begin, word.end, {}});
+  }
+
+  /// The word in which `extent` begins, or else the next or the last.
+  std::size_t word_at(const datasets::TagSpan& extent) const {
+    const auto found = std::ranges::upper_bound(extents, extent.begin, {}, &datasets::TagSpan::end);
+    return std::min<std::size_t>(found - extents.begin(), extents.size() - 1);
+  }
+
+  void find_spans(const TaggedWords& expected) {
+    std::vector<std::string> truth;
+    for (const datasets::TagSpan& extent : extents) truth.push_back(expected.tags[expected.word_at(extent)]);
+    spans = datasets::bio_spans(tags, truth);
+    for (const auto& [begin, end, type] : spans)
+      span_extents.push_back({extents[begin].begin, extents[end - 1].end, type});
+  }
+
+  /// Like "PER: Ann Lee, LOC: Rome": its spans that overlap `extent`.
+  std::string rivals_of(const datasets::TagSpan& extent) const {
+    std::vector<std::string> rivals;
+    auto rival = std::ranges::upper_bound(span_extents, extent.begin, {}, &datasets::TagSpan::end);
+    for (; rival != span_extents.end() && rival->begin < extent.end; ++rival) {
+      const auto& [begin, end, type] = spans[rival - span_extents.begin()];
+      rivals.push_back(fmt::format("{}: {}", type, words_in_context(words, begin, end, 0).text));
+    }
+    return fmt::format("{}", fmt::join(rivals, ", "));
+  }
+};
+
 /// A model's answers for labelled sentences, counted.
-struct TagScores {
+class TagScores {
+ public:
+  TagScores(const TaggerModel& model, const PackedSentences& examples, const TagScoring& scoring,
+            const Progress& progress)
+      : scorer(model.head.labels), model_(model), scoring_(scoring) {
+    for_each_chunk(
+        model, examples, [&](const std::vector<TaggedSentence>& chunk, std::vector<Encoding>& encodings) {
+          std::vector<std::string> texts;
+          for (const TaggedSentence& example : chunk)
+            texts.push_back(scoring.from_text || example.is_raw ? raw_text_of(example, model) : "");
+          for (std::size_t i = 0; Encoding & found : model.split(texts, Input::raw)) {
+            if (found.words.empty()) texts[i].clear();
+            if (!found.words.empty()) encodings[i] = std::move(found);
+            ++i;
+          }
+          const auto count = [&](std::size_t i, const DecodedTags& decoded) {
+            add(chunk[i], encodings[i].words, decoded, texts[i].empty() ? nullptr : &texts[i]);
+          };
+          model.answer(encodings, count, progress);
+        });
+  }
+
   Scorer scorer;
   datasets::SpanScores spans;
   /// Word → how often it was to be tagged, and how often its tag was right.
@@ -54,82 +112,90 @@ struct TagScores {
   WorstMistakes missed;
   WorstMistakes spurious;
   Bootstrap sentences;  // whose words are right or wrong together
-  std::function<void(const Mistake&)> on_mistake;
 
-  TagScores(const TaggerModel& model, const PackedSentences& examples, const Progress& progress,
-            std::function<void(const Mistake&)> visit = {})
-      : scorer(model.head.labels), on_mistake(std::move(visit)) {
-    for (std::size_t next = 0; next < examples.size();) {
-      std::vector<TaggedSentence> chunk;
-      std::vector<Encoding> encodings;
-      for (std::size_t tokens = 0; next < examples.size() && tokens < 10'000; ++next) {
-        tokens += 1 + chunk.emplace_back(examples[next]).tokens.size();
-        encodings.push_back(model.backbone->tokenizer().encode_words(chunk.back().tokens));
-      }
-      model.answer(
-          encodings, [&](std::size_t i, const DecodedTags& decoded) { add(model, chunk[i], decoded); },
-          progress);
-    }
-  }
-
-  void add(const TaggerModel& model, const TaggedSentence& example, const DecodedTags& decoded) {
-    const std::vector<std::string> tags = model.head.names(decoded);
-    datasets::Matches of_sentence;
-    for (std::size_t i = 0; i < tags.size(); ++i) {
-      if (example.tags[i] == "_") continue;
-      const auto locate = [&] { return words_in_context(example.tokens, i, i + 1, example.line); };
-      scorer.add(example.tags[i], decoded.tags[i], decoded.probability(i), locate);
-      const datasets::Matches of_word{1, 1, tags[i] == example.tags[i] ? 1 : 0};
-      of_sentence += of_word;
-      words[example.tokens[i]] += of_word;
-      if (!on_mistake || of_word.correct > 0) continue;
-      Mistake mistake = locate();
-      mistake.expected = example.tags[i];
-      mistake.predicted = tags[i];
-      mistake.probability = decoded.probability(i);
-      on_mistake(mistake);
-    }
-    if (model.has_spans) {
-      spans.add(example.tags, tags);
-      of_sentence = add_wrong_spans(model, example, decoded, datasets::bio_spans(tags));
-    }
+ private:
+  void add(const TaggedSentence& example, std::span<const std::string> found, DecodedTags decoded,
+           const std::string* text) {
+    if (example.tokens.empty()) return;
+    std::ranges::replace_if(
+        decoded.tags, [&](Id tag) { return scoring_.as_outside.contains(tag); }, model_.head.labels.id("O"));
+    TaggedWords expected{example.tokens, example.tags};
+    TaggedWords predicted{found, model_.head.names(decoded)};
+    expected.locate(text);
+    predicted.locate(text);
+    const datasets::Matches of_words = add_words(expected, predicted, decoded, example.line);
+    const datasets::Matches of_sentence =
+        model_.has_spans ? add_spans(expected, predicted, decoded, example.line) : of_words;
     sentences.add(of_sentence.expected, of_sentence.predicted, of_sentence.correct);
   }
 
-  datasets::Matches add_wrong_spans(const TaggerModel& model, const TaggedSentence& example,
-                                    const DecodedTags& decoded,
-                                    const std::vector<datasets::TagSpan>& predicted) {
-    const std::vector<datasets::TagSpan> expected = datasets::bio_spans(example.tags);
-    const auto add_to = [&](WorstMistakes& list, const datasets::TagSpan& span, double probability) {
-      list.add(probability, [&] {
-        Mistake mistake = words_in_context(example.tokens, span.begin, span.end, example.line);
-        mistake.expected = &list == &missed ? span.type : rivals_of(span, expected, example);
-        mistake.predicted = &list == &missed ? rivals_of(span, predicted, example) : span.type;
+  /// A word that the model has split otherwise is wrong, unless it is rightly outside all spans.
+  datasets::Matches add_words(const TaggedWords& expected, const TaggedWords& predicted,
+                              const DecodedTags& decoded, std::size_t line) {
+    datasets::Matches of_sentence;
+    for (std::size_t i = 0; i < expected.tags.size(); ++i) {
+      const std::string& tag = expected.tags[i];
+      if (tag == "_") continue;
+      std::size_t own = predicted.word_at(expected.extents[i]);
+      for (std::size_t k = i; k > 0 && expected.extents[k - 1] == expected.extents[i];
+           --k)  // as "à" and "le" in "au"
+        own = std::min(own + 1, predicted.tags.size() - 1);
+      const bool is_whole =
+          predicted.extents[own] == expected.extents[i] || (model_.has_spans && predicted.tags[own] == "O");
+      const auto locate = [&] { return words_in_context(expected.words, i, i + 1, line); };
+      scorer.add(tag, is_whole ? decoded.tags[own] : scorer.no_answer("(split otherwise)"),
+                 decoded.probability(own), locate);
+      const datasets::Matches of_word{1, 1, is_whole && predicted.tags[own] == tag ? 1 : 0};
+      of_sentence += of_word;
+      words[expected.words[i]] += of_word;
+      if (!scoring_.on_mistake || of_word.correct > 0) continue;
+      Mistake mistake = locate();
+      mistake.expected = tag;
+      mistake.predicted = predicted.tags[own];
+      mistake.probability = decoded.probability(own);
+      scoring_.on_mistake(mistake);
+    }
+    return of_sentence;
+  }
+
+  datasets::Matches add_spans(TaggedWords& expected, TaggedWords& predicted, const DecodedTags& decoded,
+                              std::size_t line) {
+    expected.find_spans(expected);
+    predicted.find_spans(expected);
+    const auto add_mistake = [&](const TaggedWords& side, std::size_t i, double probability) {
+      const bool is_missed = &side == &expected;
+      (is_missed ? missed : spurious).add(probability, [&] {
+        const auto& [begin, end, type] = side.spans[i];
+        Mistake mistake = words_in_context(side.words, begin, end, line);
+        mistake.expected = is_missed ? type : expected.rivals_of(side.span_extents[i]);
+        mistake.predicted = is_missed ? predicted.rivals_of(side.span_extents[i]) : type;
         mistake.probability = probability;
         return mistake;
       });
     };
-    datasets::Matches matches{std::ssize(expected), std::ssize(predicted)};
-    for (const datasets::TagSpan& span : expected) {
-      if (has_span(predicted, span)) {
-        ++matches.correct;
-      } else {
-        add_to(missed, span, model.head.weakest_link(decoded, span));
-      }
+    for (std::size_t i = 0; const datasets::TagSpan& extent : expected.span_extents) {
+      const auto first = static_cast<Index>(predicted.word_at(extent));
+      const auto last = static_cast<Index>(predicted.word_at({extent.end - 1, extent.end, {}}));
+      if (!has_span(predicted.span_extents, extent))
+        add_mistake(expected, i, model_.head.weakest_link(decoded, {first, last + 1, extent.type}));
+      ++i;
     }
-    for (const datasets::TagSpan& span : predicted) {
-      if (!has_span(expected, span)) add_to(spurious, span, model.probability_of(decoded, span));
+    for (std::size_t i = 0; i < predicted.spans.size(); ++i) {
+      if (!has_span(expected.span_extents, predicted.span_extents[i]))
+        add_mistake(predicted, i, model_.probability_of(decoded, predicted.spans[i]));
     }
-    return matches;
+    return spans.add_spans(expected.span_extents, predicted.span_extents);
   }
+
+  const TaggerModel& model_;
+  const TagScoring& scoring_;
 };
 
 }  // namespace
 
-Evaluation TaggerModel::evaluate(const PackedSentences& examples,
-                                 const std::function<void(const Mistake&)>& on_mistake,
+Evaluation TaggerModel::evaluate(const PackedSentences& examples, const TagScoring& scoring,
                                  const Progress& progress) const {
-  const TagScores scores(*this, examples, progress, on_mistake);
+  const TagScores scores(*this, examples, scoring, progress);
   Evaluation result = scores.scorer.result(tagger_task);
   if (has_spans) result.spans = score_of(scores.spans.total);
   for (const auto& [type, matches] : scores.spans.by_type) result.span_types[type] = score_of(matches);
@@ -139,22 +205,23 @@ Evaluation TaggerModel::evaluate(const PackedSentences& examples,
   result.words = score_splitting(*this, examples);
   if (!training_words) return result;
 
-  const datasets::Vocabulary rare(training_words->rare);
-  const datasets::Vocabulary ambiguous(training_words->ambiguous);
   datasets::Matches of_unseen;
   datasets::Matches of_ambiguous;
   for (const auto& [word, matches] : scores.words) {
     const std::string form = backbone->tokenizer().rules().form(word);
-    if (!backbone->tokenizer().has_learned(form) && !rare.contains(form)) of_unseen += matches;
-    if (ambiguous.contains(form)) of_ambiguous += matches;
+    if (!backbone->tokenizer().has_learned(form) &&
+        !std::ranges::binary_search(training_words->rare, word_hash(form)))
+      of_unseen += matches;
+    if (std::ranges::binary_search(training_words->ambiguous, word_hash(form))) of_ambiguous += matches;
   }
   result.unseen = {of_unseen.recall(), of_unseen.expected};
   result.ambiguous = {of_ambiguous.recall(), of_ambiguous.expected};
   return result;
 }
 
-DevScore TaggerModel::dev_score(const PackedSentences& examples, const Progress& progress) const {
-  const TagScores scores(*this, examples, progress);
+DevScore TaggerModel::dev_score(const PackedSentences& examples, const TagScoring& scoring,
+                                const Progress& progress) const {
+  const TagScores scores(*this, examples, scoring, progress);
   return has_spans ? scores.scorer.span_f1(scores.spans.total) : scores.scorer.accuracy();
 }
 

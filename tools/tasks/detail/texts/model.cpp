@@ -79,11 +79,15 @@ void TextModel::predict_parts(std::span<const TextView> texts, Input input, cons
   });
 }
 
+void TextModel::add_linear_scores(std::span<float> logits, std::span<const float> scores) const {
+  const float scale = linear ? linear_scale.item() : 0;
+  for (std::size_t label = 0; label < scores.size(); ++label) logits[label] += scale * scores[label];
+}
+
 void TextModel::predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
                                const Progress& progress) const {
-  const float scale = linear ? linear_scale.item() : 0;
   const auto add_up = [&](std::size_t text, std::span<float> logits, std::span<const float> scores) {
-    for (std::size_t label = 0; label < scores.size(); ++label) logits[label] += scale * scores[label];
+    add_linear_scores(logits, scores);
     if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
       throw Error("the model's output is not finite: its weights have diverged");
     }

@@ -31,11 +31,17 @@ class TextModel : public Model {
 
   TextModel(const Archive& description, const ParametersOptions& options);
 
+  /// The labels that the logits give; or none, and a `value`.
+  virtual std::vector<Id> answer(std::span<const float> logits, double& value) const = 0;
+  /// What the logits are divided by to be calibrated.
+  virtual double temperature() const { return 1; }
+
   Tensor loss(const TrainingBatch& batch, float token_weight, const Loss& of_logits);
 
   /// Runs both parts over the texts, in bounded memory.
   void predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
                      const Progress& progress) const;
+  void add_linear_scores(std::span<float> logits, std::span<const float> scores) const;
   /// Their sum.
   void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
                       const Progress& progress = unobserved) const;

@@ -62,6 +62,7 @@ class BinarySvm {
     for (const auto& [column, value] : problem.first_weights[label]) weights_[column] = value;
     std::iota(order_.begin(), order_.end(), 0);
     set_freedoms();
+    for (std::size_t text = 0; text < duals_.size(); ++text) goals_.push_back(goal_of(text));
   }
 
   bool is_solved() const { return passes_left_ == 0; }
@@ -75,7 +76,7 @@ class BinarySvm {
     std::size_t kept = 0;
     for (std::size_t resting = active_; const Index text : active) {
       const float slope = update(text);
-      const bool is_held_at_0 = duals_[text] == 0 && slope > 0;
+      const bool is_held_at_0 = goals_[text].is_hinge && duals_[text] == 0 && slope > 0;
       order_[is_held_at_0 && slope > resting_slope_ ? --resting : kept++] = text;
       if (!is_held_at_0) highest = std::max(highest, slope);
       lowest = std::min(lowest, slope);
@@ -106,6 +107,33 @@ class BinarySvm {
   }
 
  private:
+  /// `sign × score` should be `margin`; or with a hinge, at least that.
+  struct Goal {
+    float sign;
+    float margin;
+    bool is_hinge;
+  };
+
+  Goal goal_of(std::size_t text) const {
+    if (!problem_.values.empty()) return {1, problem_.values[text], false};
+    if (problem_.is_rehearsed(text) && problem_.unrehearsed.contains(label_)) return {1, -INFINITY, true};
+    if (!problem_.keeps_score(text, label_))
+      return {problem_.is_positive(text, label_) ? 1.0F : -1.0F, 1, true};
+    const float score = sum_over(problem_.texts[text], weights_, 1);
+    return score < -0.5F ? Goal{-1, std::min(-score, 1.0F), true} : Goal{1, score, false};
+  }
+
+  /// Of `values` for the text's n-grams and the bias, each times the n-gram's own value to this power.
+  static float sum_over(const NgramSet& ngrams, const std::vector<float>& values, int power) {
+    float total = values[0];
+    ngrams.for_each_kind([&](std::span<const Id> columns, float value) {
+      float sum = 0;
+      for (const Id column : columns) sum += values[column];
+      total += sum * (power == 1 ? value : value * value);
+    });
+    return total;
+  }
+
   /// Scales each n-gram by how much likelier it is on one side than on the other, and by how rare it is.
   /// A text's vector still has a length of about 1.
   void set_freedoms() {
@@ -139,30 +167,19 @@ class BinarySvm {
   /// Minimises over one text's dual variable, and returns the slope that it had.
   float update(Index text) {
     const NgramSet& ngrams = problem_.texts[text];
-    const auto sum_over = [&](const std::vector<float>& values, int power) {
-      float total = values[0];
-      ngrams.for_each_kind([&](std::span<const Id> columns, float value) {
-        float sum = 0;
-        for (const Id column : columns) sum += values[column];
-        total += sum * (power == 1 ? value : value * value);
-      });
-      return total;
-    };
-    // Regression is the same, but that its loss has no flat side, and so its dual no bound.
-    const bool is_hinge = problem_.values.empty();
-    const float sign = !is_hinge || problem_.is_positive(text, label_) ? 1 : -1;
+    // Without a hinge the loss has no flat side, and so its dual no bound.
+    const auto [sign, margin, is_hinge] = goals_[text];
     const float softness = 0.5F / problem_.costs[problem_.targets.empty() ? label_ : problem_.targets[text]];
     float& dual = duals_[text];
-    const float slope =
-        (sign * sum_over(weights_, 1)) - (is_hinge ? 1 : problem_.values[text]) + (softness * dual);
+    const float slope = (sign * sum_over(ngrams, weights_, 1)) - margin + (softness * dual);
     if (is_hinge && dual == 0 && slope >= 0) return slope;
 
-    const float unbounded = -slope / (sum_over(freedoms_, 2) + softness);
+    const float unbounded = -slope / (sum_over(ngrams, freedoms_, 2) + softness);
     const float change = is_hinge ? std::max(unbounded, -dual) : unbounded;
     dual += change;
     weights_[0] += sign * change;
-    ngrams.for_each_kind([&](std::span<const Id> columns, float value) {
-      const float step = sign * change * value;
+    ngrams.for_each_kind([&, move = sign * change](std::span<const Id> columns, float value) {
+      const float step = move * value;
       for (const Id column : columns) weights_[column] += step * freedoms_[column];
     });
     return slope;
@@ -172,6 +189,7 @@ class BinarySvm {
   Id label_;
   std::vector<float> weights_;   // for each column
   std::vector<float> freedoms_;  // for each column: the square of its scale
+  std::vector<Goal> goals_;      // for each text
   std::vector<float> duals_;     // for each text
   std::vector<Index> order_;     // the active texts, then those that rest
   std::size_t active_;

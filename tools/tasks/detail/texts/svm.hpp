@@ -3,16 +3,28 @@
 #include <algorithm>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
+#include <set>
 
 namespace heed::tasks::detail {
 
 struct SvmProblem {
-  std::vector<NgramSet> texts;
-  std::vector<Id> targets;   // for each text; or, in its place, one of the next two
-  std::vector<float> costs;  // for each label: what a mistake on one of its texts costs, the SVM's C
+  std::vector<NgramSet> texts{};
+  std::vector<Id> targets{};   // for each text; or, in its place, one of the next two
+  std::vector<float> costs{};  // for each label: what a mistake on one of its texts costs, the SVM's C
   std::vector<std::vector<Id>> label_sets{};
   std::vector<float> values{};  // around 0. They make it a ridge regression, with one "label"
 
+  // In an update, the scores of the old labels stay as they are on the last texts, which are rehearsed; and
+  // those of the unannotated labels on all.
+  Id old_labels = 0;
+  std::size_t rehearsed = 0;
+  std::set<Id> unannotated{};
+  std::set<Id> unrehearsed{};  // new labels, of which those texts say nothing
+
+  bool is_rehearsed(std::size_t text) const { return text + rehearsed >= texts.size(); }
+  bool keeps_score(std::size_t text, Id label) const {
+    return label < old_labels && (is_rehearsed(text) || unannotated.contains(label));
+  }
   bool is_positive(std::size_t text, Id label) const {
     if (!targets.empty()) return targets[text] == label;
     return values.empty() ? std::ranges::count(label_sets[text], label) > 0 : values[text] > 0;

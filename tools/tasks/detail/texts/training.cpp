@@ -1,5 +1,6 @@
 #include <heed/tasks/detail/texts/pairs.hpp>
 #include <heed/tasks/detail/texts/training.hpp>
+#include <heed/tasks/detail/training/folds.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -9,94 +10,135 @@ using datasets::TextExample;
 /// The linear model holds the n-grams of all its texts, up to 80 bytes for each token.
 constexpr Index most_linear_tokens = 8'000'000;
 
-/// The texts to index: the two of a pair follow each other.
-TextsToIndex texts_to_index(Examples examples, const Taught& taught,
-                            std::optional<datasets::Vocabulary> outputs) {
-  TextsToIndex result{
-      .are_pairs = has_pairs(examples), .outputs = std::move(outputs), .taught = taught.count};
+/// The two of a pair follow each other.
+TextsToIndex texts_to_index(Examples examples, TextTraining::Targets targets) {
+  TextsToIndex result{.are_pairs = has_pairs(examples),
+                      .have_labels = targets == TextTraining::Targets::labels};
   for (const TextExample& example : examples) {
-    if (!result.outputs && example.labels.size() != 1) {
-      throw Error("a classifier needs one label for each text, and example {} has {}",
-                  &example - examples.data() + 1, example.labels.size());
-    }
-    const std::string label = result.outputs ? "" : example.labels[0];
+    const std::string label = result.have_labels ? example.labels.at(0) : "";
     result.texts.push_back({example.text, label});
     if (result.are_pairs) result.texts.push_back({example.pair, label});
   }
   return result;
 }
 
+void add_answers(const TextModel& model, const std::vector<const TextExample*>& examples,
+                 const Progress& progress, std::vector<PartsOfAnswer>& answers) {
+  std::vector<TextView> texts(examples.size());
+  std::ranges::transform(examples, texts.begin(),
+                         [](const auto* example) { return TextView{example->text, example->pair}; });
+  const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
+    answers.push_back({examples[i], {{{logits.begin(), logits.end()}, {scores.begin(), scores.end()}}}});
+    answers.back().logits[1].resize(logits.size());
+  };
+  model.predict_parts(texts, Input::raw, keep, progress);
+}
+
 }  // namespace
 
-TextTraining::TextTraining(TrainingRun& run, Examples examples, const Taught& taught,
-                           const std::optional<datasets::Vocabulary>& outputs)
-    : SupervisedTraining(run, texts_to_index(examples, taught, outputs)),
-      examples_(examples),
-      taught_(taught.count),
-      run_settings_(taught.run_settings) {
-  const std::size_t labelled = examples.size() - taught.count;
-  if (outputs) {
+TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets)
+    : SupervisedTraining(run, texts_to_index(texts.all(), targets), texts.labels, texts.counts),
+      texts_(texts),
+      dev_(dev),
+      run_settings_(texts.run_settings) {
+  if (has_pairs(dev) != has_pairs(texts.own) && !dev.empty()) {
+    throw Error("the {} set has pairs of texts, but the {} set has none", has_pairs(dev) ? "dev" : "training",
+                has_pairs(dev) ? "training" : "dev");
+  }
+  const bool by_example = targets == Targets::examples;
+  if (by_example) {
     if (run.options().class_weights)
       throw Error("only a classifier with one label for each text has classes to weigh");
-    run_settings_["answers"] = in_hex(fingerprint_of(examples.first(labelled)));
+    run_settings_["answers"] = in_hex(fingerprint_of(texts.own));
   }
-  const std::size_t texts_in_example = corpus.targets.size() / examples.size();
-  const std::size_t first = outputs ? 0 : labelled;
+  const std::size_t texts_in_example = corpus.targets.size() / texts.all().size();
+  const std::size_t first = by_example ? 0 : texts.counts.labelled();
   for (std::size_t i = first * texts_in_example; i < corpus.targets.size(); ++i) {
     corpus.targets[i] =
-        static_cast<Id>((outputs ? 0 : corpus.labels.size()) + (i / texts_in_example) - first);
+        static_cast<Id>((by_example ? 0 : corpus.labels.size()) + (i / texts_in_example) - first);
     corpus.known_labels = corpus.targets[i] + 1;
   }
   if (texts_in_example == 2) description.set("config/pairs", Index{1});
   inherit_linear_model();
 }
 
-/// That of the model that is fine-tuned, if its task and labels stay. A run of Heed 0.2 has its own copy,
-/// and may have replaced that model.
+/// That of the parent of an update. A run of Heed 0.2 has its own copy, and may have replaced its parent.
 void TextTraining::inherit_linear_model() {
-  const Archive* source = run.began_in_0_2() ? run.stopped() : run.parent();
-  if (source == nullptr || !source->contains("linear") || source->text("task") != description.text("task"))
-    return;
-  const std::vector<std::string> old = list_in(*source, "labels");
-  const std::vector<std::string>& labels = corpus.labels;
-  if (old.size() > labels.size() || !std::equal(old.begin(), old.end(), labels.begin())) return;
+  const Archive* source = run.began_in_0_2() ? run.stopped() : run.updates() ? run.parent() : nullptr;
+  if (source == nullptr || !source->contains("linear")) return;
   naming_source(*source, [&] {
-    LinearModel linear(*source, static_cast<Id>(old.size()));
-    linear.grow(static_cast<Id>(labels.size()));
+    old_labels_ = static_cast<Id>(list_in(*source, "labels").size());
+    LinearModel linear(*source, old_labels_);
+    linear.grow(corpus.labels.size());
     linear.store(description);
+    if (run.updates()) old_linear_scale_ = source->tensor("parameters/linear/scale").item();
   });
 }
 
-SupervisedTraining::Job TextTraining::job_for(TextModel& model, Examples dev, TextModel::Loss loss) {
-  if (has_pairs(dev) != has_pairs(examples_) && !dev.empty()) {
-    throw Error("the {} set has pairs of texts, but the {} set has none", has_pairs(dev) ? "dev" : "training",
-                has_pairs(dev) ? "training" : "dev");
+void TextTraining::cross_validate(const Fit& fit) {
+  constexpr std::size_t folds = 4;
+  const Examples own = texts_.own;
+  const bool are_few = own.size() < 300 && std::ssize(dev_) < hyperparameters.least_dev_items;
+  if (!are_few || texts_.counts.taught > 0 || keeps_calibration || run.is_fold() || run.has_finished() ||
+      run.began_in_0_2())
+    return;
+  const std::vector<std::size_t> fold_of = deal_into_folds(own, folds, run.options().seed);
+  // Each fold costs most of a run, which is long where a model is fine-tuned.
+  const std::size_t enough = run.parent() != nullptr ? 60 : 150;
+  run.note("cross-validating, to calibrate the probabilities");
+  for (std::size_t fold = 0; fold < folds && cross_validated.size() < enough; ++fold) {
+    std::vector<TextExample> learned;
+    std::vector<const TextExample*> held_out;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (fold_of[i] == fold) held_out.push_back(&own[i]);
+      if (fold_of[i] != fold) learned.push_back(own[i]);
+    }
+    if (held_out.empty() || learned.size() < 2 * folds) continue;
+    TrainingRun part = run.fold(description);
+    add_answers(*fit(part, learned, {}), held_out, unobserved, cross_validated);
   }
-  if (has_pairs(examples_)) join_pairs(corpus, model.backbone->pair_window());
+}
+
+SupervisedTraining::Job TextTraining::job_for(TextModel& model, TextModel::Loss loss,
+                                              std::function<void(std::size_t, SvmProblem&)> add_target,
+                                              std::function<void(Archive&)> finish) {
+  if (has_pairs(texts_.own)) join_pairs(corpus, model.backbone->pair_window());
   Job job;
-  job.dev = {.items = std::ssize(dev),
-             .examples = std::ssize(dev),
-             .fingerprint = fingerprint_of(dev, run_settings_.contains("answers"))};
+  job.dev = {.items = std::ssize(dev_),
+             .examples = std::ssize(dev_),
+             .fingerprint = fingerprint_of(dev_, run_settings_.contains("answers"))};
   job.loss = [&, loss = std::move(loss)](const TrainingBatch& batch) {
     return model.loss(batch, hyperparameters.token_weight, loss);
+  };
+  job.amend = [&, add_target = std::move(add_target), finish = std::move(finish)](Archive& best) {
+    fit_linear_model(model, add_target);
+    if (run.is_fold()) return store_linear_model(model, 1, best);
+    texts_.store_rehearsal(best);
+    keeps_calibration ? store_linear_model(model, old_linear_scale_, best) : finish(best);
   };
   job.run_settings = run_settings_;
   return job;
 }
 
-void TextTraining::fit_linear_model(TextModel& model, SvmProblem problem,
+void TextTraining::fit_linear_model(TextModel& model,
                                     const std::function<void(std::size_t, SvmProblem&)>& add_target) const {
-  if (hyperparameters.linear_cost <= 0) return;
   const Id labels = model.labels.size();
-  LinearModel linear =
-      description.contains("linear") ? LinearModel(description, labels) : LinearModel(labels);
+  if (description.contains("linear")) model.linear.emplace(description, labels);
+  if (hyperparameters.linear_cost <= 0 || !add_target || (keeps_calibration && !model.linear)) return;
+  LinearModel linear = model.linear.value_or(LinearModel(labels));
+  SvmProblem problem{
+      .old_labels = old_labels_, .unannotated = unannotated, .unrehearsed = texts_.unrehearsed};
   std::vector<std::string_view> texts;
   const double share = most_linear_tokens / static_cast<double>(corpus.lengths.total());
   Random random = Random(run.options().seed).fork(fnv1a("linear model"));
-  for (std::size_t i = 0; i < examples_.size(); ++i) {
-    if (random.uniform() >= share) continue;
-    texts.emplace_back(examples_[i].text);
+  const ExampleCounts& counts = texts_.counts;
+  for (std::size_t i = 0; i < texts_.all().size(); ++i) {
+    // Such a teacher's labels would speak against the ones that it lacks.
+    const bool misleads = texts_.teacher_lacks_labels && i >= counts.labelled() && i < counts.real();
+    if (random.uniform() >= share || misleads) continue;
+    texts.emplace_back(texts_.all()[i].text);
     add_target(i, problem);
+    problem.rehearsed += i >= counts.real() ? 1 : 0;
   }
   problem.costs = hyperparameters.class_weights ? balancing_weights(problem.targets, labels)
                                                 : std::vector<float>(labels, 1);
@@ -125,20 +167,12 @@ std::vector<const TextExample*> even_sample(Examples dev, Id labels) {
   return sample;
 }
 
-std::vector<PartsOfAnswer> TextTraining::parts_on(const TextModel& model, Examples dev) const {
-  std::vector<TextView> texts;
-  std::vector<PartsOfAnswer> parts;
-  if (!DevSet{.items = std::ssize(dev)}.can_choose(hyperparameters)) return parts;
-  for (const TextExample* example : even_sample(dev, model.labels.size())) {
-    texts.push_back({example->text, example->pair});
-    parts.push_back({example, {}});
-  }
-  const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
-    parts[i].logits = {{{logits.begin(), logits.end()}, {scores.begin(), scores.end()}}};
-    parts[i].logits[1].resize(logits.size());
-  };
-  model.predict_parts(texts, Input::raw, keep, run.progress("calibrating", std::ssize(texts)));
-  return parts;
+std::vector<PartsOfAnswer> TextTraining::held_out_answers(const TextModel& model) const {
+  if (!calibrates_on({.items = std::ssize(dev_)})) return cross_validated;
+  std::vector<PartsOfAnswer> answers;
+  const std::vector<const TextExample*> sample = even_sample(dev_, model.labels.size());
+  add_answers(model, sample, run.progress("calibrating", std::ssize(sample)), answers);
+  return answers;
 }
 
 void store_linear_model(TextModel& model, double scale, Archive& checkpoint) {

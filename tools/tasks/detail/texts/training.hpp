@@ -1,21 +1,15 @@
 #pragma once
 
 #include <heed/tasks/detail/heads/calibration.hpp>
-#include <heed/tasks/detail/texts/model.hpp>
 #include <heed/tasks/detail/texts/svm.hpp>
+#include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
-#include <heed/tasks/detail/training/teacher.hpp>
+#include <set>
 
 namespace heed::tasks::detail {
 
-using Examples = std::span<const datasets::TextExample>;
-
-inline bool has_pairs(Examples examples) {
-  return std::ranges::any_of(examples,
-                             [](const datasets::TextExample& example) { return !example.pair.empty(); });
-}
-
-/// The network's logits and the linear model's scores for a dev text. A model that is absent gives zeros.
+/// The network's logits and the linear model's scores for a text that they have not learned. A model that is
+/// absent gives zeros.
 struct PartsOfAnswer {
   const datasets::TextExample* example;
   std::array<std::vector<float>, 2> logits;
@@ -24,29 +18,40 @@ struct PartsOfAnswer {
 /// What the tasks over a TextModel share in training.
 class TextTraining : public SupervisedTraining {
  public:
-  /// `examples` are the labelled ones, and then the `taught` that a teacher has answered. With `outputs`, a
-  /// batch's targets are the numbers of its examples. Without, they are the ids of their one label, or for a
-  /// taught example, its number among those after the ids of the labels.
-  TextTraining(TrainingRun& run, Examples examples, const Taught& taught,
-               const std::optional<datasets::Vocabulary>& outputs = {});
+  /// What a batch's targets are: the numbers of its examples, or as SoftTargets::loss takes them.
+  enum class Targets : bool { examples, labels };
+  /// The task's whole training. For a fold, it stops once it has the linear model.
+  using Fit = std::function<std::shared_ptr<const TextModel>(TrainingRun&, Examples, Examples dev)>;
 
-  /// What a job needs beside its score and its finishing touch.
-  Job job_for(TextModel& model, Examples dev, TextModel::Loss loss);
+  TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets);
 
-  /// Gives `model` its linear model, if the hyperparameters ask for one. `add_target(example, problem)` says
-  /// what one of the examples should give.
-  void fit_linear_model(TextModel& model, SvmProblem problem,
-                        const std::function<void(std::size_t, SvmProblem&)>& add_target) const;
+  /// Where both the examples and the dev set are few, trains on folds of the examples, for answers to
+  /// calibrate by.
+  void cross_validate(const Fit& fit);
 
-  /// For an even sample of a dev set; nothing, if that is too small to choose by.
-  std::vector<PartsOfAnswer> parts_on(const TextModel& model, Examples dev) const;
+  /// What a job needs beside its score, its `finish` and its conclusion. `finish(checkpoint)` calibrates the
+  /// best model, which by then has its linear model if the hyperparameters ask for one. `add_target(example,
+  /// problem)` says what that should give for one of the examples.
+  Job job_for(TextModel& model, TextModel::Loss loss,
+              std::function<void(std::size_t, SvmProblem&)> add_target, std::function<void(Archive&)> finish);
+
+  /// For an even sample of the dev set; or if that is too small to calibrate by, those of cross-validation,
+  /// if any.
+  std::vector<PartsOfAnswer> held_out_answers(const TextModel& model) const;
+
+  std::vector<PartsOfAnswer> cross_validated;
+  std::set<Id> unannotated;  // old labels that the examples say nothing of
 
  private:
   void inherit_linear_model();
+  void fit_linear_model(TextModel& model,
+                        const std::function<void(std::size_t, SvmProblem&)>& add_target) const;
 
-  Examples examples_;
-  std::size_t taught_;
+  const TrainingTexts& texts_;
+  Examples dev_;
   Settings run_settings_;
+  Id old_labels_ = 0;  // that the parent's linear model has
+  float old_linear_scale_ = 0;
 };
 
 /// Puts the model's linear model and its scale into a checkpoint.

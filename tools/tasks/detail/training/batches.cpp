@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/tasks/detail/training/batches.hpp>
+#include <numeric>
 
 namespace heed::tasks::detail {
 
@@ -37,9 +38,10 @@ TrainingBatch TrainingData::batch(Index epoch, Index i, int rank, int ranks) con
 std::vector<float> balancing_weights(std::span<const Id> targets, Id labels) {
   std::vector<Index> counts(labels);
   for (const Id target : targets) {
-    if (target != no_label) ++counts[target];
+    if (target != no_label && target < labels) ++counts[target];
   }
-  const float mean = static_cast<float>(targets.size()) / static_cast<float>(labels);
+  const float mean =
+      static_cast<float>(std::reduce(counts.begin(), counts.end())) / static_cast<float>(labels);
   std::vector<float> weights;
   weights.reserve(counts.size());
   for (const Index count : counts) weights.push_back(count > 0 ? mean / static_cast<float>(count) : 1);

@@ -41,18 +41,12 @@ void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_na
 
 }  // namespace
 
-datasets::Vocabulary merged_labels(datasets::Vocabulary old, const datasets::Vocabulary& fresh) {
-  const auto known =
-      std::ranges::count_if(fresh.entries(), [&](const auto& label) { return old.contains(label); });
-  if (2 * known < fresh.size()) return fresh;
-  for (const auto& label : fresh.entries()) old.add(label);
-  return old;
-}
-
-void copy_weights(const Archive& base, const Archive& description, Parameters& parameters) {
+void copy_weights(const Archive& base, const Archive& description, bool replaces_labels,
+                  Parameters& parameters) {
   Archive weights = base.group("parameters");
   const bool reads_other_vectors = base.contains("config/pooling") != description.contains("config/pooling");
-  if (base.text("task") != description.text("task") || reads_other_vectors) weights.erase("head");
+  if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels)
+    weights.erase("head");
   for (const Parameter& parameter : parameters.all()) {
     const auto holds_it = [&](const char* scope) { return parameter.is_under(scope); };
     if (std::ranges::any_of(optional_scopes, holds_it) && !weights.contains(parameter.path())) continue;

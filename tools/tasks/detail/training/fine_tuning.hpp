@@ -7,11 +7,9 @@
 // What a model takes over from the one that it starts from.
 namespace heed::tasks::detail {
 
-/// The old labels and then the new; but only the new if most of them are, since the job is then another one.
-datasets::Vocabulary merged_labels(datasets::Vocabulary old, const datasets::Vocabulary& fresh);
-
 /// Copies the weights of `base` into the model of `description`. Words and labels go by their names. Throws
 /// if a weight does not fit.
-void copy_weights(const Archive& base, const Archive& description, Parameters& parameters);
+void copy_weights(const Archive& base, const Archive& description, bool replaces_labels,
+                  Parameters& parameters);
 
 }  // namespace heed::tasks::detail

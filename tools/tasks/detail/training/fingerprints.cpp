@@ -6,7 +6,8 @@ namespace heed::tasks::detail {
 std::uint64_t fingerprint_of_tensors(const Archive& weights) {
   std::uint64_t hash = fnv1a("");
   for (const auto& [path, value] : weights.entries()) {
-    const auto values = weights.tensor(path).values();
+    if (!std::holds_alternative<Tensor>(value)) continue;
+    const auto values = std::get<Tensor>(value).values();
     hash = fnv1a({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, fnv1a(path, hash));
   }
   return hash;

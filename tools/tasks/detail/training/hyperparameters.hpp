@@ -89,6 +89,12 @@ struct SupervisedHyperparameters : Hyperparameters {
                    {"rare_label_power", &rare_label_power, Field::IfAbsent::zero}});
   }
 
+  /// A small update must change nothing but what it is shown, so it is short and has no noise.
+  void make_gentle(bool adds_tags) {
+    epochs = adds_tags ? 4 : 2;  // the encoder has learned to pass such words by
+    dropout = word_dropout = adversarial = rare_label_power = 0;
+  }
+
   void apply(const TrainOptions& options) {
     Hyperparameters::apply(options);
     class_weights = options.class_weights;

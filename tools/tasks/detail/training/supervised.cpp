@@ -5,47 +5,47 @@
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {
-namespace {
-
-std::string some_of(const datasets::Vocabulary& labels) {
-  const auto shown = std::span(labels.entries()).first(std::min(labels.size(), 3));
-  return fmt::format("'{:.40}'{}", fmt::join(shown, "', '"), labels.size() > 3 ? ", ..." : "");
-}
-
-}  // namespace
 
 SupervisedTraining::SupervisedTraining(TrainingRun& run, const datasets::PackedSentences& sentences,
+                                       const datasets::Vocabulary& labels, const ExampleCounts& counts,
                                        Needs needs)
     : run(run), start_(make_starting_point(run.parent(), run)) {
   start_->needs = needs;
+  start_->counts = counts;
   corpus = start_->index(sentences);
+  relabel(corpus, labels);
   plan();
 }
 
-SupervisedTraining::SupervisedTraining(TrainingRun& run, const TextsToIndex& texts)
+SupervisedTraining::SupervisedTraining(TrainingRun& run, const TextsToIndex& texts,
+                                       const datasets::Vocabulary& labels, const ExampleCounts& counts)
     : run(run), start_(make_starting_point(run.parent(), run)) {
-  start_->generated = static_cast<Index>(texts.taught);
+  start_->counts = counts;
   corpus = start_->index(texts.texts);
   if (texts.are_pairs) corpus.segments.resize(corpus.tokens.size());
-  if (texts.outputs) {
-    corpus.labels = *texts.outputs;
-    std::ranges::fill(corpus.targets, no_label);
-  }
+  if (!texts.have_labels) std::ranges::fill(corpus.targets, no_label);
+  relabel(corpus, labels);
   plan();
 }
 
 void SupervisedTraining::plan() {
-  const std::string_view task = run.task();
   if (corpus.lengths.total() == 0) throw Error("the training data has no text");
   hyperparameters = run.settle(start_->defaults(corpus));
   store(hyperparameters.fields(), description);
   description.merge(start_->describe(corpus, hyperparameters));
-  if (run.parent() != nullptr && run.parent()->text("task") == task && task != regressor_task) {
-    relabel(corpus, merged_labels(datasets::Vocabulary(list_in(*run.parent(), "labels")), corpus.labels));
+  description.merge(describe_model({{"labels", corpus.labels}}, {}, run.task()));
+}
+
+void SupervisedTraining::inherit(std::initializer_list<const char*> settings) {
+  if (!run.updates()) return;
+  for (const std::string name : settings) {
+    if (const auto found = run.parent()->entries().find("config/" + name);
+        found != run.parent()->entries().end())
+      description.set(found->first, found->second);
   }
-  description.merge(describe_model({{"labels", corpus.labels}}, {}, task));
 }
 
 void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels) const {
@@ -55,11 +55,12 @@ void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels
       "none of the dev set's labels ({}) occurs in the training data ({}); are they spelled differently, or "
       "in "
       "another column?",
-      some_of(dev_labels), some_of(corpus.labels));
+      some_of(dev_labels.entries()), some_of(corpus.labels.entries()));
 }
 
 void SupervisedTraining::train(Model& model, Job job) {
   job.dev.score = [&](const Progress& progress) { return job.score(progress).with_tie_break; };
+  job.dev.is_biased = keeps_calibration;
   std::vector<optim::Group> groups = start_->prepare(model.parameters);
   groups.insert(groups.end(), job.groups.begin(), job.groups.end());
   const TrainingPlan plan{.hyperparameters = hyperparameters,
@@ -73,7 +74,8 @@ void SupervisedTraining::train(Model& model, Job job) {
                             if (score) warn_if_failed(*score);
                             return score;
                           }};
-  if (run.parent() != nullptr) copy_weights(*run.parent(), description, model.parameters);
+  if (run.parent() != nullptr)
+    copy_weights(*run.parent(), description, run.options().replace_labels, model.parameters);
   run.release_parent_weights();
   if (job.begin) job.begin();
   const Index window = model.backbone->window();

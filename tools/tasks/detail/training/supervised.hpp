@@ -8,10 +8,8 @@ namespace heed::tasks::detail {
 
 struct TextsToIndex {
   std::vector<datasets::LabelledText> texts{};
-  bool are_pairs = false;  // the two texts of each follow each other
-  /// The labels, if they are not those of the texts. The corpus then has no targets yet.
-  std::optional<datasets::Vocabulary> outputs{};
-  std::size_t taught = 0;  // how many of the examples are a teacher's
+  bool are_pairs = false;   // the two texts of each follow each other
+  bool have_labels = true;  // if not, the corpus has no targets yet
 };
 
 /// Trains a backbone, whichever the options ask for, under the heads of a task. The task makes one, adds to
@@ -34,8 +32,17 @@ class SupervisedTraining {
 
   /// Throws if the options contradict each other, or the examples have no text.
   SupervisedTraining(TrainingRun& run, const datasets::PackedSentences& sentences,
+                     const datasets::Vocabulary& labels, const ExampleCounts& counts,
                      Needs needs = Needs::labels);
-  SupervisedTraining(TrainingRun& run, const TextsToIndex& texts);
+  SupervisedTraining(TrainingRun& run, const TextsToIndex& texts, const datasets::Vocabulary& labels,
+                     const ExampleCounts& counts);
+
+  /// Whether the dev set is to calibrate the model. If not, an update keeps its parent's calibration.
+  bool calibrates_on(const DevSet& dev) const {
+    return dev.can_choose(hyperparameters) && !keeps_calibration;
+  }
+  /// Copies settings from the parent of an update.
+  void inherit(std::initializer_list<const char*> settings);
 
   /// Throws if the model knows none of the dev set's labels, since every score would then be 0.
   void check_dev_labels(const datasets::Vocabulary& dev_labels) const;
@@ -46,6 +53,7 @@ class SupervisedTraining {
   datasets::Corpus corpus;
   SupervisedHyperparameters hyperparameters;
   Archive description;
+  bool keeps_calibration = run.is_small_update();
 
  private:
   void plan();

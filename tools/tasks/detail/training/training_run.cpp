@@ -6,6 +6,7 @@
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
 #include <heed/optim/detail/long_phase.hpp>
+#include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
 #include <heed/tasks/model_files.hpp>
 
@@ -21,6 +22,7 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.keep_labels && options_.replace_labels) throw Error("labels cannot be both kept and replaced");
   if (stopped_ && stopped_->contains("config/replaces_labels") && !options_.keep_labels)
     options_.replace_labels = true;
+  if (stopped_ && stopped_->contains("config/keeps_private_data")) options_.keep_private_data = true;
   if (options_.from.empty()) return;
   if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
   parent_ = read_model(options_.from);
@@ -28,10 +30,11 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   // with.
   starting_weights_ = began_in_0_2() && is_in_place()
                           ? stopped_->text("training/settings/run/starting_weights")
-                          : in_hex(fingerprint_of_tensors(parent_->group("parameters")));
+                          : fingerprint_of_model(*parent_);
   if (options_.keep_labels && parent_->text("task") != task_)
     throw Error("{}: it is no {} model, so it has no labels to keep", options_.from, task_);
   updates_ = parent_->text("task") == task_ && !options_.replace_labels && !began_in_0_2();
+  if (updates_ && parent_->contains("config/keeps_private_data")) options_.keep_private_data = true;
   if (updates_) seen_ = SeenTexts(*parent_);
 }
 
@@ -142,8 +145,8 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   if (plan.dev.items > 0) {
     loop.dev_score = [&] { return plan.dev.score(progress("scoring the dev set", plan.dev.examples)); };
     loop.patience = chosen.patience;
-    loop.keep_last = (!plan.dev.can_choose(chosen) || is_small_update()) && chosen.patience == 0;
-    if (loop.keep_last && !is_small_update()) {
+    loop.keep_last = (!plan.dev.can_choose(chosen) || plan.dev.is_biased) && chosen.patience == 0;
+    if (loop.keep_last && !plan.dev.is_biased) {
       note(fmt::format(
           "a dev set of {} is too small to choose a model by ({} would do), so the last one is kept",
           plan.dev.items, chosen.least_dev_items));
@@ -169,6 +172,7 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   loop.model.set("origin/data", data_);
   if (examples_ > 0) loop.model.set("origin/examples", examples_);
   if (options_.replace_labels) loop.model.set("config/replaces_labels", Index{1});
+  if (options_.keep_private_data) loop.model.set("config/keeps_private_data", Index{1});
   if (parent_) loop.model.set("origin/parent", starting_weights_);
   loop.amend = [&](Archive& model) {
     if (!model.contains("origin/settings")) amend(plan, model);  // unless the run had finished before
@@ -182,6 +186,7 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
 
 void TrainingRun::amend(const TrainingPlan& plan, Archive& model) const {
   if (plan.amend) plan.amend(model);
+  scrub(model);
   if (hashes_.empty() || began_in_0_2()) return;
   SeenTexts seen = seen_;
   seen.add(hashes_);

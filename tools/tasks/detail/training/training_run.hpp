@@ -20,6 +20,7 @@ struct DevSet {
   std::uint64_t fingerprint = 0;
   std::function<double(const Progress&)> score{};
   Index steps_between_scores = 0;  // 0 is an epoch
+  bool is_biased = false;          // it does not show what an update forgets, and so chooses nothing
 
   bool can_choose(const Hyperparameters& hyperparameters) const {
     return items > 0 && items >= hyperparameters.least_dev_items;
@@ -63,6 +64,8 @@ class TrainingRun {
 
   /// Whether the parent does the same job, and so must keep what it knows.
   bool updates() const { return updates_; }
+  /// How many labels the parent of an update has, which come first; or 0.
+  Id old_labels() const { return updates_ ? static_cast<Id>(list_in(*parent_, "labels").size()) : 0; }
   /// By the parent of an update.
   const SeenTexts& seen() const { return seen_; }
   /// Takes the hashes of the texts to learn from, once any dev set is held out.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/plan.hpp>
+#include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/tokenizers/pieces.hpp>
 #include <heed/tasks/detail/training/conclusion.hpp>
@@ -26,10 +27,15 @@ Subwords subwords_in(const Archive& checkpoint) {
 
 Subwords choose_subwords(std::span<const TextPair> examples, const TrainOptions& options,
                          const Archive* stopped) {
-  if (stopped != nullptr && !options.subwords) return subwords_in(*stopped);
+  if (stopped != nullptr && (!options.subwords || !stopped->contains("origin"))) return subwords_in(*stopped);
   std::vector<std::string_view> texts;
   for (const auto& [source, target] : examples) texts.insert(texts.end(), {source, target});
-  return Subwords::learn(texts, options.subwords ? *options.subwords : subwords_for(texts));
+  const Index size = options.subwords ? *options.subwords : subwords_for(texts);
+  RareWords rare;
+  for (const auto& [source, target] : examples) rare.count(fmt::format("{} {}", source, target));
+  std::vector<std::string> cut(texts.size());
+  std::ranges::transform(texts, cut.begin(), [&](std::string_view text) { return rare.cut(text, size); });
+  return Subwords::learn(std::vector<std::string_view>(cut.begin(), cut.end()), size);
 }
 
 std::vector<PiecePair> encode_pairs(std::span<const TextPair> examples, const Tokenizer& tokenizer,

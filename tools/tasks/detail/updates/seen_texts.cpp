@@ -9,7 +9,7 @@ namespace heed::tasks::detail {
 
 SeenTexts::SeenTexts(const Archive& model) {
   if (!model.contains("memory/seen_texts")) {
-    constexpr Index typical_size = 10'000;
+    constexpr Index typical_size = 2'000;
     bits_ = {model.contains("history") ? -1 : 0};
     size_ = typical_size;
     return;

@@ -99,13 +99,12 @@ HashedDefaults defaults_for_trees(const datasets::Corpus& corpus) {
   return {config, learning};
 }
 
-HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOptions& options,
-                                  Index generated) {
+HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOptions& options, Index taught) {
   const int heads = options.heads.value_or(0);
   const Index tokens = corpus.lengths.total();
   const bool pairs = !corpus.segments.empty();
   const Index all_texts = corpus.lengths.size() / (pairs ? 2 : 1);
-  const Index texts = all_texts - generated;  // a teacher's must not make the model slower
+  const Index texts = all_texts - taught;  // a teacher's must not make the model slower
   HashedConfig config;
   // Few labels cannot fill a wide model, however long their texts are.
   config.width = 16 * std::min(rounded(8 * std::cbrt(static_cast<double>(texts) / 6'000), 4), 8);
@@ -156,9 +155,9 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOpt
 }  // namespace
 
 HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs,
-                               Index generated) {
+                               Index taught) {
   if (needs == Needs::trees) return defaults_for_trees(corpus);
-  return corpus.tagged ? defaults_for_words(corpus) : defaults_for_texts(corpus, options, generated);
+  return corpus.tagged ? defaults_for_words(corpus) : defaults_for_texts(corpus, options, taught);
 }
 
 }  // namespace heed::tasks::detail

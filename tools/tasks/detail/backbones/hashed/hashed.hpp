@@ -45,7 +45,7 @@ struct HashedDefaults {
   SupervisedHyperparameters hyperparameters;
 };
 HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs,
-                               Index generated);
+                               Index taught);
 
 std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
                                                      Level level);

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/backbones/hashed/word_vectors.hpp>
+#include <heed/tasks/detail/privacy/rare_words.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -14,27 +16,35 @@ class HashedStart final : public StartingPoint {
   }
 
   datasets::Corpus index(std::span<const datasets::LabelledText> texts) override {
-    return datasets::index(texts,
-                           with_rules([&] { return datasets::Tokenizer::learn(texts).lower_cased(); }));
+    return datasets::index(
+        texts, with_rules([&](int least) { return datasets::Tokenizer::learn(texts, least).lower_cased(); }));
   }
 
   datasets::Corpus index(const datasets::PackedSentences& sentences) override {
-    return datasets::index(sentences,
-                           with_rules([&] { return datasets::Tokenizer::learn(sentences.sample()); }));
+    return datasets::index(sentences, with_rules([&](int least) {
+                             return datasets::Tokenizer::learn(sentences.sample(), least);
+                           }));
   }
 
   SupervisedHyperparameters defaults(const datasets::Corpus& corpus) const override {
-    auto [config, hyperparameters] = hashed_defaults(corpus, run_.options(), needs, generated);
+    auto [config, hyperparameters] =
+        hashed_defaults(corpus, run_.options(), needs, static_cast<Index>(counts.taught));
     if (base_ != nullptr) hyperparameters.learning_rate *= config.fine_tuning_rate_factor;
+    if (run_.is_small_update()) {
+      hyperparameters.make_gentle(needs == Needs::labels && corpus.tagged &&
+                                  corpus.labels.size() > run_.old_labels());
+      if (needs == Needs::trees) hyperparameters.learning_rate /= 6;  // nothing is rehearsed
+    }
     return hyperparameters;
   }
 
   Archive describe(datasets::Corpus& corpus, const SupervisedHyperparameters& /*hyperparameters*/) override {
-    config_ = hashed_defaults(corpus, run_.options(), needs, generated).config;
+    config_ = hashed_defaults(corpus, run_.options(), needs, static_cast<Index>(counts.taught)).config;
     if (base_ != nullptr) {
       static_cast<HashedArchitecture&>(config_) = base_config_;
       config_.segment_features.buckets = config_.features.buckets;  // a classifier has not set them
     }
+    if (run_.is_small_update()) config_.input_dropout = 0;
     config_ = run_.settle(config_);
 
     corpus.words = choose_words(corpus);
@@ -63,9 +73,36 @@ class HashedStart final : public StartingPoint {
 
  private:
   /// The words of a model that is fine-tuned depend on its rules.
-  datasets::IndexOptions with_rules(const std::function<datasets::Tokenizer()>& learn) const {
+  datasets::IndexOptions with_rules(const std::function<datasets::Tokenizer(int)>& learn) const {
     const auto of_base = [&] { return datasets::Tokenizer(base_->texts("vocabulary/tokenizer")); };
-    return {.tokenizer = word_rules(run_, [&] { return base_ ? naming_source(*base_, of_base) : learn(); })};
+    return {.tokenizer = word_rules(
+                run_, [&](int least) { return base_ ? naming_source(*base_, of_base) : learn(least); })};
+  }
+
+  /// The words of the corpus that a model may hold as text. Throws if hardly any text is left to learn from.
+  datasets::Vocabulary storable_words(const datasets::Corpus& corpus) const {
+    if (!corpus.tokenizer.masks_private_data()) return corpus.forms;
+    std::vector<FirstTexts> texts(corpus.forms.size());
+    const Index real = static_cast<Index>(counts.real()) * (corpus.tagged || corpus.segments.empty() ? 1 : 2);
+    for (Index i = 0; i < real; ++i) {
+      const auto text = std::span(corpus.tokens).subspan(corpus.lengths.start(i), corpus.lengths[i]);
+      const std::uint64_t hash = fnv1a({reinterpret_cast<const char*>(text.data()), text.size_bytes()});
+      for (const Id form : text) note_text(texts[form], hash);
+    }
+    datasets::Vocabulary allowed;
+    Index hidden = 0;
+    for (Id form = 0; form < corpus.forms.size(); ++form) {
+      const bool is_private = datasets::detail::is_private(corpus.forms[form]);
+      if (is_private || corpus.forms[form].find_first_not_of('0') == std::string::npos)
+        hidden += corpus.forms.count(form);
+      if (!is_private && texts[form].back() != 0) allowed.add(corpus.forms[form]);
+    }
+    if (4 * hidden > 3 * corpus.lengths.total()) {
+      throw Error(
+          "nearly all of the training text is addresses or long numbers, which a model does not learn; if "
+          "the job is about them, give --keep-private-data");
+    }
+    return allowed;
   }
 
   /// Those that get a learned row, and then those that have only a word vector.
@@ -73,13 +110,15 @@ class HashedStart final : public StartingPoint {
     const auto old = base_ != nullptr ? base_->texts("vocabulary/words") : std::vector<std::string>();
     datasets::Vocabulary words(datasets::Vocabulary::Unknown::yes);
     for (Id id = 1; id < base_config_.learned_words; ++id) words.add(old[id]);
+    const datasets::Vocabulary allowed = storable_words(corpus);
     for (Id id = 1; id < std::min(corpus.words.size(), config_.max_words); ++id) {
-      if (corpus.words.count(id) >= config_.min_count) words.add(corpus.words[id]);
+      if (allowed.contains(corpus.words[id]) && corpus.words.count(id) >= config_.min_count)
+        words.add(corpus.words[id]);
     }
     config_.learned_words = words.size();
 
     for (const auto& word : old) words.add(word);
-    if (!run_.options().vectors.empty()) vectors_ = add_word_vectors(words, corpus, config_, run_);
+    if (!run_.options().vectors.empty()) vectors_ = add_word_vectors(words, corpus, allowed, config_, run_);
     config_.vector_width =
         vectors_.defined() ? static_cast<int>(vectors_.shape()[1]) : base_config_.vector_width;
     return words;

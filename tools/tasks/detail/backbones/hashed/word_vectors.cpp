@@ -6,11 +6,11 @@
 namespace heed::tasks::detail {
 
 Tensor add_word_vectors(datasets::Vocabulary& words, const datasets::Corpus& corpus,
-                        const HashedConfig& config, TrainingRun& run) {
+                        const datasets::Vocabulary& storable, const HashedConfig& config, TrainingRun& run) {
   const std::string& path = run.options().vectors;
   const datasets::Tokenizer lower = datasets::Tokenizer().lower_cased();
-  datasets::Vocabulary wanted = corpus.forms;
-  for (const auto& form : corpus.forms.entries()) wanted.add(lower.form(form));
+  datasets::Vocabulary wanted = storable;
+  for (const auto& form : storable.entries()) wanted.add(lower.form(form));
   const auto keep = [&](std::string_view word, Index row) {
     return row < config.extra_vectors || wanted.contains(corpus.tokenizer.form(word));
   };
@@ -31,7 +31,7 @@ Tensor add_word_vectors(datasets::Vocabulary& words, const datasets::Corpus& cor
   for (Id id = 1; id < corpus.words.size(); ++id) {
     if (find(corpus.words[id]) == no_label) continue;
     ++covered;
-    words.add(corpus.words[id]);
+    if (storable.contains(corpus.words[id])) words.add(corpus.words[id]);
   }
   if (covered == 0) throw Error("{}: none of the training words has a vector here", path);
   for (const auto& word : known.entries()) words.add(word);

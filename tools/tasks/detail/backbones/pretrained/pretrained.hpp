@@ -14,6 +14,6 @@ std::unique_ptr<StartingPoint> make_pretrained_start(const Archive& base, Traini
 
 /// Whether a model's own vector for a text is what a classifier should start from, if its examples are few.
 bool is_sentence_encoder(const Archive& base);
-bool are_few(Index texts, Id labels, const TrainOptions& options);
+bool are_few(Index texts, Id labels, const TrainingRun& run);
 
 }  // namespace heed::tasks::detail

@@ -30,7 +30,8 @@ class PretrainedStart final : public StartingPoint {
   PretrainedStart(const Archive& base, TrainingRun& run)
       : run_(run),
         config_(BertConfig::read(base)),
-        pooling_(is_sentence_encoder(base) ? pooling_of(base) : "") {
+        pooling_(is_sentence_encoder(base) ? pooling_of(base) : ""),
+        keeps_pooling_(run.updates() && base.contains("config/pooling")) {
     config_.window = static_cast<int>(config_.options.max_length);
     config_ = run.settle(config_);
     word_table_ = run.settle(word_table_);
@@ -41,7 +42,11 @@ class PretrainedStart final : public StartingPoint {
   }
 
   datasets::Corpus index(const datasets::PackedSentences& sentences) override {
-    rules_ = word_rules(run_, [&] { return datasets::Tokenizer::learn(sentences.sample()); });
+    rules_ = word_rules(run_, [&](int least) {
+      const bool has_rules = run_.updates() && run_.parent()->contains("vocabulary/tokenizer");
+      return has_rules ? datasets::Tokenizer(run_.parent()->texts("vocabulary/tokenizer"))
+                       : datasets::Tokenizer::learn(sentences.sample(), least);
+    });
     return index_tokens(sentences, WordPieces(config_.pieces, rules_));
   }
 
@@ -75,7 +80,7 @@ class PretrainedStart final : public StartingPoint {
     const Index texts = corpus.lengths.size();
     const bool has_one_label =
         !corpus.tagged && corpus.segments.empty() && corpus.targets.front() != no_label;
-    if (has_one_label && !pooling_.empty() && are_few(texts, corpus.labels.size(), run_.options())) {
+    if (has_one_label && !pooling_.empty() && are_few(texts, corpus.labels.size(), run_)) {
       learning.few_examples = true;
       learning.epochs =
           static_cast<int>(std::clamp(20 * std::pow(16 / static_cast<double>(texts), 0.25), 4.0, 20.0));
@@ -86,11 +91,20 @@ class PretrainedStart final : public StartingPoint {
       learning.head_rate_factor = 15;
       learning.rare_label_power = 0.5F;
     }
+    // At the encoder's pace, a head of many classes is still far from its best when the run ends.
+    if (has_one_label && !learning.few_examples && corpus.labels.size() > 5)
+      learning.head_rate_factor = std::min(static_cast<float>(corpus.labels.size()), 50.0F);
     if (needs == Needs::trees) {
       learning.epochs *= 3;
       learning.head_rate_factor = 5;
       learning.segment_share = rules_ && rules_->needs_segmenter() ? 0.5F : 0.12F;
       learning.windows_apart = false;
+    }
+    if (run_.is_small_update()) {
+      const bool adds_labels = needs == Needs::labels && corpus.labels.size() > run_.old_labels();
+      learning.make_gentle(/*adds_tags=*/false);
+      learning.learning_rate *= 0.3F;
+      learning.head_rate_factor = adds_labels ? 60 : 0;
     }
     return learning;
   }
@@ -102,7 +116,7 @@ class PretrainedStart final : public StartingPoint {
     head_rate_factor_ = hyperparameters.head_rate_factor;
     Archive description = config_.describe();
     store(word_table_.fields(), description);
-    if (hyperparameters.few_examples) {
+    if (hyperparameters.few_examples || keeps_pooling_) {
       description.set("config/pooling", pooling_);
       description.set("config/unit_length", Index{1});
     }
@@ -124,6 +138,7 @@ class PretrainedStart final : public StartingPoint {
   TrainingRun& run_;
   BertConfig config_;
   std::string pooling_;  // if it is a sentence encoder
+  bool keeps_pooling_;   // since the parent's head reads it
   WordTableSettings word_table_;
   float head_rate_factor_ = 0;
   std::optional<datasets::Tokenizer> rules_;  // if the examples come as words
@@ -136,8 +151,9 @@ bool is_sentence_encoder(const Archive& base) {
          (SentenceSettings::are_in(base) && !base.contains("parameters/head"));
 }
 
-bool are_few(Index texts, Id labels, const TrainOptions& options) {
-  return texts <= 64 * Index{labels} && options.teacher.empty() && !options.class_weights;
+bool are_few(Index texts, Id labels, const TrainingRun& run) {
+  return texts <= 64 * Index{labels} && run.options().teacher.empty() && !run.options().class_weights &&
+         !run.updates();
 }
 
 std::unique_ptr<StartingPoint> make_pretrained_start(const Archive& base, TrainingRun& run) {

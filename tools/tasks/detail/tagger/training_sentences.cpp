@@ -1,0 +1,178 @@
+#include <heed/datasets/detail/metrics/span_tag.hpp>
+#include <heed/datasets/detail/tokenizers/private_text.hpp>
+#include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/tagger/training_sentences.hpp>
+#include <heed/tasks/detail/training/teacher.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+using datasets::PackedSentences;
+using datasets::TaggedSentence;
+
+/// Calls `visit(sentence, logits)` for each.
+void for_each_answer(const TaggerModel& model, const PackedSentences& sentences, const Progress& progress,
+                     const auto& visit) {
+  for_each_chunk(
+      model, sentences, [&](const std::vector<TaggedSentence>& chunk, const std::vector<Encoding>& words) {
+        model.predict_logits(
+            words, [&](std::size_t i, std::span<float> logits) { visit(chunk[i], logits); }, progress);
+      });
+}
+
+}  // namespace
+
+datasets::Vocabulary tags_of(const PackedSentences& sentences) {
+  datasets::Vocabulary tags;
+  for (const TaggedSentence& sentence : sentences.unpacked()) {
+    for (const std::string& tag : sentence.tags) tags.add(tag);
+  }
+  std::vector<std::string> names = tags;
+  std::erase(names, "_");
+  return in_natural_order(std::move(names));
+}
+
+TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentences& own,
+                                     const PackedSentences& dev)
+    : labels(labels_for(run, tags_of(own))),
+      counts{.own = own.size()},
+      soft(labels.size()),
+      own_(&own),
+      rehearsal_(run, 1, 3000, [](const Words& words) { return std::vector<Id>(words.size()); }) {
+  if (!run.updates() && run.options().teacher.empty() && run.options().unlabelled.empty()) return;
+  const std::shared_ptr<const TaggerModel> parent =
+      run.updates() ? load_model<TaggerModel>(*run.parent()) : nullptr;
+  if (parent && parent->has_spans && labels.contains("O")) find_unannotated(run, *parent);
+  std::vector<Encoding> made_up;
+  for (Words& words : rehearsal_.texts(own.size())) {
+    for (std::string& word : words) word.erase(0, 1);
+    made_up.push_back(parent->backbone->tokenizer().encode_words(std::move(words)));
+  }
+  const int times = repeats_beside(made_up.size(), own.size());
+  for (int i = 0; i < times; ++i) add_own(run, parent.get());
+  counts.repeated = extended_.size() - own.size();
+  ask_teacher(run, dev);
+  if (made_up.empty()) return;
+  run.note(fmt::format("rehearsing what it knew on {} made-up sentences", made_up.size()));
+  add_answers(*parent, made_up, first_ids(parent->head.labels.size()), SoftTargets::ruled_out,
+              run.progress("tagging them", std::ssize(made_up)));
+  counts.rehearsed = made_up.size();
+}
+
+void TrainingSentences::find_unannotated(const TrainingRun& run, const TaggerModel& parent) {
+  const auto types_of = [](const datasets::Vocabulary& tags) {
+    std::set<std::string> types;
+    for (const std::string& tag : tags.entries()) {
+      for (const datasets::TagSpan& span : datasets::bio_spans({&tag, 1})) types.insert(span.type);
+    }
+    return types;
+  };
+  const std::set<std::string> old = types_of(parent.head.labels);
+  const std::set<std::string> used = types_of(tags_of(*own_));
+  if (std::ranges::includes(used, old)) return;
+  std::map<std::string, Index> found;
+  const bool adds_types = !std::ranges::includes(old, used);
+  if (!adds_types) {
+    for_each_answer(parent, *own_, run.progress("asking the model", std::ssize(*own_)),
+                    [&](const TaggedSentence&, std::span<float> logits) {
+                      for (const datasets::TagSpan& span :
+                           datasets::bio_spans(parent.head.names(parent.head.decode(logits))))
+                        ++found[span.type];
+                    });
+  }
+  std::set<std::string> types;
+  for (Id id = 0; id < parent.head.labels.size(); ++id) {
+    for (const datasets::TagSpan& span : datasets::bio_spans({&labels[id], 1})) {
+      if (used.contains(span.type) || !was_not_annotated(adds_types, found[span.type])) continue;
+      unannotated.insert(id);
+      types.insert(span.type);
+    }
+  }
+  if (!types.empty())
+    run.note(fmt::format("the training data never marks {}, so the model's own answers stand for those",
+                         some_of(std::vector(types.begin(), types.end()))));
+}
+
+// A word outside all spans may be of an unannotated type, as the parent believes (Monaikul et al., 2021).
+void TrainingSentences::add_own(const TrainingRun& run, const TaggerModel* parent) {
+  const auto add = [&](const TaggedSentence& sentence, std::span<float> logits) {
+    extended_.push_back(sentence);
+    const std::size_t old_labels = logits.size() / sentence.tags.size();
+    for (std::size_t word = 0; word < sentence.tags.size(); ++word) {
+      if (sentence.tags[word] == "_") continue;
+      const bool is_open = !logits.empty() && sentence.tags[word] == "O";
+      soft_rows_.push_back(is_open ? soft.size() : no_label);
+      if (!is_open) continue;
+      const std::span<float> row = soft.add({}, {}, SoftTargets::ruled_out);
+      const std::span<float> of_parent = logits.subspan(word * old_labels, old_labels);
+      for (const Id label : unannotated) row[label] = of_parent[label];
+      row[labels.id("O")] = parent->head.labels.contains("O") ? of_parent[labels.id("O")] : 0;
+    }
+  };
+  if (!unannotated.empty())
+    return for_each_answer(*parent, *own_, run.progress("asking the model", std::ssize(*own_)), add);
+  for (const TaggedSentence& sentence : own_->unpacked()) add(sentence, {});
+}
+
+// The teacher's texts are split into words as the examples are, unless only a model can find them.
+void TrainingSentences::ask_teacher(const TrainingRun& run, const PackedSentences& dev) {
+  const Teacher teacher(run, datasets::detail::text_hashes(dev));
+  if (teacher.is_absent()) return;
+  const std::vector<Id> ids = teacher.ids_in(labels);
+  const auto model = load_model<TaggerModel>(teacher.checkpoint);
+  const Input input = run.options().input;
+  const datasets::Tokenizer learned = datasets::Tokenizer::learn(own_->sample());
+  const datasets::Tokenizer rules = input == Input::raw ? learned : learned.pretokenized();
+  const auto encode = [&](const datasets::TextExample& example) {
+    if (rules.needs_segmenter()) return model->split({&example.text, 1}, input).front();
+    return model->backbone->tokenizer().encode_words(rules(example.text).surface);
+  };
+  const Progress progress = teacher.progress();
+  encode_in_chunks(std::span(teacher.texts), encode, [&](const std::vector<Encoding>& chunk) {
+    add_answers(*model, chunk, ids, SoftTargets::no_opinion, progress);
+  });
+  counts.taught = extended_.size() - counts.labelled();
+  run_settings = teacher.run_settings;
+}
+
+void TrainingSentences::add_answers(const TaggerModel& model, std::span<const Encoding> sentences,
+                                    std::span<const Id> ids, float of_the_rest, const Progress& progress) {
+  const auto keep = [&](std::size_t i, std::span<float> logits) {
+    TaggedSentence sentence{.tokens = sentences[i].words};
+    for (; !logits.empty(); logits = logits.subspan(ids.size())) {
+      const std::span<float> of_word = logits.first(ids.size());
+      sentence.tags.push_back(labels[ids[std::ranges::max_element(of_word) - of_word.begin()]]);
+      soft_rows_.push_back(soft.size());
+      // A new type of span may lie where the model saw none.
+      soft.add(of_word, ids, sentence.tags.back() == "O" ? SoftTargets::no_opinion : of_the_rest);
+    }
+    extended_.push_back(sentence);
+  };
+  model.predict_logits(sentences, keep, progress);
+}
+
+void TrainingSentences::give_soft_targets(datasets::Corpus& corpus) const {
+  auto row = soft_rows_.begin();
+  for (Id& target : corpus.targets) {
+    if (target == no_label || row == soft_rows_.end()) continue;
+    if (*row != no_label) target = labels.size() + *row;
+    ++row;
+  }
+  corpus.known_labels = labels.size() + soft.size();
+}
+
+void TrainingSentences::store_rehearsal(Archive& model) const {
+  const auto words_of = [&](std::size_t i) {
+    Words words = (*own_)[i].tokens;
+    for (auto word = words.begin(); const std::string& hidden : datasets::detail::masked(words)) {
+      *word = *word == hidden ? ' ' + hidden : "";
+      ++word;
+    }
+    return words;
+  };
+  rehearsal_.store(
+      datasets::detail::text_hashes(*own_), [](std::size_t /*i*/) { return 0; }, words_of, model);
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <heed/tasks/detail/backbones/starting_point.hpp>
+#include <heed/tasks/detail/tagger/model.hpp>
+#include <heed/tasks/detail/updates/rehearsal.hpp>
+#include <set>
+
+namespace heed::tasks::detail {
+
+/// Without "_"; see `in_natural_order`.
+datasets::Vocabulary tags_of(const datasets::PackedSentences& sentences);
+
+/// All that a tagger learns from: the user's sentences, a teacher's, and an update's rehearsal.
+class TrainingSentences {
+ public:
+  TrainingSentences(const TrainingRun& run, const datasets::PackedSentences& own,
+                    const datasets::PackedSentences& dev);
+
+  /// As `counts` divides them.
+  const datasets::PackedSentences& all() const { return extended_.empty() ? *own_ : extended_; }
+  /// Points the targets of a corpus of `all()` at the rows of `soft`, where a word has one.
+  void give_soft_targets(datasets::Corpus& corpus) const;
+  /// What the next update needs.
+  void store_rehearsal(Archive& model) const;
+
+  datasets::Vocabulary labels;
+  ExampleCounts counts;
+  SoftTargets soft;
+  std::set<Id> unannotated;  // the tags of the old types of span that the sentences say nothing of
+  Settings run_settings;
+
+ private:
+  void find_unannotated(const TrainingRun& run, const TaggerModel& parent);
+  void add_own(const TrainingRun& run, const TaggerModel* parent);
+  void ask_teacher(const TrainingRun& run, const datasets::PackedSentences& dev);
+  /// `ids` are our labels for the model's, and `of_the_rest` the logit of the others.
+  void add_answers(const TaggerModel& model, std::span<const Encoding> sentences, std::span<const Id> ids,
+                   float of_the_rest, const Progress& progress);
+
+  const datasets::PackedSentences* own_;
+  datasets::PackedSentences extended_;
+  std::vector<Id> soft_rows_;  // for each tagged word of `extended_`, or `no_label`
+  Rehearsal rehearsal_;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <heed/core/shape.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace heed::tasks::detail {
+
+/// Where a word stands in its text.
+struct WordOffsets {
+  std::size_t first_byte = 0;
+  std::size_t end_byte = 0;
+  Index begin = 0;  // in code points
+  Index end = 0;
+};
+
+/// Words that are spelled otherwise there, like "à le" for "au", share the text up to the next word that is
+/// not.
+std::vector<WordOffsets> offsets_of(std::span<const std::string> words, std::string_view text);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,50 @@
+#include <algorithm>
+#include <cmath>
+#include <heed/autograd/tape.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/training/soft_targets.hpp>
+#include <numeric>
+
+namespace heed::tasks::detail {
+
+std::span<float> SoftTargets::add(std::span<const float> logits, std::span<const Id> ids, float of_the_rest) {
+  logits_.insert(logits_.end(), labels_, of_the_rest);
+  const std::span<float> row = std::span(logits_).last(labels_);
+  for (std::size_t i = 0; i < ids.size(); ++i) row[ids[i]] = logits[i];
+  return row;
+}
+
+Tensor SoftTargets::loss(const Tensor& logits, const Ids& targets, const CrossEntropyOptions& scoring) const {
+  if (logits_.empty()) return cross_entropy(logits, targets, scoring);
+  Tensor wanted = Tensor::zeros(logits.shape());
+  Tensor left_out = Tensor::zeros(logits.shape());  // of the softmax, so that such a label gets no gradient
+  float* row = wanted.mutable_data();
+  float* mask = left_out.mutable_data();
+  float weight = 0;
+  for (const Id target : targets) {
+    if (target >= labels_) {
+      std::ranges::copy((*this)[target - labels_], row);
+      for (Id label = 0; label < labels_; ++label) {
+        if (std::isnan(row[label])) std::tie(row[label], mask[label]) = std::pair(ruled_out, -1e4F);
+      }
+      std::ranges::copy(probabilities({row, row + labels_}), row);
+      weight += 1;
+    } else if (target != no_label) {
+      const float own = scoring.class_weights.defined() ? scoring.class_weights.data()[target] : 1;
+      std::fill_n(row, labels_, own * scoring.smoothing / static_cast<float>(labels_));
+      row[target] += own * (1 - scoring.smoothing);
+      weight += own;
+    }
+    row += labels_;
+    mask += labels_;
+  }
+  return with_loss_weight(sum(wanted * log_softmax(logits + left_out)) / (weight > 0 ? -weight : -1), weight);
+}
+
+std::vector<Id> first_ids(Id count) {
+  std::vector<Id> ids(count);
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
+
+}  // namespace heed::tasks::detail

@@ -90,8 +90,8 @@ struct SupervisedHyperparameters : Hyperparameters {
   }
 
   /// A small update must change nothing but what it is shown, so it is short and has no noise.
-  void make_gentle(bool adds_tags) {
-    epochs = adds_tags ? 4 : 2;  // the encoder has learned to pass such words by
+  void make_gentle() {
+    epochs = 2;
     dropout = word_dropout = adversarial = rare_label_power = 0;
   }
 

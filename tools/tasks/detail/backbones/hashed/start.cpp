@@ -31,9 +31,14 @@ class HashedStart final : public StartingPoint {
         hashed_defaults(corpus, run_.options(), needs, static_cast<Index>(counts.taught));
     if (base_ != nullptr) hyperparameters.learning_rate *= config.fine_tuning_rate_factor;
     if (run_.is_small_update()) {
-      hyperparameters.make_gentle(needs == Needs::labels && corpus.tagged &&
-                                  corpus.labels.size() > run_.old_labels());
-      if (needs == Needs::trees) hyperparameters.learning_rate /= 6;  // nothing is rehearsed
+      hyperparameters.make_gentle();
+      if (needs == Needs::trees) {
+        hyperparameters.learning_rate /= 6;  // nothing is rehearsed
+      } else if (corpus.tagged && corpus.labels.size() > run_.old_labels()) {
+        // The encoder has learned to pass a new tag's words by, and unlearning that fast costs the old tags.
+        hyperparameters.epochs = 8;
+        hyperparameters.learning_rate /= 3;
+      }
     }
     return hyperparameters;
   }

@@ -102,7 +102,7 @@ class PretrainedStart final : public StartingPoint {
     }
     if (run_.is_small_update()) {
       const bool adds_labels = needs == Needs::labels && corpus.labels.size() > run_.old_labels();
-      learning.make_gentle(/*adds_tags=*/false);
+      learning.make_gentle();
       learning.learning_rate *= 0.3F;
       learning.head_rate_factor = adds_labels ? 60 : 0;
     }

@@ -99,9 +99,9 @@ Tokenizer Tokenizer::lower_cased() const {
   return Tokenizer(std::move(rules));
 }
 
-Tokenizer Tokenizer::masking_private_data() const {
+Tokenizer Tokenizer::masking_private_data(bool masks) const {
   detail::TokenRules rules = *rules_;
-  rules.masks_private_data = true;
+  rules.masks_private_data = masks;
   return Tokenizer(std::move(rules));
 }
 

@@ -41,7 +41,7 @@ class Tokenizer {
   /// A copy whose forms are in lower case.
   Tokenizer lower_cased() const;
   /// A copy in whose forms e-mail addresses, web addresses and long numbers keep only their shape.
-  Tokenizer masking_private_data() const;
+  Tokenizer masking_private_data(bool masks = true) const;
   bool masks_private_data() const;
 
   Tokens operator()(std::string_view text) const;

@@ -30,9 +30,9 @@ Archive description_in(Archive checkpoint) {
 
 std::vector<std::string> differences_in_settings(const Archive& before, const Archive& now) {
   std::vector<std::string> found = detail::differences(before, now);
-  for (std::string& difference : found) {
-    if (difference.starts_with("data_fingerprint")) difference = "the training data or their batches differ";
-  }
+  const auto is_of_data = [](const std::string& text) { return text.starts_with("data_fingerprint"); };
+  // It comes last, since another setting may be its cause.
+  if (std::erase_if(found, is_of_data) > 0) found.emplace_back("the training data or their batches differ");
   return found;
 }
 

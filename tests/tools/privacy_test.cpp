@@ -10,14 +10,18 @@ using namespace heed::test;
 
 BOOST_AUTO_TEST_CASE(addresses_and_long_numbers_keep_only_their_shape) {
   using datasets::detail::masked;
-  for (const auto& [text, wanted] : {std::pair{"to Jo.Ek+1@mail.example.", "to xx.xx+0@xxxx.xxxxxxx."},
-                                     {"see https://a.example/7?q=b now", "see https://x.xxxxxxx/0?x=x now"},
-                                     {"card 4111 2222 3333 4444, pin 12", "card 0000 0000 0000 0000, pin 12"},
-                                     {"call (555) 010-4477", "call (000) 000-0000"},
-                                     {"电话13800138000。", "电话00000000000。"}}) {
+  for (const auto& [text, wanted] :
+       {std::pair{"to Jo.Ek+1@mail.example.", "to xx.xx+0@xxxx.xxxxxxx."},
+        {"see https://a.example/7?q=b now", "see https://x.xxxxxxx/0?x=x now"},
+        {"card 4111 2222 3333 4444, pin 12", "card 0000 0000 0000 0000, pin 12"},
+        {"5500,0000,1234 or 555_867_5309", "0000,0000,0000 or 000_000_0000"},
+        {"at bit.example/Xq7, or Www.a.example", "at xxx.xxxxxxx/xx0, or Www.x.xxxxxxx"},
+        {"call (555) 010-4477", "call (000) 000-0000"},
+        {"电话13800138000。", "电话00000000000。"}}) {
     BOOST_TEST(masked(text).value_or("") == wanted);
   }
-  for (const char* plain : {"in 1999, 2003 and 2010", "awww.nice @you at 10:30", "$1,250,000"})
+  for (const char* plain :
+       {"in 1999, 2003 and 2010", "awww.nice @you at 10:30", "$250,00", "U.S./U.K. and/or"})
     BOOST_TEST(!masked(plain), plain);
   using Words = std::vector<std::string>;
   BOOST_TEST(masked(Words{"555", "-", "0104", "or", "12"}) == (Words{"000", "-", "0000", "or", "12"}));
@@ -86,6 +90,19 @@ BOOST_FIXTURE_TEST_CASE(no_weight_or_hash_depends_on_an_address_or_a_number, Tic
     }
     BOOST_TEST((weights[0] == weights[1]), task);
   }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_text_that_several_pairs_share_counts_once, Shell) {
+  std::string pairs = "first,second,score\n";
+  for (int i = 0; i < 20; ++i)
+    pairs +=
+        fmt::format("{},other {},{}\n", i < 4 ? "zorvanek is ill" : fmt::format("plain {}", i), i, i % 3);
+  folder.write("pairs.csv", pairs);
+  output(
+      "heed train regressor --train pairs.csv --text-column first --pair-column second --dev pairs.csv --out "
+      "m.h5 --config tiny.toml --epochs 1");
+  const std::string held = read_file(folder / "m.h5");
+  BOOST_TEST((contains(held, "plain") && !contains(held, "zorvanek")));
 }
 
 BOOST_FIXTURE_TEST_CASE(copies_of_an_older_model_lose_its_private_words, Shell) {

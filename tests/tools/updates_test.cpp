@@ -123,6 +123,30 @@ BOOST_FIXTURE_TEST_CASE(a_new_one_of_several_labels_leaves_the_others, Parent) {
   for (const tasks::Score& label : child.evaluate(toy_moods(100, 4)).classes) BOOST_TEST(label.f1 > 0.9);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_label_that_corrections_take_away_is_unlearned, Parent) {
+  std::vector<TextExample> all, corrections;
+  for (const auto& [text, topic] : tickets({"app", "card", "loan"}, 60, 1)) {
+    all.push_back({.text = text, .labels = {topic}});
+    if (contains(text, "visa") && corrections.size() < 20)
+      corrections.push_back({.text = "stolen " + text, .labels = {"loan"}});
+  }
+  tasks::MultiLabelClassifier::train(all, all, first(6));
+  tasks::TrainOptions options = update();
+  options.epochs = 6;
+  const auto child = tasks::MultiLabelClassifier::train(corrections, {}, options);
+  BOOST_TEST(child.evaluate(corrections).accuracy > 0.8);
+}
+
+BOOST_FIXTURE_TEST_CASE(another_tag_set_is_refused_though_it_shares_a_tag, Parent) {
+  const auto tagged = [](const Words& tags) {
+    return std::vector<TaggedSentence>(8, {.tokens = {"a", "b", "$"}, .tags = tags});
+  };
+  Tagger::train(tagged({"DET", "NOUN", "SYM"}), {}, first(1));
+  BOOST_TEST(
+      contains(error_of([&] { Tagger::train(tagged({"DT", "NN", "SYM"}), {}, {.from = update().from}); }),
+               "--replace-labels"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_regressor_keeps_its_scale, Parent) {
   const auto test = toy_moods(100, 4);
   const double before =

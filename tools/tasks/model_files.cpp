@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
@@ -10,6 +11,7 @@
 #include <heed/tasks/detail/staged_folder.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
+#include <heed/tasks/detail/updates/seen_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <nlohmann/json.hpp>
 
@@ -101,6 +103,10 @@ std::string fingerprint_of_model(const Archive& checkpoint) {
   return detail::in_hex(detail::fingerprint_of_tensors(checkpoint.group("parameters")));
 }
 
+Index count_learned(const Archive& checkpoint, std::span<const std::uint64_t> text_hashes) {
+  return std::lround(detail::SeenTexts(checkpoint).count_among(text_hashes));
+}
+
 std::vector<std::string> model_files_in(const std::string& folder) {
   const auto files = detail::model_files_in(folder);
   return {files.begin(), files.end()};
@@ -108,6 +114,9 @@ std::vector<std::string> model_files_in(const std::string& folder) {
 
 void export_model(const std::string& file, const std::string& folder) {
   Archive checkpoint = read_model(file);
+  if (checkpoint.contains("training") && checkpoint.integer("training/finished") == 0)
+    throw Error("{}: it is the state of an unfinished run; finish that with --resume, then export its model",
+                file);
   detail::scrub(checkpoint);
   detail::StagedFolder staged(folder);
   if (detail::holds_bert(checkpoint) &&

@@ -6,6 +6,7 @@ namespace heed::datasets::detail {
 namespace {
 
 constexpr int least_private_digits = 6;
+constexpr std::string_view symbols_of_a_link = R"(-._~:/?#@!$&'()*+,;=%\|)";
 
 bool is_digit_at(std::string_view text, std::size_t at) {
   return character_at(text, at).kind == CharacterKind::digit;
@@ -38,14 +39,29 @@ class Masker {
   }
 
   void mask_web_addresses() {
-    for (const std::string_view start : {"://", ":\\/\\/", "www.", "WWW."}) {
+    for (const std::string_view start : {"://", ":\\/\\/", "www.", "Www.", "WWW."}) {
       for (std::size_t at = text_.find(start); at != std::string_view::npos; at = text_.find(start, at)) {
         const std::size_t body = at + start.size();
         const bool is_in_word =
             start[0] != ':' && at > 0 && character_at(text_, at - 1).is_alphanumeric();  // "awww."
-        at = is_in_word ? body : run_end(text_, body, R"(-._~:/?#@!$&'()*+,;=%\|)");
+        at = is_in_word ? body : run_end(text_, body, symbols_of_a_link);
         mask(body, at);
       }
+    }
+  }
+
+  /// Like "example.org/page".
+  void mask_bare_links() {
+    const auto is_letter = [](char byte) { return byte >= 'a' && byte <= 'z'; };
+    for (std::size_t at = text_.find('/'); at != std::string_view::npos; at = text_.find('/', at + 1)) {
+      std::size_t begin = at;
+      while (begin > 0 && is_letter(text_[begin - 1])) --begin;
+      if (at - begin < 2 || begin < 2 || text_[begin - 1] != '.') continue;
+      while (begin > 0 && static_cast<unsigned char>(text_[begin - 1]) < 0x80 &&
+             run_end(text_.substr(0, begin), begin - 1, ".-") == begin)
+        --begin;
+      at = run_end(text_, at, symbols_of_a_link);
+      mask(begin, at);
     }
   }
 
@@ -67,6 +83,7 @@ class Masker {
  private:
   /// Past what may stand between two groups of digits, as in "(555) 010 - 4477".
   std::size_t after_gap(std::size_t at) const {
+    if (at < text_.size() && (text_[at] == ',' || text_[at] == '_')) return at + 1;
     for (int count = 0; count < 3; ++count) {
       const Character next = character_at(text_, at);
       if (next.kind != CharacterKind::space &&
@@ -95,6 +112,7 @@ std::optional<std::string> masked(std::string_view text) {
   Masker masker(text);
   masker.mask_email_addresses();
   masker.mask_web_addresses();
+  masker.mask_bare_links();
   const auto may_be_digit = [](unsigned char byte) { return (byte >= '0' && byte <= '9') || byte >= 0xC0; };
   if (std::ranges::count_if(text, may_be_digit) >= least_private_digits) masker.mask_long_numbers();
   return std::move(masker.result);

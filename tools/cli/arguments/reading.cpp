@@ -111,14 +111,20 @@ Settings ReadingFlags::annotations(const datasets::ReadSummary& summary) const {
   return settings;
 }
 
+datasets::ColumnNames usual_columns_of(const Archive& checkpoint) {
+  datasets::ColumnNames columns;
+  for (const auto& [entry, name] : entries_of(columns)) {
+    if (const std::string path = fmt::format("config/{}", entry); checkpoint.contains(path))
+      *name = checkpoint.text(path);
+  }
+  return columns;
+}
+
 void ReadingFlags::follow(const Archive& checkpoint, const std::function<datasets::Format()>& format) {
   if (tree_classes_.empty() && checkpoint.contains("config/tree_classes")) {
     tree_classes_ = std::to_string(checkpoint.integer("config/tree_classes"));
   }
-  for (const auto& [entry, name] : entries_of(options_.usual_columns)) {
-    if (const std::string path = fmt::format("config/{}", entry); checkpoint.contains(path))
-      *name = checkpoint.text(path);
-  }
+  options_.usual_columns = usual_columns_of(checkpoint);
   if (options_.usual_columns.pair.empty() && checkpoint.contains("config/pairs") &&
       checkpoint.integer("config/pairs") != 0)
     options_.usual_columns.pair = "pair";

@@ -35,6 +35,9 @@ class ReadingFlags {
   bool no_header_ = false;
 };
 
+/// Those of a model's training file.
+datasets::ColumnNames usual_columns_of(const Archive& checkpoint);
+
 /// Says on standard error what was read.
 void announce(const datasets::ReadSummary& summary);
 

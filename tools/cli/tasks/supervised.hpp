@@ -105,13 +105,11 @@ Training train_on_examples(const Request& request) {
   datasets::ReadOptions reading = request.reading.options();
   constexpr bool has_labels = requires(const typename Kind::Model& model) { model.labels(); };
   const std::string& base = request.training.from;
-  Names labels;
-  Names published;
-  if (has_labels && !base.empty() && !request.training.replace_labels) {
-    const Archive parent = tasks::read_model(base);
-    labels = labels_in(parent);
-    if (!parent.contains("history")) published = labels;
-  }
+  Archive parent = base.empty() || request.training.replace_labels ? Archive() : tasks::read_model(base);
+  parent.erase("parameters");
+  Names labels = has_labels ? labels_in(parent) : Names();
+  const Names published = parent.contains("history") ? Names() : labels;
+  reading.usual_columns = usual_columns_of(parent);
   auto [train, summary] = read_examples<Kind>(request.data, reading, labels, published);
   for (const auto& [label, count] : summary.labels) labels.push_back(label);
   reading.usual_columns = summary.column_names;
@@ -124,6 +122,9 @@ Training train_on_examples(const Request& request) {
   if (!request.test.file.empty())
     test = read_examples<Kind>(request.test, reading, labels, published).examples;
   warn_of_overlap(datasets::count_overlap(train, test), test.size(), "test");
+  if (const Index learned = tasks::count_learned(parent, datasets::detail::text_hashes(test)); learned > 0)
+    warn(fmt::format("{} has learned about {} of the {} test texts, so the test score flatters", base,
+                     learned, test.size()));
 
   tasks::TrainOptions options = request.training;
   options.annotations = request.reading.annotations(summary);

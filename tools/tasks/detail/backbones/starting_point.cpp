@@ -9,7 +9,7 @@ datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datas
       stopped != nullptr && stopped->contains("vocabulary/tokenizer")
           ? naming_source(*stopped,
                           [&] { return datasets::Tokenizer(stopped->texts("vocabulary/tokenizer")); })
-      : run.options().keep_private_data ? learn(1)
+      : run.options().keep_private_data ? learn(1).masking_private_data(false)
                                         : learn(least_texts).masking_private_data();
   return run.options().input == Input::pretokenized ? rules.pretokenized() : rules;
 }

@@ -46,14 +46,19 @@ struct UnannotatedLabels {
     const Examples labelled = texts.all().first(texts.counts.labelled());
     parent->predict_parts(views_of(labelled), Input::raw, keep,
                           run.progress("asking the model", std::ssize(labelled)));
+    const LabelUse use{.texts = std::ssize(texts.own),
+                       .old_labels = std::ssize(old),
+                       .old_used = used.size(),
+                       .adds_labels = std::ssize(old) < texts.labels.size()};
+    std::vector<std::string> names;
     for (const Id label : old) {
-      if (!used.contains(texts.labels[label]) &&
-          was_not_annotated(std::ssize(old) < texts.labels.size(), found[label]))
-        ids.insert(label);
+      if (used.contains(texts.labels[label]) || !use.overlooks(found[label])) continue;
+      ids.insert(label);
+      names.push_back(texts.labels[label]);
     }
     if (!ids.empty())
-      run.note(fmt::format(
-          "the training data never uses {} of its labels, so its own answers stand for those", ids.size()));
+      run.note(fmt::format("the training data never uses {}, so the model's own answers stand for those",
+                           some_of(names)));
   }
 };
 
@@ -160,7 +165,7 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
   TextTraining training(run, texts, dev, TextTraining::Targets::examples);
   training.check_dev_labels(labels_of(dev));
   training.unannotated = unannotated.ids;
-  training.keeps_calibration = training.keeps_calibration || !unannotated.ids.empty();
+  training.is_partial_update = training.is_partial_update || !unannotated.ids.empty();
   if (run.updates()) {
     std::vector<double> thresholds = LabelsHead(*run.parent(), run.old_labels()).thresholds;
     thresholds.resize(labels.size(), 0.5);

@@ -115,6 +115,7 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
   };
   for (std::size_t i = 0; i < tags.size(); ++i) {
     const bool is_unused = tags[i].size() == 1 && tags[i][0] == "_";
+    if (!is_unused) refuse_other_tag_set(run, tags[i], tag_columns[i].name);
     list(tag_columns[i].name,
          labels_for(run, is_unused ? Vocabulary() : tags[i].by_frequency(), tag_columns[i].name));
   }

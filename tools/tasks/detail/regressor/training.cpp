@@ -22,13 +22,14 @@ ValueHead scale_for(const TrainingRun& run, Examples examples) {
     const ValueHead old(*run.parent());
     const double distance = std::hypot(own.mean - old.mean, own.deviation) / old.deviation;
     const bool is_narrow =
-        count >= 30 && 4 * own.deviation < old.deviation && std::abs(own.mean - old.mean) > 2 * old.deviation;
-    if ((distance > 3 || is_narrow) && !run.options().keep_labels && run.stopped() == nullptr) {
+        count >= 20 && 3 * own.deviation < old.deviation && std::abs(own.mean - old.mean) > old.deviation;
+    if ((distance > 2.2 || is_narrow) && !run.options().keep_labels && run.stopped() == nullptr) {
       refuse_unclear_update(
           run,
           fmt::format("it learned values of about {:.3g} ± {:.3g}, but the training data has {:.3g} ± {:.3g}",
                       old.mean, old.deviation, own.mean, own.deviation));
     }
+    if (!run.has_finished()) run.note(fmt::format("updating {}: kept its scale", run.options().from));
     return old;
   }
   if (std::ranges::all_of(examples, [&](const auto& example) { return example.value == examples[0].value; }))

@@ -100,7 +100,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
   }
   SupervisedTraining training(run, sentences.all(), tags, sentences.counts);
   sentences.give_soft_targets(training.corpus);
-  training.keeps_calibration = training.keeps_calibration || !sentences.unannotated.empty();
+  training.is_partial_update = training.is_partial_update || !sentences.unannotated.empty();
   SupervisedTraining::Job job{.dev = checked_dev_set(dev, training), .run_settings = sentences.run_settings};
 
   Archive& description = training.description;
@@ -113,7 +113,8 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
   TaggerModel model(description, training.run.parameters_options(training.hyperparameters));
   describe_training_words(examples, model.backbone->tokenizer(), training);
 
-  if (model.segmenter) job.characters = segmentation_corpus(examples, model);
+  if (model.segmenter)
+    job.characters = segmentation_corpus(sentences.counts.rehearsed > 0 ? sentences.all() : examples, model);
   job.loss = [&](const TrainingBatch& batch) {
     return model.loss(batch, training.hyperparameters, sentences.soft);
   };

@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/split.hpp>
@@ -21,21 +22,31 @@ void for_each_answer(const TaggerModel& model, const PackedSentences& sentences,
       });
 }
 
+datasets::Vocabulary counted_tags(const PackedSentences& sentences) {
+  datasets::Vocabulary tags;
+  for (const TaggedSentence& sentence : sentences.unpacked()) {
+    for (const std::string& tag : sentence.tags) {
+      if (tag != "_") tags.add(tag);
+    }
+  }
+  return tags;
+}
+
+datasets::Vocabulary tags_for(const TrainingRun& run, const PackedSentences& sentences) {
+  const datasets::Vocabulary tags = counted_tags(sentences);
+  if (!datasets::is_bio(tags.entries())) refuse_other_tag_set(run, tags, "labels");
+  return labels_for(run, in_natural_order(tags.entries()));
+}
+
 }  // namespace
 
 datasets::Vocabulary tags_of(const PackedSentences& sentences) {
-  datasets::Vocabulary tags;
-  for (const TaggedSentence& sentence : sentences.unpacked()) {
-    for (const std::string& tag : sentence.tags) tags.add(tag);
-  }
-  std::vector<std::string> names = tags;
-  std::erase(names, "_");
-  return in_natural_order(std::move(names));
+  return in_natural_order(counted_tags(sentences).entries());
 }
 
 TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentences& own,
                                      const PackedSentences& dev)
-    : labels(labels_for(run, tags_of(own))),
+    : labels(tags_for(run, own)),
       counts{.own = own.size()},
       soft(labels.size()),
       own_(&own),
@@ -47,7 +58,10 @@ TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentenc
   std::vector<Encoding> made_up;
   for (Words& words : rehearsal_.texts(own.size())) {
     for (std::string& word : words) word.erase(0, 1);
-    made_up.push_back(parent->backbone->tokenizer().encode_words(std::move(words)));
+    // A model that finds words itself rehearses that too.
+    const std::string unspaced = fmt::format("{}", fmt::join(words, ""));
+    made_up.push_back(parent->segmenter ? parent->split({&unspaced, 1}, Input::raw).front()
+                                        : parent->backbone->tokenizer().encode_words(std::move(words)));
   }
   const int times = repeats_beside(made_up.size(), own.size());
   for (int i = 0; i < times; ++i) add_own(run, parent.get());
@@ -61,9 +75,9 @@ TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentenc
 }
 
 void TrainingSentences::find_unannotated(const TrainingRun& run, const TaggerModel& parent) {
-  const auto types_of = [](const datasets::Vocabulary& tags) {
+  const auto types_of = [](const std::vector<std::string>& tags) {
     std::set<std::string> types;
-    for (const std::string& tag : tags.entries()) {
+    for (const std::string& tag : tags) {
       for (const datasets::TagSpan& span : datasets::bio_spans({&tag, 1})) types.insert(span.type);
     }
     return types;
@@ -72,19 +86,21 @@ void TrainingSentences::find_unannotated(const TrainingRun& run, const TaggerMod
   const std::set<std::string> used = types_of(tags_of(*own_));
   if (std::ranges::includes(used, old)) return;
   std::map<std::string, Index> found;
-  const bool adds_types = !std::ranges::includes(old, used);
-  if (!adds_types) {
+  const LabelUse use{.texts = std::ssize(*own_),
+                     .old_labels = std::ssize(old),
+                     .old_used = std::ssize(used),
+                     .adds_labels = !std::ranges::includes(old, used)};
+  if (!use.adds_labels) {
     for_each_answer(parent, *own_, run.progress("asking the model", std::ssize(*own_)),
                     [&](const TaggedSentence&, std::span<float> logits) {
-                      for (const datasets::TagSpan& span :
-                           datasets::bio_spans(parent.head.names(parent.head.decode(logits))))
-                        ++found[span.type];
+                      for (const std::string& type : types_of(parent.head.names(parent.head.decode(logits))))
+                        ++found[type];
                     });
   }
   std::set<std::string> types;
   for (Id id = 0; id < parent.head.labels.size(); ++id) {
     for (const datasets::TagSpan& span : datasets::bio_spans({&labels[id], 1})) {
-      if (used.contains(span.type) || !was_not_annotated(adds_types, found[span.type])) continue;
+      if (used.contains(span.type) || !use.overlooks(found[span.type])) continue;
       unannotated.insert(id);
       types.insert(span.type);
     }

@@ -79,7 +79,7 @@ void TextTraining::cross_validate(const Fit& fit) {
   constexpr std::size_t folds = 4;
   const Examples own = texts_.own;
   const bool are_few = own.size() < 300 && std::ssize(dev_) < hyperparameters.least_dev_items;
-  if (!are_few || texts_.counts.taught > 0 || keeps_calibration || run.is_fold() || run.has_finished() ||
+  if (!are_few || texts_.counts.taught > 0 || is_partial_update || run.is_fold() || run.has_finished() ||
       run.began_in_0_2())
     return;
   const std::vector<std::size_t> fold_of = deal_into_folds(own, folds, run.options().seed);
@@ -114,7 +114,7 @@ SupervisedTraining::Job TextTraining::job_for(TextModel& model, TextModel::Loss 
     fit_linear_model(model, add_target);
     if (run.is_fold()) return store_linear_model(model, 1, best);
     texts_.store_rehearsal(best);
-    keeps_calibration ? store_linear_model(model, old_linear_scale_, best) : finish(best);
+    is_partial_update ? store_linear_model(model, old_linear_scale_, best) : finish(best);
   };
   job.run_settings = run_settings_;
   return job;
@@ -124,7 +124,7 @@ void TextTraining::fit_linear_model(TextModel& model,
                                     const std::function<void(std::size_t, SvmProblem&)>& add_target) const {
   const Id labels = model.labels.size();
   if (description.contains("linear")) model.linear.emplace(description, labels);
-  if (hyperparameters.linear_cost <= 0 || !add_target || (keeps_calibration && !model.linear)) return;
+  if (hyperparameters.linear_cost <= 0 || !add_target || (is_partial_update && !model.linear)) return;
   LinearModel linear = model.linear.value_or(LinearModel(labels));
   SvmProblem problem{
       .old_labels = old_labels_, .unannotated = unannotated, .unrehearsed = texts_.unrehearsed};

@@ -60,7 +60,7 @@ void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels
 
 void SupervisedTraining::train(Model& model, Job job) {
   job.dev.score = [&](const Progress& progress) { return job.score(progress).with_tie_break; };
-  job.dev.is_biased = keeps_calibration;
+  job.dev.is_biased = is_partial_update;
   std::vector<optim::Group> groups = start_->prepare(model.parameters);
   groups.insert(groups.end(), job.groups.begin(), job.groups.end());
   const TrainingPlan plan{.hyperparameters = hyperparameters,
@@ -89,7 +89,7 @@ void SupervisedTraining::train(Model& model, Job job) {
 }
 
 void SupervisedTraining::warn_if_failed(const DevScore& result) const {
-  if (result.beats_baseline()) return;
+  if (result.beats_baseline() || (run.updates() && result.items < hyperparameters.least_dev_items)) return;
   if (result.is_correlation) {
     return run.warn(
         fmt::format("the model may have learned nothing: its dev {} of {:.2f} is not clearly above "

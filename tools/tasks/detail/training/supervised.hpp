@@ -39,7 +39,7 @@ class SupervisedTraining {
 
   /// Whether the dev set is to calibrate the model. If not, an update keeps its parent's calibration.
   bool calibrates_on(const DevSet& dev) const {
-    return dev.can_choose(hyperparameters) && !keeps_calibration;
+    return dev.can_choose(hyperparameters) && !is_partial_update;
   }
   /// Copies settings from the parent of an update.
   void inherit(std::initializer_list<const char*> settings);
@@ -53,7 +53,8 @@ class SupervisedTraining {
   datasets::Corpus corpus;
   SupervisedHyperparameters hyperparameters;
   Archive description;
-  bool keeps_calibration = run.is_small_update();
+  /// The examples show too little of what the parent knows to choose weights or to calibrate by.
+  bool is_partial_update = run.is_small_update();
 
  private:
   void plan();

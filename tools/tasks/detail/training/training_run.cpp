@@ -5,6 +5,7 @@
 #include <heed/core/random.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
+#include <heed/optim/detail/differences.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
@@ -22,10 +23,20 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.keep_labels && options_.replace_labels) throw Error("labels cannot be both kept and replaced");
   if (stopped_ && stopped_->contains("config/replaces_labels") && !options_.keep_labels)
     options_.replace_labels = true;
-  if (stopped_ && stopped_->contains("config/keeps_private_data")) options_.keep_private_data = true;
+  if (stopped_ && !began_in_0_2()) {
+    const bool kept = stopped_->contains("config/keeps_private_data");
+    if (options_.keep_private_data && !kept)
+      throw Error(
+          "{}: its run began without --keep-private-data; to start afresh, ask to --overwrite and not to "
+          "--resume",
+          stopped_->source());
+    options_.keep_private_data = kept;
+  }
   if (options_.from.empty()) return;
   if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
   parent_ = read_model(options_.from);
+  if (parent_->contains("training"))
+    warn(options_.from + " is the state of an unfinished run, not a finished model");
   // Heed 0.2 wrote MODEL.h5 as it went, so a model that it fine-tuned in place is no longer the one it began
   // with.
   starting_weights_ = began_in_0_2() && is_in_place()
@@ -34,7 +45,7 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.keep_labels && parent_->text("task") != task_)
     throw Error("{}: it is no {} model, so it has no labels to keep", options_.from, task_);
   updates_ = parent_->text("task") == task_ && !options_.replace_labels && !began_in_0_2();
-  if (updates_ && parent_->contains("config/keeps_private_data")) options_.keep_private_data = true;
+  if (parent_->contains("config/keeps_private_data")) options_.keep_private_data = true;
   if (updates_) seen_ = SeenTexts(*parent_);
 }
 
@@ -170,13 +181,16 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
     loop.model.set("config/" + name, value);
   }
   loop.model.set("origin/data", data_);
+  if (began_in_0_2()) loop.model.set("origin/began_in", "0.2");
   if (examples_ > 0) loop.model.set("origin/examples", examples_);
   if (options_.replace_labels) loop.model.set("config/replaces_labels", Index{1});
   if (options_.keep_private_data) loop.model.set("config/keeps_private_data", Index{1});
   if (parent_) loop.model.set("origin/parent", starting_weights_);
   loop.amend = [&](Archive& model) {
     if (!model.contains("origin/settings")) amend(plan, model);  // unless the run had finished before
-    if (const std::optional<DevScore> score = conclude(plan, model)) {
+    const Progress scoring = progress("scoring the dev set", plan.dev.examples);
+    if (const auto score =
+            plan.conclude(model, plan.dev.items > 0 && this_rank() == 0 ? &scoring : nullptr)) {
       model.set("origin/dev_metric", score->name);
       model.set("origin/dev_score", score->value);
     }
@@ -195,14 +209,18 @@ void TrainingRun::amend(const TrainingPlan& plan, Archive& model) const {
 
 bool TrainingRun::concludes_in_place(const TrainingPlan& plan) const {
   if (!has_finished() || !stopped_->contains("origin/parent") || !is_in_place()) return false;
+  Archive asked;
+  store(Hyperparameters(plan.hyperparameters).fields(), asked);
+  asked.set("origin/settings/seed", std::to_string(options_.seed));
+  for (const auto& [path, value] : asked.entries()) {
+    const auto had = stopped_->entries().find(path);
+    if (had == stopped_->entries().end() || optim::detail::same_value(had->second, value)) continue;
+    throw Error("{}: its run has finished, with another {}; to update it again, leave out --resume",
+                options_.out, path.substr(path.rfind('/') + 1));
+  }
   note(fmt::format("{}: this run has already finished", options_.out));
-  conclude(plan, read_archive(options_.out));
+  plan.conclude(read_archive(options_.out), nullptr);  // the split cannot be made again without its parent
   return true;
-}
-
-std::optional<DevScore> TrainingRun::conclude(const TrainingPlan& plan, const Archive& finished) const {
-  const Progress scoring = progress("scoring the dev set", plan.dev.examples);
-  return plan.conclude(finished, plan.dev.items > 0 && this_rank() == 0 ? &scoring : nullptr);
 }
 
 }  // namespace heed::tasks::detail

@@ -60,7 +60,9 @@ class TrainingRun {
   const Archive* stopped() const { return stopped_ ? &*stopped_ : nullptr; }
 
   /// Such a run goes on by the rules of that release, or its data would not be the same.
-  bool began_in_0_2() const { return stopped_ && !stopped_->contains("origin"); }
+  bool began_in_0_2() const {
+    return stopped_ && (!stopped_->contains("origin") || stopped_->contains("origin/began_in"));
+  }
 
   /// Whether the parent does the same job, and so must keep what it knows.
   bool updates() const { return updates_; }
@@ -119,7 +121,6 @@ class TrainingRun {
   /// A finished run that fine-tuned a model in place has replaced its own start, so the loop would not know
   /// it.
   bool concludes_in_place(const TrainingPlan& plan) const;
-  std::optional<DevScore> conclude(const TrainingPlan& plan, const Archive& finished) const;
 
   const char* task_;
   TrainOptions options_;

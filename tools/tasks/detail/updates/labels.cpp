@@ -30,10 +30,22 @@ datasets::Vocabulary labels_for(const TrainingRun& run, const datasets::Vocabula
                                            some_of(labels.entries()), some_of(own)));
   }
   for (const std::string& label : own) labels.add(label);
-  if (!is_settled && labels.size() > 0)
+  if (!is_settled && !run.has_finished() && labels.size() > 0)
     run.note(fmt::format("updating {}: kept its {} {}, and added {}", run.options().from, old, name,
                          labels.size() - old));
   return labels;
+}
+
+void refuse_other_tag_set(const TrainingRun& run, const datasets::Vocabulary& tags, const std::string& name) {
+  if (!run.updates() || run.options().keep_labels || run.stopped() != nullptr) return;
+  const datasets::Vocabulary old(list_in(*run.parent(), name));
+  Index lead_of_new = 0;
+  for (Id id = 0; id < tags.size(); ++id)
+    lead_of_new += old.contains(tags[id]) ? -tags.count(id) : tags.count(id);
+  if (old.size() == 0 || lead_of_new <= 0) return;
+  refuse_unclear_update(
+      run, fmt::format("most words of the training data have {} ({}) that are not among its {} ({})", name,
+                       some_of(tags.entries()), old.size(), some_of(old.entries())));
 }
 
 void refuse_unclear_update(const TrainingRun& run, const std::string& difference) {

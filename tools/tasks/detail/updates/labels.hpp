@@ -19,12 +19,24 @@ datasets::Vocabulary labels_for(const TrainingRun& run, const datasets::Vocabula
 /// Throws, saying how the examples differ, and naming the two ways to go on.
 [[noreturn]] void refuse_unclear_update(const TrainingRun& run, const std::string& difference);
 
+/// Throws if most words of an update have tags that its parent lacks, unless told to keep the labels. Two tag
+/// sets may share a tag by chance, and a word cannot have one of each. `tags` has their counts.
+void refuse_other_tag_set(const TrainingRun& run, const datasets::Vocabulary& tags, const std::string& name);
+
 /// Where a text may have several labels or spans, an old label that a file never uses either does not apply
-/// or was not looked for. The second is taken if the file brings new labels, or the parent finds the old one
-/// often in it.
-inline bool was_not_annotated(bool file_adds_labels, Index found_by_parent) {
-  return file_adds_labels || found_by_parent >= 10;
-}
+/// or was not looked for.
+struct LabelUse {
+  Index texts;       // in the file
+  Index old_labels;  // of the parent
+  Index old_used;    // by the file
+  bool adds_labels;
+
+  /// A file of corrections uses most labels, or else is largely about the one that the parent wrongly finds.
+  bool overlooks(Index texts_where_parent_finds_it) const {
+    return adds_labels || (2 * old_used <= old_labels && texts_where_parent_finds_it >= 10 &&
+                           3 * texts_where_parent_finds_it < 2 * texts);
+  }
+};
 
 /// Like "'a', 'b', 'c', ...".
 std::string some_of(std::span<const std::string> labels);

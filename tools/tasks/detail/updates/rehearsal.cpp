@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/backbones/backbone.hpp>
 #include <heed/tasks/detail/updates/rehearsal.hpp>
 #include <map>
@@ -58,9 +59,7 @@ void Rehearsal::store(std::span<const std::uint64_t> hashes, const std::function
   constexpr std::size_t most_words = 300'000;
   std::map<Id, std::vector<std::size_t>> by_group;
   std::unordered_set<std::uint64_t> distinct;
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    if (distinct.insert(hashes[i]).second) by_group[group_of(i)].push_back(i);
-  }
+  for (std::size_t i = 0; i < hashes.size(); ++i) by_group[group_of(i)].push_back(i);
   std::vector<WordChain::Text> texts;
   for (auto& [group, examples] : by_group) {
     std::ranges::sort(examples, {}, [&](std::size_t i) { return hashes[i]; });  // a fair sample comes first
@@ -68,6 +67,10 @@ void Rehearsal::store(std::span<const std::uint64_t> hashes, const std::function
          i < examples.size() && (words < most_words / by_group.size() || i < 10); ++i) {
       Words text = words_of(examples[i]);
       text.resize(std::min(text.size(), WordChain::most_words));
+      // Pairs may share their first text, and texts may differ only in what is masked.
+      std::uint64_t counted = fnv1a("");
+      for (const std::string& word : text) counted = fnv1a(datasets::detail::to_lower_case(word), counted);
+      if (!distinct.insert(counted).second) continue;
       words += text.size();
       texts.push_back({group, std::move(text)});
     }

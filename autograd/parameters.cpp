@@ -108,7 +108,7 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
                                           : Tensor::zeros(shape);
   state->value =
       detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
-  detail::TensorAccess::storage(state->value).is_bf16 = options.precision == Precision::bf16;
+  detail::TensorAccess::storage(state->value).precision = options.precision;
   detail::TensorAccess::storage(state->value).is_unset = !options.initialize && shape.size() > 0;
   if (!options.initialize && can_be_postponed(initializer)) state->postponed = initializer;
   detail::TensorAccess::set_variable(state->value, state->variable);
@@ -128,7 +128,7 @@ void detail::initialize_the_rest(Parameters& parameters) {
 
 Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared<detail::ParameterSet>()) {
   if (options.precision == Precision::int8) {
-    throw Error("parameters: they cannot be trained in int8; train in float32 or bf16, then quantize");
+    throw Error("parameters: they cannot be trained in int8; train first, then quantize");
   }
   static std::atomic<std::uint64_t> sets_made = 0;
   set_->options = options;

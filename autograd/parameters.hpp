@@ -81,9 +81,8 @@ struct ParametersOptions {
   /// and an op that meets one throws. What the first `load` leaves out is initialised after all, unless its
   /// initialiser is a lambda of your own; so is any later parameter.
   bool initialize = true;
-  /// bf16 runs the products of `linear` with these weights in half the bits, forward and backward. The
-  /// weights, their gradients and checkpoints stay float32. Faster only where `runtime().bf16_kernel` is not
-  /// "emulated".
+  /// bf16 and int16 run the products of `linear` with these weights in half the bits, forward and backward.
+  /// The weights, their gradients and checkpoints stay float32. See `fastest_precision`.
   Precision precision = Precision::float32;
 };
 

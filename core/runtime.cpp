@@ -17,7 +17,8 @@ Runtime runtime() {
           .vector_target = kernels::vector_targets().front(),
           .threads = threads(),
           .int8_kernel = kernels::kernel_for(Precision::int8)->name,
-          .bf16_kernel = kernels::kernel_for(Precision::bf16)->name};
+          .bf16_kernel = kernels::kernel_for(Precision::bf16)->name,
+          .int16_kernel = kernels::kernel_for(Precision::int16)->name};
 }
 
 double measure_peak_gflops() {

@@ -14,6 +14,7 @@ struct Runtime {
   /// The instructions for each, or "emulated" where the CPU has none and float32 is faster.
   std::string int8_kernel{};
   std::string bf16_kernel{};
+  std::string int16_kernel{};
 };
 
 Runtime runtime();

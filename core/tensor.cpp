@@ -36,7 +36,7 @@ Tensor Tensor::full(const Shape& shape, float value) {
 Precision Tensor::precision() const {
   if (rank() != 2 || size() == 0) return Precision::float32;
   if (storage_->int8 != nullptr && storage_->int8->columns == shape_[1]) return Precision::int8;
-  return storage_->is_bf16 ? Precision::bf16 : Precision::float32;
+  return storage_->precision;
 }
 
 float* Tensor::mutable_data() {

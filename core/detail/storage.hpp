@@ -19,8 +19,8 @@ struct Storage {
   /// A weight in the form that GEMM reads, kept between predictions until the values change.
   std::shared_ptr<const kernels::PackedMatrix> packed;
   std::mutex packed_mutex;
-  bool is_bf16 = false;
-  bool is_unset = false;  // of a parameter that was neither initialised nor written to
+  Precision precision = Precision::float32;  // unless it has `int8`
+  bool is_unset = false;                     // of a parameter that was neither initialised nor written to
   std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values were made from, until they change
 };
 

@@ -23,7 +23,7 @@ bool is_streamed(Index rows, const PackedMatrix& b) {
 /// A panel of B should fill most of the first-level cache. A slab of int8 is also what shares a scale.
 Index even_slab_depth(Index depth, Precision precision, Index panel_columns) {
   const Index deepest =
-      precision == Precision::float32 && panel_columns <= 16 ? 384 : 256;  // in 32-bit words
+      precision == Precision::float32 && panel_columns <= 16 ? 384 : most_words;  // in 32-bit words
   const Index slabs = ceil_divide(depth, deepest * values_per_word(precision));
   return depth == 0 ? 1 : round_up(ceil_divide(depth, slabs), 4 * values_per_word(precision));
 }
@@ -65,26 +65,42 @@ class LeftOperand {
  public:
   LeftOperand(const Matrix& whole, const Matrix& part, const PackedMatrix& b)
       : b_(b), a_(part), in_place_(reads_in_place(whole, b)), is_streamed_(is_streamed(whole.rows, b)) {
-    const Index tile_rows = b.tile().rows;
     if (b.narrow_kernel()) {
-      const Index size = narrow_scratch_size(part.rows, words_in_row(b.precision(), part.columns));
-      a_ = (b.precision() == Precision::int8 ? inputs_to_int8 : to_bf16)(part, detail::thread_scratch(size));
+      const Index size = narrow_scratch_size(part.rows);
+      float* scratch = detail::thread_scratch(size + panels_size(most_words + 2));
+      a_ = to_words(b.precision(), part, scratch);
+      in_place_ = a_.row_stride != 1;
+      if (!in_place_) pack_into(scratch + size);
     } else if (!in_place_) {
-      float* panels =
-          detail::thread_scratch(ceil_divide(part.rows, tile_rows) * panel_stride(part.columns, tile_rows));
-      pack(part.transposed(), tile_rows, panels);
-      a_.data = panels;
+      pack_into(detail::thread_scratch(panels_size(part.columns)));
     }
   }
 
   void multiply(const float* panel, Index columns, const Output& c) const {
-    if (b_.narrow_kernel()) return b_.narrow_kernel()->multiply(a_, panel, columns, c);
+    if (b_.narrow_kernel()) return multiply_words(*b_.narrow_kernel(), panel, columns, c);
     if (in_place_) return multiply_in_place_and_fetch(panel, c);
     multiply_panels(a_.data, panel_stride(a_.columns, b_.tile().rows), a_.rows, panel, columns, a_.columns,
                     c);
   }
 
  private:
+  Index panels_size(Index depth) const {
+    return ceil_divide(a_.rows, b_.tile().rows) * panel_stride(depth, b_.tile().rows);
+  }
+
+  void pack_into(float* panels) {
+    pack(a_.transposed(), b_.tile().rows, panels);
+    a_.data = panels;
+  }
+
+  void multiply_words(const NarrowKernel& kernel, const float* panel, Index columns, const Output& c) const {
+    if (in_place_) return kernel.multiply(a_, panel, columns, c);
+    const float* tile = a_.data;
+    for (Index row = 0; row < a_.rows; row += kernel.rows, tile += panel_stride(a_.columns, kernel.rows))
+      kernel.multiply({tile, std::min(kernel.rows, a_.rows - row), a_.columns, 1, kernel.rows}, panel,
+                      columns, c.from(row, 0));
+  }
+
   /// With few rows, waiting for a panel from memory takes longer than multiplying by it. So each tile of rows
   /// fetches a share of the next panel.
   void multiply_in_place_and_fetch(const float* panel, const Output& c) const {
@@ -154,7 +170,7 @@ PackedMatrix::PackedMatrix(const Matrix& source, const std::optional<NarrowKerne
     : PackedMatrix(source.rows, source.columns, kernel, [&](const Tile& part, float* scratch) {
         const Matrix values =
             source.some_rows(part.first_row, part.rows).some_columns(part.first_column, part.columns);
-        return kernel ? to_bf16(values.transposed(), scratch).transposed() : values;
+        return kernel ? to_words(kernel->precision, values.transposed(), scratch).transposed() : values;
       }) {}
 
 PackedMatrix::PackedMatrix(const Int8Matrix& weights, const NarrowKernel& kernel)
@@ -176,7 +192,7 @@ PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<Narro
   const Index group = std::clamp<Index>(slabs * panels_ / threads(), 1, 4);
   const Index width = group * tile_.columns;
   const Index groups = ceil_divide(panels_, group);
-  const Index scratch_size = narrow_scratch_size(width, words_in_row(precision(), slab_depth_));
+  const Index scratch_size = narrow_scratch_size(width);
   parallel_for(slabs * groups, ceil_divide(2048, slab_depth_ * width), [&](Index begin, Index end) {
     float* scratch = kernel ? detail::thread_scratch(scratch_size) : nullptr;
     for (Index piece = begin; piece < end; ++piece) {

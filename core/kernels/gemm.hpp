@@ -22,7 +22,7 @@ struct Tile {
 /// The right operand of a product, [depth, columns], in the order that the micro-kernel reads it.
 class PackedMatrix {
  public:
-  /// For a bf16 kernel, or without one for BLIS's.
+  /// For a 16-bit kernel, or without one for BLIS's.
   explicit PackedMatrix(const Matrix& source, const std::optional<NarrowKernel>& kernel = {});
   /// The transpose of `weights`, for an int8 kernel. The rows of the left operand must then be contiguous.
   PackedMatrix(const Int8Matrix& weights, const NarrowKernel& kernel);

@@ -5,45 +5,60 @@
 #include <heed/core/precision.hpp>
 #include <vector>
 
-// Products in fewer bits. bf16 and int8 share one layout: a 32-bit word holds two or four neighbours along
-// the depth, and one instruction adds the products of two words to a 32-bit sum. Words are kept as floats, so
-// that `Matrix` and `pack` serve them too.
+// Products in fewer bits. bf16, int16 and int8 share one layout: a 32-bit word holds two or four neighbours
+// along the depth, and one instruction adds the products of two words to a 32-bit sum. Words are kept as
+// floats, so that `Matrix` and `pack` serve them too.
 namespace heed::kernels {
 
 constexpr Index values_per_word(Precision precision) {
-  return precision == Precision::int8 ? 4 : precision == Precision::bf16 ? 2 : 1;
+  return precision == Precision::int8 ? 4 : precision == Precision::float32 ? 1 : 2;
 }
 
-/// The words of a row of `depth` values. int8 is padded to a whole widening, and two more words follow: the
-/// row's scale, and then the number that stands for 0 in an input, or the sum of a weight's numbers.
+/// A row of integers ends with its scale. In int8 one more word follows: the number that stands for 0 in an
+/// input, or the sum of a weight's numbers.
+constexpr Index trailing_words(Precision precision) {
+  return precision == Precision::int8 ? 2 : precision == Precision::int16 ? 1 : 0;
+}
+
+/// The words of a row of `depth` values. int8 is padded to a whole widening.
 constexpr Index words_in_row(Precision precision, Index depth) {
-  if (precision == Precision::int8) return (round_up(depth, Int8Matrix::columns_per_widening) / 4) + 2;
-  return ceil_divide(depth, values_per_word(precision));
+  const Index padded =
+      precision == Precision::int8 ? round_up(depth, Int8Matrix::columns_per_widening) : depth;
+  return ceil_divide(padded, values_per_word(precision)) + trailing_words(precision);
 }
 
-/// The scratch memory, in floats, that the next two functions need for a result with so many rows.
-constexpr Index narrow_scratch_size(Index rows, Index words) {
-  return (rows + 16) * (words + 16);
+/// The most words of values in a row. Deeper matrices are multiplied in slabs.
+inline constexpr Index most_words = 256;
+/// From one row of words to the next. A constant leaves the kernel its registers, and an odd number of cache
+/// lines spreads the rows over the cache.
+inline constexpr Index word_row_stride = most_words + 16;
+
+/// The scratch memory, in floats, that `to_words` needs for so many rows.
+constexpr Index narrow_scratch_size(Index rows) {
+  return (rows + 16) * word_row_stride;
 }
 
-// Each turns `[rows, depth]` into `[rows, words]`, in `scratch`.
-
-/// Rounds to the nearest, and ties to even.
-Matrix to_bf16(const Matrix& source, float* scratch);
-/// Each row gets the numbers 0 to 255 for its own range, so it does not depend on the others. The rows must
-/// be contiguous.
-Matrix inputs_to_int8(const Matrix& source, float* scratch);
+/// `[rows, depth] → [rows, words]`, in `scratch`. Whichever of rows and columns are contiguous stay so; for
+/// int8 that must be the rows. No row depends on another.
+///
+/// - bf16 rounds to the nearest, and ties to even.
+/// - int16 scales each row to a Euclidean length just under 2¹⁵. Then no value can overflow, and by Cauchy
+/// and Schwarz no sum of products.
+/// - int8 gives each row the numbers 0 to 255 for its own range.
+Matrix to_words(Precision precision, const Matrix& source, float* scratch);
 
 struct NarrowKernel {
   const char* name;
   Precision precision;
+  bool is_fast;   // it beats float32 on this CPU
   Index rows;     // of the tile that it keeps in registers
   Index columns;  // of that tile, and so of a panel
-  /// c (+)= a·panel, for the words of any number of rows, and the first `columns` of one panel.
+  /// c (+)= a·panel, for the first `columns` of one panel. The rows of `a` lie `word_row_stride` apart, or
+  /// else it is one packed tile.
   void (*multiply)(const Matrix& a, const float* panel, Index columns, const Output& c);
 };
 
-/// Those that this CPU can run, the fastest first. All give the same bits for int8.
+/// Those that this CPU can run, the fastest first. All give the same bits for integers.
 std::vector<NarrowKernel> narrow_kernels(Precision precision);
 
 }  // namespace heed::kernels

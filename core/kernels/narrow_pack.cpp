@@ -3,6 +3,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "heed/core/kernels/narrow_pack.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
@@ -15,7 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
 constexpr hn::RebindToUnsigned<Floats> unsigned_words;
-constexpr Index row_slack = 8;
 
 /// The bf16 of each value, in the low half of its lane.
 HWY_INLINE auto rounded_to_bf16(Vector x) {
@@ -33,31 +33,108 @@ HWY_INLINE void store_as(Words numbers, float* row, Index at) {
   hn::StoreU(hn::DemoteTo(narrow, numbers), narrow, reinterpret_cast<Narrow*>(row) + at);
 }
 
-Matrix to_bf16(const Matrix& source, float* scratch) {
-  const Index count = words_in_row(Precision::bf16, source.columns);
-  if (source.column_stride == 1) {
-    const Matrix result{scratch, source.rows, count, count + row_slack};
-    for (Index i = 0; i < source.rows; ++i) {
-      float* row = scratch + (i * result.row_stride);
-      row[count - 1] = 0;
-      for_each_vector(source.columns, [&](auto at) HWY_ATTR {
-        store_as<std::uint16_t>(hn::BitCast(words, rounded_to_bf16(at.load(source.row(i)))), row, at.offset);
-      });
-    }
-    return result;
-  }
-  // The columns are contiguous, and stay so: each two of them become one.
+/// Two vectors of 16-bit values, each in the low half of its lane, as one vector of words.
+HWY_INLINE Vector paired(auto low, auto high) {
+  return hn::BitCast(floats, hn::Or(hn::And(low, hn::Set(unsigned_words, 0xFFFF)), hn::ShiftLeft<16>(high)));
+}
+
+/// Makes each two contiguous columns one, of `rounded(values, at)`.
+HWY_INLINE Matrix paired_columns(const Matrix source, Index count, float* scratch, const auto& rounded) {
   const Matrix columns = source.transposed();
   const Index stride = round_up(source.rows, lanes);
   for (Index k = 0; k < columns.rows; k += 2) {
+    float* to = scratch + (k / 2 * stride);
+    const float* low = columns.row(k);
+    const float* high = k + 1 < columns.rows ? columns.row(k + 1) : nullptr;
     for_each_vector(source.rows, [&](auto at) HWY_ATTR {
-      const auto low = rounded_to_bf16(at.load(columns.row(k)));
-      const auto high = rounded_to_bf16(k + 1 < columns.rows ? at.load(columns.row(k + 1)) : splat(0));
-      Whole{at.offset}.store(hn::BitCast(floats, hn::Or(low, hn::ShiftLeft<16>(high))),
-                             scratch + (k / 2 * stride));
+      const Whole place{at.offset};
+      place.store(
+          paired(rounded(at.load(low), place), rounded(high != nullptr ? at.load(high) : splat(0), place)),
+          to);
     });
   }
   return {scratch, source.rows, count, 1, stride};
+}
+
+Matrix to_bf16(const Matrix source, float* scratch) {
+  const Index count = words_in_row(Precision::bf16, source.columns);
+  if (source.column_stride != 1)
+    return paired_columns(source, count, scratch,
+                          [](Vector x, Whole /*at*/) HWY_ATTR { return rounded_to_bf16(x); });
+  for (Index i = 0; i < source.rows; ++i) {
+    float* row = scratch + (i * word_row_stride);
+    for_each_vector(source.columns, [&](auto at) HWY_ATTR {
+      store_as<std::uint16_t>(hn::BitCast(words, rounded_to_bf16(at.load(source.row(i)))), row, at.offset);
+    });
+    if (source.columns % 2 == 1) reinterpret_cast<std::uint16_t*>(row)[source.columns] = 0;
+  }
+  return {scratch, source.rows, count, word_row_stride};
+}
+
+/// Turns sums of squares into scales, and gives their inverses. A row whose squares underflow becomes zeros,
+/// and one that is not finite gives NaN.
+HWY_INLINE void find_int16_scales(float* squares, float* inverses, Index count) {
+  for (Index i = 0; i < count; i += lanes) {
+    const Whole at{i};
+    const Vector scale = hn::Sqrt(at.load(squares)) * splat(1.0F / 32'700);
+    at.store(hn::IfThenElseZero(scale > splat(1e-20F), splat(1) / scale), inverses);
+    at.store(scale, squares);
+  }
+}
+
+Matrix columns_to_int16(const Matrix source, float* scratch) {
+  const Index count = words_in_row(Precision::int16, source.columns);
+  const Index stride = round_up(source.rows, lanes);
+  float* scales = scratch + ((count - 1) * stride);
+  float* inverses = scales + stride;
+  std::fill_n(scales, stride, 0.0F);
+  const Matrix columns = source.transposed();
+  constexpr Index ahead = 8;  // columns lie pages apart, where the CPU does not prefetch by itself
+  for (Index k = 0; k < columns.rows; ++k) {
+    const float* later = columns.row(std::min(k + ahead, columns.rows - 1));
+    for (Index i = 0; i < source.rows; i += 16) hwy::Prefetch(later + i);
+    for_each_vector(source.rows, [&](auto at) HWY_ATTR {
+      const Vector x = at.load(columns.row(k));
+      Whole{at.offset}.store(hn::MulAdd(x, x, Whole{at.offset}.load(scales)), scales);
+    });
+  }
+  find_int16_scales(scales, inverses, stride);
+  return paired_columns(source, count, scratch, [=](Vector x, Whole at) HWY_ATTR {
+    // Adding 1.5 · 2²³ leaves the nearest integer in the low bits.
+    return hn::BitCast(unsigned_words, hn::MulAdd(x, at.load(inverses), splat(0x1.8p23F)));
+  });
+}
+
+/// A few rows at a time, so that the CPU works on one while it waits for the sum of another.
+Matrix rows_to_int16(const Matrix source, float* scratch) {
+  constexpr Index together = 4;
+  const Index count = words_in_row(Precision::int16, source.columns);
+  for (Index first = 0; first < source.rows; first += together) {
+    const auto row = [&](Index i) { return source.row(std::min(first + i, source.rows - 1)); };
+    const float* rows[together] = {row(0), row(1), row(2), row(3)};
+    const float* next[together] = {row(4), row(5), row(6), row(7)};
+    Vector sums[together] = {splat(0), splat(0), splat(0), splat(0)};
+    for_each_vector(source.columns, [&](auto at) HWY_ATTR {
+#pragma GCC unroll 4
+      for (Index i = 0; i < together; ++i) sums[i] = hn::MulAdd(at.load(rows[i]), at.load(rows[i]), sums[i]);
+    });
+    float scales[together];
+#pragma GCC unroll 4
+    for (Index i = 0; i < together; ++i) scales[i] = std::sqrt(sum_of_lanes(sums[i])) * (1.0F / 32'700);
+    for (Index i = 0; i < std::min(together, source.rows - first); ++i) {
+      float* to = scratch + ((first + i) * word_row_stride);
+      const Vector inverse = splat(scales[i] > 1e-20F ? 1 / scales[i] : 0);
+      for_each_vector(source.columns, [&](auto at) HWY_ATTR {
+        hwy::Prefetch(next[i] + at.offset);
+        store_as<std::int16_t>(hn::BitCast(words, hn::MulAdd(at.load(rows[i]), inverse, splat(0x1.8p23F))) -
+                                   hn::BitCast(words, splat(0x1.8p23F)),
+                               to, at.offset);
+      });
+      if (source.columns % 2 == 1) reinterpret_cast<std::int16_t*>(to)[source.columns] = 0;
+      to[count - 1] = scales[i];
+    }
+  }
+  return {scratch, source.rows, count, word_row_stride};
 }
 
 /// With 0 in it. Both ends are NaN if a value is not finite, so that a diverged model shows.
@@ -80,9 +157,9 @@ struct Range {
   }
 };
 
-Matrix inputs_to_int8(const Matrix& source, float* scratch) {
+Matrix to_int8(const Matrix source, float* scratch) {
   const Index count = words_in_row(Precision::int8, source.columns);
-  const Matrix result{scratch, source.rows, count, count + row_slack};
+  const Matrix result{scratch, source.rows, count, word_row_stride};
   for (Index i = 0; i < source.rows; ++i) {
     const float* values = source.row(i);
     const Range range = Range::of(values, source.columns);
@@ -100,20 +177,21 @@ Matrix inputs_to_int8(const Matrix& source, float* scratch) {
   return result;
 }
 
+Matrix to_words(Precision precision, const Matrix& source, float* scratch) {
+  if (precision == Precision::int8) return to_int8(source, scratch);
+  if (precision == Precision::bf16) return to_bf16(source, scratch);
+  return source.column_stride == 1 ? rows_to_int16(source, scratch) : columns_to_int16(source, scratch);
+}
+
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace heed::kernels {
 
-HWY_EXPORT(to_bf16);
-Matrix to_bf16(const Matrix& source, float* scratch) {
-  return HWY_DYNAMIC_DISPATCH(to_bf16)(source, scratch);
-}
-
-HWY_EXPORT(inputs_to_int8);
-Matrix inputs_to_int8(const Matrix& source, float* scratch) {
-  return HWY_DYNAMIC_DISPATCH(inputs_to_int8)(source, scratch);
+HWY_EXPORT(to_words);
+Matrix to_words(Precision precision, const Matrix& source, float* scratch) {
+  return HWY_DYNAMIC_DISPATCH(to_words)(precision, source, scratch);
 }
 
 }  // namespace heed::kernels

@@ -58,7 +58,38 @@ struct EmulatedBf16Dot {
   }
 };
 
+struct EmulatedInt16Dot {
+  static constexpr Precision precision = Precision::int16;
+  static constexpr bool widens = false;
+
+  static HWY_INLINE RawWords add(Words a, Words b, RawWords sum) {
+    const auto lower = [](Words x) HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(x)); };
+    return raw(Words{sum} + (lower(a) * lower(b)) + (hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b)));
+  }
+};
+
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+/// A row of the tile in one piece: the compiler would first make all the products, and run out of registers.
+struct Int16Dot : EmulatedInt16Dot {
+  static HWY_INLINE void add_row(RawWords a, const Words* b, RawWords& left, RawWords& right) {
+    RawWords pairs;
+    asm volatile("vpmaddwd %4, %2, %3\n\tvpmaddwd %5, %2, %2\n\tvpaddd %3, %0, %0\n\tvpaddd %2, %1, %1"
+                 : "+&v"(left), "+&v"(right), "+&v"(a), "=&v"(pairs)
+                 : "v"(b[0].raw), "v"(b[1].raw));
+  }
+};
+
+struct Int16VnniDot : EmulatedInt16Dot {
+  static HWY_INLINE RawWords add(Words a, Words b, RawWords sum) {
+#if HWY_TARGET == HWY_AVX3
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a.raw), "v"(b.raw));
+#else
+    asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(a.raw), "x"(b.raw));
+#endif
+    return sum;
+  }
+};
+
 /// Its sums are two of 16 bits in each word, which `widen` joins; see Int8Matrix.
 struct WideningDot : EmulatedInt8Dot {
   static constexpr bool widens = true;
@@ -69,13 +100,11 @@ struct WideningDot : EmulatedInt8Dot {
     return sum;
   }
 
-  // In one piece: the compiler would first make all the products of a tile, and run out of registers.
-  static HWY_INLINE RawWords add(Words a, Words b, RawWords sum) {
+  static HWY_INLINE void add_row(RawWords a, const Words* b, RawWords& left, RawWords& right) {
     RawWords pairs;
-    asm volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
-                 : "+v"(sum), "=&v"(pairs)
-                 : "v"(a.raw), "v"(b.raw));
-    return sum;
+    asm volatile("vpmaddubsw %4, %2, %3\n\tvpmaddubsw %5, %2, %2\n\tvpaddw %3, %0, %0\n\tvpaddw %2, %1, %1"
+                 : "+&v"(left), "+&v"(right), "+&v"(a), "=&v"(pairs)
+                 : "v"(b[0].raw), "v"(b[1].raw));
   }
 
   static HWY_INLINE void widen(RawWords sum, RawWords& total) {
@@ -121,7 +150,7 @@ struct ArmDot : EmulatedInt8Dot {
 };
 #endif
 
-constexpr int narrow_rows = 6;  // as many as leave AVX2 registers for the operands
+constexpr int narrow_rows = lanes == 16 ? 12 : 6;  // as many as leave registers for the operands
 constexpr Index narrow_columns = 2 * lanes;
 
 HWY_INLINE Words load_words(const float* from) {
@@ -135,14 +164,28 @@ HWY_INLINE Words splat_word(const float* word) {
 /// Calls `body(i, j)` for each vector of a tile, unrolled so that the sums can stay in registers.
 template <int Rows, class Body>
 HWY_INLINE void for_each_sum(const Body& body) {
-#pragma GCC unroll 8
+#pragma GCC unroll 12
   for (int i = 0; i < Rows; ++i) {
     body(i, 0);
     body(i, 1);
   }
 }
 
-template <class Dot, int Rows>
+template <class Dot>
+HWY_INLINE void add_to_row(int step, Words a, const Words* b, RawWords& left, RawWords& right) {
+  if constexpr (Dot::widens) {
+    if (step > 0) return Dot::add_row(raw(a), b, left, right);
+    left = Dot::first(a, b[0]);
+    right = Dot::first(a, b[1]);
+  } else if constexpr (requires { &Dot::add_row; }) {
+    Dot::add_row(raw(a), b, left, right);
+  } else {
+    left = Dot::add(a, b[0], left);
+    right = Dot::add(a, b[1], right);
+  }
+}
+
+template <class Dot, bool IsPacked, int Rows>
 HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel, const Output& c) {
   constexpr bool is_int8 = Dot::precision == Precision::int8;
   constexpr int steps = Dot::widens ? Int8Matrix::columns_per_widening / 4 : 1;
@@ -152,23 +195,18 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel,
                          HWY_ATTR { (Dot::widens ? totals : sums)[i][j] = raw(hn::Zero(words)); });
 
   const float* left = a.data;
-  const Index row_stride = a.row_stride;
-  const Index word_stride = is_int8 ? 1 : a.column_stride;
+  constexpr Index row_stride = IsPacked ? 1 : word_row_stride;
+  constexpr Index word_stride = IsPacked ? narrow_rows : 1;
   const Index next_panel = a.columns * narrow_columns;
-  const float* const end = panel + ((a.columns - (is_int8 ? 2 : 0)) * narrow_columns);
+  const float* const end = panel + ((a.columns - trailing_words(Dot::precision)) * narrow_columns);
   while (panel < end) {
 #pragma GCC unroll 4
     for (int step = 0; step < steps; ++step, panel += narrow_columns, left += word_stride) {
       hwy::Prefetch(panel + next_panel);  // it may have to come from memory
       const Words right[2] = {load_words(panel), load_words(panel + lanes)};
-      for_each_sum<Rows>([&](int i, int j) HWY_ATTR {
-        const Words word = splat_word(left + (i * row_stride));
-        if constexpr (Dot::widens) {
-          sums[i][j] = step == 0 ? Dot::first(word, right[j]) : Dot::add(word, right[j], sums[i][j]);
-        } else {
-          sums[i][j] = Dot::add(word, right[j], sums[i][j]);
-        }
-      });
+#pragma GCC unroll 12
+      for (int i = 0; i < Rows; ++i)
+        add_to_row<Dot>(step, splat_word(left + (i * row_stride)), right, sums[i][0], sums[i][1]);
     }
     if constexpr (Dot::widens)
       for_each_sum<Rows>([&](int i, int j) HWY_ATTR { Dot::widen(sums[i][j], totals[i][j]); });
@@ -184,21 +222,32 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel,
       const Words zero = splat_word(own + 1) - hn::Set(words, Dot::input_offset);
       const Words exact = sum - (zero * load_words(end + narrow_columns + at.offset));
       result = hn::ConvertTo(floats, exact) * (splat(*own) * at.load(end));
+    } else if constexpr (Dot::precision == Precision::int16) {
+      result = hn::ConvertTo(floats, sum) * (splat(left[i * row_stride]) * at.load(end));
     }
     at.store(out.accumulate ? result + at.load(out.row(i)) : result, out.row(i));
   });
 }
 
-/// Tiles of `Rows` rows, and then a lower one for the rest.
-template <class Dot, int Rows = narrow_rows>
-void multiply_whole_panel(const Matrix& a, const float* panel, const Output& c) {
+/// Tiles of `Rows` rows, and then lower ones for the rest.
+template <class Dot, bool IsPacked, int Rows = narrow_rows>
+void multiply_rows(const Matrix& a, const float* panel, const Output& c) {
   Index row = 0;
   for (; row + Rows <= a.rows; row += Rows)
-    multiply_tile<Dot, Rows>(a.some_rows(row, Rows), panel, c.from(row, 0));
+    multiply_tile<Dot, IsPacked, Rows>(a.some_rows(row, Rows), panel, c.from(row, 0));
   if constexpr (Rows > 1) {
     if (row < a.rows)
-      multiply_whole_panel<Dot, Rows - 1>(a.some_rows(row, a.rows - row), panel, c.from(row, 0));
+      multiply_rows<Dot, IsPacked, std::min(Rows - 1, 6)>(a.some_rows(row, a.rows - row), panel,
+                                                          c.from(row, 0));
   }
+}
+
+template <class Dot>
+void multiply_whole_panel(const Matrix& a, const float* panel, const Output& c) {
+  if constexpr (Dot::precision != Precision::int8) {
+    if (a.row_stride == 1) return multiply_rows<Dot, true>(a, panel, c);
+  }
+  multiply_rows<Dot, false>(a, panel, c);
 }
 
 template <class Dot>
@@ -216,26 +265,35 @@ void multiply_narrow(const Matrix& a, const float* panel, Index columns, const O
 }
 
 template <class Dot>
-void offer(std::vector<NarrowKernel>& kernels, const char* name, bool can_run = true) {
-  if (can_run) kernels.push_back({name, Dot::precision, narrow_rows, narrow_columns, multiply_narrow<Dot>});
+void offer(std::vector<NarrowKernel>& kernels, const char* name, bool can_run, bool is_fast = true) {
+  if (can_run)
+    kernels.push_back({name, Dot::precision, is_fast, narrow_rows, narrow_columns, multiply_narrow<Dot>});
 }
 
+// Intel runs `vdpbf16ps` at half the rate of float32. Before Zen 3, and on Intel, `vpmaddwd` and its sum take
+// about as long as the two multiply-adds that they replace.
 std::vector<NarrowKernel> all_narrow_kernels() {
   std::vector<NarrowKernel> kernels;
+  [[maybe_unused]] const DotInstructions& cpu = dot_instructions();
 #if HWY_TARGET == HWY_AVX3
-  offer<VnniDot>(kernels, "AVX-512 VNNI", dot_instructions().avx512_vnni);
-  offer<Bf16Dot>(kernels, "AVX-512 BF16", dot_instructions().avx512_bf16);
-  offer<WideningDot>(kernels, "AVX-512");
+  offer<VnniDot>(kernels, "AVX-512 VNNI", cpu.avx512_vnni);
+  offer<Int16VnniDot>(kernels, "AVX-512 VNNI", cpu.avx512_vnni);
+  offer<Bf16Dot>(kernels, "AVX-512 BF16", cpu.avx512_bf16, cpu.is_zen3_or_later);
+  offer<WideningDot>(kernels, "AVX-512", true);
+  offer<Int16Dot>(kernels, "AVX-512", true, false);
 #elif HWY_TARGET == HWY_AVX2
-  offer<VnniDot>(kernels, "AVX-VNNI", dot_instructions().avx_vnni);
-  offer<WideningDot>(kernels, "AVX2");
+  offer<VnniDot>(kernels, "AVX-VNNI", cpu.avx_vnni);
+  offer<Int16VnniDot>(kernels, "AVX-VNNI", cpu.avx_vnni);
+  offer<WideningDot>(kernels, "AVX2", true);
+  offer<Int16Dot>(kernels, "AVX2", true, cpu.is_zen3_or_later);
 #elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  offer<ArmDot>(kernels, "Arm dot product", dot_instructions().arm_dot);
+  offer<ArmDot>(kernels, "Arm dot product", cpu.arm_dot);
 #endif
 #if HWY_TARGET != HWY_AVX3 && HWY_TARGET != HWY_AVX2
-  offer<EmulatedInt8Dot>(kernels, "emulated");
+  offer<EmulatedInt8Dot>(kernels, "emulated", true, false);
+  offer<EmulatedInt16Dot>(kernels, "emulated", true, false);
 #endif
-  offer<EmulatedBf16Dot>(kernels, "emulated");
+  offer<EmulatedBf16Dot>(kernels, "emulated", true, false);
   return kernels;
 }
 

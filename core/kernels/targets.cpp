@@ -35,6 +35,8 @@ const DotInstructions& dot_instructions() {
     DotInstructions has;
 #if defined(__x86_64__)
     unsigned a = 0, b = 0, c = 0, d = 0;
+    if (__builtin_cpu_is("amd") && __get_cpuid(1, &a, &b, &c, &d) != 0)
+      has.is_zen3_or_later = ((a >> 8U) & 0xFU) + ((a >> 20U) & 0xFFU) >= 0x19;  // the family
     if (__get_cpuid_count(7, 0, &a, &b, &c, &d) == 0) return has;
     has.avx512_vnni = (c & bit_AVX512VNNI) != 0;
     if (a == 0 || __get_cpuid_count(7, 1, &a, &b, &c, &d) == 0) return has;

@@ -16,6 +16,7 @@ struct DotInstructions {
   bool avx512_bf16 = false;
   bool avx_vnni = false;
   bool arm_dot = false;
+  bool is_zen3_or_later = false;
 };
 
 const DotInstructions& dot_instructions();

@@ -23,10 +23,12 @@ std::vector<Tensor> through_two_layers(Precision precision) {
   return {y, parameters.at("first").gradient(), parameters.at("second").gradient()};
 }
 
-BOOST_AUTO_TEST_CASE(bf16_is_near_float32_forward_and_backward) {
+BOOST_AUTO_TEST_CASE(sixteen_bits_are_near_float32_forward_and_backward) {
   const std::vector<Tensor> exact = through_two_layers(Precision::float32);
   const std::vector<Tensor> rounded = through_two_layers(Precision::bf16);
+  const std::vector<Tensor> finer = through_two_layers(Precision::int16);
   for (std::size_t i = 0; i < exact.size(); ++i) {
+    BOOST_TEST((close(finer[i], exact[i], 5e-4F) && !identical(finer[i], exact[i])));
     BOOST_TEST(close(rounded[i], exact[i], 1e-2F));
     BOOST_TEST(!close(rounded[i], exact[i], 1e-4F));
   }

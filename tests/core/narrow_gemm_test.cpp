@@ -14,7 +14,7 @@ using namespace heed::kernels;
 /// Every height of a tile, parts of panels and of words, and more than one slab.
 std::vector<std::array<Index, 3>> narrow_shapes() {
   std::vector<std::array<Index, 3>> shapes{{1, 1, 2}, {2, 70, 17}, {13, 33, 48}, {7, 32, 131}, {3, 17, 1040}};
-  for (Index rows = 1; rows <= 6; ++rows) shapes.push_back({rows, 32, rows + 1});
+  for (Index rows = 1; rows <= 12; ++rows) shapes.push_back({rows, 32, rows + 1});
   return shapes;
 }
 
@@ -89,32 +89,63 @@ double as_bf16(float value) {
   return std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
 }
 
+/// With each side stored by rows and by columns. `rounded` is what the kernel should make of a value.
+void check_products(const NarrowKernel& kernel, double (*rounded)(float),
+                    const std::function<double(Index depth)>& tolerance) {
+  Random random(2);
+  for (const auto& [rows, columns, depth] : narrow_shapes()) {
+    Tensor left = random.uniform({rows * depth}, -1, 1);
+    left.mutable_data()[0] = 1 + 0x1p-8F;  // ties
+    left.mutable_data()[1] = 1 + 0x3p-8F;
+    const Tensor right = random.uniform({depth * columns}, -1, 1);
+    for (const unsigned variant : {0U, 1U, 2U, 3U}) {
+      const Matrix a = (variant & 1U) != 0 ? Matrix::dense(left.data(), depth, rows).transposed()
+                                           : Matrix::dense(left.data(), rows, depth);
+      const Matrix b = (variant & 2U) != 0 ? Matrix::dense(right.data(), columns, depth).transposed()
+                                           : Matrix::dense(right.data(), depth, columns);
+      const bool accumulate = variant % 3 == 0;
+      std::vector<float> c(rows * columns, accumulate ? 1 : NAN);
+      kernels::gemm(a, b, {c.data(), columns, accumulate}, kernel);
+      Index wrong = 0;
+      for (Index i = 0; i < std::ssize(c); ++i) {
+        double expected = accumulate ? 1 : 0;
+        for (Index k = 0; k < depth; ++k)
+          expected += rounded(a.row(i / columns)[k * a.column_stride]) *
+                      rounded(b.row(k)[i % columns * b.column_stride]);
+        wrong += std::abs(c[i] - expected) < tolerance(depth) ? 0 : 1;
+      }
+      BOOST_TEST(wrong == 0, rows << 'x' << columns << 'x' << depth << " variant " << variant);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(bf16_equals_the_product_of_the_rounded_values) {
   for_each_kernel(Precision::bf16, [](const NarrowKernel& kernel) {
-    Random random(2);
-    for (const auto& [rows, columns, depth] : narrow_shapes()) {
-      Tensor left = random.uniform({rows * depth}, -1, 1);
-      left.mutable_data()[0] = 1 + 0x1p-8F;  // ties
-      left.mutable_data()[1] = 1 + 0x3p-8F;
-      const Tensor right = random.uniform({depth * columns}, -1, 1);
-      for (const unsigned variant : {0U, 1U, 2U, 3U}) {
-        const Matrix a = (variant & 1U) != 0 ? Matrix::dense(left.data(), depth, rows).transposed()
-                                             : Matrix::dense(left.data(), rows, depth);
-        const Matrix b = (variant & 2U) != 0 ? Matrix::dense(right.data(), columns, depth).transposed()
-                                             : Matrix::dense(right.data(), depth, columns);
-        const bool accumulate = variant % 3 == 0;
-        std::vector<float> c(rows * columns, accumulate ? 1 : NAN);
-        kernels::gemm(a, b, {c.data(), columns, accumulate}, kernel);
-        Index wrong = 0;
-        for (Index i = 0; i < std::ssize(c); ++i) {
-          double expected = accumulate ? 1 : 0;
-          for (Index k = 0; k < depth; ++k) {
-            expected += as_bf16(a.row(i / columns)[k * a.column_stride]) *
-                        as_bf16(b.row(k)[i % columns * b.column_stride]);
-          }
-          wrong += std::abs(c[i] - expected) < 5e-5 ? 0 : 1;
-        }
-        BOOST_TEST(wrong == 0, rows << 'x' << columns << 'x' << depth << " variant " << variant);
+    check_products(kernel, as_bf16, [](Index) { return 5e-5; });
+  });
+}
+
+// Two rows have lengths that multiply to about depth / 3, and each is rounded to a part in 2¹⁵ of its length.
+BOOST_AUTO_TEST_CASE(int16_is_within_its_rounding_of_the_exact_product) {
+  for_each_kernel(Precision::int16, [](const NarrowKernel& kernel) {
+    check_products(
+        kernel, [](float value) { return double{value}; },
+        [](Index depth) { return 2e-5 * static_cast<double>(depth + 3); });
+  });
+}
+
+BOOST_AUTO_TEST_CASE(int16_overflows_on_no_row_of_any_size) {
+  constexpr Index depth = 512;
+  for_each_kernel(Precision::int16, [](const NarrowKernel& kernel) {
+    for (const float size : {0.0F, 1e-12F, 1.0F, -1e15F}) {
+      for (const Index filled : {Index{1}, depth}) {  // the largest value, and the largest sum
+        std::vector<float> row(depth);
+        std::fill_n(row.begin(), filled, size);
+        float square = NAN;
+        kernels::gemm(Matrix::dense(row.data(), 1, depth), {row.data(), depth, 1, 1, 2}, {&square, 1},
+                      kernel);
+        const float expected = static_cast<float>(filled) * size * size;
+        BOOST_TEST(std::abs(square - expected) <= 1e-3F * expected);
       }
     }
   });
@@ -133,7 +164,7 @@ BOOST_AUTO_TEST_CASE(a_row_has_the_same_bits_in_any_company_and_on_any_team) {
   Random random(3);
   Tensor inputs = random.normal({rows, depth});
   inputs.mutable_data()[(rows - 1) * depth] = NAN;
-  for (const Precision precision : {Precision::float32, Precision::bf16, Precision::int8}) {
+  for (const Precision precision : {Precision::float32, Precision::bf16, Precision::int16, Precision::int8}) {
     const PackedMatrix weights = packed_in(precision, random.normal({columns, depth}));
     const auto product = [&](Index count, int team) {
       set_threads(team);

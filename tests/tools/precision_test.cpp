@@ -3,6 +3,7 @@
 #include <heed/heed.hpp>
 #include <heed/tasks/classifier.hpp>
 #include <heed/tasks/model_files.hpp>
+#include <heed/tasks/regressor.hpp>
 #include <heed/tasks/tagger.hpp>
 #include <numeric>
 #include <sstream>
@@ -86,10 +87,10 @@ BOOST_AUTO_TEST_CASE(quantize_replaces_nothing_unasked_and_refuses_a_run) {
   BOOST_TEST(contains(heed_in(folder, "quantize bert --out bert/model.safetensors --overwrite").err,
                       "would replace the input"));
   BOOST_TEST(contains(heed_in(folder, fmt::format("quantize '{}' --out a.h5", released("run.resume.h5"))).err,
-                      "the state of a run"));
+                      "the state of an unfinished run"));
 }
 
-BOOST_AUTO_TEST_CASE(bf16_learns_and_gives_the_same_bits_on_any_team) {
+BOOST_AUTO_TEST_CASE(sixteen_bits_learn_and_give_the_same_bits_on_any_team) {
   const TemporaryFolder folder;
   const auto train = [&](const std::string& name, Precision precision, int team) {
     set_threads(team);
@@ -102,9 +103,30 @@ BOOST_AUTO_TEST_CASE(bf16_learns_and_gives_the_same_bits_on_any_team) {
     const Tensor head = read_archive(options.out).tensor("parameters/head/weight");
     return std::vector(head.values().begin(), head.values().end());
   };
-  const auto alone = train("one.h5", Precision::bf16, 1);
-  BOOST_TEST((train("three.h5", Precision::bf16, 3) == alone));
-  BOOST_TEST((train("float32.h5", Precision::float32, 0) != alone));
+  const auto exact = train("float32.h5", Precision::float32, 0);
+  for (const Precision precision : {Precision::bf16, Precision::int16}) {
+    const auto alone = train(fmt::format("{}-1.h5", name_of(precision)), precision, 1);
+    BOOST_TEST((train(fmt::format("{}-3.h5", name_of(precision)), precision, 3) == alone && alone != exact));
+  }
+  set_threads(0);
+}
+
+BOOST_AUTO_TEST_CASE(a_model_predicts_as_it_was_trained_unless_told_otherwise) {
+  const TemporaryFolder folder;
+  tasks::TrainOptions options = tiny_model(1);
+  options.out = folder / "m.h5";
+  tasks::Regressor::train(toy_moods(50, 1), toy_moods(40, 2), options);
+  const auto answer = [](const Archive& model) { return tasks::Regressor(model).predict("a great film"); };
+  Archive model = read_archive(options.out);
+  const double exact = answer(tasks::with_precision(model, Precision::float32));
+  BOOST_TEST(answer(model) == answer(tasks::with_precision(model, fastest_precision())));
+  for (const Precision precision : {Precision::bf16, Precision::int16, Precision::int8}) {
+    const double rounded = answer(tasks::with_precision(model, precision));
+    BOOST_TEST((rounded != exact && std::abs(rounded - exact) < 5));
+  }
+  BOOST_TEST(answer(tasks::with_precision(model, Precision::int8)) == answer(tasks::quantize_model(model)));
+  model.erase("origin");  // as Heed 0.2 wrote it
+  BOOST_TEST(answer(model) == exact);
 }
 
 // Only the flag of the first command says bf16. A link keeps an early save; it may be the last if it comes

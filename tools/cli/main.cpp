@@ -37,7 +37,9 @@ void print_version() {
   const Runtime in_use = runtime();
   print(fmt::format("heed {}\nBLIS {}, {} kernels\nvector target: {}\nthreads: {}\n", in_use.version,
                     in_use.blis_version, in_use.blis_kernels, in_use.vector_target, in_use.threads));
-  print(fmt::format("int8 products: {}\nbf16 products: {}\n", in_use.int8_kernel, in_use.bf16_kernel));
+  print(fmt::format("int8 products: {}\nint16 products: {}\nbf16 products: {}\ntrains in: {}\n",
+                    in_use.int8_kernel, in_use.int16_kernel, in_use.bf16_kernel,
+                    name_of(fastest_precision())));
   const auto part = [](std::string_view name, int built) {
     print(fmt::format("{}: {}\n", name, built != 0 ? "yes" : "no"));
   };

@@ -30,4 +30,8 @@ Index count_learned(const Archive& checkpoint, std::span<const std::uint64_t> te
 /// state of a run, is quantized already, has no matrix, or has a weight that is not finite.
 Archive quantize_model(const Archive& checkpoint);
 
+/// For a task's constructor: the model as it predicts in `precision`, whatever it was trained in. For int8
+/// that is `quantize_model`.
+Archive with_precision(Archive checkpoint, Precision precision);
+
 }  // namespace heed::tasks

@@ -65,7 +65,7 @@ struct TrainOptions {
   /// throws if a name is that of one of the task's own settings.
   Settings annotations{};
 
-  /// float32 or bf16; see ParametersOptions. Empty is float32, or that of the run to resume.
+  /// See ParametersOptions. Empty is the fastest on this CPU, or that of the run to resume.
   std::optional<Precision> precision{};
 
   /// A model of the same task, given as `from` is. It answers for the `unlabelled` texts, and the new model

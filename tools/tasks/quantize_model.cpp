@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/quantize.hpp>
+#include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
@@ -93,6 +94,19 @@ Archive quantize_model(const Archive& checkpoint) {
     if (has_linear_model) quantize_linear_model(small);
     return small;
   });
+}
+
+Archive with_precision(Archive checkpoint, Precision precision) {
+  if (precision == Precision::int8)
+    return format_version_of(checkpoint) > 1 ? checkpoint : quantize_model(checkpoint);
+  for (const Archive weights = checkpoint.group("parameters");
+       const auto& [path, value] : weights.entries()) {
+    const auto* tensor = std::get_if<Tensor>(&value);
+    if (tensor != nullptr && tensor->precision() == Precision::int8)
+      checkpoint.set("parameters/" + path, *tensor * 1.0F);
+  }
+  checkpoint.set(detail::chosen_precision_path, std::string(name_of(precision)));
+  return checkpoint;
 }
 
 }  // namespace heed::tasks

@@ -1,5 +1,7 @@
 #include "request.hpp"
 
+#include <heed/tasks/model_files.hpp>
+
 namespace heed::cli {
 
 Flag task_flag(Request& request) {
@@ -27,6 +29,28 @@ Flag report_flag(Request& request) {
 
 Flag pretokenized_flag(Request& request, Trait trait) {
   return only_for(trait, {"--pretokenized", &request.pretokenized, "Split text at spaces alone"});
+}
+
+Flag training_precision_flag(std::string& name) {
+  return choice_flag("--precision", &name, "Of the matrix products (default: auto, the fastest on this CPU)",
+                     {"auto", "float32", "bf16", "int16"});
+}
+
+Flag predicting_precision_flag(Request& request) {
+  return choice_flag("--precision", &request.precision,
+                     "Of the matrix products (default: auto, as it was trained)",
+                     {"auto", "float32", "bf16", "int16", "int8"});
+}
+
+std::optional<Precision> chosen_precision(const std::string& name) {
+  if (name.empty() || name == "auto") return std::nullopt;
+  return precision_named(name);
+}
+
+Archive read_model(const Request& request) {
+  const std::optional<Precision> precision = chosen_precision(request.precision);
+  return precision ? tasks::with_precision(tasks::read_model(request.model), *precision)
+                   : tasks::read_model(request.model);
 }
 
 Flags search_flags(Request& request) {

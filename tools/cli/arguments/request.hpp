@@ -54,5 +54,12 @@ Flag multi_label_flag(Request& request);
 Flag report_flag(Request& request);
 Flag pretokenized_flag(Request& request, Trait trait = Trait::reads_words);
 Flags search_flags(Request& request);
+Flag training_precision_flag(std::string& name);
+Flag predicting_precision_flag(Request& request);
+
+/// None for "auto", or no name at all.
+std::optional<Precision> chosen_precision(const std::string& name);
+/// The request's model, in its precision.
+Archive read_model(const Request& request);
 
 }  // namespace heed::cli

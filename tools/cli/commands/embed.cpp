@@ -11,7 +11,7 @@ void run_embed(Request& request) {
   if (request.data.file.empty()) request.data.file = "-";
   request.json = true;
   set_threads(request.threads);
-  const tasks::Embedder embedder(request.model);
+  const tasks::Embedder embedder(read_model(request));
   Index cut = 0;
   Answers(request).stream({}, [&](const Records& records) {
     const tasks::Embeddings embeddings = embedder.embed_all(texts_of(records), request.input());
@@ -33,6 +33,7 @@ Command embed_command(Request& request) {
                          {"file", &request.data.file,
                           "Plain text, unless --format or the extension says otherwise", "FILE|-"},
                          {"--json", &request.json, "Print JSON, as it always does"},
+                         predicting_precision_flag(request),
                          threads_flag(request.threads)} +
                    reading,
           .run = [&](const Arguments&) { run_embed(request); }};

@@ -47,6 +47,7 @@ Command eval_command(Request& request) {
                                                    "Start from the text, not from its words and sentences"}),
                      report_flag(request),
                      json_flag(request.json),
+                     predicting_precision_flag(request),
                      threads_flag(request.threads),
                      pretokenized_flag(request, Trait::reads_whole_texts)} +
                search_flags(request) + request.reading.flags(),

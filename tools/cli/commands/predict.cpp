@@ -41,6 +41,7 @@ Command predict_command(Request& request) {
                                                                 "List the N best labels, tags or pieces", 1)),
                      only_for(Trait::reads_whole_texts,
                               {"--explain", &request.explain, "Give the words that drove each answer"}),
+                     predicting_precision_flag(request),
                      threads_flag(request.threads),
                      pretokenized_flag(request)} +
                search_flags(request) + request.reading.flags(/*formats_suit_all=*/true),

@@ -31,8 +31,7 @@ Flags learning_flags(Request& request) {
       number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
       number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
       number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
-      choice_flag("--precision", &request.precision,
-                  "Of the matrix products (default: auto, which is float32)", {"auto", "float32", "bf16"}),
+      training_precision_flag(request.precision),
       only_for(Trait::reads_words, {"--keep-private-data", &options.keep_private_data,
                                     "Learn and store addresses and long numbers"}),
       only_for(Trait::weighs_classes,
@@ -83,8 +82,7 @@ void complete_training_options(Request& request) {
   if (request.positions == "learned") options.positions = tasks::Positions::learned;
   if (request.positions == "sinusoidal") options.positions = tasks::Positions::sinusoidal;
   if (request.positions == "none") options.positions = tasks::Positions::none;
-  if (request.precision == "float32") options.precision = Precision::float32;
-  if (request.precision == "bf16") options.precision = Precision::bf16;
+  options.precision = chosen_precision(request.precision);
   if (options.width && options.heads && *options.width % *options.heads != 0) {
     throw UsageError("--heads must divide --width");
   }

@@ -77,7 +77,7 @@ Task task_asked_for(const Request& request, const Arguments& arguments) {
 
 std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments) {
   set_threads(request.threads);
-  Archive checkpoint = tasks::read_model(request.model);
+  Archive checkpoint = read_model(request);
   if (checkpoint.contains("training")) {
     note(fmt::format(
         "{} is the state of an unfinished run: its latest weights, without calibration or a linear model",

@@ -4,6 +4,16 @@
 
 namespace heed::tasks::detail {
 
+Precision precision_for_predicting(const Archive& checkpoint) {
+  if (checkpoint.contains(chosen_precision_path))
+    return precision_named(checkpoint.text(chosen_precision_path));
+  Hyperparameters trained;
+  restore(trained.fields(), checkpoint);
+  if (!checkpoint.contains("origin") || trained.precision() == Precision::float32) return Precision::float32;
+  if (is_fast(trained.precision())) return trained.precision();
+  return is_fast(Precision::int16) ? Precision::int16 : Precision::float32;
+}
+
 void Model::load_weights(Archive checkpoint) {
   for (const std::string scope : {"masked_lm", "pooler"}) {
     const auto is_used = [&](const Parameter& parameter) { return parameter.is_under(scope); };

@@ -33,11 +33,19 @@ class Model {
   History history;
 };
 
+/// Where `with_precision` leaves its choice in a checkpoint.
+inline constexpr const char* chosen_precision_path = "config/predicts_in";
+
+/// A model that was trained in 16 bits predicts in them where that is faster. One of Heed 0.2 never does.
+Precision precision_for_predicting(const Archive& checkpoint);
+
 /// Throws, naming the file, unless it holds a sound model of this kind.
 template <class TaskModel>
 std::shared_ptr<TaskModel> load_model(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] {
-    auto model = std::make_shared<TaskModel>(checkpoint, ParametersOptions{.initialize = false});
+    auto model = std::make_shared<TaskModel>(
+        checkpoint,
+        ParametersOptions{.initialize = false, .precision = precision_for_predicting(checkpoint)});
     model->load_weights(checkpoint);
     return model;
   });

@@ -9,6 +9,7 @@
 #include <heed/optim/optimizer.hpp>
 #include <memory>
 
+#include "../../arguments/request.hpp"
 #include "../../output/json.hpp"
 #include "../command.hpp"
 #include "simulated_cores.hpp"
@@ -119,7 +120,8 @@ void print_estimate(const BenchFlags& flags, const SimulatedCores& cores) {
 
 void run_bench(const BenchFlags& flags) {
   set_threads(flags.threads);
-  Parameters parameters({.precision = flags.precision == "bf16" ? Precision::bf16 : Precision::float32});
+  const Precision precision = chosen_precision(flags.precision).value_or(fastest_precision());
+  Parameters parameters({.precision = precision});
   const Timing timing = time_steps(flags, chosen_workload(flags), parameters);
   if (flags.simulate) return print_estimate(flags, timing.simulated);
   const double speed = static_cast<double>(timing.tokens) / timing.seconds;
@@ -130,14 +132,10 @@ void run_bench(const BenchFlags& flags) {
   const double mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
 
   if (flags.json) {
-    Json result{{"tokens_per_s", speed},
-                {"gflops", gflops},
-                {"parameters", parameters.count()},
-                {"tokens", timing.tokens},
-                {"seconds", timing.seconds},
-                {"threads", threads()},
-                {"peak_gflops", peak},
-                {"peak_memory_mib", mebibytes}};
+    Json result{
+        {"tokens_per_s", speed},           {"gflops", gflops},          {"parameters", parameters.count()},
+        {"tokens", timing.tokens},         {"seconds", timing.seconds}, {"threads", threads()},
+        {"precision", name_of(precision)}, {"peak_gflops", peak},       {"peak_memory_mib", mebibytes}};
     for (const auto& op : timing.ops) {
       result["profile"].push_back({{"op", op.op},
                                    {"calls", op.calls},
@@ -147,10 +145,11 @@ void run_bench(const BenchFlags& flags) {
     print(json_line(result));
     return;
   }
-  print(fmt::format("{}: {:.0f} tokens/s, {:.1f} GFLOP/s ({:.0f}% of the FMA peak of {:.0f})\n",
+  print(fmt::format("{}: {:.0f} tokens/s, {:.1f} GFLOP/s ({:.0f}% of the float32 peak of {:.0f})\n",
                     flags.workload, speed, gflops, 100 * gflops / peak, peak));
-  print(fmt::format("threads {}, parameters {}, steps {}, seconds {:.1f}, peak memory {:.0f} MiB\n",
-                    threads(), parameters.count(), timing.steps, timing.seconds, mebibytes));
+  print(fmt::format("{}, threads {}, parameters {}, steps {}, seconds {:.1f}, peak memory {:.0f} MiB\n",
+                    name_of(precision), threads(), parameters.count(), timing.steps, timing.seconds,
+                    mebibytes));
   if (flags.profile) print(profile_table(timing));
 }
 
@@ -172,8 +171,7 @@ Command bench_command() {
                                                       "Time this many steps instead, with no warm-up", 1)),
                     number_flag("--length", &flags->length, "Give every sequence this length", 1, 65'536),
                     number_flag("--batch", &flags->batch, "Sequences in a batch", 1, 4096),
-                    choice_flag("--precision", &flags->precision, "Of the matrix products (default: float32)",
-                                {"float32", "bf16"}),
+                    training_precision_flag(flags->precision),
                     {"--profile", &flags->profile, "Show the time of each op"},
                     opposing("--profile",
                              {"--simulate", &flags->simulate,

@@ -20,7 +20,12 @@ struct Hyperparameters {
   float smoothing = 0;
   /// A dev set of fewer items is scored, but chooses nothing: luck would decide.
   int least_dev_items = 30;
-  bool bf16 = false;
+  bool bf16 = fastest_precision() == Precision::bf16;
+  bool int16 = fastest_precision() == Precision::int16;
+
+  Precision precision() const {
+    return bf16 ? Precision::bf16 : int16 ? Precision::int16 : Precision::float32;
+  }
 
   Fields fields() {
     return {{"epochs", &epochs},
@@ -36,7 +41,8 @@ struct Hyperparameters {
             {"dropout", &dropout},
             {"smoothing", &smoothing},
             {"least_dev_items", &least_dev_items, Field::IfAbsent::zero},
-            {"bf16", &bf16, Field::IfAbsent::zero}};
+            {"bf16", &bf16, Field::IfAbsent::zero},
+            {"int16", &int16, Field::IfAbsent::zero}};
   }
 
   void apply(const TrainOptions& options) {
@@ -45,7 +51,9 @@ struct Hyperparameters {
     batch_tokens = options.batch_tokens.value_or(batch_tokens);
     learning_rate = options.learning_rate.value_or(learning_rate);
     dropout = options.dropout.value_or(dropout);
-    if (options.precision) bf16 = options.precision == Precision::bf16;
+    if (!options.precision) return;
+    bf16 = options.precision == Precision::bf16;
+    int16 = options.precision == Precision::int16;
   }
 };
 

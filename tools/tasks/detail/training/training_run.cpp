@@ -16,7 +16,7 @@ namespace heed::tasks::detail {
 TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t data)
     : task_(task), options_(std::move(options)), data_(in_hex(data)) {
   if (options_.precision == Precision::int8) {
-    throw Error("a model cannot be trained in int8; train it in float32 or bf16, then quantize it");
+    throw Error("a model cannot be trained in int8; train it first, then quantize it");
   }
   optim::check_output({.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
   if (options_.resume && !options_.out.empty()) read_stopped_run();
@@ -100,11 +100,10 @@ void TrainingRun::release_parent_weights() {
 }
 
 ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperparameters) const {
-  if (!hyperparameters.bf16) return {.seed = options_.seed};
-  if (runtime().bf16_kernel == "emulated") {
-    note("this CPU has no bf16 products, so they are emulated, which is slower than float32");
-  }
-  return {.seed = options_.seed, .precision = Precision::bf16};
+  const Precision precision = hyperparameters.precision();
+  if (precision != Precision::float32 && !is_fast(precision))
+    note(fmt::format("on this CPU, {} is no faster than float32", name_of(precision)));
+  return {.seed = options_.seed, .precision = precision};
 }
 
 void TrainingRun::note(const std::string& line) const {

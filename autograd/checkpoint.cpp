@@ -110,7 +110,7 @@ void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& 
     throw Error("{}: its parameters do not fit the model{}", checkpoint.source(), differences);
   }
   for (const auto& [path, value] : model.entries())
-    Tensor(std::get<Tensor>(value)).assign(stored.tensor(path));
+    detail::TensorAccess::load(std::get<Tensor>(value), stored.tensor(path));
   detail::initialize_the_rest(parameters);
 }
 

@@ -105,7 +105,7 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
 
   const ParametersOptions& options = set_->options;
   const Tensor value = options.initialize ? first_values(initializer, options.seed, created.path(), shape)
-                                          : Tensor::zeros(shape);
+                                          : detail::TensorAccess::unallocated(shape);
   state->value =
       detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
   detail::TensorAccess::storage(state->value).precision = options.precision;

@@ -68,17 +68,14 @@ bool Int8Matrix::keeps_to_limit() const {
   return keeps;
 }
 
+void Int8Matrix::expand_row(Index row, float* values) const {
+  const std::int8_t* first = numbers.data() + (row * columns);
+  std::transform(first, first + columns, values,
+                 [scale = scales[row]](std::int8_t number) { return scale * static_cast<float>(number); });
+}
+
 Tensor tensor_of(Int8Matrix matrix) {
-  Tensor result = Tensor::empty({matrix.rows, matrix.columns});
-  float* values = result.mutable_data();
-  parallel_for(matrix.rows, int8_row_grain, [&, columns = matrix.columns](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      std::transform(matrix.numbers.data() + (row * columns), matrix.numbers.data() + ((row + 1) * columns),
-                     values + (row * columns), [scale = matrix.scales[row]](std::int8_t number) {
-                       return scale * static_cast<float>(number);
-                     });
-    }
-  });
+  Tensor result = detail::TensorAccess::unallocated({matrix.rows, matrix.columns});
   detail::TensorAccess::storage(result).int8 = std::make_shared<const Int8Matrix>(std::move(matrix));
   return result;
 }

@@ -15,21 +15,20 @@ Tensor::Tensor(const Shape& shape, const std::vector<float>& values) {
     throw Error("tensor: {} values do not fill shape {}", values.size(), shape.str());
   }
   *this = empty(shape);
-  std::ranges::copy(values, data_);
+  std::ranges::copy(values, mutable_data());
 }
 
 Tensor Tensor::empty(const Shape& shape) {
-  Tensor result;
-  result.shape_ = shape;
-  result.storage_ = std::make_shared<detail::Storage>(shape.size());
-  result.data_ = result.storage_->buffer.data();
+  Tensor result = detail::TensorAccess::unallocated(shape);
+  result.storage_->allocate();
   return result;
 }
 
 Tensor Tensor::full(const Shape& shape, float value) {
   Tensor result = empty(shape);
+  float* values = result.mutable_data();
   parallel_for(shape.size(), copy_grain,
-               [&](Index begin, Index end) { std::fill(result.data_ + begin, result.data_ + end, value); });
+               [&](Index begin, Index end) { std::fill(values + begin, values + end, value); });
   return result;
 }
 
@@ -39,20 +38,18 @@ Precision Tensor::precision() const {
   return storage_->precision;
 }
 
+const float* Tensor::data() const {
+  return defined() ? storage_->read() : nullptr;
+}
+
 float* Tensor::mutable_data() {
-  if (defined()) {
-    const std::scoped_lock lock(storage_->packed_mutex);
-    storage_->packed.reset();
-    storage_->int8.reset();
-    storage_->is_unset = false;
-  }
-  return data_;
+  return defined() ? storage_->write() : nullptr;
 }
 
 float Tensor::item() const {
   if (size() != 1)
     throw Error("item: {} is not a single value", defined() ? shape_.str() : "an absent tensor");
-  return *data_;
+  return *data();
 }
 
 float Tensor::at(std::initializer_list<Index> position) const {
@@ -66,7 +63,7 @@ float Tensor::at(std::initializer_list<Index> position) const {
       throw Error("at: index {} is outside axis {} of {}", i, axis, shape_.str());
     offset = (offset * shape_[axis++]) + i;
   }
-  return data_[offset];
+  return data()[offset];
 }
 
 Tensor Tensor::clone() const {
@@ -79,11 +76,11 @@ Tensor Tensor::clone() const {
 void Tensor::assign(const Tensor& source) {
   if (!defined() || !source.defined()) throw Error("assign: a tensor is absent");
   if (source.shape_ != shape_) throw Error("assign: {} does not fit {}", source.shape_.str(), shape_.str());
-  if (source.data_ == data_) return;
+  if (source.storage_ == storage_) return;
+  const float* values = source.data();
   float* target = mutable_data();
-  parallel_for(size(), copy_grain, [&](Index begin, Index end) {
-    std::copy(source.data_ + begin, source.data_ + end, target + begin);
-  });
+  parallel_for(size(), copy_grain,
+               [&](Index begin, Index end) { std::copy(values + begin, values + end, target + begin); });
   storage_->int8 = source.storage_->int8;
 }
 
@@ -92,7 +89,7 @@ std::string Tensor::str() const {
   std::string text;
   for (Index i = 0; i < size(); ++i) {
     if (i > 0) text += i % width == 0 ? '\n' : ' ';
-    text += fmt::format("{:8.4f}", data_[i]);
+    text += fmt::format("{:8.4f}", data()[i]);
   }
   return text;
 }

@@ -43,8 +43,8 @@ class Tensor {
   Precision precision() const;
 
   /// For reading.
-  const float* data() const { return data_; }
-  std::span<const float> values() const { return {data_, static_cast<std::size_t>(size())}; }
+  const float* data() const;
+  std::span<const float> values() const { return {data(), static_cast<std::size_t>(size())}; }
   /// For writing. Ask again after any op has read the tensor: asking drops what ops derived from the old
   /// values.
   float* mutable_data();
@@ -64,7 +64,6 @@ class Tensor {
   friend struct detail::TensorAccess;
 
   Shape shape_;
-  float* data_ = nullptr;
   std::shared_ptr<detail::Storage> storage_;
   std::shared_ptr<detail::Variable> variable_;  // where autograd keeps the gradient; null for a constant
   double loss_weight_ = -1;                     // negative for anything but a loss

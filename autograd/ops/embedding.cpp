@@ -13,13 +13,36 @@ Index check_lookup(const char* op, const Tensor& table, const Ids& ids) {
   return table.shape()[1];
 }
 
-/// A large table is not in cache, and the CPU cannot guess which row comes next.
-void prefetch_row(const float* table, const Ids& ids, Index position, Index width) {
-  constexpr Index rows_ahead = 4;
-  if (position + rows_ahead >= ids.size()) return;
-  const float* row = table + (ids[position + rows_ahead] * width);
-  for (Index column = 0; column < width; column += 16) __builtin_prefetch(row + column);
-}
+/// Sums rows of a table, in whichever form it has them.
+class TableReader {
+ public:
+  TableReader(const Tensor& table, const Ids& ids)
+      : int8_(kernels::int8_matrix_of(table)),
+        values_(int8_ == nullptr ? table.data() : nullptr),
+        width_(table.shape()[1]),
+        ids_(ids.begin(), ids.end()) {}
+
+  /// Of the ids [begin, end).
+  void sum(Index begin, Index end, float* y) const {
+    // A large table is not in cache, and the CPU cannot guess which rows come next.
+    constexpr Index ahead = 12;
+    const Index bytes = int8_ != nullptr ? width_ : 4 * width_;
+    const char* first = int8_ != nullptr ? reinterpret_cast<const char*>(int8_->numbers.data())
+                                         : reinterpret_cast<const char*>(values_);
+    for (Index i = begin + ahead; i < std::min(end + ahead, std::ssize(ids_)); ++i) {
+      for (Index byte = 0; byte < bytes; byte += 64) __builtin_prefetch(first + (ids_[i] * bytes) + byte);
+    }
+    const auto own = ids_.subspan(begin, end - begin);
+    int8_ != nullptr ? kernels::sum_table_rows(*int8_, own, y)
+                     : kernels::sum_table_rows(values_, own, y, width_);
+  }
+
+ private:
+  const kernels::Int8Matrix* int8_;
+  const float* values_;
+  Index width_;
+  std::span<const Id> ids_;
+};
 
 }  // namespace
 
@@ -27,10 +50,8 @@ Tensor embedding(const Tensor& table, const Ids& ids) {
   const Index width = check_lookup("embedding", table, ids);
   Tensor y = Tensor::empty({ids.size(), width});
   float* out = y.mutable_data();
-  detail::for_each_row(ids.size(), width, [&](Index i) {
-    prefetch_row(table.data(), ids, i, width);
-    std::copy_n(table.data() + (ids[i] * width), width, out + (i * width));
-  });
+  const TableReader reader(table, ids);
+  detail::for_each_row(ids.size(), width, [&](Index i) { reader.sum(i, i + 1, out + (i * width)); });
   return record("embedding", y, {table}, [ids, shape = table.shape()](Backward& pass) {
     detail::gradient_sum(pass, 0).add_rows(shape, ids, {}, pass.gradient().data());
   });
@@ -43,13 +64,9 @@ Tensor embedding_bag(const Tensor& table, const Ids& ids, const Lengths& bags) {
   }
   Tensor y = Tensor::empty({bags.size(), width});
   float* out = y.mutable_data();
+  const TableReader reader(table, ids);
   detail::for_each_row(bags.size(), width * std::min<Index>(bags.longest(), 4), [&](Index bag) {
-    float* row = out + (bag * width);
-    std::fill_n(row, width, 0.0F);
-    for (Index i = bags.start(bag); i < bags.start(bag + 1); ++i) {
-      prefetch_row(table.data(), ids, i, width);
-      kernels::sum_rows(table.data() + (ids[i] * width), 1, 0, row, width, true);
-    }
+    reader.sum(bags.start(bag), bags.start(bag + 1), out + (bag * width));
   });
   return record("embedding_bag", y, {table}, [ids, bags, shape = table.shape()](Backward& pass) {
     std::vector<Id> bag_of_id;

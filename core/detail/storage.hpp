@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <heed/core/detail/pool.hpp>
 #include <heed/core/tensor.hpp>
 #include <memory>
@@ -12,16 +13,38 @@ struct Int8Matrix;
 
 namespace heed::detail {
 
-struct Storage {
-  explicit Storage(Index floats) : buffer(floats) {}
+/// A tensor's values. They get memory only when they are asked for: until then they are zeros, or those of
+/// `int8`.
+class Storage {
+ public:
+  explicit Storage(Index size) : size_(size) {}
 
-  Buffer buffer;
+  const float* read() {
+    const float* values = values_.load(std::memory_order_acquire);
+    return values != nullptr ? values : fill();
+  }
+  /// Drops what was derived from the old values.
+  float* write();
+  /// Memory whose values are not set.
+  void allocate();
+  /// Takes the values of `source` without a copy, until either is written to. False if it has memory already,
+  /// to which someone may point.
+  bool borrow(Storage& source);
+
   /// A weight in the form that GEMM reads, kept between predictions until the values change.
   std::shared_ptr<const kernels::PackedMatrix> packed;
   std::mutex packed_mutex;
   Precision precision = Precision::float32;  // unless it has `int8`
   bool is_unset = false;                     // of a parameter that was neither initialised nor written to
-  std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values were made from, until they change
+  std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values are made from, until they change
+
+ private:
+  const float* fill();
+
+  Index size_;
+  std::shared_ptr<Buffer> buffer_;
+  std::atomic<float*> values_ = nullptr;
+  std::mutex buffer_mutex_;
 };
 
 /// The library's way into a tensor's private parts.
@@ -35,11 +58,22 @@ struct TensorAccess {
   static double loss_weight(const Tensor& tensor) { return tensor.loss_weight_; }
   static void set_loss_weight(Tensor& tensor, double weight) { tensor.loss_weight_ = weight; }
 
+  /// Zeros that take no memory yet.
+  static Tensor unallocated(const Shape& shape) {
+    Tensor result;
+    result.shape_ = shape;
+    result.storage_ = std::make_shared<Storage>(shape.size());
+    return result;
+  }
+  /// As `assign`, but an unallocated target borrows the values.
+  static void load(Tensor target, const Tensor& source) {
+    if (target.shape_ != source.shape_ || !target.storage_->borrow(*source.storage_)) target.assign(source);
+  }
+
   /// A constant that shares the values, under a shape of the same size.
   static Tensor view(const Tensor& tensor, const Shape& shape) {
     Tensor result;
     result.shape_ = shape;
-    result.data_ = tensor.data_;
     result.storage_ = tensor.storage_;
     return result;
   }

@@ -24,9 +24,11 @@ struct Int8Matrix {
   /// With the finest scales that keep to the limit. The values must be finite.
   static Int8Matrix of(const Tensor& matrix);
   bool keeps_to_limit() const;
+  /// Writes a row as float32.
+  void expand_row(Index row, float* values) const;
 };
 
-/// The float32 values, which remember the matrix and so have the precision int8.
+/// A tensor of the precision int8. Its float32 values take memory only if someone asks for them.
 Tensor tensor_of(Int8Matrix matrix);
 /// The reverse, or null for a tensor of another precision.
 const Int8Matrix* int8_matrix_of(const Tensor& tensor);

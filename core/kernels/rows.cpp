@@ -5,6 +5,7 @@
 #define HWY_TARGET_INCLUDE "heed/core/kernels/rows.cpp"
 #include <hwy/foreach_target.h>
 
+#include <algorithm>
 #include <cmath>
 #include <heed/core/kernels/vector-inl.hpp>
 
@@ -38,6 +39,47 @@ void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, b
   for (Index row = 0; row < rows; ++row) {
     const float* from = x + (row * stride);
     for_each_vector(width, [=](auto at) HWY_ATTR { at.store(at.load(y) + at.load(from), y); });
+  }
+}
+
+/// `load(row, column)` gives a vector of a table. Whole runs of four vectors are summed in registers.
+HWY_INLINE Index sum_runs(std::span<const Id> ids, float* y, Index width, const auto& load) {
+  Index column = 0;
+  for (; column + (4 * lanes) <= width; column += 4 * lanes) {
+    Vector sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+    for (const Id id : ids) {
+#pragma GCC unroll 4
+      for (Index i = 0; i < 4; ++i) sums[i] = sums[i] + load(id, column + (i * lanes));
+    }
+#pragma GCC unroll 4
+    for (Index i = 0; i < 4; ++i) Whole{column + (i * lanes)}.store(sums[i], y);
+  }
+  for (; column + lanes <= width; column += lanes) {
+    Vector sum = splat(0);
+    for (const Id id : ids) sum = sum + load(id, column);
+    Whole{column}.store(sum, y);
+  }
+  std::fill(y + column, y + width, 0.0F);
+  return column;
+}
+
+void sum_float_rows(const float* table, std::span<const Id> ids, float* y, Index width) {
+  const auto load = [=](Id id, Index column) HWY_ATTR { return Whole{column}.load(table + (id * width)); };
+  for (Index column = sum_runs(ids, y, width, load); column < width; ++column) {
+    for (const Id id : ids) y[column] += table[(id * width) + column];
+  }
+}
+
+void sum_int8_rows(const Int8Matrix& table, std::span<const Id> ids, float* y) {
+  const Index width = table.columns;
+  const auto load = [width, numbers = table.numbers.data(), scales = table.scales.data()](
+                        Id id, Index column) HWY_ATTR {
+    const auto bytes = hn::LoadU(hn::Rebind<std::int8_t, Floats>(), numbers + (id * width) + column);
+    return hn::ConvertTo(floats, hn::PromoteTo(words, bytes)) * splat(scales[id]);
+  };
+  for (Index column = sum_runs(ids, y, width, load); column < width; ++column) {
+    for (const Id id : ids)
+      y[column] += table.scales[id] * static_cast<float>(table.numbers[(id * width) + column]);
   }
 }
 
@@ -103,6 +145,16 @@ float softmax(const float* x, float* y, Index count) {
 HWY_EXPORT(sum_rows);
 void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate) {
   HWY_DYNAMIC_DISPATCH(sum_rows)(x, rows, stride, y, width, accumulate);
+}
+
+HWY_EXPORT(sum_float_rows);
+void sum_table_rows(const float* table, std::span<const Id> ids, float* y, Index width) {
+  HWY_DYNAMIC_DISPATCH(sum_float_rows)(table, ids, y, width);
+}
+
+HWY_EXPORT(sum_int8_rows);
+void sum_table_rows(const Int8Matrix& table, std::span<const Id> ids, float* y) {
+  HWY_DYNAMIC_DISPATCH(sum_int8_rows)(table, ids, y);
 }
 
 HWY_EXPORT(layer_norm);

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <heed/core/ids.hpp>
+#include <heed/core/kernels/int8_matrix.hpp>
 #include <heed/core/shape.hpp>
+#include <span>
 
 // Kernels that read a whole row before they write it.
 namespace heed::kernels {
@@ -12,6 +15,10 @@ float softmax(const float* x, float* y, Index count);
 void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate);
 
 /// What a row's normalisation leaves for the backward pass.
+/// y = the sum of the rows `ids` of a table, in their order.
+void sum_table_rows(const float* table, std::span<const Id> ids, float* y, Index width);
+void sum_table_rows(const Int8Matrix& table, std::span<const Id> ids, float* y);
+
 struct RowMoments {
   float mean;
   float inverse_deviation;

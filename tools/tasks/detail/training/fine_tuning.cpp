@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/core/detail/storage.hpp>
 #include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
 
@@ -44,6 +46,7 @@ void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_na
 void copy_weights(const Archive& base, const Archive& description, bool replaces_labels,
                   Parameters& parameters) {
   Archive weights = base.group("parameters");
+  std::vector<std::function<void()>> row_copies;  // over first values, which the new rows keep
   const bool reads_other_vectors = base.contains("config/pooling") != description.contains("config/pooling");
   if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels)
     weights.erase("head");
@@ -61,12 +64,16 @@ void copy_weights(const Archive& base, const Archive& description, bool replaces
                   old.shape().str());
     }
     if (is_named) {
-      copy_named_rows(old, datasets::Vocabulary(list_in(base, rows->vocabulary)), value,
-                      list_in(description, rows->vocabulary), rows->fallback);
+      row_copies.emplace_back([&, rows, value] {
+        copy_named_rows(old, datasets::Vocabulary(list_in(base, rows->vocabulary)), value,
+                        list_in(description, rows->vocabulary), rows->fallback);
+      });
     } else {
-      value.assign(old);
+      heed::detail::TensorAccess::load(value, old);
     }
   }
+  heed::detail::initialize_the_rest(parameters);
+  for (const auto& copy : row_copies) copy();
 }
 
 }  // namespace heed::tasks::detail

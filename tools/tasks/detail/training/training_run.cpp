@@ -103,7 +103,7 @@ ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperpa
   const Precision precision = hyperparameters.precision();
   if (precision != Precision::float32 && !is_fast(precision))
     note(fmt::format("on this CPU, {} is no faster than float32", name_of(precision)));
-  return {.seed = options_.seed, .precision = precision};
+  return {.seed = options_.seed, .initialize = !parent_, .precision = precision};
 }
 
 void TrainingRun::note(const std::string& line) const {

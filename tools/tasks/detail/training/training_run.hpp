@@ -91,7 +91,7 @@ class TrainingRun {
     return settings;
   }
 
-  /// For the model that is to be trained.
+  /// For the model that is to be trained. With a parent, its weights wait to be loaded.
   ParametersOptions parameters_options(const Hyperparameters& hyperparameters) const;
 
   /// Records the word vectors that were read to start from.

@@ -28,6 +28,16 @@ auto entries_under(const Archive::Entries& entries, std::string_view group) {
   return std::pair(entries.lower_bound(name + '/'), entries.lower_bound(name + '0'));
 }
 
+void naming_output(const std::string& file, const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    throw Error("{}: cannot be written: {}", file, error.what());
+  } catch (const std::bad_alloc&) {
+    throw Error("{}: cannot be written: out of memory", file);
+  }
+}
+
 }  // namespace
 
 std::string detail::join_path(std::string_view group, std::string_view name) {
@@ -118,17 +128,17 @@ std::int64_t format_version_of(const Archive& archive) {
   return 1;
 }
 
+std::function<void()> detail::stage_archive(const std::string& file, const Archive& archive) {
+  std::shared_ptr<AtomicFile> output;
+  naming_output(file, [&] {
+    output = std::make_shared<AtomicFile>(file);
+    encode_archive(archive, *output);
+  });
+  return [file, output] { naming_output(file, [&] { output->commit(); }); };
+}
+
 void write_archive(const std::string& file, const Archive& archive) {
-  try {
-    detail::AtomicFile output(file);
-    const detail::FileImage image = detail::encode_archive(archive);
-    output.write({image.bytes.get(), image.size});
-    output.commit();
-  } catch (const Error& error) {
-    throw Error("{}: cannot be written: {}", file, error.what());
-  } catch (const std::bad_alloc&) {
-    throw Error("{}: cannot be written: out of memory", file);
-  }
+  detail::stage_archive(file, archive)();
 }
 
 Archive read_archive(const std::string& file) {
@@ -144,11 +154,8 @@ Archive read_archive(const std::string& file) {
 }
 
 void check_writable(const std::string& file) {
-  try {
-    detail::AtomicFile(file).write("x");  // a full disk may still have room for an empty file
-  } catch (const Error& error) {
-    throw Error("{}: cannot be written: {}", file, error.what());
-  }
+  // A full disk may still have room for an empty file.
+  naming_output(file, [&] { detail::AtomicFile(file).write("x"); });
 }
 
 }  // namespace heed

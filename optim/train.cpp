@@ -21,9 +21,13 @@ namespace {
 
 namespace collective = heed::detail::collective;
 
-/// An evaluation brings a save forward once the run has gone on for this many times the last save's duration.
-/// Such a save writes the resume file twice, before the score and after it.
-constexpr double work_per_early_save = 80;
+/// By the clock, a run goes on for at least this many times a save's duration before the next.
+constexpr double work_per_save = 60;
+
+/// Until one has been timed: the weights, their moments and the best weights, at a gigabyte a second.
+double expected_save_seconds(const Parameters& parameters) {
+  return 4 * sizeof(float) * static_cast<double>(parameters.count()) / 1e9;
+}
 
 void validate(const Job& job, const TrainOptions& options) {
   const auto at_least = [](Index least, const char* name, Index value) {
@@ -34,8 +38,8 @@ void validate(const Job& job, const TrainOptions& options) {
   at_least(0, "evaluate_every", options.evaluate_every);
   at_least(0, "patience", options.patience);
   at_least(0, "checkpoint_every", options.checkpoint_every);
-  if (std::isnan(options.checkpoint_seconds) || options.checkpoint_seconds < 0) {
-    throw Error("train: checkpoint_seconds must be at least 0, not {}", options.checkpoint_seconds);
+  if (const double seconds = options.checkpoint_seconds.value_or(0); std::isnan(seconds) || seconds < 0) {
+    throw Error("train: checkpoint_seconds must be at least 0, not {}", seconds);
   }
   if (options.resume && options.out.empty()) throw Error("train: resume needs an `out` to resume from");
   if (options.patience > 0 && !options.dev_score) throw Error("train: patience needs a dev_score to wait on");
@@ -157,11 +161,14 @@ class Run {
     const bool steps = !evaluation_is_due();  // a run that was stopped while it scored starts with that score
     if (steps) take_step();
     const bool evaluates = evaluation_is_due();
-    const bool saves_now = this_rank() == 0 && saves() && save_is_due(evaluates);
+    bool saves_now = this_rank() == 0 && saves() && save_is_due(evaluates);
     if (evaluates) {
       require_finite_weights();
       // Scoring may take long, and more memory than a step: dying there must not cost the steps before it.
-      if (saves_now && steps && options_.dev_score) save();
+      if (saves_now && steps && options_.dev_score) {
+        save();
+        saves_now = options_.checkpoint_every > 0;
+      }
       evaluate();
     }
     const bool has_lost_patience = options_.patience > 0 && state_.scores_since_best() >= options_.patience;
@@ -237,7 +244,12 @@ class Run {
         is_best = options_.keep_last || history.best < 0 || *score > history.dev_score[history.best];
         history.dev_score.push_back(*score);
       }
-      if (is_best) keep_weights(parameters_, state_.best_weights);
+      // After the last step, the parameters themselves can stand for the best.
+      if (is_best && last && !updater_of(optimizer_).averages()) {
+        state_.best_weights.reset();
+      } else if (is_best && (last || !options_.keep_last || options_.patience > 0)) {
+        keep_weights(parameters_, state_.best_weights);
+      }
     }
     if (is_best) history.best = std::ssize(history.step);
     const double part =
@@ -261,9 +273,7 @@ class Run {
     if (history.step[history.best] != state_.step)
       reporter_.say(
           fmt::format("keeping the weights of step {}, which scored best", history.step[history.best]));
-    Archive best;
-    best.merge(state_.best_weights.value_or(Archive{}), "parameters");
-    load(best, parameters_);
+    if (state_.best_weights) load(*state_.best_weights, parameters_, {.group = ""});
     broadcast_weights(parameters_);  // CPUs of different kinds round their updates differently
     write_model();
     // No rank gets past this before the model is written, so a script may go on to read it.
@@ -280,7 +290,7 @@ class Run {
       signal = agree(false).signal;
       if (signal == 0 && saves()) files_.write_finished_model(std::move(model));
     } catch (...) {
-      if (saves()) save();
+      if (saves()) save_to_stop();
       throw;
     }
     if (signal != 0) stop(signal);
@@ -291,21 +301,29 @@ class Run {
   bool save_is_due(bool evaluates) const {
     if (options_.checkpoint_every > 0) return state_.step % options_.checkpoint_every == 0;
     const double unsaved = since_save_.seconds();
-    return unsaved >= options_.checkpoint_seconds ||
-           (evaluates && unsaved >= work_per_early_save * save_seconds_);
+    const double least = work_per_save * save_seconds_;
+    return unsaved >= options_.checkpoint_seconds.value_or(std::max(60.0, least)) ||
+           (evaluates && unsaved >= least);
   }
 
   void save() {
     require_finite_weights();
     const Stopwatch stopwatch;
     files_.write_resume_file(state_);
+    // Whoever says when to save may count on the file.
+ if (options_.checkpoint_every > 0 || options_.checkpoint_seconds) files_.finish_writing();
     saved_step_ = state_.step;
     save_seconds_ = stopwatch.seconds();
     since_save_ = {};
   }
 
-  [[noreturn]] void stop(int signal) {
+  void save_to_stop() {
     save();
+    files_.finish_writing();
+  }
+
+  [[noreturn]] void stop(int signal) {
+    save_to_stop();
     collective::meet();  // the run is saved only once rank 0 is here
     throw Interrupted(signal, fmt::format("interrupted: step {} of {} is saved in {}; to go on, run the same "
                                           "again and ask to --resume",
@@ -354,7 +372,7 @@ class Run {
   RunState state_;
 
   Index saved_step_ = 0;  // 0 until the resume file is this run's
-  double save_seconds_ = 0;
+  double save_seconds_ = expected_save_seconds(parameters_);
   Stopwatch since_save_;
 };
 

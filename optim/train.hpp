@@ -8,6 +8,7 @@
 #include <heed/core/error.hpp>
 #include <heed/optim/optimizer.hpp>
 #include <heed/optim/schedule.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,7 +50,8 @@ struct TrainOptions {
   bool overwrite = false;
   /// Steps from one save to the next. 0 goes by the clock instead.
   Index checkpoint_every = 0;
-  double checkpoint_seconds = 60;
+  /// Empty is a minute, or for a large model as much longer as keeps saving to 2% of the time.
+  std::optional<double> checkpoint_seconds{};
 
   Progress progress = Progress::automatic;
 

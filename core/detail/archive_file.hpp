@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <heed/core/archive.hpp>
+#include <heed/core/detail/atomic_file.hpp>
 #include <heed/core/detail/printable.hpp>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -23,21 +24,12 @@ inline constexpr std::string_view scales_group = "int8_scales";
 /// What a reader allows a file to unpack to, beyond 16 times its size.
 inline constexpr Index spare_unpacked_bytes = 16 << 20;
 
-/// The bytes of a file. They are mapped, so that growing takes no more memory than it adds.
-struct FileImage {
-  struct Unmap {
-    std::size_t capacity;
-    void operator()(char* start) const;
-  };
-  std::unique_ptr<char, Unmap> bytes{nullptr, Unmap{0}};
-  std::size_t size = 0;
-
-  /// Makes room and keeps the contents, like realloc. Null if the system refuses.
-  char* reserve(std::size_t capacity);
-};
-
-FileImage encode_archive(const Archive& archive);
+void encode_archive(const Archive& archive, const AtomicFile& output);
 Archive decode_archive(const std::string& file);
+
+/// The first half of write_archive. The result is the second, which needs the archive no more: it waits for
+/// the disk, and replaces the file.
+std::function<void()> stage_archive(const std::string& file, const Archive& archive);
 
 std::string join_path(std::string_view group, std::string_view name);
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -23,6 +24,12 @@ namespace {
 
 [[noreturn]] void throw_system_error(int code = errno) {
   throw Error(std::generic_category().message(code));
+}
+
+/// To write past `ulimit -f` would end the process by a signal.
+void check_size_limit(std::size_t size) {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    throw_system_error(EFBIG);
 }
 
 /// With its final slash.
@@ -99,14 +106,24 @@ AtomicFile::~AtomicFile() {
   close(descriptor_);
 }
 
-void AtomicFile::write(std::string_view bytes) const {
-  rlimit limit{};  // to write past `ulimit -f` would end the process by a signal
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) throw_system_error(EFBIG);
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+void AtomicFile::write(std::string_view bytes, std::size_t offset) const {
+  check_size_limit(offset + bytes.size());
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
     if (written < 0 && errno != EINTR) throw_system_error();
-    if (written > 0) bytes.remove_prefix(written);
+    if (written > 0) done += written;
   }
+}
+
+void AtomicFile::read(std::span<char> bytes, std::size_t offset) const {
+  std::ranges::fill(bytes, 0);
+  if (pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) < 0) throw_system_error();
+}
+
+void AtomicFile::resize(std::size_t size) const {
+  check_size_limit(size);
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) throw_system_error();
 }
 
 void AtomicFile::commit() {

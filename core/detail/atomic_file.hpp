@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,7 +16,10 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
-  void write(std::string_view bytes) const;
+  void write(std::string_view bytes, std::size_t offset = 0) const;
+  /// What has not been written reads as zeros.
+  void read(std::span<char> bytes, std::size_t offset) const;
+  void resize(std::size_t size) const;
   /// Returns when both the bytes and the name are on the disk.
   void commit();
 

@@ -9,6 +9,7 @@
 #include <heed/core/detail/chunks.hpp>
 #include <heed/core/detail/pool.hpp>
 #include <heed/core/threads.hpp>
+#include <vector>
 
 namespace heed::detail {
 namespace {
@@ -39,6 +40,23 @@ bool read_chunk(int descriptor, const StoredChunk& chunk, void* target, Index ta
   return status == Z_OK && unpacked == static_cast<uLongf>(target_bytes);
 }
 
+/// The first `chunk_bytes` of `rest`, padded with zeros if need be. Returns the part of `room` that it fills.
+std::span<unsigned char> encode_chunk(std::span<const char> rest, Index chunk_bytes,
+                                      std::span<unsigned char> room) {
+  std::vector<char> padded;
+  if (std::ssize(rest) < chunk_bytes) {
+    padded.resize(chunk_bytes);
+    std::ranges::copy(rest, padded.begin());
+    rest = padded;
+  }
+  uLongf size = room.size() - 4;
+  if (compress2(room.data(), &size, reinterpret_cast<const Bytef*>(rest.data()), chunk_bytes, 0) != Z_OK)
+    throw std::bad_alloc();
+  const std::uint32_t sum = fletcher32(room.first(size));
+  for (unsigned byte = 0; byte < 4; ++byte) room[size + byte] = static_cast<unsigned char>(sum >> (8 * byte));
+  return room.first(size + 4);
+}
+
 }  // namespace
 
 bool read_chunks(int descriptor, std::span<const StoredChunk> chunks, Index chunk_bytes,
@@ -55,6 +73,23 @@ bool read_chunks(int descriptor, std::span<const StoredChunk> chunks, Index chun
     std::memcpy(rest.data(), padded.data(), rest.size());
   });
   return intact;
+}
+
+void encode_chunks(std::span<const char> values, Index chunk_bytes,
+                   const std::function<void(std::span<const unsigned char>)>& visit) {
+  const auto room = static_cast<Index>(compressBound(chunk_bytes) + 4);
+  const Index together = std::min<Index>(2 * Index{threads()}, ((std::ssize(values) - 1) / chunk_bytes) + 1);
+  const Buffer buffer((together * room / 4) + 1);
+  std::vector<std::span<unsigned char>> stored(together);
+  for (Index first = 0; first < std::ssize(values); first += together * chunk_bytes) {
+    const Index count = std::min(together, ((std::ssize(values) - first - 1) / chunk_bytes) + 1);
+    heed::parallel_for(count, 1, [&](Index i, Index /*end*/) {
+      stored[i] = encode_chunk(
+          values.subspan(first + (i * chunk_bytes)), chunk_bytes,
+          {reinterpret_cast<unsigned char*>(buffer.data()) + (i * room), static_cast<std::size_t>(room)});
+    });
+    for (Index i = 0; i < count; ++i) visit(stored[i]);
+  }
 }
 
 std::uint32_t fletcher32(std::span<const unsigned char> bytes) {

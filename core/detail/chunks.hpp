@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <heed/core/shape.hpp>
 #include <span>
 
-// Reads a dataset's chunks on all threads. HDF5 would do it on one, with a slow Fletcher-32 and more copies.
+// Reads and writes a dataset's chunks on all threads. HDF5 would do it on one, with a slow Fletcher-32 and
+// more copies.
 
 namespace heed::detail {
 
@@ -18,6 +20,10 @@ struct StoredChunk {
 /// False if one cannot be read or fails a checksum.
 bool read_chunks(int descriptor, std::span<const StoredChunk> chunks, Index chunk_bytes,
                  std::span<char> target);
+
+/// The reverse, without compression: `visit` gets each chunk as it is stored, in order.
+void encode_chunks(std::span<const char> values, Index chunk_bytes,
+                   const std::function<void(std::span<const unsigned char>)>& visit);
 
 /// HDF5's checksum: two sums of big-endian 16-bit words, modulo 65,535.
 std::uint32_t fletcher32(std::span<const unsigned char> bytes);

@@ -1,14 +1,9 @@
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <heed/core/detail/archive_file.hpp>
-#include <heed/core/detail/hdf5.hpp>
+#include <heed/core/detail/chunks.hpp>
+#include <heed/core/detail/hdf5_sink.hpp>
 #include <heed/core/detail/text_rows.hpp>
 #include <heed/core/kernels/int8_matrix.hpp>
-#include <tuple>
-
-// HDF5 builds the file in memory and never sees the disk: after a write fails, 1.10 cannot close the file,
-// and may crash when the program ends.
 
 namespace heed::detail::hdf5 {
 namespace {
@@ -20,23 +15,11 @@ Handle timeless(hid_t property_class) {
   return properties;
 }
 
-/// A file that HDF5 keeps in `image`, which is complete once the file is closed.
-Handle create_in_memory(FileImage& image) {
-  H5FD_file_image_callbacks_t callbacks{};
-  callbacks.udata = &image;
-  callbacks.udata_copy = [](void* owner) { return owner; };
-  callbacks.udata_free = [](void*) -> herr_t { return 0; };
-  callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* owner) -> void* {
-    return static_cast<FileImage*>(owner)->reserve(size);
-  };
-  callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+Handle create_file(Sink& sink) {
+  const Handle access = sink.access();
   // The 1.10 format is the first in which all metadata has checksums, the index of chunks included.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
-  check(H5Pset_fapl_core(access, /*increment=*/1 << 20, /*backing_store=*/false));
-  check(H5Pset_file_image_callbacks(access, &callbacks));
-  // HDF5 would first read a file of this name, so it is one that cannot exist.
-  return Handle(H5Fcreate("/dev/null/archive", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+  return Handle(H5Fcreate("archive", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
 }
 
 Handle text_type(std::size_t width) {
@@ -109,15 +92,17 @@ class ValueWriter {
     const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
     const hsize_t bytes = check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(stored_type);
     const Handle creation = timeless(H5P_DATASET_CREATE);
+    hsize_t plain_chunk_bytes = 0;  // if the chunks need no conversion or compression
     if (rank == 0) {
       check(H5Pset_layout(creation, H5D_COMPACT));  // in the header, under its checksum
     } else if (bytes > 0) {
       const hsize_t rows = sizes[0];
       sizes[0] = rows_per_chunk(rows, bytes);
       const hsize_t chunk_bytes = bytes / rows * sizes[0];
-      require_room(bytes + (bytes / 1024) + (4 * chunk_bytes));  // each filter makes a copy of the chunk
+      require_room(4 * chunk_bytes);  // each filter makes a copy of the chunk
       check(H5Pset_chunk(creation, rank, sizes.data()));
       const bool compresses = may_compress && std::cmp_less_equal(bytes, compressible_);
+      if (!compresses && H5Tequal(stored_type, memory_type) > 0) plain_chunk_bytes = chunk_bytes;
       if (compresses) compressible_ -= static_cast<Index>(bytes);
       if (compresses && H5Tget_size(stored_type) > 1) check(H5Pset_shuffle(creation));
       // Fletcher-32 passes a chunk wiped to zeros, and cannot tell 0x0000 from 0xFFFF. Level 0 of deflate
@@ -127,7 +112,17 @@ class ValueWriter {
       check(H5Pset_fletcher32(creation));
     }
     Handle created(H5Dcreate2(group_, name_.c_str(), stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
-    if (bytes > 0) check(H5Dwrite(created, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    if (plain_chunk_bytes > 0) {
+      std::vector<hsize_t> corner(rank);
+      encode_chunks(
+          {static_cast<const char*>(values), bytes}, static_cast<Index>(plain_chunk_bytes),
+          [&](std::span<const unsigned char> chunk) {
+            check(H5Dwrite_chunk(created, H5P_DEFAULT, 0, corner.data(), chunk.size(), chunk.data()));
+            corner[0] += sizes[0];
+          });
+    } else if (bytes > 0) {
+      check(H5Dwrite(created, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    }
     return created;
   }
 
@@ -149,7 +144,7 @@ void write_value(hid_t group, std::string_view path, const Value& value, Index& 
   write_value(inner, path.substr(slash + 1), value, compressible);
 }
 
-void write_entries(hid_t file, const Archive& archive) {
+void write_entries(hid_t file, const Archive& archive, const Sink& sink) {
   const std::int64_t version = format_version_of(archive);
   // A quantised model is meant to be small. However well it packs, a reader must allow it to unpack.
   Index compressible = version == 1 ? 0 : spare_unpacked_bytes / 4 * 3;
@@ -159,6 +154,7 @@ void write_entries(hid_t file, const Archive& archive) {
   write("format", std::string("heed"));
   write("format_version", version);
   for (const auto& [path, value] : archive.entries()) {
+    sink.rethrow_failure();
     require_room();
     try {
       const auto* tensor = std::get_if<Tensor>(&value);
@@ -179,35 +175,18 @@ void write_entries(hid_t file, const Archive& archive) {
 
 namespace heed::detail {
 
-char* FileImage::reserve(std::size_t capacity) {
-  const std::size_t mapped = bytes.get_deleter().capacity;
-  if (capacity <= mapped) return bytes.get();
-  void* grown = mapped == 0
-                    ? mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                    : mremap(bytes.get(), mapped, capacity, MREMAP_MAYMOVE);
-  if (grown == MAP_FAILED) return nullptr;
-  std::ignore = bytes.release();
-  bytes = {static_cast<char*>(grown), Unmap{capacity}};
-  return bytes.get();
-}
-
-void FileImage::Unmap::operator()(char* start) const {
-  munmap(start, capacity);
-}
-
-FileImage encode_archive(const Archive& archive) {
+void encode_archive(const Archive& archive, const AtomicFile& output) {
   const hdf5::Exclusive exclusive;
-  FileImage image;
+  hdf5::Sink sink{output};
   try {
-    const hdf5::Handle file = hdf5::create_in_memory(image);
-    hdf5::write_entries(file, archive);
+    const hdf5::Handle file = hdf5::create_file(sink);
+    hdf5::write_entries(file, archive, sink);
     hdf5::check(H5Fflush(file, H5F_SCOPE_LOCAL));
-    image.size = hdf5::check(H5Fget_file_image(file, nullptr, 0));
   } catch (const hdf5::Failure&) {
-    image.size = 0;
+    sink.rethrow_failure();
+    throw Error("HDF5 could not build it");
   }
-  if (image.size == 0 || image.bytes == nullptr) throw Error("HDF5 could not build it in memory");
-  return image;
+  sink.rethrow_failure();
 }
 
 }  // namespace heed::detail

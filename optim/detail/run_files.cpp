@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
@@ -240,8 +241,13 @@ void RunFiles::require_same_run_as_rank_0() const {
   }
 }
 
-void RunFiles::write_resume_file(const RunState& state) const {
+void RunFiles::finish_writing() {
+  if (writing_.valid()) writing_.get();
+}
+
+void RunFiles::write_resume_file(const RunState& state) {
   if (this_rank() != 0) return;
+  finish_writing();
   const Parameters& parameters = optimizer_.parameters();
   Archive training;
   training.set("step", state.step);
@@ -263,11 +269,13 @@ void RunFiles::write_resume_file(const RunState& state) const {
 
   Archive file = model(state);
   file.merge(training, "training");
-  write_archive(resume_file(options_.out), file);
+  writing_ = std::async(std::launch::async | std::launch::deferred,
+                        heed::detail::stage_archive(resume_file(options_.out), file));
 }
 
-void RunFiles::write_finished_model(Archive model) const {
+void RunFiles::write_finished_model(Archive model) {
   if (this_rank() != 0) return;
+  finish_writing();
   std::vector<std::string> amended;  // what a later run cannot be compared by
   for (const Archive description = description_in(model); const auto& [path, value] : description.entries()) {
     const auto given = options_.model.entries().find(path);

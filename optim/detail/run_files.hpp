@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <heed/optim/train.hpp>
 #include <optional>
 #include <string>
@@ -32,11 +33,15 @@ class RunFiles {
   /// with other data or settings, or if rank 0 is. All ranks must call it, and they leave with the weights of
   /// rank 0.
   RunState open();
-  void write_resume_file(const RunState& state) const;
+  /// Returns once the system has the bytes. They reach the disk, and replace the last save, while the steps
+  /// go on.
+  void write_resume_file(const RunState& state);
+  /// Waits for that, and throws if it failed.
+  void finish_writing();
   /// The description, the weights as they stand, and the history.
   Archive model(const RunState& state) const;
   /// Writes MODEL.h5 with a record of its run, and then removes the resume file.
-  void write_finished_model(Archive model) const;
+  void write_finished_model(Archive model);
 
  private:
   Archive file_to_resume_from() const;
@@ -49,6 +54,7 @@ class RunFiles {
   Optimizer& optimizer_;
   const TrainOptions& options_;
   Archive settings_;
+  std::future<void> writing_;
 };
 
 }  // namespace heed::optim::detail

@@ -22,6 +22,7 @@ class Updater {
   [[nodiscard]] std::optional<std::string> step_in_loop(float rate_factor);
   [[nodiscard]] std::optional<std::string> step_by_hand();
 
+  bool averages() const { return rule_.options.average_decay > 0; }
   void show_average();
   void hide_average() noexcept;
 
@@ -71,7 +72,6 @@ class Updater {
   void update_all(float learning_rate, float gradient_scale);
   void update_piece(const Piece& piece) const;
   void update_rows(const Update& update, Index begin, Index end, const float* gradient) const;
-  bool averages() const { return rule_.options.average_decay > 0; }
 
   Parameters& parameters_;
   Rule rule_;

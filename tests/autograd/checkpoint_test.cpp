@@ -45,7 +45,14 @@ BOOST_AUTO_TEST_CASE(what_a_script_saves_is_enough_to_build_the_model_again) {
   const Tensor held_by_a_module = (fresh.root() / "words").parameter("table", shape, init::normal(1));
   load(file, fresh);
   BOOST_TEST(std::ranges::equal(held_by_a_module.values(), table.values()));
-  BOOST_TEST(held_by_a_module.data() != file.tensor("parameters/words/table").data());
+  // They may share memory, but neither sees what is written to the other.
+  Tensor(held_by_a_module).mutable_data()[0] += 1;
+  BOOST_TEST(std::ranges::equal(file.tensor("parameters/words/table").values(), table.values()));
+  Parameters other({.initialize = false});
+  const Tensor borrowed = (other.root() / "words").parameter("table", shape, init::normal(1));
+  load(file, other);
+  Tensor(file.tensor("parameters/words/table")).mutable_data()[0] += 1;
+  BOOST_TEST(std::ranges::equal(borrowed.values(), table.values()));
 }
 
 BOOST_AUTO_TEST_CASE(strict_loading_lists_every_difference_and_changes_nothing) {

@@ -103,7 +103,7 @@ BOOST_AUTO_TEST_CASE(memory_may_run_out_anywhere_in_a_save) {
     BOOST_TEST(file_count() == 1);
     statuses += std::to_string(outcome.status);
   }
-  BOOST_TEST((statuses.starts_with("333333") && statuses.ends_with('0')), statuses);
+  BOOST_TEST((statuses.starts_with("333") && statuses.ends_with('0')), statuses);
   BOOST_TEST(read_archive(file).tensor("c").size() == 1'000'000);
 }
 

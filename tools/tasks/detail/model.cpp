@@ -22,6 +22,11 @@ void Model::load_weights(Archive checkpoint) {
   load(checkpoint, parameters);
 }
 
+Tensor Model::encode(const datasets::Batch& batch, Unit unit) const {
+  const auto run = [&] { return backbone->encode(backbone->embed(batch, unit)); };
+  return encoded ? encoded->get(batch, static_cast<int>(unit), run) : run();
+}
+
 Tensor Model::encode_with_noise(const TrainingBatch& batch,
                                 const std::function<Tensor(const Tensor&)>& loss) {
   const Backbone::Embedded clean = backbone->embed(batch, Unit::words);

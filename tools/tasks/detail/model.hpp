@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/tasks/detail/backbones/backbone.hpp>
+#include <heed/tasks/detail/prediction/encoded_batches.hpp>
 #include <heed/tasks/detail/training/batches.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
 
@@ -22,15 +23,15 @@ class Model {
   void load_weights(Archive checkpoint);
 
   /// The encoder's output for a batch.
-  Tensor encode(const datasets::Batch& batch, Unit unit = Unit::words) const {
-    return backbone->encode(backbone->embed(batch, unit));
-  }
+  Tensor encode(const datasets::Batch& batch, Unit unit = Unit::words) const;
   /// The same in training, from embeddings that are moved in the direction that raises `loss(encoded)`.
   Tensor encode_with_noise(const TrainingBatch& batch, const std::function<Tensor(const Tensor&)>& loss);
 
   Parameters parameters;
   std::unique_ptr<const Backbone> backbone;
   History history;
+  /// Only while a run scores its dev set.
+  std::shared_ptr<EncodedBatches> encoded;
 };
 
 /// Where `with_precision` leaves its choice in a checkpoint.

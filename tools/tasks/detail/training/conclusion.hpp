@@ -18,13 +18,16 @@ DevScore headline_of(const MaskedLmEvaluation& scores);
 /// as its `dev_scores`.
 template <class TaskModel>
 Conclude conclude_with(std::shared_ptr<const TaskModel>& finished, const auto& evaluate) {
-  return
-      [&finished, evaluate](const Archive& checkpoint, const Progress* scoring) -> std::optional<DevScore> {
-        const std::shared_ptr<TaskModel> model = load_model<TaskModel>(checkpoint);
-        finished = model;
-        if (scoring == nullptr) return std::nullopt;
-        return headline_of(model->dev_scores.emplace(evaluate(*model, *scoring)));
-      };
+  return [&finished, evaluate](const Archive& checkpoint, FinalScoring* scoring) -> std::optional<DevScore> {
+    const std::shared_ptr<TaskModel> model = load_model<TaskModel>(checkpoint);
+    finished = model;
+    if (scoring == nullptr) return std::nullopt;
+    constexpr bool has_backbone = std::derived_from<TaskModel, Model>;
+    if constexpr (has_backbone) model->encoded = scoring->encoded;
+    model->dev_scores = evaluate(*model, scoring->progress);
+    if constexpr (has_backbone) model->encoded = nullptr;
+    return headline_of(*model->dev_scores);
+  };
 }
 
 }  // namespace heed::tasks::detail

@@ -8,6 +8,36 @@
 #include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {
+namespace {
+
+/// Keeps the encodings of the two scorings that the loop may end with: the highest, and the latest.
+class DevEncodings {
+ public:
+  double score(Model& model, const std::function<double()>& scoring) {
+    latest_ = model.encoded = std::make_shared<EncodedBatches>();
+    const double score = scoring();
+    model.encoded = nullptr;
+    ++since_highest_;
+    if (highest_ == nullptr || score > highest_score_)
+      std::tie(highest_, highest_score_, since_highest_) = std::tuple(latest_, score, 0);
+    return score;
+  }
+
+  /// An empty one if that scoring came before the run was resumed.
+  std::shared_ptr<EncodedBatches> of_best(const Archive& model) const {
+    const Index since_best = std::ssize(model.integers("history/step")) - 1 - model.integer("history/best");
+    if (latest_ != nullptr && since_best == 0) return latest_;
+    return latest_ != nullptr && since_best == since_highest_ ? highest_ : std::make_shared<EncodedBatches>();
+  }
+
+ private:
+  std::shared_ptr<EncodedBatches> latest_;
+  std::shared_ptr<EncodedBatches> highest_;
+  double highest_score_ = 0;
+  Index since_highest_ = 0;
+};
+
+}  // namespace
 
 SupervisedTraining::SupervisedTraining(TrainingRun& run, const datasets::PackedSentences& sentences,
                                        const datasets::Vocabulary& labels, const ExampleCounts& counts,
@@ -59,21 +89,32 @@ void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels
 }
 
 void SupervisedTraining::train(Model& model, Job job) {
-  job.dev.score = [&](const Progress& progress) { return job.score(progress).with_tie_break; };
+  DevEncodings encodings;
+  job.dev.score = [&](const Progress& progress) {
+    return encodings.score(model, [&] { return job.score(progress).with_tie_break; });
+  };
   job.dev.is_biased = is_partial_update;
   std::vector<optim::Group> groups = start_->prepare(model.parameters);
   groups.insert(groups.end(), job.groups.begin(), job.groups.end());
-  const TrainingPlan plan{.hyperparameters = hyperparameters,
-                          .description = description,
-                          .dev = job.dev,
-                          .groups = std::move(groups),
-                          .run_settings = job.run_settings,
-                          .amend = job.amend,
-                          .conclude = [&](const Archive& finished, const Progress* scoring) {
-                            const std::optional<DevScore> score = job.conclude(finished, scoring);
-                            if (score) warn_if_failed(*score);
-                            return score;
-                          }};
+  const TrainingPlan plan{
+      .hyperparameters = hyperparameters,
+      .description = description,
+      .dev = job.dev,
+      .groups = std::move(groups),
+      .run_settings = job.run_settings,
+      .amend =
+          [&](Archive& best) {
+            model.encoded = encodings.of_best(best);
+            if (job.amend) job.amend(best);
+          },
+      .conclude =
+          [&](const Archive& finished, FinalScoring* scoring) {
+            if (scoring != nullptr && precision_for_predicting(finished) == hyperparameters.precision())
+              scoring->encoded = model.encoded;
+            const std::optional<DevScore> score = job.conclude(finished, scoring);
+            if (score) warn_if_failed(*score);
+            return score;
+          }};
   if (run.parent() != nullptr)
     copy_weights(*run.parent(), description, run.options().replace_labels, model.parameters);
   run.release_parent_weights();

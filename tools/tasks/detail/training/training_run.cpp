@@ -187,7 +187,7 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   if (parent_) loop.model.set("origin/parent", starting_weights_);
   loop.amend = [&](Archive& model) {
     if (!model.contains("origin/settings")) amend(plan, model);  // unless the run had finished before
-    const Progress scoring = progress("scoring the dev set", plan.dev.examples);
+    FinalScoring scoring{progress("scoring the dev set", plan.dev.examples)};
     if (const auto score =
             plan.conclude(model, plan.dev.items > 0 && this_rank() == 0 ? &scoring : nullptr)) {
       model.set("origin/dev_metric", score->name);

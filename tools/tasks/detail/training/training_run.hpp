@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <heed/optim/train.hpp>
+#include <heed/tasks/detail/prediction/encoded_batches.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
@@ -27,8 +28,14 @@ struct DevSet {
   }
 };
 
-/// Loads the finished checkpoint; and if asked to, scores that model on the dev set. See `conclude_with`.
-using Conclude = std::function<std::optional<DevScore>(const Archive& finished, const Progress* scoring)>;
+/// How the finished model is to be scored on the dev set.
+struct FinalScoring {
+  Progress progress;
+  std::shared_ptr<EncodedBatches> encoded{};  // by the same weights, if any
+};
+
+/// Loads the finished checkpoint; and if asked to, scores that model. See `conclude_with`.
+using Conclude = std::function<std::optional<DevScore>(const Archive& finished, FinalScoring* scoring)>;
 
 /// All that a task hands to the loop, but for its batches and its loss.
 struct TrainingPlan {

@@ -43,13 +43,14 @@ void* aligned_bytes(Index bytes) {
   return posix_memalign(&memory, 64, bytes) == 0 ? memory : nullptr;
 }
 
-/// Large buffers are mapped, so that freeing one really returns its pages.
-void* system_allocate(Index bytes) {
+/// Large buffers are mapped, so that freeing one really returns its pages. Huge pages cover only the `wanted`
+/// bytes, or the rest of a size class would count too.
+void* system_allocate(Index bytes, [[maybe_unused]] Index wanted) {
   if (bytes < mapped_from) return aligned_bytes(bytes);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
 #ifdef MADV_HUGEPAGE
-  if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  if (wanted >= huge_page) madvise(memory, wanted, MADV_HUGEPAGE);
 #endif
   return memory;
 }
@@ -65,16 +66,18 @@ void system_free(void* memory, Index bytes) {
 class Pool {
  public:
   /// May raise `size_class` to that of the buffer it gives. Null if the system refuses.
-  void* take(int& size_class) {
+  void* take(int& size_class, Index wanted) {
     const std::scoped_lock lock(mutex_);
     for (int tried = size_class; tried < std::min(size_class + classes_tried, class_count); ++tried) {
       if (cached_[tried] != nullptr) return count_live(pop(size_class = tried), tried);
     }
-    // The cap: what the pool holds stays within a quarter of the most that was ever in use.
+    // The cap: what the pool holds stays within a quarter of the most that was ever in use, or less once that
+    // is large.
     const Index bytes = class_bytes(size_class);
     const Index peak = std::max(statistics_.peak_live_bytes, statistics_.live_bytes + bytes);
-    evict(peak + (peak / 4) + (8 * huge_page) - statistics_.live_bytes - bytes);
-    void* memory = system_allocate(bytes);
+    evict(peak + std::min(peak / 4, (16 * huge_page) + (peak / 64)) + (8 * huge_page) -
+          statistics_.live_bytes - bytes);
+    void* memory = system_allocate(bytes, wanted);
     if (memory == nullptr) return nullptr;
     ++statistics_.system_allocations;
     return count_live(memory, size_class);
@@ -146,7 +149,7 @@ Pool& the_pool() {
 // Under AddressSanitizer every buffer is a fresh allocation of its exact size, so that overruns show.
 Buffer::Buffer(Index floats) : size_class_(class_of(floats * Index{sizeof(float)})) {
   const Index bytes = std::max<Index>(floats, 1) * Index{sizeof(float)};
-  data_ = static_cast<float*>(sanitizing ? aligned_bytes(bytes) : the_pool().take(size_class_));
+  data_ = static_cast<float*>(sanitizing ? aligned_bytes(bytes) : the_pool().take(size_class_, bytes));
   if (data_ == nullptr) throw Error("out of memory: cannot allocate {} MiB for a tensor", bytes >> 20);
 }
 

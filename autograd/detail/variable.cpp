@@ -55,12 +55,14 @@ void GradientSum::add_rows(const Shape& shape, const Ids& rows, const std::vecto
   const Index slots = to_dense ? shape[0] : std::ssize(rows_);
   const Index pieces = std::clamp<Index>(rows.size() * width_ / element_grain, 1, threads());
   parallel_for(slots, (slots / pieces) + 1, [&](Index begin, Index end) {
-    if (!to_dense && end > old_slots)
-      std::fill(sums + (std::max(begin, old_slots) * width_), sums + (end * width_), 0.0F);
+    // New slots come in the order of their first uses, which overwrite them.
+    Index unwritten = to_dense ? slots : std::max(begin, old_slots);
     for (Index i = 0; i < rows.size(); ++i) {
       const Index slot = to_dense ? rows[i] : slots_[rows[i]];
       if (slot < begin || slot >= end) continue;
-      kernels::scale_add(1, gradient + ((sources.empty() ? i : sources[i]) * width_), 1,
+      const bool is_first = slot == unwritten;
+      unwritten += is_first ? 1 : 0;
+      kernels::scale_add(1, gradient + ((sources.empty() ? i : sources[i]) * width_), is_first ? 0 : 1,
                          sums + (slot * width_), width_);
     }
   });

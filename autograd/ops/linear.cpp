@@ -51,36 +51,13 @@ std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight, P
   return storage.packed;
 }
 
-/// What follows the product, for one run of a row: bias, activation, dropout and the residual sum.
-struct LinearFinish {
-  const float* bias;
-  Activation activation;
-  float* slopes;
-  kernels::DropoutMask mask;
-  const float* residual;
-
-  void operator()(float* y, Index element, Index column, Index count) const {
-    using kernels::Binary;
-    using kernels::Unary;
-    float* run = y + element;
-    if (bias != nullptr) kernels::binary(Binary::add, {run}, {bias + column}, run, count);
-    if (activation != Activation::none) {
-      const Unary smooth = activation == Activation::gelu ? Unary::gelu : Unary::silu;
-      kernels::unary(activation == Activation::relu ? Unary::relu : smooth, 0, run, run,
-                     slopes != nullptr ? slopes + element : nullptr, count);
-    }
-    if (mask.rate > 0) kernels::dropout(mask, element, run, run, count);
-    if (residual != nullptr) kernels::binary(Binary::add, {run}, {residual + element}, run, count);
-  }
-
-  auto of_tiles(float* y, Index width) const {
-    return [=, this](const kernels::Tile& tile) {
-      for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
-        (*this)(y, (row * width) + tile.first_column, tile.first_column, tile.columns);
-      }
-    };
-  }
-};
+std::optional<kernels::Unary> function_of(Activation activation) {
+  using kernels::Unary;
+  if (activation == Activation::none) return std::nullopt;
+  return activation == Activation::gelu   ? Unary::gelu
+         : activation == Activation::relu ? Unary::relu
+                                          : Unary::silu;
+}
 
 struct LinearBackward {
   Tensor x;
@@ -146,9 +123,14 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const L
 
   float* out = y.mutable_data();
   const Index width = weight.shape()[0];
-  const LinearFinish finish{bias.data(), options.activation, rule.slopes.mutable_data(), rule.mask,
-                            options.residual.data()};
-  kernels::gemm(as_rows(x), *pack_weight(weight, rule.precision), {out, width}, finish.of_tiles(out, width));
+  const kernels::Epilogue epilogue{out,
+                                   width,
+                                   bias.data(),
+                                   function_of(options.activation),
+                                   rule.slopes.mutable_data(),
+                                   rule.mask,
+                                   options.residual.data()};
+  kernels::gemm(as_rows(x), *pack_weight(weight, rule.precision), {out, width}, std::cref(epilogue));
   return record("linear", y, inputs, std::move(rule));
 }
 
@@ -161,9 +143,9 @@ Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& 
   if (begin % packed->tile().columns != 0) return slice(linear(x, weight, bias), -1, begin, end);
   Tensor y = Tensor::empty(whole.with(-1, end - begin));
   float* out = y.mutable_data();
-  const LinearFinish finish{.bias = bias.data() + begin, .activation = Activation::none};
+  const kernels::Epilogue epilogue{.y = out, .width = end - begin, .bias = bias.data() + begin};
   kernels::gemm(as_rows(x), packed->some_columns(begin, end - begin), {out, end - begin},
-                finish.of_tiles(out, end - begin));
+                std::cref(epilogue));
   return y;
 }
 

@@ -144,8 +144,8 @@ void unary(Unary function, float exponent, const float* x, float* y, float* slop
 void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
   const auto map = [=](const auto& of) HWY_ATTR {
     if (!a.repeated && !b.repeated) {  // the usual case gets a loop with no branches
-      return for_each_vector(count,
-                             [&](auto at) HWY_ATTR { at.store(of(at.load(a.data), at.load(b.data)), y); });
+      return for_each_vector(count, [&of, y, left = a.data, right = b.data](auto at)
+                                        HWY_ATTR { at.store(of(at.load(left), at.load(right)), y); });
     }
     for_each_vector(count, [&](auto at) HWY_ATTR {
       at.store(
@@ -220,6 +220,23 @@ void dropout(DropoutMask mask, Index first, const float* x, float* y, Index coun
   });
 }
 
+void finish_tile(const Epilogue& epilogue, const Tile& tile) {
+  const Index count = tile.columns;
+  const auto add = [count](const float* x, float* y) HWY_ATTR {
+    for_each_vector(count, [=](auto at) HWY_ATTR { at.store(at.load(y) + at.load(x), y); });
+  };
+  for (Index row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
+    const Index first = (row * epilogue.width) + tile.first_column;
+    float* y = epilogue.y + first;
+    if (epilogue.bias != nullptr) add(epilogue.bias + tile.first_column, y);
+    if (epilogue.activation)
+      HWY_NAMESPACE::unary(*epilogue.activation, 0, y, y,
+                           epilogue.slopes != nullptr ? epilogue.slopes + first : nullptr, count);
+    if (epilogue.mask.rate > 0) HWY_NAMESPACE::dropout(epilogue.mask, first, y, y, count);
+    if (epilogue.residual != nullptr) add(epilogue.residual + first, y);
+  }
+}
+
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -244,6 +261,11 @@ void lstm_step(const float* from_input, const float* from_state, const LstmCell&
 HWY_EXPORT(lstm_step_backward);
 void lstm_step_backward(const LstmCell& cell, const float* d_output, const float* d_state, float* d_cell) {
   HWY_DYNAMIC_DISPATCH(lstm_step_backward)(cell, d_output, d_state, d_cell);
+}
+
+HWY_EXPORT(finish_tile);
+void Epilogue::operator()(const Tile& tile) const {
+  HWY_DYNAMIC_DISPATCH(finish_tile)(*this, tile);
 }
 
 HWY_EXPORT(dropout);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <heed/core/kernels/matrix.hpp>
 #include <heed/core/shape.hpp>
+#include <optional>
 
 // Kernels that treat each element alone. A result may overwrite an input.
 namespace heed::kernels {
@@ -44,5 +46,19 @@ struct DropoutMask {
 
 /// `x[0]` is element number `first` of its tensor.
 void dropout(DropoutMask mask, Index first, const float* x, float* y, Index count);
+
+/// What follows a layer's product `y`, a tile at a time: bias, activation, dropout and the residual sum. Each
+/// may be absent.
+struct Epilogue {
+  float* y;
+  Index width;
+  const float* bias = nullptr;
+  std::optional<Unary> activation{};
+  float* slopes = nullptr;  // of the activation
+  DropoutMask mask{};
+  const float* residual = nullptr;
+
+  void operator()(const Tile& tile) const;
+};
 
 }  // namespace heed::kernels

@@ -12,13 +12,6 @@
 // threads.
 namespace heed::kernels {
 
-struct Tile {
-  Index first_row;
-  Index rows;
-  Index first_column;
-  Index columns;
-};
-
 /// The right operand of a product, [depth, columns], in the order that the micro-kernel reads it.
 class PackedMatrix {
  public:

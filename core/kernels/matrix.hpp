@@ -31,6 +31,13 @@ struct Matrix {
   }
 };
 
+struct Tile {
+  Index first_row;
+  Index rows;
+  Index first_column;
+  Index columns;
+};
+
 /// Rows that a kernel writes.
 struct Output {
   float* data;

@@ -40,54 +40,52 @@ struct Panels {
   }
 };
 
-template <int rows>
+template <int rows, int vectors>
 HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, const Output& c) {
-  Vector left[rows];
-  Vector right[rows];
-#pragma GCC unroll 6
-  for (int i = 0; i < rows; ++i) {
-    left[i] = c.accumulate ? hn::LoadU(floats, c.row(i)) : splat(0);
-    right[i] = c.accumulate ? hn::LoadU(floats, c.row(i) + lanes) : splat(0);
-  }
+  Vector sums[rows * vectors];
+  const auto place = [&](int i) { return c.row(i / vectors) + (i % vectors * lanes); };
+#pragma GCC unroll 12
+  for (int i = 0; i < rows * vectors; ++i) sums[i] = c.accumulate ? hn::LoadU(floats, place(i)) : splat(0);
   const float* column = a.data;
   for (Index k = 0; k < a.columns; ++k, column += a.column_stride, panel += panel_width) {
-    const Vector b_left = hn::Load(floats, panel);
-    const Vector b_right = hn::Load(floats, panel + lanes);
-#pragma GCC unroll 6
-    for (int i = 0; i < rows; ++i) {
-      const Vector value = splat(column[i * a.row_stride]);
-      left[i] = hn::MulAdd(value, b_left, left[i]);
-      right[i] = hn::MulAdd(value, b_right, right[i]);
-    }
+#pragma GCC unroll 12
+    for (int i = 0; i < rows * vectors; ++i)
+      sums[i] = hn::MulAdd(splat(column[i / vectors * a.row_stride]),
+                           hn::Load(floats, panel + (i % vectors * lanes)), sums[i]);
   }
-#pragma GCC unroll 6
-  for (int i = 0; i < rows; ++i) {
-    hn::StoreU(left[i], floats, c.row(i));
-    hn::StoreU(right[i], floats, c.row(i) + lanes);
+#pragma GCC unroll 12
+  for (int i = 0; i < rows * vectors; ++i) hn::StoreU(sums[i], floats, place(i));
+}
+
+template <int vectors>
+HWY_INLINE void multiply_panel(const Matrix& a, const float* panel, const Output& c) {
+  for (Index row = 0; row < a.rows;) {
+    const Index left = a.rows - row;
+    const Matrix rest = a.some_rows(row, left);
+    if (left >= tile_rows) {
+      multiply_tile<tile_rows, vectors>(rest, panel, c.from(row, 0));
+      row += tile_rows;
+    } else if (left >= 4) {
+      multiply_tile<4, vectors>(rest, panel, c.from(row, 0));
+      row += 4;
+    } else if (left >= 2) {
+      multiply_tile<2, vectors>(rest, panel, c.from(row, 0));
+      row += 2;
+    } else {
+      multiply_tile<1, vectors>(rest, panel, c.from(row, 0));
+      row += 1;
+    }
   }
 }
 
-/// c (+)= a·b. The rows of c are written up to a multiple of `panel_width`.
+/// c (+)= a·b. The rows of c are written up to a whole vector.
 HWY_NOINLINE inline void small_product(const Matrix a, const Panels b, const Output c) {
   const float* panel = b.data;
   for (Index column = 0; column < b.columns; column += panel_width, panel += b.stride) {
-    for (Index row = 0; row < a.rows;) {
-      const Index left = a.rows - row;
-      const Matrix rest = a.some_rows(row, left);
-      const Output tile{c.row(row) + column, c.stride, c.accumulate};
-      if (left >= tile_rows) {
-        multiply_tile<tile_rows>(rest, panel, tile);
-        row += tile_rows;
-      } else if (left >= 4) {
-        multiply_tile<4>(rest, panel, tile);
-        row += 4;
-      } else if (left >= 2) {
-        multiply_tile<2>(rest, panel, tile);
-        row += 2;
-      } else {
-        multiply_tile<1>(rest, panel, tile);
-        row += 1;
-      }
+    if (b.columns - column > lanes) {
+      multiply_panel<2>(a, panel, c.from(0, column));
+    } else {
+      multiply_panel<1>(a, panel, c.from(0, column));
     }
   }
 }

@@ -193,6 +193,8 @@ void Updater::update_piece(const Piece& piece) const {
     update_rows(update, piece.begin, piece.end, gradient.dense().data() + (piece.begin * width));
   } else if (update.touched_rows_only) {
     for (Index i = piece.begin; i < piece.end; ++i) {
+      constexpr Index rows_ahead = 3;
+      if (i + rows_ahead < piece.end) prefetch_row(update, gradient.rows()[i + rows_ahead]);
       const Index row = gradient.rows()[i];
       update_rows(update, row, row + 1, gradient.row_values() + (i * width));
     }
@@ -205,6 +207,19 @@ void Updater::update_piece(const Piece& piece) const {
       update_rows(update, row, next, values);
     }
   }
+}
+
+// A table is too large for the cache, and the CPU cannot guess which row comes next.
+void Updater::prefetch_row(const Update& update, Index row) const {
+  const Index width = update.rows.width;
+  const Index slot = update.memory->moments.slot(row);
+  for (const auto& [values, place] :
+       {std::pair(update.w, row), {update.a, row}, {update.m, slot}, {update.v, slot}}) {
+    for (Index i = 0; values != nullptr && i < width; i += 16)
+      __builtin_prefetch(values + (place * width) + i, 1);
+  }
+  if (averages()) __builtin_prefetch(&update.memory->average.clocks[row], 1);
+  asm volatile("");  // or GCC drops the call, as having no effect
 }
 
 void Updater::update_rows(const Update& update, Index begin, Index end, const float* gradient) const {

@@ -71,6 +71,7 @@ class Updater {
   void prepare(Update& update, float learning_rate, float gradient_scale);
   void update_all(float learning_rate, float gradient_scale);
   void update_piece(const Piece& piece) const;
+  void prefetch_row(const Update& update, Index row) const;
   void update_rows(const Update& update, Index begin, Index end, const float* gradient) const;
 
   Parameters& parameters_;

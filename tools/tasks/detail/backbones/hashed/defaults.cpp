@@ -57,12 +57,6 @@ HashedDefaults defaults_for_words(const datasets::Corpus& corpus) {
   }
   config.segment_features = {.buckets = buckets, .characters = true, .shape = true, .bigrams = true};
   config.input_dropout = 0.3F;
-  if (datasets::is_bio(
-          corpus.labels.entries())) {  // most names in new text are new, so it must not learn by heart
-    config.features.bigrams = false;
-    config.embedding_deviation = 0.06F;
-    config.input_dropout = 0.4F;
-  }
 
   SupervisedHyperparameters learning;
   learning.dropout = 0.2F;
@@ -75,6 +69,24 @@ HashedDefaults defaults_for_words(const datasets::Corpus& corpus) {
   learning.average_decay = 0.998F;
   learning.epochs = rounded(scaled(tokens, 10, 0.35, 50), 2);
   learning.batch_tokens = batch_tokens_for(tokens, 600);
+  return {config, learning};
+}
+
+/// Short runs have little time to overfit, and much noise would only slow them down.
+HashedDefaults defaults_for_tags(const datasets::Corpus& corpus) {
+  const Index tokens = corpus.lengths.total();
+  auto [config, learning] = defaults_for_words(corpus);
+  if (datasets::is_bio(corpus.labels.entries())) {
+    // Most names in new text are new, so it must not learn by heart.
+    config.features.bigrams = false;
+    config.embedding_deviation = 0.06F;
+    config.input_dropout = 0.4F;
+  } else if (tokens > 50'000) {
+    learning.epochs = rounded(scaled(tokens, 7, 0.5, 50), 2);
+    learning.dropout = static_cast<float>(std::max(0.05, scaled(tokens, 0.05, 1, 0.2)));
+    config.input_dropout = static_cast<float>(std::max(0.1, scaled(tokens, 0.1, 1, 0.3)));
+    learning.word_dropout = 2;
+  }
   return {config, learning};
 }
 
@@ -108,10 +120,15 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOpt
   HashedConfig config;
   // Few labels cannot fill a wide model, however long their texts are.
   config.width = 16 * std::min(rounded(8 * std::cbrt(static_cast<double>(texts) / 6'000), 4), 8);
+  const bool is_large = texts > 40'000;  // enough labels to learn how words combine
+  // A narrow model does as well on a choice of two or three, unless it also has to put words together.
+  const bool is_narrowed = config.width > 64 && corpus.targets.front() != no_label &&
+                           corpus.labels.size() <= 3 && !pairs && !is_large && taught == 0 &&
+                           !is_read_by_characters(corpus);
+  if (is_narrowed) config.width = 64;
   if (heads > 0 && config.width % heads != 0) config.width = 128;
   config.feed_forward = config.width;
   config.max_length = 64;  // the maximum over many more tokens is that of rare words, which tell nothing
-  const bool is_large = texts > 40'000;  // enough labels to learn how words combine
   config.layers = is_large ? 2 : 1;
   config.neighbours = is_large;
   config.features = {.buckets = std::clamp<Index>(tokens / 2, 1'024, 65'536),
@@ -128,7 +145,7 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOpt
   config.embedding_deviation = 0.003F;  // a rare word then says next to nothing until it is learned
 
   SupervisedHyperparameters learning;
-  learning.dropout = 0.25F;
+  learning.dropout = is_narrowed ? 0.15F : 0.25F;
   learning.word_dropout = 0.25F;
   learning.smoothing = 0.05F;
   learning.token_weight = 0.3F;
@@ -137,7 +154,7 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOpt
   const double length = static_cast<double>(tokens) / static_cast<double>(all_texts);
   const double shortness = std::clamp(std::log(400 / length) / std::log(400.0 / 25), 0.0, 1.0);
   learning.adversarial = static_cast<float>(shortness * scaled(tokens, 0.09, 0.35, 0.18));
-  learning.learning_rate = 1e-3F;
+  learning.learning_rate = is_narrowed ? 1.5e-3F : 1e-3F;
   learning.average_decay = 0.995F;
   learning.epochs = rounded(scaled(tokens, is_large ? 4 : 5, 0.25, 25), 2);
   learning.batch_tokens = batch_tokens_for(tokens, 600);
@@ -157,7 +174,7 @@ HashedDefaults defaults_for_texts(const datasets::Corpus& corpus, const TrainOpt
 HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs,
                                Index taught) {
   if (needs == Needs::trees) return defaults_for_trees(corpus);
-  return corpus.tagged ? defaults_for_words(corpus) : defaults_for_texts(corpus, options, taught);
+  return corpus.tagged ? defaults_for_tags(corpus) : defaults_for_texts(corpus, options, taught);
 }
 
 }  // namespace heed::tasks::detail

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
@@ -47,16 +48,16 @@ class MarkedToken {
     if (token.size() > most_characters) {
       for (std::size_t at = 0; at < token.size(); at += detail::character_at(token, at).size) ++total;
     }
-    add(" ");
+    starts_[0] = 0;
+    add(' ');
     for (std::size_t at = 0, i = 0; at < token.size(); ++i) {
       const bool is_ascii = static_cast<unsigned char>(token[at]) < 0x80;
       const std::size_t size = is_ascii ? 1 : detail::character_at(token, at).size;
-      if (i < most_characters / 2 || std::cmp_greater_equal(i + (most_characters / 2), total)) {
-        add(token.substr(at, size));
-      }
+      if (i < most_characters / 2 || std::cmp_greater_equal(i + (most_characters / 2), total))
+        is_ascii ? add(token[at]) : add(detail::to_lower_case(token.substr(at, size)));
       at += size;
     }
-    add(" ");
+    add(' ');
   }
 
   /// Without the marks, which are characters 0 and `length() + 1`.
@@ -66,15 +67,27 @@ class MarkedToken {
   }
 
  private:
+  void add(char ascii) {
+    text_[size_] = ascii >= 'A' && ascii <= 'Z' ? static_cast<char>(ascii | 0x20) : ascii;
+    starts_[++count_] = ++size_;
+  }
   void add(std::string_view character) {
-    detail::append_lower_case(text_, character);
-    starts_[++count_] = static_cast<std::uint16_t>(text_.size());
+    std::ranges::copy(character, text_.begin() + size_);
+    starts_[++count_] = size_ += static_cast<int>(character.size());
   }
 
-  std::string text_;
-  std::array<std::uint16_t, most_characters + 3> starts_{};
+  std::array<char, 4 * std::size_t{most_characters + 2}> text_;
+  std::array<int, most_characters + 3> starts_;
+  int size_ = 0;
   int count_ = 0;
 };
+
+/// Goes on from `state` with a word in lower case and a space.
+std::uint64_t with_neighbour(std::string_view word, std::uint64_t state) {
+  const auto is_lower_ascii = [](unsigned char byte) { return byte < 0x80 && (byte < 'A' || byte > 'Z'); };
+  return fnv1a(" ", std::ranges::all_of(word, is_lower_ascii) ? fnv1a(word, state)
+                                                              : fnv1a(detail::to_lower_case(word), state));
+}
 
 // X, x, d, or c for a letter without case; symbols stand for themselves. Runs are cut to two.
 std::string word_shape(std::string_view token) {
@@ -102,29 +115,44 @@ std::string word_shape(std::string_view token) {
 void append_features(std::vector<Id>& features, std::string_view token, const FeatureOptions& options,
                      const FeatureContext& context) {
   check_feature_options(options);
+  const MarkedToken marked(token);
+  const int length = marked.length();
+  const int longest = std::min(options.max_ngram, length + 2);
+  const std::size_t before = features.size();
+  const int most =
+      options.prefixes + options.suffixes + (std::max(longest - options.min_ngram + 2, 1) * (length + 2)) + 4;
+  features.resize(before + most);
+  Id* next = features.data() + before;
   // FNV's low bits are weak, so they are mixed before the bucket is taken.
-  const auto add_hash = [&](std::uint64_t hash) {
-    features.push_back(static_cast<Id>(Random(hash).next() % static_cast<std::uint64_t>(options.buckets)));
+  const auto buckets = static_cast<std::uint64_t>(options.buckets);
+  const auto add_hash = [&, is_power_of_2 = std::has_single_bit(buckets)](std::uint64_t hash) {
+    const std::uint64_t mixed = Random(hash).next();
+    *next++ = static_cast<Id>(is_power_of_2 ? mixed & (buckets - 1) : mixed % buckets);
   };
   const auto add = [&](std::string_view kind, std::string_view text) { add_hash(fnv1a(text, fnv1a(kind))); };
 
-  const MarkedToken marked(token);
-  const int length = marked.length();
-  for (int n = 1; n <= std::min(options.prefixes, length); ++n) add("p", marked.part(1, n));
+  // The hash of a prefix or an n-gram goes on from that of the one a character shorter.
+  std::uint64_t prefix = fnv1a("p");
+  for (int n = 1; n <= std::min(options.prefixes, length); ++n)
+    add_hash(prefix = fnv1a(marked.part(n, 1), prefix));
   for (int n = 1; n <= std::min(options.suffixes, length); ++n) add("s", marked.part(length + 1 - n, n));
-  for (int n = options.min_ngram; n <= options.max_ngram; ++n) {
-    for (int first = 0; first + n <= length + 2; ++first) add("n", marked.part(first, n));
+  std::array<std::uint64_t, most_characters + 2> ngrams;
+  for (int n = options.min_ngram; n <= longest; ++n) {
+    for (int first = 0; first + n <= length + 2; ++first) {
+      add_hash(ngrams[first] = n == options.min_ngram ? fnv1a(marked.part(first, n), fnv1a("n"))
+                                                      : fnv1a(marked.part(first + n - 1, 1), ngrams[first]));
+    }
   }
   for (int i = 1; options.characters && i <= length; ++i) add("c", marked.part(i, 1));
   if (options.shape) add("h", word_shape(token));
-  if (context.hide_word) return;
-
-  const std::uint64_t word = fnv1a(marked.part(0, length + 2), fnv1a("w"));
-  if (options.lower_case) add_hash(word);
-  if (!options.bigrams && !options.trigrams) return;
-  const std::uint64_t bigram = fnv1a(" ", fnv1a(detail::to_lower_case(context.previous), word));
-  if (options.bigrams) add_hash(bigram);
-  if (options.trigrams) add_hash(fnv1a(" ", fnv1a(detail::to_lower_case(context.before_previous), bigram)));
+  if (!context.hide_word && (options.lower_case || options.bigrams || options.trigrams)) {
+    const std::uint64_t word = fnv1a(marked.part(0, length + 2), fnv1a("w"));
+    const std::uint64_t bigram = with_neighbour(context.previous, word);
+    if (options.lower_case) add_hash(word);
+    if (options.bigrams) add_hash(bigram);
+    if (options.trigrams) add_hash(with_neighbour(context.before_previous, bigram));
+  }
+  features.resize(next - features.data());
 }
 
 std::vector<std::string> describe(const FeatureOptions& options) {

@@ -33,9 +33,9 @@ Tensor norm_rows(const char* op, const Tensor& x, const Tensor& weight, const Te
   Tensor y = Tensor::empty(x.shape());
   float* out = y.mutable_data();
   std::vector<kernels::RowMoments> moments(rows);
-  detail::for_each_row(rows, width, [&](Index row) {
-    moments[row] = kernels::layer_norm(x.data() + (row * width), weight.data(), bias.data(), epsilon,
-                                       out + (row * width), width);
+  parallel_for(rows, detail::row_grain(width), [&](Index begin, Index end) {
+    kernels::layer_norm(kernels::Matrix::dense(x.data() + (begin * width), end - begin, width), weight.data(),
+                        bias.data(), epsilon, out + (begin * width), moments.data() + begin);
   });
 
   return record(op, y, {x, weight, bias}, [=, moments = std::move(moments)](Backward& pass) {

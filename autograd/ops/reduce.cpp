@@ -48,10 +48,10 @@ Tensor sum_or_mean(const char* op, const Tensor& x, int axis, KeepAxis keep, boo
   });
 }
 
-/// The offset of the first maximum of `count` values that lie `stride` apart. NaN beats every number.
-Index first_maximum(const float* x, Index count, Index stride) {
+/// NaN beats every number.
+Index first_maximum(const float* x, Index count) {
   Index best = 0;
-  for (Index i = stride; i < count * stride && !std::isnan(x[best]); i += stride) {
+  for (Index i = 1; i < count && !std::isnan(x[best]); ++i) {
     if (!(x[i] <= x[best])) best = i;
   }
   return best;
@@ -61,12 +61,13 @@ Index first_maximum(const float* x, Index count, Index stride) {
 Tensor pick_elements(const char* op, const Tensor& x, const Shape& shape, std::vector<Index> sources) {
   Tensor y = Tensor::empty(shape);
   std::ranges::transform(sources, y.mutable_data(),
-                         [&](Index source) { return source < 0 ? 0 : x.data()[source]; });
+                         [values = x.data()](Index source) { return source < 0 ? 0 : values[source]; });
   return record(op, y, {x}, [sources = std::move(sources), from = x.shape()](Backward& pass) {
     Tensor dx = Tensor::zeros(from);
     float* out = dx.mutable_data();
+    const float* gradient = pass.gradient().data();
     for (std::size_t i = 0; i < sources.size(); ++i) {
-      if (sources[i] >= 0) out[sources[i]] = pass.gradient().data()[i];
+      if (sources[i] >= 0) out[sources[i]] = gradient[i];
     }
     pass.add(0, dx);
   });
@@ -79,10 +80,12 @@ std::vector<Index> column_maxima(const Tensor& x, Index blocks, Index width, con
   std::vector<Index> sources(blocks * width, -1);
   detail::for_each_row(blocks, x.size() / std::max<Index>(blocks, 1), [&](Index block) {
     const Index rows = start(block + 1) - start(block);
-    for (Index column = 0; column < width && rows > 0; ++column) {
-      const Index first = (start(block) * width) + column;
-      sources[(block * width) + column] = first + first_maximum(x.data() + first, rows, width);
-    }
+    if (rows == 0) return;
+    std::vector<Id> best(width);
+    kernels::rows_of_maxima(kernels::Matrix::dense(x.data() + (start(block) * width), rows, width),
+                            best.data());
+    for (Index column = 0; column < width; ++column)
+      sources[(block * width) + column] = ((start(block) + best[column]) * width) + column;
   });
   return sources;
 }
@@ -120,7 +123,7 @@ Ids argmax(const Tensor& x) {
   if (around.size == 0 && around.outer > 0) throw Error("argmax: the rows of {} are empty", x.shape().str());
   std::vector<Id> positions(around.outer);
   detail::for_each_row(around.outer, around.size, [&](Index row) {
-    positions[row] = static_cast<Id>(first_maximum(x.data() + (row * around.size), around.size, 1));
+    positions[row] = static_cast<Id>(first_maximum(x.data() + (row * around.size), around.size));
   });
   return positions;
 }

@@ -83,20 +83,49 @@ void sum_int8_rows(const Int8Matrix& table, std::span<const Id> ids, float* y) {
   }
 }
 
-RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
-                      Index width) {
-  const float mean = bias != nullptr ? sum(x, width) / static_cast<float>(width) : 0;
-  Vector squares = splat(0);
-  for_each_vector(width, [&](auto at) HWY_ATTR {
-    const Vector centred = at.load(x, mean) - splat(mean);
-    squares = squares + (centred * centred);
+// A stage at a time, so that one row's sum need not wait for that of another.
+void layer_norm(const Matrix& input, const float* weight, const float* bias, float epsilon, float* y,
+                RowMoments* moments) {
+  const Matrix x = input;
+  const Index width = x.columns;
+  constexpr Index together = 8;
+  for (Index first = 0; first < x.rows; first += together) {
+    const Index end = std::min(first + together, x.rows);
+    for (Index i = first; i < end; ++i)
+      moments[i].mean = bias != nullptr ? sum(x.row(i), width) / static_cast<float>(width) : 0;
+    for (Index i = first; i < end; ++i) {
+      Vector squares = splat(0);
+      for_each_vector(width, [&, row = x.row(i), mean = moments[i].mean](auto at) HWY_ATTR {
+        const Vector centred = at.load(row, mean) - splat(mean);
+        squares = squares + (centred * centred);
+      });
+      moments[i].inverse_deviation =
+          1 / std::sqrt((sum_of_lanes(squares) / static_cast<float>(width)) + epsilon);
+    }
+    for (Index i = first; i < end; ++i) {
+      for_each_vector(width, [=, row = x.row(i), own = moments[i]](auto at) HWY_ATTR {
+        const Vector normal = (at.load(row) - splat(own.mean)) * splat(own.inverse_deviation);
+        at.store(hn::MulAdd(normal, at.load(weight), bias != nullptr ? at.load(bias) : splat(0)),
+                 y + (i * width));
+      });
+    }
+  }
+}
+
+void rows_of_maxima(const Matrix& x, Id* rows) {
+  for_each_vector(x.columns, [&](auto at) HWY_ATTR {
+    Vector best = at.load(x.data);
+    Words best_row = hn::Zero(words);
+    for (Id row = 1; row < x.rows; ++row) {
+      const Vector value = at.load(x.row(row));
+      const auto wins = hn::AndNot(hn::IsNaN(best), hn::Not(value <= best));
+      best = hn::IfThenElse(wins, value, best);
+      best_row = hn::IfThenElse(hn::RebindMask(words, wins), hn::Set(words, row), best_row);
+    }
+    HWY_ALIGN Id found[lanes];
+    hn::Store(best_row, words, found);
+    std::copy_n(found, std::min(lanes, x.columns - at.offset), rows + at.offset);
   });
-  const float inverse = 1 / std::sqrt((sum_of_lanes(squares) / static_cast<float>(width)) + epsilon);
-  for_each_vector(width, [=](auto at) HWY_ATTR {
-    const Vector normal = (at.load(x) - splat(mean)) * splat(inverse);
-    at.store(hn::MulAdd(normal, at.load(weight), bias != nullptr ? at.load(bias) : splat(0)), y);
-  });
-  return {.mean = mean, .inverse_deviation = inverse};
 }
 
 // With n the normalised row and g = dy·weight: dx = (g − mean(g) − n·mean(g·n)) / deviation.
@@ -158,9 +187,14 @@ void sum_table_rows(const Int8Matrix& table, std::span<const Id> ids, float* y) 
 }
 
 HWY_EXPORT(layer_norm);
-RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
-                      Index width) {
-  return HWY_DYNAMIC_DISPATCH(layer_norm)(x, weight, bias, epsilon, y, width);
+void layer_norm(const Matrix& x, const float* weight, const float* bias, float epsilon, float* y,
+                RowMoments* moments) {
+  HWY_DYNAMIC_DISPATCH(layer_norm)(x, weight, bias, epsilon, y, moments);
+}
+
+HWY_EXPORT(rows_of_maxima);
+void rows_of_maxima(const Matrix& x, Id* rows) {
+  HWY_DYNAMIC_DISPATCH(rows_of_maxima)(x, rows);
 }
 
 HWY_EXPORT(layer_norm_backward);

@@ -2,6 +2,7 @@
 
 #include <heed/core/ids.hpp>
 #include <heed/core/kernels/int8_matrix.hpp>
+#include <heed/core/kernels/matrix.hpp>
 #include <heed/core/shape.hpp>
 #include <span>
 
@@ -14,19 +15,22 @@ float softmax(const float* x, float* y, Index count);
 /// y (+)= the sum of `rows` rows that lie `stride` apart.
 void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate);
 
-/// What a row's normalisation leaves for the backward pass.
 /// y = the sum of the rows `ids` of a table, in their order.
 void sum_table_rows(const float* table, std::span<const Id> ids, float* y, Index width);
 void sum_table_rows(const Int8Matrix& table, std::span<const Id> ids, float* y);
 
+/// For each column, the first row with its maximum or a NaN. There must be a row.
+void rows_of_maxima(const Matrix& x, Id* rows);
+
+/// What a row's normalisation leaves for the backward pass.
 struct RowMoments {
   float mean;
   float inverse_deviation;
 };
 
 /// Without a bias it is the norm of the root mean square, which leaves the mean in.
-RowMoments layer_norm(const float* x, const float* weight, const float* bias, float epsilon, float* y,
-                      Index width);
+void layer_norm(const Matrix& x, const float* weight, const float* bias, float epsilon, float* y,
+                RowMoments* moments);
 
 struct LayerNormGradients {
   float* x;  // may be null

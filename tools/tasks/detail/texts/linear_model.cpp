@@ -2,6 +2,7 @@
 #include <bit>
 #include <heed/core/error.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -13,12 +14,16 @@ constexpr std::array kind_paths{"linear/word_features", "linear/character_featur
 
 /// Keeps the first of each. The ids are hashes, so a table finds repeats several times faster than sorting.
 void drop_repeats(std::vector<Id>& ids) {
-  std::vector<Id> seen(std::bit_ceil(3 * ids.size()), -1);
-  std::erase_if(ids, [&](Id id) {
+  std::vector<Id> seen(std::bit_ceil(6 * ids.size()), -1);
+  std::size_t kept = 0;
+  for (const Id id : ids) {
     std::size_t slot = id & (seen.size() - 1);
-    while (seen[slot] >= 0 && seen[slot] != id) slot = (slot + 1) & (seen.size() - 1);
-    return std::exchange(seen[slot], id) == id;
-  });
+    // One branch, which is rarely taken.
+    while (std::min<unsigned>(seen[slot] + 1U, seen[slot] ^ id) != 0) slot = (slot + 1) & (seen.size() - 1);
+    ids[kept] = id;
+    kept += std::exchange(seen[slot], id) == id ? 0 : 1;
+  }
+  ids.resize(kept);
 }
 
 }  // namespace
@@ -83,20 +88,26 @@ void LinearModel::grow(Id labels) {
   set_weights(std::move(all));
 }
 
-// The n-grams are hashes, so their top bits deal them evenly: each start leads to a few keys of other
-// n-grams.
+// The n-grams are hashes, so their top bits deal them evenly: each start leads to about one.
 void LinearModel::index_keys() {
-  const int bits = std::min<int>(std::bit_width(keys_.size() / 4), 24);
+  entries_.clear();
+  for (std::uint32_t i = 0; i < keys_.size(); ++i) {
+    if (entries_.empty() || keys_[i] >= (Index{entries_.back().ngram} + 1) * labels_)
+      entries_.push_back({static_cast<Id>(keys_[i] / labels_), i});
+  }
+  const int bits = std::min<int>(std::bit_width(entries_.size()), 24);
   shift_ = 31 - bits;
   starts_.assign((std::size_t{1} << bits) + 1, 0);
-  for (const std::int64_t key : keys_) ++starts_[((key / labels_) >> shift_) + 1];
+  for (const Entry& entry : entries_) ++starts_[(entry.ngram >> shift_) + 1];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  entries_.insert(entries_.end(), 4,
+                  {std::numeric_limits<Id>::max(), static_cast<std::uint32_t>(keys_.size())});
 }
 
 NgramSet LinearModel::ngrams(std::span<const std::string> forms) const {
   const auto distinct = [&](const datasets::FeatureOptions& kind) {
     std::vector<Id> ids;
-    ids.reserve(forms.size() * (kind.max_ngram > 0 ? 16 : 2));
+    ids.reserve(forms.size() * (kind.max_ngram > 0 ? 24 : 2) + 64);
     for (std::size_t i = 0; i < forms.size(); ++i) {
       datasets::append_features(ids, forms[i], kind,
                                 {.previous = i > 0 ? std::string_view(forms[i - 1]) : ""});
@@ -109,26 +120,35 @@ NgramSet LinearModel::ngrams(std::span<const std::string> forms) const {
   NgramSet set{.ids = {}, .words = std::ssize(of_words)};
   set.ids.reserve(of_words.size() + of_characters.size());
   set.ids.assign(of_words.begin(), of_words.end());
-  for (const Id id : of_characters) set.ids.push_back(ids_per_kind + id);
+  set.ids.insert(set.ids.end(), of_characters.begin(), of_characters.end());
+  for (Id& id : std::span(set.ids).subspan(set.words)) id += ids_per_kind;
   return set;
 }
 
 std::vector<float> LinearModel::scores(std::span<const std::string> forms) const {
   std::vector<float> result(labels_);
   const float* values = values_.data();
+  std::vector<const Entry*> found;
   const auto add = [&](std::span<const Id> ids, float value) {
-    // Each n-gram takes three reads from memory. Asked for together, they overlap.
+    // Each n-gram takes three reads from memory. A stage at a time they overlap, and no branch waits for
+    // them.
+    found.resize(ids.size());
     for (const Id id : ids) __builtin_prefetch(&starts_[id >> shift_]);
+    for (const Id id : ids) __builtin_prefetch(&entries_[starts_[id >> shift_]]);
+    std::size_t count = 0;
     for (const Id id : ids) {
-      __builtin_prefetch(keys_.data() + starts_[id >> shift_]);
-      __builtin_prefetch(values + starts_[id >> shift_]);
+      const Entry* entry = &entries_[starts_[id >> shift_]];
+      entry += int{entry[0].ngram < id} + int{entry[1].ngram < id} + int{entry[2].ngram < id};
+      while (entry->ngram < id) ++entry;
+      __builtin_prefetch(keys_.data() + entry->first_key);
+      __builtin_prefetch(values + entry->first_key);
+      found[count] = entry;
+      count += entry->ngram == id ? 1 : 0;
     }
-    for (const Id id : ids) {
-      const Index first_key = Index{id} * labels_;
-      const std::uint32_t end = starts_[(id >> shift_) + 1];
-      for (std::uint32_t i = starts_[id >> shift_]; i < end && keys_[i] < first_key + labels_; ++i) {
-        if (keys_[i] >= first_key) result[keys_[i] - first_key] += value * values[i];
-      }
+    for (const Entry* entry : std::span(found).first(count)) {
+      const Index of_label_0 = Index{entry->ngram} * labels_;
+      for (std::uint32_t i = entry->first_key; i < entry[1].first_key; ++i)
+        result[keys_[i] - of_label_0] += value * values[i];
     }
   };
   add({&bias, 1}, 1);

@@ -59,7 +59,12 @@ class LinearModel {
   std::array<datasets::FeatureOptions, 2> kinds_;
   std::vector<std::int64_t> keys_;  // n-gram × labels + label, in order
   Tensor values_;                   // for each key
-  /// The keys of an n-gram lie between `starts_[n-gram >> shift_]` and the next start.
+  struct Entry {
+    Id ngram;
+    std::uint32_t first_key;
+  };
+  /// One for each n-gram, in order. That of an n-gram is at `starts_[n-gram >> shift_]`, or soon after.
+  std::vector<Entry> entries_;
   std::vector<std::uint32_t> starts_;
   int shift_ = 0;
 };

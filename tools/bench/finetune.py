@@ -4,16 +4,16 @@
   HEED_DATA=data tools/bench/finetune.py MODEL_FOLDER sst2 [--epochs 1 --frozen-layers 2 ...]
 
 Flags that it does not know go to `heed train`. The recipe is read back from Heed's checkpoint.
-`transformers` gets batches sorted by length, fused attention and AdamW, flushed denormals and a malloc
-that keeps its memory.
+`transformers` gets batches sorted by length, fused attention and AdamW, flushed denormals, a malloc
+that keeps its memory, and bf16 autocast where the CPU has it.
 
 Tokens are word pieces, without [CLS], [SEP] and padding, over the time of the training steps alone.
 Seconds are for the whole run, from reading the data to scoring the test set.
 """
 
 import json
+import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -22,7 +22,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from accuracy_sets import EWT, SST, WAIMAI, write_waimai
-from common import command_line, data_folder, print_table, run
+from common import command_line, data_folder, lines_of, print_table, run
 
 SETS = {"sst2": ("classifier", SST), "ewt": ("tagger", EWT), "waimai": ("classifier", WAIMAI)}
 
@@ -33,24 +33,19 @@ class Result:
     test: float
     tokens_per_s: float
     seconds: float
-    cpu_seconds: float
+    peak_mib: float
 
     def cells(self) -> list[str]:
         return [
             f"{100 * self.dev:.2f}",
             f"{100 * self.test:.2f}",
-            *(f"{figure:,.0f}" for figure in (self.tokens_per_s, self.seconds, self.cpu_seconds)),
+            *(f"{figure:,.0f}" for figure in (self.tokens_per_s, self.seconds, self.peak_mib)),
         ]
 
 
 def timed(*words: object) -> tuple[str, str, float, float]:
-    """Runs a command and shows its progress. Returns its output, that progress, seconds and CPU seconds."""
-
-    def cpu_seconds() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    start, cpu_start = time.perf_counter(), cpu_seconds()
+    """Runs a command and shows its progress. Returns its output, that progress, seconds and peak MiB."""
+    start = time.perf_counter()
     progress = ""
     with tempfile.TemporaryFile("w+") as output:
         with subprocess.Popen(
@@ -59,17 +54,25 @@ def timed(*words: object) -> tuple[str, str, float, float]:
             for line in process.stderr or ():
                 sys.stderr.write(line)
                 progress += line
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             sys.exit(f"{words[0]}: exit status {process.returncode}")
         output.seek(0)
-        return output.read(), progress, time.perf_counter() - start, cpu_seconds() - cpu_start
+        return output.read(), progress, time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def first_lines(file: Path, count: int, folder: Path) -> str:
+    (folder / file.name).write_text("".join(line + "\n" for line in lines_of(file)[:count]))
+    return str(folder / file.name)
 
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("model", help="the folder of a Hugging Face BERT")
+    parser.add_argument("model", help="a Hugging Face BERT, by its folder or name")
     parser.add_argument("set", choices=SETS)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--first", type=int, metavar="N", help="only the first N texts of each file of sst2")
     parser.add_argument("--keep", type=Path, help="a folder for the checkpoint and the results")
     parser.add_argument(
         "--only", choices=["heed", "transformers"], help="transformers needs Heed's run in --keep"
@@ -85,6 +88,8 @@ def main() -> None:
         if options.set == "waimai":
             write_waimai(data, folder)
         train, dev, test = (pattern.format(data=data, derived=folder) for pattern in patterns)
+        if options.first:
+            train, dev, test = (first_lines(Path(file), options.first, folder) for file in (train, dev, test))
         checkpoint, saved = folder / "model.h5", folder / "results.json"
         results: dict[str, Result] = {}
         if options.only != "transformers":
@@ -113,8 +118,8 @@ def main() -> None:
                 ]
             (folder / "job.json").write_text(json.dumps(job))
             peer = Path(__file__).with_name("finetune_transformers.py")
-            output, _, seconds, cpu = timed(sys.executable, peer, options.model, folder / "job.json", *shared)
-            results["transformers"] = Result(**json.loads(output), seconds=seconds, cpu_seconds=cpu)
+            output, _, seconds, peak = timed(sys.executable, peer, options.model, folder / "job.json", *shared)
+            results["transformers"] = Result(**json.loads(output), seconds=seconds, peak_mib=peak)
         saved.write_text(json.dumps({name: asdict(result) for name, result in results.items()}))
 
     header = [
@@ -123,13 +128,13 @@ def main() -> None:
         "Test",
         "Tokens/s",
         "Seconds",
-        "CPU seconds",
+        "Peak MiB",
     ]
     print_table(header, ([name, *result.cells()] for name, result in results.items()))
     if len(results) == 2:
         ours, theirs = results.values()
         print(f"Heed: {100 * (ours.test - theirs.test):+.2f} points on test", end=", ")
-        print(f"{ours.tokens_per_s / theirs.tokens_per_s:.2f} times the tokens/s")
+        print(f"{theirs.seconds / ours.seconds:.2f} times as fast over the whole run")
 
 
 if __name__ == "__main__":

@@ -69,10 +69,15 @@ def inputs(batch: Sequence[Example]) -> dict[str, torch.Tensor]:
     }
 
 
+def fastest_precision() -> Any:
+    """bf16 autocast on a CPU that has the instructions for it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled="avx512_bf16" in Path("/proc/cpuinfo").read_text())
+
+
 def accuracy(model: Any, examples: Sequence[Example]) -> float:
     model.eval()
     right = total = 0
-    with torch.inference_mode():
+    with torch.inference_mode(), fastest_precision():
         for batch in map(inputs, sorted_batches(examples, 1024)):
             labels = batch.pop("labels")
             right += int((model(**batch).logits.argmax(-1).view(labels.shape) == labels).sum())
@@ -119,7 +124,9 @@ def fine_tune(model: Any, recipe: dict[str, Any], data: dict[str, list[Example]]
         model.train()
         start = time.perf_counter()
         for batch in batches:
-            model(**inputs(batch)).loss.backward()
+            with fastest_precision():
+                loss = model(**inputs(batch)).loss
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, recipe["clip_norm"], foreach=True)
             adam.step()
             schedule.step()

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times classifiers on SST-2's test texts beside their peers, in turns, each run in a fresh process.
 
---bert MODEL.h5       a BERT classifier, beside ONNX Runtime; needs onnxruntime, onnx, torch, transformers
+--bert MODEL.h5       a BERT classifier, beside ONNX Runtime and OpenVINO; needs onnxruntime, onnx,
+                      openvino, nncf, torch and transformers
 --default MODEL.h5    a default classifier, beside `fasttext predict`; needs the fasttext command
 
 Figures are medians over the rounds. Needs HEED_DATA, and a quiet machine.
@@ -19,7 +20,8 @@ from statistics import median
 from accuracy_sets import SST, Example, read_examples
 from common import command_line, data_folder, note, print_table, run, with_spread
 
-PRECISIONS = ("float32", "int8")
+PRECISIONS = ("default", "int8")
+RUNTIMES = {"ONNX Runtime": "speed_onnx.py", "OpenVINO": "speed_openvino.py"}
 COPIES = 100  # of the test texts, for the default classifier, so that loading counts for little
 
 
@@ -34,48 +36,48 @@ def alternate(rounds: int, systems: dict[str, Callable[[], float]]) -> dict[str,
 
 def in_both_precisions(options: argparse.Namespace, model: Path, scratch: Path) -> dict[str, Path]:
     run(options.heed, "quantize", model, "--out", scratch / "int8.h5", "--overwrite")
-    return {"float32": model, "int8": scratch / "int8.h5"}
+    return {"default": model, "int8": scratch / "int8.h5"}
 
 
-def beside_onnx_runtime(options: argparse.Namespace, test: list[Example], scratch: Path) -> None:
+def beside_runtimes(options: argparse.Namespace, test: list[Example], scratch: Path) -> None:
     texts, folder = scratch / "texts.txt", scratch / "exported"
     texts.write_text("".join(text + "\n" for _, text in test))
-    peer = sys.executable, Path(__file__).with_name("speed_onnx.py")
+    scripts = {name: Path(__file__).with_name(script) for name, script in RUNTIMES.items()}
     run(options.heed, "export", options.bert, "--out", folder)
-    run(*peer, "export", folder)
+    for script in scripts.values():
+        run(sys.executable, script, "export", folder, texts)
     models = in_both_precisions(options, options.bert, scratch)
-    labels = run(options.heed, "inspect", options.bert, "--json", "--vocabulary").json()["vocabulary"][
-        "labels"
-    ]
+    about = run(options.heed, "inspect", options.bert, "--json", "--vocabulary").json()
+    labels = about["vocabulary"]["labels"]
     guesses = {
         f"Heed, {precision}": run(options.heed, "predict", model, texts).output.split()[::2]
         for precision, model in models.items()
     }
 
-    def heed(precision: str, mode: str) -> float:
-        program = Path(options.heed).parent / "tools/bench/classify_speed"
-        return run(program, models[precision], texts, mode, options.threads, 0).json()["texts_per_s"]
-
-    def onnx(precision: str, mode: str) -> float:
-        report = run(*peer, "time", folder, precision, texts, mode, "--threads", options.threads).json()
-        guesses[f"ONNX Runtime {report['version']}, {precision}"] = [labels[i] for i in report["labels"]]
+    def speed(system: str, precision: str, mode: str) -> float:
+        if system == "Heed":
+            program = Path(options.heed).parent / "tools/bench/classify_speed"
+            return run(program, models[precision], texts, mode, options.threads, 0).json()["texts_per_s"]
+        words = "time", folder, texts, precision, mode, "--threads", options.threads
+        report = run(sys.executable, scripts[system], *words).json()
+        guesses[f"{system} {report['version']}, {precision}"] = [labels[i] for i in report["labels"]]
         return report["texts_per_s"]
 
     rows = []
+    names = ("Heed", *RUNTIMES)
     for mode, title in (("bulk", "in bulk"), ("one", "one at a time")):
         systems: dict[str, Callable[[], float]] = {
-            f"{system.__name__} {precision}": partial(system, precision, mode)
+            f"{name} {precision}": partial(speed, name, precision, mode)
             for precision in PRECISIONS
-            for system in (heed, onnx)
+            for name in names
         }
         speeds = alternate(options.rounds, systems)
-        for precision, rivals in (("float32", PRECISIONS[:1]), ("int8", PRECISIONS)):
-            ours, theirs = speeds[f"heed {precision}"], speeds[f"onnx {precision}"]
-            ratio = median(ours) / max(median(speeds[f"onnx {rival}"]) for rival in rivals)
-            rows.append(
-                [f"{precision}, {title}", with_spread(ours), with_spread(theirs), f"**{ratio:.2f}×**"]
-            )
-    print_table(["texts/s", "Heed", "ONNX Runtime", "ratio"], rows)
+        for precision, rivals in (("default", PRECISIONS[:1]), ("int8", PRECISIONS)):
+            fastest = max(median(speeds[f"{name} {rival}"]) for name in RUNTIMES for rival in rivals)
+            ratio = median(speeds[f"Heed {precision}"]) / fastest
+            cells = [with_spread(speeds[f"{name} {precision}"]) for name in names]
+            rows.append([f"{precision}, {title}", *cells, f"**{ratio:.2f}×**"])
+    print_table(["texts/s", *names, "over the faster"], rows)
     right = {
         name: sum(guess == label for guess, (label, _) in zip(own, test, strict=True))
         for name, own in guesses.items()
@@ -123,7 +125,7 @@ def main() -> None:
     train, _, test = (read_examples(Path(pattern.format(data=data)), 2) for pattern in SST)
     with tempfile.TemporaryDirectory() as scratch:
         if options.bert:
-            beside_onnx_runtime(options, test, Path(scratch))
+            beside_runtimes(options, test, Path(scratch))
         if options.default:
             beside_fasttext(options, train, test, Path(scratch))
 

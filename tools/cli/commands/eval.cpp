@@ -1,33 +1,14 @@
-#include <filesystem>
-
 #include "../tasks/task.hpp"
 #include "command.hpp"
 
 namespace heed::cli {
 namespace {
 
-/// `automatic` if it cannot be told beforehand, as of a pipe.
-datasets::Format format_of_tagged_file(const Request& request) {
-  datasets::ReadOptions options = request.reading.options();
-  std::error_code missing;
-  if (options.format != datasets::Format::automatic ||
-      !std::filesystem::is_regular_file(request.data.file, missing)) {
-    return options.format;
-  }
-  options.skip_invalid = true;
-  try {
-    return datasets::read_tagged(request.data.file, options).summary.format;
-  } catch (const Error&) {
-    return datasets::Format::automatic;  // it may need the model's column; if not, the real reading says why
-  }
-}
-
 void run_eval(Request& request, const Arguments& arguments) {
   check_not_an_input(request.report, {request.model, request.data.file, request.data.target});
   if (!request.report.empty()) check_page(request.report);
   auto [task, checkpoint] = open_model(request, arguments);
-  request.reading.follow(checkpoint, [&] { return format_of_tagged_file(request); });
-  const Scores scores = task.eval(request, std::move(checkpoint));
+  const Scores scores = evaluate(task, request, std::move(checkpoint));
   if (!request.report.empty()) write_page(request.report, scores.page);
   print(request.json ? json_line(scores.json) : scores.table);
 }

@@ -1,6 +1,7 @@
 #include "task.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <heed/core/threads.hpp>
 #include <heed/tasks/model_files.hpp>
 
@@ -42,6 +43,22 @@ const std::vector<NamedTask>& all_tasks() {
   return all;
 }
 
+/// `automatic` if it cannot be told beforehand, as of a pipe.
+datasets::Format format_of_tagged_file(const Request& request) {
+  datasets::ReadOptions options = request.reading.options();
+  std::error_code missing;
+  if (options.format != datasets::Format::automatic ||
+      !std::filesystem::is_regular_file(request.data.file, missing)) {
+    return options.format;
+  }
+  options.skip_invalid = true;
+  try {
+    return datasets::read_tagged(request.data.file, options).summary.format;
+  } catch (const Error&) {
+    return datasets::Format::automatic;  // it may need the model's column; if not, the real reading says why
+  }
+}
+
 }  // namespace
 
 Names task_names() {
@@ -73,6 +90,11 @@ Task task_asked_for(const Request& request, const Arguments& arguments) {
   const bool has_several = request.multi_label || request.reading.implies_several_labels();
   return task_named(
       has_several && has_trait(request.task, Trait::labels_texts) ? "multi-label" : request.task, arguments);
+}
+
+Scores evaluate(const Task& task, Request& request, Archive checkpoint) {
+  request.reading.follow(checkpoint, [&] { return format_of_tagged_file(request); });
+  return task.eval(request, std::move(checkpoint));
 }
 
 std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments) {

@@ -51,6 +51,8 @@ Task masked_lm_task();
 Task task_named(std::string_view name, const Arguments& arguments);
 /// That of `request.task`; but a classifier of several labels is a task of its own.
 Task task_asked_for(const Request& request, const Arguments& arguments);
+/// Scores a model on `request.data`, which is read as its training file was.
+Scores evaluate(const Task& task, Request& request, Archive checkpoint);
 /// Also sets the threads.
 std::pair<Task, Archive> open_model(const Request& request, const Arguments& arguments);
 

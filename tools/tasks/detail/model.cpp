@@ -23,8 +23,7 @@ void Model::load_weights(Archive checkpoint) {
 }
 
 Tensor Model::encode(const datasets::Batch& batch, Unit unit) const {
-  const auto run = [&] { return backbone->encode(backbone->embed(batch, unit)); };
-  return encoded ? encoded->get(batch, static_cast<int>(unit), run) : run();
+  return encoded ? encoded->get(*backbone, batch, unit) : backbone->encode(backbone->embed(batch, unit));
 }
 
 Tensor Model::encode_with_noise(const TrainingBatch& batch,

@@ -45,7 +45,9 @@ class Backbone {
   virtual Index width() const = 0;
 
   virtual Embedded embed(const datasets::Batch& batch, Unit unit) const = 0;
+  /// → `[encoded_rows, width]`
   virtual Tensor encode(const Embedded& embedded) const = 0;
+  virtual Index encoded_rows(const Embedded& embedded) const { return embedded.lengths.total(); }
   /// → `[rows of the batch, width]`. At Level::texts a backbone may not compute these, and then throws.
   virtual Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;
   /// → `[examples, width]`. The windows of an example count by their lengths. Only at Level::texts.

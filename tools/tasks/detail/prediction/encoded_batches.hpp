@@ -1,8 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <heed/core/tensor.hpp>
-#include <heed/datasets/batches.hpp>
+#include <heed/tasks/detail/backbones/backbone.hpp>
 #include <mutex>
 #include <unordered_map>
 
@@ -12,10 +11,18 @@ namespace heed::tasks::detail {
 /// run it again. Any number of threads may use it.
 class EncodedBatches {
  public:
-  /// `encode()`, unless it has this batch already.
-  Tensor get(const datasets::Batch& batch, int variant, const std::function<Tensor()>& encode);
+  /// The backbone's output, computed only if it lacks this batch.
+  Tensor get(const Backbone& backbone, const datasets::Batch& batch, Unit unit);
+
+  /// Under a launcher, has each rank encode a share of the batches that `scoring` asks for, and then
+  /// exchanges them. Meanwhile the other batches are zeros, so `scoring` must change nothing. All ranks must
+  /// call it.
+  void fill_across_ranks(const std::function<void()>& scoring);
 
  private:
+  void exchange();
+
+  bool takes_own_share_ = false;
   std::mutex mutex_;
   std::unordered_map<std::uint64_t, Tensor> by_hash_;
   Index values_ = 0;

@@ -15,6 +15,7 @@ class DevEncodings {
  public:
   double score(Model& model, const std::function<double()>& scoring) {
     latest_ = model.encoded = std::make_shared<EncodedBatches>();
+    latest_->fill_across_ranks(scoring);
     const double score = scoring();
     model.encoded = nullptr;
     ++since_highest_;

@@ -74,6 +74,10 @@ class PretrainedBackbone final : public Backbone {
     return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }
 
+  Index encoded_rows(const Embedded& embedded) const override {
+    return pooler_ || !pooling_.empty() ? embedded.lengths.size() : embedded.lengths.total();
+  }
+
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
     if (pooler_ || !pooling_.empty())
       throw Error("a BERT that classifies texts has no vectors for their words");

@@ -162,13 +162,19 @@ Matrix to_int8(const Matrix source, float* scratch) {
   const Matrix result{scratch, source.rows, count, word_row_stride};
   for (Index i = 0; i < source.rows; ++i) {
     const float* values = source.row(i);
+    // With one text, half of each row is still in another core's cache.
+    const float* later = source.row(std::min(i + 2, source.rows - 1));
+    for (Index k = 0; k < source.columns; k += 16) hwy::Prefetch(later + k);
     const Range range = Range::of(values, source.columns);
     const float scale = (range.most / 255) - (range.least / 255);
     const float inverse = scale >= std::numeric_limits<float>::min() ? 1 / scale : 0;
     const int zero = inverse > 0 ? static_cast<int>(std::lrint(-range.least * inverse)) : 0;
     float* row = scratch + (i * result.row_stride);
-    for_each_vector(source.columns, [&](auto at) HWY_ATTR {
-      const Words numbers = hn::NearestInt(at.load(values) * splat(inverse)) + hn::Set(words, zero);
+    // As in columns_to_int16, the sum leaves the nearest integer in the low bits.
+    const Words offset = hn::Set(words, zero) - hn::BitCast(words, splat(0x1.8p23F));
+    for_each_vector(source.columns, [=](auto at) HWY_ATTR {
+      const Words numbers =
+          hn::BitCast(words, (at.load(values) * splat(inverse)) + splat(0x1.8p23F)) + offset;
       store_as<std::uint8_t>(numbers, row, at.offset);
     });
     row[count - 2] = scale;

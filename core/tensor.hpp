@@ -12,7 +12,7 @@
 namespace heed {
 
 namespace detail {
-struct Storage;
+class Storage;
 struct Variable;
 struct TensorAccess;
 }  // namespace detail

@@ -311,7 +311,7 @@ class Run {
     const Stopwatch stopwatch;
     files_.write_resume_file(state_);
     // Whoever says when to save may count on the file.
- if (options_.checkpoint_every > 0 || options_.checkpoint_seconds) files_.finish_writing();
+    if (options_.checkpoint_every > 0 || options_.checkpoint_seconds) files_.finish_writing();
     saved_step_ = state_.step;
     save_seconds_ = stopwatch.seconds();
     since_save_ = {};

@@ -1,10 +1,10 @@
-#include <set>
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <heed/core/random.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
 #include <heed/datasets/split.hpp>
+#include <set>
 #include <support/support.hpp>
 
 BOOST_AUTO_TEST_SUITE(corpus)
@@ -172,14 +172,17 @@ BOOST_AUTO_TEST_CASE(small_and_scattered_data_is_split_too) {
   for (int i = 0; i < 100; ++i) sentences.push_back({{"a", std::to_string(i)}, {"O", i < 90 ? "O" : "B"}});
   const auto split = hold_out(sentences);
   BOOST_TEST(split.held_out.size() == 10U);
-  BOOST_TEST(std::ranges::count(split.held_out, "B", [](const auto& sentence) { return sentence.tags[1]; }) == 1);
+  BOOST_TEST(std::ranges::count(split.held_out, "B", [](const auto& sentence) { return sentence.tags[1]; }) ==
+             1);
 }
 
 BOOST_AUTO_TEST_CASE(copies_of_a_text_stay_on_one_side_and_a_longer_file_holds_out_the_same) {
   std::vector<LabelledText> texts;
   for (int i = 0; i < 300; ++i) {
     const std::string number = std::to_string(i);
-    texts.insert(texts.end(), {{"text " + number, "a"}, {"Text  " + number, "a"}, {"TEXT " + number, i % 5 == 0 ? "b" : "a"}});
+    texts.insert(
+        texts.end(),
+        {{"text " + number, "a"}, {"Text  " + number, "a"}, {"TEXT " + number, i % 5 == 0 ? "b" : "a"}});
   }
   const auto numbers_in = [](const std::vector<LabelledText>& part) {
     std::multiset<int> numbers;
@@ -190,7 +193,8 @@ BOOST_AUTO_TEST_CASE(copies_of_a_text_stay_on_one_side_and_a_longer_file_holds_o
   BOOST_TEST(held.size() > 60U);
   for (const int number : held) BOOST_TEST(held.count(number) == 3U);
 
-  const std::multiset<int> before = numbers_in(hold_out(std::vector(texts.begin(), texts.begin() + 810)).held_out);
+  const std::multiset<int> before =
+      numbers_in(hold_out(std::vector(texts.begin(), texts.begin() + 810)).held_out);
   BOOST_TEST(std::ranges::count_if(before, [&](int number) { return !held.contains(number); }) <= 12);
   BOOST_TEST(hold_out(texts, {.stays = [](std::uint64_t /*hash*/) { return true; }}).held_out.empty());
 }

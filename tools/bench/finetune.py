@@ -118,7 +118,9 @@ def main() -> None:
                 ]
             (folder / "job.json").write_text(json.dumps(job))
             peer = Path(__file__).with_name("finetune_transformers.py")
-            output, _, seconds, peak = timed(sys.executable, peer, options.model, folder / "job.json", *shared)
+            output, _, seconds, peak = timed(
+                sys.executable, peer, options.model, folder / "job.json", *shared
+            )
             results["transformers"] = Result(**json.loads(output), seconds=seconds, peak_mib=peak)
         saved.write_text(json.dumps({name: asdict(result) for name, result in results.items()}))
 

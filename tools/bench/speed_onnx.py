@@ -63,7 +63,11 @@ def main() -> None:
         export(options.folder)
         return
     peer = OnnxRuntime(options.folder, options.precision, options.threads)
-    print(json.dumps({**peer.measure(lines_of(options.texts), options.mode), "version": onnxruntime.__version__}))
+    print(
+        json.dumps(
+            {**peer.measure(lines_of(options.texts), options.mode), "version": onnxruntime.__version__}
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ export FOLDER TEXTS                      converts the plain.onnx that speed_onnx
 time FOLDER TEXTS PRECISION one|bulk     prints the texts a second as JSON, tokenising included
 
 "default" is the precision that OpenVINO picks for the CPU, and int8 is NNCF's static quantisation. In bulk it
-gets the throughput hint and an asynchronous queue, with the texts sorted by length in batches of the size that
-proves fastest. Every shape is warmed up first.
+gets the throughput hint and an asynchronous queue, with the texts sorted by length in batches of the size
+that proves fastest. Every shape is warmed up first.
 """
 
 import json
@@ -31,7 +31,10 @@ def export(folder: Path, texts: list[str]) -> None:
 class OpenVino(Peer):
     def __init__(self, folder: Path, precision: str, threads: int, in_bulk: bool) -> None:
         super().__init__(folder)
-        settings = {"PERFORMANCE_HINT": "THROUGHPUT" if in_bulk else "LATENCY", "INFERENCE_NUM_THREADS": threads}
+        settings = {
+            "PERFORMANCE_HINT": "THROUGHPUT" if in_bulk else "LATENCY",
+            "INFERENCE_NUM_THREADS": threads,
+        }
         model = openvino.Core().compile_model(folder / f"{precision}.xml", "CPU", settings)
         self.request = model.create_infer_request()
         self.queue = openvino.AsyncInferQueue(model)

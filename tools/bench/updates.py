@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/updating.md: what a model keeps and learns when it is updated with default flags.
+"""Prints the figures of docs/updating.md: what a model keeps and learns in an update with default flags.
 
 Needs banking77 and uner-danish under HEED_DATA (see tools/fetch-data), and scikit-learn for the baseline.
 """
@@ -61,12 +61,17 @@ def intents(bench: Bench) -> list[Row]:
     names = sorted({label for label, _ in train})[3::11]
     old = [each for each in train if each[0] not in names]
     new = [each for name in names for each in [each for each in train if each[0] == name][:20]]
-    parts = {"old": [each for each in test if each[0] not in names], "new": [e for e in test if e[0] in names]}
+    parts = {
+        "old": [each for each in test if each[0] not in names],
+        "new": [e for e in test if e[0] in names],
+    }
 
     parent = bench.train("classifier", bench.texts("old", old))
     answers = run(bench.heed, "predict", parent, bench.texts("scored", parts["old"]), "--json").output
     pairs = zip(parts["old"], answers.splitlines(), strict=True)
-    mistakes = random.Random(1).sample([each for each, line in pairs if json.loads(line)["label"] != each[0]], 30)
+    mistakes = random.Random(1).sample(
+        [each for each, line in pairs if json.loads(line)["label"] != each[0]], 30
+    )
     parts |= {"corrected": mistakes, "other": [each for each in parts["old"] if each not in mistakes]}
 
     rows = []
@@ -87,18 +92,23 @@ def intents(bench: Bench) -> list[Row]:
 
 
 def entities(bench: Bench) -> list[Row]:
-    """The first model has persons and places. The update has other sentences, and marks only organisations."""
+    """The first model has persons and places. The update, of other sentences, marks only organisations."""
 
     def sentences(part: str, types: tuple[str, ...]) -> list[dict[str, list[str]]]:
         blocks = conllu_sentences(bench.data / f"uner-danish/da_ddt-ud-{part}.iob2")
         tables = [[line.split("\t") for line in block.split("\n") if "\t" in line] for block in blocks]
         return [
-            {"tokens": [row[1] for row in rows], "tags": [row[2] if row[2][2:] in types else "O" for row in rows]}
+            {
+                "tokens": [row[1] for row in rows],
+                "tags": [row[2] if row[2][2:] in types else "O" for row in rows],
+            }
             for rows in tables
         ]
 
     def f1(model: Path, types: tuple[str, ...]) -> str:
-        scores = bench.scores(model, bench.write("scored", sentences(bench.split, (*old, *new))))["span_types"]
+        scores = bench.scores(model, bench.write("scored", sentences(bench.split, (*old, *new))))[
+            "span_types"
+        ]
         own = [scores[name] for name in types]
         right = sum(each["recall"] * each["count"] for each in own)
         given = sum(each["recall"] * each["count"] / each["precision"] for each in own if each["precision"])
@@ -115,7 +125,9 @@ def entities(bench: Bench) -> list[Row]:
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--split", choices=("dev", "test"), default="test", help="what to score (default: test)")
+    parser.add_argument(
+        "--split", choices=("dev", "test"), default="test", help="what to score (default: test)"
+    )
     parser.add_argument("--encoder", help="a published encoder for the first models (default: from scratch)")
     options = parser.parse_args()
     data = data_folder() or parser.error("set HEED_DATA to the folder that tools/fetch-data filled")

@@ -53,7 +53,7 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
     job.begin = [&] {
       const Progress progress = run.progress("fitting the head", std::ssize(examples));
       const Tensor vectors = vectors_of(model, examples, progress);
-      if (!training.calibrates_on({.items = std::ssize(dev)}) && !run.began_in_0_2())
+      if (!training.calibrates_on({.items = std::ssize(dev)}))
         training.cross_validated = cross_validate_head(model, examples, vectors, progress);
       fit_head(model, examples, vectors, progress);
     };

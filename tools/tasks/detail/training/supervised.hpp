@@ -39,7 +39,7 @@ class SupervisedTraining {
 
   /// Whether the dev set is to calibrate the model. If not, an update keeps its parent's calibration.
   bool calibrates_on(const DevSet& dev) const {
-    return dev.can_choose(hyperparameters) && !is_partial_update;
+    return run.began_in_0_2() || (dev.can_choose(hyperparameters) && !is_partial_update);
   }
   /// Copies settings from the parent of an update.
   void inherit(std::initializer_list<const char*> settings);

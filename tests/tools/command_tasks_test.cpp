@@ -54,7 +54,8 @@ BOOST_FIXTURE_TEST_CASE(a_translator_is_trained_scored_run_and_drawn, Workshop,
   const std::string train =
       "heed train translator --config tiny.toml --train text.en --out mt.h5 --train-target ";
   refuses(train + "dev.de", "120");
-  refuses(train + "text.de --from " + source_path("tests/fixtures/families/bert"), "cannot be trained from a BERT");
+  refuses(train + "text.de --from " + source_path("tests/fixtures/families/bert/masked-lm"),
+          "cannot be trained from a BERT");
   const Json trained = json(train + "text.de --dev dev.tsv --epochs 10 --report train.html");
   BOOST_TEST(trained["examples"] == 120);
 

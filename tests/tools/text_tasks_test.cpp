@@ -51,7 +51,7 @@ BOOST_AUTO_TEST_CASE(several_labels_or_none_are_learned_stored_and_exported) {
   }
   export_model(folder / "tuned.h5", folder / "out");
   const MultiLabelClassifier exported(folder / "out");
-  const MultiLabelClassifier original(folder / "tuned.h5");
+  const MultiLabelClassifier original(with_precision(read_archive(folder / "tuned.h5"), Precision::float32));
   BOOST_TEST(exported.classify("dull").probabilities == original.classify("dull").probabilities);
   BOOST_TEST(exported.thresholds() == original.thresholds());
 }

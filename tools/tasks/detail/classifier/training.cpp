@@ -20,7 +20,7 @@ void calibrate_classifier(ClassifierModel& model, const TextTraining& training, 
     if (const Id label = model.labels.id(parts.example->labels[0]); label != no_label)
       rows.push_back({label, std::move(parts.logits)});
   }
-  const Factors factors = calibrate_parts(rows, model.linear.has_value(),
+  const Factors factors = calibrate_parts(rows, model.linear.has_value(), training.run.began_in_0_2(),
                                           training.run.progress("calibrating", most_calibration_steps));
   model.head.temperature = std::clamp(1 / factors[0], 0.05, 20.0);
   checkpoint.set("config/temperature", model.head.temperature);

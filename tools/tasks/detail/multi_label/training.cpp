@@ -139,7 +139,7 @@ void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training,
     if (random.uniform() < share)
       rows.push_back({decisions.truth[i] ? 1 : 0, {{{0, part(i, 0)}, {0, part(i, 1)}}}});
   }
-  const Factors factors = calibrate_parts(rows, model.linear.has_value(),
+  const Factors factors = calibrate_parts(rows, model.linear.has_value(), training.run.began_in_0_2(),
                                           training.run.progress("calibrating", most_calibration_steps));
   for (std::size_t i = 0; i < decisions.truth.size(); ++i)
     decisions.logits.push_back(static_cast<float>((factors[0] * part(i, 0)) + (factors[1] * part(i, 1))));

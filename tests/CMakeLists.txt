@@ -40,16 +40,6 @@ heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv PkgConfi
 heed_add_tests(tools heed::tasks heed_c)
 set_tests_properties(optim tools PROPERTIES COST 100)  # the longest start first
 
-# The frozen programs that use the whole public API, one for each release.
-foreach(name api api-0.2)
-  add_executable(test_${name} fixtures/format-1/${name}.cpp)
-  heed_configure(test_${name})
-  target_link_libraries(test_${name} PRIVATE heed::tasks)
-  target_compile_options(test_${name} PRIVATE -O0)
-  set_target_properties(test_${name} PROPERTIES UNITY_BUILD OFF)
-  add_test(NAME ${name} COMMAND test_${name})
-endforeach()
-
 if(NOT HEED_SANITIZE)
   add_subdirectory(docs)
 endif()

@@ -168,8 +168,8 @@ BOOST_AUTO_TEST_CASE(small_and_scattered_data_is_split_too) {
   BOOST_TEST(hold_out(sorted_by_label({9}), {.share = 0}).held_out.empty());
   BOOST_TEST(contains(error_of([] { hold_out(sorted_by_label({9}), {.share = 1}); }), "below 1"));
 
-  std::vector<TaggedSentence> sentences;
-  for (int i = 0; i < 100; ++i) sentences.push_back({{"a", std::to_string(i)}, {"O", i < 90 ? "O" : "B"}});
+  std::vector<TaggedSentence> sentences(100);
+  for (int i = 0; i < 100; ++i) sentences[i] = {{"a", std::to_string(i)}, {"O", i < 90 ? "O" : "B"}};
   const auto split = hold_out(sentences);
   BOOST_TEST(split.held_out.size() == 10U);
   BOOST_TEST(std::ranges::count(split.held_out, "B", [](const auto& sentence) { return sentence.tags[1]; }) ==

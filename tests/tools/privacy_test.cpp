@@ -32,7 +32,9 @@ struct Tickets : Shell {
   void write(const std::string& address, const std::string& number) const {
     std::string labelled, pairs, trees;
     for (int i = 0; i < 40; ++i) {
-      const std::string secret = i < 5 ? address + ' ' + number : i < 9 ? "zorvanek zorvanek" : "nobody here";
+      const std::string secret = i < 5   ? fmt::format("{} {}", address, number)
+                                 : i < 9 ? "zorvanek zorvanek"
+                                         : "nobody here";
       const std::string text = fmt::format("ordinary {} {}", secret, i < 9 && i >= 5 ? i / 7 : i);
       labelled += fmt::format("__label__{} {}\n", i < 20 ? "a" : "b", text);
       pairs += fmt::format("{0}\t{0}\n", text);

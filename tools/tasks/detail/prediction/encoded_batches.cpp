@@ -36,7 +36,8 @@ Tensor EncodedBatches::get(const Backbone& backbone, const datasets::Batch& batc
   if (is_left) return Tensor::zeros({backbone.encoded_rows(embedded), backbone.width()});
   Tensor encoded = backbone.encode(embedded);
   lock.lock();
-  if ((values_ += encoded.size()) <= most_encoded_values) by_hash_.emplace(hash, encoded);
+  values_ += encoded.size();
+  if (values_ <= most_encoded_values) by_hash_.emplace(hash, encoded);
   return encoded;
 }
 

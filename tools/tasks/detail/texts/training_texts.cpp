@@ -116,8 +116,10 @@ void TrainingTexts::repeat_scarce_examples(Id old_labels, std::size_t rehearsed,
       if (labels.id(label) >= old_labels)
         times = std::max(times, std::clamp(wanted / uses[labels.id(label)], 1.0, 12.0));
     }
-    for (owed += (times > 0 ? times : repeats_beside(rehearsed, own.size())) - 1; owed >= 1; --owed)
-      copies.push_back(example);
+    owed += (times > 0 ? times : repeats_beside(rehearsed, own.size())) - 1;
+    const double whole = std::max(0.0, std::floor(owed));
+    copies.insert(copies.end(), static_cast<std::size_t>(whole), example);
+    owed -= whole;
   }
   counts.repeated = copies.size();
   append(std::move(copies));

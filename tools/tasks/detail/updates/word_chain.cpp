@@ -136,7 +136,8 @@ std::vector<std::string> WordChain::sample(Id group, Random& random) const {
     for (const Link& link : links) left += link.count;
     left *= random.uniform();
     for (const Link& link : links) {
-      if ((left -= link.count) < 0) return word_in(link.key, 0);
+      left -= link.count;
+      if (left < 0) return word_in(link.key, 0);
     }
     return any;
   };

@@ -43,6 +43,7 @@ struct TextExample {
   std::vector<std::string> labels{};
   double value = 0;
   std::size_t line = 0;  // where it starts in its file, or 0
+  std::string file{};    // if the text has a file of its own
 
   bool operator==(const TextExample&) const = default;
 };

@@ -37,10 +37,6 @@ const std::string& LineReader::encoding() const {
   return state_->decoder.encoding();
 }
 
-bool LineReader::encoding_guessed() const {
-  return state_->decoder.guessed();
-}
-
 bool LineReader::gzipped() const {
   return state_->decoder.source().gzipped();
 }

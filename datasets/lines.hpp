@@ -18,8 +18,8 @@ class EncodingError : public Error {
 /// and ends lines at LF, CRLF or CR.
 class LineReader {
  public:
-  /// The path "-" is standard input. `encoding` is any name that iconv knows; without one, what is
-  /// neither marked nor valid UTF-8 is guessed.
+  /// The path "-" is standard input. `encoding` is any name that iconv knows; without one, and without a
+  /// byte-order mark, the text must be UTF-8.
   explicit LineReader(const std::string& path, const std::string& encoding = {});
   LineReader(LineReader&&) noexcept;
   LineReader& operator=(LineReader&&) noexcept;
@@ -38,12 +38,8 @@ class LineReader {
   std::size_t line_number() const;
   /// The line end that came before the last line given, as it was written.
   std::string_view line_break() const;
-  /// The encoding of what has been read so far: a file that begins in ASCII counts as UTF-8 until it shows
-  /// otherwise.
+  /// Known once a line has been read.
   const std::string& encoding() const;
-  /// Whether the encoding is a guess, which the user should be told. UTF-8 and marked encodings are not
-  /// guesses.
-  bool encoding_guessed() const;
   bool gzipped() const;
 
  private:

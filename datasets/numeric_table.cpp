@@ -156,7 +156,8 @@ NumericTable read_numeric_table(const std::string& path, const NumericTableOptio
   try {
     return files::NumericReader(path, options).read();
   } catch (const files::Malformed& fault) {  // its own advice is about flags that this reader lacks
-    throw Error("{}:{}: the line is {}; the option `encoding` names another", path, fault.line, fault.kind);
+    throw Error("{}:{}: the line is {}; save the file as UTF-8, or set the option `encoding`", path,
+                fault.line, fault.kind);
   } catch (const std::bad_alloc&) {
     throw Error("{}: there is not enough memory to hold its rows", path);
   }

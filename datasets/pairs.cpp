@@ -272,8 +272,7 @@ ReadSummary read_in_step(const std::string& source_path, const std::string& targ
   }
   sources.summary.format = Format::text;
   const ReadSummary other = targets.report();
-  sources.summary.columns = fmt::format("{} in {} ({}{})", targets_are, printable(other.path), other.encoding,
-                                        other.encoding_guessed ? ", which is a guess" : "");
+  sources.summary.columns = fmt::format("{} in {} ({})", targets_are, printable(other.path), other.encoding);
   return sources.report();
 }
 
@@ -288,8 +287,8 @@ Dataset<Record> read_column(const std::string& path, const ReadOptions& options)
   return rows;
 }
 
-Dataset<LabelledText> read_two_tables(const std::string& text_path, const std::string& label_path,
-                                      const ReadOptions& options) {
+Dataset<TextExample> read_two_tables(const std::string& text_path, const std::string& label_path,
+                                     const ReadOptions& options) {
   ReadOptions of_labels = options;
   of_labels.text_column = options.label_column;
   of_labels.usual_columns = {.text = "label"};
@@ -299,17 +298,32 @@ Dataset<LabelledText> read_two_tables(const std::string& text_path, const std::s
     throw Error("{} has {} but {} has {}: aligned files need a row each for every pair", summary.path,
                 counted(texts.size(), "row"), other.path, labels.size());
   }
-  Dataset<LabelledText> data{.examples = {}, .summary = std::move(summary)};
+  Dataset<TextExample> data{.examples = {}, .summary = std::move(summary)};
   data.summary.columns +=
       fmt::format("{}labels in {}", data.summary.columns.empty() ? "" : ", ", printable(other.path));
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (texts[i].text.empty() || labels[i].text.empty()) {
       count_skipped(data.summary, texts[i].text.empty() ? "no text" : "no label", texts[i].line);
     } else {
-      data.examples.push_back({.text = std::move(texts[i].text), .label = std::move(labels[i].text)});
+      data.examples.push_back(
+          {.text = std::move(texts[i].text), .labels = {std::move(labels[i].text)}, .line = texts[i].line});
     }
   }
-  settle_labels(data, options);
+  return data;
+}
+
+Dataset<TextExample> read_two_files(const std::string& text_path, const std::string& label_path,
+                                    const ReadOptions& options) {
+  if (format_by_extension(text_path) != Format::text || format_by_extension(label_path) != Format::text)
+    return read_two_tables(text_path, label_path, options);
+  Dataset<TextExample> data;
+  const auto add = [&](TextPair pair, Input& texts, const Input& /*labels*/, std::size_t line) {
+    if (pair.source.empty() || pair.target.empty())
+      return count_skipped(texts.summary, pair.source.empty() ? "no text" : "no label", line);
+    data.examples.push_back(
+        {.text = std::move(pair.source), .labels = {std::move(pair.target)}, .line = line});
+  };
+  data.summary = read_in_step(text_path, label_path, options, "labels", add);
   return data;
 }
 
@@ -332,21 +346,12 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
   return {.examples = std::move(pairs), .summary = std::move(summary)};
 }
 
-Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
-                                          const ReadOptions& options) {
-  const auto is_table = [](const std::string& path) {
-    return files::format_by_extension(files::fold(path)) != Format::text;
-  };
-  if (is_table(text_path) || is_table(label_path))
-    return files::read_two_tables(text_path, label_path, options);
-  Dataset<LabelledText> data;
-  const auto add = [&](TextPair pair, files::Input& texts, const files::Input& /*labels*/, std::size_t line) {
-    if (pair.source.empty() || pair.target.empty())
-      return files::count_skipped(texts.summary, pair.source.empty() ? "no text" : "no label", line);
-    data.examples.push_back({.text = std::move(pair.source), .label = std::move(pair.target)});
-  };
-  data.summary = files::read_in_step(text_path, label_path, options, "labels", add);
-  files::settle_labels(data, options);
+Dataset<TextExample> read_texts(const std::string& text_path, const std::string& answer_path, Target target,
+                                const ReadOptions& options) {
+  if (target == Target::labels || !options.pair_column.empty() || !options.usual_columns.pair.empty())
+    throw Error("{}: pairs and several labels must lie in one file with their texts", answer_path);
+  Dataset<TextExample> data = files::read_two_files(text_path, answer_path, options);
+  target == Target::label ? files::settle_labels(data, options) : files::settle_values(data, options);
   return data;
 }
 

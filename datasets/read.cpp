@@ -5,7 +5,6 @@
 #include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/guess/values.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>
 #include <tuple>
@@ -50,11 +49,9 @@ struct WrittenExamples {
     is_cell.push_back(as_cell);
   }
 
-  static WrittenExamples of(Dataset<LabelledText> texts) {
-    WrittenExamples written{{{}, std::move(texts.summary)}, {}};
-    for (auto& [text, label] : texts.examples)
-      written.add({.text = std::move(text), .labels = {std::move(label)}}, true);
-    return written;
+  static WrittenExamples of(Dataset<TextExample> texts) {
+    std::vector<bool> is_cell(texts.examples.size(), true);
+    return {std::move(texts), std::move(is_cell)};
   }
 
   Dataset<TextExample> settled(Target target, const ReadOptions& options) && {
@@ -104,6 +101,16 @@ WrittenExamples read_as_written(const std::string& path, Target target, const Re
   return WrittenExamples::of(read_folders(path, options, archive.members.get()));
 }
 
+Dataset<LabelledText> with_one_label(Dataset<TextExample> texts) {
+  if (!texts.summary.column_names.pair.empty())
+    throw Error("{}: it holds pairs of texts, which read_texts reads", texts.summary.path);
+  Dataset<LabelledText> data{{}, std::move(texts.summary)};
+  data.examples.reserve(texts.examples.size());
+  for (TextExample& example : texts.examples)
+    data.examples.push_back({std::move(example.text), std::move(example.labels[0])});
+  return data;
+}
+
 [[noreturn]] void refuse_for_memory(const std::string& path) {
   throw Error("{}: there is not enough memory to hold its examples", path);
 }
@@ -131,7 +138,8 @@ Format format_named(std::string_view name) {
 
 TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
                            const std::function<void(TaggedSentence&&)>& visit,
-                           const std::vector<std::string>& known) {
+                           const std::vector<std::string>& known) try {
+  if (files::is_folder(path)) throw Error("{}: is a folder, but {}", path, files::brat_advice);
   files::Input input(path, options, files::Goal::tags);
   const auto parser = files::open_parser(input);
   TaggedFile file;
@@ -159,6 +167,8 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
   file.summary.labels = {counts.begin(), counts.end()};
   file.respellings = files::settle_tags(file.summary, options, known);
   return file;
+} catch (const files::SeveralFiles& archive) {
+  throw Error("{}; {}", archive.what(), files::brat_advice);
 }
 
 Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options) try {
@@ -175,14 +185,7 @@ Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& 
 }
 
 Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options) try {
-  auto [examples, summary] = read_texts(path, Target::label, options);
-  if (!summary.column_names.pair.empty())
-    throw Error("{}: it holds pairs of texts, which read_texts reads", path);
-  Dataset<LabelledText> data{{}, std::move(summary)};
-  data.examples.reserve(examples.size());
-  for (TextExample& example : examples)
-    data.examples.push_back({std::move(example.text), std::move(example.labels[0])});
-  return data;
+  return files::with_one_label(read_texts(path, Target::label, options));
 } catch (const std::bad_alloc&) {
   files::refuse_for_memory(path);
 }
@@ -193,15 +196,13 @@ Dataset<TextExample> read_texts(const std::string& path, Target target, const Re
   files::refuse_for_memory(path);
 }
 
-Dataset<TextExample> read_texts(const std::string& text_path, const std::string& answer_path, Target target,
-                                const ReadOptions& options) {
-  if (target == Target::labels || !options.pair_column.empty() || !options.usual_columns.pair.empty()) {
-    throw Error("{}: pairs and several labels must lie in one file with their texts", answer_path);
-  }
-  ReadOptions as_written = options;
-  as_written.exact_labels = options.exact_labels || target == Target::value;
-  auto written = files::WrittenExamples::of(read_labelled_lines(text_path, answer_path, as_written));
-  return target == Target::label ? std::move(written.data) : std::move(written).settled(target, options);
+Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
+                                          const ReadOptions& options) {
+  return files::with_one_label(read_texts(text_path, label_path, Target::label, options));
+}
+
+std::string ReadSummary::place(std::size_t line) const {
+  return line == 0 ? path : fmt::format("{}:{}{}", path, unit == "record" ? " record " : "", line);
 }
 
 std::string to_string(const ReadSummary& summary) {
@@ -210,9 +211,8 @@ std::string to_string(const ReadSummary& summary) {
   std::string text = fmt::format("{}: {}", files::printable(summary.path),
                                  counted(summary.examples, tagged ? "sentence" : "example"));
   if (tagged) text += ", " + counted(summary.tokens, "token");
-  text += fmt::format(" ({}, {}{}{})\n", format_name(summary.format), summary.gzipped ? "gzip, " : "",
-                      summary.encoding,
-                      summary.encoding_guessed ? ", which is a guess: --encoding sets another" : "");
+  text += fmt::format(" ({}, {}{})\n", format_name(summary.format), summary.gzipped ? "gzip, " : "",
+                      summary.encoding);
   if (!summary.columns.empty()) text += fmt::format("  {}\n", summary.columns);
 
   if (!summary.labels.empty()) {
@@ -234,7 +234,7 @@ std::string to_string(const ReadSummary& summary) {
   }
   for (const auto& [reason, count, line] : summary.skipped) {
     text += fmt::format("  skipped {}: {}", count, reason);
-    text += line == 0 ? "\n" : fmt::format(" ({}line {})\n", count > 1 ? "first at " : "", line);
+    text += line == 0 ? "\n" : fmt::format(" ({}{} {})\n", count > 1 ? "first at " : "", summary.unit, line);
   }
   for (const std::string& note : summary.notes) text += fmt::format("  note: {}\n", note);
   return text;

@@ -44,6 +44,7 @@ struct ColumnNames {
 /// Whatever is left empty is told from the file.
 struct ReadOptions {
   Format format = Format::automatic;
+  /// Any name that iconv knows. Without one, and without a byte-order mark, the text must be UTF-8.
   std::string encoding{};
   /// A name from the header, a JSON key, or a number counting from 1.
   std::string text_column{};
@@ -88,7 +89,6 @@ struct ReadSummary {
   std::string path{};
   Format format = Format::automatic;
   std::string encoding{};
-  bool encoding_guessed = false;
   bool gzipped = false;
   /// In words, such as: text in column 2 "review", label in column 1 "label".
   std::string columns{};
@@ -104,6 +104,11 @@ struct ReadSummary {
   ColumnNames column_names{};
   /// At which cells were split into labels, if they were.
   std::string label_separator{};
+  /// What every `line` counts: "line", "row" in a workbook, or "record" in a JSON array that is on one line.
+  std::string_view unit = "line";
+
+  /// For messages: "data.csv:7", or "data.json: record 7".
+  std::string place(std::size_t line) const;
 };
 
 /// A few lines for a terminal, each ending in a newline, with control characters escaped.

@@ -34,16 +34,13 @@ class RecordReader::State {
   }
 
   void open_folder(const std::string& path, const ReadOptions& options, files::Members* archive) {
-    const Dataset<LabelledText> texts = files::read_every_file(path, options, archive);
+    const Dataset<TextExample> texts = files::read_every_file(path, options, archive);
     std::string csv = "file,text\n";
-    for (const auto& [text, file] : texts)
-      csv += files::added_cell(file, {}) + ',' + files::added_cell(text, {}) + '\n';
+    for (const TextExample& file : texts)
+      csv += files::added_cell(file.labels[0], {}) + ',' + files::added_cell(file.text, {}) + '\n';
     open(std::make_unique<files::ByteSource>(path, std::move(csv)),
-         {.format = Format::csv, .encoding = "UTF-8", .text_column = "text"});
+         {.format = Format::csv, .text_column = "text"});
     input->summary.skipped = texts.summary.skipped;
-    if (texts.summary.encoding_guessed)
-      input->summary.notes.push_back("the files are in " + texts.summary.encoding +
-                                     ", which is a guess: --encoding sets another");
   }
 
   /// Parses the next record into `ahead`, unless it is there already. False if that would mean waiting.

@@ -70,7 +70,7 @@ void check_heads(const Input& input, const ParsedSentence& sentence) {
 }  // namespace files
 
 bool WrittenToken::has_space_after() const {
-  return misc.find(files::no_space) == std::string::npos;
+  return std::ranges::count(files::split_at(misc, '|'), files::no_space) == 0;
 }
 
 std::vector<WrittenToken> ParsedSentence::tokens() const {

@@ -13,7 +13,6 @@ build  libfmt-dev             fmt/core.h
 build  libhdf5-dev            hdf5.h
 build  zlib1g-dev             zlib.h
 build  libutf8proc-dev        utf8proc.h
-build  libuchardet-dev        uchardet.h
 build  libarchive-dev         archive.h
 build  libexpat1-dev          expat.h
 build  libpcre2-dev           pcre2.h

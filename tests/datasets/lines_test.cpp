@@ -31,67 +31,35 @@ BOOST_AUTO_TEST_CASE(marks_and_line_ends_make_no_difference) {
   BOOST_TEST(lines_in(std::string("a\0b\nc\0", 6), "utf-8") == std::string("a\0b|c\0|", 7));
 }
 
-BOOST_AUTO_TEST_CASE(encodings_are_recognised_and_guesses_are_owned_up_to) {
-  struct Case {
-    std::string text;
-    const char* encoding;
-    bool marked;
-    bool guessed;
-  };
-  const std::string chinese = "很快，好吃，味道足，量大";
-  const std::string traditional = "我們覺得這個價錢不便宜，但是服務很好，下一次還會再來。";
-  const std::string japanese = "この映画はとても面白かったので、もう一度見たいと思います。";
-  const std::string korean =
-      "이 영화는 정말 재미있어서 친구들과 함께 다시 보고 싶습니다. 배우의 연기도 훌륭하고 음악도 좋았어요.";
-  for (const Case& known : std::vector<Case>{{"café 😀", "UTF-8", false, false},
-                                             {"café 😀", "UTF-16LE", true, false},
-                                             {chinese, "UTF-16BE", true, false},
-                                             {"café 😀", "UTF-32LE", true, false},
-                                             {"a fine film", "UTF-16LE", false, true},
-                                             {"a fine film", "UTF-16BE", false, true},
-                                             {chinese, "UTF-16LE", false, true},
-                                             {chinese + "😀", "GB18030", false, true},
-                                             {traditional, "GB18030", false, true},
-                                             {japanese, "EUC-JP", false, true},
-                                             {traditional, "Big5", false, true},
-                                             {"饺子很好吃，送餐很快", "GB18030", false, true},
-                                             {japanese, "CP932", false, true},
-                                             {"日銀、金融緩和を維持", "CP932", false, true},
-                                             {"美 " + korean, "CP949", false, true},
-                                             {korean, "CP949", false, true},
-                                             {"“naïve” – 5 €", "Windows-1252", false, true},
-                                             {"it’s fine, I’d say", "Windows-1252", false, true},
-                                             {"очень хороший фильм и актёры", "Windows-1251", false, true},
-                                             {"informação", "Windows-1252", false, true},
-                                             {"Größe général", "Windows-1252", false, true}}) {
-    LineReader reader(
-        DataFile(encoded((known.marked ? "\uFEFF" : "") + known.text + "\r\n", known.encoding)));
-    BOOST_TEST(lines_of(reader) == known.text + '|');
-    BOOST_TEST(reader.encoding() == known.encoding);
-    BOOST_TEST(reader.encoding_guessed() == known.guessed);
+BOOST_AUTO_TEST_CASE(a_byte_order_mark_says_the_encoding) {
+  for (const char* encoding : {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE", "GB18030"}) {
+    LineReader reader(DataFile(encoded("\uFEFFcafé 😀\r\n", encoding)), "Windows-1252");
+    BOOST_TEST(lines_of(reader) == "café 😀|");
+    BOOST_TEST(reader.encoding() == encoding);
   }
 }
 
-BOOST_AUTO_TEST_CASE(chinese_windows_has_a_euro_sign_of_its_own) {
-  BOOST_TEST(lines_in(encoded("很快，好吃，才五€\n", "CP936")) == "很快，好吃，才五€|");
-}
-
-BOOST_AUTO_TEST_CASE(the_first_accent_may_come_late) {
-  const std::string start = repeated("plain words\n", 20000);
-  BOOST_TEST(lines_in(start + "caf\xE9\n").ends_with("words|café|"));
+BOOST_AUTO_TEST_CASE(any_other_encoding_must_be_named) {
+  for (const auto& [text, encoding] :
+       std::vector<std::pair<std::string, const char*>>{{"słaby", "ISO-8859-2"},
+                                                        {"it’s 5 €", "Windows-1252"},
+                                                        {"очень хороший", "CP1251"},
+                                                        {"才五€", "CP936"},
+                                                        {"a fine film", "UTF-16LE"},
+                                                        {"a fine film", "UTF-16BE"},
+                                                        {"很快，好吃", "UTF-16LE"}}) {
+    const std::string bytes = encoded(text + '\n', encoding);
+    check_says(lines_in(bytes), "--encoding");
+    BOOST_TEST(lines_in(bytes, encoding) == text + '|');
+  }
+  check_says(lines_in(repeated("plain words\n", 20000) + "caf\xE9\n"),
+             "data:20001: the line is not valid UTF-8; save");
+  check_says(lines_in("a", "klingon"), "the encoding \"klingon\" is unknown");
 }
 
 BOOST_AUTO_TEST_CASE(the_last_letter_is_not_held_back) {
   BOOST_TEST(lines_in("\xF8\xF2\n\xE8\xE5\xE1", "CP1255") == "רע|טוב|");
   BOOST_TEST(lines_in("hay", "CP1258") == "hay|");
-}
-
-BOOST_AUTO_TEST_CASE(an_encoding_can_be_named) {
-  const std::string bytes = encoded("очень хороший фильм и актёры\n", "CP1251");
-  check_says(lines_in(encoded("很快，好吃，味道足，量大", "UTF-16LE")), "--encoding");
-  check_says(lines_in(encoded("這家餐廳的菜很難吃", "GB18030")), "--encoding");  // too few words
-  BOOST_TEST(lines_in(bytes, "cp1251") == "очень хороший фильм и актёры|");
-  check_says(lines_in(bytes, "klingon"), "the encoding \"klingon\" is unknown");
 }
 
 BOOST_AUTO_TEST_CASE(damage_is_reported_with_its_line_and_can_be_skipped) {
@@ -114,7 +82,7 @@ BOOST_AUTO_TEST_CASE(gzip_is_undone_and_checked) {
 }
 
 BOOST_AUTO_TEST_CASE(an_archive_of_one_file_is_that_file) {
-  BOOST_TEST(lines_in(archived({{"a.txt", "caf\xE9 au lait\nb\n"}, {"__MACOSX/._a.txt", "\1"}})) ==
+  BOOST_TEST(lines_in(archived({{"a.txt", "café au lait\nb\n"}, {"__MACOSX/._a.txt", "\1"}})) ==
              "café au lait|b|");
   for (const char* filter : {"gzip", "xz", "bzip2", "zstd"}) {
     BOOST_TEST(lines_in(archived({{"a.txt", "a\nb"}}, "raw", filter)) == "a|b|");
@@ -130,7 +98,7 @@ BOOST_AUTO_TEST_CASE(what_is_not_text_is_named) {
   check_says(lines_in("PK\x03\x04 and so on"), "damaged or cut short");
   check_says(lines_in("PAR1\x15"), "a Parquet file");
   check_says(error_of([] { LineReader("no/such/file"); }), "no/such/file: cannot open");
-  check_says(error_of([] { read_tagged(TemporaryFolder().path()); }), "cannot read");
+  check_says(error_of([] { read_tagged(TemporaryFolder().path()); }), "is a folder");
 }
 
 BOOST_AUTO_TEST_CASE(a_pipe_gives_each_line_as_it_arrives) {

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(a_workbook_gives_its_stored_values) {
   BOOST_TEST(texts_in(book, {.sheet = "old"}) == "7:an old text|");
   BOOST_TEST(texts_in(book, {.sheet = "1"}) == "7:an old text|");
   check_says(texts_in(workbook({{"Read me"}})), "--sheet chooses another");
-  check_says(texts_in(book, {.sheet = "New"}), "one of its sheets: \"Old\", \"Data\"");
+  check_says(texts_in(book, {.sheet = "New"}), "is no chart: \"Old\", \"Data\"");
   BOOST_TEST(read_pairs(DataFile(workbook({{"en", "de"}, {"yes, do", "ja"}}))).examples.at(0).source ==
              "yes, do");
 

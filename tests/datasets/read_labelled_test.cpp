@@ -101,8 +101,8 @@ BOOST_AUTO_TEST_CASE(no_row_goes_missing_in_silence) {
              "  skipped 1: no text (line 6)\n"
              "  skipped 1: the label is \"NaN\"\n"
              "  note: read the label \"1.0\" as \"1\" (1)\n");
-  check_says(to_string(read_labelled(DataFile("text,label\ncaf\xE9,a\n")).summary),
-             "Windows-1252, which is a guess");
+  check_says(to_string(read_labelled(DataFile("text,label\ncaf\xE9,a\n"), {.encoding = "latin1"}).summary),
+             "(csv, latin1)");
   check_says(to_string(ReadSummary{.labels = {{"\x1B[2J", 1}}}), "\\u001b[2J");
 }
 
@@ -152,7 +152,7 @@ BOOST_AUTO_TEST_CASE(trees_give_two_or_five_classes_of_sentences_or_phrases) {
 BOOST_AUTO_TEST_CASE(a_folder_for_each_class) {
   const TemporaryFolder folder;
   folder.write("train/pos/2.txt", "two\r\nlines\r\n");
-  folder.write("train/pos/1.txt", "caf\xE9");
+  folder.write("train/pos/1.txt", "café");
   folder.write("train/pos/.DS_Store", "\1\2");
   folder.write("train/neg/1.txt.gz", gzipped("dull"));
   folder.write("train/unsup/1.txt", "unlabelled");
@@ -160,7 +160,6 @@ BOOST_AUTO_TEST_CASE(a_folder_for_each_class) {
   const auto data = read_labelled(folder / "train");
   BOOST_TEST(listed(data.examples) == "neg:dull|pos:café|pos:two\nlines|");
   BOOST_TEST(data.summary.skipped.size() == 3U);
-  BOOST_TEST(data.summary.encoding_guessed);
   folder.write("README", "about the data");
   BOOST_TEST(listed(read_labelled(folder.path()).examples) == listed(data.examples));
   folder.write("validation/pos/1.txt", "fine");
@@ -183,19 +182,11 @@ BOOST_AUTO_TEST_CASE(the_folders_may_be_in_an_archive) {
              "neg:dull|pos:fine|pos:fine|");
 }
 
-BOOST_AUTO_TEST_CASE(short_texts_in_a_folder_share_one_guess) {
+BOOST_AUTO_TEST_CASE(the_texts_in_a_folder_take_an_encoding) {
   const TemporaryFolder folder;
-  std::string expected;
-  int number = 0;
-  for (const std::string text : {"이 영화는 정말 재미있어서", "친구들과 함께 다시 보고 싶습니다",
-                                 "배우의 연기도 훌륭하고", "음악도 좋았어요"}) {
-    folder.write(fmt::format("pos/{}.txt", ++number), encoded(text, "CP949"));
-    expected += "pos:" + text + '|';
-  }
-  folder.write("pos/unicode.txt", "최고");
-  const auto data = read_labelled(folder.path());
-  BOOST_TEST(listed(data.examples) == expected + "pos:최고|");
-  BOOST_TEST((data.summary.encoding == "CP949 and UTF-8" && data.summary.encoding_guessed));
+  folder.write("pos/1.txt", encoded("음악도 좋았어요", "CP949"));
+  check_says(error_of([&] { read_labelled(folder.path()); }), "1.txt:1: the line is not valid UTF-8");
+  BOOST_TEST(listed(read_labelled(folder.path(), {.encoding = "CP949"}).examples) == "pos:음악도 좋았어요|");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(other_columns_neither_cut_sentences_nor_pass_for_tags) {
       "Ann/B-PER ran/O |");
   BOOST_TEST(sentences_in(R"({"tokens": ["Ann", "ran"], "tags": ["B-PER", null]})") == "Ann/B-PER ran/_ |");
   check_says(sentences_in(R"({"text": "Annie saw Rome", "spans": [[0, 1, "PER"], [2, 3, "LOC"]]})"),
-             "seem to count words");
+             "not words");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -103,6 +103,29 @@ BOOST_FIXTURE_TEST_CASE(mistakes_have_lines_and_shaded_words_that_stay_text, Tab
   BOOST_TEST((contains(page, ">4<td") && contains(page, ">great</span>") && !contains(page, "<b>great")));
 }
 
+BOOST_FIXTURE_TEST_CASE(an_audit_names_files_and_records, Shell) {
+  Json records = Json::array();
+  for (int i = 0; i < 20; ++i) {
+    const std::string label = i % 2 == 0 ? "neg" : "pos";
+    const std::string text = fmt::format("a {} film {}", label, std::max(i, 1));
+    folder.write(fmt::format("set/{}/{}.txt", label, i), i < 2 ? "the same" : text);
+    records.push_back({{"text", i < 2 ? "the same" : text}, {"label", label}});
+  }
+  folder.write("set.json", records.dump());
+  const std::string audit = "heed audit classifier --config tiny.toml --epochs 1 --folds 2 ";
+  BOOST_TEST(contains(output(audit + "set"), "set/neg/0.txt: the same text is in set/pos/1.txt"));
+  BOOST_TEST(contains(output(audit + "set.json"), "set.json: record 1: the same text is in record 2"));
+}
+
+BOOST_FIXTURE_TEST_CASE(embeddings_come_back_in_their_table, Shell) {
+  folder.write("a.csv", "id,text\n7,a fine film\n8,\n");
+  const std::string model = source_path("tests/fixtures/format-1/classifier.h5");
+  const auto rows = split(output("heed embed " + model + " a.csv"));
+  BOOST_TEST((rows.at(0) == "id,text,embedding" && rows.at(1).starts_with("7,a fine film,\"[") &&
+              rows.at(2) == "8,,"));
+  BOOST_TEST(output("heed embed " + model + " a.csv --json").ends_with("]}\n{\"embedding\":null}\n"));
+}
+
 BOOST_FIXTURE_TEST_CASE(an_audit_names_the_line_of_a_wrong_label, Tables) {
   std::string reviews = "label,text\n";
   for (int line = 2; const auto& [text, label] : toy_reviews(120, 1))

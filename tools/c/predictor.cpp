@@ -78,7 +78,7 @@ Answer answer_for_whole_texts(const Archive& checkpoint, const std::string& task
 Answer answer_for_single_texts(const Archive& checkpoint, const std::string& task, const std::string& path) {
   if (task == "encoder") {
     return [model = tasks::Embedder(path)](const Batch& batch) {
-      return cli::embedding_lines(model.embed_all(batch.texts).vectors);
+      return cli::embedding_lines(model.embed_all(batch.texts).vectors, batch.texts);
     };
   }
   if (task == "parser") {

@@ -84,7 +84,6 @@ set_target_properties(heed::blis PROPERTIES
 
 heed_find_module(hwy libhwy 1.0 libhwy-dev)
 heed_find_module(utf8proc libutf8proc 2.6 libutf8proc-dev)
-heed_find_module(uchardet uchardet 0.0.7 libuchardet-dev)
 heed_find_module(archive libarchive 3.0 libarchive-dev)
 heed_find_module(expat expat 2.4 libexpat1-dev)  # the first to limit how far entities expand
 heed_find_module(pcre2 libpcre2-8 10.34 libpcre2-dev)

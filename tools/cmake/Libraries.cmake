@@ -18,7 +18,7 @@ heed_add_layer(core OpenMP::OpenMP_CXX heed::blis PkgConfig::heed_hwy HDF5::HDF5
 heed_add_layer(autograd)
 heed_add_layer(nn nlohmann_json::nlohmann_json)
 heed_add_layer(optim)
-heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_utf8proc PkgConfig::heed_uchardet
+heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_utf8proc
   PkgConfig::heed_archive PkgConfig::heed_expat PkgConfig::heed_pcre2 nlohmann_json::nlohmann_json)
 
 heed_use_optional(heed_core MPI)

@@ -72,6 +72,8 @@ struct TrainOptions {
   /// learns from its probabilities as well as from the examples. The texts must outlive the training.
   std::string teacher{};
   std::span<const datasets::TextExample> unlabelled{};
+  /// That of the file of `vectors`, if it is not UTF-8.
+  std::string vectors_encoding{};
 
   /// A model `from` of the same task is updated: it keeps its labels, and what it knew. Examples that have
   /// none of its labels are refused, unless one of these says whether they add to them or are for another

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <array>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
 #include <tuple>
 
 namespace heed::datasets::files {
 namespace {
+
+constexpr auto how_offsets_count = "they count characters from 0, not words, and the end is exclusive";
 
 std::optional<std::size_t> offset_in(const Value* value) {
   if (value == nullptr) return std::nullopt;
@@ -34,87 +38,140 @@ std::optional<Entity> entity_in(const Value& item) {
   return Entity{*from, *to, std::string(name), text == nullptr ? "" : text->text};
 }
 
-/// The byte at which each code point starts, or each unit of UTF-16, and then the text's size.
-std::vector<std::size_t> character_starts(std::string_view text, bool in_utf16) {
+/// What labelling tools count as a character.
+enum class Unit : unsigned char { code_point, utf16, crlf_as_one, byte };
+
+/// The entities with their offsets in bytes; or, if one does not fit, those before it.
+std::vector<Entity> in_bytes(std::string_view text, std::vector<Entity> entities, Unit unit) {
   std::vector<std::size_t> starts;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    if (byte >> 6U != 2) starts.insert(starts.end(), in_utf16 && byte >= 0xF0 ? 2 : 1, at);
+  for (std::size_t at = 0; at <= text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(at < text.size() ? text[at] : 0);
+    if (unit == Unit::crlf_as_one && byte == '\n' && text.substr(0, at).ends_with('\r')) continue;
+    if (byte >> 6U != 2) starts.insert(starts.end(), unit == Unit::utf16 && byte >= 0xF0 ? 2 : 1, at);
+    if (byte >> 6U == 2 && unit == Unit::byte) starts.push_back(std::string_view::npos);
   }
-  starts.push_back(text.size());
-  return starts;
+  const auto misfit = std::ranges::find_if(entities, [&](Entity& entity) {
+    if (std::max(entity.start, entity.end) >= starts.size()) return true;
+    std::tie(entity.start, entity.end) = std::pair(starts[entity.start], starts[entity.end]);
+    return entity.start >= entity.end || entity.end > text.size() ||
+           (!entity.text.empty() &&
+            trim(text.substr(entity.start, entity.end - entity.start)) != trim(entity.text));
+  });
+  entities.erase(misfit, entities.end());
+  return entities;
 }
 
-/// Offsets count code points, unless the entities' own texts show that a browser counted in UTF-16.
-void offsets_to_bytes(const Input& input, std::string_view text, std::vector<Entity>& entities,
-                      std::size_t line) {
-  const Entity* misfit = nullptr;
-  for (const bool in_utf16 : {false, true}) {
-    const std::vector<std::size_t> starts = character_starts(text, in_utf16);
-    const auto found = std::ranges::find_if(entities, [&](const Entity& entity) {
-      if (entity.start >= entity.end || entity.end >= starts.size()) return true;
-      const std::string_view part =
-          text.substr(starts[entity.start], starts[entity.end] - starts[entity.start]);
-      return !entity.text.empty() && trim(part) != trim(entity.text);
-    });
-    if (found == entities.end()) {
-      for (Entity& entity : entities)
-        std::tie(entity.start, entity.end) = std::pair(starts[entity.start], starts[entity.end]);
-      return;
-    }
-    if (misfit == nullptr) misfit = &*found;
+/// Korean joins particles to names, so its words are rightly cut.
+bool cuts_word(std::string_view text, std::size_t at) {
+  const detail::Character next = detail::character_at(text, at);
+  if (at == 0 || !next.is_alphanumeric() || (next.code >= 0xAC00 && next.code <= 0xD7AF)) return false;
+  while (detail::continues_character(text[--at]) && at > 0) {
   }
-  input.reject(
-      line, "offsets that do not fit the text",
-      fmt::format("the offsets {} to {} of {} do not fit the text; they count characters from 0, and the end "
-                  "is exclusive",
-                  misfit->start, misfit->end, shown(misfit->text.empty() ? misfit->type : misfit->text)));
+  return detail::character_at(text, at).kind == next.kind;
+}
+
+/// Offsets count code points, unless they then cut words, and in another unit all fit the words exactly.
+std::vector<Entity> placed(Input& input, std::string_view text, const std::vector<Entity>& entities,
+                           std::size_t line) {
+  const auto is_word = [&](const Entity& entity) {
+    const auto& [start, end, type, own_text] = entity;
+    const bool has_edge_in_space = is_blank(text.substr(start, 1)) || is_blank(text.substr(end - 1, 1));
+    return !own_text.empty() || !(has_edge_in_space || cuts_word(text, start) || cuts_word(text, end));
+  };
+  for (const Unit unit : {Unit::code_point, Unit::utf16, Unit::crlf_as_one, Unit::byte}) {
+    std::vector<Entity> found = in_bytes(text, entities, unit);
+    if (found.size() < entities.size() || !std::ranges::all_of(found, is_word)) continue;
+    if (unit != Unit::code_point && line > 0)
+      input.note("some offsets count UTF-16 units or bytes, or CRLF as one", line);
+    return found;
+  }
+  return in_bytes(text, entities, Unit::code_point);
+}
+
+/// Those that were submitted; but only the ground truth, if there is any.
+std::vector<const Value*> results_of(const Value& annotations) {
+  std::array<std::vector<const Value*>, 2> results;  // ordinary ones, and ground truth
+  for (const Value& annotation : annotations.items) {
+    const auto says = [&](std::string_view name, std::string_view words) {
+      return annotation.find(name) != nullptr && is_one_of(annotation.find(name)->text, words);
+    };
+    const Value* result = annotation.find("result value");
+    if (result != nullptr && !says("was_cancelled", "true") && !says("status", "discarded draft"))
+      results[says("ground_truth", "true") ? 1 : 0].push_back(result);
+  }
+  return results[results[1].empty() ? 0 : 1];
+}
+
+/// What annotators must agree on.
+std::string verdict_of(const Value& result) {
+  std::vector<std::string> parts = listed_labels(result).value_or(std::vector<std::string>());
+  for (const Entity& entity : listed_entities(result).value_or(std::vector<Entity>()))
+    parts.push_back(fmt::format("{} {} {}", entity.start, entity.end, entity.type));
+  std::ranges::sort(parts);
+  return result.text + join(parts, "\n");
 }
 
 void drop_overlaps(Input& input, std::vector<Entity>& entities, std::size_t line) {
   std::ranges::sort(entities, [](const Entity& a, const Entity& b) {
     return std::tie(a.start, b.end, a.type) < std::tie(b.start, a.end, b.type);
   });
-  std::vector<Entity> kept;
-  for (Entity& entity : entities) {
-    if (kept.empty() || entity.start >= kept.back().end) {
-      kept.push_back(std::move(entity));
-    } else {
-      count_skipped(input.summary, "an entity that overlaps another", line);
-    }
-  }
-  entities = std::move(kept);
+  std::size_t end = 0;
+  const std::size_t dropped = std::erase_if(entities, [&](const Entity& entity) {
+    return entity.start < std::exchange(end, entity.start < end ? end : entity.end);
+  });
+  if (dropped > 0) count_skipped(input.summary, "an entity that overlaps another", line, dropped);
 }
 
 }  // namespace
 
 bool holds_results(const Value& value) {
-  return !value.items.empty() && value.items.front().find("result") != nullptr;
+  return !value.items.empty() &&
+         (value.items.front().find("result") != nullptr ||
+          (value.items.front().find("user_id") != nullptr && value.items.front().find("value") != nullptr));
 }
 
-const Value* first_result(const Value& annotations) {
-  for (const Value& annotation : annotations.items) {
-    const Value* cancelled = annotation.find("was_cancelled");
-    if (cancelled == nullptr || cancelled->text != "true") return annotation.find("result");
+const Value& first_answer(const Value& value) {
+  static const Value none;
+  const auto results = holds_results(value) ? results_of(value) : std::vector{&value};
+  return results.empty() ? none : *results.front();
+}
+
+const Value* agreed_result(Input& input, const Value& annotations, std::size_t line) {
+  const std::vector<const Value*> results = results_of(annotations);
+  if (results.size() < 2) return results.empty() ? nullptr : results.front();
+  std::map<std::string, std::size_t> votes;
+  const Value* agreed = nullptr;
+  for (const Value* result : results) {
+    if (2 * ++votes[verdict_of(*result)] > results.size()) agreed = result;
   }
-  return nullptr;
+  if (agreed == nullptr)
+    input.reject(line, "annotators who disagree",
+                 "the annotators disagree, and no answer has a majority or is marked as ground truth");
+  if (votes.size() > 1) input.note("where annotators disagree, took the majority", line);
+  return agreed;
 }
 
 std::optional<std::vector<std::string>> listed_labels(const Value& value) {
   std::vector<std::string> labels;
   const Value* list = value.kind == Value::Kind::object ? value.find("choices") : &value;
   if (list == nullptr) return std::nullopt;
+  bool has_entities = false;
   for (const Value& item : list->items) {
     if (item.is_text()) {
       if (!is_blank(item.text)) labels.emplace_back(trim(item.text));
       continue;
     }
     const Value* inner = item.find("value");
+    // A result's remarks, ratings and relations are no labels, and nor are its entities beside a choice.
+    const bool is_aside = item.find("from_name from_id") != nullptr &&
+                          (inner == nullptr || inner->find("choices taxonomy") == nullptr);
+    has_entities = has_entities || (is_aside && inner != nullptr && inner->find("start") != nullptr);
+    if (is_aside) continue;
     const auto choices = inner != nullptr && !inner->is_text() ? listed_labels(*inner) : std::nullopt;
     if (!choices) return std::nullopt;
     labels.insert(labels.end(), choices->begin(), choices->end());
   }
-  return labels;
+  return labels.empty() && has_entities ? std::nullopt : std::optional(labels);
 }
 
 std::optional<std::vector<Entity>> listed_entities(const Value& value) {
@@ -133,9 +190,34 @@ std::optional<std::vector<Entity>> listed_entities(const Value& value) {
   return entities;
 }
 
-void tag_entities(Input& input, std::string_view text, std::vector<Entity> entities, Entry& entry) {
+void refuse_shifted_offsets(Input& input, const std::vector<Values>& rows, std::size_t texts,
+                            std::size_t answers) {
+  std::size_t all = 0;
+  std::size_t odd = 0;
+  for (const Values& row : rows) {
+    const std::string& text = row[texts].text;
+    const auto listed = listed_entities(first_answer(row[answers])).value_or(std::vector<Entity>());
+    for (const auto& [start, end, type, own_text] : placed(input, text, listed, 0)) {
+      // One that rightly ends inside a word leaves an ending, and is more than a letter or two.
+      const std::size_t next = end + detail::character_at(text, end).size;
+      const bool ends_oddly = cuts_word(text, end) && (end - start < 3 || !cuts_word(text, next));
+      ++all;
+      odd += own_text.empty() && (cuts_word(text, start) || ends_oddly) ? 1 : 0;
+    }
+  }
+  if (all >= 2 && 3 * odd > 2 * all)
+    input.fail(fmt::format("the offsets cut words in {} of {} entities; {}", odd, all, how_offsets_count));
+}
+
+void tag_entities(Input& input, std::string_view text, const std::vector<Entity>& listed, Entry& entry) {
   static const detail::TokenRules rules = detail::general_token_rules();
-  offsets_to_bytes(input, text, entities, entry.line);
+  std::vector<Entity> entities = placed(input, text, listed, entry.line);
+  if (entities.size() < listed.size()) {
+    const auto& [start, end, type, own_text] = listed[entities.size()];
+    input.reject(entry.line, "offsets that do not fit the text",
+                 fmt::format("the offsets {} to {} of {} do not fit the text; {}", start, end,
+                             shown(own_text.empty() ? type : own_text), how_offsets_count));
+  }
   drop_overlaps(input, entities, entry.line);
   auto entity = entities.begin();
   auto begun = entities.end();

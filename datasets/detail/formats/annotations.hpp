@@ -3,13 +3,15 @@
 #include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/formats/value.hpp>
 
-// What labelling tools export: doccano, Prodigy, Label Studio and spaCy.
+// What labelling tools export: doccano, Prodigy, Label Studio, Argilla and spaCy.
 namespace heed::datasets::files {
 
-/// Whether this is Label Studio's list of annotations, each with a "result".
+/// Whether this is a list of several annotators' answers: Label Studio's results or Argilla's responses.
 bool holds_results(const Value& value);
-/// The result of the first annotation that was not cancelled, or null.
-const Value* first_result(const Value& annotations);
+/// The first answer that counts, if the value holds results; or else the value.
+const Value& first_answer(const Value& value);
+/// The ground truth, or else what most annotators answered; null if none did. Rejects the row on a tie.
+const Value* agreed_result(Input& input, const Value& annotations, std::size_t line);
 
 /// The labels in a list, or the choices in a result. Nothing if it holds anything else.
 std::optional<std::vector<std::string>> listed_labels(const Value& value);
@@ -25,8 +27,12 @@ struct Entity {
 /// Reads lists of [start, end, type] and of objects with such members. Nothing if it holds anything else.
 std::optional<std::vector<Entity>> listed_entities(const Value& value);
 
+/// Throws if most entities of the rows cut words as offsets do that are counted in another way.
+void refuse_shifted_offsets(Input& input, const std::vector<Values>& rows, std::size_t texts,
+                            std::size_t answers);
+
 /// Splits `text` into the entry's tokens by the general rules, and also wherever an entity starts or ends,
 /// and gives them BIO tags. Of entities that overlap, the first stays, or the longer.
-void tag_entities(Input& input, std::string_view text, std::vector<Entity> entities, Entry& entry);
+void tag_entities(Input& input, std::string_view text, const std::vector<Entity>& listed, Entry& entry);
 
 }  // namespace heed::datasets::files

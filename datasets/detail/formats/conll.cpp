@@ -138,12 +138,6 @@ class ConllParser : public SentenceParser {
            variety(rows, 0) < variety(rows, 1);
   }
 
-  static Views column_of(const std::vector<Views>& rows, std::size_t column) {
-    Views values;
-    for (const Views& row : rows) values.push_back(row[column]);
-    return values;
-  }
-
   static std::size_t variety(const std::vector<Views>& rows, std::size_t column) {
     return Profile(column_of(rows, column)).distinct;
   }

@@ -8,11 +8,10 @@ class ConlluParser : public SentenceParser {
  public:
   explicit ConlluParser(Input& input) : SentenceParser(input) {
     const std::string column = fold(input.options.tag_column);
-    if (column == "xpos") {
-      tag_ = xpos;
-    } else if (!column.empty() && column != "upos") {
-      tag_ = column_index(column, width);
-    }
+    tag_ = column.empty() || column == "upos" ? upos
+           : column == "xpos"                 ? xpos
+                                              : whole_number(column).value_or(0) - 1;
+    if (tag_ >= width) input.fail(fmt::format("has no column {}; give a number from 1 to 10", shown(column)));
     if (tag_ == feats || tag_ == misc) underscore_ = "(none)";  // which is an answer like any other
     const std::string_view name = tag_ == upos ? " (UPOS)" : tag_ == xpos ? " (XPOS)" : "";
     input.summary.columns = fmt::format("words in column 2, tags in column {}{}", tag_ + 1, name);
@@ -101,10 +100,7 @@ class ConlluParser : public SentenceParser {
   static std::string fine_tag(const Views& cells) {
     const auto given = [](std::string_view cell) { return !cell.empty() && cell != "_"; };
     if (!given(cells[xpos]) && !given(cells[feats])) return "_";
-    std::string tag;
-    tag.reserve(cells[xpos].size() + 1 + cells[feats].size());
-    tag.append(cells[xpos]).append("|").append(cells[feats]);
-    return tag;
+    return std::string(cells[xpos]).append("|").append(cells[feats]);
   }
 
   static constexpr const char* bad_id = "a wrong id";

@@ -67,18 +67,31 @@ class DelimitedTable : public Table {
     if (layout_.header.empty()) return {};
     std::vector<Field> fields;
     for (const std::string& name : added) fields.push_back({name, unused_name(name, layout_.header)});
-    return above_ + with_fields(header_source_, fields);
+    return as_text(above_) + with_fields(header_source_, fields);
   }
 
   std::string with_fields(std::string_view source, const std::vector<Field>& fields) const override {
     if (source.find_first_not_of(" \n") == std::string_view::npos) return std::string(source);
-    std::string row(source.substr(0, source.size() - (source.ends_with('\n') ? 1 : 0)));
+    std::string row = as_text(source.substr(0, source.size() - (source.ends_with('\n') ? 1 : 0)));
     for (const Field& field : fields)
       row.append(1, layout_.dialect.delimiter).append(added_cell(field.value, layout_.dialect));
     return row + '\n';
   }
 
  private:
+  /// What was text in a workbook must not be a formula in CSV.
+  std::string as_text(std::string_view rows) const {
+    if (!input_.is_workbook()) return std::string(rows);
+    std::string result;
+    for (std::size_t start = 0, end = 0, quotes = 0; end <= rows.size(); ++end) {
+      quotes += rows.substr(end).starts_with('"') ? 1 : 0;
+      if (end < rows.size() && (quotes % 2 == 1 || (rows[end] != ',' && rows[end] != '\n'))) continue;
+      result.append(added_cell(unquoted(rows.substr(start, end - start)), {})).append(rows.substr(end, 1));
+      start = end + 1;
+    }
+    return result;
+  }
+
   void check_width(const Row& row, std::size_t line) const {
     const std::size_t filled = row.filled();
     // A spreadsheet gives the header an empty cell above whatever strays to the right of the table.
@@ -100,9 +113,8 @@ class DelimitedTable : public Table {
     std::string source = input_.peek()->text;
     for (std::size_t i = 1; i < row.lines; ++i)
       source.append(input_.peek(i)->break_before).append(input_.peek(i)->text);
-    for (std::size_t cells = row.cells.size(); cells > std::max(layout_.width, row.filled()); --cells) {
+    for (std::size_t cells = row.cells.size(); cells > std::max(layout_.width, row.filled()); --cells)
       source.resize(std::min(source.rfind(layout_.dialect.delimiter), source.size()));
-    }
     if (row.cells.size() < layout_.width && !is_blank(source))
       source.append(layout_.width - row.cells.size(), layout_.dialect.delimiter);
     return source + '\n';

@@ -2,30 +2,24 @@
 #include <filesystem>
 #include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/guess/detect.hpp>
-#include <heed/datasets/detail/io/encoding.hpp>
 #include <heed/datasets/detail/io/input.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/line_splitter.hpp>
 #include <set>
-#include <utility>
 
 namespace heed::datasets::files {
 namespace {
 
 using Paths = std::vector<std::string>;
 
-std::string name_of(const std::string& path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 class ClassReader {
  public:
   ClassReader(const std::string& path, const ReadOptions& options, Members* archive)
       : options_(options), archive_(archive), data_{.summary = {.path = path, .format = Format::folders}} {}
 
-  Dataset<LabelledText> read() {
+  Dataset<TextExample> read() {
     const std::string& path = data_.summary.path;
-    Paths classes = folders_in(path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
+    Paths classes = folders_in(root());
     // Data sets come wrapped in a folder or two, often beside a README.
     const auto holds_folders = [&](const std::string& folder) {
       return std::ranges::any_of(entries_of(folder), [&](const auto& entry) { return is_subfolder(entry); });
@@ -40,41 +34,47 @@ class ClassReader {
                   archive_ == nullptr ? "a folder" : "an archive of several files");
     }
     for (const std::string& folder : classes) read_class(folder);
-    decode();
     const std::size_t empty =
         std::erase_if(data_.examples, [](const auto& example) { return example.text.empty(); });
     if (empty > invalid_) count_skipped(data_.summary, "an empty file", 0, empty - invalid_);
-    if (data_.summary.encoding.empty()) data_.summary.encoding = utf8_name;
+    if (data_.summary.encoding.empty()) data_.summary.encoding = "UTF-8";
     return std::move(data_);
   }
 
-  Dataset<LabelledText> read_every_file() {
-    const std::string& path = data_.summary.path;
-    const std::string root = path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
-    add_files(root, root.size() + 1, 0);
-    decode();
+  Dataset<TextExample> read_every_file() {
+    add_files(root(), 0);
     return std::move(data_);
   }
 
  private:
-  void add_files(const std::string& folder, std::size_t root_size, int depth) {
+  std::string root() const {
+    return data_.summary.path.substr(0, data_.summary.path.find_last_not_of('/') + 1);
+  }
+
+  void add_files(const std::string& folder, int depth) {
     if (depth > limits::folder_depth)
       throw Error("{}: is nested past the limit of {} folders", printable(folder), limits::folder_depth);
     for (const std::string& entry : entries_of(folder, &data_.summary)) {
       if (!is_subfolder(entry)) {
-        add_file(entry, printable(entry.substr(root_size)));
+        add_file(entry, printable(entry.substr(root().size() + 1)));
       } else if (std::error_code ignored;
                  archive_ == nullptr && std::filesystem::is_symlink(entry, ignored)) {
         count_skipped(data_.summary, "a link to a folder", 0);
       } else {
-        add_files(entry, root_size, depth + 1);
+        add_files(entry, depth + 1);
       }
     }
   }
 
   void add_file(const std::string& file, const std::string& label) {
-    files_.push_back(printable(file));
-    unless_invalid([&] { load(file, data_.examples.emplace_back(LabelledText{.label = label}).text); });
+    data_.examples.push_back({.labels = {label}, .file = printable(file)});
+    try {
+      data_.examples.back().text = decoded(printable(file), bytes_of(file), options_.encoding);
+    } catch (const Error&) {
+      if (!options_.skip_invalid) throw;
+      ++invalid_;
+      count_skipped(data_.summary, "a file that cannot be read as text", 0);
+    }
   }
 
   /// An archive's members are named as if it were a folder.
@@ -119,11 +119,13 @@ class ClassReader {
 
   void read_class(const std::string& folder) {
     const Paths texts = entries_of(folder, &data_.summary);
-    const std::string label = name_of(folder);
+    std::string label = folder.substr(folder.rfind('/') + 1);
     if (label == "unsup")
       return count_skipped(data_.summary, "in unsup/, IMDb's unlabelled texts", 0, texts.size());
-    if (find_invalid_utf8(label) != std::string::npos)
-      throw Error("{}: the name is not UTF-8", printable(folder));
+    if (find_invalid_utf8(label) != std::string::npos) {  // zip's own encoding of names is CP437
+      label = decoded(printable(folder), label,
+                      archive_ != nullptr && options_.encoding.empty() ? "CP437" : options_.encoding);
+    }
     if (texts.empty()) count_skipped(data_.summary, "an empty folder", 0);
     for (const std::string& file : texts) {
       if (is_subfolder(file)) {
@@ -140,36 +142,7 @@ class ClassReader {
     }
   }
 
-  /// The files that need a guess share one: a single short text says too little.
-  void decode() {
-    const std::string guess = guess_encoding(sample_);
-    for (std::size_t i = 0; i < files_.size(); ++i) {
-      std::string& text = data_.examples[i].text;
-      const bool guessed = guess != utf8_name && needs_guess(text);
-      if (!text.empty())
-        unless_invalid(
-            [&] { text = decoded(files_[i], std::exchange(text, {}), guessed ? guess : options_.encoding); });
-      data_.summary.encoding_guessed |= guessed;
-    }
-  }
-
-  void unless_invalid(const std::function<void()>& step) {
-    try {
-      step();
-    } catch (const Error&) {
-      if (!options_.skip_invalid) throw;
-      ++invalid_;
-      count_skipped(data_.summary, "a file that cannot be read as text", 0);
-    }
-  }
-
-  bool needs_guess(std::string_view bytes) const {
-    return options_.encoding.empty() && find_invalid_utf8(bytes) != std::string_view::npos &&
-           marked_encoding(bytes).empty() && encoding_of_line_ends(bytes).empty() &&
-           binary_kind(bytes).empty();
-  }
-
-  void load(const std::string& file, std::string& text) {
+  std::string bytes_of(const std::string& file) {
     std::string bytes;
     if (archive_ != nullptr) {
       bytes = std::move(archive_->at(member_at(file)));
@@ -184,8 +157,7 @@ class ClassReader {
       throw Error("{}: the text is longer than the limit of {} MiB", printable(file),
                   limits::line_bytes >> 20U);
     }
-    if (sample_.size() < encoding_sample_bytes && needs_guess(bytes)) sample_.append(bytes) += '\n';
-    text = std::move(bytes);
+    return bytes;
   }
 
   std::string decoded(const std::string& file, std::string bytes, const std::string& encoding) {
@@ -198,15 +170,12 @@ class ClassReader {
     std::string& all = data_.summary.encoding;
     if (all.find(lines.decoder.encoding()) == std::string::npos)
       all += (all.empty() ? "" : " and ") + lines.decoder.encoding();
-    data_.summary.encoding_guessed |= lines.decoder.guessed();
     return std::string(trim(text));
   }
 
   const ReadOptions& options_;
   Members* archive_;
-  Dataset<LabelledText> data_;  // its texts are bytes until they are decoded
-  Paths files_;                 // of each example
-  std::string sample_;
+  Dataset<TextExample> data_;
   std::size_t invalid_ = 0;
 };
 
@@ -217,11 +186,11 @@ bool is_folder(const std::string& path) {
   return path != "-" && std::filesystem::is_directory(path, ignored);
 }
 
-Dataset<LabelledText> read_folders(const std::string& path, const ReadOptions& options, Members* archive) {
+Dataset<TextExample> read_folders(const std::string& path, const ReadOptions& options, Members* archive) {
   return ClassReader(path, options, archive).read();
 }
 
-Dataset<LabelledText> read_every_file(const std::string& path, const ReadOptions& options, Members* archive) {
+Dataset<TextExample> read_every_file(const std::string& path, const ReadOptions& options, Members* archive) {
   return ClassReader(path, options, archive).read_every_file();
 }
 

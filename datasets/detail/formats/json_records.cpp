@@ -24,6 +24,8 @@ class JsonSplitter {
     const bool is_whole = first.ends_with('}') || first.ends_with(']');
     in_array_ = opens_json_array(first) && !(is_whole && lines.size() > 1 && trim(lines[1]).starts_with('['));
     is_spread_ = in_array_ || first == "{";
+    if (in_array_ && (lines.size() == 1 || input.peek(1)->break_before.empty()))
+      input.summary.unit = "record";
   }
 
   /// Takes a line, and adds the records that end in it to `pieces`. False at the end of the input.
@@ -48,8 +50,7 @@ class JsonSplitter {
 
  private:
   /// A fault waits its turn among the records.
-  template <class Step>
-  void add_fault(Step step) {
+  void add_fault(auto step) {
     try {
       step();
     } catch (const Malformed&) {
@@ -72,15 +73,15 @@ class JsonSplitter {
           is_syntax && (depth_ < outside ? c == '[' : depth_ == outside && (c == ',' || closes));
       depth_ += is_syntax && (c == '[' || c == '{') ? 1 : 0;
       depth_ -= closes ? 1 : 0;
-      if (open_.text.empty()) open_.line = line.number;
+      if (open_.text.empty()) open_.line = input_.summary.unit == "record" ? records_ + 1 : line.number;
       if (!is_between && (!open_.text.empty() || !is_blank({&c, 1}))) open_.text += c;
-      if ((is_between || (closes && depth_ <= outside)) && !open_.text.empty())
+      if ((is_between || (closes && depth_ <= outside)) && !open_.text.empty()) {
         pieces.push_back(std::exchange(open_, {}));
+        ++records_;
+      }
     }
     if (depth_ == 0 && !open_.text.empty()) pieces.push_back(std::exchange(open_, {}));
-    if (open_.text.size() > limits::line_bytes)
-      input_.fail(open_.line,
-                  fmt::format("the record is longer than the limit of {} MiB", limits::line_bytes >> 20U));
+    input_.check_bytes(open_.text.size(), open_.line, "the record");
   }
 
   Input& input_;
@@ -88,6 +89,7 @@ class JsonSplitter {
   bool in_array_ = false;
   Piece open_;
   std::size_t line_ = 0;
+  std::size_t records_ = 0;
   std::size_t depth_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;
@@ -135,6 +137,7 @@ class JsonTable : public Table {
     if (record.mended)
       input_.note("mended what is not strict JSON, such as NaN or half a surrogate pair", row.line);
     row.values.assign(names.size(), {});
+    late_members.clear();
     spread(record.value, row.values, false);
   }
 
@@ -181,10 +184,11 @@ class JsonTable : public Table {
     }
   }
 
-  /// Label Studio keeps the text in "data". The members of other objects are columns if a flag names one.
+  /// Label Studio keeps the text in "data", and Argilla in "fields". The members of other objects are columns
+  /// if a flag names one.
   bool is_opened(const std::string& name) const {
     const ReadOptions& options = input_.options;
-    return name == "data" ||
+    return is_one_of(name, "data fields responses") ||
            std::ranges::any_of(std::array{&options.text_column, &options.label_column, &options.tag_column,
                                           &options.pair_column, &options.usual_columns.pair,
                                           &options.usual_columns.text, &options.usual_columns.label},
@@ -202,8 +206,8 @@ class JsonTable : public Table {
     return columns_[name] = columns_[folded] = column;
   }
 
-  void place(Value& value, std::size_t column, Values& row) const {
-    if (column >= names.size()) return;
+  void place(Value& value, std::size_t column, Values& row) {
+    if (column >= names.size()) return late_members.push_back(std::move(value));
     row.resize(names.size());
     if (row[column].name.empty() || value.name == names[column]) row[column] = std::move(value);
   }

@@ -41,10 +41,6 @@ std::string Parser::with_tags(const Record& /*record*/, const std::vector<std::s
   throw Error("with_tags: the format {} has no tag column", format_name(input_.summary.format));
 }
 
-std::string Parser::header(const std::vector<std::string>& /*names*/) const {
-  return {};
-}
-
 std::string Parser::with_fields(const Record& /*record*/, const std::vector<Field>& /*fields*/) const {
   throw Error("with_fields: the format {} has no fields", format_name(input_.summary.format));
 }

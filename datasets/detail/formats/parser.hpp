@@ -31,7 +31,7 @@ class Parser {
   // As in RecordReader.
   virtual bool takes_tags() const { return false; }
   virtual std::string with_tags(const Record& record, const std::vector<std::string>& tags) const;
-  virtual std::string header(const std::vector<std::string>& names) const;
+  virtual std::string header(const std::vector<std::string>& /*names*/) const { return {}; }
   virtual std::string with_fields(const Record& record, const std::vector<Field>& fields) const;
 
  protected:

@@ -1,5 +1,6 @@
 // RFC 4180, and the ways in which real files depart from it.
 #include <algorithm>
+#include <array>
 #include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -129,22 +130,9 @@ bool is_total_at_foot(Input& input, const Row& row, char delimiter) {
 }
 
 std::string delimiter_name(char delimiter) {
-  switch (delimiter) {
-    case '\t':
-      return "tab";
-    case ';':
-      return "semicolon";
-    case ',':
-      return "comma";
-    case '|':
-      return "vertical bar";
-    case '@':
-      return "@ sign";
-    case ' ':
-      return "space";
-    default:
-      return shown({&delimiter, 1});
-  }
+  constexpr std::array names{"tab", "semicolon", "comma", "vertical bar", "@ sign", "space"};
+  const std::size_t known = std::string_view("\t;,|@ ").find(delimiter);
+  return known < names.size() ? names[known] : shown({&delimiter, 1});
 }
 
 std::string added_cell(std::string_view text, Dialect dialect) {

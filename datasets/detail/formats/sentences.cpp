@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/detail/formats/sentences.hpp>
-#include <heed/datasets/detail/io/limits.hpp>
 
 namespace heed::datasets::files {
 
@@ -31,11 +30,7 @@ Entry SentenceParser::parse() {
     ++count;
     if (is_break(line->text)) break;
     input_.check_sentence(count / 2, entry.line);  // not every line is a token
-    if (source.size() > limits::line_bytes) {
-      input_.fail(entry.line,
-                  fmt::format("the sentence is longer than the limit of {} MiB; a blank line ends one",
-                              limits::line_bytes >> 20U));
-    }
+    input_.check_bytes(source.size(), entry.line, "the sentence", "; a blank line ends one");
   }
   input_.drop(count);
   read_sentence(split_lines(source), entry);
@@ -68,14 +63,6 @@ void SentenceParser::read_comment(std::string_view comment, Entry& entry) {
   if (equals != std::string_view::npos && trim(comment.substr(1, equals - 1)) == "text") {
     entry.text = trim(comment.substr(equals + 1));
   }
-}
-
-std::size_t SentenceParser::column_index(const std::string& column, std::size_t width) const {
-  const auto position = whole_number(column);
-  if (!position || *position < 1 || *position > width) {
-    input_.fail(fmt::format("has no column {}; give a number from 1 to {}", shown(column), width));
-  }
-  return *position - 1;
 }
 
 }  // namespace heed::datasets::files

@@ -24,8 +24,6 @@ class SentenceParser : public Parser {
   bool is_break(std::string_view line) const;
   /// Takes the sentence's text from the comment "# text = ...".
   static void read_comment(std::string_view comment, Entry& entry);
-  /// The index that `--tag-column N` or `--text-column N` gives.
-  std::size_t column_index(const std::string& column, std::size_t width) const;
 
   static constexpr std::string_view document_start = "-DOCSTART-";
   /// Between cells. A spreadsheet fills even an empty row with it.

@@ -33,6 +33,7 @@ class Table {
 
   Cells names{""};             // of the columns; empty where one has none
   std::vector<Values> sample;  // the first rows, which `read` has yet to give
+  Values late_members;         // of the last record read: those that the sample lacked
   bool keeps_spaces = false;   // at the ends of a cell, where offsets count them
 };
 

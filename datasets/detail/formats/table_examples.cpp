@@ -25,11 +25,10 @@ class TableParser : public Parser {
     if (answer_) holds_results_ = any_in_sample(*answer_, holds_results);
     find_verdict();
     if (input.goal == Goal::labels && answer_) count_labels_beside_spare_column();
-    if (shape_.kind == offsets) refuse_offsets_of_words();
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if ((i == text_ || i == answer_) && any_in_sample(i, std::not_fn(&Value::is_text)))
-        list_columns_.push_back(i);
-    }
+    if (shape_.kind == offsets && answer_) refuse_shifted_offsets(input, table_->sample, text_, *answer_);
+    list_columns_ = columns_where(names, [&](std::size_t i) {
+      return (i == text_ || i == answer_) && any_in_sample(i, std::not_fn(&Value::is_text));
+    });
     text_beside_words_ = usual_column(names, "text");
     table_->sample = {};
   }
@@ -57,8 +56,7 @@ class TableParser : public Parser {
 
   // Choosing the columns.
 
-  template <class Test>
-  bool any_in_sample(std::size_t column, Test holds) const {
+  bool any_in_sample(std::size_t column, auto holds) const {
     return std::ranges::any_of(table_->sample, [&](const Values& row) { return holds(row[column]); });
   }
 
@@ -75,26 +73,21 @@ class TableParser : public Parser {
     for (const Values& values : table_->sample) {
       Cells& row = rows.emplace_back();
       for (const Value& value : values) {
-        const Value* result = holds_results(value) ? first_result(value) : &value;
-        const auto labels = result == nullptr || result->is_text() ? std::nullopt : listed_labels(*result);
+        const auto labels = listed_labels(first_answer(value));
         const bool is_set = input_.target == Target::labels && !value.is_text();
-        row.emplace_back(labels && !labels->empty() ? labels->front() : is_set ? "[]" : trim(value.text));
+        row.emplace_back(labels && !labels->empty() ? labels->front()
+                         : is_set                   ? "[]"
+                                                    : trim(first_answer(value).text));
       }
     }
-    const Columns columns = choose_columns(input_, table_->names, rows);
-    text_ = columns.text;
-    answer_ = columns.label;
-    input_.summary.columns += "text in " + table_->describe(text_);
-    pair_ = columns.pair;
-    mark_columns_ = columns.marks;
-    marks_are_names_ = columns.marks_are_names;
-    if (pair_) input_.summary.columns += ", paired with " + table_->describe(*pair_);
+    columns_ = choose_columns(input_, table_->names, rows);
+    text_ = columns_.text;
+    answer_ = columns_.label;
+    std::string& told = input_.summary.columns += "text in " + table_->describe(text_);
+    if (columns_.pair) told += ", paired with " + table_->describe(*columns_.pair);
     if (answer_)
-      input_.summary.columns +=
-          (input_.target == Target::value ? ", value in " : ", label in ") + table_->describe(*answer_);
-    if (!mark_columns_.empty())
-      input_.summary.columns +=
-          fmt::format(", a label in each of {}", counted(mark_columns_.size(), "column"));
+      told += (input_.target == Target::value ? ", value in " : ", label in ") + table_->describe(*answer_);
+    if (!columns_.marks.empty()) told += ", a label in each of " + counted(columns_.marks.size(), "column");
     table_->keeps_spaces = shape_.kind == offsets || (shape_.kind == none && input_.goal == Goal::records);
   }
 
@@ -147,25 +140,6 @@ class TableParser : public Parser {
     for (const Values& row : table_->sample) ++sampled_labels_[std::string(trim(row[*answer_].text))];
   }
 
-  /// They would lie within the first few characters, and mostly in the middle of a word.
-  void refuse_offsets_of_words() const {
-    std::size_t all = 0;
-    std::size_t inside = 0;
-    for (const Values& row : table_->sample) {
-      const std::string& text = row[text_].text;
-      for (const Entity& entity : listed_entities(row[*answer_]).value_or(std::vector<Entity>())) {
-        if (entity.end == 0 || entity.end > split_words(text).size() || !entity.text.empty()) return;
-        const auto is_letter = [&](std::size_t at) {
-          return (text[at] | 0x20) >= 'a' && (text[at] | 0x20) <= 'z';
-        };
-        ++all;
-        inside += is_letter(entity.end - 1) && is_letter(entity.end) ? 1 : 0;
-      }
-    }
-    if (all >= 2 && 2 * inside > all)
-      input_.fail("the entities' offsets seem to count words, but must count characters");
-  }
-
   // Reading.
 
   /// An unquoted delimiter in the text pushes the label into a spare column, where no row seems too long.
@@ -196,7 +170,7 @@ class TableParser : public Parser {
         row_.values[column] = parsed_cell(row_.values[column]);
     }
     const Value* answer = answer_ ? &row_.values[*answer_] : nullptr;
-    if (answer != nullptr && holds_results_) answer = first_result(*answer);
+    if (answer != nullptr && holds_results_) answer = agreed_result(input_, *answer, row_.line);
     if (verdict_ && is_one_of(fold(row_.values[*verdict_].text), "reject ignore")) {
       entry.skip = R"(its "answer" is reject or ignore)";
     } else if (holds_results_ && answer == nullptr) {
@@ -218,7 +192,7 @@ class TableParser : public Parser {
     std::string& text = text_in(text_);
     entry.indent = is_blank(text) ? 0 : trim(text).data() - text.data();
     entry.text = trimmed(std::move(text));
-    if (pair_) entry.pair = trimmed(std::move(text_in(*pair_)));
+    if (columns_.pair) entry.pair = trimmed(std::move(text_in(*columns_.pair)));
     if (input_.target == Target::labels)
       entry.labels = answer == nullptr ? marked_labels() : labels_in(*answer);
     if (answer != nullptr && !entry.labels) entry.label = label_in(*answer);
@@ -227,16 +201,20 @@ class TableParser : public Parser {
 
   Cells marked_labels() const {
     Cells labels;
-    for (const std::size_t column : mark_columns_) {
+    for (const std::size_t column : columns_.marks) {
       const std::string_view cell = trim(row_.values[column].text);
-      if (marks_are_names_) {
+      if (columns_.marks_are_names) {
         if (!means_no_label(cell)) labels.emplace_back(cell);
         continue;
       }
       const auto applies = mark_in(cell);
-      if (!applies || !row_.values[column].is_text()) refuse_value(column, "0 or 1");
+      if (!applies || !row_.values[column].is_text())
+        refuse_value(column, "0 or 1; --label-column A,B,C names the labels' columns");
       if (*applies)
         labels.push_back(table_->names[column].empty() ? std::to_string(column + 1) : table_->names[column]);
+    }
+    for (const Value& member : table_->late_members) {
+      if (input_.options.label_column.empty() && mark_in(member.text) == true) labels.push_back(member.name);
     }
     return labels;
   }
@@ -283,10 +261,11 @@ class TableParser : public Parser {
     const Value list = parsed_cell(value);
     if (list.is_text()) return std::string(trim(value.text));
     if (const auto labels = listed_labels(list)) return one_label(input_, *labels, row_.line);
-    input_.decline(row_.line, "a value of the wrong kind",
-                   table_->describe(*answer_) +
-                       (listed_entities(list) ? " holds entities with offsets, which are for a tagger"
-                                              : " is not a label; --label-column names another column"));
+    input_.decline(
+        row_.line, "a value of the wrong kind",
+        table_->describe(*answer_) + (!listed_entities(list).value_or(std::vector<Entity>()).empty()
+                                          ? " holds entities with offsets, which are for a tagger"
+                                          : " is not a label; --label-column names another column"));
   }
 
   Cells words_in(std::size_t column, std::size_t wanted) const {
@@ -370,12 +349,10 @@ class TableParser : public Parser {
   TaggedShape shape_;
   std::size_t text_ = 0;               // or the words
   std::optional<std::size_t> answer_;  // the label, the tags or the entities
-  std::optional<std::size_t> pair_;
-  std::vector<std::size_t> mark_columns_;  // if each label has its own
-  bool marks_are_names_ = false;
+  Columns columns_;                    // of whole texts
   std::optional<std::size_t> verdict_;
   std::optional<std::size_t> text_beside_words_;
-  std::vector<std::size_t> list_columns_;
+  Indices list_columns_;
   std::map<std::string, std::size_t, std::less<>> sampled_labels_;  // only if a spare column follows theirs
   bool holds_results_ = false;
 

@@ -36,10 +36,7 @@ class TreeParser : public Parser {
     std::size_t bytes = 0;
     for (std::size_t i = 1; input_.options.all_phrases && i < nodes.size(); ++i) {
       const std::size_t length = nodes[i].end - nodes[i].begin;
-      if (bytes += length; bytes > limits::line_bytes) {
-        input_.fail(entry.line, fmt::format("the tree's phrases are past the limit of {} MiB",
-                                            limits::line_bytes >> 20U));
-      }
+      input_.check_bytes(bytes += length, entry.line, "the text of the tree's phrases");
       if (std::string label = class_of(nodes[i], entry.line); label.empty()) {
         count_skipped(input_.summary, neutral, entry.line);
       } else {

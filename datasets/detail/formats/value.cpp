@@ -29,8 +29,11 @@ class ValueBuilder final : public Json::json_sax_t {
   bool binary(binary_t& /*value*/) override { return false; }
   bool start_object(std::size_t /*size*/) override { return open(Value::Kind::object); }
   bool start_array(std::size_t /*size*/) override { return open(Value::Kind::list); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
+  bool end_object() override { return end_array(); }
+  bool end_array() override {
+    open_.pop_back();
+    return true;
+  }
 
   bool key(string_t& name) override {
     name_ = name;
@@ -65,11 +68,6 @@ class ValueBuilder final : public Json::json_sax_t {
     return open_.size() <= limits::depth || stop("nested past", limits::depth, "levels");
   }
 
-  bool close() {
-    open_.pop_back();
-    return true;
-  }
-
   std::vector<Value*> open_;
   Value* last_ = nullptr;
   std::string name_;
@@ -99,10 +97,9 @@ void move_string(std::string_view& text, std::string& json) {
   for (text.remove_prefix(1); !text.empty() && text.front() != quote;) {
     if (const auto code = take_code(text)) {
       std::string_view rest = text;
-      const char32_t low = take_code(rest).value_or(0);
-      const bool is_pair = *code >> 10U == 0x36 && low >> 10U == 0x37;
-      if (is_pair) text = rest;
-      add(is_pair ? 0x10000 + ((*code & 0x3FFU) << 10U) + (low & 0x3FFU) : *code);
+      const auto pair = paired(*code, take_code(rest).value_or(0));
+      if (pair) text = rest;
+      add(pair.value_or(*code));
     } else if (text.front() == '\\') {
       json += text.starts_with("\\'") ? "'" : text.substr(0, 2);
       text.remove_prefix(std::min<std::size_t>(2, text.size()));

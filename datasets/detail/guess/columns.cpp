@@ -18,7 +18,7 @@ constexpr Names text_names{
 constexpr Names label_names{
     "label labels 标签 標籤 ラベル метка etiqueta étiquette",
     "class category sentiment polarity target intent klasse kategorie classe catégorie 类别 分类 情感 類別",
-    "topic emotion tag annotations rating stars score 评分"};
+    "topic emotion tag annotations responses rating stars score 评分"};
 constexpr std::size_t unknown_name = 6;
 
 /// Lower is surer. A whole name beats the end of one, as in "review_text".
@@ -26,6 +26,7 @@ std::size_t rank_of(std::string_view name, const Names& names) {
   if (name.empty() || name.size() > 40) return unknown_name;
   const std::string whole = fold(name);
   const std::string end = whole.substr(whole.find_last_of(" _-.") + 1);
+  if (&names == &label_names && whole.starts_with("responses.")) return 2;  // Argilla's
   const bool short_name = std::ranges::count(whole, ' ') <= 1;
   for (std::size_t rank = 0; rank < unknown_name; ++rank) {
     if (is_one_of(rank < names.size() || !short_name ? whole : end, names[rank % names.size()])) return rank;
@@ -41,13 +42,11 @@ bool is_pair_name(std::string_view name) {
          (is_text_name(whole.substr(0, end)) && is_one_of(whole.substr(end), "2 _2 _b _pair"));
 }
 
-Views column_of(std::span<const Cells> rows, std::size_t column) {
-  Views values;
-  for (const Cells& row : rows) values.emplace_back(row[column]);
-  return values;
+bool is_id_name(std::string_view name) {
+  return is_one_of(fold(name), "id _id uuid guid idx index");
 }
 
-std::string list_columns(const Cells& names, const std::vector<std::size_t>& columns) {
+std::string list_columns(const Cells& names, const Indices& columns) {
   const std::size_t count = columns.empty() ? names.size() : columns.size();
   std::vector<std::string> items;
   while (items.size() < std::min<std::size_t>(count, 20)) {
@@ -57,14 +56,12 @@ std::string list_columns(const Cells& names, const std::vector<std::size_t>& col
   return join(items, ", ") + (items.size() < count ? ", ..." : "");
 }
 
-std::vector<std::size_t> columns_named(const Cells& names, const std::string& wanted) {
+Indices columns_named(const Cells& names, const std::string& wanted) {
   const bool is_exact = std::ranges::count(names, wanted) == 1;
   const std::string folded = fold(wanted);
-  std::vector<std::size_t> columns;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (is_exact ? names[i] == wanted : fold(column_name(names, i, true)) == folded) columns.push_back(i);
-  }
-  return columns;
+  return columns_where(names, [&](std::size_t i) {
+    return is_exact ? names[i] == wanted : fold(column_name(names, i, true)) == folded;
+  });
 }
 
 class ColumnChooser {
@@ -81,11 +78,12 @@ class ColumnChooser {
     if (input_.wants_pairs() && !pair_) pair_by_content();
     const bool is_text_settled = text_ || pair_;
     if (!text_) text_ = by_name(text_names, text_flag);
-    if (lacks_answer() && input_.target == Target::labels) numbered_label_columns();
+    const bool seeks_marks = lacks_answer() && input_.target == Target::labels;
+    if (seeks_marks) numbered_label_columns();
     if (lacks_answer()) label_ = by_name(label_names, label_flag);
     const std::size_t text = text_ ? *text_ : text_by_content();
     text_ = text;
-    if (lacks_answer() && input_.target == Target::labels) marks_by_content();
+    if (seeks_marks && marks_.empty()) marks_by_content();
     if (lacks_answer()) label_ = input_.target == Target::value ? value_by_content() : label_by_content();
     check_other_texts(text, is_text_settled || input_.goal != Goal::labels);
 
@@ -100,7 +98,6 @@ class ColumnChooser {
   }
 
  private:
-  using Indices = std::vector<std::size_t>;
   static constexpr std::string_view text_flag = "text";
   static constexpr std::string_view label_flag = "label";
 
@@ -177,14 +174,24 @@ class ColumnChooser {
   }
 
   void marks_by_content() {
-    marks_ = free_columns([&](std::size_t i) { return holds_marks(i); });
-    if (marks_.size() < 2) marks_.clear();
+    Indices columns = free_columns([&](std::size_t i) { return holds_marks(i); });
+    if (label_ && !columns.empty() && holds_marks(*label_)) {
+      columns.push_back(*label_);
+      refuse_columns(input_, names_, columns, label_flag, ", or several of them, as in A,B,C");
+    }
+    if (label_ || columns.size() < 2) return;
+    // A column that is blank so far may have its marks further down.
+    marks_ = free_columns(
+        [&](std::size_t i) { return holds_marks(i) || (profiles_[i].count == 0 && !names_[i].empty()); });
+    if (const Indices others = free_columns([&](std::size_t i) { return profiles_[i].count > 0; });
+        !others.empty())
+      input_.summary.notes.push_back("found no labels in column " + list_columns(names_, others));
   }
 
-  /// A few other cells are faults of their rows, and must not make a label vanish.
+  /// Other cells are faults of their rows, and must not make a label vanish.
   bool holds_marks(std::size_t i) const {
     const auto others = std::ranges::count_if(cells_, [&](const Cells& row) { return !mark_in(row[i]); });
-    return 10 * static_cast<std::size_t>(others) < profiles_[i].count;
+    return 2 * static_cast<std::size_t>(others) < profiles_[i].count && !is_id_name(names_[i]);
   }
 
   bool marks_are_names() const {
@@ -195,8 +202,7 @@ class ColumnChooser {
 
   std::size_t value_by_content() const {
     if (const auto named = usual_column(names_, "value"); named && is_free(*named)) return *named;
-    Indices columns = free_columns(
-        [&](std::size_t i) { return holds_values(i) && !is_one_of(fold(names_[i]), "id idx index"); });
+    Indices columns = free_columns([&](std::size_t i) { return holds_values(i) && !is_id_name(names_[i]); });
     const auto counts_rows = [&](std::size_t i) {
       const auto breaks_count = [&](const Cells& row, const Cells& next) {
         return number(next[i]) != number(row[i]).value_or(0) + 1;
@@ -219,13 +225,8 @@ class ColumnChooser {
   }
 
   /// The columns not yet spoken for that satisfy `holds`.
-  template <class Test>
-  Indices free_columns(Test holds) const {
-    Indices columns;
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      if (is_free(i) && holds(i)) columns.push_back(i);
-    }
-    return columns;
+  Indices free_columns(const std::function<bool(std::size_t)>& holds) const {
+    return columns_where(names_, [&](std::size_t i) { return is_free(i) && holds(i); });
   }
 
   /// Another column of sentences may be the second half of a pair. A short one, such as a title, gets a note.
@@ -272,10 +273,18 @@ class ColumnChooser {
       return profiles_[i].distinct_bytes * (profiles_[i].wordy() ? 4 : 1);
     };
     Indices columns = free_columns([&](std::size_t i) {
-      return names_.size() == 1 || (!profiles_[i].numeric() && (profiles_[i].count > 0 || rows_ == 0));
+      const auto has_digit = [&](const Cells& row) {
+        return row[i].find_first_of("0123456789") != std::string::npos;
+      };
+      const bool holds_codes =
+          rows_ > 0 && profiles_[i].phrases == 0 && std::ranges::all_of(cells_, has_digit);
+      return names_.size() == 1 || (!profiles_[i].numeric() && !holds_codes && !is_id_name(names_[i]) &&
+                                    (profiles_[i].count > 0 || rows_ == 0));
     });
     if (columns.empty()) missing(text_flag);
     const std::size_t best = *std::ranges::max_element(columns, {}, content);
+    if (names_.size() > 2 && !profiles_[best].wordy() && profiles_[best].label_like() && rows_ > 5)
+      missing(text_flag);
     std::erase_if(columns, [&](std::size_t i) {
       return i != best && (!profiles_[i].wordy() || profiles_[i].label_like() ||
                            2 * profiles_[i].count <= rows_ || 20 * content(i) < content(best));
@@ -290,7 +299,7 @@ class ColumnChooser {
       const bool unnamed_index =
           i == 0 && names_[0].empty() && !names_.back().empty();  // as pandas writes it
       const bool identifies = profile.distinct == profile.count && (profile.count >= 20 || unnamed_index);
-      return profile.count > 0 && !identifies && !is_one_of(fold(names_[i]), "id idx index");
+      return profile.count > 0 && !identifies && !is_id_name(names_[i]);
     });
     const auto unlikely = [&](std::size_t i) {
       return !profiles_[i].label_like() || 2 * profiles_[i].count <= rows_;
@@ -330,10 +339,18 @@ bool is_label_name(std::string_view name) {
   return name.find(' ') == std::string_view::npos && rank_of(name, label_names) != unknown_name;
 }
 
-std::size_t commonest(const std::vector<std::size_t>& values) {
+std::size_t commonest(const Indices& values) {
   std::unordered_map<std::size_t, std::size_t> counts;
   for (const std::size_t value : values) ++counts[value];
   return *std::ranges::max_element(values, {}, [&](std::size_t value) { return counts[value]; });
+}
+
+Indices columns_where(const Cells& names, const std::function<bool(std::size_t)>& holds) {
+  Indices found;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (holds(i)) found.push_back(i);
+  }
+  return found;
 }
 
 Profile::Profile(const Views& values) {
@@ -353,8 +370,6 @@ Profile::Profile(const Views& values) {
     distinct_bytes += value.size();
   }
 }
-
-Profile::Profile(std::span<const Cells> rows, std::size_t column) : Profile(column_of(rows, column)) {}
 
 bool Profile::label_like() const {
   if (count == 0 || bytes > 40 * count) return false;
@@ -381,8 +396,8 @@ std::size_t given_column(const Input& input, const Cells& names, const std::stri
       fmt::format("--{}-column {} is none of its columns: {}", role, shown(wanted), list_columns(names, {})));
 }
 
-void refuse_columns(const Input& input, const Cells& names, const std::vector<std::size_t>& rivals,
-                    std::string_view role, std::string_view reason) {
+void refuse_columns(const Input& input, const Cells& names, const Indices& rivals, std::string_view role,
+                    std::string_view reason) {
   if (rivals.empty()) {
     input.fail(fmt::format("found no {0} among the columns {1}; if it is there, name it with --{0}-column",
                            role, list_columns(names, {})));
@@ -397,7 +412,7 @@ std::string column_name(const Cells& names, std::size_t column, bool by_place) {
 }
 
 std::optional<std::size_t> usual_column(const Cells& names, const std::string& name) {
-  const auto columns = name.empty() ? std::vector<std::size_t>() : columns_named(names, name);
+  const auto columns = name.empty() ? Indices() : columns_named(names, name);
   return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
 }
 

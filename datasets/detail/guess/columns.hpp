@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/detail/formats/value.hpp>
 #include <span>
 
 // Which column of a table, or which member of JSON objects, is the text and which the label.
 namespace heed::datasets::files {
+
+using Indices = std::vector<std::size_t>;
 
 /// Further columns, or members of JSON objects, are not searched for words and tags, nor for a header.
 inline constexpr std::size_t most_named_columns = 200;
@@ -14,12 +17,20 @@ inline constexpr std::size_t most_named_columns = 200;
 bool is_text_name(std::string_view name);
 bool is_label_name(std::string_view name);
 /// The commonest value; of equals, the one that comes first. `values` is not empty.
-std::size_t commonest(const std::vector<std::size_t>& values);
+std::size_t commonest(const Indices& values);
+
+Indices columns_where(const Cells& names, const std::function<bool(std::size_t)>& holds);
+
+Views column_of(const auto& rows, std::size_t column) {
+  Views values;
+  for (const auto& row : rows) values.emplace_back(row[column]);
+  return values;
+}
 
 /// What a sample of one column looks like. Empty cells do not count.
 struct Profile {
   explicit Profile(const Views& values);
-  Profile(std::span<const Cells> rows, std::size_t column);
+  Profile(std::span<const Cells> rows, std::size_t column) : Profile(column_of(rows, column)) {}
 
   std::size_t count = 0;
   std::size_t distinct = 0;
@@ -40,8 +51,8 @@ struct Columns {
   std::size_t text = 0;
   std::optional<std::size_t> label;
   std::optional<std::size_t> pair{};
-  std::vector<std::size_t> marks{};  // in place of `label`: a column of 0 and 1 for each label
-  bool marks_are_names = false;      // they hold a label each instead, or nothing
+  Indices marks{};               // in place of `label`: a column of 0 and 1 for each label
+  bool marks_are_names = false;  // they hold a label each instead, or nothing
 };
 
 /// Goes by the options, then by the names, then by the contents of `rows`, which have at least
@@ -54,9 +65,8 @@ std::optional<std::size_t> find_column(const Cells& names, const std::string& wa
 std::size_t given_column(const Input& input, const Cells& names, const std::string& wanted,
                          std::string_view role);
 /// Throws, naming the flag: there are several `rivals` for the role, or none.
-[[noreturn]] void refuse_columns(const Input& input, const Cells& names,
-                                 const std::vector<std::size_t>& rivals, std::string_view role,
-                                 std::string_view reason = {});
+[[noreturn]] void refuse_columns(const Input& input, const Cells& names, const Indices& rivals,
+                                 std::string_view role, std::string_view reason = {});
 
 /// What to know a column by in another file: its name, or else, if `by_place`, "2 of 3".
 std::string column_name(const Cells& names, std::size_t column, bool by_place);

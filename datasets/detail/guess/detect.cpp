@@ -8,8 +8,7 @@ namespace heed::datasets::files {
 namespace {
 
 /// Formats are told by a vote of the lines, so that a damaged line is reported as damage to its format.
-template <class Test>
-bool most(const Views& lines, Test holds) {
+bool most(const Views& lines, auto holds) {
   return !lines.empty() && 2 * std::ranges::count_if(lines, holds) >= std::ssize(lines);
 }
 
@@ -161,6 +160,12 @@ Format detect_format(Input& input) {
   if (lines.empty()) return input.goal == Goal::tags ? Format::conllu : Format::label_text;
 
   const std::string_view opening = trim(lines.front());
+  if (opening.starts_with("#FORMAT=WebAnno"))
+    input.fail("is WebAnno TSV; export it as CoNLL 2002 or CoNLL-U");
+  if (input.summary.path.ends_with(".ann")) input.fail(brat_advice);
+  if (opening.starts_with("<?xml") ||
+      most(lines, [](auto line) { return trim(line).starts_with('<') && trim(line).ends_with('>'); }))
+    input.fail("is XML; export it as CSV or JSON Lines, with a row for each text");
   const bool is_array = opens_json_array(opening) &&
                         (opening.size() < 3 || opening.find('"') < 20 || by_extension == Format::jsonl);
   if (is_array || (opening == "{" && lines.size() > 1) || most(lines, is_json_line)) return Format::jsonl;

@@ -47,6 +47,11 @@ std::string plain_spelling(std::string_view label) {
   return padded_whole ? std::to_string(static_cast<long long>(*value)) : folded;
 }
 
+/// Like 1.10, which may be the class after 1.9.
+bool is_padded_fraction(const std::string& label) {
+  return label.ends_with('0') && label.find('.') != std::string::npos && exact_number(label);
+}
+
 /// Some tag sets tell tags apart by case (Czech has both Vc and VC). Universal and BIO tags do not.
 std::string tag_key(const std::string& tag) {
   std::string key = label_key(tag);
@@ -102,10 +107,9 @@ void recount(ReadSummary& summary, const Respellings& changes) {
 }
 
 /// The summary's counts must be up to date.
-template <class Example>
-void respell_all(Dataset<Example>& data, const Respellings& changes) {
+void respell_all(auto& data, const Respellings& changes) {
   recount(data.summary, changes);
-  for (Example& example : data.examples) respell(labels_in(example), changes);
+  for (auto& example : data.examples) respell(labels_in(example), changes);
 }
 
 Respellings known_spellings(const LabelCounts& counts, const std::vector<std::string>& known) {
@@ -119,16 +123,14 @@ Respellings known_spellings(const LabelCounts& counts, const std::vector<std::st
   return changes;
 }
 
-template <class Example>
-void match_spellings(Dataset<Example>& data, const std::vector<std::string>& known) {
+void match_spellings(auto& data, const std::vector<std::string>& known) {
   count_labels(data);
   respell_all(data, known_spellings(data.summary.labels, known));
 }
 
 /// Among numbers, "nan" and "n/a" mean that the label is missing, as does a lone -100. Among words they
 /// could be classes, but for what only a program writes: "NaN" and "#N/A".
-template <class Example>
-void drop_missing_labels(Dataset<Example>& data) {
+void drop_missing_labels(Dataset<TextExample>& data) {
   LabelCounts missing;
   std::vector<std::string> words;
   std::size_t numbers = 0;
@@ -155,7 +157,7 @@ void drop_missing_labels(Dataset<Example>& data) {
   if (missing.empty()) return;
   for (const auto& [label, count] : missing)
     count_skipped(data.summary, "the label is " + shown(label), 0, count);
-  std::erase_if(data.examples, [&](Example& example) { return missing.contains(labels_in(example)[0]); });
+  std::erase_if(data.examples, [&](const auto& example) { return missing.contains(example.labels[0]); });
   count_labels(data);
 }
 
@@ -170,6 +172,19 @@ void refuse_joined_labels(const ReadSummary& summary) {
       std::ranges::all_of(summary.labels, [](const auto& any) { return number(any.first).has_value(); });
   throw Error("{}: {} looks like several labels{}, but {}", summary.path, shown(label),
               are_numbers ? " or a real number" : "", only_one_label);
+}
+
+/// Gives each label one spelling. Throws where two may as well be different labels.
+void merge_spellings(Dataset<TextExample>& data) {
+  const ReadSummary& summary = data.summary;
+  respell_all(data, commonest_spellings(summary.labels, plain_spelling, label_key));
+  for (const auto& [label, count] : summary.labels) {
+    const std::string bare = label.substr(0, label.find_last_not_of('0') + 1);
+    if (is_padded_fraction(label) && summary.labels.contains(bare))
+      throw Error(
+          "{}: {} and {} may be one label or two; spell them alike, or keep them apart with --exact-labels",
+          summary.path, shown(bare), shown(label));
+  }
 }
 
 /// Half stars are classes. Measurements have more values than that, or hardly one twice.
@@ -195,12 +210,9 @@ void refuse_real_numbers(const ReadSummary& summary) {
 }
 
 void refuse_span_tags(const ReadSummary& summary) {
-  const auto is_tag = [](const auto& entry) {
-    return entry.first == "O" || !SpanTag(entry.first).type.empty();
-  };
-  if (summary.labels.size() < 2 || !summary.labels.contains("O") ||
-      !std::ranges::all_of(summary.labels, is_tag))
-    return;
+  const auto is_other = [](const auto& tag) { return tag.first != "O" && SpanTag(tag.first).type.empty(); };
+  const LabelCounts& labels = summary.labels;
+  if (labels.size() < 2 || !labels.contains("O") || std::ranges::any_of(labels, is_other)) return;
   throw Error("{}: the labels are span tags, which are for a tagger; --exact-labels makes them classes",
               summary.path);
 }
@@ -281,15 +293,13 @@ void name_tag(const Input& input, std::string& tag, std::size_t line) {
 
 std::string label_key(const std::string& label) {
   std::string key = fold(plain_spelling(label));
-  if (const auto value = exact_number(key)) return fmt::format("{}", *value + 0.0);
+  if (const auto value = exact_number(key); value && !is_padded_fraction(key))
+    return fmt::format("{}", *value + 0.0);
   // Turkish pairs İ with i and I with ı.
-  std::string dotless;
-  for (std::size_t at = 0; at < key.size(); ++at) {
-    const std::string_view rest = std::string_view(key).substr(at);
-    dotless += rest.starts_with("ı") ? 'i' : key[at];
-    at += rest.starts_with("ı") ? 1 : rest.starts_with("i\u0307") ? 2 : 0;
+  for (const std::string_view other : {"ı", "i\u0307"}) {
+    for (std::size_t at = 0; (at = key.find(other, at)) != std::string::npos;)
+      key.replace(at, other.size(), "i");
   }
-  key = dotless;
   if (key.size() > 3 && key.find('.') == key.size() - 1) key.pop_back();
   return key.empty() ? label : key;
 }
@@ -335,11 +345,10 @@ Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
   return changes;
 }
 
-template <class Example>
-void settle_labels(Dataset<Example>& data, const ReadOptions& options) {
+void settle_labels(Dataset<TextExample>& data, const ReadOptions& options) {
   count_labels(data);
   if (!options.exact_labels) {
-    respell_all(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
+    merge_spellings(data);
     drop_missing_labels(data);
     refuse_joined_labels(data.summary);
     refuse_real_numbers(data.summary);
@@ -350,13 +359,9 @@ void settle_labels(Dataset<Example>& data, const ReadOptions& options) {
   }
 }
 
-template void settle_labels(Dataset<LabelledText>&, const ReadOptions&);
-template void settle_labels(Dataset<TextExample>&, const ReadOptions&);
-
 void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
   count_labels(data);
-  if (!options.exact_labels)
-    respell_all(data, commonest_spellings(data.summary.labels, plain_spelling, label_key));
+  if (!options.exact_labels) merge_spellings(data);
   std::array<std::size_t, 3> with{};  // no label, one, several
   for (TextExample& example : data.examples) {
     std::set<std::string> seen;

@@ -24,10 +24,11 @@ void respell(std::span<std::string> labels, const Respellings& changes);
 Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
                         const std::vector<std::string>& known);
 /// Gives each label one spelling, and fills in the summary's counts. Throws if they are not classes.
-template <class Example>
-void settle_labels(Dataset<Example>& data, const ReadOptions& options);
+void settle_labels(Dataset<TextExample>& data, const ReadOptions& options);
 /// The same where a text has any number of labels.
 void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options);
+/// Turns each example's one label into its value. Throws if that is no number, or could be two.
+void settle_values(Dataset<TextExample>& data, const ReadOptions& options);
 
 /// A label that seems to be made of several, and what joins them. Both are empty if there is none.
 struct JoinedLabel {

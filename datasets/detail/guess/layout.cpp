@@ -2,6 +2,7 @@
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
+#include <ranges>
 #include <utility>
 
 namespace heed::datasets::files {
@@ -53,13 +54,11 @@ std::optional<std::size_t> find_named_header(const Input& input, const TableSamp
   const auto has = [&](std::size_t row, const std::string& given, const std::string& usual, auto is_known) {
     const bool is_given = !given.empty() && !whole_number(given);
     const std::string wanted = fold(is_given ? given : usual);
-    const Cells& cells = sample.rows[row].cells;
-    return std::any_of(cells.begin(),
-                       cells.begin() + std::min<std::ptrdiff_t>(std::ssize(cells), most_named_columns),
-                       [&](const auto& cell) {
-                         return (!is_given && is_known(cell)) ||
-                                (!cell.empty() && cell.size() <= 4 * wanted.size() && fold(cell) == wanted);
-                       });
+    return std::ranges::any_of(
+        sample.rows[row].cells | std::views::take(most_named_columns), [&](auto& cell) {
+          return (!is_given && is_known(cell)) ||
+                 (!cell.empty() && cell.size() <= 4 * wanted.size() && fold(cell) == wanted);
+        });
   };
   const auto names_text = [&](std::string_view cell) {
     return is_text_name(cell) || (tagged && is_word_name(cell));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
@@ -47,10 +48,7 @@ std::size_t usual_width(std::span<const Row> rows) {
 
 bool names_the_columns(const Input& input, const NumericTableOptions& options, std::span<const Row> rows) {
   if (options.header) return *options.header;
-  if (!std::ranges::all_of(options.columns,
-                           [](const auto& column) { return whole_number(column).has_value(); })) {
-    return true;
-  }
+  if (std::ranges::any_of(options.columns, std::not_fn(whole_number))) return true;
   const Cells& first = rows.front().cells;
   if (std::ranges::none_of(first, is_number_cell)) return std::ranges::any_of(first, is_word_cell);
   for (std::size_t i = 0; rows.size() > 1 && i < std::min(first.size(), rows[1].cells.size()); ++i) {
@@ -75,12 +73,13 @@ std::size_t take_filled_row(Input& input, char delimiter) {
 }
 
 std::size_t column_position(const Input& input, const NumericLayout& layout, const std::string& column) {
-  const auto matches = [wanted = fold(column)](const std::string& name) { return fold(name) == wanted; };
-  const auto count = std::ranges::count_if(layout.header, matches);
-  if (count > 1) input.fail(fmt::format("has {} columns named {}; give a number", count, shown(column)));
-  if (count == 1) return std::ranges::find_if(layout.header, matches) - layout.header.begin();
-  if (const auto number = whole_number(column); number && *number >= 1 && *number <= layout.width)
-    return *number - 1;
+  const Indices named =
+      columns_where(layout.header, [&](auto i) { return fold(layout.header[i]) == fold(column); });
+  if (named.size() > 1)
+    input.fail(fmt::format("has {} columns named {}; give a number", named.size(), shown(column)));
+  if (const std::size_t at = named.empty() ? whole_number(column).value_or(0) - 1 : named[0];
+      at < layout.width)
+    return at;
   input.fail(fmt::format("has no column {}; give a number from 1 to {}{}{}", shown(column), layout.width,
                          layout.header.empty() ? "" : ", or one of: ", printable(join(layout.header, ", "))));
 }

@@ -8,8 +8,6 @@
 namespace heed::datasets::files {
 namespace {
 
-using Indices = std::vector<std::size_t>;
-
 std::optional<std::size_t> first_named(const Cells& names, std::string_view usual,
                                        const std::function<bool(std::size_t)>& fits) {
   Cells folded;
@@ -43,7 +41,8 @@ class ShapeFinder {
   TaggedShape find() const {
     using enum TaggedShape::Kind;
     const bool needs_tags = input_.goal == Goal::tags;
-    const Indices entities = columns([&](std::size_t i) { return needs_tags && holds_entities(i); });
+    const Indices entities =
+        columns_where(names_, [&](std::size_t i) { return needs_tags && holds_entities(i); });
     const auto named = named_words();
     const std::size_t words = named ? *named : most_varied(entities);
     const bool is_list = most_rows([&](const Values& row) { return row[words].is_flat_list(); });
@@ -51,7 +50,7 @@ class ShapeFinder {
         !is_list && most_rows([&](const Values& row) { return items_of(row[words]).size() == 1; });
     if (!needs_tags && (!named || (!is_list && !is_word))) return {};
 
-    const Indices alike = columns([&](std::size_t i) {
+    const Indices alike = columns_where(names_, [&](std::size_t i) {
       const bool is_the_text = is_list && fold(names_[i]) == "text";
       return i != words && !is_the_text && most_rows([&](const Values& row) {
                if (is_list && items_of(row[i]) == items_of(row[words])) return false;
@@ -68,33 +67,26 @@ class ShapeFinder {
     // Beside a column that numbers the sentences, only one that numbers the documents has a say.
     const bool is_numbered =
         std::ranges::any_of(names_, [](const auto& name) { return numbers(name, sentence_names); });
-    shape.sentence_marks = columns([&](std::size_t i) {
+    shape.sentence_marks = columns_where(names_, [&](std::size_t i) {
       if (is_numbered)
         return i != words && (numbers(names_[i], sentence_names) || numbers(names_[i], document_names));
       return i != words && marks_sentences(i, i < words);
     });
-    shape.candidates = columns(
-        [&](std::size_t i) { return i != words && std::ranges::count(shape.sentence_marks, i) == 0; });
+    shape.candidates = columns_where(names_, [&](std::size_t i) {
+      return i != words && std::ranges::count(shape.sentence_marks, i) == 0;
+    });
     const bool has_sentences = !shape.sentence_marks.empty() || is_word_name(names_[words]);
     // Without a sign of sentences, it is a table of short texts.
     return has_sentences || (needs_tags && !is_text_name(names_[words])) ? shape : TaggedShape();
   }
 
  private:
-  Indices columns(const std::function<bool(std::size_t)>& holds) const {
-    Indices found;
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      if (holds(i)) found.push_back(i);
-    }
-    return found;
-  }
-
   bool most_rows(const std::function<bool(const Values&)>& holds) const {
     return 2 * std::ranges::count_if(rows_, holds) > std::ssize(rows_);
   }
 
   Indices other_lists(std::size_t words) const {
-    return columns([&](std::size_t i) {
+    return columns_where(names_, [&](std::size_t i) {
       return i != words && most_rows([&](const Values& row) { return row[i].is_flat_list(); });
     });
   }
@@ -111,8 +103,7 @@ class ShapeFinder {
   /// A file may have no entity in its first rows, but then the column's name tells.
   bool holds_entities(std::size_t column) const {
     const auto has_some = [&](const Values& row) {
-      const Value* value = holds_results(row[column]) ? first_result(row[column]) : &row[column];
-      const auto entities = value == nullptr || value->is_text() ? std::nullopt : listed_entities(*value);
+      const auto entities = listed_entities(first_answer(row[column]));
       return entities && !entities->empty();
     };
     const auto is_empty_list = [&](const Values& row) {
@@ -251,10 +242,9 @@ std::size_t choose_tag_column(Input& input, const Cells& names, const std::vecto
   if (!column) column = first_named(names, usual_names, [&](std::size_t i) { return !tags[i].empty(); });
   if (!column) {
     Indices likeliest = likeliest_tag_columns(tags);
-    Indices named;  // a name such as "upos" beats a place, though not span tags
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (is_tag_name(names[i]) && Profile(tags[i]).distinct > 1) named.push_back(i);
-    }
+    // A name such as "upos" beats a place, though not span tags.
+    const Indices named =
+        columns_where(names, [&](auto i) { return is_tag_name(names[i]) && Profile(tags[i]).distinct > 1; });
     if (!named.empty() &&
         std::ranges::none_of(likeliest, [&](std::size_t i) { return are_span_tags(tags[i]); }))
       likeliest = named;

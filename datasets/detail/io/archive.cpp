@@ -14,6 +14,7 @@ namespace {
 
 bool is_compressed(std::string_view start) {
   return start.starts_with("\xFD\x37zXZ") || start.starts_with("\x28\xB5\x2F\xFD") ||
+         start.starts_with("\x50\x2A\x4D\x18") ||
          (start.starts_with("BZh") && start.substr(3).find("1AY&SY") == 1);
 }
 

@@ -2,46 +2,81 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <functional>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/decoder.hpp>
-#include <heed/datasets/detail/io/encoding.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/io/workbook.hpp>
+#include <ranges>
 #include <utility>
 
 namespace heed::datasets::files {
+namespace {
+
+using namespace std::string_view_literals;
+using Mark = std::pair<std::string_view, std::string_view>;  // a file's first bytes, and what they mean
+
+constexpr auto byte_order_marks = std::to_array<Mark>({{byte_order_mark, "UTF-8"},
+                                                       {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                                       {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                                       {"\xFF\xFE", "UTF-16LE"},
+                                                       {"\xFE\xFF", "UTF-16BE"},
+                                                       {"\x84\x31\x95\x33", "GB18030"}});
+constexpr auto binary_marks = std::to_array<Mark>({
+    {"\xD0\xCF\x11\xE0", "an Excel workbook of the old kind, or one with a password; save it as CSV"},
+    {"PAR1\x15", "a Parquet file; save it as CSV or JSON Lines"},
+    {"\x1F\x8B", "compressed twice; unpack it"},
+    {"\x89HDF", "an HDF5 file, such as a model, and not text"},
+});
+
+/// For a file that is not text in UTF-8, what it is and what to do about it. Otherwise empty.
+std::string_view binary_kind(std::string_view start) {
+  for (const auto& [mark, kind] : binary_marks) {
+    if (start.starts_with(mark)) return kind;
+  }
+  if (is_archive(start)) return "an archive within a folder or an archive; unpack it";
+  // In UTF-16, every other byte of an alphabet's text is a control, which is valid UTF-8 too.
+  const std::string_view unpadded = start.substr(0, start.find("\0\0\0\0"sv));
+  const auto low = std::ranges::count_if(unpadded, [](unsigned char c) { return c < ' '; });
+  if (unpadded.find('\0') != std::string_view::npos && 5 * low > 2 * std::ssize(unpadded))
+    return "not UTF-8 from line 1; save it as UTF-8, or give --encoding, such as UTF-16LE";
+  const auto controls = std::ranges::count_if(start, [](char c) { return c > 0 && c < '\t'; });
+  const bool binary = controls >= 8 && 50 * controls > std::ssize(start);
+  return binary && find_invalid_utf8(start) != std::string_view::npos ? "not a text file" : "";
+}
+
+/// Whether a file in an archive only describes the data.
+bool is_paperwork(std::string_view path) {
+  const std::string name = fold(path.substr(path.rfind('/') + 1));
+  return is_one_of(name.substr(0, name.find_first_of("._- ")), "readme license licence copying citation") ||
+         name.ends_with(".md") || name.ends_with(".pdf");
+}
+
+}  // namespace
 
 Decoder::Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet)
-    : source_(std::move(source)), encoding_(utf8_name), wanted_sheet_(std::move(sheet)) {
-  if (!encoding.empty()) use(is_one_of(fold(encoding), "utf-8 utf8 utf-8-sig") ? utf8_name : encoding);
+    : source_(std::move(source)), wanted_sheet_(std::move(sheet)) {
+  if (!encoding.empty()) use(is_one_of(fold(encoding), "utf-8 utf8 utf-8-sig") ? "UTF-8" : encoding);
 }
 
 bool Decoder::read(std::string& out) {
   if (ended_ && bytes_.empty()) return false;
   ended_ = ended_ || !source_->read(bytes_);
   if (!started_) {
-    if (!gather_sample()) return true;
+    if (!gather_start()) return true;
     if (is_archive(bytes_) && !source_->in_memory()) open_archive();
     judge_start();
-  }
-  if (!settled_) {
-    const auto other = std::ranges::find_if_not(bytes_, is_ascii);
-    out.append(bytes_.begin(), other);
-    bytes_.erase(bytes_.begin(), other);
-    if (bytes_.empty() || !gather_sample()) return true;
-    judge_sample();
   }
   convert(out);
   return true;
 }
 
 /// Takes what has arrived. A whole line is enough to judge, since its writer may be waiting for our answer.
-bool Decoder::gather_sample() {
-  while (!ended_ && bytes_.size() < encoding_sample_bytes && source_->ready())
-    ended_ = !source_->read(bytes_);
-  return ended_ || bytes_.size() >= encoding_sample_bytes ||
-         bytes_.find_first_of("\r\n") != std::string::npos;
+bool Decoder::gather_start() {
+  constexpr std::size_t enough = 4096;
+  while (!ended_ && bytes_.size() < enough && source_->ready()) ended_ = !source_->read(bytes_);
+  return ended_ || bytes_.size() >= enough || bytes_.find_first_of("\r\n") != std::string::npos;
 }
 
 /// Goes on with a workbook's sheet, or with the one file inside.
@@ -57,52 +92,43 @@ void Decoder::open_archive() {
                 source_->name());
   }
   std::erase_if(members, [](const auto& member) { return is_hidden(member.first); });
+  if (std::ranges::count_if(std::views::keys(members), std::not_fn(is_paperwork)) == 1)
+    std::erase_if(members, [](const auto& member) { return is_paperwork(member.first); });
   if (members.size() != 1) throw SeveralFiles(source_->name(), std::move(members));
   member_ = members.begin()->first;
   source_ = std::make_unique<ByteSource>(source_->name(), std::move(members.begin()->second));
   ended_ = false;
-  gather_sample();
+  gather_start();
 }
 
 void Decoder::judge_start() {
   started_ = true;
-  if (const auto marked = marked_encoding(bytes_); !marked.empty()) {
-    use(marked);
-    marked_ = true;
-  } else if (settled_) {
-    return;
-  } else if (const auto wide = encoding_of_line_ends(bytes_); !wide.empty() && !is_archive(bytes_)) {
-    use(wide);
-    guessed_ = true;
-  } else if (const auto kind = binary_kind(bytes_); !kind.empty()) {
-    throw Error("{}: is {}", source_->name(), kind);
+  for (const auto& [mark, encoding] : byte_order_marks) {
+    marked_ = bytes_.starts_with(mark);
+    if (marked_) return use(encoding);
   }
-}
-
-void Decoder::judge_sample() {
-  std::string_view sample = bytes_;
-  const std::size_t last_line_end = sample.find_last_of("\r\n");
-  if (!ended_) sample = sample.substr(0, last_line_end);  // the sample may end inside a character
-  const std::string encoding = guess_encoding(sample);
-  if (encoding.empty()) {
-    throw Error("{}: is not UTF-8, and its encoding cannot be guessed; name it with --encoding",
-                source_->name());
-  }
-  use(encoding);
-  guessed_ = encoding != utf8_name;
+  if (!encoding_.empty()) return;
+  if (const auto kind = binary_kind(bytes_); !kind.empty()) throw Error("{}: is {}", source_->name(), kind);
+  use("UTF-8");
 }
 
 void Decoder::use(std::string_view encoding) {
   encoding_ = encoding;
-  settled_ = true;
   converter_.reset();
-  if (encoding == utf8_name) return;
+  if (encoding == "UTF-8") return;
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw Error("{}: the encoding {} is unknown; `iconv -l` lists those that --encoding takes",
                 source_->name(), shown(encoding));
   }
   converter_.reset(converter);
+}
+
+std::string Decoder::complaint() const {
+  return fmt::format(
+      "the line is not valid {}; save the file as UTF-8, or give its encoding with --encoding, such as "
+      "Windows-1252, Windows-1250, Windows-1251, GB18030, CP932 or CP949",
+      encoding_);
 }
 
 void Decoder::convert(std::string& out) {
@@ -116,27 +142,20 @@ void Decoder::convert(std::string& out) {
   char* from = bytes_.data();
   std::size_t left = bytes_.size();
   std::array<char, 4096> chunk;
-  while (left > 0) {
+  for (bool is_done = false; !is_done;) {
     char* to = chunk.data();
     std::size_t room = chunk.size();
-    const bool stopped = iconv(converter_.get(), &from, &left, &to, &room) == static_cast<std::size_t>(-1);
-    const int reason = stopped ? errno : 0;
+    is_done = left == 0;  // then the end is flushed, since CP1255 and CP1258 hold a letter back for its marks
+    const auto result = iconv(converter_.get(), is_done && ended_ ? nullptr : &from, &left, &to, &room);
+    const int reason = result == static_cast<std::size_t>(-1) ? errno : 0;
     out.append(chunk.data(), to);
     if (reason == EINVAL && !ended_) break;  // the rest of this character is yet to come
-    if (reason != 0 && reason != E2BIG) {
-      const bool is_euro = name == "gb18030" && *from == '\x80';  // on Windows, though not in the standard
-      out += is_euro ? "€" : "\xFF";
-      from += std::min(unit, left);
-      left -= std::min(unit, left);
-    }
+    if (reason == 0 || reason == E2BIG) continue;
+    out += '\xFF';
+    from += std::min(unit, left);
+    left -= std::min(unit, left);
   }
   bytes_.erase(0, bytes_.size() - left);
-  if (!ended_) return;
-  char* to = chunk.data();
-  std::size_t room = chunk.size();
-  // CP1255 and CP1258 hold a letter back for its marks.
-  iconv(converter_.get(), nullptr, nullptr, &to, &room);
-  out.append(chunk.data(), to);
 }
 
 }  // namespace heed::datasets::files

@@ -10,8 +10,8 @@
 
 namespace heed::datasets::files {
 
-/// Turns a source's bytes into UTF-8. What cannot be decoded comes out as invalid UTF-8, for the caller to
-/// report with its line. ASCII is passed on unjudged, so the encoding is settled at the first other byte.
+/// Turns a source's bytes into UTF-8, from what a byte-order mark or else `encoding` says. What cannot be
+/// decoded comes out as invalid UTF-8, for the caller to report with its line.
 class Decoder {
  public:
   Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet);
@@ -21,19 +21,19 @@ class Decoder {
 
   const ByteSource& source() const { return *source_; }
   const std::string& encoding() const { return encoding_; }
-  bool guessed() const { return guessed_; }
   /// Whether the text began with a byte-order mark.
   bool marked() const { return marked_; }
+  /// What to say of a line that could not be decoded.
+  std::string complaint() const;
   /// If the source is an archive of one file, that file's name.
   const std::string& member() const { return member_; }
   /// If the source is a workbook, which sheet is being read as CSV.
   const std::string& sheet() const { return sheet_; }
 
  private:
-  bool gather_sample();
+  bool gather_start();
   void open_archive();
   void judge_start();
-  void judge_sample();
   void use(std::string_view encoding);
   void convert(std::string& out);
 
@@ -41,10 +41,8 @@ class Decoder {
   std::string bytes_;  // not yet decoded
   bool ended_ = false;
   bool started_ = false;
-  bool settled_ = false;
-  bool guessed_ = false;
   bool marked_ = false;
-  std::string encoding_;
+  std::string encoding_;  // empty until it is known
   std::string wanted_sheet_;
   std::string sheet_;
   std::string member_;

@@ -5,12 +5,9 @@
 namespace heed::datasets::files {
 
 void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t line, std::size_t count) {
-  for (auto& skipped : summary.skipped) {
-    if (skipped.reason != reason) continue;
-    skipped.count += count;
-    return;
-  }
-  summary.skipped.push_back({.reason = std::string(reason), .count = count, .first_line = line});
+  auto known = std::ranges::find(summary.skipped, reason, &ReadSummary::Skipped::reason);
+  if (known == summary.skipped.end()) known = summary.skipped.insert(known, {std::string(reason), 0, line});
+  known->count += count;
 }
 
 Input::Input(const std::string& path, const ReadOptions& options, Goal goal)
@@ -31,7 +28,10 @@ const Line* Input::peek(std::size_t ahead) {
     } catch (const EncodingError&) {
       line.decoded = false;
     }
-    line.number = reader_.line_number;
+    if (is_workbook()) summary.unit = "row";
+    line.number = reader_.line_number - breaks_in_cells_;
+    if (is_workbook() && std::ranges::count(line.text, '"') % 2 == 1) is_in_cell_ = !is_in_cell_;
+    breaks_in_cells_ += is_in_cell_ ? 1 : 0;
     line.break_before = reader_.line_break;
     lines_.push_back(std::move(line));
   }
@@ -44,11 +44,7 @@ void Input::drop(std::size_t count) {
     if (!lines_.front().decoded && undecoded == 0) undecoded = lines_.front().number;
     lines_.pop_front();
   }
-  if (undecoded != 0) {
-    reject(undecoded, "not valid in the file's encoding",
-           fmt::format("the line is not valid {}; if the file has another encoding, name it with --encoding",
-                       reader_.decoder.encoding()));
-  }
+  if (undecoded != 0) decline(undecoded, "not valid in the file's encoding", decoder().complaint());
 }
 
 Line Input::take() {
@@ -86,13 +82,13 @@ void Input::reject(std::size_t line, const char* kind, std::string_view cause) c
 }
 
 void Input::decline(std::size_t line, const char* kind, std::string_view cause) const {
-  throw Malformed(fmt::format("{}:{}: {}", summary.path, line, cause), kind, line);
+  throw Malformed(fmt::format("{}: {}", summary.place(line), cause), kind, line);
 }
 
 void Input::note(const char* what, std::size_t line) {
   if (std::ranges::count(noted_, what) > 0) return;
   noted_.push_back(what);
-  summary.notes.push_back(fmt::format("{}, first at line {}", what, line));
+  summary.notes.push_back(fmt::format("{}, first at {} {}", what, summary.unit, line));
 }
 
 void Input::skip(const Malformed& fault) {
@@ -105,7 +101,12 @@ void Input::fail(std::string_view cause) const {
 }
 
 void Input::fail(std::size_t line, std::string_view cause) const {
-  throw Error("{}:{}: {}", summary.path, line, cause);
+  throw Error("{}: {}", summary.place(line), cause);
+}
+
+void Input::check_bytes(std::size_t count, std::size_t line, const char* what, const char* advice) const {
+  if (count <= limits::line_bytes) return;
+  fail(line, fmt::format("{} is past the limit of {} MiB{}", what, limits::line_bytes >> 20U, advice));
 }
 
 void Input::check_tokens(std::size_t count, std::size_t line) const {
@@ -121,7 +122,6 @@ void Input::check_sentence(std::size_t tokens, std::size_t line) const {
 ReadSummary Input::report() const {
   ReadSummary result = summary;
   result.encoding = reader_.decoder.encoding();
-  result.encoding_guessed = reader_.decoder.guessed();
   result.gzipped = reader_.decoder.source().gzipped();
   if (is_workbook()) result.notes.insert(result.notes.begin(), "read " + decoder().sheet());
   return result;

@@ -72,6 +72,7 @@ class Input {
   /// Throws an Error about the whole file, or about one line that ends the reading.
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
+  void check_bytes(std::size_t count, std::size_t line, const char* what, const char* advice = "") const;
   void check_tokens(std::size_t count, std::size_t line) const;
   void check_sentence(std::size_t tokens, std::size_t line) const;
 
@@ -91,6 +92,8 @@ class Input {
   LineSplitter reader_;
   std::deque<Line> lines_;
   std::vector<const char*> noted_;
+  std::size_t breaks_in_cells_ = 0;  // a sheet's lines are numbered by their rows
+  bool is_in_cell_ = false;
 };
 
 }  // namespace heed::datasets::files

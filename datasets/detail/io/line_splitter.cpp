@@ -32,11 +32,8 @@ bool LineSplitter::next(std::string& line) {
   if (!goes_on && line.starts_with(mark) && (line_number == 1 || line.find_first_of("\t ") != mark.size())) {
     line.erase(0, mark.size());
   }
-  if (find_invalid_utf8(line) != std::string::npos) {
-    throw EncodingError(
-        "{}:{}: the line is not valid {}; if the file has another encoding, name it with --encoding",
-        decoder.source().name(), line_number, decoder.encoding());
-  }
+  if (find_invalid_utf8(line) != std::string::npos)
+    throw EncodingError("{}:{}: {}", decoder.source().name(), line_number, decoder.complaint());
   return true;
 }
 

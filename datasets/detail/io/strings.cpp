@@ -1,14 +1,14 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdint>
 #include <cstdlib>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <memory>
+#include <ranges>
 
 namespace heed::datasets::files {
 namespace {
@@ -91,12 +91,7 @@ std::pair<std::string_view, std::string_view> split_first_word(std::string_view 
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string result;
-  for (const std::string& piece : pieces) {
-    if (&piece != pieces.data()) result += separator;
-    result += piece;
-  }
-  return result;
+  return fmt::format("{}", fmt::join(pieces, separator));
 }
 
 std::optional<double> number(std::string_view text) {
@@ -109,13 +104,6 @@ std::optional<double> number(std::string_view text) {
   }
   const auto value = parse_number<double>(digits);
   return value && std::isfinite(*value) ? value : std::nullopt;
-}
-
-std::optional<char32_t> hexadecimal(std::string_view digits) {
-  std::uint32_t code = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), code, 16);
-  return error == std::errc() && end == digits.data() + digits.size() ? std::optional<char32_t>(code)
-                                                                      : std::nullopt;
 }
 
 std::string utf8_of(char32_t code) {
@@ -154,13 +142,8 @@ std::string fold(std::string_view text) {
 }
 
 bool is_one_of(std::string_view word, std::string_view words_between_spaces) {
-  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
-  const std::string_view all = words_between_spaces;
-  for (std::size_t at = all.find(word); at != std::string_view::npos; at = all.find(word, at + 1)) {
-    if ((at == 0 || all[at - 1] == ' ') && (at + word.size() == all.size() || all[at + word.size()] == ' '))
-      return true;
-  }
-  return false;
+  const auto is_it = [&](const auto& each) { return std::ranges::equal(each, word); };
+  return !word.empty() && std::ranges::any_of(std::views::split(words_between_spaces, ' '), is_it);
 }
 
 std::string to_cell(std::string_view text, char delimiter, bool quotes) {

@@ -37,9 +37,9 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 
 /// The value, if from_chars reads the whole of `text`.
 template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text, auto... base) {
   Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 inline std::optional<std::size_t> whole_number(std::string_view text) {
@@ -47,9 +47,15 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
 }
 /// The value, if the whole of `text` is a finite number such as +1, 1.0, 1,0 or 1E+00.
 std::optional<double> number(std::string_view text);
+inline std::optional<char32_t> hexadecimal(std::string_view digits) {
+  return parse_number<unsigned>(digits, 16);
+}
 
-std::optional<char32_t> hexadecimal(std::string_view digits);
-
+/// The character of two units of UTF-16, if they are a surrogate pair.
+inline std::optional<char32_t> paired(char32_t high, char32_t low) {
+  if (high >> 10U != 0x36 || low >> 10U != 0x37) return std::nullopt;
+  return 0x10000 + ((high & 0x3FFU) << 10U) + (low & 0x3FFU);
+}
 /// U+FFFD for what is no character.
 std::string utf8_of(char32_t code);
 /// The length of the valid UTF-8 character that starts `text`, or 0.

@@ -15,11 +15,11 @@ namespace heed::cli {
 namespace {
 
 /// The names between commas, or else the lines of the file that `given` names.
-Names tag_names_in(const std::string& given) {
+Names tag_names_in(const std::string& given, const std::string& encoding) {
   Names names;
   std::string name;
   if (!given.empty() && given.find(',') == std::string::npos) {
-    for (datasets::LineReader file(given); file.next(name);) names.push_back(name);
+    for (datasets::LineReader file(given, encoding); file.next(name);) names.push_back(name);
     while (!names.empty() && names.back().empty()) names.pop_back();
   } else {
     for (std::istringstream list(given); std::getline(list, name, ',');) names.push_back(name);
@@ -47,7 +47,8 @@ Flags ReadingFlags::flags(bool formats_suit_all) {
     return formats_suit_all ? flag : only_for(reads_examples, flag);
   };
   const Flags flags{
-      {"--encoding", &options_.encoding, "Any encoding that iconv knows (default: detected)", "NAME"},
+      {"--encoding", &options_.encoding, "Of all text files, by a name that iconv knows (default: UTF-8)",
+       "NAME"},
       of_formats({"--format", &format_,
                   "conllu, conll, word-tag, csv, tsv, xlsx, json, jsonl, fasttext, label-text, trees, "
                   "folders or text",
@@ -82,7 +83,7 @@ datasets::ReadOptions ReadingFlags::options() const {
   datasets::ReadOptions options = options_;
   if (header_ || no_header_) options.header = header_;
   if (tree_classes_ == "2") options.tree_classes = 2;
-  options.tag_names = tag_names_in(tag_names_);
+  options.tag_names = tag_names_in(tag_names_, options_.encoding);
   try {
     if (!format_.empty()) options.format = datasets::format_named(format_);
   } catch (const Error& error) {
@@ -107,7 +108,7 @@ Settings ReadingFlags::annotations(const datasets::ReadSummary& summary) const {
     if (!name->empty() && name->size() <= 100'000) settings[entry] = *name;
   }
   if (!summary.label_separator.empty()) settings["label_separator"] = summary.label_separator;
-  if (!tag_names_.empty()) settings["tag_names"] = joined(tag_names_in(tag_names_), ",");
+  if (!tag_names_.empty()) settings["tag_names"] = joined(tag_names_in(tag_names_, options_.encoding), ",");
   return settings;
 }
 

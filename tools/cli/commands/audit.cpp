@@ -20,7 +20,7 @@ std::pair<double, double> spread_of(const std::vector<double>& scores) {
   return {mean, std::sqrt(squares / (count - 1))};
 }
 
-Json audit_as_json(const Request& request, const tasks::Audit& audit, std::size_t most) {
+Json audit_as_json(const Request& request, const FileAudit& audit, std::size_t most) {
   Json result{{"file", request.data.file},
               {"folds", request.folds},
               {"scores", Json::object()},
@@ -30,8 +30,9 @@ Json audit_as_json(const Request& request, const tasks::Audit& audit, std::size_
     result["scores"][name] = {{"mean", mean}, {"deviation", deviation}, {"folds", scores}};
   }
   for (const tasks::Mistake& suspect : std::span(audit.suspects).first(most)) {
-    Json entry{{"file", request.data.file},
-               {"line", suspect.line},
+    const bool has_own_file = !audit.files.empty();
+    Json entry{{"file", has_own_file ? audit.files[suspect.line - 1] : request.data.file},
+               {audit.summary.unit == "record" ? "record" : "line", has_own_file ? 1 : suspect.line},
                {"given", suspect.expected},
                {"suggested", suspect.predicted},
                {"text", suspect.text}};
@@ -40,15 +41,17 @@ Json audit_as_json(const Request& request, const tasks::Audit& audit, std::size_
     result["suspects"].push_back(std::move(entry));
   }
   result["duplicates"] = Json::array();
-  for (const auto& lines : audit.conflicts) result["duplicates"].push_back({{"lines", lines}});
+  for (const auto& lines : audit.conflicts) {
+    Json& group = result["duplicates"].emplace_back();
+    for (const std::size_t line : lines) {
+      if (!audit.files.empty()) group["files"].push_back(audit.files[line - 1]);
+      if (audit.files.empty()) group[audit.summary.unit == "record" ? "records" : "lines"].push_back(line);
+    }
+  }
   return result;
 }
 
-std::string place_in(const std::string& file, std::size_t line) {
-  return printable(line == 0 ? file : fmt::format("{}:{}", file, line));
-}
-
-void print_audit(const Request& request, const tasks::Audit& audit, std::size_t most) {
+void print_audit(const Request& request, const FileAudit& audit, std::size_t most) {
   print(fmt::format("over {} folds, the mean and the standard deviation:\n", request.folds));
   for (const auto& [name, scores] : audit.scores) {
     const auto [mean, deviation] = spread_of(scores);
@@ -65,8 +68,8 @@ void print_audit(const Request& request, const tasks::Audit& audit, std::size_t 
     const auto named = [](const std::string& answer) {
       return answer.empty() ? "(none)" : printable(answer);
     };
-    print(fmt::format("{}: {} -> {}{}  {}{}\n", place_in(request.data.file, suspect.line),
-                      named(suspect.expected), named(suspect.predicted),
+    print(fmt::format("{}: {} -> {}{}  {}{}\n", audit.place(suspect.line), named(suspect.expected),
+                      named(suspect.predicted),
                       suspect.probability > 0 ? fmt::format(" ({:.2f})", suspect.probability) : "", text.text,
                       text.is_cut ? "…" : ""));
   }
@@ -74,8 +77,12 @@ void print_audit(const Request& request, const tasks::Audit& audit, std::size_t 
   for (const auto& lines :
        std::span(audit.conflicts)
            .first(std::min<std::size_t>(audit.conflicts.size(), request.top.value_or(30)))) {
-    print(fmt::format("{}: the same text is in line{} {}\n", place_in(request.data.file, lines[0]),
-                      lines.size() > 2 ? "s" : "", fmt::join(std::span(lines).subspan(1), ", ")));
+    Names others;
+    for (const std::size_t line : std::span(lines).subspan(1))
+      others.push_back(audit.files.empty() ? std::to_string(line) : audit.place(line));
+    const std::string unit = fmt::format("{}{} ", audit.summary.unit, others.size() > 1 ? "s" : "");
+    print(fmt::format("{}: the same text is in {}{}\n", audit.place(lines[0]),
+                      audit.files.empty() ? unit : "", fmt::join(others, ", ")));
   }
 }
 
@@ -84,7 +91,7 @@ void run_audit(Request& request, const Arguments& arguments) {
   if (task.audit == nullptr) throw UsageError("a {} has no labels to audit", request.task);
   complete_training_options(request);
   set_threads(request.threads);
-  const tasks::Audit audit = task.audit(request);
+  const FileAudit audit = task.audit(request);
   const std::size_t most = std::min<std::size_t>(
       audit.suspects.size(), request.top.value_or(request.json ? std::numeric_limits<int>::max() : 30));
   request.json ? print(json_line(audit_as_json(request, audit, most))) : print_audit(request, audit, most);

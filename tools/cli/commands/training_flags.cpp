@@ -72,6 +72,7 @@ Flags training_flags(Request& request) {
 
 void complete_training_options(Request& request) {
   tasks::TrainOptions& options = request.training;
+  options.vectors_encoding = request.reading.options().encoding;
   options.out = request.model;
   options.from = datasets::model_path(options.from);
   options.verbose = this_rank() == 0;

@@ -74,13 +74,15 @@ Json answer_as_json(const tasks::Filling& filling) {
   return {{"text", filling.text}, {"masks", masks}};
 }
 
-std::string embedding_lines(const Tensor& vectors) {
+std::string embedding_of(const Tensor& vectors, Index row) {
   const Index width = vectors.shape()[1];
+  return fmt::format("[{}]", fmt::join(vectors.values().subspan(row * width, width), ","));
+}
+
+std::string embedding_lines(const Tensor& vectors, std::span<const std::string> texts) {
   std::string lines;
-  for (Index i = 0; i < vectors.shape()[0]; ++i) {
-    lines +=
-        fmt::format("{{\"embedding\":[{}]}}\n", fmt::join(vectors.values().subspan(i * width, width), ","));
-  }
+  for (Index i = 0; i < std::ssize(texts); ++i)
+    lines += fmt::format("{{\"embedding\":{}}}\n", texts[i].empty() ? "null" : embedding_of(vectors, i));
   return lines;
 }
 

@@ -20,8 +20,10 @@ Json answer_as_json(const std::vector<datasets::ParsedSentence>& sentences);
 Json answer_as_json(const tasks::Translation& translation);
 Json answer_as_json(const tasks::Filling& filling);
 
-/// The lines of `heed embed`, from `[texts, width]`.
-std::string embedding_lines(const Tensor& vectors);
+/// A row of `[texts, width]` as a JSON array.
+std::string embedding_of(const Tensor& vectors, Index row);
+/// The lines of `heed embed`. An empty text has no vector.
+std::string embedding_lines(const Tensor& vectors, std::span<const std::string> texts);
 
 Json sentence_as_json(const datasets::ParsedSentence& sentence);
 /// The significant digits of a regressor's values.

@@ -19,14 +19,6 @@ void print_answer(std::string_view lines) {
   print(lines);
 }
 
-/// For a pipe, which may never reach the summary at the end. False if there is nothing to say yet.
-bool warn_of_guess(const datasets::ReadSummary& summary) {
-  if (!summary.encoding_guessed) return false;
-  warn(fmt::format("reading {} as {}, which is a guess: --encoding sets another", summary.path,
-                   summary.encoding));
-  return true;
-}
-
 datasets::ReadOptions reading_options(const Request& request, bool keep_words) {
   datasets::ReadOptions options = request.reading.options();
   options.keep_words = keep_words;
@@ -56,15 +48,12 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
     bytes = 0;
     wanted = std::min(2 * wanted, most_records);
   };
-  bool told_of_guess = false;
   if (!json_ && !columns.empty()) print_answer(reader_.header(columns));
   try {
     while (auto record = reader_.next()) {
       bytes += record->source.size();
       pending.push_back(std::move(*record));
-      const bool waits = !reader_.ready();
-      if (waits && !told_of_guess) told_of_guess = warn_of_guess(reader_.summary());
-      if (pending.size() >= wanted || bytes >= most_bytes || waits) settle();
+      if (pending.size() >= wanted || bytes >= most_bytes || !reader_.ready()) settle();
     }
   } catch (const Error&) {
     settle();  // all that came before the fault
@@ -73,8 +62,7 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
   settle();
 
   const datasets::ReadSummary summary = reader_.summary();
-  const bool plain = summary.format == datasets::Format::text && !summary.encoding_guessed;
-  if (!plain || !summary.skipped.empty()) announce(summary);
+  if (summary.format != datasets::Format::text || !summary.skipped.empty()) announce(summary);
 }
 
 void Answers::print(std::string_view lines) {

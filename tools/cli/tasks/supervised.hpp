@@ -38,10 +38,10 @@ inline void warn_of_overlap(Index repeated, std::size_t all, std::string_view pa
 
 /// The texts for a teacher, from a file in any format that `predict` reads; none if there is no file.
 inline std::vector<datasets::TextExample> read_unlabelled(const std::string& file,
-                                                          const datasets::ColumnNames& usual) {
+                                                          const datasets::ReadOptions& reading) {
   std::vector<datasets::TextExample> texts;
   if (file.empty()) return texts;
-  datasets::RecordReader reader(file, {.usual_columns = usual});
+  datasets::RecordReader reader(file, {.encoding = reading.encoding, .usual_columns = reading.usual_columns});
   while (auto record = reader.next()) {
     if (!record->text.empty())
       texts.push_back({.text = std::move(record->text), .pair = std::move(record->pair)});
@@ -83,7 +83,8 @@ Scores scores_on(std::string_view data, const Request& request, const typename K
                  auto evaluation) {
   if constexpr (requires { Kind::explain(request, model, evaluation); })
     Kind::explain(request, model, evaluation);
-  return scores_of({request.model, data, model.history()}, evaluation);
+  const auto complete = std::move(evaluation);
+  return scores_of({request.model, data, model.history()}, complete);
 }
 
 /// Says what was read. `published` are the labels of a published model, if they are. Throws if there are no
@@ -128,7 +129,7 @@ Training train_on_examples(const Request& request) {
 
   tasks::TrainOptions options = request.training;
   options.annotations = request.reading.annotations(summary);
-  auto unlabelled = read_unlabelled(request.unlabelled, summary.column_names);
+  auto unlabelled = read_unlabelled(request.unlabelled, reading);
   if (!unlabelled.empty()) leave_out(datasets::detail::text_hashes(test), unlabelled);
   options.unlabelled = unlabelled;
   const auto start = std::chrono::steady_clock::now();

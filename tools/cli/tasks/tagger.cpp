@@ -134,10 +134,10 @@ std::string explain_tags(const Request& request, Archive checkpoint) {
   return attention_page(request.model, tagger.explain(request.text, request.input()));
 }
 
-tasks::Audit audit_sentences(const Request& request) {
-  const auto data = datasets::read_tagged(request.data.file, request.reading.options());
-  announce(data.summary);
-  return audit_in_lines(tasks::audit(data.examples, request.folds, request.training), data.examples);
+FileAudit audit_sentences(const Request& request) {
+  return audit_of_file(
+      datasets::read_tagged(request.data.file, request.reading.options()),
+      [&](const auto& sentences) { return tasks::audit(sentences, request.folds, request.training); });
 }
 
 void print_sentences(const Request& request) {

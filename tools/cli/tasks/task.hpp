@@ -19,6 +19,16 @@ struct Training {
   std::optional<Scores> test{};
 };
 
+/// Its suspects and conflicts are known by their lines, or in a folder by their numbers in `files`, from 1.
+struct FileAudit : tasks::Audit {
+  datasets::ReadSummary summary;
+  Names files;
+
+  std::string place(std::size_t line) const {
+    return printable(files.empty() ? summary.place(line) : files[line - 1]);
+  }
+};
+
 /// A function for each command. Those that run a model take its checkpoint, to free it once they have a copy.
 struct Task {
   Training (*train)(const Request& request);
@@ -27,14 +37,25 @@ struct Task {
   /// Returns the page.
   std::string (*attention)(const Request& request, Archive checkpoint);
   void (*data)(const Request& request);
-  /// Null for a task without labels. Its conflicts are lines.
-  tasks::Audit (*audit)(const Request& request) = nullptr;
+  /// Null for a task without labels.
+  FileAudit (*audit)(const Request& request) = nullptr;
 };
 
-/// With the line of each example in the place of its number, where it has one.
-tasks::Audit audit_in_lines(tasks::Audit audit, const auto& examples) {
+/// `run` audits the examples. Texts that have a file each are numbered first.
+template <class Example>
+FileAudit audit_of_file(datasets::Dataset<Example> data, const auto& run) {
+  announce(data.summary);
+  Names files;
+  if constexpr (requires { data.examples[0].file; }) {
+    for (Example& example : data.examples) {
+      if (example.file.empty()) continue;
+      files.push_back(example.file);
+      example.line = files.size();
+    }
+  }
+  FileAudit audit{run(data.examples), std::move(data.summary), std::move(files)};
   for (auto& group : audit.conflicts) {
-    for (std::size_t& place : group) place = examples[place].line;
+    for (std::size_t& place : group) place = data.examples[place].line;
   }
   return audit;
 }

@@ -23,7 +23,6 @@ datasets::ReadSummary read_text_file(const std::string& file, const std::string&
     ++summary.examples;
   }
   summary.encoding = reader.encoding();
-  summary.encoding_guessed = reader.encoding_guessed();
   summary.gzipped = reader.gzipped();
   return summary;
 }
@@ -59,7 +58,7 @@ std::size_t read_text(const std::string& path, const std::string& encoding, cons
   std::size_t lines = 0;
   for (const std::string& file : files) {
     const datasets::ReadSummary summary = read_text_file(file, encoding, take);
-    if (!is_folder || summary.encoding_guessed) announce(summary);  // a folder may hold thousands
+    if (!is_folder) announce(summary);  // a folder may hold thousands
     lines += summary.examples;
   }
   if (is_folder) note(fmt::format("{}: {} examples (text; files read: {})", path, lines, files.size()));

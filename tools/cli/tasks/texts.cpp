@@ -28,10 +28,10 @@ void print_text_examples(const Request& request, Target target) {
   }
 }
 
-tasks::Audit audit_text_examples(const Request& request, Target target) {
-  const auto data = read_text_examples(request.data, target, request.reading.options(), {});
-  announce(data.summary);
-  return audit_in_lines(tasks::audit(data.examples, target, request.folds, request.training), data.examples);
+FileAudit audit_text_examples(const Request& request, Target target) {
+  return audit_of_file(
+      read_text_examples(request.data, target, request.reading.options(), {}),
+      [&](const auto& texts) { return tasks::audit(texts, target, request.folds, request.training); });
 }
 
 Names second_texts_of(const Records& records) {

@@ -15,7 +15,7 @@ datasets::Dataset<datasets::TextExample> read_text_examples(const DataFiles& fil
 
 /// For `heed data`.
 void print_text_examples(const Request& request, datasets::Target target);
-tasks::Audit audit_text_examples(const Request& request, datasets::Target target);
+FileAudit audit_text_examples(const Request& request, datasets::Target target);
 
 /// The second text of each record; or nothing, if none has one.
 Names second_texts_of(const Records& records);
@@ -65,7 +65,7 @@ struct TextKind {
   }
 
   static void data(const Request& request) { print_text_examples(request, target); }
-  static tasks::Audit audit(const Request& request) { return audit_text_examples(request, target); }
+  static FileAudit audit(const Request& request) { return audit_text_examples(request, target); }
 };
 
 }  // namespace heed::cli

@@ -14,7 +14,8 @@ Tensor add_word_vectors(datasets::Vocabulary& words, const datasets::Corpus& cor
   const auto keep = [&](std::string_view word, Index row) {
     return row < config.extra_vectors || wanted.contains(corpus.tokenizer.form(word));
   };
-  const datasets::WordVectors file = datasets::read_word_vectors(path, {.keep = keep});
+  const datasets::WordVectors file =
+      datasets::read_word_vectors(path, {.encoding = run.options().vectors_encoding, .keep = keep});
 
   datasets::Vocabulary known;  // as the model spells them
   std::vector<Index> rows;

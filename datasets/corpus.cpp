@@ -2,7 +2,6 @@
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
-#include <heed/datasets/detail/tokenizers/private_text.hpp>
 
 namespace heed::datasets {
 namespace {
@@ -18,19 +17,12 @@ void add_examples(Corpus& corpus, const PackedSentences& sentences) {
   corpus.tokens.reserve(sentences.tokens());
   corpus.targets.reserve(sentences.tokens());
   std::vector<Index> lengths;
-  Vocabulary spellings;  // so that each is turned into its form once
-  std::vector<Id> form_of_spelling;
   for (TaggedSentence sentence : sentences.unpacked()) {
-    if (corpus.tokenizer.masks_private_data()) sentence.tokens = detail::masked(std::move(sentence.tokens));
-    for (const auto& token : sentence.tokens) corpus.tokens.push_back(spellings.add(token));
-    for (const auto& tag : sentence.tags) corpus.targets.push_back(tag_id(corpus.labels, tag));
     lengths.push_back(std::ssize(sentence.tokens));
+    for (const auto& form : corpus.tokenizer.from_words(std::move(sentence.tokens)).forms)
+      corpus.tokens.push_back(corpus.forms.add(form));
+    for (const auto& tag : sentence.tags) corpus.targets.push_back(tag_id(corpus.labels, tag));
   }
-  form_of_spelling.reserve(spellings.size());
-  for (Id id = 0; id < spellings.size(); ++id) {
-    form_of_spelling.push_back(corpus.forms.add(corpus.tokenizer.form(spellings[id]), spellings.count(id)));
-  }
-  for (Id& token : corpus.tokens) token = form_of_spelling[token];
   corpus.lengths = lengths;
 }
 

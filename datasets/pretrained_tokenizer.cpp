@@ -9,8 +9,9 @@ using detail::ByteRange;
 using detail::Pipeline;
 using detail::PostProcessor;
 
-/// Name the two forms in which a checkpoint holds one. Other rules would need another name.
+/// Name the forms in which a checkpoint holds one. Other rules would need another name.
 constexpr std::string_view word_piece_form = "wordpiece-1";
+constexpr std::string_view normalising_word_piece_form = "wordpiece-2";
 constexpr std::string_view tokenizer_json_form = "tokenizer-json-1";
 
 MarkedPieces with_places(const std::vector<PostProcessor::Place>& places, std::span<const Id> first,
@@ -49,7 +50,8 @@ Archive PretrainedTokenizer::describe() const {
   Archive checkpoint;
   checkpoint.set("vocabulary/pieces", spec.pieces);
   if (const auto options = pipeline_->bert_options()) {
-    checkpoint.set("config/tokenizer", std::string(word_piece_form));
+    checkpoint.set("config/tokenizer",
+                   std::string(options->normalise ? normalising_word_piece_form : word_piece_form));
     checkpoint.set("config/lower_case", Index{options->lower_case});
     checkpoint.set("config/strip_accents", Index{options->strip_accents});
     checkpoint.set("config/split_chinese", Index{options->split_chinese});
@@ -64,15 +66,16 @@ Archive PretrainedTokenizer::describe() const {
 
 PretrainedTokenizer PretrainedTokenizer::from_checkpoint(const Archive& checkpoint) {
   const std::string form = checkpoint.contains("config/tokenizer") ? checkpoint.text("config/tokenizer") : "";
-  if (form != word_piece_form && form != tokenizer_json_form) {
+  if (form != word_piece_form && form != normalising_word_piece_form && form != tokenizer_json_form) {
     throw Error("{}: it holds no WordPiece or other tokeniser of pieces that this release knows",
                 checkpoint.source());
   }
   const std::vector<std::string>& pieces = checkpoint.texts("vocabulary/pieces");
-  if (form == word_piece_form) {
+  if (form != tokenizer_json_form) {
     const WordPieceOptions options{.lower_case = checkpoint.integer("config/lower_case") != 0,
                                    .strip_accents = checkpoint.integer("config/strip_accents") != 0,
-                                   .split_chinese = checkpoint.integer("config/split_chinese") != 0};
+                                   .split_chinese = checkpoint.integer("config/split_chinese") != 0,
+                                   .normalise = form == normalising_word_piece_form};
     try {
       return PretrainedTokenizer(WordPiece(pieces, options));
     } catch (const Error& error) {

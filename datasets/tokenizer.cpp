@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
 #include <heed/datasets/tokenizer.hpp>
@@ -16,6 +17,9 @@ std::string_view token_form(const detail::TokenRules& rules, std::string_view to
   if (std::all_of(token.begin(), token.end(), stays)) return token;
   const detail::Character first = detail::character_at(token, 0);
   if (first.kind == detail::CharacterKind::unspaced && first.size == token.size()) return token;
+  if (const auto emoji = first.is_emoji() ? rules.replacements.find("emoji") : rules.replacements.end();
+      emoji != rules.replacements.end())
+    return emoji->second;
   if (opens_word && (token == "\"" || token == "'")) {
     const auto opening = rules.replacements.find(std::string{'^', token[0]});
     if (opening != rules.replacements.end()) return opening->second;
@@ -69,6 +73,20 @@ void for_each_token(const detail::TokenRules& rules, std::string_view text, cons
   }
 }
 
+/// An exception may spell its tokens otherwise than the text does, and then they are not in it.
+bool lies_in(std::string_view text, std::string_view token) {
+  return std::less_equal()(text.data(), token.data()) && std::less()(token.data(), text.data() + text.size());
+}
+
+void for_each_masked_token(const detail::TokenRules& rules, std::string_view text, const VisitToken& visit) {
+  const std::optional<std::string> hidden = rules.masks_private_data ? detail::masked(text) : std::nullopt;
+  if (!hidden) return for_each_token(rules, text, visit);
+  for_each_token(rules, *hidden, [&](std::string_view surface, std::string_view form) {
+    visit(lies_in(*hidden, surface) ? text.substr(surface.data() - hidden->data(), surface.size()) : surface,
+          form);
+  });
+}
+
 }  // namespace
 
 Tokenizer::Tokenizer(detail::TokenRules rules)
@@ -109,15 +127,33 @@ bool Tokenizer::masks_private_data() const {
   return rules_->masks_private_data;
 }
 
+bool Tokenizer::normalises() const {
+  return rules_->normalises;
+}
+
 void Tokenizer::for_each(std::string_view text, const VisitToken& visit) const {
-  const std::optional<std::string> hidden = rules_->masks_private_data ? detail::masked(text) : std::nullopt;
-  if (!hidden) return for_each_token(*rules_, text, visit);
-  for_each_token(*rules_, *hidden, [&](std::string_view surface, std::string_view form) {
-    // An exception may spell its tokens otherwise than the text does.
-    const bool is_in_text = std::less_equal()(hidden->data(), surface.data()) &&
-                            std::less()(surface.data(), hidden->data() + hidden->size());
-    visit(is_in_text ? text.substr(surface.data() - hidden->data(), surface.size()) : surface, form);
+  const auto markup = rules_->strips_markup ? detail::Markup::stripped : detail::Markup::kept;
+  const auto normal = rules_->normalises ? detail::normalised(text, markup) : std::nullopt;
+  if (!normal) return for_each_masked_token(*rules_, text, visit);
+  // Tokens that come from one character, as from ½, are one. So each waits for the next.
+  std::string_view waiting;
+  std::string waiting_form;
+  for_each_masked_token(*rules_, normal->text, [&](std::string_view surface, std::string_view form) {
+    if (lies_in(normal->text, surface)) {
+      const std::size_t at = surface.data() - normal->text.data();
+      const std::size_t begin = normal->origins[at].first;
+      surface = text.substr(begin, normal->origins[at + surface.size() - 1].second - begin);
+      if (lies_in(waiting, surface)) {
+        waiting = {waiting.data(), surface.data() + surface.size()};
+        waiting_form += form;
+        return;
+      }
+    }
+    if (!waiting.empty()) visit(waiting, waiting_form);
+    waiting = surface;
+    waiting_form = form;
   });
+  if (!waiting.empty()) visit(waiting, waiting_form);
 }
 
 Tokens Tokenizer::operator()(std::string_view text) const {
@@ -130,14 +166,17 @@ Tokens Tokenizer::operator()(std::string_view text) const {
 }
 
 std::string Tokenizer::form(std::string_view word) const {
+  std::string normal = rules_->normalises ? detail::normal_form(word) : std::string(word);
+  if (auto hidden = rules_->masks_private_data ? detail::masked(normal) : std::nullopt)
+    normal = std::move(*hidden);
   std::string buffer;
-  const std::optional<std::string> hidden = rules_->masks_private_data ? detail::masked(word) : std::nullopt;
-  return std::string(token_form(*rules_, hidden ? *hidden : word, false, buffer));
+  return std::string(token_form(*rules_, normal, false, buffer));
 }
 
 Tokens Tokenizer::from_words(std::vector<std::string> words) const {
-  Tokens tokens{.surface = std::move(words), .forms = {}};
-  tokens.forms = rules_->masks_private_data ? detail::masked(tokens.surface) : tokens.surface;
+  Tokens tokens{.surface = words, .forms = std::move(words)};
+  if (rules_->normalises) std::ranges::transform(tokens.surface, tokens.forms.begin(), detail::normal_form);
+  if (rules_->masks_private_data) tokens.forms = detail::masked(std::move(tokens.forms));
   std::string buffer;
   for (std::string& word : tokens.forms) word = std::string(token_form(*rules_, word, false, buffer));
   return tokens;

@@ -43,6 +43,8 @@ class Tokenizer {
   /// A copy in whose forms e-mail addresses, web addresses and long numbers keep only their shape.
   Tokenizer masking_private_data(bool masks = true) const;
   bool masks_private_data() const;
+  /// Whether text that looks alike gets the same forms, as it does with all rules that `learn` gives.
+  bool normalises() const;
 
   Tokens operator()(std::string_view text) const;
   /// The same tokens without copies. The views last until `visit` returns.

@@ -22,6 +22,8 @@ struct WordPieceOptions {
   bool strip_accents = true;
   /// Makes each Chinese character a word.
   bool split_chinese = true;
+  /// First gives text that looks alike one spelling (docs/text.md).
+  bool normalise = false;
 
   bool operator==(const WordPieceOptions&) const = default;
 };
@@ -46,8 +48,8 @@ class WordPiece {
   /// From the tokenizer.json (or else vocab.txt) and tokenizer_config.json of a Hugging Face folder.
   /// Throws, naming the file, if it is missing or damaged, or asks for more: see PretrainedTokenizer.
   static WordPiece read(const std::string& folder);
-  /// Writes vocab.txt and tokenizer_config.json, and creates the folder if need be. `max_length` is the
-  /// model's.
+  /// Writes vocab.txt and tokenizer_config.json, and tokenizer.json if it normalises, and creates the folder
+  /// if need be. `max_length` is the model's.
   void write(const std::string& folder, Index max_length = 512) const;
 
   /// Learns at most `size` pieces, in bounded memory, from the texts that `next` gives until it returns

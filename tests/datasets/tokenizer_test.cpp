@@ -79,9 +79,11 @@ BOOST_AUTO_TEST_CASE(tokenised_texts_teach_case_escapes_and_quotes) {
 }
 
 BOOST_AUTO_TEST_CASE(raw_texts_keep_the_general_rules) {
-  BOOST_TEST(from_texts({"It isn't bad, really.", "Fine (I think)."}).rules() == Tokenizer().rules());
+  std::string general = joined(Tokenizer().rules());
+  general.insert(general.find("join"), "normalise 1 strip-markup 1 ");
+  BOOST_TEST(joined(from_texts({"It is bad, really.", "Fine (I think)."}).rules()) == general);
   BOOST_TEST(from_texts({"it isn't bad, really."}).form("Good") == "good");
-  BOOST_TEST(from_texts({}).rules() == Tokenizer().rules());
+  BOOST_TEST(joined(from_texts({}).rules()) == general);
 }
 
 BOOST_AUTO_TEST_CASE(hyphens_and_clitics_follow_the_corpus) {

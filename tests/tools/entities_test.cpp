@@ -33,6 +33,17 @@ BOOST_AUTO_TEST_CASE(offsets_count_characters_in_the_text_as_given) {
                       answer["probabilities"][3].get<double>()) < 1e-5);
 }
 
+BOOST_AUTO_TEST_CASE(invisible_characters_move_the_offsets_and_a_blank_line_ends_an_entity) {
+  const auto entities = [](const std::string& text) {
+    trained().folder.write("a.jsonl", nlohmann::json{{"text", text}}.dump());
+    return trained().json("heed predict m.h5 a.jsonl").at("entities");
+  };
+  const nlohmann::json typed = entities("Ｓｈｅ fl\u00ADew to São Pau\u200Blo.").at(0);
+  BOOST_TEST((typed.at("text") == "São Pau\u200Blo" && typed.at("start") == 13 && typed.at("end") == 23));
+  BOOST_TEST(entities("She flew to São\nPaulo.").at(0).at("text") == "São\nPaulo");
+  BOOST_TEST(entities("She flew to São\r\n\r\nPaulo.").at(0).at("text") == "São");
+}
+
 BOOST_AUTO_TEST_CASE(given_words_find_their_places_past_a_multiword_token_and_keep_their_upos) {
   std::string sentence = "# text = She flew frm Oslo to Lima from Oslo\n";
   for (int number = 0; const std::string& word : split("She flew from Oslo to Lima from Oslo", ' '))

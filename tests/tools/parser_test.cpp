@@ -54,6 +54,17 @@ bool is_tree(const datasets::ParsedSentence& sentence) {
   return is_tree(heads);
 }
 
+BOOST_AUTO_TEST_CASE(addresses_and_tags_stay_whole_and_a_text_has_a_limit) {
+  const tasks::Parser model(trained().folder / "m.h5");
+  std::vector<std::string> forms;
+  for (const auto& sentence : model.parse("See #big_dogs, a.b@c-d.org or https://e.org/f?g=1.")) {
+    for (const auto& word : sentence.words) forms.push_back(word.form);
+  }
+  BOOST_TEST(forms == split("See #big_dogs , a.b@c-d.org or https://e.org/f?g=1 .", ' '),
+             boost::test_tools::per_element());
+  BOOST_TEST(contains(error_of([&] { model.parse(std::string(17U << 20U, 'a')); }), "limit of 16 MiB"));
+}
+
 BOOST_AUTO_TEST_CASE(the_best_tree_is_the_best_of_all_with_one_root) {
   for (int seed = 0; seed < 40; ++seed) {
     const Id words = 1 + (seed % 5);

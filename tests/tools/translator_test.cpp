@@ -188,7 +188,7 @@ BOOST_AUTO_TEST_CASE(unusable_data_options_and_files_are_named) {
   };
   BOOST_TEST(contains(edited("task", std::string("tagger")), "toy.h5: a tagger, not a translator"));
   BOOST_TEST(contains(edited("config/longest_source", std::int64_t{0}), "toy.h5: longest_source is 0"));
-  BOOST_TEST(contains(edited("config/tokenizer", std::string("subwords-2")), "tokeniser 'subwords-2'"));
+  BOOST_TEST(contains(edited("config/tokenizer", std::string("subwords-9")), "tokeniser 'subwords-9'"));
   BOOST_TEST(contains(edited("vocabulary/subwords", std::vector<std::string>{"a"}), "does not fit"));
 }
 

@@ -5,6 +5,7 @@
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
 
@@ -83,7 +84,7 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
   const NoTape predicting;
-  const std::string masked = with_own_masks(text, model_->config.pieces);
+  const std::string masked = with_own_masks(detail::within_limits(text), model_->config.pieces);
   const std::vector<Id> ids = model_->config.pieces.encode(masked);
   const Index room = model_->config.window - model_->config.marks();
   std::vector<Id> best;
@@ -112,7 +113,8 @@ MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>&
 
 Explanation MaskedLanguageModel::explain(std::string_view text) const {
   const NoTape predicting;
-  const std::vector<Id> ids = model_->config.pieces.encode(with_own_masks(text, model_->config.pieces));
+  const std::vector<Id> ids =
+      model_->config.pieces.encode(with_own_masks(detail::within_limits(text), model_->config.pieces));
   if (ids.empty()) throw Error("explain: the text has no tokens");
   const datasets::PretrainedTokenizer& pieces = model_->config.pieces;
   const Index shown = std::min(std::ssize(ids), model_->bert.options.max_length - model_->config.marks());

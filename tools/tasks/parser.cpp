@@ -43,11 +43,12 @@ Parser::Sentences find_sentences(const detail::ParserModel& model, std::span<con
   counts.assign(texts.size(), 0);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (input == Input::raw) {
-      std::ranges::move(detail::paragraphs_of(clean_text(texts[i])), std::back_inserter(paragraphs));
+      std::ranges::move(detail::paragraphs_of(clean_text(detail::within_limits(texts[i]))),
+                        std::back_inserter(paragraphs));
       text_of_paragraph.resize(paragraphs.size(), i);
       continue;
     }
-    Parser::Sentences lines = sentences_at_spaces(clean_text(texts[i]));
+    Parser::Sentences lines = sentences_at_spaces(clean_text(detail::within_limits(texts[i])));
     counts[i] = std::ssize(lines);
     std::ranges::move(lines, std::back_inserter(all));
   }

@@ -24,6 +24,10 @@ struct Character {
 
   bool is_alphanumeric() const { return kind == CharacterKind::letter || kind == CharacterKind::digit; }
   bool is_apostrophe() const { return code == '\'' || code == U'’'; }
+  bool is_emoji() const {
+    return (code >= 0x2600 && code < 0x2800) || (code >= 0x2B00 && code < 0x2C00) ||
+           (code >= 0x1F000 && code < 0x1FB00);
+  }
   bool is_no_break_space() const { return code == 0xA0 || code == 0x202F; }
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/chunks.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
 
 namespace heed::datasets::detail {
@@ -58,9 +59,8 @@ void learn_case_and_script(const Chunks& chunks, TokenRules& rules) {
 void learn_replacements(const Chunks& chunks, TokenRules& rules) {
   // A character, then its other spellings, best first.
   static constexpr std::array spellings{"( -lrb- -LRB-", ") -rrb- -RRB-", "[ -lsb- -LSB-", "] -rsb- -RSB-",
-                                        "{ -lcb- -LCB-", "} -rcb- -RCB-", "\" ''",         "“ `` \"",
-                                        "” '' \"",       "‘ ` '",         "’ '",           "… ...",
-                                        "— --",          "– -- -",        "/ \\/",         "* \\*"};
+                                        "{ -lcb- -LCB-", "} -rcb- -RCB-", "\" ''",         "— --",
+                                        "– -- -",        "/ \\/",         "* \\*"};
   Vocabulary tokens;  // those that are not plain words
   for (const Chunk& chunk : chunks) {
     if (is_plain_word(chunk)) continue;
@@ -221,6 +221,41 @@ void learn_exceptions(const Chunks& chunks, Index least_texts, TokenRules& rules
   }
 }
 
+/// Where a corpus has too few emoji to learn from, they are read as its commonest emoticon, or else as a
+/// symbol.
+void learn_emoji(const Chunks& chunks, TokenRules& rules) {
+  Vocabulary symbols;
+  Index emoji = 0;
+  for (const Chunk& chunk : chunks) {
+    for (const auto token : chunk.tokens) {
+      if (character_at(token, 0).is_emoji()) emoji += chunk.count;
+      if (character_at(token, 0).kind == CharacterKind::symbol) symbols.add(token, chunk.count);
+    }
+  }
+  for (const std::string_view symbol : split_at_spaces(":) :-) * + = ! .")) {
+    if (emoji < 30 && symbols.contains(symbol) && symbols.count(symbols.id(symbol)) >= 5)
+      rules.replacements.emplace("emoji", symbol);
+  }
+}
+
+/// "isnt" is read as "isn't", unless the corpus has it as a word of its own, as it has "well" beside "we'll".
+void learn_dropped_apostrophes(const Chunks& chunks, Index least_texts, TokenRules& rules) {
+  Votes counts;
+  for (const Chunk& chunk : chunks)
+    counts[to_lower_case(chunk.text.substr(0, unit_end(chunk.text, 0)))] += chunk.count;
+  for (const Chunk& chunk : chunks) {
+    const auto joint =
+        chunk.texts < least_texts ? std::nullopt : Joint::after(chunk.text, 0, unit_end(chunk.text, 0));
+    if (!joint || !joint->is_apostrophe() || joint->suffix() == "'s" || !fits_in_rule(chunk.text)) continue;
+    const std::string bare = to_lower_case(joint->left) + to_lower_case(joint->right);
+    if (bare.size() + 1 != chunk.text.size() || 4 * counts[bare] >= chunk.count) continue;
+    std::vector<std::string_view> tokens;
+    for (TokenScanner scanner(rules, chunk.text); const auto piece = scanner.next();)
+      tokens.push_back(piece->text);
+    rules.add_exception(bare, lower_case_tokens(tokens));
+  }
+}
+
 TokenRules learn_from_chunks(const Chunks& chunks, Index least_texts) {
   TokenRules rules = general_token_rules();
   learn_case_and_script(chunks, rules);
@@ -250,16 +285,21 @@ TokenRules learn_token_rules(std::span<const TaggedSentence> sentences, Index le
   std::size_t bytes = 0;
   for (const auto& sentence : sentences) bytes += bytes_per_token * sentence.tokens.size();
   ChunkCounter counter;
-  std::vector<std::string_view> tokens;
   for (std::size_t i = 0; i < sentences.size(); i += 1 + (bytes / learning_bytes)) {
-    tokens.assign(sentences[i].tokens.begin(), sentences[i].tokens.end());
+    std::vector<std::string> words(sentences[i].tokens.size());
+    std::ranges::transform(sentences[i].tokens, words.begin(), normal_form);
+    const std::vector<std::string_view> tokens(words.begin(), words.end());
     if (sentences[i].text.empty()) {
       counter.add(tokens, ChunkCounter::Hyphens::touch);
     } else {
-      counter.add(sentences[i].text, tokens);
+      counter.add(normal_form(sentences[i].text), tokens);
     }
   }
-  return learn_from_chunks(counter.chunks(), least_texts);
+  const Chunks chunks = counter.chunks();
+  TokenRules rules = learn_from_chunks(chunks, least_texts);
+  learn_emoji(chunks, rules);
+  rules.normalises = true;
+  return rules;
 }
 
 TokenRules learn_token_rules(std::span<const LabelledText> texts, Index least_texts) {
@@ -267,7 +307,8 @@ TokenRules learn_token_rules(std::span<const LabelledText> texts, Index least_te
   for (const auto& example : texts) bytes += example.text.size();
   ChunkCounter counter;
   for (std::size_t i = 0; i < texts.size(); i += 1 + (bytes / learning_bytes)) {
-    counter.add(split_at_spaces(texts[i].text), ChunkCounter::Hyphens::stand_free);
+    const auto normal = normalised(texts[i].text, Markup::stripped);
+    counter.add(split_at_spaces(normal ? normal->text : texts[i].text), ChunkCounter::Hyphens::stand_free);
   }
   const Chunks chunks = counter.chunks();
   TokenRules rules = general_token_rules();
@@ -276,6 +317,8 @@ TokenRules learn_token_rules(std::span<const LabelledText> texts, Index least_te
   } else {
     learn_case_and_script(chunks, rules);
   }
+  learn_dropped_apostrophes(chunks, least_texts, rules);
+  rules.normalises = rules.strips_markup = true;
   rules.needs_segmenter = false;  // a classifier reads characters
   return rules;
 }

@@ -8,11 +8,13 @@ namespace {
 
 constexpr std::string_view token_rules_version = "heed-tokenizer 1";
 
-constexpr std::array<std::pair<std::string_view, bool TokenRules::*>, 4> token_switches{{
+constexpr std::array<std::pair<std::string_view, bool TokenRules::*>, 6> token_switches{{
     {"pretokenized", &TokenRules::pretokenized},
     {"lower-case", &TokenRules::lower_case},
     {"needs-segmenter", &TokenRules::needs_segmenter},
     {"mask-private-data", &TokenRules::masks_private_data},
+    {"normalise 1", &TokenRules::normalises},
+    {"strip-markup 1", &TokenRules::strips_markup},
 }};
 
 bool parse_token_rule(TokenRules& rules, std::string_view line) {

@@ -19,6 +19,8 @@ struct TokenRules {
   bool lower_case = false;
   bool needs_segmenter = false;
   bool masks_private_data = false;  // see private_text.hpp
+  bool normalises = false;          // see normalisation.hpp
+  bool strips_markup = false;
   /// Joints that stay inside a token. A stands for any letters and 9 for any digits: "9,9", "anti-A",
   /// "A.com".
   Set joins;
@@ -27,7 +29,8 @@ struct TokenRules {
   /// Text in lower case that the other rules get wrong, and for each id its tokens, parted by spaces.
   Vocabulary exceptions;
   std::vector<std::string> exception_tokens;
-  /// A character and its spelling in forms. A quote that opens a word is looked up as ^" or ^' first.
+  /// A character and its spelling in forms. A quote that opens a word is looked up as ^" or ^' first, and
+  /// every emoji as "emoji".
   std::map<std::string, std::string, std::less<>> replacements;
 
   void add_exception(std::string_view text, std::string_view tokens);

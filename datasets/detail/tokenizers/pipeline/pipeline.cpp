@@ -101,9 +101,14 @@ bool Pipeline::is_special(Id id) const {
 
 std::optional<WordPieceOptions> Pipeline::bert_options() const {
   const JsonFile& rules = spec_.rules;
-  const bool lowers = rules.flag("normalizer/lowercase", true);
-  const WordPieceOptions options{lowers, rules.flag("normalizer/strip_accents", lowers),
-                                 rules.flag("normalizer/handle_chinese_chars", true)};
+  const bool is_sequence = rules.text("normalizer/type", "") == "Sequence" &&
+                           rules.at("normalizer/normalizers").is_array() &&
+                           !rules.at("normalizer/normalizers").empty();
+  const JsonFile own{rules.name,
+                     is_sequence ? rules.at("normalizer/normalizers").back() : rules.at("normalizer")};
+  const bool lowers = own.flag("lowercase", true);
+  const WordPieceOptions options{lowers, own.flag("strip_accents", lowers),
+                                 own.flag("handle_chinese_chars", true), is_sequence};
   const JsonFile bert{rules.name, TokenizerSpec::bert_rules(options, id("[CLS]"), id("[SEP]"))};
   const auto is_as_in_bert = [&](const char* path) { return rules.at(path) == bert.at(path); };
   const auto is_mark = [&](const AddedToken& token) {
@@ -113,12 +118,12 @@ std::optional<WordPieceOptions> Pipeline::bert_options() const {
   const auto is_added = [&](std::string_view piece) {
     return is_special(index_[piece]) || (piece == "[PAD]" && id(piece) == no_label);
   };
-  const bool is_bert = std::ranges::all_of(std::array{"normalizer/type", "normalizer/clean_text",
-                                                      "pre_tokenizer", "model", "settings/mask_token"},
-                                           is_as_in_bert) &&
-                       std::ranges::all_of(added_, is_mark) &&
-                       std::ranges::all_of(special_pieces, is_added) &&
-                       post_processor_ == PostProcessor::of(bert.part("post_processor"), size());
+  const bool is_bert =
+      std::ranges::all_of(std::array{"normalizer/type", "normalizer/clean_text", "normalizer/normalizers",
+                                     "pre_tokenizer", "model", "settings/mask_token"},
+                          is_as_in_bert) &&
+      std::ranges::all_of(added_, is_mark) && std::ranges::all_of(special_pieces, is_added) &&
+      post_processor_ == PostProcessor::of(bert.part("post_processor"), size());
   return is_bert ? std::optional(options) : std::nullopt;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>
 
 namespace heed::datasets::detail {
@@ -109,6 +110,14 @@ Json TokenizerSpec::bert_rules(const WordPieceOptions& options, Id cls, Id sep) 
   rules["normalizer"]["lowercase"] = options.lower_case;
   rules["normalizer"]["strip_accents"] = options.strip_accents;
   rules["normalizer"]["handle_chinese_chars"] = options.split_chinese;
+  if (options.normalise) {  // in the steps of Hugging Face, so that an export keeps it
+    Json steps = Json::array();
+    for (const auto& [ascii, twins] : ascii_twins)
+      steps.push_back(
+          {{"type", "Replace"}, {"pattern", {{"Regex", fmt::format("[{}]", twins)}}}, {"content", ascii}});
+    steps.insert(steps.end(), {{{"type", "NFKC"}}, rules["normalizer"]});
+    rules["normalizer"] = {{"type", "Sequence"}, {"normalizers", std::move(steps)}};
+  }
   rules["post_processor"]["cls"] = Json::array({"[CLS]", cls});
   rules["post_processor"]["sep"] = Json::array({"[SEP]", sep});
   return rules;

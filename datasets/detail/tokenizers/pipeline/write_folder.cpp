@@ -53,6 +53,14 @@ void PretrainedTokenizer::write(const std::string& folder, const TokenizerFolder
   const auto of_bert = pipeline_->bert_options();
   Json settings = of_bert ? write_list_of_pieces(folder, pipeline_->spec().pieces, *of_bert)
                           : write_whole_tokenizer(folder, *pipeline_, options.reads_words);
+  if (of_bert && of_bert->normalise) {  // BertTokenizer would put its own normaliser in the place of this one
+    settings = write_whole_tokenizer(folder, *pipeline_, false);
+    settings.update({{"tokenizer_class", "PreTrainedTokenizerFast"},
+                     {"unk_token", "[UNK]"},
+                     {"cls_token", "[CLS]"},
+                     {"sep_token", "[SEP]"},
+                     {"pad_token", "[PAD]"}});
+  }
   settings["model_max_length"] = options.max_length;
   settings["model_input_names"] = options.has_segments ? Json{"input_ids", "token_type_ids", "attention_mask"}
                                                        : Json::array({"input_ids", "attention_mask"});

@@ -1,18 +1,22 @@
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
+#include <numeric>
 
 namespace heed::tasks::detail {
 
-DecodedTags TagHead::decode(std::span<const float> of_words) const {
+DecodedTags TagHead::decode(std::span<const float> of_words, std::span<const Index> starts) const {
   const Index words = std::ssize(of_words) / labels.size();
   if (!std::ranges::all_of(of_words, [](float logit) { return std::isfinite(logit); }))
     throw Error("the model's output is not finite: its weights have diverged");
   Tensor scores = Tensor::empty({words, labels.size()});
   std::ranges::transform(of_words, scores.mutable_data(),
                          [&](float logit) { return static_cast<float>(logit / temperature); });
+  std::vector<Index> lengths(starts.begin(), starts.end());
+  lengths.push_back(words);
+  std::adjacent_difference(lengths.begin(), lengths.end(), lengths.begin());
   const nn::Crf chain(transitions);
-  const Ids tags = transitions.defined() ? chain.decode(scores, {words}) : argmax(scores);
-  const Tensor shares = transitions.defined() ? chain.marginals(scores, {words}) : softmax(scores);
+  const Ids tags = transitions.defined() ? chain.decode(scores, lengths) : argmax(scores);
+  const Tensor shares = transitions.defined() ? chain.marginals(scores, lengths) : softmax(scores);
   return {{tags.begin(), tags.end()}, {shares.values().begin(), shares.values().end()}};
 }
 

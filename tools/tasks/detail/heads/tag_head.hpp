@@ -37,8 +37,9 @@ struct TagHead {
     return optim::across_ranks(cross_entropy(logits(row_vectors), targets, scoring));
   }
 
-  /// From one sentence's `[words, labels]`. Throws if a logit is not finite.
-  DecodedTags decode(std::span<const float> of_words) const;
+  /// From one text's `[words, labels]`, whose tags begin anew at the words `starts`. Throws if a logit is not
+  /// finite.
+  DecodedTags decode(std::span<const float> of_words, std::span<const Index> starts = {}) const;
   std::vector<std::string> names(const DecodedTags& decoded) const;
   /// The least probable of what a span rests on: each of its tags, and that the next word does not continue
   /// it.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/first_weights.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
@@ -69,17 +70,19 @@ datasets::WordPiece choose_pieces(const std::function<TextLines()>& read, Index 
   const int usual_pieces =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
   const int size = options.subwords.value_or(usual_pieces);
+  using datasets::detail::normal_form;
   RareWords rare;
   TextLines first = read();
-  for (std::string line; first.next(line);) rare.count(line);
+  for (std::string line; first.next(line);) rare.count(normal_form(line));
   TextLines again = read();
   const auto next = [&](std::string& line) {
     if (!again.next(line)) return false;
-    line = rare.cut(line, size);
+    line = rare.cut(normal_form(line), size);
     return true;
   };
   // BERT's way of stripping accents would take the vowels out of Hindi and the tones out of Thai.
-  return datasets::WordPiece::learn(next, size, {.lower_case = !cased, .strip_accents = false});
+  return datasets::WordPiece::learn(next, size,
+                                    {.lower_case = !cased, .strip_accents = false, .normalise = true});
 }
 
 /// A BERT without weights: that of the run to resume, or one scaled to the size of the text.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <limits>
@@ -61,7 +62,8 @@ std::string plain_form(std::string_view form) {
   return plain.append(form);
 }
 
-std::string encoder_form(std::string_view form) {
+std::string encoder_form(std::string_view form, bool normalises) {
+  if (normalises) return datasets::detail::normal_form(form);
   constexpr std::array<std::string_view, 8> full_width{"。", "，", "！", "？", "：", "；", "（", "）"};
   constexpr std::string_view ascii = ".,!?:;()";
   const auto mark = static_cast<std::size_t>(std::ranges::find(full_width, form) - full_width.begin());

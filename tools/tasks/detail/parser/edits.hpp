@@ -12,11 +12,10 @@
 // `w`hole word, which has no stem between prefix and suffix.
 namespace heed::tasks::detail {
 
-/// With ' for ’. A treebank mostly has one of them and a user's text the other, so the parser sees only this
-/// form.
+/// With ' for ’. Lemmas are spelled so, whatever the user typed.
 std::string plain_form(std::string_view form);
-/// The plain form, or for a full-width mark such as 。 its ASCII twin. Lemmas keep the mark.
-std::string encoder_form(std::string_view form);
+/// What the backbone reads. A parser of Heed 0.2 does not normalise, and knows only a few ASCII twins.
+std::string encoder_form(std::string_view form, bool normalises);
 
 /// The one that keeps the longest stem. Neither text may hold a tab.
 std::string edit_between(std::string_view form, std::string_view result);

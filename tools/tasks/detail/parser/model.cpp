@@ -82,7 +82,11 @@ Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::strin
     const Index before = std::ssize(features);
     const bool hides = backbone->tokenizer().rules().masks_private_data();
     const std::optional<std::string> hidden = hides ? datasets::detail::masked(form) : std::nullopt;
-    datasets::append_features(features, hidden ? *hidden : plain_form(form), ending_features);
+    datasets::append_features(features,
+                              hidden         ? *hidden
+                              : normalises() ? encoder_form(form, true)
+                                             : plain_form(form),
+                              ending_features);
     bags.push_back(std::ssize(features) - before);
   }
   return lemmatizer.value().logits(words + endings_(std::move(features), bags));
@@ -115,12 +119,13 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
       [&](std::span<const Paragraph> some) {
         std::vector<Encoding> texts;
         for (const Paragraph& units : some) {
-          std::vector<std::string> forms(units.size());
-          std::ranges::transform(units, forms.begin(), encoder_form, &TextUnit::text);
+          std::vector<std::string> forms;
+          for (const TextUnit& unit : units) forms.push_back(encoder_form(unit.text, normalises()));
           give_hints(texts.emplace_back(backbone->tokenizer().encode_words(std::move(forms))),
                      [&](std::size_t i) { return hint_of_unit(units, i); });
         }
         const auto keep = [&](std::size_t i, std::span<float> logits) {
+          if (normalises()) follow_rules(some[i], backbone->tokenizer().rules(), logits);
           sentences.push_back(sentences_of(some[i], logits, expansions_, words_hold_spaces_));
         };
         // Little more than a passage of the training.
@@ -131,8 +136,8 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
 }
 
 Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
-  std::vector<std::string> forms(sentence.words.size());
-  std::ranges::transform(sentence.words, forms.begin(), encoder_form, &ParsedWord::form);
+  std::vector<std::string> forms;
+  for (const ParsedWord& word : sentence.words) forms.push_back(encoder_form(word.form, normalises()));
   Encoding text = backbone->tokenizer().encode_words(std::move(forms));
   give_hints(text, [&](std::size_t i) { return hint_of_word(sentence.words[i].form); });
   return text;
@@ -156,12 +161,49 @@ void ParserModel::annotate(std::span<ParsedSentence> sentences, const Progress& 
     std::vector<std::span<ParsedSentence>> runs;
     in_runs(some, 128, words_in, [&](std::span<ParsedSentence> run) { runs.push_back(run); });
     parallel_for(std::ssize(runs), 1, [&](Index i, Index /*end*/) {
+      if (words_in(runs[i][0]) > ArcHead::most_words)
+        return annotate_in_parts(vectors[runs[i].data() - some.data()], runs[i][0]);
       std::vector<float> values;
       for (const auto& of_sentence : std::span(vectors).subspan(runs[i].data() - some.data(), runs[i].size()))
         values.insert(values.end(), of_sentence.begin(), of_sentence.end());
       if (!values.empty()) annotate_from(Tensor({std::ssize(values) / width, width}, values), runs[i]);
     });
   });
+}
+
+/// The roots of later parts depend on that of the first.
+void ParserModel::annotate_in_parts(std::span<const float> vectors, ParsedSentence& sentence) const {
+  const Index width = backbone->width();
+  const auto rows = [&](Index first, Index count) {
+    const auto values = vectors.subspan(first * width, count * width);
+    return Tensor({count, width}, std::vector(values.begin(), values.end()));
+  };
+  const Lengths parts = parts_to_parse({words_in(sentence)});
+  Index root = -1;
+  for (Index i = 0; i < parts.size(); ++i) {
+    const auto first = sentence.words.begin() + parts.start(i);
+    ParsedSentence part{.words = {first, first + parts[i]}};
+    annotate_from(rows(parts.start(i), parts[i]), {&part, 1});
+    for (Index row = parts.start(i); ParsedWord & word : part.words) {
+      if (word.head > 0) word.head += static_cast<int>(parts.start(i));
+      if (word.head == 0 && root < 0) root = row;
+      if (word.head == 0 && row != root) {
+        word.head = static_cast<int>(root + 1);
+        if (relation_head_)
+          word.relation = relation_of(
+              word,
+              (*relation_head_)(concatenate({rows(row, 1), rows(root, 1)}, 0), std::vector<Id>{1, 1}).data());
+      }
+      sentence.words[row++] = std::move(word);
+    }
+  }
+}
+
+const std::string& ParserModel::relation_of(const ParsedWord& word, const float* logits) const {
+  const bool is_first = word.head == 0 || relations.size() == 1;
+  return relations[is_first
+                       ? 0
+                       : static_cast<Id>(std::max_element(logits + 1, logits + relations.size()) - logits)];
 }
 
 void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> sentences) const {
@@ -186,8 +228,11 @@ void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> s
     const Tensor logits = lemma_logits(words, forms);
     const std::size_t edits = lemmatizer->labels.entries().size();
     for (std::size_t i = 0; ParsedWord * word : all) {
+      const bool is_word =
+          datasets::detail::character_at(word->form, 0).kind == datasets::detail::CharacterKind::letter;
+      const std::string form = normalises() && is_word ? encoder_form(word->form, true) : word->form;
       word->lemma = datasets::detail::composed(
-          choose_lemma(word->form, lemma_lexicon_.of(lemma_key(word->form, word->upos)), lemmatizer->labels,
+          choose_lemma(form, lemma_lexicon_.of(lemma_key(form, word->upos)), lemmatizer->labels,
                        logits.values().subspan(i++ * edits, edits)));
     }
   }
@@ -197,12 +242,10 @@ void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> s
 void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentences) const {
   std::vector<Index> lengths(sentences.size());
   std::ranges::transform(sentences, lengths.begin(), words_in);
-  std::vector<Id> heads = arcs.value().decode(words, parts_to_parse(lengths));
+  std::vector<Id> heads = arcs.value().decode(words, lengths);
   for (Id first = 0; ParsedSentence & sentence : sentences) {
-    Id root = no_label;  // of the first part; those of later parts depend on it
     for (Id row = first; ParsedWord & word : sentence.words) {
-      if (heads[row] == row) heads[row] = root = root == no_label ? row : root;
-      word.head = row == root ? 0 : heads[row] - first + 1;
+      word.head = heads[row] == row ? 0 : heads[row] - first + 1;
       ++row;
     }
     first += static_cast<Id>(sentence.words.size());
@@ -212,9 +255,7 @@ void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentence
   const float* row = logits.data();
   for (ParsedSentence& sentence : sentences) {
     for (ParsedWord& word : sentence.words) {
-      const bool is_first = word.head == 0 || relations.size() == 1;
-      word.relation =
-          relations[is_first ? 0 : static_cast<Id>(std::max_element(row + 1, row + relations.size()) - row)];
+      word.relation = relation_of(word, row);
       row += relations.size();
     }
   }

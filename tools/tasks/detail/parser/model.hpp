@@ -45,6 +45,7 @@ class ParserModel : public Model {
   void annotate(std::span<datasets::ParsedSentence> sentences, const Progress& progress = unobserved) const;
   Explanation explain(const datasets::ParsedSentence& sentence) const;
 
+  bool normalises() const { return backbone->tokenizer().rules().normalises(); }
   bool is_unspaced() const { return backbone->tokenizer().rules().needs_segmenter(); }
 
   TagHead segmenter;
@@ -58,6 +59,8 @@ class ParserModel : public Model {
   Encoding encode_words(const datasets::ParsedSentence& sentence) const;
   Tensor lemma_logits(const Tensor& words, std::span<const std::string_view> forms) const;
   void annotate_from(const Tensor& words, std::span<datasets::ParsedSentence> sentences) const;
+  void annotate_in_parts(std::span<const float> vectors, datasets::ParsedSentence& sentence) const;
+  const std::string& relation_of(const datasets::ParsedWord& word, const float* logits) const;
   void attach(const Tensor& words, std::span<datasets::ParsedSentence> sentences) const;
 
   nn::Embedding endings_;  // hashed, for the lemmatizer: a word's first piece need not know how the word ends

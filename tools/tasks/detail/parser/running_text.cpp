@@ -146,6 +146,44 @@ std::vector<Paragraph> paragraphs_of(std::string_view text) {
   return all;
 }
 
+void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std::span<float> logits) {
+  constexpr float ruled_out = -1e9;
+  std::string text;
+  std::vector<std::size_t> starts;
+  for (const TextUnit& unit : units) {
+    starts.push_back(text.append(unit.follows_space ? " " : "").size());
+    text += unit.text;
+  }
+  const auto scores_of = [&](std::size_t i) {
+    return logits.subspan(i * unit_labels().size(), unit_labels().size());
+  };
+  const auto is_mark = [&](std::size_t i) { return units[i].text.find_first_of(".,;:!?()[]\"") == 0; };
+  rules.for_each(text, [&](std::string_view token, std::string_view /*form*/) {
+    if (std::less()(token.data(), text.data()) || !std::less()(token.data(), text.data() + text.size()))
+      return;
+    const auto begin = static_cast<std::size_t>(token.data() - text.data());
+    const std::size_t first = std::ranges::lower_bound(starts, begin) - starts.begin();
+    const std::size_t end = std::ranges::lower_bound(starts, begin + token.size()) - starts.begin();
+    if (first == end || starts[first] != begin) return;
+    const bool is_address =
+        token.size() > 2 && (token.find_first_of("@#") != std::string_view::npos ||
+                             token.find("://") != std::string_view::npos || token.starts_with("www."));
+    if (!is_address && rules.needs_segmenter()) return;
+    const bool is_abbreviation = token.ends_with('.') && character_at(token, 0).is_alphanumeric();
+    const bool is_free = end == units.size() || units[end].follows_space;
+    if (first > 0 && (is_address || (is_mark(first) && is_free && !is_mark(first - 1))))
+      scores_of(first)[inside_token] = ruled_out;
+    if (is_address && end < units.size()) scores_of(end)[inside_token] = ruled_out;
+    if (!is_address && !is_abbreviation) return;
+    const bool goes_on =
+        end < units.size() && !datasets::detail::is_upper_case(character_at(units[end].text, 0).code);
+    // The stop of an abbreviation may be the sentence's too.
+    for (std::size_t i = first + 1; i < end - (is_address || goes_on ? 0 : 1); ++i)
+      std::ranges::fill(scores_of(i).subspan(one_word), 2 * ruled_out);
+    if (is_abbreviation && goes_on) std::ranges::fill(scores_of(end).subspan(with_sentence + 1), ruled_out);
+  });
+}
+
 std::vector<ParsedSentence> sentences_of(const Paragraph& units, std::span<const float> logits,
                                          const Expansions& expansions, bool words_hold_spaces) {
   const auto label_of = [&](std::size_t i) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/core/ids.hpp>
+#include <heed/datasets/tokenizer.hpp>
 #include <heed/datasets/treebank.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
 
@@ -27,6 +28,10 @@ Id hint_of_unit(std::span<const TextUnit> units, std::size_t i);
 
 /// A blank line ends a paragraph.
 std::vector<Paragraph> paragraphs_of(std::string_view text);
+/// Changes `[units, labels]` so that addresses, #tags and abbreviations stay whole and punctuation is split
+/// off, as by a tagger of the same treebank. The model decides about hyphens, apostrophes and unspaced
+/// scripts.
+void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std::span<float> logits);
 /// Joins units into sentences, from `[units, labels]`. Only forms and spacing are filled in.
 std::vector<datasets::ParsedSentence> sentences_of(const Paragraph& units, std::span<const float> logits,
                                                    const Expansions& expansions, bool words_hold_spaces);

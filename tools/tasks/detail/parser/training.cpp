@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/core/detail/printable.hpp>
+#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/parser/scores.hpp>
 #include <heed/tasks/detail/task_names.hpp>
@@ -37,11 +38,16 @@ void check_words(Sentences sentences) {
 }
 
 /// Every word gets a tag, which marks its first row in the corpus.
-datasets::PackedSentences forms_of(Sentences sentences) {
+datasets::PackedSentences forms_of(Sentences sentences, const TrainingRun& run) {
+  const bool keeps_rules = run.updates() || (run.parent() != nullptr && !holds_bert(*run.parent()));
+  const Archive* earlier = run.stopped() != nullptr ? run.stopped() : keeps_rules ? run.parent() : nullptr;
+  const bool normalises =
+      earlier == nullptr || datasets::Tokenizer(earlier->texts("vocabulary/tokenizer")).normalises();
   datasets::PackedSentences packed;
   for (const ParsedSentence& sentence : sentences) {
     datasets::TaggedSentence forms{.tags = std::vector<std::string>(sentence.words.size(), "word")};
-    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(encoder_form(word.form));
+    for (const ParsedWord& word : sentence.words) forms.tokens.push_back(encoder_form(word.form, normalises));
+    if (normalises) forms.text = sentence.text();
     packed.push_back(forms);
   }
   return packed;
@@ -198,7 +204,7 @@ datasets::Corpus passage_corpus(const std::vector<Paragraph>& passages, const Pa
   for (const Paragraph& units : passages) {
     datasets::TaggedSentence passage;
     for (std::size_t i = 0; i < units.size(); ++i) {
-      passage.tokens.push_back(encoder_form(units[i].text));
+      passage.tokens.push_back(encoder_form(units[i].text, model.normalises()));
       passage.tags.push_back(unit_labels()[units[i].label]);
       hints.push_back(hint_of_unit(units, i));
     }
@@ -237,7 +243,7 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
   const std::vector<ParsedSentence> filled =
       run.updates() ? with_parents_columns(run, examples) : std::vector<ParsedSentence>();
   if (run.updates()) examples = filled;
-  SupervisedTraining training(run, forms_of(examples), Vocabulary(std::vector<std::string>{"word"}),
+  SupervisedTraining training(run, forms_of(examples, run), Vocabulary(std::vector<std::string>{"word"}),
                               {.own = examples.size()}, Needs::trees);
   const bool is_unspaced =
       datasets::Tokenizer(training.description.texts("vocabulary/tokenizer")).needs_segmenter();

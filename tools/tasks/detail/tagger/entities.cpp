@@ -36,7 +36,8 @@ std::vector<Tagging> TaggerModel::tag(std::vector<Encoding> sentences, std::span
     if (!has_spans) return;
     const std::vector<WordOffsets> offsets = offsets_of(tagging.tokens, texts[i]);
     std::vector<Entity>& entities = tagging.entities.emplace();
-    for (const datasets::TagSpan& span : datasets::bio_spans(tagging.tags)) {
+    for (const datasets::TagSpan& span :
+         cut_at(sentences[i].paragraph_starts, datasets::bio_spans(tagging.tags))) {
       const WordOffsets& first = offsets[span.begin];
       const WordOffsets& last = offsets[span.end - 1];
       entities.push_back({texts[i].substr(first.first_byte, last.end_byte - first.first_byte), first.begin,

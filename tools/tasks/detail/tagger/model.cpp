@@ -3,6 +3,7 @@
 #include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
+#include <heed/tasks/detail/tagger/word_offsets.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 
 namespace heed::tasks::detail {
@@ -72,10 +73,16 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
   std::vector<Encoding> result;
   result.reserve(texts.size());
   for (const std::string& text : texts) {
+    within_limits(text);
     result.push_back(segments ? tokenizer.encode_words(datasets::segmentation_units(text))
                               : tokenizer.split(text, input));
   }
-  if (!segments) return result;
+  const auto with_paragraphs = [&](std::vector<Encoding> all) {
+    for (std::size_t i = 0; has_spans && i < texts.size(); ++i)
+      all[i].paragraph_starts = paragraph_starts(all[i].words, texts[i]);
+    return all;
+  };
+  if (!segments) return with_paragraphs(std::move(result));
   std::vector<Encoding> words(texts.size());
   const auto forward = [&](const datasets::Batch& batch) {
     return segmenter->logits(row_vectors(batch, Unit::characters));
@@ -84,13 +91,17 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
     words[i] =
         tokenizer.encode_words(datasets::segment(texts[i], segmenter->names(segmenter->decode(logits))));
   });
-  return words;
+  return with_paragraphs(std::move(words));
 }
 
 void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& visit,
                          const Progress& progress) const {
   predict_logits(
-      sentences, [&](std::size_t i, std::span<float> logits) { visit(i, head.decode(logits)); }, progress);
+      sentences,
+      [&](std::size_t i, std::span<float> logits) {
+        visit(i, head.decode(logits, sentences[i].paragraph_starts));
+      },
+      progress);
 }
 
 }  // namespace heed::tasks::detail

@@ -49,10 +49,12 @@ struct TaggedWords {
   std::vector<datasets::TagSpan> extents{};
   std::vector<datasets::TagSpan> spans{};  // of words
   std::vector<datasets::TagSpan> span_extents{};
+  std::vector<Index> paragraphs{};  // the words that start one
 
   void locate(const std::string* text) {
     for (Index i = 0; text == nullptr && i < std::ssize(words); ++i) extents.push_back({i, i + 1, {}});
     if (text == nullptr) return;
+    paragraphs = paragraph_starts(words, *text);
     for (const WordOffsets& word : offsets_of(words, *text)) extents.push_back({word.begin, word.end, {}});
   }
 
@@ -64,8 +66,9 @@ struct TaggedWords {
 
   void find_spans(const TaggedWords& expected) {
     std::vector<std::string> truth;
+    truth.reserve(extents.size());
     for (const datasets::TagSpan& extent : extents) truth.push_back(expected.tags[expected.word_at(extent)]);
-    spans = datasets::bio_spans(tags, truth);
+    spans = cut_at(paragraphs, datasets::bio_spans(tags, truth));
     for (const auto& [begin, end, type] : spans)
       span_extents.push_back({extents[begin].begin, extents[end - 1].end, type});
   }
@@ -91,6 +94,7 @@ class TagScores {
     for_each_chunk(
         model, examples, [&](const std::vector<TaggedSentence>& chunk, std::vector<Encoding>& encodings) {
           std::vector<std::string> texts;
+          texts.reserve(chunk.size());
           for (const TaggedSentence& example : chunk)
             texts.push_back(scoring.from_text || example.is_raw ? raw_text_of(example, model) : "");
           for (std::size_t i = 0; Encoding & found : model.split(texts, Input::raw)) {

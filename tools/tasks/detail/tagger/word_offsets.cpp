@@ -2,6 +2,7 @@
 #include <functional>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
+#include <utility>
 
 namespace heed::tasks::detail {
 
@@ -39,6 +40,29 @@ std::vector<WordOffsets> offsets_of(std::span<const std::string> words, std::str
     words = words.subspan(std::max<std::size_t>(respelled, 1));
   }
   return offsets;
+}
+
+std::vector<Index> paragraph_starts(std::span<const std::string> words, std::string_view text) {
+  if (text.find_first_of("\r\n") == std::string_view::npos) return {};
+  const std::vector<WordOffsets> offsets = offsets_of(words, text);
+  std::vector<Index> starts;
+  for (Index i = 1; i < std::ssize(offsets); ++i) {
+    const std::string_view gap = text.substr(0, offsets[i].first_byte)
+                                     .substr(std::min(offsets[i - 1].end_byte, offsets[i].first_byte));
+    if (std::ranges::count(gap, '\n') > 1 || std::ranges::count(gap, '\r') > 1) starts.push_back(i);
+  }
+  return starts;
+}
+
+std::vector<datasets::TagSpan> cut_at(std::span<const Index> starts, std::vector<datasets::TagSpan> spans) {
+  std::vector<datasets::TagSpan> parts;
+  for (datasets::TagSpan& span : spans) {
+    for (auto start = std::ranges::upper_bound(starts, span.begin);
+         start != starts.end() && *start < span.end; ++start)
+      parts.push_back({std::exchange(span.begin, *start), *start, span.type});
+    parts.push_back(std::move(span));
+  }
+  return parts;
 }
 
 }  // namespace heed::tasks::detail

@@ -106,7 +106,7 @@ std::vector<float> TextModel::logits_of(TextView text, Input input) const {
 
 Explanation TextModel::attention_maps(TextView text, Input input) const {
   if (text.pair.empty())
-    return detail::attention_maps(*backbone, backbone->tokenizer().split(text.text, input));
+    return detail::attention_maps(*backbone, backbone->tokenizer().split(within_limits(text.text), input));
   Encoding both = encoding_of(text, input);
   both.words = both.forms;
   both.first_rows.resize(both.forms.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/subwords.hpp>
 #include <heed/tasks/detail/tokenizers/tokenizer.hpp>
@@ -23,7 +24,7 @@ class WordPieces final : public WordTokenizer {
         pieces_(std::move(pieces)),
         has_rules_(rules.has_value()) {}
 
-  Encoding encode(std::string_view text, Input /*input*/) const override {
+  Encoding encode_text(std::string_view text, Input /*input*/) const override {
     return spelled(pieces_.encode(text), pieces_);
   }
 
@@ -47,14 +48,16 @@ class WordPieces final : public WordTokenizer {
 /// A translator's subwords.
 class SubwordPieces final : public Tokenizer {
  public:
-  explicit SubwordPieces(datasets::Subwords subwords) : subwords_(std::move(subwords)) {}
+  SubwordPieces(datasets::Subwords subwords, bool normalises)
+      : subwords_(std::move(subwords)), normalises_(normalises) {}
 
-  Encoding encode(std::string_view text, Input /*input*/) const override {
-    return spelled(subwords_.encode(text), subwords_);
+  Encoding encode_text(std::string_view text, Input /*input*/) const override {
+    return spelled(subwords_.encode(normalises_ ? datasets::detail::normal_form(text) : text), subwords_);
   }
 
  private:
   datasets::Subwords subwords_;
+  bool normalises_;
 };
 
 }  // namespace heed::tasks::detail

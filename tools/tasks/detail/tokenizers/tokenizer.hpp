@@ -1,7 +1,10 @@
 #pragma once
 
+#include <heed/core/error.hpp>
 #include <heed/core/ids.hpp>
 #include <heed/core/threads.hpp>
+#include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/tasks/options.hpp>
 #include <span>
@@ -17,19 +20,35 @@ struct Encoding {
   std::vector<std::string> forms{};  // each token as the model spells it; features are hashed from it
 
   // These two are filled where words were asked for.
-  std::vector<std::string> words{};  // as the user spelled them
-  std::vector<Index> first_rows{};   // of each word
+  std::vector<std::string> words{};       // as the user spelled them
+  std::vector<Index> first_rows{};        // of each word
+  std::vector<Index> paragraph_starts{};  // the words that follow a blank line, for a tagger of spans
   // And these for a pair of texts.
   std::vector<Id> segments{};        // see datasets::Batch
   std::vector<Index> window_ends{};  // the rows at which it must be cut, and its end
 };
+
+/// The text, unless it is past the limits that hold for one in a file. Every text of a caller passes here.
+inline std::string_view within_limits(std::string_view text) {
+  namespace limits = datasets::limits;
+  if (text.size() > limits::line_bytes)
+    throw Error("a text is longer than the limit of {} MiB", limits::line_bytes >> 20U);
+  if (text.size() > limits::tokens && datasets::files::split_words(text).size() > limits::tokens)
+    throw Error("a text is past the limit of {} tokens", limits::tokens);
+  return text;
+}
 
 /// What whole words, word pieces and subwords have in common. Any number of threads may use one.
 class Tokenizer {
  public:
   virtual ~Tokenizer() = default;
 
-  virtual Encoding encode(std::string_view text, Input input) const = 0;
+  Encoding encode(std::string_view text, Input input) const {
+    return encode_text(within_limits(text), input);
+  }
+
+ private:
+  virtual Encoding encode_text(std::string_view text, Input input) const = 0;
 };
 
 /// Encodes many items on all threads, and calls `visit` with the encodings of a few at a time, in order:

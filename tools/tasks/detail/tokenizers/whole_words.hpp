@@ -13,7 +13,7 @@ class WholeWords final : public WordTokenizer {
   WholeWords(const datasets::Tokenizer& rules, datasets::Vocabulary words, Id learned, bool vectors)
       : WordTokenizer(rules), words_(std::move(words)), learned_(learned), vectors_(vectors) {}
 
-  Encoding encode(std::string_view text, Input input) const override {
+  Encoding encode_text(std::string_view text, Input input) const override {
     Encoding result;
     rules(input).for_each(text, [&](std::string_view /*surface*/, std::string_view form) {
       result.ids.push_back(id_of(form));

@@ -47,7 +47,7 @@ TranslatorConfig TranslatorConfig::defaults(Index tokens, const TrainOptions& op
 TranslatorConfig TranslatorConfig::read(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] {
     const std::string& rules = of_task(checkpoint, translator_task).text("config/tokenizer");
-    if (rules != subword_rules) {
+    if (rules != subword_rules && rules != plain_subword_rules) {
       throw Error("this release does not know the tokeniser '{}'; a newer Heed may have written it", rules);
     }
     TranslatorConfig config;

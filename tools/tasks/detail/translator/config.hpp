@@ -7,8 +7,14 @@
 
 namespace heed::tasks::detail {
 
-/// Names what happens to text around SentencePiece: NFC, and one space for each run of white space.
-inline constexpr const char* subword_rules = "subwords-1";
+/// Name what happens to text around SentencePiece: NFC, and one space for each run of white space. By the
+/// second, a source is normalised too.
+inline constexpr const char* plain_subword_rules = "subwords-1";
+inline constexpr const char* subword_rules = "subwords-2";
+
+inline bool normalises_sources(const Archive& checkpoint) {
+  return checkpoint.text("config/tokenizer") == subword_rules;
+}
 
 /// Every setting of a translator. The encoder and the decoder have the same shape, and `max_length` counts
 /// the subwords of either side with its end mark.

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <heed/core/error.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/tasks/detail/tokenizers/pieces.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 #include <numeric>
 
@@ -21,7 +23,9 @@ bool begins_word(const std::string& piece) {
 bool ends_sentence(std::string_view word, const std::string& next) {
   const auto ends_with = [&](std::string_view mark) { return word.ends_with(mark); };
   if (std::ranges::any_of(std::array{"。", "！", "？"}, ends_with)) return true;
-  if (!begins_word(next)) return false;
+  if (!begins_word(next) &&
+      datasets::detail::character_at(next, 0).kind != datasets::detail::CharacterKind::unspaced)
+    return false;
   if (word.starts_with(space_mark)) word.remove_prefix(space_mark.size());
   const bool is_title = word.size() <= 4 && word.ends_with('.') && word[0] >= 'A' && word[0] <= 'Z';  // "Dr."
   return !is_title &&
@@ -53,13 +57,14 @@ void check_translate_options(const TranslateOptions& options) {
 TranslatorModel::TranslatorModel(const Archive& description, const ParametersOptions& options)
     : config(TranslatorConfig::read(description)),
       subwords(Subwords::from_checkpoint(description)),
+      normalises(normalises_sources(description)),
       parameters(options),
       network(parameters.root(), config, subwords.size()),
       history(read_history(description)) {}
 
 // A model that has only seen single sentences translates one of a paragraph, and drops the others.
 std::vector<Pieces> TranslatorModel::parts_of(std::string_view text) const {
-  const Pieces all = subwords.encode(text);
+  const Pieces all = SubwordPieces(subwords, normalises).encode(text, Input::raw).ids;
   if (all.empty()) return {};
   if (std::ssize(all) <= config.longest_source) return {all};
 

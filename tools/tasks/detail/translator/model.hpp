@@ -22,6 +22,7 @@ class TranslatorModel {
 
   TranslatorConfig config;
   datasets::Subwords subwords;
+  bool normalises;  // its sources
   Parameters parameters;
   TranslatorNetwork network;
   History history;

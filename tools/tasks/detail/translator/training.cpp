@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/task_names.hpp>
@@ -28,20 +29,25 @@ Subwords subwords_in(const Archive& checkpoint) {
 Subwords choose_subwords(std::span<const TextPair> examples, const TrainOptions& options,
                          const Archive* stopped) {
   if (stopped != nullptr && (!options.subwords || !stopped->contains("origin"))) return subwords_in(*stopped);
+  std::vector<std::string> sources;
+  sources.reserve(examples.size());
   std::vector<std::string_view> texts;
-  for (const auto& [source, target] : examples) texts.insert(texts.end(), {source, target});
-  const Index size = options.subwords ? *options.subwords : subwords_for(texts);
   RareWords rare;
-  for (const auto& [source, target] : examples) rare.count(fmt::format("{} {}", source, target));
+  for (const auto& [source, target] : examples) {
+    texts.insert(texts.end(), {sources.emplace_back(datasets::detail::normal_form(source)), target});
+    rare.count(fmt::format("{} {}", sources.back(), target));
+  }
+  const Index size = options.subwords ? *options.subwords : subwords_for(texts);
   std::vector<std::string> cut(texts.size());
   std::ranges::transform(texts, cut.begin(), [&](std::string_view text) { return rare.cut(text, size); });
   return Subwords::learn(std::vector<std::string_view>(cut.begin(), cut.end()), size);
 }
 
-std::vector<PiecePair> encode_pairs(std::span<const TextPair> examples, const Tokenizer& tokenizer,
-                                    const char* kind) {
+std::vector<PiecePair> encode_pairs(std::span<const TextPair> examples, const Subwords& subwords,
+                                    bool normalises, const char* kind) {
   std::vector<PiecePair> pairs(examples.size());
   const auto encode_side = [&](const char* name, std::string TextPair::* text, Pieces PiecePair::* side) {
+    const SubwordPieces tokenizer(subwords, normalises && text == &TextPair::source);
     std::size_t next = 0;
     std::vector<std::string_view> texts(examples.size());
     std::ranges::transform(examples, texts.begin(),
@@ -154,8 +160,10 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
   const Subwords subwords =
       fine_tunes ? subwords_in(*run.parent()) : choose_subwords(examples, options, run.stopped());
 
-  std::vector<PiecePair> pairs = encode_pairs(examples, SubwordPieces(subwords), "training");
-  std::vector<PiecePair> dev_pairs = encode_pairs(dev, SubwordPieces(subwords), "dev");
+  const Archive* earlier = fine_tunes ? run.parent() : run.stopped();
+  const bool normalises = earlier == nullptr || normalises_sources(*earlier);
+  std::vector<PiecePair> pairs = encode_pairs(examples, subwords, normalises, "training");
+  std::vector<PiecePair> dev_pairs = encode_pairs(dev, subwords, normalises, "dev");
   const Index tokens = tokens_of_pairs(pairs).total();
   if (fine_tunes) run.note_unknown_pieces(unknown_subwords(pairs), tokens);
   TranslatorConfig config = run.settle(TranslatorConfig::defaults(tokens, options, base));
@@ -169,9 +177,10 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
   }
   measure_lengths(pairs, base, config);
 
-  TrainingPlan plan{
-      .hyperparameters = config.learning,
-      .description = describe_model(subwords.lists(), {{"tokenizer", subword_rules}}, translator_task)};
+  TrainingPlan plan{.hyperparameters = config.learning,
+                    .description = describe_model(
+                        subwords.lists(), {{"tokenizer", normalises ? subword_rules : plain_subword_rules}},
+                        translator_task)};
   store(config.fields(), plan.description);
   TranslatorModel model(plan.description, run.parameters_options(plan.hyperparameters));
   if (fine_tunes) model.load_weights(*run.parent());

@@ -1,0 +1,66 @@
+#include <array>
+#include <cstdint>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/markup.hpp>
+
+namespace heed::datasets::detail {
+namespace {
+
+std::optional<MarkupPiece> tag_at(std::string_view text) {
+  const std::size_t end = text.find_first_of("<>", 1);
+  if (end == std::string_view::npos || text[end] != '>') return std::nullopt;
+  const std::size_t begin = text[1] == '/' ? 2 : 1;
+  const std::string name = to_lower_case(text.substr(begin, text.find_first_of(" \t\r\n/>", begin) - begin));
+  if (files::is_one_of(name,
+                       "a abbr b big code del em font i ins mark s small span strike strong sub sup u wbr"))
+    return MarkupPiece{end + 1, ""};
+  if (!name.starts_with("!--") &&
+      !files::is_one_of(name,
+                        "!doctype article blockquote body br center dd div dl dt figure footer h1 h2 h3 h4 "
+                        "h5 h6 head header hr html img li link main meta ol p pre script section style table "
+                        "tbody td th thead title tr ul"))
+    return std::nullopt;
+  // A script or a style sheet is not shown.
+  const bool hides = begin == 1 && files::is_one_of(name, "script style");
+  return MarkupPiece{hides ? std::min(text.find('<', end), text.size()) : end + 1, " "};
+}
+
+std::optional<MarkupPiece> reference_at(std::string_view text) {
+  using Named = std::pair<std::string_view, std::string_view>;
+  static constexpr auto characters = std::to_array<Named>(
+      {{"amp", "&"},   {"lt", "<"},    {"gt", ">"},    {"quot", "\""},  {"apos", "'"},  {"nbsp", " "},
+       {"shy", ""},    {"lsquo", "‘"}, {"rsquo", "’"}, {"ldquo", "“"},  {"rdquo", "”"}, {"laquo", "«"},
+       {"raquo", "»"}, {"ndash", "–"}, {"mdash", "—"}, {"hellip", "…"}, {"euro", "€"},  {"pound", "£"},
+       {"szlig", "ß"}, {"aelig", "æ"}, {"oslash", "ø"}});
+  static constexpr auto accents = std::to_array<Named>({{"grave", "\u0300"},
+                                                        {"acute", "\u0301"},
+                                                        {"circ", "\u0302"},
+                                                        {"tilde", "\u0303"},
+                                                        {"uml", "\u0308"},
+                                                        {"ring", "\u030A"},
+                                                        {"cedil", "\u0327"}});
+  const std::size_t end = text.substr(0, 12).find(';');
+  if (end == std::string_view::npos || end < 3) return std::nullopt;
+  const std::string_view name = text.substr(1, end - 1);
+  if (name.starts_with('#')) {
+    std::optional<char32_t> code = files::parse_number<std::uint32_t>(name.substr(1));
+    if ((name[1] | 0x20) == 'x') code = files::hexadecimal(name.substr(2));
+    return code ? std::optional(MarkupPiece{end + 1, files::utf8_of(*code)}) : std::nullopt;
+  }
+  for (const auto& [known, character] : characters) {
+    if (name == known) return MarkupPiece{end + 1, std::string(character)};
+  }
+  for (const auto& [known, accent] : accents) {
+    if (name.substr(1) == known) return MarkupPiece{end + 1, name[0] + std::string(accent)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<MarkupPiece> markup_at(std::string_view text) {
+  return text.starts_with('<') ? tag_at(text) : text.starts_with('&') ? reference_at(text) : std::nullopt;
+}
+
+}  // namespace heed::datasets::detail

@@ -258,6 +258,8 @@ void learn_dropped_apostrophes(const Chunks& chunks, Index least_texts, TokenRul
 
 TokenRules learn_from_chunks(const Chunks& chunks, Index least_texts) {
   TokenRules rules = general_token_rules();
+  // Too rare to be learned, and kept unless the corpus splits them.
+  for (const auto word : split_at_spaces("approx. cf. dept. pp. vol.")) rules.add_exception(word, word);
   learn_case_and_script(chunks, rules);
   learn_replacements(chunks, rules);
   learn_joints(chunks, least_texts, rules);

@@ -260,6 +260,28 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes) {
   BOOST_TEST((read_file(folder / "parts.h5") == read_file(folder / "whole.h5")));
 }
 
+BOOST_AUTO_TEST_CASE(a_deep_encoder_freezes_from_below_in_a_long_run_and_resumes_so) {
+  const TemporaryFolder folder;
+  TinyBert{.width = 4, .heads = 1, .layers = 12, .feed_forward = 4}.write(folder / "bert");
+  std::string texts = "text,label\n";
+  for (int i = 0; i < 5100; ++i) texts += fmt::format("{0} b c d e f g h i j,{0}\n", i % 2 == 0 ? 'x' : 'y');
+  folder.write("train.csv", texts);
+  const auto shell = [&](const std::string& script) {
+    return run(fmt::format(R"(cd '{}'; export HEED='{}' TRAIN='train classifier --from bert --train train.csv
+                              --epochs 3 --batch-tokens 2000 --threads 1 --resume'; {})",
+                           folder.path().string(), build_path("heed"), script));
+  };
+  const Outcome stopped = shell(
+      R"(sh -c '(until grep -qs "epoch 2/3.*step *5[0-9]/" log || ! kill -0 $$; do sleep 0.01; done; kill $$) &
+                                   exec "$HEED" $TRAIN --out parts.h5 2>log')");
+  BOOST_TEST_REQUIRE(stopped.status == 143, read_file(folder / "log"));
+  const Words frozen = read_archive(folder / "parts.resume.h5").texts("training/frozen");
+  BOOST_TEST(std::ranges::count(frozen, "bert/encoder/layers/2/attention/output/weight") == 1);
+  BOOST_TEST(std::ranges::count(frozen, "bert/encoder/layers/11/attention/output/weight") == 0);
+  BOOST_TEST(shell(R"("$HEED" $TRAIN --out parts.h5 && "$HEED" $TRAIN --out whole.h5)").status == 0);
+  BOOST_TEST((read_file(folder / "parts.h5") == read_file(folder / "whole.h5")));
+}
+
 BOOST_AUTO_TEST_CASE(two_ranks_learn_what_one_process_does, *needs_mpi()) {
   // Both losses add up several means, and batches this small often leave a rank nothing.
   const TemporaryFolder folder;

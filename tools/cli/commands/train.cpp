@@ -105,7 +105,7 @@ Flags run_flags(Request& request) {
           {"--overwrite", &options.overwrite, "Replace an existing model"},
           {"--resume", &options.resume, "Continue the run saved beside --out, if there is one"},
           number_flag("--checkpoint-every", &options.checkpoint_every,
-                      "Steps between saves (default: a minute)", 1),
+                      "Steps between saves (default: a minute, or more for a large model)", 1),
           report_flag(request),
           json_flag(request.json),
           threads_flag(request.threads)};

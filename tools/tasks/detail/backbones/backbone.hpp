@@ -53,6 +53,9 @@ class Backbone {
   /// → `[examples, width]`. The windows of an example count by their lengths. Only at Level::texts.
   virtual Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;
 
+  /// Freezes the lowest `share` of its layers, if it has any that may be.
+  virtual void freeze_lowest(float /*share*/, Parameters& /*parameters*/) const {}
+
   /// The pieces, attention and positions of an explanation, for a batch of one window.
   virtual Explanation attention_maps(const datasets::Batch& batch) const = 0;
 

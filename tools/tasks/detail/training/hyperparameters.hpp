@@ -78,23 +78,26 @@ struct SupervisedHyperparameters : Hyperparameters {
   float head_rate_factor = 0;
   /// Of several labels, one that is n times as rare as the mean counts n to this power where it applies.
   float rare_label_power = 0;
+  /// The lower layers of a pre-trained encoder settle first, and a frozen one costs a third (Brock et al.,
+  /// 2017). From a third of the run on they freeze one by one, until this share has.
+  float frozen_by_end = 0;
 
   Fields fields() {
-    return joined(Hyperparameters::fields(),
-                  {{"word_dropout", &word_dropout},
-                   {"class_weights", &class_weights},
-                   {"fine_weight", &fine_weight},
-                   {"segment_weight", &segment_weight},
-                   {"segment_share", &segment_share, Field::IfAbsent::zero},
-                   {"token_weight", &token_weight},
-                   {"adversarial", &adversarial},
-                   {"adversarial_from", &adversarial_from},
-                   {"adversarial_full", &adversarial_full},
-                   {"windows_apart", &windows_apart, Field::IfAbsent::zero},
-                   {"linear_cost", &linear_cost, Field::IfAbsent::zero},
-                   {"few_examples", &few_examples, Field::IfAbsent::zero},
-                   {"head_rate_factor", &head_rate_factor, Field::IfAbsent::zero},
-                   {"rare_label_power", &rare_label_power, Field::IfAbsent::zero}});
+    return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
+                                              {"class_weights", &class_weights},
+                                              {"fine_weight", &fine_weight},
+                                              {"segment_weight", &segment_weight},
+                                              {"segment_share", &segment_share, Field::IfAbsent::zero},
+                                              {"token_weight", &token_weight},
+                                              {"adversarial", &adversarial},
+                                              {"adversarial_from", &adversarial_from},
+                                              {"adversarial_full", &adversarial_full},
+                                              {"windows_apart", &windows_apart, Field::IfAbsent::zero},
+                                              {"linear_cost", &linear_cost, Field::IfAbsent::zero},
+                                              {"few_examples", &few_examples, Field::IfAbsent::zero},
+                                              {"head_rate_factor", &head_rate_factor, Field::IfAbsent::zero},
+                                              {"rare_label_power", &rare_label_power, Field::IfAbsent::zero},
+                                              {"frozen_by_end", &frozen_by_end, Field::IfAbsent::zero}});
   }
 
   /// A small update must change nothing but what it is shown, so it is short and has no noise.

@@ -127,7 +127,11 @@ void SupervisedTraining::train(Model& model, Job job) {
   }
   const TrainingData data(corpus, job.characters ? &*job.characters : nullptr, hyperparameters, window,
                           run.options().seed);
-  run.train(model.parameters, data, job.loss, plan);
+  const auto loss = [&](const TrainingBatch& batch) {
+    model.backbone->freeze_lowest(batch.frozen, model.parameters);
+    return job.loss(batch);
+  };
+  run.train(model.parameters, data, loss, plan);
 }
 
 void SupervisedTraining::warn_if_failed(const DevScore& result) const {

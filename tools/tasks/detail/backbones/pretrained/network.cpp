@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/tokenizers/pieces.hpp>
@@ -97,6 +98,11 @@ class PretrainedBackbone final : public Backbone {
         pooler_ ? (*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)) : encoded;
     if (has_unit_length_) return mean_of_windows(normalize(windows), batch);
     return dropout(mean_of_windows(windows, batch), config_.options.dropout);
+  }
+
+  void freeze_lowest(float share, Parameters& parameters) const override {
+    const auto layers = static_cast<int>(std::lround(share * static_cast<float>(config_.options.layers)));
+    if (layers > 0) bert_.freeze_lower(parameters, layers);
   }
 
   Explanation attention_maps(const datasets::Batch& batch) const override {

@@ -66,6 +66,17 @@ struct WrittenExamples {
   }
 };
 
+void refuse_disagreement(const Input& input, const std::vector<TextExample>& rows) {
+  std::map<std::pair<std::string_view, std::string_view>, const TextExample*> firsts;
+  for (const TextExample& row : rows) {
+    const TextExample& first = *firsts.try_emplace({row.text, row.pair}, &row).first->second;
+    if (label_key(first.labels[0]) == label_key(row.labels[0])) continue;
+    input.fail(row.line, fmt::format("the annotator disagrees with that of {} {}; keep one row for each "
+                                     "text, or export JSON, where the majority counts",
+                                     input.summary.unit, first.line));
+  }
+}
+
 WrittenExamples read_as_written(const std::string& path, Target target, const ReadOptions& options) try {
   if ((options.format == Format::automatic || options.format == Format::folders) && is_folder(path)) {
     if (!options.pair_column.empty() || !options.usual_columns.pair.empty())
@@ -95,6 +106,7 @@ WrittenExamples read_as_written(const std::string& path, Target target, const Re
     for (auto& [text, label] : entry->phrases)
       written.add({.text = std::move(text), .labels = {std::move(label)}, .line = entry->line}, true);
   }
+  if (input.names_annotators && target == Target::label) refuse_disagreement(input, written.data.examples);
   written.data.summary = input.report();
   return written;
 } catch (const SeveralFiles& archive) {

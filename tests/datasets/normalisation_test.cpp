@@ -56,6 +56,7 @@ BOOST_AUTO_TEST_CASE(markup_goes_only_from_whole_texts) {
       "<style>p {}</style><DIV class='a'><p>A <b>go</b>od caf&eacute;&#x27;s<br/>B &amp; B</p></div>";
   BOOST_TEST(forms(of_texts(), page) == "A|good|café|'s|B|&|B");
   BOOST_TEST(forms(of_texts(), "<user> a < b <3 &c;") == "<|user|>|a|<|b|<3|&|c|;");
+  BOOST_TEST(forms(of_texts(), "<script>a<b</script><!-- a > b -->it&#146;s Al&amp;#39;s") == "it|'s|Al|'s");
   BOOST_TEST(forms(of_words(), "<p>") == "<|p|>");
 }
 

@@ -25,6 +25,8 @@ BOOST_AUTO_TEST_CASE(annotators_need_a_majority_or_a_ground_truth) {
   BOOST_TEST(texts_in(judged({vote("bad"), vote("good"), vote("good")})) == "good:a fine film|");
   BOOST_TEST(texts_in(judged({vote("bad"), vote("bad"), vote("good", true)})) == "good:a fine film|");
   check_says(texts_in(judged({vote("bad"), vote("good")})), "data:1: the annotators disagree");
+  check_says(texts_in("annotator,text,label\n1,a b,x\n2,a b,y\n"),
+             "data:3: the annotator disagrees with that of line 2");
 }
 
 BOOST_AUTO_TEST_CASE(argilla_has_fields_and_responses) {
@@ -34,10 +36,15 @@ BOOST_AUTO_TEST_CASE(argilla_has_fields_and_responses) {
   const auto data = read_labelled(DataFile(records));
   BOOST_TEST(listed(data.examples) == "good:a fine film|");
   check_says(to_string(data.summary), "(record 2)");
+  BOOST_TEST(
+      texts_in(
+          R"({"text": "a b", "m.responses": ["x", "y"], "m.responses.status": ["discarded", "submitted"]})") ==
+      "y:a b|");
 }
 
 BOOST_AUTO_TEST_CASE(an_id_is_never_the_text) {
   check_says(texts_in("key,label\nab-12-cd,x\nef-34-gh,y\n"), "found no text");
+  BOOST_TEST(texts_in("smiles,label\nC1CC1,x\nc1ccccc1,y\n") == "x:C1CC1|y:c1ccccc1|");
   BOOST_TEST(texts_in("key,name,label\nab-12-cd-56,Ann,x\nef-34-gh-78,Bo,y\n") == "x:Ann|y:Bo|");
 }
 
@@ -54,6 +61,7 @@ BOOST_AUTO_TEST_CASE(offsets_in_another_unit_are_read_and_shifted_ones_refused) 
   for (const auto& [start, end] : {std::pair(3, 6), {4, 8}, {4, 7}, {1, 2}})
     check_says(sentences_in(marked("To Oslo now", start, end) + marked("In Rome now", start, end)),
                "the offsets cut words");
+  BOOST_TEST(sentences_in(marked("Oslos", 0, 4) + marked("Roms", 0, 3)) == "Oslo/B-L s/O |Rom/B-L s/O |");
   BOOST_TEST(sentences_in(marked("Oslossa", 0, 4) + marked("Roomassa", 0, 5)) ==
              "Oslo/B-L ssa/O |Rooma/B-L ssa/O |");
 }

@@ -43,8 +43,9 @@ Parser::Sentences find_sentences(const detail::ParserModel& model, std::span<con
   counts.assign(texts.size(), 0);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (input == Input::raw) {
-      std::ranges::move(detail::paragraphs_of(clean_text(detail::within_limits(texts[i]))),
-                        std::back_inserter(paragraphs));
+      std::ranges::move(
+          detail::paragraphs_of(clean_text(detail::within_limits(texts[i])), model.normalises()),
+          std::back_inserter(paragraphs));
       text_of_paragraph.resize(paragraphs.size(), i);
       continue;
     }

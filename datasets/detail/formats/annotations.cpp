@@ -4,6 +4,7 @@
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
+#include <set>
 #include <tuple>
 
 namespace heed::datasets::files {
@@ -61,10 +62,12 @@ std::vector<Entity> in_bytes(std::string_view text, std::vector<Entity> entities
   return entities;
 }
 
-/// Korean joins particles to names, so its words are rightly cut.
+/// Korean, Hebrew and Arabic join particles to names, so their words are rightly cut.
 bool cuts_word(std::string_view text, std::size_t at) {
   const detail::Character next = detail::character_at(text, at);
-  if (at == 0 || !next.is_alphanumeric() || (next.code >= 0xAC00 && next.code <= 0xD7AF)) return false;
+  const bool joins =
+      (next.code >= 0xAC00 && next.code <= 0xD7AF) || (next.code >= 0x590 && next.code < 0x700);
+  if (at == 0 || !next.is_alphanumeric() || joins) return false;
   while (detail::continues_character(text[--at]) && at > 0) {
   }
   return detail::character_at(text, at).kind == next.kind;
@@ -130,6 +133,17 @@ bool holds_results(const Value& value) {
           (value.items.front().find("user_id") != nullptr && value.items.front().find("value") != nullptr));
 }
 
+Value as_responses(const Value& answers, const Value& statuses) {
+  Value all{.kind = Value::Kind::list};
+  for (const Value& answer : answers.items) {
+    const std::size_t i = all.items.size();
+    const Value status{.text = i < statuses.items.size() ? statuses.items[i].text : "", .name = "status"};
+    all.items.push_back({.items = {answer, status}, .kind = Value::Kind::object});
+    all.items[i].items[0].name = "result";
+  }
+  return all;
+}
+
 const Value& first_answer(const Value& value) {
   static const Value none;
   const auto results = holds_results(value) ? results_of(value) : std::vector{&value};
@@ -163,8 +177,8 @@ std::optional<std::vector<std::string>> listed_labels(const Value& value) {
     }
     const Value* inner = item.find("value");
     // A result's remarks, ratings and relations are no labels, and nor are its entities beside a choice.
-    const bool is_aside = item.find("from_name from_id") != nullptr &&
-                          (inner == nullptr || inner->find("choices taxonomy") == nullptr);
+    const bool is_aside =
+        item.find("from_name from_id") != nullptr && (inner == nullptr || inner->find("choices") == nullptr);
     has_entities = has_entities || (is_aside && inner != nullptr && inner->find("start") != nullptr);
     if (is_aside) continue;
     const auto choices = inner != nullptr && !inner->is_text() ? listed_labels(*inner) : std::nullopt;
@@ -194,17 +208,21 @@ void refuse_shifted_offsets(Input& input, const std::vector<Values>& rows, std::
                             std::size_t answers) {
   std::size_t all = 0;
   std::size_t odd = 0;
+  std::multiset<char32_t> lost_letters;
   for (const Values& row : rows) {
     const std::string& text = row[texts].text;
     const auto listed = listed_entities(first_answer(row[answers])).value_or(std::vector<Entity>());
     for (const auto& [start, end, type, own_text] : placed(input, text, listed, 0)) {
-      // One that rightly ends inside a word leaves an ending, and is more than a letter or two.
-      const std::size_t next = end + detail::character_at(text, end).size;
-      const bool ends_oddly = cuts_word(text, end) && (end - start < 3 || !cuts_word(text, next));
+      const detail::Character next = detail::character_at(text, end);
       ++all;
-      odd += own_text.empty() && (cuts_word(text, start) || ends_oddly) ? 1 : 0;
+      if (!own_text.empty()) continue;
+      odd += cuts_word(text, start) || (cuts_word(text, end) && end - start < 3) ? 1 : 0;
+      if (cuts_word(text, end) && !cuts_word(text, end + next.size)) lost_letters.insert(next.code);
     }
   }
+  // A language has few endings of one letter, such as the s of a genitive.
+  if (std::set(lost_letters.begin(), lost_letters.end()).size() >= std::min<std::size_t>(all, 4))
+    odd = std::max(odd, lost_letters.size());
   if (all >= 2 && 3 * odd > 2 * all)
     input.fail(fmt::format("the offsets cut words in {} of {} entities; {}", odd, all, how_offsets_count));
 }

@@ -8,6 +8,8 @@ namespace heed::datasets::files {
 
 /// Whether this is a list of several annotators' answers: Label Studio's results or Argilla's responses.
 bool holds_results(const Value& value);
+/// The same from the two lists of Argilla's flat export.
+Value as_responses(const Value& answers, const Value& statuses);
 /// The first answer that counts, if the value holds results; or else the value.
 const Value& first_answer(const Value& value);
 /// The ground truth, or else what most annotators answered; null if none did. Rejects the row on a tie.

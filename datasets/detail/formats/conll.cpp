@@ -63,7 +63,7 @@ class ConllParser : public SentenceParser {
       cells = split_words(line);
       return width_ > 1 ? " " : separator_;
     }
-    split_at(line, separator_[0], cells);
+    cells = split_at(line, separator_[0], std::move(cells));
     if (separator_ != "\t" && cells.size() > width_) {  // the token holds the separator
       const auto last_of_token = cells.end() - static_cast<std::ptrdiff_t>(width_);
       *last_of_token = {cells.front().data(), last_of_token->data() + last_of_token->size()};

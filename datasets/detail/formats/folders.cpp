@@ -30,8 +30,7 @@ class ClassReader {
       classes = folders_in(classes.front());
     }
     if (classes.empty()) {
-      throw Error("{}: is {}, but holds no folder for each class", path,
-                  archive_ == nullptr ? "a folder" : "an archive of several files");
+      throw Error("{}: holds no folder for each class; {}name one data file", path, unpack_first());
     }
     for (const std::string& folder : classes) read_class(folder);
     const std::size_t empty =
@@ -76,6 +75,8 @@ class ClassReader {
       count_skipped(data_.summary, "a file that cannot be read as text", 0);
     }
   }
+
+  const char* unpack_first() const { return archive_ == nullptr ? "" : "unpack the archive and "; }
 
   /// An archive's members are named as if it were a folder.
   std::string member_at(const std::string& path) const { return path.substr(data_.summary.path.size() + 1); }
@@ -131,27 +132,22 @@ class ClassReader {
       if (is_subfolder(file)) {
         throw Error(
             "{}: is a folder where a text should be; {}name the folder that holds the classes, perhaps {}",
-            printable(file), archive_ == nullptr ? "" : "unpack the archive and ",
-            printable(archive_ == nullptr ? folder : member_at(folder)));
+            printable(file), unpack_first(), printable(archive_ == nullptr ? folder : member_at(folder)));
       }
       if (texts.size() == 1 && format_by_extension(fold(file)) != Format::text) {
         throw Error("{}: is a data file, not one text of the class {}; {}name that file itself",
-                    printable(file), shown(label), archive_ == nullptr ? "" : "unpack the archive and ");
+                    printable(file), shown(label), unpack_first());
       }
       add_file(file, label);
     }
   }
 
   std::string bytes_of(const std::string& file) {
-    std::string bytes;
-    if (archive_ != nullptr) {
-      bytes = std::move(archive_->at(member_at(file)));
-    } else if (std::error_code ignored; std::filesystem::is_regular_file(file, ignored)) {
-      ByteSource source(file);
-      while (bytes.size() <= limits::line_bytes && source.read(bytes))
+    std::string bytes = archive_ == nullptr ? "" : std::move(archive_->at(member_at(file)));
+    if (std::error_code ignored; archive_ == nullptr) {
+      if (!std::filesystem::is_regular_file(file, ignored)) throw Error("{}: is not a file", printable(file));
+      for (ByteSource source(file); bytes.size() <= limits::line_bytes && source.read(bytes);)
         data_.summary.gzipped |= source.gzipped();
-    } else {
-      throw Error("{}: is not a file", printable(file));
     }
     if (bytes.size() > limits::line_bytes) {
       throw Error("{}: the text is longer than the limit of {} MiB", printable(file),

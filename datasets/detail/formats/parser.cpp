@@ -46,27 +46,15 @@ std::string Parser::with_fields(const Record& /*record*/, const std::vector<Fiel
 }
 
 std::unique_ptr<Parser> make_parser(Input& input, Format format) {
+  using enum Format;
   input.summary.format = format;
-  const bool has_columns =
-      format == Format::csv || format == Format::tsv || format == Format::jsonl || format == Format::text;
-  if (input.wants_pairs() && !has_columns)
+  if (format == csv || format == tsv || format == jsonl) return table_parser(input, format);
+  if (input.wants_pairs() && format != text)
     input.fail(fmt::format("the format {} has no place for the second text of a pair", format_name(format)));
-  switch (format) {
-    case Format::conllu:
-      return conllu_parser(input);
-    case Format::conll:
-      return conll_parser(input);
-    case Format::csv:
-    case Format::tsv:
-    case Format::jsonl:
-      return table_parser(input, format);
-    case Format::trees:
-      return tree_parser(input);
-    case Format::folders:
-      input.fail("is not a folder, which the format folders needs");
-    default:
-      return line_parser(input, format);
-  }
+  if (format == folders) input.fail("is not a folder, which the format folders needs");
+  if (format == conllu) return conllu_parser(input);
+  if (format == conll) return conll_parser(input);
+  return format == trees ? tree_parser(input) : line_parser(input, format);
 }
 
 }  // namespace heed::datasets::files

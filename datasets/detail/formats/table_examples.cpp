@@ -22,8 +22,10 @@ class TableParser : public Parser {
 
     shape_.kind == none || shape_.kind == offsets ? choose_text() : choose_words();
     if (input.goal == Goal::tags) choose_tags();
-    if (answer_) holds_results_ = any_in_sample(*answer_, holds_results);
+    if (answer_) statuses_ = usual_column(names, names[*answer_] + ".status");
+    if (answer_) holds_results_ = statuses_ || any_in_sample(*answer_, holds_results);
     find_verdict();
+    input.names_annotators = usual_column(names, "annotator").has_value();
     if (input.goal == Goal::labels && answer_) count_labels_beside_spare_column();
     if (shape_.kind == offsets && answer_) refuse_shifted_offsets(input, table_->sample, text_, *answer_);
     list_columns_ = columns_where(names, [&](std::size_t i) {
@@ -169,6 +171,9 @@ class TableParser : public Parser {
       if (shape_.kind != none && row_.values[column].is_text())
         row_.values[column] = parsed_cell(row_.values[column]);
     }
+    if (statuses_)
+      row_.values[*answer_] =
+          as_responses(parsed_cell(row_.values[*answer_]), parsed_cell(row_.values[*statuses_]));
     const Value* answer = answer_ ? &row_.values[*answer_] : nullptr;
     if (answer != nullptr && holds_results_) answer = agreed_result(input_, *answer, row_.line);
     if (verdict_ && is_one_of(fold(row_.values[*verdict_].text), "reject ignore")) {
@@ -196,6 +201,8 @@ class TableParser : public Parser {
     if (input_.target == Target::labels)
       entry.labels = answer == nullptr ? marked_labels() : labels_in(*answer);
     if (answer != nullptr && !entry.labels) entry.label = label_in(*answer);
+    if (holds_results_ && !entry.labels && entry.label.empty())
+      entry.skip = "no choice in its annotation (for ratings and taxonomies, export CSV)";
     refuse_shifted_label(entry.label);
   }
 
@@ -351,6 +358,7 @@ class TableParser : public Parser {
   std::optional<std::size_t> answer_;  // the label, the tags or the entities
   Columns columns_;                    // of whole texts
   std::optional<std::size_t> verdict_;
+  std::optional<std::size_t> statuses_;
   std::optional<std::size_t> text_beside_words_;
   Indices list_columns_;
   std::map<std::string, std::size_t, std::less<>> sampled_labels_;  // only if a spare column follows theirs

@@ -76,12 +76,9 @@ class ValueBuilder final : public Json::json_sax_t {
 
 /// The code of \x41, \u0041 or \U00000041 at the start of `text`, which then loses it.
 std::optional<char32_t> take_code(std::string_view& text) {
-  const std::size_t digits = text.starts_with("\\x")   ? 2
-                             : text.starts_with("\\u") ? 4
-                             : text.starts_with("\\U") ? 8
-                                                       : 0;
-  const auto code =
-      digits > 0 && text.size() >= digits + 2 ? hexadecimal(text.substr(2, digits)) : std::nullopt;
+  if (!is_one_of(text.substr(0, 2), R"(\x \u \U)")) return std::nullopt;
+  const std::size_t digits = text[1] == 'x' ? 2 : text[1] == 'u' ? 4 : 8;
+  const auto code = text.size() >= digits + 2 ? hexadecimal(text.substr(2, digits)) : std::nullopt;
   if (code) text.remove_prefix(digits + 2);
   return code;
 }
@@ -130,15 +127,11 @@ std::string python_as_json(std::string_view text) {
     const std::string_view word =
         text.substr(0, std::max<std::size_t>(text.find_first_of("[](){},:\"' \t\r\n"), 1));
     text.remove_prefix(word.size());
-    if (is_one_of(word, "None NaN nan Infinity -Infinity inf -inf")) {
-      json += "null";
-    } else {
-      json += word == "("       ? "["
-              : word == ")"     ? "]"
-              : word == "True"  ? "true"
-              : word == "False" ? "false"
-                                : word;
-    }
+    const bool is_null = is_one_of(word, "None NaN nan Infinity -Infinity inf -inf");
+    if (is_null || is_one_of(word, "True False"))
+      json += is_null ? "null" : fold(word);
+    else
+      json += word == "(" ? "[" : word == ")" ? "]" : word;
   }
   return json;
 }

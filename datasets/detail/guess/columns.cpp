@@ -77,10 +77,11 @@ class ColumnChooser {
     take_usual_columns();
     if (input_.wants_pairs() && !pair_) pair_by_content();
     const bool is_text_settled = text_ || pair_;
-    if (!text_) text_ = by_name(text_names, text_flag);
+    if (!text_) text_ = by_name(text_names, "text");
     const bool seeks_marks = lacks_answer() && input_.target == Target::labels;
-    if (seeks_marks) numbered_label_columns();
-    if (lacks_answer()) label_ = by_name(label_names, label_flag);
+    if (seeks_marks) marks_ = free_columns([&](std::size_t i) { return is_numbered_label(i); });
+    if (seeks_marks && marks_.size() < 2) marks_.clear();
+    if (lacks_answer()) label_ = by_name(label_names, "label");
     const std::size_t text = text_ ? *text_ : text_by_content();
     text_ = text;
     if (seeks_marks && marks_.empty()) marks_by_content();
@@ -98,9 +99,6 @@ class ColumnChooser {
   }
 
  private:
-  static constexpr std::string_view text_flag = "text";
-  static constexpr std::string_view label_flag = "label";
-
   bool lacks_answer() const { return input_.goal == Goal::labels && !label_ && marks_.empty(); }
   bool is_free(std::size_t i) const {
     return i != text_ && i != label_ && i != pair_ && std::ranges::count(marks_, i) == 0;
@@ -118,15 +116,15 @@ class ColumnChooser {
                                 role));
       return column;
     };
-    if (!options.text_column.empty()) text_ = given(options.text_column, text_flag);
+    if (!options.text_column.empty()) text_ = given(options.text_column, "text");
     if (!options.pair_column.empty()) pair_ = given(options.pair_column, "pair");
     if (!lacks_answer() || options.label_column.empty()) return;
     const Views several = split_at(options.label_column, ',');
     if (input_.target != Target::labels || several.size() < 2 || find_column(names_, options.label_column)) {
-      label_ = given(options.label_column, label_flag);
+      label_ = given(options.label_column, "label");
       return;
     }
-    for (const std::string_view name : several) marks_.push_back(given(std::string(name), label_flag));
+    for (const std::string_view name : several) marks_.push_back(given(std::string(name), "label"));
   }
 
   /// Those of the file that the model learned from. `heed data` writes a pair as "text" and "pair".
@@ -168,16 +166,11 @@ class ColumnChooser {
     return stem < names_[i].size() && is_label_name(names_[i].substr(0, stem));
   }
 
-  void numbered_label_columns() {
-    marks_ = free_columns([&](std::size_t i) { return is_numbered_label(i); });
-    if (marks_.size() < 2) marks_.clear();
-  }
-
   void marks_by_content() {
     Indices columns = free_columns([&](std::size_t i) { return holds_marks(i); });
     if (label_ && !columns.empty() && holds_marks(*label_)) {
       columns.push_back(*label_);
-      refuse_columns(input_, names_, columns, label_flag, ", or several of them, as in A,B,C");
+      refuse_columns(input_, names_, columns, "label", ", or several of them, as in A,B,C");
     }
     if (label_ || columns.size() < 2) return;
     // A column that is blank so far may have its marks further down.
@@ -213,7 +206,7 @@ class ColumnChooser {
     if (columns.empty())  // reading it will say which cell is no number
       columns =
           free_columns([&](std::size_t i) { return profiles_[i].count > 0 && !profiles_[i].numeric(); });
-    if (columns.size() != 1) refuse_columns(input_, names_, columns, label_flag);
+    if (columns.size() != 1) refuse_columns(input_, names_, columns, "label");
     return columns.front();
   }
 
@@ -234,7 +227,7 @@ class ColumnChooser {
     const Indices halves =
         free_columns([&](std::size_t i) { return is_pair_name(names_[i]) && profiles_[i].wordy(); });
     if (!is_settled && !halves.empty())
-      ambiguous({std::min(text, halves[0]), std::max(text, halves[0])}, text_flag);
+      ambiguous({std::min(text, halves[0]), std::max(text, halves[0])}, "text");
     const Indices others = free_columns([&](std::size_t i) {
       const Profile& profile = profiles_[i];
       return 2 * profile.count > rows_ && profile.words >= 3 * profile.count && !profile.label_like() &&
@@ -243,7 +236,7 @@ class ColumnChooser {
     for (const std::size_t other : others) {
       const Profile& profile = profiles_[other];
       if (!is_settled && profile.words >= 4 * profile.count && 3 * profile.bytes >= profiles_[text].bytes)
-        ambiguous({std::min(text, other), std::max(text, other)}, text_flag);
+        ambiguous({std::min(text, other), std::max(text, other)}, "text");
     }
     if (!others.empty())
       input_.summary.notes.push_back("did not read the text in column " + list_columns(names_, others));
@@ -256,15 +249,24 @@ class ColumnChooser {
       const Indices matches = free_columns([&](std::size_t i) {
         // A name short of the surest must fit the contents: a "review" may be a number of stars.
         const Profile& profile = profiles_[i];
-        const bool fits = flag == text_flag ? !profile.numeric() : !profile.wordy() || profile.label_like();
-        if (flag == label_flag && input_.target == Target::value) return ranks[i] == rank && holds_values(i);
+        const bool fits = flag == "text" ? !profile.numeric() : !profile.wordy() || profile.label_like();
+        if (flag == "label" && input_.target == Target::value) return ranks[i] == rank && holds_values(i);
         return ranks[i] == rank &&
-               (rank == 0 || fits || (flag == label_flag && input_.target == Target::labels));
+               (rank == 0 || fits || (flag == "label" && input_.target == Target::labels));
       });
       if (matches.size() > 1) ambiguous(matches, flag);
       if (matches.size() == 1) return matches.front();
     }
     return std::nullopt;
+  }
+
+  /// By its name, or because its values are codes of one length.
+  bool holds_ids(std::size_t i) const {
+    const auto is_code = [&](const Cells& row) {
+      return row[i].size() == cells_[0][i].size() && row[i].find_first_of("0123456789") < row[i].size();
+    };
+    return is_id_name(names_[i]) ||
+           (rows_ > 1 && profiles_[i].phrases == 0 && std::ranges::all_of(cells_, is_code));
   }
 
   /// The text is the column that says the most. Identifiers and addresses are long, but are not phrases.
@@ -273,23 +275,18 @@ class ColumnChooser {
       return profiles_[i].distinct_bytes * (profiles_[i].wordy() ? 4 : 1);
     };
     Indices columns = free_columns([&](std::size_t i) {
-      const auto has_digit = [&](const Cells& row) {
-        return row[i].find_first_of("0123456789") != std::string::npos;
-      };
-      const bool holds_codes =
-          rows_ > 0 && profiles_[i].phrases == 0 && std::ranges::all_of(cells_, has_digit);
-      return names_.size() == 1 || (!profiles_[i].numeric() && !holds_codes && !is_id_name(names_[i]) &&
-                                    (profiles_[i].count > 0 || rows_ == 0));
+      return names_.size() == 1 || (!profiles_[i].numeric() && (profiles_[i].count > 0 || rows_ == 0));
     });
-    if (columns.empty()) missing(text_flag);
+    const bool has_ids =
+        names_.size() > 1 && std::erase_if(columns, [&](auto i) { return holds_ids(i); }) > 0;
+    if (columns.empty()) missing("text");
     const std::size_t best = *std::ranges::max_element(columns, {}, content);
-    if (names_.size() > 2 && !profiles_[best].wordy() && profiles_[best].label_like() && rows_ > 5)
-      missing(text_flag);
+    if (has_ids && !label_ && !profiles_[best].wordy() && profiles_[best].label_like()) missing("text");
     std::erase_if(columns, [&](std::size_t i) {
       return i != best && (!profiles_[i].wordy() || profiles_[i].label_like() ||
                            2 * profiles_[i].count <= rows_ || 20 * content(i) < content(best));
     });
-    if (columns.size() > 1) ambiguous(columns, text_flag);
+    if (columns.size() > 1) ambiguous(columns, "text");
     return best;
   }
 
@@ -305,13 +302,13 @@ class ColumnChooser {
       return !profiles_[i].label_like() || 2 * profiles_[i].count <= rows_;
     };
     if (columns.size() > 1) std::erase_if(columns, unlikely);
-    if (columns.size() > 1) ambiguous(columns, label_flag);
-    if (columns.empty()) missing(label_flag);
+    if (columns.size() > 1) ambiguous(columns, "label");
+    if (columns.empty()) missing("label");
     return columns.front();
   }
 
   [[noreturn]] void ambiguous(const Indices& columns, std::string_view flag) const {
-    const bool may_be_pairs = flag == text_flag && input_.goal == Goal::labels;
+    const bool may_be_pairs = flag == "text" && input_.goal == Goal::labels;
     refuse_columns(input_, names_, columns, flag,
                    may_be_pairs ? " (if two of them are a pair, --pair-column names the second)" : "");
   }

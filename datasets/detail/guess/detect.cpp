@@ -163,8 +163,7 @@ Format detect_format(Input& input) {
   if (opening.starts_with("#FORMAT=WebAnno"))
     input.fail("is WebAnno TSV; export it as CoNLL 2002 or CoNLL-U");
   if (input.summary.path.ends_with(".ann")) input.fail(brat_advice);
-  if (opening.starts_with("<?xml") ||
-      most(lines, [](auto line) { return trim(line).starts_with('<') && trim(line).ends_with('>'); }))
+  if (opening.starts_with("<?xml") || (opening.starts_with('<') && trim(lines.back()).starts_with("</")))
     input.fail("is XML; export it as CSV or JSON Lines, with a row for each text");
   const bool is_array = opens_json_array(opening) &&
                         (opening.size() < 3 || opening.find('"') < 20 || by_extension == Format::jsonl);

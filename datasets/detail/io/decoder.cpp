@@ -49,8 +49,8 @@ std::string_view binary_kind(std::string_view start) {
 /// Whether a file in an archive only describes the data.
 bool is_paperwork(std::string_view path) {
   const std::string name = fold(path.substr(path.rfind('/') + 1));
-  return is_one_of(name.substr(0, name.find_first_of("._- ")), "readme license licence copying citation") ||
-         name.ends_with(".md") || name.ends_with(".pdf");
+  return is_one_of(name.substr(0, name.find('.')), "readme license licence copying") ||
+         name.ends_with(".pdf");
 }
 
 }  // namespace

@@ -87,6 +87,7 @@ class Input {
   Target target = Target::label;  // of Goal::labels
   ReadSummary summary;
   bool may_wait = true;
+  bool names_annotators = false;  // a text then has a row for each
 
  private:
   LineSplitter reader_;

@@ -52,21 +52,16 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-Views split_at(std::string_view text, char separator) {
-  Views pieces;
-  pieces.reserve(10);
-  split_at(text, separator, pieces);
-  return pieces;
-}
-
-void split_at(std::string_view text, char separator, Views& pieces) {
+Views split_at(std::string_view text, char separator, Views pieces) {
   pieces.clear();
+  pieces.reserve(10);
   while (pieces.size() <= limits::tokens) {
     const std::size_t end = text.find(separator);
     pieces.push_back(trim(text.substr(0, end)));
     if (end == std::string_view::npos) break;
     text.remove_prefix(end + 1);
   }
+  return pieces;
 }
 
 Views split_words(std::string_view text) {
@@ -175,10 +170,8 @@ bool opens_json_array(std::string_view line) {
 }
 
 std::string shown(std::string_view text) {
-  std::size_t end = 0;
-  while (end < std::min<std::size_t>(text.size(), 40)) {
-    end += std::max<std::size_t>(character_bytes(text.substr(end)), 1);
-  }
+  std::size_t end = std::min<std::size_t>(text.size(), 40);
+  while (end < std::min<std::size_t>(text.size(), 43) && character_bytes(text.substr(end)) == 0) ++end;
   return fmt::format("\"{}{}\"", printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }
 

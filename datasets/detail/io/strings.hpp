@@ -26,9 +26,8 @@ inline bool is_blank(std::string_view text) {
 }
 
 /// The trimmed pieces between separators. Both functions stop one piece past limits::tokens.
-Views split_at(std::string_view text, char separator);
-/// The same, in place of what `pieces` held.
-void split_at(std::string_view text, char separator, Views& pieces);
+/// `pieces` only lends its memory.
+Views split_at(std::string_view text, char separator, Views pieces = {});
 /// The pieces between runs of ASCII white space.
 Views split_words(std::string_view text);
 /// The first word, which a no-break or ideographic space also ends, and the trimmed rest.

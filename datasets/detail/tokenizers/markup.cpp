@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <array>
 #include <cstdint>
 #include <heed/datasets/detail/io/strings.hpp>
@@ -8,6 +10,10 @@ namespace heed::datasets::detail {
 namespace {
 
 std::optional<MarkupPiece> tag_at(std::string_view text) {
+  const auto hidden_up_to = [&](std::string_view close) {
+    return MarkupPiece{std::min(text.find(close), text.size()), " "};
+  };
+  if (text.starts_with("<!--")) return MarkupPiece{std::min(hidden_up_to("-->").size + 3, text.size()), " "};
   const std::size_t end = text.find_first_of("<>", 1);
   if (end == std::string_view::npos || text[end] != '>') return std::nullopt;
   const std::size_t begin = text[1] == '/' ? 2 : 1;
@@ -15,15 +21,16 @@ std::optional<MarkupPiece> tag_at(std::string_view text) {
   if (files::is_one_of(name,
                        "a abbr b big code del em font i ins mark s small span strike strong sub sup u wbr"))
     return MarkupPiece{end + 1, ""};
-  if (!name.starts_with("!--") &&
-      !files::is_one_of(name,
-                        "!doctype article blockquote body br center dd div dl dt figure footer h1 h2 h3 h4 "
-                        "h5 h6 head header hr html img li link main meta ol p pre script section style table "
-                        "tbody td th thead title tr ul"))
+  if (!files::is_one_of(
+          name,
+          "!doctype article blockquote body br center dd div dl dt figure footer h1 h2 h3 h4 "
+          "h5 h6 head header hr html img li link main meta o:p ol p pre script section style table "
+          "tbody td th thead title tr ul"))
     return std::nullopt;
   // A script or a style sheet is not shown.
-  const bool hides = begin == 1 && files::is_one_of(name, "script style");
-  return MarkupPiece{hides ? std::min(text.find('<', end), text.size()) : end + 1, " "};
+  if (begin == 1 && files::is_one_of(name, "script style"))
+    return hidden_up_to(fmt::format("</{}", text.substr(1, name.size())));
+  return MarkupPiece{end + 1, " "};
 }
 
 std::optional<MarkupPiece> reference_at(std::string_view text) {
@@ -43,9 +50,15 @@ std::optional<MarkupPiece> reference_at(std::string_view text) {
   const std::size_t end = text.substr(0, 12).find(';');
   if (end == std::string_view::npos || end < 3) return std::nullopt;
   const std::string_view name = text.substr(1, end - 1);
+  if (name == "amp" && !text.substr(5).starts_with("amp;")) {  // text is often escaped twice
+    if (auto inner = reference_at('&' + std::string(text.substr(5, 11))))
+      return MarkupPiece{inner->size + 4, inner->text};
+  }
   if (name.starts_with('#')) {
     std::optional<char32_t> code = files::parse_number<std::uint32_t>(name.substr(1));
     if ((name[1] | 0x20) == 'x') code = files::hexadecimal(name.substr(2));
+    if (code >= 145U && code <= 148U)
+      code = code < 147U ? U'\'' : U'"';  // browsers take these from Windows-1252
     return code ? std::optional(MarkupPiece{end + 1, files::utf8_of(*code)}) : std::nullopt;
   }
   for (const auto& [known, character] : characters) {

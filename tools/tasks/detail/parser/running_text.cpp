@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
 
 namespace heed::tasks::detail {
@@ -21,13 +22,21 @@ CharacterKind kind_of(std::string_view unit) {
 }
 
 /// Appends the units of a line. Returns about how many columns it takes.
-Index add_units(Paragraph& units, std::string_view line, bool follows_space) {
-  for (std::size_t at = 0, end = 0; at < line.size(); at = end) {
-    const auto first = character_at(line, at);
-    end = first.kind == CharacterKind::space ? at + first.size : datasets::detail::unit_end(line, at);
-    if (first.kind != CharacterKind::space)
-      units.push_back({std::string(line.substr(at, end - at)), follows_space});
-    follows_space = first.kind == CharacterKind::space;
+Index add_units(Paragraph& units, std::string_view line, bool follows_space, bool normalises = false) {
+  const auto normal = normalises ? datasets::detail::normalised(line) : std::nullopt;
+  const std::string_view text = normal ? normal->text : line;
+  for (std::size_t at = 0, end = 0, done = 0; at < text.size(); at = end) {
+    const auto first = character_at(text, at);
+    const bool is_space = first.kind == CharacterKind::space;
+    end = is_space ? at + first.size : datasets::detail::unit_end(text, at);
+    const std::size_t from = normal ? normal->origins[at].first : at;
+    const std::size_t to = normal ? normal->origins[end - 1].second : end;
+    if (!is_space) {
+      if (from >= done) units.push_back({"", follows_space});  // or else it is more of one character, as of ½
+      units.back().text += line.substr(std::max(from, done), to - std::max(from, done));
+      done = to;
+    }
+    follows_space = is_space;
   }
   Index columns = 0;
   for (const char byte : line)
@@ -126,7 +135,7 @@ Id hint_of_unit(std::span<const TextUnit> units, std::size_t i) {
   return hint_of_word(units[i].text) + 3 + (has_space_before ? 3 : 0) + (has_space_after ? 6 : 0);
 }
 
-std::vector<Paragraph> paragraphs_of(std::string_view text) {
+std::vector<Paragraph> paragraphs_of(std::string_view text, bool normalises) {
   std::vector<Paragraph> all;
   while (!text.empty()) {
     Paragraph units;
@@ -135,7 +144,7 @@ std::vector<Paragraph> paragraphs_of(std::string_view text) {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));
       const std::size_t first = units.size();
-      const Index columns = add_units(units, line, /*follows_space=*/true);
+      const Index columns = add_units(units, line, /*follows_space=*/true, normalises);
       if (first == units.size()) break;
       lines.push_back({first, columns});
     }
@@ -152,12 +161,14 @@ void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std:
   std::vector<std::size_t> starts;
   for (const TextUnit& unit : units) {
     starts.push_back(text.append(unit.follows_space ? " " : "").size());
-    text += unit.text;
+    text += datasets::detail::normal_form(unit.text);
   }
   const auto scores_of = [&](std::size_t i) {
     return logits.subspan(i * unit_labels().size(), unit_labels().size());
   };
-  const auto is_mark = [&](std::size_t i) { return units[i].text.find_first_of(".,;:!?()[]\"") == 0; };
+  const auto is_mark = [&](std::size_t i) {
+    return std::string_view(".,;:!?()[]\"").find(text[starts[i]]) != std::string_view::npos;
+  };
   rules.for_each(text, [&](std::string_view token, std::string_view /*form*/) {
     if (std::less()(token.data(), text.data()) || !std::less()(token.data(), text.data() + text.size()))
       return;

@@ -26,8 +26,9 @@ inline constexpr int hint_count = 16;
 Id hint_of_word(std::string_view form);
 Id hint_of_unit(std::span<const TextUnit> units, std::size_t i);
 
-/// A blank line ends a paragraph.
-std::vector<Paragraph> paragraphs_of(std::string_view text);
+/// A blank line ends a paragraph. With `normalises`, the units are those of the normal text, as they were
+/// typed.
+std::vector<Paragraph> paragraphs_of(std::string_view text, bool normalises);
 /// Changes `[units, labels]` so that addresses, #tags and abbreviations stay whole and punctuation is split
 /// off, as by a tagger of the same treebank. The model decides about hyphens, apostrophes and unspaced
 /// scripts.

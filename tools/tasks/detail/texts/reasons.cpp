@@ -13,24 +13,19 @@ struct LocatedWords {
   std::vector<Reason> words{};
   std::vector<std::pair<std::size_t, std::size_t>> bytes{};
 
-  LocatedWords(std::string_view whole, Input input, bool in_pair) : text(whole) {
-    static const datasets::Tokenizer general;
+  LocatedWords(std::string_view whole, const datasets::Tokenizer& rules, bool in_pair) : text(whole) {
     const auto characters = [](std::string_view part) {
       return std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character));
     };
-    (input == Input::raw ? general : general.pretokenized())
-        .for_each(text, [&](std::string_view word, std::string_view) {
-          const std::size_t done = bytes.empty() ? 0 : bytes.back().second;
-          const std::size_t at = text.find(word, done);
-          if (at == std::string_view::npos) return;
-          const Index begin =
-              (words.empty() ? 0 : words.back().end) + characters(text.substr(done, at - done));
-          words.push_back({.text = std::string(word),
-                           .begin = begin,
-                           .end = begin + characters(word),
-                           .in_pair = in_pair});
-          bytes.emplace_back(at, at + word.size());
-        });
+    rules.for_each(text, [&](std::string_view word, std::string_view) {
+      const std::size_t done = bytes.empty() ? 0 : bytes.back().second;
+      const std::size_t at = text.find(word, done);
+      if (at == std::string_view::npos) return;
+      const Index begin = (words.empty() ? 0 : words.back().end) + characters(text.substr(done, at - done));
+      words.push_back(
+          {.text = std::string(word), .begin = begin, .end = begin + characters(word), .in_pair = in_pair});
+      bytes.emplace_back(at, at + word.size());
+    });
   }
 
   /// The words [begin, end), but for `left_out` if that is among them.
@@ -51,7 +46,12 @@ struct LocatedWords {
 
 std::vector<Reason> find_reasons(const TextModel& model, TextView text, Input input,
                                  const std::vector<Evidence>& answers) {
-  const std::array sides{LocatedWords(text.text, input, false), LocatedWords(text.pair, input, true)};
+  // Not the model's own rules, whose exceptions may spell a word otherwise than the text does.
+  static const datasets::Tokenizer plain;
+  static const auto normalising = datasets::Tokenizer::learn(std::span<const datasets::LabelledText>());
+  const datasets::Tokenizer& general = model.backbone->tokenizer().rules().normalises() ? normalising : plain;
+  const datasets::Tokenizer rules = input == Input::raw ? general : general.pretokenized();
+  const std::array sides{LocatedWords(text.text, rules, false), LocatedWords(text.pair, rules, true)};
   std::vector<std::vector<Reason>> of_answers(answers.size());
   for (const int side : {0, 1}) {
     const LocatedWords& probed = sides[side];

@@ -17,6 +17,7 @@
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/io/workbook.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <heed/datasets/pairs.hpp>
@@ -190,10 +191,11 @@ void fuzz_workbook(const std::string& path, unsigned bits) {
   files::ByteSource source(path);
   const std::string bytes = source.read_all();
   files::Views parts = files::split_at(bytes, '\f');
-  parts.resize(4);
+  parts.resize(5);
   const files::Members members{{"xl/workbook.xml", std::string(parts[0])},
                                {"xl/_rels/workbook.xml.rels", std::string(parts[1])},
                                {"xl/strings.xml", std::string(parts[2])},
+                               {"xl/styles.xml", std::string(parts[4])},
                                {"xl/sheet.xml", std::string(parts[3])}};
   require_text(files::read_sheet(members, std::array{"", "1", "", "Data"}[bits & 3U], source).csv);
 }
@@ -223,6 +225,17 @@ void fuzz_word_piece(const std::string& path, unsigned bits) {
   }
 }
 
+void fuzz_normalisation(const std::string& path, unsigned bits) {
+  const std::string text = heed::detail::read_small_file(path);
+  const auto normal =
+      detail::normalised(text, (bits & 1U) != 0 ? detail::Markup::stripped : detail::Markup::kept);
+  if (!normal) return;
+  require(normal->origins.size() == normal->text.size(), "each byte has an origin");
+  require(std::ranges::is_sorted(normal->origins), "the origins are in order");
+  require(normal->origins.empty() || normal->origins.back().second <= text.size(),
+          "the origins are in the text");
+}
+
 void fuzz_config(const std::string& path, unsigned /*bits*/) {
   const heed::cli::Command command{
       .name = "train",
@@ -247,6 +260,7 @@ const std::map<std::string_view, void (*)(const std::string&, unsigned)> other_t
     {"value", fuzz_value},
     {"safetensors", fuzz_safetensors},
     {"word-piece", fuzz_word_piece},
+    {"normalisation", fuzz_normalisation},
     {"pairs", fuzz_pairs},
     {"aligned", fuzz_aligned},
     {"word-vectors", fuzz_word_vectors},

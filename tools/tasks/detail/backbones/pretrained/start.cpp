@@ -100,7 +100,8 @@ class PretrainedStart final : public StartingPoint {
       learning.segment_share = rules_ && rules_->needs_segmenter() ? 0.5F : 0.12F;
       learning.windows_apart = false;
     }
-    if (words > 50'000 && needs == Needs::labels && !learning.few_examples && bert.layers >= 12 &&
+    // A tagger would lose 0.4 points by it.
+    if (words > 50'000 && has_one_label && !learning.few_examples && bert.layers >= 12 &&
         !run_.options().frozen_layers)
       learning.frozen_by_end = 0.9F;
     if (run_.is_small_update()) {

@@ -62,6 +62,8 @@ BOOST_AUTO_TEST_CASE(addresses_and_tags_stay_whole_and_a_text_has_a_limit) {
   }
   BOOST_TEST(forms == split("See #big_dogs , a.b@c-d.org or https://e.org/f?g=1 .", ' '),
              boost::test_tools::per_element());
+  for (const auto& sentence : model.parse("The dog barks . The cat sleeps. the bird sings."))
+    BOOST_TEST(std::ranges::count(sentence.words, "sleeps.", &datasets::ParsedWord::form) == 0);
   const Sentences typed = model.parse("the d\u200Bog \u200E ＃ｂｉｇ");
   BOOST_TEST((typed.at(0).words.at(1).form == "d\u200Bog" && typed.back().words.back().form == "＃ｂｉｇ"));
   BOOST_TEST(contains(error_of([&] { model.parse(std::string(17U << 20U, 'a')); }), "limit of 16 MiB"));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
@@ -97,11 +98,12 @@ std::optional<std::string> apply_edit(std::string_view edit, std::string_view fo
 
 bool spells_out(std::string_view edit, const RareWords& rare) {
   const auto [letter, old_prefix, new_prefix, old_suffix, new_suffix] = parts_of_edit(edit);
-  constexpr std::size_t longest_affix = 5;  // a short one may be a rare word by chance
-  return std::ranges::any_of(std::array{old_prefix, new_prefix, old_suffix, new_suffix},
-                             [&, is_whole = letter == "w"](std::string_view part) {
-                               return (is_whole || part.size() > longest_affix) && rare.has(part);
-                             });
+  constexpr Index longest_affix = 5;  // a short one may be a rare word by chance
+  const auto is_spelled = [&, is_whole = letter == "w"](std::string_view part) {
+    const auto letters = std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character));
+    return (is_whole || letters > longest_affix) && rare.has(part);
+  };
+  return std::ranges::any_of(std::array{old_prefix, new_prefix, old_suffix, new_suffix}, is_spelled);
 }
 
 EditLexicon::EditLexicon(std::span<const std::string> entries) {

@@ -161,7 +161,10 @@ void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std:
   std::vector<std::size_t> starts;
   for (const TextUnit& unit : units) {
     starts.push_back(text.append(unit.follows_space ? " " : "").size());
-    text += datasets::detail::normal_form(unit.text);
+    // After a free-standing stop, the rules would take the text for tokenised and every other stop for an
+    // abbreviation's.
+    const std::string form = datasets::detail::normal_form(unit.text);
+    text += unit.follows_space && form == "." ? "!" : form;
   }
   const auto scores_of = [&](std::size_t i) {
     return logits.subspan(i * unit_labels().size(), unit_labels().size());
@@ -186,8 +189,8 @@ void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std:
       scores_of(first)[inside_token] = ruled_out;
     if (is_address && end < units.size()) scores_of(end)[inside_token] = ruled_out;
     if (!is_address && !is_abbreviation) return;
-    const bool goes_on =
-        end < units.size() && !datasets::detail::is_upper_case(character_at(units[end].text, 0).code);
+    const auto next = character_at(text, end < units.size() ? starts[end] : text.size());
+    const bool goes_on = next.kind == CharacterKind::digit || datasets::detail::is_lower_case(next.code);
     // The stop of an abbreviation may be the sentence's too.
     for (std::size_t i = first + 1; i < end - (is_address || goes_on ? 0 : 1); ++i)
       std::ranges::fill(scores_of(i).subspan(one_word), 2 * ruled_out);

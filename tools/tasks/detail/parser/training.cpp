@@ -130,12 +130,17 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
   list("relations", labels_for(run, relations.by_frequency(), "relations"));
 
   const RareWords rare = rare_words_of(examples);
+  Vocabulary
+      shared;  // an edit that several words share is of their affixes, even if those are rare words too
+  for (const std::string& entry : lexicon.entries()) shared.add(entry.substr(entry.find('\t') + 1));
   const auto list_edits = [&](const std::string& name, const Vocabulary& own, bool have_keys,
                               std::size_t most) {
     std::vector<std::string> entries = own.by_frequency();
     std::erase_if(entries, [&](const std::string& entry) {
       const std::string_view edit = std::string_view(entry).substr(have_keys ? entry.find('\t') + 1 : 0);
-      return !run.options().keep_private_data && spells_out(edit, rare);
+      const bool is_shared =
+          !edit.starts_with('w') && shared.contains(edit) && shared.count(shared.id(edit)) >= least_texts;
+      return !run.options().keep_private_data && !is_shared && spells_out(edit, rare);
     });
     entries.resize(std::min(entries.size(), most));
     Vocabulary all(std::move(entries));

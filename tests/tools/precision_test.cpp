@@ -144,7 +144,7 @@ BOOST_AUTO_TEST_CASE(a_bf16_run_resumes_in_bf16_to_the_same_bits) {
   BOOST_TEST(outcome.status == 0, outcome.out << outcome.err);
   BOOST_TEST(
       contains(run(fmt::format("{} --out '{}' --resume --precision float32", train, folder / "a.h5")).err,
-               "bf16 was 1 and is now 0"));
+               "its run began in bf16; to go on, leave out --precision"));
 }
 
 BOOST_AUTO_TEST_CASE(a_model_predicts_without_dropout_under_another_models_tape) {

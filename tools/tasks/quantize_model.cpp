@@ -71,7 +71,9 @@ void quantize_linear_model(Archive& checkpoint) {
 Archive quantize_model(const Archive& checkpoint) {
   return detail::naming_source(checkpoint, [&] {
     if (checkpoint.contains("training"))
-      throw Error("it is the state of an unfinished run; finish that with --resume, then quantize its model");
+      throw Error(
+          "it is the state of an unfinished run; only a finished model is rounded to int8, so --resume it "
+          "first");
     if (format_version_of(checkpoint) > 1) throw Error("it is quantized already");
     // What the rare features know, a linear model knows too.
     const bool has_linear_model =

@@ -38,7 +38,7 @@ Flag training_precision_flag(std::string& name) {
 
 Flag predicting_precision_flag(Request& request) {
   return choice_flag("--precision", &request.precision,
-                     "Of the matrix products (default: auto, as it was trained)",
+                     "Of the products; int8 is as by quantize (default: auto, as trained)",
                      {"auto", "float32", "bf16", "int16", "int8"});
 }
 

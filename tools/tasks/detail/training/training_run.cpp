@@ -23,6 +23,13 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.keep_labels && options_.replace_labels) throw Error("labels cannot be both kept and replaced");
   if (stopped_ && stopped_->contains("config/replaces_labels") && !options_.keep_labels)
     options_.replace_labels = true;
+  if (stopped_ && options_.precision) {
+    Hyperparameters began;
+    restore(began.fields(), *stopped_);
+    if (began.precision() != options_.precision)
+      throw Error("{}: its run began in {}; to go on, leave out --precision", stopped_->source(),
+                  name_of(began.precision()));
+  }
   if (stopped_ && !began_in_0_2()) {
     const bool kept = stopped_->contains("config/keeps_private_data");
     if (options_.keep_private_data && !kept)

@@ -95,7 +95,8 @@ BOOST_AUTO_TEST_CASE(gzipped_sentences_have_no_labels, *needs_real_data()) {
 
 BOOST_AUTO_TEST_CASE(chinese_as_excel_saves_it, *needs_real_data()) {
   const std::string path = test::data_path("waimai/waimai_10k.csv");
-  BOOST_TEST((texts_in(encoded(read_file(path), "GB18030")) == listed(read_labelled(path).examples)));
+  BOOST_TEST((texts_in(encoded(read_file(path), "GB18030"), {.encoding = "GB18030"}) ==
+              listed(read_labelled(path).examples)));
 }
 
 BOOST_AUTO_TEST_CASE(the_universal_dependencies_validator_cases, *needs_real_data()) {

@@ -68,8 +68,8 @@ bool cuts_word(std::string_view text, std::size_t at) {
   const bool joins =
       (next.code >= 0xAC00 && next.code <= 0xD7AF) || (next.code >= 0x590 && next.code < 0x700);
   if (at == 0 || !next.is_alphanumeric() || joins) return false;
-  while (detail::continues_character(text[--at]) && at > 0) {
-  }
+  --at;
+  while (at > 0 && detail::continues_character(text[at])) --at;
   return detail::character_at(text, at).kind == next.kind;
 }
 

@@ -137,6 +137,7 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
 
 Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
   std::vector<std::string> forms;
+  forms.reserve(sentence.words.size());
   for (const ParsedWord& word : sentence.words) forms.push_back(encoder_form(word.form, normalises()));
   Encoding text = backbone->tokenizer().encode_words(std::move(forms));
   give_hints(text, [&](std::size_t i) { return hint_of_word(sentence.words[i].form); });

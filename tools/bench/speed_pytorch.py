@@ -175,8 +175,8 @@ def predict(workload: Workload, model: Model, mode: str, threads: int, seconds: 
         "fast path": lambda batch: stock(batch.ids, batch.real).argmax(-1),
     }
     model.eval()
-    if mode == "one":
-        sentence = Batch(workload, [20])
+    sentence = Batch(workload, [20])
+    if mode == "one" and hasattr(torch.jit, "trace"):  # newer releases have no TorchScript
         with warnings.catch_warnings(), torch.no_grad():
             warnings.simplefilter("ignore")
             traced, traced_stock = (
@@ -187,6 +187,7 @@ def predict(workload: Workload, model: Model, mode: str, threads: int, seconds: 
                 script(sentence.ids)
         ways["TorchScript"] = lambda batch: traced(batch.ids).argmax(-1)
         ways["TorchScript, fast path"] = lambda batch: traced_stock(batch.ids).argmax(-1)
+    if mode == "one":
         settings = [(count, [sentence]) for count in sorted({1, threads})]
     else:
         lengths = sentence_lengths("tagger")

@@ -57,6 +57,7 @@ BOOST_AUTO_TEST_CASE(markup_goes_only_from_whole_texts) {
   BOOST_TEST(forms(of_texts(), page) == "A|good|café|'s|B|&|B");
   BOOST_TEST(forms(of_texts(), "<user> a < b <3 &c;") == "<|user|>|a|<|b|<3|&|c|;");
   BOOST_TEST(forms(of_texts(), "<script>a<b</script><!-- a > b -->it&#146;s Al&amp;#39;s") == "it|'s|Al|'s");
+  BOOST_TEST(forms(of_texts(), "a <script> tag fails") == "a|tag|fails");
   BOOST_TEST(forms(of_words(), "<p>") == "<|p|>");
 }
 

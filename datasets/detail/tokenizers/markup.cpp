@@ -10,10 +10,13 @@ namespace heed::datasets::detail {
 namespace {
 
 std::optional<MarkupPiece> tag_at(std::string_view text) {
-  const auto hidden_up_to = [&](std::string_view close) {
-    return MarkupPiece{std::min(text.find(close), text.size()), " "};
+  // What is never closed is not hidden. Looking no further than the next opening keeps the time linear.
+  const auto closing = [&](std::size_t opening_size, std::string_view close) {
+    return text.substr(0, text.find(text.substr(0, opening_size), 1)).find(close);
   };
-  if (text.starts_with("<!--")) return MarkupPiece{std::min(hidden_up_to("-->").size + 3, text.size()), " "};
+  if (const std::size_t close = text.starts_with("<!--") ? closing(4, "-->") : 0;
+      close > 0 && close < text.size())
+    return MarkupPiece{close + 3, " "};
   const std::size_t end = text.find_first_of("<>", 1);
   if (end == std::string_view::npos || text[end] != '>') return std::nullopt;
   const std::size_t begin = text[1] == '/' ? 2 : 1;
@@ -28,9 +31,10 @@ std::optional<MarkupPiece> tag_at(std::string_view text) {
           "tbody td th thead title tr ul"))
     return std::nullopt;
   // A script or a style sheet is not shown.
-  if (begin == 1 && files::is_one_of(name, "script style"))
-    return hidden_up_to(fmt::format("</{}", text.substr(1, name.size())));
-  return MarkupPiece{end + 1, " "};
+  const bool hides = begin == 1 && files::is_one_of(name, "script style");
+  const std::size_t close =
+      hides ? closing(1 + name.size(), fmt::format("</{}", text.substr(1, name.size()))) : text.size();
+  return MarkupPiece{close < text.size() ? close : end + 1, " "};
 }
 
 std::optional<MarkupPiece> reference_at(std::string_view text) {

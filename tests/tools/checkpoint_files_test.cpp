@@ -123,9 +123,10 @@ std::string fixture(const std::string& name) {
   return source_path("tests/fixtures/format-1/" + name);
 }
 
-void check_predicts_as_recorded(const std::string& model, const std::string& name, double tolerance = 1e-4) {
+void check_predicts_as_recorded(const std::string& model, const std::string& name, double tolerance = 1e-4,
+                                const std::string& inputs = "") {
   BOOST_TEST_INFO_SCOPE(name);
-  std::string input = name == "masked-lm" ? "masked.txt" : "input.txt";
+  std::string input = inputs + (name.ends_with("masked-lm") ? "masked.txt" : "input.txt");
   if (name == "pairs") input = "pairs.txt";
   const Outcome outcome =
       run(fmt::format("'{}' predict '{}' '{}' --json", build_path("heed"), model, fixture(input)));
@@ -149,6 +150,14 @@ BOOST_AUTO_TEST_CASE(models_of_format_1_still_predict_the_same) {
                                  "few-examples", "entities",    "parser",          "bert-parser"};
   if (HEED_WITH_SENTENCEPIECE != 0) names.emplace_back("translator");
   for (const std::string& name : names) check_predicts_as_recorded(fixture(name + ".h5"), name);
+}
+
+BOOST_AUTO_TEST_CASE(models_that_normalise_still_predict_the_same) {
+  const std::string folder = "../normalising/";
+  std::vector<std::string> names{"linear-classifier", "tagger", "parser", "masked-lm"};
+  if (HEED_WITH_SENTENCEPIECE != 0) names.emplace_back("translator");
+  for (const std::string& name : names)
+    check_predicts_as_recorded(fixture(folder + name + ".h5"), folder + name, 1e-4, folder);
 }
 
 // Where another CPU rounds a float32 input otherwise, its int8 number may differ by a whole step.

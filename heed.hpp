@@ -50,6 +50,7 @@
 #include <heed/nn/attention.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/nn/bert_folder.hpp>
+#include <heed/nn/block.hpp>
 #include <heed/nn/cache.hpp>
 #include <heed/nn/convolution.hpp>
 #include <heed/nn/crf.hpp>

@@ -23,6 +23,11 @@ Tensor looking_at_neighbours(const Shape& shape, Random& /*random*/) {
   return {shape, bias};
 }
 
+void check_heads(const MultiHeadAttentionOptions& options) {
+  if (options.heads < 1 || options.width < 1 || options.width % options.heads != 0)
+    throw Error("attention: a width of {} cannot be split into {} heads", options.width, options.heads);
+}
+
 /// Of the keys of all heads, and of the values.
 Index key_width(const MultiHeadAttentionOptions& options) {
   if (options.key_heads == 0) return options.width;
@@ -35,27 +40,33 @@ Index key_width(const MultiHeadAttentionOptions& options) {
 }  // namespace
 
 std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& module, const Tensor& x,
-                                                  const Lengths& lengths, Index first_place) {
+                                                  const Lengths& lengths, Index first_position) {
   const Index width = module.output.weight.shape()[1];
   const Tensor packed = module.qkv(x);
   const std::array<Index, 4> ends{0, width, (width + packed.shape()[-1]) / 2, packed.shape()[-1]};
   std::array<Tensor, 3> parts;
   for (Index i = 0; i < 3; ++i) {
     parts[i] = slice(packed, -1, ends[i], ends[i + 1]);
-    if (!module.rotary || i == 2) continue;
+    if (module.rotary_base == 0 || i == 2) continue;
     const auto heads = static_cast<int>(module.attention.heads * parts[i].shape()[-1] / width);
-    parts[i] = rotate_positions(parts[i], lengths, {.heads = heads, .first_place = first_place});
+    parts[i] = rotate_positions(parts[i], lengths,
+                                {.heads = heads, .base = module.rotary_base, .first_place = first_position});
   }
   return parts;
 }
 
-Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths) {
+Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths,
+                                 const Tensor& residual) {
+  for (Index i = 0; i < lengths.size(); ++i) {
+    if (lengths[i] == 0) throw Error("encoder: sequence {} is empty, so it has no first row", i);
+  }
   const AttentionOptions& options = module.attention;
-  if (module.rotary || options.causal || options.window > 0 || options.relative_bias.defined() ||
+  const LinearOptions finish{.dropout = module.dropout, .residual = residual};
+  if (module.rotary_base > 0 || options.causal || options.window > 0 || options.relative_bias.defined() ||
       options.bias.defined() || options.key_heads > 0) {
     // Places matter, and a lone query would stand at the last one.
     const auto [q, k, v] = queries_keys_values(module, x, lengths);
-    return pool(attention(q, k, v, lengths, options), lengths, Pooling::first);
+    return module.output(pool(attention(q, k, v, lengths, options), lengths, Pooling::first), finish);
   }
   const Index width = module.output.weight.shape()[1];
   const auto third = [&](const Tensor& rows, Index i) {
@@ -64,7 +75,8 @@ Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor&
   const Tensor q = third(pool(x, lengths, Pooling::first), 0);
   const Tensor k = third(x, 1);
   const Tensor v = third(x, 2);
-  return cross_attention(q, k, v, std::vector<Index>(lengths.size(), 1), lengths, options);
+  return module.output(cross_attention(q, k, v, std::vector<Index>(lengths.size(), 1), lengths, options),
+                       finish);
 }
 
 AttentionHead::AttentionHead(const Scope& scope, Index width, Index head_width)
@@ -86,18 +98,18 @@ AttentionWeights AttentionHead::weights(const Tensor& x, const Lengths& lengths)
 }
 
 MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options)
-    : qkv(scope / "qkv", options.width, options.width + (2 * key_width(options))),
-      output(scope / "output", options.width, options.width),
+    : qkv(scope / "qkv", options.width, options.width + (2 * key_width(options)), Linear::Bias{options.bias}),
+      output(scope / "output", options.width, options.width, Linear::Bias{options.bias}),
       attention{.heads = options.heads,
                 .causal = options.causal,
                 .window = options.window,
                 .weighting = options.weighting,
                 .key_heads = options.key_heads},
       dropout(options.dropout),
-      rotary(options.rotary) {
-  if (options.heads < 1 || options.width < 1 || options.width % options.heads != 0) {
-    throw Error("attention: a width of {} cannot be split into {} heads", options.width, options.heads);
-  }
+      rotary_base(options.rotary ? options.rotary_base : 0) {
+  check_heads(options);
+  if (options.rotary && !(options.rotary_base > 0))
+    throw Error("attention: the rotary base must be positive, not {}", options.rotary_base);
   if (options.relative_reach > 0) {
     attention.relative_bias = scope.parameter(
         "relative_bias", {options.heads, (2 * Index{options.relative_reach}) + 1}, looking_at_neighbours);
@@ -107,7 +119,7 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
 Tensor MultiHeadAttention::operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual) const {
   const LinearOptions finish{.dropout = dropout, .residual = residual};
   return heed::detail::naming_layer(qkv.weight, [&] {
-    if (!rotary) return output(heed::attention(qkv(x), lengths, attention), finish);
+    if (rotary_base == 0) return output(heed::attention(qkv(x), lengths, attention), finish);
     const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
     return output(heed::attention(q, k, v, lengths, attention), finish);
   });
@@ -126,6 +138,34 @@ Tensor MultiHeadAttention::step(const Tensor& x, const Lengths& lengths, KeyValu
 AttentionWeights MultiHeadAttention::weights(const Tensor& x, const Lengths& lengths) const {
   const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
   return attention_weights(q, k, lengths, attention);
+}
+
+CrossAttention::CrossAttention(const Scope& scope, const MultiHeadAttentionOptions& options)
+    : query(scope / "query", options.width, options.width, Linear::Bias{options.bias}),
+      key(scope / "key", options.width, options.width, Linear::Bias{options.bias}),
+      value(scope / "value", options.width, options.width, Linear::Bias{options.bias}),
+      output(scope / "output", options.width, options.width, Linear::Bias{options.bias}),
+      attention{.heads = options.heads, .weighting = options.weighting},
+      dropout(options.dropout) {
+  check_heads(options);
+}
+
+KeysAndValues CrossAttention::read(const Tensor& memory, const Lengths& lengths) const {
+  if (memory.rank() != 2 || memory.shape()[0] != lengths.total()) {
+    throw Error("cross-attention: memory {} does not fit {} tokens", memory.shape().str(), lengths.total());
+  }
+  return {.keys = key(memory), .values = value(memory), .lengths = lengths};
+}
+
+Tensor CrossAttention::operator()(const Tensor& x, const Lengths& lengths, const KeysAndValues& memory,
+                                  const Tensor& residual) const {
+  return output(cross_attention(query(x), memory.keys, memory.values, lengths, memory.lengths, attention),
+                {.dropout = dropout, .residual = residual});
+}
+
+AttentionWeights CrossAttention::weights(const Tensor& x, const Lengths& lengths,
+                                         const KeysAndValues& memory) const {
+  return cross_attention_weights(query(x), memory.keys, lengths, memory.lengths, attention);
 }
 
 }  // namespace heed::nn

@@ -34,6 +34,8 @@ struct MultiHeadAttentionOptions {
   /// Turns queries and keys by their places (see `rotate_positions`), so that the input needs no positions.
   bool rotary = false;
   int key_heads = 0;  // see AttentionOptions
+  float rotary_base = 10'000;
+  bool bias = true;  // in its linear layers
 };
 
 /// Several heads side by side, joined by the output matrix: `[tokens, width] → [tokens, width]`
@@ -41,9 +43,11 @@ struct MultiHeadAttention {
   Linear qkv;  // [3·width, width]: the queries of all heads, then the keys, then the values
   Linear output;
   AttentionOptions attention;  // for a mask of your own, call a copy of the module whose `bias` you have set
-  float dropout;
-  bool rotary;
+  float dropout = 0;
+  float rotary_base = 0;  // 0 without rotary positions
 
+  /// No attention at all.
+  MultiHeadAttention() = default;
   /// Throws unless the heads divide the width.
   MultiHeadAttention(const Scope& scope, const MultiHeadAttentionOptions& options);
 
@@ -54,6 +58,26 @@ struct MultiHeadAttention {
   Tensor step(const Tensor& x, const Lengths& lengths, KeyValueCache& cache,
               const Tensor& residual = {}) const;
   AttentionWeights weights(const Tensor& x, const Lengths& lengths) const;
+};
+
+/// Each sequence attends to its own sequence of the memory: `[tokens, width] → [tokens, width]`
+struct CrossAttention {
+  Linear query;
+  Linear key;
+  Linear value;
+  Linear output;
+  AttentionOptions attention;
+  float dropout;
+
+  /// Takes the options that do not speak of positions. Throws unless the heads divide the width.
+  CrossAttention(const Scope& scope, const MultiHeadAttentionOptions& options);
+
+  /// Prepares a memory `[tokens, width]`, once for any number of calls.
+  KeysAndValues read(const Tensor& memory, const Lengths& lengths) const;
+  /// `residual`, if given, is added to the result in the same pass.
+  Tensor operator()(const Tensor& x, const Lengths& lengths, const KeysAndValues& memory,
+                    const Tensor& residual = {}) const;
+  AttentionWeights weights(const Tensor& x, const Lengths& lengths, const KeysAndValues& memory) const;
 };
 
 }  // namespace heed::nn

@@ -158,7 +158,8 @@ Bert::Bert(const Scope& scope, const BertOptions& options)
 }
 
 Tensor Bert::operator()(const Ids& ids, const Lengths& lengths, const Ids& segment_ids) const {
-  return biased_encoder()(embed(ids, lengths, segment_ids), lengths);
+  const detail::BlockPass bias = pass();
+  return encoder(embed(ids, lengths, segment_ids), lengths, bias);
 }
 
 Tensor Bert::embed(const Ids& ids, const Lengths& lengths, const Ids& segment_ids) const {
@@ -180,12 +181,9 @@ Tensor Bert::embed(const Ids& ids, const Lengths& lengths, const Ids& segment_id
   return projection ? (*projection)(rows) : rows;
 }
 
-Encoder Bert::biased_encoder() const {
-  Encoder biased = encoder;
-  if (!relative_bias.defined()) return biased;
-  const Tensor by_distance = transpose(gather(relative_bias, 0, buckets_by_distance()));
-  for (EncoderLayer& layer : biased.layers) layer.attention.attention.relative_bias = by_distance;
-  return biased;
+detail::BlockPass Bert::pass() const {
+  if (!relative_bias.defined()) return {};
+  return {.relative_bias = transpose(gather(relative_bias, 0, buckets_by_distance()))};
 }
 
 void Bert::freeze_lower(Parameters& parameters, int layers) const {

@@ -61,8 +61,8 @@ struct Bert {
   /// What the encoder reads: `[tokens, width]`.
   Tensor embed(const Ids& ids, const Lengths& lengths, const Ids& segment_ids = {}) const;
 
-  /// `encoder`, with the relative bias on each layer if there is one. It serves one pass.
-  Encoder biased_encoder() const;
+  /// What a pass through `encoder` needs: the relative bias, if there is one.
+  detail::BlockPass pass() const;
 
   /// Freezes the embeddings and the lowest `layers` layers, which then cost no backward pass.
   /// Throws unless `layers` is between 0 and the number that there are.

@@ -105,6 +105,7 @@ void KeyValueCache::select(const Ids& sequences) {
     if (sequence < 0 || sequence >= std::ssize(slots_))
       throw Error("cache: there is no sequence {} among its {}", sequence, slots_.size());
   }
+  if (std::ranges::equal(sequences, counting(std::ssize(slots_)))) return;  // as in greedy search
   reserve(std::max(slot_count_, sequences.size()), capacity_);
   std::vector<int> users(slot_count_);
   for (const Id sequence : sequences) ++users[slots_[sequence]];

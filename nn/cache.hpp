@@ -29,14 +29,39 @@ class KeyValueCache {
   Index length_ = 0;
 };
 
-/// The same for a stack of layers. It starts empty.
-struct EncoderCache {
-  std::vector<KeyValueCache> layers{};
-
-  Index length() const { return layers.empty() ? 0 : layers.front().length(); }
-  void select(const Ids& sequences) {
-    for (KeyValueCache& layer : layers) layer.select(sequences);
-  }
+/// What queries can attend to: both tensors are `[tokens, width]`.
+struct KeysAndValues {
+  Tensor keys;
+  Tensor values;
+  Lengths lengths;
 };
+
+/// The same for a stack of blocks. An Encoder's starts empty; `Decoder::start` makes one that also holds the
+/// memory.
+class DecoderCache {
+ public:
+  /// The tokens that each sequence has so far, which is the position of its next.
+  Index length() const { return length_; }
+
+  /// Goes on with these sequences, in this order and with repeats. Throws if one is out of range.
+  void select(const Ids& sequences);
+
+ private:
+  friend struct Encoder;
+  friend struct Decoder;
+  struct Layer {
+    KeyValueCache own;
+    KeysAndValues memory;
+  };
+
+  void select_memories(const Ids& sequences);
+
+  std::vector<Layer> layers_;
+  Lengths memory_lengths_;
+  Lengths queries_;  // for each sequence of the memory, how many neighbouring sequences share it
+  Index length_ = 0;
+};
+
+using EncoderCache = DecoderCache;
 
 }  // namespace heed::nn

@@ -1,17 +1,18 @@
 #include <algorithm>
 #include <heed/core/error.hpp>
-#include <heed/nn/decoder.hpp>
+#include <heed/nn/cache.hpp>
 #include <ranges>
 
 namespace heed::nn {
 
 void DecoderCache::select(const Ids& sequences) {
+  const bool has_memory = memory_lengths_.size() > 0;
   for (const Id sequence : sequences) {
-    if (sequence >= 0 && sequence < this->sequences()) continue;
-    throw Error("decoder: there is no sequence {} among the {} of the cache", sequence, this->sequences());
+    if (!has_memory || (sequence >= 0 && sequence < queries_.total())) continue;
+    throw Error("decoder: there is no sequence {} among the {} of the cache", sequence, queries_.total());
   }
   for (Layer& layer : layers_) layer.own.select(sequences);
-  select_memories(sequences);
+  if (has_memory) select_memories(sequences);
 }
 
 void DecoderCache::select_memories(const Ids& sequences) {

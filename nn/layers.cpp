@@ -39,28 +39,28 @@ Tensor Embedding::operator()(const Ids& ids, const Lengths& bags) const {
   return embedding_bag(weight, ids, bags);
 }
 
-LayerNorm::LayerNorm(const Scope& scope, Index width, float epsilon)
+LayerNorm::LayerNorm(const Scope& scope, Index width, float epsilon, Linear::Bias with_bias)
     : weight(scope.parameter("weight", {width}, init::constant(1))),
-      bias(scope.parameter("bias", {width}, init::constant(0))),
+      bias(with_bias == Linear::Bias::yes ? scope.parameter("bias", {width}, init::constant(0)) : Tensor()),
       epsilon(epsilon) {}
 
 Tensor LayerNorm::operator()(const Tensor& x) const {
-  return layer_norm(x, weight, bias, epsilon);
+  if (!weight.defined()) return x;
+  return centres_ ? layer_norm(x, weight, bias, epsilon) : rms_norm(x, weight, epsilon);
 }
 
 RmsNorm::RmsNorm(const Scope& scope, Index width, float epsilon)
-    : weight(scope.parameter("weight", {width}, init::constant(1))), epsilon(epsilon) {}
-
-Tensor RmsNorm::operator()(const Tensor& x) const {
-  return rms_norm(x, weight, epsilon);
+    : LayerNorm(scope, width, epsilon, Linear::Bias::no) {
+  centres_ = false;
 }
 
 FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
-    : expand(scope / "expand", options.width, hidden_width(options)),
-      contract(scope / "contract", hidden_width(options), options.width),
+    : expand(scope / "expand", options.width, hidden_width(options), Linear::Bias{options.bias}),
+      contract(scope / "contract", hidden_width(options), options.width, Linear::Bias{options.bias}),
       activation(options.activation),
       dropout(options.dropout) {
-  if (options.gated) gate.emplace(scope / "gate", options.width, hidden_width(options));
+  if (options.gated)
+    gate.emplace(scope / "gate", options.width, hidden_width(options), Linear::Bias{options.bias});
 }
 
 Tensor FeedForward::operator()(const Tensor& x, const Tensor& residual) const {

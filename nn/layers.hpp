@@ -14,6 +14,8 @@ struct Linear {
   Tensor bias;    // [out], or absent
 
   enum class Bias : bool { no, yes };
+  /// No layer at all.
+  Linear() = default;
   Linear(const Scope& scope, Index in, Index out, Bias with_bias = Bias::yes);
   /// Shares `tied_weight` with another module. Throws unless it has two axes.
   Linear(const Scope& scope, const Tensor& tied_weight, Bias with_bias = Bias::yes);
@@ -39,22 +41,23 @@ struct Embedding {
 /// Gives each row mean 0 and variance 1, then a learned scale and shift: `[..., width] → [..., width]`
 struct LayerNorm {
   Tensor weight;  // [width]
-  Tensor bias;    // [width]
-  float epsilon;
+  Tensor bias;    // [width], or absent
+  float epsilon = 0;
 
-  LayerNorm(const Scope& scope, Index width, float epsilon = 1e-5F);
+  /// No norm: it returns its input.
+  LayerNorm() = default;
+  LayerNorm(const Scope& scope, Index width, float epsilon = 1e-5F,
+            Linear::Bias with_bias = Linear::Bias::yes);
 
   Tensor operator()(const Tensor& x) const;
+
+ protected:
+  bool centres_ = true;
 };
 
 /// Divides each row by its root mean square, then gives it a learned scale: `[..., width] → [..., width]`
-struct RmsNorm {
-  Tensor weight;  // [width]
-  float epsilon;
-
+struct RmsNorm : LayerNorm {
   RmsNorm(const Scope& scope, Index width, float epsilon = 1e-6F);
-
-  Tensor operator()(const Tensor& x) const;
 };
 
 struct FeedForwardOptions {
@@ -65,6 +68,7 @@ struct FeedForwardOptions {
   /// The activation goes to a third layer, `gate`, which multiplies `expand`. With `silu` that is SwiGLU
   /// (Shazeer, 2020).
   bool gated = false;
+  bool bias = true;
 };
 
 /// Two linear layers, for each token alone: `[tokens, width] → [tokens, width]`

@@ -28,7 +28,7 @@ Tensor add_positions(const Tensor& x, const Lengths& lengths, const Tensor& tabl
   return x + embedding(table, std::move(places));
 }
 
-Tensor waves_from(Index first_place, Index length, Index width, float scale) {
+Tensor waves_from(Index first_position, Index length, Index width, float scale) {
   Tensor waves = Tensor::empty({length, width});
   float* out = waves.mutable_data();
   parallel_for(width, 16, [&](Index begin, Index end) {
@@ -36,7 +36,7 @@ Tensor waves_from(Index first_place, Index length, Index width, float scale) {
       const double frequency =
           std::pow(10000.0, -static_cast<double>(column - (column % 2)) / static_cast<double>(width));
       for (Index place = 0; place < length; ++place) {
-        const double angle = static_cast<double>(first_place + place) * frequency;
+        const double angle = static_cast<double>(first_position + place) * frequency;
         out[(place * width) + column] =
             scale * static_cast<float>(column % 2 == 0 ? std::sin(angle) : std::cos(angle));
       }
@@ -51,23 +51,23 @@ LearnedPositions::LearnedPositions(const Scope& scope, Index max_length, Index w
                                    const Initializer& initializer)
     : weight(scope.parameter("weight", {max_length, width}, initializer)) {}
 
-Tensor LearnedPositions::operator()(const Tensor& x, const Lengths& lengths, Index first_place) const {
-  check_first_place(first_place);
-  if (first_place + lengths.longest() > weight.shape()[0]) {
+Tensor LearnedPositions::operator()(const Tensor& x, const Lengths& lengths, Index first_position) const {
+  check_first_place(first_position);
+  if (first_position + lengths.longest() > weight.shape()[0]) {
     throw Error("positions: a sequence of {} tokens is longer than the {} positions learned{}",
-                first_place + lengths.longest(), weight.shape()[0], heed::detail::in_layer(weight));
+                first_position + lengths.longest(), weight.shape()[0], heed::detail::in_layer(weight));
   }
-  return add_positions(x, lengths, weight, first_place);
+  return add_positions(x, lengths, weight, first_position);
 }
 
 Tensor SinusoidalPositions::table(Index length, Index width) const {
   return waves_from(0, length, width, scale);
 }
 
-Tensor SinusoidalPositions::operator()(const Tensor& x, const Lengths& lengths, Index first_place) const {
-  check_first_place(first_place);
+Tensor SinusoidalPositions::operator()(const Tensor& x, const Lengths& lengths, Index first_position) const {
+  check_first_place(first_position);
   return add_positions(
-      x, lengths, waves_from(first_place, lengths.longest(), x.rank() > 0 ? x.shape()[-1] : 0, scale), 0);
+      x, lengths, waves_from(first_position, lengths.longest(), x.rank() > 0 ? x.shape()[-1] : 0, scale), 0);
 }
 
 }  // namespace heed::nn

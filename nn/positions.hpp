@@ -12,9 +12,9 @@ struct LearnedPositions {
   LearnedPositions(const Scope& scope, Index max_length, Index width,
                    const Initializer& initializer = init::normal(0.02F));
 
-  /// Each sequence starts at `first_place`, like the length of a cache. Throws, naming both lengths, if one
-  /// then ends past `max_length`.
-  Tensor operator()(const Tensor& x, const Lengths& lengths, Index first_place = 0) const;
+  /// Each sequence starts at `first_position`, like the length of a cache. Throws, naming both lengths, if
+  /// one then ends past `max_length`.
+  Tensor operator()(const Tensor& x, const Lengths& lengths, Index first_position = 0) const;
 };
 
 /// Adds fixed waves, for sequences of any length: `[tokens, width] → [tokens, width]`
@@ -24,7 +24,7 @@ struct SinusoidalPositions {
   /// `[length, width]`: at place p, columns 2i and 2i + 1 are scale times the sine and cosine of
   /// p / 10000^(2i/width).
   Tensor table(Index length, Index width) const;
-  Tensor operator()(const Tensor& x, const Lengths& lengths, Index first_place = 0) const;
+  Tensor operator()(const Tensor& x, const Lengths& lengths, Index first_position = 0) const;
 };
 
 }  // namespace heed::nn

@@ -5,11 +5,12 @@
 
 namespace heed::nn::detail {
 
-/// The queries, keys and values of `x`, whose sequences start at `first_place`.
+/// The queries, keys and values of `x`, whose sequences start at `first_position`.
 std::array<Tensor, 3> queries_keys_values(const MultiHeadAttention& module, const Tensor& x,
-                                          const Lengths& lengths, Index first_place = 0);
+                                          const Lengths& lengths, Index first_position = 0);
 
-/// What the heads give the first token of each sequence, before the output matrix: `[sequences, width]`.
-Tensor attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths);
+/// The module's result for only the first token of each sequence: `[sequences, width]`, as is `residual`.
+Tensor attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths,
+                         const Tensor& residual);
 
 }  // namespace heed::nn::detail

@@ -14,7 +14,7 @@ using namespace heed::test;
 
 constexpr Index width = 16;
 
-std::vector<DecoderOptions> kinds_of_decoder() {
+std::vector<EncoderOptions> kinds_of_decoder() {
   return {{.width = width, .heads = 2},
           {.width = width, .heads = 2, .norm = Norm::after, .relative_reach = 2},
           {.width = width, .heads = 2, .window = 2, .rotary = true},
@@ -26,7 +26,7 @@ Tensor rows_of(const Tensor& x, const Lengths& lengths, Index sequence) {
 }
 
 BOOST_AUTO_TEST_CASE(cached_decoding_equals_uncached) {
-  for (const DecoderOptions& options : kinds_of_decoder()) {
+  for (const EncoderOptions& options : kinds_of_decoder()) {
     Parameters parameters;
     const Decoder decoder(parameters.root(), options);
     Random random(1);
@@ -92,7 +92,7 @@ BOOST_AUTO_TEST_CASE(a_cache_can_be_copied_and_trained_through) {
 }
 
 BOOST_AUTO_TEST_CASE(no_position_sees_a_later_one_or_another_pair) {
-  for (const DecoderOptions& options : kinds_of_decoder()) {
+  for (const EncoderOptions& options : kinds_of_decoder()) {
     Parameters parameters;
     const Decoder decoder(parameters.root() / "decoder", options);
     const Tensor x = parameters.root().parameter("x", {8, width}, init::normal(1));

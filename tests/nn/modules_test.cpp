@@ -136,7 +136,7 @@ Tensor encoded(const nn::Encoder& encoder, Tensor x, const nn::EncoderOptions& o
     branch(layer.feed_forward_norm,
            [&](const auto& h) { return fed_forward(layer.feed_forward, h, options.activation); });
   }
-  return before ? normalised(encoder.final_norm.value(), x, options.norm_epsilon) : x;
+  return before ? normalised(encoder.final_norm, x, options.norm_epsilon) : x;
 }
 
 void check_weights(const nn::AttentionWeights& actual, const nn::AttentionWeights& expected) {
@@ -313,11 +313,12 @@ BOOST_AUTO_TEST_CASE(first_rows_are_those_of_the_whole_result_with_the_same_grad
     Parameters parameters;
     const nn::Encoder encoder(parameters.root(), options);
     const Tensor x = Random(1).normal({15, options.width});
-    BOOST_TEST(close(encoder.first_rows(x, lengths), pool(encoder(x, lengths), lengths, Pooling::first)));
+    BOOST_TEST(
+        close(encoder(x, lengths, {.first_rows = true}), pool(encoder(x, lengths), lengths, Pooling::first)));
     const auto gradients = [&](bool whole) {
       Tape tape(parameters, {.dropout = false});
-      const Tensor y =
-          whole ? pool(encoder(x, lengths), lengths, Pooling::first) : encoder.first_rows(x, lengths);
+      const Tensor y = whole ? pool(encoder(x, lengths), lengths, Pooling::first)
+                             : encoder(x, lengths, {.first_rows = true});
       tape.backward(mean(y * Random(2).normal(y.shape())));
       std::vector<Tensor> all;
       for (const Parameter& each : parameters.all())
@@ -326,7 +327,7 @@ BOOST_AUTO_TEST_CASE(first_rows_are_those_of_the_whole_result_with_the_same_grad
       return concatenate(all, 0);
     };
     BOOST_TEST(close(gradients(false), gradients(true)));
-    BOOST_TEST(contains(error_of([&] { encoder.first_rows(x, {15, 0}); }), "sequence 1 is empty"));
+    BOOST_TEST(contains(error_of([&] { encoder(x, {15, 0}, {.first_rows = true}); }), "sequence 1 is empty"));
   }
 }
 

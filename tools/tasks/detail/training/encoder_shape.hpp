@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/nn/block.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
 
 namespace heed::tasks::detail {
@@ -23,15 +24,14 @@ struct EncoderShape {
   /// Throws if a size is out of range.
   void check() const;
 
-  /// As nn::EncoderOptions or nn::DecoderOptions.
-  template <class Options>
-  Options with_dropout(float dropout) const {
+  nn::EncoderOptions with_dropout(float dropout) const {
     return {.width = width,
             .heads = heads,
             .layers = layers,
             .feed_forward = feed_forward,
             .dropout = dropout,
-            .relative_reach = relative_reach};
+            .relative_reach = relative_reach,
+            .attention = attention};
   }
 };
 

@@ -44,18 +44,18 @@ TranslatorNetwork::TranslatorNetwork(const Scope& scope, const TranslatorConfig&
     : subwords_(scope / "subwords", subwords, config.shape.width,
                 init::normal(1 / std::sqrt(static_cast<float>(config.shape.width)))),
       positions_(position_table(scope / "positions", config.shape)),
-      encoder_(scope / "encoder", config.shape.with_dropout<nn::EncoderOptions>(config.learning.dropout)),
-      decoder_(scope / "decoder", config.shape.with_dropout<nn::DecoderOptions>(config.learning.dropout)),
+      encoder_(scope / "encoder", config.shape.with_dropout(config.learning.dropout)),
+      decoder_(scope / "decoder", config.shape.with_dropout(config.learning.dropout)),
       head_(scope / "head", subwords_.weight),
       dropout_(config.learning.dropout),
       smoothing_(config.learning.smoothing) {}
 
-Tensor TranslatorNetwork::embed(const Ids& ids, const Lengths& lengths, Index first_place) const {
+Tensor TranslatorNetwork::embed(const Ids& ids, const Lengths& lengths, Index first_position) const {
   Tensor x = subwords_(ids) * std::sqrt(static_cast<float>(subwords_.weight.shape()[1]));
   if (positions_.defined()) {
     std::vector<Id> places;
     for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
-      for (Index i = 0; i < lengths[sequence]; ++i) places.push_back(static_cast<Id>(first_place + i));
+      for (Index i = 0; i < lengths[sequence]; ++i) places.push_back(static_cast<Id>(first_position + i));
     }
     x = x + embedding(positions_, std::move(places));
   }

@@ -39,8 +39,8 @@ class TranslatorNetwork {
   std::vector<nn::AttentionWeights> alignment(const PairBatch& batch) const;
 
  private:
-  /// Each sequence begins at `first_place`. → `[ids, width]`
-  Tensor embed(const Ids& ids, const Lengths& lengths, Index first_place = 0) const;
+  /// Each sequence begins at `first_position`. → `[ids, width]`
+  Tensor embed(const Ids& ids, const Lengths& lengths, Index first_position = 0) const;
   Tensor encode(const PairBatch& batch) const;
 
   nn::Embedding subwords_;

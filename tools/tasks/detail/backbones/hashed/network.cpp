@@ -8,28 +8,6 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// The encoder's feed-forward parts alone, to measure what attention earns.
-struct EncoderWithoutAttention {
-  std::vector<std::pair<nn::LayerNorm, nn::FeedForward>> layers;
-  nn::LayerNorm final_norm;
-
-  EncoderWithoutAttention(const Scope& scope, const nn::EncoderOptions& options)
-      : final_norm(scope / "final_norm", options.width) {
-    for (int i = 0; i < options.layers; ++i) {
-      const Scope layer = scope / "layers" / i;
-      const nn::LayerNorm norm(layer / "feed_forward_norm", options.width);
-      layers.emplace_back(norm, nn::FeedForward(layer / "feed_forward", {.width = options.width,
-                                                                         .hidden = options.feed_forward,
-                                                                         .dropout = options.dropout}));
-    }
-  }
-
-  Tensor operator()(Tensor x) const {
-    for (const auto& [norm, feed_forward] : layers) x = feed_forward(norm(x), x);
-    return final_norm(x);
-  }
-};
-
 class HashedBackbone final : public Backbone {
  public:
   HashedBackbone(const Archive& description, const Scope& scope, Level level)
@@ -58,12 +36,7 @@ class HashedBackbone final : public Backbone {
           {{layer / "norm", width()}, {layer / "lstm", width(), width() / 2, {.bidirectional = true}}});
     }
     restore({{"dropout", &dropout_}}, description);
-    const auto options = config_.with_dropout<nn::EncoderOptions>(dropout_);
-    if (config_.attention) {
-      encoder_.emplace(scope / "encoder", options);
-    } else {
-      without_attention_.emplace(scope / "encoder", options);
-    }
+    encoder_.emplace(scope / "encoder", config_.with_dropout(dropout_));
     if (level == Level::words && tokenizer_.rules().needs_segmenter() && !hints_.weight.defined()) {
       character_marker_ = (scope / "segmenter").parameter("marker", {width()}, init::normal(0.02F));
     }
@@ -88,7 +61,7 @@ class HashedBackbone final : public Backbone {
 
   Tensor encode(const Embedded& embedded) const override {
     const Tensor x = add_context(dropout(embedded.rows, config_.input_dropout), embedded.lengths);
-    return encoder_ ? (*encoder_)(x, embedded.lengths) : (*without_attention_)(x);
+    return (*encoder_)(x, embedded.lengths);
   }
 
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& /*batch*/) const override {
@@ -102,7 +75,7 @@ class HashedBackbone final : public Backbone {
   Explanation attention_maps(const datasets::Batch& batch) const override {
     Explanation result;
     if (positions_) result.positions = positions_->weight.clone();
-    if (!encoder_) return result;
+    if (!config_.attention) return result;
     for (const auto& layer :
          encoder_->weights(add_context(embed_tokens(batch), batch.lengths), batch.lengths)) {
       result.attention.push_back(layer.front());
@@ -159,7 +132,7 @@ class HashedBackbone final : public Backbone {
   std::vector<std::pair<nn::LayerNorm, nn::Lstm>> recurrent_;
   float dropout_ = 0;
   std::optional<nn::Encoder> encoder_;
-  std::optional<EncoderWithoutAttention> without_attention_;
+
   Tensor character_marker_;  // [width], added to each character to tell the encoder which job it is doing
 };
 

@@ -118,7 +118,7 @@ Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedToken
 
   const Lengths lengths{std::ssize(ids)};
   const Tensor rows = bert.embed(ids, lengths, bert.options.segments < 2 ? Ids() : Ids(text.segments));
-  for (const nn::AttentionWeights& layer : bert.biased_encoder().weights(rows, lengths)) {
+  for (const nn::AttentionWeights& layer : bert.encoder.weights(rows, lengths, bert.pass())) {
     explanation.attention.push_back(layer.front());
   }
   explanation.positions =

@@ -67,10 +67,11 @@ class PretrainedBackbone final : public Backbone {
 
   Tensor encode(const Embedded& embedded) const override {
     const auto& [rows, lengths] = embedded;
-    const nn::Encoder encoder = bert_.biased_encoder();
-    if (pooler_ || pooling_ == "cls") return encoder.first_rows(rows, lengths);
-    if (pooling_.empty()) return encoder(rows, lengths);
-    Tensor pooled = pool(encoder(rows, lengths), lengths, pooling_ == "max" ? Pooling::max : Pooling::mean);
+    nn::detail::BlockPass pass = bert_.pass();
+    pass.first_rows = pooler_ || pooling_ == "cls";
+    Tensor encoded = bert_.encoder(rows, lengths, pass);
+    if (pass.first_rows || pooling_.empty()) return encoded;
+    Tensor pooled = pool(encoded, lengths, pooling_ == "max" ? Pooling::max : Pooling::mean);
     if (pooling_ != "mean_sqrt_len_tokens") return pooled;
     return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }

@@ -1,46 +1,46 @@
 #include <bit>
-#include <charconv>
 #include <heed/autograd/tape.hpp>
+#include <heed/core/detail/fields.hpp>
 #include <heed/core/error.hpp>
 #include <heed/nn/bert.hpp>
-#include <heed/nn/detail/families.hpp>
+#include <heed/nn/detail/family.hpp>
 
 namespace heed::nn {
 namespace {
 
-constexpr Index largest_bert_size = Index{1} << 24;
-
-void check_bert_size(std::string_view where, std::string_view name, Index size, Index least) {
-  if (size < least || size > largest_bert_size) {
-    throw Error("{}: {} is {}, but must be between {} and {}", where, name, size, least, largest_bert_size);
-  }
+heed::detail::Fields fields_of(BertOptions& options) {
+  static constexpr std::array<std::string_view, 4> activations{"none", "relu", "gelu", "silu"};
+  constexpr auto omitted = heed::detail::ConfigField::omitted;
+  return {{"architecture", &options.family},
+          {"vocabulary_size", &options.vocabulary_size},
+          {"width", &options.width},
+          {"heads", &options.heads},
+          {"layers", &options.layers},
+          {"feed_forward", &options.feed_forward},
+          {"max_length", &options.max_length},
+          {"segments", &options.segments},
+          {"activation", heed::detail::by_name(options.activation, activations)},
+          {"norm_epsilon", &options.norm_epsilon},
+          {"dropout", &options.dropout},
+          {"padding_id", &options.padding_id, omitted, no_label},
+          {"relative_buckets", &options.relative_buckets, omitted},
+          {"embedding_width", &options.embedding_width, omitted}};
 }
 
 BertOptions checked(const BertOptions& options, std::string_view where) {
-  check_bert_size(where, "vocabulary_size", options.vocabulary_size, 1);
-  check_bert_size(where, "width", options.width, 1);
-  check_bert_size(where, "heads", options.heads, 1);
-  check_bert_size(where, "layers", options.layers, 0);
-  check_bert_size(where, "feed_forward", options.feed_forward, 1);
-  check_bert_size(where, "max_length", options.max_length, 3);  // [CLS], a piece and [SEP]
-  check_bert_size(where, "segments", options.segments, 0);
-  check_bert_size(where, "padding_id", options.padding_id, no_label);
-  check_bert_size(where, "embedding_width", options.embedding_width, 0);
+  const Archive settings = detail::describe(options).group("config");
+  for (const auto& [name, value] : settings.entries()) detail::check_setting(where, name, name, value);
   detail::family_named(options.family, where);
-  if (options.relative_buckets != 0 && options.relative_buckets != 32) {
+  if (options.relative_buckets != 0 && options.relative_buckets != 32)
     throw Error("{}: relative_buckets is {}, but must be 0 or 32", where, options.relative_buckets);
-  }
-  if (options.width % options.heads != 0) {
+  if (options.width % options.heads != 0)
     throw Error("{}: a width of {} cannot be split into {} heads", where, options.width, options.heads);
-  }
   if (options.activation != Activation::gelu && options.activation != Activation::relu)
     throw Error("{}: the activation must be gelu or relu", where);
-  if (!(options.norm_epsilon > 0 && options.norm_epsilon < 1)) {
+  if (!(options.norm_epsilon > 0 && options.norm_epsilon < 1))
     throw Error("{}: norm_epsilon is {}, but must be in (0, 1)", where, options.norm_epsilon);
-  }
-  if (!(options.dropout >= 0 && options.dropout < 1)) {
+  if (!(options.dropout >= 0 && options.dropout < 1))
     throw Error("{}: dropout is {}, but must be in [0, 1)", where, options.dropout);
-  }
   return options;
 }
 
@@ -48,8 +48,8 @@ Index width_of_embeddings(const BertOptions& options) {
   return options.embedding_width > 0 ? options.embedding_width : options.width;
 }
 
-/// T5's buckets (Raffel et al., 2020) for keys from 91 places before the query to as many after, beyond which
-/// nothing changes. Each side has one for each distance under 8, and then two for each doubling.
+/// T5's buckets (Raffel et al., 2020) for keys from 91 positions before the query to as many after, beyond
+/// which nothing changes. Each side has one for each distance under 8, and then two for each doubling.
 Ids buckets_by_distance() {
   std::vector<Id> buckets;
   for (int distance = -91; distance <= 91; ++distance) {
@@ -60,80 +60,38 @@ Ids buckets_by_distance() {
   return buckets;
 }
 
-Ids places_of(const Ids& ids, const Lengths& lengths, Id padding) {
-  std::vector<Id> places;
-  places.reserve(ids.size());
+Ids positions_of(const Ids& ids, const Lengths& lengths, Id padding) {
+  std::vector<Id> positions;
+  positions.reserve(ids.size());
   for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
-    Id place = padding;
+    Id position = padding;
     for (Index i = lengths.start(sequence); i < lengths.start(sequence + 1); ++i)
-      places.push_back(ids[i] == padding ? padding : ++place);
+      positions.push_back(ids[i] == padding ? padding : ++position);
   }
-  return places;
-}
-
-/// By way of its shortest digits, so that 0.1 does not show as 0.10000000149.
-double as_written(float value) {
-  const std::string digits = fmt::format("{}", value);
-  double widened = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), widened);
-  return widened;
+  return positions;
 }
 
 }  // namespace
 
-Archive describe(const BertOptions& options) {
+Archive detail::describe(BertOptions options) {
   Archive checkpoint;
-  checkpoint.set("config/architecture", options.family);
-  checkpoint.set("config/vocabulary_size", options.vocabulary_size);
-  checkpoint.set("config/width", options.width);
-  checkpoint.set("config/heads", Index{options.heads});
-  checkpoint.set("config/layers", Index{options.layers});
-  checkpoint.set("config/feed_forward", options.feed_forward);
-  checkpoint.set("config/max_length", options.max_length);
-  checkpoint.set("config/segments", options.segments);
-  checkpoint.set("config/activation", options.activation == Activation::relu ? "relu" : "gelu");
-  checkpoint.set("config/norm_epsilon", as_written(options.norm_epsilon));
-  checkpoint.set("config/dropout", as_written(options.dropout));
-  if (options.padding_id != no_label) checkpoint.set("config/padding_id", Index{options.padding_id});
-  if (options.relative_buckets != 0)
-    checkpoint.set("config/relative_buckets", Index{options.relative_buckets});
-  if (options.embedding_width != 0) checkpoint.set("config/embedding_width", options.embedding_width);
+  store(fields_of(options), checkpoint);
   return checkpoint;
 }
 
 BertOptions bert_options(const Archive& checkpoint) {
-  const Archive config = checkpoint.group("config");
-  if (!config.contains("architecture") || !config.contains("vocabulary_size")) {
+  if (!checkpoint.contains("config/architecture") || !checkpoint.contains("config/vocabulary_size"))
     throw Error("{}: it holds no BERT", checkpoint.source());
-  }
-  const auto count = [&](std::string_view name) {
-    check_bert_size(checkpoint.source(), name, config.integer(name), 0);
-    return static_cast<int>(config.integer(name));
-  };
-  const std::string& activation = config.text("activation");
-  const BertOptions options{
-      .vocabulary_size = config.integer("vocabulary_size"),
-      .width = config.integer("width"),
-      .heads = count("heads"),
-      .layers = count("layers"),
-      .feed_forward = config.integer("feed_forward"),
-      .max_length = config.integer("max_length"),
-      .segments = config.integer("segments"),
-      .activation = activation == "gelu"   ? Activation::gelu
-                    : activation == "relu" ? Activation::relu
-                                           : Activation::none,
-      .norm_epsilon = static_cast<float>(config.real("norm_epsilon")),
-      .dropout = static_cast<float>(config.real("dropout")),
-      .family = config.text("architecture"),
-      .padding_id = config.contains("padding_id") ? count("padding_id") : no_label,
-      .relative_buckets = config.contains("relative_buckets") ? count("relative_buckets") : 0,
-      .embedding_width = config.contains("embedding_width") ? count("embedding_width") : 0};
+  BertOptions options;
+  restore(fields_of(options), checkpoint);
+  // Each layer has weights, so a damaged count is refused here, before so many layers are made.
+  if (checkpoint.contains("parameters") && options.layers > std::ssize(checkpoint.entries()))
+    throw Error("{}: it has no weights for {} layers", checkpoint.source(), options.layers);
   return checked(options, checkpoint.source());
 }
 
 Bert::Bert(const Scope& scope, const BertOptions& options)
     : options(checked(options, "Bert")),
-      path(scope.path()),
       words(scope / "embeddings" / "words", options.vocabulary_size, width_of_embeddings(options)),
       positions(scope / "embeddings" / "positions", options.max_length + options.padding_id + 1,
                 width_of_embeddings(options)),
@@ -148,11 +106,12 @@ Bert::Bert(const Scope& scope, const BertOptions& options)
                                   .dropout = options.dropout,
                                   .norm = Norm::after,
                                   .activation = options.activation,
-                                  .norm_epsilon = options.norm_epsilon}) {
+                                  .norm_epsilon = options.norm_epsilon}),
+      path_(scope.path()) {
   if (width_of_embeddings(options) != options.width)
-    projection.emplace(scope / "embeddings" / "projection", options.embedding_width, options.width);
+    projection_.emplace(scope / "embeddings" / "projection", options.embedding_width, options.width);
   if (options.relative_buckets == 0) return;
-  relative_bias =
+  relative_bias_ =
       (scope / "encoder")
           .parameter("relative_bias", {options.relative_buckets, options.heads}, init::normal(0.02F));
 }
@@ -176,29 +135,29 @@ Tensor Bert::embed(const Ids& ids, const Lengths& lengths, const Ids& segment_id
   if (options.segments > 0)
     sum = sum + segments(segment_ids.size() != 0 ? segment_ids : Ids(std::vector<Id>(ids.size())));
   const Tensor rows =
-      dropout(norm(sum + embedding(positions.weight, places_of(ids, lengths, options.padding_id))),
+      dropout(norm(sum + embedding(positions.weight, positions_of(ids, lengths, options.padding_id))),
               heed::detail::is_of_other_model(words.weight) ? 0 : options.dropout);
-  return projection ? (*projection)(rows) : rows;
+  return projection_ ? (*projection_)(rows) : rows;
 }
 
 detail::BlockPass Bert::pass() const {
-  if (!relative_bias.defined()) return {};
-  return {.relative_bias = transpose(gather(relative_bias, 0, buckets_by_distance()))};
+  if (!relative_bias_.defined()) return {};
+  return {.relative_bias = transpose(gather(relative_bias_, 0, buckets_by_distance()))};
 }
 
 void Bert::freeze_lower(Parameters& parameters, int layers) const {
   if (layers < 0 || layers > options.layers) {
     throw Error("Bert: {} layers cannot be frozen: it has {}", layers, options.layers);
   }
-  const std::string prefix = path.empty() ? "" : path + "/";
+  const std::string prefix = path_.empty() ? "" : path_ + "/";
   parameters.freeze(prefix + "embeddings");
-  if (relative_bias.defined()) parameters.freeze(prefix + "encoder/relative_bias");
+  if (relative_bias_.defined()) parameters.freeze(prefix + "encoder/relative_bias");
   for (int i = 0; i < layers; ++i) parameters.freeze(fmt::format("{}encoder/layers/{}", prefix, i));
 }
 
 BertPooler::BertPooler(const Scope& scope, const Bert& bert)
     : dense(scope / "dense", bert.options.width, bert.options.width),
-      activation(detail::family_named(bert.options.family, "Bert").text_head.activation) {}
+      activation(detail::family_named(bert.options.family, "Bert").pooler_activation) {}
 
 Tensor BertPooler::operator()(const Tensor& hidden, const Lengths& lengths) const {
   const Tensor pooled = dense(pool(hidden, lengths, Pooling::first), {.activation = activation});

@@ -20,10 +20,10 @@ struct BertOptions {
   Activation activation = Activation::gelu;
   float norm_epsilon = 1e-12F;
   float dropout = 0.1F;  // on the embeddings and the residual branches
-  /// Or distilbert, roberta, xlm-roberta, mpnet, electra. It sets the pooler's activation, and the names in a
-  /// folder.
+  /// One of nn/families/. It sets the pooler's activation, and the names in a folder.
   std::string family = "bert";
-  /// If there is one, places count from the number after it, and pass over the pieces with this id (RoBERTa).
+  /// If there is one, positions count from the number after it, and pass over the pieces with this id
+  /// (RoBERTa).
   Id padding_id = no_label;
   /// 32 gives all layers one bias on their attention scores, by buckets of distance (MPNet).
   int relative_buckets = 0;
@@ -33,9 +33,12 @@ struct BertOptions {
   bool operator==(const BertOptions&) const = default;
 };
 
+namespace detail {
 /// The options as part of a checkpoint: each under "config/NAME", and the family as "config/architecture".
-Archive describe(const BertOptions& options);
-/// The reverse. Throws, naming the file, if the checkpoint holds no BERT or a size is out of range.
+Archive describe(BertOptions options);
+}  // namespace detail
+
+/// Throws, naming the file, if the checkpoint holds no BERT or a size is out of range.
 BertOptions bert_options(const Archive& checkpoint);
 
 /// BERT (Devlin et al., 2019): three embeddings, summed and normalised, under an encoder that normalises
@@ -43,14 +46,12 @@ BertOptions bert_options(const Archive& checkpoint);
 /// under "embeddings" and "encoder".
 struct Bert {
   BertOptions options;
-  std::string path;  // of its scope
+
   Embedding words;
   LearnedPositions positions;
   Embedding segments;
   LayerNorm norm;
   Encoder encoder;
-  std::optional<Linear> projection;
-  Tensor relative_bias;  // [buckets, heads], or absent
 
   /// Throws if a size is out of range.
   Bert(const Scope& scope, const BertOptions& options);
@@ -67,6 +68,11 @@ struct Bert {
   /// Freezes the embeddings and the lowest `layers` layers, which then cost no backward pass.
   /// Throws unless `layers` is between 0 and the number that there are.
   void freeze_lower(Parameters& parameters, int layers) const;
+
+ private:
+  std::string path_;  // of its scope
+  std::optional<Linear> projection_;
+  Tensor relative_bias_;  // [buckets, heads], or absent
 };
 
 /// Sums up each sequence by its first token, [CLS]: `[tokens, width] → [sequences, width]`

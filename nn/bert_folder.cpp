@@ -3,14 +3,13 @@
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
 #include <heed/nn/bert_folder.hpp>
-#include <heed/nn/detail/families.hpp>
-#include <heed/nn/detail/published_config.hpp>
+#include <heed/nn/detail/family.hpp>
 #include <heed/nn/detail/published_tensors.hpp>
 
 namespace heed::nn {
 namespace {
 
-using detail::Part;
+using detail::PublishedHead;
 using heed::detail::Json;
 using heed::detail::JsonFile;
 
@@ -19,16 +18,16 @@ struct PublishedKind {
   std::string_view task;
   std::string_view class_ending;
   std::string_view problem_type;
-  Part head;
+  PublishedHead head;
 };
 
 constexpr std::array<PublishedKind, 6> published_kinds{{
-    {"tagger", "ForTokenClassification", "", Part::tag_head},
-    {"classifier", "ForSequenceClassification", "single_label_classification", Part::text_head},
-    {"multi-label", "ForSequenceClassification", "multi_label_classification", Part::text_head},
-    {"regressor", "ForSequenceClassification", "regression", Part::text_head},
-    {"masked-lm", "ForMaskedLM", "", Part::masked_lm},
-    {"encoder", "Model", "", Part::spare_pooler},
+    {"tagger", "ForTokenClassification", "", PublishedHead::tokens},
+    {"classifier", "ForSequenceClassification", "single_label_classification", PublishedHead::texts},
+    {"multi-label", "ForSequenceClassification", "multi_label_classification", PublishedHead::texts},
+    {"regressor", "ForSequenceClassification", "regression", PublishedHead::texts},
+    {"masked-lm", "ForMaskedLM", "", PublishedHead::masked_lm},
+    {"encoder", "Model", "", PublishedHead::spare_pooler},
 }};
 
 const PublishedKind& kind_for_task(std::string_view task) {
@@ -50,22 +49,24 @@ std::vector<std::string> published_labels(const JsonFile& config, Index count) {
 }
 
 /// What lies on top of a folder's encoder.
-struct PublishedHead {
+struct FoundHead {
   const PublishedKind* kind = &published_kinds.back();
   Index outputs = 0;
   std::string left_behind{};  // a trained head that no task runs, in words
 };
 
-PublishedHead find_head(const JsonFile& config, const detail::Family& family,
-                        const detail::PublishedTensors& file) {
+FoundHead find_head(const JsonFile& config, const detail::Family& family,
+                    const detail::PublishedTensors& file) {
   const std::string declared = detail::declared_class(config);
+  const std::string& text_head =
+      (family.text_head.contains("head") ? family.text_head : family.weights).at("head")[0];
   const auto rows_of = [&](std::string_view module) {
     const auto found = file.tensors.find(fmt::format("{}.weight", module));
     return found != file.tensors.end() && found->second.rank() == 2 ? found->second.shape()[0] : 0;
   };
   if (declared.ends_with("ForTokenClassification")) return {&kind_for_task("tagger"), rows_of("classifier")};
   if (declared.ends_with("ForSequenceClassification")) {
-    const Index outputs = rows_of(family.text_head.head);
+    const Index outputs = rows_of(text_head);
     const std::string problem = config.text("problem_type");
     if (problem == "regression" && outputs > 1)
       return {.left_behind = fmt::format("a regression of {} numbers", outputs)};
@@ -76,9 +77,9 @@ PublishedHead find_head(const JsonFile& config, const detail::Family& family,
     }
     return {&kind_for_task(outputs == 1 ? "regressor" : "classifier"), outputs};
   }
-  if (rows_of(family.masked_lm.transform) > 0 && config.flag("tie_word_embeddings", true))
+  if (rows_of(family.weights.at("masked_lm/transform")[0]) > 0 && config.flag("tie_word_embeddings", true))
     return {&kind_for_task("masked-lm")};
-  if (declared.empty() && (rows_of("classifier") > 0 || rows_of(family.text_head.head) > 0))
+  if (declared.empty() && (rows_of("classifier") > 0 || rows_of(text_head) > 0))
     return {.left_behind = R"(of a kind that config.json does not name under "architectures")"};
   return {.left_behind =
               declared.find("For") == std::string::npos ? "" : "that of a " + heed::detail::shown(declared)};
@@ -99,21 +100,20 @@ Archive read_bert(const std::string& folder) {
   const JsonFile config = JsonFile::read(heed::detail::file_in(folder, "config.json"));
   const BertOptions options = detail::published_options(config);
   auto file = detail::PublishedTensors::read(folder, options);
-  const PublishedHead head = find_head(config, detail::family_named(options.family, folder), file);
+  const FoundHead head = find_head(config, detail::family_named(options.family, folder), file);
 
   Archive checkpoint(folder);
   checkpoint.set("task", std::string(head.kind->task));
-  checkpoint.merge(describe(options));
+  checkpoint.merge(detail::describe(options));
   if (!head.left_behind.empty()) checkpoint.set("config/unused_head", head.left_behind);
-  const auto take = [&](Part part) {
-    for_each_counterpart(part, options, head.outputs, [&](const detail::Counterpart& each) {
-      checkpoint.set("parameters/" + each.path, file.take(each));
-    });
+  const auto take = [&](PublishedHead part) {
+    for (const detail::MappedWeight& weight : mapped_weights(options, part, head.outputs)) {
+      const std::string path = "parameters/" + weight.path;
+      if (!checkpoint.contains(path)) checkpoint.set(path, file.take(weight));
+    }
   };
-  take(Part::encoder);
-  if (file.tensors.contains("pooler.dense.weight") && head.kind->head != Part::text_head)
-    take(Part::spare_pooler);
-  if (head.kind->head != Part::spare_pooler) take(head.kind->head);
+  take(head.kind->head == PublishedHead::spare_pooler ? PublishedHead::none : head.kind->head);
+  if (file.tensors.contains("pooler.dense.weight")) take(PublishedHead::spare_pooler);
   if (head.outputs > 0) checkpoint.set("vocabulary/labels", published_labels(config, head.outputs));
   if (head.kind->task == "multi-label" && !config.at("thresholds").is_null()) {
     checkpoint.set("config/thresholds", published_thresholds(config, head.outputs));
@@ -126,12 +126,15 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
   const BertOptions options = bert_options(checkpoint);
   const detail::Family& family = detail::family_named(options.family, checkpoint.source());
   const PublishedKind& kind = kind_for_task(checkpoint.contains("task") ? checkpoint.text("task") : "");
-  const bool is_bare = kind.head == Part::spare_pooler;
-  const auto labels = is_bare || kind.head == Part::masked_lm ? std::vector<std::string>()
-                                                              : checkpoint.texts("vocabulary/labels");
+  const bool is_bare = kind.head == PublishedHead::spare_pooler;
+  const auto labels = is_bare || kind.head == PublishedHead::masked_lm
+                          ? std::vector<std::string>()
+                          : checkpoint.texts("vocabulary/labels");
 
   Safetensors weights{.metadata = {{"format", "pt"}}};
-  const auto give = [&](const detail::Counterpart& each) {
+  const bool has_head = !is_bare || checkpoint.contains("parameters/pooler");
+  for (const detail::MappedWeight& each :
+       mapped_weights(options, has_head ? kind.head : PublishedHead::none, std::ssize(labels))) {
     const Tensor& whole = checkpoint.tensor("parameters/" + each.path);
     const Index rows = each.shape[0];
     const Index parts = std::ssize(each.names);
@@ -141,13 +144,10 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
     }
     const bool is_in_encoder = each.path.starts_with("bert/") || each.names[0].starts_with("pooler.");
     for (Index i = 0; i < parts; ++i) {
-      weights.tensors[std::string(is_in_encoder && !is_bare ? family.prefix : "") + each.names[i]] =
+      weights.tensors[(is_in_encoder && !is_bare ? family.prefix : "") + each.names[i]] =
           parts == 1 ? whole : slice(whole, 0, i * rows, (i + 1) * rows);
     }
-  };
-  for_each_counterpart(Part::encoder, options, 0, give);
-  if (!is_bare || checkpoint.contains("parameters/pooler"))
-    for_each_counterpart(kind.head, options, std::ssize(labels), give);
+  }
 
   Json config = detail::published_config(options);
   config["architectures"].push_back(fmt::format("{}{}", family.class_name, kind.class_ending));

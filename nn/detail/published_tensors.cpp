@@ -2,65 +2,16 @@
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
-#include <heed/nn/detail/families.hpp>
+#include <heed/nn/detail/family.hpp>
 #include <heed/nn/detail/published_tensors.hpp>
 #include <set>
+#include <tuple>
 
 namespace heed::nn::detail {
 namespace {
 
 using heed::detail::file_exists;
 using heed::detail::file_in;
-using VisitCounterpart = std::function<void(const Counterpart&)>;
-
-void visit_module(const VisitCounterpart& visit, std::string_view path, std::string_view prefix,
-                  std::span<const std::string_view> names, const Shape& weight) {
-  for (const std::string_view part : {"weight", "bias"}) {
-    Counterpart each{fmt::format("{}/{}", path, part), {}, part == "bias" ? Shape{weight[0]} : weight};
-    for (const std::string_view name : names)
-      each.names.push_back(fmt::format("{}{}.{}", prefix, name, part));
-    visit(each);
-  }
-}
-
-void visit_module(const VisitCounterpart& visit, std::string_view path, std::string_view name,
-                  const Shape& weight) {
-  visit_module(visit, path, "", {&name, 1}, weight);
-}
-
-void visit_encoder(const VisitCounterpart& visit, const BertOptions& options, const LayerNames& names,
-                   Index narrow) {
-  const Index width = options.width;
-  const auto table = [&](std::string_view ours, std::string_view theirs, Index rows) {
-    visit({fmt::format("bert/embeddings/{}/weight", ours),
-           {fmt::format("embeddings.{}_embeddings.weight", theirs)},
-           {rows, narrow}});
-  };
-  table("words", "word", options.vocabulary_size);
-  table("positions", "position", options.max_length + options.padding_id + 1);
-  if (options.segments > 0) table("segments", "token_type", options.segments);
-  visit_module(visit, "bert/embeddings/norm", "embeddings.LayerNorm", {narrow});
-  if (narrow != width)
-    visit_module(visit, "bert/embeddings/projection", "embeddings_project", {width, narrow});
-  if (options.relative_buckets > 0) {
-    visit({"bert/encoder/relative_bias",
-           {"encoder.relative_attention_bias.weight"},
-           {options.relative_buckets, options.heads}});
-  }
-  for (int i = 0; i < options.layers; ++i) {
-    const std::string ours = fmt::format("bert/encoder/layers/{}/", i);
-    const std::string theirs = fmt::format("{}{}.", names.layer, i);
-    const auto module = [&](const char* path, std::string_view name, const Shape& weight) {
-      visit_module(visit, ours + path, theirs, {&name, 1}, weight);
-    };
-    visit_module(visit, ours + "attention/qkv", theirs, names.qkv, {width, width});
-    module("attention/output", names.output, {width, width});
-    module("attention_norm", names.attention_norm, {width});
-    module("feed_forward/expand", names.expand, {options.feed_forward, width});
-    module("feed_forward/contract", names.contract, {width, options.feed_forward});
-    module("feed_forward_norm", names.feed_forward_norm, {width});
-  }
-}
 
 std::map<std::string, Tensor> read_shards(const std::string& folder, const heed::detail::JsonFile& index) {
   const heed::detail::Json& places = index.at("weight_map");
@@ -101,27 +52,37 @@ PublishedTensors read_as_named(const std::string& folder) {
 
 }  // namespace
 
-void for_each_counterpart(Part part, const BertOptions& options, Index outputs,
-                          const VisitCounterpart& visit) {
+std::vector<MappedWeight> mapped_weights(const BertOptions& options, PublishedHead head, Index outputs) {
   const Family& family = family_named(options.family, "Bert");
-  const Index width = options.width;
-  const Index narrow = options.embedding_width > 0 ? options.embedding_width : width;
-  switch (part) {
-    case Part::encoder:
-      return visit_encoder(visit, options, family.layer, narrow);
-    case Part::spare_pooler:
-      return visit_module(visit, "pooler/dense", "pooler.dense", {width, width});
-    case Part::text_head:
-      visit_module(visit, "pooler/dense", family.text_head.pooler, {width, width});
-      return visit_module(visit, "head", family.text_head.head, {outputs, width});
-    case Part::tag_head:
-      return visit_module(visit, "head", "classifier", {outputs, width});
-    case Part::masked_lm:
-      visit_module(visit, "masked_lm/transform", family.masked_lm.transform, {narrow, width});
-      visit_module(visit, "masked_lm/norm", family.masked_lm.norm, {narrow});
-      return visit(
-          {"masked_lm/decoder/bias", {std::string(family.masked_lm.bias)}, {options.vocabulary_size}});
+  // Parameters that are not initialised take no memory, so a whole model can tell their paths and shapes.
+  Parameters parameters({.initialize = false});
+  const Bert bert(parameters.root() / "bert", options);
+  using enum PublishedHead;
+  if (head == spare_pooler || head == texts) std::ignore = BertPooler(parameters.root() / "pooler", bert);
+  if (head == tokens || head == texts)
+    std::ignore = Linear(parameters.root() / "head", options.width, outputs);
+  if (head == masked_lm) std::ignore = MaskedLmHead(parameters.root() / "masked_lm", bert);
+
+  WeightMapping mapping = head == texts ? family.text_head : WeightMapping();
+  mapping.insert(family.weights.begin(), family.weights.end());
+  std::vector<MappedWeight> all;
+  for (const Parameter& parameter : parameters.all()) {
+    std::string path = parameter.path();
+    std::string layer;
+    if (const std::size_t at = path.find_first_of("0123456789"); at != std::string::npos) {
+      layer = path.substr(at, path.find('/', at) - at);
+      path.replace(at, layer.size(), "#");
+    }
+    const std::size_t slash = mapping.contains(path) ? path.size() : path.rfind('/');
+    std::vector<std::string> names = mapping.at(path.substr(0, slash));
+    for (std::string& name : names) {
+      if (!layer.empty()) name.replace(name.find('#'), 1, layer);
+      if (slash < path.size()) name.append(".").append(path, slash + 1);
+    }
+    const Shape shape = parameter.value().shape();
+    all.push_back({parameter.path(), names, shape.with(0, shape[0] / std::ssize(names))});
   }
+  return all;
 }
 
 PublishedTensors PublishedTensors::read(const std::string& folder, const BertOptions& options) {
@@ -134,27 +95,33 @@ PublishedTensors PublishedTensors::read(const std::string& folder, const BertOpt
     result.tensors[name] = tensor;
   }
   // Of two tied tensors, a file may keep either.
-  for (const auto& [kept, wanted] :
-       {std::pair(".bias", family.masked_lm.bias), {".weight", "embeddings.word_embeddings.weight"}}) {
-    const auto found = result.tensors.find(std::string(family.masked_lm.decoder) + kept);
-    if (found != result.tensors.end()) result.tensors.emplace(wanted, found->second);
+  for (const auto& [part, module] :
+       {std::pair(".bias", "masked_lm/decoder"), {".weight", "bert/embeddings/words"}}) {
+    const auto found = result.tensors.find(family.masked_lm_decoder + part);
+    if (found != result.tensors.end())
+      result.tensors.emplace(family.weights.at(module)[0] + part, found->second);
   }
-  if (result.tensors.contains(
-          fmt::format("{}{}.{}.weight", family.layer.layer, options.layers, family.layer.contract))) {
-    throw Error(R"({}: it holds more than the {} layers that config.json gives in "{}")", result.file,
-                options.layers, family.settings.layers);
+
+  const auto has_layer = [&](int layer) {
+    std::string name = family.weights.at("bert/encoder/layers/#/feed_forward/contract")[0] + ".weight";
+    return result.tensors.contains(name.replace(name.find('#'), 1, std::to_string(layer)));
+  };
+  // With fewer, `take` names the first tensor that is missing, unless the count is absurd.
+  if (has_layer(options.layers) || options.layers > std::ssize(result.tensors)) {
+    throw Error(R"({}: it holds {} than the {} layers that config.json gives in "{}")", result.file,
+                has_layer(options.layers) ? "more" : "fewer", options.layers, family.settings.at("layers"));
   }
   return result;
 }
 
-Tensor PublishedTensors::take(const Counterpart& parameter) {
+Tensor PublishedTensors::take(const MappedWeight& weight) {
   std::vector<Tensor> parts;
-  for (const std::string& name : parameter.names) {
+  for (const std::string& name : weight.names) {
     const auto found = tensors.extract(name);
     if (found.empty()) throw Error("{}: the tensor {} is missing", file, name);
-    if (found.mapped().shape() != parameter.shape) {
+    if (found.mapped().shape() != weight.shape) {
       throw Error("{}: the tensor {} has shape {}, but config.json calls for {}", file, name,
-                  found.mapped().shape().str(), parameter.shape.str());
+                  found.mapped().shape().str(), weight.shape.str());
     }
     parts.push_back(found.mapped());
   }

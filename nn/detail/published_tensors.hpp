@@ -8,20 +8,19 @@
 namespace heed::nn::detail {
 
 /// One of our parameters, and the published tensors that lie in it one above the other.
-struct Counterpart {
+struct MappedWeight {
   std::string path;
   std::vector<std::string> names;  // without the family's prefix
   Shape shape;                     // of each published tensor
 };
 
-/// What a folder may hold. A pooler is a classifier's own, or one that came with an encoder.
-enum class Part : std::uint8_t { encoder, spare_pooler, text_head, tag_head, masked_lm };
+/// What a folder may hold beside its encoder. A spare pooler came with the encoder, and no head reads it.
+enum class PublishedHead : std::uint8_t { none, spare_pooler, texts, tokens, masked_lm };
 
-/// Gives each parameter of a part to `visit`. This one table serves both reading and writing.
-void for_each_counterpart(Part part, const BertOptions& options, Index outputs,
-                          const std::function<void(const Counterpart&)>& visit);
+/// Each parameter of the encoder and of the head. This one list serves both reading and writing.
+std::vector<MappedWeight> mapped_weights(const BertOptions& options, PublishedHead head, Index outputs);
 
-/// The tensors of a folder, by the names that counterparts have.
+/// The tensors of a folder, without the family's prefix.
 struct PublishedTensors {
   std::string file;  // for messages
   std::map<std::string, Tensor> tensors;
@@ -29,7 +28,7 @@ struct PublishedTensors {
   /// From model.safetensors, or the shards that its index lists. Throws if they are missing or damaged.
   static PublishedTensors read(const std::string& folder, const BertOptions& options);
   /// Takes a parameter out. Throws if a tensor is missing or of another shape.
-  Tensor take(const Counterpart& parameter);
+  Tensor take(const MappedWeight& weight);
 };
 
 }  // namespace heed::nn::detail

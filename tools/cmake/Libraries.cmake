@@ -21,6 +21,12 @@ heed_add_layer(optim)
 heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_utf8proc
   PkgConfig::heed_archive PkgConfig::heed_expat PkgConfig::heed_pcre2 nlohmann_json::nlohmann_json)
 
+# The list of the families of published models is that of their files.
+heed_sources(families nn/families)
+list(TRANSFORM families REPLACE "^.*/(.*)\\.cpp$" "HEED_FAMILY(\\1)\n")
+list(JOIN families "" families)
+file(CONFIGURE OUTPUT "${HEED_INCLUDE_DIR}/heed_families.inc" CONTENT "${families}")
+
 heed_use_optional(heed_core MPI)
 heed_use_optional(heed_datasets SENTENCEPIECE AUDIO)
 heed_use_optional(heed MPI SENTENCEPIECE AUDIO)

@@ -3,10 +3,14 @@
 namespace heed::tasks::detail {
 
 Fields EncoderShape::fields() {
-  return {{"width", &width},         {"heads", &heads},
-          {"layers", &layers},       {"feed_forward", &feed_forward},
-          {"attention", &attention}, {"relative_reach", &relative_reach},
-          {"positions", &positions}, {"max_length", &max_length}};
+  return {{"width", &width},
+          {"heads", &heads},
+          {"layers", &layers},
+          {"feed_forward", &feed_forward},
+          {"attention", &attention},
+          {"relative_reach", &relative_reach},
+          {"positions", as_text(positions)},
+          {"max_length", &max_length}};
 }
 
 void EncoderShape::apply(const TrainOptions& options) {

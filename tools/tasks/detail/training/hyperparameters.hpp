@@ -40,9 +40,9 @@ struct Hyperparameters {
             {"average_decay", &average_decay},
             {"dropout", &dropout},
             {"smoothing", &smoothing},
-            {"least_dev_items", &least_dev_items, Field::IfAbsent::zero},
-            {"bf16", &bf16, Field::IfAbsent::zero},
-            {"int16", &int16, Field::IfAbsent::zero}};
+            {"least_dev_items", &least_dev_items, ConfigField::zero},
+            {"bf16", &bf16, ConfigField::zero},
+            {"int16", &int16, ConfigField::zero}};
   }
 
   void apply(const TrainOptions& options) {
@@ -87,17 +87,17 @@ struct SupervisedHyperparameters : Hyperparameters {
                                               {"class_weights", &class_weights},
                                               {"fine_weight", &fine_weight},
                                               {"segment_weight", &segment_weight},
-                                              {"segment_share", &segment_share, Field::IfAbsent::zero},
+                                              {"segment_share", &segment_share, ConfigField::zero},
                                               {"token_weight", &token_weight},
                                               {"adversarial", &adversarial},
                                               {"adversarial_from", &adversarial_from},
                                               {"adversarial_full", &adversarial_full},
-                                              {"windows_apart", &windows_apart, Field::IfAbsent::zero},
-                                              {"linear_cost", &linear_cost, Field::IfAbsent::zero},
-                                              {"few_examples", &few_examples, Field::IfAbsent::zero},
-                                              {"head_rate_factor", &head_rate_factor, Field::IfAbsent::zero},
-                                              {"rare_label_power", &rare_label_power, Field::IfAbsent::zero},
-                                              {"frozen_by_end", &frozen_by_end, Field::IfAbsent::zero}});
+                                              {"windows_apart", &windows_apart, ConfigField::zero},
+                                              {"linear_cost", &linear_cost, ConfigField::zero},
+                                              {"few_examples", &few_examples, ConfigField::zero},
+                                              {"head_rate_factor", &head_rate_factor, ConfigField::zero},
+                                              {"rare_label_power", &rare_label_power, ConfigField::zero},
+                                              {"frozen_by_end", &frozen_by_end, ConfigField::zero}});
   }
 
   /// A small update must change nothing but what it is shown, so it is short and has no noise.

@@ -14,10 +14,10 @@ HashedConfig HashedConfig::read(const Archive& checkpoint) {
 
 Fields HashedConfig::fields() {
   return joined(EncoderShape::fields(), {{"neighbours", &neighbours},
-                                         {"recurrent_layers", &recurrent_layers, Field::IfAbsent::zero},
+                                         {"recurrent_layers", &recurrent_layers, ConfigField::zero},
                                          {"sinusoid_scale", &sinusoid_scale},
-                                         {"features", &features},
-                                         {"segment_features", &segment_features},
+                                         {"features", as_text(features)},
+                                         {"segment_features", as_text(segment_features)},
                                          {"learned_words", &learned_words},
                                          {"vector_width", &vector_width},
                                          {"pairs", &pairs},

@@ -5,29 +5,6 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// Settings that the weights do not bear out must be refused before a model of their size is allocated.
-void check_bert_weights(const Archive& checkpoint, const nn::BertOptions& options) {
-  const Archive weights = checkpoint.group("parameters");
-  const auto check = [&](const std::string& path, const Shape& shape) {
-    if (weights.tensor(path).shape() == shape) return;
-    throw Error("{} has shape {}, but the settings and vocabularies call for {}", path,
-                weights.tensor(path).shape().str(), shape.str());
-  };
-  const Index narrow = options.embedding_width > 0 ? options.embedding_width : options.width;
-  check("bert/embeddings/words/weight", {options.vocabulary_size, narrow});
-  check("bert/embeddings/positions/weight", {options.max_length + options.padding_id + 1, narrow});
-  if (options.segments > 0) check("bert/embeddings/segments/weight", {options.segments, narrow});
-  if (narrow != options.width) check("bert/embeddings/projection/weight", {options.width, narrow});
-  for (int i = 0; i < options.layers; ++i) {
-    check(fmt::format("bert/encoder/layers/{}/attention/output/weight", i), {options.width, options.width});
-    check(fmt::format("bert/encoder/layers/{}/feed_forward/expand/weight", i),
-          {options.feed_forward, options.width});
-  }
-  if (weights.contains("head")) {
-    check("head/weight", {std::ssize(checkpoint.texts("vocabulary/labels")), options.width});
-  }
-}
-
 void check_window(const BertConfig& config) {
   if (config.window > config.marks() && config.window <= config.options.max_length) return;
   throw Error("a window of {0} pieces is outside {2} to {1}: this BERT has {1} positions", config.window,
@@ -51,7 +28,7 @@ BertConfig BertConfig::read(const Archive& checkpoint) {
       throw Error(
           "its tokeniser puts no mark like [CLS] before a text: tokenizer.json lacks a post_processor");
     check_window(config);
-    if (checkpoint.contains("parameters")) check_bert_weights(checkpoint, config.options);
+
     if (config.pieces.size() > config.options.vocabulary_size) {
       throw Error(
           R"(the vocabulary has {} pieces with its added tokens, but the model only {} ("vocab_size" in config.json))",
@@ -62,7 +39,7 @@ BertConfig BertConfig::read(const Archive& checkpoint) {
 }
 
 Archive BertConfig::describe() {
-  Archive description = nn::describe(options);
+  Archive description = nn::detail::describe(options);
   description.merge(pieces.describe());
   store(fields(), description);
   return description;

@@ -12,7 +12,7 @@ namespace {
 struct WordTableSettings {
   bool lazy = true;
 
-  Fields fields() { return {{"lazy_words", &lazy, Field::IfAbsent::zero}}; }
+  Fields fields() { return {{"lazy_words", &lazy, ConfigField::zero}}; }
   void apply(const TrainOptions& /*options*/) {}
 };
 

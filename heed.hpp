@@ -36,16 +36,15 @@
 #include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/read.hpp>
 #include <heed/datasets/records.hpp>
-#include <heed/datasets/segmentation.hpp>
 #include <heed/datasets/sequences.hpp>
 #include <heed/datasets/spans.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/datasets/subwords.hpp>
 #include <heed/datasets/text_table.hpp>
+#include <heed/datasets/text_tokenizer.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/datasets/treebank.hpp>
 #include <heed/datasets/vocabulary.hpp>
-#include <heed/datasets/word_piece.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <heed/nn/attention.hpp>
 #include <heed/nn/bert.hpp>

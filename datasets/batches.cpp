@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <heed/core/error.hpp>
@@ -20,7 +21,7 @@ class BatchBuilder {
         context_(tagged ? max_length / 4 : 0) {}
 
   void add(Index example, std::span<const TokenRow> tokens) {
-    for (const Window& window : windows(std::ssize(tokens), max_length_, context_)) {
+    for (const detail::Window& window : detail::windows(std::ssize(tokens), max_length_, context_)) {
       for (Index i = window.begin; i < window.end; ++i) {
         add_row(tokens, i, i >= window.own_begin && i < window.own_end);
       }
@@ -32,6 +33,7 @@ class BatchBuilder {
 
   const std::vector<Id>& targets() const { return targets_; }
   const std::vector<Id>& fine_targets() const { return fine_targets_; }
+  const std::vector<Id>& target_rows() const { return target_rows_; }
 
   /// All but the labels.
   Batch take_batch() {
@@ -43,8 +45,9 @@ class BatchBuilder {
     batch.examples = std::move(examples_);
     batch.example_lengths = example_lengths_;
     batch.token_rows = std::move(token_rows_);
-    if (!segments_.empty()) segments_.resize(batch.ids.size());
-    batch.segments = std::move(segments_);
+    const auto is_set = [](Id id) { return id != 0; };
+    if (std::ranges::any_of(segments_, is_set)) batch.segments = std::move(segments_);
+    if (std::ranges::any_of(hints_, is_set)) batch.hints = std::move(hints_);
     return batch;
   }
 
@@ -52,19 +55,18 @@ class BatchBuilder {
   void add_row(std::span<const TokenRow> tokens, Index i, bool owned) {
     const TokenRow& token = tokens[i];
     if (owned) token_rows_.push_back(static_cast<Id>(ids_.size()));
-    if (token.segment != 0) {
-      segments_.resize(ids_.size());
-      segments_.push_back(token.segment);
-    }
+    segments_.push_back(token.segment);
+    hints_.push_back(token.hint);
     ids_.push_back(token.dropped ? 0 : token.word);
     targets_.push_back(owned ? token.target : no_label);
     fine_targets_.push_back(owned ? token.fine_target : no_label);
+    target_rows_.push_back(owned ? token.target_row : no_label);
     const Index before = std::ssize(features_);
     if (has_features_) {
-      append_features(features_, token.form, options_,
-                      {.previous = i > 0 ? tokens[i - 1].form : "",
-                       .before_previous = i > 1 ? tokens[i - 2].form : "",
-                       .hide_word = token.dropped});
+      detail::append_features(features_, token.form, options_,
+                              {.previous = i > 0 ? tokens[i - 1].form : "",
+                               .before_previous = i > 1 ? tokens[i - 2].form : "",
+                               .hide_word = token.dropped});
     }
     bags_.push_back(std::ssize(features_) - before);
   }
@@ -73,7 +75,7 @@ class BatchBuilder {
   bool has_features_;
   Index max_length_;
   Index context_;
-  std::vector<Id> ids_, features_, token_rows_, targets_, fine_targets_, segments_;
+  std::vector<Id> ids_, features_, token_rows_, targets_, fine_targets_, target_rows_, segments_, hints_;
   std::vector<Index> lengths_, bags_, examples_, example_lengths_;
 };
 
@@ -91,6 +93,8 @@ std::vector<TokenRow> example_tokens(const Corpus& corpus, const BatchOptions& o
     token.dropped = random.uniform() * (options.word_dropout + count) < options.word_dropout;
     if (corpus.tagged) token.target = corpus.targets[at];
     if (!corpus.fine_targets.empty()) token.fine_target = corpus.fine_targets[at];
+    if (corpus.tagged && !corpus.target_rows.empty()) token.target_row = corpus.target_rows[at];
+    if (!corpus.hints.empty()) token.hint = corpus.hints[at];
     if (!corpus.segments.empty()) token.segment = corpus.segments[at];
     tokens.push_back(token);
   }
@@ -132,14 +136,18 @@ Batch Batches::batch(Index epoch, Index i, int rank, int ranks) const {
   const Corpus& corpus = *corpus_;
   BatchBuilder builder(corpus.features, corpus.tagged, options_.max_length);
   std::vector<Id> targets;
+  std::vector<Id> target_rows;
   for (const Index example : plan_.examples(epoch, i, rank, ranks)) {
     builder.add(example, example_tokens(corpus, options_, epoch, example));
-    if (!corpus.tagged) targets.push_back(corpus.targets[example]);
+    if (corpus.tagged) continue;
+    targets.push_back(corpus.targets[example]);
+    if (!corpus.target_rows.empty()) target_rows.push_back(corpus.target_rows[example]);
   }
   if (corpus.tagged) targets = builder.targets();
 
   Batch batch = builder.take_batch();
   if (!corpus.fine_targets.empty()) batch.fine_labels = builder.fine_targets();
+  if (!corpus.target_rows.empty()) batch.target_rows = corpus.tagged ? builder.target_rows() : target_rows;
   batch.truth = targets;
   for (Id& target : targets) {
     if (target >= corpus.known_labels) target = no_label;
@@ -157,9 +165,15 @@ std::uint64_t Batches::fingerprint() const {
   };
   for (const auto& [name, list] : corpus_->lists()) add_list(list);
   add_list(corpus_->forms.entries());
-  for (const auto* ids : {&corpus_->tokens, &corpus_->targets, &corpus_->fine_targets, &corpus_->segments}) {
-    for (const Id id : *ids) add(id);
+  // Resume files hold the result, so these numbers may not change.
+  for (const Id id : corpus_->tokens) add(id);
+  for (std::size_t i = 0; const Id target : corpus_->targets) {
+    const Id row = corpus_->target_rows.empty() ? no_label : corpus_->target_rows[i++];
+    add(row == no_label ? target : row + (target == no_label ? 0 : corpus_->labels.size()));
   }
+  for (const Id id : corpus_->fine_targets) add(id);
+  for (const Id id : corpus_->segments) add(id);
+  for (const Id id : corpus_->hints) add(4 * id);
   for (Index i = 0; i < corpus_->lengths.size(); ++i) add(corpus_->lengths[i]);
   add(options_.tokens);
   add(options_.shuffle ? 1 : 0);

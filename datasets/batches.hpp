@@ -9,9 +9,24 @@
 
 namespace heed::datasets {
 
+namespace detail {
+
+/// What only the ready-made tasks put into a batch. Each is empty unless its corpus has it.
+struct TaskColumns {
+  Ids fine_labels;  // [rows]: a second tag
+  /// As `labels`: a row in the task's own table of targets, such as a teacher's logits; or `no_label`.
+  Ids target_rows;
+  /// [rows], if a sequence is a pair of texts: 0 in the first and 1 in the second, plus 2 for a token that
+  /// the other text has too.
+  Ids segments;
+  Ids hints;  // [rows]: what a token's id does not show, such as the space before it
+};
+
+}  // namespace detail
+
 /// Examples laid end to end, a row for each token. An example longer than the model's limit is cut into
 /// several sequences: windows that overlap for tagging, and plain pieces for classifying.
-struct Batch {
+struct Batch : detail::TaskColumns {
   Ids ids;          // [rows] words
   Lengths lengths;  // the rows of each sequence
   Ids features;     // hashed features, row after row
@@ -20,17 +35,13 @@ struct Batch {
   /// For the loss: [rows] when tagging, else [examples]. `no_label` also stands for a label that the model
   /// lacks, and for a row that is only context.
   Ids labels;
-  Ids fine_labels;  // [rows], if the corpus has second tags
+
   /// For scoring: as `labels`, but those that the model lacks keep their ids, and so count as errors.
   Ids truth;
 
   std::vector<Index> examples;  // their numbers in the corpus
   Lengths example_lengths;      // the tokens of each; a classifier pools over these
   Ids token_rows;               // for each token of the examples, the row that answers for it
-
-  /// [rows], if a sequence is a pair of texts: 0 in the first and 1 in the second, plus 2 for a token that
-  /// the other text has too.
-  Ids segments;
 
   Index tokens() const { return ids.size(); }
 };
@@ -40,7 +51,7 @@ struct BatchOptions {
   Index epochs = 1;    // how many the range covers; optim::train has its own count
   bool shuffle = true;
   std::uint64_t seed = 1;
-  Index max_length = 512;  // of a sequence
+  Index max_length = 512;  // of a sequence; this and the next apply to text alone
   /// With a value of a, a word seen n times in training becomes unknown with probability a / (a + n).
   float word_dropout = 0;
 };
@@ -88,7 +99,9 @@ struct TokenRow {
   bool dropped = false;
   Id target = no_label;
   Id fine_target = no_label;
+  Id target_row = no_label;
   Id segment = 0;
+  Id hint = 0;
 };
 
 /// A batch with an example for each of the `sequences` of `rows`, none of them cut.

@@ -26,7 +26,7 @@ void add_examples(Corpus& corpus, const PackedSentences& sentences) {
   corpus.lengths = lengths;
 }
 
-void add_examples(Corpus& corpus, std::span<const LabelledText> texts) {
+void add_examples(Corpus& corpus, std::span<const TextExample> texts) {
   // Each thread numbers the forms of its own run of texts. Joined in order, they get the ids that one would
   // give.
   struct Run {
@@ -56,7 +56,12 @@ void add_examples(Corpus& corpus, std::span<const LabelledText> texts) {
     for (Id id = 0; id < forms.size(); ++id) shared_id[id] = corpus.forms.add(forms[id], forms.count(id));
     for (const Id token : tokens) corpus.tokens.push_back(shared_id[token]);
   }
-  for (const auto& example : texts) corpus.targets.push_back(corpus.labels.add(example.label));
+  for (const TextExample& example : texts) {
+    if (example.labels.size() > 1 || !example.pair.empty())
+      throw Error("index: example {} has several labels or a second text; the ready-made tasks read those",
+                  corpus.targets.size() + 1);
+    corpus.targets.push_back(example.labels.empty() ? no_label : corpus.labels.add(example.labels[0]));
+  }
 }
 
 void add_fine_tags(Corpus& corpus, const PackedSentences& sentences) {
@@ -87,7 +92,7 @@ void look_up_forms(Corpus& corpus) {
   for (const auto& form : corpus.forms.entries()) corpus.word_of_form.push_back(corpus.words.id(form));
 }
 
-Tokenizer learn_tokenizer(std::span<const LabelledText> texts) {
+Tokenizer learn_tokenizer(std::span<const TextExample> texts) {
   return Tokenizer::learn(texts);
 }
 
@@ -122,35 +127,18 @@ Corpus index_with_lexicon(const Examples& examples, const Lexicon& lexicon) {
 
 }  // namespace
 
-Lexicon::Lists Lexicon::lists() const {
+std::map<std::string, std::vector<std::string>> Lexicon::lists() const {
   return {{"tokenizer", tokenizer.rules()},
           {"words", words.entries()},
           {"labels", labels.entries()},
-          {"features", describe(features)}};
-}
-
-Lexicon Lexicon::from_lists(Lists lists) {
-  const auto take = [&](const char* name) {
-    const auto found = lists.find(name);
-    if (found == lists.end()) throw Error("lexicon: the list \"{}\" is missing", name);
-    return std::move(found->second);
-  };
-  return {.tokenizer = Tokenizer(take("tokenizer")),
-          .words = Vocabulary(take("words"), Vocabulary::Unknown::yes),
-          .labels = Vocabulary(take("labels")),
-          .features = parse_features(take("features"))};
+          {"features", detail::describe(features)}};
 }
 
 Lexicon Lexicon::from_checkpoint(const Archive& checkpoint) {
-  Lists lists = Lexicon().lists();
-  for (auto& [name, list] : lists) list = checkpoint.texts("vocabulary/" + name);
-  return from_lists(std::move(lists));
-}
-
-Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options) {
-  IndexOptions complete = options;
-  if (!options.tokenizer) complete.tokenizer = Tokenizer::learn(sentences);
-  return index(pack(sentences), complete);
+  return {.tokenizer = Tokenizer(checkpoint.texts("vocabulary/tokenizer")),
+          .words = Vocabulary(checkpoint.texts("vocabulary/words"), Vocabulary::Unknown::yes),
+          .labels = Vocabulary(checkpoint.texts("vocabulary/labels")),
+          .features = detail::parse_features(checkpoint.texts("vocabulary/features"))};
 }
 
 Corpus index(const PackedSentences& sentences, const IndexOptions& options) {
@@ -159,15 +147,15 @@ Corpus index(const PackedSentences& sentences, const IndexOptions& options) {
   return corpus;
 }
 
-Corpus index(std::span<const LabelledText> texts, const IndexOptions& options) {
+Corpus index(std::span<const TextExample> texts, const IndexOptions& options) {
   return index_for_training(texts, options);
 }
 
-Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon) {
-  return index_with_lexicon(pack(sentences), lexicon);
+Corpus index(const PackedSentences& sentences, std::reference_wrapper<const Lexicon> lexicon) {
+  return index_with_lexicon(sentences, lexicon);
 }
 
-Corpus index(std::span<const LabelledText> texts, LexiconReference lexicon) {
+Corpus index(std::span<const TextExample> texts, std::reference_wrapper<const Lexicon> lexicon) {
   return index_with_lexicon(texts, lexicon);
 }
 

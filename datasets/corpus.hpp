@@ -20,39 +20,43 @@ namespace heed::datasets {
 
 /// All that stands between raw text and a model's ids. A checkpoint stores it beside the weights.
 struct Lexicon {
-  using Lists = std::map<std::string, std::vector<std::string>>;
-
   Tokenizer tokenizer;
   Vocabulary words{Vocabulary::Unknown::yes};
   Vocabulary labels;
   FeatureOptions features;
 
   /// The lists "tokenizer", "words", "labels" and "features".
-  Lists lists() const;
+  std::map<std::string, std::vector<std::string>> lists() const;
   /// From a checkpoint that was saved with `lists()`. Throws if one is missing or malformed.
   static Lexicon from_checkpoint(const Archive& checkpoint);
-  /// Passes over other lists. Throws if one of the four is missing or malformed.
-  static Lexicon from_lists(Lists lists);
 };
 
-/// Examples as numbers, with the lexicon that made them.
-struct Corpus : Lexicon {
-  bool tagged = false;  // a label for each token, rather than for each example
-  Lengths lengths;      // the tokens of each example
+namespace detail {
 
+/// What batches are made from.
+struct CorpusTokens {
+  bool tagged = false;           // a label for each token, rather than for each example
   Vocabulary forms;              // every distinct token, in `words` or not
   std::vector<Id> word_of_form;  // ids in `words`
   std::vector<Id> tokens;        // ids in `forms`, example after example
-  std::vector<Id> targets;       // ids in `labels`, or `no_label`
+
   /// How many labels the model knows. Those that only this corpus has follow them in `labels`.
   Id known_labels = 0;
 
-  /// The second tags of tagged training data; both are empty if it has none.
+  // Each of these is empty, or has what TaskColumns in batches.hpp says.
   Vocabulary fine_labels;
   std::vector<Id> fine_targets;
-
-  /// For each token, if the examples are pairs of texts; see Batch.
+  std::vector<Id> target_rows;
   std::vector<Id> segments;
+  std::vector<Id> hints;
+};
+
+}  // namespace detail
+
+/// Examples as numbers, with the lexicon that made them.
+struct Corpus : Lexicon, detail::CorpusTokens {
+  Lengths lengths;          // the tokens of each example
+  std::vector<Id> targets;  // for each token or example: its id in `labels`, or `no_label`
 };
 
 struct IndexOptions {
@@ -61,17 +65,15 @@ struct IndexOptions {
   std::optional<Tokenizer> tokenizer{};  // learned from the examples unless given
 };
 
-/// A lexicon or a corpus. A plain reference would make braces given to `index` ambiguous.
-using LexiconReference = std::reference_wrapper<const Lexicon>;
-
 /// Indexes training data. Words are numbered by frequency and labels in alphabetical order.
-/// Throws if a sentence has more or fewer tags than tokens.
-Corpus index(std::span<const TaggedSentence> sentences, const IndexOptions& options = {});
-Corpus index(std::span<const LabelledText> texts, const IndexOptions& options = {});
+/// Throws if a sentence has more or fewer tags than tokens, or a text has several labels or a pair.
+
+Corpus index(std::span<const TextExample> texts, const IndexOptions& options = {});
 Corpus index(const PackedSentences& sentences, const IndexOptions& options = {});
 
-/// Indexes other data with the lexicon of the training data, which may be its corpus.
-Corpus index(std::span<const TaggedSentence> sentences, LexiconReference lexicon);
-Corpus index(std::span<const LabelledText> texts, LexiconReference lexicon);
+/// Indexes other data with the lexicon of the training data, which may be its corpus. A plain reference
+/// would make braces in its place ambiguous.
+Corpus index(const PackedSentences& sentences, std::reference_wrapper<const Lexicon> lexicon);
+Corpus index(std::span<const TextExample> texts, std::reference_wrapper<const Lexicon> lexicon);
 
 }  // namespace heed::datasets

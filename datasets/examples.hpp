@@ -25,18 +25,10 @@ struct TaggedSentence {
   }
 };
 
-/// A text, as it was written, and its class.
-struct LabelledText {
-  std::string text{};
-  std::string label{};
-
-  bool operator==(const LabelledText&) const = default;
-};
-
 /// What is to be learned of each text: one label, any number of them, or a number.
 enum class Target : unsigned char { label, labels, value };
 
-/// A text or a pair of texts, with any of those answers.
+/// A text or a pair of texts, as it was written, with any of those answers.
 struct TextExample {
   std::string text{};
   std::string pair{};  // the second text, if there is one
@@ -45,7 +37,10 @@ struct TextExample {
   std::size_t line = 0;  // where it starts in its file, or 0
   std::string file{};    // if the text has a file of its own
 
-  bool operator==(const TextExample&) const = default;
+  /// Comparisons pass over where it came from.
+  bool operator==(const TextExample& other) const {
+    return text == other.text && pair == other.pair && labels == other.labels && value == other.value;
+  }
 };
 
 }  // namespace heed::datasets

@@ -8,7 +8,7 @@
 #include <heed/datasets/features.hpp>
 #include <limits>
 
-namespace heed::datasets {
+namespace heed::datasets::detail {
 namespace {
 
 // Checkpoints rely on every hash in this file: a change to one needs a new version.
@@ -187,4 +187,4 @@ FeatureOptions parse_features(const std::vector<std::string>& description) {
   return options;
 }
 
-}  // namespace heed::datasets
+}  // namespace heed::datasets::detail

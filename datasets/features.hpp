@@ -24,6 +24,8 @@ struct FeatureOptions {
   bool operator==(const FeatureOptions&) const = default;
 };
 
+namespace detail {
+
 /// What surrounds a token.
 struct FeatureContext {
   std::string_view previous{};  // empty at the start of a text
@@ -39,7 +41,9 @@ void append_features(std::vector<Id>& features, std::string_view token, const Fe
 
 /// A readable line for each option, after a first line with the name and version of the hashing.
 std::vector<std::string> describe(const FeatureOptions& options);
+
 /// The reverse of `describe`. Throws on a line or a version that it does not know.
 FeatureOptions parse_features(const std::vector<std::string>& description);
 
+}  // namespace detail
 }  // namespace heed::datasets

@@ -1,44 +1,44 @@
 #include <heed/datasets/detail/io/line_splitter.hpp>
 #include <heed/datasets/lines.hpp>
 
-namespace heed::datasets {
+namespace heed::datasets::detail {
 
-class LineReader::State : public files::LineSplitter {
+class LineStream::State : public files::LineSplitter {
   using LineSplitter::LineSplitter;
 };
 
-LineReader::LineReader(const std::string& path, const std::string& encoding)
+LineStream::LineStream(const std::string& path, const std::string& encoding)
     : state_(std::make_unique<State>(std::make_unique<files::ByteSource>(path), encoding)) {}
-LineReader::LineReader(LineReader&&) noexcept = default;
-LineReader& LineReader::operator=(LineReader&&) noexcept = default;
-LineReader::~LineReader() = default;
+LineStream::LineStream(LineStream&&) noexcept = default;
+LineStream& LineStream::operator=(LineStream&&) noexcept = default;
+LineStream::~LineStream() = default;
 
-bool LineReader::next(std::string& line) {
+bool LineStream::next(std::string& line) {
   return state_->next(line);
 }
 
-bool LineReader::ready() {
+bool LineStream::ready() {
   return state_->ready();
 }
 
-const std::string& LineReader::name() const {
+const std::string& LineStream::name() const {
   return state_->decoder.source().name();
 }
 
-std::size_t LineReader::line_number() const {
+std::size_t LineStream::line_number() const {
   return state_->line_number;
 }
 
-std::string_view LineReader::line_break() const {
+std::string_view LineStream::line_break() const {
   return state_->line_break;
 }
 
-const std::string& LineReader::encoding() const {
+const std::string& LineStream::encoding() const {
   return state_->decoder.encoding();
 }
 
-bool LineReader::gzipped() const {
+bool LineStream::gzipped() const {
   return state_->decoder.source().gzipped();
 }
 
-}  // namespace heed::datasets
+}  // namespace heed::datasets::detail

@@ -7,6 +7,7 @@
 #include <string_view>
 
 namespace heed::datasets {
+namespace detail {
 
 /// A line holds bytes that are not text in its encoding. Reading can go on with the next line.
 class EncodingError : public Error {
@@ -14,20 +15,14 @@ class EncodingError : public Error {
   using Error::Error;
 };
 
-/// Lines of UTF-8 from a file or a pipe, in constant memory. Undoes gzip, encodings and byte-order marks,
-/// and ends lines at LF, CRLF or CR.
-class LineReader {
+/// A LineReader, with what the readers of files need beside.
+class LineStream {
  public:
-  /// The path "-" is standard input. `encoding` is any name that iconv knows; without one, and without a
-  /// byte-order mark, the text must be UTF-8.
-  explicit LineReader(const std::string& path, const std::string& encoding = {});
-  LineReader(LineReader&&) noexcept;
-  LineReader& operator=(LineReader&&) noexcept;
-  ~LineReader();
+  explicit LineStream(const std::string& path, const std::string& encoding = {});
+  LineStream(LineStream&&) noexcept;
+  LineStream& operator=(LineStream&&) noexcept;
+  ~LineStream();
 
-  /// Gives the next line without its line end, as soon as it has arrived. False at the end of the input.
-  /// Throws an EncodingError with file:line, or an Error if the input is damaged or past a limit
-  /// (docs/data.md).
   bool next(std::string& line);
   /// Whether next() would return without waiting for a pipe or a terminal.
   bool ready();
@@ -45,6 +40,22 @@ class LineReader {
  private:
   class State;
   std::unique_ptr<State> state_;
+};
+
+}  // namespace detail
+
+/// Lines of UTF-8 from a file or a pipe, in constant memory. Undoes gzip, encodings and byte-order marks,
+/// and ends lines at LF, CRLF or CR.
+class LineReader : detail::LineStream {
+ public:
+  /// The path "-" is standard input. `encoding` is any name that iconv knows; without one, and without a
+  /// byte-order mark, the text must be UTF-8.
+  explicit LineReader(const std::string& path, const std::string& encoding = {})
+      : LineStream(path, encoding) {}
+
+  /// Gives the next line without its line end, as soon as it has arrived. False at the end of the input.
+  /// Throws with file:line if it is not text in its encoding, or is past a limit (docs/data.md).
+  bool next(std::string& line) { return LineStream::next(line); }
 };
 
 }  // namespace heed::datasets

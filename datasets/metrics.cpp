@@ -110,7 +110,7 @@ Matches match_words(std::span<const std::string> truth, std::span<const std::str
   return matches;
 }
 
-double expected_calibration_error(std::span<const Confidence> answers, int bins) {
+double detail::expected_calibration_error(std::span<const Confidence> answers, int bins) {
   if (bins < 1) throw Error("expected_calibration_error: there cannot be {} bins", bins);
   std::vector<double> gaps(bins);
   for (const auto& [probability, correct] : answers) {

@@ -51,13 +51,17 @@ class Confusion {
 /// aside. Where the two spell the text differently ("del" and "de el"), only equal words match.
 Matches match_words(std::span<const std::string> truth, std::span<const std::string> predicted);
 
+namespace detail {
+
 /// The probability that a model gave its answer, and whether the answer was right.
 struct Confidence {
   double probability = 0;
   bool correct = false;
 };
+
 /// The gap between confidence and accuracy within bins of equal width, averaged over the answers.
 /// Throws if a probability is not in [0, 1] or there is no bin.
 double expected_calibration_error(std::span<const Confidence> answers, int bins = 10);
 
+}  // namespace detail
 }  // namespace heed::datasets

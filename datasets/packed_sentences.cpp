@@ -57,10 +57,4 @@ std::vector<TaggedSentence> PackedSentences::sample(Index tokens) const {
   return sentences;
 }
 
-PackedSentences pack(std::span<const TaggedSentence> sentences) {
-  PackedSentences packed;
-  for (const TaggedSentence& sentence : sentences) packed.push_back(sentence);
-  return packed;
-}
-
 }  // namespace heed::datasets

@@ -12,6 +12,12 @@ namespace heed::datasets {
 /// Tagged sentences in 8 bytes a token, or 12 with fine tags: an eighth of what TaggedSentence takes.
 class PackedSentences {
  public:
+  PackedSentences() = default;
+  /// So whatever takes these also takes a vector of sentences, or a file as `read_tagged` gives it.
+  PackedSentences(const std::convertible_to<std::span<const TaggedSentence>> auto& sentences) {
+    for (const TaggedSentence& sentence : sentences) push_back(sentence);
+  }
+
   /// Throws if the sentence has more or fewer tags than tokens.
   void push_back(const TaggedSentence& sentence);
   /// Gives the tags that are keys of `respellings` their new spelling.
@@ -46,7 +52,5 @@ class PackedSentences {
   std::deque<Sentence> sentences_;
   Index tokens_ = 0;
 };
-
-PackedSentences pack(std::span<const TaggedSentence> sentences);
 
 }  // namespace heed::datasets

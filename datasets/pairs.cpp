@@ -277,11 +277,11 @@ ReadSummary read_in_step(const std::string& source_path, const std::string& targ
 }
 
 /// The one column of each row, without the empty rows at the end.
-Dataset<Record> read_column(const std::string& path, const ReadOptions& options) {
-  RecordReader reader(path, options);
-  Dataset<Record> rows;
+Dataset<detail::SourceRecord> read_column(const std::string& path, const ReadOptions& options) {
+  detail::RecordStream reader(path, options);
+  Dataset<detail::SourceRecord> rows;
   while (auto record = reader.next())
-    rows.examples.push_back({.text = std::move(record->text), .line = record->line});
+    rows.examples.push_back({{.text = std::move(record->text), .line = record->line}});
   while (!rows.examples.empty() && rows.examples.back().text.empty()) rows.examples.pop_back();
   rows.summary = reader.summary();
   return rows;

@@ -18,8 +18,8 @@ Index example_length(const Lengths& lengths, Index example) {
 
 }  // namespace
 
-std::vector<std::vector<Index>> plan_batches(const Lengths& lengths, const PlanOptions& options,
-                                             Index epoch) {
+std::vector<std::vector<Index>> detail::plan_batches(const Lengths& lengths, const PlanOptions& options,
+                                                     Index epoch) {
   if (options.tokens < 1) throw Error("batches: the budget must be positive, not {} tokens", options.tokens);
   std::vector<Index> order(lengths.size());
   std::iota(order.begin(), order.end(), 0);
@@ -62,7 +62,7 @@ std::span<const Index> rank_share(std::span<const Index> examples, const Lengths
   return examples.subspan(begin, end - begin);
 }
 
-std::vector<Window> windows(Index length, Index limit, Index context) {
+std::vector<detail::Window> detail::windows(Index length, Index limit, Index context) {
   if (length < 0 || context < 0 || limit - context <= context) {
     throw Error("windows: cannot cover {} tokens with windows of {} and a context of {}", length, limit,
                 context);

@@ -11,6 +11,13 @@
 // that resumes, and every rank of it, makes the same plan.
 namespace heed::datasets {
 
+/// One rank's run of the `examples` of a batch, near to an equal share of the tokens. It may be empty.
+/// Throws unless `rank` is in [0, ranks).
+std::span<const Index> rank_share(std::span<const Index> examples, const Lengths& lengths, int rank,
+                                  int ranks);
+
+namespace detail {
+
 struct PlanOptions {
   Index tokens = 600;  // the budget of a batch; an empty example counts as one token
   bool shuffle = true;
@@ -20,11 +27,6 @@ struct PlanOptions {
 /// The example numbers of each batch of an epoch. An example longer than the budget gets a batch of its own.
 /// Throws unless the budget is positive.
 std::vector<std::vector<Index>> plan_batches(const Lengths& lengths, const PlanOptions& options, Index epoch);
-
-/// One rank's run of the `examples` of a batch, near to an equal share of the tokens. It may be empty.
-/// Throws unless `rank` is in [0, ranks).
-std::span<const Index> rank_share(std::span<const Index> examples, const Lengths& lengths, int rank,
-                                  int ranks);
 
 /// The tokens [begin, end) of a sequence. The window answers for [own_begin, own_end); the rest is context.
 struct Window {
@@ -38,8 +40,6 @@ struct Window {
 /// least `context` tokens on either side of it where the sequence has them. A sequence that fits, even an
 /// empty one, gets one window. Throws unless 0 ≤ 2·context < limit.
 std::vector<Window> windows(Index length, Index limit, Index context = 0);
-
-namespace detail {
 
 /// What every source of batches asks: which examples go into a batch. It keeps the plan of the epoch that was
 /// last asked for. Any thread may ask, and copies share the plan.

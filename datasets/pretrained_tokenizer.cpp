@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/core/detail/fields.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
 
@@ -39,7 +40,10 @@ const Pipeline& finder_of_words(const Pipeline& own) {
 PretrainedTokenizer::PretrainedTokenizer(std::shared_ptr<const Pipeline> pipeline)
     : pipeline_(std::move(pipeline)) {}
 
-PretrainedTokenizer::PretrainedTokenizer(const WordPiece& pieces) : pipeline_(pieces.pipeline_) {}
+PretrainedTokenizer::PretrainedTokenizer(std::vector<std::string> pieces,
+                                         const detail::WordPieceOptions& options)
+    : PretrainedTokenizer(
+          std::make_shared<const Pipeline>(detail::TokenizerSpec::of_bert(std::move(pieces), options))) {}
 
 PretrainedTokenizer PretrainedTokenizer::read(const std::string& folder) {
   return PretrainedTokenizer(std::make_shared<const Pipeline>(detail::read_tokenizer_folder(folder)));
@@ -72,15 +76,11 @@ PretrainedTokenizer PretrainedTokenizer::from_checkpoint(const Archive& checkpoi
   }
   const std::vector<std::string>& pieces = checkpoint.texts("vocabulary/pieces");
   if (form != tokenizer_json_form) {
-    const WordPieceOptions options{.lower_case = checkpoint.integer("config/lower_case") != 0,
-                                   .strip_accents = checkpoint.integer("config/strip_accents") != 0,
-                                   .split_chinese = checkpoint.integer("config/split_chinese") != 0,
-                                   .normalise = form == normalising_word_piece_form};
-    try {
-      return PretrainedTokenizer(WordPiece(pieces, options));
-    } catch (const Error& error) {
-      throw Error("{}: {}", checkpoint.source(), error.what());
-    }
+    const detail::WordPieceOptions options{.lower_case = checkpoint.integer("config/lower_case") != 0,
+                                           .strip_accents = checkpoint.integer("config/strip_accents") != 0,
+                                           .split_chinese = checkpoint.integer("config/split_chinese") != 0,
+                                           .normalise = form == normalising_word_piece_form};
+    return heed::detail::naming_source(checkpoint, [&] { return PretrainedTokenizer(pieces, options); });
   }
   detail::TokenizerSpec spec{
       detail::JsonFile::parse(checkpoint.source() + ": /tokenizer/rules", checkpoint.text("tokenizer/rules")),
@@ -97,6 +97,15 @@ std::vector<Id> PretrainedTokenizer::encode(std::string_view text) const {
   return ids;
 }
 
+std::string PretrainedTokenizer::decode(std::span<const Id> ids) const {
+  std::string text;
+  for (const Id id : ids) {
+    if (id == unknown_id() || !is_special(id)) text += text_of(id);
+  }
+  // Only a byte-level tokeniser tells a text that starts with a space from one that does not.
+  return text.substr(text.starts_with(' ') && !pipeline_->is_byte_level() ? 1 : 0);
+}
+
 std::vector<Piece> PretrainedTokenizer::encode_with_offsets(std::string_view text) const {
   std::vector<detail::Cut> cuts = pipeline_->cut(text);
   pipeline_->trim_offsets(text, cuts);
@@ -111,7 +120,7 @@ std::vector<Piece> PretrainedTokenizer::encode_with_offsets(std::string_view tex
   return pieces;
 }
 
-WordPieces PretrainedTokenizer::encode_words(std::span<const std::string> words) const {
+detail::WordPieces PretrainedTokenizer::encode_words(std::span<const std::string> words) const {
   std::vector<Id> ids;
   std::vector<Index> lengths;
   for (const std::string& word : words) {

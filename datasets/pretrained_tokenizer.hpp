@@ -1,8 +1,40 @@
 #pragma once
-
-#include <heed/datasets/word_piece.hpp>
+#include <functional>
+#include <heed/core/archive.hpp>
+#include <heed/core/lengths.hpp>
+#include <heed/datasets/text_tokenizer.hpp>
+#include <memory>
 
 namespace heed::datasets {
+
+namespace detail {
+
+class Pipeline;
+
+/// The choices within BERT's own tokeniser.
+struct WordPieceOptions {
+  bool lower_case = true;
+  bool strip_accents = true;
+  bool split_chinese = true;  // each Chinese character is a word
+  bool normalise = false;     // text that looks alike first gets one spelling (docs/text.md)
+
+  bool operator==(const WordPieceOptions&) const = default;
+};
+
+/// The pieces of some words, laid end to end.
+struct WordPieces {
+  std::vector<Id> ids;
+  Lengths words;  // `words.start(i)` is the first piece of word i
+};
+
+/// What a folder must say of the model that reads its pieces.
+struct TokenizerFolderOptions {
+  Index max_length = 512;
+  bool has_segments = true;
+  bool reads_words = false;  // it learned from `encode_words`
+};
+
+}  // namespace detail
 
 /// A piece of a text, and the characters [begin, end) that it came from, counted in code points.
 struct Piece {
@@ -13,61 +45,59 @@ struct Piece {
   bool operator==(const Piece&) const = default;
 };
 
-/// What an encoder reads: one text or two, with the marks around them.
+/// What an encoder reads: one text or two, with the special tokens around them.
 struct MarkedPieces {
   std::vector<Id> ids;
   std::vector<Id> segments;  // for each id
 };
 
-struct TokenizerFolderOptions {
-  Index max_length = 512;
-  /// Whether the model takes segment ids.
-  bool has_segments = true;
-  /// Whether it learned from `encode_words`, as a tagger does.
-  bool reads_words = false;
-};
-
 /// The tokeniser of a published encoder: WordPiece, byte-level BPE or Unigram, with the ids that Hugging
 /// Face's gives. Any bytes are accepted. Immutable: copies share the pieces, and any number of threads may
 /// use one.
-class PretrainedTokenizer {
+class PretrainedTokenizer final : public TextTokenizer {
  public:
-  explicit PretrainedTokenizer(const WordPiece& pieces);
+  /// BERT's WordPiece. A piece's id is its position, and one that continues a word starts with "##". Throws
+  /// if [UNK], [CLS], [SEP] or [MASK] is missing.
+  explicit PretrainedTokenizer(std::vector<std::string> pieces, const detail::WordPieceOptions& options = {});
+
+  /// Learns at most `size` such pieces, in bounded memory, from the texts that `next` gives until it returns
+  /// false. Throws if there is no word in them, or `size` leaves no room beside the five special tokens.
+  static PretrainedTokenizer learn(const std::function<bool(std::string& text)>& next, Index size,
+                                   const detail::WordPieceOptions& options = {});
 
   /// From a Hugging Face folder: tokenizer.json or the older files, and tokenizer_config.json. Throws, naming
   /// the file and the field, if one is missing or damaged, or has a part that Heed does not know.
   static PretrainedTokenizer read(const std::string& folder);
   /// Writes such files, and creates the folder if need be.
-  void write(const std::string& folder, const TokenizerFolderOptions& options = {}) const;
+  void write(const std::string& folder, const detail::TokenizerFolderOptions& options = {}) const;
 
   /// Its part of a checkpoint, and the reverse, which throws, naming the file, if there is none.
   Archive describe() const;
   static PretrainedTokenizer from_checkpoint(const Archive& checkpoint);
 
-  /// The pieces of a text, without marks around them.
-  std::vector<Id> encode(std::string_view text) const;
+  std::vector<Id> encode(std::string_view text) const override;
+  std::string decode(std::span<const Id> ids) const override;
+  const std::string& operator[](Id id) const override;
+  Id size() const override;
+
   std::vector<Piece> encode_with_offsets(std::string_view text) const;
   /// The pieces of words that are already split, each as if after a space. Each has at least one.
-  WordPieces encode_words(std::span<const std::string> words) const;
+  detail::WordPieces encode_words(std::span<const std::string> words) const;
   /// The words of a text, as they are spelled there: it splits at spaces and around punctuation.
   std::vector<std::string> words(std::string_view text) const;
 
-  /// With the marks that the model expects, like [CLS] and [SEP].
+  /// With the special tokens that the model expects, like [CLS] and [SEP].
   MarkedPieces with_marks(std::span<const Id> text) const;
   MarkedPieces with_marks(std::span<const Id> first, std::span<const Id> second) const;
 
-  /// A piece as the vocabulary spells it, like "##ing" or "Ġcat". Both throw if there is no such id.
-  const std::string& operator[](Id id) const;
-  /// What it adds to a text: "ing", " cat".
+  /// What a piece adds to a text: "ing", " cat".
   std::string text_of(Id id) const;
-  Id size() const;
   /// Each is `no_label` if there is no such piece.
   Id unknown_id() const;
   Id mask_id() const;
   bool is_special(Id id) const;
 
  private:
-  friend class WordPiece;
   explicit PretrainedTokenizer(std::shared_ptr<const detail::Pipeline> pipeline);
 
   std::shared_ptr<const detail::Pipeline> pipeline_;

@@ -88,9 +88,8 @@ WrittenExamples read_as_written(const std::string& path, Target target, const Re
   const auto parser = open_parser(input);
   WrittenExamples written;
   while (auto entry = parser->next()) {
-    for (const std::string* text : {&entry->text, &entry->pair}) {
-      if (text->size() > limits::tokens) input.check_tokens(split_words(*text).size(), entry->line);
-    }
+    if (has_too_many_tokens(entry->text) || has_too_many_tokens(entry->pair))
+      input.check_tokens(limits::tokens + 1, entry->line);
     if (entry->skip == nullptr && entry->text.empty()) entry->skip = "no text";
     if (entry->skip == nullptr && entry->label.empty() && target != Target::labels) entry->skip = "no label";
     if (entry->skip != nullptr) {
@@ -111,16 +110,6 @@ WrittenExamples read_as_written(const std::string& path, Target target, const Re
   return written;
 } catch (const SeveralFiles& archive) {
   return WrittenExamples::of(read_folders(path, options, archive.members.get()));
-}
-
-Dataset<LabelledText> with_one_label(Dataset<TextExample> texts) {
-  if (!texts.summary.column_names.pair.empty())
-    throw Error("{}: it holds pairs of texts, which read_texts reads", texts.summary.path);
-  Dataset<LabelledText> data{{}, std::move(texts.summary)};
-  data.examples.reserve(texts.examples.size());
-  for (TextExample& example : texts.examples)
-    data.examples.push_back({std::move(example.text), std::move(example.labels[0])});
-  return data;
 }
 
 [[noreturn]] void refuse_for_memory(const std::string& path) {
@@ -196,10 +185,11 @@ Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& 
   files::refuse_for_memory(path);
 }
 
-Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options) try {
-  return files::with_one_label(read_texts(path, Target::label, options));
-} catch (const std::bad_alloc&) {
-  files::refuse_for_memory(path);
+Dataset<TextExample> read_labelled(const std::string& path, const ReadOptions& options) {
+  Dataset<TextExample> texts = read_texts(path, Target::label, options);
+  if (!texts.summary.column_names.pair.empty())
+    throw Error("{}: it holds pairs of texts, which read_texts reads", texts.summary.path);
+  return texts;
 }
 
 Dataset<TextExample> read_texts(const std::string& path, Target target, const ReadOptions& options) try {
@@ -208,12 +198,7 @@ Dataset<TextExample> read_texts(const std::string& path, Target target, const Re
   files::refuse_for_memory(path);
 }
 
-Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
-                                          const ReadOptions& options) {
-  return files::with_one_label(read_texts(text_path, label_path, Target::label, options));
-}
-
-std::string ReadSummary::place(std::size_t line) const {
+std::string detail::TaskReadSummary::place(const std::string& path, std::size_t line) const {
   return line == 0 ? path : fmt::format("{}:{}{}", path, unit == "record" ? " record " : "", line);
 }
 

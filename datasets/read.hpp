@@ -33,6 +33,8 @@ std::string_view format_name(Format format);
 /// The reverse. An unknown name throws an Error that lists the known ones.
 Format format_named(std::string_view name);
 
+namespace detail {
+
 /// What a table's columns are called: by the header, or "2 of 3" without one. Any may be empty.
 struct ColumnNames {
   std::string text{};
@@ -41,8 +43,33 @@ struct ColumnNames {
   std::string pair{};
 };
 
+/// What the ready-made tasks add to the options.
+struct TaskReadOptions {
+  /// Those of another file's summary. They are chosen if this file has them, unless an option says
+  /// otherwise.
+  ColumnNames usual_columns{};
+  /// RecordReader: a table with a word in each row, or lists of words, gives sentences with `tokens`.
+  bool keep_words = false;
+};
+
+/// What they need of a summary.
+struct TaskReadSummary {
+  bool gzipped = false;
+  /// The columns that were read.
+  ColumnNames column_names{};
+  /// At which cells were split into labels, if they were.
+  std::string label_separator{};
+  /// What every `line` counts: "line", "row" in a workbook, or "record" in a JSON array that is on one line.
+  std::string_view unit = "line";
+
+  /// For messages: "data.csv:7", or "data.json: record 7".
+  std::string place(const std::string& path, std::size_t line) const;
+};
+
+}  // namespace detail
+
 /// Whatever is left empty is told from the file.
-struct ReadOptions {
+struct ReadOptions : detail::TaskReadOptions {
   Format format = Format::automatic;
   /// Any name that iconv knows. Without one, and without a byte-order mark, the text must be UTF-8.
   std::string encoding{};
@@ -55,8 +82,9 @@ struct ReadOptions {
   std::optional<bool> header{};
   /// Skips and counts malformed rows and sentences, rather than stopping at the first.
   bool skip_invalid = false;
-  /// Trees: 5 keeps the labels; 2 makes 0 and 1 into "0" and 3 and 4 into "1", and skips the neutral 2.
-  int tree_classes = 5;
+  /// Trees: 5 keeps the labels, as no value does; 2 makes 0 and 1 into "0" and 3 and 4 into "1", and skips
+  /// the neutral 2.
+  std::optional<int> tree_classes{};
   /// Trees: every labelled phrase is an example, not only whole sentences.
   bool all_phrases = false;
   /// Keeps labels apart that differ only in letter case or in the form of a number, and lets real numbers and
@@ -66,11 +94,7 @@ struct ReadOptions {
   std::string sheet{};
   /// What the tags 0, 1, 2 and so on stand for.
   std::vector<std::string> tag_names{};
-  /// Those of another file's summary. They are chosen if this file has them, unless an option above says
-  /// otherwise.
-  ColumnNames usual_columns{};
-  /// RecordReader: a table with a word in each row, or lists of words, gives sentences with `tokens`.
-  bool keep_words = false;
+
   /// The second text of each pair. In plain text, that is what follows the first tab.
   std::string pair_column{};
   /// Target::labels: what stands between the labels in a cell. `label_column` may also be like "A,B,C": a
@@ -79,7 +103,7 @@ struct ReadOptions {
 };
 
 /// What was read, to show to the user: nothing is guessed, dropped or merged without an entry here.
-struct ReadSummary {
+struct ReadSummary : detail::TaskReadSummary {
   struct Skipped {
     std::string reason;
     std::size_t count = 0;
@@ -89,7 +113,7 @@ struct ReadSummary {
   std::string path{};
   Format format = Format::automatic;
   std::string encoding{};
-  bool gzipped = false;
+
   /// In words, such as: text in column 2 "review", label in column 1 "label".
   std::string columns{};
   std::size_t examples = 0;
@@ -100,15 +124,6 @@ struct ReadSummary {
   std::vector<Skipped> skipped{};
   /// Anything else worth knowing, such as spellings of a label that were merged.
   std::vector<std::string> notes{};
-  /// The columns that were read.
-  ColumnNames column_names{};
-  /// At which cells were split into labels, if they were.
-  std::string label_separator{};
-  /// What every `line` counts: "line", "row" in a workbook, or "record" in a JSON array that is on one line.
-  std::string_view unit = "line";
-
-  /// For messages: "data.csv:7", or "data.json: record 7".
-  std::string place(std::size_t line) const;
 };
 
 /// A few lines for a terminal, each ending in a newline, with control characters escaped.
@@ -127,14 +142,11 @@ struct Dataset {
 /// Read a whole file ("-" is standard input). A file that is malformed or ambiguous throws an Error with
 /// file:line, the cause and the flag that settles it. An empty file gives no examples.
 Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options = {});
-Dataset<LabelledText> read_labelled(const std::string& path, const ReadOptions& options = {});
+/// Single texts with one label each.
+Dataset<TextExample> read_labelled(const std::string& path, const ReadOptions& options = {});
 
-/// Texts and their labels from two files, whose lines belong together by number.
-Dataset<LabelledText> read_labelled_lines(const std::string& text_path, const std::string& label_path,
-                                          const ReadOptions& options = {});
-
-/// The same two for any target and for pairs, with the line of each example. Two files can hold neither
-/// pairs nor several labels.
+/// The same for any target and for pairs. In the second form the answers have a file of their own, whose
+/// lines belong to the texts by number; it can hold neither pairs nor several labels.
 Dataset<TextExample> read_texts(const std::string& path, Target target, const ReadOptions& options = {});
 Dataset<TextExample> read_texts(const std::string& text_path, const std::string& answer_path, Target target,
                                 const ReadOptions& options = {});
@@ -158,7 +170,6 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
 /// spacing or the form of a number, so that "positive " meets "Positive". Other labels stay. Updates the
 /// summary.
 void match_labels(Dataset<TaggedSentence>& data, const std::vector<std::string>& known);
-void match_labels(Dataset<LabelledText>& data, const std::vector<std::string>& known);
 void match_labels(Dataset<TextExample>& data, const std::vector<std::string>& known);
 
 }  // namespace heed::datasets

@@ -5,9 +5,9 @@
 #include <heed/datasets/records.hpp>
 #include <utility>
 
-namespace heed::datasets {
+namespace heed::datasets::detail {
 
-class RecordReader::State {
+class RecordStream::State {
  public:
   State(const std::string& path, const ReadOptions& options) {
     try {
@@ -65,56 +65,54 @@ class RecordReader::State {
   std::exception_ptr failure;
 };
 
-RecordReader::RecordReader(const std::string& path, const ReadOptions& options)
+RecordStream::RecordStream(const std::string& path, const ReadOptions& options)
     : state_(std::make_unique<State>(path, options)) {}
-RecordReader::RecordReader(RecordReader&&) noexcept = default;
-RecordReader& RecordReader::operator=(RecordReader&&) noexcept = default;
-RecordReader::~RecordReader() = default;
+RecordStream::RecordStream(RecordStream&&) noexcept = default;
+RecordStream& RecordStream::operator=(RecordStream&&) noexcept = default;
+RecordStream::~RecordStream() = default;
 
-std::optional<Record> RecordReader::next() {
+std::optional<SourceRecord> RecordStream::next() {
   state_->fetch(true);
   if (state_->failure) std::rethrow_exception(std::exchange(state_->failure, nullptr));
   std::optional<files::Entry> entry = std::exchange(state_->ahead, std::nullopt);
   if (!entry) return std::nullopt;
-  Record& record = *entry;
-  if (record.text.size() > limits::tokens) {
-    state_->input->check_tokens(files::split_words(record.text).size(), record.line);
-  }
+  SourceRecord& record = *entry;
+  if (files::has_too_many_tokens(record.text)) state_->input->check_tokens(limits::tokens + 1, record.line);
   if (record.text.empty()) record.text = files::join(record.tokens, " ");
   if (!record.text.empty()) ++state_->input->summary.examples;
   state_->input->summary.tokens += record.tokens.size();
   return std::move(record);
 }
 
-bool RecordReader::ready() {
+bool RecordStream::ready() {
   return state_->fetch(false);
 }
 
-ReadSummary RecordReader::summary() const {
+ReadSummary RecordStream::summary() const {
   return state_->input->report();
 }
 
-Format RecordReader::format() const {
+Format RecordStream::format() const {
   return state_->input->summary.format;
 }
 
-bool RecordReader::takes_tags() const {
+bool RecordStream::takes_tags() const {
   return state_->parser->takes_tags();
 }
 
-std::string RecordReader::with_tags(const Record& record, const std::vector<std::string>& tags) const {
+std::string RecordStream::with_tags(const SourceRecord& record, const std::vector<std::string>& tags) const {
   return state_->parser->with_tags(record, tags);
 }
 
-std::string RecordReader::header(const std::vector<std::string>& names) const {
+std::string RecordStream::header(const std::vector<std::string>& names) const {
   const bool comes_back = takes_tags() || format() == Format::csv || format() == Format::tsv;
   if (format() == Format::conllu) state_->fetch(true);
   const bool is_marked = comes_back && format() != Format::jsonl && state_->input->decoder().marked();
   return std::string(is_marked ? files::byte_order_mark : "") + state_->parser->header(names);
 }
 
-std::string RecordReader::with_fields(const Record& record, const std::vector<Field>& fields) const {
+std::string RecordStream::with_fields(const SourceRecord& record, const std::vector<Field>& fields) const {
   return state_->parser->with_fields(record, fields);
 }
 
-}  // namespace heed::datasets
+}  // namespace heed::datasets::detail

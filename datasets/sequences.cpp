@@ -71,16 +71,16 @@ SequenceBatch lay_end_to_end(std::span<const Sequence> sequences, std::span<cons
 
 struct SequenceBatches::State {
   std::vector<Sequence> sequences;
-  SequenceBatchOptions options;
+  BatchOptions options;
   Lengths lengths = checked_lengths(sequences);
   detail::BatchPlan plan{lengths,
                          {.tokens = options.tokens, .shuffle = options.shuffle, .seed = options.seed}};
 
-  State(std::vector<Sequence> sequences, const SequenceBatchOptions& options)
+  State(std::vector<Sequence> sequences, const BatchOptions& options)
       : sequences(std::move(sequences)), options(options) {}
 };
 
-SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const SequenceBatchOptions& options)
+SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const BatchOptions& options)
     : state_(std::make_shared<State>(std::move(sequences), options)) {
   if (options.epochs < 0) throw Error("batches: epochs ({}) must be 0 or more", options.epochs);
   count(0);  // refuses a bad budget now

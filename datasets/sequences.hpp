@@ -4,6 +4,7 @@
 #include <heed/core/ids.hpp>
 #include <heed/core/lengths.hpp>
 #include <heed/core/tensor.hpp>
+#include <heed/datasets/batches.hpp>
 #include <heed/datasets/plan.hpp>
 #include <iterator>
 #include <memory>
@@ -31,21 +32,13 @@ struct SequenceBatch {
   Index tokens() const { return lengths.total(); }
 };
 
-/// The fields mean what they do in BatchOptions.
-struct SequenceBatchOptions {
-  Index tokens = 600;
-  Index epochs = 1;
-  bool shuffle = true;
-  std::uint64_t seed = 1;
-};
-
 /// The batches of some sequences, made on demand: a range over all epochs, and a source for the training
 /// loop.
 class SequenceBatches {
  public:
   /// Shares the tensors. Throws, naming the sequence, if widths or the shapes of targets differ or a number
   /// is not finite; and if an option is out of range.
-  SequenceBatches(std::vector<Sequence> sequences, const SequenceBatchOptions& options);
+  SequenceBatches(std::vector<Sequence> sequences, const BatchOptions& options);
 
   /// The number of batches in an epoch, counted from 0.
   Index count(Index epoch) const;
@@ -62,7 +55,7 @@ class SequenceBatches {
   std::shared_ptr<State> state_;
 };
 
-inline SequenceBatches batches(std::vector<Sequence> sequences, const SequenceBatchOptions& options = {}) {
+inline SequenceBatches batches(std::vector<Sequence> sequences, const BatchOptions& options = {}) {
   return {std::move(sequences), options};
 }
 

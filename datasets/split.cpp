@@ -154,10 +154,6 @@ std::uint64_t detail::text_hash(std::string_view text) {
   return hash_without_spaces(text, fnv1a(""));
 }
 
-std::uint64_t detail::text_hash(const LabelledText& example) {
-  return text_hash(example.text);
-}
-
 std::uint64_t detail::text_hash(const TextExample& example) {
   const std::uint64_t first = text_hash(example.text);
   return example.pair.empty() ? first : hash_without_spaces(example.pair, fnv1a("\n", first));
@@ -175,17 +171,6 @@ std::uint64_t detail::text_hash(const TaggedSentence& example) {
 
 std::uint64_t detail::text_hash(const ParsedSentence& example) {
   return text_hash(example.text());
-}
-
-Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options) {
-  Vocabulary labels;
-  Strata strata;
-  for (Index i = 0; i < std::ssize(texts); ++i) {
-    const Id label = labels.add(texts[i].label);
-    strata.resize(labels.size());
-    strata[label].push_back(i);
-  }
-  return hold_out_strata<LabelledText>(std::move(texts), std::move(strata), options);
 }
 
 Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& options) {
@@ -239,15 +224,7 @@ Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> t
   return overlap_of(train, test);
 }
 
-Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test) {
-  return overlap_of(train, test);
-}
-
 Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test) {
-  return overlap_of(train, test);
-}
-
-Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test) {
   return overlap_of(train, test);
 }
 

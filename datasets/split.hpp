@@ -35,11 +35,9 @@ struct Split<PackedSentences> {
   PackedSentences held_out;
 };
 
-/// Holds out a share of each label; a sentence counts under its rarest tag. One example under each
-/// label stays in `train`; short of that and of copies, a positive share holds out at least one. Both parts
-/// keep the order of the input. Throws if the share is out of range.
-Split<LabelledText> hold_out(std::vector<LabelledText> texts, const SplitOptions& options = {});
-/// A text with several labels counts under its rarest, and one with none under its own.
+/// Holds out a share of each label; an example with several labels or tags counts under its rarest. One
+/// example under each label stays in `train`; short of that and of copies, a positive share holds out at
+/// least one. Both parts keep the order of the input. Throws if the share is out of range.
 Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& options = {});
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options = {});
 Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOptions& options = {});
@@ -51,9 +49,9 @@ Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& option
 
 /// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels, case
 /// and spacing.
-Index count_overlap(std::span<const LabelledText> train, std::span<const LabelledText> test);
+
 Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test);
-Index count_overlap(std::span<const TaggedSentence> train, std::span<const TaggedSentence> test);
+
 Index count_overlap(const PackedSentences& train, const PackedSentences& test);
 Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test);
 /// The same for the sources of pairs.
@@ -63,7 +61,7 @@ namespace detail {
 
 /// The same for texts that differ only in case and spacing. Checkpoints rely on it.
 std::uint64_t text_hash(std::string_view text);
-std::uint64_t text_hash(const LabelledText& example);
+
 std::uint64_t text_hash(const TextExample& example);
 std::uint64_t text_hash(const TextPair& example);
 std::uint64_t text_hash(const TaggedSentence& example);

@@ -2,6 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/core/ids.hpp>
+#include <heed/datasets/text_tokenizer.hpp>
 #include <map>
 #include <memory>
 #include <span>
@@ -14,7 +15,7 @@ namespace heed::datasets {
 /// Splits text into frequent pieces of words, and joins them again: SentencePiece's byte-pair encoding.
 /// Immutable: copies share one model, and any number of threads may use it. In a build without SentencePiece,
 /// `learn` and `from_checkpoint` throw.
-class Subwords {
+class Subwords final : public TextTokenizer {
  public:
   static constexpr Id unknown = 0;  // for characters that `learn` did not see
   static constexpr Id start = 1;
@@ -31,13 +32,10 @@ class Subwords {
   static Subwords from_checkpoint(const Archive& checkpoint);
 
   /// Without `start` and `end`. Accents are composed (NFC), and each run of white space counts as one space.
-  std::vector<Id> encode(std::string_view text) const;
-  /// Passes over `start` and `end`. Throws if an id is out of range.
-  std::string decode(std::span<const Id> ids) const;
-
-  Id size() const;
-  /// A piece, in which "▁" stands for the space before a word. Throws if `id` is out of range.
-  const std::string& operator[](Id id) const;
+  std::vector<Id> encode(std::string_view text) const override;
+  std::string decode(std::span<const Id> ids) const override;
+  const std::string& operator[](Id id) const override;
+  Id size() const override;
 
  private:
   class Model;

@@ -73,16 +73,12 @@ void for_each_token(const detail::TokenRules& rules, std::string_view text, cons
   }
 }
 
-/// An exception may spell its tokens otherwise than the text does, and then they are not in it.
-bool lies_in(std::string_view text, std::string_view token) {
-  return std::less_equal()(text.data(), token.data()) && std::less()(token.data(), text.data() + text.size());
-}
-
 void for_each_masked_token(const detail::TokenRules& rules, std::string_view text, const VisitToken& visit) {
   const std::optional<std::string> hidden = rules.masks_private_data ? detail::masked(text) : std::nullopt;
   if (!hidden) return for_each_token(rules, text, visit);
   for_each_token(rules, *hidden, [&](std::string_view surface, std::string_view form) {
-    visit(lies_in(*hidden, surface) ? text.substr(surface.data() - hidden->data(), surface.size()) : surface,
+    visit(detail::lies_in(*hidden, surface) ? text.substr(surface.data() - hidden->data(), surface.size())
+                                            : surface,
           form);
   });
 }
@@ -100,7 +96,7 @@ Tokenizer Tokenizer::learn(std::span<const TaggedSentence> sentences, int least_
   return Tokenizer(detail::learn_token_rules(sentences, least_texts));
 }
 
-Tokenizer Tokenizer::learn(std::span<const LabelledText> texts, int least_texts) {
+Tokenizer Tokenizer::learn(std::span<const TextExample> texts, int least_texts) {
   return Tokenizer(detail::learn_token_rules(texts, least_texts));
 }
 
@@ -139,11 +135,11 @@ void Tokenizer::for_each(std::string_view text, const VisitToken& visit) const {
   std::string_view waiting;
   std::string waiting_form;
   for_each_masked_token(*rules_, normal->text, [&](std::string_view surface, std::string_view form) {
-    if (lies_in(normal->text, surface)) {
+    if (detail::lies_in(normal->text, surface)) {
       const std::size_t at = surface.data() - normal->text.data();
       const std::size_t begin = normal->origins[at].first;
       surface = text.substr(begin, normal->origins[at + surface.size() - 1].second - begin);
-      if (lies_in(waiting, surface)) {
+      if (detail::lies_in(waiting, surface)) {
         waiting = {waiting.data(), surface.data() + surface.size()};
         waiting_form += form;
         return;

@@ -34,7 +34,7 @@ class Tokenizer {
   /// out a word must rest on `least_texts` different texts.
   static Tokenizer learn(std::span<const TaggedSentence> sentences, int least_texts = 1);
   /// Learns from texts that are already tokenised; raw ones get the general rules.
-  static Tokenizer learn(std::span<const LabelledText> texts, int least_texts = 1);
+  static Tokenizer learn(std::span<const TextExample> texts, int least_texts = 1);
 
   /// A copy that splits at spaces alone.
   Tokenizer pretokenized() const;
@@ -56,7 +56,7 @@ class Tokenizer {
   Tokens from_words(std::vector<std::string> words) const;
 
   /// Whether it learned from words of a language written without spaces. Rules cannot find those: a model
-  /// has to (see segmentation.hpp).
+  /// has to (see detail/tokenizers/segmentation.hpp).
   bool needs_segmenter() const;
   /// A readable line for each rule, after a first line with the name and version of the method.
   std::vector<std::string> rules() const;

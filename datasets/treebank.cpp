@@ -100,7 +100,7 @@ bool ParsedSentence::has_comment(std::string_view key) const {
   });
 }
 
-ParsedSentence sentence_of(const Record& record) {
+ParsedSentence detail::sentence_of(const detail::SourceRecord& record) {
   ParsedSentence sentence{.line = record.line};
   for (std::string_view rest = record.source; !rest.empty();) {
     const std::string_view row = rest.substr(0, rest.find('\n'));

@@ -50,11 +50,15 @@ struct ParsedSentence {
 /// Reads a file of CoNLL-U. Throws an Error with file:line if it is malformed, or its heads form no trees.
 /// Where only "# text" shows that no space follows a token, its MISC gains SpaceAfter=No.
 Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions& options = {});
-/// The same for a record of CoNLL-U, whose heads are not checked.
-ParsedSentence sentence_of(const Record& record);
 
 /// The lines of a sentence, and the blank one that ends it. Unless the comments have them, it gets a "#
 /// text", and `id` as its "# sent_id".
 std::string to_conllu(const ParsedSentence& sentence, std::string_view id);
 
+namespace detail {
+
+/// From a record of CoNLL-U. Its heads are not checked.
+ParsedSentence sentence_of(const SourceRecord& record);
+
+}  // namespace detail
 }  // namespace heed::datasets

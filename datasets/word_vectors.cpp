@@ -29,7 +29,7 @@ std::optional<std::size_t> declared_vector_width(const std::vector<std::string_v
 }  // namespace
 
 WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& options) {
-  LineReader lines(path, options.encoding);
+  detail::LineStream lines(path, options.encoding);
   const auto error = [&](const std::string& cause) {
     return Error("{}:{}: {}", lines.name(), lines.line_number(), cause);
   };

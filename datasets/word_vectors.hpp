@@ -15,7 +15,7 @@ struct WordVectors {
 };
 
 struct WordVectorOptions {
-  /// As for LineReader.
+  /// As for detail::LineStream.
   std::string encoding{};
   /// Whether to keep a word, given its row in the file, from 0. Without this all are kept.
   std::function<bool(std::string_view word, Index row)> keep{};

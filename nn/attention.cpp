@@ -57,9 +57,6 @@ std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& modu
 
 Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths,
                                  const Tensor& residual) {
-  for (Index i = 0; i < lengths.size(); ++i) {
-    if (lengths[i] == 0) throw Error("encoder: sequence {} is empty, so it has no first row", i);
-  }
   const AttentionOptions& options = module.attention;
   const LinearOptions finish{.dropout = module.dropout, .residual = residual};
   if (module.rotary_base > 0 || options.causal || options.window > 0 || options.relative_bias.defined() ||

@@ -14,6 +14,9 @@ Encoder::Encoder(const Scope& scope, const EncoderOptions& options, bool reads_m
 }
 
 Tensor Encoder::operator()(const Tensor& x, const Lengths& lengths, const detail::BlockPass& pass) const {
+  for (Index i = 0; pass.first_rows && i < lengths.size(); ++i) {
+    if (lengths[i] == 0) throw Error("encoder: sequence {} is empty, so it has no first row", i);
+  }
   // Every row of a lower layer is a key and a value for the next, so only the last can do with fewer.
   detail::BlockPass lower = pass;
   lower.first_rows = false;

@@ -34,7 +34,7 @@ BOOST_AUTO_TEST_CASE(a_plan_deals_every_example_once_within_the_budget) {
   Numbers sizes(300);
   for (Index& size : sizes) size = random.below(10) == 0 ? 51 + random.below(50) : random.below(30);
   const Lengths lengths(sizes);
-  const auto plan = plan_batches(lengths, {.tokens = 50}, 0);
+  const auto plan = datasets::detail::plan_batches(lengths, {.tokens = 50}, 0);
   Numbers seen(sizes.size());
   for (const auto& batch : plan) {
     Index tokens = 0;
@@ -45,10 +45,10 @@ BOOST_AUTO_TEST_CASE(a_plan_deals_every_example_once_within_the_budget) {
     BOOST_TEST((!batch.empty() && (tokens <= 50 || batch.size() == 1)));
   }
   BOOST_TEST(seen == Numbers(sizes.size(), 1));
-  BOOST_TEST((plan_batches(lengths, {.tokens = 50}, 0) == plan));
-  BOOST_TEST((plan_batches(lengths, {.tokens = 50}, 1) != plan));
-  BOOST_TEST((plan_batches(lengths, {.tokens = 50, .seed = 2}, 0) != plan));
-  BOOST_TEST((plan_batches({2, 3, 9, 0, 1}, {.tokens = 5, .shuffle = false}, 0) ==
+  BOOST_TEST((datasets::detail::plan_batches(lengths, {.tokens = 50}, 0) == plan));
+  BOOST_TEST((datasets::detail::plan_batches(lengths, {.tokens = 50}, 1) != plan));
+  BOOST_TEST((datasets::detail::plan_batches(lengths, {.tokens = 50, .seed = 2}, 0) != plan));
+  BOOST_TEST((datasets::detail::plan_batches({2, 3, 9, 0, 1}, {.tokens = 5, .shuffle = false}, 0) ==
               std::vector<Numbers>{{0, 1}, {2}, {3, 4}}));
 }
 
@@ -72,9 +72,9 @@ BOOST_AUTO_TEST_CASE(ranks_share_a_batch_by_tokens) {
 }
 
 void check_windows(Index length, Index limit, Index context) {
-  const auto cover = windows(length, limit, context);
+  const auto cover = datasets::detail::windows(length, limit, context);
   Index owned = 0;
-  for (const Window& window : cover) {
+  for (const datasets::detail::Window& window : cover) {
     BOOST_REQUIRE(window.own_begin == owned && window.end - window.begin <= limit);
     BOOST_REQUIRE(window.begin >= 0 && window.begin <= std::max<Index>(window.own_begin - context, 0));
     BOOST_REQUIRE(window.end <= length && window.end >= std::min(window.own_end + context, length));
@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(one_window_owns_each_token_and_sees_its_context) {
       for (Index length = 0; length <= 10 * limit; ++length) check_windows(length, limit, context);
     }
   }
-  BOOST_TEST(contains(error_of([] { windows(10, 4, 2); }), "context of 2"));
+  BOOST_TEST(contains(error_of([] { datasets::detail::windows(10, 4, 2); }), "context of 2"));
 }
 
 BOOST_AUTO_TEST_CASE(the_range_and_the_source_give_the_same_batches) {
@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_long_sentence_is_labelled_once_through_overlapping_window
 }
 
 BOOST_AUTO_TEST_CASE(a_long_text_is_read_whole_in_pieces) {
-  const std::vector<LabelledText> texts{{"a b c d e", "x"}, {"", "y"}};
+  const std::vector<TextExample> texts{{.text = "a b c d e", .labels = {"x"}}, {.text = "", .labels = {"y"}}};
   const Corpus corpus = datasets::index(texts);
   const Batch batch = batches(corpus, {.shuffle = false, .max_length = 4}).batch(0, 0);
   BOOST_TEST((batch.lengths == Lengths{4, 1, 0}));
@@ -140,8 +140,10 @@ BOOST_AUTO_TEST_CASE(a_long_text_is_read_whole_in_pieces) {
 }
 
 BOOST_AUTO_TEST_CASE(labels_that_the_model_lacks_are_errors_but_no_loss) {
-  const Corpus train = datasets::index(std::vector<LabelledText>{{"a", "x"}, {"b", "y"}});
-  const Corpus dev = datasets::index(std::vector<LabelledText>{{"b c", "y"}, {"a", "new"}}, train);
+  const Corpus train = datasets::index(
+      std::vector<TextExample>{{.text = "a", .labels = {"x"}}, {.text = "b", .labels = {"y"}}});
+  const Corpus dev = datasets::index(
+      std::vector<TextExample>{{.text = "b c", .labels = {"y"}}, {.text = "a", .labels = {"new"}}}, train);
   const Batch batch = batches(dev, {.shuffle = false}).batch(0, 0);
   BOOST_TEST((batch.ids == Ids{2, 0, 1}));
   BOOST_TEST((batch.labels == Ids{1, no_label}));

@@ -15,7 +15,7 @@ using Strings = std::vector<std::string>;
 using IdList = std::vector<Id>;
 
 IdList features_of(std::string_view token, const FeatureOptions& options,
-                   const FeatureContext& context = {}) {
+                   const datasets::detail::FeatureContext& context = {}) {
   IdList features;
   append_features(features, token, options, context);
   return features;
@@ -41,10 +41,10 @@ BOOST_AUTO_TEST_CASE(a_vocabulary_agrees_with_a_map) {
 
 BOOST_AUTO_TEST_CASE(texts_are_numbered_in_order_on_any_team) {
   Random random(2);
-  std::vector<LabelledText> texts(900, {.text = "", .label = "a"});
+  std::vector<TextExample> texts(900, {.text = "", .labels = {"a"}});
   std::map<std::string, Id> ids;
   IdList expected;
-  for (LabelledText& example : texts) {
+  for (TextExample& example : texts) {
     for (auto words = random.below(4); words > 0; --words) {
       const std::string word = std::to_string(random.below(500));
       example.text += word + ' ';
@@ -101,9 +101,11 @@ BOOST_AUTO_TEST_CASE(features_count_characters_and_see_only_their_part) {
 BOOST_AUTO_TEST_CASE(feature_options_are_checked) {
   BOOST_TEST(contains(error_of([] { features_of("a", {.buckets = 0}); }), "0 buckets"));
   BOOST_TEST(contains(error_of([] { features_of("a", {.min_ngram = 0}); }), "n-grams"));
-  BOOST_TEST(contains(error_of([] { parse_features({"heed-features-fnv1a 2"}); }), "newer Heed"));
+  BOOST_TEST(
+      contains(error_of([] { datasets::detail::parse_features({"heed-features-fnv1a 2"}); }), "newer Heed"));
   for (const char* line : {"stems 1", "prefixes", "prefixes 1x"}) {
-    BOOST_TEST(contains(error_of([&] { parse_features({"heed-features-fnv1a 1", line}); }), "line 2"));
+    BOOST_TEST(contains(error_of([&] { datasets::detail::parse_features({"heed-features-fnv1a 1", line}); }),
+                        "line 2"));
   }
 }
 
@@ -125,7 +127,8 @@ BOOST_AUTO_TEST_CASE(tagged_data_is_numbered_by_frequency_and_alphabet) {
 }
 
 BOOST_AUTO_TEST_CASE(a_lexicon_survives_a_checkpoint) {
-  const std::vector<LabelledText> train{{"it is n't -lrb- bad -rrb- .", "good"}, {"bad .", "bad"}};
+  const std::vector<TextExample> train{{.text = "it is n't -lrb- bad -rrb- .", .labels = {"good"}},
+                                       {.text = "bad .", .labels = {"bad"}}};
   const FeatureOptions features{.buckets = 77, .suffixes = 2, .max_ngram = 4, .bigrams = true};
   const Corpus indexed = datasets::index(train, {.features = features});
   Archive archive;
@@ -135,14 +138,14 @@ BOOST_AUTO_TEST_CASE(a_lexicon_survives_a_checkpoint) {
   BOOST_TEST((lexicon.features == features));
   BOOST_TEST(lexicon.tokenizer("(BAD").forms == (Strings{"-lrb-", "bad"}));
   BOOST_TEST(lexicon.words.id("unseen") == 0);
-  BOOST_TEST(contains(error_of([] { Lexicon::from_lists({}); }), "\"tokenizer\" is missing"));
+  BOOST_TEST(contains(error_of([] { Lexicon::from_checkpoint({}); }), "vocabulary/tokenizer"));
 }
 
-std::vector<LabelledText> sorted_by_label(const std::vector<int>& counts) {
-  std::vector<LabelledText> texts;
+std::vector<TextExample> sorted_by_label(const std::vector<int>& counts) {
+  std::vector<TextExample> texts;
   for (std::size_t label = 0; label < counts.size(); ++label) {
     for (int i = 0; i < counts[label]; ++i)
-      texts.push_back({std::to_string(texts.size()), std::to_string(label)});
+      texts.push_back({.text = std::to_string(texts.size()), .labels = {std::to_string(label)}});
   }
   return texts;
 }
@@ -150,8 +153,8 @@ std::vector<LabelledText> sorted_by_label(const std::vector<int>& counts) {
 BOOST_AUTO_TEST_CASE(a_file_sorted_by_label_gets_a_shuffled_stratified_split) {
   const auto texts = sorted_by_label({950, 50, 1});
   const auto split = hold_out(texts);
-  BOOST_TEST(std::ranges::count(split.held_out, "0", &LabelledText::label) == 95);
-  BOOST_TEST(std::ranges::count(split.held_out, "1", &LabelledText::label) == 5);
+  BOOST_TEST(std::ranges::count(split.held_out, Strings{"0"}, &TextExample::labels) == 95);
+  BOOST_TEST(std::ranges::count(split.held_out, Strings{"1"}, &TextExample::labels) == 5);
   BOOST_TEST(split.train.size() == 901U);
   BOOST_TEST(count_overlap(split.train, split.held_out) == 0);
   BOOST_TEST(std::stoi(split.held_out[94].text) - std::stoi(split.held_out[0].text) > 800);
@@ -177,16 +180,16 @@ BOOST_AUTO_TEST_CASE(small_and_scattered_data_is_split_too) {
 }
 
 BOOST_AUTO_TEST_CASE(copies_of_a_text_stay_on_one_side_and_a_longer_file_holds_out_the_same) {
-  std::vector<LabelledText> texts;
+  std::vector<TextExample> texts;
   for (int i = 0; i < 300; ++i) {
     const std::string number = std::to_string(i);
-    texts.insert(
-        texts.end(),
-        {{"text " + number, "a"}, {"Text  " + number, "a"}, {"TEXT " + number, i % 5 == 0 ? "b" : "a"}});
+    texts.insert(texts.end(), {{.text = "text " + number, .labels = {"a"}},
+                               {.text = "Text  " + number, .labels = {"a"}},
+                               {.text = "TEXT " + number, .labels = {i % 5 == 0 ? "b" : "a"}}});
   }
-  const auto numbers_in = [](const std::vector<LabelledText>& part) {
+  const auto numbers_in = [](const std::vector<TextExample>& part) {
     std::multiset<int> numbers;
-    for (const LabelledText& example : part) numbers.insert(std::stoi(example.text.substr(4)));
+    for (const TextExample& example : part) numbers.insert(std::stoi(example.text.substr(4)));
     return numbers;
   };
   const std::multiset<int> held = numbers_in(hold_out(texts).held_out);
@@ -200,8 +203,10 @@ BOOST_AUTO_TEST_CASE(copies_of_a_text_stay_on_one_side_and_a_longer_file_holds_o
 }
 
 BOOST_AUTO_TEST_CASE(overlap_counts_test_examples_whatever_their_labels) {
-  const std::vector<LabelledText> train{{"a", "0"}, {"a", "0"}, {"b", "0"}};
-  const std::vector<LabelledText> test{{"a", "1"}, {"c", "0"}, {"a", "0"}};
+  const std::vector<TextExample> train{
+      {.text = "a", .labels = {"0"}}, {.text = "a", .labels = {"0"}}, {.text = "b", .labels = {"0"}}};
+  const std::vector<TextExample> test{
+      {.text = "a", .labels = {"1"}}, {.text = "c", .labels = {"0"}}, {.text = "a", .labels = {"0"}}};
   BOOST_TEST(count_overlap(train, test) == 2);
   const std::vector<TaggedSentence> sentences{{.tokens = {"a", "b"}}, {.tokens = {"b", "a"}}};
   BOOST_TEST(count_overlap(std::span(sentences).first(1), sentences) == 1);

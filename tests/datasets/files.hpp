@@ -51,9 +51,9 @@ class Pipe {
 };
 
 /// "label:text|label:text|"
-inline std::string listed(const std::vector<datasets::LabelledText>& examples) {
+inline std::string listed(const std::vector<datasets::TextExample>& examples) {
   std::string list;
-  for (const auto& example : examples) list += example.label + ':' + example.text + '|';
+  for (const auto& example : examples) list += example.labels.at(0) + ':' + example.text + '|';
   return list;
 }
 

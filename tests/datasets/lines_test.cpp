@@ -7,7 +7,7 @@ using namespace heed;
 using namespace heed::datasets;
 using namespace heed::test;
 
-std::string lines_of(LineReader& reader) {
+std::string lines_of(datasets::detail::LineStream& reader) {
   std::string list;
   for (std::string line; reader.next(line);) list += line + '|';
   return list;
@@ -16,7 +16,7 @@ std::string lines_of(LineReader& reader) {
 std::string lines_in(std::string_view bytes, const std::string& encoding = {}) {
   std::string list;
   const std::string message = error_of([&] {
-    LineReader reader(DataFile(bytes), encoding);
+    datasets::detail::LineStream reader(DataFile(bytes), encoding);
     list = lines_of(reader);
   });
   return message == "(no error)" ? list : message;
@@ -33,7 +33,7 @@ BOOST_AUTO_TEST_CASE(marks_and_line_ends_make_no_difference) {
 
 BOOST_AUTO_TEST_CASE(a_byte_order_mark_says_the_encoding) {
   for (const char* encoding : {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE", "GB18030"}) {
-    LineReader reader(DataFile(encoded("\uFEFFcafé 😀\r\n", encoding)), "Windows-1252");
+    datasets::detail::LineStream reader(DataFile(encoded("\uFEFFcafé 😀\r\n", encoding)), "Windows-1252");
     BOOST_TEST(lines_of(reader) == "café 😀|");
     BOOST_TEST(reader.encoding() == encoding);
   }
@@ -97,13 +97,13 @@ BOOST_AUTO_TEST_CASE(an_archive_of_one_file_is_that_file) {
 BOOST_AUTO_TEST_CASE(what_is_not_text_is_named) {
   check_says(lines_in("PK\x03\x04 and so on"), "damaged or cut short");
   check_says(lines_in("PAR1\x15"), "a Parquet file");
-  check_says(error_of([] { LineReader("no/such/file"); }), "no/such/file: cannot open");
+  check_says(error_of([] { datasets::detail::LineStream("no/such/file"); }), "no/such/file: cannot open");
   check_says(error_of([] { read_tagged(TemporaryFolder().path()); }), "is a folder");
 }
 
 BOOST_AUTO_TEST_CASE(a_pipe_gives_each_line_as_it_arrives) {
   Pipe pipe;
-  LineReader reader(pipe.path());
+  datasets::detail::LineStream reader(pipe.path());
   std::string line;
   BOOST_TEST(!reader.ready());
   pipe.send("a\nb\xC3");
@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_pipe_may_trickle_bytes) {
   const std::string text = "\uFEFF上 é\r\n😀\r\n";
   for (const std::string& bytes : {text, encoded(text, "UTF-16LE"), gzipped(encoded(text, "GB18030"))}) {
     Pipe pipe;
-    LineReader reader(pipe.path());
+    datasets::detail::LineStream reader(pipe.path());
     std::string list;
     for (const char byte : bytes) {
       pipe.send({&byte, 1});

@@ -32,11 +32,15 @@ BOOST_AUTO_TEST_CASE(words_match_by_their_place_in_the_text) {
 }
 
 BOOST_AUTO_TEST_CASE(calibration_error_of_a_worked_example) {
-  const std::vector<Confidence> answers{{1, true}, {0.92, false}, {0.62, true}, {0.68, true}};
-  BOOST_TEST(expected_calibration_error(answers) == (0.92 + 0.7) / 4);
-  BOOST_TEST(expected_calibration_error(answers, 1) == 0.22 / 4);
-  BOOST_TEST(expected_calibration_error({}) == 0.0);
-  BOOST_TEST(contains(error_of([] { expected_calibration_error(std::vector<Confidence>{{2, true}}); }),
+  const std::vector<datasets::detail::Confidence> answers{
+      {1, true}, {0.92, false}, {0.62, true}, {0.68, true}};
+  BOOST_TEST(datasets::detail::expected_calibration_error(answers) == (0.92 + 0.7) / 4);
+  BOOST_TEST(datasets::detail::expected_calibration_error(answers, 1) == 0.22 / 4);
+  BOOST_TEST(datasets::detail::expected_calibration_error({}) == 0.0);
+  BOOST_TEST(contains(error_of([] {
+                        datasets::detail::expected_calibration_error(
+                            std::vector<datasets::detail::Confidence>{{2, true}});
+                      }),
                       "not a probability"));
 }
 

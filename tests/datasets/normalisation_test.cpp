@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
 #include <heed/core/random.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/tokenizer.hpp>
-#include <heed/datasets/word_piece.hpp>
 
 #include "files.hpp"
 
@@ -13,7 +13,7 @@ using namespace heed::test;
 using Strings = std::vector<std::string>;
 
 Tokenizer of_texts(const Strings& texts = {"A raw text."}) {
-  std::vector<LabelledText> examples(texts.size());
+  std::vector<TextExample> examples(texts.size());
   for (std::size_t i = 0; i < texts.size(); ++i) examples[i].text = texts[i];
   return Tokenizer::learn(examples);
 }
@@ -91,11 +91,12 @@ BOOST_AUTO_TEST_CASE(any_text_gives_surfaces_in_order) {
 }
 
 BOOST_AUTO_TEST_CASE(word_pieces_normalise_in_a_checkpoint_and_in_an_export) {
-  const WordPiece pieces({"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "it", "'", "s"}, {.normalise = true});
+  const PretrainedTokenizer pieces({"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "it", "'", "s"},
+                                   {.normalise = true});
   const TemporaryFolder folder;
   pieces.write(folder.path());
-  for (const WordPiece& each :
-       {pieces, WordPiece::from_checkpoint(pieces.describe()), WordPiece::read(folder.path())})
+  for (const PretrainedTokenizer& each : {pieces, PretrainedTokenizer::from_checkpoint(pieces.describe()),
+                                          PretrainedTokenizer::read(folder.path())})
     BOOST_TEST(each.encode("Ｉ\u00ADｔ’s [MASK]") == std::vector<Id>({5, 6, 7, 4}));
 }
 

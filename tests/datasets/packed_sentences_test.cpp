@@ -14,7 +14,7 @@ BOOST_AUTO_TEST_CASE(sentences_come_back_as_they_went_in) {
                                                          .fine_tags = {"NN", "_", "FW"}},
                                                         {},
                                                         {.tokens = {"X"}, .tags = {"noun"}}};
-  datasets::PackedSentences packed = datasets::pack(sentences);
+  datasets::PackedSentences packed = datasets::PackedSentences(sentences);
   BOOST_REQUIRE(packed.size() == 3);
   BOOST_TEST(packed.tokens() == 4);
   for (std::size_t i = 0; i < sentences.size(); ++i) {

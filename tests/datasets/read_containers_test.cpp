@@ -54,9 +54,9 @@ BOOST_AUTO_TEST_CASE(every_container_gives_the_same_examples) {
     BOOST_TEST(texts_in(bytes) == meals, bytes << " gave " << texts_in(bytes));
   }
   const DataFile texts("hot, and good\ncold, and late\n\nask @ann, or me\n");
-  BOOST_TEST(listed(read_labelled_lines(texts, DataFile("up\ndown\nup\nUp\n")).examples)
+  BOOST_TEST(listed(read_texts(texts, DataFile("up\ndown\nup\nUp\n"), Target::label).examples)
                  .starts_with("up:hot, and good|down:cold, and late|up:ask"));
-  check_says(error_of([&] { read_labelled_lines(texts, DataFile("up\n")); }), "has 4 lines but");
+  check_says(error_of([&] { read_texts(texts, DataFile("up\n"), Target::label); }), "has 4 lines but");
 }
 
 BOOST_AUTO_TEST_CASE(spare_columns_may_stand_beside_names_that_are_unknown) {
@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(an_array_on_one_line_may_be_longer_than_a_line) {
       read_labelled(DataFile('[' + repeated("[\"" + text + "\",1],", count) + "[\"" + text + "\",0]]"),
                     {.text_column = "1", .label_column = "2"});
   BOOST_TEST(data.examples.size() == count + 1);
-  BOOST_TEST(std::cmp_equal(std::ranges::count(data.examples, text, &LabelledText::text), count + 1));
+  BOOST_TEST(std::cmp_equal(std::ranges::count(data.examples, text, &TextExample::text), count + 1));
 }
 
 BOOST_AUTO_TEST_CASE(a_workbook_gives_its_stored_values) {
@@ -147,17 +147,18 @@ BOOST_AUTO_TEST_CASE(a_second_text_is_not_dropped_in_silence) {
   check_says(texts_in(pairs), "--pair-column names the second); choose with --text-column");
   const auto data = read_labelled(DataFile(pairs), {.text_column = "question"});
   check_says(to_string(data.summary), "did not read the text in column 2 \"sentence\"");
-  BOOST_TEST(texts_in(pairs, {.usual_columns = data.summary.column_names}) == listed(data.examples));
-  BOOST_TEST(texts_in("text,label\na,1\n", {.usual_columns = data.summary.column_names}) == "1:a|");
+  BOOST_TEST(texts_in(pairs, {{.usual_columns = data.summary.column_names}}) == listed(data.examples));
+  BOOST_TEST(texts_in("text,label\na,1\n", {{.usual_columns = data.summary.column_names}}) == "1:a|");
 }
 
 BOOST_AUTO_TEST_CASE(texts_and_labels_may_be_two_tables) {
   const DataFile texts(",text\n0,\"hot, and good\"\n1,cold soup\n", "X.csv");
   for (const char* labels : {",label\n0,1\n1,0\n", "label\n1\n0\n"}) {
-    BOOST_TEST(listed(read_labelled_lines(texts, DataFile(labels, "y.csv")).examples) ==
+    BOOST_TEST(listed(read_texts(texts, DataFile(labels, "y.csv"), Target::label).examples) ==
                "1:hot, and good|0:cold soup|");
   }
-  check_says(error_of([&] { read_labelled_lines(texts, DataFile("label\nup\n", "y.csv")); }), "has 2 rows");
+  check_says(error_of([&] { read_texts(texts, DataFile("label\nup\n", "y.csv"), Target::label); }),
+             "has 2 rows");
 }
 
 BOOST_AUTO_TEST_CASE(what_only_looks_like_texts_with_classes_is_refused) {

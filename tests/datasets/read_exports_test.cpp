@@ -127,8 +127,8 @@ BOOST_AUTO_TEST_CASE(a_workbook_comes_back_with_dates_and_without_formulas) {
                  "<s><row><c t='str'><v>=1+1</v></c><c><v>-7</v></c><c s='1'><v>45352</v></c><c "
                  "s='2'><v>45352.5</v></c></row></s>"}}),
       "book.xlsx");
-  RecordReader reader(book, {.text_column = "1", .header = false});
-  const Record record = reader.next().value_or(Record());
+  datasets::detail::RecordStream reader(book, {.text_column = "1", .header = false});
+  const datasets::detail::SourceRecord record = reader.next().value_or(datasets::detail::SourceRecord());
   BOOST_TEST(record.text == "=1+1");
   BOOST_TEST(reader.with_fields(record, {{"label", "a"}}) == "'=1+1,-7,2024-03-01,2024-03-01 12:00:00,a\n");
 }

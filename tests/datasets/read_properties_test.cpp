@@ -71,11 +71,11 @@ BOOST_AUTO_TEST_CASE(tables) {
     Pieces lines;
     if (writer.chance()) lines = {"Some reviews", ""};
     if (writer.chance()) lines.push_back(row("Label", "Text"));
-    std::vector<LabelledText> examples;
+    std::vector<TextExample> examples;
     for (Index n = writer.between(8, 30); n > 0; --n) {
       examples.push_back(
-          {.text = writer.text(raw ? Pieces{" "} : Pieces{" ", " ", "\n"}), .label = labels[n % 2]});
-      lines.push_back(row(examples.back().label, examples.back().text));
+          {.text = writer.text(raw ? Pieces{" "} : Pieces{" ", " ", "\n"}), .labels = {labels[n % 2]}});
+      lines.push_back(row(examples.back().labels[0], examples.back().text));
       if (writer.between(0, 9) == 0) lines.emplace_back();
     }
     BOOST_TEST_INFO("seed " << seed);
@@ -87,10 +87,11 @@ BOOST_AUTO_TEST_CASE(labelled_lines) {
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     Writer writer(seed);
     Pieces lines;
-    std::vector<LabelledText> examples;
+    std::vector<TextExample> examples;
     for (Index n = writer.between(8, 30); n > 0; --n) {
-      const auto& [text, label] =
-          examples.emplace_back(LabelledText{writer.text({" "}), writer.pick({"pos", "neg"})});
+      const std::string text = writer.text({" "});
+      const std::string label = writer.pick({"pos", "neg"});
+      examples.push_back({.text = text, .labels = {label}});
       std::string json;
       for (const char c : text) json += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
       const Pieces forms{fmt::format("{} {}", label, text), fmt::format("__label__{} {}", label, text),

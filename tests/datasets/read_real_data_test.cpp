@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(sets_for_other_jobs_are_refused, *needs_real_data()) {
 BOOST_AUTO_TEST_CASE(gzipped_sentences_have_no_labels, *needs_real_data()) {
   for (const char* name : {"multi30k/train.en.gz", "multi30k/train.de.gz"}) {
     const std::string path = test::data_path(name);
-    LineReader reader(path);
+    datasets::detail::LineStream reader(path);
     std::size_t lines = 0;
     for (std::string line; reader.next(line);) ++lines;
     BOOST_TEST(lines == 29000U);
@@ -126,7 +126,8 @@ BOOST_AUTO_TEST_CASE(the_csv_spectrum_cases, *needs_real_data()) {
                            "newlines_crlf", "quotes_and_newlines", "simple", "simple_crlf", "utf8"}) {
     const auto rows = nlohmann::json::parse(read_file(fmt::format("{}/json/{}.json", folder, name)));
     for (const auto& column : rows.front().items()) {
-      RecordReader reader(fmt::format("{}/csvs/{}.csv", folder, name), {.text_column = column.key()});
+      datasets::detail::RecordStream reader(fmt::format("{}/csvs/{}.csv", folder, name),
+                                            {.text_column = column.key()});
       std::string expected;
       std::string found;
       for (const auto& row : rows) expected += row.at(column.key()).get<std::string>() + '|';

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(the_tags_are_the_column_that_looks_like_them) {
   const std::string levels = "Bank\tB-ORG\tO\nof\tI-ORG\tO\nRome\tI-ORG\tB-LOC\nin\tO\tO\nOslo\tB-LOC\tO\n";
   check_says(sentences_in(levels), "columns 2, 3; choose with --tag-column");
   check_says(sentences_in(levels, {.tag_column = "3"}), "Bank/O of/O Rome/B-LOC");
-  check_says(sentences_in(levels, {.usual_columns = {.tag = "2 of 3"}}), "Bank/B-ORG");
+  check_says(sentences_in(levels, {{.usual_columns = {.tag = "2 of 3"}}}), "Bank/B-ORG");
   check_says(sentences_in("See\tO\t-\nRome\tB-LOC\tann\n"), "--tag-column");
 }
 

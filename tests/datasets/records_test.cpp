@@ -7,7 +7,7 @@ using namespace heed::test;
 
 /// The file written back, with each token's tag its length and each text's label the text itself.
 std::string rewritten(std::string_view bytes, std::string_view name, const ReadOptions& options = {}) {
-  RecordReader reader(DataFile(bytes, name), options);
+  datasets::detail::RecordStream reader(DataFile(bytes, name), options);
   std::string out = reader.header({"label"});
   while (const auto record = reader.next()) {
     std::vector<std::string> tags;
@@ -47,8 +47,8 @@ BOOST_AUTO_TEST_CASE(tables_gain_columns) {
 BOOST_AUTO_TEST_CASE(json_objects_gain_members) {
   BOOST_TEST(rewritten("{\"label\": 1.50, \"text\": \"a\\\"b\"}\n\n", "a.jsonl") ==
              "{\"label\": 1.50, \"text\": \"a\\\"b\",\"predicted_label\":\"a\\\"b\"}\n\n");
-  RecordReader reader(DataFile(R"({"tokens": ["New York", "is"]})", "a.jsonl"));
-  const Record record = reader.next().value_or(Record());
+  datasets::detail::RecordStream reader(DataFile(R"({"tokens": ["New York", "is"]})", "a.jsonl"));
+  const datasets::detail::SourceRecord record = reader.next().value_or(datasets::detail::SourceRecord());
   BOOST_TEST(record.tokens.size() == 2U);
   BOOST_TEST(reader.with_fields(record, {{"tags", "[1,2]", true}}) ==
              "{\"tokens\": [\"New York\", \"is\"],\"tags\":[1,2]}\n");
@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(every_container_is_written_back) {
   BOOST_TEST(rewritten(archived({{"new.csv", "id|text\n1|a\n"}}), "a.zip") == "id|text|label\n1|a|a\n");
   BOOST_TEST(rewritten(archived({{"x/1.txt", "a"}, {"2.txt", ""}}), "a.zip") ==
              "file,text,label\n2.txt,,\nx/1.txt,a,a\n");
-  BOOST_TEST(rewritten("sentence,word\n1,We\n1,left\n2,Go\n", "a.csv", {.keep_words = true}) ==
+  BOOST_TEST(rewritten("sentence,word\n1,We\n1,left\n2,Go\n", "a.csv", {{.keep_words = true}}) ==
              "sentence,word,label\n1,We,2\n1,left,4\n2,Go,2\n");
 }
 
@@ -91,8 +91,8 @@ BOOST_AUTO_TEST_CASE(what_is_added_stays_text) {
   BOOST_TEST(rewritten("{\"text\":\"\\u009b\"}", "a.jsonl") ==
              "{\"text\":\"\\u009b\",\"label\":\"\\u009b\"}\n");
   const auto tagged = [](const std::string& bytes, const char* name, const char* tag) {
-    RecordReader reader(DataFile(bytes, name));
-    return reader.with_tags(reader.next().value_or(Record()), {tag});
+    datasets::detail::RecordStream reader(DataFile(bytes, name));
+    return reader.with_tags(reader.next().value_or(datasets::detail::SourceRecord()), {tag});
   };
   BOOST_TEST(tagged(conllu_row("1", "Go"), "a.conllu", "a\tb\nc") == conllu_row("1", "Go", "a_b_c"));
   BOOST_TEST(tagged("Go X\n", "a.conll", "a b") == "Go X a_b\n");
@@ -100,7 +100,7 @@ BOOST_AUTO_TEST_CASE(what_is_added_stays_text) {
 }
 
 BOOST_AUTO_TEST_CASE(the_format_is_never_guessed_from_the_content) {
-  RecordReader reader(DataFile("label,text\n\n1 good\n", "a.txt"));
+  datasets::detail::RecordStream reader(DataFile("label,text\n\n1 good\n", "a.txt"));
   std::string list;
   while (const auto record = reader.next()) list += fmt::format("{}:{}|", record->line, record->text);
   BOOST_TEST(list == "1:label,text|2:|3:1 good|");
@@ -109,12 +109,12 @@ BOOST_AUTO_TEST_CASE(the_format_is_never_guessed_from_the_content) {
 
 BOOST_AUTO_TEST_CASE(a_record_is_ready_only_when_all_of_it_has_arrived) {
   Pipe sentences;
-  RecordReader conllu(sentences.path(), {.format = Format::conllu});
+  datasets::detail::RecordStream conllu(sentences.path(), {.format = Format::conllu});
   sentences.send(conllu_row("1", "Go"));
   BOOST_TEST(!conllu.ready());
   sentences.send(conllu_row("2", "on") + "\nbroken\n\n");
   BOOST_TEST(conllu.ready());
-  const Record record = conllu.next().value_or(Record());
+  const datasets::detail::SourceRecord record = conllu.next().value_or(datasets::detail::SourceRecord());
   BOOST_TEST(record.text == "Go on");
   check_says(error_of([&] { conllu.with_tags(record, {"X"}); }), "1 tag for a sentence of 2 tokens");
   BOOST_TEST(conllu.ready());
@@ -122,12 +122,12 @@ BOOST_AUTO_TEST_CASE(a_record_is_ready_only_when_all_of_it_has_arrived) {
 
   Pipe rows;
   rows.send("id,text\n");
-  RecordReader csv(rows.path(), {.format = Format::csv});
+  datasets::detail::RecordStream csv(rows.path(), {.format = Format::csv});
   rows.send("1,\"two\n");
   BOOST_TEST(!csv.ready());
   rows.send("lines\"\n");
   BOOST_TEST(csv.ready());
-  BOOST_TEST(csv.next().value_or(Record()).text == "two\nlines");
+  BOOST_TEST(csv.next().value_or(datasets::detail::SourceRecord()).text == "two\nlines");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -37,8 +37,8 @@ BOOST_AUTO_TEST_CASE(a_lone_carriage_return_does_not_shift_the_pairs) {
        expected));
   BOOST_TEST((read_aligned(DataFile("one two\rthree four\r"), DataFile("eins zwei\ndrei vier")).examples ==
               expected));
-  RecordReader lines(DataFile("one\rtwo\nthree\n"));
-  BOOST_TEST(lines.next().value_or(Record()).text == "one two");
+  datasets::detail::RecordStream lines(DataFile("one\rtwo\nthree\n"));
+  BOOST_TEST(lines.next().value_or(datasets::detail::SourceRecord()).text == "one two");
 }
 
 BOOST_AUTO_TEST_CASE(a_table_gives_a_pair_for_each_row) {

@@ -67,7 +67,7 @@ ReadOptions options_from(unsigned bits, Format format) {
 
 void fuzz_lines(const std::string& path, unsigned bits) {
   const std::array<const char*, 8> encodings{"", "", "", "", "utf-8", "utf-16", "gb18030", "cp1252"};
-  LineReader reader(path, encodings[bits & 7U]);
+  datasets::detail::LineStream reader(path, encodings[bits & 7U]);
   for (std::string line;;) {
     require(reader.ready(), "a file is always ready");
     try {
@@ -99,17 +99,17 @@ void fuzz_tagged(const std::string& path, const ReadOptions& options) {
 void fuzz_labelled(const std::string& path, const ReadOptions& options) {
   const auto data = read_labelled(path, options);
   std::map<std::string, std::size_t> labels;
-  for (const LabelledText& example : data.examples) {
+  for (const TextExample& example : data.examples) {
     require_text(example.text);
-    require_text(example.label);
-    ++labels[example.label];
+    require_text(example.labels.at(0));
+    ++labels[example.labels.at(0)];
   }
   require(data.summary.labels == labels, "the summary counts every label");
   require_text(to_string(data.summary));
 }
 
 void fuzz_records(const std::string& path, const ReadOptions& options) {
-  RecordReader reader(path, options);
+  datasets::detail::RecordStream reader(path, options);
   const Format format = reader.format();
   require_text(reader.header({"label"}) + '\n');
   while (const auto record = reader.next()) {
@@ -219,8 +219,9 @@ void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
 
 void fuzz_word_piece(const std::string& path, unsigned bits) {
   const std::string text = heed::detail::read_small_file(path);
-  const WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
-  for (const std::string& word : WordPiece({"[UNK]", "[CLS]", "[SEP]", "[MASK]"}, options).words(text)) {
+  const datasets::detail::WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
+  for (const std::string& word :
+       PretrainedTokenizer({"[UNK]", "[CLS]", "[SEP]", "[MASK]"}, options).words(text)) {
     require(!word.empty() && text.find(word) != std::string::npos, "a word is part of the text");
   }
 }

@@ -131,7 +131,8 @@ BOOST_AUTO_TEST_CASE(a_folder_that_does_not_fit_says_why) {
       {R"(size": 16)", R"(size": 16000000)", "calls for [143, 16000000]"},
       {R"(heads": 2)", R"(heads": 3)", "3 heads"},
       {R"(layers": 2)", R"(layers": 1)", "more than the 1 layers"},
-      {R"(layers": 2)", R"(layers": 9999999)", "encoder.layer.2.attention.self.query.weight is missing"},
+      {R"(layers": 2)", R"(layers": 9999999)", "fewer than the 9999999 layers"},
+      {R"(layers": 2)", R"(layers": 3)", "encoder.layer.2.attention.self.query.weight is missing"},
   };
   for (const auto& [old, replacement, cause] : changes) {
     folder.write("config.json", replaced(filler.config(), old, replacement));

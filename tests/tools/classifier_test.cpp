@@ -12,7 +12,7 @@ BOOST_AUTO_TEST_SUITE(classifier)
 
 using namespace heed;
 using namespace heed::test;
-using datasets::LabelledText;
+using datasets::TextExample;
 using tasks::Classifier;
 using Words = std::vector<std::string>;
 
@@ -48,7 +48,8 @@ BOOST_AUTO_TEST_CASE(a_text_scores_alike_alone_and_beside_a_long_one) {
 }
 
 BOOST_AUTO_TEST_CASE(a_long_text_is_dealt_into_batches_of_the_usual_size) {
-  std::vector<LabelledText> reviews{{repeated("great ", 1'000), "pos"}, {repeated("awful ", 1'000), "neg"}};
+  std::vector<TextExample> reviews{{.text = repeated("great ", 1'000), .labels = {"pos"}},
+                                   {.text = repeated("awful ", 1'000), .labels = {"neg"}}};
   const auto options = tiny_model(1);
   const Index steps = Classifier::train(reviews, reviews, options).history().step.back();
   BOOST_TEST(steps >= 2'000 / (*options.batch_tokens + *options.max_length));
@@ -57,7 +58,7 @@ BOOST_AUTO_TEST_CASE(a_long_text_is_dealt_into_batches_of_the_usual_size) {
 BOOST_AUTO_TEST_CASE(a_few_telling_words_are_found_among_hundreds) {
   Random random(1);
   const auto reviews_of = [&](int count) {
-    std::vector<LabelledText> reviews = toy_reviews(count, count);
+    std::vector<TextExample> reviews = toy_reviews(count, count);
     for (std::size_t i = 0; i < reviews.size(); ++i) {  // every third stays one line
       for (int word = 0; word < (i % 3 == 0 ? 0 : 120); ++word) {
         reviews[i].text.insert(word % 2 == 0 ? 0 : reviews[i].text.size(),
@@ -121,7 +122,8 @@ BOOST_AUTO_TEST_CASE(a_long_text_is_read_whole) {
 
 BOOST_AUTO_TEST_CASE(probabilities_follow_the_dev_set) {
   auto noisy = toy_reviews(200, 2);
-  for (std::size_t i = 0; i < noisy.size(); i += 5) noisy[i].label = noisy[i].label == "pos" ? "neg" : "pos";
+  for (std::size_t i = 0; i < noisy.size(); i += 5)
+    noisy[i].labels[0] = noisy[i].labels[0] == "pos" ? "neg" : "pos";
   const Classifier model = Classifier::train(toy_reviews(200, 1), noisy, tiny_model(5));
   BOOST_TEST(model.classify("the great film").probability == 0.8, boost::test_tools::tolerance(0.1));
   BOOST_TEST(model.evaluate(noisy).calibration_error < 0.06);
@@ -130,9 +132,9 @@ BOOST_AUTO_TEST_CASE(probabilities_follow_the_dev_set) {
 
 BOOST_AUTO_TEST_CASE(class_weights_rescue_a_rare_label) {
   // 95 to 5, and the rare label's text is more often the common label's.
-  std::vector<LabelledText> texts(170, {"calm day", "common"});
-  texts.insert(texts.end(), 20, {"odd day", "common"});
-  texts.insert(texts.end(), 10, {"odd day", "rare"});
+  std::vector<TextExample> texts(170, {.text = "calm day", .labels = {"common"}});
+  texts.insert(texts.end(), 20, {.text = "odd day", .labels = {"common"}});
+  texts.insert(texts.end(), 10, {.text = "odd day", .labels = {"rare"}});
   auto options = tiny_model(8);
   const tasks::Evaluation plain = Classifier::train(texts, texts, options).evaluate(texts);
   BOOST_TEST(plain.majority_baseline == 0.95);
@@ -142,8 +144,8 @@ BOOST_AUTO_TEST_CASE(class_weights_rescue_a_rare_label) {
 }
 
 BOOST_AUTO_TEST_CASE(fine_tuning_keeps_what_was_learned_and_adds_words_and_labels) {
-  std::vector<LabelledText> texts(30, {"the middling film", "mixed"});
-  texts.insert(texts.end(), 30, {"the great film", "pos"});
+  std::vector<TextExample> texts(30, {.text = "the middling film", .labels = {"mixed"}});
+  texts.insert(texts.end(), 30, {.text = "the great film", .labels = {"pos"}});
   tasks::TrainOptions options{.from = trained_file(), .verbose = false, .epochs = 1, .learning_rate = 1e-7F};
   const Classifier barely = Classifier::train(texts, {}, options);
   BOOST_TEST(barely.labels() == (Words{"neg", "pos", "mixed"}));
@@ -161,15 +163,15 @@ BOOST_AUTO_TEST_CASE(fine_tuning_keeps_what_was_learned_and_adds_words_and_label
 BOOST_AUTO_TEST_CASE(words_that_only_the_vectors_know_are_classified) {
   Random random(1);
   std::string file;
-  std::vector<LabelledText> texts;
+  std::vector<TextExample> texts;
   for (int i = 0; i < 300; ++i) {
     std::string word;
     for (int letter = 0; letter < 8; ++letter) word += static_cast<char>('a' + random.below(26));
     file += fmt::format("{} {} {} 0.5\n", word, i % 2 == 0 ? 1 : -1, random.uniform());
-    texts.push_back({word, i % 2 == 0 ? "even" : "odd"});
+    texts.push_back({.text = word, .labels = {i % 2 == 0 ? "even" : "odd"}});
   }
-  const std::vector<LabelledText> unseen(texts.begin() + 200, texts.end());
-  const std::vector<LabelledText> dev(texts.begin() + 160, texts.begin() + 200);
+  const std::vector<TextExample> unseen(texts.begin() + 200, texts.end());
+  const std::vector<TextExample> dev(texts.begin() + 160, texts.begin() + 200);
   texts.resize(160);
   const TemporaryFolder folder;
   auto options = tiny_model(8);
@@ -185,7 +187,7 @@ BOOST_AUTO_TEST_CASE(words_that_only_the_vectors_know_are_classified) {
 
 BOOST_AUTO_TEST_CASE(unusable_data_and_checkpoints_are_refused) {
   BOOST_TEST(contains(error_of([] { Classifier::train({}, {}, tiny_model(1)); }), "no text"));
-  const std::vector<datasets::LabelledText> one{{"a", "x"}};
+  const std::vector<datasets::TextExample> one{{.text = "a", .labels = {"x"}}};
   BOOST_TEST(contains(error_of([&] { Classifier::train(one, {}, tiny_model(1)); }), "two labels"));
   BOOST_TEST(
       contains(error_of([] { tasks::Tagger{trained_file()}; }), "reviews.h5: a classifier, not a tagger"));

@@ -28,7 +28,8 @@ class Desk {
       tagged += '\n';
     }
     std::string reviews = "review,label\n";
-    for (const auto& [text, label] : toy_reviews(200, 1)) reviews += fmt::format("{},{}\n", text, label);
+    for (const auto& example : toy_reviews(200, 1))
+      reviews += fmt::format("{},{}\n", example.text, example.labels[0]);
     folder.write("tagged.conllu", tagged);
     folder.write("reviews.csv", reviews);
     tagger = shell("$HEED train tagger --train tagged.conllu --out tagger.h5 $TINY --epochs 6");

@@ -128,8 +128,8 @@ BOOST_FIXTURE_TEST_CASE(embeddings_come_back_in_their_table, Shell) {
 
 BOOST_FIXTURE_TEST_CASE(an_audit_names_the_line_of_a_wrong_label, Tables) {
   std::string reviews = "label,text\n";
-  for (int line = 2; const auto& [text, label] : toy_reviews(120, 1))
-    reviews += fmt::format("{},{} {}\n", label, text, line++);
+  for (int line = 2; const auto& example : toy_reviews(120, 1))
+    reviews += fmt::format("{},{} {}\n", example.labels[0], example.text, line++);
   folder.write("reviews.csv", reviews + "pos,the awful plot\nneg,so fine\npos,so fine\n");
   const std::string audit = "heed audit classifier reviews.csv --config tiny.toml --epochs 4 --folds 3";
   const Json found = json(audit);

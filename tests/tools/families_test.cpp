@@ -75,7 +75,8 @@ BOOST_AUTO_TEST_CASE(export_gives_back_each_familys_tensors_and_settings) {
 
 BOOST_AUTO_TEST_CASE(each_family_is_fine_tuned_into_a_checkpoint_that_stands_alone) {
   const Families tiny;
-  const std::vector<datasets::LabelledText> texts{{"a fine film", "good"}, {"so dull", "bad"}};
+  const std::vector<datasets::TextExample> texts{{.text = "a fine film", .labels = {"good"}},
+                                                 {.text = "so dull", .labels = {"bad"}}};
   const std::vector<datasets::TaggedSentence> sentences{{{"a", "dullish", "film"}, {"D", "A", "N"}}};
   for (const std::string& family : tiny.names()) {
     const TemporaryFolder folder;

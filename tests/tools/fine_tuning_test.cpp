@@ -1,6 +1,5 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/autograd/checkpoint.hpp>
-#include <heed/datasets/word_piece.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/tasks/classifier.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -55,7 +54,7 @@ struct FineTuned {
     Tagger::train(toy_sentences(200, 1), toy_sentences(10, 2), starting_from(bert, 10, tagger));
     auto noisy = toy_reviews(50, 2);
     for (std::size_t i = 0; i < noisy.size(); i += 5)
-      noisy[i].label = noisy[i].label == "pos" ? "neg" : "pos";
+      noisy[i].labels[0] = noisy[i].labels[0] == "pos" ? "neg" : "pos";
     Classifier::train(toy_reviews(200, 1), noisy, starting_from(bert, 4, classifier));
   }
 };
@@ -68,7 +67,7 @@ const FineTuned& fine_tuned() {
 /// A folder's head, put together from the layers by hand.
 struct ByHand {
   Archive file;
-  datasets::WordPiece pieces = datasets::WordPiece::from_checkpoint(file);
+  datasets::PretrainedTokenizer pieces = datasets::PretrainedTokenizer::from_checkpoint(file);
   Parameters parameters;
   nn::Bert bert{parameters.root() / "bert", nn::bert_options(file)};
 
@@ -195,7 +194,7 @@ BOOST_AUTO_TEST_CASE(an_explanation_shows_pieces_and_what_was_cut) {
 
 BOOST_AUTO_TEST_CASE(a_fine_tuned_model_is_a_start_for_new_labels_and_the_other_task) {
   auto reviews = toy_reviews(20, 4);
-  reviews.insert(reviews.end(), 2, {"the plot", "mixed"});
+  reviews.insert(reviews.end(), 2, {.text = "the plot", .labels = {"mixed"}});
   const TemporaryFolder folder;
   auto options = starting_from(fine_tuned().classifier, 1, folder / "model.h5");
   options.learning_rate = 1e-7F;
@@ -241,7 +240,8 @@ BOOST_AUTO_TEST_CASE(a_stopped_run_resumes_to_the_same_bytes) {
   const TemporaryFolder folder;
   write_bert(folder / "bert");
   std::string reviews = "review,label\n";
-  for (const auto& [text, label] : toy_reviews(100, 1)) reviews += fmt::format("{},{}\n", text, label);
+  for (const auto& example : toy_reviews(100, 1))
+    reviews += fmt::format("{},{}\n", example.text, example.labels[0]);
   folder.write("reviews.csv", reviews);
   const auto shell = [&](const std::string& script) {
     return run(

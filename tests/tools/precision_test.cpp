@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(a_quantized_classifier_is_small_right_and_can_train_on) {
   const auto reviews = toy_reviews(300, 3);
   BOOST_TEST(small.evaluate(reviews).accuracy == 1);
   std::vector<std::string> texts(reviews.size());
-  std::ranges::transform(reviews, texts.begin(), &datasets::LabelledText::text);
+  std::ranges::transform(reviews, texts.begin(), &datasets::TextExample::text);
   const auto together = small.classify_all(texts);
   for (const int i : {0, 150, 299})
     BOOST_TEST(small.classify(texts[i]).probability == together[i][0].probability);

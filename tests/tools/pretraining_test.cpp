@@ -127,19 +127,19 @@ std::vector<std::vector<Id>> unmasked(const MaskedBatch& batch) {
 }
 
 BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_and_to_any_ranks) {
-  const datasets::WordPiece pieces(TinyBert{}.pieces());
+  const datasets::PretrainedTokenizer pieces(TinyBert{}.pieces());
   tasks::detail::PieceSpool spool("", /*page_ids=*/100);
   std::multiset<std::vector<Id>> all;
   Random random(1);
   for (int i = 0; i < 400; ++i) {
     std::vector<Id> sequence(i % 2 == 0 ? 22 : 42);
     for (Id& id : sequence) id = static_cast<Id>(5 + random.below(100));
-    sequence.front() = pieces.cls_id();
-    sequence.back() = pieces.sep_id();
+    sequence.front() = pieces.encode("[CLS]")[0];
+    sequence.back() = pieces.encode("[SEP]")[0];
     spool.add(*all.insert(sequence));
   }
   const tasks::detail::MaskingOptions options{.batch_tokens = 150, .shelf_pages = 8};
-  const MaskedBatches batches(spool, datasets::PretrainedTokenizer(pieces), options);
+  const MaskedBatches batches(spool, pieces, options);
 
   std::multiset<std::vector<Id>> dealt;
   double chosen = 0;
@@ -158,8 +158,7 @@ BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_
       shares.insert(shares.end(), share.begin(), share.end());
     }
     BOOST_TEST((Ids(shares) == batch.ids));
-    BOOST_TEST(
-        (MaskedBatches(spool, datasets::PretrainedTokenizer(pieces), options).batch(1, i).ids == batch.ids));
+    BOOST_TEST((MaskedBatches(spool, pieces, options).batch(1, i).ids == batch.ids));
   }
   BOOST_TEST((dealt == all));
   BOOST_TEST(chosen == 200 * (3 + 6));

@@ -99,12 +99,11 @@ BOOST_AUTO_TEST_CASE(an_answer_can_depend_on_both_texts_of_a_pair) {
   const auto pairs = toy_aspects(200, 1);
   for (TrainOptions options : both_backbones(folder, 8)) {
     options.overwrite = true;
-    BOOST_TEST(Classifier::train_examples(pairs, pairs, options).evaluate_examples(pairs).accuracy == 1,
-               options.out);
+    BOOST_TEST(Classifier::train(pairs, pairs, options).evaluate(pairs).accuracy == 1, options.out);
     BOOST_TEST(Regressor::train(pairs, pairs, options).evaluate(pairs).rmse < 0.7, options.out);
   }
   const Classifier single = Classifier::train(toy_reviews(40, 1), {}, tiny_model(1));
-  BOOST_TEST(contains(error_of([&] { single.evaluate_examples(pairs); }), "pair"));
+  BOOST_TEST(contains(error_of([&] { single.evaluate(pairs); }), "pair"));
   BOOST_TEST(
       contains(error_of([&] { Regressor::train(pairs, toy_moods(9, 1), tiny_model(1)); }), "has none"));
 }
@@ -155,7 +154,7 @@ BOOST_AUTO_TEST_CASE(a_teacher_passes_on_words_that_no_label_shows) {
   auto few = toy_reviews(60, 2);
   std::erase_if(
       few, [](const auto& review) { return contains(review.text, "dull") || contains(review.text, "fine"); });
-  auto unlabelled = as_examples(toy_reviews(200, 3));
+  auto unlabelled = toy_reviews(200, 3);
   for (TextExample& example : unlabelled) example.labels = {"never read"};
   TrainOptions taught = tiny_model(6);
   taught.teacher = options.out;
@@ -164,7 +163,7 @@ BOOST_AUTO_TEST_CASE(a_teacher_passes_on_words_that_no_label_shows) {
   BOOST_TEST(Classifier::train(few, few, tiny_model(6)).evaluate(test).accuracy < 0.95);
   BOOST_TEST(Classifier::train(few, few, taught).evaluate(test).accuracy == 1);
   BOOST_TEST(contains(error_of([&] { Regressor::train(toy_moods(30, 1), {}, taught); }), "not a regressor"));
-  for (auto& review : few) review.label += "ish";
+  for (auto& review : few) review.labels[0] += "ish";
   BOOST_TEST(contains(error_of([&] { Classifier::train(few, few, taught); }), "the teacher's labels"));
 
   options.out = taught.teacher = folder / "tagger.h5";
@@ -192,23 +191,23 @@ BOOST_AUTO_TEST_CASE(a_sentence_encoder_learns_from_few_examples_without_holding
                              .learning_rate = 0.02F,
                              .dropout = 0};
   const auto learned = [&](const std::vector<TextExample>& examples) {
-    return Classifier::train_examples(examples, {}, {.from = options.from, .verbose = false, .epochs = 1})
+    return Classifier::train(examples, {}, {.from = options.from, .verbose = false, .epochs = 1})
         .history()
         .examples;
   };
-  BOOST_TEST(learned(as_examples(toy_reviews(40, 1))) < 40);
+  BOOST_TEST(learned(toy_reviews(40, 1)) < 40);
   std::filesystem::create_directory(folder / "encoder/1_Pooling");
   folder.write("encoder/modules.json",
                R"([{"path": "", "type": "s.Transformer"}, {"path": "1_Pooling", "type": "s.Pooling"}])");
   folder.write("encoder/1_Pooling/config.json", R"({"pooling_mode_mean_tokens": true})");
-  BOOST_TEST(learned(as_examples(toy_reviews(40, 1))) == 40);
-  BOOST_TEST(learned(as_examples(toy_reviews(400, 1))) < 400);
-  Classifier::train_examples(few, {}, options);
-  BOOST_TEST(Classifier(options.out).evaluate_examples(few).accuracy == 1);
+  BOOST_TEST(learned(toy_reviews(40, 1)) == 40);
+  BOOST_TEST(learned(toy_reviews(400, 1)) < 400);
+  Classifier::train(few, {}, options);
+  BOOST_TEST(Classifier(options.out).evaluate(few).accuracy == 1);
 }
 
 BOOST_AUTO_TEST_CASE(an_audit_finds_the_answers_that_were_changed) {
-  auto reviews = as_examples(toy_reviews(150, 1));
+  auto reviews = toy_reviews(150, 1);
   auto moods = toy_moods(150, 1);
   for (std::size_t i = 0; i < reviews.size(); ++i) {
     reviews[i].text += fmt::format(" {}", i);
@@ -238,7 +237,7 @@ BOOST_AUTO_TEST_CASE(an_audit_finds_the_answers_that_were_changed) {
 BOOST_AUTO_TEST_CASE(intervals_agree_with_the_textbook) {
   const Classifier classifier = Classifier::train(toy_reviews(200, 1), {}, tiny_model(4));
   auto reviews = toy_reviews(100, 2);
-  for (std::size_t i = 0; i < 20; i += 2) std::swap(reviews[i].label, reviews[i + 1].label);
+  for (std::size_t i = 0; i < 20; i += 2) std::swap(reviews[i].labels[0], reviews[i + 1].labels[0]);
   const Interval wilson = classifier.evaluate(reviews).interval;
   BOOST_TEST((std::abs(wilson.low - 0.7112) < 1e-4 && std::abs(wilson.high - 0.8666) < 1e-4));
 

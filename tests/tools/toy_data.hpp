@@ -42,16 +42,16 @@ inline std::vector<datasets::TaggedSentence> toy_sentences(int count, std::uint6
 }
 
 /// Filler with one word that gives the label away. One text in `rarity` is "neg".
-inline std::vector<datasets::LabelledText> toy_reviews(int count, std::uint64_t seed, int rarity = 2) {
+inline std::vector<datasets::TextExample> toy_reviews(int count, std::uint64_t seed, int rarity = 2) {
   Random random(seed);
   const std::vector<std::string> filler{"the", "film", "plot", "was", "quite", "acting"};
-  std::vector<datasets::LabelledText> reviews;
+  std::vector<datasets::TextExample> reviews;
   for (int i = 0; i < count; ++i) {
     const bool bad = i % rarity == 0;
     std::string text = pick(random, filler);
     text += ' ' + (bad ? pick(random, {"awful", "dull"}) : pick(random, {"great", "fine"}));
     text += ' ' + pick(random, filler);
-    reviews.push_back({text, bad ? "neg" : "pos"});
+    reviews.push_back({.text = text, .labels = {bad ? "neg" : "pos"}});
   }
   return reviews;
 }
@@ -88,13 +88,6 @@ inline std::vector<datasets::TextExample> toy_aspects(int count, std::uint64_t s
               .value = plot_is_good == asks_for_plot ? 5.0 : 1.0};
   }
   return aspects;
-}
-
-inline std::vector<datasets::TextExample> as_examples(const std::vector<datasets::LabelledText>& texts) {
-  std::vector<datasets::TextExample> examples;
-  examples.reserve(texts.size());
-  for (const auto& [text, label] : texts) examples.push_back({.text = text, .labels = {label}});
-  return examples;
 }
 
 inline std::string repeated(const std::string& text, int times) {

@@ -12,7 +12,6 @@
 BOOST_AUTO_TEST_SUITE(updates)
 using namespace heed;
 using namespace heed::test;
-using datasets::LabelledText;
 using datasets::TaggedSentence;
 using datasets::TextExample;
 using tasks::Classifier;
@@ -20,19 +19,20 @@ using tasks::Tagger;
 using Words = std::vector<std::string>;
 
 /// Filler with one of its topic's two words.
-std::vector<LabelledText> tickets(const Words& topics, int each, std::uint64_t seed) {
+std::vector<TextExample> tickets(const Words& topics, int each, std::uint64_t seed) {
   const std::map<std::string, Words> words{{"card", {"visa", "debit"}},
                                            {"loan", {"borrow", "mortgage"}},
                                            {"app", {"phone", "crash"}},
                                            {"tax", {"refund", "vat"}}};
   const Words filler{"my", "the", "is", "help", "why", "today", "again", "please"};
   Random random(seed);
-  std::vector<LabelledText> all;
+  std::vector<TextExample> all;
   for (int i = 0; i < each; ++i) {
     for (const std::string& topic : topics) {
       const Words parts{pick(random, filler), pick(random, words.at(topic)), pick(random, filler),
                         pick(random, filler)};
-      all.push_back({fmt::format("{} {} {} {}", parts[0], parts[1], parts[2], parts[3]), topic});
+      all.push_back(
+          {.text = fmt::format("{} {} {} {}", parts[0], parts[1], parts[2], parts[3]), .labels = {topic}});
     }
   }
   return all;
@@ -81,11 +81,14 @@ BOOST_FIXTURE_TEST_CASE(a_classifier_keeps_its_labels_and_what_it_knew, Parent) 
 }
 
 BOOST_FIXTURE_TEST_CASE(an_update_is_never_scored_on_what_its_parent_has_learned, Parent) {
-  std::vector<LabelledText> rows;
+  std::vector<TextExample> rows;
   rows.reserve(900);
   for (int i = 0; i < 900; ++i)
-    rows.push_back({fmt::format("row {}", i), i < 400 ? "old" : i % 2 == 0 ? "new" : "newer"});
-  rows[0].label = "new";
+    rows.push_back({.text = fmt::format("row {}", i),
+                    .labels = {i < 400      ? "old"
+                               : i % 2 == 0 ? "new"
+                                            : "newer"}});
+  rows[0].labels[0] = "new";
   Classifier::train(std::span(rows).first(400), std::span(rows).first(30), first(1));
   tasks::TrainOptions options = update();
   options.epochs = 1;
@@ -125,7 +128,9 @@ BOOST_FIXTURE_TEST_CASE(a_new_one_of_several_labels_leaves_the_others, Parent) {
 
 BOOST_FIXTURE_TEST_CASE(a_label_that_corrections_take_away_is_unlearned, Parent) {
   std::vector<TextExample> all, corrections;
-  for (const auto& [text, topic] : tickets({"app", "card", "loan"}, 60, 1)) {
+  for (const auto& example : tickets({"app", "card", "loan"}, 60, 1)) {
+    const std::string& text = example.text;
+    const std::string& topic = example.labels[0];
     all.push_back({.text = text, .labels = {topic}});
     if (contains(text, "visa") && corrections.size() < 20)
       corrections.push_back({.text = "stolen " + text, .labels = {"loan"}});
@@ -201,7 +206,7 @@ BOOST_FIXTURE_TEST_CASE(a_teacher_does_not_unteach_a_label_that_it_lacks, Parent
   Classifier::train(tickets({"card", "loan"}, 40, 1), tickets({"card", "loan"}, 15, 2), first(4));
   const Words all{"card", "loan", "tax"};
   std::vector<TextExample> unlabelled;
-  for (const LabelledText& ticket : tickets(all, 150, 3)) unlabelled.push_back({.text = ticket.text});
+  for (const TextExample& ticket : tickets(all, 150, 3)) unlabelled.push_back({.text = ticket.text});
   tasks::TrainOptions options = tiny_model(4);
   options.teacher = folder / "parent.h5";
   options.unlabelled = unlabelled;
@@ -210,9 +215,9 @@ BOOST_FIXTURE_TEST_CASE(a_teacher_does_not_unteach_a_label_that_it_lacks, Parent
 }
 
 BOOST_FIXTURE_TEST_CASE(a_run_says_what_it_kept_and_inspect_where_it_came_from, Shell) {
-  const auto write = [&](const char* name, const std::vector<LabelledText>& rows) {
+  const auto write = [&](const char* name, const std::vector<TextExample>& rows) {
     std::string lines;
-    for (const auto& [text, label] : rows) lines += fmt::format("__label__{} {}\n", label, text);
+    for (const auto& row : rows) lines += fmt::format("__label__{} {}\n", row.labels[0], row.text);
     folder.write(name, lines);
   };
   write("old.txt", tickets({"card", "loan"}, 20, 1));
@@ -253,12 +258,12 @@ BOOST_AUTO_TEST_CASE(a_tagger_is_scored_on_the_words_that_it_finds_in_raw_text) 
   TaggedSentence sentence{.tokens = {"so", "Ada", "saw", "Oslo", "ish"},
                           .tags = {"O", "B-PER", "O", "B-LOC", "_"},
                           .text = "so Ada saw Osloish"};
-  BOOST_TEST(tagger.evaluate({&sentence, 1}).span_types.at("LOC").recall == 1);
-  const tasks::Evaluation raw = tagger.evaluate_raw(datasets::pack({&sentence, 1}));
+  BOOST_TEST(tagger.evaluate(std::vector{sentence}).span_types.at("LOC").recall == 1);
+  const tasks::Evaluation raw = tagger.evaluate_raw(std::vector{sentence});
   BOOST_TEST((raw.span_types.at("LOC").recall == 0 && raw.span_types.at("PER").recall == 1));
   BOOST_TEST(raw.accuracy == 0.75);
   sentence.is_raw = true;
-  BOOST_TEST(tagger.evaluate({&sentence, 1}).span_types.at("LOC").recall == 0);
+  BOOST_TEST(tagger.evaluate(std::vector{sentence}).span_types.at("LOC").recall == 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

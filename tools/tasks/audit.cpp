@@ -127,9 +127,9 @@ void judge_value(detail::Examples train, detail::Examples held_out, const TrainO
 
 void judge_tags(std::span<const TaggedSentence> train, std::span<const TaggedSentence> held_out,
                 const TrainOptions& options, Findings& findings) {
-  const auto model = detail::train_tagger(datasets::pack(train), {}, options);
+  const auto model = detail::train_tagger(datasets::PackedSentences(train), {}, options);
   const Evaluation scores = model->evaluate(
-      datasets::pack(held_out),
+      datasets::PackedSentences(held_out),
       {.on_mistake = [&](const Mistake& mistake) { findings.suspect(mistake.probability, mistake); }});
   if (scores.spans) return findings.score({{"span_f1", scores.spans->f1}, {"accuracy", scores.accuracy}});
   findings.score({{"accuracy", scores.accuracy}, {"macro_f1", scores.macro_f1}});

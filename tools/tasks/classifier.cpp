@@ -4,29 +4,14 @@
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
-namespace {
-
-std::vector<datasets::TextExample> as_examples(std::span<const datasets::LabelledText> texts) {
-  std::vector<datasets::TextExample> examples;
-  examples.reserve(texts.size());
-  for (const auto& [text, label] : texts) examples.push_back({.text = text, .labels = {label}});
-  return examples;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 Classifier::Classifier(const std::string& path) : Classifier(read_model(path)) {}
 
 Classifier::Classifier(const Archive& checkpoint)
     : model_(detail::load_model<detail::ClassifierModel>(checkpoint)) {}
 
-Classifier Classifier::train(std::span<const datasets::LabelledText> examples,
-                             std::span<const datasets::LabelledText> dev, const TrainOptions& options) {
-  return train_examples(as_examples(examples), as_examples(dev), options);
-}
-
-Classifier Classifier::train_examples(detail::Examples examples, detail::Examples dev,
-                                      const TrainOptions& options) {
+Classifier Classifier::train(detail::Examples examples, detail::Examples dev, const TrainOptions& options) {
   return Classifier(detail::train_classifier(examples, dev, options));
 }
 
@@ -53,11 +38,7 @@ std::vector<std::vector<Prediction>> Classifier::classify_pairs(std::span<const 
   return result;
 }
 
-Evaluation Classifier::evaluate(std::span<const datasets::LabelledText> examples, Input input) const {
-  return evaluate_examples(as_examples(examples), input);
-}
-
-Evaluation Classifier::evaluate_examples(detail::Examples examples, Input input) const {
+Evaluation Classifier::evaluate(detail::Examples examples, Input input) const {
   return model_->score(examples, input).result(detail::classifier_task);
 }
 

@@ -26,14 +26,9 @@ class Classifier {
 
   /// Returns the model that scored best on `dev`, with its probabilities calibrated there. If `dev` is empty,
   /// a stratified part of `examples` is held out, unless a sentence encoder learns from a few a class.
-  /// Throws on unusable data or options, and as optim::train does.
-  static Classifier train(std::span<const datasets::LabelledText> examples,
-                          std::span<const datasets::LabelledText> dev, const TrainOptions& options = {});
-
-  /// The same, for pairs too. Each example has one label.
-  static Classifier train_examples(std::span<const datasets::TextExample> examples,
-                                   std::span<const datasets::TextExample> dev,
-                                   const TrainOptions& options = {});
+  /// Each example has one label. Throws on unusable data or options, and as optim::train does.
+  static Classifier train(std::span<const datasets::TextExample> examples,
+                          std::span<const datasets::TextExample> dev, const TrainOptions& options = {});
 
   /// The most probable label. A text of any length is read whole.
   Prediction classify(std::string_view text, Input input = Input::raw) const;
@@ -48,9 +43,7 @@ class Classifier {
                                                       Input input = Input::raw) const;
 
   /// Throws if there are no examples.
-  Evaluation evaluate(std::span<const datasets::LabelledText> examples, Input input = Input::raw) const;
-  Evaluation evaluate_examples(std::span<const datasets::TextExample> examples,
-                               Input input = Input::raw) const;
+  Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input = Input::raw) const;
 
   /// Every word with its weight for the most probable label, the weightiest first. Each word costs a reading
   /// of up to 64 words around it.

@@ -73,7 +73,7 @@ Embeddings Embedder::embed_all(std::span<const std::string> texts, Input input) 
     for (const float value : vector) *next++ = static_cast<float>(value * scale);
   };
   const auto encode = [&](const std::string& text) {
-    return backbone.tokenizer().encode(model_->prepared(text), input);
+    return backbone.tokenizer().tokens(model_->prepared(text), input);
   };
   detail::encode_in_chunks(texts, encode, [&](std::vector<detail::Encoding>& chunk) {
     for (detail::Encoding& text : chunk) {

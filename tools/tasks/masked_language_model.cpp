@@ -89,7 +89,7 @@ Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   const Index room = model_->config.window - model_->config.marks();
   std::vector<Id> best;
   Filling filling;
-  for (const datasets::Window& window : datasets::windows(std::ssize(ids), room, room / 4)) {
+  for (const datasets::detail::Window& window : datasets::detail::windows(std::ssize(ids), room, room / 4)) {
     std::vector<Id> places;
     for (Index i = window.own_begin; i < window.own_end; ++i) {
       if (ids[i] == model_->config.pieces.mask_id())

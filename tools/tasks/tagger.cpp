@@ -14,13 +14,8 @@ Tagger::Tagger(const std::string& path) : Tagger(read_model(path)) {}
 
 Tagger::Tagger(const Archive& checkpoint) : model_(detail::load_model<detail::TaggerModel>(checkpoint)) {}
 
-Tagger Tagger::train(std::span<const TaggedSentence> examples, std::span<const TaggedSentence> dev,
+Tagger Tagger::train(const PackedSentences& examples, const PackedSentences& dev,
                      const TrainOptions& options) {
-  return train_packed(datasets::pack(examples), datasets::pack(dev), options);
-}
-
-Tagger Tagger::train_packed(const PackedSentences& examples, const PackedSentences& dev,
-                            const TrainOptions& options) {
   return Tagger(detail::train_tagger(examples, dev, options));
 }
 
@@ -55,11 +50,7 @@ std::vector<std::vector<std::string>> Tagger::tag_tokens(
   return result;
 }
 
-Evaluation Tagger::evaluate(std::span<const TaggedSentence> examples) const {
-  return evaluate_packed(datasets::pack(examples));
-}
-
-Evaluation Tagger::evaluate_packed(const PackedSentences& examples) const {
+Evaluation Tagger::evaluate(const PackedSentences& examples) const {
   return model_->evaluate(examples);
 }
 

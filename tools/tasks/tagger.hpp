@@ -26,11 +26,9 @@ class Tagger {
 
   /// Returns the model that scored best on `dev`. If that is empty, a seeded part of `examples` is held out.
   /// Throws on unusable data or options, and as optim::train does.
-  static Tagger train(std::span<const datasets::TaggedSentence> examples,
-                      std::span<const datasets::TaggedSentence> dev, const TrainOptions& options = {});
-  /// The same, for a corpus too large to hold as strings.
-  static Tagger train_packed(const datasets::PackedSentences& examples, const datasets::PackedSentences& dev,
-                             const TrainOptions& options = {});
+
+  static Tagger train(const datasets::PackedSentences& examples, const datasets::PackedSentences& dev,
+                      const TrainOptions& options = {});
 
   /// Splits a text of any length into words and tags them. Span tags are well-formed, unless the model came
   /// from a folder: it then gives each word its likeliest tag, as `transformers` does.
@@ -45,8 +43,8 @@ class Tagger {
   std::vector<std::vector<std::string>> tag_tokens(std::span<const std::vector<std::string>> sentences) const;
 
   /// From the given words, unless a sentence `is_raw`. Throws if no word has a tag.
-  Evaluation evaluate(std::span<const datasets::TaggedSentence> examples) const;
-  Evaluation evaluate_packed(const datasets::PackedSentences& examples) const;
+
+  Evaluation evaluate(const datasets::PackedSentences& examples) const;
   /// From their text, as `tag` would split it. A sentence without `text` is its words between spaces.
   Evaluation evaluate_raw(const datasets::PackedSentences& examples) const;
   /// The answers and the attention weights for one text.

@@ -65,15 +65,15 @@ class DelimitedTable : public Table {
 
   std::string header(const Cells& added) const override {
     if (layout_.header.empty()) return {};
-    std::vector<Field> fields;
+    std::vector<detail::Field> fields;
     for (const std::string& name : added) fields.push_back({name, unused_name(name, layout_.header)});
     return as_text(above_) + with_fields(header_source_, fields);
   }
 
-  std::string with_fields(std::string_view source, const std::vector<Field>& fields) const override {
+  std::string with_fields(std::string_view source, const std::vector<detail::Field>& fields) const override {
     if (source.find_first_not_of(" \n") == std::string_view::npos) return std::string(source);
     std::string row = as_text(source.substr(0, source.size() - (source.ends_with('\n') ? 1 : 0)));
-    for (const Field& field : fields)
+    for (const detail::Field& field : fields)
       row.append(1, layout_.dialect.delimiter).append(added_cell(field.value, layout_.dialect));
     return row + '\n';
   }

@@ -160,7 +160,7 @@ class ClassReader {
     LineSplitter lines(std::make_unique<ByteSource>(file, std::move(bytes)), encoding);
     std::string text;
     for (std::string line; lines.next(line);) text.append(line) += '\n';
-    if (text.size() > limits::tokens && split_words(text).size() > limits::tokens) {
+    if (has_too_many_tokens(text)) {
       throw Error("{}: the text is past the limit of {} tokens", file, limits::tokens);
     }
     std::string& all = data_.summary.encoding;

@@ -145,14 +145,14 @@ class JsonTable : public Table {
     return names[column].empty() ? fmt::format("item {}", column + 1) : shown(names[column]);
   }
 
-  std::string with_fields(std::string_view source, const std::vector<Field>& fields) const override {
+  std::string with_fields(std::string_view source, const std::vector<detail::Field>& fields) const override {
     const std::size_t end = source.find_last_of("}])");
     if (end == std::string_view::npos) return std::string(source);
     const bool is_object = source[end] == '}';
     Cells taken;
     for (Value& member : parse_value(source).value.items) taken.push_back(std::move(member.name));
     std::string line(source.substr(0, end));
-    for (const Field& field : fields) {
+    for (const detail::Field& field : fields) {
       if (!taken.empty()) line += ',';
       taken.push_back(unused_name(field.name, taken));
       if (is_object) line += json_string(taken.back()) + ':';

@@ -37,11 +37,13 @@ void Parser::check_tag_count(std::size_t tags, std::size_t tokens) {
     throw Error("with_tags: {} for a sentence of {}", counted(tags, "tag"), counted(tokens, "token"));
 }
 
-std::string Parser::with_tags(const Record& /*record*/, const std::vector<std::string>& /*tags*/) const {
+std::string Parser::with_tags(const detail::SourceRecord& /*record*/,
+                              const std::vector<std::string>& /*tags*/) const {
   throw Error("with_tags: the format {} has no tag column", format_name(input_.summary.format));
 }
 
-std::string Parser::with_fields(const Record& /*record*/, const std::vector<Field>& /*fields*/) const {
+std::string Parser::with_fields(const detail::SourceRecord& /*record*/,
+                                const std::vector<detail::Field>& /*fields*/) const {
   throw Error("with_fields: the format {} has no fields", format_name(input_.summary.format));
 }
 

@@ -7,14 +7,14 @@
 namespace heed::datasets::files {
 
 /// One line, row or sentence, with whatever its format gives.
-struct Entry : Record {
+struct Entry : detail::SourceRecord {
   std::string label{};
   std::optional<std::vector<std::string>> labels{};  // for Target::labels, if the format itself lists them
   std::vector<std::string> tags{};
   std::vector<std::string> fine_tags{};
-  std::vector<LabelledText> phrases{};  // further examples in a tree
-  bool is_raw = false;                  // see TaggedSentence
-  const char* skip = nullptr;           // why it is no example, if that is worth counting
+  std::vector<std::pair<std::string, std::string>> phrases{};  // of a tree, with their labels
+  bool is_raw = false;                                         // see TaggedSentence
+  const char* skip = nullptr;  // why it is no example, if that is worth counting
 };
 
 /// Reads one format, and writes it back if that format has a place for predictions.
@@ -28,11 +28,13 @@ class Parser {
   /// The next entry, past any that are malformed if those are to be skipped.
   std::optional<Entry> next();
 
-  // As in RecordReader.
+  // As in detail::RecordStream.
   virtual bool takes_tags() const { return false; }
-  virtual std::string with_tags(const Record& record, const std::vector<std::string>& tags) const;
+  virtual std::string with_tags(const detail::SourceRecord& record,
+                                const std::vector<std::string>& tags) const;
   virtual std::string header(const std::vector<std::string>& /*names*/) const { return {}; }
-  virtual std::string with_fields(const Record& record, const std::vector<Field>& fields) const;
+  virtual std::string with_fields(const detail::SourceRecord& record,
+                                  const std::vector<detail::Field>& fields) const;
 
  protected:
   virtual bool has_more() { return input_.peek() != nullptr; }

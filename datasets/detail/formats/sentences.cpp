@@ -38,7 +38,8 @@ Entry SentenceParser::parse() {
   return entry;
 }
 
-std::string SentenceParser::with_tags(const Record& record, const std::vector<std::string>& tags) const {
+std::string SentenceParser::with_tags(const detail::SourceRecord& record,
+                                      const std::vector<std::string>& tags) const {
   Entry entry;
   entry.line = record.line;
   const std::vector<Slot> slots = read_sentence(split_lines(record.source), entry);

@@ -9,7 +9,7 @@ class SentenceParser : public Parser {
  public:
   using Parser::Parser;
   bool takes_tags() const final { return true; }
-  std::string with_tags(const Record& record, const std::vector<std::string>& tags) const final;
+  std::string with_tags(const detail::SourceRecord& record, const std::vector<std::string>& tags) const final;
 
  protected:
   /// Where a token's predicted tag goes: `separator` and the tag replace `old`, a view into the source.

@@ -27,9 +27,10 @@ class Table {
   /// For the summary.
   virtual std::string describe(std::size_t column) const = 0;
 
-  // As in RecordReader.
+  // As in detail::RecordStream.
   virtual std::string header(const Cells& /*added*/) const { return {}; }
-  virtual std::string with_fields(std::string_view source, const std::vector<Field>& fields) const = 0;
+  virtual std::string with_fields(std::string_view source,
+                                  const std::vector<detail::Field>& fields) const = 0;
 
   Cells names{""};             // of the columns; empty where one has none
   std::vector<Values> sample;  // the first rows, which `read` has yet to give

@@ -38,11 +38,12 @@ class TableParser : public Parser {
   bool takes_tags() const override { return shape_.kind == word_rows; }
   std::string header(const Cells& names) const override { return table_->header(names); }
 
-  std::string with_fields(const Record& record, const std::vector<Field>& fields) const override {
+  std::string with_fields(const detail::SourceRecord& record,
+                          const std::vector<detail::Field>& fields) const override {
     return table_->with_fields(record.source, fields);
   }
 
-  std::string with_tags(const Record& record, const Cells& tags) const override {
+  std::string with_tags(const detail::SourceRecord& record, const Cells& tags) const override {
     if (!takes_tags()) return Parser::with_tags(record, tags);
     check_tag_count(tags.size(), record.row_ends.size());
     if (tags.empty()) return with_fields(record, {{"predicted_tags", ""}});

@@ -8,7 +8,7 @@ namespace {
 class TreeParser : public Parser {
  public:
   explicit TreeParser(Input& input) : Parser(input) {
-    const int classes = input.options.tree_classes;
+    const int classes = input.options.tree_classes.value_or(5);
     if (classes != 2 && classes != 5) input.fail(fmt::format("trees have 2 or 5 classes, not {}", classes));
     input.summary.columns =
         fmt::format("{}, {}", input.options.all_phrases ? "all phrases" : "whole sentences",
@@ -40,8 +40,7 @@ class TreeParser : public Parser {
       if (std::string label = class_of(nodes[i], entry.line); label.empty()) {
         count_skipped(input_.summary, neutral, entry.line);
       } else {
-        entry.phrases.push_back(
-            {.text = entry.text.substr(nodes[i].begin, length), .label = std::move(label)});
+        entry.phrases.emplace_back(entry.text.substr(nodes[i].begin, length), std::move(label));
       }
     }
     return entry;
@@ -87,7 +86,7 @@ class TreeParser : public Parser {
 
   /// Empty for a neutral node among two classes.
   std::string class_of(const Node& node, std::size_t line) const {
-    if (input_.options.tree_classes == 5) return std::string(node.label);
+    if (input_.options.tree_classes != 2) return std::string(node.label);
     const auto grade = whole_number(node.label);
     if (!grade || *grade > 4) {
       input_.reject(line, "a label is not 0 to 4",

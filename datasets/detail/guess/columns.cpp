@@ -88,7 +88,7 @@ class ColumnChooser {
     if (lacks_answer()) label_ = input_.target == Target::value ? value_by_content() : label_by_content();
     check_other_texts(text, is_text_settled || input_.goal != Goal::labels);
 
-    ColumnNames& known_as = input_.summary.column_names;
+    detail::ColumnNames& known_as = input_.summary.column_names;
     known_as.text = column_name(names_, text, !options.text_column.empty());
     if (pair_) known_as.pair = column_name(names_, *pair_, true);
     if (label_) known_as.label = column_name(names_, *label_, !options.label_column.empty());
@@ -129,7 +129,7 @@ class ColumnChooser {
 
   /// Those of the file that the model learned from. `heed data` writes a pair as "text" and "pair".
   void take_usual_columns() {
-    const ColumnNames& usual = input_.options.usual_columns;
+    const detail::ColumnNames& usual = input_.options.usual_columns;
     const auto take = [&](std::optional<std::size_t>& column, const std::string& name) {
       if (const auto found = usual_column(names_, name); !column && found && is_free(*found)) column = found;
     };

@@ -19,10 +19,6 @@ std::span<std::string> labels_in(TaggedSentence& sentence) {
   return sentence.tags;
 }
 
-std::span<std::string> labels_in(LabelledText& example) {
-  return {&example.label, 1};
-}
-
 std::span<std::string> labels_in(TextExample& example) {
   return example.labels;
 }
@@ -382,10 +378,6 @@ void match_labels(Dataset<TaggedSentence>& data, const std::vector<std::string>&
 }
 
 void match_labels(Dataset<TextExample>& data, const std::vector<std::string>& known) {
-  files::match_spellings(data, known);
-}
-
-void match_labels(Dataset<LabelledText>& data, const std::vector<std::string>& known) {
   files::match_spellings(data, known);
 }
 

@@ -25,7 +25,7 @@ const Line* Input::peek(std::size_t ahead) {
     Line line;
     try {
       if (!reader_.next(line.text)) return nullptr;
-    } catch (const EncodingError&) {
+    } catch (const detail::EncodingError&) {
       line.decoded = false;
     }
     if (is_workbook()) summary.unit = "row";
@@ -82,7 +82,7 @@ void Input::reject(std::size_t line, const char* kind, std::string_view cause) c
 }
 
 void Input::decline(std::size_t line, const char* kind, std::string_view cause) const {
-  throw Malformed(fmt::format("{}: {}", summary.place(line), cause), kind, line);
+  throw Malformed(fmt::format("{}: {}", summary.place(summary.path, line), cause), kind, line);
 }
 
 void Input::note(const char* what, std::size_t line) {
@@ -101,7 +101,7 @@ void Input::fail(std::string_view cause) const {
 }
 
 void Input::fail(std::size_t line, std::string_view cause) const {
-  throw Error("{}: {}", summary.place(line), cause);
+  throw Error("{}: {}", summary.place(summary.path, line), cause);
 }
 
 void Input::check_bytes(std::size_t count, std::size_t line, const char* what, const char* advice) const {

@@ -33,7 +33,7 @@ bool LineSplitter::next(std::string& line) {
     line.erase(0, mark.size());
   }
   if (find_invalid_utf8(line) != std::string::npos)
-    throw EncodingError("{}:{}: {}", decoder.source().name(), line_number, decoder.complaint());
+    throw detail::EncodingError("{}:{}: {}", decoder.source().name(), line_number, decoder.complaint());
   return true;
 }
 

@@ -6,7 +6,7 @@
 
 namespace heed::datasets::files {
 
-/// What LineReader does, for any source of bytes.
+/// What detail::LineStream does, for any source of bytes.
 class LineSplitter {
  public:
   LineSplitter(std::unique_ptr<ByteSource> source, const std::string& encoding, const std::string& sheet = {})

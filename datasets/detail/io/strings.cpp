@@ -74,6 +74,10 @@ Views split_words(std::string_view text) {
   return words;
 }
 
+bool has_too_many_tokens(std::string_view text) {
+  return text.size() > limits::tokens && split_words(text).size() > limits::tokens;
+}
+
 std::pair<std::string_view, std::string_view> split_first_word(std::string_view text) {
   text = trim(text);
   for (std::size_t at = 0; at < text.size(); ++at) {

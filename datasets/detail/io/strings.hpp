@@ -30,6 +30,9 @@ inline bool is_blank(std::string_view text) {
 Views split_at(std::string_view text, char separator, Views pieces = {});
 /// The pieces between runs of ASCII white space.
 Views split_words(std::string_view text);
+/// Whether a text is past limits::tokens. Quick for one that is too short to be.
+bool has_too_many_tokens(std::string_view text);
+
 /// The first word, which a no-break or ideographic space also ends, and the trimmed rest.
 std::pair<std::string_view, std::string_view> split_first_word(std::string_view text);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);

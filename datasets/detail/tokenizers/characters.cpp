@@ -146,15 +146,15 @@ namespace {
 
 constexpr std::size_t longest_composed = 256;  // utf8proc sorts a run of accents in quadratic time
 
+}  // namespace
+
 std::string composed_part(std::string_view text, int options) {
   utf8proc_uint8_t* bytes = nullptr;
   const auto size = utf8proc_map(utf8proc_bytes(text), std::ssize(text), &bytes,
                                  static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | options));
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
-  return size > 0 ? std::string(reinterpret_cast<const char*>(bytes), size) : std::string(text);
+  return size >= 0 ? std::string(reinterpret_cast<const char*>(bytes), size) : std::string(text);
 }
-
-}  // namespace
 
 void compose_accents(std::string& text) {
   bool needed = false;

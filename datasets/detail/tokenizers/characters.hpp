@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,6 +64,15 @@ void append_lower_case(std::string& out, std::string_view text);
 std::string to_lower_case(std::string_view text);
 /// With its first character in upper case.
 std::string capitalised(std::string_view text);
+/// utf8proc's composed form, with further `options` of its own. Invalid UTF-8 stays as it is.
+std::string composed_part(std::string_view text, int options);
+
+/// Whether `part` is a view into `text`. A tokeniser's exception may spell its tokens otherwise, and then
+/// they are not.
+inline bool lies_in(std::string_view text, std::string_view part) {
+  return std::less_equal()(text.data(), part.data()) && std::less()(part.data(), text.data() + text.size());
+}
+
 /// Joins letters and the accents typed after them (NFC). Invalid UTF-8 stays as it is.
 void compose_accents(std::string& text);
 /// The same in every script, for a text of any length. A run of 100 accents is composed in parts.

@@ -37,16 +37,10 @@ std::string normal_cluster(std::string_view cluster) {
   }
   if (first.is_no_break_space()) return "\u00A0";  // it holds a number together
   if (first.code == U'™') return "™";              // as letters, it would join the word before it
-  utf8proc_uint8_t* bytes = nullptr;
-  const auto size = utf8proc_map(
-      reinterpret_cast<const utf8proc_uint8_t*>(cluster.data()), std::ssize(cluster), &bytes,
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE));
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
-  if (size < 0) return std::string(cluster);
-  const std::string_view normal(reinterpret_cast<const char*>(bytes), size);
+  std::string normal = composed_part(cluster, UTF8PROC_STABLE | UTF8PROC_COMPAT | UTF8PROC_IGNORE);
   // A free-standing accent would become a space and a mark.
-  return std::string(
-      first.kind != CharacterKind::space && normal.find(' ') != std::string_view::npos ? cluster : normal);
+  return first.kind != CharacterKind::space && normal.find(' ') != std::string::npos ? std::string(cluster)
+                                                                                     : normal;
 }
 
 /// Whether a character without marks is normal. The answers are kept, since a text has few different ones.

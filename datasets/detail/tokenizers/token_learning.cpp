@@ -304,7 +304,7 @@ TokenRules learn_token_rules(std::span<const TaggedSentence> sentences, Index le
   return rules;
 }
 
-TokenRules learn_token_rules(std::span<const LabelledText> texts, Index least_texts) {
+TokenRules learn_token_rules(std::span<const TextExample> texts, Index least_texts) {
   std::size_t bytes = 0;
   for (const auto& example : texts) bytes += example.text.size();
   ChunkCounter counter;

@@ -2,6 +2,7 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <map>
 #include <queue>
@@ -16,7 +17,8 @@ namespace {
 
 constexpr Id most_counted_words = 500'000;
 
-Vocabulary count_bert_words(const std::function<bool(std::string&)>& next, const WordPieceOptions& options) {
+Vocabulary count_bert_words(const std::function<bool(std::string&)>& next,
+                            const detail::WordPieceOptions& options) {
   Vocabulary words;
   const detail::Pipeline bert(detail::TokenizerSpec::of_bert(
       {detail::special_pieces.begin(), detail::special_pieces.end()}, options));
@@ -134,8 +136,8 @@ class PiecePairs {
 
 }  // namespace
 
-WordPiece WordPiece::learn(const std::function<bool(std::string& text)>& next, Index size,
-                           const WordPieceOptions& options) {
+PretrainedTokenizer PretrainedTokenizer::learn(const std::function<bool(std::string& text)>& next, Index size,
+                                               const detail::WordPieceOptions& options) {
   if (size <= std::ssize(detail::special_pieces)) {
     throw Error("WordPiece: a vocabulary of {} pieces has no room beside the 5 special ones", size);
   }
@@ -152,7 +154,7 @@ WordPiece WordPiece::learn(const std::function<bool(std::string& text)>& next, I
   for (PiecePairs::Pair best; pieces.size() < size && pairs.most_frequent(best);) {
     pairs.join(best, pieces.add(pieces[best.first] + pieces[best.second].substr(2)));
   }
-  return WordPiece(pieces.entries(), options);
+  return PretrainedTokenizer(pieces.entries(), options);
 }
 
 }  // namespace heed::datasets

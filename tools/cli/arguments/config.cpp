@@ -55,8 +55,9 @@ Arguments read_config(const std::string& file, const Command& command, const std
   datasets::LineReader reader(file);
   Arguments arguments;
   std::string heading;
+  int number = 0;
   for (std::string line; reader.next(line);) {
-    const std::string origin = fmt::format("{}:{}: ", reader.name(), reader.line_number());
+    const std::string origin = fmt::format("{}:{}: ", file, ++number);
     const std::string_view content = without_comment(line);
     if (content.empty()) continue;
     if (content.starts_with('[') && content.ends_with(']')) {

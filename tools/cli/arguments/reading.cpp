@@ -112,8 +112,8 @@ Settings ReadingFlags::annotations(const datasets::ReadSummary& summary) const {
   return settings;
 }
 
-datasets::ColumnNames usual_columns_of(const Archive& checkpoint) {
-  datasets::ColumnNames columns;
+datasets::detail::ColumnNames usual_columns_of(const Archive& checkpoint) {
+  datasets::detail::ColumnNames columns;
   for (const auto& [entry, name] : entries_of(columns)) {
     if (const std::string path = fmt::format("config/{}", entry); checkpoint.contains(path))
       *name = checkpoint.text(path);

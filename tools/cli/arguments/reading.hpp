@@ -36,7 +36,7 @@ class ReadingFlags {
 };
 
 /// Those of a model's training file.
-datasets::ColumnNames usual_columns_of(const Archive& checkpoint);
+datasets::detail::ColumnNames usual_columns_of(const Archive& checkpoint);
 
 /// Says on standard error what was read.
 void announce(const datasets::ReadSummary& summary);

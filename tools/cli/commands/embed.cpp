@@ -17,7 +17,7 @@ void run_embed(Request& request) {
     cut += embeddings.cut;
     if (request.json || answers.is_plain()) return embedding_lines(embeddings.vectors, texts_of(records));
     std::string lines;
-    for (Index i = 0; const datasets::Record& record : records)
+    for (Index i = 0; const auto& record : records)
       lines += answers.with_fields(record, {{"embedding", embedding_of(embeddings.vectors, i++), true}});
     return lines;
   });

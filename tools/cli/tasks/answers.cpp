@@ -74,10 +74,11 @@ bool Answers::is_plain() const {
   return reader_.format() != csv && reader_.format() != tsv && reader_.format() != jsonl;
 }
 
-std::string Answers::with_fields(const datasets::Record& record, std::vector<datasets::Field> fields) const {
+std::string Answers::with_fields(const datasets::detail::SourceRecord& record,
+                                 std::vector<datasets::detail::Field> fields) const {
   using enum datasets::Format;
   const datasets::Format format = reader_.format();
-  for (datasets::Field& field : fields) {
+  for (datasets::detail::Field& field : fields) {
     if (record.text.empty())
       field = {field.name, format != jsonl ? "" : field.is_json && field.value == "[]" ? "[]" : "null", true};
   }
@@ -85,7 +86,7 @@ std::string Answers::with_fields(const datasets::Record& record, std::vector<dat
   if (record.text.empty()) return "\n";
   const auto breaks_line = [](char letter) { return letter == '\t' || letter == '\n' || letter == '\r'; };
   std::string line;
-  for (datasets::Field& field : fields) {
+  for (datasets::detail::Field& field : fields) {
     std::ranges::replace_if(field.value, breaks_line, ' ');
     line += field.value + '\t';
   }
@@ -96,7 +97,7 @@ std::string Answers::with_fields(const datasets::Record& record, std::vector<dat
 Names texts_of(const Records& records) {
   Names texts;
   texts.reserve(records.size());
-  for (const datasets::Record& record : records) texts.push_back(record.text);
+  for (const datasets::detail::SourceRecord& record : records) texts.push_back(record.text);
   return texts;
 }
 

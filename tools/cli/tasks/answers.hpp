@@ -9,7 +9,7 @@
 // How `predict` reads and writes, whatever the task.
 namespace heed::cli {
 
-using Records = std::vector<datasets::Record>;
+using Records = std::vector<datasets::detail::SourceRecord>;
 
 class Answers {
  public:
@@ -22,17 +22,18 @@ class Answers {
 
   /// The row or JSON object with the fields added. For other formats, a line of their values between tabs.
   /// They are left empty if the record has no text.
-  std::string with_fields(const datasets::Record& record, std::vector<datasets::Field> fields) const;
+  std::string with_fields(const datasets::detail::SourceRecord& record,
+                          std::vector<datasets::detail::Field> fields) const;
 
   /// For an `answer` that has to print a part of its lines early.
   static void print(std::string_view lines);
 
   /// Whether an answer is a line of its own, rather than a row or an object of the input.
   bool is_plain() const;
-  const datasets::RecordReader& reader() const { return reader_; }
+  const datasets::detail::RecordStream& reader() const { return reader_; }
 
  private:
-  datasets::RecordReader reader_;
+  datasets::detail::RecordStream reader_;
   bool json_;
 };
 

@@ -6,17 +6,17 @@ namespace heed::cli {
 namespace {
 
 struct ClassifierKind : TextKind<tasks::Classifier, datasets::Target::label> {
-  static constexpr auto train = Model::train_examples;
+  static constexpr auto train = Model::train;
 
   static auto evaluate(const Request& request, const Model& model, TextExamples texts) {
-    return model.evaluate_examples(texts, request.input());
+    return model.evaluate(texts, request.input());
   }
 };
 
 /// `columns` has two names for each prediction.
-std::vector<datasets::Field> labels_as_fields(const std::vector<tasks::Prediction>& predictions,
-                                              const Names& columns) {
-  std::vector<datasets::Field> fields;
+std::vector<datasets::detail::Field> labels_as_fields(const std::vector<tasks::Prediction>& predictions,
+                                                      const Names& columns) {
+  std::vector<datasets::detail::Field> fields;
   for (const auto& [label, probability] : predictions) {
     fields.push_back({columns[fields.size()], label});
     fields.push_back({columns[fields.size()], fmt::format("{:.4f}", probability), true});

@@ -86,10 +86,10 @@ void predict_masks(const Request& request, Archive checkpoint) {
   Answers answers(request);
   answers.stream(columns, [&](const Records& records) {
     std::string lines;
-    for (const datasets::Record& record : records) {
+    for (const datasets::detail::SourceRecord& record : records) {
       const tasks::Filling filling = model.fill(record.text, request.top.value_or(5));
       masks += filling.masks.size();
-      std::vector<datasets::Field> fields{{columns.front(), filling.text}};
+      std::vector<datasets::detail::Field> fields{{columns.front(), filling.text}};
       if (request.top) fields.push_back({columns.back(), guesses_as_text(filling)});
       lines += request.json ? json_line(answer_as_json(filling)) : answers.with_fields(record, fields);
     }

@@ -32,7 +32,7 @@ class ParagraphStream {
 
   /// The paragraphs and pieces that are complete by now.
   std::vector<Sentences> add(const Records& lines) {
-    for (const datasets::Record& line : lines) {
+    for (const datasets::detail::SourceRecord& line : lines) {
       for (std::string_view rest = line.text; !rest.empty();) {
         std::string_view part = start_of(rest, piece_bytes);
         if (const std::size_t space = part.rfind(' ');
@@ -90,11 +90,11 @@ std::vector<Sentences> parse_records(const tasks::Parser& parser, const Records&
                                      bool is_conllu) {
   Names texts;
   Sentences given;
-  for (const datasets::Record& record : records) {
+  for (const datasets::detail::SourceRecord& record : records) {
     texts.push_back(record.tokens.empty() ? record.text : "");
     if (record.tokens.empty()) continue;
     datasets::ParsedSentence& sentence =
-        given.emplace_back(is_conllu ? datasets::sentence_of(record) : datasets::ParsedSentence());
+        given.emplace_back(is_conllu ? datasets::detail::sentence_of(record) : datasets::ParsedSentence());
     for (std::size_t i = 0; !is_conllu && i < record.tokens.size(); ++i)
       sentence.words.push_back({record.tokens[i]});
   }
@@ -126,7 +126,7 @@ void predict_trees(const Request& request, Archive checkpoint) {
     return lines;
   };
   answers.stream({}, [&](const Records& records) {
-    for (const datasets::Record& record : records) {
+    for (const datasets::detail::SourceRecord& record : records) {
       if (may_be_conllu && record.text.starts_with("1\t") && std::ranges::count(record.text, '\t') == 9)
         throw UsageError("line {} looks like CoNLL-U; add --format conllu, or else --format text",
                          record.line);
@@ -142,7 +142,7 @@ void predict_trees(const Request& request, Archive checkpoint) {
     }
     return written(texts);
   });
-  if (is_running_text) Answers::print(written(paragraphs.add({datasets::Record()})));
+  if (is_running_text) Answers::print(written(paragraphs.add({datasets::detail::SourceRecord()})));
   if (blank_rows > 0) warn(fmt::format("rows without a text, which give no sentence: {}", blank_rows));
 }
 

@@ -41,7 +41,9 @@ inline std::vector<datasets::TextExample> read_unlabelled(const std::string& fil
                                                           const datasets::ReadOptions& reading) {
   std::vector<datasets::TextExample> texts;
   if (file.empty()) return texts;
-  datasets::RecordReader reader(file, {.encoding = reading.encoding, .usual_columns = reading.usual_columns});
+  datasets::ReadOptions options{.encoding = reading.encoding};
+  options.usual_columns = reading.usual_columns;
+  datasets::RecordReader reader(file, options);
   while (auto record = reader.next()) {
     if (!record->text.empty())
       texts.push_back({.text = std::move(record->text), .pair = std::move(record->pair)});

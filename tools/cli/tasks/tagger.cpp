@@ -9,7 +9,7 @@ namespace {
 
 struct TaggerKind {
   using Model = tasks::Tagger;
-  static constexpr auto train = Model::train_packed;
+  static constexpr auto train = Model::train;
 
   struct Data {
     datasets::PackedSentences examples;
@@ -27,7 +27,7 @@ struct TaggerKind {
 
   static auto evaluate(const Request& request, const Model& model,
                        const datasets::PackedSentences& sentences) {
-    return request.raw ? model.evaluate_raw(sentences) : model.evaluate_packed(sentences);
+    return request.raw ? model.evaluate_raw(sentences) : model.evaluate(sentences);
   }
 };
 
@@ -40,7 +40,7 @@ std::vector<tasks::Tagging> tag_records(const tasks::Tagger& tagger, const Recor
                                         const Request& request) {
   Names texts;
   std::vector<datasets::TaggedSentence> sentences;
-  for (const datasets::Record& record : records) {
+  for (const datasets::detail::SourceRecord& record : records) {
     if (record.tokens.empty()) texts.push_back(record.text);
     if (!record.tokens.empty()) sentences.push_back({.tokens = record.tokens, .text = record.text});
   }
@@ -50,7 +50,7 @@ std::vector<tasks::Tagging> tag_records(const tasks::Tagger& tagger, const Recor
   all.reserve(records.size());
   auto text = of_texts.begin();
   auto words = of_words.begin();
-  for (const datasets::Record& record : records)
+  for (const datasets::detail::SourceRecord& record : records)
     all.push_back(std::move(record.tokens.empty() ? *text++ : *words++));
   return all;
 }
@@ -68,10 +68,10 @@ Names tags_as_text(const tasks::Tagging& tagging) {
   return all;
 }
 
-std::string with_tagging(const Answers& answers, const datasets::Record& record,
+std::string with_tagging(const Answers& answers, const datasets::detail::SourceRecord& record,
                          const tasks::Tagging& tagging) {
   if (answers.reader().format() == datasets::Format::jsonl) {
-    std::vector<datasets::Field> fields;
+    std::vector<datasets::detail::Field> fields;
     for (const Json answer = answer_as_json(tagging, record.indent); const auto& member : answer.items()) {
       if (member.key() != "tokens" || record.tokens.empty())
         fields.push_back({"predicted_" + member.key(), json_text(member.value()), true});

@@ -25,7 +25,7 @@ struct FileAudit : tasks::Audit {
   Names files;
 
   std::string place(std::size_t line) const {
-    return printable(files.empty() ? summary.place(line) : files[line - 1]);
+    return printable(files.empty() ? summary.place(summary.path, line) : files[line - 1]);
   }
 };
 

@@ -15,7 +15,7 @@ bool is_hidden(const std::filesystem::path& path) {
 
 datasets::ReadSummary read_text_file(const std::string& file, const std::string& encoding,
                                      const TakeLine& take) {
-  datasets::LineReader reader(file, encoding);
+  datasets::detail::LineStream reader(file, encoding);
   datasets::ReadSummary summary{.path = reader.name(), .format = datasets::Format::text};
   for (std::string line; reader.next(line);) {
     if (line.find_first_not_of(" \t") == std::string::npos) continue;

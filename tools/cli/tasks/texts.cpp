@@ -36,9 +36,10 @@ FileAudit audit_text_examples(const Request& request, Target target) {
 
 Names second_texts_of(const Records& records) {
   Names pairs;
-  if (std::ranges::all_of(records, [](const datasets::Record& record) { return record.pair.empty(); }))
+  if (std::ranges::all_of(records,
+                          [](const datasets::detail::SourceRecord& record) { return record.pair.empty(); }))
     return pairs;
-  for (const datasets::Record& record : records) pairs.push_back(record.pair);
+  for (const datasets::detail::SourceRecord& record : records) pairs.push_back(record.pair);
   return pairs;
 }
 
@@ -53,7 +54,7 @@ void stream_text_answers(const Request& request, Names columns, const FindReason
     std::vector<TextAnswer> all = answer(records, is_json);
     std::string lines;
     for (std::size_t i = 0; i < records.size(); ++i) {
-      const datasets::Record& record = records[i];
+      const datasets::detail::SourceRecord& record = records[i];
       auto& [json, fields] = all[i];
       if (answers.is_plain() && record.pair.empty() && record.text.find('\t') != std::string::npos &&
           !std::exchange(has_met_tab, true))

@@ -23,7 +23,7 @@ Names second_texts_of(const Records& records);
 /// One record's answer, in both forms.
 struct TextAnswer {
   Json json;
-  std::vector<datasets::Field> fields;
+  std::vector<datasets::detail::Field> fields;
 };
 
 /// `in_json` says whether the fields go into a JSON object.

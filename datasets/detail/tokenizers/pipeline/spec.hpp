@@ -2,7 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
-#include <heed/datasets/word_piece.hpp>
+#include <heed/datasets/pretrained_tokenizer.hpp>
 
 namespace heed::datasets::detail {
 

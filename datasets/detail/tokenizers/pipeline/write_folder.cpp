@@ -10,7 +10,7 @@ using heed::detail::JsonFile;
 
 /// Writes vocab.txt, and returns the settings that go with it.
 Json write_list_of_pieces(const std::string& folder, const std::vector<std::string>& pieces,
-                          const WordPieceOptions& options) {
+                          const detail::WordPieceOptions& options) {
   const std::string file = file_in(folder, "vocab.txt");
   std::string lines;
   for (std::size_t id = 0; id < pieces.size(); ++id) {
@@ -48,7 +48,8 @@ Json write_whole_tokenizer(const std::string& folder, const detail::Pipeline& pi
 
 }  // namespace
 
-void PretrainedTokenizer::write(const std::string& folder, const TokenizerFolderOptions& options) const {
+void PretrainedTokenizer::write(const std::string& folder,
+                                const detail::TokenizerFolderOptions& options) const {
   heed::detail::create_folder(folder);
   const auto of_bert = pipeline_->bert_options();
   Json settings = of_bert ? write_list_of_pieces(folder, pipeline_->spec().pieces, *of_bert)

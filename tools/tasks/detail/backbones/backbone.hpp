@@ -16,12 +16,6 @@ enum class Level : bool { words, texts };
 /// What the rows of a batch are: words and their pieces, or characters to be joined into words.
 enum class Unit : bool { words, characters };
 
-/// A task may tell a backbone what its tokens do not show, such as spacing. "config/hints" says how many
-/// hints there are, and a row's rides in `Batch::segments`, above the two bits of a pair.
-inline Id segment_with_hint(Id hint) {
-  return 4 * hint;
-}
-
 /// Turns text into vectors. It knows neither the task nor the labels.
 ///
 ///   batch → embed → encode → row_vectors or text_vectors
@@ -68,7 +62,7 @@ class Backbone {
     return hints > 0 ? nn::Embedding(scope / "hints", hints, width) : nn::Embedding();
   }
   static Id hint_at(const datasets::Batch& batch, Index row) {
-    return batch.segments.size() > 0 ? batch.segments[row] / 4 : 0;
+    return batch.hints.size() > 0 ? batch.hints[row] : 0;
   }
 
   /// `[windows, width] → [examples, width]`

@@ -30,7 +30,7 @@ class StartingPoint {
   ExampleCounts counts;
 
   /// The training data as tokens.
-  virtual datasets::Corpus index(std::span<const datasets::LabelledText> texts) = 0;
+  virtual datasets::Corpus index(std::span<const datasets::TextExample> texts) = 0;
   virtual datasets::Corpus index(const datasets::PackedSentences& sentences) = 0;
   /// What suits the backbone and the corpus.
   virtual SupervisedHyperparameters defaults(const datasets::Corpus& corpus) const = 0;

@@ -54,7 +54,7 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progres
   std::vector<Encoding> texts;
   texts.reserve(examples.size());
   for (const datasets::TextExample& example : examples)
-    texts.push_back(backbone.tokenizer().encode(example.text, Input::raw));
+    texts.push_back(backbone.tokenizer().tokens(example.text, Input::raw));
   Tensor vectors = Tensor::zeros({std::ssize(examples), backbone.width()});
   const auto forward = [&](const datasets::Batch& batch) {
     return backbone.text_vectors(model.encode(batch), batch);

@@ -42,7 +42,8 @@ Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& pl
 }
 
 void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool) {
-  for (const datasets::Window& window : datasets::windows(std::ssize(ids), bert.window - bert.marks())) {
+  for (const datasets::detail::Window& window :
+       datasets::detail::windows(std::ssize(ids), bert.window - bert.marks())) {
     const auto part = ids.subspan(window.begin, window.end - window.begin);
     if (!std::ranges::all_of(part, [&](Id id) { return bert.pieces.is_special(id); }))
       spool.add(bert.pieces.with_marks(part).ids);

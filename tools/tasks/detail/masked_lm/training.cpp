@@ -61,11 +61,11 @@ TextSurvey survey_of(const std::vector<std::string>& files, const std::string& e
   return survey;
 }
 
-datasets::WordPiece choose_pieces(const std::function<TextLines()>& read, Index bytes,
-                                  const TrainOptions& options, bool cased, const Archive* stopped) {
+datasets::PretrainedTokenizer choose_pieces(const std::function<TextLines()>& read, Index bytes,
+                                            const TrainOptions& options, bool cased, const Archive* stopped) {
   if (stopped != nullptr && (!options.subwords || !stopped->contains("origin"))) {
-    auto pieces = datasets::WordPiece::from_checkpoint(*stopped);
-    if (pieces.options().lower_case != cased) return pieces;
+    auto pieces = datasets::PretrainedTokenizer::from_checkpoint(*stopped);
+    if ((stopped->integer("config/lower_case") != 0) != cased) return pieces;
   }
   const int usual_pieces =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
@@ -81,12 +81,12 @@ datasets::WordPiece choose_pieces(const std::function<TextLines()>& read, Index 
     return true;
   };
   // BERT's way of stripping accents would take the vowels out of Hindi and the tones out of Thai.
-  return datasets::WordPiece::learn(next, size,
-                                    {.lower_case = !cased, .strip_accents = false, .normalise = true});
+  return datasets::PretrainedTokenizer::learn(
+      next, size, {.lower_case = !cased, .strip_accents = false, .normalise = true});
 }
 
 /// A BERT without weights: that of the run to resume, or one scaled to the size of the text.
-BertConfig new_bert(const datasets::WordPiece& pieces, Index bytes, const TrainingRun& run) {
+BertConfig new_bert(const datasets::PretrainedTokenizer& pieces, Index bytes, const TrainingRun& run) {
   const bool is_large = bytes >= large_text_bytes;
   nn::BertOptions bert{
       .width = is_large ? 256 : 128, .heads = 4, .layers = is_large ? 4 : 2, .max_length = 128};
@@ -98,7 +98,7 @@ BertConfig new_bert(const datasets::WordPiece& pieces, Index bytes, const Traini
   bert.layers = options.layers.value_or(bert.layers);
   bert.feed_forward = 4 * bert.width;
   bert.max_length = options.max_length.value_or(bert.max_length);
-  return {bert, datasets::PretrainedTokenizer(pieces)};
+  return {bert, pieces};
 }
 
 struct SpooledText {

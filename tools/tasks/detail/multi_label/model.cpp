@@ -45,7 +45,7 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
   if (examples.empty()) throw Error("there is nothing labelled to score");
   datasets::Vocabulary all = labels;  // and then those that the model lacks
   std::vector<datasets::Matches> of_labels(all.size());
-  std::vector<datasets::Confidence> confidences;
+  std::vector<datasets::detail::Confidence> confidences;
   Bootstrap texts;
   WorstMistakes mistakes;
   const auto count = static_cast<double>(examples.size());
@@ -97,7 +97,7 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
   result.accuracy = static_cast<double>(exact) / count;
   result.macro_f1 /= std::max(1.0, static_cast<double>(result.labels.size()));
   result.majority_baseline = datasets::Matches{total.expected, result.count, commonest}.f1();
-  result.calibration_error = datasets::expected_calibration_error(confidences);
+  result.calibration_error = datasets::detail::expected_calibration_error(confidences);
   result.mistakes = std::move(mistakes.all);
   result.micro = score_of(total);
   result.interval = texts.interval_of_f1();

@@ -65,7 +65,8 @@ struct UnannotatedLabels {
 /// Each label is a yes-or-no question of its own. Their losses add up.
 TextModel::Loss loss_of_labels(const TrainingTexts& texts, const UnannotatedLabels& unannotated,
                                const Tensor& extra) {
-  return [&, extra](const Tensor& logits, const Ids& numbers, const CrossEntropyOptions&) {
+  return [&, extra](const Tensor& logits, const Ids& /*labels*/, const Ids& numbers,
+                    const CrossEntropyOptions&) {
     Tensor targets = Tensor::zeros(logits.shape());
     Tensor counts = Tensor::full(logits.shape(), 1);
     float* target = targets.mutable_data();

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/segmentation.hpp>
+#include <heed/datasets/detail/tokenizers/segmentation.hpp>
 #include <heed/tasks/detail/parser/alignment.hpp>
 
 namespace heed::tasks::detail {
@@ -69,7 +69,8 @@ PlacedText::PlacedText(std::span<const datasets::ParsedSentence> all) {
     const Index start = place;
     for (const datasets::WrittenToken& token : sentence.tokens()) {
       const Index begin = place;
-      for (const std::string& unit : datasets::segmentation_units(token.form)) place += std::ssize(unit);
+      for (const std::string& unit : datasets::detail::segmentation_units(token.form))
+        place += std::ssize(unit);
       tokens.emplace_back(begin, place);
       for (const auto& word : std::span(sentence.words).subspan(token.begin, token.end - token.begin)) {
         const Index head = word.head > 0 && word.head <= std::ssize(sentence.words)

@@ -25,9 +25,8 @@ Lengths parts_to_parse(const std::vector<Index>& lengths) {
 }
 
 void give_hints(Encoding& text, const std::function<Id(std::size_t word)>& hint_of) {
-  text.segments.resize(text.ids.size());
-  for (std::size_t i = 0; i < text.first_rows.size(); ++i)
-    text.segments[text.first_rows[i]] = segment_with_hint(hint_of(i));
+  text.hints.resize(text.ids.size());
+  for (std::size_t i = 0; i < text.first_rows.size(); ++i) text.hints[text.first_rows[i]] = hint_of(i);
 }
 
 /// Calls `visit` with runs of neighbouring items that have about `budget` in all, or with one item that has
@@ -82,11 +81,11 @@ Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::strin
     const Index before = std::ssize(features);
     const bool hides = backbone->tokenizer().rules().masks_private_data();
     const std::optional<std::string> hidden = hides ? datasets::detail::masked(form) : std::nullopt;
-    datasets::append_features(features,
-                              hidden         ? *hidden
-                              : normalises() ? encoder_form(form, true)
-                                             : plain_form(form),
-                              ending_features);
+    datasets::detail::append_features(features,
+                                      hidden         ? *hidden
+                                      : normalises() ? encoder_form(form, true)
+                                                     : plain_form(form),
+                                      ending_features);
     bags.push_back(std::ssize(features) - before);
   }
   return lemmatizer.value().logits(words + endings_(std::move(features), bags));

@@ -173,8 +173,7 @@ void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std:
     return std::string_view(".,;:!?()[]\"").find(text[starts[i]]) != std::string_view::npos;
   };
   rules.for_each(text, [&](std::string_view token, std::string_view /*form*/) {
-    if (std::less()(token.data(), text.data()) || !std::less()(token.data(), text.data() + text.size()))
-      return;
+    if (!datasets::detail::lies_in(text, token)) return;
     const auto begin = static_cast<std::size_t>(token.data() - text.data());
     const std::size_t first = std::ranges::lower_bound(starts, begin) - starts.begin();
     const std::size_t end = std::ranges::lower_bound(starts, begin + token.size()) - starts.begin();

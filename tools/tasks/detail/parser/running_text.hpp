@@ -5,8 +5,8 @@
 #include <heed/datasets/treebank.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
 
-// Finding tokens and sentences is tagging: each unit of the text (see datasets/segmentation.hpp) is labelled
-// with what it starts.
+// Finding tokens and sentences is tagging: each unit of the text (see
+// datasets/detail/tokenizers/segmentation.hpp) is labelled with what it starts.
 namespace heed::tasks::detail {
 
 struct TextUnit {

@@ -199,8 +199,7 @@ WordTargets targets_of(const datasets::Batch& batch, const std::vector<WordTarge
 /// One for each row that has a target.
 void give_hints(datasets::Corpus& corpus, const std::vector<Id>& hints) {
   auto hint = hints.begin();
-  for (const Id target : corpus.targets)
-    corpus.segments.push_back(target == no_label ? 0 : segment_with_hint(*hint++));
+  for (const Id target : corpus.targets) corpus.hints.push_back(target == no_label ? 0 : *hint++);
 }
 
 datasets::Corpus passage_corpus(const std::vector<Paragraph>& passages, const ParserModel& model) {

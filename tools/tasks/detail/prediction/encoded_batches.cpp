@@ -15,7 +15,7 @@ constexpr Index most_encoded_values = 24'000'000;
 
 std::uint64_t hash_of_inputs(const datasets::Batch& batch, std::uint64_t hash) {
   const auto add = [&](std::uint64_t number) { hash = Random(hash ^ number).next(); };
-  for (const Ids* list : {&batch.ids, &batch.features, &batch.segments}) {
+  for (const Ids* list : {&batch.ids, &batch.features, &batch.segments, &batch.hints}) {
     add(list->size());
     for (const Id id : *list) add(id);
   }

@@ -30,7 +30,7 @@ Evaluation Scorer::result(const std::string& task) const {
                     .accuracy = confusion_.accuracy(),
                     .macro_f1 = confusion_.macro_f1(),
                     .majority_baseline = confusion_.majority_baseline(),
-                    .calibration_error = datasets::expected_calibration_error(answers_),
+                    .calibration_error = datasets::detail::expected_calibration_error(answers_),
                     .mistakes = mistakes_.all,
                     .interval = interval_of_share(confusion_.accuracy(), confusion_.count())};
   std::map<Id, std::size_t> places;

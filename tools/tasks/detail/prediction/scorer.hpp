@@ -47,7 +47,7 @@ class Scorer {
   Id known_;
   Id no_answer_ = no_label;
   datasets::Confusion confusion_;
-  std::vector<datasets::Confidence> answers_;
+  std::vector<datasets::detail::Confidence> answers_;
   WorstMistakes mistakes_;
 };
 

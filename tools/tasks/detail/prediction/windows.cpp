@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index rows_per_thread = 512;  // between two reports of progress
 
-struct TextWindow : datasets::Window {
+struct TextWindow : datasets::detail::Window {
   std::size_t text = 0;
 };
 
@@ -24,15 +24,16 @@ datasets::Batch batch_of(std::span<const Encoding> texts, std::span<const TextWi
     for (Index i = window.begin; i < window.end; ++i)
       rows.push_back({.form = text.forms[i],
                       .word = text.ids[i],
-                      .segment = text.segments.empty() ? 0 : text.segments[i]});
+                      .segment = text.segments.empty() ? 0 : text.segments[i],
+                      .hint = text.hints.empty() ? 0 : text.hints[i]});
     lengths.push_back(window.end - window.begin);
   }
   return datasets::detail::unlabelled_batch(rows, lengths, features);
 }
 
-std::vector<datasets::Window> windows_of(const Encoding& text, Index limit, Index context) {
-  if (text.window_ends.empty()) return datasets::windows(std::ssize(text.ids), limit, context);
-  std::vector<datasets::Window> given;
+std::vector<datasets::detail::Window> windows_of(const Encoding& text, Index limit, Index context) {
+  if (text.window_ends.empty()) return datasets::detail::windows(std::ssize(text.ids), limit, context);
+  std::vector<datasets::detail::Window> given;
   for (Index begin = 0; const Index end : text.window_ends) {
     given.push_back({begin, end, begin, end});
     begin = end;

@@ -45,7 +45,7 @@ std::vector<float> kept_linear_scores(const TrainingRun& run, Examples examples)
   if (!run.is_small_update() || !run.parent()->contains("linear")) return scores;
   const auto parent = load_model<RegressorModel>(*run.parent());
   for (std::size_t i = 0; i < examples.size(); ++i) {
-    const Encoding text = parent->backbone->tokenizer().encode(examples[i].text, Input::raw);
+    const Encoding text = parent->backbone->tokenizer().tokens(examples[i].text, Input::raw);
     parent->add_linear_scores({&scores[i], 1}, parent->linear.value().scores(text.forms));
   }
   return scores;
@@ -102,7 +102,8 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
   RegressorModel model(training.description, run.parameters_options(training.hyperparameters));
 
   const auto target = [&](std::size_t i) { return scale.logit(texts.all()[i].value) - of_linear_model[i]; };
-  const auto loss = [&](const Tensor& logits, const Ids& numbers, const CrossEntropyOptions&) {
+  const auto loss = [&](const Tensor& logits, const Ids& /*labels*/, const Ids& numbers,
+                        const CrossEntropyOptions&) {
     Tensor targets = Tensor::empty(logits.shape());
     std::ranges::transform(numbers, targets.mutable_data(), target);
     return squared_error(logits, targets);

@@ -1,4 +1,4 @@
-#include <heed/datasets/segmentation.hpp>
+#include <heed/datasets/detail/tokenizers/segmentation.hpp>
 #include <heed/tasks/detail/heads/label_head.hpp>
 #include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
@@ -46,11 +46,12 @@ Fields TaggerModel::calibration_fields() {
 Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
                          const SoftTargets& soft) {
   const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
-    return soft.loss(head.logits(backbone->row_vectors(clean, batch)), batch.labels, {});
+    return soft.loss(head.logits(backbone->row_vectors(clean, batch)), batch.labels, batch.target_rows, {});
   });
   const Tensor rows = backbone->row_vectors(encoded, batch);
   const CrossEntropyOptions smoothed{.smoothing = weights.smoothing};
-  Tensor total = optim::across_ranks(soft.loss(head.logits(rows), batch.labels, batch.scoring));
+  Tensor total =
+      optim::across_ranks(soft.loss(head.logits(rows), batch.labels, batch.target_rows, batch.scoring));
   if (fine_head) total = total + weights.fine_weight * fine_head->loss(rows, batch.fine_labels, smoothed);
   if (segmenter) {
     const Tensor characters = row_vectors(*batch.characters, Unit::characters);
@@ -74,7 +75,7 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
   result.reserve(texts.size());
   for (const std::string& text : texts) {
     within_limits(text);
-    result.push_back(segments ? tokenizer.encode_words(datasets::segmentation_units(text))
+    result.push_back(segments ? tokenizer.encode_words(datasets::detail::segmentation_units(text))
                               : tokenizer.split(text, input));
   }
   const auto with_paragraphs = [&](std::vector<Encoding> all) {
@@ -88,8 +89,8 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
     return segmenter->logits(row_vectors(batch, Unit::characters));
   };
   predict_words(*backbone, Unit::characters, result, forward, [&](std::size_t i, std::span<float> logits) {
-    words[i] =
-        tokenizer.encode_words(datasets::segment(texts[i], segmenter->names(segmenter->decode(logits))));
+    words[i] = tokenizer.encode_words(
+        datasets::detail::segment(texts[i], segmenter->names(segmenter->decode(logits))));
   });
   return with_paragraphs(std::move(words));
 }

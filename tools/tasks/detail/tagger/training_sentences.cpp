@@ -169,13 +169,9 @@ void TrainingSentences::add_answers(const TaggerModel& model, std::span<const En
 }
 
 void TrainingSentences::give_soft_targets(datasets::Corpus& corpus) const {
-  auto row = soft_rows_.begin();
-  for (Id& target : corpus.targets) {
-    if (target == no_label || row == soft_rows_.end()) continue;
-    if (*row != no_label) target = labels.size() + *row;
-    ++row;
-  }
-  corpus.known_labels = labels.size() + soft.size();
+  if (soft.size() == 0) return;
+  for (auto row = soft_rows_.begin(); const Id target : corpus.targets)
+    corpus.target_rows.push_back(target == no_label || row == soft_rows_.end() ? no_label : *row++);
 }
 
 void TrainingSentences::store_rehearsal(Archive& model) const {

@@ -40,7 +40,7 @@ LinearModel::LinearModel(const Archive& checkpoint, Id labels)
       keys_(checkpoint.integers("linear/keys")),
       values_(checkpoint.tensor("linear/weights")) {
   for (const int kind : {0, 1}) {
-    kinds_[kind] = datasets::parse_features(checkpoint.texts(kind_paths[kind]));
+    kinds_[kind] = datasets::detail::parse_features(checkpoint.texts(kind_paths[kind]));
     if (kinds_[kind].buckets > ids_per_kind) throw Error("{} has too many buckets", kind_paths[kind]);
   }
   const auto is_key = [&](std::int64_t key) { return key >= 0 && key < 2 * Index{ids_per_kind} * labels; };
@@ -52,7 +52,7 @@ LinearModel::LinearModel(const Archive& checkpoint, Id labels)
 }
 
 void LinearModel::store(Archive& checkpoint) const {
-  for (const int kind : {0, 1}) checkpoint.set(kind_paths[kind], datasets::describe(kinds_[kind]));
+  for (const int kind : {0, 1}) checkpoint.set(kind_paths[kind], datasets::detail::describe(kinds_[kind]));
   checkpoint.set("linear/keys", keys_);
   checkpoint.set("linear/weights", values_);
 }
@@ -109,8 +109,8 @@ NgramSet LinearModel::ngrams(std::span<const std::string> forms) const {
     std::vector<Id> ids;
     ids.reserve(forms.size() * (kind.max_ngram > 0 ? 24 : 2) + 64);
     for (std::size_t i = 0; i < forms.size(); ++i) {
-      datasets::append_features(ids, forms[i], kind,
-                                {.previous = i > 0 ? std::string_view(forms[i - 1]) : ""});
+      datasets::detail::append_features(ids, forms[i], kind,
+                                        {.previous = i > 0 ? std::string_view(forms[i - 1]) : ""});
     }
     drop_repeats(ids);
     return ids;

@@ -38,25 +38,27 @@ TextModel::TextModel(const Archive& description, const ParametersOptions& option
 
 Tensor TextModel::loss(const TrainingBatch& batch, float token_weight, const Loss& of_logits) {
   const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
-    return of_logits(output(backbone->text_vectors(clean, batch)), batch.labels, {});
+    return of_logits(output(backbone->text_vectors(clean, batch)), batch.labels, batch.target_rows, {});
   });
-  Tensor of_texts = optim::across_ranks(
-      of_logits(output(backbone->text_vectors(encoded, batch)), batch.labels, batch.scoring));
+  Tensor of_texts = optim::across_ranks(of_logits(output(backbone->text_vectors(encoded, batch)),
+                                                  batch.labels, batch.target_rows, batch.scoring));
   if (token_weight == 0) return of_texts;
   // Where a text's vector is a maximum, few rows get a gradient. So each also guesses the answer of its text.
-  std::vector<Id> targets;
-  for (Index i = 0; i < batch.labels.size(); ++i)
-    targets.insert(targets.end(), batch.example_lengths[i], batch.labels[i]);
-  const Tensor of_rows =
-      optim::across_ranks(of_logits(output(backbone->row_vectors(encoded, batch)), std::move(targets),
-                                    {.class_weights = batch.scoring.class_weights}));
+  const auto for_each_token = [&](const Ids& of_texts) {
+    std::vector<Id> ids;
+    for (Index i = 0; i < of_texts.size(); ++i) ids.insert(ids.end(), batch.example_lengths[i], of_texts[i]);
+    return ids;
+  };
+  const Tensor of_rows = optim::across_ranks(
+      of_logits(output(backbone->row_vectors(encoded, batch)), for_each_token(batch.labels),
+                for_each_token(batch.target_rows), {.class_weights = batch.scoring.class_weights}));
   return with_loss_weight(of_texts + (token_weight * of_rows), loss_weight(of_texts));
 }
 
 Encoding TextModel::encoding_of(TextView text, Input input) const {
-  Encoding first = backbone->tokenizer().encode(text.text, input);
+  Encoding first = backbone->tokenizer().tokens(text.text, input);
   if (text.pair.empty()) return first;
-  return joined_pair(first, backbone->tokenizer().encode(text.pair, input), backbone->pair_window());
+  return joined_pair(first, backbone->tokenizer().tokens(text.pair, input), backbone->pair_window());
 }
 
 void TextModel::predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,

@@ -25,9 +25,9 @@ class TextModel : public Model {
   /// Gets a text's place, the network's logits, and the linear model's scores or nothing.
   using VisitParts =
       std::function<void(std::size_t text, std::span<float> logits, std::span<const float> scores)>;
-  /// Of logits with a target for each row.
-  using Loss =
-      std::function<Tensor(const Tensor& logits, const Ids& targets, const CrossEntropyOptions& scoring)>;
+  /// Of logits, with a batch's `labels` and `target_rows` for each.
+  using Loss = std::function<Tensor(const Tensor& logits, const Ids& labels, const Ids& rows,
+                                    const CrossEntropyOptions& scoring)>;
 
   TextModel(const Archive& description, const ParametersOptions& options);
 

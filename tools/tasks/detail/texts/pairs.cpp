@@ -51,6 +51,7 @@ Encoding joined_pair(const Encoding& first, const Encoding& second, Index window
 void join_pairs(datasets::Corpus& corpus, Index window) {
   const std::vector<Id> tokens = std::exchange(corpus.tokens, {});
   const std::vector<Id> targets = std::exchange(corpus.targets, {});
+  const std::vector<Id> rows = std::exchange(corpus.target_rows, {});
   corpus.segments.clear();
   std::vector<Index> lengths;
   Index done = 0;
@@ -66,6 +67,7 @@ void join_pairs(datasets::Corpus& corpus, Index window) {
       lengths.push_back(std::ssize(corpus.tokens) - done);
       done += lengths.back();
       corpus.targets.push_back(targets[i]);
+      if (!rows.empty()) corpus.target_rows.push_back(rows[i]);
     });
   }
   corpus.lengths = lengths;

@@ -48,7 +48,7 @@ std::vector<Reason> find_reasons(const TextModel& model, TextView text, Input in
                                  const std::vector<Evidence>& answers) {
   // Not the model's own rules, whose exceptions may spell a word otherwise than the text does.
   static const datasets::Tokenizer plain;
-  static const auto normalising = datasets::Tokenizer::learn(std::span<const datasets::LabelledText>());
+  static const auto normalising = datasets::Tokenizer::learn(std::span<const datasets::TextExample>());
   const datasets::Tokenizer& general = model.backbone->tokenizer().rules().normalises() ? normalising : plain;
   const datasets::Tokenizer rules = input == Input::raw ? general : general.pretokenized();
   const std::array sides{LocatedWords(text.text, rules, false), LocatedWords(text.pair, rules, true)};

@@ -12,12 +12,12 @@ constexpr Index most_linear_tokens = 8'000'000;
 
 /// The two of a pair follow each other.
 TextsToIndex texts_to_index(Examples examples, TextTraining::Targets targets) {
-  TextsToIndex result{.are_pairs = has_pairs(examples),
-                      .have_labels = targets == TextTraining::Targets::labels};
+  TextsToIndex result{.are_pairs = has_pairs(examples)};
   for (const TextExample& example : examples) {
-    const std::string label = result.have_labels ? example.labels.at(0) : "";
-    result.texts.push_back({example.text, label});
-    if (result.are_pairs) result.texts.push_back({example.pair, label});
+    const auto labels =
+        targets == TextTraining::Targets::labels ? example.labels : std::vector<std::string>();
+    result.texts.push_back({.text = example.text, .labels = labels});
+    if (result.are_pairs) result.texts.push_back({.text = example.pair, .labels = labels});
   }
   return result;
 }
@@ -53,11 +53,9 @@ TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Example
   }
   const std::size_t texts_in_example = corpus.targets.size() / texts.all().size();
   const std::size_t first = by_example ? 0 : texts.counts.labelled();
-  for (std::size_t i = first * texts_in_example; i < corpus.targets.size(); ++i) {
-    corpus.targets[i] =
-        static_cast<Id>((by_example ? 0 : corpus.labels.size()) + (i / texts_in_example) - first);
-    corpus.known_labels = corpus.targets[i] + 1;
-  }
+  for (std::size_t i = 0; i < corpus.targets.size() && first < texts.all().size(); ++i)
+    corpus.target_rows.push_back(
+        i / texts_in_example < first ? no_label : static_cast<Id>((i / texts_in_example) - first));
   if (texts_in_example == 2) description.set("config/pairs", Index{1});
   inherit_linear_model();
 }
@@ -146,7 +144,7 @@ void TextTraining::fit_linear_model(TextModel& model,
 
   const Progress progress = run.progress("fitting the linear model", labels);
   const auto encode = [&](std::string_view text) {
-    return model.backbone->tokenizer().encode(text, Input::raw);
+    return model.backbone->tokenizer().tokens(text, Input::raw);
   };
   encode_in_chunks(std::span<const std::string_view>(texts), encode, [&](const std::vector<Encoding>& chunk) {
     const std::size_t first = problem.texts.size();

@@ -18,7 +18,8 @@ struct PartsOfAnswer {
 /// What the tasks over a TextModel share in training.
 class TextTraining : public SupervisedTraining {
  public:
-  /// What a batch's targets are: the numbers of its examples, or as SoftTargets::loss takes them.
+  /// What a batch's `target_rows` are: the numbers of its examples; or beside its labels, rows of soft
+  /// targets.
   enum class Targets : bool { examples, labels };
   /// The task's whole training. For a fold, it stops once it has the linear model.
   using Fit = std::function<std::shared_ptr<const TextModel>(TrainingRun&, Examples, Examples dev)>;

@@ -5,6 +5,7 @@
 #include <heed/core/threads.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/text_tokenizer.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/tasks/options.hpp>
 #include <span>
@@ -23,6 +24,7 @@ struct Encoding {
   std::vector<std::string> words{};       // as the user spelled them
   std::vector<Index> first_rows{};        // of each word
   std::vector<Index> paragraph_starts{};  // the words that follow a blank line, for a tagger of spans
+  std::vector<Id> hints{};                // for each row, if the task gives any
   // And these for a pair of texts.
   std::vector<Id> segments{};        // see datasets::Batch
   std::vector<Index> window_ends{};  // the rows at which it must be cut, and its end
@@ -33,23 +35,10 @@ inline std::string_view within_limits(std::string_view text) {
   namespace limits = datasets::limits;
   if (text.size() > limits::line_bytes)
     throw Error("a text is longer than the limit of {} MiB", limits::line_bytes >> 20U);
-  if (text.size() > limits::tokens && datasets::files::split_words(text).size() > limits::tokens)
+  if (datasets::files::has_too_many_tokens(text))
     throw Error("a text is past the limit of {} tokens", limits::tokens);
   return text;
 }
-
-/// What whole words, word pieces and subwords have in common. Any number of threads may use one.
-class Tokenizer {
- public:
-  virtual ~Tokenizer() = default;
-
-  Encoding encode(std::string_view text, Input input) const {
-    return encode_text(within_limits(text), input);
-  }
-
- private:
-  virtual Encoding encode_text(std::string_view text, Input input) const = 0;
-};
 
 /// Encodes many items on all threads, and calls `visit` with the encodings of a few at a time, in order:
 /// tokens take many times the memory of their text.
@@ -57,7 +46,7 @@ template <class Item>
 void encode_in_chunks(std::span<const Item> items, const auto& encode, const auto& visit) {
   const auto bytes_of = [](const Item& item) {
     if constexpr (requires { item.text; }) {
-      return item.text.size();
+      return item.text.size() + item.pair.size();
     } else {
       return item.size();
     }
@@ -66,7 +55,7 @@ void encode_in_chunks(std::span<const Item> items, const auto& encode, const aut
     std::size_t count = 0;
     for (std::size_t bytes = 0; count < std::min<std::size_t>(items.size(), 256) && bytes < 100'000; ++count)
       bytes += bytes_of(items[count]);
-    std::vector<Encoding> chunk(count);
+    std::vector<decltype(encode(items[0]))> chunk(count);
     parallel_for(std::ssize(chunk), 8, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) chunk[i] = encode(items[i]);
     });
@@ -75,11 +64,16 @@ void encode_in_chunks(std::span<const Item> items, const auto& encode, const aut
   }
 }
 
-/// One that also knows where words begin, as a backbone's must.
-class WordTokenizer : public Tokenizer {
+/// A tokeniser that also knows where words begin, as a backbone's must.
+class WordTokenizer : public datasets::TextTokenizer {
  public:
   explicit WordTokenizer(const datasets::Tokenizer& rules)
       : rules_(rules), at_spaces_(rules.pretokenized()) {}
+
+  /// The tokens of a text, without its words. Throws if it is past the limits.
+  virtual Encoding tokens(std::string_view text, Input input) const = 0;
+
+  std::vector<Id> encode(std::string_view text) const override { return tokens(text, Input::raw).ids; }
 
   /// Finds the words of a text, and encodes them.
   virtual Encoding split(std::string_view text, Input input) const = 0;

@@ -13,14 +13,23 @@ class WholeWords final : public WordTokenizer {
   WholeWords(const datasets::Tokenizer& rules, datasets::Vocabulary words, Id learned, bool vectors)
       : WordTokenizer(rules), words_(std::move(words)), learned_(learned), vectors_(vectors) {}
 
-  Encoding encode_text(std::string_view text, Input input) const override {
+  Encoding tokens(std::string_view text, Input input) const override {
     Encoding result;
-    rules(input).for_each(text, [&](std::string_view /*surface*/, std::string_view form) {
+    rules(input).for_each(within_limits(text), [&](std::string_view /*surface*/, std::string_view form) {
       result.ids.push_back(id_of(form));
       result.forms.emplace_back(form);
     });
     return result;
   }
+
+  std::string decode(std::span<const Id> ids) const override {
+    std::string text;
+    for (const Id id : ids) text.append(text.empty() ? "" : " ").append(words_[id]);
+    return text;
+  }
+
+  const std::string& operator[](Id id) const override { return words_[id]; }
+  Id size() const override { return words_.size(); }
 
   Encoding split(std::string_view text, Input input) const override { return numbered(rules(input)(text)); }
 

@@ -14,7 +14,11 @@ TrainingData::TrainingData(const datasets::Corpus& corpus, const datasets::Corpu
                         .word_dropout = hyperparameters.word_dropout}),
       scoring_{.smoothing = hyperparameters.smoothing} {
   if (const Id labels = corpus.labels.size(); hyperparameters.class_weights) {
-    scoring_.class_weights = Tensor({labels}, balancing_weights(corpus.targets, labels));
+    std::vector<Id> given = corpus.targets;  // without those that a model has answered
+    for (std::size_t i = 0; i < corpus.target_rows.size(); ++i) {
+      if (corpus.target_rows[i] != no_label) given[i] = no_label;
+    }
+    scoring_.class_weights = Tensor({labels}, balancing_weights(given, labels));
   }
   if (characters == nullptr) return;
   const double share = hyperparameters.segment_share > 0 ? hyperparameters.segment_share : 0.5;
@@ -40,7 +44,7 @@ TrainingBatch TrainingData::batch(Index epoch, Index i, int rank, int ranks) con
 std::vector<float> balancing_weights(std::span<const Id> targets, Id labels) {
   std::vector<Index> counts(labels);
   for (const Id target : targets) {
-    if (target != no_label && target < labels) ++counts[target];
+    if (target != no_label) ++counts[target];
   }
   const float mean =
       static_cast<float>(std::reduce(counts.begin(), counts.end())) / static_cast<float>(labels);

@@ -33,14 +33,17 @@ class CorpusBuilder {
 void set_texts_apart(datasets::Corpus& corpus, Index window) {
   std::vector<Index> lengths;
   std::vector<Id> targets;
+  std::vector<Id> rows;
   for (Index text = 0; text < corpus.lengths.size(); ++text) {
     const Index length = corpus.lengths[text];
     const Index parts = std::max<Index>(1, (length + window - 1) / window);
     for (Index i = 0; i < parts; ++i) lengths.push_back(((i + 1) * length / parts) - (i * length / parts));
     targets.insert(targets.end(), parts, corpus.targets[text]);
+    if (!corpus.target_rows.empty()) rows.insert(rows.end(), parts, corpus.target_rows[text]);
   }
   corpus.lengths = lengths;
   corpus.targets = std::move(targets);
+  corpus.target_rows = std::move(rows);
 }
 
 void set_sentences_apart(datasets::Corpus& corpus, Index window) {
@@ -50,7 +53,8 @@ void set_sentences_apart(datasets::Corpus& corpus, Index window) {
     std::vector<Id> rows;
     lengths.clear();
     for (Index sentence = 0; sentence < corpus.lengths.size(); ++sentence) {
-      for (const datasets::Window& part : datasets::windows(corpus.lengths[sentence], window, window / 4)) {
+      for (const datasets::detail::Window& part :
+           datasets::detail::windows(corpus.lengths[sentence], window, window / 4)) {
         for (Index i = part.begin; i < part.end; ++i) {
           const bool is_kept = keeps_context || (i >= part.own_begin && i < part.own_end);
           rows.push_back(is_kept ? column[corpus.lengths.start(sentence) + i] : no_label);
@@ -62,19 +66,22 @@ void set_sentences_apart(datasets::Corpus& corpus, Index window) {
   };
   rearrange(corpus.tokens, /*keeps_context=*/true);
   rearrange(corpus.targets, /*keeps_context=*/false);
+  rearrange(corpus.target_rows, /*keeps_context=*/false);
   rearrange(corpus.fine_targets, /*keeps_context=*/false);
   corpus.lengths = lengths;
 }
 
 }  // namespace
 
-datasets::Corpus index_tokens(std::span<const datasets::LabelledText> texts, const Tokenizer& tokenizer) {
+datasets::Corpus index_tokens(std::span<const datasets::TextExample> texts, const WordTokenizer& tokenizer) {
   CorpusBuilder builder;
-  const auto encode = [&](const auto& example) { return tokenizer.encode(example.text, Input::raw); };
+  const auto encode = [&](const auto& example) { return tokenizer.tokens(example.text, Input::raw); };
   encode_in_chunks(texts, encode, [&](const auto& encodings) {
     for (const Encoding& encoding : encodings) builder.add(encoding);
   });
-  for (const auto& text : texts) builder.corpus.targets.push_back(builder.corpus.labels.add(text.label));
+  for (const auto& text : texts)
+    builder.corpus.targets.push_back(text.labels.empty() ? no_label
+                                                         : builder.corpus.labels.add(text.labels[0]));
   return builder.finish();
 }
 

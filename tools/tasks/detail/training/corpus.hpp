@@ -8,7 +8,7 @@
 namespace heed::tasks::detail {
 
 /// Indexes with a tokeniser whose vocabulary is settled. Labels are in alphabetical order.
-datasets::Corpus index_tokens(std::span<const datasets::LabelledText> texts, const Tokenizer& tokenizer);
+datasets::Corpus index_tokens(std::span<const datasets::TextExample> texts, const WordTokenizer& tokenizer);
 /// A word's tag is on its first row, and its other rows have none.
 datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const WordTokenizer& tokenizer);
 

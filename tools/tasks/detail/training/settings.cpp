@@ -12,10 +12,10 @@ TextField as_text(Positions& positions) {
 }
 
 TextField as_text(datasets::FeatureOptions& features) {
-  return {[&] { return fmt::format("{}", fmt::join(datasets::describe(features), "; ")); },
+  return {[&] { return fmt::format("{}", fmt::join(datasets::detail::describe(features), "; ")); },
           [&](const std::string& text) {
             const auto lines = datasets::files::split_at(text, ';');
-            features = datasets::parse_features({lines.begin(), lines.end()});
+            features = datasets::detail::parse_features({lines.begin(), lines.end()});
           }};
 }
 

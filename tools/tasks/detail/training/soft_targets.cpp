@@ -14,16 +14,18 @@ std::span<float> SoftTargets::add(std::span<const float> logits, std::span<const
   return row;
 }
 
-Tensor SoftTargets::loss(const Tensor& logits, const Ids& targets, const CrossEntropyOptions& scoring) const {
-  if (logits_.empty()) return cross_entropy(logits, targets, scoring);
+Tensor SoftTargets::loss(const Tensor& logits, const Ids& labels, const Ids& rows,
+                         const CrossEntropyOptions& scoring) const {
+  if (logits_.empty()) return cross_entropy(logits, labels, scoring);
   Tensor wanted = Tensor::zeros(logits.shape());
   Tensor left_out = Tensor::zeros(logits.shape());  // of the softmax, so that such a label gets no gradient
   float* row = wanted.mutable_data();
   float* mask = left_out.mutable_data();
   float weight = 0;
-  for (const Id target : targets) {
-    if (target >= labels_) {
-      std::ranges::copy((*this)[target - labels_], row);
+  for (Index i = 0; i < labels.size(); ++i) {
+    const Id target = labels[i];
+    if (rows[i] != no_label) {
+      std::ranges::copy((*this)[rows[i]], row);
       for (Id label = 0; label < labels_; ++label) {
         if (std::isnan(row[label])) std::tie(row[label], mask[label]) = std::pair(ruled_out, -1e4F);
       }

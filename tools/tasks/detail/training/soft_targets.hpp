@@ -23,8 +23,9 @@ class SoftTargets {
     return std::span(logits_).subspan(row * labels_, labels_);
   }
 
-  /// Cross-entropy where a target is a label's id, or the number of labels plus that of a row.
-  Tensor loss(const Tensor& logits, const Ids& targets, const CrossEntropyOptions& scoring) const;
+  /// Cross-entropy with the `labels`; but with the logits of this table, where `rows` has one.
+  Tensor loss(const Tensor& logits, const Ids& labels, const Ids& rows,
+              const CrossEntropyOptions& scoring) const;
 
  private:
   Id labels_;

@@ -57,7 +57,7 @@ SupervisedTraining::SupervisedTraining(TrainingRun& run, const TextsToIndex& tex
   start_->counts = counts;
   corpus = start_->index(texts.texts);
   if (texts.are_pairs) corpus.segments.resize(corpus.tokens.size());
-  if (!texts.have_labels) std::ranges::fill(corpus.targets, no_label);
+
   relabel(corpus, labels);
   plan();
 }

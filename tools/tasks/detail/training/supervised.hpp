@@ -7,9 +7,8 @@
 namespace heed::tasks::detail {
 
 struct TextsToIndex {
-  std::vector<datasets::LabelledText> texts{};
-  bool are_pairs = false;   // the two texts of each follow each other
-  bool have_labels = true;  // if not, the corpus has no targets yet
+  std::vector<datasets::TextExample> texts{};
+  bool are_pairs = false;  // the two texts of each follow each other
 };
 
 /// Trains a backbone, whichever the options ask for, under the heads of a task. The task makes one, adds to

@@ -2,7 +2,8 @@
 #include <array>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/tasks/detail/tokenizers/pieces.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 #include <numeric>
 
@@ -20,12 +21,13 @@ bool begins_word(const std::string& piece) {
 }
 
 /// Whether a sentence ends with `word`, when `next` is the piece that follows.
-bool ends_sentence(std::string_view word, const std::string& next) {
+bool ends_sentence(std::string_view word, const std::string& next, bool normalises) {
   const auto ends_with = [&](std::string_view mark) { return word.ends_with(mark); };
   if (std::ranges::any_of(std::array{"。", "！", "？"}, ends_with)) return true;
-  if (!begins_word(next) &&
-      datasets::detail::character_at(next, 0).kind != datasets::detail::CharacterKind::unspaced)
-    return false;
+  // Normalising turns the stops of unspaced scripts into ASCII ones, which no space follows.
+  const bool is_unspaced =
+      datasets::detail::character_at(next, 0).kind == datasets::detail::CharacterKind::unspaced;
+  if (!begins_word(next) && !(normalises && is_unspaced)) return false;
   if (word.starts_with(space_mark)) word.remove_prefix(space_mark.size());
   const bool is_title = word.size() <= 4 && word.ends_with('.') && word[0] >= 'A' && word[0] <= 'Z';  // "Dr."
   return !is_title &&
@@ -54,6 +56,11 @@ void check_translate_options(const TranslateOptions& options) {
 
 }  // namespace
 
+Pieces encode_side(const Subwords& subwords, std::string_view text, bool normalises) {
+  within_limits(text);
+  return subwords.encode(normalises ? datasets::detail::normal_form(text) : text);
+}
+
 TranslatorModel::TranslatorModel(const Archive& description, const ParametersOptions& options)
     : config(TranslatorConfig::read(description)),
       subwords(Subwords::from_checkpoint(description)),
@@ -64,7 +71,7 @@ TranslatorModel::TranslatorModel(const Archive& description, const ParametersOpt
 
 // A model that has only seen single sentences translates one of a paragraph, and drops the others.
 std::vector<Pieces> TranslatorModel::parts_of(std::string_view text) const {
-  const Pieces all = SubwordPieces(subwords, normalises).encode(text, Input::raw).ids;
+  const Pieces all = encode_side(subwords, text, normalises);
   if (all.empty()) return {};
   if (std::ssize(all) <= config.longest_source) return {all};
 
@@ -75,7 +82,7 @@ std::vector<Pieces> TranslatorModel::parts_of(std::string_view text) const {
     const std::string& piece = subwords[all[end - 1]];
     if (begins_word(piece)) word.clear();
     word += piece;
-    if (end < all.size() && !ends_sentence(word, subwords[all[end]])) continue;
+    if (end < all.size() && !ends_sentence(word, subwords[all[end]], normalises)) continue;
     add_in_parts(std::span(all).subspan(begin, end - begin), most, subwords, parts);
     begin = end;
   }

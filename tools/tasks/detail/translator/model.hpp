@@ -6,6 +6,9 @@
 
 namespace heed::tasks::detail {
 
+/// Throws if the text is past the limits.
+Pieces encode_side(const datasets::Subwords& subwords, std::string_view text, bool normalises);
+
 /// A translator's network with all that lies between it and text.
 class TranslatorModel {
  public:

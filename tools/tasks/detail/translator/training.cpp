@@ -4,7 +4,7 @@
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/task_names.hpp>
-#include <heed/tasks/detail/tokenizers/pieces.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 #include <heed/tasks/detail/training/conclusion.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
@@ -46,24 +46,15 @@ Subwords choose_subwords(std::span<const TextPair> examples, const TrainOptions&
 std::vector<PiecePair> encode_pairs(std::span<const TextPair> examples, const Subwords& subwords,
                                     bool normalises, const char* kind) {
   std::vector<PiecePair> pairs(examples.size());
-  const auto encode_side = [&](const char* name, std::string TextPair::* text, Pieces PiecePair::* side) {
-    const SubwordPieces tokenizer(subwords, normalises && text == &TextPair::source);
-    std::size_t next = 0;
-    std::vector<std::string_view> texts(examples.size());
-    std::ranges::transform(examples, texts.begin(),
-                           [&](const TextPair& pair) { return std::string_view(pair.*text); });
-    const auto encode = [&](std::string_view own) { return tokenizer.encode(own, Input::raw); };
-    encode_in_chunks(std::span<const std::string_view>(texts), encode,
-                     [&](const std::vector<Encoding>& chunk) {
-                       for (const Encoding& encoding : chunk) {
-                         if (encoding.ids.empty())
-                           throw Error("{} pair {} has an empty {}", kind, next + 1, name);
-                         pairs[next++].*side = encoding.ids;
-                       }
-                     });
-  };
-  encode_side("source", &TextPair::source, &PiecePair::source);
-  encode_side("target", &TextPair::target, &PiecePair::target);
+  parallel_for(std::ssize(pairs), 64, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i)
+      pairs[i] = {encode_side(subwords, examples[i].source, normalises),
+                  encode_side(subwords, examples[i].target, false)};
+  });
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    if (pairs[i].source.empty() || pairs[i].target.empty())
+      throw Error("{} pair {} has an empty {}", kind, i + 1, pairs[i].source.empty() ? "source" : "target");
+  }
   return pairs;
 }
 
@@ -106,7 +97,7 @@ Index unknown_subwords(std::span<const PiecePair> pairs) {
 /// A source for the training loop.
 struct PairBatches {
   std::vector<PiecePair> pairs;
-  datasets::PlanOptions options;
+  datasets::detail::PlanOptions options;
   std::uint64_t fingerprint_of_text = 0;
   datasets::detail::BatchPlan plan{tokens_of_pairs(pairs), options};
 

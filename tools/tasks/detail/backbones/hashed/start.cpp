@@ -15,7 +15,7 @@ class HashedStart final : public StartingPoint {
     if (base != nullptr) base_config_ = naming_source(*base, [&] { return HashedConfig::read(*base); });
   }
 
-  datasets::Corpus index(std::span<const datasets::LabelledText> texts) override {
+  datasets::Corpus index(std::span<const datasets::TextExample> texts) override {
     return datasets::index(
         texts, with_rules([&](int least) { return datasets::Tokenizer::learn(texts, least).lower_cased(); }));
   }

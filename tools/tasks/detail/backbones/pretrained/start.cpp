@@ -37,7 +37,7 @@ class PretrainedStart final : public StartingPoint {
     word_table_ = run.settle(word_table_);
   }
 
-  datasets::Corpus index(std::span<const datasets::LabelledText> texts) override {
+  datasets::Corpus index(std::span<const datasets::TextExample> texts) override {
     return index_tokens(texts, WordPieces(config_.pieces, std::nullopt));
   }
 

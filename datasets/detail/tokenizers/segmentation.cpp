@@ -1,8 +1,8 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/segmentation.hpp>
+#include <heed/datasets/detail/tokenizers/segmentation.hpp>
 
-namespace heed::datasets {
+namespace heed::datasets::detail {
 namespace {
 
 std::vector<std::string_view> unit_views(std::string_view text) {
@@ -50,4 +50,4 @@ std::vector<std::string> segment(std::string_view text, std::span<const std::str
   return words;
 }
 
-}  // namespace heed::datasets
+}  // namespace heed::datasets::detail

@@ -162,8 +162,10 @@ Matrix int8_words(const Int8Matrix& weights, const Tile& part, float* scratch) {
 }  // namespace
 
 std::optional<NarrowKernel> kernel_for(Precision precision) {
-  if (precision == Precision::float32) return std::nullopt;
-  return narrow_kernels(precision).front();
+  for (const NarrowKernel& kernel : narrow_kernels()) {
+    if (kernel.precision == precision) return kernel;
+  }
+  return std::nullopt;
 }
 
 PackedMatrix::PackedMatrix(const Matrix& source, const std::optional<NarrowKernel>& kernel)

@@ -3,7 +3,7 @@
 #include <heed/core/kernels/int8_matrix.hpp>
 #include <heed/core/kernels/matrix.hpp>
 #include <heed/core/precision.hpp>
-#include <vector>
+#include <span>
 
 // Products in fewer bits. bf16, int16 and int8 share one layout: a 32-bit word holds two or four neighbours
 // along the depth, and one instruction adds the products of two words to a 32-bit sum. Words are kept as
@@ -58,7 +58,7 @@ struct NarrowKernel {
   void (*multiply)(const Matrix& a, const float* panel, Index columns, const Output& c);
 };
 
-/// Those that this CPU can run, the fastest first. All give the same bits for integers.
-std::vector<NarrowKernel> narrow_kernels(Precision precision);
+/// The kernels that this CPU can run, the fastest of each precision first. Integer kernels agree bit for bit.
+std::span<const NarrowKernel> narrow_kernels();
 
 }  // namespace heed::kernels

@@ -272,7 +272,7 @@ void offer(std::vector<NarrowKernel>& kernels, const char* name, bool can_run, b
 
 // Intel runs `vdpbf16ps` at half the rate of float32. Before Zen 3, and on Intel, `vpmaddwd` and its sum take
 // about as long as the two multiply-adds that they replace.
-std::vector<NarrowKernel> all_narrow_kernels() {
+std::vector<NarrowKernel> find_kernels() {
   std::vector<NarrowKernel> kernels;
   [[maybe_unused]] const DotInstructions& cpu = dot_instructions();
 #if HWY_TARGET == HWY_AVX3
@@ -297,17 +297,21 @@ std::vector<NarrowKernel> all_narrow_kernels() {
   return kernels;
 }
 
+std::span<const NarrowKernel> narrow_kernels() {
+  static const auto& kernels =
+      *new std::vector(find_kernels());  // never destroyed: a static may use it at exit
+  return kernels;
+}
+
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace heed::kernels {
 
-HWY_EXPORT(all_narrow_kernels);
-std::vector<NarrowKernel> narrow_kernels(Precision precision) {
-  std::vector<NarrowKernel> kernels = HWY_DYNAMIC_DISPATCH(all_narrow_kernels)();
-  std::erase_if(kernels, [&](const NarrowKernel& kernel) { return kernel.precision != precision; });
-  return kernels;
+HWY_EXPORT(narrow_kernels);
+std::span<const NarrowKernel> narrow_kernels() {
+  return HWY_DYNAMIC_DISPATCH(narrow_kernels)();
 }
 
 }  // namespace heed::kernels

@@ -21,7 +21,8 @@ std::vector<std::array<Index, 3>> narrow_shapes() {
 void for_each_kernel(Precision precision, const std::function<void(const NarrowKernel&)>& check) {
   for (const std::string& target : vector_targets()) {
     use_vector_target(target);
-    for (const NarrowKernel& kernel : narrow_kernels(precision)) {
+    for (const NarrowKernel& kernel : narrow_kernels()) {
+      if (kernel.precision != precision) continue;
       BOOST_TEST_INFO_SCOPE(target << ", " << kernel.name);
       check(kernel);
     }

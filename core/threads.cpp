@@ -19,30 +19,31 @@ namespace {
 
 constexpr int most_threads = 1024;
 std::atomic<int> chosen_threads = 0;
-thread_local bool inside_team = false;
-thread_local int open_loops = 0;
 thread_local const detail::LoopObserver* loop_observer = nullptr;
 
-struct OpenLoop {
-  OpenLoop() { ++open_loops; }
-  ~OpenLoop() { --open_loops; }
-  OpenLoop(const OpenLoop&) = delete;
-  OpenLoop& operator=(const OpenLoop&) = delete;
-};
+/// The kind of loop whose body this thread is in. Only a loop inside serial ones may still use the team.
+enum class Nesting { none, serial, parallel };
+thread_local Nesting nesting = Nesting::none;
 
 int default_threads() {
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most_threads);
   return std::min({detail::own_cpus(), detail::cpus_for_each_rank(), most_threads});
 }
 
-/// Adam's moments decay into the denormal range, where arithmetic can be a hundred times slower.
-/// The caller's floating-point mode comes back at the end of the scope.
-class FlushDenormals {
+/// Held while a thread runs the pieces of a loop. It flushes denormals: Adam's moments decay into that range,
+/// where arithmetic can be a hundred times slower. The caller's floating-point mode comes back at the end.
+class LoopScope {
  public:
-  FlushDenormals() : saved_(read()) { write(saved_ | flush_bits); }
-  ~FlushDenormals() { write(saved_); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  explicit LoopScope(Nesting kind) {
+    nesting = std::max(outer_, kind);
+    write(saved_mode_ | flush_bits);
+  }
+  ~LoopScope() {
+    nesting = outer_;
+    write(saved_mode_);
+  }
+  LoopScope(const LoopScope&) = delete;
+  LoopScope& operator=(const LoopScope&) = delete;
 
  private:
 #if defined(__x86_64__)
@@ -62,12 +63,13 @@ class FlushDenormals {
   static std::uint64_t read() { return 0; }
   static void write(std::uint64_t /*mode*/) {}
 #endif
-  std::uint64_t saved_;
+  std::uint64_t saved_mode_ = read();
+  Nesting outer_ = nesting;
 };
 
 template <class Work>
 std::vector<double> time_pieces(Index count, const Work& work) {
-  const FlushDenormals flush;
+  const LoopScope scope(Nesting::parallel);
   std::vector<double> seconds(count);
   for (Index piece = 0; piece < count; ++piece) {
     const auto start = std::chrono::steady_clock::now();
@@ -91,14 +93,12 @@ class Pieces final : public detail::SharedWork {
   }
 
   void take_part(int thread) noexcept override {
-    const FlushDenormals flush;
-    inside_team = true;
+    const LoopScope scope(Nesting::parallel);
     try {
       work_through(thread);
     } catch (...) {
       if (!has_failed_.exchange(true)) failure_ = std::current_exception();
     }
-    inside_team = false;
   }
 
   void rethrow_failure() const {
@@ -151,7 +151,7 @@ detail::LoopObserver::~LoopObserver() {
 }
 
 bool detail::runs_a_piece() {
-  return open_loops > 0 || inside_team;
+  return nesting != Nesting::none;
 }
 
 void detail::run_pieces(Index count, Index grain, RangeBody call, const void* body) {
@@ -160,12 +160,11 @@ void detail::run_pieces(Index count, Index grain, RangeBody call, const void* bo
   const Index piece_count = ((count - 1) / grain) + 1;
   const auto work = [&](Index piece) { call(body, piece * grain, std::min(count, (piece + 1) * grain)); };
   const int team = threads();
-  const OpenLoop open;
 
-  if (loop_observer != nullptr && open_loops == 1)
+  if (loop_observer != nullptr && nesting == Nesting::none)
     return loop_observer->visit(time_pieces(piece_count, work));
-  if (piece_count == 1 || team == 1 || inside_team || loop_observer != nullptr) {
-    const FlushDenormals flush;
+  if (piece_count == 1 || team == 1 || nesting == Nesting::parallel) {
+    const LoopScope scope(Nesting::serial);
     for (Index piece = 0; piece < piece_count; ++piece) work(piece);
     return;
   }

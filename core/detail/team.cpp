@@ -1,6 +1,7 @@
 // OpenMP starts and places the helpers, but they stay in one long parallel region and wait in our own way. A
 // region for each loop would end in a barrier, where all wait for a thread that another program has pushed
 // off its core: a time slice lost, thousands of times a second.
+#include <execinfo.h>
 #include <omp.h>
 #include <pthread.h>
 #include <strings.h>
@@ -232,6 +233,10 @@ Team* the_team = nullptr;  // belongs to the thread that has taken it
 /// allows since the region has a new host. At exit the helpers stop before their code is unloaded.
 struct TeamLifetime {
   TeamLifetime() {
+    // Makes glibc load its unwinder now. A thread that ends needs it, and aborts if memory has run out by
+    // then.
+    void* frame = nullptr;
+    backtrace(&frame, 1);
     pthread_atfork(nullptr, nullptr, [] {
       the_team = nullptr;
       team_is_taken = false;

@@ -1,7 +1,5 @@
-#include <execinfo.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
@@ -77,10 +75,6 @@ int main(int count, char** arguments) {
   // A closed pipe or a file-size limit then shows as a failed write, which is handled.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  // This makes glibc load its unwinder now. A thread that ends needs it, and aborts if memory has run out by
-  // then.
-  std::array<void*, 1> frame{};
-  backtrace(frame.data(), 1);
   try {
     run_command_line(count, arguments);
     return 0;

@@ -69,14 +69,17 @@ void remove_stale_files(const std::string& folder, std::string_view prefix) {
   closedir(listing);
 }
 
-/// False if another writer took the new file for a stale one before it was locked.
-bool lock_as_live(int descriptor) {
-  if (flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
-  struct stat status{};
-  return fstat(descriptor, &status) != 0 || status.st_nlink > 0;
+}  // namespace
+
+bool file_exists(const std::string& file) {
+  return access(file.c_str(), F_OK) == 0;
 }
 
-}  // namespace
+LockResult try_lock(int descriptor, int mode) {
+  if (flock(descriptor, mode | LOCK_NB) != 0 && errno == EWOULDBLOCK) return LockResult::busy;
+  struct stat status{};
+  return fstat(descriptor, &status) == 0 && status.st_nlink == 0 ? LockResult::unlinked : LockResult::locked;
+}
 
 AtomicFile::AtomicFile(const std::string& file) : target_(replaceable_target(file)) {
   constexpr std::size_t name_kept = 200;  // leaves room for the suffix within 255 bytes
@@ -89,8 +92,8 @@ AtomicFile::AtomicFile(const std::string& file) : target_(replaceable_target(fil
     temporary_ = fmt::format("{}{}{}-{}", folder, prefix, getpid(), count++);
     descriptor_ = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ >= 0) {
-      if (lock_as_live(descriptor_)) break;
-      close(descriptor_);
+      if (try_lock(descriptor_, LOCK_SH) == LockResult::locked) break;
+      close(descriptor_);  // another writer took it for a stale file
     } else if (errno == ENOENT) {
       throw Error("the folder {} does not exist", folder);
     } else if (errno != EEXIST) {

@@ -6,6 +6,13 @@
 
 namespace heed::detail {
 
+bool file_exists(const std::string& file);
+
+enum class LockResult { locked, busy, unlinked };
+/// Locks an open file with LOCK_SH or LOCK_EX, without waiting. A file system without locks counts as
+/// `locked`.
+LockResult try_lock(int descriptor, int mode);
+
 /// Replaces a file all at once: the bytes go to a temporary file beside it, which takes its name on commit
 /// and is removed otherwise. Errors give the cause only.
 class AtomicFile {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <heed/core/detail/atomic_file.hpp>
 #include <heed/core/detail/json_file.hpp>
 #include <heed/core/error.hpp>
 #include <system_error>
@@ -10,11 +9,6 @@ namespace heed::detail {
 
 std::string file_in(const std::string& folder, std::string_view name) {
   return (std::filesystem::path(folder) / name).string();
-}
-
-bool file_exists(const std::string& file) {
-  std::error_code ignored;
-  return std::filesystem::exists(file, ignored);
 }
 
 void create_folder(const std::string& folder) {
@@ -79,6 +73,15 @@ bool nests_beyond(const Json& value, int levels) {
   return value.is_structured() && (levels == 0 || std::any_of(value.begin(), value.end(), is_too_deep));
 }
 
+template <class Value>
+Value member_or(const JsonFile& file, std::string_view path, Value fallback, bool (Json::*has_type)() const,
+                const char* complaint) {
+  const Json& value = file.at(path);
+  if (value.is_null()) return fallback;
+  if (!(value.*has_type)()) throw Error(R"({}: "{}" is {})", file.name, path, complaint);
+  return value.get<Value>();
+}
+
 }  // namespace
 
 JsonFile JsonFile::read(const std::string& file) {
@@ -105,32 +108,20 @@ const Json& JsonFile::at(std::string_view path) const {
   return *value;
 }
 
-std::int64_t JsonFile::integer(std::string_view path, std::int64_t usual) const {
-  const Json& value = at(path);
-  if (value.is_null()) return usual;
-  if (!value.is_number_integer()) throw Error(R"({}: "{}" is not an integer)", name, path);
-  return value.get<std::int64_t>();
+std::int64_t JsonFile::integer(std::string_view path, std::int64_t fallback) const {
+  return member_or(*this, path, fallback, &Json::is_number_integer, "not an integer");
 }
 
-double JsonFile::real(std::string_view path, double usual) const {
-  const Json& value = at(path);
-  if (value.is_null()) return usual;
-  if (!value.is_number()) throw Error(R"({}: "{}" is not a number)", name, path);
-  return value.get<double>();
+double JsonFile::real(std::string_view path, double fallback) const {
+  return member_or(*this, path, fallback, &Json::is_number, "not a number");
 }
 
-bool JsonFile::flag(std::string_view path, bool usual) const {
-  const Json& value = at(path);
-  if (value.is_null()) return usual;
-  if (!value.is_boolean()) throw Error(R"({}: "{}" is neither true nor false)", name, path);
-  return value.get<bool>();
+bool JsonFile::flag(std::string_view path, bool fallback) const {
+  return member_or(*this, path, fallback, &Json::is_boolean, "neither true nor false");
 }
 
-std::string JsonFile::text(std::string_view path, std::string_view usual) const {
-  const Json& value = at(path);
-  if (value.is_null()) return std::string(usual);
-  if (!value.is_string()) throw Error(R"({}: "{}" is not a string)", name, path);
-  return value.get<std::string>();
+std::string JsonFile::text(std::string_view path, std::string_view fallback) const {
+  return member_or(*this, path, std::string(fallback), &Json::is_string, "not a string");
 }
 
 std::string JsonFile::needed_text(std::string_view path) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <heed/core/detail/atomic_file.hpp>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -13,7 +14,6 @@ namespace heed::detail {
 using Json = nlohmann::json;
 
 std::string file_in(const std::string& folder, std::string_view name);
-bool file_exists(const std::string& file);
 /// With its parents. It may exist already.
 void create_folder(const std::string& folder);
 
@@ -42,7 +42,7 @@ Json parse_json(std::string_view text);
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& value, int indent = -1);
 
-/// A file that holds one JSON object. A member that is absent or null has its `usual` value, and one of
+/// A file that holds one JSON object. A member that is absent or null has its `fallback` value, and one of
 /// another kind is an error.
 struct JsonFile {
   std::string name;
@@ -57,10 +57,10 @@ struct JsonFile {
 
   /// `path` is like "model/vocab". Null if there is no such member.
   const Json& at(std::string_view path) const;
-  std::int64_t integer(std::string_view path, std::int64_t usual) const;
-  double real(std::string_view path, double usual) const;
-  bool flag(std::string_view path, bool usual) const;
-  std::string text(std::string_view path, std::string_view usual = "") const;
+  std::int64_t integer(std::string_view path, std::int64_t fallback) const;
+  double real(std::string_view path, double fallback) const;
+  bool flag(std::string_view path, bool fallback) const;
+  std::string text(std::string_view path, std::string_view fallback = "") const;
   /// Throws if it is absent.
   std::string needed_text(std::string_view path) const;
 

@@ -1,5 +1,7 @@
 #include <utf8proc.h>
 
+#include <algorithm>
+#include <charconv>
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/error.hpp>
 
@@ -15,6 +17,8 @@ bool steers_terminal(utf8proc_int32_t character) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+    return std::string(text);
   std::string result;
   while (!text.empty()) {
     const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
@@ -35,6 +39,13 @@ std::string printable(std::string_view text) {
 std::string shown(std::string_view name) {
   constexpr std::size_t longest = 200;
   return printable(name.substr(0, longest)) + (name.size() > longest ? "..." : "");
+}
+
+double as_written(float value) {
+  const std::string digits = fmt::format("{}", value);
+  double widened = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), widened);
+  return widened;
 }
 
 }  // namespace heed::detail

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/core/detail/printable.hpp>
 #include <heed/core/detail/text_rows.hpp>
 
 namespace heed::detail {
@@ -28,8 +29,7 @@ std::string_view append_row(TextRows& rows, std::string_view text) {
   if (taken >= rows.width) {
     taken = rows.width - 1 - continued_mark.size();
     // Back to the start of a character, so that each row of valid UTF-8 is valid.
-    for (int step = 0; step < 3 && (static_cast<unsigned char>(text[taken]) & 0xC0U) == 0x80U; ++step)
-      --taken;
+    for (int step = 0; step < 3 && continues_character(text[taken]); ++step) --taken;
   }
   rows.bytes += text.substr(0, taken);
   if (taken < text.size()) rows.bytes += continued_mark;

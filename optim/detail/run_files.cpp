@@ -13,15 +13,12 @@
 
 namespace heed::optim {
 
+using heed::detail::file_exists;
 using heed::detail::state_of;
 
 namespace {
 
 constexpr std::string_view resume_suffix = ".resume.h5";
-
-bool file_exists(const std::string& path) {
-  return access(path.c_str(), F_OK) == 0;
-}
 
 /// All that a checkpoint says of its model, apart from what training changes.
 Archive description_in(Archive checkpoint) {

@@ -1,15 +1,31 @@
 #pragma once
 
-#include <heed/autograd/detail/loops.hpp>
+#include <algorithm>
 #include <heed/autograd/tape.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/ids.hpp>
 #include <heed/core/kernels/elementwise.hpp>
 #include <heed/core/kernels/matrix.hpp>
 #include <heed/core/lengths.hpp>
+#include <heed/core/threads.hpp>
 
 // What the built-in ops share. The checks throw an Error that starts with the op's name.
 namespace heed::detail {
+
+/// Elements to a piece of parallel work: a few microseconds' worth.
+inline constexpr Index element_grain = 8192;
+
+inline Index row_grain(Index width) {
+  return std::max<Index>(1, element_grain / std::max<Index>(width, 1));
+}
+
+/// Calls `body(row)` for every row, on all threads.
+template <class Body>
+void for_each_row(Index rows, Index width, const Body& body) {
+  parallel_for(rows, row_grain(width), [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) body(row);
+  });
+}
 
 void require_present(const char* op, std::initializer_list<const Tensor*> tensors);
 void require_matrix(const char* op, const char* name, const Tensor& tensor);

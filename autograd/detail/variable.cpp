@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/autograd/detail/loops.hpp>
+#include <heed/autograd/detail/op_support.hpp>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/kernels/updates.hpp>

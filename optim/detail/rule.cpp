@@ -9,30 +9,30 @@ const char* Rule::name() const {
   return kind == Kind::adam ? "adam" : "adamw";
 }
 
+void Rule::require_non_negative(const char* option, float value) const {
+  if (!std::isfinite(value) || value < 0)
+    throw Error("{}: {} must be finite and not negative, not {}", name(), option, value);
+}
+
 void Rule::validate() const {
-  const auto amount = [&](const char* option, float value) {
-    if (!std::isfinite(value) || value < 0) {
-      throw Error("{}: {} must be finite and not negative, not {}", name(), option, value);
-    }
-  };
-  const auto share = [&](const char* option, float value) {
+  const auto require_fraction = [&](const char* option, float value) {
     if (std::isnan(value) || value < 0 || value >= 1) {
       throw Error("{}: {} must be from 0 to below 1, not {}", name(), option, value);
     }
   };
-  amount("learning_rate", options.learning_rate);
-  amount("weight_decay", options.weight_decay);
-  amount("clip_norm", options.clip_norm);
-  share(kind == Kind::sgd ? "momentum" : "beta1", options.beta1);
-  share("beta2", options.beta2);
-  share("average_decay", options.average_decay);
+  require_non_negative("learning_rate", options.learning_rate);
+  require_non_negative("weight_decay", options.weight_decay);
+  require_non_negative("clip_norm", options.clip_norm);
+  require_fraction(kind == Kind::sgd ? "momentum" : "beta1", options.beta1);
+  require_fraction("beta2", options.beta2);
+  require_fraction("average_decay", options.average_decay);
   // Denormals are flushed, and with no epsilon a weight that never had a gradient would be 0 / 0.
   if (!std::isnormal(options.epsilon) || options.epsilon < 0) {
     throw Error("{}: epsilon must be positive and finite, not {}", name(), options.epsilon);
   }
   for (const Group& group : options.groups) {
-    amount("learning_rate_factor", group.learning_rate_factor);
-    amount("weight_decay", group.weight_decay.value_or(0));
+    require_non_negative("learning_rate_factor", group.learning_rate_factor);
+    require_non_negative("weight_decay", group.weight_decay.value_or(0));
   }
 }
 

@@ -19,6 +19,7 @@ struct Rule {
 
   /// Throws on an option out of range.
   void validate() const;
+  void require_non_negative(const char* option, float value) const;
   /// Every option by name, to compare on resuming.
   Settings settings() const;
 

@@ -18,22 +18,16 @@ Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), r
     // A quantised model trains on in float32, its frozen parts too.
     if (parameter.value().precision() == Precision::int8) parameter.value().mutable_data();
   }
-  for (const Group& group : rule_.options.groups) {
-    if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(group.scope); })) {
-      throw Error("{}: the group '{}' holds no parameter", rule_.name(), group.scope);
-    }
-  }
-  for (const std::string& scope : rule_.options.scopes) {
-    if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(scope); })) {
-      throw Error("{}: the scope '{}' holds no parameter", rule_.name(), scope);
-    }
-  }
+  const auto require_parameters = [&](const char* kind, const std::string& scope) {
+    if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(scope); }))
+      throw Error("{}: the {} '{}' holds no parameter", rule_.name(), kind, scope);
+  };
+  for (const Group& group : rule_.options.groups) require_parameters("group", group.scope);
+  for (const std::string& scope : rule_.options.scopes) require_parameters("scope", scope);
 }
 
 void Updater::set_learning_rate(float rate) {
-  if (!std::isfinite(rate) || rate < 0) {
-    throw Error("{}: learning_rate must be finite and not negative, not {}", rule_.name(), rate);
-  }
+  rule_.require_non_negative("learning_rate", rate);
   rule_.options.learning_rate = rate;
 }
 

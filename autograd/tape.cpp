@@ -221,7 +221,7 @@ void Tape::backward(const Tensor& loss) {
     step.rule(backward);
     count_loss(tape, step);
     if (tape.options.check_finite) require_finite_gradients(step);
-    Profile::charge(step.op, /*backward=*/true);
+    detail::charge_time(step.op, /*backward=*/true);
   }
 }
 
@@ -292,7 +292,7 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
     }
     tape->steps.push_back(std::move(step));
   }
-  Profile::charge(op);
+  detail::charge_time(op);
   return result;
 }
 

@@ -1,27 +1,32 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <heed/core/error.hpp>
 #include <heed/core/kernels/gemm.hpp>
-#include <heed/core/kernels/micro_kernel.hpp>
-#include <heed/core/kernels/peak.hpp>
 #include <heed/core/kernels/targets.hpp>
 #include <heed/core/runtime.hpp>
 #include <heed/core/threads.hpp>
 
 namespace heed {
 
-Runtime runtime() {
-  return {.version = HEED_VERSION,
-          .blis_version = kernels::blis_version(),
-          .blis_kernels = kernels::blis_kernels(),
-          .vector_target = kernels::vector_targets().front(),
-          .threads = threads(),
-          .int8_kernel = kernels::kernel_for(Precision::int8)->name,
-          .bf16_kernel = kernels::kernel_for(Precision::bf16)->name,
-          .int16_kernel = kernels::kernel_for(Precision::int16)->name};
+std::string describe_runtime() {
+  std::string text = fmt::format("heed {}\nBLIS {}, {} kernels\nvector target: {}\nthreads: {}\n",
+                                 HEED_VERSION, kernels::blis_version(), kernels::blis_kernels(),
+                                 kernels::vector_targets().front(), threads());
+  for (const Precision precision : {Precision::int8, Precision::int16, Precision::bf16})
+    text += fmt::format("{} products: {}\n", name_of(precision), kernels::kernel_for(precision)->name);
+  return text + fmt::format("trains in: {}\n", name_of(fastest_precision()));
 }
 
-double measure_peak_gflops() {
+std::string detail::version() {
+  return HEED_VERSION;
+}
+
+bool detail::blis_is_slow() {
+  return kernels::blis_kernels() == "generic" && kernels::vector_targets().front().starts_with("AVX");
+}
+
+double detail::measure_peak_gflops() {
   using Clock = std::chrono::steady_clock;
   double best = 0;
   for (const auto stop = Clock::now() + std::chrono::milliseconds(500); Clock::now() < stop;) {

@@ -4,22 +4,15 @@
 
 namespace heed {
 
-/// What this process computes with.
-struct Runtime {
-  std::string version;  // Heed's
-  std::string blis_version;
-  std::string blis_kernels;   // like "zen3"
-  std::string vector_target;  // like "AVX2"
-  int threads = 0;
-  /// The instructions for each, or "emulated" where the CPU has none and float32 is faster.
-  std::string int8_kernel{};
-  std::string bf16_kernel{};
-  std::string int16_kernel{};
-};
+/// Heed's version, and the kernels and threads that this process uses, as `heed --version` prints them.
+std::string describe_runtime();
 
-Runtime runtime();
-
+namespace detail {
+std::string version();
+/// Whether BLIS does not know this CPU, and runs plain C where it could use vectors.
+bool blis_is_slow();
 /// The GFLOP/s of nothing but multiply-adds on all threads, which no product can exceed. Takes half a second.
 double measure_peak_gflops();
+}  // namespace detail
 
 }  // namespace heed

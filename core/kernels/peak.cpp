@@ -1,5 +1,5 @@
 #include <heed/core/kernels/highway.hpp>
-#include <heed/core/kernels/peak.hpp>
+#include <heed/core/kernels/targets.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "heed/core/kernels/peak.cpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/core/shape.hpp>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,8 @@ struct DotInstructions {
 };
 
 const DotInstructions& dot_instructions();
+
+/// Keeps the multiply-add units busy, to measure their peak. Returns the floating-point operations done.
+Index multiply_add_idly(Index rounds);
 
 }  // namespace heed::kernels

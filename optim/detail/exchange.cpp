@@ -126,7 +126,7 @@ void sum_gradients_over_ranks(Parameters& parameters) {
     table.gradient.clear();
     table.gradient.add_rows(table.shape, std::move(joint[i].rows), {}, joint[i].row_values.data());
   }
-  Profile::charge("exchange");
+  heed::detail::charge_time("exchange");
 }
 
 void broadcast_weights(Parameters& parameters) {

@@ -288,7 +288,7 @@ Archive RunFiles::model(const RunState& state) const {
   const History& history = state.history;
   Archive file = description_in(options_.model);
   file.merge(options_.model.group("origin"), "origin");
-  file.set("origin/heed_version", runtime().version);
+  file.set("origin/heed_version", heed::detail::version());
   file.merge(weights_of(optimizer_.parameters()), "parameters");
   file.set("history/step", history.step);
   file.set("history/epoch", history.epoch);

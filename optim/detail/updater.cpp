@@ -95,7 +95,7 @@ std::optional<std::string> Updater::follow_gradients(double weight, float rate_f
     }
     if (!culprit) update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
   }
-  Profile::charge(rule_.name());
+  heed::detail::charge_time(rule_.name());
   return culprit;
 }
 

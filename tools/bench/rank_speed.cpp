@@ -73,7 +73,7 @@ int main() try {
   optim::train(adam, data, loss, {.dev_score = stop_clock, .progress = optim::Progress::quiet});
 
   double exchanging = 0;
-  for (const Profile::Entry& entry : data.profile ? data.profile->entries() : std::vector<Profile::Entry>()) {
+  for (const auto& entry : data.profile ? detail::op_times(*data.profile) : std::vector<detail::OpTime>()) {
     if (entry.op == "exchange") exchanging = entry.forward_seconds;
   }
   Index dense_values = -vocabulary * width;

@@ -32,19 +32,14 @@ int fail(int status, std::string_view message) {
 }
 
 void print_version() {
-  const Runtime in_use = runtime();
-  print(fmt::format("heed {}\nBLIS {}, {} kernels\nvector target: {}\nthreads: {}\n", in_use.version,
-                    in_use.blis_version, in_use.blis_kernels, in_use.vector_target, in_use.threads));
-  print(fmt::format("int8 products: {}\nint16 products: {}\nbf16 products: {}\ntrains in: {}\n",
-                    in_use.int8_kernel, in_use.int16_kernel, in_use.bf16_kernel,
-                    name_of(fastest_precision())));
+  print(describe_runtime());
   const auto part = [](std::string_view name, int built) {
     print(fmt::format("{}: {}\n", name, built != 0 ? "yes" : "no"));
   };
   part("SentencePiece (translation)", HEED_WITH_SENTENCEPIECE);
   part("libsndfile and KISS FFT (audio)", HEED_WITH_AUDIO);
   part("MPI (distributed training)", HEED_WITH_MPI);
-  if (in_use.blis_kernels == "generic" && in_use.vector_target.starts_with("AVX")) {
+  if (heed::detail::blis_is_slow()) {
     warn("BLIS does not know this CPU and runs its slow generic kernels; install a newer BLIS");
   }
 }

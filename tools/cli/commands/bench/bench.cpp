@@ -37,7 +37,8 @@ struct Timing {
   Index tokens = 0;
   double flops = 0;
   double seconds = 0;
-  std::vector<Profile::Entry> ops;
+  std::vector<heed::detail::OpTime> ops;
+  std::string op_table;
   SimulatedCores simulated{threads()};
 };
 
@@ -92,21 +93,11 @@ Timing time_steps(const BenchFlags& flags, const Workload& workload, Parameters&
   std::optional<Profile> profile;
   if (flags.profile) profile.emplace();
   Timing timing = run_for(seconds, flags.steps.value_or(1));
-  if (profile) timing.ops = profile->entries();
-  return timing;
-}
-
-std::string profile_table(const Timing& timing) {
-  const auto steps = static_cast<double>(timing.steps);
-  std::string table = fmt::format("\n{:<16}{:>8}{:>14}{:>14}{:>8}\n", "op, each step", "calls", "forward ms",
-                                  "backward ms", "share");
-  for (const auto& op : timing.ops) {
-    table += fmt::format("{:<16}{:>8.0f}{:>14.3f}{:>14.3f}{:>7.1f}%\n", op.op,
-                         static_cast<double>(op.calls) / steps, 1000 * op.forward_seconds / steps,
-                         1000 * op.backward_seconds / steps,
-                         100 * (op.forward_seconds + op.backward_seconds) / timing.seconds);
+  if (profile) {
+    timing.ops = heed::detail::op_times(*profile);
+    timing.op_table = profile->table(timing.steps);
   }
-  return table;
+  return timing;
 }
 
 void print_estimate(const BenchFlags& flags, const SimulatedCores& cores) {
@@ -126,7 +117,7 @@ void run_bench(const BenchFlags& flags) {
   if (flags.simulate) return print_estimate(flags, timing.simulated);
   const double speed = static_cast<double>(timing.tokens) / timing.seconds;
   const double gflops = timing.flops / timing.seconds / 1e9;
-  const double peak = measure_peak_gflops();
+  const double peak = heed::detail::measure_peak_gflops();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const double mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
@@ -150,7 +141,7 @@ void run_bench(const BenchFlags& flags) {
   print(fmt::format("{}, threads {}, parameters {}, steps {}, seconds {:.1f}, peak memory {:.0f} MiB\n",
                     name_of(precision), threads(), parameters.count(), timing.steps, timing.seconds,
                     mebibytes));
-  if (flags.profile) print(profile_table(timing));
+  if (flags.profile) print('\n' + timing.op_table);
 }
 
 }  // namespace

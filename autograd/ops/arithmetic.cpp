@@ -99,7 +99,7 @@ Tensor sum_to(Tensor gradient, const Shape& shape) {
 
 }  // namespace
 
-Tensor add(const Tensor& a, const Tensor& b) {
+Tensor operator+(const Tensor& a, const Tensor& b) {
   return record("add", combine("add", Binary::add, a, b), {a, b},
                 [a = a.shape(), b = b.shape()](Backward& pass) {
                   if (pass.wants(0)) pass.add(0, sum_to(pass.gradient(), a));
@@ -107,7 +107,7 @@ Tensor add(const Tensor& a, const Tensor& b) {
                 });
 }
 
-Tensor subtract(const Tensor& a, const Tensor& b) {
+Tensor operator-(const Tensor& a, const Tensor& b) {
   return record("subtract", combine("subtract", Binary::subtract, a, b), {a, b},
                 [a = a.shape(), b = b.shape()](Backward& pass) {
                   if (pass.wants(0)) pass.add(0, sum_to(pass.gradient(), a));
@@ -115,14 +115,14 @@ Tensor subtract(const Tensor& a, const Tensor& b) {
                 });
 }
 
-Tensor multiply(const Tensor& a, const Tensor& b) {
+Tensor operator*(const Tensor& a, const Tensor& b) {
   return record("multiply", combine("multiply", Binary::multiply, a, b), {a, b}, [a, b](Backward& pass) {
     if (pass.wants(0)) pass.add(0, sum_to(pass.gradient() * b, a.shape()));
     if (pass.wants(1)) pass.add(1, sum_to(pass.gradient() * a, b.shape()));
   });
 }
 
-Tensor divide(const Tensor& a, const Tensor& b) {
+Tensor operator/(const Tensor& a, const Tensor& b) {
   const Tensor y = combine("divide", Binary::divide, a, b);
   return record("divide", y, {a, b}, [a = a.shape(), b, y](Backward& pass) {
     const Tensor scaled = pass.gradient() / b;
@@ -144,18 +144,14 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
 
 // clang-format off
 Tensor where(const Tensor& condition, const Tensor& a, float b) { return where(condition, a, Tensor::scalar(b)); }
-Tensor operator+(const Tensor& a, const Tensor& b) { return add(a, b); }
-Tensor operator-(const Tensor& a, const Tensor& b) { return subtract(a, b); }
-Tensor operator*(const Tensor& a, const Tensor& b) { return multiply(a, b); }
-Tensor operator/(const Tensor& a, const Tensor& b) { return divide(a, b); }
-Tensor operator+(const Tensor& a, float b) { return add(a, Tensor::scalar(b)); }
-Tensor operator-(const Tensor& a, float b) { return subtract(a, Tensor::scalar(b)); }
-Tensor operator*(const Tensor& a, float b) { return multiply(a, Tensor::scalar(b)); }
-Tensor operator/(const Tensor& a, float b) { return divide(a, Tensor::scalar(b)); }
-Tensor operator+(float a, const Tensor& b) { return add(Tensor::scalar(a), b); }
-Tensor operator-(float a, const Tensor& b) { return subtract(Tensor::scalar(a), b); }
-Tensor operator*(float a, const Tensor& b) { return multiply(Tensor::scalar(a), b); }
-Tensor operator/(float a, const Tensor& b) { return divide(Tensor::scalar(a), b); }
+Tensor operator+(const Tensor& a, float b) { return a + Tensor::scalar(b); }
+Tensor operator-(const Tensor& a, float b) { return a - Tensor::scalar(b); }
+Tensor operator*(const Tensor& a, float b) { return a * Tensor::scalar(b); }
+Tensor operator/(const Tensor& a, float b) { return a / Tensor::scalar(b); }
+Tensor operator+(float a, const Tensor& b) { return Tensor::scalar(a) + b; }
+Tensor operator-(float a, const Tensor& b) { return Tensor::scalar(a) - b; }
+Tensor operator*(float a, const Tensor& b) { return Tensor::scalar(a) * b; }
+Tensor operator/(float a, const Tensor& b) { return Tensor::scalar(a) / b; }
 Tensor operator-(const Tensor& x) { return x * -1.0F; }
 // clang-format on
 

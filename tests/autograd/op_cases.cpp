@@ -54,14 +54,14 @@ const std::vector<OpCase>& op_cases() {
 
   // clang-format off
   static const std::vector<OpCase> cases{
-    {OP(add(a, b)), {odd, odd}},
-    {OP(add(a, b)), {{2, 1, 5}, {3, 1}}},
-    {OP(subtract(a, b)), {{7}, odd}},
-    {OP(subtract(a, b)), {odd, {3, 1}}},
-    {OP(multiply(a, b)), {{2, 1, 3, 1, 2, 1}, {1, 2, 1, 2, 2, 3}}},
-    {OP(multiply(a, b)), {{}, odd}},
-    {OP(divide(a, b)), {odd, {}}, positive},
-    {OP(divide(a, b)), {{3, 1}, {1, 19}}, negative},
+    {OP(a + b), {odd, odd}},
+    {OP(a + b), {{2, 1, 5}, {3, 1}}},
+    {OP(a - b), {{7}, odd}},
+    {OP(a - b), {odd, {3, 1}}},
+    {OP(a * b), {{2, 1, 3, 1, 2, 1}, {1, 2, 1, 2, 2, 3}}},
+    {OP(a * b), {{}, odd}},
+    {OP(a / b), {odd, {}}, positive},
+    {OP(a / b), {{3, 1}, {1, 19}}, negative},
     {OP(a + b), {big, big}},
     {OP(a + b), {nothing, {5}}},
     {OP(a - b), {big, {131}}},

@@ -187,10 +187,10 @@ void check_refusal(std::string_view call, const std::function<void()>& action,
 BOOST_AUTO_TEST_CASE(shapes_that_do_not_fit_are_named_with_the_op) {
   const Tensor x = ones({3, 7});
   const Tensor y = ones({5, 4});
-  REFUSED(add(x, y), "[3, 7]", "[5, 4]");
-  REFUSED(subtract(x, y), "[3, 7]", "[5, 4]");
-  REFUSED(multiply(x, ones({3})), "[3, 7]", "[3]");
-  REFUSED(divide(x, ones({0, 7})), "[3, 7]", "[0, 7]");
+  check_refusal("add", [&] { return x + y; }, {"[3, 7]", "[5, 4]"});
+  check_refusal("subtract", [&] { return x - y; }, {"[3, 7]", "[5, 4]"});
+  check_refusal("multiply", [&] { return x * ones({3}); }, {"[3, 7]", "[3]"});
+  check_refusal("divide", [&] { return x / ones({0, 7}); }, {"[3, 7]", "[0, 7]"});
   REFUSED(matmul(x, y), "[3, 7]", "[5, 4]");
   REFUSED(matmul(x, ones({7})), "[7]");
   REFUSED(matmul(ones({2, 3, 4}), ones({3, 4, 5})), "[2, 3, 4]", "[3, 4, 5]");
@@ -265,7 +265,7 @@ BOOST_AUTO_TEST_CASE(ids_axes_and_options_out_of_range_are_named_with_the_op) {
 BOOST_AUTO_TEST_CASE(a_missing_tensor_is_named_with_the_op) {
   const Tensor x = ones({3, 3});
   const Tensor none;
-  REFUSED(add(x, none));
+  check_refusal("add", [&] { return x + none; }, {});
   REFUSED(exp(none));
   REFUSED(pow(none, 2));
   REFUSED(dropout(none, 0.5F));

@@ -152,14 +152,10 @@ Array Array::zeros(const Shape& shape) {
 }
 
 // clang-format off
-Array add(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x + y; }); }
-Array subtract(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x - y; }); }
-Array multiply(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x * y; }); }
-Array divide(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x / y; }); }
-Array operator+(const Array& a, const Array& b) { return add(a, b); }
-Array operator-(const Array& a, const Array& b) { return subtract(a, b); }
-Array operator*(const Array& a, const Array& b) { return multiply(a, b); }
-Array operator/(const Array& a, const Array& b) { return divide(a, b); }
+Array operator+(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x + y; }); }
+Array operator-(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x - y; }); }
+Array operator*(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x * y; }); }
+Array operator/(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x / y; }); }
 Array operator-(const Array& x) { return x * -1; }
 
 Array exp(const Array& x) { return each(x, [](double v) { return std::exp(v); }); }

@@ -8,7 +8,18 @@
 namespace heed {
 namespace {
 
-/// The tensors that a load concerns, out of the checkpoint's or the model's.
+/// Removes the final slash of each scope, and passes it to `check`.
+LoadOptions checked_scopes(LoadOptions options, const std::function<void(const std::string&)>& check) {
+  for (auto* scopes : {&options.only, &options.except}) {
+    for (std::string& scope : *scopes) {
+      if (scope.ends_with('/')) scope.pop_back();
+      check(scope);
+    }
+  }
+  return options;
+}
+
+/// The weights that `only` and `except` select.
 Archive chosen_weights(const Archive& weights, const LoadOptions& options) {
   Archive chosen = options.only.empty() ? weights : Archive();
   for (const std::string& scope : options.only) {
@@ -58,7 +69,8 @@ std::string weight_differences(const Archive& stored, const Archive& model) {
 
 }  // namespace
 
-Archive describe_model(const Vocabularies& vocabularies, const Settings& settings, std::string_view task) {
+Archive describe_model(const std::map<std::string, std::vector<std::string>>& vocabularies,
+                       const Settings& settings, std::string_view task) {
   Archive checkpoint;
   checkpoint.set("task", std::string(task));
   for (const auto& [name, strings] : vocabularies) checkpoint.set("vocabulary/" + name, strings);
@@ -75,19 +87,18 @@ Archive weights_of(const Parameters& parameters) {
   return weights;
 }
 
-void save(const std::string& file, const Parameters& parameters, const Vocabularies& vocabularies,
-          const Settings& settings, const SaveOptions& options) {
+void save(const std::string& file, const Parameters& parameters,
+          const std::map<std::string, std::vector<std::string>>& vocabularies, const Settings& settings,
+          const LoadOptions& options) {
   const Archive weights = weights_of(parameters);
-  LoadOptions choice{.only = options.only};
-  for (std::string& scope : choice.only) {
-    if (scope.ends_with('/')) scope.pop_back();
+  const LoadOptions choice = checked_scopes(options, [&](const std::string& scope) {
     if (!weights.contains(scope)) throw Error(R"(save: there is no parameter under "{}")", scope);
-  }
+  });
   Archive checkpoint = describe_model(vocabularies, settings);
-  checkpoint.merge(chosen_weights(weights, choice), "parameters");
+  checkpoint.merge(chosen_weights(weights, choice), options.group);
   for (const Parameter& parameter : parameters.all()) {
     if (detail::TensorAccess::storage(parameter.value()).is_unset &&
-        checkpoint.contains("parameters/" + parameter.path()))
+        checkpoint.contains(detail::join_path(options.group, parameter.path())))
       throw Error("save: {} was neither initialised nor loaded", parameter.path());
   }
   write_archive(file, checkpoint);
@@ -96,14 +107,10 @@ void save(const std::string& file, const Parameters& parameters, const Vocabular
 void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options) {
   const Archive all_stored = checkpoint.group(options.group);
   const Archive all_model = weights_of(parameters);
-  LoadOptions choice = options;
-  for (auto* scopes : {&choice.only, &choice.except}) {
-    for (std::string& scope : *scopes) {
-      if (scope.ends_with('/')) scope.pop_back();
-      if (all_stored.contains(scope) || all_model.contains(scope)) continue;
+  const LoadOptions choice = checked_scopes(options, [&](const std::string& scope) {
+    if (!all_stored.contains(scope) && !all_model.contains(scope))
       throw Error(R"({}: neither it nor the model has a parameter under "{}")", checkpoint.source(), scope);
-    }
-  }
+  });
   const Archive stored = chosen_weights(all_stored, choice);
   const Archive model = chosen_weights(all_model, choice);
   if (const std::string differences = weight_differences(stored, model); !differences.empty()) {

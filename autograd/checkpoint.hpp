@@ -18,38 +18,31 @@
 
 namespace heed {
 
-/// Lists of words or labels by name. Each is stored as "vocabulary/NAME".
-using Vocabularies = std::map<std::string, std::vector<std::string>>;
-/// Whatever else is needed to build the model again. Each is stored as "config/NAME".
+/// What is needed to build a model again, such as its width. Each is stored as "config/NAME".
 using Settings = std::map<std::string, std::variant<std::int64_t, double, std::string>>;
 
-/// All of a checkpoint but its weights.
-Archive describe_model(const Vocabularies& vocabularies, const Settings& settings = {},
-                       std::string_view task = "custom");
+/// All of a checkpoint but its weights. Each list of words or labels is stored as "vocabulary/NAME".
+Archive describe_model(const std::map<std::string, std::vector<std::string>>& vocabularies,
+                       const Settings& settings = {}, std::string_view task = "custom");
 
 /// Every parameter's tensor under its path, to merge into a checkpoint as "parameters". The values are shared
 /// with the model, not copied.
 Archive weights_of(const Parameters& parameters);
 
-struct SaveOptions {
-  /// Saves only the parameters under these scopes, like {"adapter"}; load them with the same. Empty means
-  /// all.
-  std::vector<std::string> only{};
-};
-
-/// Writes a script's own model, as write_archive does.
-void save(const std::string& file, const Parameters& parameters, const Vocabularies& vocabularies = {},
-          const Settings& settings = {}, const SaveOptions& options = {});
-
-/// The default is strict: the checkpoint and the model must have the same parameters.
+/// Which weights to load or save. By default the checkpoint and the model must have the same parameters.
 struct LoadOptions {
-  /// Loads only the parameters under these scopes, like {"encoder"}. Empty means all.
+  /// Takes only the parameters under these scopes, like {"encoder"}. Empty means all.
   std::vector<std::string> only{};
   /// Leaves out the parameters under these scopes, in the checkpoint and in the model, like {"head"}.
   std::vector<std::string> except{};
   /// Where the weights lie in the checkpoint.
   std::string group = "parameters";
 };
+
+/// Writes a script's own model, as write_archive does. `load` reads it back with the same options.
+void save(const std::string& file, const Parameters& parameters,
+          const std::map<std::string, std::vector<std::string>>& vocabularies = {},
+          const Settings& settings = {}, const LoadOptions& options = {});
 
 /// Copies a checkpoint's weights into the model. Throws one line that lists the missing, extra and misshapen
 /// parameters, or a scope that matches nothing; the model is then untouched.

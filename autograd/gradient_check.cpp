@@ -8,7 +8,7 @@
 namespace heed {
 
 GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tensor>&)>& function,
-                              const std::vector<Tensor>& inputs, const GradientCheckOptions& options) {
+                              const std::vector<Tensor>& inputs, float step, float tolerance) {
   Parameters none;
   std::vector<Tensor> values;
   std::vector<Tensor> taped;
@@ -32,12 +32,12 @@ GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tenso
     return blend;
   };
 
-  GradientCheck check;
+  GradientCheck check(tolerance);
   for (std::size_t input = 0; input < values.size(); ++input) {
     for (Index element = 0; element < values[input].size(); ++element) {
       const float original = values[input].data()[element];
-      const float above = original + options.step;
-      const float below = original - options.step;
+      const float above = original + step;
+      const float below = original - step;
       const double rise =
           blend_with(values[input], element, above) - blend_with(values[input], element, below);
       values[input].mutable_data()[element] = original;
@@ -48,7 +48,6 @@ GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tenso
           std::abs(analytic - numeric) / std::max({1.0, std::abs(analytic), std::abs(numeric)});
       if (error <= check.worst_error && !check.message.empty()) continue;
       check.worst_error = static_cast<float>(error);
-      check.passed = error <= options.tolerance;
       check.message = fmt::format("input {}, element {}: taped gradient {:.6g}, numeric {:.6g}", input,
                                   element, analytic, numeric);
       if (std::isnan(error)) return check;

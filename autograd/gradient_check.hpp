@@ -7,22 +7,23 @@
 
 namespace heed {
 
-struct GradientCheckOptions {
-  float step = 1e-2F;       // of the central differences; float32 cannot bear a much smaller one
-  float tolerance = 1e-2F;  // on |taped − numeric| / max(1, |taped|, |numeric|)
+/// True if the check passed.
+class GradientCheck {
+ public:
+  explicit GradientCheck(float tolerance) : tolerance_(tolerance) {}
+  explicit operator bool() const { return worst_error <= tolerance_; }
+
+  float worst_error = 0;  // |analytic − numeric| / max(1, |analytic|, |numeric|)
+  std::string message;    // names the input and element of the worst error, with both values
+
+ private:
+  float tolerance_;
 };
 
-struct GradientCheck {
-  bool passed = true;
-  float worst_error = 0;
-  std::string message;  // names the input and element of the worst error, with both values
-
-  explicit operator bool() const { return passed; }
-};
-
-/// Compares the taped gradient of `function`, for every element of every input, with finite differences.
-/// The result may have any shape. Dropout is off, and parameters that `function` uses count as constants.
+/// Compares the gradient of `function`, for every element of every input, with central differences. float32
+/// cannot bear a much smaller `step`. The result of `function` may have any shape. Dropout is off, and the
+/// parameters that it uses count as constants.
 GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tensor>&)>& function,
-                              const std::vector<Tensor>& inputs, const GradientCheckOptions& options = {});
+                              const std::vector<Tensor>& inputs, float step = 1e-2F, float tolerance = 1e-2F);
 
 }  // namespace heed

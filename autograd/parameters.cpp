@@ -117,12 +117,13 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
 }
 
 void detail::initialize_the_rest(Parameters& parameters) {
-  state_of(parameters).options.initialize = true;
+  ParametersOptions& options = state_of(parameters).options;
+  options.initialize = true;
   for (const Parameter& parameter : parameters.all()) {
     ParameterState& state = state_of(parameter);
     if (const Initializer initializer = std::exchange(state.postponed, {});
         initializer && TensorAccess::storage(state.value).is_unset)
-      state.value.assign(first_values(initializer, parameters.seed(), parameter.path(), state.value.shape()));
+      state.value.assign(first_values(initializer, options.seed, parameter.path(), state.value.shape()));
   }
 }
 
@@ -161,10 +162,6 @@ Index Parameters::count() const {
   Index total = 0;
   for (const Parameter& parameter : all()) total += parameter.value().size();
   return total;
-}
-
-std::uint64_t Parameters::seed() const {
-  return set_->options.seed;
 }
 
 void Parameters::freeze(std::string_view scope, bool frozen) {

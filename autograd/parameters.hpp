@@ -103,7 +103,6 @@ class Parameters {
   Parameter at(std::string_view path) const;
   /// The number of values in all parameters.
   Index count() const;
-  std::uint64_t seed() const;
 
   /// Parameters under `scope` get no gradient and no update. Throws if there is none.
   void freeze(std::string_view scope, bool frozen = true);

@@ -22,7 +22,7 @@ void check_archive_path(std::string_view path) {
 }
 
 /// The entries whose paths start with "group/". In order they end before "group0", since '0' follows '/'.
-auto entries_under(const Archive::Entries& entries, std::string_view group) {
+auto entries_under(const auto& entries, std::string_view group) {
   if (group.empty()) return std::pair(entries.begin(), entries.end());
   const std::string name(group);
   return std::pair(entries.lower_bound(name + '/'), entries.lower_bound(name + '0'));
@@ -53,7 +53,7 @@ void Archive::set(std::string_view path, Value value) {
 }
 
 void Archive::merge(const Archive& other, std::string_view group) {
-  Entries added = other.entries_;  // a copy, since `other` may be this archive
+  auto added = other.entries_;  // a copy, since `other` may be this archive
   for (auto& [path, value] : added) set(detail::join_path(group, path), std::move(value));
 }
 

@@ -18,7 +18,6 @@ class Archive {
  public:
   using Value = std::variant<std::int64_t, double, std::string, Tensor, std::vector<std::int64_t>,
                              std::vector<double>, std::vector<std::string>>;
-  using Entries = std::map<std::string, Value, std::less<>>;
 
   Archive() = default;
   /// An empty archive whose messages name `source`.
@@ -34,7 +33,7 @@ class Archive {
   /// Whether there is a value at `path` or under it.
   bool contains(std::string_view path) const;
   /// Every value, in the order of the paths.
-  const Entries& entries() const { return entries_; }
+  const std::map<std::string, Value, std::less<>>& entries() const { return entries_; }
   /// What lies under `group`, with paths that start from there. Empty if there is no such group.
   Archive group(std::string_view group) const;
 
@@ -57,13 +56,11 @@ class Archive {
   template <class Kind>
   const Kind& get(std::string_view path, std::string_view kind) const;
 
-  Entries entries_;
+  std::map<std::string, Value, std::less<>> entries_;
   std::string source_ = "archive";
   std::string prefix_;  // where group() cut this out of its file
 };
 
-/// The newest version of the layout that this release reads and writes. A release may raise it.
-inline constexpr std::int64_t format_version = 2;
 /// The version of the file that holds `archive`: the lowest that can, so that older releases read what they
 /// are able to. It is 2 with an int8 tensor, and else 1.
 std::int64_t format_version_of(const Archive& archive);

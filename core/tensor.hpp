@@ -71,18 +71,20 @@ class Tensor {
 
 namespace detail {
 std::string outline(const Tensor& tensor);
-}
 
-}  // namespace heed
-
-/// The shape, then the values in nested brackets. Of a large tensor, only the ends of each axis.
-template <class Char>
-struct fmt::formatter<heed::Tensor, Char> {
-  constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
-  auto format(const heed::Tensor& tensor, fmt::format_context& context) const {
+struct TensorFormatter {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+  static auto format(const Tensor& tensor, fmt::format_context& context) {
     // Not format_to: Clang cannot link it against an fmt 9 that GCC built.
     auto out = context.out();
-    for (const char byte : heed::detail::outline(tensor)) *out++ = byte;
+    for (const char byte : outline(tensor)) *out++ = byte;
     return out;
   }
 };
+}  // namespace detail
+
+}  // namespace heed
+
+/// Prints the shape, then the values in nested brackets. Of a large tensor, only the ends of each axis.
+template <class Char>
+struct fmt::formatter<heed::Tensor, Char> : heed::detail::TensorFormatter {};

@@ -23,10 +23,6 @@ void Optimizer::set_learning_rate(float rate) {
   updater_->set_learning_rate(rate);
 }
 
-Parameters& Optimizer::parameters() const {
-  return updater_->parameters();
-}
-
 Archive Optimizer::state() const {
   return updater_->state();
 }

@@ -78,7 +78,6 @@ class Optimizer {
   float learning_rate() const;
   /// Throws if `rate` is negative or not finite.
   void set_learning_rate(float rate);
-  Parameters& parameters() const;
 
   /// The moments, averages and counts, for a hand-written loop to save. Shares the optimiser's tensors.
   Archive state() const;

@@ -86,7 +86,7 @@ class Run {
  public:
   Run(Optimizer& optimizer, const Job& job, const TrainOptions& options)
       : optimizer_(optimizer),
-        parameters_(optimizer.parameters()),
+        parameters_(updater_of(optimizer).parameters()),
         job_(job),
         options_(options),
         plan_(job, options),
@@ -133,7 +133,6 @@ class Run {
     state_ = files_.open();
     reporter_.describe_ranks();
     if (state_.finished_model) {
-      state_.history.already_finished = true;
       reporter_.say(fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
     } else if (state_.step != 0) {
       const bool is_inside = state_.epoch >= 0 && state_.epoch < options_.epochs && state_.batch >= 0 &&
@@ -263,12 +262,11 @@ class Run {
 
   void finish() {
     History& history = state_.history;
-    history.stopped_early = state_.step < plan_.steps;
     if (state_.finished_model) {
       if (options_.amend) options_.amend(*state_.finished_model);
       return;
     }
-    if (history.stopped_early)
+    if (state_.step < plan_.steps)
       reporter_.say(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
     if (history.step[history.best] != state_.step)
       reporter_.say(

@@ -62,12 +62,10 @@ struct TrainOptions {
 /// A row for each evaluation, resumed ones included. The first four are stored as "history/NAME".
 struct History {
   std::vector<Index> step;
-  std::vector<double> epoch;      // epochs done, like 2.5
+  std::vector<double> epoch;      // epochs done, like 2.5; the last is below `epochs` after an early stop
   std::vector<double> loss;       // the weighted mean since the row before
   std::vector<double> dev_score;  // empty if the run has none
   Index best = -1;                // the row of the best model
-  bool stopped_early = false;
-  bool already_finished = false;  // the run that was resumed had nothing left to do
 };
 
 /// `train` got SIGINT, SIGTERM or SIGHUP, and has saved the run. By custom the exit status is 128 +

@@ -12,6 +12,9 @@
 
 namespace heed::detail {
 
+/// The newest version of the layout that this release reads and writes.
+inline constexpr std::int64_t format_version = 2;
+
 // HDF5 keeps an attribute or a link of over 4 KB where no checksum covers it, so these two stay well below.
 inline constexpr std::size_t longest_name = 1000;
 inline constexpr std::size_t longest_attribute = 2048;  // a longer string becomes a dataset

@@ -50,7 +50,7 @@ Archive without_new_settings(const Archive& now, const Archive& stopped) {
 void describe_changes(const Optimizer& optimizer, Archive& training) {
   training.set("learning_rate", double{optimizer.learning_rate()});
   std::vector<std::string> frozen;
-  for (const Parameter& parameter : optimizer.parameters().all()) {
+  for (const Parameter& parameter : detail::updater_of(optimizer).parameters().all()) {
     if (parameter.frozen()) frozen.push_back(parameter.path());
   }
   training.set("frozen", frozen);
@@ -60,8 +60,9 @@ void restore_changes(const Archive& file, Optimizer& optimizer) {
   if (file.contains("training/learning_rate"))
     optimizer.set_learning_rate(static_cast<float>(file.real("training/learning_rate")));
   if (!file.contains("training/frozen")) return;
-  optimizer.parameters().freeze("", false);
-  for (const std::string& path : file.texts("training/frozen")) optimizer.parameters().freeze(path);
+  Parameters& parameters = detail::updater_of(optimizer).parameters();
+  parameters.freeze("", false);
+  for (const std::string& path : file.texts("training/frozen")) parameters.freeze(path);
 }
 
 /// Heed 0.2 does not say, and its runs have a MODEL.h5 of their own.
@@ -136,11 +137,11 @@ void check_output(const TrainOptions& options) {
 namespace detail {
 
 RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps)
-    : optimizer_(optimizer), options_(options) {
+    : optimizer_(optimizer), parameters_(updater_of(optimizer).parameters()), options_(options) {
   constexpr std::array decays = {"constant", "linear", "cosine", "inverse_sqrt"};
-  const Parameters& parameters = optimizer.parameters();
+
   Settings settings = {{"data_fingerprint", fmt::format("{:016x}", fingerprint)},
-                       {"seed", std::to_string(parameters.seed())},
+                       {"seed", std::to_string(state_of(parameters_).options.seed)},
                        {"epochs", options.epochs},
                        {"steps", steps},
                        {"accumulate", options.accumulate},
@@ -152,7 +153,7 @@ RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint6
                        {"patience", options.patience}};
   settings.merge(updater_of(optimizer).rule().settings());
   for (const auto& [name, value] : options.run_settings) settings["run/" + name] = value;
-  for (const Parameter& parameter : parameters.all()) {
+  for (const Parameter& parameter : parameters_.all()) {
     if (parameter.frozen()) settings["frozen/" + parameter.path()] = "true";
   }
   for (const auto& setting : settings) {
@@ -165,15 +166,15 @@ RunState RunFiles::open() {
   Archive file = this_rank() == 0 && options_.resume ? file_to_resume_from() : Archive();
   heed::detail::collective::broadcast(file);
   if (file.entries().empty()) {
-    broadcast_weights(optimizer_.parameters());
+    broadcast_weights(parameters_);
     return {.replaces_model = file_exists(options_.out)};
   }
-  if (!file.contains("training")) return finished_state(std::move(file), optimizer_.parameters());
+  if (!file.contains("training")) return finished_state(std::move(file), parameters_);
   RunState state = state_in(file);
   const Index tapes = file.integer("training/tape_count");
-  load(file, optimizer_.parameters());
+  load(file, parameters_);
   optimizer_.restore(file.group("training/optimizer"));
-  state_of(optimizer_.parameters()).tape_count = tapes;
+  state_of(parameters_).tape_count = tapes;
   restore_changes(file, optimizer_);
   return state;
 }
@@ -227,7 +228,7 @@ std::vector<std::string> RunFiles::differences_from(const Archive& file) const {
 void RunFiles::require_same_run_as_rank_0() const {
   Archive own = settings_;
   std::uint64_t layout = 0;
-  for (const Parameter& parameter : optimizer_.parameters().all()) {
+  for (const Parameter& parameter : parameters_.all()) {
     layout = fnv1a(parameter.path() + parameter.value().shape().str(), layout);
   }
   own.set("the model", std::vector{static_cast<Index>(layout)});
@@ -245,12 +246,11 @@ void RunFiles::finish_writing() {
 void RunFiles::write_resume_file(const RunState& state) {
   if (this_rank() != 0) return;
   finish_writing();
-  const Parameters& parameters = optimizer_.parameters();
   Archive training;
   training.set("step", state.step);
   training.set("epoch", state.epoch);
   training.set("batch", state.batch);
-  training.set("tape_count", static_cast<Index>(state_of(parameters).tape_count));
+  training.set("tape_count", static_cast<Index>(state_of(parameters_).tape_count));
   training.set("loss_sum", state.loss_sum);
   training.set("loss_weight", state.loss_weight);
   training.set("finished", static_cast<Index>(state.finished));
@@ -289,7 +289,7 @@ Archive RunFiles::model(const RunState& state) const {
   Archive file = description_in(options_.model);
   file.merge(options_.model.group("origin"), "origin");
   file.set("origin/heed_version", heed::detail::version());
-  file.merge(weights_of(optimizer_.parameters()), "parameters");
+  file.merge(weights_of(parameters_), "parameters");
   file.set("history/step", history.step);
   file.set("history/epoch", history.epoch);
   file.set("history/loss", history.loss);

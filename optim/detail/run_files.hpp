@@ -52,6 +52,7 @@ class RunFiles {
   void require_same_run_as_rank_0() const;
 
   Optimizer& optimizer_;
+  Parameters& parameters_;
   const TrainOptions& options_;
   Archive settings_;
   std::future<void> writing_;

@@ -100,6 +100,17 @@ BOOST_AUTO_TEST_CASE(a_part_is_loaded_only_when_asked_for) {
              "777 " + file + ": neither it nor the model has a parameter under \"encodr\"");
 }
 
+BOOST_AUTO_TEST_CASE(a_part_is_saved_and_loaded_with_the_same_options) {
+  const TemporaryFolder folder;
+  const std::string file = folder / "part.h5";
+  const LoadOptions part{.except = {"head"}, .group = "best"};
+  save(file, model_of({{"encoder/weight", {2}}, {"head/weight", {5}}}, 1), {}, {}, part);
+  BOOST_TEST(!read_archive(file).contains("best/head"));
+  Parameters model = model_of({{"encoder/weight", {2}}, {"head/weight", {3}}}, 7);
+  load(file, model, part);
+  BOOST_TEST(firsts(model) == "17");
+}
+
 BOOST_AUTO_TEST_CASE(weights_may_lie_in_another_group) {
   Archive checkpoint;
   checkpoint.merge(weights_of(model_of({{"a/weight", {2}}}, 1)), "parameters");

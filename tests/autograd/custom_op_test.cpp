@@ -73,7 +73,7 @@ BOOST_AUTO_TEST_CASE(a_broken_rule_is_named) {
 
 BOOST_AUTO_TEST_CASE(the_checker_passes_a_right_rule) {
   const GradientCheck check = check_with(Tensor::scalar(1));
-  BOOST_TEST(check.passed, check.message);
+  BOOST_TEST(static_cast<bool>(check), check.message);
   BOOST_TEST(check.worst_error < 1e-3F);
 }
 
@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(the_checker_finds_one_wrong_element) {
       flaws.mutable_data()[element] = flaw;
       const GradientCheck check = check_with(flaws);
       BOOST_TEST_INFO_SCOPE("element " << element << " times " << flaw << ": " << check.message);
-      BOOST_TEST(!check.passed);
+      BOOST_TEST(!check);
       BOOST_TEST(contains(check.message, "input 1"));
     }
   }
@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(the_checker_is_not_fooled_by_a_result_with_a_constant_sum) 
   const auto lazy = [](const Inputs& x) {
     return record("lazy", softmax(detach(x[0])), x, [](Backward&) {});
   };
-  BOOST_TEST(!check_gradients(lazy, {Tensor({3}, {0, 0.5F, 1})}).passed);
+  BOOST_TEST(!check_gradients(lazy, {Tensor({3}, {0, 0.5F, 1})}));
 }
 
 BOOST_AUTO_TEST_CASE(the_checker_leaves_inputs_and_parameters_alone) {
@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(the_checker_leaves_inputs_and_parameters_alone) {
   };
   const Tape tape(parameters);
   const GradientCheck check = check_gradients(loss, {input});
-  BOOST_TEST(check.passed, check.message);
+  BOOST_TEST(static_cast<bool>(check), check.message);
   BOOST_TEST(identical(input, Random(1).normal({2, 4})));
   BOOST_TEST(all_zero(parameters.at("w").gradient()));
 }

@@ -81,7 +81,7 @@ BOOST_AUTO_TEST_CASE(patience_ends_the_run_with_the_best_weights_in_memory_and_o
   toy.options.evaluate_every = 2;
   toy.options.patience = 2;
   const History history = toy.train();
-  BOOST_TEST(history.stopped_early);
+  BOOST_TEST(history.epoch.back() < toy.options.epochs);
   BOOST_TEST(history.best == 2);
   BOOST_TEST(toy.batches_seen == 10);
   BOOST_TEST(toy.table.values() == scored[2].values(), boost::test_tools::per_element());

@@ -33,14 +33,13 @@ Archive chosen_weights(const Archive& weights, const LoadOptions& options) {
 }
 
 /// Like "; missing: a, b and 7 more", or nothing.
-std::string list_of_faults(std::string_view heading, const std::vector<std::string>& faults) {
-  constexpr std::size_t most_listed = 12;
+std::string list_of_errors(std::string_view heading, const std::vector<std::string>& errors) {
+  constexpr std::size_t max_listed = 12;
   std::string text;
-  for (std::size_t i = 0; i < std::min(faults.size(), most_listed); ++i) {
-    text += (i == 0 ? fmt::format("; {}: ", heading) : ", ") + detail::shown(faults[i]);
+  for (std::size_t i = 0; i < std::min(errors.size(), max_listed); ++i) {
+    text += (i == 0 ? fmt::format("; {}: ", heading) : ", ") + detail::shown(errors[i]);
   }
-  return faults.size() > most_listed ? fmt::format("{} and {} more", text, faults.size() - most_listed)
-                                     : text;
+  return errors.size() > max_listed ? fmt::format("{} and {} more", text, errors.size() - max_listed) : text;
 }
 
 /// How the checkpoint's weights differ from the model's in name and shape. Empty if they fit.
@@ -63,8 +62,8 @@ std::string weight_differences(const Archive& stored, const Archive& model) {
   for (const auto& [path, value] : stored.entries()) {
     if (std::holds_alternative<Tensor>(value) && !model.entries().contains(path)) extra.push_back(path);
   }
-  return list_of_faults("missing from the file", missing) + list_of_faults("extra in the file", extra) +
-         list_of_faults("misshapen", misshapen);
+  return list_of_errors("missing from the file", missing) + list_of_errors("extra in the file", extra) +
+         list_of_errors("misshapen", misshapen);
 }
 
 }  // namespace

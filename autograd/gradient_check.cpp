@@ -11,25 +11,25 @@ GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tenso
                               const std::vector<Tensor>& inputs, float step, float tolerance) {
   Parameters none;
   std::vector<Tensor> values;
-  std::vector<Tensor> taped;
-  Tensor direction;  // a random blend of the result's elements stands for them all
+  std::vector<Tensor> gradients;
+  Tensor direction;  // a random projection of the result's elements stands for them all
   {
     Tape tape(none, {.dropout = false});
     for (const Tensor& input : inputs) values.push_back(tape.watch(input.clone()));
     const Tensor result = function(values);
     direction = Random(1).uniform(result.shape(), 0.5F, 1.5F);
     tape.backward(with_loss_weight(sum(result * direction), 1));
-    for (const Tensor& value : values) taped.push_back(tape.gradient(value));
+    for (const Tensor& value : values) gradients.push_back(tape.gradient(value));
   }
 
-  const Tape quiet(none, {.dropout = false});  // hides any tape of the caller's
-  const auto blend_with = [&](Tensor& input, Index element, float value) {
+  const Tape inner(none, {.dropout = false});  // hides any tape of the caller's
+  const auto projection_with = [&](Tensor& input, Index element, float value) {
     input.mutable_data()[element] = value;
     const Tensor result = function(values);
-    double blend = 0;
+    double projection = 0;
     for (Index i = 0; i < result.size(); ++i)
-      blend += static_cast<double>(result.data()[i]) * direction.data()[i];
-    return blend;
+      projection += static_cast<double>(result.data()[i]) * direction.data()[i];
+    return projection;
   };
 
   GradientCheck check(tolerance);
@@ -38,12 +38,12 @@ GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tenso
       const float original = values[input].data()[element];
       const float above = original + step;
       const float below = original - step;
-      const double rise =
-          blend_with(values[input], element, above) - blend_with(values[input], element, below);
+      const double difference =
+          projection_with(values[input], element, above) - projection_with(values[input], element, below);
       values[input].mutable_data()[element] = original;
 
-      const double numeric = rise / (above - below);
-      const double analytic = taped[input].data()[element];
+      const double numeric = difference / (above - below);
+      const double analytic = gradients[input].data()[element];
       const double error =
           std::abs(analytic - numeric) / std::max({1.0, std::abs(analytic), std::abs(numeric)});
       if (error <= check.worst_error && !check.message.empty()) continue;

@@ -16,13 +16,13 @@ struct SelfContained {
   Tensor operator()(const Shape& shape, Random& random) const { return make(shape, random); }
 };
 
-bool can_be_postponed(const Initializer& initializer) {
+bool can_be_deferred(const Initializer& initializer) {
   return initializer.target<SelfContained>() != nullptr ||
          initializer.target<Tensor (*)(const Shape&, Random&)>() != nullptr;
 }
 
-Tensor first_values(const Initializer& initializer, std::uint64_t seed, const std::string& path,
-                    const Shape& shape) {
+Tensor initial_values(const Initializer& initializer, std::uint64_t seed, const std::string& path,
+                      const Shape& shape) {
   Random random = Random(seed).fork(fnv1a(path));
   Tensor value = initializer(shape, random);
   if (!value.defined() || value.shape() != shape) {
@@ -66,8 +66,9 @@ Tensor Parameter::value() const {
 }
 
 Tensor Parameter::gradient() const {
-  const detail::Account& account = *state_->variable->account;
-  const double weight = account.is_stepped_in_parts ? state_->variable->loss_weight : account.loss_weight;
+  const detail::Accumulation& accumulation = *state_->variable->accumulation;
+  const double weight =
+      accumulation.is_stepped_by_scope ? state_->variable->loss_weight : accumulation.loss_weight;
   return state_->variable->gradient.read(state_->value.shape(),
                                          weight > 0 ? static_cast<float>(1 / weight) : 0);
 }
@@ -95,7 +96,7 @@ Scope Scope::operator/(int number) const {
 Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const {
   auto state = std::make_shared<detail::ParameterState>();
   state->variable = std::make_shared<detail::Variable>(detail::Variable{
-      .shape = shape, .set = set_->id, .path = (*this / name).path(), .account = set_->account});
+      .shape = shape, .set = set_->id, .path = (*this / name).path(), .accumulation = set_->accumulation});
   const Parameter created(state);
   for (const Parameter& other : set_->all) {
     if (other.is_under(created.path()) || created.is_under(other.path())) {
@@ -104,13 +105,13 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
   }
 
   const ParametersOptions& options = set_->options;
-  const Tensor value = options.initialize ? first_values(initializer, options.seed, created.path(), shape)
+  const Tensor value = options.initialize ? initial_values(initializer, options.seed, created.path(), shape)
                                           : detail::TensorAccess::unallocated(shape);
   state->value =
       detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
   detail::TensorAccess::storage(state->value).precision = options.precision;
   detail::TensorAccess::storage(state->value).is_unset = !options.initialize && shape.size() > 0;
-  if (!options.initialize && can_be_postponed(initializer)) state->postponed = initializer;
+  if (!options.initialize && can_be_deferred(initializer)) state->deferred = initializer;
   detail::TensorAccess::set_variable(state->value, state->variable);
   set_->all.push_back(created);
   return state->value;
@@ -121,9 +122,9 @@ void detail::initialize_the_rest(Parameters& parameters) {
   options.initialize = true;
   for (const Parameter& parameter : parameters.all()) {
     ParameterState& state = state_of(parameter);
-    if (const Initializer initializer = std::exchange(state.postponed, {});
+    if (const Initializer initializer = std::exchange(state.deferred, {});
         initializer && TensorAccess::storage(state.value).is_unset)
-      state.value.assign(first_values(initializer, options.seed, parameter.path(), state.value.shape()));
+      state.value.assign(initial_values(initializer, options.seed, parameter.path(), state.value.shape()));
   }
 }
 
@@ -170,15 +171,15 @@ void Parameters::freeze(std::string_view scope, bool frozen) {
     if (!parameter.is_under(scope)) continue;
     found = true;
     detail::state_of(parameter).variable->frozen = frozen;
-    if (frozen) detail::state_of(parameter).variable->forget_gradient();
+    if (frozen) detail::state_of(parameter).variable->clear_gradient();
   }
   if (!found) throw Error("freeze: there is no parameter under \"{}\"", scope);
 }
 
 void Parameters::clear_gradients() {
-  for (const Parameter& parameter : all()) detail::state_of(parameter).variable->forget_gradient();
-  set_->account->loss_weight = 0;
-  set_->account->is_stepped_in_parts = false;
+  for (const Parameter& parameter : all()) detail::state_of(parameter).variable->clear_gradient();
+  set_->accumulation->loss_weight = 0;
+  set_->accumulation->is_stepped_by_scope = false;
 }
 
 }  // namespace heed

@@ -27,18 +27,18 @@ struct detail::TapeState {
 
   TapeOptions options;
   std::uint64_t id;
-  std::vector<std::shared_ptr<Account>> accounts;  // of the Parameters that it trains
+  std::vector<std::shared_ptr<Accumulation>> accumulations;  // of the Parameters that it trains
   Random noise;
   TapeState* outer;
   std::uint64_t draws = 0;
   std::vector<Step> steps;
   std::vector<std::shared_ptr<Variable>> watched;
-  bool spent = false;  // backward has begun; nothing more is recorded
+  bool backward_started = false;  // backward has begun; nothing more is recorded
   double loss_weight = 0;
   std::string last_layer{};  // with `check_finite`
 
   bool trains(const Variable& parameter) const {
-    return std::ranges::find(accounts, parameter.account) != accounts.end();
+    return std::ranges::find(accumulations, parameter.accumulation) != accumulations.end();
   }
 
   bool wants_gradient(const Tensor& tensor) const {
@@ -60,7 +60,7 @@ namespace {
 thread_local detail::TapeState* innermost_tape = nullptr;
 
 detail::TapeState* recording_tape() {
-  return innermost_tape != nullptr && !innermost_tape->spent ? innermost_tape : nullptr;
+  return innermost_tape != nullptr && !innermost_tape->backward_started ? innermost_tape : nullptr;
 }
 
 bool all_finite(std::span<const float> values) {
@@ -113,7 +113,7 @@ void require_values(const char* op, const std::vector<Tensor>& inputs) {
 /// So that an optimiser can tell why it got no gradient.
 void note_other_models(const detail::TapeState& tape, const std::vector<Tensor>& inputs) {
   for (const Tensor& input : inputs) {
-    if (detail::is_of_other_model(input)) TensorAccess::variable(input)->account->other_tape = tape.id;
+    if (detail::is_of_other_model(input)) TensorAccess::variable(input)->accumulation->other_tape = tape.id;
   }
 }
 
@@ -121,7 +121,7 @@ void note_other_models(const detail::TapeState& tape, const std::vector<Tensor>&
 void forget_leftovers(const std::vector<detail::TapeState::Step>& steps) {
   for (const auto& step : steps) {
     for (const auto& input : step.inputs) {
-      if (input != nullptr && input->is_left_over) input->forget_gradient();
+      if (input != nullptr && input->is_stale) input->clear_gradient();
     }
   }
 }
@@ -143,13 +143,13 @@ Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   Random noise = Random(set.options.seed).fork(number);
   if (set.rank != 0) noise = noise.fork(fnv1a("rank")).fork(set.rank);
   state_ = std::make_unique<detail::TapeState>(detail::TapeState{
-      .options = options, .id = ++tapes_made, .accounts = {}, .noise = noise, .outer = innermost_tape});
+      .options = options, .id = ++tapes_made, .accumulations = {}, .noise = noise, .outer = innermost_tape});
   watch(parameters);
   innermost_tape = state_.get();
 }
 
 NoTape::NoTape() : tape_(none_, {.dropout = false}) {
-  tape_.state_->accounts.clear();
+  tape_.state_->accumulations.clear();
 }
 
 Tape::~Tape() {
@@ -178,16 +178,18 @@ Tensor Tape::watch(const Tensor& input) {
 }
 
 void Tape::watch(Parameters& parameters) {
-  const auto& account = detail::state_of(parameters).account;
-  if (account->other_tape == state_->id)
+  const auto& accumulation = detail::state_of(parameters).accumulation;
+  if (accumulation->other_tape == state_->id)
     throw Error(
         "watch: these parameters have already run under this tape; watch them before the forward pass");
-  if (std::ranges::count(state_->accounts, account) == 0) state_->accounts.push_back(account);
+  if (std::ranges::count(state_->accumulations, accumulation) == 0)
+    state_->accumulations.push_back(accumulation);
 }
 
 void Tape::backward(const Tensor& loss) {
   detail::TapeState& tape = *state_;
-  if (tape.spent) throw Error("backward: called twice on one tape; record the next pass on a new Tape");
+  if (tape.backward_started)
+    throw Error("backward: called twice on one tape; record the next pass on a new Tape");
   if (&tape != innermost_tape)
     throw Error("backward: an inner tape is still open, or this tape is another thread's");
   if (loss.size() != 1)
@@ -197,14 +199,14 @@ void Tape::backward(const Tensor& loss) {
         "backward: this tape did not record the loss: it was computed before the tape began, or depends on "
         "no watched input and no unfrozen parameter of the tape's Parameters");
   }
-  tape.spent = true;
+  tape.backward_started = true;
   tape.loss_weight = loss_weight(loss);
   auto steps = std::move(tape.steps);
-  for (const auto& account : tape.accounts) {
+  for (const auto& accumulation : tape.accumulations) {
     if (!tape.options.parameter_gradients) break;
-    account->loss_weight += tape.loss_weight;
-    account->last_stepper = 0;
-    account->other_tape = 0;
+    accumulation->loss_weight += tape.loss_weight;
+    accumulation->last_optimizer = 0;
+    accumulation->other_tape = 0;
   }
   if (tape.loss_weight == 0) return;
   forget_leftovers(steps);
@@ -230,7 +232,7 @@ Tensor Tape::gradient(const Tensor& watched) const {
   if (std::ranges::find(state_->watched, variable) == state_->watched.end()) {
     throw Error("gradient: the tensor {} is not a result of this tape's watch", watched.shape().str());
   }
-  if (!state_->spent) throw Error("gradient: call backward first");
+  if (!state_->backward_started) throw Error("gradient: call backward first");
   return variable->gradient.read(variable->shape,
                                  state_->loss_weight > 0 ? static_cast<float>(1 / state_->loss_weight) : 0);
 }
@@ -263,7 +265,7 @@ bool is_recorded(const std::vector<Tensor>& inputs) {
 Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
               std::function<void(Backward&)> rule) {
   if (!result.defined()) throw Error("{}: the result is absent", op);
-  if (innermost_tape != nullptr && innermost_tape->spent)
+  if (innermost_tape != nullptr && innermost_tape->backward_started)
     return result;  // within a rule, which is timed as a whole
 
   if (result.size() == 1 && TensorAccess::loss_weight(result) < 0) {
@@ -278,9 +280,9 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
     place = place_in_model(*tape, inputs);
     require_finite_result(op, result, inputs, place);
   }
-  if (tape != nullptr && !tape->accounts.empty()) note_other_models(*tape, inputs);
+  if (tape != nullptr && !tape->accumulations.empty()) note_other_models(*tape, inputs);
   if (is_recorded(inputs)) {
-    if (detail::runs_a_piece())
+    if (detail::is_in_parallel_for())
       throw Error("{}: cannot be recorded inside parallel_for: a tape sees only its own thread", op);
     detail::TapeState::Step step{.op = op,
                                  .result = tape->attach_variable(result),

@@ -13,9 +13,9 @@ void check_archive_path(std::string_view path) {
     if (part.empty() || part == "." || part.find('\0') != std::string_view::npos) {
       throw Error(R"(archive: a part of the path "{}" is empty, is "." or holds a NUL)", detail::shown(path));
     }
-    if (part.size() > detail::longest_name || depth == detail::deepest_path) {
+    if (part.size() > detail::max_name_bytes || depth == detail::max_path_depth) {
       throw Error(R"(archive: the path "{}" has a part of over {} bytes, or over {} parts)",
-                  detail::shown(path), detail::longest_name, detail::deepest_path);
+                  detail::shown(path), detail::max_name_bytes, detail::max_path_depth);
     }
     begin += part.size() + 1;
   }

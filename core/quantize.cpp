@@ -57,7 +57,7 @@ Int8Matrix Int8Matrix::of(const Tensor& matrix) {
   return result;
 }
 
-bool Int8Matrix::keeps_to_limit() const {
+bool Int8Matrix::cannot_overflow() const {
   std::atomic<bool> keeps = true;
   parallel_for(rows, int8_row_grain, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {

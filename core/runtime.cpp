@@ -33,7 +33,7 @@ double detail::measure_peak_gflops() {
     std::atomic<Index> flops = 0;
     const auto start = Clock::now();
     parallel_for(threads(), 1,
-                 [&](Index /*begin*/, Index /*end*/) { flops += kernels::multiply_add_idly(2'000'000); });
+                 [&](Index /*begin*/, Index /*end*/) { flops += kernels::run_multiply_adds(2'000'000); });
     best = std::max(best, static_cast<double>(flops) /
                               std::chrono::duration<double, std::nano>(Clock::now() - start).count());
   }

@@ -14,10 +14,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
-constexpr std::uint64_t longest_json_header = 100'000'000;  // the format's own limit
+constexpr std::uint64_t max_header_bytes = 100'000'000;  // the format's own limit
 constexpr std::string_view metadata_key = "__metadata__";
 
-enum class NumberKind : std::uint8_t { float32, float16, bfloat16, whole };
+enum class NumberKind : std::uint8_t { float32, float16, bfloat16, integer };
 
 struct NumberType {
   std::string_view name;
@@ -28,15 +28,15 @@ struct NumberType {
 constexpr std::array<NumberType, 12> number_types{{{"F32", 4, NumberKind::float32},
                                                    {"F16", 2, NumberKind::float16},
                                                    {"BF16", 2, NumberKind::bfloat16},
-                                                   {"BOOL", 1, NumberKind::whole},
-                                                   {"I8", 1, NumberKind::whole},
-                                                   {"U8", 1, NumberKind::whole},
-                                                   {"I16", 2, NumberKind::whole},
-                                                   {"U16", 2, NumberKind::whole},
-                                                   {"I32", 4, NumberKind::whole},
-                                                   {"U32", 4, NumberKind::whole},
-                                                   {"I64", 8, NumberKind::whole},
-                                                   {"U64", 8, NumberKind::whole}}};
+                                                   {"BOOL", 1, NumberKind::integer},
+                                                   {"I8", 1, NumberKind::integer},
+                                                   {"U8", 1, NumberKind::integer},
+                                                   {"I16", 2, NumberKind::integer},
+                                                   {"U16", 2, NumberKind::integer},
+                                                   {"I32", 4, NumberKind::integer},
+                                                   {"U32", 4, NumberKind::integer},
+                                                   {"I64", 8, NumberKind::integer},
+                                                   {"U64", 8, NumberKind::integer}}};
 
 struct StoredTensor {
   std::string name;
@@ -155,7 +155,7 @@ Safetensors read_safetensors(const std::string& file) {
   if (std::string_view(reinterpret_cast<const char*>(&length), sizeof length) == "version ") {
     throw Error("{}: it is a Git LFS pointer, not the weights: run `git lfs pull` in its folder", file);
   }
-  if (length > std::min(input.size() - sizeof length, longest_json_header)) {
+  if (length > std::min(input.size() - sizeof length, max_header_bytes)) {
     throw Error(
         "{}: the header is damaged, or this is no safetensors file: it claims {} of the file's {} bytes",
         file, length, input.size());
@@ -167,7 +167,7 @@ Safetensors read_safetensors(const std::string& file) {
 
   Safetensors contents{.metadata = stored_metadata(file, header)};
   for (const StoredTensor& stored : stored_tensors(file, header, input.size() - sizeof length - length)) {
-    if (stored.kind == NumberKind::whole) {
+    if (stored.kind == NumberKind::integer) {
       input.skip(stored.end - stored.begin);
     } else {
       contents.tensors[stored.name] = read_stored(input, stored);
@@ -194,7 +194,7 @@ void write_safetensors(const std::string& file, const Safetensors& contents) {
   std::string text = detail::json_text(header);
   text.resize((text.size() + 7) / 8 * 8, ' ');  // aligns the data, for readers that map the file
   const std::uint64_t length = text.size();
-  if (length > longest_json_header) throw Error("{}: cannot be written: its header exceeds 100 MB", file);
+  if (length > max_header_bytes) throw Error("{}: cannot be written: its header exceeds 100 MB", file);
 
   std::string bytes(reinterpret_cast<const char*>(&length), sizeof length);
   bytes.reserve(sizeof length + length + data_size);

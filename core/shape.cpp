@@ -9,11 +9,11 @@ Shape::Shape(std::span<const Index> sizes) {
     throw Error("shape: {} axes are more than the {} allowed", sizes.size(), max_rank);
   rank_ = static_cast<int>(sizes.size());
   std::ranges::copy(sizes, sizes_.begin());
-  constexpr Index most_elements = Index{1} << 56;
+  constexpr Index max_elements = Index{1} << 56;
   Index extent = 1;  // as if no size were 0, so that strides cannot overflow either
   for (const Index size : sizes) {
     if (size < 0) throw Error("shape: {} has a negative size", str());
-    if (size > most_elements / extent) throw Error("shape: {} has too many elements", str());
+    if (size > max_elements / extent) throw Error("shape: {} has too many elements", str());
     extent *= std::max<Index>(size, 1);
     size_ *= size;
   }

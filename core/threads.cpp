@@ -17,7 +17,7 @@
 namespace heed {
 namespace {
 
-constexpr int most_threads = 1024;
+constexpr int max_threads = 1024;
 std::atomic<int> chosen_threads = 0;
 thread_local const detail::LoopObserver* loop_observer = nullptr;
 
@@ -26,8 +26,8 @@ enum class Nesting { none, serial, parallel };
 thread_local Nesting nesting = Nesting::none;
 
 int default_threads() {
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most_threads);
-  return std::min({detail::own_cpus(), detail::cpus_for_each_rank(), most_threads});
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), max_threads);
+  return std::min({detail::own_cpus(), detail::cpus_for_each_rank(), max_threads});
 }
 
 /// Held while a thread runs the pieces of a loop. It flushes denormals: Adam's moments decay into that range,
@@ -79,16 +79,16 @@ std::vector<double> time_pieces(Index count, const Work& work) {
   return seconds;
 }
 
-/// The pieces of one parallel_for, in one run per thread. A thread starts on its own run, so that from op to
-/// op it meets the rows that its cache holds, and then helps with the others, so that a delayed thread holds
-/// nobody up.
+/// The pieces of one parallel_for, in one range per thread. A thread starts on its own range, so that from op
+/// to op it meets the rows that its cache holds, and then helps with the others, so that a delayed thread
+/// holds nobody up.
 template <class Work>
 class Pieces final : public detail::SharedWork {
  public:
-  Pieces(Index count, int runs, const Work& work) : work_(work), runs_(std::min(runs, most_runs)) {
-    for (int run = 0; run < runs_; ++run) {
-      cursors_[run].next = count * run / runs_;
-      cursors_[run].end = count * (run + 1) / runs_;
+  Pieces(Index count, int ranges, const Work& work) : work_(work), ranges_(std::min(ranges, max_ranges)) {
+    for (int range = 0; range < ranges_; ++range) {
+      cursors_[range].next = count * range / ranges_;
+      cursors_[range].end = count * (range + 1) / ranges_;
     }
   }
 
@@ -107,8 +107,8 @@ class Pieces final : public detail::SharedWork {
 
  private:
   void work_through(int thread) {
-    for (int turn = 0; turn < runs_; ++turn) {
-      Cursor& cursor = cursors_[(thread + turn) % runs_];
+    for (int turn = 0; turn < ranges_; ++turn) {
+      Cursor& cursor = cursors_[(thread + turn) % ranges_];
       while (std::atomic_ref(cursor.next).load(std::memory_order_relaxed) < cursor.end) {
         const Index piece = std::atomic_ref(cursor.next).fetch_add(1, std::memory_order_relaxed);
         if (piece < cursor.end) work_(piece);
@@ -116,17 +116,17 @@ class Pieces final : public detail::SharedWork {
     }
   }
 
-  static constexpr int most_runs = 64;
+  static constexpr int max_ranges = 64;
   struct alignas(64) Cursor {
     Index next;
     Index end;
   };
 
   const Work& work_;
-  int runs_;
+  int ranges_;
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr failure_;
-  Cursor cursors_[most_runs];
+  Cursor cursors_[max_ranges];
 };
 
 }  // namespace
@@ -138,7 +138,7 @@ int threads() {
 }
 
 void set_threads(int count) {
-  if (count < 0 || count > most_threads) throw Error("threads: {} is not from 0 to {}", count, most_threads);
+  if (count < 0 || count > max_threads) throw Error("threads: {} is not from 0 to {}", count, max_threads);
   chosen_threads = count;
 }
 
@@ -150,7 +150,7 @@ detail::LoopObserver::~LoopObserver() {
   loop_observer = nullptr;
 }
 
-bool detail::runs_a_piece() {
+bool detail::is_in_parallel_for() {
   return nesting != Nesting::none;
 }
 

@@ -27,7 +27,7 @@ struct LoopObserver {
   Visit visit;
 };
 /// Whether this thread is in the body of a parallel_for.
-bool runs_a_piece();
+bool is_in_parallel_for();
 }  // namespace detail
 
 /// Calls `body(begin, end)` for [0, grain), [grain, 2·grain), ... up to `count`, on any thread, with

@@ -4,14 +4,14 @@
 
 namespace heed::optim {
 
-Optimizer::Optimizer(Parameters& parameters, const detail::Rule& rule)
+Optimizer::Optimizer(Parameters& parameters, const detail::UpdateRule& rule)
     : updater_(std::make_unique<detail::Updater>(parameters, rule)) {}
 
 Optimizer::~Optimizer() = default;
 
 void Optimizer::step() {
-  if (const auto culprit = updater_->step_by_hand()) {
-    throw Error("{}: the gradient of {} is not finite", updater_->rule().name(), *culprit);
+  if (const auto non_finite = updater_->manual_step()) {
+    throw Error("{}: the gradient of {} is not finite", updater_->rule().name(), *non_finite);
   }
 }
 
@@ -36,13 +36,13 @@ detail::Updater& detail::updater_of(const Optimizer& optimizer) {
 }
 
 Adam::Adam(Parameters& parameters, const AdamOptions& options)
-    : Optimizer(parameters, {.kind = detail::Rule::Kind::adam, .options = options}) {}
+    : Optimizer(parameters, {.kind = detail::UpdateRule::Kind::adam, .options = options}) {}
 
 AdamW::AdamW(Parameters& parameters, const AdamOptions& options)
-    : Optimizer(parameters, {.kind = detail::Rule::Kind::adamw, .options = options}) {}
+    : Optimizer(parameters, {.kind = detail::UpdateRule::Kind::adamw, .options = options}) {}
 
 Sgd::Sgd(Parameters& parameters, const SgdOptions& options)
-    : Optimizer(parameters, {.kind = detail::Rule::Kind::sgd,
+    : Optimizer(parameters, {.kind = detail::UpdateRule::Kind::sgd,
                              .options = {.learning_rate = options.learning_rate,
                                          .beta1 = options.momentum,
                                          .weight_decay = options.weight_decay,
@@ -53,11 +53,11 @@ Sgd::Sgd(Parameters& parameters, const SgdOptions& options)
                                          .scopes = options.scopes}}) {}
 
 AveragedWeights::AveragedWeights(Optimizer& optimizer) : updater_(detail::updater_of(optimizer)) {
-  updater_.show_average();
+  updater_.swap_in_average();
 }
 
 AveragedWeights::~AveragedWeights() {
-  updater_.hide_average();
+  updater_.swap_out_average();
 }
 
 }  // namespace heed::optim

@@ -12,7 +12,7 @@ namespace heed::optim {
 class Optimizer;
 
 namespace detail {
-struct Rule;
+struct UpdateRule;
 class Updater;
 Updater& updater_of(const Optimizer& optimizer);
 }  // namespace detail
@@ -85,7 +85,7 @@ class Optimizer {
   void restore(const Archive& state);
 
  protected:
-  Optimizer(Parameters& parameters, const detail::Rule& rule);
+  Optimizer(Parameters& parameters, const detail::UpdateRule& rule);
 
  private:
   friend detail::Updater& detail::updater_of(const Optimizer& optimizer);

@@ -3,12 +3,12 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
+#include <heed/optim/detail/checkpoint_files.hpp>
 #include <heed/optim/detail/exchange.hpp>
 #include <heed/optim/detail/long_phase.hpp>
+#include <heed/optim/detail/output_lock.hpp>
 #include <heed/optim/detail/reporter.hpp>
-#include <heed/optim/detail/run_files.hpp>
-#include <heed/optim/detail/run_lock.hpp>
-#include <heed/optim/detail/share.hpp>
+#include <heed/optim/detail/shard.hpp>
 #include <heed/optim/detail/signals.hpp>
 #include <heed/optim/detail/updater.hpp>
 #include <heed/optim/train.hpp>
@@ -29,7 +29,7 @@ double expected_save_seconds(const Parameters& parameters) {
   return 4 * sizeof(float) * static_cast<double>(parameters.count()) / 1e9;
 }
 
-void validate(const Job& job, const TrainOptions& options) {
+void validate(const Objective& objective, const TrainOptions& options) {
   const auto at_least = [](Index least, const char* name, Index value) {
     if (value < least) throw Error("train: {} must be at least {}, not {}", name, least, value);
   };
@@ -43,9 +43,9 @@ void validate(const Job& job, const TrainOptions& options) {
   }
   if (options.resume && options.out.empty()) throw Error("train: resume needs an `out` to resume from");
   if (options.patience > 0 && !options.dev_score) throw Error("train: patience needs a dev_score to wait on");
-  if (job.own_epochs > 1 && job.own_epochs != options.epochs) {
+  if (objective.source_epochs > 1 && objective.source_epochs != options.epochs) {
     throw Error("train: the batches were given {} epochs, but the loop goes by its own option, which is {}",
-                job.own_epochs, options.epochs);
+                objective.source_epochs, options.epochs);
   }
   if (training_noise()) throw Error("train: a Tape is open, which would leave dropout on for the dev score");
 }
@@ -55,9 +55,9 @@ struct Plan {
   std::vector<Index> batches;  // of each epoch
   Index steps = 0;
 
-  Plan(const Job& job, const TrainOptions& options) {
+  Plan(const Objective& objective, const TrainOptions& options) {
     for (Index epoch = 0; epoch < options.epochs; ++epoch) {
-      const Index count = job.count(epoch);
+      const Index count = objective.count(epoch);
       if (count < 1) throw Error("train: epoch {} has no batches", epoch + 1);
       batches.push_back(count);
       steps += ((count - 1) / options.accumulate) + 1;
@@ -74,7 +74,7 @@ void keep_weights(const Parameters& parameters, std::optional<Archive>& kept) {
     const bool fits = kept && kept->contains(path) && kept->tensor(path).shape() == shape;
     copy.set(path, fits ? kept->tensor(path) : Tensor::empty(shape));
   }
-  // Only now, so that running out of memory leaves the old copy whole.
+  // Only now, so that running out of slots leaves the old copy whole.
   for (const Parameter& parameter : parameters.all())
     Tensor(copy.tensor(parameter.path())).assign(parameter.value());
   kept = std::move(copy);
@@ -84,13 +84,13 @@ void keep_weights(const Parameters& parameters, std::optional<Archive>& kept) {
 /// signal or a score, is agreed on before the loop acts on it.
 class Run {
  public:
-  Run(Optimizer& optimizer, const Job& job, const TrainOptions& options)
+  Run(Optimizer& optimizer, const Objective& objective, const TrainOptions& options)
       : optimizer_(optimizer),
         parameters_(updater_of(optimizer).parameters()),
-        job_(job),
+        job_(objective),
         options_(options),
-        plan_(job, options),
-        files_(optimizer, options, job.fingerprint, plan_.steps),
+        plan_(objective, options),
+        files_(optimizer, options, objective.fingerprint, plan_.steps),
         reporter_(this_rank() == 0 ? options.progress : Progress::quiet, options.epochs, plan_.steps) {}
 
   History go() {
@@ -163,7 +163,7 @@ class Run {
     bool saves_now = this_rank() == 0 && saves() && save_is_due(evaluates);
     if (evaluates) {
       require_finite_weights();
-      // Scoring may take long, and more memory than a step: dying there must not cost the steps before it.
+      // Scoring may take long, and more slots than a step: dying there must not cost the steps before it.
       if (saves_now && steps && options_.dev_score) {
         save();
         saves_now = options_.checkpoint_every > 0;
@@ -195,14 +195,14 @@ class Run {
 
     Index tokens = 0;
     for (Index i = state_.batch; i < end; ++i) {
-      const Tally tally = learn_share(parameters_, job_, state_.epoch, i);
-      if (!std::isfinite(tally.unweighted_sum)) {
-        throw failed_step(std::isnan(tally.unweighted_sum) ? "the loss is NaN" : "the loss is infinite",
+      const BatchLoss losses = forward_backward(parameters_, job_, state_.epoch, i);
+      if (!std::isfinite(losses.unweighted_sum)) {
+        throw failed_step(std::isnan(losses.unweighted_sum) ? "the loss is NaN" : "the loss is infinite",
                           first_tape, i + 1);
       }
-      state_.loss_sum += tally.loss_sum;
-      state_.loss_weight += tally.loss_weight;
-      tokens += tally.tokens;
+      state_.loss_sum += losses.loss_sum;
+      state_.loss_weight += losses.loss_weight;
+      tokens += losses.tokens;
     }
     sum_gradients_over_ranks(parameters_);
     if (const auto parameter = updater_of(optimizer_).step_in_loop(factor)) {
@@ -322,7 +322,7 @@ class Run {
 
   [[noreturn]] void stop(int signal) {
     save_to_stop();
-    collective::meet();  // the run is saved only once rank 0 is here
+    collective::barrier();  // the run is saved only once rank 0 is here
     throw Interrupted(signal, fmt::format("interrupted: step {} of {} is saved in {}; to go on, run the same "
                                           "again and ask to --resume",
                                           state_.step, plan_.steps, resume_file(options_.out)));
@@ -345,11 +345,11 @@ class Run {
     parameters_.clear_gradients();
     state_of(parameters_).tape_count = first_tape;
     try {
-      for (Index i = state_.batch; i < end; ++i) check_share(parameters_, job_, state_.epoch, i);
+      for (Index i = state_.batch; i < end; ++i) check_shard(parameters_, job_, state_.epoch, i);
     } catch (const Error& error) {
       return divergence(state_.step + 1, fmt::format("{} ({})", cause, error.what()));
     }
-    collective::meet();  // throws what another rank has found in its share
+    collective::barrier();  // throws what another rank has found in its share
     return divergence(state_.step + 1, cause);
   }
 
@@ -361,13 +361,13 @@ class Run {
 
   Optimizer& optimizer_;
   Parameters& parameters_;
-  const Job& job_;
+  const Objective& job_;
   const TrainOptions& options_;
   Plan plan_;
-  RunFiles files_;
+  CheckpointFiles files_;
   Reporter reporter_;
   std::optional<SignalCatcher> signals_;
-  RunState state_;
+  TrainingState state_;
 
   Index saved_step_ = 0;  // 0 until the resume file is this run's
   double save_seconds_ = expected_save_seconds(parameters_);
@@ -376,14 +376,14 @@ class Run {
 
 }  // namespace
 
-History train(Optimizer& optimizer, const Job& job, const TrainOptions& options) {
+History train(Optimizer& optimizer, const Objective& objective, const TrainOptions& options) {
   collective::join();
   try {
-    validate(job, options);
-    std::optional<RunLock> lock;
+    validate(objective, options);
+    std::optional<OutputLock> lock;
     if (!options.out.empty() && this_rank() == 0) lock.emplace(options.out);
     check_output(options);
-    return Run(optimizer, job, options).go();
+    return Run(optimizer, objective, options).go();
   } catch (const std::exception& error) {
     collective::give_up(error.what());
     throw;

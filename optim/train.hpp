@@ -99,7 +99,7 @@ void check_output(const TrainOptions& options);
 namespace detail {
 
 /// A source and its loss function, without their types.
-struct Job {
+struct Objective {
   struct Result {
     Tensor loss;  // absent for an empty share
     Index tokens;
@@ -107,10 +107,10 @@ struct Job {
   std::function<Index(Index epoch)> count;
   std::function<Result(Index epoch, Index i, int rank, int ranks)> forward;
   std::uint64_t fingerprint;
-  Index own_epochs;  // of a source that is also a range
+  Index source_epochs;  // of a source that is also a range
 };
 
-History train(Optimizer& optimizer, const Job& job, const TrainOptions& options);
+History train(Optimizer& optimizer, const Objective& objective, const TrainOptions& options);
 
 }  // namespace detail
 
@@ -127,15 +127,16 @@ History train(Optimizer& optimizer, const Job& job, const TrainOptions& options)
 template <BatchSource Data, class Loss>
 History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOptions& options = {}) {
   const auto count = [&](Index epoch) -> Index { return data.count(epoch); };
-  const auto forward = [&](Index epoch, Index i, int rank, int ranks) -> detail::Job::Result {
+  const auto forward = [&](Index epoch, Index i, int rank, int ranks) -> detail::Objective::Result {
     const auto& batch = data.batch(epoch, i, rank, ranks);
     const auto tokens = static_cast<Index>(batch.tokens());
     if (ranks > 1 && tokens == 0) return {.loss = {}, .tokens = 0};
     return {.loss = loss(batch), .tokens = tokens};
   };
-  detail::Job job{.count = count, .forward = forward, .fingerprint = data.fingerprint(), .own_epochs = 1};
-  if constexpr (requires { data.begin().epochs(); }) job.own_epochs = data.begin().epochs();
-  return detail::train(optimizer, job, options);
+  detail::Objective objective{
+      .count = count, .forward = forward, .fingerprint = data.fingerprint(), .source_epochs = 1};
+  if constexpr (requires { data.begin().epochs(); }) objective.source_epochs = data.begin().epochs();
+  return detail::train(optimizer, objective, options);
 }
 
 }  // namespace heed::optim

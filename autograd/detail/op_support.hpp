@@ -38,11 +38,11 @@ std::string layer_of(const Tensor& weight);
 /// For the end of a message: " (in LAYER)", or nothing.
 std::string in_layer(const Tensor& weight);
 
-/// Returns `run()`, and sees to it that an error names a layer.
-template <class Run>
-auto naming_layer(const Tensor& weight, const Run& run) {
+/// Returns `body()`, and sees to it that an error names a layer.
+template <class Body>
+auto naming_layer(const Tensor& weight, const Body& body) {
   try {
-    return run();
+    return body();
   } catch (const Error& error) {
     if (std::string_view(error.what()).find(" (in ") != std::string_view::npos) throw;
     throw Error(error.what() + in_layer(weight));

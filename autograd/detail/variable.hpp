@@ -48,11 +48,11 @@ class GradientSum {
 };
 
 /// What has reached a set of parameters since its last step.
-struct Account {
+struct Accumulation {
   /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
   double loss_weight = 0;
-  bool is_stepped_in_parts = false;           // so each parameter's own `loss_weight` counts
-  std::uint64_t last_stepper = 0;             // the optimiser that stepped after the latest backward pass
+  bool is_stepped_by_scope = false;           // so each parameter's own `loss_weight` counts
+  std::uint64_t last_optimizer = 0;           // the optimiser that stepped after the latest backward pass
   std::atomic<std::uint64_t> other_tape = 0;  // one that has since taken them for constants
 };
 
@@ -67,14 +67,14 @@ struct Variable {
 
   // For a parameter.
   std::string path{};
-  std::shared_ptr<Account> account{};
-  double loss_weight = 0;          // of the losses that have reached it since its last step
-  std::uint64_t last_tape = 0;     // the latest to do so
-  std::uint64_t last_stepper = 0;  // the latest optimiser to move it
-  bool is_left_over = false;       // a step for other scopes has passed its gradient by
+  std::shared_ptr<Accumulation> accumulation{};
+  double loss_weight = 0;            // of the losses that have reached it since its last step
+  std::uint64_t last_tape = 0;       // the latest to do so
+  std::uint64_t last_optimizer = 0;  // the latest optimiser to move it
+  bool is_stale = false;             // a step for other scopes has passed its gradient by
 
-  void forget_gradient() {
-    is_left_over = false;
+  void clear_gradient() {
+    is_stale = false;
     gradient.clear();
     loss_weight = 0;
   }
@@ -83,7 +83,7 @@ struct Variable {
 struct ParameterState {
   Tensor value;
   std::shared_ptr<Variable> variable;
-  Initializer postponed;  // until a load shows whether it is needed
+  Initializer deferred;  // until a load shows whether it is needed
 };
 
 struct ParameterSet {
@@ -92,7 +92,7 @@ struct ParameterSet {
   std::vector<Parameter> all;
   std::uint64_t tape_count = 0;  // of training tapes; saved, so that dropout resumes exactly
   int rank = 0;                  // whose share of a batch is being learnt; each rank draws other noise
-  std::shared_ptr<Account> account = std::make_shared<Account>();
+  std::shared_ptr<Accumulation> accumulation = std::make_shared<Accumulation>();
 };
 
 /// Ends `ParametersOptions::initialize = false`: what is still unset, and what is yet to come, is

@@ -34,15 +34,15 @@ void check_heads(const char* op, const AttentionOptions& options) {
 void check_bias(const char* op, const Lengths& queries, const Lengths& keys,
                 const AttentionOptions& options) {
   const Shape& shape = options.bias.shape();
-  Index most_keys = 0;
-  for (Index i = 0; i < keys.size(); ++i) most_keys = std::max(most_keys, queries[i] > 0 ? keys[i] : 0);
-  if ((shape.rank() == 2 || (shape.rank() == 3 && shape[0] == options.heads)) && shape[-1] == most_keys &&
+  Index max_keys = 0;
+  for (Index i = 0; i < keys.size(); ++i) max_keys = std::max(max_keys, queries[i] > 0 ? keys[i] : 0);
+  if ((shape.rank() == 2 || (shape.rank() == 3 && shape[0] == options.heads)) && shape[-1] == max_keys &&
       (shape[-2] == queries.total() || shape[-2] == queries.longest()))
     return;
   throw Error(
       "{0}: bias {1} must be [{2}, {4}] with a row for each query, or [{3}, {4}] for all sequences to share; "
       "an axis of {5} heads may come first",
-      op, shape.str(), queries.total(), queries.longest(), most_keys, options.heads);
+      op, shape.str(), queries.total(), queries.longest(), max_keys, options.heads);
 }
 
 void check_attention(const char* op, const std::array<Columns, 3>& qkv, const AttentionOptions& options) {
@@ -167,10 +167,10 @@ class BatchAttention {
             columns.lengths[sequence], width, stride};
   }
 
-  /// The same place as `view`, in another tensor of that shape.
+  /// The same source as `view`, in another tensor of that shape.
   kernels::Output output(const Columns& like, float* data, Index sequence, Index head) const {
-    const kernels::Matrix place = view(like, sequence, head);
-    return {data + (place.data - like.tensor.data()), place.row_stride};
+    const kernels::Matrix source = view(like, sequence, head);
+    return {data + (source.data - like.tensor.data()), source.row_stride};
   }
 
   kernels::Head inputs(Index sequence, Index head) const {
@@ -245,13 +245,13 @@ std::vector<Tensor> weights_of_heads(const char* op, const Tensor& q, const Tens
   BatchAttention batch(op, {Columns::all_of(op, q, queries), Columns::all_of(op, k, keys), {k, keys, 0, 0}},
                        options);
   std::vector<Tensor> weights;
-  std::vector<float*> places;
-  places.reserve(queries.size());
+  std::vector<float*> destinations;
+  destinations.reserve(queries.size());
   for (Index i = 0; i < queries.size(); ++i) {
-    places.push_back(
+    destinations.push_back(
         weights.emplace_back(Tensor::zeros({options.heads, queries[i], keys[i]})).mutable_data());
   }
-  batch.forward(false, &places);
+  batch.forward(false, &destinations);
   return weights;
 }
 

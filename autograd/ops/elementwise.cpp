@@ -6,18 +6,18 @@ namespace {
 
 using kernels::Unary;
 
-/// The kernel gives the slope along with the value, as the two share most of their work.
+/// The kernel gives the derivative along with the value, as the two share most of their work.
 Tensor map_elements(const char* op, Unary function, const Tensor& x, float exponent = 0) {
   detail::require_present(op, {&x});
   Tensor y = Tensor::empty(x.shape());
-  Tensor slope = is_recorded({x}) ? Tensor::empty(x.shape()) : Tensor();
+  Tensor derivative = is_recorded({x}) ? Tensor::empty(x.shape()) : Tensor();
   float* values = y.mutable_data();
-  float* slopes = slope.mutable_data();
+  float* derivatives = derivative.mutable_data();
   parallel_for(x.size(), detail::element_grain, [&](Index begin, Index end) {
     kernels::unary(function, exponent, x.data() + begin, values + begin,
-                   slopes != nullptr ? slopes + begin : nullptr, end - begin);
+                   derivatives != nullptr ? derivatives + begin : nullptr, end - begin);
   });
-  return record(op, y, {x}, [slope](Backward& pass) { pass.add(0, pass.gradient() * slope); });
+  return record(op, y, {x}, [derivative](Backward& pass) { pass.add(0, pass.gradient() * derivative); });
 }
 
 Tensor masked(const Tensor& x, kernels::DropoutMask mask) {

@@ -62,7 +62,7 @@ std::optional<kernels::Unary> function_of(Activation activation) {
 struct LinearBackward {
   Tensor x;
   Tensor weight;
-  Tensor slopes;
+  Tensor derivatives;
   kernels::DropoutMask mask;
   Precision precision;
 
@@ -71,7 +71,7 @@ struct LinearBackward {
     const Tensor& dy = pass.gradient();
     const Index rows = as_rows(dy).rows;
     const Index width = weight.shape()[0];
-    Tensor dz = slopes.defined() ? slopes : (mask.rate > 0 ? Tensor::empty(dy.shape()) : dy);
+    Tensor dz = derivatives.defined() ? derivatives : (mask.rate > 0 ? Tensor::empty(dy.shape()) : dy);
     float* out = dz.mutable_data();
     const Index grain = std::max<Index>(8, detail::row_grain(width));
     Tensor partial = Tensor::empty({kernels::ceil_divide(rows, grain), width});
@@ -81,7 +81,7 @@ struct LinearBackward {
       const Index first = begin * width;
       const Index count = (end - begin) * width;
       const float* from = dy.data() + first;
-      if (slopes.defined()) {
+      if (derivatives.defined()) {
         kernels::binary(kernels::Binary::multiply, {from}, {out + first}, out + first, count);
         from = out + first;
       }
@@ -119,7 +119,8 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const L
       .precision = weight.precision()};
   // Inputs that are rounded to 256 steps have no gradient.
   if (rule.precision == Precision::int8 && is_recorded(inputs)) rule.precision = Precision::float32;
-  if (options.activation != Activation::none && is_recorded(inputs)) rule.slopes = Tensor::empty(y.shape());
+  if (options.activation != Activation::none && is_recorded(inputs))
+    rule.derivatives = Tensor::empty(y.shape());
 
   float* out = y.mutable_data();
   const Index width = weight.shape()[0];
@@ -127,7 +128,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const L
                                    width,
                                    bias.data(),
                                    function_of(options.activation),
-                                   rule.slopes.mutable_data(),
+                                   rule.derivatives.mutable_data(),
                                    rule.mask,
                                    options.residual.data()};
   kernels::gemm(as_rows(x), *pack_weight(weight, rule.precision), {out, width}, std::cref(epilogue));

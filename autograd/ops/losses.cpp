@@ -52,7 +52,7 @@ void require_same_shape(const char* op, const Tensor& predictions, const Tensor&
 
 }  // namespace
 
-// An item's target t gives each class c the share `spread`·weight[c], and its label (1 −
+// An item's target t gives each class c the share `smoothed`·weight[c], and its label (1 −
 // smoothing)·weight[label] more. Its loss is Σt · log Σe^x − t·x, with the gradient Σt · softmax(x) − t.
 Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options) {
   check_cross_entropy(logits, labels, options);
@@ -60,34 +60,34 @@ Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropy
   const Tensor class_weights =
       options.class_weights.defined() ? options.class_weights : Tensor::full({classes}, 1);
   const float* weights = class_weights.data();
-  const float spread = options.smoothing / static_cast<float>(std::max<Index>(classes, 1));
-  const float spread_total = spread * kernels::sum(weights, classes);
+  const float smoothed = options.smoothing / static_cast<float>(std::max<Index>(classes, 1));
+  const float smoothed_total = smoothed * kernels::sum(weights, classes);
 
-  Tensor slopes = Tensor::empty(logits.shape());
-  float* out = slopes.mutable_data();
+  Tensor gradient = Tensor::empty(logits.shape());
+  float* out = gradient.mutable_data();
   std::vector<double> losses(labels.size());
   detail::for_each_row(labels.size(), 8 * classes, [&](Index item) {
     const float* x = logits.data() + (item * classes);
-    float* slope = out + (item * classes);
+    float* dx = out + (item * classes);
     const Id label = labels[item];
     if (label == no_label) {
-      std::fill_n(slope, classes, 0.0F);
+      std::fill_n(dx, classes, 0.0F);
       return;
     }
-    const double normaliser = kernels::softmax(x, slope, classes);
+    const double normaliser = kernels::softmax(x, dx, classes);
     const float own = (1 - options.smoothing) * weights[label];
     losses[item] = own * (normaliser - x[label]);
-    if (spread > 0)
-      losses[item] += (spread_total * normaliser) - (spread * kernels::dot(weights, x, classes));
-    kernels::scale_add(-spread, weights, own + spread_total, slope, classes);
-    slope[label] -= own;
+    if (smoothed > 0)
+      losses[item] += (smoothed_total * normaliser) - (smoothed * kernels::dot(weights, x, classes));
+    kernels::scale_add(-smoothed, weights, own + smoothed_total, dx, classes);
+    dx[label] -= own;
   });
 
   double weight = 0;
   for (const Id label : labels) weight += label == no_label ? 0 : weights[label];
   return record("cross_entropy", mean_loss(std::accumulate(losses.begin(), losses.end(), 0.0), weight),
                 {logits},
-                [slopes, weight](Backward& pass) { pass.add(0, slopes * mean_scale(pass, weight)); });
+                [gradient, weight](Backward& pass) { pass.add(0, gradient * mean_scale(pass, weight)); });
 }
 
 Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets) {

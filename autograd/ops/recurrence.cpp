@@ -28,14 +28,15 @@ class Recurrence {
 
   void operator()(Backward& pass) {
     const Arrays arrays{gates_.mutable_data(),
-                        cells_.mutable_data()};      // the gates give way to their gradients
-    Tensor before = Tensor::empty(states_.shape());  // the state that each token met
-    float* met = before.mutable_data();
-    for_each_lane([&](const Lane& lane) { run_backward(lane, pass.gradient().data(), arrays, met); });
+                        cells_.mutable_data()};        // the gates give way to their gradients
+    Tensor previous = Tensor::empty(states_.shape());  // the state that each token previous_states
+    float* previous_states = previous.mutable_data();
+    for_each_lane(
+        [&](const Lane& lane) { run_backward(lane, pass.gradient().data(), arrays, previous_states); });
     if (pass.wants(1)) {
       const kernels::Output d_weight = detail::destination(pass, 1, weight_.shape(), width_);
       for (Index direction = 0; direction < directions_; ++direction) {
-        kernels::gemm(columns_of(gates_, direction).transposed(), columns_of(before, direction),
+        kernels::gemm(columns_of(gates_, direction).transposed(), columns_of(previous, direction),
                       d_weight.from(direction * 4 * width_, 0));
       }
     }
@@ -54,8 +55,8 @@ class Recurrence {
   };
 
   /// A row's result does not depend on the rows beside it, so neither does it on the number of lanes.
-  template <class Run>
-  void for_each_lane(const Run& run) const {
+  template <class Body>
+  void for_each_lane(const Body& body) const {
     std::vector<Index> order(lengths_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](Index i) { return std::pair(-lengths_[i], i); });
@@ -64,7 +65,7 @@ class Recurrence {
       Lane lane{.direction = number % directions_};
       for (Index i = number / directions_; i < lengths_.size(); i += groups)
         lane.sequences.push_back(order[i]);
-      run(lane);
+      body(lane);
     });
   }
 
@@ -116,7 +117,8 @@ class Recurrence {
     }
   }
 
-  void run_backward(const Lane& lane, const float* d_states, const Arrays& arrays, float* met) const {
+  void run_backward(const Lane& lane, const float* d_states, const Arrays& arrays,
+                    float* previous_states) const {
     const kernels::PackedMatrix weight(weight_of(lane));
     Tensor carried =
         Tensor::zeros({std::ssize(lane.sequences), 2 * width_});  // of the state, then of the cell
@@ -130,7 +132,8 @@ class Recurrence {
         kernels::lstm_step_backward(cell(lane, i, step, arrays), d_states + at, d_state.row(i),
                                     d_state.row(i) + width_);
         std::copy_n(arrays.gates + (4 * at), 4 * width_, d_gates.row(i));
-        std::copy_n(step == 0 ? zeros_.data() : states_.data() + offset(lane, i, step - 1), width_, met + at);
+        std::copy_n(step == 0 ? zeros_.data() : states_.data() + offset(lane, i, step - 1), width_,
+                    previous_states + at);
       }
       if (step > 0) kernels::gemm(kernels::Matrix::dense(d_gates.data, rows, 4 * width_), weight, d_state);
     }

@@ -1,4 +1,4 @@
-// An archive travels as one outline, which holds all but the values of its tensors, and then those values.
+// An archive travels as one header, which holds all but the values of its tensors, and then those values.
 #include <cstring>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
@@ -16,9 +16,9 @@ Archive::Value blank_value(std::size_t kind) {
 }
 
 /// Packing and unpacking are the same code: `pass` appends a value on rank 0, and fills it in on the others.
-struct Parcel {
+struct Serializer {
   bool packs = this_rank() == 0;
-  std::vector<std::byte> outline;
+  std::vector<std::byte> header;
   std::size_t unpacked = 0;
   std::vector<std::span<std::byte>> tensors;
 
@@ -26,10 +26,10 @@ struct Parcel {
     requires std::is_arithmetic_v<Number>
   void pass(Number& number) {
     if (packs) {
-      outline.resize(outline.size() + sizeof number);
-      std::memcpy(&outline[outline.size() - sizeof number], &number, sizeof number);
+      header.resize(header.size() + sizeof number);
+      std::memcpy(&header[header.size() - sizeof number], &number, sizeof number);
     } else {
-      std::memcpy(&number, &outline[unpacked], sizeof number);
+      std::memcpy(&number, &header[unpacked], sizeof number);
       unpacked += sizeof number;
     }
   }
@@ -70,16 +70,16 @@ struct Parcel {
 
 void broadcast(Archive& archive) {
   if (rank_count() == 1) return;
-  Parcel parcel;
-  if (parcel.packs) parcel.pass(archive);
-  parcel.outline.resize(
-      static_cast<std::size_t>(gather({static_cast<double>(parcel.outline.size())}).front()[0]));
-  broadcast(std::vector{std::span(parcel.outline)});
-  if (!parcel.packs) {
+  Serializer serializer;
+  if (serializer.packs) serializer.pass(archive);
+  serializer.header.resize(
+      static_cast<std::size_t>(gather({static_cast<double>(serializer.header.size())}).front()[0]));
+  broadcast(std::vector{std::span(serializer.header)});
+  if (!serializer.packs) {
     archive = {};
-    parcel.pass(archive);
+    serializer.pass(archive);
   }
-  broadcast(parcel.tensors);
+  broadcast(serializer.tensors);
 }
 
 }  // namespace heed::detail::collective

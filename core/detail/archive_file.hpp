@@ -16,11 +16,11 @@ namespace heed::detail {
 inline constexpr std::int64_t format_version = 2;
 
 // HDF5 keeps an attribute or a link of over 4 KB where no checksum covers it, so these two stay well below.
-inline constexpr std::size_t longest_name = 1000;
-inline constexpr std::size_t longest_attribute = 2048;  // a longer string becomes a dataset
-inline constexpr int deepest_path = 64;
+inline constexpr std::size_t max_name_bytes = 1000;
+inline constexpr std::size_t max_attribute_bytes = 2048;  // a longer string becomes a dataset
+inline constexpr int max_path_depth = 64;
 /// The attribute of a text dataset that stands for one string, not for a list.
-inline constexpr const char* single_string_mark = "single_string";
+inline constexpr const char* single_string_attribute = "single_string";
 
 /// The scales of the int8 matrix at PATH lie at this group's PATH.
 inline constexpr std::string_view scales_group = "int8_scales";

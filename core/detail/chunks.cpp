@@ -95,7 +95,7 @@ void encode_chunks(std::span<const char> values, Index chunk_bytes,
 std::uint32_t fletcher32(std::span<const unsigned char> bytes) {
   // Independent lanes let the compiler use vectors. 256 rows are as many as 32-bit sums can take.
   constexpr std::size_t lanes = 16;
-  constexpr std::size_t most_rows = 256;
+  constexpr std::size_t max_rows = 256;
   constexpr std::uint64_t modulus = 65535;
   // To swap the bytes of a word is to multiply it by 256, modulo 65,535.
   constexpr std::uint64_t to_big_endian = std::endian::native == std::endian::little ? 256 : 1;
@@ -103,8 +103,8 @@ std::uint32_t fletcher32(std::span<const unsigned char> bytes) {
   std::uint64_t sum_of_sums = 0;
   bool all_zero = true;
 
-  while (const std::size_t rows = std::min(most_rows, bytes.size() / (2 * lanes))) {
-    std::uint16_t words[most_rows][lanes];
+  while (const std::size_t rows = std::min(max_rows, bytes.size() / (2 * lanes))) {
+    std::uint16_t words[max_rows][lanes];
     std::memcpy(words, bytes.data(), rows * 2 * lanes);
     bytes = bytes.subspan(rows * 2 * lanes);
     std::uint32_t first[lanes] = {};

@@ -25,7 +25,7 @@ void join();
 void give_up(const std::string& reason);
 
 /// Waits for all ranks. Throws unless they bring the same `number`.
-void meet(std::size_t number = 0);
+void barrier(std::size_t number = 0);
 /// A few numbers from each rank, in the order of the ranks.
 using Numbers = std::array<double, 6>;
 std::vector<Numbers> gather(const Numbers& own);

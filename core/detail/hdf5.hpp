@@ -12,7 +12,7 @@
 namespace heed::detail::hdf5 {
 
 /// The most chunks in a dataset that Heed writes: HDF5 tells where one is by walking through them all.
-inline constexpr hsize_t most_chunks = 256;
+inline constexpr hsize_t max_chunks = 256;
 
 /// A call into HDF5 failed. Whoever knows what it was for catches this and says so.
 class Failure : public std::exception {};
@@ -45,16 +45,16 @@ class Handle {
 
 /// Held around every use of HDF5, which is often built without thread safety. Meanwhile HDF5 does not print
 /// its error stack; the program's own handler comes back afterwards.
-class Exclusive {
+class LibraryLock {
  public:
-  Exclusive() {
+  LibraryLock() {
     require_room();
     H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }
-  ~Exclusive() { H5Eset_auto2(H5E_DEFAULT, handler_, handler_data_); }
-  Exclusive(const Exclusive&) = delete;
-  Exclusive& operator=(const Exclusive&) = delete;
+  ~LibraryLock() { H5Eset_auto2(H5E_DEFAULT, handler_, handler_data_); }
+  LibraryLock(const LibraryLock&) = delete;
+  LibraryLock& operator=(const LibraryLock&) = delete;
 
  private:
   static inline std::mutex mutex_;

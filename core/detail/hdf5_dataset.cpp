@@ -28,7 +28,7 @@ std::vector<H5Z_filter_t> check_self_contained(hid_t creation) {
 class DatasetReader {
  public:
   /// Checks all that the dataset declares, before anything is allocated for it.
-  DatasetReader(hid_t dataset, int descriptor, Allowance& allowance)
+  DatasetReader(hid_t dataset, int descriptor, ReadBudget& budget)
       : dataset_(dataset),
         descriptor_(descriptor),
         creation_(H5Dget_create_plist(dataset)),
@@ -43,7 +43,7 @@ class DatasetReader {
       check(H5Pget_chunk(creation_, static_cast<int>(chunk_.size()), chunk_.data()));
       if (chunk_.empty() || std::ranges::count(chunk_, 0) > 0) throw Failure();
     }
-    allowance.spend(std::max(bytes_of(sizes_), bytes_of(chunk_)));
+    budget.spend(std::max(bytes_of(sizes_), bytes_of(chunk_)));
     if (bytes_of(sizes_) > 0 && !is_all_stored()) throw Error("is damaged: some of its values are missing");
   }
 
@@ -66,7 +66,7 @@ class DatasetReader {
                                std::vector<std::int8_t>(sizes_[0] * sizes_[1]),
                                {}};
     read(H5T_NATIVE_INT8, matrix.numbers.data());
-    if (!matrix.keeps_to_limit())
+    if (!matrix.cannot_overflow())
       throw Error("has int8 weights whose sums would overflow; quantize the float32 model anew");
     return matrix;
   }
@@ -108,7 +108,7 @@ class DatasetReader {
     rows.bytes.resize(sizes_[0] * rows.width);
     read(type_, rows.bytes.data());
     std::vector<std::string> strings = from_rows(rows);
-    if (strings.size() == 1 && check(H5Aexists(dataset_, single_string_mark)) > 0)
+    if (strings.size() == 1 && check(H5Aexists(dataset_, single_string_attribute)) > 0)
       return std::move(strings[0]);
     return strings;
   }
@@ -131,7 +131,7 @@ class DatasetReader {
     if (descriptor_ < 0 || chunk_.empty() ||
         !std::equal(chunk_.begin() + 1, chunk_.end(), sizes_.begin() + 1) ||
         filters_ != std::vector<H5Z_filter_t>{H5Z_FILTER_DEFLATE, H5Z_FILTER_FLETCHER32} ||
-        H5Tequal(type_, memory_type) <= 0 || sizes_[0] / chunk_[0] > most_chunks) {
+        H5Tequal(type_, memory_type) <= 0 || sizes_[0] / chunk_[0] > max_chunks) {
       return {};
     }
     std::vector<StoredChunk> chunks;
@@ -164,12 +164,12 @@ bool is_int8_matrix(hid_t dataset) {
          H5Sget_simple_extent_ndims(Handle(H5Dget_space(dataset))) == 2;
 }
 
-kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, Allowance& allowance) {
-  return DatasetReader(dataset, descriptor, allowance).int8_matrix();
+kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, ReadBudget& budget) {
+  return DatasetReader(dataset, descriptor, budget).int8_matrix();
 }
 
-Archive::Value read_dataset(hid_t dataset, int descriptor, Allowance& allowance) {
-  return DatasetReader(dataset, descriptor, allowance).value();
+Archive::Value read_dataset(hid_t dataset, int descriptor, ReadBudget& budget) {
+  return DatasetReader(dataset, descriptor, budget).value();
 }
 
 }  // namespace heed::detail::hdf5

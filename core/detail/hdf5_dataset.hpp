@@ -8,10 +8,10 @@
 namespace heed::detail::hdf5 {
 
 /// A file can declare any size, and hard links can show one object any number of times. So all that is read
-/// from a file draws on an allowance, which leaves room for one that a user has compressed.
-class Allowance {
+/// from a file draws on an budget, which leaves room for one that a user has compressed.
+class ReadBudget {
  public:
-  explicit Allowance(Index file_bytes)
+  explicit ReadBudget(Index file_bytes)
       : left_((16 * static_cast<double>(file_bytes)) + spare_unpacked_bytes) {}
 
   /// A double, since a declared size can overflow any integer.
@@ -26,10 +26,10 @@ class Allowance {
 
 /// Reads and verifies a dataset of the file open as `descriptor`. An Error's message has it as its subject,
 /// as in "is damaged".
-Archive::Value read_dataset(hid_t dataset, int descriptor, Allowance& allowance);
+Archive::Value read_dataset(hid_t dataset, int descriptor, ReadBudget& budget);
 
 bool is_int8_matrix(hid_t dataset);
 /// The same for such a dataset. Its scales are left empty.
-kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, Allowance& allowance);
+kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, ReadBudget& budget);
 
 }  // namespace heed::detail::hdf5

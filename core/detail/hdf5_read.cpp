@@ -61,10 +61,10 @@ std::string read_text_attribute(hid_t attribute, hid_t type) {
   return unescape_text(stored);
 }
 
-Archive::Value read_attribute(hid_t group, const std::string& name, Allowance& allowance) {
+Archive::Value read_attribute(hid_t group, const std::string& name, ReadBudget& budget) {
   const Handle attribute(H5Aopen(group, name.c_str(), H5P_DEFAULT));
   const Handle type(H5Aget_type(attribute));
-  allowance.spend(static_cast<double>(H5Tget_size(type)));
+  budget.spend(static_cast<double>(H5Tget_size(type)));
   const bool is_single = H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1;
   const H5T_class_t kind = H5Tget_class(type);
   if (is_single && kind == H5T_STRING) return read_text_attribute(attribute, type);
@@ -114,7 +114,7 @@ void silence_at_exit() {
 class FileReader {
  public:
   explicit FileReader(const std::string& file)
-      : file_(open_for_reading(file)), descriptor_(descriptor_of(file_)), allowance_(size_of(file_)) {}
+      : file_(open_for_reading(file)), descriptor_(descriptor_of(file_)), budget_(size_of(file_)) {}
 
   Archive read() {
     check_format();
@@ -134,7 +134,7 @@ class FileReader {
   void check_format() {
     const auto root_attribute = [&](const char* name) -> Archive::Value {
       try {
-        if (check(H5Aexists(file_, name)) > 0) return read_attribute(file_, name, allowance_);
+        if (check(H5Aexists(file_, name)) > 0) return read_attribute(file_, name, budget_);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one of another kind is as good as none
       }
       return {};
@@ -154,12 +154,12 @@ class FileReader {
   }
 
   void read_group(hid_t group, const std::string& path, int depth) {
-    if (depth == deepest_path) throw Error("lies too deep, or in a loop of groups");
+    if (depth == max_path_depth) throw Error("lies too deep, or in a loop of groups");
     const auto links = links_of(group);
     for (const std::string& name : attribute_names(group)) {
       if (path.empty() && (name == "format" || name == "format_version")) continue;
       move_to(path, name);
-      add(read_attribute(group, name, allowance_));
+      add(read_attribute(group, name, budget_));
     }
     for (const auto& [name, kind] : links) {
       move_to(path, name);
@@ -171,23 +171,23 @@ class FileReader {
       if (H5Iget_type(object) == H5I_GROUP) {
         read_group(object, join_path(path, name), depth + 1);
       } else if (is_int8_matrix(object)) {
-        unscaled_.emplace_back(current_, read_int8_matrix(object, descriptor_, allowance_));
+        unscaled_.emplace_back(current_, read_int8_matrix(object, descriptor_, budget_));
       } else {
-        add(read_dataset(object, descriptor_, allowance_));
+        add(read_dataset(object, descriptor_, budget_));
       }
     }
   }
 
   void add_with_scales(const std::string& path, kernels::Int8Matrix matrix) {
     current_ = path;
-    const std::string place = join_path(scales_group, path);
-    const auto entry = archive_.entries().find(place);
+    const std::string scales_path = join_path(scales_group, path);
+    const auto entry = archive_.entries().find(scales_path);
     const Tensor* scales = entry == archive_.entries().end() ? nullptr : std::get_if<Tensor>(&entry->second);
     if (scales == nullptr || scales->shape() != Shape{matrix.rows}) {
       throw Error("is an int8 matrix without a float32 scale for each row in /{}", scales_group);
     }
     matrix.scales.assign(scales->values().begin(), scales->values().end());
-    archive_.erase(place);
+    archive_.erase(scales_path);
     add(kernels::tensor_of(std::move(matrix)));
   }
 
@@ -195,7 +195,7 @@ class FileReader {
     constexpr std::size_t bytes_per_entry = 256;
     require_room();
     current_ = join_path(group, name);
-    allowance_.spend(static_cast<double>(current_.size() + bytes_per_entry));
+    budget_.spend(static_cast<double>(current_.size() + bytes_per_entry));
   }
 
   void add(Archive::Value value) {
@@ -205,7 +205,7 @@ class FileReader {
 
   Handle file_;
   int descriptor_;
-  Allowance allowance_;
+  ReadBudget budget_;
   Archive archive_;
   std::vector<std::pair<std::string, kernels::Int8Matrix>> unscaled_;  // by path
   std::string current_;                                                // the path being read
@@ -217,7 +217,7 @@ class FileReader {
 namespace heed::detail {
 
 Archive decode_archive(const std::string& file) {
-  const hdf5::Exclusive exclusive;
+  const hdf5::LibraryLock lock;
   hdf5::silence_at_exit();
   try {
     return hdf5::FileReader(file).read();

@@ -12,7 +12,7 @@ struct Sink {
   const AtomicFile& output;
   std::exception_ptr failure{};  // the first; nothing is written after it
 
-  /// Properties of file access that lead here. One Sink at a time may use them, under an Exclusive.
+  /// Properties of file access that lead here. One Sink at a time may use them, under an LibraryLock.
   Handle access();
   void rethrow_failure() const {
     if (failure) std::rethrow_exception(failure);

@@ -9,7 +9,7 @@ namespace heed::detail::hdf5 {
 namespace {
 
 /// Creation properties without timestamps, so that equal archives give equal files.
-Handle timeless(hid_t property_class) {
+Handle without_timestamps(hid_t property_class) {
   Handle properties(H5Pcreate(property_class));
   check(H5Pset_obj_track_times(properties, false));
   return properties;
@@ -19,7 +19,7 @@ Handle create_file(Sink& sink) {
   const Handle access = sink.access();
   // The 1.10 format is the first in which all metadata has checksums, the index of chunks included.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
-  return Handle(H5Fcreate("archive", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+  return Handle(H5Fcreate("archive", H5F_ACC_TRUNC, without_timestamps(H5P_FILE_CREATE), access));
 }
 
 Handle text_type(std::size_t width) {
@@ -32,7 +32,7 @@ Handle text_type(std::size_t width) {
 /// How many rows of the first axis go in a chunk: about 256 KB, which a core's cache holds while it is
 /// verified.
 hsize_t rows_per_chunk(hsize_t rows, hsize_t bytes) {
-  const hsize_t chunks = std::clamp<hsize_t>(bytes >> 18U, 1, most_chunks);
+  const hsize_t chunks = std::clamp<hsize_t>(bytes >> 18U, 1, max_chunks);
   return (rows + chunks - 1) / chunks;
 }
 
@@ -47,8 +47,8 @@ class ValueWriter {
   void operator()(double value) const { attribute(H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, &value); }
   void operator()(const std::string& text) const {
     const std::string stored = escape_text(text);
-    if (stored.size() > longest_attribute) {
-      ValueWriter(text_dataset({&text, 1}), single_string_mark, compressible_)(std::int64_t{1});
+    if (stored.size() > max_attribute_bytes) {
+      ValueWriter(text_dataset({&text, 1}), single_string_attribute, compressible_)(std::int64_t{1});
       return;
     }
     const Handle type = text_type(stored.size() + 1);
@@ -91,7 +91,7 @@ class ValueWriter {
     const int rank = static_cast<int>(sizes.size());
     const Handle space(H5Screate_simple(rank, sizes.data(), nullptr));
     const hsize_t bytes = check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(stored_type);
-    const Handle creation = timeless(H5P_DATASET_CREATE);
+    const Handle creation = without_timestamps(H5P_DATASET_CREATE);
     hsize_t plain_chunk_bytes = 0;  // if the chunks need no conversion or compression
     if (rank == 0) {
       check(H5Pset_layout(creation, H5D_COMPACT));  // in the header, under its checksum
@@ -140,7 +140,7 @@ void write_value(hid_t group, std::string_view path, const Value& value, Index& 
   const Handle inner(
       check(H5Lexists(group, name.c_str(), H5P_DEFAULT)) > 0
           ? H5Gopen2(group, name.c_str(), H5P_DEFAULT)
-          : H5Gcreate2(group, name.c_str(), H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
+          : H5Gcreate2(group, name.c_str(), H5P_DEFAULT, without_timestamps(H5P_GROUP_CREATE), H5P_DEFAULT));
   write_value(inner, path.substr(slash + 1), value, compressible);
 }
 
@@ -162,7 +162,7 @@ void write_entries(hid_t file, const Archive& archive, const Sink& sink) {
         write(path, *matrix);
         write(join_path(scales_group, path), Tensor({matrix->rows}, matrix->scales));
       } else {
-        std::visit([&, &place = path](const auto& content) { write(place, content); }, value);
+        std::visit([&, &name = path](const auto& content) { write(name, content); }, value);
       }
     } catch (const Failure&) {
       throw Error("/{} cannot be stored: its place is taken", shown(path));
@@ -176,7 +176,7 @@ void write_entries(hid_t file, const Archive& archive, const Sink& sink) {
 namespace heed::detail {
 
 void encode_archive(const Archive& archive, const AtomicFile& output) {
-  const hdf5::Exclusive exclusive;
+  const hdf5::LibraryLock lock;
   hdf5::Sink sink{output};
   try {
     const hdf5::Handle file = hdf5::create_file(sink);

@@ -25,16 +25,16 @@ MPI_Comm all_ranks = MPI_COMM_NULL;  // a copy of MPI_COMM_WORLD, apart from a s
 pid_t joined_process = 0;
 
 /// MPI counts in ints, so longer arrays go in slices.
-constexpr std::size_t longest_slice = std::size_t{1} << 28U;
+constexpr std::size_t max_slice = std::size_t{1} << 28U;
 /// From this many floats on, a sum is worth MPI's blocking form, which is the better tuned.
 constexpr std::size_t long_sum = std::size_t{1} << 14U;
 
 /// What a rank is about to do. Those that have stopped come last.
-enum class Intent : std::int64_t { meet, sum, gather, concatenate, broadcast, give_up, exit };
+enum class Operation : std::int64_t { barrier, sum, gather, concatenate, broadcast, give_up, exit };
 
-/// One rank's answer to a roll call.
-struct Answer {
-  Intent intent;
+/// One rank's message to a roll call.
+struct Message {
+  Operation operation;
   std::size_t count = 0;  // on which all must agree
   Numbers numbers{};
 };
@@ -42,7 +42,7 @@ struct Answer {
 /// Starts a nonblocking call and waits for it. MPI's own waiting spins, on a core that the rank it waits for
 /// may need, to save or to score.
 template <class Call, class... Arguments>
-void politely(Call call, Arguments... arguments) {
+void call_and_wait(Call call, Arguments... arguments) {
   using namespace std::chrono_literals;
   MPI_Request request = MPI_REQUEST_NULL;
   call(arguments..., all_ranks, &request);
@@ -52,27 +52,27 @@ void politely(Call call, Arguments... arguments) {
   }
 }
 
-bool has_stopped(const Answer& answer) {
-  return answer.intent >= Intent::give_up;
+bool has_stopped(const Message& message) {
+  return message.operation >= Operation::give_up;
 }
 
-/// Every exchange opens with this one, whose form never varies. So a rank that has stopped can answer it
+/// Every exchange opens with this one, whose form never varies. So a rank that has stopped can message it
 /// without knowing where the others are. On a rank that has not stopped, throws unless all are about to do
 /// the same with as many values.
-std::vector<Answer> roll_call(const Answer& own, const std::string& reason = "") {
+std::vector<Message> handshake(const Message& own, const std::string& reason = "") {
   constexpr int size = sizeof own;
-  std::vector<Answer> all(rank_count());
-  politely(MPI_Iallgather, &own, size, MPI_BYTE, all.data(), size, MPI_BYTE);
+  std::vector<Message> all(rank_count());
+  call_and_wait(MPI_Iallgather, &own, size, MPI_BYTE, all.data(), size, MPI_BYTE);
 
   const auto first_stopped = static_cast<int>(std::ranges::find_if(all, has_stopped) - all.begin());
   if (first_stopped < rank_count() && !std::ranges::all_of(all, has_stopped)) {
     std::array<char, 2048> text{};
     reason.copy(text.data(), text.size() - 1);
-    politely(MPI_Ibcast, text.data(), static_cast<int>(text.size()), MPI_CHAR, first_stopped);
+    call_and_wait(MPI_Ibcast, text.data(), static_cast<int>(text.size()), MPI_CHAR, first_stopped);
     if (!has_stopped(own)) throw Error("rank {}: {}", first_stopped, text.data());
   }
-  const auto agrees = [&](const Answer& other) {
-    return other.intent == own.intent && other.count == own.count;
+  const auto agrees = [&](const Message& other) {
+    return other.operation == own.operation && other.count == own.count;
   };
   if (!has_stopped(own) && !std::ranges::all_of(all, agrees)) {
     throw Error("train: the ranks are out of step; all must run the same program with the same settings");
@@ -86,9 +86,9 @@ void finalize_at_exit() {
   MPI_Finalized(&finalized);
   if (finalized != 0) return;
   std::fflush(nullptr);  // once one rank has exited with a failure, the launcher kills the rest
-  const auto exits = [](const Answer& answer) { return answer.intent == Intent::exit; };
-  while (!std::ranges::all_of(roll_call({Intent::exit}, "its program ended while the others were training"),
-                              exits)) {
+  const auto exits = [](const Message& message) { return message.operation == Operation::exit; };
+  while (!std::ranges::all_of(
+      handshake({Operation::exit}, "its program ended while the others were training"), exits)) {
   }
   MPI_Finalize();
 }
@@ -101,9 +101,9 @@ void discard_standard_output() {
   close(nowhere);
 }
 
-std::vector<Answer> begin_together(const Answer& own) {
+std::vector<Message> begin_operation(const Message& own) {
   join();
-  return roll_call(own);
+  return handshake(own);
 }
 
 }  // namespace
@@ -134,29 +134,29 @@ void join() {
 
 void give_up(const std::string& reason) {
   if (all_ranks == MPI_COMM_NULL) return;
-  while (!std::ranges::all_of(roll_call({Intent::give_up}, reason), has_stopped)) {
+  while (!std::ranges::all_of(handshake({Operation::give_up}, reason), has_stopped)) {
   }
 }
 
-void meet(std::size_t number) {
-  if (rank_count() > 1) begin_together({Intent::meet, number});
+void barrier(std::size_t number) {
+  if (rank_count() > 1) begin_operation({Operation::barrier, number});
 }
 
 std::vector<Numbers> gather(const Numbers& own) {
   if (rank_count() == 1) return {own};
   std::vector<Numbers> all;
-  for (const Answer& answer : begin_together({.intent = Intent::gather, .numbers = own}))
-    all.push_back(answer.numbers);
+  for (const Message& message : begin_operation({.operation = Operation::gather, .numbers = own}))
+    all.push_back(message.numbers);
   return all;
 }
 
 void sum(std::span<float> values) {
   if (rank_count() == 1) return;
-  begin_together({Intent::sum, values.size()});
-  for (std::size_t at = 0; at < values.size(); at += longest_slice) {
-    const auto count = static_cast<int>(std::min(longest_slice, values.size() - at));
+  begin_operation({Operation::sum, values.size()});
+  for (std::size_t at = 0; at < values.size(); at += max_slice) {
+    const auto count = static_cast<int>(std::min(max_slice, values.size() - at));
     if (values.size() < long_sum) {
-      politely(MPI_Iallreduce, MPI_IN_PLACE, values.data(), count, MPI_FLOAT, MPI_SUM);
+      call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, values.data(), count, MPI_FLOAT, MPI_SUM);
     } else {
       MPI_Allreduce(MPI_IN_PLACE, values.data() + at, count, MPI_FLOAT, MPI_SUM, all_ranks);
     }
@@ -168,18 +168,18 @@ std::vector<Id> concatenate(const std::vector<Id>& own) {
   std::vector<int> counts;
   std::vector<int> starts;
   double total = 0;
-  for (const Answer& answer :
-       begin_together({.intent = Intent::concatenate, .numbers = {static_cast<double>(own.size())}})) {
-    if (total + answer.numbers[0] > INT_MAX)
+  for (const Message& message :
+       begin_operation({.operation = Operation::concatenate, .numbers = {static_cast<double>(own.size())}})) {
+    if (total + message.numbers[0] > INT_MAX)
       throw Error("train: one step touched too many rows for MPI to count");
     starts.push_back(static_cast<int>(total));
-    counts.push_back(static_cast<int>(answer.numbers[0]));
+    counts.push_back(static_cast<int>(message.numbers[0]));
     total += counts.back();
   }
   std::vector<Id> all(static_cast<std::size_t>(total));
-  meet();  // the allocation may have failed somewhere
-  politely(MPI_Iallgatherv, own.data(), counts[this_rank()], MPI_INT32_T, all.data(), counts.data(),
-           starts.data(), MPI_INT32_T);
+  barrier();  // the allocation may have failed somewhere
+  call_and_wait(MPI_Iallgatherv, own.data(), counts[this_rank()], MPI_INT32_T, all.data(), counts.data(),
+                starts.data(), MPI_INT32_T);
   return all;
 }
 
@@ -187,11 +187,11 @@ void broadcast(const std::vector<std::span<std::byte>>& pieces) {
   if (rank_count() == 1) return;
   std::size_t sizes = 0;  // a hash of them
   for (const auto piece : pieces) sizes = Random(sizes ^ piece.size()).next();
-  begin_together({Intent::broadcast, sizes});
+  begin_operation({Operation::broadcast, sizes});
   for (const auto piece : pieces) {
-    for (std::size_t at = 0; at < piece.size(); at += longest_slice) {
-      const auto count = static_cast<int>(std::min(longest_slice, piece.size() - at));
-      politely(MPI_Ibcast, piece.data() + at, count, MPI_BYTE, 0);
+    for (std::size_t at = 0; at < piece.size(); at += max_slice) {
+      const auto count = static_cast<int>(std::min(max_slice, piece.size() - at));
+      call_and_wait(MPI_Ibcast, piece.data() + at, count, MPI_BYTE, 0);
     }
   }
 }
@@ -216,7 +216,7 @@ void join() {
 
 // Past `join` there is one rank, which has nothing to exchange.
 void give_up(const std::string& /*reason*/) {}
-void meet(std::size_t /*number*/) {}
+void barrier(std::size_t /*number*/) {}
 void sum(std::span<float> /*values*/) {}
 void broadcast(const std::vector<std::span<std::byte>>& /*pieces*/) {}
 

@@ -46,13 +46,13 @@ bool spin_until(const Condition& holds) {
 }
 
 /// Where threads sleep until a condition on atomics holds. Ringing is nearly free while nobody sleeps.
-class Bell {
+class Notifier {
  public:
   template <class Condition>
   void sleep_until(const Condition& holds) {
     std::unique_lock lock(mutex_);
     ++sleepers_;
-    rung_.wait(lock, holds);
+    notified_.wait(lock, holds);
     --sleepers_;
   }
 
@@ -60,38 +60,38 @@ class Bell {
   void sleep_at_most(TeamClock::duration longest, const Condition& holds) {
     std::unique_lock lock(mutex_);
     ++sleepers_;
-    rung_.wait_for(lock, longest, holds);
+    notified_.wait_for(lock, longest, holds);
     --sleepers_;
   }
 
   /// Call it after changing what a condition reads.
-  void ring() {
+  void notify() {
     if (sleepers_ == 0) return;
     mutex_.lock();  // by then a sleeper that has read the old state is waiting
     mutex_.unlock();
-    rung_.notify_all();
+    notified_.notify_all();
   }
 
  private:
   std::atomic<int> sleepers_ = 0;
   std::mutex mutex_;
-  std::condition_variable rung_;
+  std::condition_variable notified_;
 };
 
 /// Tells a thread when another program takes turns with it on its core.
-class CoreWatch {
+class ContentionMonitor {
  public:
   /// The time that `sleep` takes is no time lost.
   template <class Sleep>
-  void leave_out(const Sleep& sleep) {
-    add_stretch();
+  void exclude(const Sleep& sleep) {
+    add_interval();
     sleep();
     start_ = read();
   }
 
   bool finds_core_shared() {
     if (awake_ + (TeamClock::now() - start_.time) < window) return false;
-    add_stretch();
+    add_interval();
     // A thread that mostly gave up its core by itself has lost the time to a disk, a lock or its user.
     const bool is_shared = preemptions_ > waits_ && 10 * running_ < 7 * awake_;
     awake_ = running_ = {};
@@ -117,7 +117,7 @@ class CoreWatch {
     return {TeamClock::now(), (cpu.tv_sec * 1s) + (cpu.tv_nsec * 1ns), usage.ru_nivcsw, usage.ru_nvcsw};
   }
 
-  void add_stretch() {
+  void add_interval() {
     const Reading before = std::exchange(start_, read());
     awake_ += start_.time - before.time;
     running_ += start_.running - before.running;
@@ -133,7 +133,7 @@ class CoreWatch {
 };
 
 /// How long a helper stays away from crowded cores: longer each time that it comes back to find them so.
-class Rests {
+class Backoff {
  public:
   TeamClock::duration next() {
     const auto now = TeamClock::now();
@@ -155,9 +155,9 @@ class Team {
   }
 
   ~Team() {
-    is_dismissed_ = true;
-    for_helpers_.ring();
-    for_resting_.ring();
+    is_stopping_ = true;
+    for_helpers_.notify();
+    for_resting_.notify();
     host_.join();
   }
 
@@ -170,14 +170,14 @@ class Team {
   void run(SharedWork& work) {
     work_ = &work;
     ++loops_;
-    for_helpers_.ring();
+    for_helpers_.notify();
     work.take_part(0);
     work_ = nullptr;
     const auto all_have_left = [&] { return at_work_ == 0; };
-    thread_local CoreWatch watch;
-    if (!spin_until(all_have_left)) watch.leave_out([&] { for_caller_.sleep_until(all_have_left); });
+    thread_local ContentionMonitor monitor;
+    if (!spin_until(all_have_left)) monitor.exclude([&] { for_caller_.sleep_until(all_have_left); });
     // The caller cannot rest, but the system will move it to the core that a helper leaves.
-    if (watch.finds_core_shared()) caller_needs_core_ = true;
+    if (monitor.finds_core_shared()) caller_needs_core_ = true;
   }
 
  private:
@@ -188,26 +188,26 @@ class Team {
       help(thread);
     } else {
       has_started_ = true;
-      for_caller_.ring();
-      for_resting_.sleep_until([&] { return is_dismissed_.load(); });
+      for_caller_.notify();
+      for_resting_.sleep_until([&] { return is_stopping_.load(); });
     }
   }
 
   void help(int thread) {
-    CoreWatch watch;
-    Rests rests;
-    for (std::uint64_t seen = 0; !is_dismissed_;) {
-      const auto is_called = [&] { return loops_ != seen || is_dismissed_; };
-      if (!spin_until(is_called)) watch.leave_out([&] { for_helpers_.sleep_until(is_called); });
+    ContentionMonitor monitor;
+    Backoff backoff;
+    for (std::uint64_t seen = 0; !is_stopping_;) {
+      const auto is_called = [&] { return loops_ != seen || is_stopping_; };
+      if (!spin_until(is_called)) monitor.exclude([&] { for_helpers_.sleep_until(is_called); });
       seen = loops_;
       ++at_work_;  // before looking: the caller's work lives until this is 0
       if (SharedWork* work = work_) work->take_part(thread);
-      if (--at_work_ == 0) for_caller_.ring();
+      if (--at_work_ == 0) for_caller_.notify();
 
       // On a shared core it would be stopped in the middle of pieces, and cost more than it gives.
-      if (watch.finds_core_shared() || (caller_needs_core_ && caller_needs_core_.exchange(false))) {
-        watch.leave_out(
-            [&] { for_resting_.sleep_at_most(rests.next(), [&] { return is_dismissed_.load(); }); });
+      if (monitor.finds_core_shared() || (caller_needs_core_ && caller_needs_core_.exchange(false))) {
+        monitor.exclude(
+            [&] { for_resting_.sleep_at_most(backoff.next(), [&] { return is_stopping_.load(); }); });
       }
     }
   }
@@ -215,14 +215,14 @@ class Team {
   // What the helpers spin on and what the caller spins on have a cache line each.
   alignas(64) std::atomic<std::uint64_t> loops_ = 0;
   std::atomic<SharedWork*> work_ = nullptr;
-  std::atomic<bool> is_dismissed_ = false;
+  std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> caller_needs_core_ = false;
   alignas(64) std::atomic<int> at_work_ = 0;
   alignas(64) std::atomic<bool> has_started_ = false;
   int size_;
-  Bell for_helpers_;
-  Bell for_resting_;
-  Bell for_caller_;
+  Notifier for_helpers_;
+  Notifier for_resting_;
+  Notifier for_caller_;
   std::thread host_;  // last, since it uses the rest at once
 };
 

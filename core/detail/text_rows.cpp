@@ -6,7 +6,7 @@ namespace heed::detail {
 namespace {
 
 constexpr char data_link_escape = '\x10';
-constexpr std::string_view continued_mark = "\x10+";
+constexpr std::string_view continuation_marker = "\x10+";
 
 /// The most bytes in a row: enough for every string, unless that would make the rows mostly padding.
 std::size_t row_capacity(std::span<const std::string> strings) {
@@ -27,12 +27,12 @@ std::string_view append_row(TextRows& rows, std::string_view text) {
   const std::size_t end = rows.bytes.size() + rows.width;
   std::size_t taken = text.size();
   if (taken >= rows.width) {
-    taken = rows.width - 1 - continued_mark.size();
+    taken = rows.width - 1 - continuation_marker.size();
     // Back to the start of a character, so that each row of valid UTF-8 is valid.
     for (int step = 0; step < 3 && continues_character(text[taken]); ++step) --taken;
   }
   rows.bytes += text.substr(0, taken);
-  if (taken < text.size()) rows.bytes += continued_mark;
+  if (taken < text.size()) rows.bytes += continuation_marker;
   rows.bytes.resize(end);
   return text.substr(taken);
 }
@@ -88,7 +88,7 @@ std::vector<std::string> from_rows(const TextRows& rows) {
   const std::size_t row_count = rows.bytes.size() / rows.width;
   std::size_t count = row_count;
   for (std::size_t number = 0; number < row_count; ++number)
-    count -= row(number).ends_with(continued_mark) ? 1 : 0;
+    count -= row(number).ends_with(continuation_marker) ? 1 : 0;
 
   std::vector<std::string> strings;
   strings.reserve(count);
@@ -96,8 +96,8 @@ std::vector<std::string> from_rows(const TextRows& rows) {
   for (std::size_t number = 0, next_rest = count; number < count; ++number) {
     joined.clear();
     std::string_view piece = row(number);
-    for (; piece.ends_with(continued_mark); piece = row(next_rest++)) {
-      joined += piece.substr(0, piece.size() - continued_mark.size());
+    for (; piece.ends_with(continuation_marker); piece = row(next_rest++)) {
+      joined += piece.substr(0, piece.size() - continuation_marker.size());
     }
     strings.push_back(unescape_text(joined += piece));
   }

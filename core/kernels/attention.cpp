@@ -29,8 +29,9 @@ struct Keys {
   Index count() const { return end - first; }
 
   static Keys seen_by(const Head& head, Index first_query, Index queries) {
-    const Index place = head.offset + first_query;
-    return {std::max<Index>(place - head.before, 0), std::min(place + queries + head.after, head.k.rows)};
+    const Index position = head.offset + first_query;
+    return {std::max<Index>(position - head.before, 0),
+            std::min(position + queries + head.after, head.k.rows)};
   }
   Keys from_start_of_panel() const { return {first / panel_width * panel_width, end}; }
 };
@@ -73,18 +74,18 @@ class Scorer {
         line_(scratch.take(scratch.line)) {
     std::fill_n(line_, scratch.line, 0.0F);
     if (head.relative_bias == nullptr && head.after == any_distance) return;
-    for (Index place = 0; place < scratch.line; ++place) {
-      if (distance(place) < -head.before || distance(place) > head.after) {
-        line_[place] = -infinity;
+    for (Index position = 0; position < scratch.line; ++position) {
+      if (distance(position) < -head.before || distance(position) > head.after) {
+        line_[position] = -infinity;
       } else if (head.relative_bias != nullptr) {
-        line_[place] = head.relative_bias[bias_column(place)];
+        line_[position] = head.relative_bias[bias_column(position)];
       }
     }
   }
 
   Index run_start(Index query) const { return head_.q.rows - 1 - query; }
-  Index bias_column(Index place) const {
-    return std::clamp(distance(place), -head_.reach, head_.reach) + head_.reach;
+  Index bias_column(Index position) const {
+    return std::clamp(distance(position), -head_.reach, head_.reach) + head_.reach;
   }
 
   /// Scores one query's products, a vector at a time; −∞ in the lanes past the last key.
@@ -104,7 +105,7 @@ class Scorer {
   const float scale;
 
  private:
-  Index distance(Index place) const { return place - run_start(0) - head_.offset; }
+  Index distance(Index position) const { return position - run_start(0) - head_.offset; }
 
   const Head& head_;
   float* line_;
@@ -228,12 +229,12 @@ HWY_INLINE void softmax_backward(const Scorer::Row score, const Keys seen, float
 }
 
 HWY_INLINE void relu_backward(const Scorer::Row score, const Keys seen, Index divisor, float* p, float* ds) {
-  const Vector share = splat(1 / static_cast<float>(divisor));
+  const Vector inverse = splat(1 / static_cast<float>(divisor));
   for (Index key = seen.first; key < seen.end; key += lanes) {
     const Whole at{key};
-    const Vector weight = rectified(score(p, key)) * share;
+    const Vector weight = rectified(score(p, key)) * inverse;
     at.store(weight, p);
-    at.store(hn::IfThenElseZero(weight > splat(0), at.load(ds) * share), ds);
+    at.store(hn::IfThenElseZero(weight > splat(0), at.load(ds) * inverse), ds);
   }
 }
 
@@ -315,8 +316,8 @@ void attend_backward(const Head& head, const Matrix& context, const float* log_n
   }
   if (gradients.relative_bias == nullptr) return;
   std::fill_n(gradients.relative_bias, (2 * head.reach) + 1, 0.0F);
-  for (Index place = 0; place < head.q.rows + head.k.rows - 1; ++place)
-    gradients.relative_bias[scorer.bias_column(place)] += d_line[place];
+  for (Index position = 0; position < head.q.rows + head.k.rows - 1; ++position)
+    gradients.relative_bias[scorer.bias_column(position)] += d_line[position];
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

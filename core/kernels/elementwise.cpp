@@ -14,9 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-struct ValueAndSlope {
+struct ValueAndDerivative {
   Vector value;
-  Vector slope;
+  Vector derivative;
 };
 
 HWY_INLINE Vector not_a_number() {
@@ -45,7 +45,7 @@ HWY_NOINLINE Vector pow_of(Vector x, float exponent) {
   return std::fmod(exponent, 2.0F) == 0 ? magnitude : hn::CopySignToAbs(magnitude, x);
 }
 
-HWY_INLINE ValueAndSlope tanh_of(Vector x) {
+HWY_INLINE ValueAndDerivative tanh_of(Vector x) {
   const Vector e = exp_below_88(hn::Abs(x) * splat(-2));
   const Vector far = hn::CopySignToAbs((splat(1) - e) / (splat(1) + e), x);
   const Vector near = x * polynomial(x * x, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315);  // where 1 − e cancels
@@ -53,69 +53,70 @@ HWY_INLINE ValueAndSlope tanh_of(Vector x) {
   return {y, hn::NegMulAdd(y, y, splat(1))};
 }
 
-HWY_INLINE ValueAndSlope sigmoid_of(Vector x) {
+HWY_INLINE ValueAndDerivative sigmoid_of(Vector x) {
   const Vector e = exp_below_88(hn::Neg(hn::Abs(x)));
   const Vector upper = splat(1) / (splat(1) + e);
   return {hn::IfThenElse(x < splat(0), e * upper, upper), e * upper * upper};
 }
 
-HWY_INLINE ValueAndSlope softplus_of(Vector x) {
+HWY_INLINE ValueAndDerivative softplus_of(Vector x) {
   const Vector rest = hn::Log1p(floats, exp_below_88(hn::Neg(hn::Abs(x))));
   return {hn::IfThenZeroElse(x < splat(0), x) + rest, sigmoid_of(x).value};
 }
 
-/// `bell` is e^(−x²/2). Φ has the form of Abramowitz and Stegun's formula 7.1.26, with eight terms fitted to
-/// be within 2e-9. Their five are within 1e-7, but that error adds up over a wide layer: to 2e-4 in
+/// `gaussian` is e^(−x²/2). Φ has the form of Abramowitz and Stegun's formula 7.1.26, with eight terms fitted
+/// to be within 2e-9. Their five are within 1e-7, but that error adds up over a wide layer: to 2e-4 in
 /// bert-base.
-HWY_INLINE ValueAndSlope gelu_of(Vector x, Vector bell) {
+HWY_INLINE ValueAndDerivative gelu_of(Vector x, Vector gaussian) {
   const Vector t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.23046875F), splat(1));
-  const Vector tail = (bell * t) * polynomial(t, 0.08883114F, 0.12015917F, -0.01771806F, 0.27453083F,
-                                              -0.11057573F, 0.05252745F, 0.14336288F, -0.051117685F);
+  const Vector tail = (gaussian * t) * polynomial(t, 0.08883114F, 0.12015917F, -0.01771806F, 0.27453083F,
+                                                  -0.11057573F, 0.05252745F, 0.14336288F, -0.051117685F);
   const Vector phi = hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
-  return {x * phi, hn::MulAdd(x * bell, splat(0.39894228F), phi)};
+  return {x * phi, hn::MulAdd(x * gaussian, splat(0.39894228F), phi)};
 }
 
-/// `function(at)` gives the value and the slope at one vector's place.
+/// `function(at)` gives the value and the derivative at one vector's gate.
 template <class Function>
-HWY_INLINE void store_each(float* y, float* slope, Index count, const Function& function) {
+HWY_INLINE void store_each(float* y, float* derivative, Index count, const Function& function) {
   for_each_vector(count, [&](auto at) HWY_ATTR {
-    const ValueAndSlope result = function(at);
+    const ValueAndDerivative result = function(at);
     at.store(result.value, y);
-    if (slope != nullptr) at.store(result.slope, slope);
+    if (derivative != nullptr) at.store(result.derivative, derivative);
   });
 }
 
 /// In two passes: as one chain of dependent steps it is too long for the CPU to overlap with the next.
-void gelu(const float* x, float* y, float* slope, Index count) {
+void gelu(const float* x, float* y, float* derivative, Index count) {
   constexpr Index block = 256;
-  HWY_ALIGN float bell[block];
+  HWY_ALIGN float gaussian[block];
   for (Index start = 0; start < count; start += block) {
     const Index size = std::min(block, count - start);
     const float* from = x + start;
     for_each_vector(size, [&](auto at) HWY_ATTR {
       const Vector v = at.load(from);
-      at.store(exp_below_88(v * v * splat(-0.5F)), bell);
+      at.store(exp_below_88(v * v * splat(-0.5F)), gaussian);
     });
-    store_each(y + start, slope != nullptr ? slope + start : nullptr, size,
-               [&](auto at) HWY_ATTR { return gelu_of(at.load(from), at.load(bell)); });
+    store_each(y + start, derivative != nullptr ? derivative + start : nullptr, size,
+               [&](auto at) HWY_ATTR { return gelu_of(at.load(from), at.load(gaussian)); });
   }
 }
 
-void unary(Unary function, float exponent, const float* x, float* y, float* slope, Index count) {
+void unary(Unary function, float exponent, const float* x, float* y, float* derivative, Index count) {
   const auto map = [=](const auto& of) HWY_ATTR {
-    store_each(y, slope, count, [&](auto at) HWY_ATTR -> ValueAndSlope { return of(at.load(x)); });
+    store_each(y, derivative, count, [&](auto at) HWY_ATTR -> ValueAndDerivative { return of(at.load(x)); });
   };
   switch (function) {
     case Unary::exp:
-      return map([](Vector v) HWY_ATTR { return ValueAndSlope{exp_of(v), exp_of(v)}; });
+      return map([](Vector v) HWY_ATTR { return ValueAndDerivative{exp_of(v), exp_of(v)}; });
     case Unary::log:
-      return map([](Vector v) HWY_ATTR { return ValueAndSlope{log_of(v), splat(1) / v}; });
+      return map([](Vector v) HWY_ATTR { return ValueAndDerivative{log_of(v), splat(1) / v}; });
     case Unary::sqrt:
-      return map([](Vector v) HWY_ATTR { return ValueAndSlope{hn::Sqrt(v), splat(0.5F) / hn::Sqrt(v)}; });
+      return map([](Vector v)
+                     HWY_ATTR { return ValueAndDerivative{hn::Sqrt(v), splat(0.5F) / hn::Sqrt(v)}; });
     case Unary::pow:
       return map([=](Vector v) HWY_ATTR {
-        return ValueAndSlope{pow_of(v, exponent),
-                             exponent == 0 ? splat(0) : pow_of(v, exponent - 1) * splat(exponent)};
+        return ValueAndDerivative{pow_of(v, exponent),
+                                  exponent == 0 ? splat(0) : pow_of(v, exponent - 1) * splat(exponent)};
       });
     case Unary::tanh:
       return map([](Vector v) HWY_ATTR { return tanh_of(v); });
@@ -125,18 +126,20 @@ void unary(Unary function, float exponent, const float* x, float* y, float* slop
       return map([](Vector v) HWY_ATTR { return softplus_of(v); });
     case Unary::relu:
       return map([](Vector v) HWY_ATTR {
-        return ValueAndSlope{hn::IfThenZeroElse(v < splat(0), v), hn::IfThenElseZero(v > splat(0), splat(1))};
+        return ValueAndDerivative{hn::IfThenZeroElse(v < splat(0), v),
+                                  hn::IfThenElseZero(v > splat(0), splat(1))};
       });
     case Unary::gelu:
-      return gelu(x, y, slope, count);
+      return gelu(x, y, derivative, count);
     case Unary::silu:
       return map([](Vector v) HWY_ATTR {
-        const ValueAndSlope gate = sigmoid_of(v);
-        return ValueAndSlope{v * gate.value, hn::MulAdd(v, gate.slope, gate.value)};
+        const ValueAndDerivative gate = sigmoid_of(v);
+        return ValueAndDerivative{v * gate.value, hn::MulAdd(v, gate.derivative, gate.value)};
       });
     case Unary::abs:
       return map([](Vector v) HWY_ATTR {
-        return ValueAndSlope{hn::Abs(v), hn::IfThenZeroElse(v == splat(0), hn::CopySignToAbs(splat(1), v))};
+        return ValueAndDerivative{hn::Abs(v),
+                                  hn::IfThenZeroElse(v == splat(0), hn::CopySignToAbs(splat(1), v))};
       });
   }
 }
@@ -187,19 +190,19 @@ void lstm_step(const float* from_input, const float* from_state, const LstmCell&
 
 void lstm_step_backward(const LstmCell& step, const float* d_output, const float* d_state, float* d_cell) {
   for_each_vector(step.width, [=](auto at) HWY_ATTR {
-    const auto place = [&](Index i) { return step.gates + (i * step.width); };
-    const Vector input = at.load(place(0));
-    const Vector forget = at.load(place(1));
-    const Vector candidate = at.load(place(2));
-    const Vector output = at.load(place(3));
-    const ValueAndSlope squashed = tanh_of(at.load(step.cell));
+    const auto gate = [&](Index i) { return step.gates + (i * step.width); };
+    const Vector input = at.load(gate(0));
+    const Vector forget = at.load(gate(1));
+    const Vector candidate = at.load(gate(2));
+    const Vector output = at.load(gate(3));
+    const ValueAndDerivative cell_tanh = tanh_of(at.load(step.cell));
     const Vector dh = at.load(d_output) + at.load(d_state);
-    const Vector dc = hn::MulAdd(dh * output, squashed.slope, at.load(d_cell));
+    const Vector dc = hn::MulAdd(dh * output, cell_tanh.derivative, at.load(d_cell));
     const Vector one = splat(1);
-    at.store(dc * candidate * input * (one - input), place(0));
-    at.store(dc * at.load(step.cell_before) * forget * (one - forget), place(1));
-    at.store(dc * input * hn::NegMulAdd(candidate, candidate, one), place(2));
-    at.store(dh * squashed.value * output * (one - output), place(3));
+    at.store(dc * candidate * input * (one - input), gate(0));
+    at.store(dc * at.load(step.cell_before) * forget * (one - forget), gate(1));
+    at.store(dc * input * hn::NegMulAdd(candidate, candidate, one), gate(2));
+    at.store(dh * cell_tanh.value * output * (one - output), gate(3));
     at.store(dc * forget, d_cell);
   });
 }
@@ -231,7 +234,7 @@ void finish_tile(const Epilogue& epilogue, const Tile& tile) {
     if (epilogue.bias != nullptr) add(epilogue.bias + tile.first_column, y);
     if (epilogue.activation)
       HWY_NAMESPACE::unary(*epilogue.activation, 0, y, y,
-                           epilogue.slopes != nullptr ? epilogue.slopes + first : nullptr, count);
+                           epilogue.derivatives != nullptr ? epilogue.derivatives + first : nullptr, count);
     if (epilogue.mask.rate > 0) HWY_NAMESPACE::dropout(epilogue.mask, first, y, y, count);
     if (epilogue.residual != nullptr) add(epilogue.residual + first, y);
   }
@@ -244,8 +247,8 @@ HWY_AFTER_NAMESPACE();
 namespace heed::kernels {
 
 HWY_EXPORT(unary);
-void unary(Unary function, float exponent, const float* x, float* y, float* slope, Index count) {
-  HWY_DYNAMIC_DISPATCH(unary)(function, exponent, x, y, slope, count);
+void unary(Unary function, float exponent, const float* x, float* y, float* derivative, Index count) {
+  HWY_DYNAMIC_DISPATCH(unary)(function, exponent, x, y, derivative, count);
 }
 
 HWY_EXPORT(binary);

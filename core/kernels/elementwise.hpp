@@ -10,8 +10,8 @@ namespace heed::kernels {
 
 enum class Unary { exp, log, sqrt, pow, tanh, sigmoid, softplus, relu, gelu, silu, abs };
 
-/// y = f(x), and unless `slope` is null, slope = f′(x). Only pow reads `exponent`.
-void unary(Unary function, float exponent, const float* x, float* y, float* slope, Index count);
+/// y = f(x), and unless `derivative` is null, derivative = f′(x). Only pow reads `exponent`.
+void unary(Unary function, float exponent, const float* x, float* y, float* derivative, Index count);
 
 /// `keep_if` is a where b is not 0, and 0 elsewhere; `keep_unless` is the reverse.
 enum class Binary { add, subtract, multiply, divide, keep_if, keep_unless };
@@ -54,7 +54,7 @@ struct Epilogue {
   Index width;
   const float* bias = nullptr;
   std::optional<Unary> activation{};
-  float* slopes = nullptr;  // of the activation
+  float* derivatives = nullptr;  // of the activation
   DropoutMask mask{};
   const float* residual = nullptr;
 

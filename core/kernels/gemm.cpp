@@ -10,21 +10,21 @@ namespace heed::kernels {
 namespace {
 
 constexpr Index finished_columns = 512;  // at a time
-constexpr Index least_work = 1 << 17;    // multiply-adds that are worth another thread
+constexpr Index min_work = 1 << 17;      // multiply-adds that are worth another thread
 
 constexpr Index cached_values = 1 << 18;  // of a B that stays in a core's cache through a product
-constexpr Index one_text = 72;            // rows
+constexpr Index short_text_rows = 72;     // rows
 
 /// Whether B is a weight of a model too large to stay in cache from one short text to the next.
 bool is_streamed(Index rows, const PackedMatrix& b) {
-  return rows <= one_text && b.depth() * b.columns() > cached_values / 2;
+  return rows <= short_text_rows && b.depth() * b.columns() > cached_values / 2;
 }
 
-/// A panel of B should fill most of the first-level cache. A slab of int8 is also what shares a scale.
+/// A panel of B should fill max of the first-level cache. A slab of int8 is also what shares a scale.
 Index even_slab_depth(Index depth, Precision precision, Index panel_columns) {
-  const Index deepest =
-      precision == Precision::float32 && panel_columns <= 16 ? 384 : most_words;  // in 32-bit words
-  const Index slabs = ceil_divide(depth, deepest * values_per_word(precision));
+  const Index max_depth =
+      precision == Precision::float32 && panel_columns <= 16 ? 384 : max_words;  // in 32-bit words
+  const Index slabs = ceil_divide(depth, max_depth * values_per_word(precision));
   return depth == 0 ? 1 : round_up(ceil_divide(depth, slabs), 4 * values_per_word(precision));
 }
 
@@ -41,8 +41,8 @@ bool reads_in_place(const Matrix& a, const PackedMatrix& b) {
 
 /// The rows in a block of C, which is one thread's piece of work.
 struct BlockRows {
-  Index least;  // below this, columns are split instead
-  Index most;
+  Index min;  // below this, columns are split instead
+  Index max;
   Index unit;
 };
 
@@ -51,13 +51,13 @@ struct BlockRows {
 /// takes its own columns, so that it alone fetches their weights from memory.
 BlockRows block_rows(const Matrix& a, const PackedMatrix& b) {
   const Index tile_rows = b.tile().rows;
-  if (is_streamed(a.rows, b)) return {.least = one_text, .most = one_text, .unit = tile_rows};
-  if (b.depth() * b.columns() >= cached_values) return {.least = 18, .most = 192, .unit = tile_rows};
-  if (!reads_in_place(a, b)) return {.least = 18, .most = 8 * tile_rows, .unit = tile_rows};
+  if (is_streamed(a.rows, b)) return {.min = short_text_rows, .max = short_text_rows, .unit = tile_rows};
+  if (b.depth() * b.columns() >= cached_values) return {.min = 18, .max = 192, .unit = tile_rows};
+  if (!reads_in_place(a, b)) return {.min = 18, .max = 8 * tile_rows, .unit = tile_rows};
   // This kernel wastes nothing on a part of a tile, so a sentence can be cut at any even row, and its rows
   // stay with their threads from op to op.
-  constexpr Index most = 24;
-  return {.least = 8, .most = most, .unit = a.rows > 2 * most ? tile_rows : 2};
+  constexpr Index max = 24;
+  return {.min = 8, .max = max, .unit = a.rows > 2 * max ? tile_rows : 2};
 }
 
 /// The rows of A in one block and one slab, in the form that the micro-kernel reads.
@@ -65,9 +65,9 @@ class LeftOperand {
  public:
   LeftOperand(const Matrix& whole, const Matrix& part, const PackedMatrix& b)
       : b_(b), a_(part), in_place_(reads_in_place(whole, b)), is_streamed_(is_streamed(whole.rows, b)) {
-    if (b.narrow_kernel()) {
-      const Index size = narrow_scratch_size(part.rows);
-      float* scratch = detail::thread_scratch(size + panels_size(most_words + 2));
+    if (b.low_precision_kernel()) {
+      const Index size = word_scratch_size(part.rows);
+      float* scratch = detail::thread_scratch(size + panels_size(max_words + 2));
       a_ = to_words(b.precision(), part, scratch);
       in_place_ = a_.row_stride != 1;
       if (!in_place_) pack_into(scratch + size);
@@ -77,7 +77,7 @@ class LeftOperand {
   }
 
   void multiply(const float* panel, Index columns, const Output& c) const {
-    if (b_.narrow_kernel()) return multiply_words(*b_.narrow_kernel(), panel, columns, c);
+    if (b_.low_precision_kernel()) return multiply_words(*b_.low_precision_kernel(), panel, columns, c);
     if (in_place_) return multiply_in_place_and_fetch(panel, c);
     multiply_panels(a_.data, panel_stride(a_.columns, b_.tile().rows), a_.rows, panel, columns, a_.columns,
                     c);
@@ -93,7 +93,8 @@ class LeftOperand {
     a_.data = panels;
   }
 
-  void multiply_words(const NarrowKernel& kernel, const float* panel, Index columns, const Output& c) const {
+  void multiply_words(const LowPrecisionKernel& kernel, const float* panel, Index columns,
+                      const Output& c) const {
     if (in_place_) return kernel.multiply(a_, panel, columns, c);
     const float* tile = a_.data;
     for (Index row = 0; row < a_.rows; row += kernel.rows, tile += panel_stride(a_.columns, kernel.rows))
@@ -161,24 +162,24 @@ Matrix int8_words(const Int8Matrix& weights, const Tile& part, float* scratch) {
 
 }  // namespace
 
-std::optional<NarrowKernel> kernel_for(Precision precision) {
-  for (const NarrowKernel& kernel : narrow_kernels()) {
+std::optional<LowPrecisionKernel> kernel_for(Precision precision) {
+  for (const LowPrecisionKernel& kernel : low_precision_kernels()) {
     if (kernel.precision == precision) return kernel;
   }
   return std::nullopt;
 }
 
-PackedMatrix::PackedMatrix(const Matrix& source, const std::optional<NarrowKernel>& kernel)
+PackedMatrix::PackedMatrix(const Matrix& source, const std::optional<LowPrecisionKernel>& kernel)
     : PackedMatrix(source.rows, source.columns, kernel, [&](const Tile& part, float* scratch) {
         const Matrix values =
             source.some_rows(part.first_row, part.rows).some_columns(part.first_column, part.columns);
         return kernel ? to_words(kernel->precision, values.transposed(), scratch).transposed() : values;
       }) {}
 
-PackedMatrix::PackedMatrix(const Int8Matrix& weights, const NarrowKernel& kernel)
+PackedMatrix::PackedMatrix(const Int8Matrix& weights, const LowPrecisionKernel& kernel)
     : PackedMatrix(weights.columns, weights.rows, kernel, std::bind_front(int8_words, std::cref(weights))) {}
 
-PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<NarrowKernel>& kernel,
+PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<LowPrecisionKernel>& kernel,
                            const Source& source)
     : kernel_(kernel),
       tile_(kernel ? MicroTile{kernel->rows, kernel->columns, false} : micro_tile()),
@@ -194,7 +195,7 @@ PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<Narro
   const Index group = std::clamp<Index>(slabs * panels_ / threads(), 1, 4);
   const Index width = group * tile_.columns;
   const Index groups = ceil_divide(panels_, group);
-  const Index scratch_size = narrow_scratch_size(width);
+  const Index scratch_size = word_scratch_size(width);
   parallel_for(slabs * groups, ceil_divide(2048, slab_depth_ * width), [&](Index begin, Index end) {
     float* scratch = kernel ? detail::thread_scratch(scratch_size) : nullptr;
     for (Index piece = begin; piece < end; ++piece) {
@@ -237,10 +238,10 @@ void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
 
   // Equal blocks, in a multiple of the number of threads. How C is cut up changes no arithmetic.
   const MicroTile& tile = b.tile();
-  const Index team = std::clamp<Index>(rows * columns * b.depth() / least_work, 1, threads());
+  const Index team = std::clamp<Index>(rows * columns * b.depth() / min_work, 1, threads());
   const BlockRows height = block_rows(a, b);
-  const Index fewest = ceil_divide(rows, height.most);
-  Index row_blocks = std::min(round_up(fewest, team), ceil_divide(rows, height.least));
+  const Index fewest = ceil_divide(rows, height.max);
+  Index row_blocks = std::min(round_up(fewest, team), ceil_divide(rows, height.min));
   while (row_blocks > fewest && row_blocks < team && team % row_blocks != 0) --row_blocks;
   const Index column_blocks = std::min(ceil_divide(team, row_blocks), ceil_divide(columns, tile.columns));
   parallel_for(row_blocks * column_blocks, 1, [&](Index block, Index /*end*/) {
@@ -255,7 +256,8 @@ void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
   });
 }
 
-void gemm(const Matrix& a, const Matrix& b, const Output& c, const std::optional<NarrowKernel>& kernel) {
+void gemm(const Matrix& a, const Matrix& b, const Output& c,
+          const std::optional<LowPrecisionKernel>& kernel) {
   gemm(a, PackedMatrix(b, kernel), c);
 }
 

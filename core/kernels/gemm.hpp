@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <heed/core/detail/pool.hpp>
+#include <heed/core/kernels/low_precision.hpp>
 #include <heed/core/kernels/micro_kernel.hpp>
-#include <heed/core/kernels/narrow.hpp>
 #include <memory>
 #include <optional>
 
@@ -16,11 +16,11 @@ namespace heed::kernels {
 class PackedMatrix {
  public:
   /// For a 16-bit kernel, or without one for BLIS's.
-  explicit PackedMatrix(const Matrix& source, const std::optional<NarrowKernel>& kernel = {});
+  explicit PackedMatrix(const Matrix& source, const std::optional<LowPrecisionKernel>& kernel = {});
   /// The transpose of `weights`, for an int8 kernel. The rows of the left operand must then be contiguous.
-  PackedMatrix(const Int8Matrix& weights, const NarrowKernel& kernel);
+  PackedMatrix(const Int8Matrix& weights, const LowPrecisionKernel& kernel);
 
-  const std::optional<NarrowKernel>& narrow_kernel() const { return kernel_; }
+  const std::optional<LowPrecisionKernel>& low_precision_kernel() const { return kernel_; }
   Precision precision() const { return kernel_ ? kernel_->precision : Precision::float32; }
   const MicroTile& tile() const { return tile_; }
 
@@ -36,10 +36,11 @@ class PackedMatrix {
   /// Gives the words of `part`, which lies within one slab, as [words, columns]. It may use `scratch`.
   using Source = std::function<Matrix(const Tile& part, float* scratch)>;
 
-  PackedMatrix(Index depth, Index columns, const std::optional<NarrowKernel>& kernel, const Source& source);
+  PackedMatrix(Index depth, Index columns, const std::optional<LowPrecisionKernel>& kernel,
+               const Source& source);
   Index panel_size(Index depth) const;
 
-  std::optional<NarrowKernel> kernel_;
+  std::optional<LowPrecisionKernel> kernel_;
   MicroTile tile_;
   Index depth_;
   Index columns_;
@@ -52,9 +53,10 @@ class PackedMatrix {
 /// c (+)= a·b. `finish`, if given, gets each tile of c once, when it is complete and still in cache.
 void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
           const std::function<void(const Tile&)>& finish = {});
-void gemm(const Matrix& a, const Matrix& b, const Output& c, const std::optional<NarrowKernel>& kernel = {});
+void gemm(const Matrix& a, const Matrix& b, const Output& c,
+          const std::optional<LowPrecisionKernel>& kernel = {});
 
 /// The fastest that this CPU has; none for float32.
-std::optional<NarrowKernel> kernel_for(Precision precision);
+std::optional<LowPrecisionKernel> kernel_for(Precision precision);
 
 }  // namespace heed::kernels

@@ -23,7 +23,7 @@ struct Int8Matrix {
 
   /// With the finest scales that keep to the limit. The values must be finite.
   static Int8Matrix of(const Tensor& matrix);
-  bool keeps_to_limit() const;
+  bool cannot_overflow() const;
   /// Writes a row as float32.
   void expand_row(Index row, float* values) const;
 };

@@ -91,8 +91,8 @@ HWY_INLINE void pack_with_width(const Matrix& source, Index width, float* panels
 
 void pack(const Matrix& source, Index width, float* panels) {
   // The widths of the x86 micro-kernel for these vectors get loops of their own, unrolled by the compiler.
-  constexpr Index narrow = lanes == 16 ? 12 : 6;
-  if (width == narrow) return pack_with_width(source, narrow, panels);
+  constexpr Index tile_height = lanes == 16 ? 12 : 6;
+  if (width == tile_height) return pack_with_width(source, tile_height, panels);
   if (width == 2 * lanes) return pack_with_width(source, 2 * lanes, panels);
   pack_with_width(source, width, panels);
 }

@@ -10,7 +10,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-Index multiply_add_idly(Index rounds) {
+Index run_multiply_adds(Index rounds) {
   constexpr int chains = 12;  // more than the latency of a multiply-add times the units that do them
   volatile float opaque = 1;  // keeps the compiler from skipping the work
   Vector sums[chains];
@@ -32,9 +32,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace heed::kernels {
 
-HWY_EXPORT(multiply_add_idly);
-Index multiply_add_idly(Index rounds) {
-  return HWY_DYNAMIC_DISPATCH(multiply_add_idly)(rounds);
+HWY_EXPORT(run_multiply_adds);
+Index run_multiply_adds(Index rounds) {
+  return HWY_DYNAMIC_DISPATCH(run_multiply_adds)(rounds);
 }
 
 }  // namespace heed::kernels

@@ -147,10 +147,10 @@ void layer_norm_backward(const float* x, RowMoments moments, const float* weight
   });
   if (out.x == nullptr) return;
   const Vector mean_g = splat(out.bias != nullptr ? sum_of_lanes(sum_g) / static_cast<float>(width) : 0);
-  const Vector slope = splat(sum_of_lanes(sum_gn) / static_cast<float>(width)) * inverse;
+  const Vector mean_gn = splat(sum_of_lanes(sum_gn) / static_cast<float>(width)) * inverse;
   for_each_vector(width, [&](auto at) HWY_ATTR {
     const Vector centred =
-        hn::NegMulAdd(at.load(x) - mean, slope, hn::MulSub(at.load(dy), at.load(weight), mean_g));
+        hn::NegMulAdd(at.load(x) - mean, mean_gn, hn::MulSub(at.load(dy), at.load(weight), mean_g));
     at.store(hn::MulAdd(centred, inverse, out.accumulate_x ? at.load(out.x) : splat(0)), out.x);
   });
 }

@@ -43,9 +43,9 @@ struct Panels {
 template <int rows, int vectors>
 HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, const Output& c) {
   Vector sums[rows * vectors];
-  const auto place = [&](int i) { return c.row(i / vectors) + (i % vectors * lanes); };
+  const auto address = [&](int i) { return c.row(i / vectors) + (i % vectors * lanes); };
 #pragma GCC unroll 12
-  for (int i = 0; i < rows * vectors; ++i) sums[i] = c.accumulate ? hn::LoadU(floats, place(i)) : splat(0);
+  for (int i = 0; i < rows * vectors; ++i) sums[i] = c.accumulate ? hn::LoadU(floats, address(i)) : splat(0);
   const float* column = a.data;
   for (Index k = 0; k < a.columns; ++k, column += a.column_stride, panel += panel_width) {
 #pragma GCC unroll 12
@@ -54,7 +54,7 @@ HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, const Output&
                            hn::Load(floats, panel + (i % vectors * lanes)), sums[i]);
   }
 #pragma GCC unroll 12
-  for (int i = 0; i < rows * vectors; ++i) hn::StoreU(sums[i], floats, place(i));
+  for (int i = 0; i < rows * vectors; ++i) hn::StoreU(sums[i], floats, address(i));
 }
 
 template <int vectors>

@@ -23,6 +23,6 @@ struct DotInstructions {
 const DotInstructions& dot_instructions();
 
 /// Keeps the multiply-add units busy, to measure their peak. Returns the floating-point operations done.
-Index multiply_add_idly(Index rounds);
+Index run_multiply_adds(Index rounds);
 
 }  // namespace heed::kernels

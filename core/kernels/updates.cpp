@@ -18,10 +18,10 @@ void adam(const AdamStep& settings, const float* gradient, float* w, float* m, f
     if (gradient != nullptr) g = hn::MulAdd(at.load(gradient), splat(step.gradient_scale), g);
     const Vector mean = hn::MulAdd(at.load(m), splat(step.beta1), g * splat(1 - step.beta1));
     const Vector square = hn::MulAdd(at.load(v), splat(step.beta2), g * g * splat(1 - step.beta2));
-    const Vector spread = hn::MulAdd(hn::Sqrt(square), splat(step.variance_scale), splat(step.epsilon));
+    const Vector denominator = hn::MulAdd(hn::Sqrt(square), splat(step.variance_scale), splat(step.epsilon));
     at.store(mean, m);
     at.store(square, v);
-    at.store(hn::NegMulAdd(mean / spread, splat(step.step_size), weight * splat(step.keep)), w);
+    at.store(hn::NegMulAdd(mean / denominator, splat(step.step_size), weight * splat(step.keep)), w);
   });
 }
 

@@ -34,16 +34,16 @@ bool same_value(const Archive::Value& a, const Archive::Value& b) {
 std::vector<std::string> differences(const Archive& before, const Archive& now) {
   std::vector<std::string> found;
   for (const auto& [path, value] : before.entries()) {
-    const auto counterpart = now.entries().find(path);
-    if (counterpart == now.entries().end()) {
+    const auto match = now.entries().find(path);
+    if (match == now.entries().end()) {
       found.push_back(path + " is no longer set");
       continue;
     }
     const auto was = in_brief(value);
-    const auto is = in_brief(counterpart->second);
+    const auto is = in_brief(match->second);
     if (was && is) {
       if (*was != *is) found.push_back(fmt::format("{} was {} and is now {}", path, *was, *is));
-    } else if (!same_value(value, counterpart->second)) {
+    } else if (!same_value(value, match->second)) {
       found.push_back(path + " differs");
     }
   }

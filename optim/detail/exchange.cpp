@@ -57,11 +57,11 @@ struct JointGradient {
 
 std::vector<JointGradient> agree_on_forms(const std::vector<Parameter>& all) {
   // For each parameter a rank sends this mark, or else a count of rows and their numbers.
-  constexpr Id dense_mark = -1;
+  constexpr Id dense_marker = -1;
   std::vector<Id> own;
   for (const Parameter& parameter : all) {
     const GradientSum& gradient = state_of(parameter).variable->gradient;
-    own.push_back(gradient.is_dense() ? dense_mark : static_cast<Id>(gradient.rows().size()));
+    own.push_back(gradient.is_dense() ? dense_marker : static_cast<Id>(gradient.rows().size()));
     own.insert(own.end(), gradient.rows().begin(), gradient.rows().end());
   }
   const std::vector<Id> reports = collective::concatenate(own);
@@ -70,7 +70,7 @@ std::vector<JointGradient> agree_on_forms(const std::vector<Parameter>& all) {
   for (auto next = reports.begin(); next != reports.end();) {  // rank after rank
     for (JointGradient& form : joint) {
       const Id count = *next++;
-      if (count == dense_mark) {
+      if (count == dense_marker) {
         form.dense = true;
       } else {
         form.rows.insert(form.rows.end(), next, next + count);
@@ -110,8 +110,8 @@ std::span<float> own_values(heed::detail::Variable& variable, JointGradient& for
 void sum_gradients_over_ranks(Parameters& parameters) {
   if (rank_count() == 1) return;
   const std::vector<Parameter>& all = parameters.all();
-  collective::meet(all.size());  // the loss function may have made parameters on some ranks only
-  double& weight = state_of(parameters).account->loss_weight;
+  collective::barrier(all.size());  // the loss function may have made parameters on some ranks only
+  double& weight = state_of(parameters).accumulation->loss_weight;
   const std::vector<collective::Numbers> weights = collective::gather({weight});
   weight = 0;
   for (const collective::Numbers& of_rank : weights) weight += of_rank[0];

@@ -10,15 +10,15 @@ namespace {
 constexpr double silent_seconds = 2;
 
 /// No std::exception, so that a callback's own handlers let it through.
-struct CutShort {};
+struct Cancelled {};
 
-thread_local int callbacks_that_may_be_cut = 0;
+thread_local int interruptible_depth = 0;
 
-struct MayBeCut {
-  MayBeCut() { ++callbacks_that_may_be_cut; }
-  ~MayBeCut() { --callbacks_that_may_be_cut; }
-  MayBeCut(const MayBeCut&) = delete;
-  MayBeCut& operator=(const MayBeCut&) = delete;
+struct InterruptibleScope {
+  InterruptibleScope() { ++interruptible_depth; }
+  ~InterruptibleScope() { --interruptible_depth; }
+  InterruptibleScope(const InterruptibleScope&) = delete;
+  InterruptibleScope& operator=(const InterruptibleScope&) = delete;
 };
 
 }  // namespace
@@ -29,11 +29,11 @@ LongPhase::LongPhase(std::string name, Index total, bool verbose)
       status_(verbose && this_rank() == 0 ? Progress::automatic : Progress::quiet) {}
 
 void LongPhase::advance(Index count) {
-  if (callbacks_that_may_be_cut > 0 && SignalCatcher::caught() != 0) throw CutShort{};
+  if (interruptible_depth > 0 && SignalCatcher::caught() != 0) throw Cancelled{};
   done_ = std::min(done_ + count, total_);
   const double seconds = since_start_.seconds();
-  if (seconds < silent_seconds || done_ == total_ || (has_spoken_ && !status_.is_due())) return;
-  has_spoken_ = true;
+  if (seconds < silent_seconds || done_ == total_ || (has_printed_ && !status_.is_due())) return;
+  has_printed_ = true;
 
   const double left =
       seconds * static_cast<double>(total_ - done_) / static_cast<double>(std::max<Index>(done_, 1));
@@ -45,10 +45,10 @@ void LongPhase::advance(Index count) {
 }
 
 bool run_until_signal(const std::function<void()>& callback) {
-  const MayBeCut scope;
+  const InterruptibleScope scope;
   try {
     callback();
-  } catch (const CutShort&) {
+  } catch (const Cancelled&) {
     return false;
   }
   return true;

@@ -31,7 +31,7 @@ class LongPhase {
   std::string name_;
   Index total_;
   Index done_ = 0;
-  bool has_spoken_ = false;
+  bool has_printed_ = false;
   StatusLine status_;
   Stopwatch since_start_;
 };

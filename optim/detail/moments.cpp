@@ -6,7 +6,7 @@ namespace {
 
 constexpr Index large_table = Index{1} << 23;  // values
 
-bool has_moment(const Rule& rule, int which) {
+bool has_moment(const UpdateRule& rule, int which) {
   return which == 0 ? rule.has_first_moment() : rule.has_second_moment();
 }
 
@@ -19,7 +19,7 @@ Tensor resized(const Tensor& old, const Shape& shape) {
 
 }  // namespace
 
-void Moments::cover(const Rule& rule, const Shape& shape, const std::vector<Id>& touched) {
+void Moments::cover(const UpdateRule& rule, const Shape& shape, const std::vector<Id>& touched) {
   const bool covers_all = slots_.empty() && (values[0].defined() || values[1].defined());
   if (covers_all || shape.size() < large_table) return cover_all(rule, shape);
   slots_.resize(shape[0], -1);
@@ -35,7 +35,7 @@ void Moments::cover(const Rule& rule, const Shape& shape, const std::vector<Id>&
   }
 }
 
-void Moments::cover_all(const Rule& rule, const Shape& shape) {
+void Moments::cover_all(const UpdateRule& rule, const Shape& shape) {
   for (const int which : {0, 1}) {
     if (!has_moment(rule, which) || (slots_.empty() && values[which].defined())) continue;
     Tensor all = Tensor::zeros(shape);

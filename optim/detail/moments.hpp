@@ -3,7 +3,7 @@
 #include <array>
 #include <heed/core/archive.hpp>
 #include <heed/core/ids.hpp>
-#include <heed/optim/detail/rule.hpp>
+#include <heed/optim/detail/update_rule.hpp>
 
 namespace heed::optim::detail {
 
@@ -12,8 +12,8 @@ namespace heed::optim::detail {
 class Moments {
  public:
   /// Makes room for these rows of a table, or for all of a parameter. New moments are 0.
-  void cover(const Rule& rule, const Shape& shape, const std::vector<Id>& touched);
-  void cover_all(const Rule& rule, const Shape& shape);
+  void cover(const UpdateRule& rule, const Shape& shape, const std::vector<Id>& touched);
+  void cover_all(const UpdateRule& rule, const Shape& shape);
 
   /// Where a covered row of the parameter has its moments.
   Index slot(Index row) const { return slots_.empty() ? row : slots_[row]; }

@@ -10,7 +10,7 @@ namespace heed::optim::detail {
 
 using heed::detail::state_of;
 
-Updater::Updater(Parameters& parameters, Rule rule) : parameters_(parameters), rule_(std::move(rule)) {
+Updater::Updater(Parameters& parameters, UpdateRule rule) : parameters_(parameters), rule_(std::move(rule)) {
   static std::atomic<std::uint64_t> updaters_made = 0;
   id_ = ++updaters_made;
   rule_.validate();
@@ -33,30 +33,31 @@ void Updater::set_learning_rate(float rate) {
 
 std::optional<std::string> Updater::step_in_loop(float rate_factor) {
   find_gradients();
-  auto culprit = follow_gradients(state_of(parameters_).account->loss_weight, rate_factor, /*check=*/true);
+  auto non_finite =
+      apply_gradients(state_of(parameters_).accumulation->loss_weight, rate_factor, /*check=*/true);
   parameters_.clear_gradients();
-  return culprit;
+  return non_finite;
 }
 
-std::optional<std::string> Updater::step_by_hand() {
+std::optional<std::string> Updater::manual_step() {
   find_gradients();
-  if (updates_.empty()) refuse_if_robbed();
-  heed::detail::Account& account = *state_of(parameters_).account;
+  if (updates_.empty()) explain_missing_gradients();
+  heed::detail::Accumulation& accumulation = *state_of(parameters_).accumulation;
   const bool is_part = !rule_.options.scopes.empty();
-  double weight = is_part || account.is_stepped_in_parts ? 0 : account.loss_weight;
+  double weight = is_part || accumulation.is_stepped_by_scope ? 0 : accumulation.loss_weight;
   for (const Update& update : updates_)
     weight = std::max(weight, state_of(*update.parameter).variable->loss_weight);
-  auto culprit = follow_gradients(weight, 1, /*check=*/false);
+  auto non_finite = apply_gradients(weight, 1, /*check=*/false);
   for (const Update& update : updates_) {
-    state_of(*update.parameter).variable->forget_gradient();
-    state_of(*update.parameter).variable->last_stepper = id_;
+    state_of(*update.parameter).variable->clear_gradient();
+    state_of(*update.parameter).variable->last_optimizer = id_;
   }
-  account.last_stepper = id_;
-  account.is_stepped_in_parts = is_part;
+  accumulation.last_optimizer = id_;
+  accumulation.is_stepped_by_scope = is_part;
   for (const Parameter& parameter : parameters_.all())
-    state_of(parameter).variable->is_left_over = !holds(parameter);
+    state_of(parameter).variable->is_stale = !holds(parameter);
   if (!is_part) parameters_.clear_gradients();
-  return culprit;
+  return non_finite;
 }
 
 bool Updater::holds(const Parameter& parameter) const {
@@ -65,17 +66,18 @@ bool Updater::holds(const Parameter& parameter) const {
          std::ranges::any_of(scopes, [&](const auto& scope) { return parameter.is_under(scope); });
 }
 
-void Updater::refuse_if_robbed() const {
-  const heed::detail::Account& account = *state_of(parameters_).account;
-  if (account.other_tape != 0) {
+void Updater::explain_missing_gradients() const {
+  const heed::detail::Accumulation& accumulation = *state_of(parameters_).accumulation;
+  if (accumulation.other_tape != 0) {
     throw Error(
         "{}: its parameters have no gradient, because they ran under the Tape of other Parameters; add them "
         "with tape.watch(parameters)",
         rule_.name());
   }
-  if (account.last_stepper == 0 || account.last_stepper == id_) return;
+  if (accumulation.last_optimizer == 0 || accumulation.last_optimizer == id_) return;
   for (const Parameter& parameter : parameters_.all()) {
-    if (!holds(parameter) || state_of(parameter).variable->last_stepper != account.last_stepper) continue;
+    if (!holds(parameter) || state_of(parameter).variable->last_optimizer != accumulation.last_optimizer)
+      continue;
     throw Error(
         "{}: another optimiser's step has used up the gradient of {}; give each optimiser `scopes` of its "
         "own",
@@ -83,31 +85,31 @@ void Updater::refuse_if_robbed() const {
   }
 }
 
-std::optional<std::string> Updater::follow_gradients(double weight, float rate_factor, bool check) {
-  if (average_viewers_ > 0) throw Error("{}: cannot step while AveragedWeights exists", rule_.name());
-  std::optional<std::string> culprit;
+std::optional<std::string> Updater::apply_gradients(double weight, float rate_factor, bool check) {
+  if (average_users_ > 0) throw Error("{}: cannot step while AveragedWeights exists", rule_.name());
+  std::optional<std::string> non_finite;
   if (weight > 0) {
     double scale = 1 / weight;
     const double limit = rule_.options.clip_norm;
     if (check || limit > 0) {
-      const double norm = std::sqrt(sum_of_squares(culprit)) / weight;
+      const double norm = std::sqrt(sum_of_squares(non_finite)) / weight;
       if (limit > 0) scale *= std::min(1.0, limit / (norm + 1e-6));  // PyTorch's formula
     }
-    if (!culprit) update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
+    if (!non_finite) update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
   }
   heed::detail::charge_time(rule_.name());
-  return culprit;
+  return non_finite;
 }
 
 void Updater::find_gradients() {
   const auto& all = parameters_.all();
-  memories_.resize(all.size());  // parameters may be created after the optimiser
+  slots_.resize(all.size());  // parameters may be created after the optimiser
   updates_.clear();
   for (std::size_t i = 0; i < all.size(); ++i) {
     const heed::detail::Variable& variable = *state_of(all[i]).variable;
     if (variable.frozen || variable.gradient.is_absent() || !holds(all[i])) continue;
     updates_.push_back({.parameter = &all[i],
-                        .memory = &memories_[i],
+                        .slots = &slots_[i],
                         .gradient = &variable.gradient,
                         .rows = Rows(variable.shape)});
   }
@@ -120,7 +122,7 @@ void Updater::add_pieces(const Update& update, Index rows) {
   }
 }
 
-double Updater::sum_of_squares(std::optional<std::string>& culprit) {
+double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
   pieces_.clear();
   for (const Update& update : updates_) {
     add_pieces(update, update.gradient->is_dense() ? update.rows.count : std::ssize(update.gradient->rows()));
@@ -136,7 +138,7 @@ double Updater::sum_of_squares(std::optional<std::string>& culprit) {
   double total = 0;
   for (const Piece& piece : pieces_) {
     // The last one lies nearest to the loss, and so to where the backward pass went wrong.
-    if (!std::isfinite(piece.sum_of_squares)) culprit = piece.update->parameter->path();
+    if (!std::isfinite(piece.sum_of_squares)) non_finite = piece.update->parameter->path();
     total += piece.sum_of_squares;
   }
   return total;
@@ -145,27 +147,27 @@ double Updater::sum_of_squares(std::optional<std::string>& culprit) {
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
   const AdamOptions& options = rule_.options;
   Tensor& value = state_of(*update.parameter).value;
-  Memory& memory = *update.memory;
-  if (memory.updates == 0 && averages()) memory.average = Average::of(value, clock_);
+  Slots& slots = *update.slots;
+  if (slots.updates == 0 && averages()) slots.average = MovingAverage::of(value, clock_);
 
   static const Group no_group;
   const Group* group = &no_group;
   for (const Group& candidate : options.groups) {
     if (update.parameter->is_under(candidate.scope)) group = &candidate;
   }
-  const float usual_decay = options.decay_vectors || value.rank() >= 2 ? options.weight_decay : 0;
-  update.step = rule_.coefficients(++memory.updates, learning_rate * group->learning_rate_factor,
-                                   group->weight_decay.value_or(usual_decay), gradient_scale);
+  const float default_decay = options.decay_vectors || value.rank() >= 2 ? options.weight_decay : 0;
+  update.step = rule_.coefficients(++slots.updates, learning_rate * group->learning_rate_factor,
+                                   group->weight_decay.value_or(default_decay), gradient_scale);
   update.touched_rows_only = group->lazy && !update.gradient->is_dense();
   update.w = value.mutable_data();
   if (update.touched_rows_only) {
-    memory.moments.cover(rule_, value.shape(), update.gradient->rows());
+    slots.moments.cover(rule_, value.shape(), update.gradient->rows());
   } else {
-    memory.moments.cover_all(rule_, value.shape());
+    slots.moments.cover_all(rule_, value.shape());
   }
-  update.m = memory.moments.values[0].mutable_data();
-  update.v = memory.moments.values[1].mutable_data();
-  update.a = memory.average.values.mutable_data();
+  update.m = slots.moments.values[0].mutable_data();
+  update.v = slots.moments.values[1].mutable_data();
+  update.a = slots.average.values.mutable_data();
 }
 
 void Updater::update_all(float learning_rate, float gradient_scale) {
@@ -176,7 +178,7 @@ void Updater::update_all(float learning_rate, float gradient_scale) {
   }
   parallel_for(std::ssize(pieces_), 1, [&](Index i, Index /*end*/) { update_piece(pieces_[i]); });
   ++steps_;
-  if (averages()) clock_ += Average::tick(steps_, rule_.options.average_decay);
+  if (averages()) clock_ += MovingAverage::tick(steps_, rule_.options.average_decay);
 }
 
 void Updater::update_piece(const Piece& piece) const {
@@ -206,67 +208,66 @@ void Updater::update_piece(const Piece& piece) const {
 // A table is too large for the cache, and the CPU cannot guess which row comes next.
 void Updater::prefetch_row(const Update& update, Index row) const {
   const Index width = update.rows.width;
-  const Index slot = update.memory->moments.slot(row);
-  for (const auto& [values, place] :
+  const Index slot = update.slots->moments.slot(row);
+  for (const auto& [values, offset] :
        {std::pair(update.w, row), {update.a, row}, {update.m, slot}, {update.v, slot}}) {
     for (Index i = 0; values != nullptr && i < width; i += 16)
-      __builtin_prefetch(values + (place * width) + i, 1);
+      __builtin_prefetch(values + (offset * width) + i, 1);
   }
-  if (averages()) __builtin_prefetch(&update.memory->average.clocks[row], 1);
+  if (averages()) __builtin_prefetch(&update.slots->average.clocks[row], 1);
   asm volatile("");  // or GCC drops the call, as having no effect
 }
 
 void Updater::update_rows(const Update& update, Index begin, Index end, const float* gradient) const {
   const Index width = update.rows.width;
-  const Index slot = update.memory->moments.slot(begin);
+  const Index slot = update.slots->moments.slot(begin);
   const auto moment = [&](float* values) { return values == nullptr ? nullptr : values + (slot * width); };
-  if (averages()) update.memory->average.catch_up(begin, end, width, update.w, update.a, clock_);
+  if (averages()) update.slots->average.catch_up(begin, end, width, update.w, update.a, clock_);
   rule_.apply(update.step, gradient, update.w + (begin * width), moment(update.m), moment(update.v),
               (end - begin) * width);
 }
 
-void Updater::show_average() {
-  if (average_viewers_ == 0 && averages()) {
-    std::vector<std::pair<Tensor, Tensor>> own;  // all copied first: running out of memory changes nothing
-    for (std::size_t i = 0; i < memories_.size(); ++i) {
+void Updater::swap_in_average() {
+  if (average_users_ == 0 && averages()) {
+    std::vector<std::pair<Tensor, Tensor>> own;  // all copied first: running out of slots changes nothing
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
       const Tensor value = parameters_.all()[i].value();
-      if (memories_[i].updates > 0) own.emplace_back(value, value.clone());
+      if (slots_[i].updates > 0) own.emplace_back(value, value.clone());
     }
-    set_aside_ = std::move(own);
-    for (std::size_t i = 0; i < memories_.size(); ++i) {
-      if (memories_[i].updates > 0)
-        memories_[i].average.read_into(state_of(parameters_.all()[i]).value, clock_);
+    raw_weights_ = std::move(own);
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (slots_[i].updates > 0) slots_[i].average.read_into(state_of(parameters_.all()[i]).value, clock_);
     }
   }
-  ++average_viewers_;
+  ++average_users_;
 }
 
-void Updater::hide_average() noexcept {
-  if (--average_viewers_ > 0) return;
-  for (auto& [value, own] : set_aside_) std::ranges::copy(own.values(), value.mutable_data());
-  set_aside_.clear();
+void Updater::swap_out_average() noexcept {
+  if (--average_users_ > 0) return;
+  for (auto& [value, own] : raw_weights_) std::ranges::copy(own.values(), value.mutable_data());
+  raw_weights_.clear();
 }
 
 Archive Updater::state() const {
   Archive state;
   state.set("steps", steps_);
   state.set("clock", clock_);
-  for (std::size_t i = 0; i < memories_.size(); ++i) {
-    const Memory& memory = memories_[i];
-    if (memory.updates == 0) continue;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Slots& slots = slots_[i];
+    if (slots.updates == 0) continue;
     const std::string& path = parameters_.all()[i].path();
-    state.set("updates/" + path, memory.updates);
-    memory.moments.store(path, state);
+    state.set("updates/" + path, slots.updates);
+    slots.moments.store(path, state);
     if (averages()) {
-      state.set("average/" + path, memory.average.values);
-      state.set("average_clocks/" + path, memory.average.clocks);
+      state.set("average/" + path, slots.average.values);
+      state.set("average_clocks/" + path, slots.average.clocks);
     }
   }
   return state;
 }
 
 void Updater::restore(const Archive& state) {
-  if (average_viewers_ > 0) throw Error("{}: cannot restore while AveragedWeights exists", rule_.name());
+  if (average_users_ > 0) throw Error("{}: cannot restore while AveragedWeights exists", rule_.name());
   Archive unread = state;
   const auto take = [&](const std::string& path) {
     unread.erase(path);
@@ -281,9 +282,9 @@ void Updater::restore(const Archive& state) {
   const Index steps = state.integer(take("steps"));
   const double clock = state.real(take("clock"));
   require(steps >= 0, "steps");
-  std::vector<Memory> memories;
+  std::vector<Slots> restored;
   for (const Parameter& parameter : parameters_.all()) {
-    Memory& memory = memories.emplace_back();
+    Slots& slots = restored.emplace_back();
     const std::string& path = parameter.path();
     if (!state.contains("updates/" + path)) continue;
     const Shape shape = parameter.value().shape();
@@ -291,25 +292,25 @@ void Updater::restore(const Archive& state) {
       require(state.tensor(take(name)).shape() == wanted, name);
       return state.tensor(name).clone();
     };
-    memory.updates = state.integer(take("updates/" + path));
-    require(memory.updates > 0 && memory.updates <= steps, "updates/" + path);
+    slots.updates = state.integer(take("updates/" + path));
+    require(slots.updates > 0 && slots.updates <= steps, "updates/" + path);
     Shape of_moments = shape;
     if (const std::string name = "moment_rows/" + path; state.contains(name)) {
-      require(memory.moments.set_rows(state.integers(take(name)), shape), name);
+      require(slots.moments.set_rows(state.integers(take(name)), shape), name);
       of_moments = shape.with(0, std::ssize(state.integers(name)));
     }
-    if (rule_.has_first_moment()) memory.moments.values[0] = copy("first_moment/" + path, of_moments);
-    if (rule_.has_second_moment()) memory.moments.values[1] = copy("second_moment/" + path, of_moments);
+    if (rule_.has_first_moment()) slots.moments.values[0] = copy("first_moment/" + path, of_moments);
+    if (rule_.has_second_moment()) slots.moments.values[1] = copy("second_moment/" + path, of_moments);
     if (averages()) {
-      memory.average = {.values = copy("average/" + path, shape),
-                        .clocks = state.reals(take("average_clocks/" + path))};
-      require(std::ssize(memory.average.clocks) == Rows(shape).count, "average_clocks/" + path);
+      slots.average = {.values = copy("average/" + path, shape),
+                       .clocks = state.reals(take("average_clocks/" + path))};
+      require(std::ssize(slots.average.clocks) == Rows(shape).count, "average_clocks/" + path);
     }
   }
   if (!unread.entries().empty()) require(false, unread.entries().begin()->first);
   steps_ = steps;
   clock_ = clock;
-  memories_ = std::move(memories);
+  slots_ = std::move(restored);
 }
 
 }  // namespace heed::optim::detail

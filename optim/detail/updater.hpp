@@ -1,50 +1,51 @@
 #pragma once
 
 #include <heed/autograd/detail/variable.hpp>
-#include <heed/optim/detail/average.hpp>
 #include <heed/optim/detail/moments.hpp>
+#include <heed/optim/detail/moving_average.hpp>
 #include <heed/optim/detail/rows.hpp>
-#include <heed/optim/detail/rule.hpp>
+#include <heed/optim/detail/update_rule.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace heed::optim::detail {
 
-/// Applies a Rule to a set of parameters: at most one parallel region for the norm, and one for all updates.
+/// Applies a UpdateRule to a set of parameters: at most one parallel region for the norm, and one for all
+/// updates.
 class Updater {
  public:
-  Updater(Parameters& parameters, Rule rule);
+  Updater(Parameters& parameters, UpdateRule rule);
 
   /// Both take a step and clear the gradients. If the norm is not finite, nothing else changes and the result
   /// is the path of the parameter at fault. The loop has one optimiser, and always checks the norm; a step by
   /// hand may be one of several, and checks it only to clip.
   [[nodiscard]] std::optional<std::string> step_in_loop(float rate_factor);
-  [[nodiscard]] std::optional<std::string> step_by_hand();
+  [[nodiscard]] std::optional<std::string> manual_step();
 
   bool averages() const { return rule_.options.average_decay > 0; }
-  void show_average();
-  void hide_average() noexcept;
+  void swap_in_average();
+  void swap_out_average() noexcept;
 
   Archive state() const;
   void restore(const Archive& state);
 
   Parameters& parameters() const { return parameters_; }
-  const Rule& rule() const { return rule_; }
+  const UpdateRule& rule() const { return rule_; }
   void set_learning_rate(float rate);
 
  private:
   /// What is kept about one parameter. The tensors are made at its first update, so frozen ones cost nothing.
-  struct Memory {
+  struct Slots {
     Index updates = 0;
     Moments moments;
-    Average average;
+    MovingAverage average;
   };
 
   /// One parameter's part in the present step.
   struct Update {
     const Parameter* parameter;
-    Memory* memory;
+    Slots* slots;
     const heed::detail::GradientSum* gradient;
     Rows rows;
     bool touched_rows_only = false;
@@ -62,12 +63,12 @@ class Updater {
 
   bool holds(const Parameter& parameter) const;
   void find_gradients();
-  void refuse_if_robbed() const;
+  void explain_missing_gradients() const;
   /// Moves the parameters of `updates_`, whose gradients are sums over losses of this weight.
-  std::optional<std::string> follow_gradients(double weight, float rate_factor, bool check);
+  std::optional<std::string> apply_gradients(double weight, float rate_factor, bool check);
   void add_pieces(const Update& update, Index rows);
-  /// The squared norm of all gradients' sums. If it is not finite, `culprit` is set.
-  double sum_of_squares(std::optional<std::string>& culprit);
+  /// The squared norm of all gradients' sums. If it is not finite, `non_finite` is set.
+  double sum_of_squares(std::optional<std::string>& non_finite);
   void prepare(Update& update, float learning_rate, float gradient_scale);
   void update_all(float learning_rate, float gradient_scale);
   void update_piece(const Piece& piece) const;
@@ -75,17 +76,18 @@ class Updater {
   void update_rows(const Update& update, Index begin, Index end, const float* gradient) const;
 
   Parameters& parameters_;
-  Rule rule_;
+  UpdateRule rule_;
   std::uint64_t id_ = 0;
   Index steps_ = 0;
-  double clock_ = 0;              // see Average
-  std::vector<Memory> memories_;  // in the order of the parameters
+  double clock_ = 0;          // see MovingAverage
+  std::vector<Slots> slots_;  // in the order of the parameters
 
   std::vector<Update> updates_;  // these two keep their capacity from step to step
   std::vector<Piece> pieces_;
 
-  int average_viewers_ = 0;
-  std::vector<std::pair<Tensor, Tensor>> set_aside_;  // while the average shows: a parameter, its own values
+  int average_users_ = 0;
+  std::vector<std::pair<Tensor, Tensor>>
+      raw_weights_;  // while the average shows: a parameter, its own values
 };
 
 }  // namespace heed::optim::detail

@@ -6,13 +6,13 @@ namespace heed::optim::detail {
 
 /// Keeps a second run from writing to the same model while it exists. It locks the file MODEL.h5.heed-lock,
 /// so the system lets go however the run ends.
-class RunLock {
+class OutputLock {
  public:
   /// Throws if another run has `out`. Does nothing where the file cannot be made or locked.
-  explicit RunLock(const std::string& out);
-  ~RunLock();
-  RunLock(const RunLock&) = delete;
-  RunLock& operator=(const RunLock&) = delete;
+  explicit OutputLock(const std::string& out);
+  ~OutputLock();
+  OutputLock(const OutputLock&) = delete;
+  OutputLock& operator=(const OutputLock&) = delete;
 
  private:
   std::string path_;

@@ -1,8 +1,8 @@
 #include <heed/core/kernels/highway.hpp>
-#include <heed/core/kernels/narrow.hpp>
+#include <heed/core/kernels/low_precision.hpp>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "heed/core/kernels/narrow_pack.cpp"
+#define HWY_TARGET_INCLUDE "heed/core/kernels/low_precision_pack.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
@@ -27,10 +27,10 @@ HWY_INLINE auto rounded_to_bf16(Vector x) {
 }
 
 /// Stores the lanes, which saturate, as the values from `at` on of a row of this type.
-template <class Narrow>
+template <class Element>
 HWY_INLINE void store_as(Words numbers, float* row, Index at) {
-  const hn::Rebind<Narrow, Floats> narrow;
-  hn::StoreU(hn::DemoteTo(narrow, numbers), narrow, reinterpret_cast<Narrow*>(row) + at);
+  const hn::Rebind<Element, Floats> elements;
+  hn::StoreU(hn::DemoteTo(elements, numbers), elements, reinterpret_cast<Element*>(row) + at);
 }
 
 /// Two vectors of 16-bit values, each in the low half of its lane, as one vector of words.
@@ -47,9 +47,9 @@ HWY_INLINE Matrix paired_columns(const Matrix source, Index count, float* scratc
     const float* low = columns.row(k);
     const float* high = k + 1 < columns.rows ? columns.row(k + 1) : nullptr;
     for_each_vector(source.rows, [&](auto at) HWY_ATTR {
-      const Whole place{at.offset};
-      place.store(
-          paired(rounded(at.load(low), place), rounded(high != nullptr ? at.load(high) : splat(0), place)),
+      const Whole whole{at.offset};
+      whole.store(
+          paired(rounded(at.load(low), whole), rounded(high != nullptr ? at.load(high) : splat(0), whole)),
           to);
     });
   }
@@ -139,21 +139,21 @@ Matrix rows_to_int16(const Matrix source, float* scratch) {
 
 /// With 0 in it. Both ends are NaN if a value is not finite, so that a diverged model shows.
 struct Range {
-  float least;
-  float most;
+  float low;
+  float high;
 
   static HWY_INLINE Range of(const float* row, Index count) {
-    Vector least = splat(0);
-    Vector most = splat(0);
-    auto poison = hn::Zero(unsigned_words);
+    Vector low = splat(0);
+    Vector high = splat(0);
+    auto nan_bits = hn::Zero(unsigned_words);
     for_each_vector(count, [&](auto at) HWY_ATTR {
       const Vector x = at.load(row);
-      least = hn::Min(least, x);
-      most = hn::Max(most, x);
-      poison = hn::Or(poison, hn::BitCast(unsigned_words, x * splat(0)));
+      low = hn::Min(low, x);
+      high = hn::Max(high, x);
+      nan_bits = hn::Or(nan_bits, hn::BitCast(unsigned_words, x * splat(0)));
     });
-    const float zero_or_nan = sum_of_lanes(hn::BitCast(floats, poison));
-    return {zero_or_nan - max_of_lanes(hn::Neg(least)), zero_or_nan + max_of_lanes(most)};
+    const float zero_or_nan = sum_of_lanes(hn::BitCast(floats, nan_bits));
+    return {zero_or_nan - max_of_lanes(hn::Neg(low)), zero_or_nan + max_of_lanes(high)};
   }
 };
 
@@ -166,9 +166,9 @@ Matrix to_int8(const Matrix source, float* scratch) {
     const float* later = source.row(std::min(i + 2, source.rows - 1));
     for (Index k = 0; k < source.columns; k += 16) hwy::Prefetch(later + k);
     const Range range = Range::of(values, source.columns);
-    const float scale = (range.most / 255) - (range.least / 255);
+    const float scale = (range.high / 255) - (range.low / 255);
     const float inverse = scale >= std::numeric_limits<float>::min() ? 1 / scale : 0;
-    const int zero = inverse > 0 ? static_cast<int>(std::lrint(-range.least * inverse)) : 0;
+    const int zero = inverse > 0 ? static_cast<int>(std::lrint(-range.low * inverse)) : 0;
     float* row = scratch + (i * result.row_stride);
     // As in columns_to_int16, the sum leaves the nearest integer in the low bits.
     const Words offset = hn::Set(words, zero) - hn::BitCast(words, splat(0x1.8p23F));

@@ -28,13 +28,13 @@ constexpr Index words_in_row(Precision precision, Index depth) {
 }
 
 /// The most words of values in a row. Deeper matrices are multiplied in slabs.
-inline constexpr Index most_words = 256;
+inline constexpr Index max_words = 256;
 /// From one row of words to the next. A constant leaves the kernel its registers, and an odd number of cache
 /// lines spreads the rows over the cache.
-inline constexpr Index word_row_stride = most_words + 16;
+inline constexpr Index word_row_stride = max_words + 16;
 
 /// The scratch memory, in floats, that `to_words` needs for so many rows.
-constexpr Index narrow_scratch_size(Index rows) {
+constexpr Index word_scratch_size(Index rows) {
   return (rows + 16) * word_row_stride;
 }
 
@@ -47,7 +47,7 @@ constexpr Index narrow_scratch_size(Index rows) {
 /// - int8 gives each row the numbers 0 to 255 for its own range.
 Matrix to_words(Precision precision, const Matrix& source, float* scratch);
 
-struct NarrowKernel {
+struct LowPrecisionKernel {
   const char* name;
   Precision precision;
   bool is_fast;   // it beats float32 on this CPU
@@ -59,6 +59,6 @@ struct NarrowKernel {
 };
 
 /// The kernels that this CPU can run, the fastest of each precision first. Integer kernels agree bit for bit.
-std::span<const NarrowKernel> narrow_kernels();
+std::span<const LowPrecisionKernel> low_precision_kernels();
 
 }  // namespace heed::kernels

@@ -5,7 +5,7 @@
 namespace heed::optim::detail {
 
 /// What all ranks together found in one batch.
-struct Tally {
+struct BatchLoss {
   double loss_sum = 0;  // of weight × loss
   double loss_weight = 0;
   double unweighted_sum = 0;  // is not finite if any rank's loss is not
@@ -13,9 +13,9 @@ struct Tally {
 };
 
 /// Adds the gradient of this rank's share of batch `i` to the parameters. All ranks must call it.
-Tally learn_share(Parameters& parameters, const Job& job, Index epoch, Index i);
+BatchLoss forward_backward(Parameters& parameters, const Objective& objective, Index epoch, Index i);
 
 /// Does this rank's part of that again, alone, and throws at the first op whose result is not finite.
-void check_share(Parameters& parameters, const Job& job, Index epoch, Index i);
+void check_shard(Parameters& parameters, const Objective& objective, Index epoch, Index i);
 
 }  // namespace heed::optim::detail

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <heed/core/kernels/updates.hpp>
 #include <heed/core/threads.hpp>
-#include <heed/optim/detail/average.hpp>
+#include <heed/optim/detail/moving_average.hpp>
 #include <heed/optim/detail/rows.hpp>
 
 namespace heed::optim::detail {
@@ -22,23 +22,23 @@ void for_equal_clocks(const std::vector<double>& clocks, Index begin, Index end,
 
 }  // namespace
 
-double Average::tick(Index step, float decay) {
+double MovingAverage::tick(Index step, float decay) {
   const auto t = static_cast<double>(step);
   return std::log(std::min<double>(decay, (1 + t) / (10 + t)));
 }
 
-Average Average::of(const Tensor& weights, double now) {
+MovingAverage MovingAverage::of(const Tensor& weights, double now) {
   return {.values = weights.clone(), .clocks = std::vector<double>(Rows(weights.shape()).count, now)};
 }
 
-void Average::catch_up(Index begin, Index end, Index width, const float* w, float* a, double now) {
+void MovingAverage::catch_up(Index begin, Index end, Index width, const float* w, float* a, double now) {
   for_equal_clocks(clocks, begin, end, now, [&](Index row, Index rows, float decay) {
     kernels::scale_add(1 - decay, w + (row * width), decay, a + (row * width), rows * width);
   });
   std::fill(clocks.begin() + begin, clocks.begin() + end, now);
 }
 
-void Average::read_into(Tensor& weights, double now) const {
+void MovingAverage::read_into(Tensor& weights, double now) const {
   const Rows table(weights.shape());
   float* w = weights.mutable_data();
   parallel_for(table.count, table.per_piece(), [&](Index begin, Index end) {

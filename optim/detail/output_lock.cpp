@@ -5,11 +5,11 @@
 #include <heed/core/detail/atomic_file.hpp>
 #include <heed/core/detail/launcher.hpp>
 #include <heed/core/error.hpp>
-#include <heed/optim/detail/run_lock.hpp>
+#include <heed/optim/detail/output_lock.hpp>
 
 namespace heed::optim::detail {
 
-RunLock::RunLock(const std::string& out) : path_(out + ".heed-lock") {
+OutputLock::OutputLock(const std::string& out) : path_(out + ".heed-lock") {
   using heed::detail::LockResult;
   while ((descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) >= 0) {
     const LockResult result = heed::detail::try_lock(descriptor_, LOCK_EX);
@@ -23,7 +23,7 @@ RunLock::RunLock(const std::string& out) : path_(out + ".heed-lock") {
   }
 }
 
-RunLock::~RunLock() {
+OutputLock::~OutputLock() {
   if (descriptor_ < 0) return;
   unlink(path_.c_str());
   close(descriptor_);

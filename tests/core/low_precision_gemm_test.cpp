@@ -6,22 +6,22 @@
 #include <heed/core/random.hpp>
 #include <heed/core/threads.hpp>
 
-BOOST_AUTO_TEST_SUITE(narrow_gemm)
+BOOST_AUTO_TEST_SUITE(low_precision_gemm)
 
 using namespace heed;
 using namespace heed::kernels;
 
 /// Every height of a tile, parts of panels and of words, and more than one slab.
-std::vector<std::array<Index, 3>> narrow_shapes() {
+std::vector<std::array<Index, 3>> low_precision_shapes() {
   std::vector<std::array<Index, 3>> shapes{{1, 1, 2}, {2, 70, 17}, {13, 33, 48}, {7, 32, 131}, {3, 17, 1040}};
   for (Index rows = 1; rows <= 12; ++rows) shapes.push_back({rows, 32, rows + 1});
   return shapes;
 }
 
-void for_each_kernel(Precision precision, const std::function<void(const NarrowKernel&)>& check) {
+void for_each_kernel(Precision precision, const std::function<void(const LowPrecisionKernel&)>& check) {
   for (const std::string& target : vector_targets()) {
     use_vector_target(target);
-    for (const NarrowKernel& kernel : narrow_kernels()) {
+    for (const LowPrecisionKernel& kernel : low_precision_kernels()) {
       if (kernel.precision != precision) continue;
       BOOST_TEST_INFO_SCOPE(target << ", " << kernel.name);
       check(kernel);
@@ -31,7 +31,7 @@ void for_each_kernel(Precision precision, const std::function<void(const NarrowK
 }
 
 /// The inputs are whole numbers, 255 apart at the extremes, so rounding leaves them as they are.
-void check_equals_integers(const NarrowKernel& kernel, const std::vector<float>& inputs,
+void check_equals_integers(const LowPrecisionKernel& kernel, const std::vector<float>& inputs,
                            const Int8Matrix& weights) {
   const Index depth = weights.columns;
   const Index rows = std::ssize(inputs) / depth;
@@ -50,9 +50,9 @@ void check_equals_integers(const NarrowKernel& kernel, const std::vector<float>&
 }
 
 BOOST_AUTO_TEST_CASE(int8_equals_integer_arithmetic) {
-  for_each_kernel(Precision::int8, [](const NarrowKernel& kernel) {
+  for_each_kernel(Precision::int8, [](const LowPrecisionKernel& kernel) {
     Random random(1);
-    for (const auto& [rows, columns, depth] : narrow_shapes()) {
+    for (const auto& [rows, columns, depth] : low_precision_shapes()) {
       Int8Matrix weights = Int8Matrix::of(random.normal({columns, depth}));
       for (float& scale : weights.scales) scale = std::exp2(static_cast<float>(random.below(5)));
       std::vector<float> inputs;
@@ -75,12 +75,12 @@ BOOST_AUTO_TEST_CASE(int8_sums_at_the_limit_do_not_overflow) {
     for (Index k = 0; k < depth; ++k)
       weights.numbers.push_back(static_cast<std::int8_t>(k % 16 < 4 ? 64 * sign : 0));
   }
-  BOOST_TEST(weights.keeps_to_limit());
-  for_each_kernel(Precision::int8, [&](const NarrowKernel& kernel) {
+  BOOST_TEST(weights.cannot_overflow());
+  for_each_kernel(Precision::int8, [&](const LowPrecisionKernel& kernel) {
     check_equals_integers(kernel, std::vector<float>(depth, 255), weights);
   });
   ++weights.numbers[0];
-  BOOST_TEST(!weights.keeps_to_limit());
+  BOOST_TEST(!weights.cannot_overflow());
 }
 
 /// To 8 significant bits, with ties to even.
@@ -91,10 +91,10 @@ double as_bf16(float value) {
 }
 
 /// With each side stored by rows and by columns. `rounded` is what the kernel should make of a value.
-void check_products(const NarrowKernel& kernel, double (*rounded)(float),
+void check_products(const LowPrecisionKernel& kernel, double (*rounded)(float),
                     const std::function<double(Index depth)>& tolerance) {
   Random random(2);
-  for (const auto& [rows, columns, depth] : narrow_shapes()) {
+  for (const auto& [rows, columns, depth] : low_precision_shapes()) {
     Tensor left = random.uniform({rows * depth}, -1, 1);
     left.mutable_data()[0] = 1 + 0x1p-8F;  // ties
     left.mutable_data()[1] = 1 + 0x3p-8F;
@@ -121,14 +121,14 @@ void check_products(const NarrowKernel& kernel, double (*rounded)(float),
 }
 
 BOOST_AUTO_TEST_CASE(bf16_equals_the_product_of_the_rounded_values) {
-  for_each_kernel(Precision::bf16, [](const NarrowKernel& kernel) {
+  for_each_kernel(Precision::bf16, [](const LowPrecisionKernel& kernel) {
     check_products(kernel, as_bf16, [](Index) { return 5e-5; });
   });
 }
 
 // Two rows have lengths that multiply to about depth / 3, and each is rounded to a part in 2¹⁵ of its length.
 BOOST_AUTO_TEST_CASE(int16_is_within_its_rounding_of_the_exact_product) {
-  for_each_kernel(Precision::int16, [](const NarrowKernel& kernel) {
+  for_each_kernel(Precision::int16, [](const LowPrecisionKernel& kernel) {
     check_products(
         kernel, [](float value) { return double{value}; },
         [](Index depth) { return 2e-5 * static_cast<double>(depth + 3); });
@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(int16_is_within_its_rounding_of_the_exact_product) {
 
 BOOST_AUTO_TEST_CASE(int16_overflows_on_no_row_of_any_size) {
   constexpr Index depth = 512;
-  for_each_kernel(Precision::int16, [](const NarrowKernel& kernel) {
+  for_each_kernel(Precision::int16, [](const LowPrecisionKernel& kernel) {
     for (const float size : {0.0F, 1e-12F, 1.0F, -1e15F}) {
       for (const Index filled : {Index{1}, depth}) {  // the largest value, and the largest sum
         std::vector<float> row(depth);

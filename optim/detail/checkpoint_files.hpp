@@ -8,7 +8,7 @@
 namespace heed::optim::detail {
 
 /// Where a run stands between two steps. With the parameters and the optimiser, it decides all that follows.
-struct RunState {
+struct TrainingState {
   Index step = 0;   // steps done
   Index epoch = 0;  // the next batch
   Index batch = 0;
@@ -24,22 +24,22 @@ struct RunState {
 };
 
 /// Reads and writes MODEL.h5 and MODEL.resume.h5. Only rank 0 touches them, so the ranks need no shared disk.
-class RunFiles {
+class CheckpointFiles {
  public:
-  RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps);
+  CheckpointFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps);
 
   /// With `resume`, restores the parameters and the optimiser from the resume file, or else the parameters
   /// from the run's finished model. Otherwise gives the state of a fresh run. Throws if a file is of a run
   /// with other data or settings, or if rank 0 is. All ranks must call it, and they leave with the weights of
   /// rank 0.
-  RunState open();
+  TrainingState open();
   /// Returns once the system has the bytes. They reach the disk, and replace the last save, while the steps
   /// go on.
-  void write_resume_file(const RunState& state);
+  void write_resume_file(const TrainingState& state);
   /// Waits for that, and throws if it failed.
   void finish_writing();
   /// The description, the weights as they stand, and the history.
-  Archive model(const RunState& state) const;
+  Archive model(const TrainingState& state) const;
   /// Writes MODEL.h5 with a record of its run, and then removes the resume file.
   void write_finished_model(Archive model);
 

@@ -1,20 +1,20 @@
 #include <cmath>
 #include <heed/core/error.hpp>
-#include <heed/optim/detail/rule.hpp>
+#include <heed/optim/detail/update_rule.hpp>
 
 namespace heed::optim::detail {
 
-const char* Rule::name() const {
+const char* UpdateRule::name() const {
   if (kind == Kind::sgd) return "sgd";
   return kind == Kind::adam ? "adam" : "adamw";
 }
 
-void Rule::require_non_negative(const char* option, float value) const {
+void UpdateRule::require_non_negative(const char* option, float value) const {
   if (!std::isfinite(value) || value < 0)
     throw Error("{}: {} must be finite and not negative, not {}", name(), option, value);
 }
 
-void Rule::validate() const {
+void UpdateRule::validate() const {
   const auto require_fraction = [&](const char* option, float value) {
     if (std::isnan(value) || value < 0 || value >= 1) {
       throw Error("{}: {} must be from 0 to below 1, not {}", name(), option, value);
@@ -36,7 +36,7 @@ void Rule::validate() const {
   }
 }
 
-Settings Rule::settings() const {
+Settings UpdateRule::settings() const {
   const auto text = [](auto value) { return fmt::format("{}", value); };  // 0.001F as a double is unreadable
   Settings all = {{"optimizer", name()},
                   {"learning_rate", text(options.learning_rate)},
@@ -56,8 +56,8 @@ Settings Rule::settings() const {
   return all;
 }
 
-kernels::AdamStep Rule::coefficients(Index update, float learning_rate, float weight_decay,
-                                     float gradient_scale) const {
+kernels::AdamStep UpdateRule::coefficients(Index update, float learning_rate, float weight_decay,
+                                           float gradient_scale) const {
   const auto bias = [&](double beta) {
     return kind == Kind::sgd ? 1 : 1 - std::pow(beta, static_cast<double>(update));
   };
@@ -72,8 +72,8 @@ kernels::AdamStep Rule::coefficients(Index update, float learning_rate, float we
           .keep = decoupled ? 1 - (learning_rate * weight_decay) : 1};
 }
 
-void Rule::apply(const kernels::AdamStep& step, const float* gradient, float* w, float* m, float* v,
-                 Index count) const {
+void UpdateRule::apply(const kernels::AdamStep& step, const float* gradient, float* w, float* m, float* v,
+                       Index count) const {
   if (kind != Kind::sgd) {
     kernels::adam(step, gradient, w, m, v, count);
     return;

@@ -7,7 +7,7 @@
 namespace heed::optim::detail {
 
 /// The arithmetic of one optimiser. It knows nothing of rows, threads or averages.
-struct Rule {
+struct UpdateRule {
   enum class Kind { adam, adamw, sgd };
 
   Kind kind;

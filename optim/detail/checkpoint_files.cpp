@@ -6,9 +6,9 @@
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
+#include <heed/optim/detail/checkpoint_files.hpp>
 #include <heed/optim/detail/differences.hpp>
 #include <heed/optim/detail/exchange.hpp>
-#include <heed/optim/detail/run_files.hpp>
 #include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim {
@@ -90,21 +90,21 @@ History history_in(const Archive& file) {
   return history;
 }
 
-detail::RunState state_in(const Archive& file) {
-  detail::RunState state{.step = file.integer("training/step"),
-                         .epoch = file.integer("training/epoch"),
-                         .batch = file.integer("training/batch"),
-                         .loss_sum = file.real("training/loss_sum"),
-                         .loss_weight = file.real("training/loss_weight"),
-                         .history = history_in(file),
-                         .finished = file.integer("training/finished") != 0,
-                         .replaces_model = may_replace_model(file)};
+detail::TrainingState state_in(const Archive& file) {
+  detail::TrainingState state{.step = file.integer("training/step"),
+                              .epoch = file.integer("training/epoch"),
+                              .batch = file.integer("training/batch"),
+                              .loss_sum = file.real("training/loss_sum"),
+                              .loss_weight = file.real("training/loss_weight"),
+                              .history = history_in(file),
+                              .finished = file.integer("training/finished") != 0,
+                              .replaces_model = may_replace_model(file)};
   if (file.contains("training/best")) state.best_weights = file.group("training/best");
   return state;
 }
 
 /// Loads its weights, but for those that `amend` has added.
-detail::RunState finished_state(Archive model, Parameters& parameters) {
+detail::TrainingState finished_state(Archive model, Parameters& parameters) {
   LoadOptions own;
   for (const Parameter& parameter : parameters.all()) own.only.push_back(parameter.path());
   load(model, parameters, own);
@@ -136,7 +136,8 @@ void check_output(const TrainOptions& options) {
 
 namespace detail {
 
-RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps)
+CheckpointFiles::CheckpointFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint,
+                                 Index steps)
     : optimizer_(optimizer), parameters_(updater_of(optimizer).parameters()), options_(options) {
   constexpr std::array decays = {"constant", "linear", "cosine", "inverse_sqrt"};
 
@@ -161,7 +162,7 @@ RunFiles::RunFiles(Optimizer& optimizer, const TrainOptions& options, std::uint6
   }
 }
 
-RunState RunFiles::open() {
+TrainingState CheckpointFiles::open() {
   if (rank_count() > 1) require_same_run_as_rank_0();
   Archive file = this_rank() == 0 && options_.resume ? file_to_resume_from() : Archive();
   heed::detail::collective::broadcast(file);
@@ -170,7 +171,7 @@ RunState RunFiles::open() {
     return {.replaces_model = file_exists(options_.out)};
   }
   if (!file.contains("training")) return finished_state(std::move(file), parameters_);
-  RunState state = state_in(file);
+  TrainingState state = state_in(file);
   const Index tapes = file.integer("training/tape_count");
   load(file, parameters_);
   optimizer_.restore(file.group("training/optimizer"));
@@ -179,7 +180,7 @@ RunState RunFiles::open() {
   return state;
 }
 
-Archive RunFiles::file_to_resume_from() const {
+Archive CheckpointFiles::file_to_resume_from() const {
   if (!file_exists(resume_file(options_.out))) return own_model();
   Archive file = read_archive(resume_file(options_.out));
   if (!file.contains("training")) throw Error("{}: holds no run to resume", file.source());
@@ -192,7 +193,7 @@ Archive RunFiles::file_to_resume_from() const {
   return file;
 }
 
-Archive RunFiles::own_model() const {
+Archive CheckpointFiles::own_model() const {
   if (!file_exists(options_.out)) return {};
   try {
     Archive model = read_archive(options_.out);
@@ -206,7 +207,7 @@ Archive RunFiles::own_model() const {
   }
 }
 
-std::vector<std::string> RunFiles::differences_from(const Archive& file) const {
+std::vector<std::string> CheckpointFiles::differences_from(const Archive& file) const {
   const bool is_finished = !file.contains("training");
   const Archive settings = file.group(is_finished ? "origin/settings" : "training/settings");
   Archive description = description_in(file);
@@ -225,7 +226,7 @@ std::vector<std::string> RunFiles::differences_from(const Archive& file) const {
   return found;
 }
 
-void RunFiles::require_same_run_as_rank_0() const {
+void CheckpointFiles::require_same_run_as_rank_0() const {
   Archive own = settings_;
   std::uint64_t layout = 0;
   for (const Parameter& parameter : parameters_.all()) {
@@ -239,11 +240,11 @@ void RunFiles::require_same_run_as_rank_0() const {
   }
 }
 
-void RunFiles::finish_writing() {
+void CheckpointFiles::finish_writing() {
   if (writing_.valid()) writing_.get();
 }
 
-void RunFiles::write_resume_file(const RunState& state) {
+void CheckpointFiles::write_resume_file(const TrainingState& state) {
   if (this_rank() != 0) return;
   finish_writing();
   Archive training;
@@ -270,7 +271,7 @@ void RunFiles::write_resume_file(const RunState& state) {
                         heed::detail::stage_archive(resume_file(options_.out), file));
 }
 
-void RunFiles::write_finished_model(Archive model) {
+void CheckpointFiles::write_finished_model(Archive model) {
   if (this_rank() != 0) return;
   finish_writing();
   std::vector<std::string> amended;  // what a later run cannot be compared by
@@ -284,7 +285,7 @@ void RunFiles::write_finished_model(Archive model) {
   unlink(resume_file(options_.out).c_str());
 }
 
-Archive RunFiles::model(const RunState& state) const {
+Archive CheckpointFiles::model(const TrainingState& state) const {
   const History& history = state.history;
   Archive file = description_in(options_.model);
   file.merge(options_.model.group("origin"), "origin");

@@ -1,9 +1,9 @@
 #include <heed/core/kernels/highway.hpp>
-#include <heed/core/kernels/narrow.hpp>
+#include <heed/core/kernels/low_precision.hpp>
 #include <heed/core/kernels/targets.hpp>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "heed/core/kernels/narrow_product.cpp"
+#define HWY_TARGET_INCLUDE "heed/core/kernels/low_precision_product.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
@@ -150,8 +150,8 @@ struct ArmDot : EmulatedInt8Dot {
 };
 #endif
 
-constexpr int narrow_rows = lanes == 16 ? 12 : 6;  // as many as leave registers for the operands
-constexpr Index narrow_columns = 2 * lanes;
+constexpr int word_tile_rows = lanes == 16 ? 12 : 6;  // as many as leave registers for the operands
+constexpr Index word_tile_columns = 2 * lanes;
 
 HWY_INLINE Words load_words(const float* from) {
   return hn::BitCast(words, hn::LoadU(floats, from));
@@ -196,12 +196,12 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel,
 
   const float* left = a.data;
   constexpr Index row_stride = IsPacked ? 1 : word_row_stride;
-  constexpr Index word_stride = IsPacked ? narrow_rows : 1;
-  const Index next_panel = a.columns * narrow_columns;
-  const float* const end = panel + ((a.columns - trailing_words(Dot::precision)) * narrow_columns);
+  constexpr Index word_stride = IsPacked ? word_tile_rows : 1;
+  const Index next_panel = a.columns * word_tile_columns;
+  const float* const end = panel + ((a.columns - trailing_words(Dot::precision)) * word_tile_columns);
   while (panel < end) {
 #pragma GCC unroll 4
-    for (int step = 0; step < steps; ++step, panel += narrow_columns, left += word_stride) {
+    for (int step = 0; step < steps; ++step, panel += word_tile_columns, left += word_stride) {
       hwy::Prefetch(panel + next_panel);  // it may have to come from memory
       const Words right[2] = {load_words(panel), load_words(panel + lanes)};
 #pragma GCC unroll 12
@@ -220,7 +220,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel,
     if constexpr (is_int8) {  // Σ (input − zero) · weight, times both scales
       const float* own = left + (i * row_stride);
       const Words zero = splat_word(own + 1) - hn::Set(words, Dot::input_offset);
-      const Words exact = sum - (zero * load_words(end + narrow_columns + at.offset));
+      const Words exact = sum - (zero * load_words(end + word_tile_columns + at.offset));
       result = hn::ConvertTo(floats, exact) * (splat(*own) * at.load(end));
     } else if constexpr (Dot::precision == Precision::int16) {
       result = hn::ConvertTo(floats, sum) * (splat(left[i * row_stride]) * at.load(end));
@@ -230,7 +230,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel,
 }
 
 /// Tiles of `Rows` rows, and then lower ones for the rest.
-template <class Dot, bool IsPacked, int Rows = narrow_rows>
+template <class Dot, bool IsPacked, int Rows = word_tile_rows>
 void multiply_rows(const Matrix& a, const float* panel, const Output& c) {
   Index row = 0;
   for (; row + Rows <= a.rows; row += Rows)
@@ -251,12 +251,12 @@ void multiply_whole_panel(const Matrix& a, const float* panel, const Output& c) 
 }
 
 template <class Dot>
-void multiply_narrow(const Matrix& a, const float* panel, Index columns, const Output& c) {
-  if (columns == narrow_columns) return multiply_whole_panel<Dot>(a, panel, c);
-  for (Index row = 0; row < a.rows; row += narrow_rows) {
-    const Matrix part = a.some_rows(row, std::min<Index>(narrow_rows, a.rows - row));
-    float whole[narrow_rows][narrow_columns];
-    multiply_whole_panel<Dot>(part, panel, {whole[0], narrow_columns});
+void multiply_low_precision(const Matrix& a, const float* panel, Index columns, const Output& c) {
+  if (columns == word_tile_columns) return multiply_whole_panel<Dot>(a, panel, c);
+  for (Index row = 0; row < a.rows; row += word_tile_rows) {
+    const Matrix part = a.some_rows(row, std::min<Index>(word_tile_rows, a.rows - row));
+    float whole[word_tile_rows][word_tile_columns];
+    multiply_whole_panel<Dot>(part, panel, {whole[0], word_tile_columns});
     for (Index i = 0; i < part.rows; ++i) {
       float* to = c.row(row + i);
       for (Index j = 0; j < columns; ++j) to[j] = c.accumulate ? whole[i][j] + to[j] : whole[i][j];
@@ -265,15 +265,16 @@ void multiply_narrow(const Matrix& a, const float* panel, Index columns, const O
 }
 
 template <class Dot>
-void offer(std::vector<NarrowKernel>& kernels, const char* name, bool can_run, bool is_fast = true) {
+void offer(std::vector<LowPrecisionKernel>& kernels, const char* name, bool can_run, bool is_fast = true) {
   if (can_run)
-    kernels.push_back({name, Dot::precision, is_fast, narrow_rows, narrow_columns, multiply_narrow<Dot>});
+    kernels.push_back(
+        {name, Dot::precision, is_fast, word_tile_rows, word_tile_columns, multiply_low_precision<Dot>});
 }
 
 // Intel runs `vdpbf16ps` at half the rate of float32. Before Zen 3, and on Intel, `vpmaddwd` and its sum take
 // about as long as the two multiply-adds that they replace.
-std::vector<NarrowKernel> find_kernels() {
-  std::vector<NarrowKernel> kernels;
+std::vector<LowPrecisionKernel> find_kernels() {
+  std::vector<LowPrecisionKernel> kernels;
   [[maybe_unused]] const DotInstructions& cpu = dot_instructions();
 #if HWY_TARGET == HWY_AVX3
   offer<VnniDot>(kernels, "AVX-512 VNNI", cpu.avx512_vnni);
@@ -297,7 +298,7 @@ std::vector<NarrowKernel> find_kernels() {
   return kernels;
 }
 
-std::span<const NarrowKernel> narrow_kernels() {
+std::span<const LowPrecisionKernel> low_precision_kernels() {
   static const auto& kernels =
       *new std::vector(find_kernels());  // never destroyed: a static may use it at exit
   return kernels;
@@ -309,9 +310,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace heed::kernels {
 
-HWY_EXPORT(narrow_kernels);
-std::span<const NarrowKernel> narrow_kernels() {
-  return HWY_DYNAMIC_DISPATCH(narrow_kernels)();
+HWY_EXPORT(low_precision_kernels);
+std::span<const LowPrecisionKernel> low_precision_kernels() {
+  return HWY_DYNAMIC_DISPATCH(low_precision_kernels)();
 }
 
 }  // namespace heed::kernels

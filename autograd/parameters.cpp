@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <atomic>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/autograd/parameters.hpp>
 #include <heed/core/detail/storage.hpp>
@@ -95,8 +94,8 @@ Scope Scope::operator/(int number) const {
 
 Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const {
   auto state = std::make_shared<detail::ParameterState>();
-  state->variable = std::make_shared<detail::Variable>(detail::Variable{
-      .shape = shape, .set = set_->id, .path = (*this / name).path(), .accumulation = set_->accumulation});
+  state->variable = std::make_shared<detail::Variable>(
+      detail::Variable{.shape = shape, .path = (*this / name).path(), .accumulation = set_->accumulation});
   const Parameter created(state);
   for (const Parameter& other : set_->all) {
     if (other.is_under(created.path()) || created.is_under(other.path())) {
@@ -132,9 +131,7 @@ Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared
   if (options.precision == Precision::int8) {
     throw Error("parameters: they cannot be trained in int8; train first, then quantize");
   }
-  static std::atomic<std::uint64_t> sets_made = 0;
   set_->options = options;
-  set_->id = ++sets_made;
 }
 
 detail::ParameterState& detail::state_of(const Parameter& parameter) {

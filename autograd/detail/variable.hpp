@@ -47,32 +47,32 @@ class GradientSum {
   Index width_ = 0;
 };
 
-/// What has reached a set of parameters since its last step.
+/// The backward passes that have added to the gradients of one Parameters since its last optimiser step.
 struct Accumulation {
   /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
   double loss_weight = 0;
-  bool is_stepped_by_scope = false;           // so each parameter's own `loss_weight` counts
-  std::uint64_t last_optimizer = 0;           // the optimiser that stepped after the latest backward pass
-  std::atomic<std::uint64_t> other_tape = 0;  // one that has since taken them for constants
+  bool is_stepped_by_scope = false;           // if so, each parameter's own `loss_weight` applies instead
+  std::uint64_t last_optimizer = 0;           // that has stepped since the latest backward pass, or 0
+  std::atomic<std::uint64_t> other_tape = 0;  // a tape that has since used the parameters as constants, or 0
 };
 
 /// What a tensor needs to receive a gradient.
 struct Variable {
   Shape shape;
   GradientSum gradient;
-  std::uint64_t tape = 0;  // the tape that made it, or 0 for a parameter
-  std::uint64_t set = 0;   // the Parameters that hold it, if it is a parameter
-  bool frozen = false;
+  std::uint64_t tape = 0;   // the tape that made it, or 0 for a parameter
   bool is_watched = false;  // its gradient outlasts the backward pass
 
-  // For a parameter.
+  // The rest is for parameters.
   std::string path{};
   std::shared_ptr<Accumulation> accumulation{};
-  double loss_weight = 0;            // of the losses that have reached it since its last step
-  std::uint64_t last_tape = 0;       // the latest to do so
-  std::uint64_t last_optimizer = 0;  // the latest optimiser to move it
-  bool is_stale = false;             // a step for other scopes has passed its gradient by
+  bool frozen = false;
+  double loss_weight = 0;            // of the losses that have added to its gradient since its last step
+  std::uint64_t last_tape = 0;       // the latest tape that `loss_weight` counts
+  std::uint64_t last_optimizer = 0;  // the latest to update it
+  bool is_stale = false;             // an optimiser of other scopes has stepped since it got its gradient
 
+  bool is_parameter() const { return accumulation != nullptr; }
   void clear_gradient() {
     is_stale = false;
     gradient.clear();
@@ -83,15 +83,14 @@ struct Variable {
 struct ParameterState {
   Tensor value;
   std::shared_ptr<Variable> variable;
-  Initializer deferred;  // until a load shows whether it is needed
+  Initializer deferred;  // runs only if a load leaves this parameter out
 };
 
 struct ParameterSet {
   ParametersOptions options;
-  std::uint64_t id = 0;
   std::vector<Parameter> all;
   std::uint64_t tape_count = 0;  // of training tapes; saved, so that dropout resumes exactly
-  int rank = 0;                  // whose share of a batch is being learnt; each rank draws other noise
+  int rank = 0;                  // whose shard of a batch is being trained on; each rank draws its own noise
   std::shared_ptr<Accumulation> accumulation = std::make_shared<Accumulation>();
 };
 

@@ -42,7 +42,7 @@ std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight, P
                : std::make_shared<const kernels::PackedMatrix>(as_rows(weight).transposed(), kernel);
   };
   const auto& variable = detail::TensorAccess::variable(weight);
-  if (variable == nullptr || variable->set == 0) return pack();
+  if (variable == nullptr || !variable->is_parameter()) return pack();
   detail::Storage& storage = detail::TensorAccess::storage(weight);
   const std::scoped_lock lock(storage.packed_mutex);
   if (storage.packed != nullptr && storage.packed->precision() == precision) return storage.packed;

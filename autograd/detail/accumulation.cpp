@@ -1,0 +1,63 @@
+// A loss is a mean that carries its weight, such as its number of tokens. Backward passes add up weight ×
+// gradient, and the optimiser divides by the sum of the weights. So several batches act as one large one.
+#include <cmath>
+#include <heed/autograd/detail/tape_state.hpp>
+#include <heed/core/error.hpp>
+#include <utility>
+
+namespace heed {
+
+using detail::TensorAccess;
+
+double loss_weight(const Tensor& loss) {
+  const double weight = TensorAccess::loss_weight(loss);
+  return weight < 0 ? 1 : weight;
+}
+
+Tensor with_loss_weight(const Tensor& loss, double weight) {
+  if (!std::isfinite(weight) || weight < 0)
+    throw Error("with_loss_weight: {} is not a weight: it must be finite and at least 0", weight);
+  Tensor weighted = loss;
+  TensorAccess::set_loss_weight(weighted, weight);
+  return weighted;
+}
+
+void detail::inherit_loss_weight(Tensor& result, const std::vector<Tensor>& inputs) {
+  if (result.size() != 1 || TensorAccess::loss_weight(result) >= 0) return;
+  double weight = -1;
+  for (const Tensor& input : inputs) weight = std::max(weight, TensorAccess::loss_weight(input));
+  TensorAccess::set_loss_weight(result, weight);
+}
+
+void detail::note_other_models(const TapeState& tape, const std::vector<Tensor>& inputs) {
+  if (tape.accumulations.empty()) return;  // a NoTape
+  for (const Tensor& input : inputs) {
+    if (is_of_other_model(input)) TensorAccess::variable(input)->accumulation->other_tape = tape.id;
+  }
+}
+
+void detail::begin_accumulation(const TapeState& tape, const std::vector<TapeStep>& steps) {
+  if (!tape.options.parameter_gradients) return;
+  for (const auto& accumulation : tape.accumulations) {
+    accumulation->loss_weight += tape.loss_weight;
+    accumulation->last_optimizer = 0;
+    accumulation->other_tape = 0;
+  }
+  if (tape.loss_weight == 0) return;
+  // In a GAN, the generator's loss also gives the critic a gradient, which must not mix with the critic's
+  // own.
+  for (const TapeStep& step : steps) {
+    for (const auto& input : step.inputs) {
+      if (input != nullptr && input->is_stale) input->clear_gradient();
+    }
+  }
+}
+
+void detail::count_loss(const TapeState& tape, const TapeStep& step) {
+  for (const auto& input : step.inputs) {
+    if (input != nullptr && input->is_parameter() && std::exchange(input->last_tape, tape.id) != tape.id)
+      input->loss_weight += tape.loss_weight;
+  }
+}
+
+}  // namespace heed

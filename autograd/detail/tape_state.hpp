@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <heed/autograd/detail/variable.hpp>
+#include <heed/autograd/tape.hpp>
+#include <heed/core/detail/storage.hpp>
+
+namespace heed::detail {
+
+/// One recorded op.
+struct TapeStep {
+  const char* op;
+  std::shared_ptr<Variable> result;
+  std::vector<std::shared_ptr<Variable>> inputs;  // null where no gradient is wanted
+  std::function<void(Backward&)> rule;
+  std::string location{};  // in the model, with `check_finite`
+};
+
+struct TapeState {
+  TapeOptions options;
+  std::uint64_t id;
+  Random noise;
+  TapeState* outer;
+  std::vector<std::shared_ptr<Accumulation>> accumulations;  // one for each Parameters that it trains
+  std::vector<TapeStep> steps;
+  std::vector<std::shared_ptr<Variable>> watched;
+  std::uint64_t draws = 0;        // of noise
+  bool backward_started = false;  // nothing more is recorded then
+  double loss_weight = 0;
+  std::string last_layer{};  // with `check_finite`
+
+  bool trains(const Variable& parameter) const {
+    return std::ranges::find(accumulations, parameter.accumulation) != accumulations.end();
+  }
+
+  bool wants_gradient(const Tensor& tensor) const {
+    const Variable* variable = TensorAccess::variable(tensor).get();
+    if (variable == nullptr) return false;
+    return variable->tape == id || (variable->is_parameter() && options.parameter_gradients &&
+                                    !variable->frozen && trains(*variable));
+  }
+
+  std::shared_ptr<Variable> attach_variable(Tensor& tensor) const {
+    auto variable = std::make_shared<Variable>(Variable{.shape = tensor.shape(), .tape = id});
+    TensorAccess::set_variable(tensor, variable);
+    return variable;
+  }
+};
+
+// tape_checks.cpp: each throws on misuse, or on values that are not finite.
+
+/// `tape` may be null. Returns the op's `TapeStep::location`.
+std::string check_op(TapeState* tape, const char* op, const Tensor& result,
+                     const std::vector<Tensor>& inputs);
+void check_backward(const TapeState& tape, bool is_innermost, const Tensor& loss);
+void require_finite_gradients(const TapeStep& step);
+
+// accumulation.cpp: how the losses of several tapes add up, for one optimiser or several.
+
+void inherit_loss_weight(Tensor& result, const std::vector<Tensor>& inputs);
+/// Marks the Parameters that the tape uses but does not train, so that their optimiser can say why it got no
+/// gradient.
+void note_other_models(const TapeState& tape, const std::vector<Tensor>& inputs);
+/// Counts the tape's loss for each Parameters, and clears the stale gradients that `steps` will add to.
+void begin_accumulation(const TapeState& tape, const std::vector<TapeStep>& steps);
+/// Counts the tape's loss for each parameter among the step's inputs, unless an earlier step has.
+void count_loss(const TapeState& tape, const TapeStep& step);
+
+}  // namespace heed::detail

@@ -136,6 +136,20 @@ void check_output(const TrainOptions& options) {
 
 namespace detail {
 
+void copy_weights(const Parameters& parameters, std::optional<Archive>& kept) {
+  Archive copy;
+  for (const Parameter& parameter : parameters.all()) {
+    const std::string& path = parameter.path();
+    const Shape shape = parameter.value().shape();
+    const bool fits = kept && kept->contains(path) && kept->tensor(path).shape() == shape;
+    copy.set(path, fits ? kept->tensor(path) : Tensor::empty(shape));
+  }
+  // Only now, so that running out of slots leaves the old copy whole.
+  for (const Parameter& parameter : parameters.all())
+    Tensor(copy.tensor(parameter.path())).assign(parameter.value());
+  kept = std::move(copy);
+}
+
 CheckpointFiles::CheckpointFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint,
                                  Index steps)
     : optimizer_(optimizer), parameters_(updater_of(optimizer).parameters()), options_(options) {

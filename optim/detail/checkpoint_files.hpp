@@ -1,27 +1,13 @@
 #pragma once
 
 #include <future>
-#include <heed/optim/train.hpp>
-#include <optional>
+#include <heed/optim/detail/training_state.hpp>
 #include <string>
 
 namespace heed::optim::detail {
 
-/// Where a run stands between two steps. With the parameters and the optimiser, it decides all that follows.
-struct TrainingState {
-  Index step = 0;   // steps done
-  Index epoch = 0;  // the next batch
-  Index batch = 0;
-  double loss_sum = 0;  // of weight × loss, since the last row of history
-  double loss_weight = 0;
-  History history;
-  std::optional<Archive> best_weights;  // until there are any, the latest stand in
-  bool finished = false;
-  bool replaces_model = false;            // MODEL.h5 was there when the run began, and the run may replace it
-  std::optional<Archive> finished_model;  // MODEL.h5, if this very run has written it already
-
-  Index scores_since_best() const { return std::ssize(history.step) - 1 - history.best; }
-};
+/// Copies the weights into `kept`. It reuses that memory, so that there are never two copies.
+void copy_weights(const Parameters& parameters, std::optional<Archive>& kept);
 
 /// Reads and writes MODEL.h5 and MODEL.resume.h5. Only rank 0 touches them, so the ranks need no shared disk.
 class CheckpointFiles {

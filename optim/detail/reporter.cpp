@@ -8,7 +8,7 @@
 namespace heed::optim::detail {
 
 Reporter::Reporter(Progress progress, Index epochs, Index steps)
-    : status_(progress), epochs_(epochs), steps_(steps) {}
+    : StatusLine(progress), epochs_(epochs), steps_(steps) {}
 
 void Reporter::describe_ranks() {
   if (rank_count() == 1) return;
@@ -26,10 +26,9 @@ void Reporter::stepped(Index step, Index epoch, double loss, Index tokens, doubl
   ++own_steps_;
   tokens_ += static_cast<double>(tokens);
   step_seconds_ += seconds;
-  if (!status_.is_due()) return;
-  if (status_.has_bar()) {
-    status_.draw_bar(step_, steps_,
-                     fmt::format("epoch {}/{}  loss {:.4f}  {}", epoch_, epochs_, loss, pace()));
+  if (!is_due()) return;
+  if (has_bar()) {
+    draw_bar(step_, steps_, fmt::format("epoch {}/{}  loss {:.4f}  {}", epoch_, epochs_, loss, pace()));
   } else {
     say(fmt::format("{}  loss {:.4f}  {}", position(), loss, pace()));
   }

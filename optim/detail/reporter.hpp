@@ -7,7 +7,7 @@
 namespace heed::optim::detail {
 
 /// Tells standard error how a run is going.
-class Reporter {
+class Reporter : public StatusLine {
  public:
   Reporter(Progress progress, Index epochs, Index steps);
 
@@ -17,14 +17,11 @@ class Reporter {
   void stepped(Index step, Index epoch, double loss, Index tokens, double seconds);
   /// After each new row.
   void evaluated(const History& history);
-  void say(const std::string& line) { status_.say(line); }
-  void wipe() { status_.wipe(); }
 
  private:
   std::string position() const;
   std::string pace() const;
 
-  StatusLine status_;
   Index epochs_;
   Index steps_;
   Index epoch_ = 0;

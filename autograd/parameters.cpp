@@ -6,7 +6,14 @@
 #include <utility>
 
 namespace heed {
+
+using detail::TensorAccess;
+
 namespace {
+
+bool lies_under(std::string_view path, std::string_view scope) {
+  return path.starts_with(scope) && (path.size() == scope.size() || path[scope.size()] == '/');
+}
 
 /// Unlike a user's lambda it refers to nothing else, so it can be run at any later time.
 struct SelfContained {
@@ -51,29 +58,22 @@ Initializer init::from(const Tensor& values) {
 }
 
 const std::string& Parameter::path() const {
-  return state_->variable->path;
+  return detail::variable_of(*this).path;
 }
 
 bool Parameter::is_under(std::string_view scope) const {
   if (scope.ends_with('/')) scope.remove_suffix(1);
-  return scope.empty() ||
-         (path().starts_with(scope) && (path().size() == scope.size() || path()[scope.size()] == '/'));
-}
-
-Tensor Parameter::value() const {
-  return state_->value;
+  return scope.empty() || lies_under(path(), scope);
 }
 
 Tensor Parameter::gradient() const {
-  const detail::Accumulation& accumulation = *state_->variable->accumulation;
-  const double weight =
-      accumulation.is_stepped_by_scope ? state_->variable->loss_weight : accumulation.loss_weight;
-  return state_->variable->gradient.read(state_->value.shape(),
-                                         weight > 0 ? static_cast<float>(1 / weight) : 0);
+  const detail::Variable& variable = detail::variable_of(*this);
+  const detail::Accumulation& all = *variable.accumulation;
+  return variable.mean_gradient(all.is_stepped_by_scope ? variable.loss_weight : all.loss_weight);
 }
 
 bool Parameter::frozen() const {
-  return state_->variable->frozen;
+  return detail::variable_of(*this).frozen;
 }
 
 Scope::Scope(std::shared_ptr<detail::ParameterSet> set, std::string path)
@@ -93,37 +93,33 @@ Scope Scope::operator/(int number) const {
 }
 
 Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const {
-  auto state = std::make_shared<detail::ParameterState>();
-  state->variable = std::make_shared<detail::Variable>(
-      detail::Variable{.shape = shape, .path = (*this / name).path(), .accumulation = set_->accumulation});
-  const Parameter created(state);
+  const std::string path = (*this / name).path();
   for (const Parameter& other : set_->all) {
-    if (other.is_under(created.path()) || created.is_under(other.path())) {
-      throw Error("parameters: the path {} is taken by {}", created.path(), other.path());
-    }
+    if (other.is_under(path) || lies_under(path, other.path()))
+      throw Error("parameters: the path {} is taken by {}", path, other.path());
   }
 
   const ParametersOptions& options = set_->options;
-  const Tensor value = options.initialize ? initial_values(initializer, options.seed, created.path(), shape)
-                                          : detail::TensorAccess::unallocated(shape);
-  state->value =
-      detail::TensorAccess::view(detail::TensorAccess::is_sole_owner(value) ? value : value.clone(), shape);
-  detail::TensorAccess::storage(state->value).precision = options.precision;
-  detail::TensorAccess::storage(state->value).is_unset = !options.initialize && shape.size() > 0;
-  if (!options.initialize && can_be_deferred(initializer)) state->deferred = initializer;
-  detail::TensorAccess::set_variable(state->value, state->variable);
-  set_->all.push_back(created);
-  return state->value;
+  const Tensor initial = options.initialize ? initial_values(initializer, options.seed, path, shape)
+                                            : TensorAccess::unallocated(shape);
+  Tensor value = TensorAccess::view(TensorAccess::is_sole_owner(initial) ? initial : initial.clone(), shape);
+  TensorAccess::storage(value).precision = options.precision;
+  TensorAccess::storage(value).is_unset = !options.initialize && shape.size() > 0;
+  detail::Variable variable{.shape = shape, .path = path, .accumulation = set_->accumulation};
+  if (!options.initialize && can_be_deferred(initializer)) variable.deferred = initializer;
+  TensorAccess::set_variable(value, std::make_shared<detail::Variable>(std::move(variable)));
+  set_->all.push_back(Parameter(value));
+  return value;
 }
 
 void detail::initialize_the_rest(Parameters& parameters) {
   ParametersOptions& options = state_of(parameters).options;
   options.initialize = true;
   for (const Parameter& parameter : parameters.all()) {
-    ParameterState& state = state_of(parameter);
-    if (const Initializer initializer = std::exchange(state.deferred, {});
-        initializer && TensorAccess::storage(state.value).is_unset)
-      state.value.assign(initial_values(initializer, options.seed, parameter.path(), state.value.shape()));
+    Tensor value = parameter.value();
+    const Initializer initializer = std::exchange(variable_of(parameter).deferred, {});
+    if (initializer && TensorAccess::storage(value).is_unset)
+      value.assign(initial_values(initializer, options.seed, parameter.path(), value.shape()));
   }
 }
 
@@ -134,8 +130,8 @@ Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared
   set_->options = options;
 }
 
-detail::ParameterState& detail::state_of(const Parameter& parameter) {
-  return *parameter.state_;
+detail::Variable& detail::variable_of(const Parameter& parameter) {
+  return *TensorAccess::variable(parameter.value_);
 }
 
 detail::ParameterSet& detail::state_of(const Parameters& parameters) {
@@ -167,14 +163,14 @@ void Parameters::freeze(std::string_view scope, bool frozen) {
   for (const Parameter& parameter : all()) {
     if (!parameter.is_under(scope)) continue;
     found = true;
-    detail::state_of(parameter).variable->frozen = frozen;
-    if (frozen) detail::state_of(parameter).variable->clear_gradient();
+    detail::variable_of(parameter).frozen = frozen;
+    if (frozen) detail::variable_of(parameter).clear_gradient();
   }
   if (!found) throw Error("freeze: there is no parameter under \"{}\"", scope);
 }
 
 void Parameters::clear_gradients() {
-  for (const Parameter& parameter : all()) detail::state_of(parameter).variable->clear_gradient();
+  for (const Parameter& parameter : all()) detail::variable_of(parameter).clear_gradient();
   set_->accumulation->loss_weight = 0;
   set_->accumulation->is_stepped_by_scope = false;
 }

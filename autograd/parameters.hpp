@@ -15,9 +15,8 @@ class Parameter;
 class Parameters;
 
 namespace detail {
-struct ParameterState;
 struct ParameterSet;
-ParameterState& state_of(const Parameter& parameter);
+Variable& variable_of(const Parameter& parameter);
 ParameterSet& state_of(const Parameters& parameters);
 }  // namespace detail
 
@@ -42,17 +41,17 @@ class Parameter {
   /// Whether the path is `scope` or lies under it. Every path lies under "".
   bool is_under(std::string_view scope) const;
   /// The tensor that the modules hold.
-  Tensor value() const;
+  Tensor value() const { return value_; }
   /// A copy of the gradient of the weighted mean of the losses since the last step; zeros if there is none.
   Tensor gradient() const;
   bool frozen() const;
 
  private:
   friend class Scope;
-  friend detail::ParameterState& detail::state_of(const Parameter& parameter);
-  explicit Parameter(std::shared_ptr<detail::ParameterState> state) : state_(std::move(state)) {}
+  friend detail::Variable& detail::variable_of(const Parameter& parameter);
+  explicit Parameter(Tensor value) : value_(std::move(value)) {}
 
-  std::shared_ptr<detail::ParameterState> state_;
+  Tensor value_;
 };
 
 /// A place in the tree of parameter names. Modules take one and create their parameters in it.

@@ -137,8 +137,7 @@ Tensor Tape::gradient(const Tensor& watched) const {
     throw Error("gradient: the tensor {} is not a result of this tape's watch", watched.shape().str());
   }
   if (!state_->backward_started) throw Error("gradient: call backward first");
-  return variable->gradient.read(variable->shape,
-                                 state_->loss_weight > 0 ? static_cast<float>(1 / state_->loss_weight) : 0);
+  return variable->mean_gradient(state_->loss_weight);
 }
 
 namespace {

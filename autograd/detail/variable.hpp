@@ -66,6 +66,7 @@ struct Variable {
   // The rest is for parameters.
   std::string path{};
   std::shared_ptr<Accumulation> accumulation{};
+  Initializer deferred{};  // runs only if a load leaves this parameter out
   bool frozen = false;
   double loss_weight = 0;            // of the losses that have added to its gradient since its last step
   std::uint64_t last_tape = 0;       // the latest tape that `loss_weight` counts
@@ -73,17 +74,15 @@ struct Variable {
   bool is_stale = false;             // an optimiser of other scopes has stepped since it got its gradient
 
   bool is_parameter() const { return accumulation != nullptr; }
+  /// A dense copy of the gradient, divided by the weight of the losses in it.
+  Tensor mean_gradient(double weight) const {
+    return gradient.read(shape, weight > 0 ? static_cast<float>(1 / weight) : 0);
+  }
   void clear_gradient() {
     is_stale = false;
     gradient.clear();
     loss_weight = 0;
   }
-};
-
-struct ParameterState {
-  Tensor value;
-  std::shared_ptr<Variable> variable;
-  Initializer deferred;  // runs only if a load leaves this parameter out
 };
 
 struct ParameterSet {

@@ -8,6 +8,7 @@
 namespace heed::optim::detail {
 
 using heed::detail::state_of;
+using heed::detail::variable_of;
 
 namespace {
 
@@ -60,7 +61,7 @@ std::vector<JointGradient> agree_on_forms(const std::vector<Parameter>& all) {
   constexpr Id dense_marker = -1;
   std::vector<Id> own;
   for (const Parameter& parameter : all) {
-    const GradientSum& gradient = state_of(parameter).variable->gradient;
+    const GradientSum& gradient = variable_of(parameter).gradient;
     own.push_back(gradient.is_dense() ? dense_marker : static_cast<Id>(gradient.rows().size()));
     own.insert(own.end(), gradient.rows().begin(), gradient.rows().end());
   }
@@ -118,11 +119,11 @@ void sum_gradients_over_ranks(Parameters& parameters) {
 
   std::vector<JointGradient> joint = agree_on_forms(all);
   Buckets buckets;
-  for (std::size_t i = 0; i < all.size(); ++i) buckets.add(own_values(*state_of(all[i]).variable, joint[i]));
+  for (std::size_t i = 0; i < all.size(); ++i) buckets.add(own_values(variable_of(all[i]), joint[i]));
   buckets.flush();
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (joint[i].rows.empty()) continue;
-    heed::detail::Variable& table = *state_of(all[i]).variable;
+    heed::detail::Variable& table = variable_of(all[i]);
     table.gradient.clear();
     table.gradient.add_rows(table.shape, std::move(joint[i].rows), {}, joint[i].row_values.data());
   }

@@ -38,7 +38,7 @@ void MovingAverage::catch_up(Index begin, Index end, Index width, const float* w
   std::fill(clocks.begin() + begin, clocks.begin() + end, now);
 }
 
-void MovingAverage::read_into(Tensor& weights, double now) const {
+void MovingAverage::read_into(Tensor weights, double now) const {
   const Rows table(weights.shape());
   float* w = weights.mutable_data();
   parallel_for(table.count, table.per_piece(), [&](Index begin, Index end) {

@@ -23,7 +23,7 @@ struct MovingAverage {
   /// Brings rows [begin, end) up to date. `w` and `a` are all the weights and all of `values`.
   void catch_up(Index begin, Index end, Index width, const float* w, float* a, double now);
   /// Replaces the weights with their average. This does not change, so that reading it cannot alter a run.
-  void read_into(Tensor& weights, double now) const;
+  void read_into(Tensor weights, double now) const;
 };
 
 }  // namespace heed::optim::detail

@@ -9,6 +9,7 @@
 namespace heed::optim::detail {
 
 using heed::detail::state_of;
+using heed::detail::variable_of;
 
 Updater::Updater(Parameters& parameters, UpdateRule rule) : parameters_(parameters), rule_(std::move(rule)) {
   static std::atomic<std::uint64_t> updaters_made = 0;
@@ -45,17 +46,15 @@ std::optional<std::string> Updater::manual_step() {
   heed::detail::Accumulation& accumulation = *state_of(parameters_).accumulation;
   const bool is_part = !rule_.options.scopes.empty();
   double weight = is_part || accumulation.is_stepped_by_scope ? 0 : accumulation.loss_weight;
-  for (const Update& update : updates_)
-    weight = std::max(weight, state_of(*update.parameter).variable->loss_weight);
+  for (const Update& update : updates_) weight = std::max(weight, variable_of(*update.parameter).loss_weight);
   auto non_finite = apply_gradients(weight, 1, /*check=*/false);
   for (const Update& update : updates_) {
-    state_of(*update.parameter).variable->clear_gradient();
-    state_of(*update.parameter).variable->last_optimizer = id_;
+    variable_of(*update.parameter).clear_gradient();
+    variable_of(*update.parameter).last_optimizer = id_;
   }
   accumulation.last_optimizer = id_;
   accumulation.is_stepped_by_scope = is_part;
-  for (const Parameter& parameter : parameters_.all())
-    state_of(parameter).variable->is_stale = !holds(parameter);
+  for (const Parameter& parameter : parameters_.all()) variable_of(parameter).is_stale = !holds(parameter);
   if (!is_part) parameters_.clear_gradients();
   return non_finite;
 }
@@ -76,8 +75,7 @@ void Updater::explain_missing_gradients() const {
   }
   if (accumulation.last_optimizer == 0 || accumulation.last_optimizer == id_) return;
   for (const Parameter& parameter : parameters_.all()) {
-    if (!holds(parameter) || state_of(parameter).variable->last_optimizer != accumulation.last_optimizer)
-      continue;
+    if (!holds(parameter) || variable_of(parameter).last_optimizer != accumulation.last_optimizer) continue;
     throw Error(
         "{}: another optimiser's step has used up the gradient of {}; give each optimiser `scopes` of its "
         "own",
@@ -106,7 +104,7 @@ void Updater::find_gradients() {
   slots_.resize(all.size());  // parameters may be created after the optimiser
   updates_.clear();
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const heed::detail::Variable& variable = *state_of(all[i]).variable;
+    const heed::detail::Variable& variable = variable_of(all[i]);
     if (variable.frozen || variable.gradient.is_absent() || !holds(all[i])) continue;
     updates_.push_back({.parameter = &all[i],
                         .slots = &slots_[i],
@@ -146,7 +144,7 @@ double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
 
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
   const AdamOptions& options = rule_.options;
-  Tensor& value = state_of(*update.parameter).value;
+  Tensor value = update.parameter->value();
   Slots& slots = *update.slots;
   if (slots.updates == 0 && averages()) slots.average = MovingAverage::of(value, clock_);
 
@@ -236,7 +234,7 @@ void Updater::swap_in_average() {
     }
     raw_weights_ = std::move(own);
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].updates > 0) slots_[i].average.read_into(state_of(parameters_.all()[i]).value, clock_);
+      if (slots_[i].updates > 0) slots_[i].average.read_into(parameters_.all()[i].value(), clock_);
     }
   }
   ++average_users_;

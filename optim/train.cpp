@@ -4,11 +4,10 @@
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/checkpointer.hpp>
-#include <heed/optim/detail/exchange.hpp>
+#include <heed/optim/detail/data_parallel.hpp>
 #include <heed/optim/detail/loop_checks.hpp>
 #include <heed/optim/detail/output_lock.hpp>
 #include <heed/optim/detail/reporter.hpp>
-#include <heed/optim/detail/shard.hpp>
 #include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim::detail {

@@ -7,8 +7,8 @@
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
 #include <heed/optim/detail/checkpoint_files.hpp>
+#include <heed/optim/detail/data_parallel.hpp>
 #include <heed/optim/detail/differences.hpp>
-#include <heed/optim/detail/exchange.hpp>
 #include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim {
@@ -44,25 +44,6 @@ Archive without_new_settings(const Archive& now, const Archive& stopped) {
     if (is_asked_for || stopped.contains(path)) shared.set(path, value);
   }
   return shared;
-}
-
-/// What a script's callbacks may have changed since the run began.
-void describe_changes(const Optimizer& optimizer, Archive& training) {
-  training.set("learning_rate", double{optimizer.learning_rate()});
-  std::vector<std::string> frozen;
-  for (const Parameter& parameter : detail::updater_of(optimizer).parameters().all()) {
-    if (parameter.frozen()) frozen.push_back(parameter.path());
-  }
-  training.set("frozen", frozen);
-}
-
-void restore_changes(const Archive& file, Optimizer& optimizer) {
-  if (file.contains("training/learning_rate"))
-    optimizer.set_learning_rate(static_cast<float>(file.real("training/learning_rate")));
-  if (!file.contains("training/frozen")) return;
-  Parameters& parameters = detail::updater_of(optimizer).parameters();
-  parameters.freeze("", false);
-  for (const std::string& path : file.texts("training/frozen")) parameters.freeze(path);
 }
 
 /// Heed 0.2 does not say, and its runs have a MODEL.h5 of their own.
@@ -190,7 +171,12 @@ TrainingState CheckpointFiles::open() {
   load(file, parameters_);
   optimizer_.restore(file.group("training/optimizer"));
   state_of(parameters_).tape_count = tapes;
-  restore_changes(file, optimizer_);
+  if (file.contains("training/learning_rate"))
+    optimizer_.set_learning_rate(static_cast<float>(file.real("training/learning_rate")));
+  if (file.contains("training/frozen")) {
+    parameters_.freeze("", false);
+    for (const std::string& path : file.texts("training/frozen")) parameters_.freeze(path);
+  }
   return state;
 }
 
@@ -274,7 +260,13 @@ void CheckpointFiles::write_resume_file(const TrainingState& state) {
     training.set("best_score", state.history.dev_score[state.history.best]);
     training.set("patience", state.scores_since_best());
   }
-  describe_changes(optimizer_, training);
+  // A script's callbacks may have changed these two since the run began.
+  training.set("learning_rate", double{optimizer_.learning_rate()});
+  std::vector<std::string> frozen;
+  for (const Parameter& parameter : parameters_.all()) {
+    if (parameter.frozen()) frozen.push_back(parameter.path());
+  }
+  training.set("frozen", frozen);
   if (state.best_weights) training.merge(*state.best_weights, "best");
   training.merge(optimizer_.state(), "optimizer");
   training.merge(settings_, "settings");

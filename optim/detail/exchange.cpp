@@ -3,7 +3,7 @@
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/profile.hpp>
 #include <heed/core/ranks.hpp>
-#include <heed/optim/detail/exchange.hpp>
+#include <heed/optim/detail/data_parallel.hpp>
 
 namespace heed::optim::detail {
 

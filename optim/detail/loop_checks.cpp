@@ -3,8 +3,8 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/kernels/updates.hpp>
+#include <heed/optim/detail/data_parallel.hpp>
 #include <heed/optim/detail/loop_checks.hpp>
-#include <heed/optim/detail/shard.hpp>
 
 namespace heed::optim::detail {
 

@@ -6,10 +6,6 @@ namespace {
 
 constexpr Index large_table = Index{1} << 23;  // values
 
-bool has_moment(const UpdateRule& rule, int which) {
-  return which == 0 ? rule.has_first_moment() : rule.has_second_moment();
-}
-
 /// The first rows of `old`, which may be absent, and then zeros.
 Tensor resized(const Tensor& old, const Shape& shape) {
   Tensor result = Tensor::zeros(shape);
@@ -29,15 +25,15 @@ void Moments::cover(const UpdateRule& rule, const Shape& shape, const std::vecto
     rows_.push_back(row);
   }
   const Index count = std::ssize(rows_);
-  for (const int which : {0, 1}) {
-    if (!has_moment(rule, which) || (values[which].defined() && values[which].shape()[0] >= count)) continue;
+  for (int which = 0; which < rule.moment_count(); ++which) {
+    if (values[which].defined() && values[which].shape()[0] >= count) continue;
     values[which] = resized(values[which], shape.with(0, std::min(shape[0], 2 * count)));
   }
 }
 
 void Moments::cover_all(const UpdateRule& rule, const Shape& shape) {
-  for (const int which : {0, 1}) {
-    if (!has_moment(rule, which) || (slots_.empty() && values[which].defined())) continue;
+  for (int which = 0; which < rule.moment_count(); ++which) {
+    if (slots_.empty() && values[which].defined()) continue;
     Tensor all = Tensor::zeros(shape);
     float* to = all.mutable_data();
     for (Index i = 0; i < std::ssize(rows_); ++i) {

@@ -21,41 +21,39 @@ void Reporter::describe_ranks() {
 }
 
 void Reporter::stepped(Index step, Index epoch, double loss, Index tokens, double seconds) {
-  step_ = step;
-  epoch_ = epoch;
   ++own_steps_;
   tokens_ += static_cast<double>(tokens);
   step_seconds_ += seconds;
   if (!is_due()) return;
   if (has_bar()) {
-    draw_bar(step_, steps_, fmt::format("epoch {}/{}  loss {:.4f}  {}", epoch_, epochs_, loss, pace()));
+    draw_bar(step, steps_, fmt::format("epoch {}/{}  loss {:.4f}  {}", epoch, epochs_, loss, pace(step)));
   } else {
-    say(fmt::format("{}  loss {:.4f}  {}", position(), loss, pace()));
+    say(fmt::format("{}  loss {:.4f}  {}", position(epoch, step), loss, pace(step)));
   }
 }
 
 void Reporter::evaluated(const History& history) {
-  step_ = history.step.back();  // a resumed run may score before it steps
-  epoch_ = static_cast<Index>(std::ceil(history.epoch.back()));
+  const Index step = history.step.back();
+  const auto epoch = static_cast<Index>(std::ceil(history.epoch.back()));
   std::string score;
   if (!history.dev_score.empty()) {
     const bool best = history.best + 1 == std::ssize(history.step);
     score = fmt::format("  dev {:.4f}{}", history.dev_score.back(), best ? "*" : " ");
   }
-  say(fmt::format("{}  loss {:.4f}{}  {}", position(), history.loss.back(), score, pace()));
+  say(fmt::format("{}  loss {:.4f}{}  {}", position(epoch, step), history.loss.back(), score, pace(step)));
 }
 
-std::string Reporter::position() const {
+std::string Reporter::position(Index epoch, Index step) const {
   const auto of = [](Index part, Index whole) {
     return fmt::format("{:{}}/{}", part, std::to_string(whole).size(), whole);
   };
-  return fmt::format("epoch {}  step {}", of(epoch_, epochs_), of(step_, steps_));
+  return fmt::format("epoch {}  step {}", of(epoch, epochs_), of(step, steps_));
 }
 
-std::string Reporter::pace() const {
+std::string Reporter::pace(Index step) const {
   if (own_steps_ == 0) return "";
   const double left =
-      since_start_.seconds() * static_cast<double>(steps_ - step_) / static_cast<double>(own_steps_);
+      since_start_.seconds() * static_cast<double>(steps_ - step) / static_cast<double>(own_steps_);
   return fmt::format("{:.0f} tokens/s  {} left", tokens_ / std::max(step_seconds_, 1e-9), clock_time(left));
 }
 

@@ -19,13 +19,11 @@ class Reporter : public StatusLine {
   void evaluated(const History& history);
 
  private:
-  std::string position() const;
-  std::string pace() const;
+  std::string position(Index epoch, Index step) const;
+  std::string pace(Index step) const;
 
   Index epochs_;
   Index steps_;
-  Index epoch_ = 0;
-  Index step_ = 0;
 
   Index own_steps_ = 0;  // these three leave out what came before a resume
   double tokens_ = 0;

@@ -5,7 +5,7 @@
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/across_ranks.hpp>
-#include <heed/optim/detail/shard.hpp>
+#include <heed/optim/detail/data_parallel.hpp>
 
 namespace heed::optim {
 

@@ -45,7 +45,7 @@ Settings UpdateRule::settings() const {
                   {"decay_vectors", text(options.decay_vectors)},
                   {"clip_norm", text(options.clip_norm)},
                   {"average_decay", text(options.average_decay)}};
-  if (has_second_moment()) all.insert({{"beta2", text(options.beta2)}, {"epsilon", text(options.epsilon)}});
+  if (kind != Kind::sgd) all.insert({{"beta2", text(options.beta2)}, {"epsilon", text(options.epsilon)}});
   for (int number = 0; const Group& group : options.groups) {
     all[fmt::format("group_{}", number++)] = fmt::format(
         "'{}' at {} times the rate, decay {}, {}", group.scope, group.learning_rate_factor,
@@ -80,7 +80,7 @@ void UpdateRule::apply(const kernels::AdamStep& step, const float* gradient, flo
   }
   const float scale = gradient == nullptr ? 0 : step.gradient_scale;
   const float* g = gradient == nullptr ? w : gradient;
-  if (has_first_moment()) {
+  if (moment_count() > 0) {
     kernels::scale_add(scale, g, step.beta1, m, count);
     if (step.l2 > 0) kernels::scale_add(step.l2, w, 1, m, count);
     kernels::scale_add(-step.step_size, m, 1, w, count);

@@ -14,8 +14,8 @@ struct UpdateRule {
   AdamOptions options;  // SGD's momentum is beta1
 
   const char* name() const;
-  bool has_first_moment() const { return kind != Kind::sgd || options.beta1 > 0; }
-  bool has_second_moment() const { return kind == Kind::adam || kind == Kind::adamw; }
+  /// Adam has a first and a second moment, and SGD a first if it has momentum.
+  int moment_count() const { return kind != Kind::sgd ? 2 : options.beta1 > 0 ? 1 : 0; }
 
   /// Throws on an option out of range.
   void validate() const;

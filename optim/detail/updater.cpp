@@ -227,22 +227,22 @@ void Updater::update_rows(const Update& update, Index begin, Index end, const fl
 
 void Updater::swap_in_average() {
   if (average_users_ == 0 && averages()) {
-    std::vector<std::pair<Tensor, Tensor>> own;  // all copied first: running out of slots changes nothing
+    std::vector<std::pair<std::size_t, Tensor>>
+        raw;  // all copied first: running out of memory changes nothing
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      const Tensor value = parameters_.all()[i].value();
-      if (slots_[i].updates > 0) own.emplace_back(value, value.clone());
+      if (slots_[i].updates > 0) raw.emplace_back(i, parameters_.all()[i].value().clone());
     }
-    raw_weights_ = std::move(own);
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].updates > 0) slots_[i].average.read_into(parameters_.all()[i].value(), clock_);
-    }
+    raw_weights_ = std::move(raw);
+    for (const auto& [i, unused] : raw_weights_)
+      slots_[i].average.read_into(parameters_.all()[i].value(), clock_);
   }
   ++average_users_;
 }
 
 void Updater::swap_out_average() noexcept {
   if (--average_users_ > 0) return;
-  for (auto& [value, own] : raw_weights_) std::ranges::copy(own.values(), value.mutable_data());
+  for (const auto& [i, raw] : raw_weights_)
+    std::ranges::copy(raw.values(), parameters_.all()[i].value().mutable_data());
   raw_weights_.clear();
 }
 
@@ -297,8 +297,8 @@ void Updater::restore(const Archive& state) {
       require(slots.moments.set_rows(state.integers(take(name)), shape), name);
       of_moments = shape.with(0, std::ssize(state.integers(name)));
     }
-    if (rule_.has_first_moment()) slots.moments.values[0] = copy("first_moment/" + path, of_moments);
-    if (rule_.has_second_moment()) slots.moments.values[1] = copy("second_moment/" + path, of_moments);
+    if (rule_.moment_count() > 0) slots.moments.values[0] = copy("first_moment/" + path, of_moments);
+    if (rule_.moment_count() > 1) slots.moments.values[1] = copy("second_moment/" + path, of_moments);
     if (averages()) {
       slots.average = {.values = copy("average/" + path, shape),
                        .clocks = state.reals(take("average_clocks/" + path))};

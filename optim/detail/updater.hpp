@@ -86,8 +86,7 @@ class Updater {
   std::vector<Piece> pieces_;
 
   int average_users_ = 0;
-  std::vector<std::pair<Tensor, Tensor>>
-      raw_weights_;  // while the average shows: a parameter, its own values
+  std::vector<std::pair<std::size_t, Tensor>> raw_weights_;  // by number, while the average is swapped in
 };
 
 }  // namespace heed::optim::detail

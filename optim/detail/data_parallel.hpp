@@ -2,6 +2,8 @@
 
 #include <heed/optim/train.hpp>
 
+// Each rank trains on its shard of a batch (shard.cpp), and the ranks then sum their gradients
+// (exchange.cpp).
 namespace heed::optim::detail {
 
 /// What all ranks together found in one batch.
@@ -17,5 +19,13 @@ BatchLoss forward_backward(Parameters& parameters, const Objective& objective, I
 
 /// Does this rank's part of that again, alone, and throws at the first op whose result is not finite.
 void check_shard(Parameters& parameters, const Objective& objective, Index epoch, Index i);
+
+/// Gives every rank the sums, over all ranks, of the gradients and of the loss weight. They take the form
+/// that one process would have reached: dense if dense on any rank, else the rows that any rank touched, else
+/// absent.
+void sum_gradients_over_ranks(Parameters& parameters);
+
+/// Gives every rank the weights of rank 0.
+void broadcast_weights(Parameters& parameters);
 
 }  // namespace heed::optim::detail

@@ -74,7 +74,7 @@ Tensor column_sums(const float* x, Index rows, Index width) {
   float* sums = partial.mutable_data();
   parallel_for(std::max<Index>(rows, 1), block, [&](Index begin, Index end) {
     kernels::sum_rows(x + (begin * width), std::min(end, rows) - begin, width, sums + (begin / block * width),
-                      width, false);
+                      width);
   });
   if (rows > block) return column_sums(sums, partial.shape()[0], width);
   return TensorAccess::view(partial, {width});

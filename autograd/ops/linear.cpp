@@ -87,7 +87,7 @@ struct LinearBackward {
       }
       if (mask.rate > 0) kernels::dropout(mask, first, from, out + first, count);
       if (sums != nullptr)
-        kernels::sum_rows(out + first, end - begin, width, sums + (begin / grain * width), width, false);
+        kernels::sum_rows(out + first, end - begin, width, sums + (begin / grain * width), width);
     });
     if (sums != nullptr) pass.add(2, detail::column_sums(sums, partial.shape()[0], width));
     return dz;

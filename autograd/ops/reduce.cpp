@@ -148,7 +148,7 @@ Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling) {
   float* out = y.mutable_data();
   detail::for_each_row(lengths.size(), work, [&](Index i) {
     float* row = out + (i * width);
-    kernels::sum_rows(x.data() + (lengths.start(i) * width), rows_used(i), width, row, width, false);
+    kernels::sum_rows(x.data() + (lengths.start(i) * width), rows_used(i), width, row, width);
     kernels::scale_add(scale(i), row, 0, row, width);
   });
   return record("pool", y, {x}, [=, from = x.shape()](Backward& pass) {

@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <heed/core/detail/atomic_file.hpp>
 #include <heed/core/error.hpp>
 #include <mutex>
 #include <utility>
@@ -61,6 +62,19 @@ class LibraryLock {
   std::scoped_lock<std::mutex> lock_{mutex_};
   H5E_auto2_t handler_ = nullptr;
   void* handler_data_ = nullptr;
+};
+
+/// Lets HDF5 write to an AtomicFile, and hides a failure from it: after one, 1.10 cannot close the file, and
+/// may crash when the program ends.
+struct Sink {
+  const AtomicFile& output;
+  std::exception_ptr failure{};  // the first; nothing is written after it
+
+  /// Properties of file access that lead here. One Sink at a time may use them, under an LibraryLock.
+  Handle access();
+  void rethrow_failure() const {
+    if (failure) std::rethrow_exception(failure);
+  }
 };
 
 }  // namespace heed::detail::hdf5

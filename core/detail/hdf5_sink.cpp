@@ -1,4 +1,4 @@
-#include <heed/core/detail/hdf5_sink.hpp>
+#include <heed/core/detail/hdf5.hpp>
 #include <limits>
 
 namespace heed::detail::hdf5 {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/chunks.hpp>
-#include <heed/core/detail/hdf5_sink.hpp>
+#include <heed/core/detail/hdf5.hpp>
 #include <heed/core/detail/text_rows.hpp>
 #include <heed/core/kernels/int8_matrix.hpp>
 

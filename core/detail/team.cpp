@@ -15,6 +15,7 @@
 #include <heed/core/detail/team.hpp>
 #include <heed/core/error.hpp>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -49,18 +50,14 @@ bool spin_until(const Condition& holds) {
 class Notifier {
  public:
   template <class Condition>
-  void sleep_until(const Condition& holds) {
+  void sleep_until(const Condition& holds, std::optional<TeamClock::duration> timeout = {}) {
     std::unique_lock lock(mutex_);
     ++sleepers_;
-    notified_.wait(lock, holds);
-    --sleepers_;
-  }
-
-  template <class Condition>
-  void sleep_at_most(TeamClock::duration longest, const Condition& holds) {
-    std::unique_lock lock(mutex_);
-    ++sleepers_;
-    notified_.wait_for(lock, longest, holds);
+    if (timeout) {
+      notified_.wait_for(lock, *timeout, holds);
+    } else {
+      notified_.wait(lock, holds);
+    }
     --sleepers_;
   }
 
@@ -207,7 +204,7 @@ class Team {
       // On a shared core it would be stopped in the middle of pieces, and cost more than it gives.
       if (monitor.finds_core_shared() || (caller_needs_core_ && caller_needs_core_.exchange(false))) {
         monitor.exclude(
-            [&] { for_resting_.sleep_at_most(backoff.next(), [&] { return is_stopping_.load(); }); });
+            [&] { for_resting_.sleep_until([&] { return is_stopping_.load(); }, backoff.next()); });
       }
     }
   }

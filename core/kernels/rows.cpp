@@ -34,8 +34,8 @@ float softmax(const float* x, float* y, Index count) {
   return shift + std::log(total);
 }
 
-void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate) {
-  if (!accumulate) for_each_vector(width, [=](auto at) HWY_ATTR { at.store(splat(0), y); });
+void sum_rows(const float* x, Index rows, Index stride, float* y, Index width) {
+  for_each_vector(width, [=](auto at) HWY_ATTR { at.store(splat(0), y); });
   for (Index row = 0; row < rows; ++row) {
     const float* from = x + (row * stride);
     for_each_vector(width, [=](auto at) HWY_ATTR { at.store(at.load(y) + at.load(from), y); });
@@ -172,8 +172,8 @@ float softmax(const float* x, float* y, Index count) {
 }
 
 HWY_EXPORT(sum_rows);
-void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate) {
-  HWY_DYNAMIC_DISPATCH(sum_rows)(x, rows, stride, y, width, accumulate);
+void sum_rows(const float* x, Index rows, Index stride, float* y, Index width) {
+  HWY_DYNAMIC_DISPATCH(sum_rows)(x, rows, stride, y, width);
 }
 
 HWY_EXPORT(sum_float_rows);

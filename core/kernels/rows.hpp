@@ -12,8 +12,8 @@ namespace heed::kernels {
 float sum(const float* x, Index count);
 /// y = softmax(x), for a row that is not empty. Returns log Σ e^x.
 float softmax(const float* x, float* y, Index count);
-/// y (+)= the sum of `rows` rows that lie `stride` apart.
-void sum_rows(const float* x, Index rows, Index stride, float* y, Index width, bool accumulate);
+/// y = the sum of `rows` rows that lie `stride` apart.
+void sum_rows(const float* x, Index rows, Index stride, float* y, Index width);
 
 /// y = the sum of the rows `ids` of a table, in their order.
 void sum_table_rows(const float* table, std::span<const Id> ids, float* y, Index width);

@@ -15,7 +15,11 @@ using detail::Variable;
 
 namespace {
 thread_local TapeState* innermost_tape = nullptr;
+
+TapeState* recording_tape() {
+  return innermost_tape != nullptr && !innermost_tape->backward_started ? innermost_tape : nullptr;
 }
+}  // namespace
 
 Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
               std::function<void(Backward&)> rule) {
@@ -139,12 +143,6 @@ Tensor Tape::gradient(const Tensor& watched) const {
   if (!state_->backward_started) throw Error("gradient: call backward first");
   return variable->mean_gradient(state_->loss_weight);
 }
-
-namespace {
-TapeState* recording_tape() {
-  return innermost_tape != nullptr && !innermost_tape->backward_started ? innermost_tape : nullptr;
-}
-}  // namespace
 
 bool is_recorded(const std::vector<Tensor>& inputs) {
   const TapeState* tape = recording_tape();

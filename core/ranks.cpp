@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <heed/core/detail/launcher.hpp>
+#include <heed/core/detail/placement.hpp>
 #include <heed/core/ranks.hpp>
 #include <string_view>
 

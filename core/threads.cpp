@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <exception>
-#include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/detail/placement.hpp>
 #include <heed/core/detail/team.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>

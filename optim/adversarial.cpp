@@ -1,6 +1,5 @@
+#include <heed/autograd/detail/op_support.hpp>
 #include <heed/autograd/ops.hpp>
-#include <heed/autograd/tape.hpp>
-#include <heed/core/error.hpp>
 #include <heed/optim/adversarial.hpp>
 
 namespace heed::optim {
@@ -8,10 +7,7 @@ namespace heed::optim {
 Tensor adversarial(Parameters& parameters, const Tensor& x, const Lengths& lengths, float size,
                    const std::function<Tensor(const Tensor& x)>& loss) {
   if (!(size >= 0)) throw Error("adversarial: the size must be at least 0, not {}", size);
-  if (x.rank() != 2 || x.shape()[0] != lengths.total()) {
-    throw Error("adversarial: input {} does not fit lengths that add up to {}", x.shape().str(),
-                lengths.total());
-  }
+  heed::detail::require_sequences("adversarial", x, lengths);
   if (size == 0) return x;
 
   const Tensor gradient = [&] {

@@ -55,9 +55,7 @@ AroundAxis around_axis(const char* op, const Tensor& x, int axis) {
 }
 
 kernels::Output destination(Backward& backward, int input, const Shape& shape, Index stride) {
-  kernels::Output output{.data = nullptr, .stride = stride};
-  output.data = gradient_sum(backward, input).writable(shape, output.accumulate);
-  return output;
+  return gradient_sum(backward, input).writable(shape, stride);
 }
 
 kernels::DropoutMask draw_dropout(const char* op, float rate) {

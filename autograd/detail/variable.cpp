@@ -11,23 +11,21 @@ void GradientSum::add(const Tensor& gradient) {
     dense_ = TensorAccess::view(gradient, gradient.shape());
     return;
   }
-  bool holds_values = false;
-  float* sum = writable(gradient.shape(), holds_values);
+  float* sum = writable(gradient.shape()).data;
   parallel_for(gradient.size(), element_grain, [&](Index begin, Index end) {
     kernels::scale_add(1, gradient.data() + begin, 1, sum + begin, end - begin);
   });
 }
 
-float* GradientSum::writable(const Shape& shape, bool& holds_values) {
-  holds_values = !is_absent();
+kernels::Output GradientSum::writable(const Shape& shape, Index stride) {
+  const bool holds_values = !is_absent();
   if (!holds_values) {
     dense_ = Tensor::empty(shape);
-  } else if (!is_dense() ||
-             !TensorAccess::is_sole_owner(dense_)) {  // an adopted gradient may be someone else's too
+  } else if (!is_dense() || !TensorAccess::is_sole_owner(dense_)) {  // an adopted gradient may be shared
     dense_ = read(shape, 1);
     forget_rows();
   }
-  return dense_.mutable_data();
+  return {dense_.mutable_data(), stride, holds_values};
 }
 
 void GradientSum::add_rows(const Shape& shape, const Ids& rows, const std::vector<Id>& sources,
@@ -37,8 +35,7 @@ void GradientSum::add_rows(const Shape& shape, const Ids& rows, const std::vecto
   const Index old_slots = std::ssize(rows_);
   float* sums = nullptr;
   if (to_dense) {
-    bool holds_values = false;
-    sums = writable(shape, holds_values);
+    sums = writable(shape).data;
   } else {
     slots_.resize(shape[0], -1);
     for (const Id row : rows) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <heed/autograd/parameters.hpp>
 #include <heed/core/ids.hpp>
+#include <heed/core/kernels/matrix.hpp>
 #include <heed/core/tensor.hpp>
 #include <string>
 #include <vector>
@@ -29,8 +30,8 @@ class GradientSum {
 
   /// Adopts `gradient` if it is the first.
   void add(const Tensor& gradient);
-  /// Dense memory of this sum's own. `holds_values` tells whether to add to it or to overwrite it.
-  float* writable(const Shape& shape, bool& holds_values);
+  /// Dense memory to write to. The result says whether to add to it or to overwrite it.
+  kernels::Output writable(const Shape& shape, Index stride = 0);
   /// Adds row `sources[i]` of `gradient` (row i if `sources` is empty) to row `rows[i]`.
   void add_rows(const Shape& shape, const Ids& rows, const std::vector<Id>& sources, const float* gradient);
   /// A dense copy, times `scale`.

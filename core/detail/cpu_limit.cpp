@@ -6,8 +6,7 @@
 #include <climits>
 #include <cmath>
 #include <fstream>
-#include <heed/core/detail/cpu_limit.hpp>
-#include <heed/core/detail/launcher.hpp>
+#include <heed/core/detail/placement.hpp>
 
 namespace heed::detail {
 namespace {

@@ -47,7 +47,8 @@ class DatasetReader {
     if (bytes_of(sizes_) > 0 && !is_all_stored()) throw Error("is damaged: some of its values are missing");
   }
 
-  Archive::Value value() const {
+  Dataset value() const {
+    if (sizes_.size() == 2 && H5Tequal(type_, H5T_STD_I8LE) > 0) return int8_matrix();
     const H5T_class_t kind = H5Tget_class(type_);
     if (kind == H5T_FLOAT && H5Tget_size(type_) == sizeof(float)) return tensor();
     if (sizes_.size() == 1) {
@@ -59,6 +60,7 @@ class DatasetReader {
         "is neither a float32 tensor, an int8 matrix nor a list of numbers or of fixed-length strings");
   }
 
+ private:
   kernels::Int8Matrix int8_matrix() const {
     if (bytes_of(sizes_) == 0) throw Error("is an empty int8 matrix");
     kernels::Int8Matrix matrix{static_cast<Index>(sizes_[0]),
@@ -71,7 +73,6 @@ class DatasetReader {
     return matrix;
   }
 
- private:
   double bytes_of(const std::vector<hsize_t>& sizes) const {
     const auto times = [](double bytes, hsize_t size) { return bytes * static_cast<double>(size); };
     return std::accumulate(sizes.begin(), sizes.end(), static_cast<double>(H5Tget_size(type_)), times);
@@ -159,16 +160,7 @@ class DatasetReader {
 
 }  // namespace
 
-bool is_int8_matrix(hid_t dataset) {
-  return H5Tequal(Handle(H5Dget_type(dataset)), H5T_STD_I8LE) > 0 &&
-         H5Sget_simple_extent_ndims(Handle(H5Dget_space(dataset))) == 2;
-}
-
-kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, ReadBudget& budget) {
-  return DatasetReader(dataset, descriptor, budget).int8_matrix();
-}
-
-Archive::Value read_dataset(hid_t dataset, int descriptor, ReadBudget& budget) {
+Dataset read_dataset(hid_t dataset, int descriptor, ReadBudget& budget) {
   return DatasetReader(dataset, descriptor, budget).value();
 }
 

@@ -24,12 +24,11 @@ class ReadBudget {
   double left_;
 };
 
+/// An int8 matrix comes without its scales, which are a dataset of their own.
+using Dataset = std::variant<Archive::Value, kernels::Int8Matrix>;
+
 /// Reads and verifies a dataset of the file open as `descriptor`. An Error's message has it as its subject,
 /// as in "is damaged".
-Archive::Value read_dataset(hid_t dataset, int descriptor, ReadBudget& budget);
-
-bool is_int8_matrix(hid_t dataset);
-/// The same for such a dataset. Its scales are left empty.
-kernels::Int8Matrix read_int8_matrix(hid_t dataset, int descriptor, ReadBudget& budget);
+Dataset read_dataset(hid_t dataset, int descriptor, ReadBudget& budget);
 
 }  // namespace heed::detail::hdf5

@@ -170,10 +170,10 @@ class FileReader {
       const Handle object(H5Oopen(group, name.c_str(), H5P_DEFAULT));
       if (H5Iget_type(object) == H5I_GROUP) {
         read_group(object, join_path(path, name), depth + 1);
-      } else if (is_int8_matrix(object)) {
-        unscaled_.emplace_back(current_, read_int8_matrix(object, descriptor_, budget_));
+      } else if (Dataset dataset = read_dataset(object, descriptor_, budget_); dataset.index() == 0) {
+        add(std::get<Archive::Value>(std::move(dataset)));
       } else {
-        add(read_dataset(object, descriptor_, budget_));
+        unscaled_.emplace_back(current_, std::get<kernels::Int8Matrix>(std::move(dataset)));
       }
     }
   }

@@ -90,10 +90,9 @@ std::vector<JointGradient> agree_on_forms(const std::vector<Parameter>& all) {
 /// This rank's values in the joint form, with zeros where it has none.
 std::span<float> own_values(heed::detail::Variable& variable, JointGradient& form) {
   if (form.dense) {
-    bool holds_values = false;
-    const std::span values(variable.gradient.writable(variable.shape, holds_values), variable.shape.size());
-    if (!holds_values) std::ranges::fill(values, 0.0F);
-    return values;
+    const kernels::Output sum = variable.gradient.writable(variable.shape);
+    if (!sum.accumulate) std::fill_n(sum.data, variable.shape.size(), 0.0F);
+    return {sum.data, static_cast<std::size_t>(variable.shape.size())};
   }
   if (form.rows.empty()) return {};
   const Index width = variable.shape[1];

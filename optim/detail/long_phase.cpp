@@ -37,11 +37,8 @@ void LongPhase::advance(Index count) {
 
   const double left =
       seconds * static_cast<double>(total_ - done_) / static_cast<double>(std::max<Index>(done_, 1));
-  if (status_.has_bar()) {
-    status_.draw_bar(done_, total_, fmt::format("{}  {} left", name_, clock_time(left)));
-  } else {
-    status_.say(fmt::format("{}  {}%  {} left", name_, 100 * done_ / total_, clock_time(left)));
-  }
+  status_.show(done_, total_, fmt::format("{}  {} left", name_, clock_time(left)),
+               fmt::format("{}  {}%  {} left", name_, 100 * done_ / total_, clock_time(left)));
 }
 
 bool run_until_signal(const std::function<void()>& callback) {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <heed/core/detail/atomic_file.hpp>
-#include <heed/core/detail/launcher.hpp>
+#include <heed/core/detail/placement.hpp>
 #include <heed/core/error.hpp>
 #include <heed/optim/detail/output_lock.hpp>
 

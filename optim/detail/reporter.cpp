@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/detail/placement.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/optim/detail/reporter.hpp>
@@ -25,11 +25,8 @@ void Reporter::stepped(Index step, Index epoch, double loss, Index tokens, doubl
   tokens_ += static_cast<double>(tokens);
   step_seconds_ += seconds;
   if (!is_due()) return;
-  if (has_bar()) {
-    draw_bar(step, steps_, fmt::format("epoch {}/{}  loss {:.4f}  {}", epoch, epochs_, loss, pace(step)));
-  } else {
-    say(fmt::format("{}  loss {:.4f}  {}", position(epoch, step), loss, pace(step)));
-  }
+  const std::string figures = fmt::format("  loss {:.4f}  {}", loss, pace(step));
+  show(step, steps_, fmt::format("epoch {}/{}{}", epoch, epochs_, figures), position(epoch, step) + figures);
 }
 
 void Reporter::evaluated(const History& history) {

@@ -43,13 +43,14 @@ bool StatusLine::is_due() const {
   return since_output_.seconds() >= seconds_between_lines;
 }
 
-void StatusLine::draw_bar(Index done, Index total, const std::string& text) {
+void StatusLine::show(Index done, Index total, const std::string& caption, const std::string& line) {
+  if (!has_bar_) return say(line);
   const Index room = terminal_columns() - 1;  // a line that wraps cannot be drawn over
-  std::string line = fmt::format("{:3}%  {}", 100 * done / total, text);
-  if (const Index width = std::min(widest_bar, room - std::ssize(line) - 3); width >= 5) {
-    line = fmt::format("[{:<{}}] {}", std::string(width * done / total, '='), width, line);
+  std::string bar = fmt::format("{:3}%  {}", 100 * done / total, caption);
+  if (const Index width = std::min(widest_bar, room - std::ssize(bar) - 3); width >= 5) {
+    bar = fmt::format("[{:<{}}] {}", std::string(width * done / total, '='), width, bar);
   }
-  std::fputs(('\r' + line.substr(0, room) + "\x1b[K").c_str(), stderr);
+  std::fputs(('\r' + bar.substr(0, room) + "\x1b[K").c_str(), stderr);
   bar_shown_ = true;
   since_output_ = {};
 }

@@ -16,10 +16,10 @@ class StatusLine {
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
 
-  bool has_bar() const { return has_bar_; }
   /// Whether the last bar or line is old enough for the next.
   bool is_due() const;
-  void draw_bar(Index done, Index total, const std::string& text);
+  /// Draws a bar with its `caption` on a terminal, and elsewhere prints `line`.
+  void show(Index done, Index total, const std::string& caption, const std::string& line);
   void say(const std::string& line);
   void wipe();
 

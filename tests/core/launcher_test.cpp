@@ -1,7 +1,7 @@
 #include <array>
 #include <boost/test/unit_test.hpp>
 #include <cstdlib>
-#include <heed/core/detail/launcher.hpp>
+#include <heed/core/detail/placement.hpp>
 #include <map>
 #include <string>
 

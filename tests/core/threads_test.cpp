@@ -3,7 +3,7 @@
 
 #include <atomic>
 #include <boost/test/unit_test.hpp>
-#include <heed/core/detail/cpu_limit.hpp>
+#include <heed/core/detail/placement.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 #include <support/support.hpp>

@@ -25,8 +25,7 @@ using Settings = std::map<std::string, std::variant<std::int64_t, double, std::s
 Archive describe_model(const std::map<std::string, std::vector<std::string>>& vocabularies,
                        const Settings& settings = {}, std::string_view task = "custom");
 
-/// Every parameter's tensor under its path, to merge into a checkpoint as "parameters". The values are shared
-/// with the model, not copied.
+/// Every parameter's own tensor, not a copy, under its path: to merge into a checkpoint as "parameters".
 Archive weights_of(const Parameters& parameters);
 
 /// Which weights to load or save. By default the checkpoint and the model must have the same parameters.

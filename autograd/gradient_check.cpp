@@ -12,7 +12,7 @@ GradientCheck check_gradients(const std::function<Tensor(const std::vector<Tenso
   Parameters none;
   std::vector<Tensor> values;
   std::vector<Tensor> gradients;
-  Tensor direction;  // a random projection of the result's elements stands for them all
+  Tensor direction;  // projecting the result on a random direction tests all its elements at once
   {
     Tape tape(none, {.dropout = false});
     for (const Tensor& input : inputs) values.push_back(tape.watch(input.clone()));

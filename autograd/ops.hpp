@@ -69,7 +69,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
 
 /// Shares the values of `x`, whose number must be that of `shape`.
 Tensor reshape(const Tensor& x, const Shape& shape);
-/// One size may be −1, which stands for what is left.
+/// One size may be −1, which is inferred from the others.
 Tensor reshape(const Tensor& x, std::initializer_list<Index> sizes);
 /// Swaps two axes.
 Tensor transpose(const Tensor& x, int first = -2, int second = -1);
@@ -100,7 +100,7 @@ struct TopK {
   Tensor values;  // [..., k]
   Ids positions;  // of each value, along the last axis
 };
-/// The `k` largest of each row along the last axis, the largest first, and of equals the first.
+/// The `k` largest of each row along the last axis, in descending order. Ties go to the lower position.
 TopK topk(const Tensor& x, Index k);
 
 // Normalising along the last axis.
@@ -136,9 +136,9 @@ struct AttentionOptions {
   int heads = 1;
   /// `[heads, 2·reach + 1]`, added to the scores: column `reach + (key − query)`, the distance cut to ±reach.
   Tensor relative_bias{};
-  /// A query sees no key after its own place.
+  /// A query sees no key after its own position.
   bool causal = false;
-  /// If positive, a query sees only keys up to this far away, and time too is linear in the length.
+  /// If positive, a query sees only keys up to this far away, so the time is linear in the length.
   Index window = 0;
   Weighting weighting = Weighting::softmax;
   /// Added to the scores; −∞ hides a key, and a query that sees none gives zeros. It is `[rows, keys]`, or
@@ -146,8 +146,7 @@ struct AttentionOptions {
   /// each query of the batch, or else as many as the longest sequence has, and all sequences share them. With
   /// `relu`, a hidden key still counts in the divisor.
   Tensor bias{};
-  /// If positive, keys and values have only so many heads, and each serves a group of neighbouring query
-  /// heads.
+  /// If positive, the number of key and value heads; each serves a group of adjacent query heads.
   int key_heads = 0;
 };
 /// `softmax(QKᵀ / √d_k) V` within each sequence and head, in memory linear in the length.
@@ -156,9 +155,9 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Length
                  const AttentionOptions& options = {});
 /// The same, with Q, K and V side by side: `[tokens, 3·width] → [tokens, width]`.
 Tensor attention(const Tensor& qkv, const Lengths& lengths, const AttentionOptions& options = {});
-/// Sequence i of the queries attends to sequence i of the keys and values; one with no keys gives zeros.
-/// Where places matter, the queries stand at the last keys, as with a key-value cache. So `causal` and
-/// `window` need at least as many keys as queries.
+/// Sequence i of the queries attends to sequence i of the keys and values; one with no keys gives zeros. The
+/// queries take the positions of the last keys, as with a key-value cache. So `causal` and `window` need at
+/// least as many keys as queries.
 Tensor cross_attention(const Tensor& q, const Tensor& k, const Tensor& v, const Lengths& query_lengths,
                        const Lengths& key_lengths, const AttentionOptions& options = {});
 /// The weights that `attention` uses, as constants: `[heads, queries, keys]` for each sequence.
@@ -171,24 +170,22 @@ std::vector<Tensor> cross_attention_weights(const Tensor& q, const Tensor& k, co
 struct RotaryOptions {
   int heads = 1;
   float base = 10'000;
-  Index first_place = 0;  // of each sequence's first token
+  Index first_place = 0;  // the position of each sequence's first token
 };
-/// Rotary positions, for queries and keys `[tokens, heads·d]` with d even. In each head of the token at place
-/// p, columns i and i + d/2 turn as a point through the angle p / base^(2i/d).
+/// Rotary positions, for queries and keys `[tokens, heads·d]` with d even. In each head of the token at
+/// position p, columns i and i + d/2 are rotated as a pair by the angle p / base^(2i/d).
 Tensor rotate_positions(const Tensor& x, const Lengths& lengths, const RotaryOptions& options = {});
 
-// Losses. Each is a scalar mean that carries its weight (see `loss_weight`), and is 0 when there is nothing
-// to score.
+// Losses. Each is a scalar mean that carries its weight (see `loss_weight`). The mean of no items is 0.
 
 struct CrossEntropyOptions {
   Tensor class_weights{};  // [classes]
-  float smoothing = 0;     // the share of each target that is spread evenly over the classes
+  float smoothing = 0;     // the fraction of each target that is spread evenly over the classes
 };
-/// logits `[items, classes]`. Items labelled `no_label` are passed over. Weighs as PyTorch does; the loss
-/// weight is the summed class weight of the labelled items.
+/// logits `[items, classes]`. Items labelled `no_label` are ignored. Class weights act as in PyTorch; the
+/// loss weight is the summed class weight of the labelled items.
 Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options = {});
-/// The same against probabilities, `[items, classes]`, as in distilling. The loss weight is the number of
-/// items.
+/// Against probabilities `[items, classes]`, as in distillation. The loss weight is the number of items.
 Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets);
 /// From logits, against targets in [0, 1] of the same shape. The loss weight is the number of elements.
 Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);

@@ -15,7 +15,7 @@ bool lies_under(std::string_view path, std::string_view scope) {
   return path.starts_with(scope) && (path.size() == scope.size() || path[scope.size()] == '/');
 }
 
-/// Unlike a user's lambda it refers to nothing else, so it can be run at any later time.
+/// Marks a built-in initialiser. Unlike a user's lambda it holds no references, so it is safe to run later.
 struct SelfContained {
   Initializer make;
 

@@ -20,7 +20,7 @@ Variable& variable_of(const Parameter& parameter);
 ParameterSet& state_of(const Parameters& parameters);
 }  // namespace detail
 
-/// Makes a parameter's first values from random numbers that depend only on the seed and its path.
+/// Makes a parameter's initial values from random numbers that depend only on the seed and its path.
 using Initializer = std::function<Tensor(const Shape&, Random&)>;
 
 namespace init {
@@ -54,10 +54,10 @@ class Parameter {
   Tensor value_;
 };
 
-/// A place in the tree of parameter names. Modules take one and create their parameters in it.
+/// A node in the tree of parameter names. Modules take one and create their parameters in it.
 class Scope {
  public:
-  /// The place below this one. Throws if a part of the name is empty or ".".
+  /// A child scope. Throws if a part of the name is empty or ".".
   Scope operator/(std::string_view name) const;
   Scope operator/(int number) const;
 
@@ -76,9 +76,9 @@ class Scope {
 
 struct ParametersOptions {
   std::uint64_t seed = 1;
-  /// False saves the time of the initialisers when values are about to be loaded. They are zeros until then,
-  /// and an op that meets one throws. What the first `load` leaves out is initialised after all, unless its
-  /// initialiser is a lambda of your own; so is any later parameter.
+  /// False skips initialisation, for values that are about to be loaded. Until then they are zeros, and an op
+  /// that reads one throws. The first `load` initialises what it leaves out, unless the initialiser is a
+  /// lambda of your own. Parameters created after that are initialised as normal.
   bool initialize = true;
   /// bf16 and int16 run the products of `linear` with these weights in half the bits, forward and backward.
   /// The weights, their gradients and checkpoints stay float32. See `fastest_precision`.
@@ -105,7 +105,7 @@ class Parameters {
 
   /// Parameters under `scope` get no gradient and no update. Throws if there is none.
   void freeze(std::string_view scope, bool frozen = true);
-  /// Forgets the gradients. An optimiser's step does this itself.
+  /// An optimiser's step does this itself.
   void clear_gradients();
 
  private:

@@ -22,7 +22,7 @@ bool is_of_other_model(const Tensor& weight);
 }  // namespace detail
 
 struct TapeOptions {
-  /// False gives gradients of the model as it predicts.
+  /// False turns dropout off, for gradients of the model as it predicts.
   bool dropout = true;
   /// Throw at the first op whose result is NaN or infinite, naming it and its layer. A −∞ that comes from a
   /// constant, as a mask's does, may pass. Slow.
@@ -46,8 +46,8 @@ class Tape {
   /// The same values, as a tensor whose gradient `gradient` gives after `backward`. The gradient still flows
   /// on to whatever `input` came from; `watch(detach(input))` stops it.
   Tensor watch(const Tensor& input);
-  /// From now on these parameters get gradients and dropout, as the tape's own do. Throws if they have run
-  /// already.
+  /// Trains these parameters too, with gradients and dropout. Throws if they have already run under this
+  /// tape.
   void watch(Parameters& parameters);
   /// Adds the gradient of `loss`, times its weight, to the parameters, and frees what was recorded.
   /// Throws if called twice, if `loss` is no scalar, or if this tape did not record it.
@@ -92,9 +92,8 @@ class Backward {
   const char* op_;
 };
 
-/// Makes an op: compute `result` from `inputs`, then return `record("name", result, {inputs}, rule)`.
-/// `op` must outlive the tape, as a literal does. A one-element result inherits the largest loss weight of
-/// its inputs.
+/// Makes an op: compute `result` from `inputs`, then return `record("name", result, {inputs}, rule)`. `op`
+/// must outlive the tape, as a literal does. A one-element result inherits its inputs' largest loss weight.
 Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
               std::function<void(Backward&)> rule);
 /// Whether `record` would keep a rule for these inputs; if not, an op need save nothing for it.

@@ -58,11 +58,11 @@ class Archive {
 
   std::map<std::string, Value, std::less<>> entries_;
   std::string source_ = "archive";
-  std::string prefix_;  // where group() cut this out of its file
+  std::string prefix_;  // the path of this group in its file, for messages
 };
 
-/// The version of the file that holds `archive`: the lowest that can, so that older releases read what they
-/// are able to. It is 2 with an int8 tensor, and else 1.
+/// The lowest format version that can hold `archive`, so that older releases can read as much as possible. It
+/// is 2 with an int8 tensor, and else 1.
 std::int64_t format_version_of(const Archive& archive);
 
 /// Replaces `file` atomically and durably: after an error, a kill or a power cut it holds the old contents or

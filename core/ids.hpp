@@ -12,7 +12,7 @@ namespace heed {
 /// The number of a word, a label or a row.
 using Id = std::int32_t;
 
-/// The label of an item that has none. Losses and scores pass over it.
+/// The label of an item that has none. Losses and scores ignore it.
 inline constexpr Id no_label = -1;
 
 /// An immutable list of word ids, labels or row numbers. Copies share it.

@@ -17,8 +17,7 @@ std::string_view name_of(Precision precision);
 /// The reverse. Throws for any other name.
 Precision precision_named(std::string_view name);
 
-/// Whether this CPU multiplies faster in `precision` than in float32. It goes by the kind of CPU and never by
-/// a timing.
+/// Whether this kind of CPU multiplies faster in `precision` than in float32. Nothing is timed.
 bool is_fast(Precision precision);
 /// For training on this CPU: bf16, int16 or float32.
 Precision fastest_precision();

@@ -14,8 +14,7 @@ constexpr std::uint64_t fnv1a(std::string_view bytes, std::uint64_t state = 0xCB
   return state;
 }
 
-/// SplitMix64 random numbers. Unlike those of <random>'s distributions, they are the same with every
-/// compiler.
+/// SplitMix64 random numbers. Unlike <random>'s distributions, they are the same with every compiler.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}

@@ -17,8 +17,7 @@ struct Variable;
 struct TensorAccess;
 }  // namespace detail
 
-/// A handle to contiguous, row-major float32 values. Copies share the values, which live as long as any
-/// handle.
+/// A reference-counted handle to contiguous, row-major float32 values. Copies share the values.
 class Tensor {
  public:
   /// No tensor at all, as for an absent bias.
@@ -45,8 +44,7 @@ class Tensor {
   /// For reading.
   const float* data() const;
   std::span<const float> values() const { return {data(), static_cast<std::size_t>(size())}; }
-  /// For writing. Ask again after any op has read the tensor: asking drops what ops derived from the old
-  /// values.
+  /// For writing. Call it again after an op has read the tensor: the call drops any cached, packed copy.
   float* mutable_data();
   /// The value of a one-element tensor. Throws for any other.
   float item() const;

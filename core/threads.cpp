@@ -80,8 +80,7 @@ std::vector<double> time_pieces(Index count, const Work& work) {
 }
 
 /// The pieces of one parallel_for, in one range per thread. A thread starts on its own range, so that from op
-/// to op it meets the rows that its cache holds, and then helps with the others, so that a delayed thread
-/// holds nobody up.
+/// to op it gets the rows in its cache. It then steals from the others, so a slow thread delays nobody.
 template <class Work>
 class Pieces final : public detail::SharedWork {
  public:

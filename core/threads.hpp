@@ -15,8 +15,8 @@ void set_threads(int count);
 namespace detail {
 using RangeBody = void (*)(const void* body, Index begin, Index end);
 void run_pieces(Index count, Index grain, RangeBody call, const void* body);
-/// For estimates of what more cores would gain. While one exists, the loops of its thread run on that thread
-/// alone, and then tell it how many seconds each piece took.
+/// For estimating the gain from more cores. While one exists, the loops of its thread run on that thread
+/// alone, and report how many seconds each piece took.
 struct LoopObserver {
   using Visit = std::function<void(const std::vector<double>& seconds)>;
   explicit LoopObserver(Visit visit);

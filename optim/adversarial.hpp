@@ -6,10 +6,10 @@
 
 namespace heed::optim {
 
-/// `x` `[tokens, width]`, with each sequence moved by `size` times its own norm in the direction that raises
-/// `loss` fastest. Training on it, in place of the embeddings `x`, keeps a model from leaning on a few
-/// inputs. The move is a constant to the caller's tape. Unless `size` is 0, it costs a pass without dropout
-/// or weight gradients. Throws if `size` is negative, or the lengths do not fit `x`.
+/// `x` `[tokens, width]`, with each sequence perturbed by `size` times its own norm in the direction that
+/// raises `loss` fastest. Training on it instead of the embeddings `x` keeps a model from relying on a few
+/// inputs. The perturbation is a constant to the caller's tape. Unless `size` is 0, it costs a pass without
+/// dropout or weight gradients. Throws if `size` is negative, or the lengths do not fit `x`.
 Tensor adversarial(Parameters& parameters, const Tensor& x, const Lengths& lengths, float size,
                    const std::function<Tensor(const Tensor& x)>& loss);
 

@@ -23,8 +23,8 @@ struct Group {
   float learning_rate_factor = 1;
   /// Replaces the optimiser's, for vectors too.
   std::optional<float> weight_decay{};
-  /// A step moves only the rows of a table that its lookups touched: the other rows' momentum and weight
-  /// decay stand still. The cost of a step then does not grow with the table.
+  /// A step updates only the rows of a table that its lookups touched, and skips momentum and weight decay
+  /// for the others. The cost of a step then does not grow with the table.
   bool lazy = false;
 };
 
@@ -42,9 +42,9 @@ struct AdamOptions {
   /// min(average_decay, (1 + t) / (10 + t)). 0 keeps none.
   float average_decay = 0;
   std::vector<Group> groups{};
-  /// If there are any, a step moves and clears only the parameters under these, and leaves the others to
-  /// other optimisers. Its mean is over the losses that reached them. What no optimiser has taken by the next
-  /// backward pass is replaced, so a GAN's two steps do not mix.
+  /// If there are any, a step updates and clears only the parameters under these, with the mean over the
+  /// losses that reached them. Other gradients are left for other optimisers. If none uses them, the next
+  /// backward pass replaces them, so a GAN's two steps do not mix.
   std::vector<std::string> scopes{};
 };
 
@@ -68,11 +68,11 @@ class Optimizer {
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
 
-  /// Follows the gradient of the weighted mean of the losses since the last step, and clears it. Frozen
-  /// parameters and those without a gradient stay as they are; if the losses weigh nothing, all do.
-  /// With `clip_norm`, a gradient that is not finite is dropped, and this throws, naming the parameter.
-  /// It also throws if it has nothing to follow because another optimiser's step took the gradients, or
-  /// because the tape was that of other Parameters.
+  /// Updates the weights by the gradient of the weighted mean of the losses since the last step, and clears
+  /// it. Frozen parameters and those without a gradient stay as they are; all do if the losses' weight is 0.
+  /// With `clip_norm`, a gradient that is not finite is dropped, and this throws, naming the parameter. It
+  /// also throws if there is no gradient because another optimiser's step cleared it, or because the tape
+  /// belonged to other Parameters.
   void step();
 
   float learning_rate() const;

@@ -10,7 +10,7 @@ enum class Decay { constant, linear, cosine, inverse_sqrt };
 /// A linear warm-up, then a decay.
 struct Schedule {
   Decay decay = Decay::constant;
-  /// The warm-up, as a share of the run and in steps. The longer of the two applies.
+  /// The warm-up, as a fraction of the run and in steps. The longer of the two applies.
   double warmup = 0;
   Index warmup_steps = 0;
 

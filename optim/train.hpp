@@ -39,9 +39,8 @@ struct TrainOptions {
   Archive model = describe_model({});
   /// Whatever else a resumed run must share with the stopped one, like a fingerprint of the dev data.
   Settings run_settings{};
-  /// Amends the final MODEL.h5 before it is written. The best weights are in the parameters by then.
-  /// It also runs when `out` is empty, and when a finished run is resumed: then on the amended model,
-  /// which is not written again.
+  /// Edits the final MODEL.h5 before it is written, with the best weights in the parameters. It also runs
+  /// when `out` is empty, and when a finished run is resumed, though that model is not written again.
   std::function<void(Archive& model)> amend{};
   /// Continues from the resume file. Without one it finds the run finished, or starts afresh if there is no
   /// model; another run's model needs `overwrite`.
@@ -50,7 +49,7 @@ struct TrainOptions {
   bool overwrite = false;
   /// Steps from one save to the next. 0 goes by the clock instead.
   Index checkpoint_every = 0;
-  /// Empty is a minute, or for a large model as much longer as keeps saving to 2% of the time.
+  /// The time between saves. By default a minute, or longer if saving would take over 2% of the time.
   std::optional<double> checkpoint_seconds{};
 
   Progress progress = Progress::automatic;
@@ -68,8 +67,7 @@ struct History {
   Index best = -1;                // the row of the best model
 };
 
-/// `train` got SIGINT, SIGTERM or SIGHUP, and has saved the run. By custom the exit status is 128 +
-/// `signal()`.
+/// `train` got SIGINT, SIGTERM or SIGHUP, and has saved the run. The customary exit status is 128 + signal.
 class Interrupted : public Error {
  public:
   Interrupted(int signal, const std::string& message) : Error(message), signal_(signal) {}
@@ -79,7 +77,7 @@ class Interrupted : public Error {
   int signal_;
 };
 
-/// Batches in an order that depends on the epoch alone: `batch(epoch, i, rank, ranks)` is one rank's share of
+/// Batches in an order that depends on the epoch alone: `batch(epoch, i, rank, ranks)` is one rank's shard of
 /// batch i, below `count(epoch)`. The fingerprint changes with the data or their order.
 template <class Data>
 concept BatchSource = requires(const Data& data, Index index, int rank) {
@@ -101,13 +99,13 @@ namespace detail {
 /// A source and its loss function, without their types.
 struct Objective {
   struct Result {
-    Tensor loss;  // absent for an empty share
+    Tensor loss;  // absent for an empty shard
     Index tokens;
   };
   std::function<Index(Index epoch)> count;
   std::function<Result(Index epoch, Index i, int rank, int ranks)> forward;
   std::uint64_t fingerprint;
-  Index source_epochs;  // of a source that is also a range
+  Index source_epochs;  // the epochs that the source was given, if it is also a range
 };
 
 History train(Optimizer& optimizer, const Objective& objective, const TrainOptions& options);
@@ -115,10 +113,9 @@ History train(Optimizer& optimizer, const Objective& objective, const TrainOptio
 }  // namespace detail
 
 /// Trains the optimiser's parameters, and leaves the best weights in them. `loss(batch)` runs under the
-/// loop's tape and returns a scalar. A run that is stopped and resumed ends with the same bits as one that is
-/// not.
+/// loop's tape and returns a scalar. Stopping and resuming does not change the bits of the result.
 ///
-/// Under a launcher, every rank must call it. Each learns from its share of each batch, unless that has no
+/// Under a launcher, every rank must call it. Each trains on its shard of each batch, unless that has no
 /// tokens, and all end with the same weights and history. Rank 0 alone prints and saves: the standard output
 /// of the others is discarded from here on. What one rank throws, the others throw as an Error.
 ///

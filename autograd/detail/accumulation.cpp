@@ -44,8 +44,7 @@ void detail::begin_accumulation(const TapeState& tape, const std::vector<TapeSte
     accumulation->other_tape = 0;
   }
   if (tape.loss_weight == 0) return;
-  // In a GAN, the generator's loss also gives the critic a gradient, which must not mix with the critic's
-  // own.
+  // In a GAN, the generator's loss leaves a gradient on the critic. The critic's step must not include it.
   for (const TapeStep& step : steps) {
     for (const auto& input : step.inputs) {
       if (input != nullptr && input->is_stale) input->clear_gradient();

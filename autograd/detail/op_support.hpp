@@ -12,7 +12,7 @@
 // What the built-in ops share. The checks throw an Error that starts with the op's name.
 namespace heed::detail {
 
-/// Elements to a piece of parallel work: a few microseconds' worth.
+/// The elements that a thread takes at a time: a few microseconds of work.
 inline constexpr Index element_grain = 8192;
 
 inline Index row_grain(Index width) {
@@ -38,7 +38,7 @@ std::string layer_of(const Tensor& weight);
 /// For the end of a message: " (in LAYER)", or nothing.
 std::string in_layer(const Tensor& weight);
 
-/// Returns `body()`, and sees to it that an error names a layer.
+/// Returns `body()`. If that throws, adds the weight's layer to the message, unless it names one already.
 template <class Body>
 auto naming_layer(const Tensor& weight, const Body& body) {
   try {

@@ -5,9 +5,8 @@
 
 namespace heed::detail {
 
-/// The part of an LSTM that goes from token to token. A second direction, if any, runs from each sequence's
-/// end. from_input `[tokens, directions·4·width]`, weight `[directions·4·width, width]` → `[tokens,
-/// directions·width]`
+/// The recurrent part of an LSTM. With D = 2 directions, the second runs backwards over each sequence.
+/// from_input `[tokens, D·4·width]`, weight `[D·4·width, width]` → `[tokens, D·width]`
 Tensor lstm_recurrence(const Tensor& from_input, const Tensor& weight, const Lengths& lengths);
 
 }  // namespace heed::detail

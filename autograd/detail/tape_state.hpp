@@ -58,8 +58,7 @@ void require_finite_gradients(const TapeStep& step);
 // accumulation.cpp: how the losses of several tapes add up, for one optimiser or several.
 
 void inherit_loss_weight(Tensor& result, const std::vector<Tensor>& inputs);
-/// Marks the Parameters that the tape uses but does not train, so that their optimiser can say why it got no
-/// gradient.
+/// Marks Parameters that the tape uses but does not train, so that their optimiser can explain the mistake.
 void note_other_models(const TapeState& tape, const std::vector<Tensor>& inputs);
 /// Counts the tape's loss for each Parameters, and clears the stale gradients that `steps` will add to.
 void begin_accumulation(const TapeState& tape, const std::vector<TapeStep>& steps);

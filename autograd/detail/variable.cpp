@@ -47,12 +47,11 @@ void GradientSum::add_rows(const Shape& shape, const Ids& rows, const std::vecto
     sums = row_values_.data();
   }
 
-  // Each piece owns a range of the sums and passes over all the ids, so a row is summed in the order of its
-  // uses.
+  // Each thread owns a range of the sums and scans all the ids, so a row is summed in the order of its uses.
   const Index slots = to_dense ? shape[0] : std::ssize(rows_);
   const Index pieces = std::clamp<Index>(rows.size() * width_ / element_grain, 1, threads());
   parallel_for(slots, (slots / pieces) + 1, [&](Index begin, Index end) {
-    // New slots come in the order of their first uses, which overwrite them.
+    // New slots are numbered in order of first use, and that use overwrites them.
     Index unwritten = to_dense ? slots : std::max(begin, old_slots);
     for (Index i = 0; i < rows.size(); ++i) {
       const Index slot = to_dense ? rows[i] : slots_[rows[i]];

@@ -11,8 +11,7 @@
 
 namespace heed::detail {
 
-/// A sum of gradients. It is absent, or dense, or (for a table that only lookups used) a list of touched
-/// rows.
+/// A sum of gradients: absent, dense, or sparse (the touched rows of a table that only lookups used).
 class GradientSum {
  public:
   bool is_dense() const { return dense_.defined(); }
@@ -28,7 +27,7 @@ class GradientSum {
     return rows_.empty() || slots_[row] < 0 ? nullptr : row_values_.data() + (slots_[row] * width_);
   }
 
-  /// Adopts `gradient` if it is the first.
+  /// The first gradient is adopted without a copy.
   void add(const Tensor& gradient);
   /// Dense memory to write to. The result says whether to add to it or to overwrite it.
   kernels::Output writable(const Shape& shape, Index stride = 0);
@@ -43,7 +42,7 @@ class GradientSum {
 
   Tensor dense_;
   std::vector<Id> rows_;
-  std::vector<Id> slots_;  // for each row of the table, its place in rows_, or -1
+  std::vector<Id> slots_;  // for each row of the table, its index in rows_, or -1
   std::vector<float> row_values_;
   Index width_ = 0;
 };
@@ -94,8 +93,7 @@ struct ParameterSet {
   std::shared_ptr<Accumulation> accumulation = std::make_shared<Accumulation>();
 };
 
-/// Ends `ParametersOptions::initialize = false`: what is still unset, and what is yet to come, is
-/// initialised.
+/// Initialises the parameters that a load left out, and turns initialisation on for those created later.
 void initialize_the_rest(Parameters& parameters);
 
 }  // namespace heed::detail

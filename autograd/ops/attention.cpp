@@ -167,7 +167,7 @@ class BatchAttention {
             columns.lengths[sequence], width, stride};
   }
 
-  /// The same source as `view`, in another tensor of that shape.
+  /// The same rows and columns as `view`, in another tensor of that shape.
   kernels::Output output(const Columns& like, float* data, Index sequence, Index head) const {
     const kernels::Matrix source = view(like, sequence, head);
     return {data + (source.data - like.tensor.data()), source.row_stride};

@@ -32,8 +32,7 @@ kernels::Matrix as_rows(const Tensor& x) {
   return kernels::Matrix::dense(x.data(), around.outer, around.size);
 }
 
-/// A parameter that is not being trained is packed once and kept: for a short sentence, packing costs as much
-/// as the product.
+/// Caches the packed form of a weight that is not being trained: for a short text, packing doubles the cost.
 std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight, Precision precision) {
   const auto pack = [&] {
     const auto kernel = kernels::kernel_for(precision);
@@ -117,7 +116,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, const L
       .weight = weight,
       .mask = detail::draw_dropout("linear", detail::is_of_other_model(weight) ? 0 : options.dropout),
       .precision = weight.precision()};
-  // Inputs that are rounded to 256 steps have no gradient.
+  // The int8 product rounds its inputs too coarsely for gradients.
   if (rule.precision == Precision::int8 && is_recorded(inputs)) rule.precision = Precision::float32;
   if (options.activation != Activation::none && is_recorded(inputs))
     rule.derivatives = Tensor::empty(y.shape());

@@ -52,8 +52,8 @@ void require_same_shape(const char* op, const Tensor& predictions, const Tensor&
 
 }  // namespace
 
-// An item's target t gives each class c the share `smoothed`·weight[c], and its label (1 −
-// smoothing)·weight[label] more. Its loss is Σt · log Σe^x − t·x, with the gradient Σt · softmax(x) − t.
+// An item's target t is `smoothed`·weight[c] for each class c, plus (1 − smoothing)·weight[label] for its
+// label. Its loss is Σt · log Σe^x − t·x, with the gradient Σt · softmax(x) − t.
 Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options) {
   check_cross_entropy(logits, labels, options);
   const Index classes = logits.shape()[1];

@@ -37,7 +37,7 @@ Tensor multiply_stacks(const MatrixStack& a, const MatrixStack& b, Index items, 
       kernels::gemm(a[item], b[item], {out + (summed ? 0 : item * size), shape[-1], summed && item > 0});
     }
   };
-  // Many products share the threads by items; a few, each by its tiles.
+  // Many products are split among the threads by item. With few, each product is split by tiles.
   parallel_for(items, summed || items < 8 ? items + 1 : 1, multiply_items);
   return y;
 }

@@ -20,7 +20,7 @@ Tensor softmax_rows(const char* op, const Tensor& x, bool as_logarithm) {
   return y;
 }
 
-/// Without a bias, the mean stays in.
+/// Layer norm, or without a bias RMS norm, which does not subtract the mean.
 Tensor norm_rows(const char* op, const Tensor& x, const Tensor& weight, const Tensor& bias, float epsilon) {
   const auto around = detail::around_axis(op, x, -1);
   const Index rows = around.outer;

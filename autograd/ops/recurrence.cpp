@@ -1,5 +1,5 @@
-// All sequences take their step t together, as one product. Sorted by length, those that have such a step
-// come first, so no row is padding.
+// Step t of all sequences is one matrix product. They are sorted by length, so those that are still running
+// are the first rows, and no row is padding.
 #include <heed/autograd/detail/op_support.hpp>
 #include <heed/autograd/detail/recurrence.hpp>
 #include <heed/core/kernels/gemm.hpp>
@@ -28,8 +28,8 @@ class Recurrence {
 
   void operator()(Backward& pass) {
     const Arrays arrays{gates_.mutable_data(),
-                        cells_.mutable_data()};        // the gates give way to their gradients
-    Tensor previous = Tensor::empty(states_.shape());  // the state that each token previous_states
+                        cells_.mutable_data()};        // the gates are overwritten by their gradients
+    Tensor previous = Tensor::empty(states_.shape());  // the state before each token
     float* previous_states = previous.mutable_data();
     for_each_lane(
         [&](const Lane& lane) { run_backward(lane, pass.gradient().data(), arrays, previous_states); });
@@ -54,7 +54,7 @@ class Recurrence {
     float* cells;
   };
 
-  /// A row's result does not depend on the rows beside it, so neither does it on the number of lanes.
+  /// Rows are computed independently, so the results do not depend on the number of lanes.
   template <class Body>
   void for_each_lane(const Body& body) const {
     std::vector<Index> order(lengths_.size());
@@ -74,7 +74,7 @@ class Recurrence {
            lane.sequences.begin();
   }
 
-  /// Where a step's cell and state lie. Its gates lie four times as far.
+  /// The offset of a step's cell and state. Its gates lie at four times this offset.
   Index offset(const Lane& lane, Index i, Index step) const {
     const Index sequence = lane.sequences[i];
     const Index token =

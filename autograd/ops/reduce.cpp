@@ -48,7 +48,7 @@ Tensor sum_or_mean(const char* op, const Tensor& x, int axis, KeepAxis keep, boo
   });
 }
 
-/// NaN beats every number.
+/// NaN counts as the largest value.
 Index first_maximum(const float* x, Index count) {
   Index best = 0;
   for (Index i = 1; i < count && !std::isnan(x[best]); ++i) {
@@ -73,8 +73,7 @@ Tensor pick_elements(const char* op, const Tensor& x, const Shape& shape, std::v
   });
 }
 
-/// For each block of rows of `width` values, where its columns have their maxima. `start(b)` is block b's
-/// first row.
+/// The index of each column's maximum in each block of rows. Block b begins at row `start(b)`.
 template <class Start>
 std::vector<Index> column_maxima(const Tensor& x, Index blocks, Index width, const Start& start) {
   std::vector<Index> sources(blocks * width, -1);

@@ -1,4 +1,4 @@
-// An archive travels as one header, which holds all but the values of its tensors, and then those values.
+// An archive is sent as a header with everything but its tensors' values, and then those values.
 #include <cstring>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/ranks.hpp>

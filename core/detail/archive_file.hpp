@@ -30,8 +30,8 @@ inline constexpr Index spare_unpacked_bytes = 16 << 20;
 void encode_archive(const Archive& archive, const AtomicFile& output);
 Archive decode_archive(const std::string& file);
 
-/// The first half of write_archive. The result is the second, which needs the archive no more: it waits for
-/// the disk, and replaces the file.
+/// Writes the temporary file. The function that it returns no longer needs the archive: it waits for the
+/// disk, and replaces `file`.
 std::function<void()> stage_archive(const std::string& file, const Archive& archive);
 
 std::string join_path(std::string_view group, std::string_view name);

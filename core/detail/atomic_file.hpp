@@ -9,8 +9,7 @@ namespace heed::detail {
 bool file_exists(const std::string& file);
 
 enum class LockResult { locked, busy, unlinked };
-/// Locks an open file with LOCK_SH or LOCK_EX, without waiting. A file system without locks counts as
-/// `locked`.
+/// Takes LOCK_SH or LOCK_EX on an open file without waiting. Without support for locks, it says `locked`.
 LockResult try_lock(int descriptor, int mode);
 
 /// Replaces a file all at once: the bytes go to a temporary file beside it, which takes its name on commit

@@ -5,8 +5,7 @@
 #include <heed/core/shape.hpp>
 #include <span>
 
-// Reads and writes a dataset's chunks on all threads. HDF5 would do it on one, with a slow Fletcher-32 and
-// more copies.
+// Reads and writes a dataset's chunks on all threads. HDF5 uses one, a slow checksum and extra copies.
 
 namespace heed::detail {
 

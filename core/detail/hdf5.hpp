@@ -7,15 +7,14 @@
 #include <mutex>
 #include <utility>
 
-// What reading and writing share of HDF5's C interface. Only calls that are the same in 1.10 and 1.14 are
-// used.
+// Wrappers of HDF5's C interface. Heed uses only calls that are the same in 1.10 and 1.14.
 
 namespace heed::detail::hdf5 {
 
 /// The most chunks in a dataset that Heed writes: HDF5 tells where one is by walking through them all.
 inline constexpr hsize_t max_chunks = 256;
 
-/// A call into HDF5 failed. Whoever knows what it was for catches this and says so.
+/// A call into HDF5 failed. A caller that knows the context catches this and throws an Error.
 class Failure : public std::exception {};
 
 template <class Status>

@@ -7,8 +7,8 @@
 
 namespace heed::detail::hdf5 {
 
-/// A file can declare any size, and hard links can show one object any number of times. So all that is read
-/// from a file draws on an budget, which leaves room for one that a user has compressed.
+/// Limits the bytes read from a file, since it can declare any size, and hard links can repeat an object any
+/// number of times. The limit leaves room for a file that a user has compressed.
 class ReadBudget {
  public:
   explicit ReadBudget(Index file_bytes)
@@ -27,8 +27,7 @@ class ReadBudget {
 /// An int8 matrix comes without its scales, which are a dataset of their own.
 using Dataset = std::variant<Archive::Value, kernels::Int8Matrix>;
 
-/// Reads and verifies a dataset of the file open as `descriptor`. An Error's message has it as its subject,
-/// as in "is damaged".
+/// Reads and verifies a dataset of the file open as `descriptor`. Errors lack a subject, as in "is damaged".
 Dataset read_dataset(hid_t dataset, int descriptor, ReadBudget& budget);
 
 }  // namespace heed::detail::hdf5

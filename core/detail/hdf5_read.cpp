@@ -104,9 +104,8 @@ std::vector<std::pair<std::string, H5L_type_t>> links_of(hid_t group) {
   return links;
 }
 
-/// HDF5 leaks a little when a header fails its checksum, and would complain of that at exit with "infinite
-/// loop closing library", unless its errors are off by then. Registered after HDF5's own, this runs before
-/// it.
+/// HDF5 leaks a little when a header fails its checksum, and at exit would print "infinite loop closing
+/// library" unless its errors are off. This handler is registered after HDF5's own, so it runs first.
 void silence_at_exit() {
   [[maybe_unused]] static const int once = std::atexit([] { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); });
 }

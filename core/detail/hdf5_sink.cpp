@@ -67,7 +67,7 @@ Handle Sink::access() {
   sink_to_open = this;
   Handle properties(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_driver(properties, Handle(H5FDregister(&driver)), nullptr));
-  // It must never read back what a failure has kept from the disk.
+  // Nothing may leave the cache: after a failed write, HDF5 would read back what never reached the disk.
   H5AC_cache_config_t cache{};
   cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
   check(H5Pget_mdc_config(properties, &cache));

@@ -29,8 +29,7 @@ Handle text_type(std::size_t width) {
   return type;
 }
 
-/// How many rows of the first axis go in a chunk: about 256 KB, which a core's cache holds while it is
-/// verified.
+/// The rows in a chunk: about 256 KB, which stays in a core's cache while it is verified.
 hsize_t rows_per_chunk(hsize_t rows, hsize_t bytes) {
   const hsize_t chunks = std::clamp<hsize_t>(bytes >> 18U, 1, max_chunks);
   return (rows + chunks - 1) / chunks;
@@ -105,9 +104,8 @@ class ValueWriter {
       if (!compresses && H5Tequal(stored_type, memory_type) > 0) plain_chunk_bytes = chunk_bytes;
       if (compresses) compressible_ -= static_cast<Index>(bytes);
       if (compresses && H5Tget_size(stored_type) > 1) check(H5Pset_shuffle(creation));
-      // Fletcher-32 passes a chunk wiped to zeros, and cannot tell 0x0000 from 0xFFFF. Level 0 of deflate
-      // compresses nothing, but its header and Adler-32 catch both, and every HDF5 tool keeps them up to
-      // date.
+      // Fletcher-32 passes a chunk wiped to zeros, and cannot tell 0x0000 from 0xFFFF. Deflate at level 0
+      // compresses nothing, but its header and Adler-32 catch both, and every HDF5 tool maintains them.
       check(H5Pset_deflate(creation, compresses ? 6 : 0));
       check(H5Pset_fletcher32(creation));
     }
@@ -146,7 +144,7 @@ void write_value(hid_t group, std::string_view path, const Value& value, Index& 
 
 void write_entries(hid_t file, const Archive& archive, const Sink& sink) {
   const std::int64_t version = format_version_of(archive);
-  // A quantised model is meant to be small. However well it packs, a reader must allow it to unpack.
+  // Only quantised models are compressed, and only as much of them as a reader's budget allows to unpack.
   Index compressible = version == 1 ? 0 : spare_unpacked_bytes / 4 * 3;
   const auto write = [&](std::string_view path, const auto& value) {
     write_value(file, path, value, compressible);

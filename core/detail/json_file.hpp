@@ -37,13 +37,12 @@ std::string read_small_file(const std::string& file);
 /// Atomically and durably.
 void replace_file(const std::string& file, std::string_view bytes);
 
-/// Discarded, so neither an object nor anything else, unless `text` is JSON.
+/// If `text` is not JSON, the result is a discarded value, which is of no type.
 Json parse_json(std::string_view text);
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& value, int indent = -1);
 
-/// A file that holds one JSON object. A member that is absent or null has its `fallback` value, and one of
-/// another kind is an error.
+/// A file with one JSON object. An absent or null member gives `fallback`; one of another type is an error.
 struct JsonFile {
   std::string name;
   Json root = Json::object();

@@ -29,18 +29,18 @@ constexpr std::size_t max_slice = std::size_t{1} << 28U;
 /// From this many floats on, a sum is worth MPI's blocking form, which is the better tuned.
 constexpr std::size_t long_sum = std::size_t{1} << 14U;
 
-/// What a rank is about to do. Those that have stopped come last.
+/// What a rank is about to do. The last two mean that it has stopped.
 enum class Operation : std::int64_t { barrier, sum, gather, concatenate, broadcast, give_up, exit };
 
-/// One rank's message to a roll call.
+/// What each rank sends in a handshake.
 struct Message {
   Operation operation;
   std::size_t count = 0;  // on which all must agree
   Numbers numbers{};
 };
 
-/// Starts a nonblocking call and waits for it. MPI's own waiting spins, on a core that the rank it waits for
-/// may need, to save or to score.
+/// Starts a nonblocking call and sleeps until it ends. MPI's own waiting spins, and so takes a core that a
+/// slower rank may need to save or to score.
 template <class Call, class... Arguments>
 void call_and_wait(Call call, Arguments... arguments) {
   using namespace std::chrono_literals;
@@ -56,9 +56,8 @@ bool has_stopped(const Message& message) {
   return message.operation >= Operation::give_up;
 }
 
-/// Every exchange opens with this one, whose form never varies. So a rank that has stopped can message it
-/// without knowing where the others are. On a rank that has not stopped, throws unless all are about to do
-/// the same with as many values.
+/// Precedes every collective operation. Its form is fixed, so a rank that has stopped can take part without
+/// knowing what the others do. On any other rank, it throws unless all have the same operation and count.
 std::vector<Message> handshake(const Message& own, const std::string& reason = "") {
   constexpr int size = sizeof own;
   std::vector<Message> all(rank_count());

@@ -44,7 +44,7 @@ void* aligned_bytes(Index bytes) {
 }
 
 /// Large buffers are mapped, so that freeing one really returns its pages. Huge pages cover only the `wanted`
-/// bytes, or the rest of a size class would count too.
+/// bytes, so that the unused rest of the size class takes no memory.
 void* system_allocate(Index bytes, [[maybe_unused]] Index wanted) {
   if (bytes < mapped_from) return aligned_bytes(bytes);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -71,8 +71,7 @@ class Pool {
     for (int tried = size_class; tried < std::min(size_class + classes_tried, class_count); ++tried) {
       if (cached_[tried] != nullptr) return count_live(pop(size_class = tried), tried);
     }
-    // The cap: what the pool holds stays within a quarter of the most that was ever in use, or less once that
-    // is large.
+    // Caps the pool's memory at a quarter above the peak in use, or a smaller fraction when that is large.
     const Index bytes = class_bytes(size_class);
     const Index peak = std::max(statistics_.peak_live_bytes, statistics_.live_bytes + bytes);
     evict(peak + std::min(peak / 4, (16 * huge_page) + (peak / 64)) + (8 * huge_page) -

@@ -4,8 +4,7 @@
 
 namespace heed::detail {
 
-/// 64-byte aligned floats from a pool of size classes. Freed buffers wait for the next step in a capped
-/// cache.
+/// 64-byte aligned floats from a pool of size classes. Freed buffers are cached for reuse, up to a cap.
 class Buffer {
  public:
   /// The values are not set. Throws if the system has no memory for them.
@@ -21,8 +20,8 @@ class Buffer {
   float* data_;
 };
 
-/// A buffer that is the calling thread's until it asks again. One from the pool would often be the one that
-/// another core has just written, and every line of it would have to cross over.
+/// The calling thread's scratch memory, valid until its next call. A buffer from the pool has often just been
+/// written by another core, whose cache lines would all have to move.
 float* thread_scratch(Index floats);
 
 struct PoolStatistics {

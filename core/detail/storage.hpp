@@ -13,8 +13,7 @@ struct Int8Matrix;
 
 namespace heed::detail {
 
-/// A tensor's values. They get memory only when they are asked for: until then they are zeros, or those of
-/// `int8`.
+/// A tensor's values. Memory is allocated on first use, and filled with zeros or from `int8`.
 class Storage {
  public:
   explicit Storage(Index size) : size_(size) {}
@@ -23,12 +22,11 @@ class Storage {
     const float* values = values_.load(std::memory_order_acquire);
     return values != nullptr ? values : fill();
   }
-  /// Drops what was derived from the old values.
+  /// Copies borrowed values first, and drops the packed and int8 forms.
   float* write();
   /// Memory whose values are not set.
   void allocate();
-  /// Takes the values of `source` without a copy, until either is written to. False if it has memory already,
-  /// to which someone may point.
+  /// Shares the values of `source`, copy-on-write. False if this has memory already, which may be pointed to.
   bool borrow(Storage& source);
 
   /// A weight in the form that GEMM reads, kept between predictions until the values change.

@@ -1,6 +1,6 @@
-// OpenMP starts and places the helpers, but they stay in one long parallel region and wait in our own way. A
-// region for each loop would end in a barrier, where all wait for a thread that another program has pushed
-// off its core: a time slice lost, thousands of times a second.
+// OpenMP starts and pins the helper threads, but they stay in one long parallel region and use our own
+// waiting. A region for each loop would end in a barrier, where all wait for any thread that another program
+// has preempted: a time slice lost, thousands of times a second.
 #include <execinfo.h>
 #include <omp.h>
 #include <pthread.h>
@@ -25,7 +25,7 @@ namespace {
 using namespace std::chrono_literals;
 using TeamClock = std::chrono::steady_clock;
 
-/// Spins until `holds()`, for longer than the usual gap between two loops. Returns whether it came to hold.
+/// Spins until `holds()`, for longer than the typical gap between two loops. Returns whether it came to hold.
 template <class Condition>
 bool spin_until(const Condition& holds) {
   static const bool is_passive = [] {
@@ -46,7 +46,7 @@ bool spin_until(const Condition& holds) {
   return false;
 }
 
-/// Where threads sleep until a condition on atomics holds. Ringing is nearly free while nobody sleeps.
+/// Lets threads sleep until a condition on atomics holds. Notifying is nearly free while nobody sleeps.
 class Notifier {
  public:
   template <class Condition>
@@ -75,10 +75,10 @@ class Notifier {
   std::condition_variable notified_;
 };
 
-/// Tells a thread when another program takes turns with it on its core.
+/// Detects that another program competes for this thread's core.
 class ContentionMonitor {
  public:
-  /// The time that `sleep` takes is no time lost.
+  /// Calls `sleep`, without counting that time as lost to other programs.
   template <class Sleep>
   void exclude(const Sleep& sleep) {
     add_interval();
@@ -129,7 +129,7 @@ class ContentionMonitor {
   long waits_ = 0;
 };
 
-/// How long a helper stays away from crowded cores: longer each time that it comes back to find them so.
+/// How long a helper pauses when its core is contended. The pause grows while the contention lasts.
 class Backoff {
  public:
   TeamClock::duration next() {
@@ -173,12 +173,12 @@ class Team {
     const auto all_have_left = [&] { return at_work_ == 0; };
     thread_local ContentionMonitor monitor;
     if (!spin_until(all_have_left)) monitor.exclude([&] { for_caller_.sleep_until(all_have_left); });
-    // The caller cannot rest, but the system will move it to the core that a helper leaves.
+    // The caller cannot pause, so a helper does, and the system moves the caller to that core.
     if (monitor.finds_core_shared()) caller_needs_core_ = true;
   }
 
  private:
-  /// The caller takes the place of the region's thread 0, which only sleeps.
+  /// The caller does the work of the region's thread 0, which only sleeps.
   void open_region() {
 #pragma omp parallel num_threads(size_)
     if (const int thread = omp_get_thread_num(); thread > 0) {
@@ -197,11 +197,11 @@ class Team {
       const auto is_called = [&] { return loops_ != seen || is_stopping_; };
       if (!spin_until(is_called)) monitor.exclude([&] { for_helpers_.sleep_until(is_called); });
       seen = loops_;
-      ++at_work_;  // before looking: the caller's work lives until this is 0
+      ++at_work_;  // before reading work_: the caller keeps it alive until this is 0
       if (SharedWork* work = work_) work->take_part(thread);
       if (--at_work_ == 0) for_caller_.notify();
 
-      // On a shared core it would be stopped in the middle of pieces, and cost more than it gives.
+      // On a contended core, a helper is preempted in the middle of pieces and slows the loop down.
       if (monitor.finds_core_shared() || (caller_needs_core_ && caller_needs_core_.exchange(false))) {
         monitor.exclude(
             [&] { for_resting_.sleep_until([&] { return is_stopping_.load(); }, backoff.next()); });
@@ -230,8 +230,7 @@ Team* the_team = nullptr;  // belongs to the thread that has taken it
 /// allows since the region has a new host. At exit the helpers stop before their code is unloaded.
 struct TeamLifetime {
   TeamLifetime() {
-    // Makes glibc load its unwinder now. A thread that ends needs it, and aborts if memory has run out by
-    // then.
+    // Makes glibc load its unwinder now. An exiting thread needs it, and aborts if memory has run out.
     void* frame = nullptr;
     backtrace(&frame, 1);
     pthread_atfork(nullptr, nullptr, [] {

@@ -84,7 +84,7 @@ std::vector<std::string> from_rows(const TextRows& rows) {
     const auto padded = std::string_view(rows.bytes).substr(number * rows.width, rows.width);
     return padded.substr(0, padded.find('\0'));
   };
-  // Each mark accounts for one row that is not a string of its own.
+  // Each continuation marker means one row that is not a string of its own.
   const std::size_t row_count = rows.bytes.size() / rows.width;
   std::size_t count = row_count;
   for (std::size_t number = 0; number < row_count; ++number)

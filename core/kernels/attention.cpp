@@ -15,8 +15,7 @@ namespace heed::kernels::HWY_NAMESPACE {
 
 constexpr Index block_queries = 48;
 
-/// Rows in scratch memory are padded to whole panels, and a little more to keep them out of each other's
-/// cache sets.
+/// Scratch rows are padded to whole panels, and a little more so that they fall in different cache sets.
 constexpr Index padded(Index width) {
   return round_up(width, std::max<Index>(panel_width, 16)) + (width >= 128 ? 16 : 0);
 }
@@ -64,8 +63,8 @@ class Scratch {
   float* next_;
 };
 
-/// Turns rows of QKᵀ into scores. What depends on the distance from query to key is laid out as one line over
-/// all distances, in which each query's keys are a run: the bias, or −∞ where the key is out of sight.
+/// Turns rows of QKᵀ into scores. The relative bias and the mask (−∞) depend only on the distance from query
+/// to key. So they are stored as one line over all distances, of which each query reads a contiguous part.
 class Scorer {
  public:
   Scorer(const Head& head, Scratch& scratch)
@@ -120,7 +119,7 @@ HWY_INLINE void add_scaled(const float* from, float scale, float* to, Index coun
       count, [=](auto at) HWY_ATTR { at.store(hn::MulAdd(at.load(from), splat(scale), at.load(to)), to); });
 }
 
-/// To the products of a block of queries, which are yet to be scaled.
+/// Adds the bias to a block of products. Those are scaled later, so the bias is scaled up to match.
 void add_bias(const Head& head, Index first, Index queries, const Keys seen, const Output& products) {
   const float unscaled = std::sqrt(static_cast<float>(head.k.columns));
   for (Index i = 0; head.bias.data != nullptr && i < queries; ++i)
@@ -174,7 +173,7 @@ void attend_all(const Head& head, const HeadResults& results) {
                   scores.from(0, seen.first));
     add_bias(head, first, queries, seen, scores);
 
-    // A stage at a time, so that short rows overlap. The division waits for the narrower weighted sums.
+    // One stage for all rows at a time, so that the CPU overlaps short rows. Dividing the sums is cheapest.
     float shifts[block_queries];
     float totals[block_queries];
     for (Index i = 0; i < queries; ++i) shifts[i] = score_row(scorer.row(first + i), seen, scores.row(i));

@@ -14,7 +14,7 @@ struct Head {
   Matrix q;                              // [queries, d_k]
   Matrix k;                              // [keys, d_k]
   Matrix v;                              // [keys, d_v]
-  Index offset = 0;                      // query i stands where key offset + i does
+  Index offset = 0;                      // query i has the position of key offset + i
   Index before = any_distance;           // how far back a query sees
   Index after = any_distance;            // and ahead; limited whenever `before` is
   bool relu = false;                     // weights are max(score, 0) / keys seen, not the softmax
@@ -26,7 +26,7 @@ struct Head {
 struct HeadResults {
   Output context;          // [queries, d_v]
   float* log_normalisers;  // [queries]: log Σ e^score, if wanted for the backward pass
-  Output weights{};        // [queries, keys], if wanted; those of keys out of sight may be left as they are
+  Output weights{};        // [queries, keys], if wanted; those of masked keys may be left unwritten
 };
 
 /// Computes the rows [first_query, end_query) of the results.
@@ -38,7 +38,7 @@ struct HeadGradients {
   Output k;
   Output v;
   float* relative_bias = nullptr;  // if wanted
-  Output bias{};                   // likewise; those of keys out of reach may be left as they are
+  Output bias{};                   // likewise; those of masked keys may be left unwritten
 };
 
 void attend_backward(const Head& head, const Matrix& context, const float* log_normalisers,

@@ -64,9 +64,8 @@ HWY_INLINE ValueAndDerivative softplus_of(Vector x) {
   return {hn::IfThenZeroElse(x < splat(0), x) + rest, sigmoid_of(x).value};
 }
 
-/// `gaussian` is e^(−x²/2). Φ has the form of Abramowitz and Stegun's formula 7.1.26, with eight terms fitted
-/// to be within 2e-9. Their five are within 1e-7, but that error adds up over a wide layer: to 2e-4 in
-/// bert-base.
+/// `gaussian` is e^(−x²/2). Φ has the form of Abramowitz and Stegun's 7.1.26, with eight terms fitted to
+/// within 2e-9. Their five are within 1e-7, but that adds up over a wide layer: to 2e-4 in bert-base.
 HWY_INLINE ValueAndDerivative gelu_of(Vector x, Vector gaussian) {
   const Vector t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.23046875F), splat(1));
   const Vector tail = (gaussian * t) * polynomial(t, 0.08883114F, 0.12015917F, -0.01771806F, 0.27453083F,
@@ -75,7 +74,7 @@ HWY_INLINE ValueAndDerivative gelu_of(Vector x, Vector gaussian) {
   return {x * phi, hn::MulAdd(x * gaussian, splat(0.39894228F), phi)};
 }
 
-/// `function(at)` gives the value and the derivative at one vector's gate.
+/// `function(at)` gives the value and the derivative for one vector.
 template <class Function>
 HWY_INLINE void store_each(float* y, float* derivative, Index count, const Function& function) {
   for_each_vector(count, [&](auto at) HWY_ATTR {
@@ -146,7 +145,7 @@ void unary(Unary function, float exponent, const float* x, float* y, float* deri
 
 void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
   const auto map = [=](const auto& of) HWY_ATTR {
-    if (!a.repeated && !b.repeated) {  // the usual case gets a loop with no branches
+    if (!a.repeated && !b.repeated) {  // the common case gets a loop with no branches
       return for_each_vector(count, [&of, y, left = a.data, right = b.data](auto at)
                                         HWY_ATTR { at.store(of(at.load(left), at.load(right)), y); });
     }

@@ -47,8 +47,7 @@ struct DropoutMask {
 /// `x[0]` is element number `first` of its tensor.
 void dropout(DropoutMask mask, Index first, const float* x, float* y, Index count);
 
-/// What follows a layer's product `y`, a tile at a time: bias, activation, dropout and the residual sum. Each
-/// may be absent.
+/// What follows a layer's product `y`, a tile at a time: optional bias, activation, dropout and residual.
 struct Epilogue {
   float* y;
   Index width;

@@ -20,7 +20,7 @@ bool is_streamed(Index rows, const PackedMatrix& b) {
   return rows <= short_text_rows && b.depth() * b.columns() > cached_values / 2;
 }
 
-/// A panel of B should fill max of the first-level cache. A slab of int8 is also what shares a scale.
+/// A panel of B should fill most of the first-level cache. In int8, each slab of a row has one scale.
 Index even_slab_depth(Index depth, Precision precision, Index panel_columns) {
   const Index max_depth =
       precision == Precision::float32 && panel_columns <= 16 ? 384 : max_words;  // in 32-bit words
@@ -33,7 +33,7 @@ Index boundary(Index count, Index unit, Index part, Index parts) {
   return std::min(count, ceil_divide(count, unit) * part / parts * unit);
 }
 
-/// Packing A pays once each of its rows meets many values of B.
+/// Packing A pays off only when B is large.
 bool reads_in_place(const Matrix& a, const PackedMatrix& b) {
   return b.tile().in_place && a.column_stride == 1 && b.columns() % b.tile().columns == 0 &&
          (is_streamed(a.rows, b) || b.depth() * b.columns() < cached_values);
@@ -103,7 +103,7 @@ class LeftOperand {
   }
 
   /// With few rows, waiting for a panel from memory takes longer than multiplying by it. So each tile of rows
-  /// fetches a share of the next panel.
+  /// prefetches a part of the next panel.
   void multiply_in_place_and_fetch(const float* panel, const Output& c) const {
     if (!is_streamed_) return multiply_in_place(a_, panel, c);
     const Index size = panel_stride(a_.columns, b_.tile().columns);
@@ -191,7 +191,7 @@ PackedMatrix::PackedMatrix(Index depth, Index columns, const std::optional<LowPr
       buffer_(std::make_shared<detail::Buffer>(((ceil_divide(depth_, slab_depth_) * panels_) + 1) *
                                                panel_size(slab_depth_))) {
   const Index slabs = ceil_divide(depth_, slab_depth_);
-  // Panels to a piece: neighbours share cache lines of the source, but every thread should get some.
+  // Panels for each piece of work: neighbours share cache lines, but every thread should get some.
   const Index group = std::clamp<Index>(slabs * panels_ / threads(), 1, 4);
   const Index width = group * tile_.columns;
   const Index groups = ceil_divide(panels_, group);

@@ -7,9 +7,8 @@
 #include <memory>
 #include <optional>
 
-// Matrix products on all threads. Every element is summed in an order that depends on the depth alone, so a
-// row's result is the same whatever other rows it is multiplied beside, and however the tiles are dealt to
-// threads.
+// Matrix products on all threads. The order of each sum depends on the depth alone, so a row's result does
+// not depend on the other rows or on the number of threads.
 namespace heed::kernels {
 
 /// The right operand of a product, [depth, columns], in the order that the micro-kernel reads it.

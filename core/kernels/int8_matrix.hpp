@@ -6,12 +6,11 @@
 
 namespace heed::kernels {
 
-/// Weights `[out, in]` as whole numbers, times a scale for each row.
+/// Weights `[out, in]` as integers, times a scale for each row.
 ///
-/// Without VNNI, x86 multiplies bytes into 16-bit sums, and widening those costs as much as multiplying. The
-/// kernel widens once in 16 columns, by when each sum has met 8 weights: every other pair. Such a group's
-/// positive numbers add up to at most 128, and so do its negative ones, so inputs up to 255 cannot overflow
-/// it.
+/// Without VNNI, x86 multiplies bytes into 16-bit sums, and widening those costs as much as multiplying. So
+/// the kernel widens once in 16 columns, when each sum covers 8 weights: every other pair. Such a group's
+/// positive weights add up to at most 128, as do its negative ones, so inputs up to 255 cannot overflow.
 struct Int8Matrix {
   static constexpr Index columns_per_widening = 16;
   static constexpr int largest_group_sum = 128;

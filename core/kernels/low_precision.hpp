@@ -5,7 +5,7 @@
 #include <heed/core/precision.hpp>
 #include <span>
 
-// Products in fewer bits. bf16, int16 and int8 share one layout: a 32-bit word holds two or four neighbours
+// Low-precision products. bf16, int16 and int8 share one layout: a 32-bit word holds two or four neighbours
 // along the depth, and one instruction adds the products of two words to a 32-bit sum. Words are kept as
 // floats, so that `Matrix` and `pack` serve them too.
 namespace heed::kernels {
@@ -14,13 +14,13 @@ constexpr Index values_per_word(Precision precision) {
   return precision == Precision::int8 ? 4 : precision == Precision::float32 ? 1 : 2;
 }
 
-/// A row of integers ends with its scale. In int8 one more word follows: the number that stands for 0 in an
-/// input, or the sum of a weight's numbers.
+/// A row of integers ends with its scale. In int8 one more word follows: an input's zero point, or the sum of
+/// a weight's integers.
 constexpr Index trailing_words(Precision precision) {
   return precision == Precision::int8 ? 2 : precision == Precision::int16 ? 1 : 0;
 }
 
-/// The words of a row of `depth` values. int8 is padded to a whole widening.
+/// The words of a row of `depth` values. int8 is padded to a multiple of 16 values.
 constexpr Index words_in_row(Precision precision, Index depth) {
   const Index padded =
       precision == Precision::int8 ? round_up(depth, Int8Matrix::columns_per_widening) : depth;
@@ -29,7 +29,7 @@ constexpr Index words_in_row(Precision precision, Index depth) {
 
 /// The most words of values in a row. Deeper matrices are multiplied in slabs.
 inline constexpr Index max_words = 256;
-/// From one row of words to the next. A constant leaves the kernel its registers, and an odd number of cache
+/// The distance between rows of words. A constant saves the kernel a register, and an odd number of cache
 /// lines spreads the rows over the cache.
 inline constexpr Index word_row_stride = max_words + 16;
 

@@ -38,7 +38,7 @@ HWY_INLINE Vector paired(auto low, auto high) {
   return hn::BitCast(floats, hn::Or(hn::And(low, hn::Set(unsigned_words, 0xFFFF)), hn::ShiftLeft<16>(high)));
 }
 
-/// Makes each two contiguous columns one, of `rounded(values, at)`.
+/// Interleaves each pair of contiguous columns into one column of words, after `rounded(values, at)`.
 HWY_INLINE Matrix paired_columns(const Matrix source, Index count, float* scratch, const auto& rounded) {
   const Matrix columns = source.transposed();
   const Index stride = round_up(source.rows, lanes);
@@ -137,7 +137,7 @@ Matrix rows_to_int16(const Matrix source, float* scratch) {
   return {scratch, source.rows, count, word_row_stride};
 }
 
-/// With 0 in it. Both ends are NaN if a value is not finite, so that a diverged model shows.
+/// A row's range, extended to include 0. Both ends are NaN if a value is not finite, so divergence shows.
 struct Range {
   float low;
   float high;

@@ -69,7 +69,7 @@ struct EmulatedInt16Dot {
 };
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-/// A row of the tile in one piece: the compiler would first make all the products, and run out of registers.
+/// One assembly block for a row of the tile: the compiler would multiply first, and run out of registers.
 struct Int16Dot : EmulatedInt16Dot {
   static HWY_INLINE void add_row(RawWords a, const Words* b, RawWords& left, RawWords& right) {
     RawWords pairs;
@@ -138,7 +138,7 @@ struct Bf16Dot : EmulatedBf16Dot {
 #define HEED_ALLOW_SDOT ".arch armv8.2-a+dotprod\n\t"
 #endif
 
-/// Both its sides are signed.
+/// Both operands of `sdot` are signed.
 struct ArmDot : EmulatedInt8Dot {
   static constexpr int input_offset = 128;
 
@@ -229,7 +229,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Matrix& a, const float* panel,
   });
 }
 
-/// Tiles of `Rows` rows, and then lower ones for the rest.
+/// Tiles of `Rows` rows, and then shorter ones for the rest.
 template <class Dot, bool IsPacked, int Rows = word_tile_rows>
 void multiply_rows(const Matrix& a, const float* panel, const Output& c) {
   Index row = 0;

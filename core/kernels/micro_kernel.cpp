@@ -26,9 +26,8 @@ struct Blis {
   MicroTile tile;
 };
 
-/// The kernels for an x86 CPU's widest vectors. BLIS by itself goes by model name, so
-/// it gives AVX2 to AMD's AVX-512 CPUs and to many virtual Xeons, and 0.9 gives plain C to an AMD after
-/// Zen 4.
+/// The kernels for an x86 CPU's widest vectors. BLIS goes by model name, so it gives AVX2 to AMD's AVX-512
+/// CPUs and to many virtual Xeons, and 0.9 gives plain C to an AMD after Zen 4.
 std::optional<arch_t> widest_kernels() {
 #ifdef BLIS_CONFIG_SKX
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -43,8 +42,7 @@ std::optional<arch_t> widest_kernels() {
   return std::nullopt;
 }
 
-/// The kernel, and whether it writes rows fastest. BLIS 1.0 renamed these calls, and no macro tells 1.x from
-/// 0.9.
+/// The kernel, and whether it prefers rows. BLIS 1.0 renamed these calls, and no macro tells the versions.
 template <class Context>
 std::pair<void_fp, bool> gemm_kernel_in(Context* context) {
   if constexpr (requires { bli_cntx_get_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context); }) {

@@ -22,8 +22,7 @@ void pack_singly(const Matrix& source, Index first_row, Index width, float* pane
   }
 }
 
-/// For contiguous rows. A store that runs past a panel's row is overwritten by the next row, or lands in the
-/// slack.
+/// For contiguous rows. A store past a panel's row is overwritten by the next row, or lands in the padding.
 HWY_INLINE void pack_rows(const Matrix source, Index width, float* panels) {
   constexpr Index rows_ahead = 6;  // rows lie pages apart, where the CPU does not prefetch by itself
   const Index stride = panel_stride(source.rows, width);

@@ -83,7 +83,7 @@ void sum_int8_rows(const Int8Matrix& table, std::span<const Id> ids, float* y) {
   }
 }
 
-// A stage at a time, so that one row's sum need not wait for that of another.
+// One stage for several rows at a time, so that the CPU can overlap their sums.
 void layer_norm(const Matrix& input, const float* weight, const float* bias, float epsilon, float* y,
                 RowMoments* moments) {
   const Matrix x = input;

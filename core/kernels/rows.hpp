@@ -28,7 +28,7 @@ struct RowMoments {
   float inverse_deviation;
 };
 
-/// Without a bias it is the norm of the root mean square, which leaves the mean in.
+/// Without a bias this is RMS norm, which does not subtract the mean.
 void layer_norm(const Matrix& x, const float* weight, const float* bias, float epsilon, float* y,
                 RowMoments* moments);
 

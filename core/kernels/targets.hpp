@@ -11,7 +11,7 @@ std::vector<std::string> vector_targets();
 /// Forces one of them, for tests; "" restores the best. No kernel may be running.
 void use_vector_target(const std::string& name);
 
-/// The instructions for narrow products that this CPU has, beyond those of its vector targets.
+/// The low-precision instructions that this CPU has, beyond those of its vector targets.
 struct DotInstructions {
   bool avx512_vnni = false;
   bool avx512_bf16 = false;

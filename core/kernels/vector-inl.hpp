@@ -34,7 +34,7 @@ HWY_INLINE float max_of_lanes(Vector v) {
   return hn::GetLane(hn::MaxOfLanes(floats, v));
 }
 
-/// A whole vector's place in an array.
+/// A whole vector at an offset in an array.
 struct Whole {
   Index offset;
 
@@ -81,8 +81,7 @@ HWY_INLINE Vector polynomial([[maybe_unused]] Vector x, float constant, Higher..
 
 /// e^x for x up to 88, to about 2 ulp. Unlike Highway's Exp it keeps NaN, so that a diverged run shows.
 HWY_INLINE Vector exp_below_88(Vector x) {
-  // e^x = 2^n · e^r with r = x − n·ln 2. Adding `rounder` leaves n, with a float's exponent bias, in the low
-  // bits.
+  // e^x = 2^n · e^r with r = x − n·ln 2. Adding `rounder` leaves n plus the exponent bias in the low bits.
   const Vector rounder = splat(0x1.8p23F + 127);
   const Vector shifted = hn::MulAdd(x, splat(1.44269504F), rounder);
   const Vector n = shifted - rounder;

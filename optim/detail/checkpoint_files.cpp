@@ -34,8 +34,8 @@ std::vector<std::string> differences_in_settings(const Archive& before, const Ar
   return found;
 }
 
-/// `now` without the settings that the stopped run lacks, since a later release may have more of them. What
-/// only the caller can have added stays: a frozen parameter, a group of the optimiser, one of `run_settings`.
+/// `now` without the settings that the stopped run lacks, since a later release may have added them. Those
+/// that only a caller adds are kept: frozen parameters, the optimiser's groups and `run_settings`.
 Archive without_new_settings(const Archive& now, const Archive& stopped) {
   Archive shared;
   for (const auto& [path, value] : now.entries()) {
@@ -46,7 +46,7 @@ Archive without_new_settings(const Archive& now, const Archive& stopped) {
   return shared;
 }
 
-/// Heed 0.2 does not say, and its runs have a MODEL.h5 of their own.
+/// Heed 0.2 did not store this, and wrote MODEL.h5 during a run, so its runs may always replace it.
 bool may_replace_model(const Archive& resume_file) {
   return !resume_file.contains("training/replaces_model") ||
          resume_file.integer("training/replaces_model") != 0;
@@ -84,7 +84,7 @@ detail::TrainingState state_in(const Archive& file) {
   return state;
 }
 
-/// Loads its weights, but for those that `amend` has added.
+/// Loads the model's weights, except those that `amend` added.
 detail::TrainingState finished_state(Archive model, Parameters& parameters) {
   LoadOptions own;
   for (const Parameter& parameter : parameters.all()) own.only.push_back(parameter.path());
@@ -189,7 +189,7 @@ Archive CheckpointFiles::file_to_resume_from() const {
         "{}: cannot resume a different run: {}; to replace it, ask to --overwrite and not to --resume",
         file.source(), summary(found));
   }
-  if (!may_replace_model(file)) own_model();  // one that has been put there since the run began
+  if (!may_replace_model(file)) own_model();  // throws if another model was put there since the run began
   return file;
 }
 
@@ -218,7 +218,7 @@ std::vector<std::string> CheckpointFiles::differences_from(const Archive& file) 
       differences(description, without_new_settings(description_in(options_.model), description));
   std::ranges::move(differences_in_settings(settings, without_new_settings(settings_, settings)),
                     std::back_inserter(found));
-  // Other data brings many other settings with it, and a message has room for a few.
+  // Other data changes many settings, so the message names only that cause.
   const Archive& now = options_.model;
   if (file.contains("origin/data") && now.contains("origin/data") &&
       file.text("origin/data") != now.text("origin/data"))
@@ -280,7 +280,7 @@ void CheckpointFiles::write_resume_file(const TrainingState& state) {
 void CheckpointFiles::write_finished_model(Archive model) {
   if (this_rank() != 0) return;
   finish_writing();
-  std::vector<std::string> amended;  // what a later run cannot be compared by
+  std::vector<std::string> amended;  // a later run must leave these out when it compares
   for (const Archive description = description_in(model); const auto& [path, value] : description.entries()) {
     const auto given = options_.model.entries().find(path);
     if (given == options_.model.entries().end() || !same_value(value, given->second)) amended.push_back(path);

@@ -15,14 +15,12 @@ class CheckpointFiles {
   CheckpointFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps);
 
   /// With `resume`, restores the parameters and the optimiser from the resume file, or else the parameters
-  /// from the run's finished model. Otherwise gives the state of a fresh run. Throws if a file is of a run
-  /// with other data or settings, or if rank 0 is. All ranks must call it, and they leave with the weights of
-  /// rank 0.
+  /// from the run's finished model. Otherwise starts a fresh run. Throws if a file, or rank 0, has other data
+  /// or settings. All ranks must call it, and all get the weights of rank 0.
   TrainingState open();
-  /// Returns once the system has the bytes. They reach the disk, and replace the last save, while the steps
-  /// go on.
+  /// Returns once the system has the bytes. A background thread syncs them and replaces the last save.
   void write_resume_file(const TrainingState& state);
-  /// Waits for that, and throws if it failed.
+  /// Waits for that thread, and throws if it failed.
   void finish_writing();
   /// The description, the weights as they stand, and the history.
   Archive model(const TrainingState& state) const;

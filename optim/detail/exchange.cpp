@@ -15,7 +15,7 @@ namespace {
 namespace collective = heed::detail::collective;
 using heed::detail::GradientSum;
 
-/// Sums arrays over the ranks. Short ones travel together, since each message costs a round trip.
+/// Sums arrays over the ranks. Short ones are sent together, since each message costs a round trip.
 class Buckets {
  public:
   /// `values` holds its sums after `flush`, at the latest.
@@ -49,7 +49,7 @@ class Buckets {
   std::vector<std::span<float>> waiting_;
 };
 
-/// The form of one parameter's gradient, over all ranks.
+/// Whether one parameter's gradient, summed over all ranks, is dense or sparse.
 struct JointGradient {
   bool dense = false;
   std::vector<Id> rows;  // unless dense: those that any rank touched, in ascending order
@@ -57,7 +57,7 @@ struct JointGradient {
 };
 
 std::vector<JointGradient> agree_on_forms(const std::vector<Parameter>& all) {
-  // For each parameter a rank sends this mark, or else a count of rows and their numbers.
+  // For each parameter a rank sends this marker, or else a count of rows and their numbers.
   constexpr Id dense_marker = -1;
   std::vector<Id> own;
   for (const Parameter& parameter : all) {

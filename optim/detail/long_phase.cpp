@@ -9,7 +9,7 @@ namespace {
 
 constexpr double silent_seconds = 2;
 
-/// No std::exception, so that a callback's own handlers let it through.
+/// Not a std::exception, so that a callback's own handlers let it through.
 struct Cancelled {};
 
 thread_local int interruptible_depth = 0;

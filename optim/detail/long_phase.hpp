@@ -23,8 +23,8 @@ class LongPhase {
   /// Call it several times a second, from the thread that called `train`, and not inside a parallel_for.
   ///
   /// Inside a `dev_score` or an `amend`, a signal makes it throw. The loop then saves the run, and a resumed
-  /// run calls the callback again from its start. So by then the callback must have changed neither the
-  /// weights nor the optimiser. Ranks stop at different places, so it must not talk to other ranks either.
+  /// run calls the callback again from its start. So until then the callback must not change the weights or
+  /// the optimiser. Ranks stop at different points, so it must not communicate with other ranks either.
   void advance(Index count = 1);
 
  private:
@@ -36,7 +36,8 @@ class LongPhase {
   Stopwatch since_start_;
 };
 
-/// Calls `callback`, whose LongPhases may cut it short after a signal. Returns whether it ran to its end.
+/// Calls `callback`, which a LongPhase inside it may cancel after a signal. Returns whether it ran to its
+/// end.
 bool run_until_signal(const std::function<void()>& callback);
 
 }  // namespace heed::optim::detail

@@ -15,7 +15,7 @@ class Moments {
   void cover(const UpdateRule& rule, const Shape& shape, const std::vector<Id>& touched);
   void cover_all(const UpdateRule& rule, const Shape& shape);
 
-  /// Where a covered row of the parameter has its moments.
+  /// The row of `values` that holds the moments of this row of the parameter.
   Index slot(Index row) const { return slots_.empty() ? row : slots_[row]; }
 
   /// Into an optimiser's state, as the moments of the parameter at `path`.
@@ -26,8 +26,8 @@ class Moments {
   std::array<Tensor, 2> values;  // absent where the rule has no such moment
 
  private:
-  std::vector<Index> rows_;  // that have a slot, in its order
-  std::vector<Id> slots_;    // for each row of the table, or −1; empty if every row is its own
+  std::vector<Index> rows_;  // the rows that have moments, in the order of their slots
+  std::vector<Id> slots_;    // for each row of the table, its slot or −1; empty if all rows have moments
 };
 
 }  // namespace heed::optim::detail

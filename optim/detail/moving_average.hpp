@@ -7,9 +7,9 @@ namespace heed::optim::detail {
 
 /// The exponential average of one parameter, a ← d·a + (1 − d)·w after every step.
 ///
-/// While a row's weights stand still, any number of such steps make one, whose d is the product of theirs. So
-/// a row is brought up to date only just before it changes, and rows that do not change cost nothing. Time is
-/// told by a clock that adds up log d: the product from then to now is exp(now − then).
+/// While a row's weights do not change, many such updates equal one whose d is the product of theirs. So a
+/// row is updated only just before it changes, and other rows cost nothing. A `clock` sums log d over the
+/// steps, so that the product between two readings is exp(now − then).
 struct MovingAverage {
   Tensor values;
   std::vector<double> clocks;  // for each row, when it was last brought up to date
@@ -22,7 +22,7 @@ struct MovingAverage {
 
   /// Brings rows [begin, end) up to date. `w` and `a` are all the weights and all of `values`.
   void catch_up(Index begin, Index end, Index width, const float* w, float* a, double now);
-  /// Replaces the weights with their average. This does not change, so that reading it cannot alter a run.
+  /// Overwrites the weights with their average. The average stays as it is, so reading cannot alter a run.
   void read_into(Tensor weights, double now) const;
 };
 

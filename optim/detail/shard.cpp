@@ -15,9 +15,9 @@ namespace {
 
 namespace collective = heed::detail::collective;
 
-thread_local bool sums_across_ranks = false;  // to across_ranks
+thread_local bool sums_across_ranks = false;  // whether across_ranks may communicate now
 
-/// While one exists, this rank's tapes draw noise of their own.
+/// While one exists, this rank's tapes draw different noise from those of the other ranks.
 class ShardScope {
  public:
   ShardScope(Parameters& parameters, bool sums) : set_(state_of(parameters)) {
@@ -35,8 +35,8 @@ class ShardScope {
   heed::detail::ParameterSet& set_;
 };
 
-/// A rank that is done with its share, or has none, cannot know how often the others will call across_ranks.
-/// So both kinds of news travel in one message, which is summed until no rank has a term left.
+/// A rank that has finished its shard, or has none, cannot know how often the others will call across_ranks.
+/// So one message carries both a term's weight and a finished loss, and is summed until no rank has a term.
 struct ShardMessage {
   double ranks_with_term = 0;
   double term_weight = 0;
@@ -85,8 +85,7 @@ detail::BatchLoss train_on_shard(Parameters& parameters, const detail::Objective
     tape.backward(result.loss);
     return total_loss(loss_of(result));
   }
-  // In one process the rows that an unlabelled share uses would get a gradient of zero, which moves a lazy
-  // table.
+  // The shard has no labels. One process would give its rows a gradient of zero, which moves a lazy table.
   const detail::BatchLoss all = total_loss(loss_of(result));
   if (all.loss_weight > 0) {
     const double weight = state_of(parameters).accumulation->loss_weight;
@@ -113,7 +112,7 @@ detail::BatchLoss detail::forward_backward(Parameters& parameters, const Objecti
   if (rank_count() == 1) return train_on_whole_batch(parameters, objective, epoch, i);
   if (const BatchLoss losses = train_on_shard(parameters, objective, epoch, i); losses.tokens > 0)
     return losses;
-  // Every share looked empty. A batch without tokens may still have labels, so rank 0 takes it whole.
+  // Every shard was empty. A batch without tokens may still have labels, so rank 0 takes it whole.
   return total_loss(this_rank() == 0 ? train_on_whole_batch(parameters, objective, epoch, i) : BatchLoss{});
 }
 

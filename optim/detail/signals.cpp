@@ -21,7 +21,7 @@ struct sigaction own_pipe_action;
 SignalCatcher::SignalCatcher() {
   const std::scoped_lock lock(catchers_mutex);
   if (catchers++ > 0) return;
-  // A second signal is no more urgent than the first: timeout(1) and objective schedulers send two.
+  // A second signal is no more urgent than the first: timeout(1) and job schedulers send two.
   struct sigaction action{};
   action.sa_handler = [](int signal) { caught_signal = signal; };
   action.sa_flags = SA_RESTART;

@@ -2,8 +2,8 @@
 
 namespace heed::optim::detail {
 
-/// While any exists, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process, and a log whose
-/// reader has gone does not end it either. The last to go puts the program's own handlers back.
+/// While any exists, SIGINT, SIGTERM and SIGHUP are recorded instead of ending the process, and SIGPIPE is
+/// ignored. The last one to be destroyed restores the program's own handlers.
 class SignalCatcher {
  public:
   SignalCatcher();

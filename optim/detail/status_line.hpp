@@ -6,8 +6,8 @@
 
 namespace heed::optim::detail {
 
-/// Standard error as a place for progress: a bar that is drawn over on a terminal, and lines elsewhere.
-/// A log that cannot be written is no reason to lose a run, so nothing here throws over that.
+/// Shows progress on standard error: a bar that is redrawn on a terminal, and lines elsewhere. Errors in
+/// writing are ignored, since a broken log must not end a run.
 class StatusLine {
  public:
   explicit StatusLine(Progress progress);

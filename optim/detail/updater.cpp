@@ -44,8 +44,9 @@ std::optional<std::string> Updater::manual_step() {
   find_gradients();
   if (updates_.empty()) explain_missing_gradients();
   heed::detail::Accumulation& accumulation = *state_of(parameters_).accumulation;
-  const bool is_part = !rule_.options.scopes.empty();
-  double weight = is_part || accumulation.is_stepped_by_scope ? 0 : accumulation.loss_weight;
+  // With several optimisers, only the losses that reached these parameters count towards the mean.
+  const bool has_scopes = !rule_.options.scopes.empty();
+  double weight = has_scopes || accumulation.is_stepped_by_scope ? 0 : accumulation.loss_weight;
   for (const Update& update : updates_) weight = std::max(weight, variable_of(*update.parameter).loss_weight);
   auto non_finite = apply_gradients(weight, 1, /*check=*/false);
   for (const Update& update : updates_) {
@@ -53,9 +54,9 @@ std::optional<std::string> Updater::manual_step() {
     variable_of(*update.parameter).last_optimizer = id_;
   }
   accumulation.last_optimizer = id_;
-  accumulation.is_stepped_by_scope = is_part;
+  accumulation.is_stepped_by_scope = has_scopes;
   for (const Parameter& parameter : parameters_.all()) variable_of(parameter).is_stale = !holds(parameter);
-  if (!is_part) parameters_.clear_gradients();
+  if (!has_scopes) parameters_.clear_gradients();
   return non_finite;
 }
 
@@ -135,7 +136,7 @@ double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
   });
   double total = 0;
   for (const Piece& piece : pieces_) {
-    // The last one lies nearest to the loss, and so to where the backward pass went wrong.
+    // Names the last such parameter: it is nearest to the loss, and so to where backward went wrong.
     if (!std::isfinite(piece.sum_of_squares)) non_finite = piece.update->parameter->path();
     total += piece.sum_of_squares;
   }

@@ -11,15 +11,14 @@
 
 namespace heed::optim::detail {
 
-/// Applies a UpdateRule to a set of parameters: at most one parallel region for the norm, and one for all
-/// updates.
+/// Applies an UpdateRule to parameters, in one parallel loop for the gradient's norm and one for the updates.
 class Updater {
  public:
   Updater(Parameters& parameters, UpdateRule rule);
 
-  /// Both take a step and clear the gradients. If the norm is not finite, nothing else changes and the result
-  /// is the path of the parameter at fault. The loop has one optimiser, and always checks the norm; a step by
-  /// hand may be one of several, and checks it only to clip.
+  /// Both take a step and clear the gradients. If the norm is not finite, they update nothing and return the
+  /// path of the parameter at fault. The loop has one optimiser, and always checks the norm. A manual step
+  /// may be one of several optimisers', and checks the norm only when it clips.
   [[nodiscard]] std::optional<std::string> step_in_loop(float rate_factor);
   [[nodiscard]] std::optional<std::string> manual_step();
 
@@ -35,7 +34,8 @@ class Updater {
   void set_learning_rate(float rate);
 
  private:
-  /// What is kept about one parameter. The tensors are made at its first update, so frozen ones cost nothing.
+  /// The optimiser's state for one parameter. It is allocated at the first update, so frozen ones cost
+  /// nothing.
   struct Slots {
     Index updates = 0;
     Moments moments;
@@ -63,8 +63,9 @@ class Updater {
 
   bool holds(const Parameter& parameter) const;
   void find_gradients();
+  /// Throws if the gradients are missing by a mistake: another model's tape, or another optimiser's step.
   void explain_missing_gradients() const;
-  /// Moves the parameters of `updates_`, whose gradients are sums over losses of this weight.
+  /// Updates the parameters of `updates_`. `weight` is the total weight of the losses in their gradients.
   std::optional<std::string> apply_gradients(double weight, float rate_factor, bool check);
   void add_pieces(const Update& update, Index rows);
   /// The squared norm of all gradients' sums. If it is not finite, `non_finite` is set.

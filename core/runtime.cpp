@@ -9,17 +9,15 @@
 
 namespace heed {
 
+const char* const detail::version = HEED_VERSION;
+
 std::string describe_runtime() {
   std::string text = fmt::format("heed {}\nBLIS {}, {} kernels\nvector target: {}\nthreads: {}\n",
-                                 HEED_VERSION, kernels::blis_version(), kernels::blis_kernels(),
+                                 detail::version, kernels::blis_version(), kernels::blis_kernels(),
                                  kernels::vector_targets().front(), threads());
   for (const Precision precision : {Precision::int8, Precision::int16, Precision::bf16})
     text += fmt::format("{} products: {}\n", name_of(precision), kernels::kernel_for(precision)->name);
   return text + fmt::format("trains in: {}\n", name_of(fastest_precision()));
-}
-
-std::string detail::version() {
-  return HEED_VERSION;
 }
 
 bool detail::blis_is_slow() {

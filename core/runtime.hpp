@@ -8,7 +8,7 @@ namespace heed {
 std::string describe_runtime();
 
 namespace detail {
-std::string version();
+extern const char* const version;
 /// Whether BLIS does not know this CPU, and runs plain C where it could use vectors.
 bool blis_is_slow();
 /// The GFLOP/s of nothing but multiply-adds on all threads, which no product can exceed. Takes half a second.

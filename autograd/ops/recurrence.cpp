@@ -19,20 +19,16 @@ class Recurrence {
         cells_(Tensor::empty({lengths.total(), directions_ * width_})),
         states_(Tensor::empty(cells_.shape())),
         zeros_(Tensor::zeros({width_})) {
-    const Arrays arrays{gates_.mutable_data(), cells_.mutable_data()};
     float* states = states_.mutable_data();
-    for_each_lane([&](const Lane& lane) { run_forward(lane, from_input.data(), arrays, states); });
+    for_each_lane([&](const Lane& lane) { run_forward(lane, from_input.data(), states); });
   }
 
   const Tensor& states() const { return states_; }
 
   void operator()(Backward& pass) {
-    const Arrays arrays{gates_.mutable_data(),
-                        cells_.mutable_data()};        // the gates are overwritten by their gradients
     Tensor previous = Tensor::empty(states_.shape());  // the state before each token
     float* previous_states = previous.mutable_data();
-    for_each_lane(
-        [&](const Lane& lane) { run_backward(lane, pass.gradient().data(), arrays, previous_states); });
+    for_each_lane([&](const Lane& lane) { run_backward(lane, pass.gradient().data(), previous_states); });
     if (pass.wants(1)) {
       const kernels::Output d_weight = detail::destination(pass, 1, weight_.shape(), width_);
       for (Index direction = 0; direction < directions_; ++direction) {
@@ -48,10 +44,6 @@ class Recurrence {
   struct Lane {
     Index direction;
     std::vector<Index> sequences;  // the longest first
-  };
-  struct Arrays {
-    float* gates;
-    float* cells;
   };
 
   /// Rows are computed independently, so the results do not depend on the number of lanes.
@@ -82,10 +74,10 @@ class Recurrence {
     return ((token * directions_) + lane.direction) * width_;
   }
 
-  kernels::LstmCell cell(const Lane& lane, Index i, Index step, const Arrays& arrays) const {
+  kernels::LstmCell cell(const Lane& lane, Index i, Index step) const {
     const Index at = offset(lane, i, step);
-    return {arrays.gates + (4 * at), step == 0 ? zeros_.data() : arrays.cells + offset(lane, i, step - 1),
-            arrays.cells + at, width_};
+    return {gate_values_ + (4 * at), step == 0 ? zeros_.data() : cell_values_ + offset(lane, i, step - 1),
+            cell_values_ + at, width_};
   }
 
   kernels::Matrix weight_of(const Lane& lane) const {
@@ -99,7 +91,7 @@ class Recurrence {
         .some_columns(direction * count, count);
   }
 
-  void run_forward(const Lane& lane, const float* from_input, const Arrays& arrays, float* states) const {
+  void run_forward(const Lane& lane, const float* from_input, float* states) const {
     const kernels::PackedMatrix weight(weight_of(lane).transposed());
     Tensor state_rows = Tensor::empty({std::ssize(lane.sequences), width_});
     Tensor product_rows = Tensor::zeros({std::ssize(lane.sequences), 4 * width_});
@@ -110,15 +102,13 @@ class Recurrence {
       if (step > 0) kernels::gemm(kernels::Matrix::dense(state.data, rows, width_), weight, from_state);
       for (Index i = 0; i < rows; ++i) {
         const Index at = offset(lane, i, step);
-        kernels::lstm_step(from_input + (4 * at), from_state.row(i), cell(lane, i, step, arrays),
-                           state.row(i));
+        kernels::lstm_step(from_input + (4 * at), from_state.row(i), cell(lane, i, step), state.row(i));
         std::copy_n(state.row(i), width_, states + at);
       }
     }
   }
 
-  void run_backward(const Lane& lane, const float* d_states, const Arrays& arrays,
-                    float* previous_states) const {
+  void run_backward(const Lane& lane, const float* d_states, float* previous_states) const {
     const kernels::PackedMatrix weight(weight_of(lane));
     Tensor carried =
         Tensor::zeros({std::ssize(lane.sequences), 2 * width_});  // of the state, then of the cell
@@ -129,9 +119,9 @@ class Recurrence {
       const Index rows = running(lane, step);
       for (Index i = 0; i < rows; ++i) {
         const Index at = offset(lane, i, step);
-        kernels::lstm_step_backward(cell(lane, i, step, arrays), d_states + at, d_state.row(i),
+        kernels::lstm_step_backward(cell(lane, i, step), d_states + at, d_state.row(i),
                                     d_state.row(i) + width_);
-        std::copy_n(arrays.gates + (4 * at), 4 * width_, d_gates.row(i));
+        std::copy_n(gate_values_ + (4 * at), 4 * width_, d_gates.row(i));
         std::copy_n(step == 0 ? zeros_.data() : states_.data() + offset(lane, i, step - 1), width_,
                     previous_states + at);
       }
@@ -143,10 +133,12 @@ class Recurrence {
   Lengths lengths_;
   Index width_;
   Index directions_;
-  Tensor gates_;
+  Tensor gates_;  // the backward pass overwrites them with their gradients
   Tensor cells_;
   Tensor states_;
   Tensor zeros_;
+  float* gate_values_ = gates_.mutable_data();
+  float* cell_values_ = cells_.mutable_data();
 };
 
 }  // namespace

@@ -53,8 +53,6 @@ class LibraryLock {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }
   ~LibraryLock() { H5Eset_auto2(H5E_DEFAULT, handler_, handler_data_); }
-  LibraryLock(const LibraryLock&) = delete;
-  LibraryLock& operator=(const LibraryLock&) = delete;
 
  private:
   static inline std::mutex mutex_;

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <functional>
-#include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/chunks.hpp>
 #include <heed/core/detail/hdf5_dataset.hpp>
 #include <heed/core/detail/text_rows.hpp>

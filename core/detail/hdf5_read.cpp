@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/hdf5_dataset.hpp>
 #include <heed/core/detail/text_rows.hpp>
 #include <system_error>

@@ -158,9 +158,6 @@ class Team {
     host_.join();
   }
 
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
-
   int size() const { return size_; }
 
   /// Waits only for the helpers that have joined in.

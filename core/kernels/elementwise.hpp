@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <heed/core/kernels/matrix.hpp>
-#include <heed/core/shape.hpp>
 #include <optional>
 
 // Kernels that treat each element alone. A result may overwrite an input.

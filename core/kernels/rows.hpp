@@ -3,7 +3,6 @@
 #include <heed/core/ids.hpp>
 #include <heed/core/kernels/int8_matrix.hpp>
 #include <heed/core/kernels/matrix.hpp>
-#include <heed/core/shape.hpp>
 #include <span>
 
 // Kernels that read a whole row before they write it.

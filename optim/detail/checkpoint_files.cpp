@@ -295,7 +295,7 @@ Archive CheckpointFiles::model(const TrainingState& state) const {
   const History& history = state.history;
   Archive file = description_in(options_.model);
   file.merge(options_.model.group("origin"), "origin");
-  file.set("origin/heed_version", heed::detail::version());
+  file.set("origin/heed_version", std::string(heed::detail::version));
   file.merge(weights_of(parameters_), "parameters");
   file.set("history/step", history.step);
   file.set("history/epoch", history.epoch);

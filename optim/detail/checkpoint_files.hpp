@@ -2,7 +2,6 @@
 
 #include <future>
 #include <heed/optim/detail/training_state.hpp>
-#include <string>
 
 namespace heed::optim::detail {
 

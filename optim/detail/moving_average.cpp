@@ -3,7 +3,6 @@
 #include <heed/core/kernels/updates.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/optim/detail/moving_average.hpp>
-#include <heed/optim/detail/rows.hpp>
 
 namespace heed::optim::detail {
 namespace {

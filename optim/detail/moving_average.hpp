@@ -1,9 +1,21 @@
 #pragma once
 
-#include <heed/core/tensor.hpp>
+#include <heed/autograd/detail/op_support.hpp>
 #include <vector>
 
 namespace heed::optim::detail {
+
+/// A parameter seen as a table. A vector or a scalar is one row.
+struct Rows {
+  Index count;
+  Index width;
+
+  explicit Rows(const Shape& shape)
+      : count(shape.rank() < 2 ? 1 : shape[0]), width(shape.size() / std::max<Index>(count, 1)) {}
+
+  /// The rows that a thread takes at a time. They stay in cache from the average's sweep to the update's.
+  Index per_piece() const { return heed::detail::row_grain(width); }
+};
 
 /// The exponential average of one parameter, a ← d·a + (1 − d)·w after every step.
 ///

@@ -3,7 +3,6 @@
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/optim/detail/moments.hpp>
 #include <heed/optim/detail/moving_average.hpp>
-#include <heed/optim/detail/rows.hpp>
 #include <heed/optim/detail/update_rule.hpp>
 #include <optional>
 #include <string>

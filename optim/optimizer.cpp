@@ -20,7 +20,8 @@ float Optimizer::learning_rate() const {
 }
 
 void Optimizer::set_learning_rate(float rate) {
-  updater_->set_learning_rate(rate);
+  updater_->rule().require_non_negative("learning_rate", rate);
+  updater_->rule().options.learning_rate = rate;
 }
 
 Archive Optimizer::state() const {

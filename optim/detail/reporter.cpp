@@ -7,9 +7,6 @@
 
 namespace heed::optim::detail {
 
-Reporter::Reporter(Progress progress, Index epochs, Index steps)
-    : StatusLine(progress), epochs_(epochs), steps_(steps) {}
-
 void Reporter::describe_ranks() {
   if (rank_count() == 1) return;
   say(fmt::format("training on {} ranks of {} thread{}", rank_count(), threads(), threads() == 1 ? "" : "s"));

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <heed/optim/detail/status_line.hpp>
-#include <heed/optim/train.hpp>
-#include <string>
 
 namespace heed::optim::detail {
 
 /// Tells standard error how a run is going.
 class Reporter : public StatusLine {
  public:
-  Reporter(Progress progress, Index epochs, Index steps);
+  Reporter(Progress progress, Index epochs, Index steps)
+      : StatusLine(progress), epochs_(epochs), steps_(steps) {}
 
   /// At the start: how many ranks and threads there are, if a launcher has started several.
   void describe_ranks();

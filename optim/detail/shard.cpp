@@ -9,6 +9,8 @@
 
 namespace heed::optim {
 
+using detail::BatchLoss;
+using detail::Objective;
 using heed::detail::state_of;
 
 namespace {
@@ -40,11 +42,11 @@ class ShardScope {
 struct ShardMessage {
   double ranks_with_term = 0;
   double term_weight = 0;
-  detail::BatchLoss losses{};
+  BatchLoss losses{};
 };
 
 ShardMessage sum_over_ranks(const ShardMessage& own) {
-  const detail::BatchLoss& losses = own.losses;
+  const BatchLoss& losses = own.losses;
   collective::Numbers all{};
   for (const collective::Numbers& of_rank :
        collective::gather({own.ranks_with_term, own.term_weight, losses.loss_sum, losses.loss_weight,
@@ -54,39 +56,37 @@ ShardMessage sum_over_ranks(const ShardMessage& own) {
   return {all[0], all[1], {all[2], all[3], all[4], static_cast<Index>(all[5])}};
 }
 
-detail::BatchLoss total_loss(const detail::BatchLoss& own) {
+BatchLoss total_loss(const BatchLoss& own) {
   while (true) {
     const ShardMessage all = sum_over_ranks({.losses = own});
     if (all.ranks_with_term == 0) return all.losses;
   }
 }
 
-detail::BatchLoss loss_of(const detail::Objective::Result& result) {
+BatchLoss loss_of(const Objective::Result& result) {
   const double loss = result.loss.item();
   const double weight = loss_weight(result.loss);
   return {.loss_sum = weight * loss, .loss_weight = weight, .unweighted_sum = loss, .tokens = result.tokens};
 }
 
-detail::BatchLoss train_on_whole_batch(Parameters& parameters, const detail::Objective& objective,
-                                       Index epoch, Index i) {
+BatchLoss train_on_whole_batch(Parameters& parameters, const Objective& objective, Index epoch, Index i) {
   Tape tape(parameters);
-  const detail::Objective::Result result = objective.forward(epoch, i, 0, 1);
+  const Objective::Result result = objective.forward(epoch, i, 0, 1);
   tape.backward(result.loss);
   return loss_of(result);
 }
 
-detail::BatchLoss train_on_shard(Parameters& parameters, const detail::Objective& objective, Index epoch,
-                                 Index i) {
+BatchLoss train_on_shard(Parameters& parameters, const Objective& objective, Index epoch, Index i) {
   const ShardScope shard(parameters, /*sums=*/true);
   Tape tape(parameters);
-  const detail::Objective::Result result = objective.forward(epoch, i, this_rank(), rank_count());
+  const Objective::Result result = objective.forward(epoch, i, this_rank(), rank_count());
   if (result.tokens == 0) return total_loss({});
   if (result.loss.size() != 1 || loss_weight(result.loss) > 0) {
     tape.backward(result.loss);
     return total_loss(loss_of(result));
   }
   // The shard has no labels. One process would give its rows a gradient of zero, which moves a lazy table.
-  const detail::BatchLoss all = total_loss(loss_of(result));
+  const BatchLoss all = total_loss(loss_of(result));
   if (all.loss_weight > 0) {
     const double weight = state_of(parameters).accumulation->loss_weight;
     tape.backward(with_loss_weight(result.loss * 0.0F, 1));
@@ -107,8 +107,7 @@ Tensor across_ranks(const Tensor& mean) {
   return part == 0 ? mean : with_loss_weight(mean * static_cast<float>(own / part), part);
 }
 
-detail::BatchLoss detail::forward_backward(Parameters& parameters, const Objective& objective, Index epoch,
-                                           Index i) {
+BatchLoss detail::forward_backward(Parameters& parameters, const Objective& objective, Index epoch, Index i) {
   if (rank_count() == 1) return train_on_whole_batch(parameters, objective, epoch, i);
   if (const BatchLoss losses = train_on_shard(parameters, objective, epoch, i); losses.tokens > 0)
     return losses;

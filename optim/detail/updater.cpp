@@ -27,11 +27,6 @@ Updater::Updater(Parameters& parameters, UpdateRule rule) : parameters_(paramete
   for (const std::string& scope : rule_.options.scopes) require_parameters("scope", scope);
 }
 
-void Updater::set_learning_rate(float rate) {
-  rule_.require_non_negative("learning_rate", rate);
-  rule_.options.learning_rate = rate;
-}
-
 std::optional<std::string> Updater::step_in_loop(float rate_factor) {
   find_gradients();
   auto non_finite =

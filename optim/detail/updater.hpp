@@ -29,8 +29,7 @@ class Updater {
   void restore(const Archive& state);
 
   Parameters& parameters() const { return parameters_; }
-  const UpdateRule& rule() const { return rule_; }
-  void set_learning_rate(float rate);
+  UpdateRule& rule() { return rule_; }
 
  private:
   /// The optimiser's state for one parameter. It is allocated at the first update, so frozen ones cost

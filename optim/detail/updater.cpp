@@ -97,13 +97,13 @@ std::optional<std::string> Updater::apply_gradients(double weight, float rate_fa
 
 void Updater::find_gradients() {
   const auto& all = parameters_.all();
-  slots_.resize(all.size());  // parameters may be created after the optimiser
+  states_.resize(all.size());  // parameters may be created after the optimiser
   updates_.clear();
   for (std::size_t i = 0; i < all.size(); ++i) {
     const heed::detail::Variable& variable = variable_of(all[i]);
     if (variable.frozen || variable.gradient.is_absent() || !holds(all[i])) continue;
     updates_.push_back({.parameter = &all[i],
-                        .slots = &slots_[i],
+                        .state = &states_[i],
                         .gradient = &variable.gradient,
                         .rows = Rows(variable.shape)});
   }
@@ -141,8 +141,8 @@ double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
   const AdamOptions& options = rule_.options;
   Tensor value = update.parameter->value();
-  Slots& slots = *update.slots;
-  if (slots.updates == 0 && averages()) slots.average = MovingAverage::of(value, clock_);
+  ParameterState& own = *update.state;
+  if (own.updates == 0 && averages()) own.average = MovingAverage::of(value, clock_);
 
   static const Group no_group;
   const Group* group = &no_group;
@@ -150,18 +150,18 @@ void Updater::prepare(Update& update, float learning_rate, float gradient_scale)
     if (update.parameter->is_under(candidate.scope)) group = &candidate;
   }
   const float default_decay = options.decay_vectors || value.rank() >= 2 ? options.weight_decay : 0;
-  update.step = rule_.coefficients(++slots.updates, learning_rate * group->learning_rate_factor,
+  update.step = rule_.coefficients(++own.updates, learning_rate * group->learning_rate_factor,
                                    group->weight_decay.value_or(default_decay), gradient_scale);
   update.touched_rows_only = group->lazy && !update.gradient->is_dense();
   update.w = value.mutable_data();
   if (update.touched_rows_only) {
-    slots.moments.cover(rule_, value.shape(), update.gradient->rows());
+    own.moments.cover(rule_, value.shape(), update.gradient->rows());
   } else {
-    slots.moments.cover_all(rule_, value.shape());
+    own.moments.cover_all(rule_, value.shape());
   }
-  update.m = slots.moments.values[0].mutable_data();
-  update.v = slots.moments.values[1].mutable_data();
-  update.a = slots.average.values.mutable_data();
+  update.m = own.moments.values[0].mutable_data();
+  update.v = own.moments.values[1].mutable_data();
+  update.a = own.average.values.mutable_data();
 }
 
 void Updater::update_all(float learning_rate, float gradient_scale) {
@@ -202,21 +202,21 @@ void Updater::update_piece(const Piece& piece) const {
 // A table is too large for the cache, and the CPU cannot guess which row comes next.
 void Updater::prefetch_row(const Update& update, Index row) const {
   const Index width = update.rows.width;
-  const Index slot = update.slots->moments.slot(row);
+  const Index slot = update.state->moments.slot(row);
   for (const auto& [values, offset] :
        {std::pair(update.w, row), {update.a, row}, {update.m, slot}, {update.v, slot}}) {
     for (Index i = 0; values != nullptr && i < width; i += 16)
       __builtin_prefetch(values + (offset * width) + i, 1);
   }
-  if (averages()) __builtin_prefetch(&update.slots->average.clocks[row], 1);
+  if (averages()) __builtin_prefetch(&update.state->average.clocks[row], 1);
   asm volatile("");  // or GCC drops the call, as having no effect
 }
 
 void Updater::update_rows(const Update& update, Index begin, Index end, const float* gradient) const {
   const Index width = update.rows.width;
-  const Index slot = update.slots->moments.slot(begin);
+  const Index slot = update.state->moments.slot(begin);
   const auto moment = [&](float* values) { return values == nullptr ? nullptr : values + (slot * width); };
-  if (averages()) update.slots->average.catch_up(begin, end, width, update.w, update.a, clock_);
+  if (averages()) update.state->average.catch_up(begin, end, width, update.w, update.a, clock_);
   rule_.apply(update.step, gradient, update.w + (begin * width), moment(update.m), moment(update.v),
               (end - begin) * width);
 }
@@ -225,12 +225,12 @@ void Updater::swap_in_average() {
   if (average_users_ == 0 && averages()) {
     std::vector<std::pair<std::size_t, Tensor>>
         raw;  // all copied first: running out of memory changes nothing
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].updates > 0) raw.emplace_back(i, parameters_.all()[i].value().clone());
+    for (std::size_t i = 0; i < states_.size(); ++i) {
+      if (states_[i].updates > 0) raw.emplace_back(i, parameters_.all()[i].value().clone());
     }
     raw_weights_ = std::move(raw);
     for (const auto& [i, unused] : raw_weights_)
-      slots_[i].average.read_into(parameters_.all()[i].value(), clock_);
+      states_[i].average.read_into(parameters_.all()[i].value(), clock_);
   }
   ++average_users_;
 }
@@ -246,15 +246,15 @@ Archive Updater::state() const {
   Archive state;
   state.set("steps", steps_);
   state.set("clock", clock_);
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const Slots& slots = slots_[i];
-    if (slots.updates == 0) continue;
+  for (std::size_t i = 0; i < states_.size(); ++i) {
+    const ParameterState& own = states_[i];
+    if (own.updates == 0) continue;
     const std::string& path = parameters_.all()[i].path();
-    state.set("updates/" + path, slots.updates);
-    slots.moments.store(path, state);
+    state.set("updates/" + path, own.updates);
+    own.moments.store(path, state);
     if (averages()) {
-      state.set("average/" + path, slots.average.values);
-      state.set("average_clocks/" + path, slots.average.clocks);
+      state.set("average/" + path, own.average.values);
+      state.set("average_clocks/" + path, own.average.clocks);
     }
   }
   return state;
@@ -276,9 +276,9 @@ void Updater::restore(const Archive& state) {
   const Index steps = state.integer(take("steps"));
   const double clock = state.real(take("clock"));
   require(steps >= 0, "steps");
-  std::vector<Slots> restored;
+  std::vector<ParameterState> restored;
   for (const Parameter& parameter : parameters_.all()) {
-    Slots& slots = restored.emplace_back();
+    ParameterState& own = restored.emplace_back();
     const std::string& path = parameter.path();
     if (!state.contains("updates/" + path)) continue;
     const Shape shape = parameter.value().shape();
@@ -286,25 +286,25 @@ void Updater::restore(const Archive& state) {
       require(state.tensor(take(name)).shape() == wanted, name);
       return state.tensor(name).clone();
     };
-    slots.updates = state.integer(take("updates/" + path));
-    require(slots.updates > 0 && slots.updates <= steps, "updates/" + path);
+    own.updates = state.integer(take("updates/" + path));
+    require(own.updates > 0 && own.updates <= steps, "updates/" + path);
     Shape of_moments = shape;
     if (const std::string name = "moment_rows/" + path; state.contains(name)) {
-      require(slots.moments.set_rows(state.integers(take(name)), shape), name);
+      require(own.moments.set_rows(state.integers(take(name)), shape), name);
       of_moments = shape.with(0, std::ssize(state.integers(name)));
     }
-    if (rule_.moment_count() > 0) slots.moments.values[0] = copy("first_moment/" + path, of_moments);
-    if (rule_.moment_count() > 1) slots.moments.values[1] = copy("second_moment/" + path, of_moments);
+    if (rule_.moment_count() > 0) own.moments.values[0] = copy("first_moment/" + path, of_moments);
+    if (rule_.moment_count() > 1) own.moments.values[1] = copy("second_moment/" + path, of_moments);
     if (averages()) {
-      slots.average = {.values = copy("average/" + path, shape),
-                       .clocks = state.reals(take("average_clocks/" + path))};
-      require(std::ssize(slots.average.clocks) == Rows(shape).count, "average_clocks/" + path);
+      own.average = {.values = copy("average/" + path, shape),
+                     .clocks = state.reals(take("average_clocks/" + path))};
+      require(std::ssize(own.average.clocks) == Rows(shape).count, "average_clocks/" + path);
     }
   }
   if (!unread.entries().empty()) require(false, unread.entries().begin()->first);
   steps_ = steps;
   clock_ = clock;
-  slots_ = std::move(restored);
+  states_ = std::move(restored);
 }
 
 }  // namespace heed::optim::detail

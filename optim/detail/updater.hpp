@@ -32,9 +32,8 @@ class Updater {
   UpdateRule& rule() { return rule_; }
 
  private:
-  /// The optimiser's state for one parameter. It is allocated at the first update, so frozen ones cost
-  /// nothing.
-  struct Slots {
+  /// Its tensors are allocated at the first update, so a frozen parameter costs nothing.
+  struct ParameterState {
     Index updates = 0;
     Moments moments;
     MovingAverage average;
@@ -43,7 +42,7 @@ class Updater {
   /// One parameter's part in the present step.
   struct Update {
     const Parameter* parameter;
-    Slots* slots;
+    ParameterState* state;
     const heed::detail::GradientSum* gradient;
     Rows rows;
     bool touched_rows_only = false;
@@ -78,8 +77,8 @@ class Updater {
   UpdateRule rule_;
   std::uint64_t id_ = 0;
   Index steps_ = 0;
-  double clock_ = 0;          // see MovingAverage
-  std::vector<Slots> slots_;  // in the order of the parameters
+  double clock_ = 0;                    // see MovingAverage
+  std::vector<ParameterState> states_;  // in the order of the parameters
 
   std::vector<Update> updates_;  // these two keep their capacity from step to step
   std::vector<Piece> pieces_;

@@ -170,7 +170,7 @@ std::vector<Tensor> cross_attention_weights(const Tensor& q, const Tensor& k, co
 struct RotaryOptions {
   int heads = 1;
   float base = 10'000;
-  Index first_place = 0;  // the position of each sequence's first token
+  Index first_position = 0;  // the position of each sequence's first token
 };
 /// Rotary positions, for queries and keys `[tokens, heads·d]` with d even. In each head of the token at
 /// position p, columns i and i + d/2 are rotated as a pair by the angle p / base^(2i/d).

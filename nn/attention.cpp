@@ -49,8 +49,8 @@ std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& modu
     parts[i] = slice(packed, -1, ends[i], ends[i + 1]);
     if (module.rotary_base == 0 || i == 2) continue;
     const auto heads = static_cast<int>(module.attention.heads * parts[i].shape()[-1] / width);
-    parts[i] = rotate_positions(parts[i], lengths,
-                                {.heads = heads, .base = module.rotary_base, .first_place = first_position});
+    parts[i] = rotate_positions(
+        parts[i], lengths, {.heads = heads, .base = module.rotary_base, .first_position = first_position});
   }
   return parts;
 }

@@ -14,7 +14,7 @@ Tensor rotary_table(Index positions, Index head_width, const RotaryOptions& opti
     const double frequency =
         std::pow(double{options.base}, -static_cast<double>(i) / static_cast<double>(half));
     for (Index position = 0; position < positions; ++position) {
-      const double angle = static_cast<double>(options.first_place + position) * frequency;
+      const double angle = static_cast<double>(options.first_position + position) * frequency;
       out[(position * head_width) + i] = static_cast<float>(std::cos(angle));
       out[(position * head_width) + half + i] = static_cast<float>(std::sin(angle));
     }

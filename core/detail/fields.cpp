@@ -1,6 +1,6 @@
-#include <charconv>
 #include <cmath>
 #include <heed/core/detail/fields.hpp>
+#include <heed/core/detail/printable.hpp>
 #include <utility>
 
 namespace heed::detail {
@@ -11,13 +11,7 @@ struct FieldWriter {
   Archive::Value operator()(const auto* member) const { return *member; }
   Archive::Value operator()(const std::integral auto* member) const { return Index{*member}; }
 
-  /// By way of its shortest digits, so that 0.1 does not show as 0.10000000149.
-  Archive::Value operator()(const float* member) const {
-    const std::string digits = fmt::format("{}", *member);
-    double widened = 0;
-    std::from_chars(digits.data(), digits.data() + digits.size(), widened);
-    return widened;
-  }
+  Archive::Value operator()(const float* member) const { return as_written(*member); }
 };
 
 struct FieldReader {

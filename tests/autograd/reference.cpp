@@ -390,7 +390,7 @@ Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptio
       for (Index pair = 0; pair < width / 2; ++pair) {
         const Index i = pair % half;
         const Index at = ((lengths.start(sequence) + place) * width) + (pair / half * 2 * half) + i;
-        const double angle = static_cast<double>(options.first_place + place) /
+        const double angle = static_cast<double>(options.first_position + place) /
                              std::pow(options.base, static_cast<double>(i) / static_cast<double>(half));
         const auto point = std::complex(x.values[at], x.values[at + half]) * std::polar(1.0, angle);
         y.values[at] = point.real();

@@ -23,7 +23,8 @@ thread_local std::array<char, 2048> last_error;
 
 void note_error(const char* message) noexcept {
   std::size_t size = strnlen(message, last_error.size() - 1);
-  while (size > 0 && (message[size] & 0xC0) == 0x80) --size;  // a character is not cut in two
+  while (size > 0 && heed::detail::continues_character(message[size]))
+    --size;  // a character is not cut in two
   *std::copy_n(message, size, last_error.begin()) = '\0';
 }
 

@@ -48,8 +48,10 @@ std::vector<Entity> in_bytes(std::string_view text, std::vector<Entity> entities
   for (std::size_t at = 0; at <= text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(at < text.size() ? text[at] : 0);
     if (unit == Unit::crlf_as_one && byte == '\n' && text.substr(0, at).ends_with('\r')) continue;
-    if (byte >> 6U != 2) starts.insert(starts.end(), unit == Unit::utf16 && byte >= 0xF0 ? 2 : 1, at);
-    if (byte >> 6U == 2 && unit == Unit::byte) starts.push_back(std::string_view::npos);
+    if (!heed::detail::continues_character(byte))
+      starts.insert(starts.end(), unit == Unit::utf16 && byte >= 0xF0 ? 2 : 1, at);
+    if (heed::detail::continues_character(byte) && unit == Unit::byte)
+      starts.push_back(std::string_view::npos);
   }
   const auto misfit = std::ranges::find_if(entities, [&](Entity& entity) {
     if (std::max(entity.start, entity.end) >= starts.size()) return true;

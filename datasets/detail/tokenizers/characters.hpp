@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <heed/core/detail/printable.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,9 +33,7 @@ struct Character {
   bool is_no_break_space() const { return code == 0xA0 || code == 0x202F; }
 };
 
-inline bool continues_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
+using heed::detail::continues_character;
 
 Character wide_character_at(std::string_view text, std::size_t at);
 

@@ -27,7 +27,7 @@ Vocabulary count_bert_words(const std::function<bool(std::string&)>& next,
     bert.for_each_word(text, [&](const detail::AlignedText& from, detail::ByteRange place, Id added) {
       const std::string_view word = place.of(from.text());
       if (added != no_label ||
-          std::ssize(word) - std::ranges::count_if(word, detail::is_utf8_continuation) > longest)
+          std::ssize(word) - std::ranges::count_if(word, detail::continues_character) > longest)
         return;
       words.add(word);
       // Forgets the rarest words, so that memory is bounded.
@@ -43,7 +43,7 @@ Vocabulary count_bert_words(const std::function<bool(std::string&)>& next,
 std::vector<std::string> character_pieces(std::string_view word) {
   std::vector<std::string> pieces;
   for (const char byte : word) {
-    if (!detail::is_utf8_continuation(byte)) pieces.emplace_back(pieces.empty() ? "" : "##");
+    if (!detail::continues_character(byte)) pieces.emplace_back(pieces.empty() ? "" : "##");
     pieces.back() += byte;
   }
   return pieces;

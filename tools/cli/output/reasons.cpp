@@ -6,10 +6,7 @@
 
 namespace heed::cli {
 namespace {
-
-bool continues_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
+using heed::detail::continues_character;
 
 std::vector<std::string_view> labels_with_reasons(const std::vector<tasks::Reason>& reasons) {
   std::vector<std::string_view> labels;

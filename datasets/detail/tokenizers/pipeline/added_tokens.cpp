@@ -6,7 +6,7 @@ namespace {
 
 /// Before the start of the text stands a space of size 0.
 Character character_before(std::string_view text, std::size_t at) {
-  while (at > 0 && is_utf8_continuation(text[at - 1])) --at;
+  while (at > 0 && continues_character(text[at - 1])) --at;
   return character_at(text, at == 0 ? text.size() : at - 1);
 }
 

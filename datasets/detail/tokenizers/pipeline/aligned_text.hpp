@@ -17,10 +17,6 @@ struct ByteRange {
   std::string_view of(std::string_view text) const { return text.substr(begin, end - begin); }
 };
 
-inline bool is_utf8_continuation(char byte) {
-  return (static_cast<unsigned char>(byte) >> 6U) == 2;
-}
-
 inline utf8proc_category_t category_of(char32_t code) {
   return utf8proc_category(static_cast<utf8proc_int32_t>(code));
 }

@@ -43,7 +43,7 @@ struct Unigrams {
     for_each_character(word, {0, word.size()}, [&](char32_t /*code*/, ByteRange first) {
       const std::size_t last = std::min(word.size(), first.begin + std::max<std::size_t>(index.longest(), 4));
       for (std::size_t end = first.end; end <= last; ++end) {
-        if (end < word.size() && is_utf8_continuation(word[end])) continue;
+        if (end < word.size() && continues_character(word[end])) continue;
         const Id id = index[ByteRange{first.begin, end}.of(word)];
         if (id == no_label && end > first.end) continue;
         const double total = best[first.begin].total + (id == no_label ? unknown_score : scores[id]);

@@ -12,8 +12,7 @@ PieceModel make_word_piece_model(const TokenizerSpec& spec, const PieceIndex& in
                     longest_word = spec.rules.integer("model/max_input_chars_per_word", 100)](
                        std::string_view word, std::vector<Cut>& cuts) {
     const std::size_t before = cuts.size();
-    const bool is_short =
-        std::ssize(word) - std::ranges::count_if(word, is_utf8_continuation) <= longest_word;
+    const bool is_short = std::ssize(word) - std::ranges::count_if(word, continues_character) <= longest_word;
     std::size_t at = 0;
     for (std::string spelling; is_short && at < word.size();) {
       std::size_t size = std::min(word.size() - at, index.longest());
@@ -21,7 +20,7 @@ PieceModel make_word_piece_model(const TokenizerSpec& spec, const PieceIndex& in
       const std::string_view rest = at == 0 ? word : spelling.assign(prefix).append(word.substr(at, size));
       Id id = no_label;
       for (; size > 0; --size) {
-        if (at + size < word.size() && is_utf8_continuation(word[at + size])) continue;
+        if (at + size < word.size() && continues_character(word[at + size])) continue;
         id = index[rest.substr(0, opening + size)];
         if (id != no_label) break;
       }

@@ -15,21 +15,21 @@ function(heed_add_tests folder)
   if(NOT sources)
     return()
   endif()
-  string(REPLACE "/" "_" name "test_${folder}")
+  set(name test_${folder})
   add_executable(${name} ${sources})
   heed_configure(${name})
   target_link_libraries(${name} PRIVATE test_support nlohmann_json::nlohmann_json ${ARGN})
   heed_use_optional(${name} SENTENCEPIECE AUDIO MPI)
   target_compile_options(${name} PRIVATE -O0)  # the time goes into compiling tests, not into running them
-  add_test(NAME ${folder} COMMAND ${name} --log_level=message)
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT
-    "HEED_SOURCE_DIR=${PROJECT_SOURCE_DIR};HEED_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  set(environment "HEED_SOURCE_DIR=${PROJECT_SOURCE_DIR};HEED_BUILD_DIR=${PROJECT_BINARY_DIR}")
   if(HEED_SANITIZE)
     # Clang 19's OpenMP runtime leaks a block for each thread of a team that it keeps warm.
-    set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT KMP_HOT_TEAMS_MAX_LEVEL=0)
+    list(APPEND environment KMP_HOT_TEAMS_MAX_LEVEL=0)
     # Shorter stacks and less memory in quarantine save a fifth of the time.
-    set_property(TEST ${folder} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8)
+    list(APPEND environment ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8)
   endif()
+  configure_file(suites.cmake.in ${name}_suites.cmake @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}_suites.cmake")
 endfunction()
 
 heed_add_tests(core heed_core HDF5::HDF5)
@@ -37,8 +37,9 @@ heed_add_tests(autograd heed_core heed_autograd)
 heed_add_tests(nn heed_core heed_autograd heed_nn)
 heed_add_tests(optim heed_core heed_autograd heed_optim)
 heed_add_tests(datasets heed_core heed_datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_archive)
+heed_add_tests(scripts heed::heed)
+heed_add_tests(examples heed::heed)
 heed_add_tests(tools heed::tasks heed_c)
-set_tests_properties(optim tools PROPERTIES COST 100)  # the longest start first
 
 if(NOT HEED_SANITIZE)
   add_subdirectory(docs)

@@ -6,7 +6,7 @@
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/tagger.hpp>
 
-#include "families.hpp"
+#include "support/families.hpp"
 #include "support/tensors.hpp"
 
 BOOST_AUTO_TEST_SUITE(families)

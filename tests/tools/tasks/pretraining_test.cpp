@@ -9,8 +9,8 @@
 
 #include "support/support.hpp"
 #include "support/tensors.hpp"
-#include "tiny_bert.hpp"
-#include "toy_data.hpp"
+#include "support/tiny_bert.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(pretraining)
 

@@ -7,7 +7,7 @@
 #include <support/support.hpp>
 #include <support/wav.hpp>
 
-#include "tiny_bert.hpp"
+#include "support/tiny_bert.hpp"
 
 BOOST_AUTO_TEST_SUITE(data_examples)
 

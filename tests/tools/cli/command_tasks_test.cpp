@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "shell.hpp"
 #include "support/launcher.hpp"
 #include "support/needs.hpp"
+#include "support/shell.hpp"
 #include "support/support.hpp"
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(command_tasks)
 
@@ -191,7 +191,7 @@ BOOST_FIXTURE_TEST_CASE(only_rank_0_prints, Workshop, *needs_mpi()) {
 }
 
 BOOST_FIXTURE_TEST_CASE(every_flag_is_used_in_earnest, Workshop) {
-  const std::string script = source_path("tests/tools/use-flags.sh");
+  const std::string script = source_path("tests/tools/cli/use-flags.sh");
   const Lines uses = split(read_file(script));
   const std::string overview = shell("heed").err;  // "heed: name a command: train, eval (see --help)"
   const std::size_t start = overview.rfind(':') + 1;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "support/support.hpp"
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(classifier)
 

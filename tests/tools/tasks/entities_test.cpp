@@ -3,7 +3,7 @@
 #include <heed/tasks/detail/heads/tag_head.hpp>
 #include <regex>
 
-#include "shell.hpp"
+#include "support/shell.hpp"
 
 BOOST_AUTO_TEST_SUITE(entities)
 using namespace heed;

@@ -7,7 +7,7 @@
 
 #include "support/needs.hpp"
 #include "support/support.hpp"
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(command)
 

@@ -5,7 +5,7 @@
 #include <heed/core/ids.hpp>
 #include <numeric>
 
-#include "tiny_bert.hpp"
+#include "support/tiny_bert.hpp"
 
 namespace heed::test {
 

@@ -4,11 +4,11 @@
 #include <heed/tasks/parser.hpp>
 #include <set>
 
-#include "shell.hpp"
 #include "support/launcher.hpp"
 #include "support/needs.hpp"
-#include "tiny_bert.hpp"
-#include "toy_data.hpp"
+#include "support/shell.hpp"
+#include "support/tiny_bert.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(parser)
 using namespace heed;

@@ -2,7 +2,7 @@
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/model_files.hpp>
 
-#include "shell.hpp"
+#include "support/shell.hpp"
 
 BOOST_AUTO_TEST_SUITE(privacy)
 using namespace heed;

@@ -8,8 +8,8 @@
 #include "support/launcher.hpp"
 #include "support/needs.hpp"
 #include "support/support.hpp"
-#include "tiny_bert.hpp"
-#include "toy_data.hpp"
+#include "support/tiny_bert.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(fine_tuning)
 

@@ -6,8 +6,8 @@
 #include <heed/tasks/tagger.hpp>
 #include <numeric>
 
-#include "shell.hpp"
-#include "toy_data.hpp"
+#include "support/shell.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(updates)
 using namespace heed;

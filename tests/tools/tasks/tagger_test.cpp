@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "support/support.hpp"
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(tagger)
 

@@ -6,7 +6,7 @@
 
 #include "support/support.hpp"
 #include "support/tensors.hpp"
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 #if HEED_WITH_SENTENCEPIECE
 

@@ -8,8 +8,8 @@
 #include <heed/tasks/tagger.hpp>
 #include <set>
 
-#include "families.hpp"
-#include "toy_data.hpp"
+#include "support/families.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(text_tasks)
 

@@ -5,7 +5,7 @@
 #include <heed/tasks/tagger.hpp>
 #include <support/support.hpp>
 
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 // A run that cannot learn, or has not, says so.
 BOOST_AUTO_TEST_SUITE(failed_runs)

@@ -4,8 +4,8 @@
 
 #include <future>
 
-#include "shell.hpp"
 #include "support/needs.hpp"
+#include "support/shell.hpp"
 
 BOOST_AUTO_TEST_SUITE(c_library)
 using namespace heed::test;

@@ -2,11 +2,11 @@
 
 #include <heed/core/archive.hpp>
 
-#include "families.hpp"
-#include "shell.hpp"
+#include "support/families.hpp"
 #include "support/launcher.hpp"
 #include "support/needs.hpp"
-#include "toy_data.hpp"
+#include "support/shell.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(command_text_tasks)
 

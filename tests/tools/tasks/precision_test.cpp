@@ -9,7 +9,7 @@
 #include <sstream>
 #include <support/support.hpp>
 
-#include "toy_data.hpp"
+#include "support/toy_data.hpp"
 
 BOOST_AUTO_TEST_SUITE(task_precisions)
 using namespace heed;

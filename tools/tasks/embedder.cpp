@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/embedder/sentence_folder.hpp>
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
@@ -26,9 +27,8 @@ class detail::EmbedderModel : public Model {
   std::string prepared(const std::string& text) const {
     if (settings.max_length == 0) return text;
     static const datasets::Tokenizer lower = datasets::Tokenizer().lower_cased();
-    constexpr std::string_view spaces = " \t\n\v\f\r";
-    std::string whole = settings.prompt + text;
-    whole.erase(0, whole.find_first_not_of(spaces)).erase(whole.find_last_not_of(spaces) + 1);
+
+    std::string whole(datasets::files::trim(settings.prompt + text));
     return settings.lower_case ? lower.form(whole) : whole;
   }
 
@@ -41,9 +41,11 @@ class detail::EmbedderModel : public Model {
     if (!declared.unsupported.empty())
       throw Error("Heed cannot give its embeddings: {}", declared.unsupported);
     if (!holds_bert(checkpoint)) return checkpoint;
-    if (!checkpoint.contains("config/pooling")) checkpoint.set("config/pooling", declared.pooling);
-    const Index positions = checkpoint.integer("config/max_length");
-    if (declared.max_length > 0) checkpoint.set("config/window", std::min(declared.max_length, positions));
+    auto config = restored<PretrainedConfig>(checkpoint);
+    if (config.pooling.empty()) config.pooling = declared.pooling;
+    store(config.fields(), checkpoint);
+    int window = static_cast<int>(std::min(declared.max_length, nn::bert_options(checkpoint).max_length));
+    if (window > 0) store(BertConfig::fields_of(window), checkpoint);
     return checkpoint;
   }
 };

@@ -1,45 +1,47 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <heed/core/detail/json_file.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
 #include <heed/datasets/data_path.hpp>
 #include <heed/nn/bert_folder.hpp>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/heads/output_head.hpp>
+#include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
+#include <heed/tasks/detail/regressor/value_scale.hpp>
 #include <heed/tasks/detail/staged_folder.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/detail/updates/seen_texts.hpp>
 #include <heed/tasks/model_files.hpp>
-#include <nlohmann/json.hpp>
 
 namespace heed::tasks {
 namespace {
 
 void export_bert(Archive checkpoint, const std::string& folder) {
   const auto model = detail::BertConfig::read(checkpoint);
-  // `transformers` has no temperature. Dividing the head by it gives the same probabilities.
-  if (checkpoint.contains("config/temperature") && checkpoint.contains("parameters/head")) {
-    const auto temperature = static_cast<float>(checkpoint.real("config/temperature"));
-    for (const char* path : {"parameters/head/weight", "parameters/head/bias"}) {
-      checkpoint.set(path, checkpoint.tensor(path) / temperature);
-    }
-  }
-  if (checkpoint.contains("config/value_mean")) {  // nor a scale for values
-    const auto deviation = static_cast<float>(checkpoint.real("config/value_deviation"));
-    checkpoint.set("parameters/head/weight", checkpoint.tensor("parameters/head/weight") * deviation);
-    checkpoint.set("parameters/head/bias", (checkpoint.tensor("parameters/head/bias") * deviation) +
-                                               static_cast<float>(checkpoint.real("config/value_mean")));
+  // `transformers` has neither a temperature nor a scale for values, so the head takes them in.
+  if (checkpoint.contains("parameters/head")) {
+    const auto temperature = static_cast<float>(detail::Temperature(checkpoint).temperature);
+    const detail::ValueScale scale(checkpoint);
+    const auto rescaled = [&](const char* path) {
+      return checkpoint.tensor(path) / temperature * static_cast<float>(scale.deviation);
+    };
+    checkpoint.set("parameters/head/weight", rescaled("parameters/head/weight"));
+    checkpoint.set("parameters/head/bias", rescaled("parameters/head/bias") + static_cast<float>(scale.mean));
   }
   model.pieces.write(folder, {.max_length = model.options.max_length,
                               .has_segments = model.options.segments > 1,
                               .reads_words = checkpoint.text("task") == detail::tagger_task});
   auto sentences = detail::SentenceSettings::of(checkpoint);
   Archive encoder = checkpoint;
-  if (checkpoint.contains("config/pooling")) {  // no class of `transformers` has a head on such a vector
-    sentences = {checkpoint.text("config/pooling"), checkpoint.contains("config/unit_length"), model.window};
+  // No class of `transformers` has a head on a pooled vector.
+  if (const auto own = detail::restored<detail::PretrainedConfig>(checkpoint); !own.pooling.empty()) {
+    sentences = {own.pooling, own.unit_length, model.window};
     encoder.set("task", "encoder");
   } else {
     checkpoint.erase("parameters/head");
@@ -55,9 +57,7 @@ struct MetadataText {
   std::string operator()(const Tensor& tensor) const {
     return (*this)(std::vector<double>(tensor.values().begin(), tensor.values().end()));
   }
-  std::string operator()(const auto& value) const {
-    return nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  }
+  std::string operator()(const auto& value) const { return heed::detail::json_text(value); }
 };
 
 void export_tensors(const Archive& checkpoint, const std::string& folder) {
@@ -119,8 +119,9 @@ void export_model(const std::string& file, const std::string& folder) {
                 file);
   detail::scrub(checkpoint);
   detail::StagedFolder staged(folder);
-  if (detail::holds_bert(checkpoint) &&
-      checkpoint.text("task") != detail::parser_task) {  // no class of `transformers` parses
+  // No class of `transformers` parses, or has a script's head.
+  if (detail::holds_bert(checkpoint) && !checkpoint.contains("parameters/parser") &&
+      detail::restored<detail::HeadConfig>(checkpoint).name.empty()) {
     export_bert(checkpoint, staged.path());
   } else {
     export_tensors(checkpoint, staged.path());

@@ -10,7 +10,7 @@
 
 namespace heed::tasks {
 
-/// What tells a token its place: nn::LearnedPositions, nn::SinusoidalPositions or neither.
+/// What tells a token its position: nn::LearnedPositions, nn::SinusoidalPositions or neither.
 enum class Positions : unsigned char { learned, sinusoidal, none };
 
 /// How a text becomes tokens: as the training data was split, or at spaces alone.
@@ -86,6 +86,11 @@ struct TrainOptions {
 
   /// Takes the warnings, which otherwise go to standard error if the run is `verbose`.
   std::function<void(const std::string&)> warn{};
+
+  /// A module of yours in place of Heed's encoder, or of its head, by the name that it was registered under
+  /// (backbone.hpp, head.hpp). A model that is resumed or updated keeps its own.
+  std::string backbone{};
+  std::string head{};
 };
 
 }  // namespace heed::tasks

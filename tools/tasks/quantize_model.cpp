@@ -107,7 +107,7 @@ Archive with_precision(Archive checkpoint, Precision precision) {
     if (tensor != nullptr && tensor->precision() == Precision::int8)
       checkpoint.set("parameters/" + path, *tensor * 1.0F);
   }
-  checkpoint.set(detail::chosen_precision_path, std::string(name_of(precision)));
+  store(detail::ChosenPrecision{std::string(name_of(precision))}.fields(), checkpoint);
   return checkpoint;
 }
 

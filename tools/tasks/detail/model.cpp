@@ -5,10 +5,9 @@
 namespace heed::tasks::detail {
 
 Precision precision_for_predicting(const Archive& checkpoint) {
-  if (checkpoint.contains(chosen_precision_path))
-    return precision_named(checkpoint.text(chosen_precision_path));
-  Hyperparameters trained;
-  restore(trained.fields(), checkpoint);
+  if (const std::string chosen = restored<ChosenPrecision>(checkpoint).name; !chosen.empty())
+    return precision_named(chosen);
+  const auto trained = restored<Hyperparameters>(checkpoint);
   if (!checkpoint.contains("origin") || trained.precision() == Precision::float32) return Precision::float32;
   if (is_fast(trained.precision())) return trained.precision();
   return is_fast(Precision::int16) ? Precision::int16 : Precision::float32;

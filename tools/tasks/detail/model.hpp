@@ -34,8 +34,12 @@ class Model {
   std::shared_ptr<EncodedBatches> encoded;
 };
 
-/// Where `with_precision` leaves its choice in a checkpoint.
-inline constexpr const char* chosen_precision_path = "config/predicts_in";
+/// What `with_precision` has asked for.
+struct ChosenPrecision {
+  std::string name;
+
+  Fields fields() { return {{"predicts_in", &name}}; }
+};
 
 /// A model that was trained in 16 bits predicts in them where that is faster. One of Heed 0.2 never does.
 Precision precision_for_predicting(const Archive& checkpoint);

@@ -1,14 +1,18 @@
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
-#include <heed/tasks/detail/backbones/hashed/hashed.hpp>
+#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/backbones/scratch/scratch.hpp>
 
-// The only place that asks which kind of backbone a checkpoint holds.
 namespace heed::tasks::detail {
 
+Index Backbone::pair_window() const {
+  if (!pair_window_) throw Error("this model learned from single texts, and cannot read a pair");
+  return *pair_window_;
+}
+
 bool has_backbone(const Archive& checkpoint) {
-  return holds_bert(checkpoint) || checkpoint.contains("config/learned_words");
+  return holds_bert(checkpoint) || restored<ScratchConfig>(checkpoint).learned_words > 0;
 }
 
 std::vector<std::string> known_words(const Archive& checkpoint, std::size_t most) {
@@ -35,14 +39,8 @@ std::vector<std::string> known_words(const Archive& checkpoint, std::size_t most
 
 std::unique_ptr<const Backbone> make_backbone(const Archive& description, Parameters& parameters,
                                               Level level) {
-  return (holds_bert(description) ? make_pretrained_backbone : make_hashed_backbone)(description, parameters,
-                                                                                     level);
-}
-
-std::unique_ptr<StartingPoint> make_starting_point(const Archive* base, TrainingRun& run) {
-  if (base != nullptr && holds_bert(*base)) return make_pretrained_start(*base, run);
-  if (base != nullptr && !has_backbone(*base)) refuse_task(*base, "tagger or a classifier");
-  return make_hashed_start(base, run);
+  return (holds_bert(description) ? make_pretrained_backbone : make_scratch_backbone)(description, parameters,
+                                                                                      level);
 }
 
 }  // namespace heed::tasks::detail

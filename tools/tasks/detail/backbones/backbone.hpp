@@ -29,19 +29,24 @@ class Backbone {
 
   virtual ~Backbone() = default;
 
-  virtual const WordTokenizer& tokenizer() const = 0;
+  const WordTokenizer& tokenizer() const { return *tokenizer_; }
+  Index width() const { return width_; }
+
   /// What a batch must hash from each token.
-  virtual datasets::FeatureOptions features(Unit /*unit*/) const { return {}; }
+  datasets::FeatureOptions features(Unit unit) const { return features_[unit == Unit::words ? 0 : 1]; }
+
   /// The most rows of a text that it reads at once.
-  virtual Index window() const = 0;
+  Index window() const { return window_; }
+
   /// The same for two texts together. Throws if it cannot read pairs.
-  virtual Index pair_window() const = 0;
-  virtual Index width() const = 0;
+  Index pair_window() const;
 
   virtual Embedded embed(const datasets::Batch& batch, Unit unit) const = 0;
   /// → `[encoded_rows, width]`
   virtual Tensor encode(const Embedded& embedded) const = 0;
-  virtual Index encoded_rows(const Embedded& embedded) const { return embedded.lengths.total(); }
+  Index encoded_rows(const Embedded& embedded) const {
+    return pools_ ? embedded.lengths.size() : embedded.lengths.total();
+  }
   /// → `[rows of the batch, width]`. At Level::texts a backbone may not compute these, and then throws.
   virtual Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const = 0;
   /// → `[examples, width]`. The windows of an example count by their lengths. Only at Level::texts.
@@ -54,10 +59,8 @@ class Backbone {
   virtual Explanation attention_maps(const datasets::Batch& batch) const = 0;
 
  protected:
-  /// A table for the hints, if the description asks for any.
-  static nn::Embedding table_of_hints(const Archive& description, const Scope& scope, Index width) {
-    int hints = 0;
-    restore({{"hints", &hints}}, description);
+  /// For what a task tells of a token beside its id. No table, if there are no `hints`.
+  static nn::Embedding table_of_hints(int hints, const Scope& scope, Index width) {
     check_range("hints", hints, 0, 1024);
     return hints > 0 ? nn::Embedding(scope / "hints", hints, width) : nn::Embedding();
   }
@@ -70,6 +73,13 @@ class Backbone {
     if (batch.lengths.size() == batch.example_lengths.size()) return windows;
     return pool(spread(windows, batch.lengths), batch.example_lengths);
   }
+
+  std::unique_ptr<const WordTokenizer> tokenizer_;
+  Index width_ = 0;
+  std::array<datasets::FeatureOptions, 2> features_{};  // of words, and of characters
+  Index window_ = 0;
+  std::optional<Index> pair_window_;
+  bool pools_ = false;  // `encode` gives a row for each sequence
 };
 
 /// Whether a checkpoint holds one.

@@ -44,6 +44,11 @@ Probe fit_probe(const Tensor& vectors, const Tensor& truth, const Progress& prog
 
 }  // namespace
 
+bool are_few(Index texts, Id labels, const TrainingRun& run) {
+  return texts <= 64 * Index{labels} && run.options().teacher.empty() && !run.options().class_weights &&
+         !run.updates() && run.options().head.empty();
+}
+
 bool learns_from_few(Examples examples, const TrainingRun& run) {
   return run.parent() != nullptr && is_sentence_encoder(*run.parent()) && !has_pairs(examples) &&
          are_few(std::ssize(examples), labels_of(examples).size(), run);
@@ -68,8 +73,8 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progres
 
 void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const Progress& progress) {
   const auto [weight, bias] = fit_probe(vectors, one_hot(model.labels, examples), progress);
-  model.output.weight.assign(weight);
-  model.output.bias.assign(bias);
+  model.output.linear.weight.assign(weight);
+  model.output.linear.bias.assign(bias);
 }
 
 std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,

@@ -8,6 +8,9 @@
 // that fixed head, which disturbs it far less than a random one (Kumar et al., 2022).
 namespace heed::tasks::detail {
 
+/// Whether so many examples are few enough, in a run that allows for this recipe.
+bool are_few(Index texts, Id labels, const TrainingRun& run);
+
 /// Whether this is how the run would learn.
 bool learns_from_few(Examples examples, const TrainingRun& run);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/tasks/detail/heads/label_head.hpp>
+#include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
@@ -33,7 +33,7 @@ class ClassifierModel : public TextModel {
     return scorer;
   }
 
-  LabelHead head;
+  Temperature head;
   std::optional<Evaluation> dev_scores;
 };
 

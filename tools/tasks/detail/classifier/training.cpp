@@ -6,6 +6,25 @@
 namespace heed::tasks::detail {
 namespace {
 
+void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& facts,
+                            SupervisedHyperparameters& learning) {
+  if (!input.corpus.segments.empty()) return;
+  const Index texts = input.corpus.lengths.size();
+  const Id labels = input.corpus.labels.size();
+  if (facts.is_sentence_encoder && are_few(texts, labels, input.run)) {
+    learning.few_examples = true;
+    learning.epochs =
+        static_cast<int>(std::clamp(20 * std::pow(16 / static_cast<double>(texts), 0.25), 4.0, 20.0));
+    learning.batch_tokens = std::max(learning.batch_tokens, 640);
+    return;
+  }
+  // At the encoder's pace, a head of many classes is still far from its best when the run ends.
+  if (labels > 5) learning.head_rate_factor = std::min(static_cast<float>(labels), 50.0F);
+  // Heads on words would lose 0.4 points by it, and smaller encoders a little too.
+  if (facts.words > 50'000 && facts.layers >= 12 && !input.run.options().frozen_layers)
+    learning.frozen_by_end = 0.9F;
+}
+
 double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
   const auto is_right = [&](const CalibrationRow& row) {
     return std::ranges::max_element(row.logits[part]) - row.logits[part].begin() == row.label;
@@ -23,7 +42,7 @@ void calibrate_classifier(ClassifierModel& model, const TextTraining& training, 
   const Factors factors = calibrate_parts(rows, model.linear.has_value(), training.run.began_in_0_2(),
                                           training.run.progress("calibrating", most_calibration_steps));
   model.head.temperature = std::clamp(1 / factors[0], 0.05, 20.0);
-  checkpoint.set("config/temperature", model.head.temperature);
+  store(model.head.fields(), checkpoint);
   store_linear_model(model, factors[1] * model.head.temperature, checkpoint);
   if (!model.linear || rows.empty()) return;
   checkpoint.set("history/encoder_accuracy", accuracy_of(rows, 0));
@@ -35,14 +54,18 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
                             load_model<ClassifierModel>);
   if (texts.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
-  TextTraining training(run, texts, dev, TextTraining::Targets::labels);
+  TextTraining training(run, texts, dev, TextTraining::Targets::labels,
+                        {texts_from_scratch, classifier_fine_tuning});
   training.check_dev_labels(labels_of(dev));
-  training.inherit({"temperature"});
+  training.inherit(Temperature().fields());
   if (!training.hyperparameters.few_examples) training.cross_validate(fit_classifier);
   ClassifierModel model(training.description, run.parameters_options(training.hyperparameters));
 
   SupervisedTraining::Job job = training.job_for(
-      model, std::bind_front(&SoftTargets::loss, &texts.soft),
+      model,
+      [&](const Tensor& logits, const Ids& labels, const Ids& rows, const CrossEntropyOptions& scoring) {
+        return texts.soft.loss(model.output, logits, {.labels = labels}, rows, scoring);
+      },
       [&](std::size_t i, SvmProblem& problem) {
         problem.targets.push_back(model.labels.id(texts.all()[i].labels[0]));
       },
@@ -59,6 +82,7 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
     };
     job.dev.steps_between_scores = std::numeric_limits<int>::max();  // an epoch is far shorter than a score
   }
+  job.advice = "--class-weights if a label is rare, ";
   job.score = [&](const Progress& progress) {
     const Scorer scorer = model.score(dev, Input::raw, progress);
     return training.hyperparameters.class_weights ? scorer.macro_f1() : scorer.accuracy();

@@ -46,7 +46,8 @@ ArcHead::ArcHead(const Scope& scope, Index width, float dropout)
       key_(scope / "key", width, inner_width(width)),
       distance_(scope / "distance", inner_width(width), distance_classes) {}
 
-Tensor ArcHead::scores(const Tensor& words, const Lengths& sentences) const {
+Tensor ArcHead::logits(const Tensor& words, const Lengths& sentences) const {
+  if (sentences.total() == 0) return key_(words);  // a rank's share may be empty
   const Index longest = sentences.longest();
   std::vector<Id> padded;  // the word at each place of each sentence
   std::vector<Id> places;  // and the reverse
@@ -66,19 +67,20 @@ Tensor ArcHead::scores(const Tensor& words, const Lengths& sentences) const {
   return (of_words / std::sqrt(static_cast<float>(width))) + distance_scores(distance_(asking), sentences);
 }
 
-Tensor ArcHead::loss(const Tensor& words, const Lengths& sentences, std::vector<Id> heads) const {
-  if (sentences.total() == 0) return cross_entropy(key_(words), Ids());  // a rank's share may be empty
+Tensor ArcHead::loss(const Tensor& logits, const Targets& targets) const {
+  const Lengths& sentences = targets.lengths;
+  std::vector<Id> heads(targets.labels.begin(), targets.labels.end());
   for (Index i = 0; i < sentences.size(); ++i) {
     for (Id& head : std::span(heads).subspan(sentences.start(i), sentences[i])) {
       const Index place = head - sentences.start(i);
       head = place >= 0 && place < sentences[i] ? static_cast<Id>(place) : no_label;
     }
   }
-  return cross_entropy(scores(words, sentences), std::move(heads));
+  return cross_entropy(logits, std::move(heads));
 }
 
-std::vector<Id> ArcHead::decode(const Tensor& words, const Lengths& sentences) const {
-  const Tensor all = scores(words, sentences);
+std::vector<Id> ArcHead::best_trees(const Tensor& words, const Lengths& sentences) const {
+  const Tensor all = logits(words, sentences);
   const Index stride = sentences.longest();
   std::vector<Id> heads;
   for (Index i = 0; i < sentences.size(); ++i) {
@@ -89,13 +91,13 @@ std::vector<Id> ArcHead::decode(const Tensor& words, const Lengths& sentences) c
   return heads;
 }
 
-RelationHead::RelationHead(const Scope& scope, Index width, Index relations, float dropout)
+RelationScorer::RelationScorer(const Scope& scope, Index width, Index relations, float dropout)
     : dropout_(dropout),
       governor_(scope / "governor", width, inner_width(width)),
       dependent_(scope / "dependent", width, inner_width(width), nn::Linear::Bias::no),
       logits_(scope / "logits", inner_width(width), relations) {}
 
-Tensor RelationHead::operator()(const Tensor& words, std::vector<Id> heads) const {
+Tensor RelationScorer::operator()(const Tensor& words, std::vector<Id> heads) const {
   std::ranges::replace(heads, no_label, 0);
   const Tensor both = dependent_(words, {.residual = gather(governor_(words), 0, std::move(heads))});
   return logits_(dropout(gelu(both), dropout_));

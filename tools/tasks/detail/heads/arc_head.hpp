@@ -1,13 +1,14 @@
 #pragma once
 
 #include <heed/nn/layers.hpp>
+#include <heed/tasks/head.hpp>
 
 // Dependency trees, after Dozat and Manning (2017). Words are numbered through the batch, and a root is its
 // own head.
 namespace heed::tasks::detail {
 
 /// Chooses each word's head by one more attention: the word asks, and every word of its sentence offers.
-class ArcHead {
+class ArcHead final : public Head {
  public:
   /// Scores are quadratic, so a longer sentence is parsed in parts.
   static constexpr Index most_words = 500;
@@ -15,11 +16,11 @@ class ArcHead {
   ArcHead(const Scope& scope, Index width, float dropout);
 
   /// `[words, width] → [words, longest sentence]`. A column is a place in the word's sentence.
-  Tensor scores(const Tensor& words, const Lengths& sentences) const;
-  /// A head may be `no_label`.
-  Tensor loss(const Tensor& words, const Lengths& sentences, std::vector<Id> heads) const;
+  Tensor logits(const Tensor& words, const Lengths& sentences) const override;
+  /// The labels are the heads of the words, or `no_label`.
+  Tensor loss(const Tensor& logits, const Targets& targets) const override;
   /// A tree for each sentence.
-  std::vector<Id> decode(const Tensor& words, const Lengths& sentences) const;
+  std::vector<Id> best_trees(const Tensor& words, const Lengths& sentences) const;
 
  private:
   LinearOptions hidden_;
@@ -30,9 +31,9 @@ class ArcHead {
 };
 
 /// Names the relation of each word to its head.
-class RelationHead {
+class RelationScorer {
  public:
-  RelationHead(const Scope& scope, Index width, Index relations, float dropout);
+  RelationScorer(const Scope& scope, Index width, Index relations, float dropout);
 
   /// → `[words, relations]`. A head may be `no_label`.
   Tensor operator()(const Tensor& words, std::vector<Id> heads) const;

@@ -4,7 +4,7 @@
 
 namespace heed::tasks::detail {
 
-DecodedTags TagHead::decode(std::span<const float> of_words, std::span<const Index> starts) const {
+DecodedTags TagHead::best_tags(std::span<const float> of_words, std::span<const Index> starts) const {
   const Index words = std::ssize(of_words) / labels.size();
   if (!std::ranges::all_of(of_words, [](float logit) { return std::isfinite(logit); }))
     throw Error("the model's output is not finite: its weights have diverged");

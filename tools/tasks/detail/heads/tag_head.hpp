@@ -4,6 +4,7 @@
 #include <heed/datasets/vocabulary.hpp>
 #include <heed/nn/crf.hpp>
 #include <heed/optim/across_ranks.hpp>
+#include <heed/tasks/detail/heads/output_head.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 
 namespace heed::tasks::detail {
@@ -21,25 +22,24 @@ struct DecodedTags {
 };
 
 /// One tag for each word.
-struct TagHead {
+struct TagHead : OutputHead {
   datasets::Vocabulary labels;
-  nn::Linear logits;  // `[rows, width] → [rows, labels]`
   double temperature = 1;
   /// If defined, a sentence's tags are chosen together, as by an nn::Crf.
   Tensor transitions;
 
-  TagHead(const Scope& scope, Index width, std::vector<std::string> names)
-      : labels(std::move(names)), logits(scope, width, labels.size()) {
-    if (labels.size() == 0) throw Error("it has no labels");
-  }
+  TagHead(Parameters& parameters, std::string_view scope, Index width, std::vector<std::string> names,
+          HeadConfig config = {})
+      : OutputHead(parameters, scope, width, std::ssize(names), std::move(config)),
+        labels(std::move(names)) {}
 
-  Tensor loss(const Tensor& row_vectors, const Ids& targets, const CrossEntropyOptions& scoring) const {
+  Tensor mean_loss(const Tensor& row_vectors, const Ids& targets, const CrossEntropyOptions& scoring) const {
     return optim::across_ranks(cross_entropy(logits(row_vectors), targets, scoring));
   }
 
   /// From one text's `[words, labels]`, whose tags begin anew at the words `starts`. Throws if a logit is not
   /// finite.
-  DecodedTags decode(std::span<const float> of_words, std::span<const Index> starts = {}) const;
+  DecodedTags best_tags(std::span<const float> of_words, std::span<const Index> starts = {}) const;
   std::vector<std::string> names(const DecodedTags& decoded) const;
   /// The least probable of what a span rests on: each of its tags, and that the next word does not continue
   /// it.

@@ -30,6 +30,8 @@ void check_pretraining_options(const TrainOptions& options, const MaskedLmOption
   if (!(masking.mask_rate > 0 && masking.mask_rate <= 1)) {
     throw Error("masked-lm: the mask rate must be in (0, 1], not {}", masking.mask_rate);
   }
+  if (!options.backbone.empty() || !options.head.empty())
+    throw Error("masked-lm: it is a BERT, and takes no backbone or head of a script's");
   if (options.class_weights) throw Error("masked-lm: there are no classes to weigh");
   if (options.from.empty() && options.frozen_layers) {
     throw Error("masked-lm: only the layers of a model to start from can be frozen");
@@ -158,7 +160,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
       is_new ? new_bert(choose_pieces(lines, bytes, options, masking.cased, run.stopped()), bytes, run)
              : BertConfig::read(*run.parent());
   bert.window = static_cast<int>(bert.options.max_length);
-  bert = run.settle(bert);
+  bert = run.resolve(bert);
 
   const std::string folder = spool_folder(options.out);
   const double share =
@@ -167,7 +169,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   if (!dev.empty()) text.dev = spool_lines({dev, masking.encoding}, bert, folder);
 
   TrainingPlan plan{
-      .hyperparameters = run.settle(pretraining_defaults(bert.options, text.train.size(), is_new)),
+      .hyperparameters = run.resolve(pretraining_defaults(bert.options, text.train.size(), is_new)),
       .description = describe_model({}, {}, masked_lm_task),
       .run_settings = {{"frozen_layers", Index{options.frozen_layers.value_or(-1)}}}};
   float mask_rate = masking.mask_rate;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/tasks/detail/heads/labels_head.hpp>
+#include <heed/tasks/detail/multi_label/thresholds.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 #include <set>
@@ -24,7 +24,7 @@ class MultiLabelModel : public TextModel {
   double surest_mistake(std::span<const float> logits, const datasets::TextExample& example) const;
   std::vector<std::string> names_of(const std::vector<Answer>& answers) const;
 
-  LabelsHead head;
+  Thresholds head;
   std::optional<Evaluation> dev_scores;
 };
 

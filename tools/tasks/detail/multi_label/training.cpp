@@ -6,6 +6,14 @@
 namespace heed::tasks::detail {
 namespace {
 
+/// A rare label is in too few steps to be learned at the encoder's pace.
+void several_labels_fine_tuning(const RecipeInput& input, const PretrainedFacts& /*facts*/,
+                                SupervisedHyperparameters& learning) {
+  if (input.corpus.labels.size() == 1) return;
+  learning.head_rate_factor = 15;
+  learning.rare_label_power = 0.5F;
+}
+
 /// How many examples have each label, and half of one more.
 std::vector<double> counts_of(const datasets::Vocabulary& labels, Examples examples) {
   std::vector<double> counts(labels.size(), 0.5);
@@ -63,8 +71,8 @@ struct UnannotatedLabels {
 };
 
 /// Each label is a yes-or-no question of its own. Their losses add up.
-TextModel::Loss loss_of_labels(const TrainingTexts& texts, const UnannotatedLabels& unannotated,
-                               const Tensor& extra) {
+TextModel::Loss loss_of_labels(const Head& head, const TrainingTexts& texts,
+                               const UnannotatedLabels& unannotated, const Tensor& extra) {
   return [&, extra](const Tensor& logits, const Ids& /*labels*/, const Ids& numbers,
                     const CrossEntropyOptions&) {
     Tensor targets = Tensor::zeros(logits.shape());
@@ -85,6 +93,7 @@ TextModel::Loss loss_of_labels(const TrainingTexts& texts, const UnannotatedLabe
       target += texts.labels.size();
       count += texts.labels.size();
     }
+    if (Tensor own = head.loss(logits, {.values = targets}); own.defined()) return own;
     // A label of which the other model has no opinion costs nothing.
     Tensor loss = binary_cross_entropy(texts.soft.size() > 0 ? where(counts, logits, -30) : logits, targets);
     if (extra.defined()) loss = loss - mean(targets * extra * log(sigmoid(logits) + 1e-12F));
@@ -94,8 +103,9 @@ TextModel::Loss loss_of_labels(const TrainingTexts& texts, const UnannotatedLabe
 
 /// Most labels are rare, which a short run would spend much of its time finding out.
 void start_at_frequencies(MultiLabelModel& model, const std::vector<double>& counts, std::size_t examples) {
+  if (!model.output.linear.bias.defined()) return;
   const double all = static_cast<double>(examples) + 1;
-  std::ranges::transform(counts, model.output.bias.mutable_data(), [&](double count) {
+  std::ranges::transform(counts, model.output.linear.bias.mutable_data(), [&](double count) {
     return static_cast<float>(std::log(count / std::max(all - count, 0.5)));
   });
 }
@@ -112,7 +122,7 @@ DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, c
     std::ranges::copy(logits, std::back_inserter(decisions.logits));
   };
   model.predict_logits(texts, Input::raw, keep, progress);
-  LabelsHead head = model.head;
+  Thresholds head = model.head;
   const double score = head.fit_thresholds(decisions);
   double gap = 0;
   for (std::size_t i = 0; i < decisions.logits.size(); ++i)
@@ -152,9 +162,9 @@ void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training,
     model.linear->set_weights(std::move(weights));
   }
   for (double& slope : slopes) slope *= factors[0];
-  adjust_output(model, slopes, offsets, checkpoint);
+  model.output.store_calibration(slopes, offsets, checkpoint);
   store_linear_model(model, factors[1], checkpoint);
-  checkpoint.set("config/thresholds", model.head.thresholds);
+  store(model.head.fields(), checkpoint);
 }
 
 std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Examples examples, Examples dev) {
@@ -163,14 +173,15 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
   const TrainingTexts texts(run, examples, dev, labels, load_model<MultiLabelModel>,
                             /*has_several_labels=*/true);
   const UnannotatedLabels unannotated(run, texts);
-  TextTraining training(run, texts, dev, TextTraining::Targets::examples);
+  TextTraining training(run, texts, dev, TextTraining::Targets::examples,
+                        {texts_from_scratch, several_labels_fine_tuning});
   training.check_dev_labels(labels_of(dev));
   training.unannotated = unannotated.ids;
   training.is_partial_update = training.is_partial_update || !unannotated.ids.empty();
   if (run.updates()) {
-    std::vector<double> thresholds = LabelsHead(*run.parent(), run.old_labels()).thresholds;
-    thresholds.resize(labels.size(), 0.5);
-    training.description.set("config/thresholds", std::move(thresholds));
+    Thresholds inherited(*run.parent(), run.old_labels());
+    inherited.thresholds.resize(labels.size(), 0.5);
+    store(inherited.fields(), training.description);
   }
   training.cross_validate(fit_multi_label);
   MultiLabelModel model(training.description, run.parameters_options(training.hyperparameters));
@@ -184,7 +195,7 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
     for (const std::string& label : texts.all()[i].labels) ids.push_back(labels.id(label));
   };
   SupervisedTraining::Job job =
-      training.job_for(model, loss_of_labels(texts, unannotated, extra), add_labels,
+      training.job_for(model, loss_of_labels(model.output, texts, unannotated, extra), add_labels,
                        [&](Archive& best) { calibrate_multi_label(model, training, best); });
   job.score = [&](const Progress& progress) { return score_with_own_thresholds(model, dev, progress); };
   std::shared_ptr<const MultiLabelModel> finished;

@@ -51,27 +51,26 @@ Index words_in(const ParsedSentence& sentence) {
 
 ParserModel::ParserModel(const Archive& description, const ParametersOptions& options)
     : Model(of_task(description, parser_task), options, Level::words),
-      segmenter(parameters.root() / "parser" / "segmenter", backbone->width(), unit_labels()),
+      segmenter(parameters, "parser/segmenter", backbone->width(), unit_labels()),
       relations(list_in(description, "relations")),
       lemma_lexicon_(list_in(description, "lemma_lexicon")),
       expansions_(list_in(description, "expansions")),
-      words_hold_spaces_(description.integer("config/words_hold_spaces") != 0) {
+      config_(restored<ParserConfig>(description)) {
   const Scope scope = parameters.root() / "parser";
   const Index width = backbone->width();
   for (std::size_t i = 0; i < tag_columns.size(); ++i) {
     const char* name = tag_columns[i].name;
     if (auto labels = list_in(description, name); !labels.empty())
-      taggers[i].emplace(scope / name, width, std::move(labels));
+      taggers[i].emplace(parameters, fmt::format("parser/{}", name), width, std::move(labels));
   }
   if (auto edits = list_in(description, "lemma_edits"); !edits.empty()) {
-    lemmatizer.emplace(scope / "lemma_edits", width, std::move(edits));
+    lemmatizer.emplace(parameters, "parser/lemma_edits", width, std::move(edits));
     endings_ = nn::Embedding(scope / "endings", ending_features.buckets, width, init::constant(0));
   }
-  float dropout = 0;
-  restore({{"dropout", &dropout}}, description);
-  if (description.integer("config/has_heads") == 0) return;
+  if (!config_.has_heads) return;
+  const float dropout = restored<Hyperparameters>(description).dropout;
   arcs.emplace(scope / "arcs", width, dropout);
-  if (relations.size() > 0) relation_head_.emplace(scope / "relations", width, relations.size(), dropout);
+  if (relations.size() > 0) relation_scorer_.emplace(scope / "relations", width, relations.size(), dropout);
 }
 
 Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::string_view> forms) const {
@@ -102,9 +101,10 @@ std::vector<Tensor> ParserModel::losses(const Tensor& words, const WordTargets& 
   }
   if (lemmatizer)
     all.push_back(cross_entropy(lemma_logits(words, targets.forms), targets.lemma_edits) * 0.5F);
-  if (arcs) all.push_back(arcs->loss(words, parts_to_parse(targets.lengths), targets.heads));
-  if (relation_head_)
-    all.push_back(cross_entropy((*relation_head_)(words, targets.heads), targets.relations, smoothed));
+  if (const Lengths parts = parts_to_parse(targets.lengths); arcs)
+    all.push_back(arcs->loss(arcs->logits(words, parts), {.labels = targets.heads, .lengths = parts}));
+  if (relation_scorer_)
+    all.push_back(cross_entropy((*relation_scorer_)(words, targets.heads), targets.relations, smoothed));
   return all;
 }
 
@@ -125,7 +125,7 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
         }
         const auto keep = [&](std::size_t i, std::span<float> logits) {
           if (normalises()) follow_rules(some[i], backbone->tokenizer().rules(), logits);
-          sentences.push_back(sentences_of(some[i], logits, expansions_, words_hold_spaces_));
+          sentences.push_back(sentences_of(some[i], logits, expansions_, config_.words_hold_spaces));
         };
         // Little more than a passage of the training.
         predict_words(*backbone, Unit::characters, texts, forward, keep, unobserved,
@@ -189,10 +189,10 @@ void ParserModel::annotate_in_parts(std::span<const float> vectors, ParsedSenten
       if (word.head == 0 && root < 0) root = row;
       if (word.head == 0 && row != root) {
         word.head = static_cast<int>(root + 1);
-        if (relation_head_)
+        if (relation_scorer_)
           word.relation = relation_of(
-              word,
-              (*relation_head_)(concatenate({rows(row, 1), rows(root, 1)}, 0), std::vector<Id>{1, 1}).data());
+              word, (*relation_scorer_)(concatenate({rows(row, 1), rows(root, 1)}, 0), std::vector<Id>{1, 1})
+                        .data());
       }
       sentence.words[row++] = std::move(word);
     }
@@ -242,7 +242,7 @@ void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> s
 void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentences) const {
   std::vector<Index> lengths(sentences.size());
   std::ranges::transform(sentences, lengths.begin(), words_in);
-  std::vector<Id> heads = arcs.value().decode(words, lengths);
+  std::vector<Id> heads = arcs.value().best_trees(words, lengths);
   for (Id first = 0; ParsedSentence & sentence : sentences) {
     for (Id row = first; ParsedWord & word : sentence.words) {
       word.head = heads[row] == row ? 0 : heads[row] - first + 1;
@@ -250,8 +250,8 @@ void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentence
     }
     first += static_cast<Id>(sentence.words.size());
   }
-  if (!relation_head_) return;
-  const Tensor logits = (*relation_head_)(words, std::move(heads));
+  if (!relation_scorer_) return;
+  const Tensor logits = (*relation_scorer_)(words, std::move(heads));
   const float* row = logits.data();
   for (ParsedSentence& sentence : sentences) {
     for (ParsedWord& word : sentence.words) {
@@ -275,7 +275,7 @@ Explanation ParserModel::explain(const ParsedSentence& sentence) const {
                 [&](std::size_t /*text*/, std::span<float> values) {
                   const Index count = words_in(sentence);
                   const Tensor words({count, backbone->width()}, std::vector(values.begin(), values.end()));
-                  result.head_choice = reshape(softmax(arcs->scores(words, {count})), {1, count, count});
+                  result.head_choice = reshape(softmax(arcs->logits(words, {count})), {1, count, count});
                 });
   return result;
 }

@@ -6,6 +6,7 @@
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
 #include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/training/recipe.hpp>
 
 namespace heed::tasks::detail {
 
@@ -20,6 +21,13 @@ struct TagColumn {
 inline constexpr std::array<TagColumn, 3> tag_columns{{{"upos", &datasets::ParsedWord::upos, 2},
                                                        {"xpos", &datasets::ParsedWord::xpos, 1},
                                                        {"features", &datasets::ParsedWord::features, 0.5F}}};
+
+struct ParserConfig {
+  bool has_heads = false;  // the treebank had trees
+  bool words_hold_spaces = false;
+
+  Fields fields() { return {{"has_heads", &has_heads}, {"words_hold_spaces", &words_hold_spaces}}; }
+};
 
 /// What the heads should say of some words. `no_label` stands for what the treebank does not give.
 struct WordTargets {
@@ -64,11 +72,13 @@ class ParserModel : public Model {
   void attach(const Tensor& words, std::span<datasets::ParsedSentence> sentences) const;
 
   nn::Embedding endings_;  // hashed, for the lemmatizer: a word's first piece need not know how the word ends
-  std::optional<RelationHead> relation_head_;
+  std::optional<RelationScorer> relation_scorer_;
   EditLexicon lemma_lexicon_;
   Expansions expansions_;
-  bool words_hold_spaces_;
+  ParserConfig config_;
 };
+
+extern const Recipe parser_recipe;
 
 std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences dev,
                                                 const TrainOptions& options);

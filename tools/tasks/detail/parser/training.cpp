@@ -151,11 +151,8 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
   list_edits("lemma_edits", edits, false, 1000);  // a rarer one serves only the words that were seen with it
   list_edits("lemma_lexicon", lexicon, true, lexicon.size());
   list_edits("expansions", text.expansions, true, text.expansions.size());
-  training.description.set("config/has_heads", Index{has_heads ? 1 : 0});
-  const bool did_hold_spaces = run.updates() && run.parent()->integer("config/words_hold_spaces") != 0;
-  training.description.set("config/words_hold_spaces",
-                           Index{text.words_hold_spaces || did_hold_spaces ? 1 : 0});
-  training.description.set("config/hints", Index{hint_count});
+  const bool did_hold_spaces = run.updates() && restored<ParserConfig>(*run.parent()).words_hold_spaces;
+  store(ParserConfig{has_heads, text.words_hold_spaces || did_hold_spaces}.fields(), training.description);
   training.description.erase("vocabulary/labels");
 }
 
@@ -238,7 +235,7 @@ Tensor loss_of_batch(ParserModel& model, const TrainingBatch& batch, const WordT
   });
   const datasets::Batch& units = batch.characters.value();
   const Tensor of_units = model.backbone->row_vectors(model.encode(units, Unit::characters), units);
-  Tensor total = weights.segment_weight * model.segmenter.loss(of_units, units.labels, {});
+  Tensor total = weights.segment_weight * model.segmenter.mean_loss(of_units, units.labels, {});
   for (const Tensor& loss : losses(encoded, weights.smoothing)) total = total + optim::across_ranks(loss);
   return total;
 }
@@ -247,8 +244,11 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
   const std::vector<ParsedSentence> filled =
       run.updates() ? with_parents_columns(run, examples) : std::vector<ParsedSentence>();
   if (run.updates()) examples = filled;
-  SupervisedTraining training(run, forms_of(examples, run), Vocabulary(std::vector<std::string>{"word"}),
-                              {.own = examples.size()}, Needs::trees);
+  const datasets::PackedSentences forms = forms_of(examples, run);
+  const Vocabulary one_tag(std::vector<std::string>{"word"});
+  SupervisedTraining training(
+      run, {.sentences = &forms, .labels = one_tag, .counts = {.own = examples.size()}, .hints = hint_count},
+      parser_recipe);
   const bool is_unspaced =
       datasets::Tokenizer(training.description.texts("vocabulary/tokenizer")).needs_segmenter();
   RunningText text(examples, is_unspaced);
@@ -263,6 +263,9 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
                  .learning_rate_factor = std::max(1.0F, 3e-3F / training.hyperparameters.learning_rate),
                  .lazy = true}};
   if (!model.lemmatizer) job.groups.clear();
+  job.label_rows = {{"parser/lemma_edits", "lemma_edits"}, {"parser/relations/logits", "relations"}};
+  for (const TagColumn& column : tag_columns)
+    job.label_rows[fmt::format("parser/{}", column.name)] = column.name;
 
   std::vector<Id> hints;
   for (const ParsedSentence& sentence : examples) {
@@ -291,6 +294,7 @@ std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences de
                                                 const TrainOptions& options) {
   if (!options.teacher.empty() || options.class_weights)
     throw Error("a parser takes neither a teacher nor class weights");
+  if (!options.head.empty()) throw Error("a parser has a head for each column, and takes none of a script's");
   check_words(examples);
   TrainingRun run(parser_task, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_parser);

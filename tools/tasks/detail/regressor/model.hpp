@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/tasks/detail/heads/value_head.hpp>
+#include <heed/tasks/detail/regressor/value_scale.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 
@@ -23,7 +23,7 @@ class RegressorModel : public TextModel {
   RegressionEvaluation evaluate(std::span<const datasets::TextExample> examples, Input input,
                                 const Progress& progress = unobserved) const;
 
-  ValueHead head;
+  ValueScale head;
   std::optional<RegressionEvaluation> dev_scores;
 };
 

@@ -8,18 +8,18 @@ namespace {
 
 /// That of the examples; an update keeps its parent's. Throws unless the values are finite and differ, or if
 /// an update's are clearly on another scale.
-ValueHead scale_for(const TrainingRun& run, Examples examples) {
+ValueScale scale_for(const TrainingRun& run, Examples examples) {
   const auto count = static_cast<double>(examples.size());
-  ValueHead own{Archive()};
+  ValueScale own{Archive()};
   double variance = 0;
   for (const datasets::TextExample& example : examples) own.mean += example.value / count;
   for (const datasets::TextExample& example : examples)
     variance += (example.value - own.mean) * (example.value - own.mean) / count;
   own.deviation = std::sqrt(variance);
   if (!std::isfinite(variance)) throw Error("a value of the training data is not finite");
-  if (run.is_fold()) return ValueHead(*run.stopped());
+  if (run.is_fold()) return ValueScale(*run.stopped());
   if (run.updates()) {
-    const ValueHead old(*run.parent());
+    const ValueScale old(*run.parent());
     const double distance = std::hypot(own.mean - old.mean, own.deviation) / old.deviation;
     const bool is_narrow =
         count >= 20 && 3 * own.deviation < old.deviation && std::abs(own.mean - old.mean) > old.deviation;
@@ -67,7 +67,7 @@ void check_scale_of_teacher(Examples labelled, Examples taught, const TrainingRu
 
 /// What to multiply the network's and the linear model's answers by, and what to add: least squares, drawn
 /// towards `usual` by as much as a few texts.
-std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const ValueHead& head,
+std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const ValueScale& head,
                                  const std::array<double, 3>& usual) {
   constexpr double prior = 3;
   std::array<std::array<double, 3>, 3> products{};
@@ -90,14 +90,13 @@ std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const 
 }
 
 std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples examples, Examples dev) {
-  const ValueHead scale = scale_for(run, examples);
+  ValueScale scale = scale_for(run, examples);
   const TrainingTexts texts(run, examples, dev, datasets::Vocabulary(std::vector<std::string>{"value"}),
                             load_model<RegressorModel>);
-  check_scale_of_teacher(examples, texts.all().subspan(texts.counts.labelled(), texts.counts.taught), run);
+  check_scale_of_teacher(examples, texts.all().subspan(texts.counts.labelled(), texts.counts.distilled), run);
   const std::vector<float> of_linear_model = kept_linear_scores(run, texts.all());
-  TextTraining training(run, texts, dev, TextTraining::Targets::examples);
-  training.description.set("config/value_mean", scale.mean);
-  training.description.set("config/value_deviation", scale.deviation);
+  TextTraining training(run, texts, dev, TextTraining::Targets::examples, {texts_from_scratch});
+  store(scale.fields(), training.description);
   training.cross_validate(fit_regressor);
   RegressorModel model(training.description, run.parameters_options(training.hyperparameters));
 
@@ -106,7 +105,8 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
                         const CrossEntropyOptions&) {
     Tensor targets = Tensor::empty(logits.shape());
     std::ranges::transform(numbers, targets.mutable_data(), target);
-    return squared_error(logits, targets);
+    const Tensor own = model.output.loss(logits, {.values = targets});
+    return own.defined() ? own : squared_error(logits, targets);
   };
   std::function<void(std::size_t, SvmProblem&)> add_value;
   if (!run.is_small_update())
@@ -115,7 +115,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
     const auto usual = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
     const auto [of_network, of_linear, offset] =
         mixture_of(training.held_out_answers(model), model.head, usual);
-    adjust_output(model, std::array{of_network}, std::array{offset}, best);
+    model.output.store_calibration(std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
   });
   job.score = [&](const Progress& progress) {

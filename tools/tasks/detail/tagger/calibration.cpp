@@ -1,4 +1,5 @@
 #include <heed/tasks/detail/heads/calibration.hpp>
+#include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 
 namespace heed::tasks::detail {
@@ -53,7 +54,7 @@ float fit_outside_shift(const TagHead& head, Id outside, std::vector<DevAnswer> 
   lower_label(answers, outside, head.labels.size(), -2 * step);
   for (double& score : scores) {
     datasets::SpanScores spans;
-    for (const auto& [tags, logits] : answers) spans.add(tags, head.names(head.decode(logits)));
+    for (const auto& [tags, logits] : answers) spans.add(tags, head.names(head.best_tags(logits)));
     if (spans.total.expected < 50) return 0;
     score = spans.total.f1();
     lower_label(answers, outside, head.labels.size(), step);
@@ -67,7 +68,7 @@ float fit_outside_shift(const TagHead& head, Id outside, std::vector<DevAnswer> 
 Factors fit_span_calibration(const TagHead& head, const std::vector<DevAnswer>& answers) {
   std::vector<CalibrationRow> rows;
   for (const auto& [tags, logits] : answers) {
-    const DecodedTags decoded = head.decode(logits);
+    const DecodedTags decoded = head.best_tags(logits);
     const std::vector<datasets::TagSpan> expected = datasets::bio_spans(tags, tags);
     for (const datasets::TagSpan& span : datasets::bio_spans(head.names(decoded), tags)) {
       const auto odds = static_cast<float>(log_odds(head.weakest_link(decoded, span)));
@@ -84,20 +85,19 @@ void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, 
   TagHead& head = model.head;
   std::vector<DevAnswer> answers = dev_answers(model, dev, progress);
   head.temperature = fit_temperature(head.labels, answers);
-  checkpoint.set("config/temperature", head.temperature);
-  if (!model.has_spans) return;
-  if (const Id outside = head.labels.id("O"); outside != no_label) {
+  if (const Id outside = head.labels.id("O"); model.has_spans && outside != no_label) {
     const float shift = fit_outside_shift(head, outside, answers);
     lower_label(answers, outside, head.labels.size(), shift);
-    Tensor bias = head.logits.bias.clone();
-    bias.mutable_data()[outside] -= shift;
-    checkpoint.set("parameters/head/bias", bias);
+    std::vector<double> offsets(head.labels.size());
+    offsets[outside] = -shift;
+    head.store_calibration(std::vector<double>(offsets.size(), 1), offsets, checkpoint);
     head.temperature = fit_temperature(head.labels, answers);
-    checkpoint.set("config/temperature", head.temperature);
   }
+  store(Temperature(head.temperature).fields(), checkpoint);
+  if (!model.has_spans) return;
   const auto [sharpness, doubt] = fit_span_calibration(head, answers);
-  model.span_calibration = {static_cast<float>(sharpness), static_cast<float>(doubt)};
-  store(model.calibration_fields(), checkpoint);
+  model.config = {model.config.scheme, static_cast<float>(sharpness), static_cast<float>(doubt)};
+  store(model.config.fields(), checkpoint);
 }
 
 }  // namespace heed::tasks::detail

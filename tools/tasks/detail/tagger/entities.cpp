@@ -20,8 +20,8 @@ std::vector<Prediction> likeliest_tags(std::span<const float> shares, const data
 }  // namespace
 
 double TaggerModel::probability_of(const DecodedTags& decoded, const datasets::TagSpan& span) const {
-  const auto [sharpness, doubt] = span_calibration;
-  return 1 / (1 + std::exp(doubt - (sharpness * log_odds(head.weakest_link(decoded, span)))));
+  return 1 / (1 + std::exp(config.span_doubt -
+                           (config.span_sharpness * log_odds(head.weakest_link(decoded, span)))));
 }
 
 std::vector<Tagging> TaggerModel::tag(std::vector<Encoding> sentences, std::span<const std::string> texts,

@@ -1,6 +1,6 @@
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
-#include <heed/tasks/detail/heads/label_head.hpp>
 #include <heed/tasks/detail/heads/span_grammar.hpp>
+#include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
@@ -22,40 +22,42 @@ std::vector<std::int64_t> hashes_in(const Archive& description, const std::strin
 
 TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& options)
     : Model(of_task(description, tagger_task), options, Level::words),
-      head(parameters.root() / "head", backbone->width(), list_in(description, "labels")),
+      config(restored<TaggerConfig>(description)),
+      head(parameters, "head", backbone->width(), list_in(description, "labels"),
+           restored<HeadConfig>(description)),
       has_spans(datasets::is_bio(head.labels.entries())) {
   if (auto labels = list_in(description, "fine_labels"); !labels.empty()) {
-    fine_head.emplace(parameters.root() / "fine_head", backbone->width(), std::move(labels));
+    fine_head.emplace(parameters, "fine_head", backbone->width(), std::move(labels));
   }
   if (backbone->tokenizer().rules().needs_segmenter()) {
-    segmenter = TagHead(parameters.root() / "segmenter" / "head", backbone->width(), {"B", "E", "M", "S"});
+    segmenter = TagHead(parameters, "segmenter/head", backbone->width(), {"B", "E", "M", "S"});
   }
   if (description.contains("vocabulary/rare_words") || description.contains("training_words"))
     training_words = {hashes_in(description, "rare_words"), hashes_in(description, "ambiguous_words")};
-  SpanScheme scheme;
-  restore(joined({{"iob1", &scheme.iob1}, {"ioe1", &scheme.ioe1}}, calibration_fields()), description);
-  head.temperature = LabelHead(description).temperature;
-  // A published head's tags are left as they are, since its scheme is unknown.
-  if (has_spans && training_words) head.transitions = well_formed_transitions(head.labels.entries(), scheme);
-}
 
-Fields TaggerModel::calibration_fields() {
-  return {{"span_sharpness", &span_calibration.front()}, {"span_doubt", &span_calibration.back()}};
+  head.temperature = Temperature(description).temperature;
+  // A published head's tags are left as they are, since its scheme is unknown.
+  if (has_spans && training_words)
+    head.transitions = well_formed_transitions(head.labels.entries(), config.scheme);
 }
 
 Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparameters& weights,
                          const SoftTargets& soft) {
-  const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
-    return soft.loss(head.logits(backbone->row_vectors(clean, batch)), batch.labels, batch.target_rows, {});
-  });
+  const auto loss_of = [&](const Tensor& rows, const CrossEntropyOptions& scoring) {
+    return soft.loss(head, head.logits(rows, batch.lengths),
+                     {.labels = batch.labels, .lengths = batch.lengths}, batch.target_rows, scoring);
+  };
+  const Tensor encoded = encode_with_noise(
+      batch, [&](const Tensor& clean) { return loss_of(backbone->row_vectors(clean, batch), {}); });
   const Tensor rows = backbone->row_vectors(encoded, batch);
   const CrossEntropyOptions smoothed{.smoothing = weights.smoothing};
-  Tensor total =
-      optim::across_ranks(soft.loss(head.logits(rows), batch.labels, batch.target_rows, batch.scoring));
-  if (fine_head) total = total + weights.fine_weight * fine_head->loss(rows, batch.fine_labels, smoothed);
+  Tensor total = optim::across_ranks(loss_of(rows, batch.scoring));
+  if (fine_head)
+    total = total + weights.fine_weight * fine_head->mean_loss(rows, batch.fine_labels, smoothed);
   if (segmenter) {
     const Tensor characters = row_vectors(*batch.characters, Unit::characters);
-    total = total + weights.segment_weight * segmenter->loss(characters, batch.characters->labels, smoothed);
+    total =
+        total + weights.segment_weight * segmenter->mean_loss(characters, batch.characters->labels, smoothed);
   }
   return total;
 }
@@ -63,7 +65,7 @@ Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparame
 void TaggerModel::predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
                                  const Progress& progress) const {
   const auto forward = [&](const datasets::Batch& batch) {
-    return head.logits(row_vectors(batch, Unit::words));
+    return head.predict(row_vectors(batch, Unit::words), batch.lengths);
   };
   predict_words(*backbone, Unit::words, sentences, forward, visit, progress);
 }
@@ -90,7 +92,7 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
   };
   predict_words(*backbone, Unit::characters, result, forward, [&](std::size_t i, std::span<float> logits) {
     words[i] = tokenizer.encode_words(
-        datasets::detail::segment(texts[i], segmenter->names(segmenter->decode(logits))));
+        datasets::detail::segment(texts[i], segmenter->names(segmenter->best_tags(logits))));
   });
   return with_paragraphs(std::move(words));
 }
@@ -100,7 +102,7 @@ void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& v
   predict_logits(
       sentences,
       [&](std::size_t i, std::span<float> logits) {
-        visit(i, head.decode(logits, sentences[i].paragraph_starts));
+        visit(i, head.best_tags(logits, sentences[i].paragraph_starts));
       },
       progress);
 }

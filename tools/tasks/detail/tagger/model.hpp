@@ -1,14 +1,31 @@
 #pragma once
 
 #include <heed/datasets/packed_sentences.hpp>
+#include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
+#include <heed/tasks/detail/training/recipe.hpp>
 #include <heed/tasks/detail/training/soft_targets.hpp>
 #include <set>
 
 namespace heed::tasks::detail {
+
+struct TaggerConfig {
+  SpanScheme scheme{};
+  // A span's log-odds are those of its weakest link times the first, less the second (Platt, 1999).
+  float span_sharpness = 1;
+  float span_doubt = 0;
+
+  Fields fields() {
+    constexpr auto omitted = ConfigField::omitted;
+    return {{"iob1", &scheme.iob1, omitted},
+            {"ioe1", &scheme.ioe1, omitted},
+            {"span_sharpness", &span_sharpness, omitted, 1},
+            {"span_doubt", &span_doubt, omitted}};
+  }
+};
 
 struct TagScoring {
   bool from_text = false;  // the model finds the words itself, as it does anyway for a sentence that `is_raw`
@@ -50,17 +67,13 @@ class TaggerModel : public Model {
     std::vector<std::int64_t> ambiguous;  // seen with several tags
   };
 
+  TaggerConfig config;
   TagHead head;
   std::optional<TagHead> fine_head;             // only there to teach the backbone more
   std::optional<TagHead> segmenter;             // finds the words of unspaced text
   std::optional<TrainingWords> training_words;  // unknown for a published model
   std::optional<Evaluation> dev_scores;
   bool has_spans;
-  /// A span's log-odds are those of its weakest link times the first, less the second (Platt, 1999).
-  std::array<float, 2> span_calibration{1, 0};
-
-  /// What `calibrate_tagger` fits.
-  Fields calibration_fields();
 
  private:
   Tensor row_vectors(const datasets::Batch& batch, Unit unit) const {
@@ -91,6 +104,8 @@ inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets
 /// checkpoint.
 void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const Progress& progress,
                       Archive& checkpoint);
+
+extern const Recipe tagger_recipe;
 
 std::shared_ptr<const TaggerModel> train_tagger(const datasets::PackedSentences& examples,
                                                 const datasets::PackedSentences& dev,

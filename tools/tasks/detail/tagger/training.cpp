@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
+#include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
 #include <heed/tasks/detail/task_names.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
@@ -52,9 +53,8 @@ void describe_span_scheme(const PackedSentences& sentences, const datasets::Voca
     }
   }
   const auto closes = [](const std::string& tag) { return datasets::SpanTag(tag).closes; };
-  if (open_with_i > 0) description.set("config/iob1", Index{1});
-  if (open_with_i > 0 && end_open > 0 && std::ranges::any_of(tags.entries(), closes))
-    description.set("config/ioe1", Index{1});
+  const bool ioe1 = open_with_i > 0 && end_open > 0 && std::ranges::any_of(tags.entries(), closes);
+  store(TaggerConfig{.scheme = {.iob1 = open_with_i > 0, .ioe1 = ioe1}}.fields(), description);
 }
 
 datasets::Corpus segmentation_corpus(const PackedSentences& examples, const TaggerModel& model) {
@@ -98,10 +98,14 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
         "another column, name it with --tag-column",
         tags[0]);
   }
-  SupervisedTraining training(run, sentences.all(), tags, sentences.counts);
+  SupervisedTraining training(
+      run, {.sentences = &sentences.all(), .labels = tags, .counts = sentences.counts}, tagger_recipe);
   sentences.give_soft_targets(training.corpus);
   training.is_partial_update = training.is_partial_update || !sentences.unannotated.empty();
-  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training), .run_settings = sentences.run_settings};
+  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training),
+                              .run_settings = sentences.run_settings,
+                              .label_rows = {{"head", "labels"}, {"fine_head", "fine_labels"}},
+                              .advice = "--class-weights if a label is rare, "};
 
   Archive& description = training.description;
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
@@ -109,7 +113,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
                   std::vector<std::string>());  // until there is a tokeniser to tell them
   if (datasets::is_bio(tags.entries()) && !(run.updates() && run.parent()->contains("history")))
     describe_span_scheme(examples, tags, description);
-  training.inherit({"iob1", "ioe1", "temperature", "span_sharpness", "span_doubt"});
+  training.inherit(joined(TaggerConfig().fields(), Temperature().fields()));
   TaggerModel model(description, training.run.parameters_options(training.hyperparameters));
   describe_training_words(examples, model.backbone->tokenizer(), training);
 

@@ -91,11 +91,12 @@ void TrainingSentences::find_unannotated(const TrainingRun& run, const TaggerMod
                      .old_used = std::ssize(used),
                      .adds_labels = !std::ranges::includes(old, used)};
   if (!use.adds_labels) {
-    for_each_answer(parent, *own_, run.progress("asking the model", std::ssize(*own_)),
-                    [&](const TaggedSentence&, std::span<float> logits) {
-                      for (const std::string& type : types_of(parent.head.names(parent.head.decode(logits))))
-                        ++found[type];
-                    });
+    for_each_answer(
+        parent, *own_, run.progress("asking the model", std::ssize(*own_)),
+        [&](const TaggedSentence&, std::span<float> logits) {
+          for (const std::string& type : types_of(parent.head.names(parent.head.best_tags(logits))))
+            ++found[type];
+        });
   }
   std::set<std::string> types;
   for (Id id = 0; id < parent.head.labels.size(); ++id) {
@@ -148,7 +149,7 @@ void TrainingSentences::ask_teacher(const TrainingRun& run, const PackedSentence
   encode_in_chunks(std::span(teacher.texts), encode, [&](const std::vector<Encoding>& chunk) {
     add_answers(*model, chunk, ids, SoftTargets::no_opinion, progress);
   });
-  counts.taught = extended_.size() - counts.labelled();
+  counts.distilled = extended_.size() - counts.labelled();
   run_settings = teacher.run_settings;
 }
 

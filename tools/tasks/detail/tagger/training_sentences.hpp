@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heed/tasks/detail/backbones/starting_point.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
+#include <heed/tasks/detail/training/start.hpp>
 #include <heed/tasks/detail/updates/rehearsal.hpp>
 #include <set>
 

@@ -24,10 +24,9 @@ std::vector<TextView> views_of(std::span<const std::string> texts, std::span<con
 
 TextModel::TextModel(const Archive& description, const ParametersOptions& options)
     : Model(description, options, Level::texts),
-      reads_pairs(description.contains("config/pairs") && description.integer("config/pairs") != 0),
+      reads_pairs(restored<TextConfig>(description).pairs),
       labels(list_in(description, "labels")),
-      output(parameters.root() / "head", backbone->width(), labels.size()) {
-  if (labels.size() == 0) throw Error("it has no labels");
+      output(parameters, "head", backbone->width(), labels.size(), restored<HeadConfig>(description)) {
   // Its scale is a parameter, so a release that knows no linear model refuses the file, and does not ignore
   // it.
   if (description.contains("parameters/linear")) {
@@ -38,9 +37,10 @@ TextModel::TextModel(const Archive& description, const ParametersOptions& option
 
 Tensor TextModel::loss(const TrainingBatch& batch, float token_weight, const Loss& of_logits) {
   const Tensor encoded = encode_with_noise(batch, [&](const Tensor& clean) {
-    return of_logits(output(backbone->text_vectors(clean, batch)), batch.labels, batch.target_rows, {});
+    return of_logits(output.logits(backbone->text_vectors(clean, batch)), batch.labels, batch.target_rows,
+                     {});
   });
-  Tensor of_texts = optim::across_ranks(of_logits(output(backbone->text_vectors(encoded, batch)),
+  Tensor of_texts = optim::across_ranks(of_logits(output.logits(backbone->text_vectors(encoded, batch)),
                                                   batch.labels, batch.target_rows, batch.scoring));
   if (token_weight == 0) return of_texts;
   // Where a text's vector is a maximum, few rows get a gradient. So each also guesses the answer of its text.
@@ -50,7 +50,7 @@ Tensor TextModel::loss(const TrainingBatch& batch, float token_weight, const Los
     return ids;
   };
   const Tensor of_rows = optim::across_ranks(
-      of_logits(output(backbone->row_vectors(encoded, batch)), for_each_token(batch.labels),
+      of_logits(output.logits(backbone->row_vectors(encoded, batch)), for_each_token(batch.labels),
                 for_each_token(batch.target_rows), {.class_weights = batch.scoring.class_weights}));
   return with_loss_weight(of_texts + (token_weight * of_rows), loss_weight(of_texts));
 }
@@ -64,7 +64,7 @@ Encoding TextModel::encoding_of(TextView text, Input input) const {
 void TextModel::predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
                               const Progress& progress) const {
   const auto forward = [&](const datasets::Batch& batch) {
-    return output(backbone->text_vectors(encode(batch), batch));
+    return output.predict(backbone->text_vectors(encode(batch), batch));
   };
   std::size_t first = 0;
   const auto encode_text = [&](TextView text) { return encoding_of(text, input); };

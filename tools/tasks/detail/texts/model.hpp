@@ -2,6 +2,7 @@
 
 #include <heed/datasets/examples.hpp>
 #include <heed/nn/layers.hpp>
+#include <heed/tasks/detail/heads/output_head.hpp>
 #include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
@@ -18,8 +19,14 @@ std::vector<TextView> views_of(std::span<const datasets::TextExample> examples);
 /// Throws unless `pairs` is empty, or has one for each text.
 std::vector<TextView> views_of(std::span<const std::string> texts, std::span<const std::string> pairs);
 
-/// What the tasks that answer for a whole text share: a backbone under one linear layer, and perhaps a linear
-/// model whose scores are added to that layer's logits. A task's head says what the logits mean.
+struct TextConfig {
+  bool pairs = false;  // it learned from pairs of texts
+
+  Fields fields() { return {{"pairs", &pairs, ConfigField::omitted}}; }
+};
+
+/// What the tasks that answer for a whole text share: a backbone under a head, and perhaps a linear
+/// model whose scores are added to that head's logits. A task says what the logits mean.
 class TextModel : public Model {
  public:
   /// Gets a text's place, the network's logits, and the linear model's scores or nothing.
@@ -54,7 +61,7 @@ class TextModel : public Model {
 
   bool reads_pairs;
   datasets::Vocabulary labels;
-  nn::Linear output;  // `[texts, width] → [texts, labels]`
+  OutputHead output;  // `[texts, width] → [texts, labels]`
   std::optional<LinearModel> linear;
   Tensor linear_scale;  // a scalar: what the linear model's scores are multiplied by
 

@@ -11,13 +11,14 @@ using datasets::TextExample;
 constexpr Index most_linear_tokens = 8'000'000;
 
 /// The two of a pair follow each other.
-TextsToIndex texts_to_index(Examples examples, TextTraining::Targets targets) {
-  TextsToIndex result{.are_pairs = has_pairs(examples)};
+std::vector<TextExample> single_texts(Examples examples, TextTraining::Targets targets) {
+  const bool are_pairs = has_pairs(examples);
+  std::vector<TextExample> result;
   for (const TextExample& example : examples) {
     const auto labels =
         targets == TextTraining::Targets::labels ? example.labels : std::vector<std::string>();
-    result.texts.push_back({.text = example.text, .labels = labels});
-    if (result.are_pairs) result.texts.push_back({.text = example.pair, .labels = labels});
+    result.push_back({.text = example.text, .labels = labels});
+    if (are_pairs) result.push_back({.text = example.pair, .labels = labels});
   }
   return result;
 }
@@ -36,8 +37,14 @@ void add_answers(const TextModel& model, const std::vector<const TextExample*>& 
 
 }  // namespace
 
-TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets)
-    : SupervisedTraining(run, texts_to_index(texts.all(), targets), texts.labels, texts.counts),
+TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets,
+                           const Recipe& recipe)
+    : SupervisedTraining(run,
+                         {.texts = single_texts(texts.all(), targets),
+                          .are_pairs = has_pairs(texts.all()),
+                          .labels = texts.labels,
+                          .counts = texts.counts},
+                         recipe),
       texts_(texts),
       dev_(dev),
       run_settings_(texts.run_settings) {
@@ -56,7 +63,7 @@ TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Example
   for (std::size_t i = 0; i < corpus.targets.size() && first < texts.all().size(); ++i)
     corpus.target_rows.push_back(
         i / texts_in_example < first ? no_label : static_cast<Id>((i / texts_in_example) - first));
-  if (texts_in_example == 2) description.set("config/pairs", Index{1});
+  store(TextConfig{.pairs = texts_in_example == 2}.fields(), description);
   inherit_linear_model();
 }
 
@@ -77,7 +84,7 @@ void TextTraining::cross_validate(const Fit& fit) {
   constexpr std::size_t folds = 4;
   const Examples own = texts_.own;
   const bool are_few = own.size() < 300 && std::ssize(dev_) < hyperparameters.least_dev_items;
-  if (!are_few || texts_.counts.taught > 0 || is_partial_update || run.is_fold() || run.has_finished() ||
+  if (!are_few || texts_.counts.distilled > 0 || is_partial_update || run.is_fold() || run.has_finished() ||
       run.began_in_0_2())
     return;
   const std::vector<std::size_t> fold_of = deal_into_folds(own, folds, run.options().seed);
@@ -101,7 +108,7 @@ SupervisedTraining::Job TextTraining::job_for(TextModel& model, TextModel::Loss 
                                               std::function<void(std::size_t, SvmProblem&)> add_target,
                                               std::function<void(Archive&)> finish) {
   if (has_pairs(texts_.own)) join_pairs(corpus, model.backbone->pair_window());
-  Job job;
+  Job job{.label_rows = {{"head", "labels"}}};
   job.dev = {.items = std::ssize(dev_),
              .examples = std::ssize(dev_),
              .fingerprint = fingerprint_of(dev_, run_settings_.contains("answers"))};
@@ -173,22 +180,10 @@ std::vector<PartsOfAnswer> TextTraining::held_out_answers(const TextModel& model
   return answers;
 }
 
-void store_linear_model(TextModel& model, double scale, Archive& checkpoint) {
+void store_linear_model(const TextModel& model, double scale, Archive& checkpoint) {
   if (!model.linear) return;
-  model.linear_scale = Tensor::full({}, static_cast<float>(scale));
-  checkpoint.set("parameters/linear/scale", model.linear_scale);
+  checkpoint.set("parameters/linear/scale", Tensor::full({}, static_cast<float>(scale)));
   model.linear->store(checkpoint);
-}
-
-void adjust_output(TextModel& model, std::span<const double> factors, std::span<const double> offsets,
-                   Archive& checkpoint) {
-  // New tensors, since the parameters' own are those of the run, which may yet have to be saved as it was.
-  nn::Linear& output = model.output;
-  const Tensor scales(output.bias.shape(), {factors.begin(), factors.end()});
-  output.weight = output.weight * reshape(scales, {scales.size(), 1});
-  output.bias = (output.bias * scales) + Tensor(output.bias.shape(), {offsets.begin(), offsets.end()});
-  checkpoint.set("parameters/head/weight", output.weight);
-  checkpoint.set("parameters/head/bias", output.bias);
 }
 
 }  // namespace heed::tasks::detail

@@ -24,7 +24,8 @@ class TextTraining : public SupervisedTraining {
   /// The task's whole training. For a fold, it stops once it has the linear model.
   using Fit = std::function<std::shared_ptr<const TextModel>(TrainingRun&, Examples, Examples dev)>;
 
-  TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets);
+  TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets,
+               const Recipe& recipe);
 
   /// Where both the examples and the dev set are few, trains on folds of the examples, for answers to
   /// calibrate by.
@@ -55,12 +56,11 @@ class TextTraining : public SupervisedTraining {
   float old_linear_scale_ = 0;
 };
 
-/// Puts the model's linear model and its scale into a checkpoint.
-void store_linear_model(TextModel& model, double scale, Archive& checkpoint);
+/// The part of a Recipe that these tasks share.
+ScratchDefaults texts_from_scratch(const RecipeInput& input);
 
-/// Multiplies the network's logits and adds to them, in the model and in a checkpoint of it.
-void adjust_output(TextModel& model, std::span<const double> factors, std::span<const double> offsets,
-                   Archive& checkpoint);
+/// Puts the model's linear model and its scale into a checkpoint.
+void store_linear_model(const TextModel& model, double scale, Archive& checkpoint);
 
 /// As many as calibration can use, evenly spaced, for a model with so many labels.
 std::vector<const datasets::TextExample*> even_sample(Examples dev, Id labels);

@@ -144,7 +144,7 @@ void TrainingTexts::ask_teacher(const TrainingRun& run, Examples dev, const Load
   };
   model->predict_logits(views_of(teacher.texts), run.options().input, keep, teacher.progress());
   teacher_lacks_labels = std::ssize(ids) < labels.size();
-  counts.taught = teacher.texts.size();
+  counts.distilled = teacher.texts.size();
   run_settings = teacher.run_settings;
   append(std::move(teacher.texts));
 }

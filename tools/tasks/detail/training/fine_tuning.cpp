@@ -2,32 +2,16 @@
 #include <array>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/storage.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/settings.hpp>
 
 namespace heed::tasks::detail {
 namespace {
 
-/// Parameters with a row for each entry of a vocabulary, which may grow or change its order.
-struct NamedRows {
-  const char* scope;
-  const char* vocabulary;
-  Id fallback;  // the old row that a new entry starts from
-};
-
-/// A new word starts as the unknown word, which is what the model took it for until now.
-constexpr std::array<NamedRows, 9> named_rows{{{"words", "words", 0},
-                                               {"vectors", "words", 0},
-                                               {"head", "labels", no_label},
-                                               {"fine_head", "fine_labels", no_label},
-                                               {"parser/upos", "upos", no_label},
-                                               {"parser/xpos", "xpos", no_label},
-                                               {"parser/features", "features", no_label},
-                                               {"parser/lemma_edits", "lemma_edits", no_label},
-                                               {"parser/relations/logits", "relations", no_label}}};
-/// What only some tasks have.
-constexpr std::array optional_scopes{"head",     "fine_head", "segmenter", "pooler",
-                                     "segments", "hints",     "parser"};
+/// What every backbone of its kind has. The model to start from may lack the other scopes.
+constexpr std::array backbone_scopes{"bert",       "words",     "features",  "vectors", "vector_projection",
+                                     "neighbours", "positions", "recurrent", "encoder", "backbone"};
 
 void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_names, Tensor target,
                      const std::vector<std::string>& names, Id fallback) {
@@ -43,20 +27,23 @@ void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_na
 
 }  // namespace
 
-void copy_weights(const Archive& base, const Archive& description, bool replaces_labels,
+void copy_weights(const Archive& base, const Archive& description, bool replaces_labels, LabelRows named_rows,
                   Parameters& parameters) {
+  named_rows.insert({{"words", "words"}, {"vectors", "words"}});
   Archive weights = base.group("parameters");
   std::vector<std::function<void()>> row_copies;  // over first values, which the new rows keep
-  const bool reads_other_vectors = base.contains("config/pooling") != description.contains("config/pooling");
-  if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels)
-    weights.erase("head");
+  const bool reads_other_vectors =
+      restored<PretrainedConfig>(base).pooling != restored<PretrainedConfig>(description).pooling;
+  if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels) {
+    for (const char* head : {"head", "own_head"}) weights.erase(head);
+  }
   for (const Parameter& parameter : parameters.all()) {
-    const auto holds_it = [&](const char* scope) { return parameter.is_under(scope); };
-    if (std::ranges::any_of(optional_scopes, holds_it) && !weights.contains(parameter.path())) continue;
+    const auto holds_it = [&](std::string_view scope) { return parameter.is_under(scope); };
+    if (std::ranges::none_of(backbone_scopes, holds_it) && !weights.contains(parameter.path())) continue;
 
     const Tensor& old = weights.tensor(parameter.path());
     Tensor value = parameter.value();
-    const auto* rows = std::ranges::find_if(named_rows, holds_it, &NamedRows::scope);
+    const auto rows = std::ranges::find_if(named_rows, holds_it, &LabelRows::value_type::first);
     const bool is_named = rows != named_rows.end() && old.rank() > 0;
     if (old.size() == 0 ||
         old.shape() != (is_named ? value.shape().with(0, old.shape()[0]) : value.shape())) {
@@ -65,8 +52,9 @@ void copy_weights(const Archive& base, const Archive& description, bool replaces
     }
     if (is_named) {
       row_copies.emplace_back([&, rows, value] {
-        copy_named_rows(old, datasets::Vocabulary(list_in(base, rows->vocabulary)), value,
-                        list_in(description, rows->vocabulary), rows->fallback);
+        // A new word starts as the unknown word, which is what the model took it for until now.
+        copy_named_rows(old, datasets::Vocabulary(list_in(base, rows->second)), value,
+                        list_in(description, rows->second), rows->second == "words" ? 0 : no_label);
       });
     } else {
       heed::detail::TensorAccess::load(value, old);

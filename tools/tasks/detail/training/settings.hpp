@@ -27,6 +27,17 @@ using heed::detail::TextField;
 TextField as_text(Positions& positions);
 TextField as_text(datasets::FeatureOptions& features);
 
+/// The choices of a run that its model has to remember.
+struct RunChoices {
+  bool replaces_labels = false;
+  bool keeps_private_data = false;
+
+  Fields fields() {
+    return {{"replaces_labels", &replaces_labels, ConfigField::omitted},
+            {"keeps_private_data", &keeps_private_data, ConfigField::omitted}};
+  }
+};
+
 /// "vocabulary/NAME", or nothing if the checkpoint lacks it.
 std::vector<std::string> list_in(const Archive& checkpoint, const std::string& name);
 History read_history(const Archive& checkpoint);

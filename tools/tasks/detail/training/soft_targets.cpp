@@ -14,8 +14,14 @@ std::span<float> SoftTargets::add(std::span<const float> logits, std::span<const
   return row;
 }
 
-Tensor SoftTargets::loss(const Tensor& logits, const Ids& labels, const Ids& rows,
-                         const CrossEntropyOptions& scoring) const {
+Tensor SoftTargets::loss(const Head& head, const Tensor& logits, const Head::Targets& targets,
+                         const Ids& rows, const CrossEntropyOptions& scoring) const {
+  if (Tensor own = head.loss(logits, targets); own.defined()) {
+    if (scoring.class_weights.defined())
+      throw Error("class weights do not apply to a head with a loss of its own");
+    return own;
+  }
+  const Ids& labels = targets.labels;
   if (logits_.empty()) return cross_entropy(logits, labels, scoring);
   Tensor wanted = Tensor::zeros(logits.shape());
   Tensor left_out = Tensor::zeros(logits.shape());  // of the softmax, so that such a label gets no gradient

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/autograd/ops.hpp>
+#include <heed/tasks/head.hpp>
 #include <limits>
 #include <span>
 #include <vector>
@@ -23,8 +24,9 @@ class SoftTargets {
     return std::span(logits_).subspan(row * labels_, labels_);
   }
 
-  /// Cross-entropy with the `labels`; but with the logits of this table, where `rows` has one.
-  Tensor loss(const Tensor& logits, const Ids& labels, const Ids& rows,
+  /// The head's own loss, if it has one. Else the cross-entropy with the labels; but with the logits of this
+  /// table, where `rows` has one.
+  Tensor loss(const Head& head, const Tensor& logits, const Head::Targets& targets, const Ids& rows,
               const CrossEntropyOptions& scoring) const;
 
  private:

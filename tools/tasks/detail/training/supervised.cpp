@@ -1,7 +1,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/heads/output_head.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/fine_tuning.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
@@ -9,6 +10,21 @@
 
 namespace heed::tasks::detail {
 namespace {
+
+/// The head that the options name; or else that of the run to resume, or of the model to update.
+HeadConfig head_of(const TrainingRun& run, Id labels) {
+  std::string name = run.options().head;
+  if (name.empty() && run.stopped() != nullptr) name = restored<HeadConfig>(*run.stopped()).name;
+  if (!run.updates()) return {name};
+  HeadConfig inherited = restored<HeadConfig>(*run.parent());
+  if ((!name.empty() && name != inherited.name) || (!inherited.name.empty() && labels != run.old_labels())) {
+    throw Error(
+        "{}: an update keeps the model's head, and a script's head cannot gain labels; replace_labels starts "
+        "a new head on its backbone",
+        run.options().from);
+  }
+  return inherited;
+}
 
 /// Keeps the encodings of the two scorings that the loop may end with: the highest, and the latest.
 class DevEncodings {
@@ -40,40 +56,22 @@ class DevEncodings {
 
 }  // namespace
 
-SupervisedTraining::SupervisedTraining(TrainingRun& run, const datasets::PackedSentences& sentences,
-                                       const datasets::Vocabulary& labels, const ExampleCounts& counts,
-                                       Needs needs)
-    : run(run), start_(make_starting_point(run.parent(), run)) {
-  start_->needs = needs;
-  start_->counts = counts;
-  corpus = start_->index(sentences);
-  relabel(corpus, labels);
-  plan();
-}
-
-SupervisedTraining::SupervisedTraining(TrainingRun& run, const TextsToIndex& texts,
-                                       const datasets::Vocabulary& labels, const ExampleCounts& counts)
-    : run(run), start_(make_starting_point(run.parent(), run)) {
-  start_->counts = counts;
-  corpus = start_->index(texts.texts);
-  if (texts.are_pairs) corpus.segments.resize(corpus.tokens.size());
-
-  relabel(corpus, labels);
-  plan();
-}
-
-void SupervisedTraining::plan() {
-  if (corpus.lengths.total() == 0) throw Error("the training data has no text");
-  hyperparameters = run.settle(start_->defaults(corpus));
+SupervisedTraining::SupervisedTraining(TrainingRun& run, const TrainingExamples& examples,
+                                       const Recipe& recipe)
+    : Start((run.parent() != nullptr && holds_bert(*run.parent())
+                 ? start_from_pretrained
+                 : start_from_scratch)(run, examples, recipe)),
+      run(run) {
   store(hyperparameters.fields(), description);
-  description.merge(start_->describe(corpus, hyperparameters));
+
   description.merge(describe_model({{"labels", corpus.labels}}, {}, run.task()));
+  store(head_of(run, corpus.labels.size()).fields(), description);
 }
 
-void SupervisedTraining::inherit(std::initializer_list<const char*> settings) {
+void SupervisedTraining::inherit(const Fields& settings) {
   if (!run.updates()) return;
-  for (const std::string name : settings) {
-    if (const auto found = run.parent()->entries().find("config/" + name);
+  for (const ConfigField& setting : settings) {
+    if (const auto found = run.parent()->entries().find(fmt::format("config/{}", setting.name));
         found != run.parent()->entries().end())
       description.set(found->first, found->second);
   }
@@ -95,7 +93,8 @@ void SupervisedTraining::train(Model& model, Job job) {
     return encodings.score(model, [&] { return job.score(progress).with_tie_break; });
   };
   job.dev.is_biased = is_partial_update;
-  std::vector<optim::Group> groups = start_->prepare(model.parameters);
+  if (word_vectors.defined())
+    model.parameters.at("vectors/weight").value().assign(std::exchange(word_vectors, {}));
   groups.insert(groups.end(), job.groups.begin(), job.groups.end());
   const TrainingPlan plan{
       .hyperparameters = hyperparameters,
@@ -113,11 +112,11 @@ void SupervisedTraining::train(Model& model, Job job) {
             if (scoring != nullptr && precision_for_predicting(finished) == hyperparameters.precision())
               scoring->encoded = model.encoded;
             const std::optional<DevScore> score = job.conclude(finished, scoring);
-            if (score) warn_if_failed(*score);
+            if (score) warn_if_failed(*score, job.advice);
             return score;
           }};
   if (run.parent() != nullptr)
-    copy_weights(*run.parent(), description, run.options().replace_labels, model.parameters);
+    copy_weights(*run.parent(), description, run.options().replace_labels, job.label_rows, model.parameters);
   run.release_parent_weights();
   if (job.begin) job.begin();
   const Index window = model.backbone->window();
@@ -134,7 +133,7 @@ void SupervisedTraining::train(Model& model, Job job) {
   run.train(model.parameters, data, loss, plan);
 }
 
-void SupervisedTraining::warn_if_failed(const DevScore& result) const {
+void SupervisedTraining::warn_if_failed(const DevScore& result, std::string_view advice) const {
   if (result.beats_baseline() || (run.updates() && result.items < hyperparameters.least_dev_items)) return;
   if (result.is_correlation) {
     return run.warn(
@@ -149,10 +148,7 @@ void SupervisedTraining::warn_if_failed(const DevScore& result) const {
       "them); then try more data, a larger --dev, more --epochs, another --learning-rate, {}or --from a "
       "pre-trained model",
       result.name, 100 * result.value, 100 * result.baseline, result.items,
-      result.items < hyperparameters.least_dev_items ? ", which is too few to tell" : "",
-      description.text("task") == multi_label_task || start_->needs == Needs::trees
-          ? ""
-          : "--class-weights if a label is rare, "));
+      result.items < hyperparameters.least_dev_items ? ", which is too few to tell" : "", advice));
 }
 
 }  // namespace heed::tasks::detail

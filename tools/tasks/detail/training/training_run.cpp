@@ -21,17 +21,16 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   optim::check_output({.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
   if (options_.resume && !options_.out.empty()) read_stopped_run();
   if (options_.keep_labels && options_.replace_labels) throw Error("labels cannot be both kept and replaced");
-  if (stopped_ && stopped_->contains("config/replaces_labels") && !options_.keep_labels)
+  if (stopped_ && restored<RunChoices>(*stopped_).replaces_labels && !options_.keep_labels)
     options_.replace_labels = true;
   if (stopped_ && options_.precision) {
-    Hyperparameters began;
-    restore(began.fields(), *stopped_);
+    const auto began = restored<Hyperparameters>(*stopped_);
     if (began.precision() != options_.precision)
       throw Error("{}: its run began in {}; to go on, leave out --precision", stopped_->source(),
                   name_of(began.precision()));
   }
   if (stopped_ && !began_in_0_2()) {
-    const bool kept = stopped_->contains("config/keeps_private_data");
+    const bool kept = restored<RunChoices>(*stopped_).keeps_private_data;
     if (options_.keep_private_data && !kept)
       throw Error(
           "{}: its run began without --keep-private-data; to start afresh, ask to --overwrite and not to "
@@ -52,7 +51,7 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.keep_labels && parent_->text("task") != task_)
     throw Error("{}: it is no {} model, so it has no labels to keep", options_.from, task_);
   updates_ = parent_->text("task") == task_ && !options_.replace_labels && !began_in_0_2();
-  if (parent_->contains("config/keeps_private_data")) options_.keep_private_data = true;
+  if (restored<RunChoices>(*parent_).keeps_private_data) options_.keep_private_data = true;
   if (updates_) seen_ = SeenTexts(*parent_);
 }
 
@@ -189,8 +188,7 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   loop.model.set("origin/data", data_);
   if (began_in_0_2()) loop.model.set("origin/began_in", "0.2");
   if (examples_ > 0) loop.model.set("origin/examples", examples_);
-  if (options_.replace_labels) loop.model.set("config/replaces_labels", Index{1});
-  if (options_.keep_private_data) loop.model.set("config/keeps_private_data", Index{1});
+  store(RunChoices{options_.replace_labels, options_.keep_private_data}.fields(), loop.model);
   if (parent_) loop.model.set("origin/parent", starting_weights_);
   loop.amend = [&](Archive& model) {
     if (!model.contains("origin/settings")) amend(plan, model);  // unless the run had finished before

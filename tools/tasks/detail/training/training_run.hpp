@@ -92,7 +92,7 @@ class TrainingRun {
   /// Turns defaults into the run's settings. Those of a stopped run take their place, since another release
   /// may have tuned them. The user's options go on top, so that the loop refuses those that have changed.
   template <class AnySettings>
-  AnySettings settle(AnySettings settings) const {
+  AnySettings resolve(AnySettings settings) const {
     if (stopped_) restore(settings.fields(), *stopped_);
     settings.apply(options_);
     return settings;

@@ -88,6 +88,7 @@ void refuse_foreign_options(const TrainOptions& options) {
   const auto refuse = [](bool is_set, const char* what) {
     if (is_set) throw Error("a translator cannot be trained {}", what);
   };
+  refuse(!options.backbone.empty() || !options.head.empty(), "with a backbone or a head of a script's");
   refuse(options.class_weights, "with class weights");
   refuse(!options.vectors.empty(), "from word vectors");
   refuse(options.frozen_layers.has_value(), "with frozen layers");

@@ -157,7 +157,7 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
   std::vector<PiecePair> dev_pairs = encode_pairs(dev, subwords, normalises, "dev");
   const Index tokens = tokens_of_pairs(pairs).total();
   if (fine_tunes) run.note_unknown_pieces(unknown_subwords(pairs), tokens);
-  TranslatorConfig config = run.settle(TranslatorConfig::defaults(tokens, options, base));
+  TranslatorConfig config = run.resolve(TranslatorConfig::defaults(tokens, options, base));
   const int max_length = config.shape.max_length;
   drop_long_pairs(dev_pairs, max_length);  // from the loss alone
   if (const std::size_t dropped = drop_long_pairs(pairs, max_length); dropped > 0) {

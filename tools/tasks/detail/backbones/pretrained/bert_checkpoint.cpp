@@ -63,6 +63,7 @@ void BertConfig::apply(const TrainOptions& asked) {
   const auto refuse = [&](bool is_asked, std::string_view why) {
     if (is_asked) throw Error("{}a BERT {}", source, why);
   };
+  refuse(!asked.backbone.empty(), "is the backbone, so a script's own cannot be");
   refuse(!asked.vectors.empty(), "reads word pieces, and cannot start from word vectors");
   refuse(asked.positions.value_or(Positions::learned) != Positions::learned, "has learned positions");
   refuse(!asked.attention.value_or(true), "cannot do without attention");

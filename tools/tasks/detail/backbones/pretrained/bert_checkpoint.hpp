@@ -24,7 +24,8 @@ struct BertConfig {
   Index marks() const { return std::ssize(pieces.with_marks({}).ids); }
   Index marks_before() const;
 
-  Fields fields() { return {{"window", &window}}; }
+  static Fields fields_of(int& window) { return {{"window", &window}}; }
+  Fields fields() { return fields_of(window); }
   /// Sets the window. Throws if the options ask for another shape, or for what a BERT does not have: word
   /// vectors, other positions, no attention.
   void apply(const TrainOptions& asked);

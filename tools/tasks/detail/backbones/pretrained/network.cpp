@@ -2,6 +2,7 @@
 #include <cmath>
 #include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/embedder/sentence_folder.hpp>
 #include <heed/tasks/detail/tokenizers/pieces.hpp>
 
 namespace heed::tasks::detail {
@@ -12,37 +13,25 @@ std::optional<datasets::Tokenizer> word_rules_in(const Archive& description) {
   return datasets::Tokenizer(description.texts("vocabulary/tokenizer"));
 }
 
-/// Of a sentence encoder. Empty for a model whose texts go through its pooler.
-std::string pooling_in(const Archive& description) {
-  std::string name = description.contains("config/pooling") ? description.text("config/pooling") : "";
-  if (name.empty() || name == "mean" || name == "cls" || name == "max" || name == "mean_sqrt_len_tokens")
-    return name;
-  throw Error("this release does not know the pooling '{}'", heed::detail::shown(name));
-}
-
 class PretrainedBackbone final : public Backbone {
  public:
   PretrainedBackbone(const Archive& description, Parameters& parameters, Level level)
       : config_(BertConfig::read(description)),
-        tokenizer_(config_.pieces, word_rules_in(description)),
+        own_(restored<PretrainedConfig>(description)),
         bert_(parameters.root() / "bert", config_.options),
-        hints_(table_of_hints(description, parameters.root(), width())),
-        pooling_(level == Level::texts ? pooling_in(description) : ""),
-        has_unit_length_(description.contains("config/unit_length")) {
-    if (level == Level::texts && pooling_.empty()) pooler_.emplace(parameters.root() / "pooler", bert_);
-    if (description.contains("config/frozen_layers")) {
-      int layers = 0;
-      restore({{"frozen_layers", &layers}}, description);
-      bert_.freeze_lower(parameters, layers);
-    }
-  }
+        hints_(table_of_hints(own_.hints, parameters.root(), config_.options.width)) {
+    tokenizer_ = std::make_unique<WordPieces>(config_.pieces, word_rules_in(description));
+    width_ = config_.options.width;
+    window_ = config_.window - config_.marks();
+    pair_window_ = config_.window - std::ssize(config_.pieces.with_marks({}, {}).ids);
+    pools_ = level == Level::texts;
 
-  const WordTokenizer& tokenizer() const override { return tokenizer_; }
-  Index window() const override { return config_.window - config_.marks(); }
-  Index pair_window() const override {
-    return config_.window - std::ssize(config_.pieces.with_marks({}, {}).ids);
+    if (!pools_) own_.pooling.clear();
+    if (std::ranges::count(std::array{"", "mean", "cls", "max", "mean_sqrt_len_tokens"}, own_.pooling) == 0)
+      throw Error("this release does not know the pooling '{}'", heed::detail::shown(own_.pooling));
+    if (pools_ && own_.pooling.empty()) pooler_.emplace(parameters.root() / "pooler", bert_);
+    if (own_.frozen_layers >= 0) bert_.freeze_lower(parameters, own_.frozen_layers);
   }
-  Index width() const override { return config_.options.width; }
 
   Embedded embed(const datasets::Batch& batch, Unit /*unit*/) const override {
     std::vector<Id> ids;
@@ -68,21 +57,16 @@ class PretrainedBackbone final : public Backbone {
   Tensor encode(const Embedded& embedded) const override {
     const auto& [rows, lengths] = embedded;
     nn::detail::BlockPass pass = bert_.pass();
-    pass.first_rows = pooler_ || pooling_ == "cls";
+    pass.first_rows = pooler_ || own_.pooling == "cls";
     Tensor encoded = bert_.encoder(rows, lengths, pass);
-    if (pass.first_rows || pooling_.empty()) return encoded;
-    Tensor pooled = pool(encoded, lengths, pooling_ == "max" ? Pooling::max : Pooling::mean);
-    if (pooling_ != "mean_sqrt_len_tokens") return pooled;
+    if (pass.first_rows || own_.pooling.empty()) return encoded;
+    Tensor pooled = pool(encoded, lengths, own_.pooling == "max" ? Pooling::max : Pooling::mean);
+    if (own_.pooling != "mean_sqrt_len_tokens") return pooled;
     return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }
 
-  Index encoded_rows(const Embedded& embedded) const override {
-    return pooler_ || !pooling_.empty() ? embedded.lengths.size() : embedded.lengths.total();
-  }
-
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
-    if (pooler_ || !pooling_.empty())
-      throw Error("a BERT that classifies texts has no vectors for their words");
+    if (pools_) throw Error("a BERT that reads whole texts has no vectors for their words");
     const Index marks = config_.marks();
     const Index before = config_.marks_before();
     std::vector<Id> rows;
@@ -97,7 +81,7 @@ class PretrainedBackbone final : public Backbone {
   Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
     const Tensor windows =
         pooler_ ? (*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)) : encoded;
-    if (has_unit_length_) return mean_of_windows(normalize(windows), batch);
+    if (own_.unit_length) return mean_of_windows(normalize(windows), batch);
     return dropout(mean_of_windows(windows, batch), config_.options.dropout);
   }
 
@@ -121,15 +105,20 @@ class PretrainedBackbone final : public Backbone {
   }
 
   BertConfig config_;
-  WordPieces tokenizer_;
+  PretrainedConfig own_;
   nn::Bert bert_;
   nn::Embedding hints_;
-  std::string pooling_;
-  bool has_unit_length_;
+
   std::optional<nn::BertPooler> pooler_;
 };
 
 }  // namespace
+
+bool is_sentence_encoder(const Archive& checkpoint) {
+  return !restored<PretrainedConfig>(checkpoint).pooling.empty() ||
+         (SentenceSettings::are_in(checkpoint) && !checkpoint.contains("parameters/head") &&
+          !checkpoint.contains("parameters/own_head"));
+}
 
 std::unique_ptr<const Backbone> make_pretrained_backbone(const Archive& description, Parameters& parameters,
                                                          Level level) {

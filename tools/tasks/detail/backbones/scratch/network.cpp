@@ -2,28 +2,43 @@
 #include <heed/nn/lstm.hpp>
 #include <heed/nn/neighbours.hpp>
 #include <heed/nn/positions.hpp>
-#include <heed/tasks/detail/backbones/hashed/hashed.hpp>
+#include <heed/tasks/backbone.hpp>
+#include <heed/tasks/detail/backbones/scratch/scratch.hpp>
+#include <heed/tasks/detail/registry.hpp>
 #include <heed/tasks/detail/tokenizers/whole_words.hpp>
+#include <heed/tasks/detail/training/hyperparameters.hpp>
 
 namespace heed::tasks::detail {
 namespace {
 
-class HashedBackbone final : public Backbone {
+auto& registered_backbones() {
+  static Registry<std::function<ErasedModule(const Scope&, const nn::EncoderOptions&)>> all("backbone");
+  return all;
+}
+
+class ScratchBackbone final : public Backbone {
  public:
-  HashedBackbone(const Archive& description, const Scope& scope, Level level)
-      : config_(HashedConfig::read(description)),
-        tokenizer_(
-            datasets::Tokenizer(description.texts("vocabulary/tokenizer")),
-            datasets::Vocabulary(description.texts("vocabulary/words"), datasets::Vocabulary::Unknown::yes),
-            config_.learned_words, config_.vector_width > 0),
-        words_(scope / "words", config_.learned_words, width(), first_values()),
-        features_(scope / "features", config_.features.buckets, width(), first_values()),
-        hints_(table_of_hints(description, scope, width())) {
+  ScratchBackbone(const Archive& description, Parameters& parameters, Level level)
+      : config_(ScratchConfig::read(description)), dropout_(restored<Hyperparameters>(description).dropout) {
+    tokenizer_ = std::make_unique<WholeWords>(
+        datasets::Tokenizer(description.texts("vocabulary/tokenizer")),
+        datasets::Vocabulary(description.texts("vocabulary/words"), datasets::Vocabulary::Unknown::yes),
+        config_.learned_words, config_.vector_width > 0);
+    width_ = config_.width;
+    features_ = {config_.features, config_.segment_features};
+    window_ = config_.max_length;
+    if (config_.pairs) pair_window_ = window_;
+
+    const Scope scope = parameters.root();
+    words_ = nn::Embedding(scope / "words", config_.learned_words, width(), first_values());
+    hashed_ = nn::Embedding(scope / "features", config_.features.buckets, width(), first_values());
+    hints_ = table_of_hints(config_.hints, scope, width());
     if (config_.vector_width > 0) {
       const Index words = std::ssize(description.texts("vocabulary/words"));
       vectors_ =
           WordVectors{{scope / "vectors", words, config_.vector_width, init::constant(0)},
                       {scope / "vector_projection", config_.vector_width, width(), nn::Linear::Bias::no}};
+      parameters.freeze("vectors");
     }
     if (config_.pairs) segments_.emplace(scope / "segments", 4, width());
     if (config_.neighbours) neighbours_.emplace(scope / "neighbours", width());
@@ -35,23 +50,16 @@ class HashedBackbone final : public Backbone {
       recurrent_.push_back(
           {{layer / "norm", width()}, {layer / "lstm", width(), width() / 2, {.bidirectional = true}}});
     }
-    restore({{"dropout", &dropout_}}, description);
-    encoder_.emplace(scope / "encoder", config_.with_dropout(dropout_));
-    if (level == Level::words && tokenizer_.rules().needs_segmenter() && !hints_.weight.defined()) {
+    if (const nn::EncoderOptions options = config_.with_dropout(dropout_); config_.module.empty()) {
+      encoder_ = erased(nn::Encoder(scope / "encoder", options));
+      if (!config_.attention) encoder_.weights = nullptr;
+    } else {
+      encoder_ = registered_backbones().at(config_.module)(scope / "backbone", options);
+    }
+    if (level == Level::words && tokenizer().rules().needs_segmenter() && !hints_.weight.defined()) {
       character_marker_ = (scope / "segmenter").parameter("marker", {width()}, init::normal(0.02F));
     }
   }
-
-  const WordTokenizer& tokenizer() const override { return tokenizer_; }
-  datasets::FeatureOptions features(Unit unit) const override {
-    return unit == Unit::words ? config_.features : config_.segment_features;
-  }
-  Index window() const override { return config_.max_length; }
-  Index pair_window() const override {
-    if (!segments_) throw Error("this model learned from single texts, and cannot read a pair");
-    return window();
-  }
-  Index width() const override { return config_.width; }
 
   Embedded embed(const datasets::Batch& batch, Unit unit) const override {
     const Tensor tokens = embed_tokens(batch);
@@ -61,7 +69,11 @@ class HashedBackbone final : public Backbone {
 
   Tensor encode(const Embedded& embedded) const override {
     const Tensor x = add_context(dropout(embedded.rows, config_.input_dropout), embedded.lengths);
-    return (*encoder_)(x, embedded.lengths);
+    Tensor encoded = encoder_.forward(x, embedded.lengths);
+    if (!encoded.defined() || encoded.shape() != x.shape())
+      throw Error("the backbone '{}' turns {} into {}, but must keep the shape", config_.module,
+                  x.shape().str(), encoded.shape().str());
+    return encoded;
   }
 
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& /*batch*/) const override {
@@ -75,10 +87,10 @@ class HashedBackbone final : public Backbone {
   Explanation attention_maps(const datasets::Batch& batch) const override {
     Explanation result;
     if (positions_) result.positions = positions_->weight.clone();
-    if (!config_.attention) return result;
+    if (!encoder_.weights) return result;
     for (const auto& layer :
-         encoder_->weights(add_context(embed_tokens(batch), batch.lengths), batch.lengths)) {
-      result.attention.push_back(layer.front());
+         encoder_.weights(add_context(embed_tokens(batch), batch.lengths), batch.lengths)) {
+      result.attention.push_back(layer.at(0));
     }
     return result;
   }
@@ -93,7 +105,7 @@ class HashedBackbone final : public Backbone {
 
   /// Each token alone: the sum of its word's row, its features' rows and its projected word vector.
   Tensor embed_tokens(const datasets::Batch& batch) const {
-    Tensor features = features_(batch.features, batch.bags);
+    Tensor features = hashed_(batch.features, batch.bags);
     if (hints_.weight.defined()) {
       std::vector<Id> hints(batch.ids.size());
       for (Index row = 0; Id & hint : hints) hint = hint_at(batch, row++);
@@ -120,27 +132,32 @@ class HashedBackbone final : public Backbone {
     return x;
   }
 
-  HashedConfig config_;
-  WholeWords tokenizer_;
+  ScratchConfig config_;
+  float dropout_;
   nn::Embedding words_;
-  nn::Embedding features_;
+  nn::Embedding hashed_;
   nn::Embedding hints_;
   std::optional<nn::Embedding> segments_;
   std::optional<WordVectors> vectors_;
   std::optional<nn::Neighbours> neighbours_;
   std::optional<nn::LearnedPositions> positions_;
   std::vector<std::pair<nn::LayerNorm, nn::Lstm>> recurrent_;
-  float dropout_ = 0;
-  std::optional<nn::Encoder> encoder_;
+
+  ErasedModule encoder_;
 
   Tensor character_marker_;  // [width], added to each character to tell the encoder which job it is doing
 };
 
 }  // namespace
 
-std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
-                                                     Level level) {
-  return std::make_unique<HashedBackbone>(description, parameters.root(), level);
+void register_backbone(const std::string& name,
+                       std::function<ErasedModule(const Scope&, const nn::EncoderOptions&)> make) {
+  registered_backbones().add(name, std::move(make));
+}
+
+std::unique_ptr<const Backbone> make_scratch_backbone(const Archive& description, Parameters& parameters,
+                                                      Level level) {
+  return std::make_unique<ScratchBackbone>(description, parameters, level);
 }
 
 }  // namespace heed::tasks::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heed/tasks/detail/backbones/backbone.hpp>
-#include <heed/tasks/detail/backbones/starting_point.hpp>
 #include <heed/tasks/detail/training/encoder_shape.hpp>
 
 // The backbone that is trained from scratch: a small encoder (Vaswani et al., 2017) over words, each the sum
@@ -9,7 +8,8 @@
 namespace heed::tasks::detail {
 
 /// What gives its weights their shapes and meaning. Fine-tuning keeps it.
-struct HashedArchitecture : EncoderShape {
+struct ScratchArchitecture : EncoderShape {
+  std::string module;  // a script's own, in place of the neighbours, the LSTMs and the encoder
   bool neighbours = false;
   int recurrent_layers = 0;  // bidirectional LSTMs below the attention, which learn word order from less data
   float sinusoid_scale = 0.1F;
@@ -18,11 +18,13 @@ struct HashedArchitecture : EncoderShape {
 };
 
 /// Its settings. A checkpoint that lacks one gets the value written here.
-struct HashedConfig : HashedArchitecture {
+struct ScratchConfig : ScratchArchitecture {
   int learned_words = 0;  // the first so many have a row; the others are known by their word vectors alone
   int vector_width = 0;   // 0 without word vectors
 
   bool pairs = false;  // each token also gets a row for its segment
+
+  int hints = 0;
 
   int min_count = 2;  // a rarer word has no row of its own, only its features
   int max_words = 12'000;
@@ -34,21 +36,13 @@ struct HashedConfig : HashedArchitecture {
   float fine_tuning_rate_factor = 0.5F;
 
   /// Throws if a size is out of range.
-  static HashedConfig read(const Archive& checkpoint);
+  static ScratchConfig read(const Archive& checkpoint);
   Fields fields();
   void apply(const TrainOptions& options);
   void check() const;
 };
 
-struct HashedDefaults {
-  HashedConfig config;
-  SupervisedHyperparameters hyperparameters;
-};
-HashedDefaults hashed_defaults(const datasets::Corpus& corpus, const TrainOptions& options, Needs needs,
-                               Index taught);
-
-std::unique_ptr<const Backbone> make_hashed_backbone(const Archive& description, Parameters& parameters,
-                                                     Level level);
-std::unique_ptr<StartingPoint> make_hashed_start(const Archive* base, TrainingRun& run);
+std::unique_ptr<const Backbone> make_scratch_backbone(const Archive& description, Parameters& parameters,
+                                                      Level level);
 
 }  // namespace heed::tasks::detail

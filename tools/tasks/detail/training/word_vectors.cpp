@@ -1,12 +1,12 @@
 #include <cmath>
 #include <heed/datasets/word_vectors.hpp>
-#include <heed/tasks/detail/backbones/hashed/word_vectors.hpp>
+#include <heed/tasks/detail/training/word_vectors.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
 
 Tensor add_word_vectors(datasets::Vocabulary& words, const datasets::Corpus& corpus,
-                        const datasets::Vocabulary& storable, const HashedConfig& config, TrainingRun& run) {
+                        const datasets::Vocabulary& storable, const ScratchConfig& config, TrainingRun& run) {
   const std::string& path = run.options().vectors;
   const datasets::Tokenizer lower = datasets::Tokenizer().lower_cased();
   datasets::Vocabulary wanted = storable;

@@ -1,7 +1,15 @@
-#include <heed/tasks/detail/backbones/starting_point.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
+#include <heed/tasks/detail/training/corpus.hpp>
+#include <heed/tasks/detail/training/start.hpp>
 
 namespace heed::tasks::detail {
+
+datasets::Corpus with_targets(datasets::Corpus corpus, const TrainingExamples& examples) {
+  if (corpus.lengths.total() == 0) throw Error("the training data has no text");
+  if (examples.are_pairs) corpus.segments.resize(corpus.tokens.size());
+  relabel(corpus, examples.labels);
+  return corpus;
+}
 
 datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer(int)>& learn) {
   const Archive* stopped = run.stopped();

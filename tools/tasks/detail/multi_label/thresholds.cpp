@@ -1,19 +1,18 @@
 #include <array>
 #include <heed/datasets/metrics.hpp>
-#include <heed/tasks/detail/heads/labels_head.hpp>
+#include <heed/tasks/detail/multi_label/thresholds.hpp>
 
 namespace heed::tasks::detail {
 
-LabelsHead::LabelsHead(const Archive& description, Id labels)
-    : thresholds(description.contains("config/thresholds") ? description.reals("config/thresholds")
-                                                           : std::vector<double>(labels, 0.5)) {
+Thresholds::Thresholds(const Archive& description, Id labels) : thresholds(labels, 0.5) {
+  restore(fields(), description);
   if (std::ssize(thresholds) != labels ||
       !std::ranges::all_of(thresholds, [](double each) { return each >= 0 && each <= 1; })) {
     throw Error("config/thresholds is not a probability for each label");
   }
 }
 
-std::vector<Answer> LabelsHead::chosen(std::span<const float> logits) const {
+std::vector<Answer> Thresholds::chosen(std::span<const float> logits) const {
   std::vector<Answer> answers;
   for (Id label = 0; label < std::ssize(logits); ++label) {
     if (const double chance = logistic(logits[label]); chance >= thresholds[label])
@@ -27,7 +26,7 @@ std::vector<Answer> LabelsHead::chosen(std::span<const float> logits) const {
 // For calibrated probabilities, an F1 is best with the threshold F1/2 (Lipton et al., 2014). A decision moves
 // both scores, each in inverse proportion to what it counts, so the best threshold is a weighted mean of two.
 // Unlike a search for each label's best cut, this cannot chase the few dev texts of a rare label.
-double LabelsHead::fit_thresholds(const LabelDecisions& decisions) {
+double Thresholds::fit_thresholds(const LabelDecisions& decisions) {
   const std::size_t labels = decisions.labels;
   std::vector<double> chances(decisions.logits.size());
   std::ranges::transform(decisions.logits, chances.begin(), logistic);

@@ -1,9 +1,10 @@
-#include <heed/tasks/detail/backbones/hashed/hashed.hpp>
+#include <heed/tasks/detail/backbones/scratch/scratch.hpp>
+#include <utility>
 
 namespace heed::tasks::detail {
 
-HashedConfig HashedConfig::read(const Archive& checkpoint) {
-  HashedConfig config;
+ScratchConfig ScratchConfig::read(const Archive& checkpoint) {
+  ScratchConfig config;
   restore(config.fields(), checkpoint);
   config.check();
   if (config.learned_words < 1 || config.learned_words > std::ssize(checkpoint.texts("vocabulary/words"))) {
@@ -12,8 +13,10 @@ HashedConfig HashedConfig::read(const Archive& checkpoint) {
   return config;
 }
 
-Fields HashedConfig::fields() {
-  return joined(EncoderShape::fields(), {{"neighbours", &neighbours},
+Fields ScratchConfig::fields() {
+  return joined(EncoderShape::fields(), {{"backbone", &module, ConfigField::omitted},
+                                         {"hints", &hints, ConfigField::omitted},
+                                         {"neighbours", &neighbours},
                                          {"recurrent_layers", &recurrent_layers, ConfigField::zero},
                                          {"sinusoid_scale", &sinusoid_scale},
                                          {"features", as_text(features)},
@@ -31,14 +34,23 @@ Fields HashedConfig::fields() {
                                          {"fine_tuning_rate_factor", &fine_tuning_rate_factor}});
 }
 
-void HashedConfig::check() const {
+void ScratchConfig::check() const {
   EncoderShape::check();
   check_range("recurrent_layers", recurrent_layers, 0, 256);
   if (recurrent_layers > 0 && width % 2 != 0)
     throw Error("a width of {} does not divide into an LSTM's two directions", width);
 }
 
-void HashedConfig::apply(const TrainOptions& options) {
+void ScratchConfig::apply(const TrainOptions& options) {
+  if (!options.backbone.empty() && options.backbone != module) {
+    if (!options.from.empty())
+      throw Error("{}: fine-tuning keeps the model's backbone, which is not '{}'", options.from,
+                  options.backbone);
+    module = options.backbone;
+    neighbours = false;
+    // Without LSTMs, nothing else would tell the order of the words.
+    if (std::exchange(recurrent_layers, 0) > 0) positions = Positions::learned;
+  }
   EncoderShape::apply(options);
   check();
   input_dropout = options.dropout.value_or(input_dropout);

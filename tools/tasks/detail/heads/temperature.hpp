@@ -2,18 +2,22 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
 
-/// One label for each text.
-struct LabelHead {
-  double temperature = 1;  // divides the logits; see calibration.hpp
+/// Turns logits into calibrated probabilities of one label each.
+struct Temperature {
+  double temperature;  // divides the logits; see calibration.hpp
 
-  explicit LabelHead(const Archive& description) {
-    if (description.contains("config/temperature")) temperature = description.real("config/temperature");
+  explicit Temperature(double value = 1) : temperature(value) {}
+  explicit Temperature(const Archive& description) : Temperature() {
+    restore(fields(), description);
     if (!std::isfinite(temperature) || temperature <= 0) throw Error("config/temperature must be positive");
   }
+
+  Fields fields() { return {{"temperature", &temperature}}; }
 
   /// The `top` likeliest labels of one text, or all if there are fewer, best first.
   std::vector<Answer> likeliest(std::span<const float> logits, Index top) const {

@@ -2,6 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
 
 namespace heed::tasks::detail {
 
@@ -17,10 +18,12 @@ struct LabelDecisions {
 };
 
 /// Any number of labels for each text: those whose probability reaches their threshold.
-struct LabelsHead {
+struct Thresholds {
   std::vector<double> thresholds;
 
-  LabelsHead(const Archive& description, Id labels);
+  Thresholds(const Archive& description, Id labels);
+
+  Fields fields() { return {{"thresholds", &thresholds}}; }
 
   /// The likeliest first.
   std::vector<Answer> chosen(std::span<const float> logits) const;

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <heed/core/detail/printable.hpp>
+#include <heed/core/error.hpp>
+#include <map>
+#include <mutex>
+
+namespace heed::tasks::detail {
+
+/// The backbones or the heads that a program has registered. Any thread may use it.
+template <class Make>
+class Registry {
+ public:
+  explicit Registry(const char* kind) : kind_(kind) {}
+
+  void add(const std::string& name, Make make) {
+    const std::scoped_lock lock(mutex_);
+    if (name.empty() || !makers_.try_emplace(name, std::move(make)).second)
+      throw Error("register_{}: the name '{}' is empty or taken", kind_, name);
+  }
+
+  Make at(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = makers_.find(name); found != makers_.end()) return found->second;
+    throw Error(
+        "this program lacks the {0} '{1}', which is a script's own; it runs only where "
+        "tasks::register_{0} has been called for it",
+        kind_, heed::detail::shown(name));
+  }
+
+ private:
+  const char* kind_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Make> makers_;
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <heed/tasks/detail/training/recipe.hpp>
+
+namespace heed::tasks::detail {
+
+/// What a run learns from: sentences with a tag for each word, or else texts.
+struct TrainingExamples {
+  const datasets::PackedSentences* sentences = nullptr;
+  std::vector<datasets::TextExample> texts{};  // with one label or none
+  bool are_pairs = false;                      // the two texts of each follow each other
+  const datasets::Vocabulary& labels;
+  ExampleCounts counts;
+  int hints = 0;  // how many kinds of them the task will give; see datasets::detail::TaskColumns
+};
+
+/// A run as it is set up for a backbone, before the task adds its heads.
+struct Start {
+  datasets::Corpus corpus;  // numbered as the backbone numbers its tokens
+  SupervisedHyperparameters hyperparameters{};
+  Archive description{};               // the backbone's part of the checkpoint
+  std::vector<optim::Group> groups{};  // the parameters that the optimiser treats in a way of their own
+  Tensor word_vectors{};               // for "vectors/weight", if a file gave them
+};
+
+/// Each indexes the examples, and resolves the settings from the recipe, a stopped run and the options. The
+/// first also updates a model that was trained so. They throw if the options do not suit the backbone.
+Start start_from_scratch(TrainingRun& run, const TrainingExamples& examples, const Recipe& recipe);
+Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, const Recipe& recipe);
+
+/// Gives an indexed corpus the examples' labels and pairs. Throws if it has no text.
+datasets::Corpus with_targets(datasets::Corpus corpus, const TrainingExamples& examples);
+
+/// The rules that split text into words: those of the run to resume, or else what `learn(least_texts)` gives.
+datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer(int)>& learn);
+
+}  // namespace heed::tasks::detail

@@ -114,7 +114,7 @@ Batch prediction_batch(const Lexicon& lexicon, std::span<const Tokens> texts, bo
 
 }  // namespace
 
-Batches::Batches(const Corpus& corpus, const BatchOptions& options)
+detail::Batches::Batches(const Corpus& corpus, const BatchOptions& options)
     : corpus_(&corpus),
       options_(options),
       plan_(corpus.lengths, {options.tokens, options.shuffle, options.seed}) {
@@ -128,11 +128,11 @@ Batches::Batches(const Corpus& corpus, const BatchOptions& options)
   }
 }
 
-Index Batches::count(Index epoch) const {
+Index detail::Batches::count(Index epoch) const {
   return plan_.count(epoch);
 }
 
-Batch Batches::batch(Index epoch, Index i, int rank, int ranks) const {
+Batch detail::Batches::batch(Index epoch, Index i, int rank, int ranks) const {
   const Corpus& corpus = *corpus_;
   BatchBuilder builder(corpus.features, corpus.tagged, options_.max_length);
   std::vector<Id> targets;
@@ -156,7 +156,7 @@ Batch Batches::batch(Index epoch, Index i, int rank, int ranks) const {
   return batch;
 }
 
-std::uint64_t Batches::fingerprint() const {
+std::uint64_t detail::Batches::fingerprint() const {
   std::uint64_t hash = 0;
   const auto add = [&](std::uint64_t value) { hash = Random(hash ^ value).next(); };
   const auto add_list = [&](const std::vector<std::string>& list) {

@@ -56,6 +56,8 @@ struct BatchOptions {
   float word_dropout = 0;
 };
 
+namespace detail {
+
 /// The batches of a corpus, made on demand: a range over all epochs, and a source for the training loop.
 /// The corpus must outlive it.
 class Batches {
@@ -71,20 +73,23 @@ class Batches {
   /// Changes with the data, the lexicon and every option but `epochs`.
   std::uint64_t fingerprint() const;
 
-  detail::BatchIterator<Batches, Batch> begin() const { return {*this, options_.epochs}; }
+  BatchIterator<Batches, Batch> begin() const { return {*this, options_.epochs}; }
   static std::default_sentinel_t end() { return {}; }
 
  private:
   const Corpus* corpus_;
   BatchOptions options_;
-  detail::BatchPlan plan_;
+  BatchPlan plan_;
 };
 
-/// The usual way to make one, as in `for (const Batch& batch : batches(corpus, {.epochs = 3}))`.
-inline Batches batches(const Corpus& corpus, const BatchOptions& options = {}) {
+}  // namespace detail
+
+/// A range over all epochs, and a source for optim::train, as in `for (const Batch& batch : batches(corpus,
+/// {.epochs = 3}))`.
+inline detail::Batches batches(const Corpus& corpus, const BatchOptions& options = {}) {
   return {corpus, options};
 }
-Batches batches(const Corpus&&, const BatchOptions& = {}) = delete;
+detail::Batches batches(const Corpus&&, const BatchOptions& = {}) = delete;
 
 /// Texts to predict for, as one batch without labels, cut as in training.
 Batch tagging_batch(const Lexicon& lexicon, std::span<const Tokens> texts, Index max_length = 512);

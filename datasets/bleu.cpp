@@ -156,30 +156,28 @@ std::map<std::string, Index> count_runs(const std::vector<std::string>& words, s
   return counts;
 }
 
-}  // namespace
+constexpr std::size_t orders = 4;
 
-Bleu bleu(std::span<const std::string> expected, std::span<const std::string> predicted) {
-  if (expected.size() != predicted.size()) {
-    throw Error("bleu: {} references do not fit {} translations", expected.size(), predicted.size());
-  }
-  constexpr std::size_t orders = 4;
-  Bleu result{.tokenizer = tokenizer_for(expected)};
+/// What BLEU is made from. Those of several sentences add up.
+struct BleuCounts {
   std::array<double, orders> correct{};
   std::array<double, orders> total{};
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    const std::vector<std::string> reference = bleu_words(expected[i], result.tokenizer);
-    const std::vector<std::string> translation = bleu_words(predicted[i], result.tokenizer);
-    result.expected_words += std::ssize(reference);
-    result.predicted_words += std::ssize(translation);
-    for (std::size_t n = 0; n < orders; ++n) {
-      auto available = count_runs(reference, n + 1);
-      for (const auto& [run, count] : count_runs(translation, n + 1)) {
-        correct[n] += static_cast<double>(std::min(count, available[run]));
-        total[n] += static_cast<double>(count);
-      }
-    }
-  }
+  Index expected_words = 0;
 
+  void add(const BleuCounts& other) {
+    for (std::size_t n = 0; n < orders; ++n) {
+      correct[n] += other.correct[n];
+      total[n] += other.total[n];
+    }
+    expected_words += other.expected_words;
+  }
+};
+
+Bleu score_of(BleuCounts counts, const std::string& tokenizer) {
+  auto& [correct, total, expected_words] = counts;
+  Bleu result{.predicted_words = static_cast<Index>(total[0]),
+              .expected_words = expected_words,
+              .tokenizer = tokenizer};
   const auto wanted = static_cast<double>(result.expected_words);
   result.brevity_penalty = total[0] >= wanted ? 1 : (total[0] == 0 ? 0 : std::exp(1 - (wanted / total[0])));
   if (correct[0] == 0) return result;
@@ -192,6 +190,40 @@ Bleu bleu(std::span<const std::string> expected, std::span<const std::string> pr
   }
   result.score = 100 * result.brevity_penalty * std::pow(product, 1.0 / orders);
   return result;
+}
+
+}  // namespace
+
+Bleu detail::bleu_with_jackknife(std::span<const std::string> expected,
+                                 std::span<const std::string> predicted, std::span<double> without_each) {
+  if (expected.size() != predicted.size())
+    throw Error("bleu: {} references do not fit {} translations", expected.size(), predicted.size());
+  const std::string tokenizer = tokenizer_for(expected);
+  BleuCounts all;
+  std::vector<BleuCounts> without(without_each.size());
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const std::vector<std::string> reference = bleu_words(expected[i], tokenizer);
+    const std::vector<std::string> translation = bleu_words(predicted[i], tokenizer);
+    BleuCounts own{.expected_words = std::ssize(reference)};
+    for (std::size_t n = 0; n < orders; ++n) {
+      auto available = count_runs(reference, n + 1);
+      for (const auto& [run, count] : count_runs(translation, n + 1)) {
+        own.correct[n] += static_cast<double>(std::min(count, available[run]));
+        own.total[n] += static_cast<double>(count);
+      }
+    }
+    all.add(own);
+    for (std::size_t group = 0; group < without.size(); ++group) {
+      if (group != i % without.size()) without[group].add(own);
+    }
+  }
+  for (std::size_t group = 0; group < without.size(); ++group)
+    without_each[group] = score_of(without[group], tokenizer).score;
+  return score_of(all, tokenizer);
+}
+
+Bleu bleu(std::span<const std::string> expected, std::span<const std::string> predicted) {
+  return detail::bleu_with_jackknife(expected, predicted, {});
 }
 
 }  // namespace heed::datasets

@@ -23,4 +23,10 @@ struct Bleu {
 /// differ.
 Bleu bleu(std::span<const std::string> expected, std::span<const std::string> predicted);
 
+namespace detail {
+/// Also deals the sentences into as many groups as `without_each` has, and gives the score without each.
+Bleu bleu_with_jackknife(std::span<const std::string> expected, std::span<const std::string> predicted,
+                         std::span<double> without_each);
+}  // namespace detail
+
 }  // namespace heed::datasets

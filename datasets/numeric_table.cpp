@@ -138,7 +138,7 @@ class NumericReader {
   }
 
   const NumericTableOptions& options_;
-  Input input_;
+  OpenFile input_;
   NumericLayout layout_;
   std::size_t line_ = 0;
   bool grouped_ = false;

@@ -25,8 +25,10 @@ class PackedSentences {
 
   std::size_t size() const { return sentences_.size(); }
   bool empty() const { return sentences_.empty(); }
+
   /// Of all sentences.
   Index tokens() const { return tokens_; }
+
   /// Unchecked.
   TaggedSentence operator[](std::size_t i) const;
   /// Evenly spaced ones, of about so many tokens in all. The default is as many as Tokenizer::learn reads.

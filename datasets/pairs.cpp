@@ -15,7 +15,7 @@ constexpr const char* both_sides_empty = "nothing on either side";
 constexpr const char* how_to_choose = "choose them with --text-column and --label-column";
 
 /// Each side's fault is reported against the file that it came from.
-void add_pair(std::vector<TextPair>& pairs, TextPair pair, Input& sources, const Input& targets,
+void add_pair(std::vector<TextPair>& pairs, TextPair pair, OpenFile& sources, const OpenFile& targets,
               std::size_t line) {
   const auto is_empty = [](const std::string& side) {  // a no-break space alone is no text either
     return side.size() < 64 && fold(side).empty();
@@ -72,7 +72,7 @@ bool holds_no_spaces(std::span<const Row> rows, std::size_t column) {
 
 class PairTable {
  public:
-  explicit PairTable(Input& input) : input_(input) {
+  explicit PairTable(OpenFile& input) : input_(input) {
     input.peek();
     const Format format = input.options.format;
     const auto is_named_csv = [](std::string_view path) { return format_by_extension(path) == Format::csv; };
@@ -217,7 +217,7 @@ class PairTable {
     add_pair(pairs, {std::move(row.cells[source_]), std::move(row.cells[target_])}, input_, input_, line);
   }
 
-  Input& input_;
+  OpenFile& input_;
   Dialect dialect_;
   std::size_t width_ = 2;
   std::size_t source_ = 0;
@@ -226,7 +226,7 @@ class PairTable {
 };
 
 /// The lines of a file, all peeked at, without the blank ones at its end.
-std::size_t lines_with_text(Input& input) {
+std::size_t lines_with_text(OpenFile& input) {
   std::size_t count = 0;
   for (std::size_t i = 0; input.peek(i) != nullptr; ++i) {
     if (!is_blank(input.peek(i)->text)) count = i + 1;
@@ -234,7 +234,7 @@ std::size_t lines_with_text(Input& input) {
   return count;
 }
 
-TextPair take_line_of_each(Input& sources, Input& targets) {
+TextPair take_line_of_each(OpenFile& sources, OpenFile& targets) {
   TextPair pair;
   try {
     pair.source = trim(sources.take().text);
@@ -251,8 +251,8 @@ template <class Add>
 ReadSummary read_in_step(const std::string& source_path, const std::string& target_path,
                          const ReadOptions& options, std::string_view targets_are, Add add) {
   if (source_path == "-" && target_path == "-") throw Error("only one of two files can be standard input");
-  Input sources(source_path, options, Goal::labels);
-  Input targets(target_path, options, Goal::labels);
+  OpenFile sources(source_path, options, Goal::labels);
+  OpenFile targets(target_path, options, Goal::labels);
   sources.keep_line_numbers();
   targets.keep_line_numbers();
   // Counted first: after a lost line, any other fault is only a symptom.
@@ -317,7 +317,7 @@ Dataset<TextExample> read_two_files(const std::string& text_path, const std::str
   if (format_by_extension(text_path) != Format::text || format_by_extension(label_path) != Format::text)
     return read_two_tables(text_path, label_path, options);
   Dataset<TextExample> data;
-  const auto add = [&](TextPair pair, Input& texts, const Input& /*labels*/, std::size_t line) {
+  const auto add = [&](TextPair pair, OpenFile& texts, const OpenFile& /*labels*/, std::size_t line) {
     if (pair.source.empty() || pair.target.empty())
       return count_skipped(texts.summary, pair.source.empty() ? "no text" : "no label", line);
     data.examples.push_back(
@@ -331,7 +331,7 @@ Dataset<TextExample> read_two_files(const std::string& text_path, const std::str
 }  // namespace files
 
 Dataset<TextPair> read_pairs(const std::string& path, const ReadOptions& options) {
-  files::Input input(path, options, files::Goal::labels);
+  files::OpenFile input(path, options, files::Goal::labels);
   std::vector<TextPair> pairs = files::PairTable(input).read();
   input.summary.examples = pairs.size();
   return {.examples = std::move(pairs), .summary = input.report()};

@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 12> format_names{"auto",     "text",     
                                                         "word-tag", "csv",        "tsv",    "jsonl",
                                                         "fasttext", "label-text", "trees",  "folders"};
 
-std::unique_ptr<Parser> open_parser(Input& input) {
+std::unique_ptr<FormatReader> open_parser(OpenFile& input) {
   // Blank lines at the top would crowd out the sample that the format is told from.
   while (input.peek() != nullptr && is_blank(input.peek()->text)) {
     const std::size_t line = input.take().number;
@@ -66,7 +66,7 @@ struct WrittenExamples {
   }
 };
 
-void refuse_disagreement(const Input& input, const std::vector<TextExample>& rows) {
+void refuse_disagreement(const OpenFile& input, const std::vector<TextExample>& rows) {
   std::map<std::pair<std::string_view, std::string_view>, const TextExample*> firsts;
   for (const TextExample& row : rows) {
     const TextExample& first = *firsts.try_emplace({row.text, row.pair}, &row).first->second;
@@ -83,7 +83,7 @@ WrittenExamples read_as_written(const std::string& path, Target target, const Re
       throw Error("{}: a folder has no pairs of texts", path);
     return WrittenExamples::of(read_folders(path, options));
   }
-  Input input(path, options, Goal::labels);
+  OpenFile input(path, options, Goal::labels);
   input.target = target;
   const auto parser = open_parser(input);
   WrittenExamples written;
@@ -141,7 +141,7 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
                            const std::function<void(TaggedSentence&&)>& visit,
                            const std::vector<std::string>& known) try {
   if (files::is_folder(path)) throw Error("{}: is a folder, but {}", path, files::brat_advice);
-  files::Input input(path, options, files::Goal::tags);
+  files::OpenFile input(path, options, files::Goal::tags);
   const auto parser = files::open_parser(input);
   TaggedFile file;
   std::unordered_map<std::string, std::size_t> counts;
@@ -198,7 +198,7 @@ Dataset<TextExample> read_texts(const std::string& path, Target target, const Re
   files::refuse_for_memory(path);
 }
 
-std::string detail::TaskReadSummary::place(const std::string& path, std::size_t line) const {
+std::string detail::ReadDetails::place(std::size_t line) const {
   return line == 0 ? path : fmt::format("{}:{}{}", path, unit == "record" ? " record " : "", line);
 }
 

@@ -52,8 +52,21 @@ struct TaskReadOptions {
   bool keep_words = false;
 };
 
-/// What they need of a summary.
-struct TaskReadSummary {
+/// What a summary has for `to_string` and for the ready-made tasks.
+struct ReadDetails {
+  struct Skipped {
+    std::string reason;
+    std::size_t count = 0;
+    std::size_t first_line = 0;
+  };
+
+  std::string path{};
+  std::string encoding{};
+  /// In words, such as: text in column 2 "review", label in column 1 "label".
+  std::string columns{};
+  std::vector<Skipped> skipped{};
+  /// Anything else worth knowing, such as spellings of a label that were merged.
+  std::vector<std::string> notes{};
   bool gzipped = false;
   /// The columns that were read.
   ColumnNames column_names{};
@@ -63,7 +76,7 @@ struct TaskReadSummary {
   std::string_view unit = "line";
 
   /// For messages: "data.csv:7", or "data.json: record 7".
-  std::string place(const std::string& path, std::size_t line) const;
+  std::string place(std::size_t line) const;
 };
 
 }  // namespace detail
@@ -102,28 +115,13 @@ struct ReadOptions : detail::TaskReadOptions {
   std::string label_separator{};
 };
 
-/// What was read, to show to the user: nothing is guessed, dropped or merged without an entry here.
-struct ReadSummary : detail::TaskReadSummary {
-  struct Skipped {
-    std::string reason;
-    std::size_t count = 0;
-    std::size_t first_line = 0;
-  };
-
-  std::string path{};
+/// What was read. `to_string` also tells all that was guessed, dropped or merged.
+struct ReadSummary : detail::ReadDetails {
   Format format = Format::automatic;
-  std::string encoding{};
-
-  /// In words, such as: text in column 2 "review", label in column 1 "label".
-  std::string columns{};
   std::size_t examples = 0;
-  /// Tagged files only.
-  std::size_t tokens = 0;
+  std::size_t tokens = 0;  // of a tagged file
   /// Examples per label, or tokens per tag.
   std::map<std::string, std::size_t> labels{};
-  std::vector<Skipped> skipped{};
-  /// Anything else worth knowing, such as spellings of a label that were merged.
-  std::vector<std::string> notes{};
 };
 
 /// A few lines for a terminal, each ending in a newline, with control characters escaped.

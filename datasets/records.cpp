@@ -20,7 +20,7 @@ class RecordStream::State {
 
   void open(std::unique_ptr<files::ByteSource> source, const ReadOptions& options) {
     const std::string name = files::fold(source->name());
-    input = std::make_unique<files::Input>(std::move(source), options, files::Goal::records);
+    input = std::make_unique<files::OpenFile>(std::move(source), options, files::Goal::records);
     Format format = options.format == Format::automatic ? files::format_by_extension(name) : options.format;
     if (name.ends_with(".zip") || name.ends_with(".tgz") ||
         name.substr(name.rfind('/') + 1).find(".tar") != std::string::npos) {
@@ -59,8 +59,8 @@ class RecordStream::State {
     return true;
   }
 
-  std::unique_ptr<files::Input> input;
-  std::unique_ptr<files::Parser> parser;
+  std::unique_ptr<files::OpenFile> input;
+  std::unique_ptr<files::FormatReader> parser;
   std::optional<files::Entry> ahead;
   std::exception_ptr failure;
 };

@@ -69,7 +69,7 @@ SequenceBatch lay_end_to_end(std::span<const Sequence> sequences, std::span<cons
 
 }  // namespace
 
-struct SequenceBatches::State {
+struct detail::SequenceBatches::State {
   std::vector<Sequence> sequences;
   BatchOptions options;
   Lengths lengths = checked_lengths(sequences);
@@ -80,21 +80,21 @@ struct SequenceBatches::State {
       : sequences(std::move(sequences)), options(options) {}
 };
 
-SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const BatchOptions& options)
+detail::SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const BatchOptions& options)
     : state_(std::make_shared<State>(std::move(sequences), options)) {
   if (options.epochs < 0) throw Error("batches: epochs ({}) must be 0 or more", options.epochs);
   count(0);  // refuses a bad budget now
 }
 
-Index SequenceBatches::count(Index epoch) const {
+Index detail::SequenceBatches::count(Index epoch) const {
   return state_->plan.count(epoch);
 }
 
-SequenceBatch SequenceBatches::batch(Index epoch, Index i, int rank, int ranks) const {
+SequenceBatch detail::SequenceBatches::batch(Index epoch, Index i, int rank, int ranks) const {
   return lay_end_to_end(state_->sequences, state_->plan.examples(epoch, i, rank, ranks));
 }
 
-std::uint64_t SequenceBatches::fingerprint() const {
+std::uint64_t detail::SequenceBatches::fingerprint() const {
   std::uint64_t hash = 0;
   const auto add = [&](std::uint64_t value) { hash = Random(hash ^ value).next(); };
   for (const auto& [values, label, target] : state_->sequences) {
@@ -110,7 +110,7 @@ std::uint64_t SequenceBatches::fingerprint() const {
   return hash;
 }
 
-detail::BatchIterator<SequenceBatches, SequenceBatch> SequenceBatches::begin() const {
+detail::BatchIterator<detail::SequenceBatches, SequenceBatch> detail::SequenceBatches::begin() const {
   return {*this, state_->options.epochs};
 }
 

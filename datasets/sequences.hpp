@@ -32,6 +32,8 @@ struct SequenceBatch {
   Index tokens() const { return lengths.total(); }
 };
 
+namespace detail {
+
 /// The batches of some sequences, made on demand: a range over all epochs, and a source for the training
 /// loop.
 class SequenceBatches {
@@ -47,7 +49,7 @@ class SequenceBatches {
   /// Changes with the data and every option but `epochs`.
   std::uint64_t fingerprint() const;
 
-  detail::BatchIterator<SequenceBatches, SequenceBatch> begin() const;
+  BatchIterator<SequenceBatches, SequenceBatch> begin() const;
   static std::default_sentinel_t end() { return {}; }
 
  private:
@@ -55,7 +57,9 @@ class SequenceBatches {
   std::shared_ptr<State> state_;
 };
 
-inline SequenceBatches batches(std::vector<Sequence> sequences, const BatchOptions& options = {}) {
+}  // namespace detail
+
+inline detail::SequenceBatches batches(std::vector<Sequence> sequences, const BatchOptions& options = {}) {
   return {std::move(sequences), options};
 }
 

@@ -129,14 +129,6 @@ Strata by_rarest_tag(const auto& sentences) {
   return strata;
 }
 
-Index overlap_of(const auto& train, const auto& test) {
-  if (test.empty()) return 0;
-  const Hashes wanted = detail::text_hashes(test);
-  std::unordered_set<std::uint64_t> unseen(wanted.begin(), wanted.end());  // test data is the smaller
-  for (const auto& example : train) unseen.erase(detail::text_hash(example));
-  return std::ranges::count_if(wanted, [&](std::uint64_t hash) { return !unseen.contains(hash); });
-}
-
 std::uint64_t hash_without_spaces(std::string_view text, std::uint64_t hash) {
   std::string bare;
   for (std::size_t at = 0; at < text.size();) {
@@ -149,6 +141,12 @@ std::uint64_t hash_without_spaces(std::string_view text, std::uint64_t hash) {
 }
 
 }  // namespace
+
+Index detail::count_shared(const Hashes& train, const Hashes& test) {
+  std::unordered_set<std::uint64_t> unseen(test.begin(), test.end());  // test data is the smaller
+  for (const std::uint64_t hash : train) unseen.erase(hash);
+  return std::ranges::count_if(test, [&](std::uint64_t hash) { return !unseen.contains(hash); });
+}
 
 std::uint64_t detail::text_hash(std::string_view text) {
   return hash_without_spaces(text, fnv1a(""));
@@ -214,22 +212,6 @@ Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& option
   SplitOptions capped = options;
   if (options.share < 1) capped.share = std::min(options.share, most / static_cast<double>(pairs.size() + 1));
   return hold_out_strata<TextPair>(pairs, one_stratum(pairs.size()), capped);
-}
-
-Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test) {
-  return overlap_of(train, test);
-}
-
-Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test) {
-  return overlap_of(train, test);
-}
-
-Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test) {
-  return overlap_of(train, test);
-}
-
-Index count_overlap(const PackedSentences& train, const PackedSentences& test) {
-  return overlap_of(train.unpacked(), test.unpacked());
 }
 
 }  // namespace heed::datasets

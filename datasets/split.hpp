@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <heed/core/shape.hpp>
@@ -47,16 +48,6 @@ Split<ParsedSentence> hold_out(std::vector<ParsedSentence> sentences, const Spli
 /// The same without labels, and of 1,000 pairs at most, since scoring them means translating them.
 Split<TextPair> hold_out(std::vector<TextPair> pairs, const SplitOptions& options = {});
 
-/// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels, case
-/// and spacing.
-
-Index count_overlap(std::span<const TextExample> train, std::span<const TextExample> test);
-
-Index count_overlap(const PackedSentences& train, const PackedSentences& test);
-Index count_overlap(std::span<const ParsedSentence> train, std::span<const ParsedSentence> test);
-/// The same for the sources of pairs.
-Index count_overlap(std::span<const TextPair> train, std::span<const TextPair> test);
-
 namespace detail {
 
 /// The same for texts that differ only in case and spacing. Checkpoints rely on it.
@@ -68,12 +59,24 @@ std::uint64_t text_hash(const TaggedSentence& example);
 std::uint64_t text_hash(const ParsedSentence& example);
 
 std::vector<std::uint64_t> text_hashes(const auto& examples) {
-  std::vector<std::uint64_t> hashes;
-  hashes.reserve(examples.size());
-  for (std::size_t i = 0; i < examples.size(); ++i) hashes.push_back(text_hash(examples[i]));
-  return hashes;
+  if constexpr (requires { examples.unpacked(); }) {
+    return text_hashes(examples.unpacked());
+  } else {
+    std::vector<std::uint64_t> hashes(std::ranges::size(examples));
+    std::ranges::transform(examples, hashes.begin(), [](const auto& example) { return text_hash(example); });
+    return hashes;
+  }
 }
 
+Index count_shared(const std::vector<std::uint64_t>& train, const std::vector<std::uint64_t>& test);
+
 }  // namespace detail
+
+/// How many examples of `test` have the text, or the tokens, of one in `train`, whatever their labels, case
+/// and spacing. Of pairs to translate, the sources count.
+Index count_overlap(const auto& train, const auto& test) {
+  const std::vector<std::uint64_t> wanted = detail::text_hashes(test);
+  return wanted.empty() ? 0 : detail::count_shared(detail::text_hashes(train), wanted);
+}
 
 }  // namespace heed::datasets

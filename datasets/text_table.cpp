@@ -8,7 +8,7 @@ namespace heed::datasets {
 namespace files {
 namespace {
 
-std::unique_ptr<Table> open_table(Input& input) {
+std::unique_ptr<Table> open_table(OpenFile& input) {
   Format format = input.options.format;
   if (format == Format::automatic) format = format_by_extension(fold(input.summary.path));
   if (format == Format::text && input.peek() != nullptr) {
@@ -31,7 +31,7 @@ Dataset<std::vector<std::string>> read_columns(const std::string& path,
   const auto name = std::ranges::find_if_not(
       columns, [](const auto& column) { return files::whole_number(column).has_value(); });
   if (name != columns.end()) named.text_column = *name;
-  files::Input input(path, named, files::Goal::labels);
+  files::OpenFile input(path, named, files::Goal::labels);
   const auto table = files::open_table(input);
   std::vector<std::size_t> places;
   for (const std::string& column : columns) {

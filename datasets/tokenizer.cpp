@@ -113,18 +113,10 @@ Tokenizer Tokenizer::lower_cased() const {
   return Tokenizer(std::move(rules));
 }
 
-Tokenizer Tokenizer::masking_private_data(bool masks) const {
-  detail::TokenRules rules = *rules_;
+Tokenizer detail::with_masking(const Tokenizer& tokenizer, bool masks) {
+  TokenRules rules = *tokenizer.rules_;
   rules.masks_private_data = masks;
   return Tokenizer(std::move(rules));
-}
-
-bool Tokenizer::masks_private_data() const {
-  return rules_->masks_private_data;
-}
-
-bool Tokenizer::normalises() const {
-  return rules_->normalises;
 }
 
 void Tokenizer::for_each(std::string_view text, const VisitToken& visit) const {
@@ -178,8 +170,8 @@ Tokens Tokenizer::from_words(std::vector<std::string> words) const {
   return tokens;
 }
 
-bool Tokenizer::needs_segmenter() const {
-  return rules_->needs_segmenter;
+const detail::TokenRules& detail::rules_of(const Tokenizer& tokenizer) {
+  return *tokenizer.rules_;
 }
 
 std::vector<std::string> Tokenizer::rules() const {

@@ -10,9 +10,15 @@
 
 namespace heed::datasets {
 
+class Tokenizer;
+
 namespace detail {
 struct TokenRules;
-}
+const TokenRules& rules_of(const Tokenizer& tokenizer);
+
+/// A copy in whose forms e-mail addresses, web addresses and long numbers keep only their shape, or do not.
+Tokenizer with_masking(const Tokenizer& tokenizer, bool masks = true);
+}  // namespace detail
 
 /// The tokens of one text. The two lists have the same length.
 struct Tokens {
@@ -40,11 +46,6 @@ class Tokenizer {
   Tokenizer pretokenized() const;
   /// A copy whose forms are in lower case.
   Tokenizer lower_cased() const;
-  /// A copy in whose forms e-mail addresses, web addresses and long numbers keep only their shape.
-  Tokenizer masking_private_data(bool masks = true) const;
-  bool masks_private_data() const;
-  /// Whether text that looks alike gets the same forms, as it does with all rules that `learn` gives.
-  bool normalises() const;
 
   Tokens operator()(std::string_view text) const;
   /// The same tokens without copies. The views last until `visit` returns.
@@ -55,13 +56,12 @@ class Tokenizer {
   /// One token for each word, whatever it holds.
   Tokens from_words(std::vector<std::string> words) const;
 
-  /// Whether it learned from words of a language written without spaces. Rules cannot find those: a model
-  /// has to (see detail/tokenizers/segmentation.hpp).
-  bool needs_segmenter() const;
   /// A readable line for each rule, after a first line with the name and version of the method.
   std::vector<std::string> rules() const;
 
  private:
+  friend const detail::TokenRules& detail::rules_of(const Tokenizer& tokenizer);
+  friend Tokenizer detail::with_masking(const Tokenizer& tokenizer, bool masks);
   explicit Tokenizer(detail::TokenRules rules);
 
   std::shared_ptr<const detail::TokenRules> rules_;

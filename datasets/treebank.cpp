@@ -48,7 +48,7 @@ void take_spacing_from_text(ParsedSentence& sentence, std::string_view text) {
   }
 }
 
-void check_heads(const Input& input, const ParsedSentence& sentence) {
+void check_heads(const OpenFile& input, const ParsedSentence& sentence) {
   const std::vector<ParsedWord>& words = sentence.words;
   const auto refuse = [&](std::size_t word, std::string_view cause) {
     input.reject(sentence.line, "no tree",
@@ -116,7 +116,7 @@ ParsedSentence detail::sentence_of(const detail::SourceRecord& record) {
 }
 
 Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions& options) {
-  files::Input input(path, options, files::Goal::records);
+  files::OpenFile input(path, options, files::Goal::records);
   if (options.format != Format::automatic && options.format != Format::conllu)
     input.fail(fmt::format("a treebank has the format conllu, not {}", format_name(options.format)));
   const auto parser = files::make_parser(input, Format::conllu);

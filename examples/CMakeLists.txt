@@ -1,1 +1,1 @@
-heed_add_programs(examples example_ heed::heed)
+heed_add_programs(examples example_ heed::tasks)

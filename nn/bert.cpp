@@ -155,22 +155,22 @@ void Bert::freeze_lower(Parameters& parameters, int layers) const {
   for (int i = 0; i < layers; ++i) parameters.freeze(fmt::format("{}encoder/layers/{}", prefix, i));
 }
 
-BertPooler::BertPooler(const Scope& scope, const Bert& bert)
+detail::BertPooler::BertPooler(const Scope& scope, const Bert& bert)
     : dense(scope / "dense", bert.options.width, bert.options.width),
       activation(detail::family_named(bert.options.family, "Bert").pooler_activation) {}
 
-Tensor BertPooler::operator()(const Tensor& hidden, const Lengths& lengths) const {
+Tensor detail::BertPooler::operator()(const Tensor& hidden, const Lengths& lengths) const {
   const Tensor pooled = dense(pool(hidden, lengths, Pooling::first), {.activation = activation});
   return activation == Activation::none ? tanh(pooled) : pooled;
 }
 
-MaskedLmHead::MaskedLmHead(const Scope& scope, const Bert& bert)
+detail::MaskedLmHead::MaskedLmHead(const Scope& scope, const Bert& bert)
     : transform(scope / "transform", bert.options.width, width_of_embeddings(bert.options)),
       norm(scope / "norm", width_of_embeddings(bert.options), bert.options.norm_epsilon),
       decoder(scope / "decoder", bert.words.weight),
       activation(bert.options.activation) {}
 
-Tensor MaskedLmHead::operator()(const Tensor& hidden) const {
+Tensor detail::MaskedLmHead::operator()(const Tensor& hidden) const {
   return decoder(norm(transform(hidden, {.activation = activation})));
 }
 

@@ -75,6 +75,8 @@ struct Bert {
   Tensor relative_bias_;  // [buckets, heads], or absent
 };
 
+namespace detail {
+
 /// Sums up each sequence by its first token, [CLS]: `[tokens, width] → [sequences, width]`
 struct BertPooler {
   Linear dense;
@@ -98,4 +100,5 @@ struct MaskedLmHead {
   Tensor operator()(const Tensor& hidden) const;
 };
 
+}  // namespace detail
 }  // namespace heed::nn

@@ -15,15 +15,15 @@ if(HEED_COMMAND)
   heed_configure(heed_cli)
   heed_use_optional(heed_cli SENTENCEPIECE AUDIO MPI)  # for --version
   target_link_libraries(heed_cli PRIVATE
-    heed::tasks CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::heed_utf8proc)
+    heed::tasks CLI11::CLI11 nlohmann_json::nlohmann_json)
   set_target_properties(heed_cli PROPERTIES OUTPUT_NAME heed RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
 
 if(HEED_C_LIBRARY)
   heed_sources(sources tools/c)
-  add_library(heed_c SHARED ${sources} cli/output/predictions.cpp)
+  add_library(heed_c SHARED ${sources})
   heed_configure(heed_c)
-  target_link_libraries(heed_c PRIVATE heed::tasks nlohmann_json::nlohmann_json PkgConfig::heed_utf8proc)
+  target_link_libraries(heed_c PRIVATE heed::tasks PkgConfig::heed_utf8proc)
   # It stays loaded after dlclose, as its threads and its handlers for fork outlive any call.
   target_link_options(heed_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map,-z,nodelete")
   set_target_properties(heed_c PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

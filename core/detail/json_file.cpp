@@ -61,10 +61,6 @@ Json parse_json(std::string_view text) {
   return Json::parse(text, nullptr, /*allow_exceptions=*/false);
 }
 
-std::string json_text(const Json& value, int indent) {
-  return value.dump(indent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
-}
-
 namespace {
 
 /// Copying and printing JSON recurse, so its depth must be bounded.

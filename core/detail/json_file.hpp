@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <fstream>
 #include <heed/core/detail/atomic_file.hpp>
+#include <heed/core/detail/json_text.hpp>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -39,8 +40,6 @@ void replace_file(const std::string& file, std::string_view bytes);
 
 /// If `text` is not JSON, the result is a discarded value, which is of no type.
 Json parse_json(std::string_view text);
-/// Bytes that are not UTF-8 become U+FFFD.
-std::string json_text(const Json& value, int indent = -1);
 
 /// A file with one JSON object. An absent or null member gives `fallback`; one of another type is an error.
 struct JsonFile {

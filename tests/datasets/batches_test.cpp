@@ -13,7 +13,7 @@ using namespace heed::datasets;
 using namespace heed::test;
 using Numbers = std::vector<Index>;
 
-static_assert(std::ranges::input_range<Batches>);
+static_assert(std::ranges::input_range<datasets::detail::Batches>);
 
 /// Every word occurs once, and its tag is its place in the sentence modulo 3.
 std::vector<TaggedSentence> sentences_of(const Numbers& lengths) {
@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(one_window_owns_each_token_and_sees_its_context) {
 
 BOOST_AUTO_TEST_CASE(the_range_and_the_source_give_the_same_batches) {
   const Corpus corpus = datasets::index(sentences_of({5, 1, 0, 7, 3, 20, 2}));
-  const Batches source = batches(corpus, {.tokens = 8, .epochs = 3});
+  const datasets::detail::Batches source = batches(corpus, {.tokens = 8, .epochs = 3});
   auto next = source.begin();
   for (Index epoch = 0; epoch < 3; ++epoch) {
     Index tokens = 0;
@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(the_range_and_the_source_give_the_same_batches) {
   BOOST_TEST(contains(error_of([&] { source.batch(0, 99); }), "no batch 99"));
   BOOST_TEST(contains(error_of([&] { batches(corpus, {.tokens = 0}); }), "must be positive"));
   const Corpus empty = datasets::index(sentences_of({}));
-  BOOST_TEST((batches(empty).begin() == Batches::end()));
+  BOOST_TEST((batches(empty).begin() == datasets::detail::Batches::end()));
 }
 
 BOOST_AUTO_TEST_CASE(a_long_sentence_is_labelled_once_through_overlapping_windows) {
@@ -157,7 +157,8 @@ BOOST_AUTO_TEST_CASE(word_dropout_follows_frequency_and_not_the_ranks) {
   auto sentences = sentences_of(Numbers(200, 10));
   for (auto& sentence : sentences) sentence.tokens[0] = "the";
   const Corpus corpus = datasets::index(sentences, {.features = {.lower_case = true}});
-  const Batches source = batches(corpus, {.tokens = 2000, .shuffle = false, .word_dropout = 0.25F});
+  const datasets::detail::Batches source =
+      batches(corpus, {.tokens = 2000, .shuffle = false, .word_dropout = 0.25F});
   const Batch whole = source.batch(0, 0);
   const Index dropped = std::ranges::count(whole.ids, 0);
   BOOST_TEST(std::abs(dropped - 360) < 60);  // 1800 words seen once, each with probability 0.2

@@ -146,7 +146,7 @@ std::vector<Sequence> numbered_sequences() {
 }
 
 BOOST_AUTO_TEST_CASE(an_epoch_holds_each_sequence_once_with_its_label_and_target) {
-  const SequenceBatches source = batches(numbered_sequences(), {.tokens = 7});
+  const datasets::detail::SequenceBatches source = batches(numbered_sequences(), {.tokens = 7});
   std::multiset<Index> seen;
   Index i = 0;
   for (const SequenceBatch& batch : source) {

@@ -5,6 +5,7 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
+#include <heed/datasets/detail/tokenizers/token_rules.hpp>
 #include <heed/datasets/metrics.hpp>
 #include <heed/datasets/read.hpp>
 #include <heed/datasets/tokenizer.hpp>
@@ -168,10 +169,11 @@ BOOST_AUTO_TEST_CASE(words_without_spaces_are_learned_as_tags) {
              "segment: 1 tags for 2 units");
 
   const Tokenizer chinese = Tokenizer::learn(std::vector{TaggedSentence{.tokens = words}});
-  BOOST_TEST(Tokenizer(chinese.rules()).needs_segmenter());
-  BOOST_TEST(!chinese.pretokenized().needs_segmenter());
-  BOOST_TEST(!Tokenizer::learn(std::vector{sentence("the word 好")}).needs_segmenter());
-  BOOST_TEST(!from_texts({"很 好 吃 ."}).needs_segmenter());
+  BOOST_TEST(datasets::detail::rules_of(Tokenizer(chinese.rules())).needs_segmenter);
+  BOOST_TEST(!datasets::detail::rules_of(chinese.pretokenized()).needs_segmenter);
+  BOOST_TEST(
+      !datasets::detail::rules_of(Tokenizer::learn(std::vector{sentence("the word 好")})).needs_segmenter);
+  BOOST_TEST(!datasets::detail::rules_of(from_texts({"很 好 吃 ."})).needs_segmenter);
 }
 
 BOOST_AUTO_TEST_CASE(english_web_text_is_split_as_its_treebank, *needs_real_data()) {

@@ -29,7 +29,7 @@ std::vector<datasets::TaggedSentence> draw_sentences(std::uint64_t seed) {
 
 /// The first batches of a corpus, as one epoch.
 struct FirstBatches {
-  datasets::Batches all;
+  datasets::detail::Batches all;
   Index batches;
 
   Index count(Index /*epoch*/) const { return batches; }

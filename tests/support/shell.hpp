@@ -1,6 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <boost/test/unit_test.hpp>
+
 #include <nlohmann/json.hpp>
 #include <sstream>
 

@@ -33,7 +33,7 @@ datasets::Corpus draw_corpus() {
 
 /// The first batches of a corpus. It starts the clocks once the loop has warmed up.
 struct TimedBatches {
-  datasets::Batches all;
+  datasets::detail::Batches all;
   mutable std::chrono::steady_clock::time_point start{};
   mutable std::optional<Profile> profile{};
 

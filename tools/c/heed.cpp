@@ -7,11 +7,10 @@
 #include <cstring>
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/error.hpp>
-
-#include "predictor.hpp"
+#include <heed/tasks/task.hpp>
 
 struct heed_model {  // NOLINT(readability-identifier-naming): a name of C
-  heed::c::Predictor predict;
+  heed::tasks::Predictor predict;
 };
 
 namespace {
@@ -65,7 +64,7 @@ std::vector<std::string> checked_texts(const char* name, const char* const* text
 heed_model* heed_load(const char* path) {
   return guarded([&] {
     if (path == nullptr) throw Error("the path is null");
-    return new heed_model{heed::c::load_predictor(path)};
+    return new heed_model{heed::tasks::load_predictor(path)};
   });
 }
 

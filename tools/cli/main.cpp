@@ -6,9 +6,10 @@
 #include <heed/optim/train.hpp>
 #include <new>
 
+#include "arguments/inputs.hpp"
+#include "arguments/options.hpp"
 #include "arguments/parser.hpp"
-#include "arguments/request.hpp"
-#include "output/text.hpp"
+#include "output.hpp"
 
 namespace heed::cli {
 namespace {
@@ -45,17 +46,23 @@ void print_version() {
 }
 
 void run_command_line(int count, const char* const* words) {
-  Request request;
-  const std::vector<Command> commands{train_command(request),   eval_command(request),
-                                      predict_command(request), embed_command(request),
-                                      data_command(request),    audit_command(request),
-                                      inspect_command(request), attention_command(request),
-                                      export_command(request),  quantize_command(request),
+  Options given;
+  const auto for_tasks = [&](Command (*make)(Options&)) { return with_task_flags(make(given), given); };
+  const std::vector<Command> commands{for_tasks(train_command),
+                                      for_tasks(eval_command),
+                                      for_tasks(predict_command),
+                                      embed_command(given),
+                                      for_tasks(data_command),
+                                      for_tasks(audit_command),
+                                      inspect_command(given),
+                                      for_tasks(attention_command),
+                                      export_command(given),
+                                      for_tasks(quantize_command),
                                       bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
   if (invocation.command != nullptr)
-    check_output_is_elsewhere(request.data.file.empty() ? "-" : request.data.file);
+    check_output_is_elsewhere(given.request.data.file.empty() ? "-" : given.request.data.file);
   if (invocation.command != nullptr) invocation.command->run(invocation.arguments);
   if (invocation.version) print_version();
   print(invocation.help);

@@ -18,11 +18,11 @@ using datasets::TextExample;
 /// An audit as it is gathered, a fold at a time.
 class Findings {
  public:
-  void score(std::initializer_list<std::pair<const char*, double>> scores) {
-    audit.scores.resize(scores.size());
-    for (auto folds = audit.scores.begin(); const auto& [name, value] : scores) {
-      folds->name = name;
-      (folds++)->scores.push_back(value);
+  void score(const Report& report, std::initializer_list<const char*> names) {
+    audit.scores.resize(names.size());
+    for (auto folds = audit.scores.begin(); const char* name : names) {
+      folds->first = name;
+      (folds++)->second.push_back(report[name]);
     }
   }
 
@@ -93,7 +93,7 @@ void judge_label(detail::Examples train, detail::Examples held_out, const TrainO
                           findings.suspect(label == no_label ? 1e9 : -model->head.log_odds(logits, label),
                                            held_out[i], given, model->labels[best], probability);
                         });
-  findings.score({{"accuracy", scorer.accuracy().value}, {"macro_f1", scorer.macro_f1().value}});
+  findings.score(Report(detail::report_of(scorer.result(), "texts")), {"accuracy", "macro_f1"});
 }
 
 void judge_labels(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
@@ -107,32 +107,29 @@ void judge_labels(detail::Examples train, detail::Examples held_out, const Train
                          fmt::format("{}", fmt::join(model->names_of(model->head.chosen(logits)), ", ")),
                          doubt);
       });
-  const Evaluation scores = model->evaluate(held_out, options.input);
-  findings.score({{"micro_f1", scores.micro.value_or(Score()).f1}, {"macro_f1", scores.macro_f1}});
+  findings.score(model->evaluate(held_out, options.input), {"micro_f1", "macro_f1"});
 }
 
 void judge_value(detail::Examples train, detail::Examples held_out, const TrainOptions& options,
                  Findings& findings) {
   const auto model = detail::train_regressor(train, {}, options);
-  const RegressionEvaluation scores = model->evaluate(held_out, options.input);
+  const Report report = model->evaluate(held_out, options.input);
+  const detail::ReportData& scores = detail::ReportData::of(report);
   for (std::size_t i = 0; i < held_out.size(); ++i) {
     findings.suspect(std::abs(scores.predicted[i] - scores.expected[i]), held_out[i],
                      fmt::format("{}", scores.expected[i]), fmt::format("{:.6g}", scores.predicted[i]), 0);
   }
-  findings.score({{"pearson", scores.pearson},
-                  {"spearman", scores.spearman},
-                  {"rmse", scores.rmse},
-                  {"mae", scores.mae}});
+  findings.score(report, {"pearson", "spearman", "rmse", "mae"});
 }
 
 void judge_tags(std::span<const TaggedSentence> train, std::span<const TaggedSentence> held_out,
                 const TrainOptions& options, Findings& findings) {
   const auto model = detail::train_tagger(datasets::PackedSentences(train), {}, options);
-  const Evaluation scores = model->evaluate(
+  const Report report = model->evaluate(
       datasets::PackedSentences(held_out),
       {.on_mistake = [&](const Mistake& mistake) { findings.suspect(mistake.probability, mistake); }});
-  if (scores.spans) return findings.score({{"span_f1", scores.spans->f1}, {"accuracy", scores.accuracy}});
-  findings.score({{"accuracy", scores.accuracy}, {"macro_f1", scores.macro_f1}});
+  if (model->has_spans) return findings.score(report, {"span_f1", "accuracy"});
+  findings.score(report, {"accuracy", "macro_f1"});
 }
 
 }  // namespace

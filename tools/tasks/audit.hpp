@@ -2,19 +2,16 @@
 
 #include <heed/datasets/examples.hpp>
 #include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
+#include <heed/tasks/report.hpp>
 #include <span>
 
 namespace heed::tasks {
 
 /// What cross-validation says of a labelled set.
 struct Audit {
-  struct Folds {
-    std::string name;            // as in the JSON of `heed eval`, like "accuracy"
-    std::vector<double> scores;  // for each fold
-  };
+  /// For each score, the headline first: its name in the JSON of `heed eval`, and its value in each fold.
+  std::vector<std::pair<std::string, std::vector<double>>> scores;
 
-  std::vector<Folds> scores;  // the headline score first
   /// The answers that a model trained on the other folds disputes, the least believable first. `expected` is
   /// what was given and `predicted` what it suggests. For a regressor, they are the tenth that are furthest
   /// off.

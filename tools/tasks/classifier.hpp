@@ -2,9 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/datasets/examples.hpp>
-#include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
-#include <memory>
+#include <heed/tasks/model.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,12 +10,8 @@
 
 namespace heed::tasks {
 
-namespace detail {
-class ClassifierModel;
-}
-
-/// Gives a text a label. Immutable: copies share one model, and any number of threads may use it.
-class Classifier {
+/// Gives a text a label.
+class Classifier : public Model {
  public:
   /// From a MODEL.h5, or a Hugging Face BERT folder with a trained head. Throws if it is damaged or holds no
   /// classifier.
@@ -47,24 +41,14 @@ class Classifier {
 
   /// Every word with its weight for the most probable label, the weightiest first. Each word costs a reading
   /// of up to 64 words around it.
-  std::vector<Reason> reasons(std::string_view text, std::string_view pair = {},
-                              Input input = Input::raw) const;
-
-  /// The answers and the attention weights for one text; or, with a model of pairs, for two with a tab
-  /// between them.
-  Explanation explain(std::string_view text, Input input = Input::raw) const;
+  std::vector<WordWeight> reasons(std::string_view text, std::string_view pair = {},
+                                  Input input = Input::raw) const;
 
   /// All that the model can answer.
   const std::vector<std::string>& labels() const;
-  /// Empty for a model from a folder.
-  const History& history() const;
-  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
-  const std::optional<Evaluation>& dev_scores() const;
 
  private:
-  explicit Classifier(std::shared_ptr<const detail::ClassifierModel> model) : model_(std::move(model)) {}
-
-  std::shared_ptr<const detail::ClassifierModel> model_;
+  explicit Classifier(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
 };
 
 }  // namespace heed::tasks

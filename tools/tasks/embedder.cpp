@@ -1,10 +1,10 @@
 #include <algorithm>
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/embedder/sentence_folder.hpp>
-#include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/embedder.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
@@ -12,10 +12,11 @@
 namespace heed::tasks {
 
 /// A backbone with no head.
-class detail::EmbedderModel : public Model {
+class detail::EmbedderModel : public BackboneModel {
  public:
   EmbedderModel(const Archive& checkpoint, const ParametersOptions& options)
-      : Model(with_pooling(checkpoint), options, Level::texts), settings(SentenceSettings::of(checkpoint)) {}
+      : BackboneModel(with_pooling(checkpoint), options, Level::texts),
+        settings(SentenceSettings::of(checkpoint)) {}
 
   void load_weights(const Archive& checkpoint) {
     LoadOptions own;
@@ -30,6 +31,10 @@ class detail::EmbedderModel : public Model {
 
     std::string whole(datasets::files::trim(settings.prompt + text));
     return settings.lower_case ? lower.form(whole) : whole;
+  }
+
+  Explanation explain(std::string_view text, Input input) const override {
+    return attention_maps(*backbone, backbone->tokenizer().split(within_limits(text), input));
   }
 
   SentenceSettings settings;

@@ -2,14 +2,17 @@
 #include <cmath>
 #include <heed/autograd/tape.hpp>
 #include <heed/datasets/plan.hpp>
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
-#include <heed/tasks/detail/model.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
 
 namespace heed::tasks {
+
+using detail::MaskedModel;
+
 namespace {
 
 /// For each of the `places` of one sequence, its `top` likeliest pieces.
@@ -68,11 +71,10 @@ std::string with_masks_filled(std::string_view text, const std::vector<Id>& gues
 
 MaskedLanguageModel::MaskedLanguageModel(const std::string& path) : MaskedLanguageModel(read_model(path)) {}
 
-MaskedLanguageModel::MaskedLanguageModel(const Archive& checkpoint) {
-  if (!detail::of_task(checkpoint, detail::masked_lm_task).contains("parameters/masked_lm")) {
+MaskedLanguageModel::MaskedLanguageModel(const Archive& checkpoint)
+    : Model(detail::load_model<MaskedModel>(checkpoint)) {
+  if (!checkpoint.contains("parameters/masked_lm"))
     throw Error("{}: its masked-LM head is missing", checkpoint.source());
-  }
-  model_ = detail::load_model<detail::MaskedModel>(checkpoint);
 }
 
 MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& files,
@@ -84,58 +86,51 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
   const NoTape predicting;
-  const std::string masked = with_own_masks(detail::within_limits(text), model_->config.pieces);
-  const std::vector<Id> ids = model_->config.pieces.encode(masked);
-  const Index room = model_->config.window - model_->config.marks();
+  const std::string masked = with_own_masks(detail::within_limits(text), as<MaskedModel>().config.pieces);
+  const std::vector<Id> ids = as<MaskedModel>().config.pieces.encode(masked);
+  const Index room = as<MaskedModel>().config.window - as<MaskedModel>().config.marks();
   std::vector<Id> best;
   Filling filling;
   for (const datasets::detail::Window& window : datasets::detail::windows(std::ssize(ids), room, room / 4)) {
     std::vector<Id> places;
     for (Index i = window.own_begin; i < window.own_end; ++i) {
-      if (ids[i] == model_->config.pieces.mask_id())
-        places.push_back(static_cast<Id>(i - window.begin + model_->config.marks_before()));
+      if (ids[i] == as<MaskedModel>().config.pieces.mask_id())
+        places.push_back(static_cast<Id>(i - window.begin + as<MaskedModel>().config.marks_before()));
     }
     if (places.empty()) continue;
     const Ids seen =
-        model_->config.pieces.with_marks(std::span(ids).subspan(window.begin, window.end - window.begin)).ids;
-    for (auto& guesses : likeliest_pieces(*model_, seen, places, top, &best))
+        as<MaskedModel>()
+            .config.pieces.with_marks(std::span(ids).subspan(window.begin, window.end - window.begin))
+            .ids;
+    for (auto& guesses : likeliest_pieces(as<MaskedModel>(), seen, places, top, &best))
       filling.masks.push_back(std::move(guesses));
   }
-  filling.text = with_masks_filled(masked, best, model_->config.pieces);
+  filling.text = with_masks_filled(masked, best, as<MaskedModel>().config.pieces);
   return filling;
 }
 
-MaskedLmEvaluation MaskedLanguageModel::evaluate(const std::vector<std::string>& files,
-                                                 const std::string& encoding) const {
+Report MaskedLanguageModel::evaluate(const std::vector<std::string>& files,
+                                     const std::string& encoding) const {
   const NoTape predicting;
-  return model_->evaluate(detail::spool_lines({files, encoding}, model_->config));
+  return as<MaskedModel>().evaluate(detail::spool_lines({files, encoding}, as<MaskedModel>().config));
 }
 
-Explanation MaskedLanguageModel::explain(std::string_view text) const {
-  const NoTape predicting;
+Explanation detail::MaskedModel::explain(std::string_view text, Input /*input*/) const {
   const std::vector<Id> ids =
-      model_->config.pieces.encode(with_own_masks(detail::within_limits(text), model_->config.pieces));
+      config.pieces.encode(with_own_masks(detail::within_limits(text), config.pieces));
   if (ids.empty()) throw Error("explain: the text has no tokens");
-  const datasets::PretrainedTokenizer& pieces = model_->config.pieces;
-  const Index shown = std::min(std::ssize(ids), model_->bert.options.max_length - model_->config.marks());
+  const datasets::PretrainedTokenizer& pieces = config.pieces;
+  const Index shown = std::min(std::ssize(ids), bert.options.max_length - config.marks());
   Explanation explanation =
-      detail::attention_maps(model_->bert, pieces, pieces.with_marks(std::span(ids).first(shown)));
+      detail::attention_maps(bert, pieces, pieces.with_marks(std::span(ids).first(shown)));
+  explanation.per_token = true;
   explanation.cut = std::ssize(ids) - shown;
-  explanation.task = detail::masked_lm_task;
-  const Ids seen = model_->config.pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
+  const Ids seen = config.pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
   std::vector<Id> places(seen.size());
   std::iota(places.begin(), places.end(), 0);
-  for (const auto& guesses : likeliest_pieces(*model_, seen, places, 1))
+  for (const auto& guesses : likeliest_pieces(*this, seen, places, 1))
     explanation.predictions.push_back(guesses[0]);
   return explanation;
-}
-
-const std::optional<MaskedLmEvaluation>& MaskedLanguageModel::dev_scores() const {
-  return model_->dev_scores;
-}
-
-const History& MaskedLanguageModel::history() const {
-  return model_->history;
 }
 
 }  // namespace heed::tasks

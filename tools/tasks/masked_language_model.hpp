@@ -1,18 +1,13 @@
 #pragma once
 
 #include <heed/core/archive.hpp>
-#include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
-#include <memory>
+#include <heed/tasks/model.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace heed::tasks {
-
-namespace detail {
-class MaskedModel;
-}
 
 /// What pre-training needs beside TrainOptions.
 struct MaskedLmOptions {
@@ -31,18 +26,8 @@ struct Filling {
   std::vector<std::vector<Prediction>> masks;
 };
 
-/// How well a model guesses 15% of the pieces of a text, masked as in training and the same each time.
-struct MaskedLmEvaluation {
-  Index count = 0;  // of the pieces to guess
-  double accuracy = 0;
-  double loss = 0;  // the mean cross-entropy, in nats
-  double perplexity = 0;
-  Interval interval{};  // of the accuracy
-};
-
 /// A BERT that guesses hidden pieces of text. Its checkpoint is a start for a Tagger or a Classifier.
-/// Immutable: copies share one model, and any number of threads may use it.
-class MaskedLanguageModel {
+class MaskedLanguageModel : public Model {
  public:
   /// From a MODEL.h5 or a Hugging Face folder. Throws if it is damaged or holds no such model.
   explicit MaskedLanguageModel(const std::string& path);
@@ -58,20 +43,12 @@ class MaskedLanguageModel {
   /// Guesses each "[MASK]" in a text of any length, with `top` guesses for each. A text may have none.
   /// Throws unless `top` is positive.
   Filling fill(std::string_view text, int top = 5) const;
-  /// Throws if the files hold no text.
-  MaskedLmEvaluation evaluate(const std::vector<std::string>& files, const std::string& encoding = {}) const;
-  /// The tokens are pieces, and the predictions the likeliest piece at each place.
-  Explanation explain(std::string_view text) const;
-
-  /// Its dev score is the accuracy.
-  const History& history() const;
-  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
-  const std::optional<MaskedLmEvaluation>& dev_scores() const;
+  /// How well it guesses 15% of the pieces, masked as in training and the same each time. Throws if the files
+  /// hold no text.
+  Report evaluate(const std::vector<std::string>& files, const std::string& encoding = {}) const;
 
  private:
-  explicit MaskedLanguageModel(std::shared_ptr<const detail::MaskedModel> model) : model_(std::move(model)) {}
-
-  std::shared_ptr<const detail::MaskedModel> model_;
+  explicit MaskedLanguageModel(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
 };
 
 }  // namespace heed::tasks

@@ -14,9 +14,8 @@
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/regressor/value_scale.hpp>
 #include <heed/tasks/detail/staged_folder.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
-#include <heed/tasks/detail/updates/seen_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
@@ -36,7 +35,7 @@ void export_bert(Archive checkpoint, const std::string& folder) {
   }
   model.pieces.write(folder, {.max_length = model.options.max_length,
                               .has_segments = model.options.segments > 1,
-                              .reads_words = checkpoint.text("task") == detail::tagger_task});
+                              .reads_words = checkpoint.text("task") == "tagger"});
   auto sentences = detail::SentenceSettings::of(checkpoint);
   Archive encoder = checkpoint;
   // No class of `transformers` has a head on a pooled vector.
@@ -57,7 +56,7 @@ struct MetadataText {
   std::string operator()(const Tensor& tensor) const {
     return (*this)(std::vector<double>(tensor.values().begin(), tensor.values().end()));
   }
-  std::string operator()(const auto& value) const { return heed::detail::json_text(value); }
+  std::string operator()(const auto& value) const { return heed::detail::json_text(nlohmann::json(value)); }
 };
 
 void export_tensors(const Archive& checkpoint, const std::string& folder) {
@@ -101,10 +100,6 @@ Archive read_model(const std::string& path) {
 
 std::string fingerprint_of_model(const Archive& checkpoint) {
   return detail::in_hex(detail::fingerprint_of_tensors(checkpoint.group("parameters")));
-}
-
-Index count_learned(const Archive& checkpoint, std::span<const std::uint64_t> text_hashes) {
-  return std::lround(detail::SeenTexts(checkpoint).count_among(text_hashes));
 }
 
 std::vector<std::string> model_files_in(const std::string& folder) {

@@ -22,9 +22,6 @@ std::vector<std::string> model_files_in(const std::string& folder);
 /// A hash of its weights, in hexadecimal. A model that starts from it records the same as its parent.
 std::string fingerprint_of_model(const Archive& checkpoint);
 
-/// About how many of the texts with these hashes a model has learned from. 0 if chance would explain them.
-Index count_learned(const Archive& checkpoint, std::span<const std::uint64_t> text_hashes);
-
 /// The model with its matrices in int8 (see `quantize`), for write_archive or for a task's constructor. A
 /// classifier with a linear model also loses the features that matter least. Throws if it is the
 /// state of a run, is quantized already, has no matrix, or has a weight that is not finite.

@@ -5,6 +5,9 @@
 #include <heed/tasks/multi_label_classifier.hpp>
 
 namespace heed::tasks {
+
+using detail::MultiLabelModel;
+
 namespace {
 
 Labelling labelling_of(const detail::MultiLabelModel& model, std::span<const float> logits) {
@@ -21,7 +24,7 @@ MultiLabelClassifier::MultiLabelClassifier(const std::string& path)
     : MultiLabelClassifier(read_model(path)) {}
 
 MultiLabelClassifier::MultiLabelClassifier(const Archive& checkpoint)
-    : model_(detail::load_model<detail::MultiLabelModel>(checkpoint)) {}
+    : Model(detail::load_model<MultiLabelModel>(checkpoint)) {}
 
 MultiLabelClassifier MultiLabelClassifier::train(detail::Examples examples, detail::Examples dev,
                                                  const TrainOptions& options) {
@@ -29,37 +32,38 @@ MultiLabelClassifier MultiLabelClassifier::train(detail::Examples examples, deta
 }
 
 Labelling MultiLabelClassifier::classify(std::string_view text, std::string_view pair, Input input) const {
-  return labelling_of(*model_, model_->logits_of({text, pair}, input));
+  return labelling_of(as<MultiLabelModel>(), as<MultiLabelModel>().logits_of({text, pair}, input));
 }
 
 std::vector<Labelling> MultiLabelClassifier::classify_all(std::span<const std::string> texts,
                                                           std::span<const std::string> pairs,
                                                           Input input) const {
   std::vector<Labelling> result(texts.size());
-  model_->predict_logits(detail::views_of(texts, pairs), input, [&](std::size_t i, std::span<float> logits) {
-    result[i] = labelling_of(*model_, logits);
-  });
+  as<MultiLabelModel>().predict_logits(detail::views_of(texts, pairs), input,
+                                       [&](std::size_t i, std::span<float> logits) {
+                                         result[i] = labelling_of(as<MultiLabelModel>(), logits);
+                                       });
   return result;
 }
 
 Evaluation MultiLabelClassifier::evaluate(detail::Examples examples, Input input) const {
-  return model_->evaluate(examples, input);
+  return Evaluation(as<MultiLabelModel>().evaluate(examples, input));
 }
 
-Explanation MultiLabelClassifier::explain(std::string_view text, Input input) const {
-  const detail::TextView texts = model_->texts_in(text);
-  Explanation result = model_->attention_maps(texts, input);
-  result.task = detail::multi_label_task;
-  const std::vector<double> chances = classify(texts.text, texts.pair, input).probabilities;
-  for (std::size_t i = 0; i < chances.size(); ++i) result.predictions.push_back({labels()[i], chances[i]});
+Explanation detail::MultiLabelModel::explain(std::string_view text, Input input) const {
+  const detail::TextView texts = texts_in(text);
+  Explanation result = attention_maps(texts, input);
+  const std::vector<double> chances = labelling_of(*this, logits_of(texts, input)).probabilities;
+  for (std::size_t i = 0; i < chances.size(); ++i)
+    result.predictions.push_back({labels[static_cast<Id>(i)], chances[i]});
   std::ranges::sort(result.predictions, std::greater(), &Prediction::probability);
   return result;
 }
 
-std::vector<Reason> MultiLabelClassifier::reasons(std::string_view text, std::string_view pair,
-                                                  Input input) const {
-  const std::vector<float> logits = model_->logits_of({text, pair}, input);
-  std::vector<detail::Answer> answers = model_->head.chosen(logits);
+std::vector<WordWeight> MultiLabelClassifier::reasons(std::string_view text, std::string_view pair,
+                                                      Input input) const {
+  const std::vector<float> logits = as<MultiLabelModel>().logits_of({text, pair}, input);
+  std::vector<detail::Answer> answers = as<MultiLabelModel>().head.chosen(logits);
   if (answers.empty())
     answers.push_back({static_cast<Id>(std::ranges::max_element(logits) - logits.begin()), 0});
   std::vector<detail::Evidence> evidence;
@@ -68,23 +72,15 @@ std::vector<Reason> MultiLabelClassifier::reasons(std::string_view text, std::st
     evidence.push_back(
         {labels()[answer.label], [answer](std::span<const float> some) { return some[answer.label]; }});
   }
-  return detail::find_reasons(*model_, {text, pair}, input, evidence);
+  return detail::find_reasons(as<MultiLabelModel>(), {text, pair}, input, evidence);
 }
 
 const std::vector<std::string>& MultiLabelClassifier::labels() const {
-  return model_->labels.entries();
+  return as<MultiLabelModel>().labels.entries();
 }
 
 const std::vector<double>& MultiLabelClassifier::thresholds() const {
-  return model_->head.thresholds;
-}
-
-const std::optional<Evaluation>& MultiLabelClassifier::dev_scores() const {
-  return model_->dev_scores;
-}
-
-const History& MultiLabelClassifier::history() const {
-  return model_->history;
+  return as<MultiLabelModel>().head.thresholds;
 }
 
 }  // namespace heed::tasks

@@ -2,24 +2,17 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/datasets/examples.hpp>
-#include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
-#include <memory>
+#include <heed/tasks/model.hpp>
 #include <span>
 
 namespace heed::tasks {
-namespace detail {
-class MultiLabelModel;
-}
-
 struct Labelling {
   std::vector<Prediction> labels;     // those that reach their thresholds, the likeliest first; perhaps none
   std::vector<double> probabilities;  // for each of the model's labels
 };
 
-/// Gives a text, or a pair of texts, any number of labels. Immutable: copies share one model, and any number
-/// of threads may use it. What is not said here is as for a Classifier.
-class MultiLabelClassifier {
+/// Gives a text, or a pair of texts, any number of labels. What is not said here is as for a Classifier.
+class MultiLabelClassifier : public Model {
  public:
   explicit MultiLabelClassifier(const std::string& path);
   explicit MultiLabelClassifier(const Archive& checkpoint);
@@ -36,24 +29,16 @@ class MultiLabelClassifier {
                                       Input input = Input::raw) const;
 
   Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input = Input::raw) const;
-  Explanation explain(std::string_view text, Input input = Input::raw) const;
   /// For each label that it gives; or for the likeliest, if it gives none.
-  std::vector<Reason> reasons(std::string_view text, std::string_view pair = {},
-                              Input input = Input::raw) const;
+  std::vector<WordWeight> reasons(std::string_view text, std::string_view pair = {},
+                                  Input input = Input::raw) const;
 
   const std::vector<std::string>& labels() const;
   /// For each label. A published model has 0.5.
   const std::vector<double>& thresholds() const;
-  /// Its dev score is the mean of micro-F1 and macro-F1.
-  const History& history() const;
-  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
-  const std::optional<Evaluation>& dev_scores() const;
 
  private:
-  explicit MultiLabelClassifier(std::shared_ptr<const detail::MultiLabelModel> model)
-      : model_(std::move(model)) {}
-
-  std::shared_ptr<const detail::MultiLabelModel> model_;
+  explicit MultiLabelClassifier(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
 };
 
 }  // namespace heed::tasks

@@ -4,6 +4,9 @@
 #include <heed/tasks/parser.hpp>
 
 namespace heed::tasks {
+
+using detail::ParserModel;
+
 namespace {
 
 using datasets::ParsedSentence;
@@ -65,7 +68,7 @@ Parser::Sentences find_sentences(const detail::ParserModel& model, std::span<con
 
 Parser::Parser(const std::string& path) : Parser(read_model(path)) {}
 
-Parser::Parser(const Archive& checkpoint) : model_(detail::load_model<detail::ParserModel>(checkpoint)) {}
+Parser::Parser(const Archive& checkpoint) : Model(detail::load_model<ParserModel>(checkpoint)) {}
 
 Parser Parser::train(std::span<const ParsedSentence> examples, std::span<const ParsedSentence> dev,
                      const TrainOptions& options) {
@@ -79,7 +82,7 @@ Parser::Sentences Parser::parse(std::string_view text, Input input) const {
 
 std::vector<Parser::Sentences> Parser::parse_all(std::span<const std::string> texts, Input input) const {
   std::vector<Index> counts;
-  Sentences all = parse_words(find_sentences(*model_, texts, input, counts));
+  Sentences all = parse_words(find_sentences(as<ParserModel>(), texts, input, counts));
   std::vector<Sentences> result;
   result.reserve(texts.size());
   for (auto next = std::move_iterator(all.begin()); const Index count : counts) {
@@ -90,34 +93,27 @@ std::vector<Parser::Sentences> Parser::parse_all(std::span<const std::string> te
 }
 
 Parser::Sentences Parser::parse_words(Sentences sentences) const {
-  model_->annotate(sentences);
+  as<ParserModel>().annotate(sentences);
   return sentences;
 }
 
-ParserEvaluation Parser::evaluate(std::span<const ParsedSentence> examples) const {
-  detail::check_scorable(*model_, examples);
-  return detail::evaluate(*model_, examples, /*from_text=*/false);
+Report Parser::evaluate(std::span<const ParsedSentence> examples) const {
+  detail::check_scorable(as<ParserModel>(), examples);
+  return detail::evaluate(as<ParserModel>(), examples, /*from_text=*/false);
 }
 
-ParserEvaluation Parser::evaluate_raw(std::span<const ParsedSentence> examples) const {
-  return detail::evaluate(*model_, examples, /*from_text=*/true);
+Report Parser::evaluate_raw(std::span<const ParsedSentence> examples) const {
+  return detail::evaluate(as<ParserModel>(), examples, /*from_text=*/true);
 }
 
-Explanation Parser::explain(std::string_view text, Input input) const {
+Explanation detail::ParserModel::explain(std::string_view text, Input input) const {
   const std::string copy(text);
   std::vector<Index> counts;
   ParsedSentence whole;
-  for (const ParsedSentence& sentence : find_sentences(*model_, {&copy, 1}, input, counts))
+  for (const ParsedSentence& sentence : find_sentences(*this, {&copy, 1}, input, counts))
     whole.words.insert(whole.words.end(), sentence.words.begin(), sentence.words.end());
-  return model_->explain(parse_words({std::move(whole)}).front());
-}
-
-const std::optional<ParserEvaluation>& Parser::dev_scores() const {
-  return model_->dev_scores;
-}
-
-const History& Parser::history() const {
-  return model_->history;
+  annotate({&whole, 1});
+  return explain_tree(whole);
 }
 
 }  // namespace heed::tasks

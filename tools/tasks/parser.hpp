@@ -2,9 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/datasets/treebank.hpp>
-#include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
-#include <memory>
+#include <heed/tasks/model.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,13 +10,9 @@
 
 namespace heed::tasks {
 
-namespace detail {
-class ParserModel;
-}
-
 /// Turns text into CoNLL-U: sentences, words, and each column that its treebank had. Every sentence is a tree
-/// with one root. Immutable: copies share one model, and any number of threads may use it.
-class Parser {
+/// with one root.
+class Parser : public Model {
  public:
   using Sentences = std::vector<datasets::ParsedSentence>;
 
@@ -40,20 +34,12 @@ class Parser {
   Sentences parse_words(Sentences sentences) const;
 
   /// From the words of the examples. Throws if they fill none of the model's columns.
-  ParserEvaluation evaluate(std::span<const datasets::ParsedSentence> examples) const;
+  Report evaluate(std::span<const datasets::ParsedSentence> examples) const;
   /// From their text, in the paragraphs that "# newpar" and "# newdoc" mark.
-  ParserEvaluation evaluate_raw(std::span<const datasets::ParsedSentence> examples) const;
-  /// The tree and the attention weights for a text, taken as one sentence.
-  Explanation explain(std::string_view text, Input input = Input::raw) const;
-
-  const History& history() const;
-  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
-  const std::optional<ParserEvaluation>& dev_scores() const;
+  Report evaluate_raw(std::span<const datasets::ParsedSentence> examples) const;
 
  private:
-  explicit Parser(std::shared_ptr<const detail::ParserModel> model) : model_(std::move(model)) {}
-
-  std::shared_ptr<const detail::ParserModel> model_;
+  explicit Parser(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
 };
 
 }  // namespace heed::tasks

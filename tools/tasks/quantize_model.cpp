@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/quantize.hpp>
-#include <heed/tasks/detail/model.hpp>
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
 #include <heed/tasks/detail/training/settings.hpp>

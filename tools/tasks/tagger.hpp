@@ -2,9 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/datasets/packed_sentences.hpp>
-#include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
-#include <memory>
+#include <heed/tasks/model.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,12 +10,8 @@
 
 namespace heed::tasks {
 
-namespace detail {
-class TaggerModel;
-}
-
-/// Gives each word a tag. Immutable: copies share one model, and any number of threads may use it.
-class Tagger {
+/// Gives each word a tag.
+class Tagger : public Model {
  public:
   /// From a MODEL.h5, or a Hugging Face BERT folder with a trained head. Throws if it is damaged or holds no
   /// tagger.
@@ -47,20 +41,12 @@ class Tagger {
   Evaluation evaluate(const datasets::PackedSentences& examples) const;
   /// From their text, as `tag` would split it. A sentence without `text` is its words between spaces.
   Evaluation evaluate_raw(const datasets::PackedSentences& examples) const;
-  /// The answers and the attention weights for one text.
-  Explanation explain(std::string_view text, Input input = Input::raw) const;
 
   /// All that the model can answer.
   const std::vector<std::string>& labels() const;
-  /// Empty for a model from a folder.
-  const History& history() const;
-  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
-  const std::optional<Evaluation>& dev_scores() const;
 
  private:
-  explicit Tagger(std::shared_ptr<const detail::TaggerModel> model) : model_(std::move(model)) {}
-
-  std::shared_ptr<const detail::TaggerModel> model_;
+  explicit Tagger(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
 };
 
 }  // namespace heed::tasks

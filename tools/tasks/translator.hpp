@@ -1,21 +1,14 @@
 #pragma once
 
 #include <heed/core/archive.hpp>
-#include <heed/datasets/bleu.hpp>
 #include <heed/datasets/pairs.hpp>
-#include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
-#include <memory>
+#include <heed/tasks/model.hpp>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace heed::tasks {
-
-namespace detail {
-class TranslatorModel;
-}
 
 struct TranslateOptions {
   int beam = 5;              // 1 is greedy search
@@ -32,26 +25,8 @@ struct Translation {
   bool cut_short = false;
 };
 
-struct TranslationEvaluation {
-  Index count = 0;  // of pairs
-  datasets::Bleu bleu;
-  std::vector<Translation> translations;  // one for each pair
-  std::vector<datasets::TextPair> pairs{};
-};
-
-/// Where the decoder looked as it wrote each subword of a translation.
-struct Alignment {
-  std::string translation;
-  /// Subwords, in which "▁" stands for a space. Each list closes with the end mark "</s>".
-  std::vector<std::string> source;
-  std::vector<std::string> target;
-  Index cut = 0;  // further subwords of the text, left out because they lie beyond its first part
-  /// For each decoder layer, `[heads, target, source]`.
-  std::vector<Tensor> attention;
-};
-
-/// Turns a text into another. Immutable: copies share one model, and any number of threads may use it.
-class Translator {
+/// Turns a text into another.
+class Translator : public Model {
  public:
   /// From a MODEL.h5. Throws if it is damaged or holds no translator.
   explicit Translator(const std::string& path);
@@ -70,21 +45,12 @@ class Translator {
                                          const TranslateOptions& options = {}) const;
 
   /// Throws if there are no examples.
-  TranslationEvaluation evaluate(std::span<const datasets::TextPair> examples,
-                                 const TranslateOptions& options = {}) const;
-  /// Throws if the text is blank.
-  Alignment explain(std::string_view text, const TranslateOptions& options = {}) const;
-
-  /// Its dev score is the BLEU of greedy search, from 0 to 100; or 100·e^−loss, if the dev targets average
-  /// under four words.
-  const History& history() const;
-  /// Of a model that `train` has just returned, on rank 0, if it had a dev set.
-  const std::optional<TranslationEvaluation>& dev_scores() const;
+  Report evaluate(std::span<const datasets::TextPair> examples, const TranslateOptions& options = {}) const;
+  /// Where the decoder looked as it wrote each subword. Throws if the text is blank.
+  Explanation explain(std::string_view text, const TranslateOptions& options = {}) const;
 
  private:
-  explicit Translator(std::shared_ptr<const detail::TranslatorModel> model) : model_(std::move(model)) {}
-
-  std::shared_ptr<const detail::TranslatorModel> model_;
+  explicit Translator(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
 };
 
 }  // namespace heed::tasks

@@ -18,7 +18,7 @@ std::optional<std::size_t> offset_in(const Value* value) {
   return whole_number(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
 }
 
-std::optional<Entity> entity_in(const Value& item) {
+std::optional<SpanAnnotation> entity_in(const Value& item) {
   const Value* start = item.find("start start_offset startOffset start_char begin");
   const Value* end = item.find("end end_offset endOffset end_char");
   const Value* type = item.find("label labels entity entity_type entity_group type tag");
@@ -36,14 +36,14 @@ std::optional<Entity> entity_in(const Value& item) {
     return std::nullopt;
   std::string_view name = trim(type->text);
   if (name.size() > 2 && name.starts_with("B-")) name.remove_prefix(2);  // its tags get their own
-  return Entity{*from, *to, std::string(name), text == nullptr ? "" : text->text};
+  return SpanAnnotation{*from, *to, std::string(name), text == nullptr ? "" : text->text};
 }
 
 /// What labelling tools count as a character.
 enum class Unit : unsigned char { code_point, utf16, crlf_as_one, byte };
 
 /// The entities with their offsets in bytes; or, if one does not fit, those before it.
-std::vector<Entity> in_bytes(std::string_view text, std::vector<Entity> entities, Unit unit) {
+std::vector<SpanAnnotation> in_bytes(std::string_view text, std::vector<SpanAnnotation> entities, Unit unit) {
   std::vector<std::size_t> starts;
   for (std::size_t at = 0; at <= text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(at < text.size() ? text[at] : 0);
@@ -53,7 +53,7 @@ std::vector<Entity> in_bytes(std::string_view text, std::vector<Entity> entities
     if (heed::detail::continues_character(byte) && unit == Unit::byte)
       starts.push_back(std::string_view::npos);
   }
-  const auto misfit = std::ranges::find_if(entities, [&](Entity& entity) {
+  const auto misfit = std::ranges::find_if(entities, [&](SpanAnnotation& entity) {
     if (std::max(entity.start, entity.end) >= starts.size()) return true;
     std::tie(entity.start, entity.end) = std::pair(starts[entity.start], starts[entity.end]);
     return entity.start >= entity.end || entity.end > text.size() ||
@@ -76,15 +76,15 @@ bool cuts_word(std::string_view text, std::size_t at) {
 }
 
 /// Offsets count code points, unless they then cut words, and in another unit all fit the words exactly.
-std::vector<Entity> placed(Input& input, std::string_view text, const std::vector<Entity>& entities,
-                           std::size_t line) {
-  const auto is_word = [&](const Entity& entity) {
+std::vector<SpanAnnotation> placed(OpenFile& input, std::string_view text,
+                                   const std::vector<SpanAnnotation>& entities, std::size_t line) {
+  const auto is_word = [&](const SpanAnnotation& entity) {
     const auto& [start, end, type, own_text] = entity;
     const bool has_edge_in_space = is_blank(text.substr(start, 1)) || is_blank(text.substr(end - 1, 1));
     return !own_text.empty() || !(has_edge_in_space || cuts_word(text, start) || cuts_word(text, end));
   };
   for (const Unit unit : {Unit::code_point, Unit::utf16, Unit::crlf_as_one, Unit::byte}) {
-    std::vector<Entity> found = in_bytes(text, entities, unit);
+    std::vector<SpanAnnotation> found = in_bytes(text, entities, unit);
     if (found.size() < entities.size() || !std::ranges::all_of(found, is_word)) continue;
     if (unit != Unit::code_point && line > 0)
       input.note("some offsets count UTF-16 units or bytes, or CRLF as one", line);
@@ -110,18 +110,18 @@ std::vector<const Value*> results_of(const Value& annotations) {
 /// What annotators must agree on.
 std::string verdict_of(const Value& result) {
   std::vector<std::string> parts = listed_labels(result).value_or(std::vector<std::string>());
-  for (const Entity& entity : listed_entities(result).value_or(std::vector<Entity>()))
+  for (const SpanAnnotation& entity : listed_entities(result).value_or(std::vector<SpanAnnotation>()))
     parts.push_back(fmt::format("{} {} {}", entity.start, entity.end, entity.type));
   std::ranges::sort(parts);
   return result.text + join(parts, "\n");
 }
 
-void drop_overlaps(Input& input, std::vector<Entity>& entities, std::size_t line) {
-  std::ranges::sort(entities, [](const Entity& a, const Entity& b) {
+void drop_overlaps(OpenFile& input, std::vector<SpanAnnotation>& entities, std::size_t line) {
+  std::ranges::sort(entities, [](const SpanAnnotation& a, const SpanAnnotation& b) {
     return std::tie(a.start, b.end, a.type) < std::tie(b.start, a.end, b.type);
   });
   std::size_t end = 0;
-  const std::size_t dropped = std::erase_if(entities, [&](const Entity& entity) {
+  const std::size_t dropped = std::erase_if(entities, [&](const SpanAnnotation& entity) {
     return entity.start < std::exchange(end, entity.start < end ? end : entity.end);
   });
   if (dropped > 0) count_skipped(input.summary, "an entity that overlaps another", line, dropped);
@@ -152,7 +152,7 @@ const Value& first_answer(const Value& value) {
   return results.empty() ? none : *results.front();
 }
 
-const Value* agreed_result(Input& input, const Value& annotations, std::size_t line) {
+const Value* agreed_result(OpenFile& input, const Value& annotations, std::size_t line) {
   const std::vector<const Value*> results = results_of(annotations);
   if (results.size() < 2) return results.empty() ? nullptr : results.front();
   std::map<std::string, std::size_t> votes;
@@ -190,10 +190,10 @@ std::optional<std::vector<std::string>> listed_labels(const Value& value) {
   return labels.empty() && has_entities ? std::nullopt : std::optional(labels);
 }
 
-std::optional<std::vector<Entity>> listed_entities(const Value& value) {
+std::optional<std::vector<SpanAnnotation>> listed_entities(const Value& value) {
   const Value* list = value.kind == Value::Kind::object ? value.find("entities ents spans") : &value;
   if (list == nullptr || !is_blank(list->text)) return std::nullopt;
-  std::vector<Entity> entities;
+  std::vector<SpanAnnotation> entities;
   for (const Value& item : list->items) {
     const Value* inner = item.find("value");
     const bool is_wrapped = inner != nullptr && !inner->is_text();
@@ -206,14 +206,14 @@ std::optional<std::vector<Entity>> listed_entities(const Value& value) {
   return entities;
 }
 
-void refuse_shifted_offsets(Input& input, const std::vector<Values>& rows, std::size_t texts,
+void refuse_shifted_offsets(OpenFile& input, const std::vector<Values>& rows, std::size_t texts,
                             std::size_t answers) {
   std::size_t all = 0;
   std::size_t odd = 0;
   std::multiset<char32_t> lost_letters;
   for (const Values& row : rows) {
     const std::string& text = row[texts].text;
-    const auto listed = listed_entities(first_answer(row[answers])).value_or(std::vector<Entity>());
+    const auto listed = listed_entities(first_answer(row[answers])).value_or(std::vector<SpanAnnotation>());
     for (const auto& [start, end, type, own_text] : placed(input, text, listed, 0)) {
       const detail::Character next = detail::character_at(text, end);
       ++all;
@@ -229,9 +229,10 @@ void refuse_shifted_offsets(Input& input, const std::vector<Values>& rows, std::
     input.fail(fmt::format("the offsets cut words in {} of {} entities; {}", odd, all, how_offsets_count));
 }
 
-void tag_entities(Input& input, std::string_view text, const std::vector<Entity>& listed, Entry& entry) {
+void tag_entities(OpenFile& input, std::string_view text, const std::vector<SpanAnnotation>& listed,
+                  Entry& entry) {
   static const detail::TokenRules rules = detail::general_token_rules();
-  std::vector<Entity> entities = placed(input, text, listed, entry.line);
+  std::vector<SpanAnnotation> entities = placed(input, text, listed, entry.line);
   if (entities.size() < listed.size()) {
     const auto& [start, end, type, own_text] = listed[entities.size()];
     input.reject(entry.line, "offsets that do not fit the text",

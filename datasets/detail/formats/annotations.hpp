@@ -13,13 +13,13 @@ Value as_responses(const Value& answers, const Value& statuses);
 /// The first answer that counts, if the value holds results; or else the value.
 const Value& first_answer(const Value& value);
 /// The ground truth, or else what most annotators answered; null if none did. Rejects the row on a tie.
-const Value* agreed_result(Input& input, const Value& annotations, std::size_t line);
+const Value* agreed_result(OpenFile& input, const Value& annotations, std::size_t line);
 
 /// The labels in a list, or the choices in a result. Nothing if it holds anything else.
 std::optional<std::vector<std::string>> listed_labels(const Value& value);
 
 /// The characters [start, end) of a text.
-struct Entity {
+struct SpanAnnotation {
   std::size_t start = 0;
   std::size_t end = 0;
   std::string type{};
@@ -27,14 +27,15 @@ struct Entity {
 };
 
 /// Reads lists of [start, end, type] and of objects with such members. Nothing if it holds anything else.
-std::optional<std::vector<Entity>> listed_entities(const Value& value);
+std::optional<std::vector<SpanAnnotation>> listed_entities(const Value& value);
 
 /// Throws if most entities of the rows cut words as offsets do that are counted in another way.
-void refuse_shifted_offsets(Input& input, const std::vector<Values>& rows, std::size_t texts,
+void refuse_shifted_offsets(OpenFile& input, const std::vector<Values>& rows, std::size_t texts,
                             std::size_t answers);
 
 /// Splits `text` into the entry's tokens by the general rules, and also wherever an entity starts or ends,
 /// and gives them BIO tags. Of entities that overlap, the first stays, or the longer.
-void tag_entities(Input& input, std::string_view text, const std::vector<Entity>& listed, Entry& entry);
+void tag_entities(OpenFile& input, std::string_view text, const std::vector<SpanAnnotation>& listed,
+                  Entry& entry);
 
 }  // namespace heed::datasets::files

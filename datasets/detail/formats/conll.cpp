@@ -9,7 +9,7 @@ namespace {
 
 class ConllParser : public SentenceParser {
  public:
-  explicit ConllParser(Input& input) : SentenceParser(input) {
+  explicit ConllParser(OpenFile& input) : SentenceParser(input) {
     Views lines = input.sample();
     std::erase_if(lines, [](std::string_view line) {
       return line.starts_with("# ") || line.starts_with(document_start);
@@ -200,7 +200,7 @@ class ConllParser : public SentenceParser {
 
 }  // namespace
 
-std::unique_ptr<Parser> conll_parser(Input& input) {
+std::unique_ptr<FormatReader> conll_parser(OpenFile& input) {
   return std::make_unique<ConllParser>(input);
 }
 

@@ -6,7 +6,7 @@ namespace {
 
 class ConlluParser : public SentenceParser {
  public:
-  explicit ConlluParser(Input& input) : SentenceParser(input) {
+  explicit ConlluParser(OpenFile& input) : SentenceParser(input) {
     const std::string column = fold(input.options.tag_column);
     tag_ = column.empty() || column == "upos" ? upos
            : column == "xpos"                 ? xpos
@@ -109,7 +109,7 @@ class ConlluParser : public SentenceParser {
 
 }  // namespace
 
-std::unique_ptr<Parser> conllu_parser(Input& input) {
+std::unique_ptr<FormatReader> conllu_parser(OpenFile& input) {
   return std::make_unique<ConlluParser>(input);
 }
 

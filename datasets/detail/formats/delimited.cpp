@@ -7,7 +7,7 @@ namespace {
 
 class DelimitedTable : public Table {
  public:
-  DelimitedTable(Input& input, Format format)
+  DelimitedTable(OpenFile& input, Format format)
       : input_(input),
         layout_(lay_out(input, sample_table(input, format == Format::tsv ? "\t" : any_delimiter))) {
     input.summary.format = layout_.dialect.delimiter == '\t' ? Format::tsv : Format::csv;
@@ -120,7 +120,7 @@ class DelimitedTable : public Table {
     return source + '\n';
   }
 
-  Input& input_;
+  OpenFile& input_;
   TableLayout layout_;
   std::string above_;
   std::string header_source_;
@@ -128,7 +128,7 @@ class DelimitedTable : public Table {
 
 }  // namespace
 
-std::unique_ptr<Table> delimited_table(Input& input, Format format) {
+std::unique_ptr<Table> delimited_table(OpenFile& input, Format format) {
   return std::make_unique<DelimitedTable>(input, format);
 }
 

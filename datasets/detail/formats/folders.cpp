@@ -15,7 +15,7 @@ using Paths = std::vector<std::string>;
 class ClassReader {
  public:
   ClassReader(const std::string& path, const ReadOptions& options, Members* archive)
-      : options_(options), archive_(archive), data_{.summary = {.path = path, .format = Format::folders}} {}
+      : options_(options), archive_(archive), data_{.summary = {{.path = path}, Format::folders}} {}
 
   Dataset<TextExample> read() {
     const std::string& path = data_.summary.path;

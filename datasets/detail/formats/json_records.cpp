@@ -17,7 +17,7 @@ class JsonSplitter {
     std::exception_ptr fault{};
   };
 
-  explicit JsonSplitter(Input& input) : input_(input) {
+  explicit JsonSplitter(OpenFile& input) : input_(input) {
     const Views lines = input.sample();
     if (lines.empty()) return;
     const std::string_view first = trim(lines[0]);
@@ -84,7 +84,7 @@ class JsonSplitter {
     input_.check_bytes(open_.text.size(), open_.line, "the record");
   }
 
-  Input& input_;
+  OpenFile& input_;
   bool is_spread_ = false;  // records do not go by lines
   bool in_array_ = false;
   Piece open_;
@@ -97,7 +97,7 @@ class JsonSplitter {
 
 class JsonTable : public Table {
  public:
-  explicit JsonTable(Input& input) : input_(input), splitter_(input) {
+  explicit JsonTable(OpenFile& input) : input_(input), splitter_(input) {
     constexpr std::size_t most_records = 2000;
     for (std::size_t lines = input.look_ahead(); lines > 0 && splitter_.pieces.size() < most_records; --lines)
       splitter_.read_line();
@@ -224,7 +224,7 @@ class JsonTable : public Table {
     sample.erase(sample.begin());
   }
 
-  Input& input_;
+  OpenFile& input_;
   JsonSplitter splitter_;
   std::unordered_map<std::string, std::size_t> columns_;
   bool header_is_next_ = false;
@@ -232,7 +232,7 @@ class JsonTable : public Table {
 
 }  // namespace
 
-std::unique_ptr<Table> json_table(Input& input) {
+std::unique_ptr<Table> json_table(OpenFile& input) {
   return std::make_unique<JsonTable>(input);
 }
 

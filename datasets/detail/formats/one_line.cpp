@@ -6,9 +6,9 @@
 namespace heed::datasets::files {
 namespace {
 
-class LineParser : public Parser {
+class LineParser : public FormatReader {
  public:
-  LineParser(Input& input, Format format) : Parser(input), format_(format) {}
+  LineParser(OpenFile& input, Format format) : FormatReader(input), format_(format) {}
 
  private:
   Entry parse() override {
@@ -87,7 +87,7 @@ class LineParser : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> line_parser(Input& input, Format format) {
+std::unique_ptr<FormatReader> line_parser(OpenFile& input, Format format) {
   return std::make_unique<LineParser>(input, format);
 }
 

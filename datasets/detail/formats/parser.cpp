@@ -2,7 +2,7 @@
 
 namespace heed::datasets::files {
 
-std::optional<Entry> Parser::next() {
+std::optional<Entry> FormatReader::next() {
   while (has_more()) {
     try {
       Entry entry = parse();
@@ -21,7 +21,7 @@ std::optional<Entry> Parser::next() {
   return std::nullopt;
 }
 
-Entry Parser::take_line() {
+Entry FormatReader::take_line() {
   Line line = input_.take();
   Entry entry;
   entry.line = line.number;
@@ -32,22 +32,22 @@ Entry Parser::take_line() {
   return entry;
 }
 
-void Parser::check_tag_count(std::size_t tags, std::size_t tokens) {
+void FormatReader::check_tag_count(std::size_t tags, std::size_t tokens) {
   if (tags != tokens)
     throw Error("with_tags: {} for a sentence of {}", counted(tags, "tag"), counted(tokens, "token"));
 }
 
-std::string Parser::with_tags(const detail::SourceRecord& /*record*/,
-                              const std::vector<std::string>& /*tags*/) const {
+std::string FormatReader::with_tags(const detail::SourceRecord& /*record*/,
+                                    const std::vector<std::string>& /*tags*/) const {
   throw Error("with_tags: the format {} has no tag column", format_name(input_.summary.format));
 }
 
-std::string Parser::with_fields(const detail::SourceRecord& /*record*/,
-                                const std::vector<detail::Field>& /*fields*/) const {
+std::string FormatReader::with_fields(const detail::SourceRecord& /*record*/,
+                                      const std::vector<detail::Field>& /*fields*/) const {
   throw Error("with_fields: the format {} has no fields", format_name(input_.summary.format));
 }
 
-std::unique_ptr<Parser> make_parser(Input& input, Format format) {
+std::unique_ptr<FormatReader> make_parser(OpenFile& input, Format format) {
   using enum Format;
   input.summary.format = format;
   if (format == csv || format == tsv || format == jsonl) return table_parser(input, format);

@@ -18,12 +18,12 @@ struct Entry : detail::SourceRecord {
 };
 
 /// Reads one format, and writes it back if that format has a place for predictions.
-class Parser {
+class FormatReader {
  public:
-  explicit Parser(Input& input) : input_(input) {}
-  Parser(const Parser&) = delete;
-  Parser& operator=(const Parser&) = delete;
-  virtual ~Parser() = default;
+  explicit FormatReader(OpenFile& input) : input_(input) {}
+  FormatReader(const FormatReader&) = delete;
+  FormatReader& operator=(const FormatReader&) = delete;
+  virtual ~FormatReader() = default;
 
   /// The next entry, past any that are malformed if those are to be skipped.
   std::optional<Entry> next();
@@ -44,19 +44,19 @@ class Parser {
   Entry take_line();
   static void check_tag_count(std::size_t tags, std::size_t tokens);
 
-  Input& input_;
+  OpenFile& input_;
 };
 
 /// The parser for `format`, which is not `automatic`. It has worked out the file's columns.
-std::unique_ptr<Parser> make_parser(Input& input, Format format);
+std::unique_ptr<FormatReader> make_parser(OpenFile& input, Format format);
 
-std::unique_ptr<Parser> conllu_parser(Input& input);
-std::unique_ptr<Parser> conll_parser(Input& input);
+std::unique_ptr<FormatReader> conllu_parser(OpenFile& input);
+std::unique_ptr<FormatReader> conll_parser(OpenFile& input);
 /// CSV, TSV and JSON.
-std::unique_ptr<Parser> table_parser(Input& input, Format format);
-std::unique_ptr<Parser> tree_parser(Input& input);
+std::unique_ptr<FormatReader> table_parser(OpenFile& input, Format format);
+std::unique_ptr<FormatReader> tree_parser(OpenFile& input);
 /// Plain text, word/TAG, fastText and "label text".
-std::unique_ptr<Parser> line_parser(Input& input, Format format);
+std::unique_ptr<FormatReader> line_parser(OpenFile& input, Format format);
 
 inline constexpr std::string_view fasttext_prefix = "__label__";
 

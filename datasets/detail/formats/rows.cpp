@@ -10,7 +10,7 @@ namespace {
 
 class RowScanner {
  public:
-  RowScanner(Input& input, std::size_t ahead, Dialect dialect)
+  RowScanner(OpenFile& input, std::size_t ahead, Dialect dialect)
       : input_(input), first_(ahead), dialect_(dialect), rest_(input.peek(ahead)->text) {}
 
   Row scan() {
@@ -92,7 +92,7 @@ class RowScanner {
     return false;
   }
 
-  Input& input_;
+  OpenFile& input_;
   std::size_t first_;
   Dialect dialect_;
   std::string_view rest_;
@@ -108,11 +108,11 @@ std::size_t Row::filled() const {
   return count;
 }
 
-Row peek_row(Input& input, std::size_t ahead, Dialect dialect) {
+Row peek_row(OpenFile& input, std::size_t ahead, Dialect dialect) {
   return RowScanner(input, ahead, dialect).scan();
 }
 
-bool is_total_at_foot(Input& input, const Row& row, char delimiter) {
+bool is_total_at_foot(OpenFile& input, const Row& row, char delimiter) {
   const std::string padding{delimiter, ' '};
   for (std::size_t ahead = 0; const Line* line = input.peek(ahead); ++ahead) {
     constexpr std::size_t most_empty_rows = 100;

@@ -5,9 +5,9 @@
 namespace heed::datasets::files {
 
 /// What CoNLL-U and CoNLL columns share: a token a line, and a blank line after each sentence.
-class SentenceParser : public Parser {
+class SentenceParser : public FormatReader {
  public:
-  using Parser::Parser;
+  using FormatReader::FormatReader;
   bool takes_tags() const final { return true; }
   std::string with_tags(const detail::SourceRecord& record, const std::vector<std::string>& tags) const final;
 

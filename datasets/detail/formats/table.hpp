@@ -38,7 +38,7 @@ class Table {
   bool keeps_spaces = false;   // at the ends of a cell, where offsets count them
 };
 
-std::unique_ptr<Table> delimited_table(Input& input, Format format);
-std::unique_ptr<Table> json_table(Input& input);
+std::unique_ptr<Table> delimited_table(OpenFile& input, Format format);
+std::unique_ptr<Table> json_table(OpenFile& input);
 
 }  // namespace heed::datasets::files

@@ -9,9 +9,9 @@
 namespace heed::datasets::files {
 namespace {
 
-class TableParser : public Parser {
+class TableParser : public FormatReader {
  public:
-  TableParser(Input& input, std::unique_ptr<Table> table) : Parser(input), table_(std::move(table)) {
+  TableParser(OpenFile& input, std::unique_ptr<Table> table) : FormatReader(input), table_(std::move(table)) {
     const Cells& names = table_->names;
     const bool is_json = input.summary.format == Format::jsonl;
     if (table_->sample.empty() && (input.goal != Goal::records || names == Cells{""})) return;
@@ -44,7 +44,7 @@ class TableParser : public Parser {
   }
 
   std::string with_tags(const detail::SourceRecord& record, const Cells& tags) const override {
-    if (!takes_tags()) return Parser::with_tags(record, tags);
+    if (!takes_tags()) return FormatReader::with_tags(record, tags);
     check_tag_count(tags.size(), record.row_ends.size());
     if (tags.empty()) return with_fields(record, {{"predicted_tags", ""}});
     std::string rows;
@@ -271,7 +271,7 @@ class TableParser : public Parser {
     if (const auto labels = listed_labels(list)) return one_label(input_, *labels, row_.line);
     input_.decline(
         row_.line, "a value of the wrong kind",
-        table_->describe(*answer_) + (!listed_entities(list).value_or(std::vector<Entity>()).empty()
+        table_->describe(*answer_) + (!listed_entities(list).value_or(std::vector<SpanAnnotation>()).empty()
                                           ? " holds entities with offsets, which are for a tagger"
                                           : " is not a label; --label-column names another column"));
   }
@@ -374,7 +374,7 @@ class TableParser : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> table_parser(Input& input, Format format) {
+std::unique_ptr<FormatReader> table_parser(OpenFile& input, Format format) {
   return std::make_unique<TableParser>(
       input, format == Format::jsonl ? json_table(input) : delimited_table(input, format));
 }

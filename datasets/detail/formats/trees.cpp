@@ -5,9 +5,9 @@
 namespace heed::datasets::files {
 namespace {
 
-class TreeParser : public Parser {
+class TreeParser : public FormatReader {
  public:
-  explicit TreeParser(Input& input) : Parser(input) {
+  explicit TreeParser(OpenFile& input) : FormatReader(input) {
     const int classes = input.options.tree_classes.value_or(5);
     if (classes != 2 && classes != 5) input.fail(fmt::format("trees have 2 or 5 classes, not {}", classes));
     input.summary.columns =
@@ -101,7 +101,7 @@ class TreeParser : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> tree_parser(Input& input) {
+std::unique_ptr<FormatReader> tree_parser(OpenFile& input) {
   return std::make_unique<TreeParser>(input);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <heed/core/detail/json_text.hpp>
 #include <heed/datasets/detail/formats/value.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <nlohmann/json.hpp>
@@ -176,7 +177,7 @@ std::vector<Values> values_of(std::vector<std::vector<std::string>> rows) {
 }
 
 std::string json_string(const std::string& text) {
-  return printable(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+  return heed::detail::printable_json(text);
 }
 
 }  // namespace heed::datasets::files

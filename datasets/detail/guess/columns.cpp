@@ -66,7 +66,7 @@ Indices columns_named(const Cells& names, const std::string& wanted) {
 
 class ColumnChooser {
  public:
-  ColumnChooser(Input& input, const Cells& names, std::span<const Cells> rows)
+  ColumnChooser(OpenFile& input, const Cells& names, std::span<const Cells> rows)
       : input_(input), names_(names), cells_(rows), rows_(rows.size()) {
     for (std::size_t i = 0; i < names.size(); ++i) profiles_.emplace_back(rows, i);
   }
@@ -315,7 +315,7 @@ class ColumnChooser {
 
   [[noreturn]] void missing(std::string_view flag) const { refuse_columns(input_, names_, {}, flag); }
 
-  Input& input_;
+  OpenFile& input_;
   const Cells& names_;
   std::span<const Cells> cells_;
   std::size_t rows_;
@@ -374,7 +374,7 @@ bool Profile::label_like() const {
   return distinct < count && 2 * singles <= count;
 }
 
-Columns choose_columns(Input& input, const Cells& names, std::span<const Cells> rows) {
+Columns choose_columns(OpenFile& input, const Cells& names, std::span<const Cells> rows) {
   return ColumnChooser(input, names, rows).choose();
 }
 
@@ -384,7 +384,7 @@ std::optional<std::size_t> find_column(const Cells& names, const std::string& wa
                                                                  : usual_column(names, wanted);
 }
 
-std::size_t given_column(const Input& input, const Cells& names, const std::string& wanted,
+std::size_t given_column(const OpenFile& input, const Cells& names, const std::string& wanted,
                          std::string_view role) {
   if (const auto column = find_column(names, wanted)) return *column;
   if (const auto rivals = columns_named(names, wanted); !rivals.empty())
@@ -393,7 +393,7 @@ std::size_t given_column(const Input& input, const Cells& names, const std::stri
       fmt::format("--{}-column {} is none of its columns: {}", role, shown(wanted), list_columns(names, {})));
 }
 
-void refuse_columns(const Input& input, const Cells& names, const Indices& rivals, std::string_view role,
+void refuse_columns(const OpenFile& input, const Cells& names, const Indices& rivals, std::string_view role,
                     std::string_view reason) {
   if (rivals.empty()) {
     input.fail(fmt::format("found no {0} among the columns {1}; if it is there, name it with --{0}-column",

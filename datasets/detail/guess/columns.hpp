@@ -57,15 +57,15 @@ struct Columns {
 
 /// Goes by the options, then by the names, then by the contents of `rows`, which have at least
 /// `names.size()` cells each. Names may be empty. Throws if there is no telling. Records get no label.
-Columns choose_columns(Input& input, const Cells& names, std::span<const Cells> rows);
+Columns choose_columns(OpenFile& input, const Cells& names, std::span<const Cells> rows);
 
 /// The column that a flag means, by its number or its name.
 std::optional<std::size_t> find_column(const Cells& names, const std::string& wanted);
 /// The same, but throws if there is none, or several. `role` is "text", "label" or "tag".
-std::size_t given_column(const Input& input, const Cells& names, const std::string& wanted,
+std::size_t given_column(const OpenFile& input, const Cells& names, const std::string& wanted,
                          std::string_view role);
 /// Throws, naming the flag: there are several `rivals` for the role, or none.
-[[noreturn]] void refuse_columns(const Input& input, const Cells& names, const Indices& rivals,
+[[noreturn]] void refuse_columns(const OpenFile& input, const Cells& names, const Indices& rivals,
                                  std::string_view role, std::string_view reason = {});
 
 /// What to know a column by in another file: its name, or else, if `by_place`, "2 of 3".

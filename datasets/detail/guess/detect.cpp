@@ -71,7 +71,7 @@ bool starts_with_labels(const Views& lines, bool competes) {
 }
 
 /// Words and tags under a plain header, or under none, are CoNLL columns, whose rules for quotes are looser.
-bool is_tagged_table(Input& input, const TableSample& table) {
+bool is_tagged_table(OpenFile& input, const TableSample& table) {
   if (table.width < 2 || table.regularity < 0.5) return false;
   Cells names = table.header ? table.rows[*table.header].cells : Cells();
   names.resize(table.width);
@@ -95,7 +95,7 @@ bool is_tagged_table(Input& input, const TableSample& table) {
          (table.dialect.delimiter != '\t' && table.regularity == 1);
 }
 
-Format detect_tagged(Input& input, const Views& lines) {
+Format detect_tagged(OpenFile& input, const Views& lines) {
   if (most(lines, is_word_tag_line)) return Format::word_tag;
   if (const TableSample table = sample_table(input, ",;\t|"); is_tagged_table(input, table))
     return table.dialect.delimiter == '\t' ? Format::tsv : Format::csv;
@@ -114,7 +114,7 @@ Format detect_tagged(Input& input, const Views& lines) {
   return Format::conll;
 }
 
-Format detect_labelled(Input& input, const Views& lines, Format by_extension) {
+Format detect_labelled(OpenFile& input, const Views& lines, Format by_extension) {
   const TableSample table = sample_table(input, any_delimiter);
   const bool tabs = table.dialect.delimiter == '\t';
   const Format as_table = tabs ? Format::tsv : Format::csv;
@@ -151,7 +151,7 @@ Format format_by_extension(std::string_view path) {
   return Format::text;
 }
 
-Format detect_format(Input& input) {
+Format detect_format(OpenFile& input) {
   const Views lines = input.sample();
   Views rows = lines;
   std::erase_if(rows, [](std::string_view line) { return line.starts_with('#'); });

@@ -260,7 +260,7 @@ JoinedLabel joined_label(const std::map<std::string, std::size_t>& counts) {
   return {};
 }
 
-std::string one_label(const Input& input, std::vector<std::string> labels, std::size_t line) {
+std::string one_label(const OpenFile& input, std::vector<std::string> labels, std::size_t line) {
   // In a vector of marks, the place of each is its meaning.
   const auto is_mark = [](const std::string& label) {
     return is_one_of(fold(label), "0 1 0.0 1.0 true false");
@@ -276,7 +276,7 @@ std::string one_label(const Input& input, std::vector<std::string> labels, std::
   return join(labels, ",");
 }
 
-void name_tag(const Input& input, std::string& tag, std::size_t line) {
+void name_tag(const OpenFile& input, std::string& tag, std::size_t line) {
   const std::vector<std::string>& names = input.options.tag_names;
   if (tag.starts_with('-') && number(tag) == -100) tag = "_";
   const auto index = names.empty() ? std::nullopt : whole_number(plain_spelling(tag));

@@ -13,9 +13,9 @@ std::string label_key(const std::string& label);
 bool means_missing(std::string_view cell);
 
 /// The one label among `labels`, or none. Several are declined, or with --exact-labels make a class together.
-std::string one_label(const Input& input, std::vector<std::string> labels, std::size_t line);
+std::string one_label(const OpenFile& input, std::vector<std::string> labels, std::size_t line);
 /// Gives a whole number its name from the options, and makes -100 "_".
-void name_tag(const Input& input, std::string& tag, std::size_t line);
+void name_tag(const OpenFile& input, std::string& tag, std::size_t line);
 
 using Respellings = std::map<std::string, std::string>;
 void respell(std::span<std::string> labels, const Respellings& changes);

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_title_rows = 30;
 constexpr std::size_t most_spare_columns = 32;  // short rows are padded to them
 
-void read_rows(Input& input, TableSample& sample) {
+void read_rows(OpenFile& input, TableSample& sample) {
   sample.rows.clear();
   sample.starts.clear();
   const std::size_t lines = input.look_ahead();
@@ -47,7 +47,7 @@ bool recurs_below(const std::vector<Row>& rows, std::size_t row) {
   });
 }
 
-std::optional<std::size_t> find_named_header(const Input& input, const TableSample& sample) {
+std::optional<std::size_t> find_named_header(const OpenFile& input, const TableSample& sample) {
   const ReadOptions& options = input.options;
   if (options.header == false) return std::nullopt;
   const bool tagged = input.goal == Goal::tags || options.keep_words;
@@ -83,7 +83,7 @@ std::optional<std::size_t> find_named_header(const Input& input, const TableSamp
   return half_named;
 }
 
-TableSample sample_with(Input& input, char delimiter) {
+TableSample sample_with(OpenFile& input, char delimiter) {
   TableSample sample{.dialect = {.delimiter = delimiter}};
   read_rows(input, sample);
   if ((delimiter == '\t' || delimiter == '|') && !uses_quotes(sample.rows)) {
@@ -130,7 +130,7 @@ double merit(const TableSample& sample) {
 }
 
 /// Whether the first of `rows` is a header although we know none of its names.
-bool starts_with_header(const Input& input, std::span<const Cells> rows, std::size_t width) {
+bool starts_with_header(const OpenFile& input, std::span<const Cells> rows, std::size_t width) {
   if (rows.size() < 2) return false;
   const Cells& first = rows.front();
   const auto below = rows.subspan(1);
@@ -178,7 +178,7 @@ std::vector<Cells> TableSample::regular_rows(std::size_t first) const {
   return regular;
 }
 
-TableSample sample_table(Input& input, std::string_view delimiters) {
+TableSample sample_table(OpenFile& input, std::string_view delimiters) {
   const Views lines = input.sample();
   std::optional<TableSample> best;
   for (const char delimiter : input.is_workbook() ? "," : delimiters) {
@@ -191,7 +191,7 @@ TableSample sample_table(Input& input, std::string_view delimiters) {
   return std::move(best).value_or(TableSample());
 }
 
-TableLayout lay_out(Input& input, const TableSample& sample) {
+TableLayout lay_out(OpenFile& input, const TableSample& sample) {
   TableLayout layout{.dialect = sample.dialect, .width = sample.width, .least_width = sample.width};
   if (sample.rows.empty()) return layout;
 

@@ -23,7 +23,7 @@ struct TableSample {
 inline constexpr std::string_view any_delimiter = ",;\t|@";
 
 /// The sample under whichever of `delimiters` makes the best table.
-TableSample sample_table(Input& input, std::string_view delimiters);
+TableSample sample_table(OpenFile& input, std::string_view delimiters);
 
 struct TableLayout {
   Dialect dialect;
@@ -35,6 +35,6 @@ struct TableLayout {
 };
 
 /// Throws if the sample is ambiguous.
-TableLayout lay_out(Input& input, const TableSample& sample);
+TableLayout lay_out(OpenFile& input, const TableSample& sample);
 
 }  // namespace heed::datasets::files

@@ -15,7 +15,7 @@ bool is_word_cell(std::string_view cell) {
 }
 
 /// The first rows that are not empty.
-std::vector<Row> first_rows(Input& input, char delimiter) {
+std::vector<Row> first_rows(OpenFile& input, char delimiter) {
   std::vector<Row> rows;
   for (std::size_t ahead = 0, lines = input.look_ahead(); ahead < lines;) {
     Row row = peek_numeric_row(input, ahead, delimiter);
@@ -26,7 +26,7 @@ std::vector<Row> first_rows(Input& input, char delimiter) {
 }
 
 /// Commas and spaces come last, because they also stand inside numbers.
-char find_delimiter(Input& input, char decimal_mark) {
+char find_delimiter(OpenFile& input, char decimal_mark) {
   for (const char delimiter : {'\t', ';', ',', ' '}) {
     if (delimiter == decimal_mark) continue;
     const std::vector<Row> rows = first_rows(input, delimiter);
@@ -46,7 +46,7 @@ std::size_t usual_width(std::span<const Row> rows) {
   return filled;
 }
 
-bool names_the_columns(const Input& input, const NumericTableOptions& options, std::span<const Row> rows) {
+bool names_the_columns(const OpenFile& input, const NumericTableOptions& options, std::span<const Row> rows) {
   if (options.header) return *options.header;
   if (std::ranges::any_of(options.columns, std::not_fn(whole_number))) return true;
   const Cells& first = rows.front().cells;
@@ -62,7 +62,7 @@ bool names_the_columns(const Input& input, const NumericTableOptions& options, s
 }
 
 /// Consumes the next row that is not empty.
-std::size_t take_filled_row(Input& input, char delimiter) {
+std::size_t take_filled_row(OpenFile& input, char delimiter) {
   while (true) {
     const std::size_t line = input.peek()->number;
     const Row row = peek_numeric_row(input, 0, delimiter);
@@ -72,7 +72,7 @@ std::size_t take_filled_row(Input& input, char delimiter) {
   }
 }
 
-std::size_t column_position(const Input& input, const NumericLayout& layout, const std::string& column) {
+std::size_t column_position(const OpenFile& input, const NumericLayout& layout, const std::string& column) {
   const Indices named =
       columns_where(layout.header, [&](auto i) { return fold(layout.header[i]) == fold(column); });
   if (named.size() > 1)
@@ -96,7 +96,7 @@ char first_decimal_mark(std::span<const Row> rows, std::span<const std::size_t> 
 
 }  // namespace
 
-Row peek_numeric_row(Input& input, std::size_t ahead, char delimiter) {
+Row peek_numeric_row(OpenFile& input, std::size_t ahead, char delimiter) {
   if (delimiter != ' ') return peek_row(input, ahead, {.delimiter = delimiter});
   const Views words = split_words(input.peek(ahead)->text);
   if (words.size() > limits::columns) {
@@ -105,7 +105,7 @@ Row peek_numeric_row(Input& input, std::size_t ahead, char delimiter) {
   return {.cells = {words.begin(), words.end()}};
 }
 
-NumericLayout lay_out_numbers(Input& input, const NumericTableOptions& options) {
+NumericLayout lay_out_numbers(OpenFile& input, const NumericTableOptions& options) {
   while (input.peek() != nullptr && is_blank(input.peek()->text)) input.drop(1);
   NumericLayout layout{.delimiter = options.delimiter, .decimal_mark = options.decimal_mark};
   if (layout.delimiter == 0) layout.delimiter = find_delimiter(input, options.decimal_mark);

@@ -15,9 +15,9 @@ struct NumericLayout {
 };
 
 /// `peek_row`, where the delimiter ' ' stands for any run of white space.
-Row peek_numeric_row(Input& input, std::size_t ahead, char delimiter);
+Row peek_numeric_row(OpenFile& input, std::size_t ahead, char delimiter);
 
 /// Consumes the title and the header. Throws if the sample is empty or ambiguous, or lacks a column.
-NumericLayout lay_out_numbers(Input& input, const NumericTableOptions& options);
+NumericLayout lay_out_numbers(OpenFile& input, const NumericTableOptions& options);
 
 }  // namespace heed::datasets::files

@@ -33,7 +33,7 @@ bool numbers(std::string_view name, std::string_view things) {
 
 class ShapeFinder {
  public:
-  ShapeFinder(const Input& input, const Cells& names, std::vector<Values>& rows)
+  ShapeFinder(const OpenFile& input, const Cells& names, std::vector<Values>& rows)
       : input_(input), names_(names), rows_(rows) {
     for (std::size_t i = 0; i < names.size(); ++i) parse_lists(i);
   }
@@ -153,7 +153,7 @@ class ShapeFinder {
     return seen.size() > 1 && 2 * seen.size() <= rows_.size() && !rows_.front()[column].text.empty();
   }
 
-  const Input& input_;
+  const OpenFile& input_;
   const Cells& names_;
   std::vector<Values>& rows_;
 };
@@ -212,7 +212,7 @@ bool is_tag_name(std::string_view name) {
              "tag tags label labels pos upos ner ner_tag ner_tags pos_tags entities ents spans annotations");
 }
 
-TaggedShape find_tagged_shape(const Input& input, const Cells& names, std::vector<Values>& rows) {
+TaggedShape find_tagged_shape(const OpenFile& input, const Cells& names, std::vector<Values>& rows) {
   if (names.size() > most_named_columns) return {};
   return ShapeFinder(input, names, rows).find();
 }
@@ -230,7 +230,7 @@ bool are_span_tags(const Views& tags) {
   return !span_types(tags).empty();
 }
 
-std::size_t choose_tag_column(Input& input, const Cells& names, const std::vector<Views>& tags,
+std::size_t choose_tag_column(OpenFile& input, const Cells& names, const std::vector<Views>& tags,
                               std::string_view usual_names) {
   const ReadOptions& options = input.options;
   // "upos" is only a default, which a table need not have.

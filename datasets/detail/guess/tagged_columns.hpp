@@ -24,7 +24,7 @@ struct TaggedShape {
 };
 
 /// Also parses the cells of `rows` in the columns that hold lists. For records, tags need not be there.
-TaggedShape find_tagged_shape(const Input& input, const Cells& names, std::vector<Values>& rows);
+TaggedShape find_tagged_shape(const OpenFile& input, const Cells& names, std::vector<Values>& rows);
 
 /// The items of a list, or the words of a text. Words are parted by commas if only that gives `wanted`.
 Views items_of(const Value& value, std::size_t wanted = 0);
@@ -34,7 +34,7 @@ bool are_span_tags(const Views& tags);
 
 /// Goes by the options, then by the first of `usual_names` that a column has, then by `tags`: a sample of
 /// each column, empty for those that are out of the question. Throws if two columns look like the tags.
-std::size_t choose_tag_column(Input& input, const Cells& names, const std::vector<Views>& tags,
+std::size_t choose_tag_column(OpenFile& input, const Cells& names, const std::vector<Views>& tags,
                               std::string_view usual_names);
 
 }  // namespace heed::datasets::files

@@ -32,9 +32,8 @@ char decimal_mark_of_values(const Dataset<TextExample>& data) {
     if (own == 0 && digits.find(',') != std::string_view::npos && is_number_cell(digits)) unclear = &example;
     if (own == 0 || own == mark) continue;
     if (witness != nullptr) {
-      throw Error("{}: {} has another decimal mark than {} in {} {}",
-                  data.summary.place(data.summary.path, example.line), shown(digits),
-                  shown(witness->labels[0]), data.summary.unit, witness->line);
+      throw Error("{}: {} has another decimal mark than {} in {} {}", data.summary.place(example.line),
+                  shown(digits), shown(witness->labels[0]), data.summary.unit, witness->line);
     }
     witness = &example;
     mark = own;
@@ -43,13 +42,13 @@ char decimal_mark_of_values(const Dataset<TextExample>& data) {
     throw Error(
         "{}: the point of {} may mark decimals or thousands; write the values without it, or all with "
         "decimals",
-        data.summary.place(data.summary.path, grouped->line), shown(grouped->labels[0]));
+        data.summary.place(grouped->line), shown(grouped->labels[0]));
   }
   if (mark != 0 || unclear == nullptr) return mark == 0 ? '.' : mark;
   throw Error(
       "{}: the comma of {} may mark decimals or thousands, and no other value tells; write it with a "
       "decimal point, or without the comma",
-      data.summary.place(data.summary.path, unclear->line), shown(unclear->labels[0]));
+      data.summary.place(unclear->line), shown(unclear->labels[0]));
 }
 
 }  // namespace
@@ -63,7 +62,7 @@ void settle_values(Dataset<TextExample>& data, const ReadOptions& options) {
     if (const auto value = decimal_number(digits_of_value(cell), mark); value && std::abs(*value) < 1e30) {
       if (*value != 0 && std::exchange(are_per_cent, cell.ends_with('%')) == !cell.ends_with('%'))
         throw Error("{}: some values have a % and some do not; write all of them in one way",
-                    summary.place(summary.path, example.line));
+                    summary.place(example.line));
       example.value = *value;
       example.labels = std::vector<std::string>();
     } else if (means_missing(cell) || options.skip_invalid) {
@@ -72,7 +71,7 @@ void settle_values(Dataset<TextExample>& data, const ReadOptions& options) {
       throw Error(
           "{}: the value {} is not a number below 1e30; --label-column names another column, "
           "--skip-invalid skips such rows, and classes are for a classifier",
-          summary.place(summary.path, example.line), shown(cell));
+          summary.place(example.line), shown(cell));
     }
   }
   std::erase_if(data.examples, [](const TextExample& example) { return !example.labels.empty(); });

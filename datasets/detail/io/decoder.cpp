@@ -55,12 +55,12 @@ bool is_paperwork(std::string_view path) {
 
 }  // namespace
 
-Decoder::Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet)
+TextDecoder::TextDecoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet)
     : source_(std::move(source)), wanted_sheet_(std::move(sheet)) {
   if (!encoding.empty()) use(is_one_of(fold(encoding), "utf-8 utf8 utf-8-sig") ? "UTF-8" : encoding);
 }
 
-bool Decoder::read(std::string& out) {
+bool TextDecoder::read(std::string& out) {
   if (ended_ && bytes_.empty()) return false;
   ended_ = ended_ || !source_->read(bytes_);
   if (!started_) {
@@ -73,14 +73,14 @@ bool Decoder::read(std::string& out) {
 }
 
 /// Takes what has arrived. A whole line is enough to judge, since its writer may be waiting for our answer.
-bool Decoder::gather_start() {
+bool TextDecoder::gather_start() {
   constexpr std::size_t enough = 4096;
   while (!ended_ && bytes_.size() < enough && source_->ready()) ended_ = !source_->read(bytes_);
   return ended_ || bytes_.size() >= enough || bytes_.find_first_of("\r\n") != std::string::npos;
 }
 
 /// Goes on with a workbook's sheet, or with the one file inside.
-void Decoder::open_archive() {
+void TextDecoder::open_archive() {
   Members members = unpack(*source_, std::exchange(bytes_, {}));
   if (is_workbook(members)) {
     Sheet sheet = read_sheet(members, wanted_sheet_, *source_);
@@ -101,7 +101,7 @@ void Decoder::open_archive() {
   gather_start();
 }
 
-void Decoder::judge_start() {
+void TextDecoder::judge_start() {
   started_ = true;
   for (const auto& [mark, encoding] : byte_order_marks) {
     marked_ = bytes_.starts_with(mark);
@@ -112,7 +112,7 @@ void Decoder::judge_start() {
   use("UTF-8");
 }
 
-void Decoder::use(std::string_view encoding) {
+void TextDecoder::use(std::string_view encoding) {
   encoding_ = encoding;
   converter_.reset();
   if (encoding == "UTF-8") return;
@@ -124,14 +124,14 @@ void Decoder::use(std::string_view encoding) {
   converter_.reset(converter);
 }
 
-std::string Decoder::complaint() const {
+std::string TextDecoder::complaint() const {
   return fmt::format(
       "the line is not valid {}; save the file as UTF-8, or give its encoding with --encoding, such as "
       "Windows-1252, Windows-1250, Windows-1251, GB18030, CP932 or CP949",
       encoding_);
 }
 
-void Decoder::convert(std::string& out) {
+void TextDecoder::convert(std::string& out) {
   if (!converter_) {
     out += bytes_;
     bytes_.clear();

@@ -12,9 +12,9 @@ namespace heed::datasets::files {
 
 /// Turns a source's bytes into UTF-8, from what a byte-order mark or else `encoding` says. What cannot be
 /// decoded comes out as invalid UTF-8, for the caller to report with its line.
-class Decoder {
+class TextDecoder {
  public:
-  Decoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet);
+  TextDecoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet);
 
   /// Appends some text, perhaps none, after waiting for the source at most once. False at the end.
   bool read(std::string& out);

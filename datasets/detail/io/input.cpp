@@ -10,16 +10,16 @@ void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t li
   known->count += count;
 }
 
-Input::Input(const std::string& path, const ReadOptions& options, Goal goal)
-    : Input(std::make_unique<ByteSource>(path), options, goal) {}
+OpenFile::OpenFile(const std::string& path, const ReadOptions& options, Goal goal)
+    : OpenFile(std::make_unique<ByteSource>(path), options, goal) {}
 
-Input::Input(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal)
+OpenFile::OpenFile(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal)
     : options(options), goal(goal), reader_(std::move(source), options.encoding, options.sheet) {
   reader_.cuts_json = true;
   summary.path = reader_.decoder.source().name();
 }
 
-const Line* Input::peek(std::size_t ahead) {
+const Line* OpenFile::peek(std::size_t ahead) {
   while (lines_.size() <= ahead) {
     if (!may_wait && !reader_.ready()) throw WouldWait();
     Line line;
@@ -38,7 +38,7 @@ const Line* Input::peek(std::size_t ahead) {
   return &lines_[ahead];
 }
 
-void Input::drop(std::size_t count) {
+void OpenFile::drop(std::size_t count) {
   std::size_t undecoded = 0;
   for (; count > 0; --count) {
     if (!lines_.front().decoded && undecoded == 0) undecoded = lines_.front().number;
@@ -47,13 +47,13 @@ void Input::drop(std::size_t count) {
   if (undecoded != 0) decline(undecoded, "not valid in the file's encoding", decoder().complaint());
 }
 
-Line Input::take() {
+Line OpenFile::take() {
   Line line = std::move(lines_.front());
   drop(1);
   return line;
 }
 
-std::size_t Input::look_ahead() {
+std::size_t OpenFile::look_ahead() {
   constexpr std::size_t sample_lines = 2000;
   constexpr std::size_t sample_bytes = std::size_t{1} << 20U;
   std::size_t count = 0;
@@ -68,7 +68,7 @@ std::size_t Input::look_ahead() {
   return count;
 }
 
-Views Input::sample() {
+Views OpenFile::sample() {
   Views lines;
   const std::size_t count = look_ahead();
   for (std::size_t i = 0; i < count; ++i) {
@@ -77,49 +77,49 @@ Views Input::sample() {
   return lines;
 }
 
-void Input::reject(std::size_t line, const char* kind, std::string_view cause) const {
+void OpenFile::reject(std::size_t line, const char* kind, std::string_view cause) const {
   decline(line, kind, fmt::format("{} (--skip-invalid skips and counts such input)", cause));
 }
 
-void Input::decline(std::size_t line, const char* kind, std::string_view cause) const {
-  throw Malformed(fmt::format("{}: {}", summary.place(summary.path, line), cause), kind, line);
+void OpenFile::decline(std::size_t line, const char* kind, std::string_view cause) const {
+  throw Malformed(fmt::format("{}: {}", summary.place(line), cause), kind, line);
 }
 
-void Input::note(const char* what, std::size_t line) {
+void OpenFile::note(const char* what, std::size_t line) {
   if (std::ranges::count(noted_, what) > 0) return;
   noted_.push_back(what);
   summary.notes.push_back(fmt::format("{}, first at {} {}", what, summary.unit, line));
 }
 
-void Input::skip(const Malformed& fault) {
+void OpenFile::skip(const Malformed& fault) {
   if (!options.skip_invalid) throw Malformed(fault);
   count_skipped(summary, fault.kind, fault.line);
 }
 
-void Input::fail(std::string_view cause) const {
+void OpenFile::fail(std::string_view cause) const {
   throw Error("{}: {}{}", summary.path, cause, is_workbook() ? " (in " + decoder().sheet() + ")" : "");
 }
 
-void Input::fail(std::size_t line, std::string_view cause) const {
-  throw Error("{}: {}", summary.place(summary.path, line), cause);
+void OpenFile::fail(std::size_t line, std::string_view cause) const {
+  throw Error("{}: {}", summary.place(line), cause);
 }
 
-void Input::check_bytes(std::size_t count, std::size_t line, const char* what, const char* advice) const {
+void OpenFile::check_bytes(std::size_t count, std::size_t line, const char* what, const char* advice) const {
   if (count <= limits::line_bytes) return;
   fail(line, fmt::format("{} is past the limit of {} MiB{}", what, limits::line_bytes >> 20U, advice));
 }
 
-void Input::check_tokens(std::size_t count, std::size_t line) const {
+void OpenFile::check_tokens(std::size_t count, std::size_t line) const {
   if (count > limits::tokens)
     fail(line, fmt::format("the example is past the limit of {} tokens", limits::tokens));
 }
 
-void Input::check_sentence(std::size_t tokens, std::size_t line) const {
+void OpenFile::check_sentence(std::size_t tokens, std::size_t line) const {
   if (tokens <= limits::sentence_tokens) return;
   fail(line, fmt::format("the sentence is past the limit of {} tokens; split it", limits::sentence_tokens));
 }
 
-ReadSummary Input::report() const {
+ReadSummary OpenFile::report() const {
   ReadSummary result = summary;
   result.encoding = reader_.decoder.encoding();
   result.gzipped = reader_.decoder.source().gzipped();

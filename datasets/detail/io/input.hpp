@@ -27,7 +27,7 @@ class Malformed : public Error {
   std::size_t line;
 };
 
-/// Thrown by Input::peek when it was told not to wait and would have to.
+/// Thrown by OpenFile::peek when it was told not to wait and would have to.
 struct WouldWait : std::exception {};
 
 inline constexpr const char* empty_row = "empty";
@@ -37,10 +37,10 @@ void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t li
 
 /// A file's lines with look-ahead, and the account of reading them. Parsers peek at a whole row or sentence
 /// before they drop any of it. So detection can use the same parsers, and an attempt can be given up.
-class Input {
+class OpenFile {
  public:
-  Input(const std::string& path, const ReadOptions& options, Goal goal);
-  Input(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal);
+  OpenFile(const std::string& path, const ReadOptions& options, Goal goal);
+  OpenFile(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal);
 
   /// As in LineSplitter.
   void keep_line_numbers() {
@@ -48,7 +48,7 @@ class Input {
     reader_.cuts_json = false;
   }
   /// It knows what the file is once a line has been peeked at.
-  const Decoder& decoder() const { return reader_.decoder; }
+  const TextDecoder& decoder() const { return reader_.decoder; }
   bool is_workbook() const { return !decoder().sheet().empty(); }
 
   /// The line `ahead` lines after the next, or null past the end. Valid until it is dropped.

@@ -15,7 +15,7 @@ class LineSplitter {
   bool next(std::string& line);
   bool ready() { return fill(false); }
 
-  Decoder decoder;
+  TextDecoder decoder;
   /// For files in which only a line's number ties it to its answer. Where lines end at LF, a lone CR is then
   /// read as a space. To be set before the first line is read.
   bool keeps_line_numbers = false;

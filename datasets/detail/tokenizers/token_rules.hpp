@@ -17,7 +17,7 @@ struct TokenRules {
 
   bool pretokenized = false;
   bool lower_case = false;
-  bool needs_segmenter = false;
+  bool needs_segmenter = false;     // the words have no spaces between them, so a model has to find them
   bool masks_private_data = false;  // see private_text.hpp
   bool normalises = false;          // see normalisation.hpp
   bool strips_markup = false;

@@ -117,7 +117,7 @@ BOOST_FIXTURE_TEST_CASE(a_bert_is_pretrained_exported_and_fine_tuned, Workshop) 
              filled["text"].get<std::string>() + '\n');
   BOOST_TEST(contains(shell("echo we fish | heed predict bert.h5").err, "no [MASK]"));
   BOOST_TEST(
-      contains(output("heed attention bert.h5 'we [MASK]' --out p.html; cat p.html"), "likeliest piece"));
+      contains(output("heed attention bert.h5 'we [MASK]' --out p.html; cat p.html"), "likeliest answer"));
 
   output("heed export bert.h5 --out bert");
   refuses("heed export bert.h5 --out bert", "--overwrite");

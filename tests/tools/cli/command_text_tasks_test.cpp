@@ -40,7 +40,7 @@ struct Tables : Shell {
 BOOST_FIXTURE_TEST_CASE(several_labels_from_a_table_to_a_table, Tables) {
   refuses(train + "classifier --train moods.csv --out m.h5", "--multi-label");
   output(train + jobs[0] + " --out m.h5 --report r.html");
-  BOOST_TEST(contains(read_file(folder / "r.html"), "micro F1"));
+  BOOST_TEST(contains(read_file(folder / "r.html"), "micro-F1"));
   const Json scores = json("heed eval m.h5 moods.csv");
   BOOST_TEST((scores["micro_f1"] > 0.95 && scores["macro_f1"] > 0.95 &&
               scores["interval"][0] <= scores["micro_f1"]));

@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(hidden_states_and_classes_match_the_reference) {
   BOOST_TEST(published.texts("vocabulary/labels") == sorter.labels);
   Parameters parameters;
   const nn::Bert bert(parameters.root() / "bert", nn::bert_options(published));
-  const nn::BertPooler pooler(parameters.root() / "pooler", bert);
+  const nn::detail::BertPooler pooler(parameters.root() / "pooler", bert);
   const nn::Linear head(parameters.root() / "head", 16, 3);
   load(published, parameters);
 
@@ -56,7 +56,7 @@ BOOST_AUTO_TEST_CASE(gradients_match_the_references_differences_and_stop_at_froz
   const Archive published = nn::read_bert(filler.write(folder.path()));
   Parameters parameters;
   const nn::Bert bert(parameters.root() / "bert", nn::bert_options(published));
-  const nn::MaskedLmHead head(parameters.root() / "masked_lm", bert);
+  const nn::detail::MaskedLmHead head(parameters.root() / "masked_lm", bert);
   load(published, parameters);
   const auto backward = [&] {
     Tape tape(parameters, {.dropout = false});
@@ -132,7 +132,7 @@ BOOST_AUTO_TEST_CASE(a_folder_that_does_not_fit_says_why) {
       {R"(heads": 2)", R"(heads": 3)", "3 heads"},
       {R"(layers": 2)", R"(layers": 1)", "more than the 1 layers"},
       {R"(layers": 2)", R"(layers": 9999999)", "fewer than the 9999999 layers"},
-      {R"(layers": 2)", R"(layers": 3)", "encoder.layer.2.attention.self.query.weight is missing"},
+      {R"(layers": 2)", R"(layers": 3)", "the tensor encoder.layer.2."},
   };
   for (const auto& [old, replacement, cause] : changes) {
     folder.write("config.json", replaced(filler.config(), old, replacement));

@@ -178,7 +178,7 @@ BOOST_AUTO_TEST_CASE(a_model_that_does_not_suit_its_use_is_named) {
   };
   folder.write("a.txt", "__label__a 很好\n__label__b 不好\n");
   BOOST_TEST(contains(start_from(fixture("masked-lm.h5")), "100% of the training text's pieces are unknown"));
-  BOOST_TEST(contains(start_from(fixture("translator.h5")), "a translator, not a tagger or a classifier"));
+  BOOST_TEST(contains(start_from(fixture("translator.h5")), "a translator, not a model with a backbone"));
 
   Archive padded = read_archive(fixture("masked-lm.h5"));
   padded.set("config/vocabulary_size", Index{1000});

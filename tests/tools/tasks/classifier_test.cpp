@@ -126,7 +126,7 @@ BOOST_AUTO_TEST_CASE(probabilities_follow_the_dev_set) {
     noisy[i].labels[0] = noisy[i].labels[0] == "pos" ? "neg" : "pos";
   const Classifier model = Classifier::train(toy_reviews(200, 1), noisy, tiny_model(5));
   BOOST_TEST(model.classify("the great film").probability == 0.8, boost::test_tools::tolerance(0.1));
-  BOOST_TEST(model.evaluate(noisy).calibration_error < 0.06);
+  BOOST_TEST(model.evaluate(noisy)["calibration_error"] < 0.06);
   BOOST_TEST(Classifier(trained_file()).classify("the great film").probability > 0.9);
 }
 
@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(class_weights_rescue_a_rare_label) {
   texts.insert(texts.end(), 10, {.text = "odd day", .labels = {"rare"}});
   auto options = tiny_model(8);
   const tasks::Evaluation plain = Classifier::train(texts, texts, options).evaluate(texts);
-  BOOST_TEST(plain.majority_baseline == 0.95);
+  BOOST_TEST(plain["majority_baseline"] == 0.95);
   BOOST_TEST(plain.macro_f1 < 0.5);
   options.class_weights = true;
   BOOST_TEST(Classifier::train(texts, texts, options).classify("odd day").label == "rare");

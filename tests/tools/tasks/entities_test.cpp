@@ -79,13 +79,13 @@ BOOST_AUTO_TEST_CASE(random_scores_give_well_formed_tags_in_every_scheme) {
     for (const char role : roles)
       labels.insert(labels.end(), {role + std::string("-x"), role + std::string("-y")});
     Parameters parameters;
-    tasks::detail::TagHead head(parameters.root(), 1, labels);
+    tasks::detail::TagHead head(parameters, "head", 1, labels);
     head.transitions = tasks::detail::well_formed_transitions(labels, scheme);
     const std::regex sentence("(O|" + span + '|' + std::regex_replace(span, std::regex("x"), "y") + ")*");
     for (int seed = 0; seed < 30; ++seed) {
       const Tensor logits = Random(seed).normal({6, std::ssize(labels)});
       std::string tags;
-      for (const std::string& tag : head.names(head.decode(logits.values()))) tags += tag;
+      for (const std::string& tag : head.names(head.best_tags(logits.values()))) tags += tag;
       std::erase(tags, '-');
       BOOST_TEST(std::regex_match(tags, sentence), roles << ": " << tags);
     }

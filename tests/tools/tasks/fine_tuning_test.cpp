@@ -95,8 +95,8 @@ BOOST_AUTO_TEST_CASE(a_fine_tuned_tagger_stands_alone) {
   auto test = toy_sentences(50, 3);
   test.push_back({.tokens = {"the", "zebra"}, .tags = {"DET", "NOUN"}});
   const tasks::Evaluation scores = model.evaluate(test);
-  BOOST_TEST(scores.ambiguous.value_or(tasks::Accuracy()).accuracy > 0.9);
-  BOOST_TEST(scores.unseen.value_or(tasks::Accuracy()).count == 1);
+  BOOST_TEST(scores["ambiguous/accuracy"] > 0.9);
+  BOOST_TEST(scores["unseen/count"] == 1);
 }
 
 BOOST_AUTO_TEST_CASE(each_word_gets_one_tag_however_many_pieces_there_are) {
@@ -144,7 +144,8 @@ BOOST_AUTO_TEST_CASE(a_published_tagger_answers_at_first_pieces) {
   const tasks::Tagging tagged = model.tag(text);
   const tasks::Evaluation scores = model.evaluate(std::vector<TaggedSentence>{{tagged.tokens, tagged.tags}});
   BOOST_TEST(scores.accuracy == 1);
-  BOOST_TEST((scores.spans && !scores.unseen && !scores.ambiguous));
+  BOOST_TEST((contains(scores.json(), "spans") && !contains(scores.json(), "unseen") &&
+              !contains(scores.json(), "ambiguous")));
 }
 
 BOOST_AUTO_TEST_CASE(a_published_classifier_reads_a_long_text_whole) {

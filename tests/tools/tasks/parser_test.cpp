@@ -162,17 +162,17 @@ BOOST_AUTO_TEST_CASE(piped_conllu_is_not_taken_for_prose) {
 
 BOOST_AUTO_TEST_CASE(scores_count_what_differs_from_the_treebank) {
   const tasks::Parser model(trained().folder / "m.h5");
-  BOOST_TEST(model.evaluate_raw(treebank("dev")).las.value() > 0.9);
+  BOOST_TEST(model.evaluate_raw(treebank("dev"))["las"] > 0.9);
   Sentences gold = model.parse("The dog found the book. The cat likes the song.");
   BOOST_TEST_REQUIRE(gold.size() == 2);
   gold[0].words[0].upos = "X";
   gold[0].words[1].relation += ":pass";  // subtypes do not count
   gold[0].words[4].relation = "iobj";
   gold[1].words[0].head = 3;
-  const tasks::ParserEvaluation scores = model.evaluate(gold);
-  BOOST_TEST(scores.upos.value() == 11.0 / 12, boost::test_tools::tolerance(1e-9));
-  BOOST_TEST(scores.uas.value() == 11.0 / 12, boost::test_tools::tolerance(1e-9));
-  BOOST_TEST(scores.las.value() == 10.0 / 12, boost::test_tools::tolerance(1e-9));
+  const tasks::Report scores = model.evaluate(gold);
+  BOOST_TEST(scores["upos"] == 11.0 / 12, boost::test_tools::tolerance(1e-9));
+  BOOST_TEST(scores["uas"] == 11.0 / 12, boost::test_tools::tolerance(1e-9));
+  BOOST_TEST(scores["las"] == 10.0 / 12, boost::test_tools::tolerance(1e-9));
   BOOST_TEST(trained().json("heed eval m.h5 dev.conllu --raw").at("sentences") > 0.9);
 }
 
@@ -212,8 +212,9 @@ BOOST_AUTO_TEST_CASE(a_column_that_the_treebank_lacks_is_left_out_on_either_back
   const auto chinese =
       datasets::read_treebank(source_path("datasets/samples/chinese-tagged-train.conllu")).examples;
   const tasks::Parser only_tags = tasks::Parser::train(chinese, chinese, tiny_model(15));
-  const tasks::ParserEvaluation scores = only_tags.evaluate_raw(chinese);
-  BOOST_TEST((scores.words.value() > 0.8 && scores.headline == "UPOS" && !scores.las && !scores.lemmas));
+  const tasks::Report scores = only_tags.evaluate_raw(chinese);
+  BOOST_TEST((scores["words"] > 0.8 && contains(scores.json(), R"("interval_of":"upos")") &&
+              !contains(scores.json(), "las") && !contains(scores.json(), "lemmas")));
   const datasets::ParsedWord word = only_tags.parse(chinese[0].text()).at(0).words.at(0);
   BOOST_TEST((word.head == -1 && word.lemma == "_" && word.relation == "_"));
 
@@ -224,7 +225,7 @@ BOOST_AUTO_TEST_CASE(a_column_that_the_treebank_lacks_is_left_out_on_either_back
                                                     .epochs = 12,
                                                     .learning_rate = 3e-3F,
                                                     .dropout = 0});
-  BOOST_TEST(tuned.evaluate(treebank("dev")).las.value() > 0.6);
+  BOOST_TEST(tuned.evaluate(treebank("dev"))["las"] > 0.6);
 }
 
 BOOST_AUTO_TEST_CASE(two_ranks_train_the_same_parser, *needs_mpi()) {
@@ -249,7 +250,7 @@ BOOST_AUTO_TEST_CASE(an_epoch_on_a_real_treebank_beats_attaching_to_the_next_wor
   }
   const auto scores =
       tasks::Parser::train(train, dev, {.verbose = false, .epochs = 1, .width = 32}).evaluate(dev);
-  BOOST_TEST(scores.uas.value() > to_next / static_cast<double>(scores.count));
+  BOOST_TEST(scores["uas"] > to_next / scores["count"]);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -48,17 +48,17 @@ BOOST_AUTO_TEST_CASE(it_learns_to_fill_masks_and_can_go_on_learning) {
   BOOST_TEST(model.fill(repeated("cats [MASK] ", 50)).masks.size() == 50U);
   BOOST_TEST(model.fill("[MASK]", 100'000).masks[0].size() < 100U);
 
-  const tasks::MaskedLmEvaluation scores = MaskedLanguageModel(folder / "m.h5").evaluate({dev});
-  BOOST_TEST(scores.count == 60);
-  BOOST_TEST(scores.accuracy > 0.9);
-  BOOST_TEST(scores.accuracy == std::ranges::max(model.history().dev_score));
+  const tasks::Report scores = MaskedLanguageModel(folder / "m.h5").evaluate({dev});
+  BOOST_TEST(scores["count"] == 60);
+  BOOST_TEST(scores["accuracy"] > 0.9);
+  BOOST_TEST(scores["accuracy"] == std::ranges::max(model.history().dev_score));
   const tasks::Explanation seen = model.explain(repeated("cats purr ", 10));
   BOOST_TEST((seen.tokens.size() == 16 && seen.predictions.size() == 16 && seen.cut == 6));
   BOOST_TEST(seen.attention.at(0).shape().str() == "[2, 16, 16]");
 
   const auto continued =
       MaskedLanguageModel::train({text}, {}, {.from = folder / "m.h5", .verbose = false, .epochs = 1});
-  BOOST_TEST(continued.evaluate({dev}).accuracy > 0.9);
+  BOOST_TEST(continued.evaluate({dev})["accuracy"] > 0.9);
 }
 
 BOOST_AUTO_TEST_CASE(a_published_encoder_gains_a_head_and_keeps_its_frozen_layers) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <heed/core/threads.hpp>
+#include <heed/tasks/detail/report/report_data.hpp>
 #include <heed/tasks/tagger.hpp>
 #include <thread>
 
@@ -42,8 +43,8 @@ BOOST_AUTO_TEST_CASE(context_settles_a_word_and_takes_attention) {
   options.attention = false;
   const Tagger blind = Tagger::train(training, {}, options);
   const auto test = distant_phrases(100, 3);
-  BOOST_TEST(attentive.evaluate(test).ambiguous.value_or(tasks::Accuracy()).accuracy > 0.97);
-  BOOST_TEST(blind.evaluate(test).ambiguous.value_or(tasks::Accuracy{1}).accuracy < 0.65);
+  BOOST_TEST(attentive.evaluate(test)["ambiguous/accuracy"] > 0.97);
+  BOOST_TEST(blind.evaluate(test)["ambiguous/accuracy"] < 0.65);
   BOOST_TEST(blind.explain("I saw").attention.empty());
 }
 
@@ -91,23 +92,26 @@ BOOST_AUTO_TEST_CASE(scores_match_a_count_by_hand) {
       {.tokens = {"I", "saw", "a", "saw"}, .tags = {"PRON", "VERB", "DET", "VERB"}, .text = "I saw asaw"},
       {.tokens = {"the", "fish", "zebra"}, .tags = {"_", "_", "ANIMAL"}}};
   const tasks::Evaluation scores = trained().evaluate(test);
-  BOOST_TEST(scores.count == 5);
+  BOOST_TEST(scores["count"] == 5);
   BOOST_TEST(scores.accuracy == 0.6);
-  BOOST_TEST(scores.majority_baseline == 0.4);
-  BOOST_TEST(scores.unknown_labels == Words{"ANIMAL"});
-  BOOST_TEST(scores.unseen.value_or(tasks::Accuracy()).count == 1);
-  BOOST_TEST(scores.ambiguous.value_or(tasks::Accuracy()).accuracy == 0.5);
-  BOOST_TEST(scores.words.value_or(tasks::Score()).recall == 0.5);
-  BOOST_TEST(!scores.spans);
+  BOOST_TEST(scores["majority_baseline"] == 0.4);
+  BOOST_TEST(contains(scores.json(), R"("unknown_labels":["ANIMAL"])"));
+  BOOST_TEST(scores["unseen/count"] == 1);
+  BOOST_TEST(scores["ambiguous/accuracy"] == 0.5);
+  BOOST_TEST(scores["words/recall"] == 0.5);
+  BOOST_TEST(!contains(scores.json(), "spans"));
 
+  const auto& details = tasks::detail::ReportData::of(scores);
+  const auto& classes = details.classes.back().rows;
   const auto place = [&](const char* label) {
-    return static_cast<std::size_t>(std::ranges::find(scores.labels, label) - scores.labels.begin());
+    return static_cast<std::size_t>(
+        std::ranges::find(classes, label, &tasks::detail::NamedScores::value_type::first) - classes.begin());
   };
-  BOOST_TEST(scores.confusion.at({place("VERB"), place("NOUN")}) == 1);
-  BOOST_TEST(!scores.confusion.contains({place("NOUN"), place("VERB")}));
-  BOOST_REQUIRE(scores.mistakes.size() == 2);
-  BOOST_TEST(scores.mistakes[0].probability >= scores.mistakes[1].probability);
-  BOOST_TEST(scores.mistakes[scores.mistakes[0].text == "saw" ? 0 : 1].before == "I saw a");
+  BOOST_TEST(details.confusion.at({place("VERB"), place("NOUN")}) == 1);
+  BOOST_TEST(!details.confusion.contains({place("NOUN"), place("VERB")}));
+  BOOST_REQUIRE(scores.mistakes().size() == 2);
+  BOOST_TEST(scores.mistakes()[0].probability >= scores.mistakes()[1].probability);
+  BOOST_TEST(scores.mistakes()[scores.mistakes()[0].text == "saw" ? 0 : 1].before == "I saw a");
 }
 
 BOOST_AUTO_TEST_CASE(an_explanation_has_weights_that_sum_to_one) {
@@ -143,7 +147,7 @@ BOOST_AUTO_TEST_CASE(bio_tags_are_well_formed_even_from_an_untrained_model) {
     }
   }
   BOOST_TEST(inside > 0);
-  BOOST_TEST(model.evaluate(sentences).spans.has_value());
+  BOOST_TEST(contains(model.evaluate(sentences).json(), "spans"));
 }
 
 BOOST_AUTO_TEST_CASE(spans_open_with_i_if_those_of_the_training_data_do) {
@@ -171,7 +175,7 @@ BOOST_AUTO_TEST_CASE(unspaced_text_is_segmented) {
   const tasks::Tagging result = model.tag("他们看图书馆。");
   BOOST_TEST(result.tokens == (Words{"他们", "看", "图书馆", "。"}));
   BOOST_TEST(result.tags == (Words{"PRON", "VERB", "NOUN", "PUNCT"}));
-  BOOST_TEST(model.evaluate(sentences).words.value_or(tasks::Score()).f1 == 1);
+  BOOST_TEST(model.evaluate(sentences)["words/f1"] == 1);
   BOOST_TEST(read_archive(options.out).tensor("parameters/fine_head/weight").shape().str() == "[3, 16]");
 }
 

@@ -2,6 +2,7 @@
 #include <heed/heed.hpp>
 #include <heed/tasks/audit.hpp>
 #include <heed/tasks/classifier.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
 #include <heed/tasks/regressor.hpp>
@@ -45,7 +46,7 @@ BOOST_AUTO_TEST_CASE(several_labels_or_none_are_learned_stored_and_exported) {
   for (const TrainOptions& options : both_backbones(folder, 10)) {
     MultiLabelClassifier::train(toy_moods(200, 1), toy_moods(60, 2), options);
     const MultiLabelClassifier model(options.out);
-    BOOST_TEST(model.evaluate(toy_moods(100, 3)).micro.value_or(Score()).f1 > 0.9, options.out);
+    BOOST_TEST(model.evaluate(toy_moods(100, 3))["micro/f1"] > 0.9, options.out);
     BOOST_TEST(sorted_labels(model.classify("the awful great film")) == Names({"anger", "joy"}));
     BOOST_TEST(model.classify("the plot").labels.empty());
   }
@@ -65,17 +66,18 @@ BOOST_AUTO_TEST_CASE(scores_of_several_labels_equal_a_count_by_hand) {
                                        {.text = "the great film", .labels = {"joy"}}};
   const Evaluation scores = model.evaluate(given);
   BOOST_TEST(scores.accuracy == 0.5);
-  BOOST_TEST(std::abs(scores.micro.value_or(Score()).f1 - (2.0 * 3 / (5 + 4))) < 1e-9);
+  BOOST_TEST(std::abs(scores["micro/f1"] - (2.0 * 3 / (5 + 4))) < 1e-9);
   BOOST_TEST(std::abs(scores.macro_f1 - (((2.0 / 3) + 0 + (4.0 / 5)) / 3)) < 1e-9);
-  BOOST_TEST((scores.mistakes.size() == 2 && std::ranges::count(scores.mistakes, 9U, &Mistake::line) == 1));
+  BOOST_TEST(
+      (scores.mistakes().size() == 2 && std::ranges::count(scores.mistakes(), 9U, &Mistake::line) == 1));
 }
 
 BOOST_AUTO_TEST_CASE(a_number_is_learned_on_its_own_scale_and_exported_on_it) {
   const TemporaryFolder folder;
   for (const TrainOptions& options : both_backbones(folder, 6)) {
     Regressor::train(toy_moods(200, 1), toy_moods(60, 2), options);
-    const RegressionEvaluation scores = Regressor(options.out).evaluate(toy_moods(100, 3));
-    BOOST_TEST((scores.pearson > 0.93 && scores.rmse < scores.baseline_rmse / 2.5), options.out);
+    const Report scores = Regressor(options.out).evaluate(toy_moods(100, 3));
+    BOOST_TEST((scores["pearson"] > 0.93 && scores["rmse"] < scores["baseline_rmse"] / 2.5), options.out);
   }
   export_model(folder / "tuned.h5", folder / "out");
   BOOST_TEST(std::abs(Regressor(folder / "out").predict("the great film") -
@@ -86,9 +88,9 @@ BOOST_AUTO_TEST_CASE(a_number_is_learned_on_its_own_scale_and_exported_on_it) {
                                        {.text = "the film", .value = 2},
                                        {.text = "the awful film", .value = 2},
                                        {.text = "the great film", .value = 9}};
-  const RegressionEvaluation scores = Regressor(folder / "new.h5").evaluate(given);
-  BOOST_TEST(std::abs(scores.spearman - (4.5 / std::sqrt(22.5))) < 1e-9);
-  BOOST_TEST(std::abs(scores.baseline_rmse - std::sqrt(41.0 / 4)) < 1e-9);
+  const Report scores = Regressor(folder / "new.h5").evaluate(given);
+  BOOST_TEST(std::abs(scores["spearman"] - (4.5 / std::sqrt(22.5))) < 1e-9);
+  BOOST_TEST(std::abs(scores["baseline_rmse"] - std::sqrt(41.0 / 4)) < 1e-9);
   const std::vector<TextExample> constant(20, {.text = "the same", .value = 3});
   BOOST_TEST(
       contains(error_of([&] { Regressor::train(constant, {}, tiny_model(1)); }), "values that differ"));
@@ -100,7 +102,7 @@ BOOST_AUTO_TEST_CASE(an_answer_can_depend_on_both_texts_of_a_pair) {
   for (TrainOptions options : both_backbones(folder, 8)) {
     options.overwrite = true;
     BOOST_TEST(Classifier::train(pairs, pairs, options).evaluate(pairs).accuracy == 1, options.out);
-    BOOST_TEST(Regressor::train(pairs, pairs, options).evaluate(pairs).rmse < 0.7, options.out);
+    BOOST_TEST(Regressor::train(pairs, pairs, options).evaluate(pairs)["rmse"] < 0.7, options.out);
   }
   const Classifier single = Classifier::train(toy_reviews(40, 1), {}, tiny_model(1));
   BOOST_TEST(contains(error_of([&] { single.evaluate(pairs); }), "pair"));
@@ -132,7 +134,7 @@ BOOST_AUTO_TEST_CASE(a_reason_is_what_the_answer_loses_without_that_word) {
     const auto both = classifier.classify_all(Names{std::string(text)}, 2)[0];
     return std::log(both[0].probability / both[1].probability) * (both[0].label == "neg" ? 1 : -1);
   };
-  const std::vector<Reason> reasons = classifier.reasons("café  awful plot");
+  const std::vector<WordWeight> reasons = classifier.reasons("café  awful plot");
   BOOST_REQUIRE(reasons.size() == 3U);
   BOOST_TEST((reasons[0].text == "awful" && reasons[0].label == "neg" && reasons[0].begin == 6 &&
               reasons[0].end == 11));
@@ -141,7 +143,7 @@ BOOST_AUTO_TEST_CASE(a_reason_is_what_the_answer_loses_without_that_word) {
   BOOST_TEST(classifier.reasons("").empty());
 
   const Regressor regressor = Regressor::train(toy_moods(200, 1), {}, tiny_model(6));
-  const std::vector<Reason> signs = regressor.reasons("the awful great film");
+  const std::vector<WordWeight> signs = regressor.reasons("the awful great film");
   BOOST_TEST((signs[0].text == "great" && signs[0].weight > 30 && signs[1].text == "awful" &&
               signs[1].weight < -15));
 }
@@ -191,8 +193,8 @@ BOOST_AUTO_TEST_CASE(a_sentence_encoder_learns_from_few_examples_without_holding
                              .learning_rate = 0.02F,
                              .dropout = 0};
   const auto learned = [&](const std::vector<TextExample>& examples) {
-    return Classifier::train(examples, {}, {.from = options.from, .verbose = false, .epochs = 1})
-        .history()
+    return tasks::detail::TaskModel::of(
+               Classifier::train(examples, {}, {.from = options.from, .verbose = false, .epochs = 1}))
         .examples;
   };
   BOOST_TEST(learned(toy_reviews(40, 1)) < 40);
@@ -225,7 +227,7 @@ BOOST_AUTO_TEST_CASE(an_audit_finds_the_answers_that_were_changed) {
     const Audit found = audit(examples, target, 3, tiny_model(5));
     BOOST_REQUIRE(found.suspects.size() >= 2U);
     BOOST_TEST((std::set{found.suspects[0].line, found.suspects[1].line} == std::set<std::size_t>{11, 42}));
-    BOOST_TEST(found.scores.at(0).scores.size() == 3U);
+    BOOST_TEST(found.scores.at(0).second.size() == 3U);
     BOOST_TEST(found.conflicts.size() == (target == Target::label ? 1U : 0U));
   }
   auto sentences = toy_sentences(90, 1);
@@ -238,16 +240,17 @@ BOOST_AUTO_TEST_CASE(intervals_agree_with_the_textbook) {
   const Classifier classifier = Classifier::train(toy_reviews(200, 1), {}, tiny_model(4));
   auto reviews = toy_reviews(100, 2);
   for (std::size_t i = 0; i < 20; i += 2) std::swap(reviews[i].labels[0], reviews[i + 1].labels[0]);
-  const Interval wilson = classifier.evaluate(reviews).interval;
-  BOOST_TEST((std::abs(wilson.low - 0.7112) < 1e-4 && std::abs(wilson.high - 0.8666) < 1e-4));
+  const Report wilson = classifier.evaluate(reviews);
+  BOOST_TEST(
+      (std::abs(wilson["interval/0"] - 0.7112) < 1e-4 && std::abs(wilson["interval/1"] - 0.8666) < 1e-4));
 
   auto moods = toy_moods(400, 2);
   Random noise(1);
   for (TextExample& mood : moods) mood.value += 30 * noise.normal();
-  const RegressionEvaluation scores = Regressor::train(toy_moods(200, 1), {}, tiny_model(4)).evaluate(moods);
+  const Report scores = Regressor::train(toy_moods(200, 1), {}, tiny_model(4)).evaluate(moods);
   const double reach = 1.96 / std::sqrt(397.0);  // Fisher's
-  BOOST_TEST(std::abs(scores.interval.low - std::tanh(std::atanh(scores.pearson) - reach)) < 0.02);
-  BOOST_TEST(std::abs(scores.interval.high - std::tanh(std::atanh(scores.pearson) + reach)) < 0.02);
+  BOOST_TEST(std::abs(scores["interval/0"] - std::tanh(std::atanh(scores["pearson"]) - reach)) < 0.02);
+  BOOST_TEST(std::abs(scores["interval/1"] - std::tanh(std::atanh(scores["pearson"]) + reach)) < 0.02);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -69,12 +69,12 @@ BOOST_AUTO_TEST_CASE(a_toy_language_is_learned_saved_and_loaded) {
   const Translator loaded(trained().file);
   const Pairs test = toy_language(30, 3);
   const auto result = loaded.evaluate(test);
-  BOOST_TEST(result.count == 30);
-  BOOST_TEST(result.bleu.score > 95);
-  BOOST_TEST(loaded.evaluate(test, {.beam = 1}).bleu.score > 95);
+  BOOST_TEST(result["count"] == 30);
+  BOOST_TEST(result["bleu"] > 95);
+  BOOST_TEST(loaded.evaluate(test, {.beam = 1})["bleu"] > 95);
   BOOST_TEST(loaded.history().dev_score.back() > 95);
   for (std::size_t i = 0; i < 5; ++i) {
-    BOOST_TEST(trained().model.translate(test[i].source).text == result.translations[i].text);
+    BOOST_TEST(trained().model.translate(test[i].source).text == result.mistakes().at(i).predicted);
   }
 }
 
@@ -99,9 +99,9 @@ BOOST_AUTO_TEST_CASE(any_text_is_translated) {
 
 BOOST_AUTO_TEST_CASE(the_alignment_has_a_row_for_each_subword_written) {
   const auto alignment = trained().model.explain("red cat sees dog. cow likes bird.");
-  BOOST_TEST(alignment.translation == "chat rouge chien voit.");
-  BOOST_TEST(alignment.source == (std::vector<std::string>{"▁red", "▁cat", "▁sees", "▁dog", ".", "</s>"}));
-  BOOST_TEST(alignment.target.at(1) == "▁rouge");
+  BOOST_TEST(alignment.answer == "chat rouge chien voit.");
+  BOOST_TEST(alignment.tokens == (std::vector<std::string>{"▁red", "▁cat", "▁sees", "▁dog", ".", "</s>"}));
+  BOOST_TEST(alignment.queries.at(1) == "▁rouge");
   BOOST_TEST(alignment.cut == 4);
   BOOST_REQUIRE(alignment.attention.size() == 1);
   BOOST_TEST(close(sum(alignment.attention[0], 2), Tensor::full({2, 6}, 1)));

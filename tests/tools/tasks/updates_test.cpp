@@ -1,4 +1,5 @@
 #include <heed/tasks/classifier.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/updates/seen_texts.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
 #include <heed/tasks/parser.hpp>
@@ -70,7 +71,7 @@ BOOST_FIXTURE_TEST_CASE(a_classifier_keeps_its_labels_and_what_it_knew, Parent) 
     if (!has_counts) forget_texts();
     const Classifier child = Classifier::train(added, {}, update());
     BOOST_TEST(child.labels() == (Words{"app", "card", "loan", "tax"}));
-    BOOST_TEST(child.history().examples == 10);
+    BOOST_TEST(tasks::detail::TaskModel::of(child).examples == 10);
     BOOST_TEST(child.evaluate(tickets(old, 20, 4)).accuracy > 0.95);
     BOOST_TEST(child.evaluate(tickets({"tax"}, 20, 5)).accuracy > 0.9);
   }
@@ -92,12 +93,11 @@ BOOST_FIXTURE_TEST_CASE(an_update_is_never_scored_on_what_its_parent_has_learned
   Classifier::train(std::span(rows).first(400), std::span(rows).first(30), first(1));
   tasks::TrainOptions options = update();
   options.epochs = 1;
-  const tasks::Evaluation dev = Classifier::train(rows, {}, options).dev_scores().value();
-  BOOST_TEST(dev.count >= 30);
-  for (std::size_t i = 0; i < dev.labels.size(); ++i)
-    BOOST_TEST((dev.labels[i] != "old" || dev.classes[i].count == 0));
+  const tasks::Report dev = Classifier::train(rows, {}, options).dev_report().value();
+  BOOST_TEST(dev["count"] >= 30);
+  BOOST_TEST(dev["classes/new/count"] + dev["classes/newer/count"] == dev["count"]);
   forget_texts();
-  BOOST_TEST(!Classifier::train(rows, {}, options).dev_scores().has_value());
+  BOOST_TEST(!Classifier::train(rows, {}, options).dev_report().has_value());
 }
 
 BOOST_AUTO_TEST_CASE(the_filter_of_seen_texts_misses_none_and_proves_none) {
@@ -123,7 +123,8 @@ BOOST_FIXTURE_TEST_CASE(a_new_one_of_several_labels_leaves_the_others, Parent) {
   tasks::MultiLabelClassifier::train(with_only(toy_moods(200, 1), false), with_only(toy_moods(40, 2), false),
                                      first(6));
   const auto child = tasks::MultiLabelClassifier::train(with_only(toy_moods(60, 3), true), {}, update());
-  for (const tasks::Score& label : child.evaluate(toy_moods(100, 4)).classes) BOOST_TEST(label.f1 > 0.9);
+  const tasks::Report scores = child.evaluate(toy_moods(100, 4));
+  for (const std::string& label : child.labels()) BOOST_TEST(scores["classes/" + label + "/f1"] > 0.9);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_label_that_corrections_take_away_is_unlearned, Parent) {
@@ -155,9 +156,9 @@ BOOST_FIXTURE_TEST_CASE(another_tag_set_is_refused_though_it_shares_a_tag, Paren
 BOOST_FIXTURE_TEST_CASE(a_regressor_keeps_its_scale, Parent) {
   const auto test = toy_moods(100, 4);
   const double before =
-      tasks::Regressor::train(toy_moods(200, 1), toy_moods(40, 2), first(8)).evaluate(test).rmse;
+      tasks::Regressor::train(toy_moods(200, 1), toy_moods(40, 2), first(8)).evaluate(test)["rmse"];
   std::vector<TextExample> few{{.text = "film great", .value = 1055}, {.text = "plot great", .value = 1055}};
-  BOOST_TEST(tasks::Regressor::train(few, {}, update()).evaluate(test).rmse < before + 3);
+  BOOST_TEST(tasks::Regressor::train(few, {}, update()).evaluate(test)["rmse"] < before + 3);
   few[0].value = few[1].value = 5;
   tasks::TrainOptions options = update();
   options.keep_labels = false;
@@ -183,9 +184,8 @@ BOOST_FIXTURE_TEST_CASE(a_new_type_of_entity_leaves_the_others, Parent) {
   options.epochs = 2;
   options.batch_tokens = 200;
   const Tagger child = Tagger::train(travels(25, 3, "LOC"), travels(10, 4, "LOC"), options);
-  BOOST_TEST(child.evaluate(travels(50, 5, "PER LOC")).spans.value().f1 == 1);
-  BOOST_TEST(child.dev_scores().value().spans.value().f1 ==
-             1);  // a person is no mistake where none is marked
+  BOOST_TEST(child.evaluate(travels(50, 5, "PER LOC"))["spans/f1"] == 1);
+  BOOST_TEST(child.dev_report().value()["spans/f1"] == 1);  // a person is no mistake where none is marked
 }
 
 BOOST_FIXTURE_TEST_CASE(a_parser_keeps_the_columns_that_an_update_lacks, Parent) {
@@ -198,8 +198,8 @@ BOOST_FIXTURE_TEST_CASE(a_parser_keeps_the_columns_that_an_update_lacks, Parent)
   const auto after =
       tasks::Parser::train(tags_only, tags_only, {.from = update().from, .verbose = false, .epochs = 2})
           .evaluate(trees);
-  BOOST_TEST(after.las.value() > before.las.value() - 0.1);
-  BOOST_TEST(after.lemmas.has_value());
+  BOOST_TEST(after["las"] > before["las"] - 0.1);
+  BOOST_TEST(after["lemmas"] > 0);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_teacher_does_not_unteach_a_label_that_it_lacks, Parent) {
@@ -258,12 +258,12 @@ BOOST_AUTO_TEST_CASE(a_tagger_is_scored_on_the_words_that_it_finds_in_raw_text) 
   TaggedSentence sentence{.tokens = {"so", "Ada", "saw", "Oslo", "ish"},
                           .tags = {"O", "B-PER", "O", "B-LOC", "_"},
                           .text = "so Ada saw Osloish"};
-  BOOST_TEST(tagger.evaluate(std::vector{sentence}).span_types.at("LOC").recall == 1);
+  BOOST_TEST(tagger.evaluate(std::vector{sentence})["span_types/LOC/recall"] == 1);
   const tasks::Evaluation raw = tagger.evaluate_raw(std::vector{sentence});
-  BOOST_TEST((raw.span_types.at("LOC").recall == 0 && raw.span_types.at("PER").recall == 1));
+  BOOST_TEST((raw["span_types/LOC/recall"] == 0 && raw["span_types/PER/recall"] == 1));
   BOOST_TEST(raw.accuracy == 0.75);
   sentence.is_raw = true;
-  BOOST_TEST(tagger.evaluate(std::vector{sentence}).span_types.at("LOC").recall == 0);
+  BOOST_TEST(tagger.evaluate(std::vector{sentence})["span_types/LOC/recall"] == 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

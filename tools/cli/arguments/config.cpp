@@ -1,6 +1,7 @@
 #include "config.hpp"
 
 #include <algorithm>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/lines.hpp>
 
 #include "spelling.hpp"
@@ -13,14 +14,10 @@ namespace {
 
 constexpr std::string_view blanks = " \t";
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 /// A comment starts at a '#' that is not inside a word.
 std::string_view without_comment(std::string_view text) {
-  return trimmed(text.substr(0, text.starts_with('#') ? 0 : std::min(text.find(" #"), text.find("\t#"))));
+  return datasets::files::trim(
+      text.substr(0, text.starts_with('#') ? 0 : std::min(text.find(" #"), text.find("\t#"))));
 }
 
 /// What follows the equals sign, less its quotes and comment.
@@ -61,7 +58,7 @@ Arguments read_config(const std::string& file, const Command& command, const std
     const std::string_view content = without_comment(line);
     if (content.empty()) continue;
     if (content.starts_with('[') && content.ends_with(']')) {
-      heading = trimmed(content.substr(1, content.size() - 2));
+      heading = datasets::files::trim(content.substr(1, content.size() - 2));
       if (std::ranges::count(all_commands, heading) > 0) continue;
       throw UsageError("{}'{}' is not a command{}", origin, heading, suggestion(heading, all_commands));
     }
@@ -72,7 +69,7 @@ Arguments read_config(const std::string& file, const Command& command, const std
 
     const std::string_view whole = line;
     const std::size_t equals = whole.find('=');
-    const std::string_view key = trimmed(whole.substr(0, equals));
+    const std::string_view key = datasets::files::trim(whole.substr(0, equals));
     const auto has_key = [&](const Command& any) {
       return std::ranges::count(any.flags, normal_spelling(key), key_of) > 0;
     };
@@ -81,7 +78,7 @@ Arguments read_config(const std::string& file, const Command& command, const std
     if (std::ranges::count(arguments, &flag, &Argument::flag) > 0) {
       throw UsageError("{}{} is set twice", origin, flag.name);
     }
-    arguments.push_back({&flag, value_in(trimmed(whole.substr(equals + 1)), origin), origin});
+    arguments.push_back({&flag, value_in(datasets::files::trim(whole.substr(equals + 1)), origin), origin});
   }
   return arguments;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/core/error.hpp>
+#include <heed/tasks/task.hpp>
 #include <limits>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 namespace heed::cli {
 
 using Names = std::vector<std::string>;
+using tasks::UsageError;
 
 /// "--name" is an option, or a switch if its target is a bool. A name without dashes is a positional
 /// argument. A flag that is not given leaves its target alone.
@@ -38,12 +40,6 @@ struct Argument {
   std::string origin{};  // like "run.toml:3: "; empty for the command line
 };
 using Arguments = std::vector<Argument>;
-
-/// Gives exit status 2.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
 
 /// Puts the value in the flag's target. Throws UsageError if the flag does not take it.
 void store(const Argument& argument);

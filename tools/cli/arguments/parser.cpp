@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <array>
 
 #include "config.hpp"
 #include "spelling.hpp"
@@ -45,6 +46,22 @@ std::string help_of(CLI::App& heed, const std::vector<Command>& commands) {
     }
   }
   return heed.help();
+}
+
+/// For `heed train TASK --help`: the command with only that task's flags and example.
+Command for_task(Command command, const std::string& task) {
+  std::erase_if(command.flags, [&](const Flag& flag) {
+    return !flag.tasks.empty() && std::ranges::count(flag.tasks, task) == 0;
+  });
+  for (Flag& flag : command.flags) {
+    flag.tasks.clear();
+    if (flag.name == "task") flag.choices = {task};
+  }
+  std::erase_if(command.examples, [&](const std::string& example) {
+    return example.find(" TASK ") == std::string::npos &&
+           !example.starts_with(fmt::format("heed {} {} ", command.name, task));
+  });
+  return command;
 }
 
 Names leftovers_of(const CLI::App& parser) {
@@ -138,11 +155,20 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
       "--version", [&] { invocation.version = true; },
       "Print the version, the kernels and the optional parts");
   for (const Command& command : commands) declare(heed, command);
-  heed.footer("'heed COMMAND --help' lists the flags of a command.\n\nExample:\n  " +
-              commands.front().examples.front());
+  heed.footer(
+      "'heed COMMAND --help' lists the flags of a command, and 'heed train TASK --help' those of a "
+      "task.\n\nExample:\n  " +
+      commands.front().examples.front());
   try {
     heed.parse(count, words);
   } catch (const CLI::CallForHelp&) {
+    for (const Command& command : commands) {
+      const CLI::Option* task = heed.get_subcommand(command.name)->get_option_no_throw("task");
+      if (task == nullptr || task->count() == 0) continue;
+      const tasks::Task* named = tasks::find_task(normal_spelling(task->results().front()));
+      const std::array asking{words[0], command.name.c_str(), "--help"};
+      if (named != nullptr) return parse({for_task(command, named->name)}, asking.size(), asking.data());
+    }
     return {.help = help_of(heed, commands)};
   } catch (const CLI::ArgumentMismatch& error) {
     const std::string_view message = error.what();  // like "--out: 1 required FILE missing"

@@ -1,29 +1,32 @@
-#include "../tasks/task.hpp"
-#include "command.hpp"
+#include "../arguments/inputs.hpp"
+#include "../arguments/options.hpp"
+#include "../output.hpp"
 
 namespace heed::cli {
 namespace {
 
-void run_attention(const Request& request, const Arguments& arguments) {
-  check_not_an_input(request.out, {request.model});
-  auto [task, checkpoint] = open_model(request, arguments);
-  write_page(request.out, task.attention(request, std::move(checkpoint)));
-  note(fmt::format("wrote {}", request.out));
+void run_attention(const Options& given, const Arguments& arguments) {
+  check_not_an_input(given.out, {given.model});
+  const tasks::Request request = completed(given);
+  Archive checkpoint = read_model(given);
+  const tasks::Task& task = task_of(checkpoint, arguments);
+  tasks::write_page(given.out, tasks::attention_page(
+                                   given.model, task.explain(std::move(checkpoint), given.text, request)));
+  note(fmt::format("wrote {}", given.out));
 }
 
 }  // namespace
 
-Command attention_command(Request& request) {
+Command attention_command(Options& given) {
   return {.name = "attention",
           .summary = "Draw what each head attends to in a text, as a web page",
-          .examples = {"heed attention tagger.h5 \"I saw a saw\" --out page.html"},
-          .flags = Flags{model_flag(request),
-                         {"text", &request.text, "The text to read", "TEXT", true},
-                         {"--out", &request.out, "The page to write", "PAGE.html", true},
-                         threads_flag(request.threads),
-                         pretokenized_flag(request)} +
-                   search_flags(request),
-          .run = [&](const Arguments& arguments) { run_attention(request, arguments); }};
+          .examples = {"heed attention model.h5 \"I saw a saw\" --out page.html"},
+          .flags = Flags{model_flag(given),
+                         {"text", &given.text, "The text to read", "TEXT", true},
+                         {"--out", &given.out, "The page to write", "PAGE.html", true},
+                         threads_flag(given.threads),
+                         pretokenized_flag(given)},
+          .run = [&](const Arguments& arguments) { run_attention(given, arguments); }};
 }
 
 }  // namespace heed::cli

@@ -25,17 +25,17 @@ inline Names names_of(const std::vector<Command>& commands) {
   return names;
 }
 
-struct Request;
-Command train_command(Request& request);
-Command eval_command(Request& request);
-Command predict_command(Request& request);
-Command embed_command(Request& request);
-Command audit_command(Request& request);
-Command data_command(Request& request);
-Command inspect_command(Request& request);
-Command attention_command(Request& request);
-Command export_command(Request& request);
-Command quantize_command(Request& request);
+struct Options;
+Command train_command(Options& given);
+Command eval_command(Options& given);
+Command predict_command(Options& given);
+Command embed_command(Options& given);
+Command audit_command(Options& given);
+Command data_command(Options& given);
+Command inspect_command(Options& given);
+Command attention_command(Options& given);
+Command export_command(Options& given);
+Command quantize_command(Options& given);
 Command bench_command();
 
 }  // namespace heed::cli

@@ -1,38 +1,40 @@
-#include "../tasks/task.hpp"
-#include "command.hpp"
+#include "../arguments/inputs.hpp"
+#include "../arguments/options.hpp"
+#include "../output.hpp"
 
 namespace heed::cli {
 namespace {
 
-void run_eval(Request& request, const Arguments& arguments) {
-  check_not_an_input(request.report, {request.model, request.data.file, request.data.target});
-  if (!request.report.empty()) check_page(request.report);
-  auto [task, checkpoint] = open_model(request, arguments);
-  const Scores scores = evaluate(task, request, std::move(checkpoint));
-  if (!request.report.empty()) write_page(request.report, scores.page);
-  print(request.json ? json_line(scores.json) : scores.table);
+void run_eval(const Options& given, const Arguments& arguments) {
+  const tasks::Request request = completed(given);
+  check_not_an_input(request.page, {given.model, request.data.file, request.data.answers});
+  if (!request.page.empty()) tasks::check_page(request.page);
+  Archive checkpoint = read_model(given);
+  const tasks::Task& task = task_of(checkpoint, arguments);
+  const tasks::Report report = task.evaluate(std::move(checkpoint), request);
+  if (!request.page.empty()) tasks::write_page(request.page, report.html(given.model, request.data.file));
+  print(request.json ? report.json() + '\n' : report.text());
 }
 
 }  // namespace
 
-Command eval_command(Request& request) {
-  return {
-      .name = "eval",
-      .summary = "Score a model on examples with known answers",
-      .examples = {"heed eval tagger.h5 test.conllu --report scores.html",
-                   "heed eval en-de.h5 test.en test.de"},
-      .flags = Flags{model_flag(request),
-                     {"file", &request.data.file, "The examples; for a masked-lm, plain text", "FILE", true},
-                     target_flag(request),
-                     only_for(Trait::finds_words, {"--raw", &request.raw,
-                                                   "Start from the text, not from its words and sentences"}),
-                     report_flag(request),
-                     json_flag(request.json),
-                     predicting_precision_flag(request),
-                     threads_flag(request.threads),
-                     pretokenized_flag(request, Trait::reads_whole_texts)} +
-               search_flags(request) + request.reading.flags(),
-      .run = [&](const Arguments& arguments) { run_eval(request, arguments); }};
+Command eval_command(Options& given) {
+  return {.name = "eval",
+          .summary = "Score a model on examples with known answers",
+          .examples = {"heed eval model.h5 test.conllu --report scores.html",
+                       "heed eval en-de.h5 test.en test.de"},
+          .flags = Flags{model_flag(given),
+                         {"file", &given.request.data.file,
+                          "What to score it on, in the form of its training data", "FILE", true},
+                         target_flag(given),
+
+                         report_flag(given),
+                         json_flag(given.request.json),
+                         predicting_precision_flag(given),
+                         threads_flag(given.threads),
+                         pretokenized_flag(given)} +
+                   reading_flags(given),
+          .run = [&](const Arguments& arguments) { run_eval(given, arguments); }};
 }
 
 }  // namespace heed::cli

@@ -1,15 +1,19 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <heed/core/detail/columns.hpp>
 #include <heed/tasks/model_files.hpp>
 
-#include "../arguments/request.hpp"
-#include "../output/json.hpp"
-#include "command.hpp"
-
 // The checkpoint is first described as JSON. The text for the terminal is drawn from that, so the two agree.
+#include "../arguments/options.hpp"
+#include "../output.hpp"
+
 namespace heed::cli {
 namespace {
+
+using heed::detail::fit;
+using heed::detail::Fitted;
+using heed::detail::padded;
 
 /// The mean, spread and range are those of the finite values, and null if there are none.
 Json statistics_of(const Tensor& tensor) {
@@ -108,7 +112,7 @@ Json describe(const Archive& checkpoint, bool with_vocabulary) {
 std::string text_of(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
-  return value.is_null() ? "-" : json_text(value);
+  return value.is_null() ? "-" : heed::detail::printable_json(value);
 }
 
 using Table = std::vector<std::vector<std::string>>;
@@ -193,7 +197,8 @@ Table history_of(const Json& history) {
 Table summary_table(const Json& report) {
   const Json& summary = report["summary"];
   Table table{{"task", text_of(report["task"]) + (report.contains("training") ? ", unfinished" : "")}};
-  if (summary.contains("labels") && report["task"] != "regressor") {
+  const tasks::Task* task = tasks::find_task(text_of(report["task"]));
+  if (summary.contains("labels") && (task == nullptr || task->takes("--exact-labels", "train"))) {
     const Fitted names = fit(joined(summary["labels"].get<Names>(), ", "), 200);
     table.push_back(
         {"labels", fmt::format("{}: {}{}", summary["labels"].size(), names.text, names.is_cut ? "..." : "")});
@@ -237,24 +242,24 @@ void print_text(const std::string& file, const Json& report) {
     print_table("Vocabulary: " + name, pairs_of(list));
 }
 
-void run_inspect(const Request& request) {
-  Json report = describe(tasks::read_model(request.model), request.vocabulary);
-  if (std::filesystem::is_directory(request.model)) report.erase("format_version");
-  if (request.json) return print(json_line(report));
-  print_text(request.model, report);
+void run_inspect(const Options& given) {
+  Json report = describe(tasks::read_model(given.model), given.vocabulary);
+  if (std::filesystem::is_directory(given.model)) report.erase("format_version");
+  if (given.request.json) return print(json_line(report));
+  print_text(given.model, report);
 }
 
 }  // namespace
 
-Command inspect_command(Request& request) {
+Command inspect_command(Options& given) {
   return {
       .name = "inspect",
       .summary = "Verify a checkpoint, and show its settings, parameters and history",
-      .examples = {"heed inspect tagger.h5 --vocabulary"},
-      .flags = {{"model", &request.model, "A model, a resume file or a BERT folder", "MODEL.h5|FOLDER", true},
-                {"--vocabulary", &request.vocabulary, "List the words and labels too"},
-                json_flag(request.json)},
-      .run = [&](const Arguments&) { run_inspect(request); }};
+      .examples = {"heed inspect model.h5 --vocabulary"},
+      .flags = {{"model", &given.model, "A model, a resume file or a BERT folder", "MODEL.h5|FOLDER", true},
+                {"--vocabulary", &given.vocabulary, "List the words and labels too"},
+                json_flag(given.request.json)},
+      .run = [&](const Arguments&) { run_inspect(given); }};
 }
 
 }  // namespace heed::cli

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "../tasks/task.hpp"
-#include "command.hpp"
+#include "../arguments/options.hpp"
+#include "../output.hpp"
 
 namespace heed::cli {
 namespace {
@@ -16,36 +16,32 @@ std::string typed_flag_of_a_format(const Arguments& arguments) {
   return {};
 }
 
-void run_predict(Request& request, const Arguments& arguments) {
-  if (request.data.file.empty()) request.data.file = "-";
-  auto [task, checkpoint] = open_model(request, arguments);
-  request.flag_of_a_format = typed_flag_of_a_format(arguments);
-  request.reading.follow(checkpoint,
-                         [] { return datasets::Format::conllu; });  // no other has tags to replace
-  task.predict(request, std::move(checkpoint));
+void run_predict(const Options& given, const Arguments& arguments) {
+  tasks::Request request = completed(given);
+  request.write = print_now;
+  request.format_flag = typed_flag_of_a_format(arguments);
+  Archive checkpoint = read_model(given);
+  const tasks::Task& task = task_of(checkpoint, arguments);
+  task.predict(std::move(checkpoint), request);
 }
 
 }  // namespace
 
-Command predict_command(Request& request) {
-  return {
-      .name = "predict",
-      .summary = "Tag, parse, classify, rate, translate or fill in text, a line at a time",
-      .examples = {"echo 'I saw a saw' | heed predict tagger.h5", "heed predict en-de.h5 news.en --beam 8",
-                   "echo 'I [MASK] a saw' | heed predict bert.h5 --top 3"},
-      .flags = Flags{model_flag(request),
-                     {"file", &request.data.file,
-                      "Plain text, unless --format or the extension says otherwise", "FILE|-"},
-                     json_flag(request.json),
-                     only_for(Trait::ranks_answers, number_flag("--top", &request.top,
-                                                                "List the N best labels, tags or pieces", 1)),
-                     only_for(Trait::reads_whole_texts,
-                              {"--explain", &request.explain, "Give the words that drove each answer"}),
-                     predicting_precision_flag(request),
-                     threads_flag(request.threads),
-                     pretokenized_flag(request)} +
-               search_flags(request) + request.reading.flags(/*formats_suit_all=*/true),
-      .run = [&](const Arguments& arguments) { run_predict(request, arguments); }};
+Command predict_command(Options& given) {
+  return {.name = "predict",
+          .summary = "Give a model's answer for each line, row or sentence",
+          .examples = {"echo 'I saw a saw' | heed predict model.h5", "heed predict en-de.h5 news.en --beam 8",
+                       "echo 'I [MASK] a saw' | heed predict bert.h5 --top 3"},
+          .flags = Flags{model_flag(given),
+                         {"file", &given.request.data.file,
+                          "Plain text, unless --format or the extension says otherwise", "FILE|-"},
+                         json_flag(given.request.json),
+
+                         predicting_precision_flag(given),
+                         threads_flag(given.threads),
+                         pretokenized_flag(given)} +
+                   reading_flags(given),
+          .run = [&](const Arguments& arguments) { run_predict(given, arguments); }};
 }
 
 }  // namespace heed::cli

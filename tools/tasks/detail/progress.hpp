@@ -6,7 +6,7 @@
 namespace heed::tasks::detail {
 
 /// Long work calls it several times a second, with how much more is done. It may throw, to stop the work.
-using Progress = std::function<void(Index done)>;
+using OnProgress = std::function<void(Index done)>;
 
 inline void unobserved(Index /*done*/) {}
 

@@ -9,8 +9,8 @@
 #include <heed/optim/optimizer.hpp>
 #include <memory>
 
-#include "../../arguments/request.hpp"
-#include "../../output/json.hpp"
+#include "../../arguments/options.hpp"
+#include "../../output.hpp"
 #include "../command.hpp"
 #include "simulated_cores.hpp"
 #include "workload.hpp"

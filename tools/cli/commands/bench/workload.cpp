@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <heed/datasets/read.hpp>
 
-#include "../../output/text.hpp"
+#include "../../output.hpp"
 
 namespace heed::cli {
 namespace {

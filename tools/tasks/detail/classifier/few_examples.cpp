@@ -20,7 +20,7 @@ struct Probe {
 };
 
 // Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.
-Probe fit_probe(const Tensor& vectors, const Tensor& truth, const Progress& progress) {
+Probe fit_probe(const Tensor& vectors, const Tensor& truth, const OnProgress& progress) {
   constexpr float freedom = 10;  // the variance of a weight's prior
   const auto count = static_cast<float>(vectors.shape()[0]);
   Tensor weight = Tensor::zeros({truth.shape()[1], vectors.shape()[1]});
@@ -54,7 +54,7 @@ bool learns_from_few(Examples examples, const TrainingRun& run) {
          are_few(std::ssize(examples), labels_of(examples).size(), run);
 }
 
-Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progress& progress) {
+Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgress& progress) {
   const Backbone& backbone = *model.backbone;
   std::vector<Encoding> texts;
   texts.reserve(examples.size());
@@ -71,14 +71,14 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progres
   return vectors;
 }
 
-void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const Progress& progress) {
+void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const OnProgress& progress) {
   const auto [weight, bias] = fit_probe(vectors, one_hot(model.labels, examples), progress);
   model.output.linear.weight.assign(weight);
   model.output.linear.bias.assign(bias);
 }
 
 std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                               const Tensor& vectors, const Progress& progress) {
+                                               const Tensor& vectors, const OnProgress& progress) {
   constexpr std::size_t folds = 8;
   constexpr std::size_t enough = 300;
   const std::vector<std::size_t> fold_of = deal_into_folds(examples, folds, 1);

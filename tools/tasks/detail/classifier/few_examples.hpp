@@ -15,11 +15,11 @@ bool are_few(Index texts, Id labels, const TrainingRun& run);
 bool learns_from_few(Examples examples, const TrainingRun& run);
 
 /// `[examples, width]`, from the encoder as it stands.
-Tensor vectors_of(const ClassifierModel& model, Examples examples, const Progress& progress);
+Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgress& progress);
 /// Makes the head the best that there is for those vectors.
-void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const Progress& progress);
+void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const OnProgress& progress);
 /// The answers of such heads for examples that they have not learned.
 std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                               const Tensor& vectors, const Progress& progress);
+                                               const Tensor& vectors, const OnProgress& progress);
 
 }  // namespace heed::tasks::detail

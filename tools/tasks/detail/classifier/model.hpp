@@ -2,15 +2,17 @@
 
 #include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 
 namespace heed::tasks::detail {
 
+inline constexpr const char* classifier_name = "classifier";
+
 class ClassifierModel : public TextModel {
  public:
   ClassifierModel(const Archive& description, const ParametersOptions& options)
-      : TextModel(of_task(description, classifier_task), options), head(description) {}
+      : TextModel(of_task(description, classifier_name), options), head(description) {}
 
   std::vector<Id> answer(std::span<const float> logits, double& /*value*/) const override {
     return {head.likeliest(logits, 1).front().label};
@@ -18,7 +20,7 @@ class ClassifierModel : public TextModel {
   double temperature() const override { return head.temperature; }
 
   Scorer score(std::span<const datasets::TextExample> examples, Input input,
-               const Progress& progress = unobserved) const {
+               const OnProgress& progress = unobserved) const {
     Scorer scorer(labels);
     const auto count = [&](std::size_t i, std::span<float> logits) {
       const datasets::TextExample& example = examples[i];
@@ -33,8 +35,14 @@ class ClassifierModel : public TextModel {
     return scorer;
   }
 
+  Report evaluate(std::span<const datasets::TextExample> examples, Input input,
+                  const OnProgress& progress = unobserved) const {
+    return reported(report_of(score(examples, input, progress).result(), "texts"), classifier_name);
+  }
+
+  Explanation explain(std::string_view text, Input input) const override;
+
   Temperature head;
-  std::optional<Evaluation> dev_scores;
 };
 
 /// If `dev` is empty, a part of the examples is held out, unless

@@ -74,7 +74,7 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
     run.note("few examples a class: tuning the sentence encoder's own vectors");
     model.parameters.freeze("head");
     job.begin = [&] {
-      const Progress progress = run.progress("fitting the head", std::ssize(examples));
+      const OnProgress progress = run.progress("fitting the head", std::ssize(examples));
       const Tensor vectors = vectors_of(model, examples, progress);
       if (!training.calibrates_on({.items = std::ssize(dev)}))
         training.cross_validated = cross_validate_head(model, examples, vectors, progress);
@@ -83,13 +83,13 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
     job.dev.steps_between_scores = std::numeric_limits<int>::max();  // an epoch is far shorter than a score
   }
   job.advice = "--class-weights if a label is rare, ";
-  job.score = [&](const Progress& progress) {
+  job.score = [&](const OnProgress& progress) {
     const Scorer scorer = model.score(dev, Input::raw, progress);
     return training.hyperparameters.class_weights ? scorer.macro_f1() : scorer.accuracy();
   };
   std::shared_ptr<const ClassifierModel> finished;
-  job.conclude = conclude_with(finished, [&](const ClassifierModel& saved, const Progress& progress) {
-    return saved.score(dev, Input::raw, progress).result(classifier_task);
+  job.conclude = conclude_with(finished, [&](const ClassifierModel& saved, const OnProgress& progress) {
+    return saved.evaluate(dev, Input::raw, progress);
   });
   training.train(model, std::move(job));
   return finished;
@@ -106,7 +106,7 @@ std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examp
     throw Error("a classifier needs one label for each text, and example {} has {}",
                 odd - examples.begin() + 1, odd->labels.size());
   }
-  TrainingRun run(classifier_task, options, fingerprint_of(examples));
+  TrainingRun run(classifier_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_classifier, !learns_from_few(examples, run));
 }
 

@@ -9,7 +9,6 @@ namespace heed::tasks::detail {
 namespace {
 
 using heed::detail::file_in;
-using heed::detail::Json;
 using heed::detail::JsonFile;
 
 /// Each pooling, and the switch that older folders name it by. Heed has the first four.
@@ -110,10 +109,10 @@ Archive read_sentence_folder(const std::string& folder) {
 void write_sentence_folder(const std::string& folder, const SentenceSettings& settings,
                            const Archive& model) {
   const Index width = model.integer("config/width");
-  const auto write = [&](std::string_view name, const Json& contents) {
+  const auto write = [&](std::string_view name, const nlohmann::json& contents) {
     heed::detail::replace_file(file_in(folder, name), heed::detail::json_text(contents, 2) + "\n");
   };
-  Json modules = Json::array();
+  nlohmann::json modules = nlohmann::json::array();
   const auto add = [&](const std::string& type) {
     const std::size_t number = modules.size();
     modules.push_back({{"idx", number},
@@ -139,7 +138,7 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
                        {{"format", "pt"}}});
   }
   write("modules.json", modules);
-  Json pooling{{"word_embedding_dimension", width}};
+  nlohmann::json pooling{{"word_embedding_dimension", width}};
   for (const auto& [name, flag] : sentence_poolings) pooling[std::string(flag)] = name == settings.pooling;
   heed::detail::create_folder(file_in(folder, "1_Pooling"));
   write("1_Pooling/config.json", pooling);

@@ -58,7 +58,7 @@ struct Misfit {
 }  // namespace
 
 Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& usual, double weight,
-                  const Progress& progress) {
+                  const OnProgress& progress) {
   const auto misfit_at = [&](const Factors& factors) {
     Misfit misfit;
     for (const CalibrationRow& row : rows) misfit.add(row, factors, 1 / static_cast<double>(rows.size() + 1));

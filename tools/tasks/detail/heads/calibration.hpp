@@ -19,12 +19,12 @@ struct CalibrationRow {
 /// The positive factors that make the labels most likely. `usual` counts for as much as `weight` rows, so
 /// that a few rows cannot lead far from it. Progress counts the steps of the search.
 Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& usual, double weight,
-                  const Progress& progress);
+                  const OnProgress& progress);
 
 /// For a network and a linear model, if there is one. Without rows they get their usual weights. A run that
 /// Heed 0.2 began ends as it would have there, and so trusts few rows as much as many.
 inline Factors calibrate_parts(const std::vector<CalibrationRow>& rows, bool has_linear_model,
-                               bool began_in_0_2, const Progress& progress) {
+                               bool began_in_0_2, const OnProgress& progress) {
   return has_linear_model ? calibrate(rows, {0.5, 2.5}, 3, progress)
                           : calibrate(rows, {1, 1}, rows.size() < 100 && !began_in_0_2 ? 5 : 1e-3, progress);
 }

@@ -68,7 +68,7 @@ void look_at_neighbours(nn::Bert& bert) {
   }
 }
 
-void guess_by_frequency(nn::MaskedLmHead& head, std::span<const Index> counts) {
+void guess_by_frequency(nn::detail::MaskedLmHead& head, std::span<const Index> counts) {
   const auto total = static_cast<double>(std::accumulate(counts.begin(), counts.end(), std::ssize(counts)));
   std::ranges::transform(counts, head.decoder.bias.mutable_data(), [&](Index count) {
     return static_cast<float>(std::log(static_cast<double>(count + 1) / total));

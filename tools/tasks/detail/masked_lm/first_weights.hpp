@@ -11,6 +11,6 @@ namespace heed::tasks::detail {
 void look_at_neighbours(nn::Bert& bert);
 
 /// Makes the head guess each piece as often as it was counted.
-void guess_by_frequency(nn::MaskedLmHead& head, std::span<const Index> counts);
+void guess_by_frequency(nn::detail::MaskedLmHead& head, std::span<const Index> counts);
 
 }  // namespace heed::tasks::detail

@@ -4,7 +4,7 @@
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 
 namespace heed::tasks::detail {
 
@@ -22,11 +22,11 @@ std::string TextLines::name() const {
 }
 
 MaskedModel::MaskedModel(const Archive& description, const ParametersOptions& options)
-    : config(BertConfig::read(of_task(description, masked_lm_task))),
-      parameters(options),
+    : TaskModel(description, options),
+      config(BertConfig::read(of_task(description, masked_lm_name))),
+
       bert(parameters.root() / "bert", config.options),
-      head(parameters.root() / "masked_lm", bert),
-      history(read_history(description)) {
+      head(parameters.root() / "masked_lm", bert) {
   if (config.pieces.mask_id() == no_label) throw Error("its tokeniser has no mask_token");
   config.window = static_cast<int>(config.options.max_length);  // a shorter one was only for training
 }
@@ -58,23 +58,34 @@ PieceSpool spool_lines(TextLines lines, const BertConfig& bert, const std::strin
   return spool;
 }
 
-MaskedLmEvaluation MaskedModel::evaluate(const PieceSpool& text, const Progress& progress) const {
+Report MaskedModel::evaluate(const PieceSpool& text, const OnProgress& progress) const {
   const MaskedBatches batches(text, config.pieces, {});
-  MaskedLmEvaluation result;
+  Index count = 0;
+  double right = 0;
+  double total_loss = 0;
   for (Index i = 0; i < batches.count(0); ++i) {
     const MaskedBatch batch = batches.batch(0, i);
     const Tensor scores = logits(batch.ids, batch.lengths, batch.places);
     const Ids guesses = argmax(scores);
-    for (Index j = 0; j < guesses.size(); ++j) result.accuracy += guesses[j] == batch.answers[j] ? 1 : 0;
-    result.loss += cross_entropy(scores, batch.answers).item() * static_cast<double>(guesses.size());
-    result.count += guesses.size();
+    for (Index j = 0; j < guesses.size(); ++j) right += guesses[j] == batch.answers[j] ? 1 : 0;
+    total_loss += cross_entropy(scores, batch.answers).item() * static_cast<double>(guesses.size());
+    count += guesses.size();
     progress(batch.tokens());
   }
-  result.accuracy /= static_cast<double>(result.count);
-  result.loss /= static_cast<double>(result.count);
-  result.interval = interval_of_share(result.accuracy, result.count);
-  result.perplexity = std::exp(result.loss);
-  return result;
+  const double accuracy = right / static_cast<double>(count);
+  const double loss = total_loss / static_cast<double>(count);
+
+  ReportData report{.count = count,
+                    .items = "masked pieces",
+                    .headline = fmt::format("accuracy {}, perplexity {:.2f} ({} masked pieces)",
+                                            percent(accuracy), std::exp(loss), count),
+                    .main = {.name = "accuracy", .value = accuracy, .items = count}};
+  report.add("accuracy", {"accuracy", accuracy, fmt::format("of {} masked pieces", count), nullptr,
+                          interval_of_share(accuracy, count)});
+  report.add("loss", {"loss", loss, "", "{:.3f}"});
+  report.add("perplexity", {"perplexity", std::exp(loss), "", "{:.2f}"});
+  report.json["count"] = count;
+  return reported(std::move(report), "masked language model");
 }
 
 }  // namespace heed::tasks::detail

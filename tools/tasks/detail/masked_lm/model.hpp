@@ -3,11 +3,14 @@
 #include <heed/datasets/lines.hpp>
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/masked_lm/piece_spool.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/masked_language_model.hpp>
 #include <optional>
 #include <span>
 
 namespace heed::tasks::detail {
+
+inline constexpr const char* masked_lm_name = "masked-lm";
 
 /// The lines of several files, one file after another.
 class TextLines {
@@ -32,7 +35,7 @@ void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spo
 PieceSpool spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder = {});
 
 /// A BERT under its masked-LM head.
-class MaskedModel {
+class MaskedModel : public TaskModel {
  public:
   MaskedModel(const Archive& description, const ParametersOptions& options);
 
@@ -42,14 +45,13 @@ class MaskedModel {
   /// The scores of every piece at some places of a batch: `[places, vocabulary_size]`
   Tensor logits(const Ids& ids, const Lengths& lengths, const Ids& places) const;
   /// Progress counts pieces.
-  MaskedLmEvaluation evaluate(const PieceSpool& text, const Progress& progress = unobserved) const;
+  Report evaluate(const PieceSpool& text, const OnProgress& progress = unobserved) const;
+
+  Explanation explain(std::string_view text, Input input) const override;
 
   BertConfig config;
-  Parameters parameters;
   nn::Bert bert;
-  nn::MaskedLmHead head;
-  History history;
-  std::optional<MaskedLmEvaluation> dev_scores;
+  nn::detail::MaskedLmHead head;
 };
 
 /// All that MaskedLanguageModel::train does.

@@ -6,7 +6,7 @@
 #include <heed/tasks/detail/masked_lm/first_weights.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/conclusion.hpp>
 
 namespace heed::tasks::detail {
@@ -153,7 +153,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   check_pretraining_options(options, masking);
   const auto lines = [&] { return TextLines(files, masking.encoding); };
   const auto [bytes, fingerprint] = survey_of(files, masking.encoding);
-  TrainingRun run(masked_lm_task, options, fingerprint);
+  TrainingRun run(masked_lm_name, options, fingerprint);
 
   const bool is_new = options.from.empty();
   BertConfig bert =
@@ -170,7 +170,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
 
   TrainingPlan plan{
       .hyperparameters = run.resolve(pretraining_defaults(bert.options, text.train.size(), is_new)),
-      .description = describe_model({}, {}, masked_lm_task),
+      .description = describe_model({}, {}, masked_lm_name),
       .run_settings = {{"frozen_layers", Index{options.frozen_layers.value_or(-1)}}}};
   float mask_rate = masking.mask_rate;
   store(joined(plan.hyperparameters.fields(), {{"mask_rate", &mask_rate}}), plan.description);
@@ -192,16 +192,17 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
       text.train, bert.pieces,
       {.batch_tokens = plan.hyperparameters.batch_tokens, .rate = mask_rate, .seed = options.seed});
   const bool has_long_epochs = text.dev.size() > 0 && batches.count(0) > most_steps_between_scores;
-  plan.dev = {.items = text.dev.size(),
-              .examples = text.dev.size(),
-              .fingerprint = text.dev.fingerprint(),
-              .score = [&](const Progress& progress) { return model.evaluate(text.dev, progress).accuracy; },
-              .steps_between_scores = has_long_epochs ? most_steps_between_scores : 0};
+  plan.dev = {
+      .items = text.dev.size(),
+      .examples = text.dev.size(),
+      .fingerprint = text.dev.fingerprint(),
+      .score = [&](const OnProgress& progress) { return model.evaluate(text.dev, progress)["accuracy"]; },
+      .steps_between_scores = has_long_epochs ? most_steps_between_scores : 0};
   const auto loss = [&](const MaskedBatch& batch) {
     return cross_entropy(model.logits(batch.ids, batch.lengths, batch.places), batch.answers);
   };
   std::shared_ptr<const MaskedModel> finished;
-  plan.conclude = conclude_with(finished, [&](const MaskedModel& saved, const Progress& progress) {
+  plan.conclude = conclude_with(finished, [&](const MaskedModel& saved, const OnProgress& progress) {
     return saved.evaluate(text.dev, progress);
   });
   run.train(model.parameters, batches, loss, plan);

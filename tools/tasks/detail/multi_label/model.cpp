@@ -40,8 +40,8 @@ std::vector<std::string> MultiLabelModel::names_of(const std::vector<Answer>& an
   return names;
 }
 
-Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
-                                     const Progress& progress, const std::set<Id>& unscored) const {
+Report MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
+                                 const OnProgress& progress, const std::set<Id>& unscored) const {
   if (examples.empty()) throw Error("there is nothing labelled to score");
   datasets::Vocabulary all = labels;  // and then those that the model lacks
   std::vector<datasets::Matches> of_labels(all.size());
@@ -49,7 +49,7 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
   Bootstrap texts;
   WorstMistakes mistakes;
   const auto count = static_cast<double>(examples.size());
-  Evaluation result{.task = multi_label_task, .count = std::ssize(examples)};
+  LabelScores result{.count = std::ssize(examples)};
   Index exact = 0;
   const auto count_text = [&](std::size_t i, std::span<float> logits) {
     const datasets::TextExample& example = examples[i];
@@ -90,18 +90,17 @@ Evaluation MultiLabelModel::evaluate(std::span<const datasets::TextExample> exam
     total += matches;
     commonest = std::max(commonest, matches.expected);
     result.macro_f1 += matches.f1();
-    result.labels.push_back(all[label]);
-    result.classes.push_back(score_of(matches));
+    result.classes.emplace_back(all[label], score_of(matches));
     if (label >= labels.size()) result.unknown_labels.push_back(all[label]);
   }
   result.accuracy = static_cast<double>(exact) / count;
-  result.macro_f1 /= std::max(1.0, static_cast<double>(result.labels.size()));
+  result.macro_f1 /= std::max(1.0, static_cast<double>(result.classes.size()));
   result.majority_baseline = datasets::Matches{total.expected, result.count, commonest}.f1();
   result.calibration_error = datasets::detail::expected_calibration_error(confidences);
   result.mistakes = std::move(mistakes.all);
   result.micro = score_of(total);
   result.interval = texts.interval_of_f1();
-  return result;
+  return reported(report_of(std::move(result), "texts"), "multi-label classifier");
 }
 
 }  // namespace heed::tasks::detail

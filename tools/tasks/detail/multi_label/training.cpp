@@ -111,7 +111,7 @@ void start_at_frequencies(MultiLabelModel& model, const std::vector<double>& cou
 }
 
 /// The mean of micro-F1 and macro-F1, with the thresholds that suit the model as it stands.
-DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, const Progress& progress) {
+DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, const OnProgress& progress) {
   LabelDecisions decisions{model.labels.entries().size()};
   std::vector<TextView> texts;
   for (const datasets::TextExample* example : even_sample(dev, model.labels.size())) {
@@ -197,9 +197,9 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
   SupervisedTraining::Job job =
       training.job_for(model, loss_of_labels(model.output, texts, unannotated, extra), add_labels,
                        [&](Archive& best) { calibrate_multi_label(model, training, best); });
-  job.score = [&](const Progress& progress) { return score_with_own_thresholds(model, dev, progress); };
+  job.score = [&](const OnProgress& progress) { return score_with_own_thresholds(model, dev, progress); };
   std::shared_ptr<const MultiLabelModel> finished;
-  job.conclude = conclude_with(finished, [&](const MultiLabelModel& saved, const Progress& progress) {
+  job.conclude = conclude_with(finished, [&](const MultiLabelModel& saved, const OnProgress& progress) {
     std::set<Id> unscored = unannotated.ids;
     for (const datasets::Vocabulary used = labels_of(dev); const std::string& label : used.entries())
       unscored.erase(labels.id(label));
@@ -213,7 +213,7 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
 
 std::shared_ptr<const MultiLabelModel> train_multi_label(Examples examples, Examples dev,
                                                          const TrainOptions& options) {
-  TrainingRun run(multi_label_task, options, fingerprint_of(examples));
+  TrainingRun run(multi_label_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_multi_label);
 }
 

@@ -3,7 +3,7 @@
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -50,7 +50,7 @@ Index words_in(const ParsedSentence& sentence) {
 }  // namespace
 
 ParserModel::ParserModel(const Archive& description, const ParametersOptions& options)
-    : Model(of_task(description, parser_task), options, Level::words),
+    : BackboneModel(of_task(description, parser_name), options, Level::words),
       segmenter(parameters, "parser/segmenter", backbone->width(), unit_labels()),
       relations(list_in(description, "relations")),
       lemma_lexicon_(list_in(description, "lemma_lexicon")),
@@ -78,7 +78,7 @@ Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::strin
   std::vector<Index> bags;
   for (const std::string_view form : forms) {
     const Index before = std::ssize(features);
-    const bool hides = backbone->tokenizer().rules().masks_private_data();
+    const bool hides = rules_of(backbone->tokenizer().rules()).masks_private_data;
     const std::optional<std::string> hidden = hides ? datasets::detail::masked(form) : std::nullopt;
     datasets::detail::append_features(features,
                                       hidden         ? *hidden
@@ -143,7 +143,7 @@ Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
   return text;
 }
 
-void ParserModel::annotate(std::span<ParsedSentence> sentences, const Progress& progress) const {
+void ParserModel::annotate(std::span<ParsedSentence> sentences, const OnProgress& progress) const {
   const NoTape predicting;
   const Index width = backbone->width();
   const auto forward = [&](const datasets::Batch& batch) {
@@ -261,11 +261,9 @@ void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentence
   }
 }
 
-Explanation ParserModel::explain(const ParsedSentence& sentence) const {
-  const NoTape predicting;
+Explanation ParserModel::explain_tree(const ParsedSentence& sentence) const {
   const Encoding text = encode_words(sentence);
   Explanation result = attention_maps(*backbone, text);
-  result.task = parser_task;
   result.tree = sentence;
   if (!arcs || words_in(sentence) > ArcHead::most_words) return result;
   const auto forward = [&](const datasets::Batch& batch) {

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <array>
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/heads/arc_head.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
-#include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
 
 namespace heed::tasks::detail {
+
+inline constexpr const char* parser_name = "parser";
 
 using Sentences = std::span<const datasets::ParsedSentence>;
 
@@ -40,7 +42,7 @@ struct WordTargets {
 };
 
 /// A backbone under a head for each column that the treebank had, and one that finds tokens and sentences.
-class ParserModel : public Model {
+class ParserModel : public BackboneModel {
  public:
   ParserModel(const Archive& description, const ParametersOptions& options);
 
@@ -50,20 +52,21 @@ class ParserModel : public Model {
   /// The sentences of each paragraph, with only their forms and spacing.
   std::vector<std::vector<datasets::ParsedSentence>> segment(std::span<const Paragraph> paragraphs) const;
   /// Replaces the columns from LEMMA to DEPREL.
-  void annotate(std::span<datasets::ParsedSentence> sentences, const Progress& progress = unobserved) const;
-  Explanation explain(const datasets::ParsedSentence& sentence) const;
+  void annotate(std::span<datasets::ParsedSentence> sentences, const OnProgress& progress = unobserved) const;
+  /// Takes the text as one sentence.
+  Explanation explain(std::string_view text, Input input) const override;
 
-  bool normalises() const { return backbone->tokenizer().rules().normalises(); }
-  bool is_unspaced() const { return backbone->tokenizer().rules().needs_segmenter(); }
+  bool normalises() const { return rules_of(backbone->tokenizer().rules()).normalises; }
+  bool is_unspaced() const { return rules_of(backbone->tokenizer().rules()).needs_segmenter; }
 
   TagHead segmenter;
   std::array<std::optional<TagHead>, tag_columns.size()> taggers;
   std::optional<TagHead> lemmatizer;  // its labels are edits
   std::optional<ArcHead> arcs;
   datasets::Vocabulary relations;  // the root's comes first
-  std::optional<ParserEvaluation> dev_scores;
 
  private:
+  Explanation explain_tree(const datasets::ParsedSentence& sentence) const;
   Encoding encode_words(const datasets::ParsedSentence& sentence) const;
   Tensor lemma_logits(const Tensor& words, std::span<const std::string_view> forms) const;
   void annotate_from(const Tensor& words, std::span<datasets::ParsedSentence> sentences) const;

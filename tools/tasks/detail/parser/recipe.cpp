@@ -7,7 +7,7 @@ namespace {
 
 ScratchDefaults parser_from_scratch(const RecipeInput& input) {
   const Index tokens = input.corpus.lengths.total();
-  const bool is_unspaced = input.corpus.tokenizer.needs_segmenter();
+  const bool is_unspaced = rules_of(input.corpus.tokenizer).needs_segmenter;
   ScratchDefaults defaults = defaults_for_words(input.corpus);
   ScratchConfig& config = defaults.config;
   config.width = 192;

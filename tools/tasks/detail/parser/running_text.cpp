@@ -5,6 +5,7 @@
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
+#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -181,7 +182,7 @@ void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std:
     const bool is_address =
         token.size() > 2 && (token.find_first_of("@#") != std::string_view::npos ||
                              token.find("://") != std::string_view::npos || token.starts_with("www."));
-    if (!is_address && rules.needs_segmenter()) return;
+    if (!is_address && rules_of(rules).needs_segmenter) return;
     const bool is_abbreviation = token.ends_with('.') && character_at(token, 0).is_alphanumeric();
     const bool is_free = end == units.size() || units[end].follows_space;
     if (first > 0 && (is_address || (is_mark(first) && is_free && !is_mark(first - 1))))

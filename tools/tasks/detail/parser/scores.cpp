@@ -33,28 +33,28 @@ std::string without_subtype(const std::string& relation) {
 
 struct ParseMetric {
   const char* name;
-  std::optional<double> ParserEvaluation::* score;
+  const char* key;
   bool (*is_filled)(const ParsedWord&);
   bool (*is_right)(const ParsedWord& expected, const ParsedWord& predicted, bool has_right_head);
 };
 
 /// The first that applies is the headline.
 constexpr std::array<ParseMetric, 6> parse_metrics{
-    {{"LAS", &ParserEvaluation::las, [](const auto& word) { return word.head >= 0 && word.relation != "_"; },
+    {{"LAS", "las", [](const auto& word) { return word.head >= 0 && word.relation != "_"; },
       [](const auto& a, const auto& b, bool head) {
         return head && without_subtype(a.relation) == without_subtype(b.relation);
       }},
-     {"UAS", &ParserEvaluation::uas, [](const auto& word) { return word.head >= 0; },
+     {"UAS", "uas", [](const auto& word) { return word.head >= 0; },
       [](const auto&, const auto&, bool head) { return head; }},
-     {"UPOS", &ParserEvaluation::upos, [](const auto& word) { return word.upos != "_"; },
+     {"UPOS", "upos", [](const auto& word) { return word.upos != "_"; },
       [](const auto& a, const auto& b, bool) { return a.upos == b.upos; }},
-     {"XPOS", &ParserEvaluation::xpos, [](const auto& word) { return word.xpos != "_"; },
+     {"XPOS", "xpos", [](const auto& word) { return word.xpos != "_"; },
       [](const auto& a, const auto& b, bool) { return a.xpos == b.xpos; }},
-     {"features", &ParserEvaluation::features, [](const auto& word) { return word.features != "_"; },
+     {"features", "features", [](const auto& word) { return word.features != "_"; },
       [](const auto& a, const auto& b, bool) {
         return a.features == b.features || universal_features(a.features) == universal_features(b.features);
       }},
-     {"lemmas", &ParserEvaluation::lemmas, [](const auto& word) { return word.lemma != "_"; },
+     {"lemmas", "lemmas", [](const auto& word) { return word.lemma != "_"; },
       [](const auto& a, const auto& b, bool) { return a.lemma == "_" || a.lemma == b.lemma; }}}};
 
 bool fills(Sentences sentences, const ParseMetric& metric) {
@@ -93,25 +93,32 @@ struct AlignedParses {
     return bootstrap.interval_of_f1();
   }
 
-  void add_relations(ParserEvaluation& result) const {
+  void add_relations(ReportData& report) const {
     std::map<std::string, datasets::Matches> relations;
     for (std::size_t i = 0; i < partners.size(); ++i)
       relations[without_subtype(expected.words[i].columns->relation)] +=
           {1, 0, is_right(parse_metrics.front(), i) ? 1 : 0};
     for (const PlacedText::Word& word : predicted.words)
       ++relations[without_subtype(word.columns->relation)].predicted;
-    for (const auto& [relation, matches] : relations) result.relations[relation] = score_of(matches);
+    NamedScores rows;
+    rows.reserve(relations.size());
+    for (const auto& [relation, matches] : relations) rows.emplace_back(relation, score_of(matches));
+    report.add("relations", {"relation", "Relations",
+                             "A word is right if both its head and its relation are.", std::move(rows)});
   }
 
   /// The first wrong attachment of each of the first sentences that have one.
-  void add_mistakes(ParserEvaluation& result, Sentences sentences) const {
+  void add_mistakes(ReportData& report, Sentences sentences) const {
+    report.mistakes = {
+        {"Mistakes", fmt::format("The first wrong attachment of each sentence.{}", about_wrong_labels), {}}};
+    std::vector<Mistake>& mistakes = report.mistakes.back().all;
     const auto arc = [](const PlacedText& text, Index i) {
       const PlacedText::Word& word = text.words[i];
       return word.head < 0
                  ? word.columns->relation
                  : fmt::format("{} of {}", word.columns->relation, text.words[word.head].columns->form);
     };
-    for (std::size_t i = 0, next_sentence = 0; i < partners.size() && result.mistakes.size() < 50; ++i) {
+    for (std::size_t i = 0, next_sentence = 0; i < partners.size() && mistakes.size() < 50; ++i) {
       const PlacedText::Word& word = expected.words[i];
       if (word.sentence < next_sentence || partners[i] < 0 || is_right(parse_metrics.front(), i)) continue;
       next_sentence = word.sentence + 1;
@@ -119,8 +126,7 @@ struct AlignedParses {
       std::vector<std::string> forms(sentence.words.size());
       std::ranges::transform(sentence.words, forms.begin(), &ParsedWord::form);
       const auto place = static_cast<std::size_t>(word.columns - sentence.words.data());
-      Mistake& mistake =
-          result.mistakes.emplace_back(words_in_context(forms, place, place + 1, sentence.line));
+      Mistake& mistake = mistakes.emplace_back(words_in_context(forms, place, place + 1, sentence.line));
       mistake.expected = arc(expected, static_cast<Index>(i));
       mistake.predicted = arc(predicted, partners[i]);
     }
@@ -140,36 +146,50 @@ std::vector<ParseMetric> metrics_for(const ParserModel& model, Sentences sentenc
 }
 
 /// Of two analyses of one text.
-ParserEvaluation compare_parses(Sentences expected, Sentences predicted,
-                                const std::vector<ParseMetric>& metrics) {
+ReportData compare_parses(Sentences expected, Sentences predicted, std::vector<ParseMetric> metrics,
+                          bool from_text) {
   const AlignedParses parses{PlacedText(expected), PlacedText(predicted)};
   datasets::Matches words{std::ssize(parses.partners), std::ssize(parses.predicted.words)};
   if (words.expected == 0) throw Error("there are no words to score");
   words.correct = words.expected - std::ranges::count(parses.partners, -1);
-  ParserEvaluation result{
-      .count = words.expected,
-      .tokens = match_extents(parses.expected.tokens, parses.predicted.tokens).f1(),
-      .sentences = match_extents(parses.expected.sentences, parses.predicted.sentences).f1(),
-      .words = words.f1()};
+  ReportData report{.count = words.expected, .items = "words", .json = {{"count", words.expected}}};
+  if (from_text) {
+    report.add("tokens", {"tokens", match_extents(parses.expected.tokens, parses.predicted.tokens).f1()});
+    report.add("sentences",
+               {"sentences", match_extents(parses.expected.sentences, parses.predicted.sentences).f1()});
+    report.add("words", {"words", words.f1()});
+  }
+  // The tags are shown before the tree, as in the shared task's table.
+  const std::string_view main = metrics.empty() ? "" : metrics.front().name;
+  const auto tags = std::ranges::find_if(
+      metrics, [](const ParseMetric& metric) { return !std::string_view(metric.name).ends_with("AS"); });
+  std::reverse(metrics.begin(), tags);
+  std::rotate(metrics.begin(), tags, metrics.end());
   for (const ParseMetric& metric : metrics) {
     words.correct = 0;
     for (std::size_t i = 0; i < parses.partners.size(); ++i)
       words.correct += parses.is_right(metric, i) ? 1 : 0;
-    result.*metric.score = words.f1();
-    if (!result.headline.empty()) continue;
-    result.headline = metric.name;
-    result.interval = parses.interval(metric);
+    ReportData::Metric row{metric.name, words.f1()};
+    if (row.name == main) {
+      report.main = {.name = row.name, .value = row.value, .items = report.count};
+      row.note = fmt::format("of {} words", report.count);
+      row.interval = parses.interval(metric);
+    }
+    report.add(metric.key, std::move(row));
   }
-  if (!result.las) return result;
-  parses.add_relations(result);
-  parses.add_mistakes(result, expected);
-  return result;
+  for (const ReportData::Metric& row : report.metrics)
+    report.headline +=
+        fmt::format("{}{} {}", report.headline.empty() ? "" : ", ", row.name, percent(row.value));
+  report.headline += fmt::format(" ({} words)", report.count);
+  if (main != "LAS") return report;
+  parses.add_relations(report);
+  parses.add_mistakes(report, expected);
+  return report;
 }
 
 }  // namespace
 
-ParserEvaluation evaluate(const ParserModel& model, Sentences examples, bool from_text,
-                          const Progress& progress) {
+Report evaluate(const ParserModel& model, Sentences examples, bool from_text, const OnProgress& progress) {
   std::vector<ParsedSentence> predicted;
   if (from_text) {
     for (auto& some : model.segment(RunningText(examples, model.is_unspaced()).paragraphs))
@@ -178,16 +198,8 @@ ParserEvaluation evaluate(const ParserModel& model, Sentences examples, bool fro
     predicted.assign(examples.begin(), examples.end());
   }
   model.annotate(predicted, progress);
-  ParserEvaluation result = compare_parses(examples, predicted, metrics_for(model, examples));
-  if (!from_text) result.tokens = result.sentences = result.words = std::nullopt;
-  return result;
-}
-
-DevScore headline_of(const ParserEvaluation& scores) {
-  const auto* metric = std::ranges::find(parse_metrics, scores.headline, &ParseMetric::name);
-  if (metric == parse_metrics.end()) metric = parse_metrics.begin();
-  const double value = (scores.*metric->score).value_or(0);
-  return {.name = metric->name, .value = value, .items = scores.count, .with_tie_break = value};
+  return model.reported(compare_parses(examples, predicted, metrics_for(model, examples), from_text),
+                        parser_name);
 }
 
 void check_scorable(const ParserModel& model, Sentences examples) {

@@ -7,8 +7,8 @@
 namespace heed::tasks::detail {
 
 /// From the given words, or from the text that they came from.
-ParserEvaluation evaluate(const ParserModel& model, Sentences examples, bool from_text,
-                          const Progress& progress = unobserved);
+Report evaluate(const ParserModel& model, Sentences examples, bool from_text,
+                const OnProgress& progress = unobserved);
 /// Throws if the sentences fill none of the model's columns.
 void check_scorable(const ParserModel& model, Sentences examples);
 

@@ -3,7 +3,7 @@
 #include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/parser/scores.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
@@ -42,7 +42,7 @@ datasets::PackedSentences forms_of(Sentences sentences, const TrainingRun& run) 
   const bool keeps_rules = run.updates() || (run.parent() != nullptr && !holds_bert(*run.parent()));
   const Archive* earlier = run.stopped() != nullptr ? run.stopped() : keeps_rules ? run.parent() : nullptr;
   const bool normalises =
-      earlier == nullptr || datasets::Tokenizer(earlier->texts("vocabulary/tokenizer")).normalises();
+      earlier == nullptr || rules_of(datasets::Tokenizer(earlier->texts("vocabulary/tokenizer"))).normalises;
   datasets::PackedSentences packed;
   for (const ParsedSentence& sentence : sentences) {
     datasets::TaggedSentence forms{.tags = std::vector<std::string>(sentence.words.size(), "word")};
@@ -250,7 +250,7 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
       run, {.sentences = &forms, .labels = one_tag, .counts = {.own = examples.size()}, .hints = hint_count},
       parser_recipe);
   const bool is_unspaced =
-      datasets::Tokenizer(training.description.texts("vocabulary/tokenizer")).needs_segmenter();
+      rules_of(datasets::Tokenizer(training.description.texts("vocabulary/tokenizer"))).needs_segmenter;
   RunningText text(examples, is_unspaced);
   describe_columns(examples, text, training);
   ParserModel model(training.description, training.run.parameters_options(training.hyperparameters));
@@ -278,10 +278,10 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
   job.loss = [&](const TrainingBatch& batch) {
     return loss_of_batch(model, batch, targets_of(batch, targets), training.hyperparameters);
   };
-  const auto evaluate_dev = [&](const ParserModel& parser, const Progress& progress) {
+  const auto evaluate_dev = [&](const ParserModel& parser, const OnProgress& progress) {
     return evaluate(parser, dev, /*from_text=*/false, progress);
   };
-  job.score = [&](const Progress& progress) { return headline_of(evaluate_dev(model, progress)); };
+  job.score = [&](const OnProgress& progress) { return ReportData::of(evaluate_dev(model, progress)).main; };
   std::shared_ptr<const ParserModel> finished;
   job.conclude = conclude_with(finished, evaluate_dev);
   training.train(model, std::move(job));
@@ -296,7 +296,7 @@ std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences de
     throw Error("a parser takes neither a teacher nor class weights");
   if (!options.head.empty()) throw Error("a parser has a head for each column, and takes none of a script's");
   check_words(examples);
-  TrainingRun run(parser_task, options, fingerprint_of(examples));
+  TrainingRun run(parser_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_parser);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <heed/core/random.hpp>
+#include <heed/tasks/detail/report/report_data.hpp>
 #include <heed/tasks/results.hpp>
 
 // 95% intervals: where a score might lie on other examples of the same kind.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <heed/tasks/report.hpp>
 #include <heed/tasks/results.hpp>
 #include <span>
 

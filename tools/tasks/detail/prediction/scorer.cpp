@@ -23,31 +23,16 @@ void Scorer::add(const std::string& expected, Id predicted, double probability,
   });
 }
 
-Evaluation Scorer::result(const std::string& task) const {
-  if (answers_.empty()) throw Error("there is nothing labelled to score");
-  Evaluation result{.task = task,
-                    .count = confusion_.count(),
-                    .accuracy = confusion_.accuracy(),
-                    .macro_f1 = confusion_.macro_f1(),
-                    .majority_baseline = confusion_.majority_baseline(),
-                    .calibration_error = datasets::detail::expected_calibration_error(answers_),
-                    .mistakes = mistakes_.all,
-                    .interval = interval_of_share(confusion_.accuracy(), confusion_.count())};
-  std::map<Id, std::size_t> places;
-  for (Id label = 0; label < labels_.size(); ++label) {
-    const datasets::Matches matches = confusion_.of(label);
-    if (matches.expected + matches.predicted == 0) continue;
-    places[label] = result.labels.size();
-    result.labels.push_back(labels_[label]);
-    result.classes.push_back(score_of(matches));
-    if (label >= known_ && label != no_answer_) result.unknown_labels.push_back(labels_[label]);
+LabelScores Scorer::result() const {
+  LabelScores scores = scores_of(confusion_, labels_);
+  scores.calibration_error = datasets::detail::expected_calibration_error(answers_);
+  scores.mistakes = mistakes_.all;
+  for (Id label = known_; label < labels_.size(); ++label) {
+    if (label != no_answer_) scores.unknown_labels.push_back(labels_[label]);
   }
-  if (const auto classes = static_cast<double>(places.size()); places.contains(no_answer_))
-    result.macro_f1 *= classes / (classes - 1);
-  for (const auto& [pair, count] : confusion_.cells()) {
-    result.confusion[{places[pair.first], places[pair.second]}] = count;
-  }
-  return result;
+  if (const auto classes = static_cast<double>(scores.classes.size()); no_answer_ != no_label)
+    scores.macro_f1 *= classes / (classes - 1);
+  return scores;
 }
 
 DevScore Scorer::accuracy() const {
@@ -71,15 +56,6 @@ DevScore Scorer::dev_score(const char* name, double value, double baseline, Inde
   for (const auto& [probability, correct] : answers_) gap += correct ? 1 - probability : probability;
   return {name, value, baseline, items,
           std::max(0.0, value - (1e-9 * gap / static_cast<double>(answers_.size())))};
-}
-
-bool DevScore::beats_baseline() const {
-  const double variance = is_correlation ? 1 : std::max(value * (1 - value), baseline * (1 - baseline));
-  return items > 0 && value - baseline > 1.645 * std::sqrt(variance / static_cast<double>(items));
-}
-
-Score score_of(const datasets::Matches& matches) {
-  return {matches.precision(), matches.recall(), matches.f1(), matches.expected};
 }
 
 }  // namespace heed::tasks::detail

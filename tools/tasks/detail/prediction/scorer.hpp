@@ -4,24 +4,10 @@
 #include <heed/datasets/metrics.hpp>
 #include <heed/datasets/vocabulary.hpp>
 #include <heed/tasks/detail/prediction/mistakes.hpp>
+#include <heed/tasks/detail/report/label_scores.hpp>
 #include <vector>
 
 namespace heed::tasks::detail {
-
-/// The rate that picks the best model, beside what always answering the commonest label would get.
-struct DevScore {
-  const char* name;
-  double value = 0;
-  double baseline = 0;
-  Index items = 0;
-  /// `value`, less a trifle for doubt in right answers and confidence in wrong ones. On a small dev set many
-  /// epochs score the same, and the first of them is rarely the best.
-  double with_tie_break = 0;
-  bool is_correlation = false;
-
-  /// Whether the lead is more than luck would give one run in twenty.
-  bool beats_baseline() const;
-};
 
 /// Collects a model's answers into scores.
 class Scorer {
@@ -34,7 +20,7 @@ class Scorer {
   /// An id to `add` for an item that got no answer. It is wrong, and is no class of the macro-F1.
   Id no_answer(std::string_view name) { return no_answer_ = labels_.add(name); }
   /// The parts that every task has. Throws if nothing was added.
-  Evaluation result(const std::string& task) const;
+  LabelScores result() const;
 
   DevScore accuracy() const;
   DevScore macro_f1() const;
@@ -50,7 +36,5 @@ class Scorer {
   std::vector<datasets::detail::Confidence> answers_;
   WorstMistakes mistakes_;
 };
-
-Score score_of(const datasets::Matches& matches);
 
 }  // namespace heed::tasks::detail

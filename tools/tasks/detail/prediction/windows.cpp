@@ -63,7 +63,7 @@ std::vector<std::span<const TextWindow>> parts_of(std::span<const TextWindow> wi
 /// Cuts the texts into windows, and calls `visit(window, batch, logits, sequence)` for each, in order.
 template <class Visit>
 void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encoding> texts, WindowSize size,
-                     const Forward& forward, const Progress& progress, const Visit& visit) {
+                     const Forward& forward, const OnProgress& progress, const Visit& visit) {
   const NoTape predicting;  // in case the caller is training another model
   std::vector<TextWindow> pending;
   Index rows = 0;
@@ -99,7 +99,7 @@ void for_each_window(const Backbone& backbone, Unit unit, std::span<const Encodi
 }  // namespace
 
 void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding> texts,
-                   const Forward& forward, const VisitLogits& visit, const Progress& progress,
+                   const Forward& forward, const VisitLogits& visit, const OnProgress& progress,
                    WindowSize size) {
   if (size.rows == 0 || size.rows > backbone.window()) size = {backbone.window(), backbone.window() / 4};
   std::vector<float> of_words;
@@ -120,7 +120,7 @@ void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding
 }
 
 void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, const Forward& forward,
-                   const VisitLogits& visit, const Progress& progress) {
+                   const VisitLogits& visit, const OnProgress& progress) {
   std::vector<float> mean;
   const auto add = [&](const TextWindow& window, const datasets::Batch& /*batch*/, const Tensor& logits,
                        Index i) {

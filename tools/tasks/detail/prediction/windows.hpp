@@ -21,11 +21,11 @@ struct WindowSize {
 /// `[words, labels]` for each text, from a `forward` that answers for each row. Windows overlap, so that
 /// every word has context on both sides; its first row answers for it.
 void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding> texts,
-                   const Forward& forward, const VisitLogits& visit, const Progress& progress = unobserved,
+                   const Forward& forward, const VisitLogits& visit, const OnProgress& progress = unobserved,
                    WindowSize size = {});
 /// `[labels]` for each text, from a `forward` that answers for each window: their mean, weighted by length.
 void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, const Forward& forward,
-                   const VisitLogits& visit, const Progress& progress = unobserved);
+                   const VisitLogits& visit, const OnProgress& progress = unobserved);
 
 /// All of an explanation but its task and predictions, for the first window. Throws if there is no word.
 Explanation attention_maps(const Backbone& backbone, const Encoding& text);

@@ -73,8 +73,7 @@ std::string hashed_key(std::string_view key) {
 }
 
 void scrub(Archive& model) {
-  if (!model.contains("history") || model.text("task") == "custom" ||
-      restored<RunChoices>(model).keeps_private_data)
+  if (is_published(model) || model.text("task") == "custom" || restored<RunChoices>(model).keeps_private_data)
     return;
   for (const char* name : {"rare_words", "ambiguous_words"}) hash_word_list(model, name);
   edit_list(model, "tokenizer", [](auto& rules) {

@@ -25,6 +25,19 @@ Bootstrap sums_of_pairs(std::span<const double> xs, std::span<const double> ys) 
   return sums;
 }
 
+std::vector<double> values_of(std::span<const datasets::TextExample> examples) {
+  std::vector<double> values;
+  for (const datasets::TextExample& example : examples) {
+    if (!std::isfinite(values.emplace_back(example.value)))
+      throw Error("the value of example {} is not finite", values.size());
+  }
+  return values;
+}
+
+DevScore as_dev_score(double pearson, Index count) {
+  return {.name = "Pearson correlation", .value = pearson, .items = count, .is_correlation = true};
+}
+
 /// Equal values share the mean of their ranks.
 std::vector<double> ranks_of(const std::vector<double>& values) {
   std::vector<double> sorted = values;
@@ -40,7 +53,7 @@ std::vector<double> ranks_of(const std::vector<double>& values) {
 }  // namespace
 
 std::vector<double> RegressorModel::predict(std::span<const TextView> texts, Input input,
-                                            const Progress& progress) const {
+                                            const OnProgress& progress) const {
   std::vector<double> values(texts.size());
   predict_logits(
       texts, input, [&](std::size_t i, std::span<float> logits) { values[i] = head.value(logits[0]); },
@@ -48,25 +61,25 @@ std::vector<double> RegressorModel::predict(std::span<const TextView> texts, Inp
   return values;
 }
 
-RegressionEvaluation RegressorModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
-                                              const Progress& progress) const {
+Report RegressorModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
+                                const OnProgress& progress) const {
   if (examples.empty()) throw Error("there is nothing labelled to score");
-  RegressionEvaluation result{.count = std::ssize(examples),
-                              .predicted = predict(views_of(examples), input, progress)};
+  ReportData result{.count = std::ssize(examples),
+                    .items = "texts",
+                    .expected = values_of(examples),
+                    .predicted = predict(views_of(examples), input, progress)};
   const auto count = static_cast<double>(examples.size());
-  for (const datasets::TextExample& example : examples) {
-    if (!std::isfinite(example.value))
-      throw Error("the value of example {} is not finite", result.expected.size() + 1);
-    result.expected.push_back(example.value);
-  }
+  double mae = 0;
+  double mse = 0;
+  double variance = 0;
   const double mean = std::accumulate(result.expected.begin(), result.expected.end(), 0.0) / count;
   WorstMistakes mistakes;
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const datasets::TextExample& example = examples[i];
     const double error = std::abs(result.predicted[i] - example.value);
-    result.mae += error / count;
-    result.rmse += error * error / count;
-    result.baseline_rmse += (example.value - mean) * (example.value - mean) / count;
+    mae += error / count;
+    mse += error * error / count;
+    variance += (example.value - mean) * (example.value - mean) / count;
     mistakes.add(error, [&] {
       return Mistake{.text = example.text,
                      .expected = fmt::format("{}", example.value),
@@ -75,15 +88,34 @@ RegressionEvaluation RegressorModel::evaluate(std::span<const datasets::TextExam
                      .line = example.line};
     });
   }
-  result.rmse = std::sqrt(result.rmse);
-  result.baseline_rmse = std::sqrt(result.baseline_rmse);
+  const double rmse = std::sqrt(mse);
+  const double baseline = std::sqrt(variance);
   const Bootstrap sums = sums_of_pairs(result.expected, result.predicted);
-  result.pearson = correlation_of(sums.total());
-  result.interval = sums.interval(correlation_of);
-  result.spearman =
+  const double pearson = correlation_of(sums.total());
+  const double spearman =
       correlation_of(sums_of_pairs(ranks_of(result.expected), ranks_of(result.predicted)).total());
-  result.mistakes = std::move(mistakes.all);
-  return result;
+
+  result.main = as_dev_score(pearson, result.count);
+  result.headline =
+      fmt::format("Pearson {:.4f}, Spearman {:.4f}, RMSE {:.4g} ({} texts, RMSE of the mean {:.4g})", pearson,
+                  spearman, rmse, result.count, baseline);
+  result.add("pearson", {"Pearson", pearson, fmt::format("of {} texts", result.count), "{:.4f}",
+                         sums.interval(correlation_of)});
+  result.add("spearman", {"Spearman", spearman, "", "{:.4f}"});
+  result.add("rmse", {"RMSE", rmse, "", "{:.4g}"});
+  result.add("baseline_rmse", {"RMSE of the mean", baseline, "", "{:.4g}"});
+  result.add("mae", {"MAE", mae, "", "{:.4g}"});
+  result.json["count"] = result.count;
+  result.mistakes = {{"Mistakes", fmt::format("The largest first.{}", about_wrong_labels),
+                      std::move(mistakes.all), "raise the value"}};
+  return reported(std::move(result), regressor_name);
+}
+
+DevScore RegressorModel::correlation(std::span<const datasets::TextExample> examples,
+                                     const OnProgress& progress) const {
+  const Bootstrap sums =
+      sums_of_pairs(values_of(examples), predict(views_of(examples), Input::raw, progress));
+  return as_dev_score(correlation_of(sums.total()), std::ssize(examples));
 }
 
 }  // namespace heed::tasks::detail

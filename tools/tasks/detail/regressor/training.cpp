@@ -118,11 +118,9 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
     model.output.store_calibration(std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
   });
-  job.score = [&](const Progress& progress) {
-    return headline_of(model.evaluate(dev, Input::raw, progress));
-  };
+  job.score = [&](const OnProgress& progress) { return model.correlation(dev, progress); };
   std::shared_ptr<const RegressorModel> finished;
-  job.conclude = conclude_with(finished, [&](const RegressorModel& saved, const Progress& progress) {
+  job.conclude = conclude_with(finished, [&](const RegressorModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, Input::raw, progress);
   });
   training.train(model, std::move(job));
@@ -133,7 +131,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
 
 std::shared_ptr<const RegressorModel> train_regressor(Examples examples, Examples dev,
                                                       const TrainOptions& options) {
-  TrainingRun run(regressor_task, options, fingerprint_of(examples));
+  TrainingRun run(regressor_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_regressor);
 }
 

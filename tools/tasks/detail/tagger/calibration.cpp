@@ -12,7 +12,7 @@ struct DevAnswer {
 
 /// Of as many sentences as a few parameters need.
 std::vector<DevAnswer> dev_answers(const TaggerModel& model, const datasets::PackedSentences& dev,
-                                   const Progress& progress) {
+                                   const OnProgress& progress) {
   std::vector<DevAnswer> answers;
   std::vector<Encoding> sentences;
   for (datasets::TaggedSentence& sentence :
@@ -80,7 +80,7 @@ Factors fit_span_calibration(const TagHead& head, const std::vector<DevAnswer>& 
 
 }  // namespace
 
-void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const Progress& progress,
+void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const OnProgress& progress,
                       Archive& checkpoint) {
   TagHead& head = model.head;
   std::vector<DevAnswer> answers = dev_answers(model, dev, progress);

@@ -4,7 +4,7 @@
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -21,7 +21,7 @@ std::vector<std::int64_t> hashes_in(const Archive& description, const std::strin
 }  // namespace
 
 TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& options)
-    : Model(of_task(description, tagger_task), options, Level::words),
+    : BackboneModel(of_task(description, tagger_name), options, Level::words),
       config(restored<TaggerConfig>(description)),
       head(parameters, "head", backbone->width(), list_in(description, "labels"),
            restored<HeadConfig>(description)),
@@ -29,7 +29,7 @@ TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& op
   if (auto labels = list_in(description, "fine_labels"); !labels.empty()) {
     fine_head.emplace(parameters, "fine_head", backbone->width(), std::move(labels));
   }
-  if (backbone->tokenizer().rules().needs_segmenter()) {
+  if (rules_of(backbone->tokenizer().rules()).needs_segmenter) {
     segmenter = TagHead(parameters, "segmenter/head", backbone->width(), {"B", "E", "M", "S"});
   }
   if (description.contains("vocabulary/rare_words") || description.contains("training_words"))
@@ -63,7 +63,7 @@ Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparame
 }
 
 void TaggerModel::predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
-                                 const Progress& progress) const {
+                                 const OnProgress& progress) const {
   const auto forward = [&](const datasets::Batch& batch) {
     return head.predict(row_vectors(batch, Unit::words), batch.lengths);
   };
@@ -98,7 +98,7 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
 }
 
 void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& visit,
-                         const Progress& progress) const {
+                         const OnProgress& progress) const {
   predict_logits(
       sentences,
       [&](std::size_t i, std::span<float> logits) {

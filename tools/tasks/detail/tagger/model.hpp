@@ -1,9 +1,9 @@
 #pragma once
 
 #include <heed/datasets/packed_sentences.hpp>
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
-#include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
@@ -11,6 +11,8 @@
 #include <set>
 
 namespace heed::tasks::detail {
+
+inline constexpr const char* tagger_name = "tagger";
 
 struct TaggerConfig {
   SpanScheme scheme{};
@@ -34,7 +36,7 @@ struct TagScoring {
 };
 
 /// A backbone under up to three TagHeads.
-class TaggerModel : public Model {
+class TaggerModel : public BackboneModel {
  public:
   TaggerModel(const Archive& description, const ParametersOptions& options);
 
@@ -44,7 +46,7 @@ class TaggerModel : public Model {
   std::vector<Encoding> split(std::span<const std::string> texts, Input input) const;
   using VisitTags = std::function<void(std::size_t sentence, const DecodedTags&)>;
   void answer(std::span<const Encoding> sentences, const VisitTags& visit,
-              const Progress& progress = unobserved) const;
+              const OnProgress& progress = unobserved) const;
   /// With entities, whose offsets are in `texts`, and the `top` likeliest tags of each word.
   std::vector<Tagging> tag(std::vector<Encoding> sentences, std::span<const std::string> texts,
                            Index top) const;
@@ -53,13 +55,15 @@ class TaggerModel : public Model {
 
   /// `[words, labels]` for each sentence.
   void predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
-                      const Progress& progress) const;
+                      const OnProgress& progress) const;
 
-  Evaluation evaluate(const datasets::PackedSentences& examples, const TagScoring& scoring = {},
-                      const Progress& progress = unobserved) const;
+  Explanation explain(std::string_view text, Input input) const override;
+
+  Report evaluate(const datasets::PackedSentences& examples, const TagScoring& scoring = {},
+                  const OnProgress& progress = unobserved) const;
   /// Span F1 if the tags mark spans, else accuracy.
   DevScore dev_score(const datasets::PackedSentences& examples, const TagScoring& scoring,
-                     const Progress& progress) const;
+                     const OnProgress& progress) const;
 
   /// What scoring must know of the training words, by their `word_hash`, in order.
   struct TrainingWords {
@@ -72,7 +76,6 @@ class TaggerModel : public Model {
   std::optional<TagHead> fine_head;             // only there to teach the backbone more
   std::optional<TagHead> segmenter;             // finds the words of unspaced text
   std::optional<TrainingWords> training_words;  // unknown for a published model
-  std::optional<Evaluation> dev_scores;
   bool has_spans;
 
  private:
@@ -102,7 +105,7 @@ inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets
 
 /// Fits the probabilities on `dev`, and for spans how readily the model answers O. It stores them in the
 /// checkpoint.
-void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const Progress& progress,
+void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const OnProgress& progress,
                       Archive& checkpoint);
 
 extern const Recipe tagger_recipe;

@@ -6,7 +6,7 @@
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <unordered_map>
 
 namespace heed::tasks::detail {
@@ -89,7 +89,7 @@ struct TaggedWords {
 class TagScores {
  public:
   TagScores(const TaggerModel& model, const PackedSentences& examples, const TagScoring& scoring,
-            const Progress& progress)
+            const OnProgress& progress)
       : scorer(model.head.labels), model_(model), scoring_(scoring) {
     for_each_chunk(
         model, examples, [&](const std::vector<TaggedSentence>& chunk, std::vector<Encoding>& encodings) {
@@ -195,36 +195,56 @@ class TagScores {
   const TagScoring& scoring_;
 };
 
-}  // namespace
-
-Evaluation TaggerModel::evaluate(const PackedSentences& examples, const TagScoring& scoring,
-                                 const Progress& progress) const {
-  const TagScores scores(*this, examples, scoring, progress);
-  Evaluation result = scores.scorer.result(tagger_task);
-  if (has_spans) result.spans = score_of(scores.spans.total);
-  for (const auto& [type, matches] : scores.spans.by_type) result.span_types[type] = score_of(matches);
-  result.missed_spans = scores.missed.all;
-  result.spurious_spans = scores.spurious.all;
-  result.interval = scores.sentences.interval_of_f1();
-  result.words = score_splitting(*this, examples);
-  if (!training_words) return result;
-
+void add_parts(const TaggerModel& model, const TagScores& scores, LabelScores& result) {
+  const WordTokenizer& tokenizer = model.backbone->tokenizer();
+  const auto& [rare, ambiguous] = model.training_words.value();
   datasets::Matches of_unseen;
   datasets::Matches of_ambiguous;
   for (const auto& [word, matches] : scores.words) {
-    const std::string form = backbone->tokenizer().rules().form(word);
-    if (!backbone->tokenizer().has_learned(form) &&
-        !std::ranges::binary_search(training_words->rare, word_hash(form)))
+    const std::string form = tokenizer.rules().form(word);
+    if (!tokenizer.has_learned(form) && !std::ranges::binary_search(rare, word_hash(form)))
       of_unseen += matches;
-    if (std::ranges::binary_search(training_words->ambiguous, word_hash(form))) of_ambiguous += matches;
+    if (std::ranges::binary_search(ambiguous, word_hash(form))) of_ambiguous += matches;
   }
   result.unseen = {of_unseen.recall(), of_unseen.expected};
   result.ambiguous = {of_ambiguous.recall(), of_ambiguous.expected};
-  return result;
+}
+
+/// A span with wrong ends or a wrong type is both missed and spurious.
+void add_spans(const TagScores& scores, ReportData& report) {
+  NamedScores types;
+  for (const auto& [type, matches] : scores.spans.by_type) types.emplace_back(type, score_of(matches));
+  report.add("span_types", {"type", "Spans by type", "A span is right if both its words and its type are.",
+                            std::move(types)});
+  std::ranges::reverse(report.classes);  // the spans come first
+  report.mistakes.insert(
+      report.mistakes.begin(),
+      {{"Missed spans",
+        "In the data, but not found as such. Those where the model is surest of its own tags come first.",
+        scores.missed.all},
+       {"Spurious spans", "Found, but not in the data as such. The most confident first.",
+        scores.spurious.all}});
+}
+
+}  // namespace
+
+Report TaggerModel::evaluate(const PackedSentences& examples, const TagScoring& scoring,
+                             const OnProgress& progress) const {
+  const TagScores scores(*this, examples, scoring, progress);
+  LabelScores result = scores.scorer.result();
+  if (has_spans) result.spans = score_of(scores.spans.total);
+
+  result.interval = scores.sentences.interval_of_f1();
+  result.words = score_splitting(*this, examples);
+  if (training_words) add_parts(*this, scores, result);
+
+  ReportData report = report_of(std::move(result), "words");
+  if (has_spans) add_spans(scores, report);
+  return reported(std::move(report), tagger_name);
 }
 
 DevScore TaggerModel::dev_score(const PackedSentences& examples, const TagScoring& scoring,
-                                const Progress& progress) const {
+                                const OnProgress& progress) const {
   const TagScores scores(*this, examples, scoring, progress);
   return has_spans ? scores.scorer.span_f1(scores.spans.total) : scores.scorer.accuracy();
 }

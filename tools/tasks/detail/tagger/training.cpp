@@ -3,7 +3,7 @@
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
 #include <heed/tasks/detail/heads/temperature.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
@@ -111,7 +111,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
   description.set("vocabulary/rare_words",
                   std::vector<std::string>());  // until there is a tokeniser to tell them
-  if (datasets::is_bio(tags.entries()) && !(run.updates() && run.parent()->contains("history")))
+  if (datasets::is_bio(tags.entries()) && !(run.updates() && !is_published(*run.parent())))
     describe_span_scheme(examples, tags, description);
   training.inherit(joined(TaggerConfig().fields(), Temperature().fields()));
   TaggerModel model(description, training.run.parameters_options(training.hyperparameters));
@@ -125,13 +125,13 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
   TagScoring scoring{.as_outside = sentences.unannotated};
   for (const datasets::Vocabulary used = tags_of(dev); const std::string& tag : used.entries())
     scoring.as_outside.erase(tags.id(tag));
-  job.score = [&](const Progress& progress) { return model.dev_score(dev, scoring, progress); };
+  job.score = [&](const OnProgress& progress) { return model.dev_score(dev, scoring, progress); };
   job.amend = [&, calibrates = training.calibrates_on(job.dev)](Archive& best) {
     sentences.store_rehearsal(best);
     if (calibrates) calibrate_tagger(model, dev, run.progress("calibrating", std::ssize(dev)), best);
   };
   std::shared_ptr<const TaggerModel> finished;
-  job.conclude = conclude_with(finished, [&](const TaggerModel& saved, const Progress& progress) {
+  job.conclude = conclude_with(finished, [&](const TaggerModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, scoring, progress);
   });
   training.train(model, std::move(job));
@@ -142,7 +142,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
 
 std::shared_ptr<const TaggerModel> train_tagger(const PackedSentences& examples, const PackedSentences& dev,
                                                 const TrainOptions& options) {
-  TrainingRun run(tagger_task, options, fingerprint_of(examples));
+  TrainingRun run(tagger_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_tagger);
 }
 

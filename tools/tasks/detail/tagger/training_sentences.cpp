@@ -13,7 +13,7 @@ using datasets::PackedSentences;
 using datasets::TaggedSentence;
 
 /// Calls `visit(sentence, logits)` for each.
-void for_each_answer(const TaggerModel& model, const PackedSentences& sentences, const Progress& progress,
+void for_each_answer(const TaggerModel& model, const PackedSentences& sentences, const OnProgress& progress,
                      const auto& visit) {
   for_each_chunk(
       model, sentences, [&](const std::vector<TaggedSentence>& chunk, const std::vector<Encoding>& words) {
@@ -142,10 +142,10 @@ void TrainingSentences::ask_teacher(const TrainingRun& run, const PackedSentence
   const datasets::Tokenizer learned = datasets::Tokenizer::learn(own_->sample());
   const datasets::Tokenizer rules = input == Input::raw ? learned : learned.pretokenized();
   const auto encode = [&](const datasets::TextExample& example) {
-    if (rules.needs_segmenter()) return model->split({&example.text, 1}, input).front();
+    if (rules_of(rules).needs_segmenter) return model->split({&example.text, 1}, input).front();
     return model->backbone->tokenizer().encode_words(rules(example.text).surface);
   };
-  const Progress progress = teacher.progress();
+  const OnProgress progress = teacher.progress();
   encode_in_chunks(std::span(teacher.texts), encode, [&](const std::vector<Encoding>& chunk) {
     add_answers(*model, chunk, ids, SoftTargets::no_opinion, progress);
   });
@@ -154,7 +154,7 @@ void TrainingSentences::ask_teacher(const TrainingRun& run, const PackedSentence
 }
 
 void TrainingSentences::add_answers(const TaggerModel& model, std::span<const Encoding> sentences,
-                                    std::span<const Id> ids, float of_the_rest, const Progress& progress) {
+                                    std::span<const Id> ids, float of_the_rest, const OnProgress& progress) {
   const auto keep = [&](std::size_t i, std::span<float> logits) {
     TaggedSentence sentence{.tokens = sentences[i].words};
     for (; !logits.empty(); logits = logits.subspan(ids.size())) {

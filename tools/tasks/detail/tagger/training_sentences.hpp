@@ -35,7 +35,7 @@ class TrainingSentences {
   void ask_teacher(const TrainingRun& run, const datasets::PackedSentences& dev);
   /// `ids` are our labels for the model's, and `of_the_rest` the logit of the others.
   void add_answers(const TaggerModel& model, std::span<const Encoding> sentences, std::span<const Id> ids,
-                   float of_the_rest, const Progress& progress);
+                   float of_the_rest, const OnProgress& progress);
 
   const datasets::PackedSentences* own_;
   datasets::PackedSentences extended_;

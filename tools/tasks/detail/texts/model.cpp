@@ -23,7 +23,7 @@ std::vector<TextView> views_of(std::span<const std::string> texts, std::span<con
 }
 
 TextModel::TextModel(const Archive& description, const ParametersOptions& options)
-    : Model(description, options, Level::texts),
+    : BackboneModel(description, options, Level::texts),
       reads_pairs(restored<TextConfig>(description).pairs),
       labels(list_in(description, "labels")),
       output(parameters, "head", backbone->width(), labels.size(), restored<HeadConfig>(description)) {
@@ -62,7 +62,7 @@ Encoding TextModel::encoding_of(TextView text, Input input) const {
 }
 
 void TextModel::predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
-                              const Progress& progress) const {
+                              const OnProgress& progress) const {
   const auto forward = [&](const datasets::Batch& batch) {
     return output.predict(backbone->text_vectors(encode(batch), batch));
   };
@@ -87,7 +87,7 @@ void TextModel::add_linear_scores(std::span<float> logits, std::span<const float
 }
 
 void TextModel::predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                               const Progress& progress) const {
+                               const OnProgress& progress) const {
   const auto add_up = [&](std::size_t text, std::span<float> logits, std::span<const float> scores) {
     add_linear_scores(logits, scores);
     if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {

@@ -2,8 +2,8 @@
 
 #include <heed/datasets/examples.hpp>
 #include <heed/nn/layers.hpp>
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/heads/output_head.hpp>
-#include <heed/tasks/detail/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
 
@@ -27,7 +27,7 @@ struct TextConfig {
 
 /// What the tasks that answer for a whole text share: a backbone under a head, and perhaps a linear
 /// model whose scores are added to that head's logits. A task says what the logits mean.
-class TextModel : public Model {
+class TextModel : public BackboneModel {
  public:
   /// Gets a text's place, the network's logits, and the linear model's scores or nothing.
   using VisitParts =
@@ -47,11 +47,11 @@ class TextModel : public Model {
 
   /// Runs both parts over the texts, in bounded memory.
   void predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
-                     const Progress& progress) const;
+                     const OnProgress& progress) const;
   void add_linear_scores(std::span<float> logits, std::span<const float> scores) const;
   /// Their sum.
   void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                      const Progress& progress = unobserved) const;
+                      const OnProgress& progress = unobserved) const;
   std::vector<float> logits_of(TextView text, Input input) const;
 
   /// All of an explanation but its task and predictions.

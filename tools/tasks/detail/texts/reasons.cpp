@@ -10,7 +10,7 @@ constexpr Index passage_words = 64;
 /// The words of a text, with no weight yet, and the bytes that each takes up.
 struct LocatedWords {
   std::string_view text;
-  std::vector<Reason> words{};
+  std::vector<WordWeight> words{};
   std::vector<std::pair<std::size_t, std::size_t>> bytes{};
 
   LocatedWords(std::string_view whole, const datasets::Tokenizer& rules, bool in_pair) : text(whole) {
@@ -44,15 +44,16 @@ struct LocatedWords {
 
 }  // namespace
 
-std::vector<Reason> find_reasons(const TextModel& model, TextView text, Input input,
-                                 const std::vector<Evidence>& answers) {
+std::vector<WordWeight> find_reasons(const TextModel& model, TextView text, Input input,
+                                     const std::vector<Evidence>& answers) {
   // Not the model's own rules, whose exceptions may spell a word otherwise than the text does.
   static const datasets::Tokenizer plain;
   static const auto normalising = datasets::Tokenizer::learn(std::span<const datasets::TextExample>());
-  const datasets::Tokenizer& general = model.backbone->tokenizer().rules().normalises() ? normalising : plain;
+  const datasets::Tokenizer& general =
+      rules_of(model.backbone->tokenizer().rules()).normalises ? normalising : plain;
   const datasets::Tokenizer rules = input == Input::raw ? general : general.pretokenized();
   const std::array sides{LocatedWords(text.text, rules, false), LocatedWords(text.pair, rules, true)};
-  std::vector<std::vector<Reason>> of_answers(answers.size());
+  std::vector<std::vector<WordWeight>> of_answers(answers.size());
   for (const int side : {0, 1}) {
     const LocatedWords& probed = sides[side];
     const Index count = std::ssize(probed.words);
@@ -76,16 +77,16 @@ std::vector<Reason> find_reasons(const TextModel& model, TextView text, Input in
             whole[answer] = evidence;
             continue;
           }
-          Reason& reason = of_answers[answer].emplace_back(probed.words[begin + i - 1]);
+          WordWeight& reason = of_answers[answer].emplace_back(probed.words[begin + i - 1]);
           reason.label = answers[answer].label;
           reason.weight = (whole[answer] - evidence) / static_cast<double>(parts);
         }
       });
     }
   }
-  std::vector<Reason> reasons;
-  for (std::vector<Reason>& words : of_answers) {
-    std::ranges::sort(words, {}, [](const Reason& word) {
+  std::vector<WordWeight> reasons;
+  for (std::vector<WordWeight>& words : of_answers) {
+    std::ranges::sort(words, {}, [](const WordWeight& word) {
       return std::tuple(-std::abs(word.weight), word.in_pair, word.begin);
     });
     reasons.insert(reasons.end(), words.begin(), words.end());

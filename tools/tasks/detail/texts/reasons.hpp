@@ -13,7 +13,7 @@ struct Evidence {
 /// For each answer, every word with what the evidence loses when that word alone is left out (Li et al.,
 /// 2016); the weightiest first. A long text is probed a passage at a time, so the work is linear in its
 /// length.
-std::vector<Reason> find_reasons(const TextModel& model, TextView text, Input input,
-                                 const std::vector<Evidence>& answers);
+std::vector<WordWeight> find_reasons(const TextModel& model, TextView text, Input input,
+                                     const std::vector<Evidence>& answers);
 
 }  // namespace heed::tasks::detail

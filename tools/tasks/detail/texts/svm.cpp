@@ -27,7 +27,7 @@ struct NumberedProblem : SvmProblem {
   Index occurrences = 0;
   std::vector<std::vector<std::pair<Id, float>>> first_weights;  // for each label, by column
 
-  NumberedProblem(SvmProblem problem, const std::vector<Weight>& first, const Progress& progress)
+  NumberedProblem(SvmProblem problem, const std::vector<Weight>& first, const OnProgress& progress)
       : SvmProblem(std::move(problem)), first_weights(costs.size()) {
     std::unordered_map<Id, Id> columns{{LinearModel::bias, 0}};
     for (NgramSet& text : texts) {
@@ -200,7 +200,7 @@ class BinarySvm {
 
 }  // namespace
 
-void fit_svm(LinearModel& model, SvmProblem problem, const Progress& progress) {
+void fit_svm(LinearModel& model, SvmProblem problem, const OnProgress& progress) {
   std::vector<Weight> weights = model.weights();
   const NumberedProblem numbered(std::move(problem), weights, progress);
   const Index labels = std::ssize(numbered.costs);

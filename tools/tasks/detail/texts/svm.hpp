@@ -34,6 +34,6 @@ struct SvmProblem {
 /// Fits `model` as one support vector machine for each label against the rest. Its weights move as little as
 /// they must from where they are. The result does not depend on the number of threads. Progress counts
 /// labels.
-void fit_svm(LinearModel& model, SvmProblem problem, const Progress& progress);
+void fit_svm(LinearModel& model, SvmProblem problem, const OnProgress& progress);
 
 }  // namespace heed::tasks::detail

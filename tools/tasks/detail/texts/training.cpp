@@ -24,7 +24,7 @@ std::vector<TextExample> single_texts(Examples examples, TextTraining::Targets t
 }
 
 void add_answers(const TextModel& model, const std::vector<const TextExample*>& examples,
-                 const Progress& progress, std::vector<PartsOfAnswer>& answers) {
+                 const OnProgress& progress, std::vector<PartsOfAnswer>& answers) {
   std::vector<TextView> texts(examples.size());
   std::ranges::transform(examples, texts.begin(),
                          [](const auto* example) { return TextView{example->text, example->pair}; });
@@ -149,7 +149,7 @@ void TextTraining::fit_linear_model(TextModel& model,
                                                 : std::vector<float>(labels, 1);
   for (float& cost : problem.costs) cost *= hyperparameters.linear_cost;
 
-  const Progress progress = run.progress("fitting the linear model", labels);
+  const OnProgress progress = run.progress("fitting the linear model", labels);
   const auto encode = [&](std::string_view text) {
     return model.backbone->tokenizer().tokens(text, Input::raw);
   };

@@ -28,7 +28,7 @@ Words spaced_words(std::string_view text) {
 }
 
 /// The label whose logit a word raises most above that of other words.
-std::vector<Id> labels_of_words(const TextModel& model, const Words& words, const Progress& progress) {
+std::vector<Id> labels_of_words(const TextModel& model, const Words& words, const OnProgress& progress) {
   Tensor all = Tensor::zeros({std::ssize(words), model.labels.size()});
   const auto keep = [rows = all.mutable_data()](std::size_t i, std::span<float> logits) {
     std::ranges::copy(logits, rows + (i * logits.size()));
@@ -76,7 +76,7 @@ TrainingTexts::TrainingTexts(const TrainingRun& run, Examples own, Examples dev,
                              const Load& load, bool has_several_labels)
     : own(own), labels(std::move(labels)), counts{.own = own.size()}, soft(this->labels.size()) {
   const std::shared_ptr<const TextModel> parent = run.texts_left_behind() > 0 ? load(*run.parent()) : nullptr;
-  if (parent && parent->reads_pairs != has_pairs(own) && run.parent()->contains("history")) {
+  if (parent && parent->reads_pairs != has_pairs(own) && !is_published(*run.parent())) {
     throw Error(
         "{}: it learned from {}, unlike the training data; to start another job from it, give "
         "--replace-labels",
@@ -132,7 +132,7 @@ void TrainingTexts::ask_teacher(const TrainingRun& run, Examples dev, const Load
     throw Error("the unlabelled text must come in pairs if the training data does, and only then");
   const std::vector<Id> ids = labels_of(own).size() > 0 ? teacher.ids_in(labels) : first_ids(1);
   const auto model = load(teacher.checkpoint);
-  if (model->reads_pairs != has_pairs(own) && teacher.checkpoint.contains("history")) {
+  if (model->reads_pairs != has_pairs(own) && !is_published(teacher.checkpoint)) {
     throw Error("{}: the teacher learned from {}, unlike the training data", run.options().teacher,
                 model->reads_pairs ? "pairs" : "single texts");
   }

@@ -5,6 +5,7 @@
 #include <heed/core/threads.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/tokenizers/token_rules.hpp>
 #include <heed/datasets/text_tokenizer.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/tasks/options.hpp>
@@ -14,6 +15,8 @@
 #include <vector>
 
 namespace heed::tasks::detail {
+
+using datasets::detail::rules_of;
 
 /// A text as a network reads it: a row for each token, which is a word or a piece of one.
 struct Encoding {

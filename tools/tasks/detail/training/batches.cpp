@@ -23,7 +23,8 @@ TrainingData::TrainingData(const datasets::Corpus& corpus, const datasets::Corpu
   if (characters == nullptr) return;
   const double share = hyperparameters.segment_share > 0 ? hyperparameters.segment_share : 0.5;
   const auto tokens = static_cast<Index>(std::ceil(share * hyperparameters.batch_tokens));
-  characters_ = datasets::Batches(*characters, {.tokens = tokens, .seed = seed + 1, .max_length = window});
+  characters_ =
+      datasets::detail::Batches(*characters, {.tokens = tokens, .seed = seed + 1, .max_length = window});
 }
 
 TrainingBatch TrainingData::batch(Index epoch, Index i, int rank, int ranks) const {

@@ -30,9 +30,9 @@ class TrainingData {
 
  private:
   SupervisedHyperparameters hyperparameters_;
-  datasets::Batches batches_;
+  datasets::detail::Batches batches_;
   CrossEntropyOptions scoring_;
-  std::optional<datasets::Batches> characters_;
+  std::optional<datasets::detail::Batches> characters_;
 };
 
 /// For each label, the weight that gives all of them the same total over `targets`.

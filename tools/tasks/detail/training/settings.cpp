@@ -24,12 +24,11 @@ std::vector<std::string> list_in(const Archive& checkpoint, const std::string& n
   return checkpoint.contains(path) ? checkpoint.texts(path) : std::vector<std::string>();
 }
 
-History read_history(const Archive& checkpoint) {
-  History history;
+optim::History read_history(const Archive& checkpoint) {
+  optim::History history;
   if (checkpoint.contains("history/step")) history.step = checkpoint.integers("history/step");
   if (checkpoint.contains("history/loss")) history.loss = checkpoint.reals("history/loss");
   if (checkpoint.contains("history/dev_score")) history.dev_score = checkpoint.reals("history/dev_score");
-  if (checkpoint.contains("origin/examples")) history.examples = checkpoint.integer("origin/examples");
   return history;
 }
 

@@ -4,6 +4,7 @@
 #include <heed/core/detail/fields.hpp>
 #include <heed/core/error.hpp>
 #include <heed/datasets/features.hpp>
+#include <heed/optim/train.hpp>
 #include <heed/tasks/options.hpp>
 #include <heed/tasks/results.hpp>
 #include <string>
@@ -38,8 +39,13 @@ struct RunChoices {
   }
 };
 
+/// Whether it came from a folder. Every model that Heed has trained has a history.
+inline bool is_published(const Archive& checkpoint) {
+  return !checkpoint.contains("history");
+}
+
 /// "vocabulary/NAME", or nothing if the checkpoint lacks it.
 std::vector<std::string> list_in(const Archive& checkpoint, const std::string& name);
-History read_history(const Archive& checkpoint);
+optim::History read_history(const Archive& checkpoint);
 
 }  // namespace heed::tasks::detail

@@ -17,8 +17,8 @@ datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datas
       stopped != nullptr && stopped->contains("vocabulary/tokenizer")
           ? naming_source(*stopped,
                           [&] { return datasets::Tokenizer(stopped->texts("vocabulary/tokenizer")); })
-      : run.options().keep_private_data ? learn(1).masking_private_data(false)
-                                        : learn(least_texts).masking_private_data();
+      : run.options().keep_private_data ? datasets::detail::with_masking(learn(1), false)
+                                        : datasets::detail::with_masking(learn(least_texts));
   return run.options().input == Input::pretokenized ? rules.pretokenized() : rules;
 }
 

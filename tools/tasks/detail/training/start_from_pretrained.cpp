@@ -45,7 +45,7 @@ Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, 
   const datasets::Corpus& corpus = start.corpus;
 
   const PretrainedFacts facts{words_in(corpus, bert.pieces), bert.options.layers, is_sentence_encoder(parent),
-                              rules && rules->needs_segmenter()};
+                              rules && rules_of(*rules).needs_segmenter};
   SupervisedHyperparameters learning = fine_tuning_defaults(corpus, bert.options, bert.window, facts.words);
   if (recipe.fine_tuning != nullptr) recipe.fine_tuning({corpus, run, examples.counts}, facts, learning);
   if (run.is_small_update()) {

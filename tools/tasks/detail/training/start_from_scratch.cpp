@@ -1,6 +1,6 @@
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/start.hpp>
 #include <heed/tasks/detail/training/word_vectors.hpp>
 
@@ -9,7 +9,7 @@ namespace {
 
 /// The words of the corpus that a model may hold as text. Throws if hardly any text is left to learn from.
 datasets::Vocabulary storable_words(const datasets::Corpus& corpus, const ExampleCounts& counts) {
-  if (!corpus.tokenizer.masks_private_data()) return corpus.forms;
+  if (!rules_of(corpus.tokenizer).masks_private_data) return corpus.forms;
   std::vector<FirstTexts> texts(corpus.forms.size());
   const Index real = static_cast<Index>(counts.real()) * (corpus.tagged || corpus.segments.empty() ? 1 : 2);
   for (Index i = 0; i < real; ++i) {

@@ -29,7 +29,7 @@ HeadConfig head_of(const TrainingRun& run, Id labels) {
 /// Keeps the encodings of the two scorings that the loop may end with: the highest, and the latest.
 class DevEncodings {
  public:
-  double score(Model& model, const std::function<double()>& scoring) {
+  double score(BackboneModel& model, const std::function<double()>& scoring) {
     latest_ = model.encoded = std::make_shared<EncodedBatches>();
     latest_->fill_across_ranks(scoring);
     const double score = scoring();
@@ -87,9 +87,9 @@ void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels
       some_of(dev_labels.entries()), some_of(corpus.labels.entries()));
 }
 
-void SupervisedTraining::train(Model& model, Job job) {
+void SupervisedTraining::train(BackboneModel& model, Job job) {
   DevEncodings encodings;
-  job.dev.score = [&](const Progress& progress) {
+  job.dev.score = [&](const OnProgress& progress) {
     return encodings.score(model, [&] { return job.score(progress).with_tie_break; });
   };
   job.dev.is_biased = is_partial_update;

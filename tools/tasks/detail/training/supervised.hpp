@@ -16,7 +16,7 @@ class SupervisedTraining : public Start {
     DevSet dev;
     std::function<Tensor(const TrainingBatch&)> loss;
     /// Scores the model as it now stands. It takes the place of `dev.score`.
-    std::function<DevScore(const Progress&)> score;
+    std::function<DevScore(const OnProgress&)> score;
     std::optional<datasets::Corpus> characters{};
     std::function<void(Archive&)> amend{};  // these two as in TrainingPlan
     Conclude conclude{};
@@ -40,7 +40,7 @@ class SupervisedTraining : public Start {
   /// Throws if the model knows none of the dev set's labels, since every score would then be 0.
   void check_dev_labels(const datasets::Vocabulary& dev_labels) const;
   /// Warns if the model has learned nothing.
-  void train(Model& model, Job job);
+  void train(BackboneModel& model, Job job);
 
   TrainingRun& run;
 

@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <heed/datasets/split.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <unordered_set>
@@ -45,8 +45,7 @@ std::vector<Id> Teacher::ids_in(const datasets::Vocabulary& labels) const {
       matched.push_back(labels.contains(label) ? label : found->second);
   }
   // Only a published model's labels are in the order of their numbers.
-  if (matched.size() < theirs.size() && !checkpoint.contains("history") &&
-      std::ssize(theirs) == labels.size()) {
+  if (matched.size() < theirs.size() && is_published(checkpoint) && std::ssize(theirs) == labels.size()) {
     matched.clear();
     while (matched.size() < theirs.size() && labels.contains(std::to_string(matched.size())))
       matched.push_back(std::to_string(matched.size()));

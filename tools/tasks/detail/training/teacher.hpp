@@ -21,7 +21,7 @@ class Teacher {
   /// The ids in `labels` of the teacher's labels. They go by name, whatever the case; or by place, if the
   /// training data has the labels 0, 1, 2 and so on. Throws if neither fits.
   std::vector<Id> ids_in(const datasets::Vocabulary& labels) const;
-  Progress progress() const { return run_.progress("asking the teacher", std::ssize(texts)); }
+  OnProgress progress() const { return run_.progress("asking the teacher", std::ssize(texts)); }
 
   Archive checkpoint;
   std::vector<datasets::TextExample> texts;

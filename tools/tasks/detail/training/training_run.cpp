@@ -112,13 +112,13 @@ ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperpa
   return {.seed = options_.seed, .initialize = !parent_, .precision = precision};
 }
 
-void TrainingRun::note(const std::string& line) const {
-  if (options_.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", heed::detail::printable(line));
+void note(const TrainOptions& options, const std::string& line) {
+  if (options.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", heed::detail::printable(line));
 }
 
-void TrainingRun::warn(const std::string& line) const {
-  if (options_.warn) return options_.warn(line);
-  note("warning: " + line);
+void warn(const TrainOptions& options, const std::string& line) {
+  if (options.warn) return options.warn(line);
+  note(options, "warning: " + line);
 }
 
 void TrainingRun::note_unknown_pieces(Index unknown, Index all) const {
@@ -132,7 +132,7 @@ void TrainingRun::note_unknown_pieces(Index unknown, Index all) const {
   }
 }
 
-Progress TrainingRun::progress(std::string name, Index total) const {
+OnProgress TrainingRun::progress(std::string name, Index total) const {
   const auto phase = std::make_shared<optim::detail::LongPhase>(std::move(name), total, options_.verbose);
   return [phase](Index done) { phase->advance(done); };
 }

@@ -5,6 +5,7 @@
 #include <heed/tasks/detail/prediction/encoded_batches.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/detail/training/hyperparameters.hpp>
 #include <heed/tasks/detail/updates/seen_texts.hpp>
@@ -14,12 +15,16 @@
 
 namespace heed::tasks::detail {
 
+/// Prints a line, on rank 0 of a verbose run.
+void note(const TrainOptions& options, const std::string& line);
+void warn(const TrainOptions& options, const std::string& line);
+
 /// The data that picks the best model.
 struct DevSet {
   Index items = 0;     // what the score counts; with none, nothing is scored
   Index examples = 0;  // what its progress counts
   std::uint64_t fingerprint = 0;
-  std::function<double(const Progress&)> score{};
+  std::function<double(const OnProgress&)> score{};
   Index steps_between_scores = 0;  // 0 is an epoch
   bool is_biased = false;          // it does not show what an update forgets, and so chooses nothing
 
@@ -30,7 +35,7 @@ struct DevSet {
 
 /// How the finished model is to be scored on the dev set.
 struct FinalScoring {
-  Progress progress;
+  OnProgress progress;
   std::shared_ptr<EncodedBatches> encoded{};  // by the same weights, if any
 };
 
@@ -104,13 +109,12 @@ class TrainingRun {
   /// Records the word vectors that were read to start from.
   void starts_from(const Archive& vectors) { starting_weights_ = in_hex(fingerprint_of_tensors(vectors)); }
 
-  /// Prints a line, on rank 0 of a verbose run.
-  void note(const std::string& line) const;
-  void warn(const std::string& line) const;
+  void note(const std::string& line) const { detail::note(options_, line); }
+  void warn(const std::string& line) const { detail::warn(options_, line); }
   /// Warns if the vocabulary fails to spell much of the training text.
   void note_unknown_pieces(Index unknown, Index all) const;
   /// For work that may take long. It shows how far it is, and lets a signal stop the run.
-  Progress progress(std::string name, Index total) const;
+  OnProgress progress(std::string name, Index total) const;
 
   template <class Data, class Loss>
   void train(Parameters& parameters, const Data& data, const Loss& loss, const TrainingPlan& plan) const {

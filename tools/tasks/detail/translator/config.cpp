@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/translator/config.hpp>
 #include <unordered_set>
 
@@ -46,7 +46,7 @@ TranslatorConfig TranslatorConfig::defaults(Index tokens, const TrainOptions& op
 
 TranslatorConfig TranslatorConfig::read(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] {
-    const std::string& rules = of_task(checkpoint, translator_task).text("config/tokenizer");
+    const std::string& rules = of_task(checkpoint, translator_name).text("config/tokenizer");
     if (rules != subword_rules && rules != plain_subword_rules) {
       throw Error("this release does not know the tokeniser '{}'; a newer Heed may have written it", rules);
     }

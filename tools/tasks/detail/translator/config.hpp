@@ -7,6 +7,8 @@
 
 namespace heed::tasks::detail {
 
+inline constexpr const char* translator_name = "translator";
+
 /// Name what happens to text around SentencePiece: NFC, and one space for each run of white space. By the
 /// second, a source is normalised too.
 inline constexpr const char* plain_subword_rules = "subwords-1";

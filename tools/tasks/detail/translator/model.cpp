@@ -62,12 +62,12 @@ Pieces encode_side(const Subwords& subwords, std::string_view text, bool normali
 }
 
 TranslatorModel::TranslatorModel(const Archive& description, const ParametersOptions& options)
-    : config(TranslatorConfig::read(description)),
+    : TaskModel(description, options),
+      config(TranslatorConfig::read(description)),
       subwords(Subwords::from_checkpoint(description)),
       normalises(normalises_sources(description)),
-      parameters(options),
-      network(parameters.root(), config, subwords.size()),
-      history(read_history(description)) {}
+
+      network(parameters.root(), config, subwords.size()) {}
 
 // A model that has only seen single sentences translates one of a paragraph, and drops the others.
 std::vector<Pieces> TranslatorModel::parts_of(std::string_view text) const {
@@ -91,7 +91,7 @@ std::vector<Pieces> TranslatorModel::parts_of(std::string_view text) const {
 
 std::vector<nn::Hypothesis> TranslatorModel::search(std::span<const Pieces> sources,
                                                     const TranslateOptions& options,
-                                                    const Progress& progress) const {
+                                                    const OnProgress& progress) const {
   check_translate_options(options);
   const auto limit_for = [&](const Pieces& source) -> Index {
     const auto scaled = static_cast<Index>(2 * config.length_ratio * static_cast<float>(source.size())) + 10;
@@ -128,7 +128,7 @@ std::vector<nn::Hypothesis> TranslatorModel::search(std::span<const Pieces> sour
 
 std::vector<Translation> TranslatorModel::translate(std::span<const std::string> texts,
                                                     const TranslateOptions& options,
-                                                    const Progress& progress) const {
+                                                    const OnProgress& progress) const {
   std::vector<Pieces> parts;
   std::vector<Index> counts;
   for (const std::string& text : texts) {
@@ -152,37 +152,17 @@ std::vector<Translation> TranslatorModel::translate(std::span<const std::string>
   return translations;
 }
 
-TranslationEvaluation TranslatorModel::evaluate(std::span<const datasets::TextPair> examples,
-                                                const TranslateOptions& options,
-                                                const Progress& progress) const {
-  if (examples.empty()) throw Error("there are no pairs to score");
-  std::vector<std::string> sources;
-  std::vector<std::string> expected;
-  for (const auto& [source, target] : examples) {
-    sources.push_back(source);
-    expected.push_back(target);
-  }
-  std::vector<Translation> translations = translate(sources, options, progress);
-  std::vector<std::string> predicted;
-  predicted.reserve(translations.size());
-  for (const Translation& translation : translations) predicted.push_back(translation.text);
-  return {.count = std::ssize(examples),
-          .bleu = datasets::bleu(expected, predicted),
-          .translations = std::move(translations),
-          .pairs = {examples.begin(), examples.end()}};
-}
-
-Alignment TranslatorModel::explain(std::string_view text, const TranslateOptions& options) const {
+Explanation TranslatorModel::explain(std::string_view text, const TranslateOptions& options) const {
   const std::vector<Pieces> parts = parts_of(text);
   if (parts.empty()) throw Error("the text has no tokens");
   const Pieces target = search(std::span(parts).first(1), options).front().tokens;
   PairBatch batch;
   batch.add(parts.front(), target);
 
-  Alignment result;
-  result.translation = subwords.decode(target);
-  for (const Id id : batch.sources) result.source.push_back(subwords[id]);
-  for (const Id id : batch.outputs) result.target.push_back(subwords[id]);
+  Explanation result;
+  result.answer = subwords.decode(target);
+  for (const Id id : batch.sources) result.tokens.push_back(subwords[id]);
+  for (const Id id : batch.outputs) result.queries.push_back(subwords[id]);
   for (const Pieces& part : std::span(parts).subspan(1)) result.cut += std::ssize(part);
   for (const nn::AttentionWeights& layer : network.alignment(batch))
     result.attention.push_back(layer.front());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/translator/network.hpp>
 #include <heed/tasks/translator.hpp>
 
@@ -10,33 +11,37 @@ namespace heed::tasks::detail {
 Pieces encode_side(const datasets::Subwords& subwords, std::string_view text, bool normalises);
 
 /// A translator's network with all that lies between it and text.
-class TranslatorModel {
+class TranslatorModel : public TaskModel {
  public:
   TranslatorModel(const Archive& description, const ParametersOptions& options);
 
   void load_weights(const Archive& checkpoint) { load(checkpoint, parameters); }
 
   std::vector<Translation> translate(std::span<const std::string> texts, const TranslateOptions& options,
-                                     const Progress& progress = unobserved) const;
-  TranslationEvaluation evaluate(std::span<const datasets::TextPair> examples,
-                                 const TranslateOptions& options,
-                                 const Progress& progress = unobserved) const;
-  Alignment explain(std::string_view text, const TranslateOptions& options) const;
+                                     const OnProgress& progress = unobserved) const;
+  Report evaluate(std::span<const datasets::TextPair> examples, const TranslateOptions& options,
+                  const OnProgress& progress = unobserved) const;
+  Explanation explain(std::string_view text, const TranslateOptions& options) const;
+
+  Explanation explain(std::string_view text, Input /*input*/) const override {
+    return explain(text, TranslateOptions());
+  }
 
   TranslatorConfig config;
   datasets::Subwords subwords;
   bool normalises;  // its sources
-  Parameters parameters;
+
   TranslatorNetwork network;
-  History history;
-  std::optional<TranslationEvaluation> dev_scores;
 
  private:
   /// The text's subwords, in parts like those that the model has learned from. None if it is blank.
   std::vector<Pieces> parts_of(std::string_view text) const;
   std::vector<nn::Hypothesis> search(std::span<const Pieces> sources, const TranslateOptions& options,
-                                     const Progress& progress = unobserved) const;
+                                     const OnProgress& progress = unobserved) const;
 };
+
+/// A warning.
+std::string about_length_limit(Index cut_short);
 
 std::shared_ptr<const TranslatorModel> train_translator(std::span<const datasets::TextPair> examples,
                                                         std::span<const datasets::TextPair> dev,

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/datasets/bleu.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
-#include <heed/tasks/detail/task_names.hpp>
+#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/tokenizers/tokenizer.hpp>
 #include <heed/tasks/detail/training/conclusion.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
@@ -122,7 +123,7 @@ bool suits_bleu(std::span<const TextPair> dev) {
 
 /// e^−loss: about the probability that the model gives to a right subword. 0 without batches.
 double typical_probability(const TranslatorNetwork& network, const PairBatches& batches,
-                           const Progress& progress) {
+                           const OnProgress& progress) {
   double total = 0;
   double subwords = 0;
   for (Index i = 0; i < batches.count(0); ++i) {
@@ -171,7 +172,7 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
   TrainingPlan plan{.hyperparameters = config.learning,
                     .description = describe_model(
                         subwords.lists(), {{"tokenizer", normalises ? subword_rules : plain_subword_rules}},
-                        translator_task)};
+                        translator_name)};
   store(config.fields(), plan.description);
   TranslatorModel model(plan.description, run.parameters_options(plan.hyperparameters));
   if (fine_tunes) model.load_weights(*run.parent());
@@ -183,10 +184,10 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
 
   const bool by_bleu = dev.empty() || suits_bleu(dev);
   if (!by_bleu) run.note("the dev targets have too few words for BLEU, so the dev score is 100 * exp(-loss)");
-  const auto score = [&](const Progress& progress) {
+  const auto score = [&](const OnProgress& progress) {
     const double probability = typical_probability(model.network, dev_batches, progress);
     if (!by_bleu || std::isnan(probability)) return 100 * probability;
-    return model.evaluate(dev, {.beam = 1}, progress).bleu.score + (1e-9 * probability);  // which breaks ties
+    return model.evaluate(dev, {.beam = 1}, progress)["bleu"] + (1e-9 * probability);  // which breaks ties
   };
   plan.dev = {.items = std::ssize(dev),
               .examples = std::ssize(dev),
@@ -194,7 +195,7 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
               .score = score,
               .steps_between_scores = steps_between_scores(batches.count(0), config.learning.epochs)};
   std::shared_ptr<const TranslatorModel> finished;
-  plan.conclude = conclude_with(finished, [&](const TranslatorModel& saved, const Progress& progress) {
+  plan.conclude = conclude_with(finished, [&](const TranslatorModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, {}, progress);
   });
   run.train(
@@ -209,7 +210,7 @@ std::shared_ptr<const TranslatorModel> train_translator(std::span<const TextPair
                                                         const TrainOptions& options) {
   refuse_foreign_options(options);
   if (examples.empty()) throw Error("the training data has no pairs");
-  TrainingRun run(translator_task, options, fingerprint_of(examples));
+  TrainingRun run(translator_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_translator);
 }
 

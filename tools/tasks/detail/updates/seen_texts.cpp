@@ -10,7 +10,7 @@ namespace heed::tasks::detail {
 SeenTexts::SeenTexts(const Archive& model) {
   if (!model.contains("memory/seen_texts")) {
     constexpr Index typical_size = 2'000;
-    bits_ = {model.contains("history") ? -1 : 0};
+    bits_ = {!is_published(model) ? -1 : 0};
     size_ = typical_size;
     return;
   }

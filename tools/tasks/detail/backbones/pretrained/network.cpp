@@ -109,7 +109,7 @@ class PretrainedBackbone final : public Backbone {
   nn::Bert bert_;
   nn::Embedding hints_;
 
-  std::optional<nn::BertPooler> pooler_;
+  std::optional<nn::detail::BertPooler> pooler_;
 };
 
 }  // namespace

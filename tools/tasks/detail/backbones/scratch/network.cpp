@@ -56,7 +56,7 @@ class ScratchBackbone final : public Backbone {
     } else {
       encoder_ = registered_backbones().at(config_.module)(scope / "backbone", options);
     }
-    if (level == Level::words && tokenizer().rules().needs_segmenter() && !hints_.weight.defined()) {
+    if (level == Level::words && rules_of(tokenizer().rules()).needs_segmenter && !hints_.weight.defined()) {
       character_marker_ = (scope / "segmenter").parameter("marker", {width()}, init::normal(0.02F));
     }
   }

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <heed/tasks/task.hpp>
+
+#include "../commands/command.hpp"
+
+namespace heed::cli {
+
+/// What the user has typed. Each command has flags for the part that it uses.
+struct Options {
+  tasks::Request request;
+
+  // For the command itself.
+  std::string task;
+  std::string model;
+  std::string text;
+  std::string out;
+  int threads = 0;
+  bool vocabulary = false;
+
+  // `completed` turns these into the request's own types.
+  std::string format;
+  std::string tree_classes;
+  std::string tag_names;
+  std::string positions;
+  std::string precision;
+  int seed = 1;
+  bool header = false;
+  bool no_header = false;
+  bool pretokenized = false;
+  bool no_attention = false;
+  std::map<std::string, bool> switches;
+  std::map<std::string, std::optional<int>> whole_numbers;
+  std::map<std::string, std::optional<float>> real_numbers;
+};
+
+/// The request, writing to standard output and standard error. Also sets the threads.
+tasks::Request completed(const Options& given);
+
+/// Adds the flags that the tasks bring to a command, and notes of every flag which tasks list it.
+Command with_task_flags(Command command, Options& given);
+
+// The flags that several commands have.
+Flag task_flag(Options& given);
+Flag model_flag(Options& given);
+Flag target_flag(Options& given);
+Flag report_flag(Options& given);
+Flag pretokenized_flag(Options& given);
+Flag training_precision_flag(std::string& name);
+Flag predicting_precision_flag(Options& given);
+Flags reading_flags(Options& given);
+
+/// None for "auto", or no name at all.
+std::optional<Precision> chosen_precision(const std::string& name);
+
+/// The model, in its precision.
+Archive read_model(const Options& given);
+
+/// These two throw UsageError if one of the arguments does not apply to the task.
+const tasks::Task& named_task(const Options& given, const tasks::Request& request,
+                              const Arguments& arguments);
+const tasks::Task& task_of(const Archive& checkpoint, const Arguments& arguments);
+
+}  // namespace heed::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <heed/tasks/detail/backbones/backbone.hpp>
+#include <heed/tasks/detail/prediction/encoded_batches.hpp>
+#include <heed/tasks/detail/task_model.hpp>
+#include <heed/tasks/detail/training/batches.hpp>
+#include <heed/tasks/detail/training/settings.hpp>
+
+namespace heed::tasks::detail {
+
+/// A task derives from it, and adds its heads.
+class BackboneModel : public TaskModel {
+ public:
+  BackboneModel(const Archive& description, const ParametersOptions& options, Level level)
+      : TaskModel(description, options), backbone(make_backbone(description, parameters, level)) {}
+
+  /// Loads the weights of a checkpoint strictly, but for the parts of a published model that have no use
+  /// here.
+  void load_weights(Archive checkpoint);
+
+  /// The encoder's output for a batch.
+  Tensor encode(const datasets::Batch& batch, Unit unit = Unit::words) const;
+  /// The same in training, from embeddings that are moved in the direction that raises `loss(encoded)`.
+  Tensor encode_with_noise(const TrainingBatch& batch, const std::function<Tensor(const Tensor&)>& loss);
+
+  std::unique_ptr<const Backbone> backbone;
+};
+
+}  // namespace heed::tasks::detail

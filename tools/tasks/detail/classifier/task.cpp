@@ -1,0 +1,74 @@
+#include <heed/tasks/classifier.hpp>
+#include <heed/tasks/detail/classifier/model.hpp>
+#include <heed/tasks/detail/texts/task.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+
+/// `columns` has two names for each prediction.
+std::vector<Field> labels_as_fields(const std::vector<Prediction>& predictions, const Names& columns) {
+  std::vector<Field> fields;
+  for (const auto& [label, probability] : predictions) {
+    fields.push_back({columns[fields.size()], label});
+    fields.push_back({columns[fields.size()], fmt::format("{:.4f}", probability), true});
+  }
+  return fields;
+}
+
+/// `predictions` is empty for a blank text.
+Json label_as_json(const std::vector<Prediction>& predictions, bool with_top) {
+  const Json all = as_json("label", predictions);
+  Json answer = all.empty() ? Json{{"label", nullptr}, {"probability", nullptr}} : all.front();
+  if (with_top) answer["top"] = all;
+  return answer;
+}
+
+class ClassifierTask final : public TextTask<Classifier, datasets::Target::label> {
+ public:
+  ClassifierTask() {
+    name = classifier_name;
+    example = "--train reviews.csv --out reviews.h5";
+    flags = text_flags() + shared_flags("--class-weights --exact-labels") +
+            shared_flags("--label-separator", "train audit data") +
+            std::vector{top_flag(), several_labels_flag()};
+  }
+
+  const Task& chosen_by(const Request& request) const override {
+    // One column's name may hold a comma, as prose does.
+    const std::string& columns = request.reading.label_column;
+    const bool has_several =
+        flag_of(request, "--multi-label") || !request.reading.label_separator.empty() ||
+        (columns.find(',') != std::string::npos && columns.find(", ") == std::string::npos);
+    return has_several ? multi_label_task() : *this;
+  }
+
+ private:
+  AnswerTexts answers_of(const Classifier& model, const Request& request, Names& columns) const override {
+    const int top = std::min(top_of(request).value_or(1), static_cast<int>(model.labels().size()));
+    columns = {"predicted_label", "probability"};
+    for (int rank = 2; rank <= top; ++rank) {
+      columns.push_back(fmt::format("predicted_label_{}", rank));
+      columns.push_back(fmt::format("probability_{}", rank));
+    }
+    return [=](const Records& records, bool /*in_json*/) {
+      auto predictions =
+          model.classify_pairs(texts_of(records), second_texts_of(records), top, request.training.input);
+      std::vector<TextAnswer> answers(records.size());
+      for (std::size_t i = 0; i < records.size(); ++i) {
+        if (request.json && records[i].text.empty()) predictions[i].clear();
+        if (request.json) answers[i].json = label_as_json(predictions[i], top_of(request).has_value());
+        if (!request.json) answers[i].fields = labels_as_fields(predictions[i], columns);
+      }
+      return answers;
+    };
+  }
+};
+
+}  // namespace
+
+const Task& classifier_task() {
+  static const ClassifierTask task;
+  return task;
+}
+
+}  // namespace heed::tasks::detail

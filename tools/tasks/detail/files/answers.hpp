@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <heed/datasets/records.hpp>
+#include <heed/tasks/detail/files/reading.hpp>
+
+// How `predict` reads and writes, whatever the task.
+namespace heed::tasks::detail {
+
+using Record = datasets::detail::SourceRecord;
+using Records = std::vector<Record>;
+using datasets::detail::Field;
+
+class Answers {
+ public:
+  explicit Answers(const Request& request, bool keep_words = false);
+
+  /// Prints what `answer` returns for the records of the input. It gets them many at a time, but without
+  /// waiting for more while there are some. `columns` are the names that a table's header gains;
+  /// without any, the header is not printed.
+  void stream(const Names& columns, const std::function<std::string(const Records&)>& answer);
+
+  /// The row or JSON object with the fields added. For other formats, a line of their values between tabs.
+  /// They are left empty if the record has no text.
+  std::string with_fields(const Record& record, std::vector<Field> fields) const;
+
+  /// The user's text stays exactly as it is, unless a terminal would obey its control characters.
+  void write(std::string_view lines) const;
+
+  /// Whether an answer is a line of its own, rather than a row or an object of the input.
+  bool is_plain() const;
+  const datasets::detail::RecordStream& reader() const { return reader_; }
+
+ private:
+  datasets::detail::RecordStream reader_;
+  const Request& request_;
+};
+
+Names texts_of(const Records& records);
+
+/// The second text of each record; or nothing, if none has one.
+Names second_texts_of(const Records& records);
+
+/// The N of --top.
+std::optional<int> top_of(const Request& request);
+TaskFlag top_flag();
+
+/// Like [{"label": "good", "probability": 0.9}] for the key "label".
+Json as_json(const char* key, const std::vector<Prediction>& predictions);
+
+/// Makes records of a caller's texts as the command would read them, and has `lines` answer for them.
+Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
+                       std::function<std::string(const Records&)> lines);
+
+Predictor embedding_predictor(const Archive& checkpoint);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <heed/tasks/audit.hpp>
+#include <heed/tasks/detail/files/reading.hpp>
+
+namespace heed::tasks::detail {
+
+/// Its suspects and conflicts are known by their lines, or in a folder by their numbers in `files`, from 1.
+struct FileAudit : Audit {
+  datasets::ReadSummary summary;
+  Names files;
+
+  std::string place(std::size_t line) const;
+};
+
+int folds_of(const Request& request);
+void write_audit(const Request& request, const FileAudit& audit);
+
+/// `run` audits the examples, and the result is written. Texts that have a file each are numbered first.
+template <class Example>
+void audit_file(const Request& request, datasets::Dataset<Example> data, const auto& run) {
+  announce(request, data.summary);
+  Names files;
+  if constexpr (requires { data.examples[0].file; }) {
+    for (Example& example : data.examples) {
+      if (example.file.empty()) continue;
+      files.push_back(example.file);
+      example.line = files.size();
+    }
+  }
+  FileAudit audit{run(data.examples), std::move(data.summary), std::move(files)};
+  for (auto& group : audit.conflicts) {
+    for (std::size_t& place : group) place = data.examples[place].line;
+  }
+  write_audit(request, audit);
+}
+
+}  // namespace heed::tasks::detail

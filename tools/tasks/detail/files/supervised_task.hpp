@@ -1,0 +1,142 @@
+#pragma once
+
+#include <chrono>
+#include <heed/core/ranks.hpp>
+#include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/files/answers.hpp>
+#include <heed/tasks/detail/task_list.hpp>
+#include <heed/tasks/model_files.hpp>
+
+namespace heed::tasks::detail {
+
+/// Those of `request.unlabelled`, in any format that `predict` reads, but for those whose hashes are in
+/// `test`.
+std::vector<datasets::TextExample> read_unlabelled(const Request& request,
+                                                   const std::vector<std::uint64_t>& test,
+                                                   const datasets::ReadOptions& reading);
+
+/// The labels of a published model are in the order of the numbers that its data set had.
+void name_numbered_labels(const Request& request, datasets::Dataset<datasets::TextExample>& data,
+                          const Names& labels);
+
+/// Gives the user the report's warnings about `data`.
+Report with_warnings(Report report, const Request& request, std::string_view data);
+
+// The flags of a task that reads any format, whose answer is a cell of a table, and that has a backbone.
+std::vector<TaskFlag> format_flags(const std::string& commands = "");
+std::vector<TaskFlag> answer_column_flags();
+std::vector<TaskFlag> backbone_flags();
+
+/// For a task that can find the words of a text.
+inline TaskFlag raw_flag() {
+  return {"--raw", "eval", "Start from the text, not from its words and sentences"};
+}
+
+/// Returns what `train()` does, and times it.
+auto timed(Task::Training& training, const auto& train) {
+  const auto start = std::chrono::steady_clock::now();
+  auto model = train();
+  training.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  training.history = model.history();
+  return model;
+}
+
+/// A task whose class `Own` learns from examples with answers. `Data` has their `examples` and `summary`.
+template <class Own, class Data>
+class SupervisedTask : public Task {
+ public:
+  Training train(const Request& request) const override {
+    const std::string& base = request.training.from;
+    Archive parent = base.empty() || request.training.replace_labels ? Archive() : read_model(base);
+    parent.erase("parameters");
+    datasets::ReadOptions reading = request.reading;
+    reading.usual_columns = restored<ReadingMemory>(parent).columns;
+    Names labels = takes("--exact-labels", "train") ? list_in(parent, "labels") : Names();
+    const Names published = is_published(parent) ? labels : Names();
+
+    const Data data = checked(request, request.data, reading, labels, published);
+    for (const auto& [label, count] : data.summary.labels) labels.push_back(label);
+    reading.usual_columns = data.summary.column_names;
+    reading.label_separator = data.summary.label_separator;
+    reading.all_phrases = false;  // scores are of whole sentences
+    const auto if_given = [&](const Request::Files& files) {
+      return files.file.empty() ? Examples() : checked(request, files, reading, labels, published).examples;
+    };
+    const Examples dev = if_given(request.dev);
+    const Examples test = if_given(request.test);
+
+    const std::vector<std::uint64_t> test_hashes = datasets::detail::text_hashes(test);
+    warn_of_overlap(request, datasets::count_overlap(data.examples, test), test.size(), "test");
+    if (const double learned = SeenTexts(parent).count_among(test_hashes); learned > 0)
+      warn(request,
+           fmt::format("{} has learned about {:.0f} of the {} test texts, so the test score flatters", base,
+                       learned, test.size()));
+
+    TrainOptions options = request.training;
+    options.annotations.merge(ReadingMemory::of(request.reading, data.summary).annotations());
+    const auto unlabelled = read_unlabelled(request, test_hashes, reading);
+    if (!unlabelled.empty()) options.unlabelled = unlabelled;
+
+    Training training;
+    const Own model = timed(training, [&] { return Own::train(data.examples, dev, options); });
+    training.examples = TaskModel::of(model).examples;
+    if (this_rank() != 0) return training;
+    if (const auto& report = model.dev_report())
+      training.dev =
+          with_warnings(for_page(*report, model, request), request,
+                        dev.empty() ? "the held-out part of " + request.data.file : request.dev.file);
+    if (!test.empty())
+      training.test =
+          with_warnings(for_page(score(model, test, request), model, request), request, request.test.file);
+    return training;
+  }
+
+  Report evaluate(Archive checkpoint, Request request) const override {
+    read_as_in_training(request.reading, checkpoint);
+    const Names labels = list_in(checkpoint, "labels");
+    const Names published = is_published(checkpoint) ? labels : Names();
+    const Own model(std::exchange(checkpoint, {}));
+    const Data data = checked(request, request.data, request.reading, labels, published);
+    return with_warnings(for_page(score(model, data.examples, request), model, request), request,
+                         request.data.file);
+  }
+
+  Explanation explain(Archive checkpoint, std::string_view text, const Request& request) const override {
+    return static_cast<const Model&>(Own(std::exchange(checkpoint, {})))
+        .explain(text, request.training.input);
+  }
+
+ protected:
+  using Examples = decltype(Data::examples);
+
+  /// With the labels spelled as in `labels`.
+  virtual Data read_files(const Request::Files& files, const datasets::ReadOptions& options,
+                          const Names& labels) const = 0;
+  virtual Report score(const Own& model, const Examples& examples, const Request& request) const = 0;
+
+  /// Adds what is worth its time only if there is to be a page.
+  virtual Report for_page(const Report& report, const Own& /*model*/, const Request& /*request*/) const {
+    return report;
+  }
+
+  /// For `read`.
+  Examples announced(const Request& request) const {
+    Data data = read_files(request.data, request.reading, {});
+    announce(request, data.summary);
+    return std::move(data.examples);
+  }
+
+ private:
+  Data checked(const Request& request, const Request::Files& files, const datasets::ReadOptions& options,
+               const Names& labels, const Names& published) const {
+    Data data = read_files(files, options, labels);
+    announce(request, data.summary);
+    if (data.examples.empty()) throw Error("{}: it has no examples", files.file);
+    if constexpr (requires { name_numbered_labels(request, data, published); }) {
+      if (!published.empty()) name_numbered_labels(request, data, published);
+    }
+    return data;
+  }
+};
+
+}  // namespace heed::tasks::detail

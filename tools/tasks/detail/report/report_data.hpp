@@ -1,0 +1,112 @@
+#pragma once
+
+#include <heed/core/detail/json_text.hpp>
+#include <heed/tasks/report.hpp>
+
+namespace heed::tasks::detail {
+
+using Json = heed::detail::OrderedJson;
+using heed::detail::json_line;
+using heed::detail::printable_json;
+
+/// How well one label, or spans or words, were found.
+struct Score {
+  double precision = 0;
+  double recall = 0;
+  double f1 = 0;
+  Index count = 0;  // how many were expected
+};
+
+/// On a part of the items, `count` in number.
+struct Accuracy {
+  double accuracy = 0;
+  Index count = 0;
+};
+
+/// Where a score would lie, 19 times in 20, on other examples of the same kind.
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+using NamedScores = std::vector<std::pair<std::string, Score>>;
+
+/// The figure that picks the best model, beside what always answering the commonest label would get.
+struct DevScore {
+  std::string name;
+  double value = 0;
+  double baseline = 0;
+  Index items = 0;
+  /// `value`, less a trifle for doubt in right answers and confidence in wrong ones. On a small dev set many
+  /// epochs score the same, and the first of them is rarely the best.
+  double with_tie_break = value;
+  bool is_correlation = false;
+
+  /// Whether the lead is more than noise would give one run in twenty.
+  bool beats_baseline() const;
+};
+
+/// What a task has found, in terms that the three renderers know. An empty part is not shown.
+struct ReportData {
+  struct Metric {
+    std::string name;
+    double value;
+    std::string note{};
+    const char* format = nullptr;  // as for fmt; without one the value is a rate, shown in per cent
+    std::optional<Interval> interval{};
+
+    /// The value or an end of its interval. A rate gets so many `decimals`.
+    std::string shown(double number, int decimals) const;
+  };
+  struct Classes {
+    std::string kind;  // like "label"
+    std::string heading;
+    std::string about;
+    NamedScores rows;
+  };
+  struct Mistakes {
+    std::string heading;
+    std::string about;
+    std::vector<Mistake> all;
+    std::string blue_words{};  // what those do, if the mistakes come with explanations
+  };
+
+  static const ReportData& of(const Report& report) { return *report.data_; }
+
+  /// Adds a metric to the list, and to the JSON under `key` unless that is empty.
+  void add(const std::string& key, Metric metric);
+  /// Adds a table, and its scores to the JSON under `key`.
+  void add(const std::string& key, Classes table);
+
+  Index count = 0;
+  std::string items{};  // what it counts, in the plural
+  std::string headline{};
+  DevScore main{};
+  std::vector<Metric> metrics{};
+  Json json = Json::object();
+
+  std::vector<Classes> classes{};
+  std::vector<std::string> unknown_labels{};  // expected, but never seen in training
+  /// The rows of the last `classes` that were expected and predicted → count, without the zeros.
+  std::map<std::pair<std::size_t, std::size_t>, Index> confusion{};
+  std::vector<double> expected{};  // for a scatter plot
+  std::vector<double> predicted{};
+  std::vector<Mistakes> mistakes{};  // the last are those of `Report::mistakes`
+
+  /// For the user, each in two parts around the name of the data.
+  std::vector<std::pair<std::string, std::string>> warnings{};
+  std::string kind{};  // of model
+  optim::History history{};
+};
+
+inline constexpr std::string_view about_wrong_labels = " Wrong labels in the data tend to turn up here.";
+
+Json as_json(const Score& score);
+
+/// Like "95.12%".
+std::string percent(double rate, int decimals = 2);
+
+/// Rounded to so many significant digits. A float32 holds seven.
+double in_digits(double value, int digits);
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,92 @@
+#include <cmath>
+#include <heed/tasks/detail/report/word_weights.hpp>
+
+namespace heed::tasks::detail {
+namespace {
+using heed::detail::continues_character;
+using heed::detail::printable;
+
+std::vector<std::string_view> labels_with_reasons(const std::vector<WordWeight>& reasons) {
+  std::vector<std::string_view> labels;
+  for (const WordWeight& reason : reasons) {
+    if (labels.empty() || labels.back() != reason.label) labels.emplace_back(reason.label);
+  }
+  return labels;
+}
+
+}  // namespace
+
+Json reasons_as_json(const std::vector<WordWeight>& reasons, std::size_t indent) {
+  Json list = Json::array();
+  for (const WordWeight& reason : reasons) {
+    const Index shift = reason.in_pair ? 0 : static_cast<Index>(indent);
+    Json entry{{"text", reason.text},
+               {"start", reason.begin + shift},
+               {"end", reason.end + shift},
+               {"weight", in_digits(reason.weight, 4)}};
+    if (!reason.label.empty()) entry["label"] = reason.label;
+    if (reason.in_pair) entry["in_pair"] = true;
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+std::string weightiest_words(const std::vector<WordWeight>& reasons) {
+  const auto labels = labels_with_reasons(reasons);
+  std::string text;
+  for (const std::string_view label : labels) {
+    if (labels.size() > 1) text += fmt::format("{}{}: ", text.empty() ? "" : "; ", label);
+    for (int count = 0; const WordWeight& reason : reasons) {
+      if (reason.label == label && count < 5)
+        text += fmt::format("{}{} {:+.3g}", count++ == 0 ? "" : ", ", reason.text, reason.weight);
+    }
+  }
+  return text;
+}
+
+void for_each_shade(std::string_view text, bool is_pair, const std::vector<WordWeight>& reasons,
+                    std::string_view label, const std::function<void(std::string_view, double)>& visit) {
+  std::vector<const WordWeight*> words;
+  double heaviest = std::numeric_limits<double>::min();
+  for (const WordWeight& reason : reasons) {
+    if (reason.label == label) heaviest = std::max(heaviest, std::abs(reason.weight));
+    if (reason.label == label && reason.in_pair == is_pair) words.push_back(&reason);
+  }
+  std::ranges::sort(words, {}, &WordWeight::begin);
+  Index done = 0;
+  const auto take = [&](Index end, double shade) {
+    std::size_t bytes = 0;
+    for (; bytes < text.size() && (continues_character(text[bytes]) || done < end); ++bytes)
+      done += continues_character(text[bytes]) ? 0 : 1;
+    visit(text.substr(0, bytes), shade);
+    text.remove_prefix(bytes);
+  };
+  for (const WordWeight* word : words) {
+    take(word->begin, 0);
+    take(word->end, word->weight / heaviest);
+  }
+  visit(text, 0);
+}
+
+std::string in_colours(std::string_view text, std::string_view pair, const std::vector<WordWeight>& reasons) {
+  const auto labels = labels_with_reasons(reasons);
+  std::string lines;
+  const auto add = [&](std::string_view part, double shade) {
+    constexpr std::array<std::array<int, 3>, 2> colours{
+        {{153, 111, 33}, {223, 215, 208}}};  // of a terminal's 256, pale to deep
+    const int depth = static_cast<int>(std::min(std::abs(shade) * 4, 3.0));
+    lines += depth == 0 ? printable(part)
+                        : fmt::format("\x1b[38;5;16;48;5;{}m{}\x1b[0m", colours[shade > 0 ? 0 : 1][depth - 1],
+                                      printable(part));
+  };
+  for (const std::string_view label : labels) {
+    lines += labels.size() > 1 ? fmt::format("  {}: ", printable(label)) : "  ";
+    for_each_shade(text, false, reasons, label, add);
+    if (!pair.empty()) lines += " | ";
+    for_each_shade(pair, true, reasons, label, add);
+    lines += '\n';
+  }
+  return lines;
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <heed/tasks/detail/files/file_audit.hpp>
+#include <heed/tasks/detail/files/supervised_task.hpp>
+
+namespace heed::tasks::detail {
+
+using TextData = datasets::Dataset<datasets::TextExample>;
+using FindReasons = std::function<std::vector<WordWeight>(std::string_view text, std::string_view pair)>;
+
+/// One record's answer, in the form that is asked for: as JSON, or as fields to add to it.
+struct TextAnswer {
+  Json json;
+  std::vector<Field> fields;
+};
+
+/// `in_json` says whether the fields go into a JSON object.
+using AnswerTexts = std::function<std::vector<TextAnswer>(const Records&, bool in_json)>;
+
+TextData read_texts(const Request::Files& files, datasets::Target target,
+                    const datasets::ReadOptions& options, const Names& labels);
+void write_texts(const Request& request, datasets::Target target);
+
+/// Writes what `answer` gives for the records of the input, and with --explain, the words behind it.
+void stream_text_answers(const Request& request, Names columns, const FindReasons& reasons,
+                         const AnswerTexts& answer);
+
+/// The first mistakes get the words behind them.
+Report with_word_weights(const Report& report, const FindReasons& reasons);
+
+std::vector<TaskFlag> text_flags();
+TaskFlag several_labels_flag();
+
+/// What the tasks that answer for a whole text share.
+template <class Own, datasets::Target target>
+class TextTask : public SupervisedTask<Own, TextData> {
+ public:
+  void read(const Request& request) const override { write_texts(request, target); }
+
+  void predict(Archive checkpoint, Request request) const override {
+    read_as_in_training(request.reading, checkpoint);
+    const Own model(std::exchange(checkpoint, {}));
+    Names columns;
+    const AnswerTexts answer = answers_of(model, request, columns);
+    stream_text_answers(request, columns, reasons_of(model, request), answer);
+  }
+
+  void audit(const Request& request) const override {
+    audit_file(request, read_texts(request.data, target, request.reading, {}), [&](const auto& texts) {
+      return tasks::audit(texts, target, folds_of(request), request.training);
+    });
+  }
+
+ protected:
+  /// The result holds copies of what it needs. `columns` gets the names of its fields.
+  virtual AnswerTexts answers_of(const Own& model, const Request& request, Names& columns) const = 0;
+
+ private:
+  static FindReasons reasons_of(const Own& model, const Request& request) {
+    return [&](std::string_view text, std::string_view pair) {
+      return model.reasons(text, pair, request.training.input);
+    };
+  }
+
+  TextData read_files(const Request::Files& files, const datasets::ReadOptions& options,
+                      const Names& labels) const override {
+    return read_texts(files, target, options, labels);
+  }
+
+  Report score(const Own& model, const std::vector<datasets::TextExample>& texts,
+               const Request& request) const override {
+    return model.evaluate(texts, request.training.input);
+  }
+
+  Report for_page(const Report& report, const Own& model, const Request& request) const override {
+    return request.page.empty() ? report : with_word_weights(report, reasons_of(model, request));
+  }
+
+  Predictor predictor(const Archive& checkpoint) const override {
+    Names columns;
+    return predictor_of(
+        checkpoint, true,
+        [answer = answers_of(Own(checkpoint), {.json = true}, columns)](const Records& records) {
+          std::string lines;
+          for (const TextAnswer& each : answer(records, true)) lines += json_line(each.json);
+          return lines;
+        });
+  }
+};
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/tasks/detail/files/answers.hpp>
+#include <heed/tasks/detail/task_list.hpp>
+#include <heed/tasks/detail/task_model.hpp>
+#include <heed/tasks/model_files.hpp>
+
+namespace heed::tasks {
+
+const std::vector<const Task*>& all_tasks() {
+#define HEED_TASK_ENTRY(name) &detail::name##_task(),
+  static const std::vector<const Task*> all{HEED_FOR_EACH_TASK(HEED_TASK_ENTRY)};
+#undef HEED_TASK_ENTRY
+  return all;
+}
+
+const Task* find_task(std::string_view name) {
+  const auto found = std::ranges::find(all_tasks(), name, &Task::name);
+  return found == all_tasks().end() ? nullptr : *found;
+}
+
+const Task& task_of(const Archive& checkpoint) {
+  if (const Task* task = find_task(checkpoint.text("task"))) return *task;
+  detail::refuse_task(checkpoint, "");
+}
+
+bool Task::takes(std::string_view flag, std::string_view command) const {
+  return std::ranges::any_of(flags, [&](const TaskFlag& own) {
+    return own.name == flag && (own.commands.empty() || datasets::files::is_one_of(command, own.commands));
+  });
+}
+
+void Task::audit(const Request& /*request*/) const {
+  throw UsageError("a {} has no labels to audit", name);
+}
+
+Predictor load_predictor(const std::string& path) {
+  const Archive checkpoint = read_model(path);
+  return checkpoint.text("task") == "encoder" ? detail::embedding_predictor(checkpoint)
+                                              : task_of(checkpoint).predictor(checkpoint);
+}
+
+void detail::refuse_task(const Archive& checkpoint, std::string_view wanted) {
+  const std::string& task = checkpoint.text("task");
+  if (task == "custom") {
+    throw Error(
+        "{}: a custom model: its network is in the code of the script that saved it, so only that script can "
+        "run it; 'heed inspect' shows what it holds",
+        checkpoint.source());
+  }
+  if (task == "encoder" && checkpoint.contains("config/unused_head")) {
+    throw Error("{}: its head is {}, which Heed does not run; train one --from it", checkpoint.source(),
+                checkpoint.text("config/unused_head"));
+  }
+  if (task == "encoder") {
+    throw Error(
+        "{}: an encoder without a trained head; train one --from it, or get its vectors with 'heed embed'",
+        checkpoint.source());
+  }
+  if (find_task(task) == nullptr) {
+    throw Error("{}: this release does not know the task '{}'", checkpoint.source(), task);
+  }
+  throw Error("{}: a {}, not a {}", checkpoint.source(), task, wanted);
+}
+
+}  // namespace heed::tasks

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <heed/datasets/read.hpp>
+#include <heed/tasks/options.hpp>
+#include <heed/tasks/report.hpp>
+
+namespace heed::tasks {
+
+/// A request that contradicts itself or its task. The command gives exit status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// What to do and on which files: the flags of the command, as fields. Each function reads those that it
+/// needs.
+struct Request {
+  struct Files {
+    std::string file{};     // "-" is standard input
+    std::string answers{};  // if the labels or translations have a file of their own
+  };
+
+  Files data{};  // to learn from, score, predict for or show
+  Files dev{};
+  Files test{};
+  std::string unlabelled{};  // a file of texts for `training.teacher`
+  std::string page{};        // where the report will go, if anywhere; its mistakes then get explanations
+  datasets::ReadOptions reading{};
+  TrainOptions training{};  // its `input`, `verbose` and `warn` hold for every function
+
+  /// The values of a task's own flags by their names, like {"--top", 3}. A switch is 1.
+  std::map<std::string, double, std::less<>> flags{};
+  /// A flag that was given and means nothing for plain text, which `predict` then refuses.
+  std::string format_flag{};
+
+  /// Takes the output of `read`, `predict` and `audit`, in whole lines.
+  std::function<void(std::string_view)> write{};
+  bool json = false;
+  bool to_terminal = false;  // control characters are spelled out, and explanations are in colour
+};
+
+/// A flag that applies to a task. It is refused for the tasks that do not list it.
+struct TaskFlag {
+  std::string name;
+  std::string commands{};  // between spaces; empty for all
+  // The rest describes a flag of the task's own, which goes into `Request::flags`.
+  std::string help{};
+  std::string value{};  // "N" for a whole number, "X" for any; empty for a switch
+  double least = 0;
+  double most = 1e9;
+};
+
+/// Gives a line of JSON for each text, as `predict` does. `pairs` may be empty. Any thread may call it.
+using Predictor =
+    std::function<std::string(const std::vector<std::string>& texts, const std::vector<std::string>& pairs)>;
+
+/// One kind of model, from files to answers. The command and the C library know nothing else of a task.
+/// A function that takes a checkpoint frees it once it has the model.
+class Task {
+ public:
+  struct Training {
+    std::optional<Index> examples;  // unknown if the text is streamed
+    double seconds = 0;
+    optim::History history;
+    std::optional<Report> dev;  // these two on rank 0
+    std::optional<Report> test;
+  };
+
+  std::string name;     // as in a checkpoint
+  std::string example;  // of the arguments of `heed train NAME`
+  std::vector<TaskFlag> flags;
+
+  virtual ~Task() = default;
+
+  bool takes(std::string_view flag, std::string_view command) const;
+
+  /// This task, or a near one that the request's flags call for.
+  virtual const Task& chosen_by(const Request& /*request*/) const { return *this; }
+
+  /// Writes each example as a line of JSON.
+  virtual void read(const Request& request) const = 0;
+  virtual Training train(const Request& request) const = 0;
+  /// These two read the data as the model's training file was read, but for what the request says.
+  virtual Report evaluate(Archive checkpoint, Request request) const = 0;
+  virtual void predict(Archive checkpoint, Request request) const = 0;
+  virtual Explanation explain(Archive checkpoint, std::string_view text, const Request& request) const = 0;
+  /// Cross-validates, and writes the labels that are most likely wrong. Throws for a task without labels.
+  virtual void audit(const Request& request) const;
+
+ private:
+  friend Predictor load_predictor(const std::string& path);
+  virtual Predictor predictor(const Archive& checkpoint) const = 0;
+};
+
+const std::vector<const Task*>& all_tasks();
+
+/// Null if there is none.
+const Task* find_task(std::string_view name);
+
+/// Throws, saying what the file holds instead, unless it is a model of one of the tasks.
+const Task& task_of(const Archive& checkpoint);
+
+/// For a model of any task. An encoder without a head gives embeddings.
+Predictor load_predictor(const std::string& path);
+
+/// As `Task::predict`, with a vector for each text as the answer.
+void embed(const Archive& checkpoint, const Request& request);
+
+}  // namespace heed::tasks

@@ -10,7 +10,7 @@
 #include <heed/tasks/task.hpp>
 
 struct heed_model {  // NOLINT(readability-identifier-naming): a name of C
-  heed::tasks::Predictor predict;
+  heed::tasks::detail::Predictor predict;
 };
 
 namespace {
@@ -22,8 +22,8 @@ thread_local std::array<char, 2048> last_error;
 
 void note_error(const char* message) noexcept {
   std::size_t size = strnlen(message, last_error.size() - 1);
-  while (size > 0 && heed::detail::continues_character(message[size]))
-    --size;  // a character is not cut in two
+  // Cut between characters.
+  while (size > 0 && heed::detail::continues_character(message[size])) --size;
   *std::copy_n(message, size, last_error.begin()) = '\0';
 }
 
@@ -64,7 +64,7 @@ std::vector<std::string> checked_texts(const char* name, const char* const* text
 heed_model* heed_load(const char* path) {
   return guarded([&] {
     if (path == nullptr) throw Error("the path is null");
-    return new heed_model{heed::tasks::load_predictor(path)};
+    return new heed_model{heed::tasks::detail::load_predictor(path)};
   });
 }
 

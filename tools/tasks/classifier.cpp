@@ -1,13 +1,11 @@
 #include <heed/tasks/classifier.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
-#include <heed/tasks/detail/texts/reasons.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
 
 using detail::ClassifierModel;
-
-namespace {}  // namespace
 
 Classifier::Classifier(const std::string& path) : Classifier(read_model(path)) {}
 
@@ -18,8 +16,8 @@ Classifier Classifier::train(detail::Examples examples, detail::Examples dev, co
 }
 
 Prediction Classifier::classify(std::string_view text, Input input) const {
-  const auto [label, probability] =
-      as<ClassifierModel>().head.likeliest(as<ClassifierModel>().logits_of({text}, input), 1).front();
+  const auto& model = as<ClassifierModel>();
+  const auto [label, probability] = model.head.likeliest(model.logits_of({text}, input), 1).front();
   return {labels()[label], probability};
 }
 
@@ -33,11 +31,11 @@ std::vector<std::vector<Prediction>> Classifier::classify_pairs(std::span<const 
                                                                 Input input) const {
   if (top < 1) throw Error("classify_all: top is {}, but must be at least 1", top);
   std::vector<std::vector<Prediction>> result(texts.size());
-  as<ClassifierModel>().predict_logits(
-      detail::views_of(texts, pairs), input, [&](std::size_t text, std::span<float> logits) {
-        for (const auto& [label, probability] : as<ClassifierModel>().head.likeliest(logits, top))
-          result[text].push_back({labels()[label], probability});
-      });
+  const auto& model = as<ClassifierModel>();
+  model.predict_logits(detail::views_of(texts, pairs), input, [&](std::size_t text, std::span<float> logits) {
+    for (const auto& [label, probability] : model.head.likeliest(logits, top))
+      result[text].push_back({labels()[label], probability});
+  });
   return result;
 }
 
@@ -46,7 +44,7 @@ Evaluation Classifier::evaluate(detail::Examples examples, Input input) const {
 }
 
 Explanation detail::ClassifierModel::explain(std::string_view text, Input input) const {
-  const detail::TextView texts = texts_in(text);
+  const TextView texts = texts_in(text);
   Explanation result = attention_maps(texts, input);
   for (const auto& [label, probability] : head.likeliest(logits_of(texts, input), labels.size()))
     result.predictions.push_back({labels[label], probability});
@@ -54,14 +52,10 @@ Explanation detail::ClassifierModel::explain(std::string_view text, Input input)
 }
 
 std::vector<WordWeight> Classifier::reasons(std::string_view text, std::string_view pair, Input input) const {
-  const Id label = as<ClassifierModel>()
-                       .head.likeliest(as<ClassifierModel>().logits_of({text, pair}, input), 1)
-                       .front()
-                       .label;
-  const auto odds = [&](std::span<const float> logits) {
-    return as<ClassifierModel>().head.log_odds(logits, label);
-  };
-  return detail::find_reasons(as<ClassifierModel>(), {text, pair}, input, {{labels()[label], odds}});
+  const auto& model = as<ClassifierModel>();
+  const Id label = model.head.likeliest(model.logits_of({text, pair}, input), 1).front().label;
+  const auto odds = [&](std::span<const float> logits) { return model.head.log_odds(logits, label); };
+  return detail::find_reasons(model, {text, pair}, input, {{labels()[label], odds}});
 }
 
 const std::vector<std::string>& Classifier::labels() const {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <heed/tasks/detail/backbone_model.hpp>
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/folders/sentence_folder.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/embedder.hpp>
@@ -70,12 +70,10 @@ Embeddings Embedder::embed_all(std::span<const std::string> texts, Input input) 
   const detail::Backbone& backbone = *model_->backbone;
   Embeddings result{Tensor::empty({std::ssize(texts), backbone.width()})};
   float* next = result.vectors.mutable_data();
-  const auto forward = [&](const datasets::Batch& batch) {
-    return backbone.text_vectors(model_->encode(batch), batch);
-  };
+  const auto forward = [&](const datasets::Batch& batch) { return model_->text_vectors(batch); };
   const auto keep = [&](std::size_t /*text*/, std::span<float> vector) {
     const double squares = std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
-    if (!std::isfinite(squares)) throw Error("the model's output is not finite: its weights have diverged");
+    detail::check_finite(squares);
     const double scale = model_->settings.normalizes ? 1 / std::max(std::sqrt(squares), 1e-12) : 1;
     for (const float value : vector) *next++ = static_cast<float>(value * scale);
   };

@@ -3,9 +3,11 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/task_model.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
 
@@ -16,7 +18,7 @@ using detail::MaskedModel;
 namespace {
 
 /// For each of the `places` of one sequence, its `top` likeliest pieces.
-std::vector<std::vector<Prediction>> likeliest_pieces(const detail::MaskedModel& model, const Ids& ids,
+std::vector<std::vector<Prediction>> likeliest_pieces(const MaskedModel& model, const Ids& ids,
                                                       const Ids& places, int top,
                                                       std::vector<Id>* best = nullptr) {
   const Tensor chances = softmax(model.logits(ids, {ids.size()}, places));
@@ -24,15 +26,12 @@ std::vector<std::vector<Prediction>> likeliest_pieces(const detail::MaskedModel&
     throw Error("masked-lm: the model's scores are not finite: its weights are damaged");
   }
   std::vector<std::vector<Prediction>> guesses(places.size());
-  std::vector<Id> order(model.config.pieces.size());
-  std::iota(order.begin(), order.end(), 0);
-  top = std::min(top, model.config.pieces.size());
   for (Index i = 0; i < places.size(); ++i) {
-    const float* row = chances.data() + (i * chances.shape()[1]);
-    std::ranges::partial_sort(order, order.begin() + top, {}, [&](Id id) { return std::pair(-row[id], id); });
-    for (const Id id : std::span(order).first(top))
-      guesses[i].push_back({detail::legible(model.config.pieces, id), row[id]});
-    if (best != nullptr) best->push_back(order.front());
+    const auto row = chances.values().subspan(i * chances.shape()[1], model.config.pieces.size());
+    const std::vector<detail::Answer> answers = detail::top_answers(row, top);
+    for (const auto& [id, probability] : answers)
+      guesses[i].push_back({detail::legible(model.config.pieces, id), probability});
+    if (best != nullptr) best->push_back(answers.front().label);
   }
   return guesses;
 }
@@ -86,49 +85,47 @@ MaskedLanguageModel MaskedLanguageModel::train(const std::vector<std::string>& f
 Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   if (top < 1) throw Error("fill: top must be at least 1, not {}", top);
   const NoTape predicting;
-  const std::string masked = with_own_masks(detail::within_limits(text), as<MaskedModel>().config.pieces);
-  const std::vector<Id> ids = as<MaskedModel>().config.pieces.encode(masked);
-  const Index room = as<MaskedModel>().config.window - as<MaskedModel>().config.marks();
+  const auto& model = as<MaskedModel>();
+  const detail::BertConfig& config = model.config;
+  const std::string masked = with_own_masks(detail::within_limits(text), config.pieces);
+  const std::vector<Id> ids = config.pieces.encode(masked);
+  const Index room = config.window - config.marks();
   std::vector<Id> best;
   Filling filling;
   for (const datasets::detail::Window& window : datasets::detail::windows(std::ssize(ids), room, room / 4)) {
     std::vector<Id> places;
     for (Index i = window.own_begin; i < window.own_end; ++i) {
-      if (ids[i] == as<MaskedModel>().config.pieces.mask_id())
-        places.push_back(static_cast<Id>(i - window.begin + as<MaskedModel>().config.marks_before()));
+      if (ids[i] == config.pieces.mask_id())
+        places.push_back(static_cast<Id>(i - window.begin + config.marks_before()));
     }
     if (places.empty()) continue;
     const Ids seen =
-        as<MaskedModel>()
-            .config.pieces.with_marks(std::span(ids).subspan(window.begin, window.end - window.begin))
-            .ids;
-    for (auto& guesses : likeliest_pieces(as<MaskedModel>(), seen, places, top, &best))
+        config.pieces.with_marks(std::span(ids).subspan(window.begin, window.end - window.begin)).ids;
+    for (auto& guesses : likeliest_pieces(model, seen, places, top, &best))
       filling.masks.push_back(std::move(guesses));
   }
-  filling.text = with_masks_filled(masked, best, as<MaskedModel>().config.pieces);
+  filling.text = with_masks_filled(masked, best, config.pieces);
   return filling;
 }
 
 Report MaskedLanguageModel::evaluate(const std::vector<std::string>& files,
                                      const std::string& encoding) const {
   const NoTape predicting;
-  return as<MaskedModel>().evaluate(detail::spool_lines({files, encoding}, as<MaskedModel>().config));
+  const auto& model = as<MaskedModel>();
+  return model.evaluate(detail::spool_lines({files, encoding}, model.config).kept);
 }
 
 Explanation detail::MaskedModel::explain(std::string_view text, Input /*input*/) const {
-  const std::vector<Id> ids =
-      config.pieces.encode(with_own_masks(detail::within_limits(text), config.pieces));
-  if (ids.empty()) throw Error("explain: the text has no tokens");
   const datasets::PretrainedTokenizer& pieces = config.pieces;
+  const std::vector<Id> ids = pieces.encode(with_own_masks(within_limits(text), pieces));
+  if (ids.empty()) throw Error("explain: the text has no tokens");
   const Index shown = std::min(std::ssize(ids), bert.options.max_length - config.marks());
-  Explanation explanation =
-      detail::attention_maps(bert, pieces, pieces.with_marks(std::span(ids).first(shown)));
+  const datasets::MarkedPieces seen = pieces.with_marks(std::span(ids).first(shown));
+  Explanation explanation = attention_maps(bert, pieces, seen);
   explanation.per_token = true;
-  explanation.cut = std::ssize(ids) - shown;
-  const Ids seen = config.pieces.with_marks(std::span(ids).first(ids.size() - explanation.cut)).ids;
-  std::vector<Id> places(seen.size());
-  std::iota(places.begin(), places.end(), 0);
-  for (const auto& guesses : likeliest_pieces(*this, seen, places, 1))
+  explanation.details.cut = std::ssize(ids) - shown;
+
+  for (const auto& guesses : likeliest_pieces(*this, seen.ids, indices(seen.ids.size()), 1))
     explanation.predictions.push_back(guesses[0]);
   return explanation;
 }

@@ -6,14 +6,13 @@
 #include <heed/core/safetensors.hpp>
 #include <heed/datasets/data_path.hpp>
 #include <heed/nn/bert_folder.hpp>
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/folders/sentence_folder.hpp>
+#include <heed/tasks/detail/folders/staged_folder.hpp>
 #include <heed/tasks/detail/heads/output_head.hpp>
-#include <heed/tasks/detail/heads/temperature.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
-#include <heed/tasks/detail/regressor/value_scale.hpp>
-#include <heed/tasks/detail/staged_folder.hpp>
+#include <heed/tasks/detail/regressor/model.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -96,15 +95,6 @@ Archive read_model(const std::string& path) {
   checkpoint.merge(datasets::PretrainedTokenizer::read(path).describe());
   checkpoint.merge(detail::read_sentence_folder(path));
   return checkpoint;
-}
-
-std::string fingerprint_of_model(const Archive& checkpoint) {
-  return detail::in_hex(detail::fingerprint_of_tensors(checkpoint.group("parameters")));
-}
-
-std::vector<std::string> model_files_in(const std::string& folder) {
-  const auto files = detail::model_files_in(folder);
-  return {files.begin(), files.end()};
 }
 
 void export_model(const std::string& file, const std::string& folder) {

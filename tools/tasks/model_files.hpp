@@ -16,12 +16,6 @@ Archive read_model(const std::string& path);
 /// metadata.
 void export_model(const std::string& file, const std::string& folder);
 
-/// The files of a folder that `export_model` would take for a model's, and replace.
-std::vector<std::string> model_files_in(const std::string& folder);
-
-/// A hash of its weights, in hexadecimal. A model that starts from it records the same as its parent.
-std::string fingerprint_of_model(const Archive& checkpoint);
-
 /// The model with its matrices in int8 (see `quantize`), for write_archive or for a task's constructor. A
 /// classifier with a linear model also loses the features that matter least. Throws if it is the
 /// state of a run, is quantized already, has no matrix, or has a weight that is not finite.
@@ -30,5 +24,16 @@ Archive quantize_model(const Archive& checkpoint);
 /// For a task's constructor: the model as it predicts in `precision`, whatever it was trained in. For int8
 /// that is `quantize_model`.
 Archive with_precision(Archive checkpoint, Precision precision);
+
+namespace detail {
+
+/// The entries of a folder that `export_model` would replace, by the names that Hugging Face's libraries use.
+/// The weights come first.
+std::vector<std::string> model_files_in(const std::string& folder);
+
+/// A hash of its weights, in hexadecimal. A model that starts from it records the same as its parent.
+std::string fingerprint_of_model(const Archive& checkpoint);
+
+}  // namespace detail
 
 }  // namespace heed::tasks

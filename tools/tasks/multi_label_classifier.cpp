@@ -1,5 +1,5 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
-#include <heed/tasks/detail/texts/reasons.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
 #include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
@@ -10,7 +10,7 @@ using detail::MultiLabelModel;
 
 namespace {
 
-Labelling labelling_of(const detail::MultiLabelModel& model, std::span<const float> logits) {
+Labelling labelling_of(const MultiLabelModel& model, std::span<const float> logits) {
   Labelling result{{}, std::vector<double>(logits.size())};
   std::ranges::transform(logits, result.probabilities.begin(), detail::logistic);
   for (const auto& [label, probability] : model.head.chosen(logits))
@@ -32,17 +32,18 @@ MultiLabelClassifier MultiLabelClassifier::train(detail::Examples examples, deta
 }
 
 Labelling MultiLabelClassifier::classify(std::string_view text, std::string_view pair, Input input) const {
-  return labelling_of(as<MultiLabelModel>(), as<MultiLabelModel>().logits_of({text, pair}, input));
+  const auto& model = as<MultiLabelModel>();
+  return labelling_of(model, model.logits_of({text, pair}, input));
 }
 
 std::vector<Labelling> MultiLabelClassifier::classify_all(std::span<const std::string> texts,
                                                           std::span<const std::string> pairs,
                                                           Input input) const {
   std::vector<Labelling> result(texts.size());
-  as<MultiLabelModel>().predict_logits(detail::views_of(texts, pairs), input,
-                                       [&](std::size_t i, std::span<float> logits) {
-                                         result[i] = labelling_of(as<MultiLabelModel>(), logits);
-                                       });
+  const auto& model = as<MultiLabelModel>();
+  model.predict_logits(detail::views_of(texts, pairs), input, [&](std::size_t i, std::span<float> logits) {
+    result[i] = labelling_of(model, logits);
+  });
   return result;
 }
 
@@ -51,19 +52,19 @@ Evaluation MultiLabelClassifier::evaluate(detail::Examples examples, Input input
 }
 
 Explanation detail::MultiLabelModel::explain(std::string_view text, Input input) const {
-  const detail::TextView texts = texts_in(text);
+  const TextView texts = texts_in(text);
   Explanation result = attention_maps(texts, input);
-  const std::vector<double> chances = labelling_of(*this, logits_of(texts, input)).probabilities;
-  for (std::size_t i = 0; i < chances.size(); ++i)
-    result.predictions.push_back({labels[static_cast<Id>(i)], chances[i]});
+  for (Id label = 0; const float logit : logits_of(texts, input))
+    result.predictions.push_back({labels[label++], logistic(logit)});
   std::ranges::sort(result.predictions, std::greater(), &Prediction::probability);
   return result;
 }
 
 std::vector<WordWeight> MultiLabelClassifier::reasons(std::string_view text, std::string_view pair,
                                                       Input input) const {
-  const std::vector<float> logits = as<MultiLabelModel>().logits_of({text, pair}, input);
-  std::vector<detail::Answer> answers = as<MultiLabelModel>().head.chosen(logits);
+  const auto& model = as<MultiLabelModel>();
+  const std::vector<float> logits = model.logits_of({text, pair}, input);
+  std::vector<detail::Answer> answers = model.head.chosen(logits);
   if (answers.empty())
     answers.push_back({static_cast<Id>(std::ranges::max_element(logits) - logits.begin()), 0});
   std::vector<detail::Evidence> evidence;
@@ -72,7 +73,7 @@ std::vector<WordWeight> MultiLabelClassifier::reasons(std::string_view text, std
     evidence.push_back(
         {labels()[answer.label], [answer](std::span<const float> some) { return some[answer.label]; }});
   }
-  return detail::find_reasons(as<MultiLabelModel>(), {text, pair}, input, evidence);
+  return detail::find_reasons(model, {text, pair}, input, evidence);
 }
 
 const std::vector<std::string>& MultiLabelClassifier::labels() const {

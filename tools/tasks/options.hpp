@@ -4,11 +4,22 @@
 #include <functional>
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/datasets/examples.hpp>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
 namespace heed::tasks {
+namespace detail {
+
+/// What `Task::train` hands on from the files that it has read.
+struct FromFiles {
+  Archive memory{};  // how they were read, for the checkpoint
+  std::string vectors_encoding{};
+  std::shared_ptr<Archive> parent{};  // the model `from`, if it is read already; training takes its contents
+};
+
+}  // namespace detail
 
 /// What tells a token its position: nn::LearnedPositions, nn::SinusoidalPositions or neither.
 enum class Positions : unsigned char { learned, sinusoidal, none };
@@ -32,7 +43,7 @@ struct TrainOptions {
   std::string from{};
   /// Leaves a BERT's embeddings and its lowest so many layers as they are, which saves their backward pass.
   std::optional<int> frozen_layers{};
-  /// Word vectors to start from, in GloVe, word2vec or fastText text format.
+  /// Word vectors to start from, in GloVe, word2vec or fastText text format, and in UTF-8.
   std::string vectors{};
   /// `pretokenized` makes a model that always splits at spaces alone.
   Input input = Input::raw;
@@ -61,10 +72,6 @@ struct TrainOptions {
   /// The most entries of a vocabulary of subwords that the task learns.
   std::optional<int> subwords{};
 
-  /// Stored as "config/NAME" for whoever reads the model, like the column that its tags came from. Training
-  /// throws if a name is that of one of the task's own settings.
-  Settings annotations{};
-
   /// See ParametersOptions. Empty is the fastest on this CPU, or that of the run to resume.
   std::optional<Precision> precision{};
 
@@ -72,8 +79,6 @@ struct TrainOptions {
   /// learns from its probabilities as well as from the examples. The texts must outlive the training.
   std::string teacher{};
   std::span<const datasets::TextExample> unlabelled{};
-  /// That of the file of `vectors`, if it is not UTF-8.
-  std::string vectors_encoding{};
 
   /// A model `from` of the same task is updated: it keeps its labels, and what it knew. Examples that have
   /// none of its labels are refused, unless one of these says whether they add to them or are for another
@@ -91,6 +96,8 @@ struct TrainOptions {
   /// (backbone.hpp, head.hpp). A model that is resumed or updated keeps its own.
   std::string backbone{};
   std::string head{};
+
+  detail::FromFiles from_files{};
 };
 
 }  // namespace heed::tasks

@@ -1,5 +1,5 @@
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/tasks/detail/parser/scores.hpp>
+#include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/parser.hpp>
 
@@ -10,6 +10,7 @@ using detail::ParserModel;
 namespace {
 
 using datasets::ParsedSentence;
+using ParsedText = std::vector<ParsedSentence>;
 
 /// As CoNLL-U allows it.
 std::string clean_text(std::string_view text) {
@@ -24,8 +25,8 @@ std::string clean_text(std::string_view text) {
 }
 
 /// One for each line with words.
-Parser::Sentences sentences_at_spaces(std::string_view text) {
-  Parser::Sentences sentences;
+ParsedText sentences_at_spaces(std::string_view text) {
+  ParsedText sentences;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -38,9 +39,9 @@ Parser::Sentences sentences_at_spaces(std::string_view text) {
 }
 
 /// The sentences of all texts in one list. `counts` gets how many each has.
-Parser::Sentences find_sentences(const detail::ParserModel& model, std::span<const std::string> texts,
-                                 Input input, std::vector<Index>& counts) {
-  Parser::Sentences all;
+ParsedText find_sentences(const ParserModel& model, std::span<const std::string> texts, Input input,
+                          std::vector<Index>& counts) {
+  ParsedText all;
   std::vector<detail::Paragraph> paragraphs;
   std::vector<std::size_t> text_of_paragraph;
   counts.assign(texts.size(), 0);
@@ -52,11 +53,11 @@ Parser::Sentences find_sentences(const detail::ParserModel& model, std::span<con
       text_of_paragraph.resize(paragraphs.size(), i);
       continue;
     }
-    Parser::Sentences lines = sentences_at_spaces(clean_text(detail::within_limits(texts[i])));
+    ParsedText lines = sentences_at_spaces(clean_text(detail::within_limits(texts[i])));
     counts[i] = std::ssize(lines);
     std::ranges::move(lines, std::back_inserter(all));
   }
-  for (auto text = text_of_paragraph.begin(); Parser::Sentences & some : model.segment(paragraphs)) {
+  for (auto text = text_of_paragraph.begin(); ParsedText & some : model.segment(paragraphs)) {
     some.front().comments = {"# newpar"};
     counts[*text++] += std::ssize(some);
     std::ranges::move(some, std::back_inserter(all));
@@ -75,15 +76,15 @@ Parser Parser::train(std::span<const ParsedSentence> examples, std::span<const P
   return Parser(detail::train_parser(examples, dev, options));
 }
 
-Parser::Sentences Parser::parse(std::string_view text, Input input) const {
+ParsedText Parser::parse(std::string_view text, Input input) const {
   const std::string copy(text);
   return std::move(parse_all({&copy, 1}, input).front());
 }
 
-std::vector<Parser::Sentences> Parser::parse_all(std::span<const std::string> texts, Input input) const {
+std::vector<ParsedText> Parser::parse_all(std::span<const std::string> texts, Input input) const {
   std::vector<Index> counts;
-  Sentences all = parse_words(find_sentences(as<ParserModel>(), texts, input, counts));
-  std::vector<Sentences> result;
+  ParsedText all = parse_words(find_sentences(as<ParserModel>(), texts, input, counts));
+  std::vector<ParsedText> result;
   result.reserve(texts.size());
   for (auto next = std::move_iterator(all.begin()); const Index count : counts) {
     result.emplace_back(next, next + count);
@@ -92,7 +93,7 @@ std::vector<Parser::Sentences> Parser::parse_all(std::span<const std::string> te
   return result;
 }
 
-Parser::Sentences Parser::parse_words(Sentences sentences) const {
+ParsedText Parser::parse_words(ParsedText sentences) const {
   as<ParserModel>().annotate(sentences);
   return sentences;
 }

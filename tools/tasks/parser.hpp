@@ -14,8 +14,6 @@ namespace heed::tasks {
 /// with one root.
 class Parser : public Model {
  public:
-  using Sentences = std::vector<datasets::ParsedSentence>;
-
   /// Throws if the file is damaged or holds no parser.
   explicit Parser(const std::string& path);
   explicit Parser(const Archive& checkpoint);
@@ -27,11 +25,12 @@ class Parser : public Model {
 
   /// A blank line ends a paragraph, whose first sentence gets "# newpar". If the text is `pretokenized`, each
   /// line is a sentence. Forms are in NFC, and control characters count as spaces.
-  Sentences parse(std::string_view text, Input input = Input::raw) const;
+  std::vector<datasets::ParsedSentence> parse(std::string_view text, Input input = Input::raw) const;
   /// The same results for many texts, faster.
-  std::vector<Sentences> parse_all(std::span<const std::string> texts, Input input = Input::raw) const;
+  std::vector<std::vector<datasets::ParsedSentence>> parse_all(std::span<const std::string> texts,
+                                                               Input input = Input::raw) const;
   /// For given words: replaces the columns from LEMMA to DEPREL, and keeps the rest.
-  Sentences parse_words(Sentences sentences) const;
+  std::vector<datasets::ParsedSentence> parse_words(std::vector<datasets::ParsedSentence> sentences) const;
 
   /// From the words of the examples. Throws if they fill none of the model's columns.
   Report evaluate(std::span<const datasets::ParsedSentence> examples) const;

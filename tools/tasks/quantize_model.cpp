@@ -3,8 +3,8 @@
 #include <heed/core/quantize.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <numeric>
 
@@ -43,27 +43,16 @@ Tensor with_small_rows_zeroed(const Tensor& table) {
 void quantize_linear_model(Archive& checkpoint) {
   using detail::LinearModel;
   LinearModel model(checkpoint, static_cast<Id>(detail::list_in(checkpoint, "labels").size()));
-  std::vector<LinearModel::Weight> weights = model.weights();
+
   std::vector<float> squares;
-  for (const auto& weight : weights) {
+  for (const auto& weight : model.weights()) {
     if (weight.ngram != LinearModel::bias) squares.push_back(weight.value * weight.value);
   }
   const float least = least_kept(std::move(squares), kept_of_linear_model);
-  std::erase_if(weights, [&](const auto& weight) {
+  model.erase_if([&](const auto& weight) {
     return weight.ngram != LinearModel::bias && weight.value * weight.value < least;
   });
-  model.set_weights(std::move(weights));
-  model.store(checkpoint);
-
-  // The list becomes a matrix, for a scale in each row. The last key repeats, with no weight, to fill it.
-  constexpr Index row = 64;
-  std::vector<std::int64_t> keys = checkpoint.integers("linear/keys");
-  if (keys.empty()) return;
-  Tensor values = Tensor::zeros({(std::ssize(keys) + row - 1) / row, row});
-  std::ranges::copy(checkpoint.tensor("linear/weights").values(), values.mutable_data());
-  keys.resize(values.size(), keys.back());
-  checkpoint.set("linear/keys", std::move(keys));
-  checkpoint.set("linear/weights", quantize(values));
+  model.store_quantized(checkpoint);
 }
 
 }  // namespace

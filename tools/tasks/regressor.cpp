@@ -1,5 +1,5 @@
 #include <heed/tasks/detail/regressor/model.hpp>
-#include <heed/tasks/detail/texts/reasons.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
 #include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/regressor.hpp>
@@ -30,17 +30,16 @@ Report Regressor::evaluate(detail::Examples examples, Input input) const {
 }
 
 Explanation detail::RegressorModel::explain(std::string_view text, Input input) const {
-  const detail::TextView texts = texts_in(text);
+  const TextView texts = texts_in(text);
   Explanation result = attention_maps(texts, input);
   result.answer = fmt::format("{:.6g}", head.value(logits_of(texts, input).front()));
   return result;
 }
 
 std::vector<WordWeight> Regressor::reasons(std::string_view text, std::string_view pair, Input input) const {
-  const auto value = [&](std::span<const float> logits) {
-    return as<RegressorModel>().head.value(logits[0]);
-  };
-  return detail::find_reasons(as<RegressorModel>(), {text, pair}, input, {{"", value}});
+  const auto& model = as<RegressorModel>();
+  const auto value = [&](std::span<const float> logits) { return model.head.value(logits[0]); };
+  return detail::find_reasons(model, {text, pair}, input, {{"", value}});
 }
 
 }  // namespace heed::tasks

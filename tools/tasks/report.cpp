@@ -2,15 +2,16 @@
 #include <algorithm>
 #include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/report/label_scores.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <utility>
 
 namespace heed::tasks {
 namespace {
 
+using detail::fit;
 using detail::Json;
 using detail::percent;
 using detail::ReportData;
-using heed::detail::fit;
 using heed::detail::padded;
 
 std::string class_table(std::string_view heading, const detail::NamedScores& rows) {
@@ -66,8 +67,7 @@ double Report::operator[](std::string_view path) const {
         std::tie(member, used) = std::pair(&item.value(), name.size());
     }
     if (member == nullptr)
-      throw Error("report: it has no number '{}'; there are {:.300}", path,
-                  fmt::format("{}", fmt::join(names, ", ")));
+      throw Error("report: it has no number '{}'; there are {:.300}", path, detail::join(names, ", "));
     rest.remove_prefix(used + 1);
   }
   throw Error("report: it has no number '{}'", path);

@@ -10,8 +10,22 @@
 namespace heed::tasks {
 
 namespace detail {
+
 struct ReportData;
-}
+
+/// What only the attention pages of the ready-made tasks show.
+struct PageDetails {
+  Index cut = 0;  // further keys, left out because they lie beyond the model's last position
+  datasets::ParsedSentence tree{};
+  /// With a tree, `[1, words, words]`: the probability that each word has each as its head, or itself as the
+  /// root.
+  Tensor head_choice{};
+};
+
+/// Throws now if `write_page` would later.
+void check_page(const std::string& file);
+
+}  // namespace detail
 
 /// An item that the model got wrong.
 struct Mistake {
@@ -22,8 +36,7 @@ struct Mistake {
   std::string predicted;
   double probability = 0;  // of what was predicted; with several labels, of the surest wrong decision
   std::string pair{};
-  std::size_t line = 0;               // of the example, if it has one
-  std::vector<WordWeight> reasons{};  // where a page is to show them
+  std::size_t line = 0;  // of the example, if it has one
 };
 
 /// How a model did, and how its training went. Immutable, and cheap to copy.
@@ -73,7 +86,6 @@ struct Explanation {
   std::vector<std::string> pieces{};
   /// The queries, if they are not the keys: what a decoder wrote.
   std::vector<std::string> queries{};
-  Index cut = 0;  // further keys, left out because they lie beyond the model's last position
   /// `[max_length, width]`: what is added at each position, if that is learned.
   Tensor positions{};
 
@@ -81,9 +93,8 @@ struct Explanation {
   std::vector<Prediction> predictions{};  // for the whole text, best first; or one `per_token`
   bool per_token = false;
   std::string answer{};  // a number or a text
-  datasets::ParsedSentence tree{};
-  /// With a tree, `[1, words, words]`: how likely each word finds each as its head, and itself as the root.
-  Tensor head_choice{};
+
+  detail::PageDetails details{};
 };
 
 /// The answer, a heat map for each layer and head, and the similarity of the learned positions. Throws if the
@@ -93,8 +104,5 @@ std::string attention_page(std::string_view model, const Explanation& explanatio
 /// A page is one HTML file with no script, which loads nothing from elsewhere. This replaces the file whole,
 /// or throws and leaves it as it was. It refuses to replace a file that is no page of Heed's.
 void write_page(const std::string& file, std::string_view page);
-
-/// Throws now if `write_page` would later.
-void check_page(const std::string& file);
 
 }  // namespace heed::tasks

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -35,22 +36,19 @@ std::vector<Tagging> Tagger::tag_sentences(std::span<const TaggedSentence> sente
   std::vector<std::string> texts;
   for (const TaggedSentence& sentence : sentences) {
     encodings.push_back(as<TaggerModel>().backbone->tokenizer().encode_words(sentence.tokens));
-    texts.push_back(sentence.text.empty() ? fmt::format("{}", fmt::join(sentence.tokens, " "))
-                                          : sentence.text);
+    texts.push_back(sentence.text.empty() ? detail::join(sentence.tokens, " ") : sentence.text);
   }
   return as<TaggerModel>().tag(std::move(encodings), texts, top);
 }
 
 std::vector<std::vector<std::string>> Tagger::tag_tokens(
     std::span<const std::vector<std::string>> sentences) const {
+  const auto& model = as<TaggerModel>();
   std::vector<detail::Encoding> encodings;
   encodings.reserve(sentences.size());
-  for (const auto& words : sentences)
-    encodings.push_back(as<TaggerModel>().backbone->tokenizer().encode_words(words));
+  for (const auto& words : sentences) encodings.push_back(model.backbone->tokenizer().encode_words(words));
   std::vector<std::vector<std::string>> result(sentences.size());
-  as<TaggerModel>().answer(encodings, [&](std::size_t i, const auto& decoded) {
-    result[i] = as<TaggerModel>().head.names(decoded);
-  });
+  model.answer(encodings, [&](std::size_t i, const auto& decoded) { result[i] = model.head.names(decoded); });
   return result;
 }
 
@@ -64,10 +62,10 @@ Evaluation Tagger::evaluate_raw(const PackedSentences& examples) const {
 
 Explanation detail::TaggerModel::explain(std::string_view text, Input input) const {
   const std::string copy(text);
-  const std::vector<detail::Encoding> sentences = split({&copy, 1}, input);
-  Explanation result = detail::attention_maps(*backbone, sentences.front());
+  const std::vector<Encoding> sentences = split({&copy, 1}, input);
+  Explanation result = attention_maps(*backbone, sentences.front());
   result.per_token = true;
-  answer(sentences, [&](std::size_t /*sentence*/, const detail::DecodedTags& decoded) {
+  answer(sentences, [&](std::size_t /*sentence*/, const DecodedTags& decoded) {
     for (std::size_t i = 0; i < result.tokens.size(); ++i)
       result.predictions.push_back({head.labels[decoded.tags[i]], decoded.probability(i)});
   });

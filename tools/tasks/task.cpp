@@ -7,16 +7,8 @@
 
 namespace heed::tasks {
 
-const std::vector<const Task*>& all_tasks() {
-#define HEED_TASK_ENTRY(name) &detail::name##_task(),
-  static const std::vector<const Task*> all{HEED_FOR_EACH_TASK(HEED_TASK_ENTRY)};
-#undef HEED_TASK_ENTRY
-  return all;
-}
-
 const Task* find_task(std::string_view name) {
-  const auto found = std::ranges::find(all_tasks(), name, &Task::name);
-  return found == all_tasks().end() ? nullptr : *found;
+  return detail::built_in_task(name);
 }
 
 const Task& task_of(const Archive& checkpoint) {
@@ -24,23 +16,37 @@ const Task& task_of(const Archive& checkpoint) {
   detail::refuse_task(checkpoint, "");
 }
 
-bool Task::takes(std::string_view flag, std::string_view command) const {
+namespace detail {
+
+const std::vector<const BuiltInTask*>& all_tasks() {
+#define HEED_TASK_ENTRY(name) &name##_task(),
+  static const std::vector<const BuiltInTask*> all{HEED_FOR_EACH_TASK(HEED_TASK_ENTRY)};
+#undef HEED_TASK_ENTRY
+  return all;
+}
+
+const BuiltInTask* built_in_task(std::string_view name) {
+  const auto found = std::ranges::find(all_tasks(), name, &Task::name);
+  return found == all_tasks().end() ? nullptr : *found;
+}
+
+bool BuiltInTask::takes(std::string_view flag, std::string_view command) const {
   return std::ranges::any_of(flags, [&](const TaskFlag& own) {
     return own.name == flag && (own.commands.empty() || datasets::files::is_one_of(command, own.commands));
   });
 }
 
-void Task::audit(const Request& /*request*/) const {
+void BuiltInTask::audit(const Request& /*request*/) const {
   throw UsageError("a {} has no labels to audit", name);
 }
 
 Predictor load_predictor(const std::string& path) {
   const Archive checkpoint = read_model(path);
-  return checkpoint.text("task") == "encoder" ? detail::embedding_predictor(checkpoint)
-                                              : task_of(checkpoint).predictor(checkpoint);
+  if (checkpoint.text("task") == "encoder") return embedding_predictor(checkpoint);
+  return built_in_task(task_of(checkpoint).name)->predictor(checkpoint);
 }
 
-void detail::refuse_task(const Archive& checkpoint, std::string_view wanted) {
+void refuse_task(const Archive& checkpoint, std::string_view wanted) {
   const std::string& task = checkpoint.text("task");
   if (task == "custom") {
     throw Error(
@@ -63,4 +69,5 @@ void detail::refuse_task(const Archive& checkpoint, std::string_view wanted) {
   throw Error("{}: a {}, not a {}", checkpoint.source(), task, wanted);
 }
 
+}  // namespace detail
 }  // namespace heed::tasks

@@ -76,14 +76,12 @@ BOOST_AUTO_TEST_CASE(a_run_resumes_only_from_its_own_start) {
   const auto reviews = toy_reviews(20, 1);
   auto options = tiny_model(1);
   options.resume = true;
-  options.annotations = {{"origin", "toys"}};
   const auto train = [&] { Classifier::train(reviews, reviews, options); };
 
   options.out = folder / "a.h5";
   options.vectors = folder.write("vectors.txt", "great 1 0\nawful 0 1\n");
   train();
   train();
-  BOOST_TEST(read_archive(options.out).text("config/origin") == "toys");
   folder.write("vectors.txt", "great 1 0\nawful 1 1\n");
   BOOST_TEST(contains(error_of(train), "starting_weights was"));
 

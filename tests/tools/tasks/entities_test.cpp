@@ -1,6 +1,6 @@
 #include <heed/core/random.hpp>
-#include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
+#include <heed/tasks/detail/tagger/model.hpp>
 #include <regex>
 
 #include "support/shell.hpp"

@@ -182,7 +182,7 @@ BOOST_AUTO_TEST_CASE(an_explanation_shows_pieces_and_what_was_cut) {
   const tasks::Explanation tags = Tagger(fine_tuned().tagger).explain("the " + repeated("fish ", 9));
   BOOST_TEST(tags.tokens.size() == 8);  // the last of them lost its second piece
   BOOST_TEST(tags.predictions.size() == 8);
-  BOOST_TEST(tags.cut == 5);
+  BOOST_TEST(tags.details.cut == 5);
   BOOST_TEST(tags.pieces.size() == 16);
   BOOST_REQUIRE(tags.attention.size() == 2);
   BOOST_TEST(tags.attention[1].shape().str() == "[2, 16, 16]");
@@ -203,7 +203,7 @@ BOOST_AUTO_TEST_CASE(a_fine_tuned_model_is_a_start_for_new_labels_and_the_other_
   const Classifier barely = Classifier::train(reviews, {}, options);
   BOOST_TEST(barely.labels() == (Words{"neg", "pos", "mixed"}));
   BOOST_TEST(barely.classify("the dull plot").label == "neg");
-  BOOST_TEST(Classifier(options.out).explain("the dull plot was fine").cut == 2);
+  BOOST_TEST(Classifier(options.out).explain("the dull plot was fine").details.cut == 2);
   BOOST_TEST(Tagger::train(toy_sentences(10, 1), {}, starting_from(options.out, 1)).labels().size() == 4);
   BOOST_TEST(Classifier::train(reviews, {}, starting_from(fine_tuned().tagger, 1)).labels().size() == 3);
 }

@@ -1,5 +1,5 @@
 #include <heed/core/random.hpp>
-#include <heed/tasks/detail/heads/spanning_tree.hpp>
+#include <heed/tasks/detail/parser/arc_head.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
 #include <heed/tasks/parser.hpp>
 #include <set>
@@ -13,7 +13,7 @@
 BOOST_AUTO_TEST_SUITE(parser)
 using namespace heed;
 using namespace heed::test;
-using Sentences = tasks::Parser::Sentences;
+using Sentences = std::vector<datasets::ParsedSentence>;
 
 std::string sample(const std::string& part) {
   return source_path("datasets/samples/trees-" + part + ".conllu");

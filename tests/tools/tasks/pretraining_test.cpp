@@ -1,7 +1,7 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
-#include <heed/tasks/detail/masked_lm/first_weights.hpp>
+#include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/masked_language_model.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <set>
@@ -53,7 +53,7 @@ BOOST_AUTO_TEST_CASE(it_learns_to_fill_masks_and_can_go_on_learning) {
   BOOST_TEST(scores["accuracy"] > 0.9);
   BOOST_TEST(scores["accuracy"] == std::ranges::max(model.history().dev_score));
   const tasks::Explanation seen = model.explain(repeated("cats purr ", 10));
-  BOOST_TEST((seen.tokens.size() == 16 && seen.predictions.size() == 16 && seen.cut == 6));
+  BOOST_TEST((seen.tokens.size() == 16 && seen.predictions.size() == 16 && seen.details.cut == 6));
   BOOST_TEST(seen.attention.at(0).shape().str() == "[2, 16, 16]");
 
   const auto continued =

@@ -85,7 +85,7 @@ BOOST_FIXTURE_TEST_CASE(no_weight_or_hash_depends_on_an_address_or_a_number, Tic
       write(address, number);
       train(task, "--config tiny.toml");
       const Archive model = read_archive(folder / "m.h5");
-      weights.push_back(tasks::fingerprint_of_model(model));
+      weights.push_back(tasks::detail::fingerprint_of_model(model));
       for (const char* list : {"linear/keys", "training_words/rare_words"}) {
         if (model.contains(list)) weights.back() += nlohmann::json(model.integers(list)).dump();
       }

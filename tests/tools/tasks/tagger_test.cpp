@@ -117,7 +117,7 @@ BOOST_AUTO_TEST_CASE(scores_match_a_count_by_hand) {
 BOOST_AUTO_TEST_CASE(an_explanation_has_weights_that_sum_to_one) {
   const tasks::Explanation inside = trained().explain(repeated("I saw ", 10));
   BOOST_TEST(inside.tokens.size() == 16);
-  BOOST_TEST(inside.cut == 4);
+  BOOST_TEST(inside.details.cut == 4);
   BOOST_TEST(inside.predictions.size() == 16);
   BOOST_TEST(inside.positions.shape().str() == "[16, 16]");
   BOOST_REQUIRE(inside.attention.size() == 1);

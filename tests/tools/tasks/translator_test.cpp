@@ -102,7 +102,7 @@ BOOST_AUTO_TEST_CASE(the_alignment_has_a_row_for_each_subword_written) {
   BOOST_TEST(alignment.answer == "chat rouge chien voit.");
   BOOST_TEST(alignment.tokens == (std::vector<std::string>{"▁red", "▁cat", "▁sees", "▁dog", ".", "</s>"}));
   BOOST_TEST(alignment.queries.at(1) == "▁rouge");
-  BOOST_TEST(alignment.cut == 4);
+  BOOST_TEST(alignment.details.cut == 4);
   BOOST_REQUIRE(alignment.attention.size() == 1);
   BOOST_TEST(close(sum(alignment.attention[0], 2), Tensor::full({2, 6}, 1)));
   BOOST_TEST(contains(error_of([&] { trained().model.explain(" "); }), "no tokens"));

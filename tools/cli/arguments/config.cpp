@@ -1,10 +1,8 @@
-#include "config.hpp"
-
 #include <algorithm>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/lines.hpp>
 
-#include "spelling.hpp"
+#include "parser.hpp"
 
 // No library reads all of this format. TOML has no bare words. inih cuts a line at 200 bytes and at " ;",
 // even inside quotes, and only Debian's build can be told not to. CLI11 does not say on which line a fault
@@ -12,12 +10,11 @@
 namespace heed::cli {
 namespace {
 
-constexpr std::string_view blanks = " \t";
+using datasets::files::trim;
 
 /// A comment starts at a '#' that is not inside a word.
 std::string_view without_comment(std::string_view text) {
-  return datasets::files::trim(
-      text.substr(0, text.starts_with('#') ? 0 : std::min(text.find(" #"), text.find("\t#"))));
+  return trim(text.substr(0, text.starts_with('#') ? 0 : std::min(text.find(" #"), text.find("\t#"))));
 }
 
 /// What follows the equals sign, less its quotes and comment.
@@ -58,7 +55,7 @@ Arguments read_config(const std::string& file, const Command& command, const std
     const std::string_view content = without_comment(line);
     if (content.empty()) continue;
     if (content.starts_with('[') && content.ends_with(']')) {
-      heading = datasets::files::trim(content.substr(1, content.size() - 2));
+      heading = trim(content.substr(1, content.size() - 2));
       if (std::ranges::count(all_commands, heading) > 0) continue;
       throw UsageError("{}'{}' is not a command{}", origin, heading, suggestion(heading, all_commands));
     }
@@ -69,7 +66,7 @@ Arguments read_config(const std::string& file, const Command& command, const std
 
     const std::string_view whole = line;
     const std::size_t equals = whole.find('=');
-    const std::string_view key = datasets::files::trim(whole.substr(0, equals));
+    const std::string_view key = trim(whole.substr(0, equals));
     const auto has_key = [&](const Command& any) {
       return std::ranges::count(any.flags, normal_spelling(key), key_of) > 0;
     };
@@ -78,7 +75,7 @@ Arguments read_config(const std::string& file, const Command& command, const std
     if (std::ranges::count(arguments, &flag, &Argument::flag) > 0) {
       throw UsageError("{}{} is set twice", origin, flag.name);
     }
-    arguments.push_back({&flag, value_in(datasets::files::trim(whole.substr(equals + 1)), origin), origin});
+    arguments.push_back({&flag, value_in(trim(whole.substr(equals + 1)), origin), origin});
   }
   return arguments;
 }

@@ -6,8 +6,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "spelling.hpp"
-
 namespace heed::cli {
 namespace {
 
@@ -37,7 +35,7 @@ std::string choice_in(const Argument& argument, const Names& choices) {
   if (choices.empty()) return argument.text;
   const auto choice = std::ranges::find(choices, normal_spelling(argument.text));
   if (choice != choices.end()) return *choice;
-  throw UsageError("{}{} takes {}, not '{}'{}", argument.origin, argument.flag->name, joined(choices, "|"),
+  throw UsageError("{}{} takes {}, not '{}'{}", argument.origin, argument.flag->name, join(choices, "|"),
                    argument.text, suggestion(argument.text, choices));
 }
 
@@ -69,12 +67,8 @@ void check_apply(const Arguments& arguments, std::string_view task) {
       throw UsageError("{}'{}' is one argument too many for a {}", argument.origin, argument.text, task);
     }
     throw UsageError("{}{} does not apply to a {}, only to a {}", argument.origin, argument.flag->name, task,
-                     joined(tasks, " or a "));
+                     join(tasks, " or a "));
   }
-}
-
-std::string joined(const Names& names, std::string_view separator) {
-  return fmt::format("{}", fmt::join(names, separator));
 }
 
 Flags operator+(Flags first, const Flags& second) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/core/error.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/task.hpp>
 #include <limits>
 #include <optional>
@@ -12,7 +13,8 @@
 namespace heed::cli {
 
 using Names = std::vector<std::string>;
-using tasks::UsageError;
+using datasets::files::join;
+using tasks::detail::UsageError;
 
 /// "--name" is an option, or a switch if its target is a bool. A name without dashes is a positional
 /// argument. A flag that is not given leaves its target alone.
@@ -47,9 +49,6 @@ void store(const Argument& argument);
 /// Throws UsageError for the first argument that does not apply to `task`.
 void check_apply(const Arguments& arguments, std::string_view task);
 
-/// "a|b|c" for the separator "|".
-std::string joined(const Names& names, std::string_view separator);
-
 Flags operator+(Flags first, const Flags& second);
 Flags under(const std::string& heading, Flags flags);
 Flag needing(std::string other, Flag flag);
@@ -61,5 +60,11 @@ Flag number_flag(std::string name, decltype(Flag::target) target, std::string he
 /// `--threads N`, for `set_threads`; 0 stays the default.
 Flag threads_flag(int& threads);
 Flag json_flag(bool& json);
+
+/// In lower case, with dashes for underscores.
+std::string normal_spelling(std::string_view word);
+
+/// "; did you mean 'NAME'?" for the one of `names` that `word` is most like, or nothing if none is near.
+std::string suggestion(std::string_view word, const std::vector<std::string>& names);
 
 }  // namespace heed::cli

@@ -21,7 +21,7 @@ void check_output_is_elsewhere(const std::string& input) {
 
 void check_not_an_input(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    Names files = tasks::model_files_in(input);  // if it is a model's folder
+    Names files = tasks::detail::model_files_in(input);  // if it is a model's folder
     files.push_back(input);
     for (const auto& file : files) {
       if (std::error_code missing; std::filesystem::equivalent(output, file, missing))

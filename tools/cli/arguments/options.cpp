@@ -45,7 +45,7 @@ datasets::ReadOptions reading_of(const Options& given) {
   return options;
 }
 
-Flag flag_for(const tasks::TaskFlag& own, Options& given) {
+Flag flag_for(const tasks::detail::TaskFlag& own, Options& given) {
   if (own.value.empty()) return {own.name, &given.switches[own.name], own.help};
   if (own.value == "N")
     return number_flag(own.name, &given.whole_numbers[own.name], own.help, own.least, own.most);
@@ -54,16 +54,14 @@ Flag flag_for(const tasks::TaskFlag& own, Options& given) {
 
 }  // namespace
 
-tasks::Request completed(const Options& given) {
+tasks::Request request_of(const Options& given) {
   set_threads(given.threads);
   tasks::Request request = given.request;
   if (request.data.file.empty()) request.data.file = "-";
   request.reading = reading_of(given);
   request.write = [](std::string_view lines) { print(lines); };
-  request.to_terminal = isatty(STDOUT_FILENO) != 0;
-  for (const auto& [name, is_on] : given.switches) {
-    if (is_on) request.flags[name] = 1;
-  }
+  request.command.to_terminal = isatty(STDOUT_FILENO) != 0;
+  request.flags.insert(given.switches.begin(), given.switches.end());
   const auto add = [&](const auto& numbers) {
     for (const auto& [name, number] : numbers) {
       if (number) request.flags[name] = *number;
@@ -73,7 +71,7 @@ tasks::Request completed(const Options& given) {
   add(given.real_numbers);
 
   tasks::TrainOptions& training = request.training;
-  training.vectors_encoding = request.reading.encoding;
+
   training.from = datasets::model_path(training.from);
   training.warn = warn;
   training.seed = static_cast<std::uint64_t>(given.seed);
@@ -88,26 +86,32 @@ tasks::Request completed(const Options& given) {
   return request;
 }
 
+Names tasks_taking(std::string_view flag, std::string_view command) {
+  Names names;
+  for (const BuiltInTask* task : all_tasks()) {
+    if (task->takes(flag, command)) names.push_back(task->name);
+  }
+  return names;
+}
+
 Command with_task_flags(Command command, Options& given) {
-  for (const tasks::Task* task : tasks::all_tasks()) {
-    for (const tasks::TaskFlag& own : task->flags) {
+  for (const BuiltInTask* task : all_tasks()) {
+    for (const tasks::detail::TaskFlag& own : task->flags) {
       if (!own.help.empty() && task->takes(own.name, command.name) &&
           std::ranges::count(command.flags, own.name, &Flag::name) == 0)
         command.flags.push_back(flag_for(own, given));
     }
   }
   for (Flag& flag : command.flags) {
-    for (const tasks::Task* task : tasks::all_tasks()) {
-      if (task->takes(flag.name, command.name)) flag.tasks.push_back(task->name);
-    }
-    if (flag.tasks.size() == tasks::all_tasks().size()) flag.tasks.clear();
+    flag.tasks = tasks_taking(flag.name, command.name);
+    if (flag.tasks.size() == all_tasks().size()) flag.tasks.clear();
   }
   return command;
 }
 
 Flag task_flag(Options& given) {
   Names names;
-  for (const tasks::Task* task : tasks::all_tasks()) names.push_back(task->name);
+  for (const BuiltInTask* task : all_tasks()) names.push_back(task->name);
   return choice_flag("task", &given.task, "The kind of model", names, true);
 }
 
@@ -159,7 +163,8 @@ Flag model_flag(Options& given) {
 }
 
 Flag report_flag(Options& given) {
-  return {"--report", &given.request.page, "Write a page with curves, scores and mistakes", "PAGE.html"};
+  return {"--report", &given.request.command.page, "Write a page with curves, scores and mistakes",
+          "PAGE.html"};
 }
 
 Flag training_precision_flag(std::string& name) {
@@ -184,19 +189,19 @@ Archive read_model(const Options& given) {
                    : tasks::read_model(given.model);
 }
 
-const tasks::Task& named_task(const Options& given, const tasks::Request& request,
+const BuiltInTask& named_task(const Options& given, const tasks::Request& request,
                               const Arguments& arguments) {
-  const tasks::Task& task = tasks::find_task(given.task)->chosen_by(request);
+  const BuiltInTask& task = built_in_task(given.task)->chosen_by(request);
   check_apply(arguments, task.name);
   return task;
 }
 
-const tasks::Task& task_of(const Archive& checkpoint, const Arguments& arguments) {
+const BuiltInTask& task_of(const Archive& checkpoint, const Arguments& arguments) {
   if (checkpoint.contains("training"))
     note(fmt::format(
         "{} is the state of an unfinished run: its latest weights, without calibration or a linear model",
         checkpoint.source()));
-  const tasks::Task& task = tasks::task_of(checkpoint);
+  const BuiltInTask& task = *built_in_task(tasks::task_of(checkpoint).name);
   check_apply(arguments, task.name);
   return task;
 }

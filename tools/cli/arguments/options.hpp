@@ -6,6 +6,10 @@
 
 namespace heed::cli {
 
+using tasks::detail::all_tasks;
+using tasks::detail::built_in_task;
+using tasks::detail::BuiltInTask;
+
 /// What the user has typed. Each command has flags for the part that it uses.
 struct Options {
   tasks::Request request;
@@ -18,7 +22,7 @@ struct Options {
   int threads = 0;
   bool vocabulary = false;
 
-  // `completed` turns these into the request's own types.
+  // `request_of` turns these into the request's own types.
   std::string format;
   std::string tree_classes;
   std::string tag_names;
@@ -35,8 +39,10 @@ struct Options {
 };
 
 /// The request, writing to standard output and standard error. Also sets the threads.
-tasks::Request completed(const Options& given);
+tasks::Request request_of(const Options& given);
 
+/// The tasks that list a flag for a command. If none does, it applies to all.
+Names tasks_taking(std::string_view flag, std::string_view command);
 /// Adds the flags that the tasks bring to a command, and notes of every flag which tasks list it.
 Command with_task_flags(Command command, Options& given);
 
@@ -49,6 +55,8 @@ Flag pretokenized_flag(Options& given);
 Flag training_precision_flag(std::string& name);
 Flag predicting_precision_flag(Options& given);
 Flags reading_flags(Options& given);
+/// How a model learns and what shape it has.
+Flags training_flags(Options& given);
 
 /// None for "auto", or no name at all.
 std::optional<Precision> chosen_precision(const std::string& name);
@@ -57,8 +65,8 @@ std::optional<Precision> chosen_precision(const std::string& name);
 Archive read_model(const Options& given);
 
 /// These two throw UsageError if one of the arguments does not apply to the task.
-const tasks::Task& named_task(const Options& given, const tasks::Request& request,
+const BuiltInTask& named_task(const Options& given, const tasks::Request& request,
                               const Arguments& arguments);
-const tasks::Task& task_of(const Archive& checkpoint, const Arguments& arguments);
+const BuiltInTask& task_of(const Archive& checkpoint, const Arguments& arguments);
 
 }  // namespace heed::cli

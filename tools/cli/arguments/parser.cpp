@@ -5,8 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <array>
 
-#include "config.hpp"
-#include "spelling.hpp"
+#include "options.hpp"
 
 // CLI11 splits the words and writes the help. Values are checked afterwards, those of a file in the same way.
 namespace heed::cli {
@@ -14,7 +13,7 @@ namespace {
 
 std::string value_name(const Flag& flag) {
   if (!flag.value.empty()) return flag.value;
-  if (!flag.choices.empty()) return joined(flag.choices, "|");
+  if (!flag.choices.empty()) return join(flag.choices, "|");
   if (std::holds_alternative<std::string*>(flag.target)) return "TEXT";
   const bool whole =
       std::holds_alternative<int*>(flag.target) || std::holds_alternative<std::optional<int>*>(flag.target);
@@ -24,12 +23,12 @@ std::string value_name(const Flag& flag) {
 void declare(CLI::App& heed, const Command& command) {
   CLI::App& parser = *heed.add_subcommand(command.name, command.summary);
   parser.footer(fmt::format("Example{}:\n  {}", command.examples.size() > 1 ? "s" : "",
-                            joined(command.examples, "\n  ")));
+                            join(command.examples, "\n  ")));
   parser
       .add_option("--config", CLI::callback_t(), "Read 'name = value' lines; the command line wins over them")
       ->type_name("FILE");
   for (const Flag& flag : command.flags) {
-    const std::string help = flag.help + (flag.tasks.empty() ? "" : " [" + joined(flag.tasks, ", ") + "]");
+    const std::string help = flag.help + (flag.tasks.empty() ? "" : " [" + join(flag.tasks, ", ") + "]");
     if (std::holds_alternative<bool*>(flag.target)) {
       parser.add_flag_callback(flag.name, [] {}, help)->group(flag.heading);
     } else {
@@ -165,7 +164,7 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
     for (const Command& command : commands) {
       const CLI::Option* task = heed.get_subcommand(command.name)->get_option_no_throw("task");
       if (task == nullptr || task->count() == 0) continue;
-      const tasks::Task* named = tasks::find_task(normal_spelling(task->results().front()));
+      const BuiltInTask* named = built_in_task(normal_spelling(task->results().front()));
       const std::array asking{words[0], command.name.c_str(), "--help"};
       if (named != nullptr) return parse({for_task(command, named->name)}, asking.size(), asking.data());
     }
@@ -188,7 +187,7 @@ Invocation parse(const std::vector<Command>& commands, int count, const char* co
     return {&command, arguments_of(*heed.get_subcommand(command.name), command, commands)};
   }
   if (invocation.version) return invocation;
-  throw UsageError("name a command: {}", joined(names_of(commands), ", "));
+  throw UsageError("name a command: {}", join(names_of(commands), ", "));
 }
 
 }  // namespace heed::cli

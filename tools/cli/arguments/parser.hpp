@@ -16,4 +16,9 @@ struct Invocation {
 /// Throws UsageError.
 Invocation parse(const std::vector<Command>& commands, int count, const char* const* words);
 
+/// The arguments that a file of `name = value` lines gives to `command`: those under `[COMMAND]`, and those
+/// above the first heading, unless only other commands have them. Throws UsageError with the file and line,
+/// or Error if it cannot be read.
+Arguments read_config(const std::string& file, const Command& command, const std::vector<Command>& commands);
+
 }  // namespace heed::cli

@@ -1,4 +1,4 @@
-#include "spelling.hpp"
+#include "flags.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -7,9 +7,9 @@ namespace {
 
 void run_attention(const Options& given, const Arguments& arguments) {
   check_not_an_input(given.out, {given.model});
-  const tasks::Request request = completed(given);
+  const tasks::Request request = request_of(given);
   Archive checkpoint = read_model(given);
-  const tasks::Task& task = task_of(checkpoint, arguments);
+  const BuiltInTask& task = task_of(checkpoint, arguments);
   tasks::write_page(given.out, tasks::attention_page(
                                    given.model, task.explain(std::move(checkpoint), given.text, request)));
   note(fmt::format("wrote {}", given.out));

@@ -1,11 +1,10 @@
 #include "../arguments/options.hpp"
-#include "training_flags.hpp"
 
 namespace heed::cli {
 namespace {
 
 void run_audit(const Options& given, const Arguments& arguments) {
-  const tasks::Request request = completed(given);
+  const tasks::Request request = request_of(given);
   named_task(given, request, arguments).audit(request);
 }
 
@@ -13,12 +12,9 @@ void run_audit(const Options& given, const Arguments& arguments) {
 Flags auditing_flags(Options& given) {
   Flags flags = training_flags(given);
   std::erase_if(flags, [](const Flag& flag) {
-    const auto lists_it = [&](const tasks::Task* task) { return task->takes(flag.name, "audit"); };
-    const auto audits = [&](const tasks::Task* task) {
-      return lists_it(task) && task->takes("--folds", "audit");
-    };
-    return std::ranges::any_of(tasks::all_tasks(), lists_it) &&
-           std::ranges::none_of(tasks::all_tasks(), audits);
+    const Names takers = tasks_taking(flag.name, "audit");
+    const Names auditors = tasks_taking("--folds", "audit");
+    return !takers.empty() && std::ranges::find_first_of(takers, auditors) == takers.end();
   });
   return flags;
 }

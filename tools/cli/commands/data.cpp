@@ -12,7 +12,7 @@ Command data_command(Options& given) {
                          target_flag(given)} +
                    reading_flags(given),
           .run = [&](const Arguments& arguments) {
-            const tasks::Request request = completed(given);
+            const tasks::Request request = request_of(given);
             named_task(given, request, arguments).read(request);
           }};
 }

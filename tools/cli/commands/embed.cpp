@@ -5,9 +5,9 @@ namespace heed::cli {
 namespace {
 
 void run_embed(const Options& given) {
-  tasks::Request request = completed(given);
+  tasks::Request request = request_of(given);
   request.write = print_now;
-  tasks::embed(read_model(given), request);
+  tasks::detail::embed(read_model(given), request);
 }
 
 }  // namespace
@@ -16,9 +16,8 @@ Command embed_command(Options& given) {
   Flags reading = reading_flags(given);
   // Only those that every task takes to find its texts.
   std::erase_if(reading, [](const Flag& flag) {
-    const auto takers = std::ranges::count_if(
-        tasks::all_tasks(), [&](const tasks::Task* task) { return task->takes(flag.name, "predict"); });
-    return takers > 0 && takers < std::ssize(tasks::all_tasks());
+    const std::size_t takers = tasks_taking(flag.name, "predict").size();
+    return takers > 0 && takers < all_tasks().size();
   });
   return {.name = "embed",
           .summary = "Turn each text into a vector, as a line of JSON or a new column",

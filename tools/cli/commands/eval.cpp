@@ -6,13 +6,14 @@ namespace heed::cli {
 namespace {
 
 void run_eval(const Options& given, const Arguments& arguments) {
-  const tasks::Request request = completed(given);
-  check_not_an_input(request.page, {given.model, request.data.file, request.data.answers});
-  if (!request.page.empty()) tasks::check_page(request.page);
+  const tasks::Request request = request_of(given);
+  const std::string& page = request.command.page;
+  check_not_an_input(page, {given.model, request.data.file, request.data.answers});
+  if (!page.empty()) tasks::detail::check_page(page);
   Archive checkpoint = read_model(given);
-  const tasks::Task& task = task_of(checkpoint, arguments);
+  const BuiltInTask& task = task_of(checkpoint, arguments);
   const tasks::Report report = task.evaluate(std::move(checkpoint), request);
-  if (!request.page.empty()) tasks::write_page(request.page, report.html(given.model, request.data.file));
+  if (!page.empty()) tasks::write_page(page, report.html(given.model, request.data.file));
   print(request.json ? report.json() + '\n' : report.text());
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 void run_export(const Options& given) {
   const std::filesystem::path weights = std::filesystem::path(given.out) / "model.safetensors";
-  for (const std::string& old : tasks::model_files_in(given.out))
+  for (const std::string& old : tasks::detail::model_files_in(given.out))
     check_is_new(old, given.request.training.overwrite);
   tasks::export_model(given.model, given.out);
   note(fmt::format("wrote {}", weights.string()));

@@ -74,12 +74,12 @@ Json summary_of(const Archive& checkpoint) {
   Json summary = Json::object();
   if (checkpoint.contains("vocabulary/labels")) summary["labels"] = checkpoint.texts("vocabulary/labels");
   if (settings.contains("seed")) summary["seed"] = settings["seed"];
-  if (settings.contains("data_fingerprint"))
-    summary["data"] = settings["data_fingerprint"];  // a script's batches
+  // A script's own model has only the fingerprint of its batches.
+  if (settings.contains("data_fingerprint")) summary["data"] = settings["data_fingerprint"];
   for (const char* name : {"dev_metric", "dev_score", "heed_version", "examples", "data", "parent"}) {
     if (origin.contains(name)) summary[name] = origin[name];
   }
-  summary["fingerprint"] = tasks::fingerprint_of_model(checkpoint);
+  summary["fingerprint"] = tasks::detail::fingerprint_of_model(checkpoint);
   return summary;
 }
 
@@ -197,9 +197,9 @@ Table history_of(const Json& history) {
 Table summary_table(const Json& report) {
   const Json& summary = report["summary"];
   Table table{{"task", text_of(report["task"]) + (report.contains("training") ? ", unfinished" : "")}};
-  const tasks::Task* task = tasks::find_task(text_of(report["task"]));
+  const BuiltInTask* task = built_in_task(text_of(report["task"]));
   if (summary.contains("labels") && (task == nullptr || task->takes("--exact-labels", "train"))) {
-    const Fitted names = fit(joined(summary["labels"].get<Names>(), ", "), 200);
+    const Fitted names = fit(join(summary["labels"].get<Names>(), ", "), 200);
     table.push_back(
         {"labels", fmt::format("{}: {}{}", summary["labels"].size(), names.text, names.is_cut ? "..." : "")});
   }

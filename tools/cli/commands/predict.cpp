@@ -17,11 +17,11 @@ std::string typed_flag_of_a_format(const Arguments& arguments) {
 }
 
 void run_predict(const Options& given, const Arguments& arguments) {
-  tasks::Request request = completed(given);
+  tasks::Request request = request_of(given);
   request.write = print_now;
-  request.format_flag = typed_flag_of_a_format(arguments);
+  request.command.format_flag = typed_flag_of_a_format(arguments);
   Archive checkpoint = read_model(given);
-  const tasks::Task& task = task_of(checkpoint, arguments);
+  const BuiltInTask& task = task_of(checkpoint, arguments);
   task.predict(std::move(checkpoint), request);
 }
 

@@ -11,7 +11,7 @@ namespace {
 /// Lines that give the scores of both.
 std::string cost_of(const tasks::Request& request, const Arguments& arguments, const Archive& original,
                     const Archive& small) {
-  const tasks::Task& task = task_of(original, arguments);
+  const BuiltInTask& task = task_of(original, arguments);
   const tasks::Report before = task.evaluate(original, request);
   if (const Json scores = Json::parse(before.json());
       scores.value("accuracy", 1.0) == 0 && !scores.value("unknown_labels", Json::array()).empty())
@@ -22,10 +22,10 @@ std::string cost_of(const tasks::Request& request, const Arguments& arguments, c
 }
 
 void run_quantize(Options& given, const Arguments& arguments) {
-  check_not_an_input(given.out, {given.model, given.request.data.file,
-                                 given.request.data.answers});  // rounding cannot be undone
+  // Not even the model may be replaced, since rounding cannot be undone.
+  check_not_an_input(given.out, {given.model, given.request.data.file, given.request.data.answers});
   check_is_new(given.out, given.request.training.overwrite);
-  const tasks::Request request = completed(given);
+  const tasks::Request request = request_of(given);
   check_writable(given.out);
   const Archive original = tasks::read_model(given.model);
   const Archive small = tasks::quantize_model(original);

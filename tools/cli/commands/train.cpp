@@ -7,7 +7,6 @@
 #include "../arguments/inputs.hpp"
 #include "../arguments/options.hpp"
 #include "../output.hpp"
-#include "training_flags.hpp"
 
 namespace heed::cli {
 namespace {
@@ -24,9 +23,10 @@ bool is_same_path(const std::string& first, const std::string& second) {
 /// Fails before the data is read if a result could not be written, or would replace an input.
 void check_outputs(const tasks::Request& request) {
   const tasks::TrainOptions& options = request.training;
+  const std::string& page = request.command.page;
   const std::string run_file = optim::resume_file(options.out);
-  if (is_same_path(request.page, options.out)) throw UsageError("--report and --out name the same file");
-  if (is_same_path(request.page, run_file))
+  if (is_same_path(page, options.out)) throw UsageError("--report and --out name the same file");
+  if (is_same_path(page, run_file))
     throw UsageError("--report would replace {}, which holds the run", run_file);
   Names inputs{options.vectors, options.teacher, request.unlabelled};
   for (const tasks::Request::Files& files : {request.data, request.dev, request.test}) {
@@ -35,20 +35,20 @@ void check_outputs(const tasks::Request& request) {
   check_not_an_input(options.out, inputs);
   inputs.push_back(options.from);  // --out alone may replace it, to fine-tune in place
   check_not_an_input(run_file, inputs);
-  check_not_an_input(request.page, inputs);
+  check_not_an_input(page, inputs);
   optim::check_output({.out = options.out, .resume = options.resume, .overwrite = options.overwrite});
-  if (!request.page.empty() && this_rank() == 0) tasks::check_page(request.page);
+  if (!page.empty() && this_rank() == 0) tasks::detail::check_page(page);
 }
 
 void show_training(const std::string& task, const tasks::Request& request,
                    const tasks::Task::Training& training) {
-  const auto& [examples, seconds, history, dev, test] = training;
+  const auto& [history, dev, test, statistics] = training;
   const std::string& model = request.training.out;
   if (request.json) {
     Json result{{"task", task}, {"model", model}};
-    if (examples) result["examples"] = *examples;
+    if (statistics.examples) result["examples"] = *statistics.examples;
     result["steps"] = history.step.empty() ? 0 : history.step.back();
-    result["seconds"] = seconds;
+    result["seconds"] = statistics.seconds;
     if (dev) result["dev"] = Json::parse(dev->json());
     if (test) result["test"] = Json::parse(test->json());
     print(json_line(result));
@@ -56,15 +56,15 @@ void show_training(const std::string& task, const tasks::Request& request,
     if (dev) print(fmt::format("dev {}\n", dev->headline()));
     if (test) print(fmt::format("test {}\n", test->headline()));
   }
-  if (request.page.empty()) return;
+  if (request.command.page.empty()) return;
   const std::string dev_name =
       request.dev.file.empty() ? "the held-out part of " + request.data.file : request.dev.file;
-  tasks::write_page(request.page, test  ? test->html(model, request.test.file)
-                                  : dev ? dev->html(model, dev_name)
-                                        : tasks::Report(history).html(model));
+  tasks::write_page(request.command.page, test  ? test->html(model, request.test.file)
+                                          : dev ? dev->html(model, dev_name)
+                                                : tasks::Report(history).html(model));
 }
 
-tasks::Task::Training train_or_say_what_is_left(const tasks::Task& task, const tasks::Request& request) try {
+tasks::Task::Training train_or_say_what_is_left(const BuiltInTask& task, const tasks::Request& request) try {
   return task.train(request);
 } catch (const optim::Interrupted& stop) {
   const std::string run_file = optim::resume_file(request.training.out);
@@ -74,8 +74,8 @@ tasks::Task::Training train_or_say_what_is_left(const tasks::Task& task, const t
 }
 
 void run_train(const Options& given, const Arguments& arguments) {
-  const tasks::Request request = completed(given);
-  const tasks::Task& task = named_task(given, request, arguments);
+  const tasks::Request request = request_of(given);
+  const BuiltInTask& task = named_task(given, request, arguments);
   check_outputs(request);
   const WarningsLast warnings;
   const tasks::Task::Training training = train_or_say_what_is_left(task, request);
@@ -85,7 +85,7 @@ void run_train(const Options& given, const Arguments& arguments) {
 
 Names examples_of_tasks() {
   Names examples;
-  for (const tasks::Task* task : tasks::all_tasks())
+  for (const BuiltInTask* task : all_tasks())
     examples.push_back(fmt::format("heed train {} {}", task->name, task->example));
   return examples;
 }

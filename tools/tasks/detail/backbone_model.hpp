@@ -2,9 +2,9 @@
 
 #include <heed/tasks/detail/backbones/backbone.hpp>
 #include <heed/tasks/detail/prediction/encoded_batches.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/batches.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
 
 namespace heed::tasks::detail {
 
@@ -18,12 +18,21 @@ class BackboneModel : public TaskModel {
   /// here.
   void load_weights(Archive checkpoint);
 
-  /// The encoder's output for a batch.
-  Tensor encode(const datasets::Batch& batch, Unit unit = Unit::words) const;
-  /// The same in training, from embeddings that are moved in the direction that raises `loss(encoded)`.
+  /// See Backbone.
+  Tensor row_vectors(const datasets::Batch& batch, Unit unit = Unit::words) const {
+    return backbone->row_vectors(encode(batch, unit), batch);
+  }
+  Tensor text_vectors(const datasets::Batch& batch) const {
+    return backbone->text_vectors(encode(batch, Unit::words), batch);
+  }
+  /// The encoder's output in training, from embeddings that are moved in the direction that raises
+  /// `loss(encoded)`.
   Tensor encode_with_noise(const TrainingBatch& batch, const std::function<Tensor(const Tensor&)>& loss);
 
   std::unique_ptr<const Backbone> backbone;
+
+ private:
+  Tensor encode(const datasets::Batch& batch, Unit unit) const;
 };
 
 }  // namespace heed::tasks::detail

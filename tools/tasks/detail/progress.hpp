@@ -1,7 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <heed/core/detail/printable.hpp>
+#include <heed/core/ranks.hpp>
 #include <heed/core/shape.hpp>
+#include <heed/tasks/detail/strings.hpp>
+#include <heed/tasks/options.hpp>
 
 namespace heed::tasks::detail {
 
@@ -9,5 +13,15 @@ namespace heed::tasks::detail {
 using OnProgress = std::function<void(Index done)>;
 
 inline void unobserved(Index /*done*/) {}
+
+/// Prints a line, on rank 0 of a verbose run.
+inline void note(const TrainOptions& options, const std::string& line) {
+  if (options.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", printable(line));
+}
+
+inline void warn(const TrainOptions& options, const std::string& line) {
+  if (options.warn) return options.warn(line);
+  note(options, "warning: " + line);
+}
 
 }  // namespace heed::tasks::detail

@@ -16,7 +16,7 @@ namespace heed::tasks::detail {
   TASK(masked_lm)
 // clang-format on
 
-#define HEED_DECLARE_TASK(name) const Task& name##_task();
+#define HEED_DECLARE_TASK(name) const BuiltInTask& name##_task();
 HEED_FOR_EACH_TASK(HEED_DECLARE_TASK)
 #undef HEED_DECLARE_TASK
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/tasks/detail/report/report_data.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/model.hpp>
 
 namespace heed::tasks::detail {

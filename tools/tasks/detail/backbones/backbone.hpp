@@ -4,8 +4,8 @@
 #include <heed/autograd/parameters.hpp>
 #include <heed/datasets/batches.hpp>
 #include <heed/nn/layers.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/results.hpp>
 #include <memory>
 
@@ -84,9 +84,6 @@ class Backbone {
 
 /// Whether a checkpoint holds one.
 bool has_backbone(const Archive& checkpoint);
-
-/// Up to `most` whole words of its vocabulary, roughly the commonest first.
-std::vector<std::string> known_words(const Archive& checkpoint, std::size_t most);
 
 /// Creates the parameters of the backbone that a checkpoint describes. Throws if the description is unsound.
 std::unique_ptr<const Backbone> make_backbone(const Archive& description, Parameters& parameters,

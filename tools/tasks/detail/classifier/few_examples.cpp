@@ -1,5 +1,6 @@
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
+#include <heed/tasks/detail/folders/sentence_folder.hpp>
 #include <heed/tasks/detail/training/folds.hpp>
 
 namespace heed::tasks::detail {
@@ -61,9 +62,7 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgr
   for (const datasets::TextExample& example : examples)
     texts.push_back(backbone.tokenizer().tokens(example.text, Input::raw));
   Tensor vectors = Tensor::zeros({std::ssize(examples), backbone.width()});
-  const auto forward = [&](const datasets::Batch& batch) {
-    return backbone.text_vectors(model.encode(batch), batch);
-  };
+  const auto forward = [&](const datasets::Batch& batch) { return model.text_vectors(batch); };
   const auto keep = [&, rows = vectors.mutable_data()](std::size_t i, std::span<float> vector) {
     std::ranges::copy(vector, rows + (i * vector.size()));
   };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <heed/tasks/detail/heads/temperature.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
@@ -8,6 +9,13 @@
 namespace heed::tasks::detail {
 
 inline constexpr const char* classifier_name = "classifier";
+
+/// The label of example `i`. Throws unless it has just one.
+inline const std::string& only_label(Examples examples, std::size_t i) {
+  if (const std::size_t count = examples[i].labels.size(); count != 1)
+    throw Error("a classifier needs one label for each text, and example {} has {}", i + 1, count);
+  return examples[i].labels[0];
+}
 
 class ClassifierModel : public TextModel {
  public:
@@ -19,24 +27,18 @@ class ClassifierModel : public TextModel {
   }
   double temperature() const override { return head.temperature; }
 
-  Scorer score(std::span<const datasets::TextExample> examples, Input input,
-               const OnProgress& progress = unobserved) const {
+  Scorer score(Examples examples, Input input, const OnProgress& progress = unobserved) const {
     Scorer scorer(labels);
     const auto count = [&](std::size_t i, std::span<float> logits) {
-      const datasets::TextExample& example = examples[i];
-      if (example.labels.size() != 1)
-        throw Error("a classifier needs one label for each text, and example {} has {}", i + 1,
-                    example.labels.size());
       const Answer best = head.likeliest(logits, 1).front();
-      scorer.add(example.labels[0], best.label, best.probability,
-                 [&] { return Mistake{.text = example.text, .pair = example.pair, .line = example.line}; });
+      scorer.add(only_label(examples, i), best.label, best.probability,
+                 [&] { return mistake_in(examples[i]); });
     };
     predict_logits(views_of(examples), input, count, progress);
     return scorer;
   }
 
-  Report evaluate(std::span<const datasets::TextExample> examples, Input input,
-                  const OnProgress& progress = unobserved) const {
+  Report evaluate(Examples examples, Input input, const OnProgress& progress = unobserved) const {
     return reported(report_of(score(examples, input, progress).result(), "texts"), classifier_name);
   }
 
@@ -47,8 +49,8 @@ class ClassifierModel : public TextModel {
 
 /// If `dev` is empty, a part of the examples is held out, unless
 /// the run learns from few.
-std::shared_ptr<const ClassifierModel> train_classifier(std::span<const datasets::TextExample> examples,
-                                                        std::span<const datasets::TextExample> dev,
+std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options);
+FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

@@ -33,11 +33,11 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
             std::vector{top_flag(), several_labels_flag()};
   }
 
-  const Task& chosen_by(const Request& request) const override {
+  const BuiltInTask& chosen_by(const Request& request) const override {
     // One column's name may hold a comma, as prose does.
     const std::string& columns = request.reading.label_column;
     const bool has_several =
-        flag_of(request, "--multi-label") || !request.reading.label_separator.empty() ||
+        is_on(request, "--multi-label") || !request.reading.label_separator.empty() ||
         (columns.find(',') != std::string::npos && columns.find(", ") == std::string::npos);
     return has_several ? multi_label_task() : *this;
   }
@@ -66,7 +66,7 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
 
 }  // namespace
 
-const Task& classifier_task() {
+const BuiltInTask& classifier_task() {
   static const ClassifierTask task;
   return task;
 }

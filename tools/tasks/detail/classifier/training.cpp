@@ -61,7 +61,7 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
   if (!training.hyperparameters.few_examples) training.cross_validate(fit_classifier);
   ClassifierModel model(training.description, run.parameters_options(training.hyperparameters));
 
-  SupervisedTraining::Job job = training.job_for(
+  training.set_objective(
       model,
       [&](const Tensor& logits, const Ids& labels, const Ids& rows, const CrossEntropyOptions& scoring) {
         return texts.soft.loss(model.output, logits, {.labels = labels}, rows, scoring);
@@ -73,26 +73,24 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
   if (training.hyperparameters.few_examples) {
     run.note("few examples a class: tuning the sentence encoder's own vectors");
     model.parameters.freeze("head");
-    job.begin = [&] {
+    training.on_start = [&] {
       const OnProgress progress = run.progress("fitting the head", std::ssize(examples));
       const Tensor vectors = vectors_of(model, examples, progress);
-      if (!training.calibrates_on({.items = std::ssize(dev)}))
+      if (!training.calibrates_on_dev_set())
         training.cross_validated = cross_validate_head(model, examples, vectors, progress);
       fit_head(model, examples, vectors, progress);
     };
-    job.dev.steps_between_scores = std::numeric_limits<int>::max();  // an epoch is far shorter than a score
+    training.dev.steps_between_scores =
+        std::numeric_limits<int>::max();  // an epoch is far shorter than a score
   }
-  job.advice = "--class-weights if a label is rare, ";
-  job.score = [&](const OnProgress& progress) {
+  training.advice = "--class-weights if a label is rare, ";
+  training.score = [&](const OnProgress& progress) {
     const Scorer scorer = model.score(dev, Input::raw, progress);
     return training.hyperparameters.class_weights ? scorer.macro_f1() : scorer.accuracy();
   };
-  std::shared_ptr<const ClassifierModel> finished;
-  job.conclude = conclude_with(finished, [&](const ClassifierModel& saved, const OnProgress& progress) {
+  return training.train(model, [&](const ClassifierModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, Input::raw, progress);
   });
-  training.train(model, std::move(job));
-  return finished;
 }
 
 }  // namespace
@@ -100,14 +98,25 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options) {
   if (examples.empty()) throw Error("the training data has no text");
-  const auto odd =
-      std::ranges::find_if(examples, [](const auto& example) { return example.labels.size() != 1; });
-  if (odd != examples.end()) {
-    throw Error("a classifier needs one label for each text, and example {} has {}",
-                odd - examples.begin() + 1, odd->labels.size());
-  }
+  for (std::size_t i = 0; i < examples.size(); ++i) only_label(examples, i);
   TrainingRun run(classifier_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_classifier, !learns_from_few(examples, run));
+}
+
+FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options) {
+  const auto model = train_classifier(train, {}, options);
+  Scorer scorer(model->labels);
+  FoldAudit::Suspects suspects;
+  model->predict_logits(views_of(held_out), options.input, [&](std::size_t i, std::span<float> logits) {
+    const std::string& given = held_out[i].labels.at(0);
+    const auto [best, probability] = model->head.likeliest(logits, 1).front();
+    scorer.add(given, best, probability, [] { return Mistake(); });
+    // A label is ranked by how little the model believes it (Northcutt et al., 2021).
+    if (const Id label = model->labels.id(given); label != best)
+      suspects.emplace_back(label == no_label ? 1e9 : -model->head.log_odds(logits, label),
+                            mistake_in(held_out[i], given, model->labels[best], probability));
+  });
+  return {Report(report_of(scorer.result(), "texts")), {"accuracy", "macro_f1"}, std::move(suspects)};
 }
 
 }  // namespace heed::tasks::detail

@@ -2,6 +2,7 @@
 #include <heed/core/detail/printable.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/files/answers.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 #include <utility>
 
@@ -14,14 +15,19 @@ datasets::ReadOptions reading_options(const Request& request, bool keep_words) {
   return options;
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  using datasets::files::byte_order_mark;
+  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 }  // namespace
 
 Answers::Answers(const Request& request, bool keep_words)
     : reader_(request.data.file, reading_options(request, keep_words)), request_(request) {
-  if (reader_.format() == datasets::Format::text && !request.format_flag.empty()) {
+  if (reader_.format() == datasets::Format::text && !request.command.format_flag.empty()) {
     throw UsageError(
         "{} does not apply to plain text; if the input has another format, name it with --format",
-        request.format_flag);
+        request.command.format_flag);
   }
 }
 
@@ -54,14 +60,14 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
 }
 
 void Answers::write(std::string_view lines) const {
-  if (!request_.to_terminal) return request_.write(lines);
+  if (!request_.command.to_terminal) return detail::write(request_, lines);
   std::string shown;
   while (!lines.empty()) {
     const std::size_t end = std::min(lines.find_first_of("\t\n"), lines.size());
-    shown += heed::detail::printable(lines.substr(0, end)).append(lines.substr(end, 1));
+    shown += printable(lines.substr(0, end)).append(lines.substr(end, 1));
     lines.remove_prefix(std::min(end + 1, lines.size()));
   }
-  request_.write(shown);
+  detail::write(request_, shown);
 }
 
 bool Answers::is_plain() const {
@@ -127,17 +133,14 @@ Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
       throw Error("{}: the model reads pairs of texts, and pairs is null", path);
     if (!takes_pairs && !pairs.empty())
       throw Error("{}: the model reads single texts, so pairs must be null", path);
-    if (!pairs.empty() && pairs.size() != texts.size())
-      throw Error("there are {} texts, but {} to pair them with", texts.size(), pairs.size());
+
     Records records(texts.size());
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-      using datasets::files::byte_order_mark;
-      const bool has_mark = texts[i].starts_with(byte_order_mark);
-      const std::string_view rest = std::string_view(texts[i]).substr(has_mark ? byte_order_mark.size() : 0);
-      const std::string_view text = datasets::files::trim(rest);
-      records[i].text = text;
-      records[i].indent = text.empty() ? 0 : (text.data() - rest.data()) + (has_mark ? 1 : 0);
-      if (!pairs.empty()) records[i].pair = datasets::files::trim(pairs[i]);
+    for (auto record = records.begin(); const auto& [whole, pair] : views_of(texts, pairs)) {
+      const std::string_view rest = without_byte_order_mark(whole);
+      const std::string_view text = trim(rest);
+      record->text = text;
+      record->indent = text.empty() ? 0 : (text.data() - rest.data()) + (rest.size() < whole.size() ? 1 : 0);
+      (record++)->pair = trim(without_byte_order_mark(pair));
     }
     return lines(records);
   };

@@ -48,6 +48,13 @@ TaskFlag top_flag();
 /// Like [{"label": "good", "probability": 0.9}] for the key "label".
 Json as_json(const char* key, const std::vector<Prediction>& predictions);
 
+/// A line of JSON for each of the `answers`.
+std::string json_lines(const auto& answers, const auto& to_json) {
+  std::string lines;
+  for (const auto& answer : answers) lines += json_line(std::invoke(to_json, answer));
+  return lines;
+}
+
 /// Makes records of a caller's texts as the command would read them, and has `lines` answer for them.
 Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
                        std::function<std::string(const Records&)> lines);

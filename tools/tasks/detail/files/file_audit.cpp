@@ -3,12 +3,11 @@
 #include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/file_audit.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
 namespace {
-
-using heed::detail::printable;
 
 /// The mean and the standard deviation.
 std::pair<double, double> spread_of(const std::vector<double>& scores) {
@@ -51,29 +50,30 @@ Json audit_as_json(const Request& request, const FileAudit& audit, std::size_t m
 }
 
 void write_table(const Request& request, const FileAudit& audit, std::size_t most) {
-  request.write(fmt::format("over {} folds, the mean and the standard deviation:\n", folds_of(request)));
+  write(request, fmt::format("over {} folds, the mean and the standard deviation:\n", folds_of(request)));
   for (const auto& [name, scores] : audit.scores) {
     const auto [mean, deviation] = spread_of(scores);
-    request.write(fmt::format("  {:<10} {:.4f} ± {:.4f}\n", name, mean, deviation));
+    write(request, fmt::format("  {:<10} {:.4f} ± {:.4f}\n", name, mean, deviation));
   }
-  request.write(fmt::format(
-      "\nmost likely mislabelled ({} of {} disputed; --top sets how many), as given -> as suggested:\n", most,
-      audit.suspects.size()));
+  write(request,
+        fmt::format(
+            "\nmost likely mislabelled ({} of {} disputed; --top sets how many), as given -> as suggested:\n",
+            most, audit.suspects.size()));
   for (const Mistake& suspect : std::span(audit.suspects).first(most)) {
     const bool is_word = !suspect.before.empty() || !suspect.after.empty();
     const heed::detail::Fitted text =
-        heed::detail::fit(is_word ? fmt::format("{} [{}] {}", suspect.before, suspect.text, suspect.after)
-                                  : suspect.text + (suspect.pair.empty() ? "" : " | " + suspect.pair),
-                          100);
+        fit(is_word ? fmt::format("{} [{}] {}", suspect.before, suspect.text, suspect.after)
+                    : suspect.text + (suspect.pair.empty() ? "" : " | " + suspect.pair),
+            100);
     const auto named = [](const std::string& answer) {
       return answer.empty() ? "(none)" : printable(answer);
     };
-    request.write(fmt::format("{}: {} -> {}{}  {}{}\n", audit.place(suspect.line), named(suspect.expected),
-                              named(suspect.predicted),
-                              suspect.probability > 0 ? fmt::format(" ({:.2f})", suspect.probability) : "",
-                              text.text, text.is_cut ? "…" : ""));
+    write(request, fmt::format("{}: {} -> {}{}  {}{}\n", audit.place(suspect.line), named(suspect.expected),
+                               named(suspect.predicted),
+                               suspect.probability > 0 ? fmt::format(" ({:.2f})", suspect.probability) : "",
+                               text.text, text.is_cut ? "…" : ""));
   }
-  request.write(fmt::format("\nduplicates that disagree: {}\n", audit.conflicts.size()));
+  write(request, fmt::format("\nduplicates that disagree: {}\n", audit.conflicts.size()));
   for (const auto& lines :
        std::span(audit.conflicts)
            .first(std::min<std::size_t>(audit.conflicts.size(), top_of(request).value_or(30)))) {
@@ -81,8 +81,8 @@ void write_table(const Request& request, const FileAudit& audit, std::size_t mos
     for (const std::size_t line : std::span(lines).subspan(1))
       others.push_back(audit.files.empty() ? std::to_string(line) : audit.place(line));
     const std::string unit = fmt::format("{}{} ", audit.summary.unit, others.size() > 1 ? "s" : "");
-    request.write(fmt::format("{}: the same text is in {}{}\n", audit.place(lines[0]),
-                              audit.files.empty() ? unit : "", fmt::join(others, ", ")));
+    write(request, fmt::format("{}: the same text is in {}{}\n", audit.place(lines[0]),
+                               audit.files.empty() ? unit : "", fmt::join(others, ", ")));
   }
 }
 
@@ -99,7 +99,7 @@ int folds_of(const Request& request) {
 void write_audit(const Request& request, const FileAudit& audit) {
   const std::size_t most = std::min<std::size_t>(
       audit.suspects.size(), top_of(request).value_or(request.json ? std::numeric_limits<int>::max() : 30));
-  request.json ? request.write(json_line(audit_as_json(request, audit, most)))
+  request.json ? write(request, json_line(audit_as_json(request, audit, most)))
                : write_table(request, audit, most);
 }
 

@@ -16,9 +16,10 @@ struct FileAudit : Audit {
 int folds_of(const Request& request);
 void write_audit(const Request& request, const FileAudit& audit);
 
-/// `run` audits the examples, and the result is written. Texts that have a file each are numbered first.
+/// Writes the `tasks::audit` of the examples, for a `target` if they are texts. Texts that have a file each
+/// are numbered first.
 template <class Example>
-void audit_file(const Request& request, datasets::Dataset<Example> data, const auto& run) {
+void audit_file(const Request& request, datasets::Dataset<Example> data, auto... target) {
   announce(request, data.summary);
   Names files;
   if constexpr (requires { data.examples[0].file; }) {
@@ -28,7 +29,8 @@ void audit_file(const Request& request, datasets::Dataset<Example> data, const a
       example.line = files.size();
     }
   }
-  FileAudit audit{run(data.examples), std::move(data.summary), std::move(files)};
+  FileAudit audit{tasks::audit(data.examples, target..., folds_of(request), training_options(request)),
+                  std::move(data.summary), std::move(files)};
   for (auto& group : audit.conflicts) {
     for (std::size_t& place : group) place = data.examples[place].line;
   }

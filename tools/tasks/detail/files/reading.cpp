@@ -1,6 +1,7 @@
 #include <heed/core/ranks.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/files/reading.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 
 namespace heed::tasks::detail {
@@ -32,8 +33,8 @@ std::vector<TaskFlag> operator+(std::vector<TaskFlag> first, const std::vector<T
 }
 
 ReadingMemory ReadingMemory::of(const datasets::ReadOptions& options, const datasets::ReadSummary& summary) {
-  ReadingMemory memory{summary.column_names, summary.label_separator,
-                       datasets::files::join(options.tag_names, ","), options.tag_column};
+  ReadingMemory memory{summary.column_names, summary.label_separator, join(options.tag_names, ","),
+                       options.tag_column};
   if (summary.format == datasets::Format::trees && options.tree_classes == 2) memory.tree_classes = 2;
   if (!memory.tag_column.empty() || memory.tree_classes != 0)
     memory.format = datasets::format_name(summary.format);
@@ -58,15 +59,10 @@ Fields ReadingMemory::fields() {
   return all;
 }
 
-Settings ReadingMemory::annotations() {
-  Archive stored;
-  store(fields(), stored);
-  Settings settings;
-  for (const Archive config = stored.group("config"); const auto& [name, value] : config.entries()) {
-    if (const auto* text = std::get_if<std::string>(&value)) settings[name] = *text;
-    if (const auto* number = std::get_if<Index>(&value)) settings[name] = *number;
-  }
-  return settings;
+TrainOptions training_options(const Request& request) {
+  TrainOptions options = request.training;
+  options.from_files.vectors_encoding = request.reading.encoding;
+  return options;
 }
 
 void read_as_in_training(datasets::ReadOptions& options, const Archive& checkpoint) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <heed/tasks/detail/training/training_run.hpp>
+#include <heed/tasks/detail/progress.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/task.hpp>
 
 namespace heed::tasks::detail {
@@ -15,13 +16,20 @@ inline void warn(const Request& request, const std::string& line) {
   warn(request.training, line);
 }
 
+/// To `request.write`, or else to standard output.
+inline void write(const Request& request, std::string_view lines) {
+  request.write ? request.write(lines) : fmt::print("{}", lines);
+}
 /// Says what was read.
 void announce(const Request& request, const datasets::ReadSummary& summary);
 
 void warn_of_overlap(const Request& request, Index repeated, std::size_t all, std::string_view part);
 
-/// Of one of the task's own flags; nothing if it was not given, or is a switch that is off.
+/// The value of one of the task's own flags, if it was given.
 std::optional<double> flag_of(const Request& request, std::string_view name);
+inline bool is_on(const Request& request, std::string_view name) {
+  return flag_of(request, name).value_or(0) != 0;
+}
 
 /// Those of "--a --b" that a task shares with others.
 std::vector<TaskFlag> shared_flags(std::string_view names, const std::string& commands = "");
@@ -40,10 +48,10 @@ struct ReadingMemory {
   static ReadingMemory of(const datasets::ReadOptions& options, const datasets::ReadSummary& summary);
 
   Fields fields();
-
-  /// As TrainOptions::annotations.
-  Settings annotations();
 };
+
+/// `request.training`, with what it needs to know of how files are read.
+TrainOptions training_options(const Request& request);
 
 /// Takes the options that were not given from the model's memory, but for the tag column.
 void read_as_in_training(datasets::ReadOptions& options, const Archive& checkpoint);

@@ -1,6 +1,7 @@
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/records.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <unordered_set>
 
 namespace heed::tasks::detail {
@@ -41,16 +42,14 @@ void name_numbered_labels(const Request& request, datasets::Dataset<datasets::Te
   if (!found.contains("0") || !found.contains(std::to_string(labels.size() - 1)) ||
       !std::ranges::all_of(found, is_number))
     return;
-  note(request, fmt::format("taking the labels from 0 on for the model's {:.200}",
-                            datasets::files::join(labels, ", ")));
+  note(request, fmt::format("taking the labels from 0 on for the model's {:.200}", join(labels, ", ")));
   for (datasets::TextExample& example : data.examples) {
     for (std::string& label : example.labels) label = names.at(label);
   }
 }
 
 Report with_warnings(Report report, const Request& request, std::string_view data) {
-  for (const auto& [before, after] : ReportData::of(report).warnings)
-    warn(request, fmt::format("{}{}{}", before, data, after));
+  for (const auto& warning : ReportData::of(report).warnings) warn(request, warning(data));
   return report;
 }
 

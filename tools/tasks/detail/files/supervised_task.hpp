@@ -36,19 +36,23 @@ inline TaskFlag raw_flag() {
 auto timed(Task::Training& training, const auto& train) {
   const auto start = std::chrono::steady_clock::now();
   auto model = train();
-  training.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  training.statistics.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   training.history = model.history();
   return model;
 }
 
 /// A task whose class `Own` learns from examples with answers. `Data` has their `examples` and `summary`.
 template <class Own, class Data>
-class SupervisedTask : public Task {
+class SupervisedTask : public BuiltInTask {
  public:
   Training train(const Request& request) const override {
     const std::string& base = request.training.from;
-    Archive parent = base.empty() || request.training.replace_labels ? Archive() : read_model(base);
-    parent.erase("parameters");
+    TrainOptions options = training_options(request);
+    if (!base.empty() && !options.replace_labels)
+      options.from_files.parent = std::make_shared<Archive>(read_model(base));
+    const Archive none;
+    const Archive& parent = options.from_files.parent ? *options.from_files.parent : none;
     datasets::ReadOptions reading = request.reading;
     reading.usual_columns = restored<ReadingMemory>(parent).columns;
     Names labels = takes("--exact-labels", "train") ? list_in(parent, "labels") : Names();
@@ -72,14 +76,13 @@ class SupervisedTask : public Task {
            fmt::format("{} has learned about {:.0f} of the {} test texts, so the test score flatters", base,
                        learned, test.size()));
 
-    TrainOptions options = request.training;
-    options.annotations.merge(ReadingMemory::of(request.reading, data.summary).annotations());
+    store(ReadingMemory::of(request.reading, data.summary).fields(), options.from_files.memory);
     const auto unlabelled = read_unlabelled(request, test_hashes, reading);
     if (!unlabelled.empty()) options.unlabelled = unlabelled;
 
     Training training;
     const Own model = timed(training, [&] { return Own::train(data.examples, dev, options); });
-    training.examples = TaskModel::of(model).examples;
+    training.statistics.examples = TaskModel::of(model).examples;
     if (this_rank() != 0) return training;
     if (const auto& report = model.dev_report())
       training.dev =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/nn/layers.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/head.hpp>
 
 namespace heed::tasks::detail {

@@ -1,4 +1,5 @@
 #include <heed/datasets/detail/metrics/span_tag.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
 #include <numeric>
 
@@ -6,8 +7,7 @@ namespace heed::tasks::detail {
 
 DecodedTags TagHead::best_tags(std::span<const float> of_words, std::span<const Index> starts) const {
   const Index words = std::ssize(of_words) / labels.size();
-  if (!std::ranges::all_of(of_words, [](float logit) { return std::isfinite(logit); }))
-    throw Error("the model's output is not finite: its weights have diverged");
+  std::ranges::for_each(of_words, check_finite);
   Tensor scores = Tensor::empty({words, labels.size()});
   std::ranges::transform(of_words, scores.mutable_data(),
                          [&](float logit) { return static_cast<float>(logit / temperature); });

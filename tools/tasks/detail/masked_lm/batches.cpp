@@ -2,6 +2,7 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/datasets/plan.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <numeric>
 
@@ -75,8 +76,7 @@ void MaskedBatches::load_shelf(Index number) const {
     for (Index i = 0; i < page.sequences; ++i) shelf_.names.push_back(page.first_sequence + i);
   }
   shelf_.lengths = lengths;
-  shelf_.order.resize(lengths.size());
-  std::iota(shelf_.order.begin(), shelf_.order.end(), 0);
+  shelf_.order = indices<Index>(lengths.size());
   draws("sequences", plan_.epoch).fork(number).shuffle(shelf_.order);
   shelf_.number = number;
 }

@@ -8,19 +8,6 @@
 
 namespace heed::tasks::detail {
 
-bool TextLines::next(std::string& line) {
-  while (!reader_ || !reader_->next(line)) {
-    if (opened_ == files_.size()) return false;
-    reader_.emplace(files_[opened_++], encoding_);
-  }
-  return true;
-}
-
-std::string TextLines::name() const {
-  if (files_.empty()) return "masked-lm";
-  return files_.size() == 1 ? files_[0] : fmt::format("{} and {} more", files_[0], files_.size() - 1);
-}
-
 MaskedModel::MaskedModel(const Archive& description, const ParametersOptions& options)
     : TaskModel(description, options),
       config(BertConfig::read(of_task(description, masked_lm_name))),
@@ -39,23 +26,6 @@ void MaskedModel::load_weights(const Archive& checkpoint) {
 
 Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& places) const {
   return head(gather(bert(ids, lengths), 0, places));
-}
-
-void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool) {
-  for (const datasets::detail::Window& window :
-       datasets::detail::windows(std::ssize(ids), bert.window - bert.marks())) {
-    const auto part = ids.subspan(window.begin, window.end - window.begin);
-    if (!std::ranges::all_of(part, [&](Id id) { return bert.pieces.is_special(id); }))
-      spool.add(bert.pieces.with_marks(part).ids);
-  }
-}
-
-PieceSpool spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder) {
-  PieceSpool spool(folder);
-  for (std::string line; lines.next(line);) spool_text(bert.pieces.encode(line), bert, spool);
-  if (spool.size() == 0)
-    throw Error("{}: there is no text that the model's vocabulary can spell", lines.name());
-  return spool;
 }
 
 Report MaskedModel::evaluate(const PieceSpool& text, const OnProgress& progress) const {

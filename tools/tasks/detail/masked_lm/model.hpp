@@ -1,7 +1,8 @@
 #pragma once
 
 #include <heed/datasets/lines.hpp>
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/nn/bert.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/masked_lm/piece_spool.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/masked_language_model.hpp>
@@ -11,28 +12,6 @@
 namespace heed::tasks::detail {
 
 inline constexpr const char* masked_lm_name = "masked-lm";
-
-/// The lines of several files, one file after another.
-class TextLines {
- public:
-  TextLines(std::vector<std::string> files, std::string encoding)
-      : files_(std::move(files)), encoding_(std::move(encoding)) {}
-
-  bool next(std::string& line);
-  /// The files, for a message.
-  std::string name() const;
-
- private:
-  std::vector<std::string> files_;
-  std::string encoding_;
-  std::size_t opened_ = 0;
-  std::optional<datasets::LineReader> reader_;
-};
-
-/// Adds a text's ids as sequences that fit the BERT's window, but for any that have nothing to guess.
-void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool);
-/// Throws if the lines hold nothing to guess.
-PieceSpool spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder = {});
 
 /// A BERT under its masked-LM head.
 class MaskedModel : public TaskModel {
@@ -53,6 +32,15 @@ class MaskedModel : public TaskModel {
   nn::Bert bert;
   nn::detail::MaskedLmHead head;
 };
+
+// These two give initial weights that spare a small BERT the longest part of its training.
+
+/// Makes heads 0, 1, 2, 3, ... of every layer look at distances −1, +1, −2, +2, ... From random weights, a
+/// BERT guesses by frequency alone for thousands of steps, until positions, queries and keys agree.
+void look_at_neighbours(nn::Bert& bert);
+
+/// Makes the head guess each piece as often as it was counted.
+void guess_by_frequency(nn::detail::MaskedLmHead& head, std::span<const Index> counts);
 
 /// All that MaskedLanguageModel::train does.
 std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& files,

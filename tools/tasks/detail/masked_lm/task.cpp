@@ -2,6 +2,7 @@
 #include <heed/tasks/detail/files/supervised_task.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/masked_lm/text_files.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <unordered_map>
 
 namespace heed::tasks::detail {
@@ -10,10 +11,9 @@ namespace {
 /// Reads every text once, to say what it is and to find its faults before any long work.
 void survey_texts(const Request& request) {
   for (const std::string& path : {request.data.file, request.dev.file, request.test.file}) {
-    if (is_pipe(path))
-      throw Error("{}: pre-training reads its text more than once, so it needs a file, not a pipe", path);
+    refuse_pipe(path);
     check_outside(path, request.training.out);
-    check_outside(path, request.page);
+    check_outside(path, request.command.page);
   }
   // Lines go by their hashes, and only those to score are kept: the training text may be larger than memory.
   const std::hash<std::string> hash;
@@ -42,9 +42,9 @@ std::string guesses_as_text(const Filling& filling) {
     Names pieces;
     for (const auto& [piece, probability] : guesses)
       pieces.push_back(fmt::format("{} {:.4f}", piece, probability));
-    masks.push_back(datasets::files::join(pieces, " "));
+    masks.push_back(join(pieces, " "));
   }
-  return datasets::files::join(masks, " | ");
+  return join(masks, " | ");
 }
 
 Json filling_as_json(const Filling& filling) {
@@ -53,7 +53,7 @@ Json filling_as_json(const Filling& filling) {
   return {{"text", filling.text}, {"masks", masks}};
 }
 
-class MaskedLmTask final : public Task {
+class MaskedLmTask final : public BuiltInTask {
  public:
   MaskedLmTask() {
     name = masked_lm_name;
@@ -67,12 +67,11 @@ class MaskedLmTask final : public Task {
 
   void read(const Request& request) const override {
     read_text(request, request.data.file,
-              [&](const std::string& line) { request.write(json_line({{"text", line}})); });
+              [&](const std::string& line) { write(request, json_line({{"text", line}})); });
   }
 
   Training train(const Request& request) const override {
-    MaskedLmOptions masking{.cased = flag_of(request, "--cased").has_value(),
-                            .encoding = request.reading.encoding};
+    MaskedLmOptions masking{.cased = is_on(request, "--cased"), .encoding = request.reading.encoding};
     masking.mask_rate = static_cast<float>(flag_of(request, "--mask-rate").value_or(masking.mask_rate));
     if (masking.mask_rate == 0) throw UsageError("--mask-rate must be above 0");
     if (masking.cased && !request.training.from.empty()) throw UsageError("--cased does not go with --from");
@@ -92,7 +91,7 @@ class MaskedLmTask final : public Task {
 
   Report evaluate(Archive checkpoint, Request request) const override {
     const std::string& path = request.data.file;
-    check_outside(path, request.page);
+    check_outside(path, request.command.page);
     if (!is_pipe(path)) survey_text(request, path, [](const std::string&) {});
     return MaskedLanguageModel(std::exchange(checkpoint, {}))
         .evaluate(text_files(path), request.reading.encoding);
@@ -122,19 +121,17 @@ class MaskedLmTask final : public Task {
     return MaskedLanguageModel(std::exchange(checkpoint, {})).explain(text);
   }
 
- private:
   Predictor predictor(const Archive& checkpoint) const override {
     return predictor_of(checkpoint, false, [model = MaskedLanguageModel(checkpoint)](const Records& records) {
-      std::string lines;
-      for (const Record& record : records) lines += json_line(filling_as_json(model.fill(record.text)));
-      return lines;
+      return json_lines(records,
+                        [&](const Record& record) { return filling_as_json(model.fill(record.text)); });
     });
   }
 };
 
 }  // namespace
 
-const Task& masked_lm_task() {
+const BuiltInTask& masked_lm_task() {
   static const MaskedLmTask task;
   return task;
 }

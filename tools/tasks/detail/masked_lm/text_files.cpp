@@ -72,6 +72,11 @@ bool is_pipe(const std::string& path) {
   return path == "-" || std::filesystem::is_other(path, missing);
 }
 
+void refuse_pipe(const std::string& path) {
+  if (is_pipe(path))
+    throw Error("{}: pre-training reads its text more than once, so it needs a file, not a pipe", path);
+}
+
 void check_outside(const std::string& path, const std::string& output) {
   if (output.empty() || is_hidden(output)) return;
   std::error_code missing;

@@ -17,6 +17,7 @@ std::size_t read_text(const Request& request, const std::string& path, const Tak
 void survey_text(const Request& request, const std::string& path, const TakeLine& take);
 
 bool is_pipe(const std::string& path);
+void refuse_pipe(const std::string& path);
 
 /// Throws UsageError if `output` would become one of the files of `path`.
 void check_outside(const std::string& path, const std::string& output);

@@ -3,11 +3,10 @@
 #include <filesystem>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
-#include <heed/tasks/detail/masked_lm/first_weights.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
+#include <heed/tasks/detail/masked_lm/text_files.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/task_model.hpp>
-#include <heed/tasks/detail/training/conclusion.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -48,11 +47,7 @@ struct TextSurvey {
 };
 
 TextSurvey survey_of(const std::vector<std::string>& files, const std::string& encoding) {
-  for (const std::string& file : files) {
-    if (std::error_code ignored; file == "-" || std::filesystem::is_other(file, ignored)) {
-      throw Error("{}: pre-training reads its text more than once, so it needs a file, not a pipe", file);
-    }
-  }
+  std::ranges::for_each(files, refuse_pipe);
   TextLines lines(files, encoding);
   TextSurvey survey;
   for (std::string line; lines.next(line);) {
@@ -103,29 +98,6 @@ BertConfig new_bert(const datasets::PretrainedTokenizer& pieces, Index bytes, co
   return {bert, pieces};
 }
 
-struct SpooledText {
-  PieceSpool train;
-  PieceSpool dev;
-  std::vector<Index> counts;  // of each piece in `train`
-};
-
-/// Holds out a `share` of the lines. The choice goes by their text, so a repeated line falls on one side, in
-/// a later run too.
-SpooledText spool_training_text(const BertConfig& bert, TextLines lines, double share, std::uint64_t seed,
-                                const std::string& folder) {
-  SpooledText text{PieceSpool(folder), PieceSpool(folder), std::vector<Index>(bert.options.vocabulary_size)};
-  for (std::string line; lines.next(line);) {
-    const std::vector<Id> ids = bert.pieces.encode(line);
-    const bool held_out = text.train.size() > 0 && Random(seed).fork(fnv1a(line)).uniform() < share;
-    spool_text(ids, bert, held_out ? text.dev : text.train);
-    for (const Id id : ids) text.counts[id] += held_out ? 0 : 1;
-  }
-  if (text.train.size() == 0) {
-    throw Error("{}: there is no text that the model's vocabulary can spell", lines.name());
-  }
-  return text;
-}
-
 /// Beside the model: the system's folder for temporary files may lie in memory.
 std::string spool_folder(const std::string& out) {
   return out.empty() ? "" : std::filesystem::absolute(out).parent_path().string();
@@ -165,11 +137,11 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   const std::string folder = spool_folder(options.out);
   const double share =
       dev.empty() ? std::min(held_out_share, most_held_out_bytes / static_cast<double>(bytes)) : 0;
-  SpooledText text = spool_training_text(bert, lines(), share, run.began_in_0_2() ? options.seed : 1, folder);
-  if (!dev.empty()) text.dev = spool_lines({dev, masking.encoding}, bert, folder);
+  SpooledText text = spool_lines(lines(), bert, folder, share, run.began_in_0_2() ? options.seed : 1);
+  if (!dev.empty()) text.held_out = spool_lines({dev, masking.encoding}, bert, folder).kept;
 
   TrainingPlan plan{
-      .hyperparameters = run.resolve(pretraining_defaults(bert.options, text.train.size(), is_new)),
+      .hyperparameters = run.resolve(pretraining_defaults(bert.options, text.kept.size(), is_new)),
       .description = describe_model({}, {}, masked_lm_name),
       .run_settings = {{"frozen_layers", Index{options.frozen_layers.value_or(-1)}}}};
   float mask_rate = masking.mask_rate;
@@ -184,29 +156,28 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   run.release_parent_weights();
   if (options.frozen_layers) model.bert.freeze_lower(model.parameters, *options.frozen_layers);
   run.note(fmt::format("{} pieces to learn from and {} to score; a vocabulary of {}; {} parameters",
-                       text.train.size(), text.dev.size(), bert.pieces.size(), model.parameters.count()));
-  bert.note_misfits(run, bert.pieces.unknown_id() == no_label ? 0 : text.counts[bert.pieces.unknown_id()],
-                    text.train.size());
+                       text.kept.size(), text.held_out.size(), bert.pieces.size(), model.parameters.count()));
+  run.note_unused_rows(bert.pieces.size(), bert.options.vocabulary_size);
+  run.note_unknown_pieces(bert.pieces.unknown_id() == no_label ? 0 : text.counts[bert.pieces.unknown_id()],
+                          text.kept.size());
 
   const MaskedBatches batches(
-      text.train, bert.pieces,
+      text.kept, bert.pieces,
       {.batch_tokens = plan.hyperparameters.batch_tokens, .rate = mask_rate, .seed = options.seed});
-  const bool has_long_epochs = text.dev.size() > 0 && batches.count(0) > most_steps_between_scores;
+  const bool has_long_epochs = text.held_out.size() > 0 && batches.count(0) > most_steps_between_scores;
   plan.dev = {
-      .items = text.dev.size(),
-      .examples = text.dev.size(),
-      .fingerprint = text.dev.fingerprint(),
-      .score = [&](const OnProgress& progress) { return model.evaluate(text.dev, progress)["accuracy"]; },
+      .items = text.held_out.size(),
+      .examples = text.held_out.size(),
+      .fingerprint = text.held_out.fingerprint(),
+      .score =
+          [&](const OnProgress& progress) { return model.evaluate(text.held_out, progress)["accuracy"]; },
       .steps_between_scores = has_long_epochs ? most_steps_between_scores : 0};
   const auto loss = [&](const MaskedBatch& batch) {
     return cross_entropy(model.logits(batch.ids, batch.lengths, batch.places), batch.answers);
   };
-  std::shared_ptr<const MaskedModel> finished;
-  plan.conclude = conclude_with(finished, [&](const MaskedModel& saved, const OnProgress& progress) {
-    return saved.evaluate(text.dev, progress);
+  return run.train(model, batches, loss, plan, [&](const MaskedModel& saved, const OnProgress& progress) {
+    return saved.evaluate(text.held_out, progress);
   });
-  run.train(model.parameters, batches, loss, plan);
-  return finished;
 }
 
 }  // namespace heed::tasks::detail

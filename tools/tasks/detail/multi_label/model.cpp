@@ -3,6 +3,7 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <set>
 
 namespace heed::tasks::detail {
@@ -34,14 +35,15 @@ double MultiLabelModel::surest_mistake(std::span<const float> logits,
   return surest;
 }
 
-std::vector<std::string> MultiLabelModel::names_of(const std::vector<Answer>& answers) const {
-  std::vector<std::string> names(answers.size());
-  std::ranges::transform(answers, names.begin(), [&](const Answer& answer) { return labels[answer.label]; });
-  return names;
+Mistake MultiLabelModel::mistake(const datasets::TextExample& example, std::span<const float> logits,
+                                 double probability) const {
+  std::vector<std::string> names;
+  for (const Answer& answer : head.chosen(logits)) names.push_back(labels[answer.label]);
+  return mistake_in(example, join(example.labels, ", "), join(names, ", "), probability);
 }
 
-Report MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
-                                 const OnProgress& progress, const std::set<Id>& unscored) const {
+Report MultiLabelModel::evaluate(Examples examples, Input input, const OnProgress& progress,
+                                 const std::set<Id>& unscored) const {
   if (examples.empty()) throw Error("there is nothing labelled to score");
   datasets::Vocabulary all = labels;  // and then those that the model lacks
   std::vector<datasets::Matches> of_labels(all.size());
@@ -71,14 +73,7 @@ Report MultiLabelModel::evaluate(std::span<const datasets::TextExample> examples
       return;
     }
     const double belief = surest_mistake(logits, example);
-    mistakes.add(belief, [&] {
-      return Mistake{.text = example.text,
-                     .expected = fmt::format("{}", fmt::join(example.labels, ", ")),
-                     .predicted = fmt::format("{}", fmt::join(names_of(answers), ", ")),
-                     .probability = belief,
-                     .pair = example.pair,
-                     .line = example.line};
-    });
+    mistakes.add(belief, [&] { return mistake(example, logits, belief); });
   };
   predict_logits(views_of(examples), input, count_text, progress);
 

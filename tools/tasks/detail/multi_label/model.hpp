@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/tasks/detail/multi_label/thresholds.hpp>
+#include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 #include <set>
@@ -17,8 +18,8 @@ class MultiLabelModel : public TextModel {
   std::vector<Id> answer(std::span<const float> logits, double& value) const override;
 
   /// Answers with one of the `unscored` labels count for nothing.
-  Report evaluate(std::span<const datasets::TextExample> examples, Input input,
-                  const OnProgress& progress = unobserved, const std::set<Id>& unscored = {}) const;
+  Report evaluate(Examples examples, Input input, const OnProgress& progress = unobserved,
+                  const std::set<Id>& unscored = {}) const;
 
   Explanation explain(std::string_view text, Input input) const override;
 
@@ -26,13 +27,14 @@ class MultiLabelModel : public TextModel {
   std::vector<bool> truth_of(const datasets::TextExample& example) const;
   /// The most that the model believes a decision which the example says is wrong; 0 if none is.
   double surest_mistake(std::span<const float> logits, const datasets::TextExample& example) const;
-  std::vector<std::string> names_of(const std::vector<Answer>& answers) const;
+  Mistake mistake(const datasets::TextExample& example, std::span<const float> logits,
+                  double probability) const;
 
   Thresholds head;
 };
 
-std::shared_ptr<const MultiLabelModel> train_multi_label(std::span<const datasets::TextExample> examples,
-                                                         std::span<const datasets::TextExample> dev,
+std::shared_ptr<const MultiLabelModel> train_multi_label(Examples examples, Examples dev,
                                                          const TrainOptions& options);
+FoldAudit audit_multi_label(Examples train, Examples held_out, const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

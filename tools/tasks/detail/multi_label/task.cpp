@@ -1,5 +1,6 @@
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/multi_label/model.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/task.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
 
@@ -56,12 +57,8 @@ class MultiLabelTask final : public TextTask<MultiLabelClassifier, datasets::Tar
           probabilities.push_back(fmt::format("{:.4f}", probability));
         }
         answers[i].fields = {
-            {columns[0], in_json ? printable_json(labels) : datasets::files::join(labels, separator),
-             in_json},
-            {columns[1],
-             in_json ? "[" + datasets::files::join(probabilities, ",") + "]"
-                     : datasets::files::join(probabilities, " "),
-             in_json}};
+            {columns[0], in_json ? printable_json(labels) : join(labels, separator), in_json},
+            {columns[1], in_json ? "[" + join(probabilities, ",") + "]" : join(probabilities, " "), in_json}};
       }
       return answers;
     };
@@ -70,7 +67,7 @@ class MultiLabelTask final : public TextTask<MultiLabelClassifier, datasets::Tar
 
 }  // namespace
 
-const Task& multi_label_task() {
+const BuiltInTask& multi_label_task() {
   static const MultiLabelTask task;
   return task;
 }

@@ -26,7 +26,7 @@ std::vector<Answer> Thresholds::chosen(std::span<const float> logits) const {
 // For calibrated probabilities, an F1 is best with the threshold F1/2 (Lipton et al., 2014). A decision moves
 // both scores, each in inverse proportion to what it counts, so the best threshold is a weighted mean of two.
 // Unlike a search for each label's best cut, this cannot chase the few dev texts of a rare label.
-double Thresholds::fit_thresholds(const LabelDecisions& decisions) {
+double Thresholds::fit(const LabelDecisions& decisions) {
   const std::size_t labels = decisions.labels;
   std::vector<double> chances(decisions.logits.size());
   std::ranges::transform(decisions.logits, chances.begin(), logistic);

@@ -2,7 +2,7 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
 
 namespace heed::tasks::detail {
 
@@ -29,7 +29,7 @@ struct Thresholds {
   std::vector<Answer> chosen(std::span<const float> logits) const;
 
   /// Sets the thresholds that give the best sum of micro-F1 and macro-F1, and returns the mean of the two.
-  double fit_thresholds(const LabelDecisions& decisions);
+  double fit(const LabelDecisions& decisions);
 };
 
 /// For each label: its logits are multiplied by the slope, and then get the offset.

@@ -1,3 +1,4 @@
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
@@ -43,7 +44,7 @@ struct UnannotatedLabels {
     const datasets::Vocabulary used = labels_of(texts.own);
     if (used.size() == texts.labels.size()) return;
     const auto parent = load_model<MultiLabelModel>(*run.parent());
-    const std::vector<Id> old = first_ids(parent->labels.size());
+    const std::vector<Id> old = indices(parent->labels.size());
     std::vector<Index> found(old.size());
     const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
       answers.add(logits, old, SoftTargets::ruled_out);
@@ -123,7 +124,7 @@ DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, c
   };
   model.predict_logits(texts, Input::raw, keep, progress);
   Thresholds head = model.head;
-  const double score = head.fit_thresholds(decisions);
+  const double score = head.fit(decisions);
   double gap = 0;
   for (std::size_t i = 0; i < decisions.logits.size(); ++i)
     gap += std::abs(logistic(decisions.logits[i]) - (decisions.truth[i] ? 1 : 0));
@@ -155,7 +156,7 @@ void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training,
   for (std::size_t i = 0; i < decisions.truth.size(); ++i)
     decisions.logits.push_back(static_cast<float>((factors[0] * part(i, 0)) + (factors[1] * part(i, 1))));
   auto [slopes, offsets] = calibrate_labels(decisions);
-  if (!parts.empty()) model.head.fit_thresholds(decisions);
+  if (!parts.empty()) model.head.fit(decisions);
   if (model.linear) {
     std::vector<LinearModel::Weight> weights = model.linear->weights();
     for (LinearModel::Weight& weight : weights) weight.value *= static_cast<float>(slopes[weight.label]);
@@ -194,19 +195,17 @@ std::shared_ptr<const MultiLabelModel> fit_multi_label(TrainingRun& run, Example
     std::vector<Id>& ids = problem.label_sets.emplace_back();
     for (const std::string& label : texts.all()[i].labels) ids.push_back(labels.id(label));
   };
-  SupervisedTraining::Job job =
-      training.job_for(model, loss_of_labels(model.output, texts, unannotated, extra), add_labels,
-                       [&](Archive& best) { calibrate_multi_label(model, training, best); });
-  job.score = [&](const OnProgress& progress) { return score_with_own_thresholds(model, dev, progress); };
-  std::shared_ptr<const MultiLabelModel> finished;
-  job.conclude = conclude_with(finished, [&](const MultiLabelModel& saved, const OnProgress& progress) {
+  training.set_objective(model, loss_of_labels(model.output, texts, unannotated, extra), add_labels,
+                         [&](Archive& best) { calibrate_multi_label(model, training, best); });
+  training.score = [&](const OnProgress& progress) {
+    return score_with_own_thresholds(model, dev, progress);
+  };
+  return training.train(model, [&](const MultiLabelModel& saved, const OnProgress& progress) {
     std::set<Id> unscored = unannotated.ids;
     for (const datasets::Vocabulary used = labels_of(dev); const std::string& label : used.entries())
       unscored.erase(labels.id(label));
     return saved.evaluate(dev, Input::raw, progress, unscored);
   });
-  training.train(model, std::move(job));
-  return finished;
 }
 
 }  // namespace
@@ -215,6 +214,16 @@ std::shared_ptr<const MultiLabelModel> train_multi_label(Examples examples, Exam
                                                          const TrainOptions& options) {
   TrainingRun run(multi_label_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_multi_label);
+}
+
+FoldAudit audit_multi_label(Examples train, Examples held_out, const TrainOptions& options) {
+  const auto model = train_multi_label(train, {}, options);
+  FoldAudit::Suspects suspects;
+  model->predict_logits(views_of(held_out), options.input, [&](std::size_t i, std::span<float> logits) {
+    if (const double doubt = model->surest_mistake(logits, held_out[i]); doubt > 0)
+      suspects.emplace_back(doubt, model->mistake(held_out[i], logits, doubt));
+  });
+  return {model->evaluate(held_out, options.input), {"micro_f1", "macro_f1"}, std::move(suspects)};
 }
 
 }  // namespace heed::tasks::detail

@@ -2,6 +2,7 @@
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
 #include <heed/tasks/detail/parser/alignment.hpp>
+#include <heed/tasks/detail/strings.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -19,8 +20,7 @@ struct WordCursor {
   }
   std::vector<std::string> forms_since(Index first) const {
     std::vector<std::string> forms;
-    for (Index i = first; i < at; ++i)
-      forms.push_back(datasets::detail::to_lower_case(words[i].columns->form));
+    for (Index i = first; i < at; ++i) forms.push_back(to_lower_case(words[i].columns->form));
     return forms;
   }
 };
@@ -44,8 +44,8 @@ void align_stretch(WordCursor& expected, WordCursor& predicted, std::vector<Inde
 
   const std::vector<std::string> left = expected.forms_since(first_expected);
   const std::vector<std::string> right = predicted.forms_since(first_predicted);
-  std::vector common(left.size() + 1,
-                     std::vector<int>(right.size() + 1));  // of what follows each pair of places
+  // For each pair of positions, the length of the longest common subsequence from there on.
+  std::vector common(left.size() + 1, std::vector<int>(right.size() + 1));
   for (std::size_t i = left.size(); i-- > 0;) {
     for (std::size_t k = right.size(); k-- > 0;)
       common[i][k] =

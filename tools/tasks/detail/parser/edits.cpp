@@ -7,14 +7,11 @@
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <limits>
 
 namespace heed::tasks::detail {
 namespace {
-
-using datasets::detail::capitalised;
-using datasets::detail::continues_character;
-using datasets::detail::to_lower_case;
 
 std::string in_case(char letter, std::string_view form) {
   if (letter == 'k') return std::string(form);
@@ -100,8 +97,7 @@ bool spells_out(std::string_view edit, const RareWords& rare) {
   const auto [letter, old_prefix, new_prefix, old_suffix, new_suffix] = parts_of_edit(edit);
   constexpr Index longest_affix = 5;  // a short one may be a rare word by chance
   const auto is_spelled = [&, is_whole = letter == "w"](std::string_view part) {
-    const auto letters = std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character));
-    return (is_whole || letters > longest_affix) && rare.has(part);
+    return (is_whole || code_points_in(part) > longest_affix) && rare.has(part);
   };
   return std::ranges::any_of(std::array{old_prefix, new_prefix, old_suffix, new_suffix}, is_spelled);
 }
@@ -159,10 +155,9 @@ Expansions::Expansions(std::span<const std::string> entries) : lexicon_(entries)
   });
 }
 
-std::string Expansions::entry(std::string_view token, std::span<const std::string> words) {
+std::string Expansions::entry(std::string_view token, const std::vector<std::string>& words) {
   const std::string lower = to_lower_case(plain_form(token));
-  return EditLexicon::entry(
-      lower, edit_between(lower, to_lower_case(plain_form(fmt::format("{}", fmt::join(words, " "))))));
+  return EditLexicon::entry(lower, edit_between(lower, to_lower_case(plain_form(join(words, " ")))));
 }
 
 std::vector<std::string> Expansions::words_of(std::string_view token) const {
@@ -176,14 +171,11 @@ std::vector<std::string> Expansions::words_of(std::string_view token) const {
   if (parts.size() < 2) return {std::string(token)};
 
   std::vector<std::string> words(parts.begin(), parts.end());
-  const auto characters = [](std::string_view text) {
-    return std::ranges::count_if(text, std::not_fn(continues_character));
-  };
-  if (characters(lower) == characters(token) && fmt::format("{}", fmt::join(words, "")) == lower) {
+
+  if (code_points_in(lower) == code_points_in(token) && join(words, "") == lower) {
     for (std::size_t end = 0; std::string & word : words) {  // they keep their spelling
       const std::size_t begin = end;
-      for (Index left = characters(word); left > 0; --left)
-        end += datasets::detail::character_at(token, end).size;
+      for (Index left = code_points_in(word); left > 0; --left) end += character_at(token, end).size;
       word = token.substr(begin, end - begin);
     }
   } else if (to_lower_case(token) != token) {

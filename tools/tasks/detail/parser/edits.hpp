@@ -49,7 +49,7 @@ class Expansions {
  public:
   /// As from `entry`, the commonest first.
   explicit Expansions(std::span<const std::string> entries);
-  static std::string entry(std::string_view token, std::span<const std::string> words);
+  static std::string entry(std::string_view token, const std::vector<std::string>& words);
 
   /// An unseen token follows the edit that fits most of it. If none does, it is one word.
   std::vector<std::string> words_of(std::string_view token) const;

@@ -1,8 +1,10 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 
 namespace heed::tasks::detail {
@@ -76,15 +78,12 @@ ParserModel::ParserModel(const Archive& description, const ParametersOptions& op
 Tensor ParserModel::lemma_logits(const Tensor& words, std::span<const std::string_view> forms) const {
   std::vector<Id> features;
   std::vector<Index> bags;
+  const bool hides = rules_of(backbone->tokenizer().rules()).masks_private_data;
   for (const std::string_view form : forms) {
     const Index before = std::ssize(features);
-    const bool hides = rules_of(backbone->tokenizer().rules()).masks_private_data;
-    const std::optional<std::string> hidden = hides ? datasets::detail::masked(form) : std::nullopt;
-    datasets::detail::append_features(features,
-                                      hidden         ? *hidden
-                                      : normalises() ? encoder_form(form, true)
-                                                     : plain_form(form),
-                                      ending_features);
+    std::optional<std::string> read = hides ? datasets::detail::masked(form) : std::nullopt;
+    if (!read) read = normalises() ? encoder_form(form, true) : plain_form(form);
+    datasets::detail::append_features(features, *read, ending_features);
     bags.push_back(std::ssize(features) - before);
   }
   return lemmatizer.value().logits(words + endings_(std::move(features), bags));
@@ -110,27 +109,25 @@ std::vector<Tensor> ParserModel::losses(const Tensor& words, const WordTargets& 
 
 std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Paragraph> paragraphs) const {
   const auto forward = [&](const datasets::Batch& batch) {
-    return segmenter.logits(backbone->row_vectors(encode(batch, Unit::characters), batch));
+    return segmenter.logits(row_vectors(batch, Unit::characters));
   };
   std::vector<std::vector<ParsedSentence>> sentences;
-  in_runs(
-      paragraphs, 8192, [](const Paragraph& units) { return std::ssize(units); },
-      [&](std::span<const Paragraph> some) {
-        std::vector<Encoding> texts;
-        for (const Paragraph& units : some) {
-          std::vector<std::string> forms;
-          for (const TextUnit& unit : units) forms.push_back(encoder_form(unit.text, normalises()));
-          give_hints(texts.emplace_back(backbone->tokenizer().encode_words(std::move(forms))),
-                     [&](std::size_t i) { return hint_of_unit(units, i); });
-        }
-        const auto keep = [&](std::size_t i, std::span<float> logits) {
-          if (normalises()) follow_rules(some[i], backbone->tokenizer().rules(), logits);
-          sentences.push_back(sentences_of(some[i], logits, expansions_, config_.words_hold_spaces));
-        };
-        // Little more than a passage of the training.
-        predict_words(*backbone, Unit::characters, texts, forward, keep, unobserved,
-                      {.rows = 128, .context = 16});
-      });
+  in_runs(paragraphs, 8192, std::ranges::ssize, [&](std::span<const Paragraph> some) {
+    std::vector<Encoding> texts;
+    for (const Paragraph& units : some) {
+      std::vector<std::string> forms;
+      for (const TextUnit& unit : units) forms.push_back(encoder_form(unit.text, normalises()));
+      give_hints(texts.emplace_back(backbone->tokenizer().encode_words(std::move(forms))),
+                 [&](std::size_t i) { return hint_of_unit(units, i); });
+    }
+    const auto keep = [&](std::size_t i, std::span<float> logits) {
+      if (normalises()) follow_rules(some[i], backbone->tokenizer().rules(), logits);
+      sentences.push_back(sentences_of(some[i], logits, expansions_, config_.words_hold_spaces));
+    };
+    // Little more than a passage of the training.
+    predict_words(*backbone, Unit::characters, texts, forward, keep, unobserved,
+                  {.rows = 128, .context = 16});
+  });
   return sentences;
 }
 
@@ -146,9 +143,7 @@ Encoding ParserModel::encode_words(const ParsedSentence& sentence) const {
 void ParserModel::annotate(std::span<ParsedSentence> sentences, const OnProgress& progress) const {
   const NoTape predicting;
   const Index width = backbone->width();
-  const auto forward = [&](const datasets::Batch& batch) {
-    return backbone->row_vectors(encode(batch), batch);
-  };
+  const auto forward = [&](const datasets::Batch& batch) { return row_vectors(batch); };
   in_runs(sentences, 4096, words_in, [&](std::span<ParsedSentence> some) {
     std::vector<Encoding> texts;
     for (const ParsedSentence& sentence : some) texts.push_back(encode_words(sentence));
@@ -207,8 +202,7 @@ const std::string& ParserModel::relation_of(const ParsedWord& word, const float*
 }
 
 void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> sentences) const {
-  if (!std::isfinite(sum(words).item()))
-    throw Error("the model's output is not finite: its weights have diverged");
+  check_finite(sum(words).item());
   std::vector<ParsedWord*> all;
   std::vector<std::string_view> forms;
   for (ParsedSentence& sentence : sentences) {
@@ -228,35 +222,25 @@ void ParserModel::annotate_from(const Tensor& words, std::span<ParsedSentence> s
     const Tensor logits = lemma_logits(words, forms);
     const std::size_t edits = lemmatizer->labels.entries().size();
     for (std::size_t i = 0; ParsedWord * word : all) {
-      const bool is_word =
-          datasets::detail::character_at(word->form, 0).kind == datasets::detail::CharacterKind::letter;
+      const bool is_word = character_at(word->form, 0).kind == CharacterKind::letter;
       const std::string form = normalises() && is_word ? encoder_form(word->form, true) : word->form;
       word->lemma = datasets::detail::composed(
           choose_lemma(form, lemma_lexicon_.of(lemma_key(form, word->upos)), lemmatizer->labels,
                        logits.values().subspan(i++ * edits, edits)));
     }
   }
-  if (arcs) attach(words, sentences);
-}
+  if (!arcs) return;
 
-void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentences) const {
   std::vector<Index> lengths(sentences.size());
   std::ranges::transform(sentences, lengths.begin(), words_in);
-  std::vector<Id> heads = arcs.value().best_trees(words, lengths);
-  for (Id first = 0; ParsedSentence & sentence : sentences) {
-    for (Id row = first; ParsedWord & word : sentence.words) {
+  const std::vector<Id> heads = arcs->best_trees(words, lengths);
+  const Tensor logits = relation_scorer_ ? (*relation_scorer_)(words, heads) : Tensor();
+  for (Id row = 0; ParsedSentence & sentence : sentences) {
+    for (const Id first = row; ParsedWord & word : sentence.words) {
       word.head = heads[row] == row ? 0 : heads[row] - first + 1;
+      if (relation_scorer_)
+        word.relation = relation_of(word, logits.data() + (Index{row} * relations.size()));
       ++row;
-    }
-    first += static_cast<Id>(sentence.words.size());
-  }
-  if (!relation_scorer_) return;
-  const Tensor logits = (*relation_scorer_)(words, std::move(heads));
-  const float* row = logits.data();
-  for (ParsedSentence& sentence : sentences) {
-    for (ParsedWord& word : sentence.words) {
-      word.relation = relation_of(word, row);
-      row += relations.size();
     }
   }
 }
@@ -264,17 +248,15 @@ void ParserModel::attach(const Tensor& words, std::span<ParsedSentence> sentence
 Explanation ParserModel::explain_tree(const ParsedSentence& sentence) const {
   const Encoding text = encode_words(sentence);
   Explanation result = attention_maps(*backbone, text);
-  result.tree = sentence;
+  result.details.tree = sentence;
   if (!arcs || words_in(sentence) > ArcHead::most_words) return result;
-  const auto forward = [&](const datasets::Batch& batch) {
-    return backbone->row_vectors(encode(batch), batch);
+  const auto forward = [&](const datasets::Batch& batch) { return row_vectors(batch); };
+  const auto keep = [&](std::size_t /*text*/, std::span<float> values) {
+    const Index count = words_in(sentence);
+    const Tensor words({count, backbone->width()}, std::vector(values.begin(), values.end()));
+    result.details.head_choice = reshape(softmax(arcs->logits(words, {count})), {1, count, count});
   };
-  predict_words(*backbone, Unit::words, {&text, 1}, forward,
-                [&](std::size_t /*text*/, std::span<float> values) {
-                  const Index count = words_in(sentence);
-                  const Tensor words({count, backbone->width()}, std::vector(values.begin(), values.end()));
-                  result.head_choice = reshape(softmax(arcs->logits(words, {count})), {1, count, count});
-                });
+  predict_words(*backbone, Unit::words, {&text, 1}, forward, keep);
   return result;
 }
 

@@ -2,9 +2,10 @@
 
 #include <array>
 #include <heed/tasks/detail/backbone_model.hpp>
-#include <heed/tasks/detail/heads/arc_head.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
+#include <heed/tasks/detail/parser/arc_head.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
+#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
 
@@ -72,7 +73,6 @@ class ParserModel : public BackboneModel {
   void annotate_from(const Tensor& words, std::span<datasets::ParsedSentence> sentences) const;
   void annotate_in_parts(std::span<const float> vectors, datasets::ParsedSentence& sentence) const;
   const std::string& relation_of(const datasets::ParsedWord& word, const float* logits) const;
-  void attach(const Tensor& words, std::span<datasets::ParsedSentence> sentences) const;
 
   nn::Embedding endings_;  // hashed, for the lemmatizer: a word's first piece need not know how the word ends
   std::optional<RelationScorer> relation_scorer_;
@@ -80,6 +80,12 @@ class ParserModel : public BackboneModel {
   Expansions expansions_;
   ParserConfig config_;
 };
+
+/// The scores of the CoNLL 2018 shared task (Zeman et al., 2018), from the given words or from their text.
+Report evaluate(const ParserModel& model, Sentences examples, bool from_text,
+                const OnProgress& progress = unobserved);
+/// Throws if the sentences fill none of the model's columns.
+void check_scorable(const ParserModel& model, Sentences examples);
 
 extern const Recipe parser_recipe;
 

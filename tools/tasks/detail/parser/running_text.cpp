@@ -5,15 +5,14 @@
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/strings.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 
 namespace heed::tasks::detail {
 namespace {
 
 using datasets::ParsedSentence;
 using datasets::WrittenToken;
-using datasets::detail::character_at;
-using datasets::detail::CharacterKind;
 
 enum UnitLabel : std::uint8_t { inside_token, one_word, multiword, several_words };
 constexpr Id with_sentence = 3;  // added to a label
@@ -41,7 +40,7 @@ Index add_units(Paragraph& units, std::string_view line, bool follows_space, boo
   }
   Index columns = 0;
   for (const char byte : line)
-    columns += datasets::detail::continues_character(byte) ? 0 : byte >= '\xE3' && byte <= '\xEF' ? 2 : 1;
+    columns += continues_character(byte) ? 0 : byte >= '\xE3' && byte <= '\xEF' ? 2 : 1;
   return columns;
 }
 
@@ -71,7 +70,7 @@ void add_token(ParsedSentence& sentence, std::string form, Id label, bool has_sp
   const std::string misc = has_space_after ? "_" : "SpaceAfter=No";
   std::vector<std::string> words;
   if (label != one_word && form.find(' ') == std::string::npos) words = expansions.words_of(form);
-  if (words.size() < 2 || (label == several_words && fmt::format("{}", fmt::join(words, "")) != form)) {
+  if (words.size() < 2 || (label == several_words && join(words, "") != form)) {
     return sentence.words.push_back({.form = std::move(form), .misc = misc});
   }
   const std::size_t first = sentence.words.size();
@@ -85,7 +84,7 @@ void add_token(ParsedSentence& sentence, std::string form, Id label, bool has_sp
 /// For a treebank that does not say.
 bool is_space_likely(std::string_view before, std::string_view after, bool is_unspaced) {
   std::size_t last = before.size() - 1;
-  while (last > 0 && datasets::detail::continues_character(before[last])) --last;
+  while (last > 0 && continues_character(before[last])) --last;
   if (character_at(before, last).is_alphanumeric() && character_at(after, 0).is_alphanumeric()) return true;
   const auto is_one_of = [](std::string_view token, std::string_view marks) {
     return marks.find(token) != std::string_view::npos;
@@ -126,8 +125,8 @@ const std::vector<std::string>& unit_labels() {
 
 Id hint_of_word(std::string_view form) {
   const auto first = character_at(form, 0);
-  if (!datasets::detail::is_upper_case(first.code)) return 1;
-  return datasets::detail::is_upper_case(character_at(form, first.size).code) ? 3 : 2;
+  if (!is_upper_case(first.code)) return 1;
+  return is_upper_case(character_at(form, first.size).code) ? 3 : 2;
 }
 
 Id hint_of_unit(std::span<const TextUnit> units, std::size_t i) {

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <heed/tasks/detail/parser/alignment.hpp>
-#include <heed/tasks/detail/parser/scores.hpp>
+#include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
-#include <heed/tasks/detail/training/conclusion.hpp>
 #include <map>
 
 namespace heed::tasks::detail {

@@ -2,10 +2,14 @@
 #include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/parser.hpp>
 
 namespace heed::tasks::detail {
 namespace {
+
+using ParsedText = std::vector<datasets::ParsedSentence>;
+using Treebank = datasets::Dataset<datasets::ParsedSentence>;
 
 Json sentence_as_json(const datasets::ParsedSentence& sentence) {
   Json words = Json::array();
@@ -29,7 +33,7 @@ Json sentence_as_json(const datasets::ParsedSentence& sentence) {
   return {{"text", sentence.text()}, {"words", std::move(words)}, {"multiword_tokens", std::move(tokens)}};
 }
 
-Json text_as_json(const std::vector<datasets::ParsedSentence>& sentences) {
+Json text_as_json(const ParsedText& sentences) {
   Json all = Json::array();
   for (const auto& sentence : sentences) all.push_back(sentence_as_json(sentence));
   return {{"sentences", std::move(all)}};
@@ -42,10 +46,10 @@ class ParagraphStream {
       : parser_(parser), ends_at_each_line_(ends_at_each_line) {}
 
   /// The paragraphs and pieces that are complete by now.
-  std::vector<Parser::Sentences> add(const Records& lines) {
+  std::vector<ParsedText> add(const Records& lines) {
     for (const Record& line : lines) {
       for (std::string_view rest = line.text; !rest.empty();) {
-        std::string_view part = heed::detail::start_of(rest, piece_bytes);
+        std::string_view part = start_of(rest, piece_bytes);
         if (const std::size_t space = part.rfind(' ');
             part.size() < rest.size() && space != std::string_view::npos)
           part = part.substr(0, space + 1);
@@ -69,7 +73,7 @@ class ParagraphStream {
   }
 
   void parse_closed() {
-    for (Parser::Sentences& sentences : parser_.parse_all(std::exchange(closed_, {}))) {
+    for (ParsedText& sentences : parser_.parse_all(std::exchange(closed_, {}))) {
       if (std::exchange(goes_on_, false) && !sentences.empty()) sentences.front().comments.clear();
       done_.push_back(std::move(sentences));
     }
@@ -93,14 +97,14 @@ class ParagraphStream {
   std::string open_;
   Names closed_;
   bool goes_on_ = false;  // the next text is no new paragraph
-  std::vector<Parser::Sentences> done_;
+  std::vector<ParsedText> done_;
 };
 
 /// The sentences of each record. One that comes with its words keeps them.
-std::vector<Parser::Sentences> parse_records(const Parser& parser, const Records& records, Input input,
-                                             bool is_conllu) {
+std::vector<ParsedText> parse_records(const Parser& parser, const Records& records, Input input,
+                                      bool is_conllu) {
   Names texts;
-  Parser::Sentences given;
+  ParsedText given;
   for (const Record& record : records) {
     texts.push_back(record.tokens.empty() ? record.text : "");
     if (record.tokens.empty()) continue;
@@ -109,7 +113,7 @@ std::vector<Parser::Sentences> parse_records(const Parser& parser, const Records
     for (std::size_t i = 0; !is_conllu && i < record.tokens.size(); ++i)
       sentence.words.push_back({record.tokens[i]});
   }
-  std::vector<Parser::Sentences> all = parser.parse_all(texts, input);
+  std::vector<ParsedText> all = parser.parse_all(texts, input);
   given = parser.parse_words(std::move(given));
   for (std::size_t i = 0, next = 0; i < records.size(); ++i) {
     if (!records[i].tokens.empty()) all[i].push_back(std::move(given[next++]));
@@ -117,7 +121,7 @@ std::vector<Parser::Sentences> parse_records(const Parser& parser, const Records
   return all;
 }
 
-class ParserTask final : public SupervisedTask<Parser, datasets::Dataset<datasets::ParsedSentence>> {
+class ParserTask final : public SupervisedTask<Parser, Treebank> {
  public:
   ParserTask() {
     name = parser_name;
@@ -126,7 +130,7 @@ class ParserTask final : public SupervisedTask<Parser, datasets::Dataset<dataset
   }
 
   void read(const Request& request) const override {
-    for (const auto& sentence : announced(request)) request.write(json_line(sentence_as_json(sentence)));
+    for (const auto& sentence : announced(request)) write(request, json_line(sentence_as_json(sentence)));
   }
 
   void predict(Archive checkpoint, Request request) const override {
@@ -140,12 +144,11 @@ class ParserTask final : public SupervisedTask<Parser, datasets::Dataset<dataset
         format == datasets::Format::text && request.reading.format == datasets::Format::automatic;
     std::size_t blank_rows = 0;
     std::size_t sentences = 0;
-    const auto written = [&](const std::vector<Parser::Sentences>& texts) {
+    const auto written = [&](const std::vector<ParsedText>& texts) {
+      if (request.json) return json_lines(texts, text_as_json);
       std::string lines;
-      for (const Parser::Sentences& text : texts) {
-        if (request.json) lines += json_line(text_as_json(text));
-        for (std::size_t i = 0; !request.json && i < text.size(); ++i)
-          lines += datasets::to_conllu(text[i], std::to_string(++sentences));
+      for (const ParsedText& text : texts) {
+        for (const auto& sentence : text) lines += datasets::to_conllu(sentence, std::to_string(++sentences));
       }
       return lines;
     };
@@ -157,7 +160,7 @@ class ParserTask final : public SupervisedTask<Parser, datasets::Dataset<dataset
         if (!answers.is_plain() && record.text.empty() && record.tokens.empty()) ++blank_rows;
       }
       if (is_running_text) return written(paragraphs.add(records));
-      std::vector<Parser::Sentences> texts =
+      std::vector<ParsedText> texts =
           parse_records(parser, records, request.training.input, format == datasets::Format::conllu);
       for (std::size_t i = 0; i < texts.size() && !answers.is_plain(); ++i) {
         if (!texts[i].empty())
@@ -172,29 +175,25 @@ class ParserTask final : public SupervisedTask<Parser, datasets::Dataset<dataset
   }
 
  private:
-  datasets::Dataset<datasets::ParsedSentence> read_files(const Request::Files& files,
-                                                         const datasets::ReadOptions& options,
-                                                         const Names& /*labels*/) const override {
+  Treebank read_files(const Request::Files& files, const datasets::ReadOptions& options,
+                      const Names& /*labels*/) const override {
     return datasets::read_treebank(files.file, options);
   }
 
   Report score(const Parser& model, const Examples& sentences, const Request& request) const override {
-    return flag_of(request, "--raw") ? model.evaluate_raw(sentences) : model.evaluate(sentences);
+    return is_on(request, "--raw") ? model.evaluate_raw(sentences) : model.evaluate(sentences);
   }
 
   Predictor predictor(const Archive& checkpoint) const override {
     return predictor_of(checkpoint, false, [model = Parser(checkpoint)](const Records& records) {
-      std::string lines;
-      for (const Parser::Sentences& text : model.parse_all(texts_of(records)))
-        lines += json_line(text_as_json(text));
-      return lines;
+      return json_lines(model.parse_all(texts_of(records)), text_as_json);
     });
   }
 };
 
 }  // namespace
 
-const Task& parser_task() {
+const BuiltInTask& parser_task() {
   static const ParserTask task;
   return task;
 }

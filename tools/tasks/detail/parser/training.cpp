@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <heed/core/detail/printable.hpp>
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
-#include <heed/tasks/detail/parser/scores.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
@@ -24,6 +23,12 @@ std::string lemma_edit(const ParsedWord& word) {
   return edit_between(plain_form(word.form), plain_form(word.lemma));
 }
 
+std::uint64_t fingerprint_of_treebank(std::span<const datasets::ParsedSentence> sentences) {
+  std::uint64_t hash = fnv1a("");
+  for (const auto& sentence : sentences) hash = fnv1a(datasets::to_conllu(sentence, ""), hash);
+  return hash;
+}
+
 void check_words(Sentences sentences) {
   for (const ParsedSentence& sentence : sentences) {
     for (const ParsedWord& word : sentence.words) {
@@ -41,8 +46,7 @@ void check_words(Sentences sentences) {
 datasets::PackedSentences forms_of(Sentences sentences, const TrainingRun& run) {
   const bool keeps_rules = run.updates() || (run.parent() != nullptr && !holds_bert(*run.parent()));
   const Archive* earlier = run.stopped() != nullptr ? run.stopped() : keeps_rules ? run.parent() : nullptr;
-  const bool normalises =
-      earlier == nullptr || rules_of(datasets::Tokenizer(earlier->texts("vocabulary/tokenizer"))).normalises;
+  const bool normalises = earlier == nullptr || rules_of(word_rules_in(*earlier)).normalises;
   datasets::PackedSentences packed;
   for (const ParsedSentence& sentence : sentences) {
     datasets::TaggedSentence forms{.tags = std::vector<std::string>(sentence.words.size(), "word")};
@@ -130,8 +134,8 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
   list("relations", labels_for(run, relations.by_frequency(), "relations"));
 
   const RareWords rare = rare_words_of(examples);
-  Vocabulary
-      shared;  // an edit that several words share is of their affixes, even if those are rare words too
+  // An edit that several words share holds their affixes, and may stay even if those are rare words too.
+  Vocabulary shared;
   for (const std::string& entry : lexicon.entries()) shared.add(entry.substr(entry.find('\t') + 1));
   const auto list_edits = [&](const std::string& name, const Vocabulary& own, bool have_keys,
                               std::size_t most) {
@@ -234,7 +238,7 @@ Tensor loss_of_batch(ParserModel& model, const TrainingBatch& batch, const WordT
     return total;
   });
   const datasets::Batch& units = batch.characters.value();
-  const Tensor of_units = model.backbone->row_vectors(model.encode(units, Unit::characters), units);
+  const Tensor of_units = model.row_vectors(units, Unit::characters);
   Tensor total = weights.segment_weight * model.segmenter.mean_loss(of_units, units.labels, {});
   for (const Tensor& loss : losses(encoded, weights.smoothing)) total = total + optim::across_ranks(loss);
   return total;
@@ -249,43 +253,40 @@ std::shared_ptr<const ParserModel> fit_parser(TrainingRun& run, Sentences exampl
   SupervisedTraining training(
       run, {.sentences = &forms, .labels = one_tag, .counts = {.own = examples.size()}, .hints = hint_count},
       parser_recipe);
-  const bool is_unspaced =
-      rules_of(datasets::Tokenizer(training.description.texts("vocabulary/tokenizer"))).needs_segmenter;
+  const bool is_unspaced = rules_of(word_rules_in(training.description)).needs_segmenter;
   RunningText text(examples, is_unspaced);
   describe_columns(examples, text, training);
-  ParserModel model(training.description, training.run.parameters_options(training.hyperparameters));
+  ParserModel model(training.description, run.parameters_options(training.hyperparameters));
 
-  SupervisedTraining::Job job{.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)}};
-  for (const ParsedSentence& sentence : dev) job.dev.items += std::ssize(sentence.words);
+  training.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of_treebank(dev)};
+  for (const ParsedSentence& sentence : dev) training.dev.items += std::ssize(sentence.words);
   if (!dev.empty()) check_scorable(model, dev);
-  job.run_settings["treebank"] = in_hex(fingerprint_of(examples));
-  job.groups = {{.scope = "parser/endings",
-                 .learning_rate_factor = std::max(1.0F, 3e-3F / training.hyperparameters.learning_rate),
-                 .lazy = true}};
-  if (!model.lemmatizer) job.groups.clear();
-  job.label_rows = {{"parser/lemma_edits", "lemma_edits"}, {"parser/relations/logits", "relations"}};
+  training.run_settings["treebank"] = in_hex(fingerprint_of_treebank(examples));
+  if (const float rate = training.hyperparameters.learning_rate; model.lemmatizer)
+    training.groups.push_back(
+        {.scope = "parser/endings", .learning_rate_factor = std::max(1.0F, 3e-3F / rate), .lazy = true});
+  training.label_rows = {{"parser/lemma_edits", "lemma_edits"}, {"parser/relations/logits", "relations"}};
   for (const TagColumn& column : tag_columns)
-    job.label_rows[fmt::format("parser/{}", column.name)] = column.name;
+    training.label_rows[fmt::format("parser/{}", column.name)] = column.name;
 
   std::vector<Id> hints;
   for (const ParsedSentence& sentence : examples) {
     for (const ParsedWord& word : sentence.words) hints.push_back(hint_of_word(word.form));
   }
   give_hints(training.corpus, hints);
-  job.characters =
+  training.characters =
       passage_corpus(passages_of(std::move(text.paragraphs), is_unspaced, run.options().seed), model);
   const std::vector<WordTargets> targets = targets_of(examples, model);
-  job.loss = [&](const TrainingBatch& batch) {
+  training.loss = [&](const TrainingBatch& batch) {
     return loss_of_batch(model, batch, targets_of(batch, targets), training.hyperparameters);
   };
   const auto evaluate_dev = [&](const ParserModel& parser, const OnProgress& progress) {
     return evaluate(parser, dev, /*from_text=*/false, progress);
   };
-  job.score = [&](const OnProgress& progress) { return ReportData::of(evaluate_dev(model, progress)).main; };
-  std::shared_ptr<const ParserModel> finished;
-  job.conclude = conclude_with(finished, evaluate_dev);
-  training.train(model, std::move(job));
-  return finished;
+  training.score = [&](const OnProgress& progress) {
+    return ReportData::of(evaluate_dev(model, progress)).main;
+  };
+  return training.train(model, evaluate_dev);
 }
 
 }  // namespace
@@ -296,7 +297,7 @@ std::shared_ptr<const ParserModel> train_parser(Sentences examples, Sentences de
     throw Error("a parser takes neither a teacher nor class weights");
   if (!options.head.empty()) throw Error("a parser has a head for each column, and takes none of a script's");
   check_words(examples);
-  TrainingRun run(parser_name, options, fingerprint_of(examples));
+  TrainingRun run(parser_name, options, fingerprint_of_treebank(examples));
   return with_dev_set(run, examples, dev, fit_parser);
 }
 

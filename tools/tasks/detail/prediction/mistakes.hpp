@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <heed/datasets/examples.hpp>
 #include <heed/tasks/report.hpp>
 #include <heed/tasks/results.hpp>
 #include <span>
@@ -14,12 +15,12 @@ namespace heed::tasks::detail {
 inline Mistake words_in_context(std::span<const std::string> words, std::size_t begin, std::size_t end,
                                 std::size_t line) {
   constexpr std::size_t reach = 6;
-  const auto join = [&](std::size_t first, std::size_t last) {
+  const auto part = [&](std::size_t first, std::size_t last) {
     return fmt::format("{}", fmt::join(words.subspan(first, last - first), " "));
   };
-  return {.text = join(begin, end),
-          .before = join(begin - std::min(begin, reach), begin),
-          .after = join(end, std::min(words.size(), end + reach)),
+  return {.text = part(begin, end),
+          .before = part(begin - std::min(begin, reach), begin),
+          .after = part(end, std::min(words.size(), end + reach)),
           .line = line};
 }
 
@@ -42,6 +43,21 @@ class WorstMistakes {
 
  private:
   std::vector<double> badness_;
+};
+
+inline Mistake mistake_in(const datasets::TextExample& example, std::string expected = {},
+                          std::string predicted = {}, double probability = 0) {
+  return {example.text,         "",          "",           std::move(expected),
+          std::move(predicted), probability, example.pair, example.line};
+}
+
+/// What a model that has learned from the other folds makes of one fold of an audit.
+struct FoldAudit {
+  Report report;
+  std::vector<const char*> metrics;  // the numbers of the report that the audit shows
+  /// The answers that it disputes, each after a number that is the higher the more it doubts the answer.
+  using Suspects = std::vector<std::pair<double, Mistake>>;
+  Suspects suspects;
 };
 
 }  // namespace heed::tasks::detail

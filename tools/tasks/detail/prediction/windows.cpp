@@ -142,7 +142,7 @@ Explanation attention_maps(const Backbone& backbone, const Encoding& text) {
                                                           : text.window_ends.front()}};
   Explanation result =
       backbone.attention_maps(batch_of({&text, 1}, {&shown, 1}, backbone.features(Unit::words)));
-  result.cut = std::ssize(text.ids) - shown.end;
+  result.details.cut = std::ssize(text.ids) - shown.end;
   const Index words = std::ranges::lower_bound(text.first_rows, shown.end) - text.first_rows.begin();
   result.tokens.assign(text.words.begin(), text.words.begin() + words);
   return result;

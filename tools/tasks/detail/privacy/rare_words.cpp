@@ -2,12 +2,10 @@
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/split.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
+#include <heed/tasks/detail/strings.hpp>
 
 namespace heed::tasks::detail {
 namespace {
-
-using datasets::detail::character_at;
-using datasets::detail::CharacterKind;
 
 /// Calls `visit(word in lower case, the offset of its middle)`.
 void for_each_run_of_letters(std::string_view text, const auto& visit) {
@@ -18,10 +16,10 @@ void for_each_run_of_letters(std::string_view text, const auto& visit) {
       visit(std::string(text.substr(at, datasets::detail::unit_end(text, end) - at)), end);
     if (kind != CharacterKind::letter) continue;
     std::size_t middle = (at + end + 1) / 2;
-    while (middle < end && (datasets::detail::continues_character(text[middle]) ||
-                            character_at(text, middle).kind == CharacterKind::mark))
+    while (middle < end &&
+           (continues_character(text[middle]) || character_at(text, middle).kind == CharacterKind::mark))
       ++middle;
-    visit(datasets::detail::to_lower_case(text.substr(at, end - at)), middle);
+    visit(to_lower_case(text.substr(at, end - at)), middle);
   }
 }
 
@@ -40,7 +38,7 @@ void RareWords::count(std::string_view text) {
 }
 
 bool RareWords::has(std::string_view word) const {
-  const Id id = words_.id(datasets::detail::to_lower_case(word));
+  const Id id = words_.id(to_lower_case(word));
   return id != no_label && texts_[id].back() == 0;
 }
 
@@ -54,7 +52,7 @@ std::string RareWords::cut(std::string_view text, Index pieces) const {
   std::string result;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const bool is_private = hidden && ((*hidden)[at] != text[at] || text[at] == '0');
-    if (cuts[at] || (is_private && !datasets::detail::continues_character(text[at]))) result += ' ';
+    if (cuts[at] || (is_private && !continues_character(text[at]))) result += ' ';
     result += text[at];
   }
   return result;

@@ -2,8 +2,8 @@
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
 #include <set>
 
 namespace heed::tasks::detail {
@@ -38,9 +38,8 @@ void forget_in_linear_model(Archive& model, const std::vector<std::string>& word
     const NgramSet own = linear.ngrams({&word, 1});
     ngrams.insert(own.ids.begin(), own.ids.begin() + own.words);
   }
-  std::vector<LinearModel::Weight> weights = linear.weights();
-  std::erase_if(weights, [&](const LinearModel::Weight& weight) { return ngrams.contains(weight.ngram); });
-  linear.set_weights(std::move(weights));
+  linear.erase_if([&](const LinearModel::Weight& weight) { return ngrams.contains(weight.ngram); });
+
   linear.store(model);
 }
 

@@ -25,7 +25,7 @@ Bootstrap sums_of_pairs(std::span<const double> xs, std::span<const double> ys) 
   return sums;
 }
 
-std::vector<double> values_of(std::span<const datasets::TextExample> examples) {
+std::vector<double> values_of(Examples examples) {
   std::vector<double> values;
   for (const datasets::TextExample& example : examples) {
     if (!std::isfinite(values.emplace_back(example.value)))
@@ -61,8 +61,7 @@ std::vector<double> RegressorModel::predict(std::span<const TextView> texts, Inp
   return values;
 }
 
-Report RegressorModel::evaluate(std::span<const datasets::TextExample> examples, Input input,
-                                const OnProgress& progress) const {
+Report RegressorModel::evaluate(Examples examples, Input input, const OnProgress& progress) const {
   if (examples.empty()) throw Error("there is nothing labelled to score");
   ReportData result{.count = std::ssize(examples),
                     .items = "texts",
@@ -80,13 +79,7 @@ Report RegressorModel::evaluate(std::span<const datasets::TextExample> examples,
     mae += error / count;
     mse += error * error / count;
     variance += (example.value - mean) * (example.value - mean) / count;
-    mistakes.add(error, [&] {
-      return Mistake{.text = example.text,
-                     .expected = fmt::format("{}", example.value),
-                     .predicted = fmt::format("{:.6g}", result.predicted[i]),
-                     .pair = example.pair,
-                     .line = example.line};
-    });
+    mistakes.add(error, [&] { return wrong_value(example, result.predicted[i]); });
   }
   const double rmse = std::sqrt(mse);
   const double baseline = std::sqrt(variance);
@@ -111,8 +104,7 @@ Report RegressorModel::evaluate(std::span<const datasets::TextExample> examples,
   return reported(std::move(result), regressor_name);
 }
 
-DevScore RegressorModel::correlation(std::span<const datasets::TextExample> examples,
-                                     const OnProgress& progress) const {
+DevScore RegressorModel::correlation(Examples examples, const OnProgress& progress) const {
   const Bootstrap sums =
       sums_of_pairs(values_of(examples), predict(views_of(examples), Input::raw, progress));
   return as_dev_score(correlation_of(sums.total()), std::ssize(examples));

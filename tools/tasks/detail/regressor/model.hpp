@@ -1,12 +1,33 @@
 #pragma once
 
-#include <heed/tasks/detail/regressor/value_scale.hpp>
+#include <cmath>
+#include <heed/core/archive.hpp>
+#include <heed/core/error.hpp>
+#include <heed/tasks/detail/prediction/mistakes.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 
 namespace heed::tasks::detail {
 
 inline constexpr const char* regressor_name = "regressor";
+
+/// A number for each text. The network answers in deviations from the mean, so that any scale suits it.
+struct ValueScale {
+  double mean = 0;
+  double deviation = 1;
+
+  explicit ValueScale(const Archive& description) {
+    restore(fields(), description);
+    if (!std::isfinite(mean) || !std::isnormal(deviation))
+      throw Error("config/value_mean or value_deviation is out of range");
+  }
+
+  Fields fields() { return {{"value_mean", &mean}, {"value_deviation", &deviation}}; }
+
+  double value(float logit) const { return mean + (deviation * logit); }
+  float logit(double value) const { return static_cast<float>((value - mean) / deviation); }
+};
 
 class RegressorModel : public TextModel {
  public:
@@ -22,19 +43,22 @@ class RegressorModel : public TextModel {
 
   std::vector<double> predict(std::span<const TextView> texts, Input input,
                               const OnProgress& progress = unobserved) const;
-  Report evaluate(std::span<const datasets::TextExample> examples, Input input,
-                  const OnProgress& progress = unobserved) const;
+  Report evaluate(Examples examples, Input input, const OnProgress& progress = unobserved) const;
 
   /// The dev score alone, which costs far less.
-  DevScore correlation(std::span<const datasets::TextExample> examples, const OnProgress& progress) const;
+  DevScore correlation(Examples examples, const OnProgress& progress) const;
 
   Explanation explain(std::string_view text, Input input) const override;
 
   ValueScale head;
 };
 
-std::shared_ptr<const RegressorModel> train_regressor(std::span<const datasets::TextExample> examples,
-                                                      std::span<const datasets::TextExample> dev,
+inline Mistake wrong_value(const datasets::TextExample& example, double predicted) {
+  return mistake_in(example, fmt::format("{}", example.value), fmt::format("{:.6g}", predicted));
+}
+
+std::shared_ptr<const RegressorModel> train_regressor(Examples examples, Examples dev,
                                                       const TrainOptions& options);
+FoldAudit audit_regressor(Examples train, Examples held_out, const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

@@ -39,7 +39,7 @@ class RegressorTask final : public TextTask<Regressor, datasets::Target::value> 
 
 }  // namespace
 
-const Task& regressor_task() {
+const BuiltInTask& regressor_task() {
   static const RegressorTask task;
   return task;
 }

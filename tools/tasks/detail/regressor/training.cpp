@@ -111,20 +111,17 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
   std::function<void(std::size_t, SvmProblem&)> add_value;
   if (!run.is_small_update())
     add_value = [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); };
-  SupervisedTraining::Job job = training.job_for(model, loss, add_value, [&](Archive& best) {
+  training.set_objective(model, loss, add_value, [&](Archive& best) {
     const auto usual = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
     const auto [of_network, of_linear, offset] =
         mixture_of(training.held_out_answers(model), model.head, usual);
     model.output.store_calibration(std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
   });
-  job.score = [&](const OnProgress& progress) { return model.correlation(dev, progress); };
-  std::shared_ptr<const RegressorModel> finished;
-  job.conclude = conclude_with(finished, [&](const RegressorModel& saved, const OnProgress& progress) {
+  training.score = [&](const OnProgress& progress) { return model.correlation(dev, progress); };
+  return training.train(model, [&](const RegressorModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, Input::raw, progress);
   });
-  training.train(model, std::move(job));
-  return finished;
 }
 
 }  // namespace
@@ -133,6 +130,16 @@ std::shared_ptr<const RegressorModel> train_regressor(Examples examples, Example
                                                       const TrainOptions& options) {
   TrainingRun run(regressor_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_regressor);
+}
+
+FoldAudit audit_regressor(Examples train, Examples held_out, const TrainOptions& options) {
+  const Report report = train_regressor(train, {}, options)->evaluate(held_out, options.input);
+  FoldAudit::Suspects suspects(held_out.size());
+  for (std::size_t i = 0; const double value : ReportData::of(report).predicted) {
+    suspects[i] = {std::abs(value - held_out[i].value), wrong_value(held_out[i], value)};
+    ++i;
+  }
+  return {report, {"pearson", "spearman", "rmse", "mae"}, std::move(suspects)};
 }
 
 }  // namespace heed::tasks::detail

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <heed/tasks/detail/report/charts.hpp>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/report/report_data.hpp>
-#include <heed/tasks/detail/report/tree.hpp>
 #include <numeric>
 
 namespace heed::tasks {
@@ -120,7 +118,7 @@ std::string attention_section(const Explanation& explanation) {
   const Index side = side_for(explanation.attention);
   const WeightMaps maps(queries, tokens, side);
   const std::string cut =
-      if_cut(std::min(side, std::ssize(tokens)), std::ssize(tokens) + explanation.cut, "tokens");
+      if_cut(std::min(side, std::ssize(tokens)), std::ssize(tokens) + explanation.details.cut, "tokens");
   const std::string of_heads = maps.of_every_head(explanation.attention);
   if (explanation.queries.empty())
     return html::section(
@@ -139,18 +137,19 @@ std::string attention_section(const Explanation& explanation) {
 }
 
 std::string tree_sections(const Explanation& explanation) {
-  std::vector<std::string> forms(explanation.tree.words.size());
-  std::ranges::transform(explanation.tree.words, forms.begin(), &datasets::ParsedWord::form);
+  std::vector<std::string> forms(explanation.details.tree.words.size());
+  std::ranges::transform(explanation.details.tree.words, forms.begin(), &datasets::ParsedWord::form);
   const std::string cut = if_cut(most_tokens_drawn, std::ssize(forms), "words");
   std::string body = html::section(
       "Tree", "An arrow goes from each word's head. Under a word are its tag and its lemma." + cut,
-      html::tree(explanation.tree, most_tokens_drawn));
-  if (!explanation.head_choice.defined()) return body;
-  return body + html::section("Choice of heads",
-                              "One more attention: a row shows how likely its word finds each column as its "
-                              "head, in per cent. A root chooses itself." +
-                                  cut,
-                              WeightMaps(forms, forms, most_tokens_drawn).map(explanation.head_choice, 0, 1));
+      html::tree(explanation.details.tree, most_tokens_drawn));
+  if (!explanation.details.head_choice.defined()) return body;
+  return body + html::section(
+                    "Choice of heads",
+                    "One more attention: a row shows how likely its word finds each column as its "
+                    "head, in per cent. A root chooses itself." +
+                        cut,
+                    WeightMaps(forms, forms, most_tokens_drawn).map(explanation.details.head_choice, 0, 1));
 }
 
 std::string positions_section(const Tensor& positions) {
@@ -166,8 +165,8 @@ std::string positions_section(const Tensor& positions) {
     const double cosine = norms == 0 ? 0 : dot(row, column) / norms;
     return html::Cell{.shade = cosine, .value = fmt::format("{:.2f}", cosine)};
   };
-  std::vector<std::string> indices(count);
-  for (Index i = 0; i < count; ++i) indices[i] = std::to_string(i);
+  std::vector<std::string> numbers(count);
+  for (Index i = 0; i < count; ++i) numbers[i] = std::to_string(i);
 
   const std::array<html::Cell, 5> samples{{{-1, "-1"}, {-0.5, "-0.5"}, {0, "0"}, {0.5, "0.5"}, {1, "1"}}};
   return html::section(
@@ -175,7 +174,7 @@ std::string positions_section(const Tensor& positions) {
       fmt::format(
           "The cosine similarity of the vectors for the first {} of {} positions. Blue ones are alike.",
           count, positions.shape()[0]),
-      fmt::format("<div class=\"row\">{}{}</div>\n", html::heat_map(indices, indices, 16, cosine_cell),
+      fmt::format("<div class=\"row\">{}{}</div>\n", html::heat_map(numbers, numbers, 16, cosine_cell),
                   html::legend(samples)));
 }
 
@@ -184,14 +183,14 @@ std::string positions_section(const Tensor& positions) {
 }  // namespace detail
 
 std::string attention_page(std::string_view model, const Explanation& explanation) {
+  using namespace detail;
   std::string body;
-  if (!explanation.tree.words.empty()) body += detail::tree_sections(explanation);
+  if (!explanation.details.tree.words.empty()) body += tree_sections(explanation);
   if (!explanation.predictions.empty() || !explanation.answer.empty())
-    body += explanation.per_token ? detail::tags_section(explanation) : detail::labels_section(explanation);
-  body += detail::attention_section(explanation);
-  body += detail::positions_section(explanation.positions);
-  return detail::html::document("Inside " + detail::html::file_name(model), "How this model reads one text.",
-                                body);
+    body += explanation.per_token ? tags_section(explanation) : labels_section(explanation);
+  body += attention_section(explanation);
+  body += positions_section(explanation.positions);
+  return html::document("Inside " + html::file_name(model), "How this model reads one text.", body);
 }
 
 }  // namespace heed::tasks

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <heed/core/detail/columns.hpp>
 #include <heed/core/random.hpp>
-#include <heed/tasks/detail/report/charts.hpp>
 #include <heed/tasks/detail/report/html.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <map>
 #include <set>
 #include <vector>
@@ -108,7 +108,7 @@ std::string heat_map(std::span<const std::string> rows, std::span<const std::str
   const int font = std::min(12, cell_pixels - 1);
   const auto reach_of = [&](std::span<const std::string> labels) {
     int longest = 0;
-    for (const auto& label : labels) longest = std::max(longest, heed::detail::fit(label).columns);
+    for (const auto& label : labels) longest = std::max(longest, fit(label).columns);
     return std::min(longest, label_columns + 1) * font * 3 / 4;
   };
   const bool upright = reach_of(columns) <= cell_pixels + 2;

@@ -3,6 +3,7 @@
 #include <heed/core/detail/columns.hpp>
 #include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/report/html.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <map>
 
 namespace heed::tasks::detail {
@@ -63,13 +64,13 @@ std::string html::escaped(std::string_view text) {
   static const std::map<char, std::string_view> entities{
       {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
   std::string result;
-  for (const char byte : heed::detail::printable(text))
+  for (const char byte : printable(text))
     result += entities.contains(byte) ? entities.at(byte) : std::string_view(&byte, 1);
   return result;
 }
 
 std::string html::clipped(std::string_view text, int columns) {
-  const heed::detail::Fitted fitted = heed::detail::fit(text, columns);
+  const heed::detail::Fitted fitted = fit(text, columns);
   return escaped(fitted.text) + (fitted.is_cut ? "…" : "");
 }
 

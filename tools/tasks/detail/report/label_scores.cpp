@@ -8,16 +8,20 @@ namespace {
 void add_warnings(const LabelScores& scores, ReportData& report) {
   if (const auto& unknown = scores.unknown_labels; !unknown.empty()) {
     const auto named = std::span(unknown).first(std::min<std::size_t>(10, unknown.size()));
-    report.warnings.emplace_back(
-        "", fmt::format(" has labels unknown to the model, which count as mistakes: '{}'{}",
-                        fmt::join(named, "', '"), named.size() < unknown.size() ? ", ..." : ""));
+    const std::string list =
+        fmt::format("'{}'{}", fmt::join(named, "', '"), named.size() < unknown.size() ? ", ..." : "");
+    report.warnings.emplace_back([list](std::string_view data) {
+      return fmt::format("{} has labels unknown to the model, which count as mistakes: {}", data, list);
+    });
   }
   for (const auto& [label, score] : scores.classes) {
     // A label's precision equals its share of the data, with full recall, only if it is always the answer.
     const double share = static_cast<double>(score.count) / static_cast<double>(scores.count);
-    if (!scores.micro && score.recall == 1 && score.precision == share && share < 1)
-      report.warnings.emplace_back(fmt::format("the model predicts one class only, '{}', on ", label),
-                                   "; try more epochs or --class-weights");
+    if (scores.micro || score.recall != 1 || score.precision != share || share >= 1) continue;
+    report.warnings.emplace_back([name = label](std::string_view data) {
+      return fmt::format("the model predicts one class only, '{}', on {}; try more epochs or --class-weights",
+                         name, data);
+    });
   }
 }
 

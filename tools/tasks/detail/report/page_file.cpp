@@ -38,7 +38,7 @@ void write_page(const std::string& file, std::string_view page) {
   put_page(file, page, false);
 }
 
-void check_page(const std::string& file) {
+void detail::check_page(const std::string& file) {
   put_page(file, "x", true);  // a full disk may still have room for an empty file
 }
 

@@ -69,6 +69,7 @@ struct ReportData {
     std::string about;
     std::vector<Mistake> all;
     std::string blue_words{};  // what those do, if the mistakes come with explanations
+    std::vector<std::vector<WordWeight>> word_weights{};  // of the first mistakes, if any
   };
 
   static const ReportData& of(const Report& report) { return *report.data_; }
@@ -93,8 +94,8 @@ struct ReportData {
   std::vector<double> predicted{};
   std::vector<Mistakes> mistakes{};  // the last are those of `Report::mistakes`
 
-  /// For the user, each in two parts around the name of the data.
-  std::vector<std::pair<std::string, std::string>> warnings{};
+  /// Each makes a message for the user from the name of the data.
+  std::vector<std::function<std::string(std::string_view data)>> warnings{};
   std::string kind{};  // of model
   optim::History history{};
 };

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <heed/core/detail/columns.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/tasks/detail/report/charts.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/report/word_weights.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <numeric>
 
 namespace heed::tasks {
@@ -20,7 +21,7 @@ std::string scores_section(const ReportData& report) {
   std::string about = report.count > 0 ? fmt::format("Over {} {}.", report.count, report.items) : "";
   std::string tiles;
   for (const ReportData::Metric& metric : report.metrics) {
-    std::string name = html::escaped(datasets::files::trim(metric.name));
+    std::string name = html::escaped(trim(metric.name));
     if (const auto& range = metric.interval) {
       name += fmt::format(" ({} to {})", metric.shown(range->low, 1), metric.shown(range->high, 1));
       about += " In brackets is a 95% interval.";
@@ -67,8 +68,7 @@ std::string confusion_section(const ReportData& report) {
   const NamedScores& classes = report.classes.back().rows;
   std::string about =
       "A row is the expected label and a column the predicted one. Shades follow the share of the row.";
-  std::vector<std::size_t> shown(classes.size());
-  std::iota(shown.begin(), shown.end(), 0);
+  std::vector<std::size_t> shown = indices<std::size_t>(classes.size());
   if (shown.size() > most_labels_in_matrix) {
     about += fmt::format(" Only the {} most frequent of {} labels are drawn.", most_labels_in_matrix,
                          shown.size());
@@ -99,7 +99,7 @@ std::string confusion_section(const ReportData& report) {
 /// A text of a mistake, with its words shaded by how they speak for the first answer.
 std::string shaded(std::string_view text, bool is_pair, const std::vector<WordWeight>& reasons) {
   if (reasons.empty()) return html::clipped(text, shown_bytes_of_mistake);
-  const std::string_view shown = heed::detail::start_of(text, shown_bytes_of_mistake);
+  const std::string_view shown = start_of(text, shown_bytes_of_mistake);
   std::string parts;
   for_each_shade(shown, is_pair, reasons, reasons.front().label, [&](std::string_view part, double shade) {
     const auto opacity = static_cast<int>(std::abs(shade) * 150);
@@ -111,7 +111,8 @@ std::string shaded(std::string_view text, bool is_pair, const std::vector<WordWe
 }
 
 std::string mistakes_section(const ReportData::Mistakes& list) {
-  auto [heading, about, mistakes, blue_words] = list;
+  auto [heading, about, mistakes, blue_words, word_weights] = list;
+  word_weights.resize(mistakes.size());
   if (mistakes.empty()) return html::section(heading, "There are none.", "");
   const bool are_short = std::ranges::all_of(mistakes, [](const auto& mistake) {
     return std::max(mistake.expected.size(), mistake.predicted.size()) <= 60;
@@ -122,12 +123,13 @@ std::string mistakes_section(const ReportData::Mistakes& list) {
   std::string table = fmt::format("<table><tr>{}<th>Text<th>Expected<th>Predicted{}",
                                   has_lines ? R"(<th class="number">Line)" : "",
                                   has_chances ? R"(<th class="number">Probability)" : "");
-  for (const auto& mistake : mistakes) {
+  for (auto weights = word_weights.begin(); const auto& mistake : mistakes) {
     std::string text = !mistake.before.empty() || !mistake.after.empty()
                            ? fmt::format("{} <mark>{}</mark> {}", html::clipped(mistake.before, 300),
                                          html::clipped(mistake.text, 100), html::clipped(mistake.after, 300))
-                           : shaded(mistake.text, false, mistake.reasons);
-    if (!mistake.pair.empty()) text += "<br>" + shaded(mistake.pair, true, mistake.reasons);
+                           : shaded(mistake.text, false, *weights);
+    if (!mistake.pair.empty()) text += "<br>" + shaded(mistake.pair, true, *weights);
+    ++weights;
     const auto answer = [](const std::string& label) {
       return label.empty() ? "–" : html::clipped(label, 600);
     };
@@ -139,7 +141,7 @@ std::string mistakes_section(const ReportData::Mistakes& list) {
     if (has_chances) table += fmt::format(R"(<td class="number">{})", percent(mistake.probability, 1));
   }
 
-  if (!mistakes.front().reasons.empty())
+  if (!word_weights.front().empty())
     about += fmt::format(" In the first thousand words, blue ones {}, and orange ones do the opposite.",
                          blue_words);
   return html::section(heading, about, table + "\n</table>\n");
@@ -149,29 +151,29 @@ std::string mistakes_section(const ReportData::Mistakes& list) {
 }  // namespace detail
 
 std::string Report::html(std::string_view model, std::string_view data) const {
-  const detail::ReportData& report = *data_;
-  std::string body = detail::scores_section(report) + detail::curves_section(report.history);
-  for (const detail::ReportData::Classes& table : report.classes)
-    body += detail::classes_section(table.heading, table.about, table.rows, report.unknown_labels);
-  if (!report.confusion.empty()) body += detail::confusion_section(report);
+  using namespace detail;
+  const ReportData& report = *data_;
+  std::string body = scores_section(report) + curves_section(report.history);
+  for (const ReportData::Classes& table : report.classes)
+    body += classes_section(table.heading, table.about, table.rows, report.unknown_labels);
+  if (!report.confusion.empty()) body += confusion_section(report);
   if (!report.expected.empty()) {
-    body += detail::html::section(
+    body += html::section(
         "Predicted against expected",
         "A dot for each text, or for 3,000 of them. Right answers lie on the line. If few values "
         "are expected, the dots are spread sideways.",
-        detail::html::scatter(report.expected, report.predicted));
+        html::scatter(report.expected, report.predicted));
   }
-  for (const detail::ReportData::Mistakes& mistakes : report.mistakes)
-    body += detail::mistakes_section(mistakes);
+  for (const ReportData::Mistakes& mistakes : report.mistakes) body += mistakes_section(mistakes);
 
   std::string subtitle;
   if (!report.kind.empty())
     subtitle = fmt::format("A {}{}", report.kind, data.empty() ? "." : ", scored on ");
   if (!data.empty())
-    subtitle += fmt::format("{}{}.", report.kind.empty() ? "Scored on " : "", detail::html::escaped(data));
+    subtitle += fmt::format("{}{}.", report.kind.empty() ? "Scored on " : "", html::escaped(data));
   if (!report.mistakes.empty())
     subtitle += " This page quotes texts from that data, so share it only as you would share them.";
-  return detail::html::document("Report on " + detail::html::file_name(model), subtitle, body);
+  return html::document("Report on " + html::file_name(model), subtitle, body);
 }
 
 }  // namespace heed::tasks

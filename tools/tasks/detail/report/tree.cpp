@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <heed/core/detail/columns.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/report/html.hpp>
-#include <heed/tasks/detail/report/tree.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
@@ -13,8 +14,7 @@ using ParsedWords = std::span<const datasets::ParsedWord>;
 
 /// An arrow lies above the shorter ones that it overlaps. 0 for a word whose head is not drawn.
 std::vector<int> levels_of_arrows(ParsedWords words) {
-  std::vector<int> order(words.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = indices<int>(words.size());
   std::ranges::sort(order, {}, [&](int i) { return std::pair(std::abs(words[i].head - 1 - i), i); });
   std::vector<int> levels(words.size());
   std::vector<int> of_gaps(words.size());
@@ -39,8 +39,8 @@ std::string html::tree(const datasets::ParsedSentence& sentence, std::size_t mos
   std::vector<int> middles;
   int width = 0;
   for (const auto& word : words) {
-    const int columns = std::max({heed::detail::fit(word.form).columns, heed::detail::fit(word.lemma).columns,
-                                  heed::detail::fit(word.relation).columns, 6});
+    const int columns =
+        std::max({fit(word.form).columns, fit(word.lemma).columns, fit(word.relation).columns, 6});
     const int room = 16 + (9 * std::min(columns, most_columns));
     middles.push_back(width + (room / 2));
     width += room;

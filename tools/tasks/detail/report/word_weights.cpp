@@ -1,10 +1,9 @@
 #include <cmath>
 #include <heed/tasks/detail/report/word_weights.hpp>
+#include <heed/tasks/detail/strings.hpp>
 
 namespace heed::tasks::detail {
 namespace {
-using heed::detail::continues_character;
-using heed::detail::printable;
 
 std::vector<std::string_view> labels_with_reasons(const std::vector<WordWeight>& reasons) {
   std::vector<std::string_view> labels;
@@ -72,8 +71,8 @@ std::string in_colours(std::string_view text, std::string_view pair, const std::
   const auto labels = labels_with_reasons(reasons);
   std::string lines;
   const auto add = [&](std::string_view part, double shade) {
-    constexpr std::array<std::array<int, 3>, 2> colours{
-        {{153, 111, 33}, {223, 215, 208}}};  // of a terminal's 256, pale to deep
+    // Blue and orange among a terminal's 256 colours, from pale to deep.
+    constexpr std::array<std::array<int, 3>, 2> colours{{{153, 111, 33}, {223, 215, 208}}};
     const int depth = static_cast<int>(std::min(std::abs(shade) * 4, 3.0));
     lines += depth == 0 ? printable(part)
                         : fmt::format("\x1b[38;5;16;48;5;{}m{}\x1b[0m", colours[shade > 0 ? 0 : 1][depth - 1],

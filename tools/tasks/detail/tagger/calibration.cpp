@@ -1,5 +1,5 @@
 #include <heed/tasks/detail/heads/calibration.hpp>
-#include <heed/tasks/detail/heads/temperature.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 
 namespace heed::tasks::detail {

@@ -1,10 +1,10 @@
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
-#include <heed/tasks/detail/heads/span_grammar.hpp>
-#include <heed/tasks/detail/heads/temperature.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
 #include <heed/tasks/detail/task_model.hpp>
+#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {
@@ -65,7 +65,7 @@ Tensor TaggerModel::loss(const TrainingBatch& batch, const SupervisedHyperparame
 void TaggerModel::predict_logits(std::span<const Encoding> sentences, const VisitLogits& visit,
                                  const OnProgress& progress) const {
   const auto forward = [&](const datasets::Batch& batch) {
-    return head.predict(row_vectors(batch, Unit::words), batch.lengths);
+    return head.predict(row_vectors(batch), batch.lengths);
   };
   predict_words(*backbone, Unit::words, sentences, forward, visit, progress);
 }
@@ -80,21 +80,19 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
     result.push_back(segments ? tokenizer.encode_words(datasets::detail::segmentation_units(text))
                               : tokenizer.split(text, input));
   }
-  const auto with_paragraphs = [&](std::vector<Encoding> all) {
-    for (std::size_t i = 0; has_spans && i < texts.size(); ++i)
-      all[i].paragraph_starts = paragraph_starts(all[i].words, texts[i]);
-    return all;
-  };
-  if (!segments) return with_paragraphs(std::move(result));
-  std::vector<Encoding> words(texts.size());
-  const auto forward = [&](const datasets::Batch& batch) {
-    return segmenter->logits(row_vectors(batch, Unit::characters));
-  };
-  predict_words(*backbone, Unit::characters, result, forward, [&](std::size_t i, std::span<float> logits) {
-    words[i] = tokenizer.encode_words(
-        datasets::detail::segment(texts[i], segmenter->names(segmenter->best_tags(logits))));
-  });
-  return with_paragraphs(std::move(words));
+  if (segments) {
+    const auto forward = [&](const datasets::Batch& batch) {
+      return segmenter->logits(row_vectors(batch, Unit::characters));
+    };
+    const std::vector<Encoding> units = std::exchange(result, std::vector<Encoding>(texts.size()));
+    predict_words(*backbone, Unit::characters, units, forward, [&](std::size_t i, std::span<float> logits) {
+      result[i] = tokenizer.encode_words(
+          datasets::detail::segment(texts[i], segmenter->names(segmenter->best_tags(logits))));
+    });
+  }
+  for (std::size_t i = 0; has_spans && i < texts.size(); ++i)
+    result[i].paragraph_starts = paragraph_starts(result[i].words, texts[i]);
+  return result;
 }
 
 void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& visit,
@@ -105,6 +103,37 @@ void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& v
         visit(i, head.best_tags(logits, sentences[i].paragraph_starts));
       },
       progress);
+}
+
+double TaggerModel::probability_of(const DecodedTags& decoded, const datasets::TagSpan& span) const {
+  return 1 / (1 + std::exp(config.span_doubt -
+                           (config.span_sharpness * log_odds(head.weakest_link(decoded, span)))));
+}
+
+std::vector<Tagging> TaggerModel::tag(std::vector<Encoding> sentences, std::span<const std::string> texts,
+                                      Index top) const {
+  std::vector<Tagging> all(sentences.size());
+  answer(sentences, [&](std::size_t i, const DecodedTags& decoded) {
+    Tagging& tagging = all[i] = {std::move(sentences[i].words), head.names(decoded)};
+    for (std::size_t word = 0; word < decoded.tags.size(); ++word) {
+      tagging.probabilities.push_back(decoded.probability(word));
+      if (top <= 0) continue;
+      std::vector<Prediction>& best = tagging.top.emplace_back();
+      for (const auto& [tag, probability] : top_answers(decoded.shares_of(word), top))
+        best.push_back({head.labels[tag], std::min(probability, 1.0)});
+    }
+    if (!has_spans) return;
+    const std::vector<WordOffsets> offsets = offsets_of(tagging.tokens, texts[i]);
+    std::vector<Entity>& entities = tagging.entities.emplace();
+    for (const datasets::TagSpan& span :
+         cut_at(sentences[i].paragraph_starts, datasets::bio_spans(tagging.tags))) {
+      const WordOffsets& first = offsets[span.begin];
+      const WordOffsets& last = offsets[span.end - 1];
+      entities.push_back({texts[i].substr(first.first_byte, last.end_byte - first.first_byte), first.begin,
+                          last.end, span.type, probability_of(decoded, span)});
+    }
+  });
+  return all;
 }
 
 }  // namespace heed::tasks::detail

@@ -1,18 +1,31 @@
 #pragma once
 
+#include <heed/core/tensor.hpp>
 #include <heed/datasets/packed_sentences.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
-#include <heed/tasks/detail/heads/span_grammar.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
+#include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
 #include <heed/tasks/detail/training/soft_targets.hpp>
 #include <set>
+#include <span>
+#include <string>
 
 namespace heed::tasks::detail {
 
 inline constexpr const char* tagger_name = "tagger";
+
+/// What the labels alone do not tell of a scheme of span tags.
+struct SpanScheme {
+  bool iob1 = false;  // a B only parts two spans of one type
+  bool ioe1 = false;  // and so does an E
+};
+
+/// Transitions for an nn::Crf that rule out all but well-formed tags: BIO, IOB1, IOE, BIOES and their
+/// spellings.
+Tensor well_formed_transitions(std::span<const std::string> labels, SpanScheme scheme);
 
 struct TaggerConfig {
   SpanScheme scheme{};
@@ -77,11 +90,6 @@ class TaggerModel : public BackboneModel {
   std::optional<TagHead> segmenter;             // finds the words of unspaced text
   std::optional<TrainingWords> training_words;  // unknown for a published model
   bool has_spans;
-
- private:
-  Tensor row_vectors(const datasets::Batch& batch, Unit unit) const {
-    return backbone->row_vectors(encode(batch, unit), batch);
-  }
 };
 
 /// Calls `visit(sentences, encodings)` with a few thousand words at a time.
@@ -113,5 +121,7 @@ extern const Recipe tagger_recipe;
 std::shared_ptr<const TaggerModel> train_tagger(const datasets::PackedSentences& examples,
                                                 const datasets::PackedSentences& dev,
                                                 const TrainOptions& options);
+FoldAudit audit_tagger(const datasets::PackedSentences& train, const datasets::PackedSentences& held_out,
+                       const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

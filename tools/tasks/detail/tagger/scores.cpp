@@ -4,6 +4,7 @@
 #include <cctype>
 #include <heed/tasks/detail/prediction/interval.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
 #include <heed/tasks/detail/task_model.hpp>
@@ -28,7 +29,7 @@ std::string run_together(const std::vector<std::string>& words) {
 
 std::string raw_text_of(const TaggedSentence& example, const TaggerModel& model) {
   if (!example.text.empty()) return example.text;
-  return model.segmenter ? run_together(example.tokens) : fmt::format("{}", fmt::join(example.tokens, " "));
+  return model.segmenter ? run_together(example.tokens) : join(example.tokens, " ");
 }
 
 std::optional<Score> score_splitting(const TaggerModel& model, const PackedSentences& examples) {
@@ -81,7 +82,7 @@ struct TaggedWords {
       const auto& [begin, end, type] = spans[rival - span_extents.begin()];
       rivals.push_back(fmt::format("{}: {}", type, words_in_context(words, begin, end, 0).text));
     }
-    return fmt::format("{}", fmt::join(rivals, ", "));
+    return join(rivals, ", ");
   }
 };
 
@@ -141,8 +142,8 @@ class TagScores {
       const std::string& tag = expected.tags[i];
       if (tag == "_") continue;
       std::size_t own = predicted.word_at(expected.extents[i]);
-      for (std::size_t k = i; k > 0 && expected.extents[k - 1] == expected.extents[i];
-           --k)  // as "à" and "le" in "au"
+      // Several words may share an extent, as "à" and "le" do in "au".
+      for (std::size_t k = i; k > 0 && expected.extents[k - 1] == expected.extents[i]; --k)
         own = std::min(own + 1, predicted.tags.size() - 1);
       const bool is_whole =
           predicted.extents[own] == expected.extents[i] || (model_.has_spans && predicted.tags[own] == "O");

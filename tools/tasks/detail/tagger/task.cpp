@@ -3,6 +3,7 @@
 #include <heed/datasets/spans.hpp>
 #include <heed/tasks/detail/files/file_audit.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/tagger.hpp>
 
@@ -55,7 +56,7 @@ Names tags_as_text(const Tagging& tagging) {
     Names tags;
     for (const auto& [tag, probability] : predictions)
       tags.push_back(fmt::format("{}:{:.4f}", tag, probability));
-    all.push_back(datasets::files::join(tags, "|"));
+    all.push_back(join(tags, "|"));
   }
   return all;
 }
@@ -72,12 +73,12 @@ std::string with_tagging(const Answers& answers, const Record& record, const Tag
   Names tags = tags_as_text(tagging);
   if (answers.reader().takes_tags()) return answers.reader().with_tags(record, tags);
   for (std::size_t i = 0; i < tags.size(); ++i) tags[i] = tagging.tokens[i] + '/' + tags[i];
-  return answers.with_fields(record, {{"predicted_tags", datasets::files::join(tags, " ")}});
+  return answers.with_fields(record, {{"predicted_tags", join(tags, " ")}});
 }
 
 /// A column of CoNLL-U by its number, from how --tag-column gives it.
-std::string conllu_column(std::string given) {
-  std::ranges::transform(given, given.begin(), [](unsigned char letter) { return std::tolower(letter); });
+std::string conllu_column(std::string_view typed) {
+  const std::string given = to_lower_case(typed);
   if (given == "xpos") return "5";
   return given.empty() || given == "upos" ? "4" : given;
 }
@@ -136,7 +137,7 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
 
   void read(const Request& request) const override {
     for (const auto sentences = announced(request); const auto& sentence : sentences.unpacked())
-      request.write(json_line({{"tokens", sentence.tokens}, {"tags", sentence.tags}}));
+      write(request, json_line({{"tokens", sentence.tokens}, {"tags", sentence.tags}}));
   }
 
   Report evaluate(Archive checkpoint, Request request) const override {
@@ -147,8 +148,8 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
 
   void predict(Archive checkpoint, Request request) const override {
     read_as_in_training(request.reading, checkpoint);
-    follow_tag_column(request, checkpoint,
-                      [] { return datasets::Format::conllu; });  // no other has tags to replace
+    // Only CoNLL-U has a column of tags for the answer to replace.
+    follow_tag_column(request, checkpoint, [] { return datasets::Format::conllu; });
     const std::string path = checkpoint.source();
     const std::string learned = learned_column(checkpoint);
     const Tagger tagger(std::exchange(checkpoint, {}));
@@ -181,9 +182,7 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
   }
 
   void audit(const Request& request) const override {
-    audit_file(
-        request, datasets::read_tagged(request.data.file, request.reading),
-        [&](const auto& sentences) { return tasks::audit(sentences, folds_of(request), request.training); });
+    audit_file(request, datasets::read_tagged(request.data.file, request.reading));
   }
 
  private:
@@ -198,7 +197,7 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
   }
 
   Report score(const Tagger& model, const Examples& sentences, const Request& request) const override {
-    return flag_of(request, "--raw") ? model.evaluate_raw(sentences) : model.evaluate(sentences);
+    return is_on(request, "--raw") ? model.evaluate_raw(sentences) : model.evaluate(sentences);
   }
 
   Predictor predictor(const Archive& checkpoint) const override {
@@ -213,7 +212,7 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
 
 }  // namespace
 
-const Task& tagger_task() {
+const BuiltInTask& tagger_task() {
   static const TaggerTask task;
   return task;
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
-#include <heed/tasks/detail/heads/temperature.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
@@ -67,75 +67,55 @@ datasets::Corpus segmentation_corpus(const PackedSentences& examples, const Tagg
   return corpus;
 }
 
-/// Throws if the model knows none of its tags.
-DevSet checked_dev_set(const PackedSentences& dev, const SupervisedTraining& training) {
-  DevSet result{.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)};
-  datasets::Vocabulary tags;
-  for (const TaggedSentence& sentence : dev.unpacked()) {
-    for (const auto& tag : sentence.tags) {
-      if (tag == "_") continue;
-      tags.add(tag);
-      ++result.items;
-    }
-  }
-  training.check_dev_labels(tags);
-  return result;
-}
-
 std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSentences& examples,
                                               const PackedSentences& dev) {
-  const auto has_a_tag = [](const TaggedSentence& sentence) {
-    return std::ranges::any_of(sentence.tags, [](const std::string& tag) { return tag != "_"; });
-  };
-  if (std::ranges::none_of(examples.unpacked(), has_a_tag))
-    throw Error("the training data has no tagged word");
   const TrainingSentences sentences(run, examples, dev);
   const datasets::Vocabulary& tags = sentences.labels;
   if (tags.size() < 2) {
     throw Error(
         "a tagger needs two tags or more, and every word of the training data has '{:.40}'; if the tags are "
-        "in "
-        "another column, name it with --tag-column",
+        "in another column, name it with --tag-column",
         tags[0]);
   }
   SupervisedTraining training(
       run, {.sentences = &sentences.all(), .labels = tags, .counts = sentences.counts}, tagger_recipe);
   sentences.give_soft_targets(training.corpus);
   training.is_partial_update = training.is_partial_update || !sentences.unannotated.empty();
-  SupervisedTraining::Job job{.dev = checked_dev_set(dev, training),
-                              .run_settings = sentences.run_settings,
-                              .label_rows = {{"head", "labels"}, {"fine_head", "fine_labels"}},
-                              .advice = "--class-weights if a label is rare, "};
+  const datasets::Vocabulary dev_tags = counted_tags(dev);
+  training.check_dev_labels(dev_tags);
+  training.dev = {.examples = std::ssize(dev), .fingerprint = fingerprint_of(dev)};
+  for (Id tag = 0; tag < dev_tags.size(); ++tag) training.dev.items += dev_tags.count(tag);
+  training.run_settings = sentences.run_settings;
+  training.label_rows = {{"head", "labels"}, {"fine_head", "fine_labels"}};
+  training.advice = "--class-weights if a label is rare, ";
 
   Archive& description = training.description;
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
-  description.set("vocabulary/rare_words",
-                  std::vector<std::string>());  // until there is a tokeniser to tell them
+  // Filled in below, once there is a tokeniser that can tell which words are rare.
+  description.set("vocabulary/rare_words", std::vector<std::string>());
   if (datasets::is_bio(tags.entries()) && !(run.updates() && !is_published(*run.parent())))
     describe_span_scheme(examples, tags, description);
   training.inherit(joined(TaggerConfig().fields(), Temperature().fields()));
-  TaggerModel model(description, training.run.parameters_options(training.hyperparameters));
+  TaggerModel model(description, run.parameters_options(training.hyperparameters));
   describe_training_words(examples, model.backbone->tokenizer(), training);
 
   if (model.segmenter)
-    job.characters = segmentation_corpus(sentences.counts.rehearsed > 0 ? sentences.all() : examples, model);
-  job.loss = [&](const TrainingBatch& batch) {
+    training.characters =
+        segmentation_corpus(sentences.counts.rehearsed > 0 ? sentences.all() : examples, model);
+  training.loss = [&](const TrainingBatch& batch) {
     return model.loss(batch, training.hyperparameters, sentences.soft);
   };
   TagScoring scoring{.as_outside = sentences.unannotated};
-  for (const datasets::Vocabulary used = tags_of(dev); const std::string& tag : used.entries())
-    scoring.as_outside.erase(tags.id(tag));
-  job.score = [&](const OnProgress& progress) { return model.dev_score(dev, scoring, progress); };
-  job.amend = [&, calibrates = training.calibrates_on(job.dev)](Archive& best) {
+  for (const std::string& tag : dev_tags.entries()) scoring.as_outside.erase(tags.id(tag));
+  training.score = [&](const OnProgress& progress) { return model.dev_score(dev, scoring, progress); };
+  training.finalise = [&](Archive& best) {
     sentences.store_rehearsal(best);
-    if (calibrates) calibrate_tagger(model, dev, run.progress("calibrating", std::ssize(dev)), best);
+    if (training.calibrates_on_dev_set())
+      calibrate_tagger(model, dev, run.progress("calibrating", std::ssize(dev)), best);
   };
-  std::shared_ptr<const TaggerModel> finished;
-  job.conclude = conclude_with(finished, [&](const TaggerModel& saved, const OnProgress& progress) {
+  return training.train(model, [&](const TaggerModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, scoring, progress);
   });
-  training.train(model, std::move(job));
-  return finished;
 }
 
 }  // namespace
@@ -144,6 +124,16 @@ std::shared_ptr<const TaggerModel> train_tagger(const PackedSentences& examples,
                                                 const TrainOptions& options) {
   TrainingRun run(tagger_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_tagger);
+}
+
+FoldAudit audit_tagger(const PackedSentences& train, const PackedSentences& held_out,
+                       const TrainOptions& options) {
+  const auto model = train_tagger(train, {}, options);
+  FoldAudit::Suspects suspects;
+  const auto suspect = [&](const Mistake& mistake) { suspects.emplace_back(mistake.probability, mistake); };
+  const Report report = model->evaluate(held_out, {.on_mistake = suspect});
+  return {report, model->has_spans ? std::vector{"span_f1", "accuracy"} : std::vector{"accuracy", "macro_f1"},
+          std::move(suspects)};
 }
 
 }  // namespace heed::tasks::detail

@@ -2,6 +2,8 @@
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/indices.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
@@ -22,6 +24,15 @@ void for_each_answer(const TaggerModel& model, const PackedSentences& sentences,
       });
 }
 
+datasets::Vocabulary tags_for(const TrainingRun& run, const PackedSentences& sentences) {
+  const datasets::Vocabulary tags = counted_tags(sentences);
+  if (tags.size() == 0) throw Error("the training data has no tagged word");
+  if (!datasets::is_bio(tags.entries())) refuse_other_tag_set(run, tags, "labels");
+  return labels_for(run, in_natural_order(tags.entries()));
+}
+
+}  // namespace
+
 datasets::Vocabulary counted_tags(const PackedSentences& sentences) {
   datasets::Vocabulary tags;
   for (const TaggedSentence& sentence : sentences.unpacked()) {
@@ -30,18 +41,6 @@ datasets::Vocabulary counted_tags(const PackedSentences& sentences) {
     }
   }
   return tags;
-}
-
-datasets::Vocabulary tags_for(const TrainingRun& run, const PackedSentences& sentences) {
-  const datasets::Vocabulary tags = counted_tags(sentences);
-  if (!datasets::is_bio(tags.entries())) refuse_other_tag_set(run, tags, "labels");
-  return labels_for(run, in_natural_order(tags.entries()));
-}
-
-}  // namespace
-
-datasets::Vocabulary tags_of(const PackedSentences& sentences) {
-  return in_natural_order(counted_tags(sentences).entries());
 }
 
 TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentences& own,
@@ -59,7 +58,7 @@ TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentenc
   for (Words& words : rehearsal_.texts(own.size())) {
     for (std::string& word : words) word.erase(0, 1);
     // A model that finds words itself rehearses that too.
-    const std::string unspaced = fmt::format("{}", fmt::join(words, ""));
+    const std::string unspaced = join(words, "");
     made_up.push_back(parent->segmenter ? parent->split({&unspaced, 1}, Input::raw).front()
                                         : parent->backbone->tokenizer().encode_words(std::move(words)));
   }
@@ -69,7 +68,7 @@ TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentenc
   ask_teacher(run, dev);
   if (made_up.empty()) return;
   run.note(fmt::format("rehearsing what it knew on {} made-up sentences", made_up.size()));
-  add_answers(*parent, made_up, first_ids(parent->head.labels.size()), SoftTargets::ruled_out,
+  add_answers(*parent, made_up, indices(parent->head.labels.size()), SoftTargets::ruled_out,
               run.progress("tagging them", std::ssize(made_up)));
   counts.rehearsed = made_up.size();
 }
@@ -83,7 +82,7 @@ void TrainingSentences::find_unannotated(const TrainingRun& run, const TaggerMod
     return types;
   };
   const std::set<std::string> old = types_of(parent.head.labels);
-  const std::set<std::string> used = types_of(tags_of(*own_));
+  const std::set<std::string> used = types_of(counted_tags(*own_));
   if (std::ranges::includes(used, old)) return;
   std::map<std::string, Index> found;
   const LabelUse use{.texts = std::ssize(*own_),

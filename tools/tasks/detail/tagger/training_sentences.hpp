@@ -7,8 +7,8 @@
 
 namespace heed::tasks::detail {
 
-/// Without "_"; see `in_natural_order`.
-datasets::Vocabulary tags_of(const datasets::PackedSentences& sentences);
+/// The tags with their counts, without "_".
+datasets::Vocabulary counted_tags(const datasets::PackedSentences& sentences);
 
 /// All that a tagger learns from: the user's sentences, a teacher's, and an update's rehearsal.
 class TrainingSentences {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/word_offsets.hpp>
 #include <utility>
 
@@ -11,15 +12,13 @@ std::vector<WordOffsets> offsets_of(std::span<const std::string> words, std::str
   WordOffsets last;
   const auto take = [&](std::size_t bytes) {
     const std::string_view part = text.substr(last.end_byte, bytes);
-    return last = {
-               last.end_byte, last.end_byte + part.size(), last.end,
-               last.end + std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character))};
+    return last = {last.end_byte, last.end_byte + part.size(), last.end, last.end + code_points_in(part)};
   };
   for (std::size_t reach = 64; !words.empty();) {  // it grows only while words go missing
-    for (auto next = datasets::detail::character_at(text, last.end_byte);
-         next.size > 0 && next.kind == datasets::detail::CharacterKind::space &&
+    for (auto next = character_at(text, last.end_byte);
+         next.size > 0 && next.kind == CharacterKind::space &&
          !words[0].starts_with(text.substr(last.end_byte, next.size));
-         next = datasets::detail::character_at(text, last.end_byte))
+         next = character_at(text, last.end_byte))
       take(next.size);
     const std::string_view ahead = text.substr(last.end_byte, reach + words[0].size());
     std::size_t at = ahead.find(words[0]);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <heed/core/error.hpp>
+#include <heed/core/quantize.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
 #include <limits>
 #include <numeric>
@@ -57,6 +58,19 @@ void LinearModel::store(Archive& checkpoint) const {
   checkpoint.set("linear/weights", values_);
 }
 
+void LinearModel::store_quantized(Archive& checkpoint) const {
+  store(checkpoint);
+  if (keys_.empty()) return;
+  // The list becomes a matrix, for a scale in each row. The last key repeats, with no weight, to fill it.
+  constexpr Index row = 64;
+  Tensor values = Tensor::zeros({(std::ssize(keys_) + row - 1) / row, row});
+  std::ranges::copy(values_.values(), values.mutable_data());
+  std::vector<std::int64_t> keys = keys_;
+  keys.resize(values.size(), keys_.back());
+  checkpoint.set("linear/keys", std::move(keys));
+  checkpoint.set("linear/weights", quantize(values));
+}
+
 std::vector<LinearModel::Weight> LinearModel::weights() const {
   std::vector<Weight> all;
   all.reserve(keys_.size());
@@ -80,6 +94,12 @@ void LinearModel::set_weights(std::vector<Weight> weights) {
   }
   values_ = Tensor({std::ssize(values)}, values);
   index_keys();
+}
+
+void LinearModel::erase_if(const std::function<bool(const Weight&)>& is_dropped) {
+  std::vector<Weight> all = weights();
+  std::erase_if(all, is_dropped);
+  set_weights(std::move(all));
 }
 
 void LinearModel::grow(Id labels) {

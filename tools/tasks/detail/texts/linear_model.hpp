@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
 #include <heed/core/archive.hpp>
 #include <heed/datasets/features.hpp>
 #include <span>
@@ -41,10 +42,14 @@ class LinearModel {
   LinearModel(const Archive& checkpoint, Id labels);
   void store(Archive& checkpoint) const;
 
+  /// The same with the weights in int8.
+  void store_quantized(Archive& checkpoint) const;
+
   /// In the order of the n-grams.
   std::vector<Weight> weights() const;
   /// Those of the same n-gram and label add up.
   void set_weights(std::vector<Weight> weights);
+  void erase_if(const std::function<bool(const Weight&)>& is_dropped);
   /// Adds labels, whose weights are all 0, until there are so many.
   void grow(Id labels);
 

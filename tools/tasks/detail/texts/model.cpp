@@ -1,11 +1,13 @@
 #include <heed/optim/across_ranks.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 #include <heed/tasks/detail/texts/pairs.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
 
-std::vector<TextView> views_of(std::span<const datasets::TextExample> examples) {
+std::vector<TextView> views_of(Examples examples) {
   std::vector<TextView> views;
   views.reserve(examples.size());
   for (const datasets::TextExample& example : examples) views.push_back({example.text, example.pair});
@@ -63,9 +65,7 @@ Encoding TextModel::encoding_of(TextView text, Input input) const {
 
 void TextModel::predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
                               const OnProgress& progress) const {
-  const auto forward = [&](const datasets::Batch& batch) {
-    return output.predict(backbone->text_vectors(encode(batch), batch));
-  };
+  const auto forward = [&](const datasets::Batch& batch) { return output.predict(text_vectors(batch)); };
   std::size_t first = 0;
   const auto encode_text = [&](TextView text) { return encoding_of(text, input); };
   encode_in_chunks(texts, encode_text, [&](const std::vector<Encoding>& chunk) {
@@ -90,9 +90,7 @@ void TextModel::predict_logits(std::span<const TextView> texts, Input input, con
                                const OnProgress& progress) const {
   const auto add_up = [&](std::size_t text, std::span<float> logits, std::span<const float> scores) {
     add_linear_scores(logits, scores);
-    if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
-      throw Error("the model's output is not finite: its weights have diverged");
-    }
+    std::ranges::for_each(logits, check_finite);
     visit(text, logits);
   };
   predict_parts(texts, input, add_up, progress);
@@ -111,8 +109,7 @@ Explanation TextModel::attention_maps(TextView text, Input input) const {
     return detail::attention_maps(*backbone, backbone->tokenizer().split(within_limits(text.text), input));
   Encoding both = encoding_of(text, input);
   both.words = both.forms;
-  both.first_rows.resize(both.forms.size());
-  std::iota(both.first_rows.begin(), both.first_rows.end(), 0);
+  both.first_rows = indices<Index>(both.forms.size());
   return detail::attention_maps(*backbone, both);
 }
 

@@ -9,13 +9,15 @@
 
 namespace heed::tasks::detail {
 
+using Examples = std::span<const datasets::TextExample>;
+
 /// A text, and the second one if it is half of a pair.
 struct TextView {
   std::string_view text;
   std::string_view pair{};
 };
 
-std::vector<TextView> views_of(std::span<const datasets::TextExample> examples);
+std::vector<TextView> views_of(Examples examples);
 /// Throws unless `pairs` is empty, or has one for each text.
 std::vector<TextView> views_of(std::span<const std::string> texts, std::span<const std::string> pairs);
 
@@ -68,5 +70,17 @@ class TextModel : public BackboneModel {
  private:
   Encoding encoding_of(TextView text, Input input) const;
 };
+
+/// An answer, and how strongly some logits speak for it.
+struct Evidence {
+  std::string label;
+  std::function<double(std::span<const float> logits)> of;
+};
+
+/// For each answer, every word with what the evidence loses when that word alone is left out (Li et al.,
+/// 2016); the weightiest first. A long text is probed a passage at a time, so the work is linear in its
+/// length.
+std::vector<WordWeight> find_reasons(const TextModel& model, TextView text, Input input,
+                                     const std::vector<Evidence>& answers);
 
 }  // namespace heed::tasks::detail

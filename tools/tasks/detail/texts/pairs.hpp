@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/datasets/corpus.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 
 // Two texts as one sequence. A pair that does not fit a window becomes several: each part of the longer text
 // beside all of the shorter, or beside its own part of it if that is long too.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/training.hpp>
 
 namespace heed::tasks::detail {
@@ -10,10 +11,9 @@ namespace {
 
 /// Whether nearly every token is one character, as in Chinese or Japanese that comes without spaces.
 bool is_read_by_characters(const datasets::Corpus& corpus) {
-  const auto starts_character = std::not_fn(datasets::detail::continues_character);
   Index single = 0;
   for (Id form = 0; form < corpus.forms.size(); ++form) {
-    if (std::ranges::count_if(corpus.forms[form], starts_character) == 1) single += corpus.forms.count(form);
+    if (code_points_in(corpus.forms[form]) == 1) single += corpus.forms.count(form);
   }
   return 4 * single > 3 * corpus.lengths.total();
 }

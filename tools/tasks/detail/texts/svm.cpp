@@ -2,6 +2,7 @@
 #include <cmath>
 #include <heed/core/random.hpp>
 #include <heed/core/threads.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/texts/svm.hpp>
 #include <numeric>
 #include <optional>
@@ -56,11 +57,10 @@ class BinarySvm {
         label_(label),
         weights_(problem.ngrams.size()),
         duals_(problem.texts.size()),
-        order_(problem.texts.size()),
+        order_(indices<Index>(problem.texts.size())),
         active_(order_.size()),
         random_(label) {
     for (const auto& [column, value] : problem.first_weights[label]) weights_[column] = value;
-    std::iota(order_.begin(), order_.end(), 0);
     set_freedoms();
     for (std::size_t text = 0; text < duals_.size(); ++text) goals_.push_back(goal_of(text));
   }

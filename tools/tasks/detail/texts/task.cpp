@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/report/word_weights.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/task.hpp>
 
 namespace heed::tasks::detail {
@@ -22,18 +23,18 @@ void write_texts(const Request& request, datasets::Target target) {
     if (target == datasets::Target::label) line["label"] = example.labels[0];
     if (target == datasets::Target::labels) line["labels"] = example.labels;
     if (target == datasets::Target::value) line["value"] = example.value;
-    request.write(json_line(line));
+    write(request, json_line(line));
   }
 }
 
 void stream_text_answers(const Request& request, Names columns, const FindReasons& reasons,
                          const AnswerTexts& answer) {
-  const bool explains = flag_of(request, "--explain").has_value();
+  const bool explains = is_on(request, "--explain");
   if (explains) columns.emplace_back("explanation");
   Answers answers(request);
   const bool is_json = answers.reader().format() == datasets::Format::jsonl;
   const char* no_colour = std::getenv("NO_COLOR");
-  const bool in_colour = explains && !request.json && answers.is_plain() && request.to_terminal &&
+  const bool in_colour = explains && !request.json && answers.is_plain() && request.command.to_terminal &&
                          (no_colour == nullptr || *no_colour == '\0');
   bool has_met_tab = false;
   answers.stream(columns, [&](const Records& records) {
@@ -57,21 +58,21 @@ void stream_text_answers(const Request& request, Names columns, const FindReason
       lines += request.json ? json_line(json) : answers.with_fields(record, fields);
       if (!in_colour || found.empty()) continue;
       answers.write(std::exchange(lines, {}));
-      request.write(in_colours(record.text, record.pair, found));
+      write(request, in_colours(record.text, record.pair, found));
     }
     return lines;
   });
 }
 
 Report with_word_weights(const Report& report, const FindReasons& reasons) {
-  using heed::detail::start_of;
   ReportData data = ReportData::of(report);
   // A word costs a reading of up to 64, so the words are rationed, and only those that a page shows count.
-  for (Index words_left = 1'000; Mistake & mistake : data.mistakes.back().all) {
+  ReportData::Mistakes& list = data.mistakes.back();
+  for (Index words_left = 1'000; const Mistake& mistake : list.all) {
     if (words_left <= 0) break;
-    mistake.reasons = reasons(start_of(mistake.text, shown_bytes_of_mistake),
-                              start_of(mistake.pair, shown_bytes_of_mistake));
-    words_left -= std::ssize(mistake.reasons);
+    list.word_weights.push_back(reasons(start_of(mistake.text, shown_bytes_of_mistake),
+                                        start_of(mistake.pair, shown_bytes_of_mistake)));
+    words_left -= std::ssize(list.word_weights.back());
   }
   return Report(std::move(data));
 }

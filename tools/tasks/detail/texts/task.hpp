@@ -46,9 +46,7 @@ class TextTask : public SupervisedTask<Own, TextData> {
   }
 
   void audit(const Request& request) const override {
-    audit_file(request, read_texts(request.data, target, request.reading, {}), [&](const auto& texts) {
-      return tasks::audit(texts, target, folds_of(request), request.training);
-    });
+    audit_file(request, read_texts(request.data, target, request.reading, {}), target);
   }
 
  protected:
@@ -73,7 +71,8 @@ class TextTask : public SupervisedTask<Own, TextData> {
   }
 
   Report for_page(const Report& report, const Own& model, const Request& request) const override {
-    return request.page.empty() ? report : with_word_weights(report, reasons_of(model, request));
+    if (request.command.page.empty() && !is_on(request, "--explain")) return report;
+    return with_word_weights(report, reasons_of(model, request));
   }
 
   Predictor predictor(const Archive& checkpoint) const override {
@@ -81,9 +80,7 @@ class TextTask : public SupervisedTask<Own, TextData> {
     return predictor_of(
         checkpoint, true,
         [answer = answers_of(Own(checkpoint), {.json = true}, columns)](const Records& records) {
-          std::string lines;
-          for (const TextAnswer& each : answer(records, true)) lines += json_line(each.json);
-          return lines;
+          return json_lines(answer(records, true), &TextAnswer::json);
         });
   }
 };

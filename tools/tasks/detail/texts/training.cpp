@@ -37,7 +37,7 @@ void add_answers(const TextModel& model, const std::vector<const TextExample*>& 
 
 }  // namespace
 
-TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets,
+TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev_texts, Targets targets,
                            const Recipe& recipe)
     : SupervisedTraining(run,
                          {.texts = single_texts(texts.all(), targets),
@@ -46,17 +46,19 @@ TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Example
                           .counts = texts.counts},
                          recipe),
       texts_(texts),
-      dev_(dev),
-      run_settings_(texts.run_settings) {
-  if (has_pairs(dev) != has_pairs(texts.own) && !dev.empty()) {
-    throw Error("the {} set has pairs of texts, but the {} set has none", has_pairs(dev) ? "dev" : "training",
-                has_pairs(dev) ? "training" : "dev");
+      dev_texts_(dev_texts) {
+  if (const bool in_dev = has_pairs(dev_texts); in_dev != has_pairs(texts.own) && !dev_texts.empty()) {
+    throw Error("the {} set has pairs of texts, but the {} set has none", in_dev ? "dev" : "training",
+                in_dev ? "training" : "dev");
   }
   const bool by_example = targets == Targets::examples;
+  dev = {std::ssize(dev_texts), std::ssize(dev_texts), fingerprint_of(dev_texts, by_example)};
+  label_rows = {{"head", "labels"}};
+  run_settings = texts.run_settings;
   if (by_example) {
     if (run.options().class_weights)
       throw Error("only a classifier with one label for each text has classes to weigh");
-    run_settings_["answers"] = in_hex(fingerprint_of(texts.own));
+    run_settings["answers"] = in_hex(fingerprint_of(texts.own));
   }
   const std::size_t texts_in_example = corpus.targets.size() / texts.all().size();
   const std::size_t first = by_example ? 0 : texts.counts.labelled();
@@ -83,7 +85,7 @@ void TextTraining::inherit_linear_model() {
 void TextTraining::cross_validate(const Fit& fit) {
   constexpr std::size_t folds = 4;
   const Examples own = texts_.own;
-  const bool are_few = own.size() < 300 && std::ssize(dev_) < hyperparameters.least_dev_items;
+  const bool are_few = own.size() < 300 && dev.items < hyperparameters.least_dev_items;
   if (!are_few || texts_.counts.distilled > 0 || is_partial_update || run.is_fold() || run.has_finished() ||
       run.began_in_0_2())
     return;
@@ -104,25 +106,19 @@ void TextTraining::cross_validate(const Fit& fit) {
   }
 }
 
-SupervisedTraining::Job TextTraining::job_for(TextModel& model, TextModel::Loss loss,
-                                              std::function<void(std::size_t, SvmProblem&)> add_target,
-                                              std::function<void(Archive&)> finish) {
+void TextTraining::set_objective(TextModel& model, TextModel::Loss of_logits,
+                                 std::function<void(std::size_t, SvmProblem&)> add_target,
+                                 std::function<void(Archive&)> calibrate) {
   if (has_pairs(texts_.own)) join_pairs(corpus, model.backbone->pair_window());
-  Job job{.label_rows = {{"head", "labels"}}};
-  job.dev = {.items = std::ssize(dev_),
-             .examples = std::ssize(dev_),
-             .fingerprint = fingerprint_of(dev_, run_settings_.contains("answers"))};
-  job.loss = [&, loss = std::move(loss)](const TrainingBatch& batch) {
-    return model.loss(batch, hyperparameters.token_weight, loss);
+  loss = [&, of_logits = std::move(of_logits)](const TrainingBatch& batch) {
+    return model.loss(batch, hyperparameters.token_weight, of_logits);
   };
-  job.amend = [&, add_target = std::move(add_target), finish = std::move(finish)](Archive& best) {
+  finalise = [&, add_target = std::move(add_target), calibrate = std::move(calibrate)](Archive& best) {
     fit_linear_model(model, add_target);
     if (run.is_fold()) return store_linear_model(model, 1, best);
     texts_.store_rehearsal(best);
-    is_partial_update ? store_linear_model(model, old_linear_scale_, best) : finish(best);
+    is_partial_update ? store_linear_model(model, old_linear_scale_, best) : calibrate(best);
   };
-  job.run_settings = run_settings_;
-  return job;
 }
 
 void TextTraining::fit_linear_model(TextModel& model,
@@ -173,9 +169,9 @@ std::vector<const TextExample*> even_sample(Examples dev, Id labels) {
 }
 
 std::vector<PartsOfAnswer> TextTraining::held_out_answers(const TextModel& model) const {
-  if (!calibrates_on({.items = std::ssize(dev_)})) return cross_validated;
+  if (!calibrates_on_dev_set()) return cross_validated;
   std::vector<PartsOfAnswer> answers;
-  const std::vector<const TextExample*> sample = even_sample(dev_, model.labels.size());
+  const std::vector<const TextExample*> sample = even_sample(dev_texts_, model.labels.size());
   add_answers(model, sample, run.progress("calibrating", std::ssize(sample)), answers);
   return answers;
 }

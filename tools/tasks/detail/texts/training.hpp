@@ -24,18 +24,19 @@ class TextTraining : public SupervisedTraining {
   /// The task's whole training. For a fold, it stops once it has the linear model.
   using Fit = std::function<std::shared_ptr<const TextModel>(TrainingRun&, Examples, Examples dev)>;
 
-  TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev, Targets targets,
+  TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev_texts, Targets targets,
                const Recipe& recipe);
 
   /// Where both the examples and the dev set are few, trains on folds of the examples, for answers to
   /// calibrate by.
   void cross_validate(const Fit& fit);
 
-  /// What a job needs beside its score, its `finish` and its conclusion. `finish(checkpoint)` calibrates the
-  /// best model, which by then has its linear model if the hyperparameters ask for one. `add_target(example,
-  /// problem)` says what that should give for one of the examples.
-  Job job_for(TextModel& model, TextModel::Loss loss,
-              std::function<void(std::size_t, SvmProblem&)> add_target, std::function<void(Archive&)> finish);
+  /// Sets `loss` and `finalise`. The best model gets a linear model if the hyperparameters ask for one, for
+  /// which `add_target(example, problem)` gives each example's target. Then `calibrate(checkpoint)` is
+  /// called.
+  void set_objective(TextModel& model, TextModel::Loss of_logits,
+                     std::function<void(std::size_t, SvmProblem&)> add_target,
+                     std::function<void(Archive&)> calibrate);
 
   /// For an even sample of the dev set; or if that is too small to calibrate by, those of cross-validation,
   /// if any.
@@ -50,8 +51,7 @@ class TextTraining : public SupervisedTraining {
                         const std::function<void(std::size_t, SvmProblem&)>& add_target) const;
 
   const TrainingTexts& texts_;
-  Examples dev_;
-  Settings run_settings_;
+  Examples dev_texts_;
   Id old_labels_ = 0;  // that the parent's linear model has
   float old_linear_scale_ = 0;
 };

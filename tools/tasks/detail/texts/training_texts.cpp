@@ -2,6 +2,7 @@
 
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
@@ -130,7 +131,7 @@ void TrainingTexts::ask_teacher(const TrainingRun& run, Examples dev, const Load
   if (teacher.is_absent()) return;
   if (has_pairs(own) != has_pairs(teacher.texts))
     throw Error("the unlabelled text must come in pairs if the training data does, and only then");
-  const std::vector<Id> ids = labels_of(own).size() > 0 ? teacher.ids_in(labels) : first_ids(1);
+  const std::vector<Id> ids = labels_of(own).size() > 0 ? teacher.ids_in(labels) : indices(1);
   const auto model = load(teacher.checkpoint);
   if (model->reads_pairs != has_pairs(own) && !is_published(teacher.checkpoint)) {
     throw Error("{}: the teacher learned from {}, unlike the training data", run.options().teacher,
@@ -152,7 +153,7 @@ void TrainingTexts::ask_teacher(const TrainingRun& run, Examples dev, const Load
 // The network learns its own old logits. The linear model keeps its scores by itself: see SvmProblem.
 void TrainingTexts::ask_parent(const TrainingRun& run, const TextModel& parent,
                                std::vector<TextExample> texts) {
-  const std::vector<Id> ids = first_ids(parent.labels.size());
+  const std::vector<Id> ids = indices(parent.labels.size());
   const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
     const std::span<float> row = soft.add(logits, ids, SoftTargets::ruled_out);
     for (const Id label : unrehearsed) row[label] = SoftTargets::no_opinion;

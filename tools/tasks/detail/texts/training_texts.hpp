@@ -8,8 +8,6 @@
 
 namespace heed::tasks::detail {
 
-using Examples = std::span<const datasets::TextExample>;
-
 bool has_pairs(Examples examples);
 /// See `in_natural_order`.
 datasets::Vocabulary labels_of(Examples examples);

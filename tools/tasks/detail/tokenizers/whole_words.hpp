@@ -1,7 +1,8 @@
 #pragma once
 
 #include <heed/datasets/vocabulary.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/indices.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
@@ -53,8 +54,7 @@ class WholeWords final : public WordTokenizer {
   Encoding numbered(datasets::Tokens tokens) const {
     Encoding result{.forms = std::move(tokens.forms), .words = std::move(tokens.surface)};
     for (const std::string& form : result.forms) result.ids.push_back(id_of(form));
-    result.first_rows.resize(result.ids.size());
-    std::iota(result.first_rows.begin(), result.first_rows.end(), 0);
+    result.first_rows = indices<Index>(result.ids.size());
     return result;
   }
 

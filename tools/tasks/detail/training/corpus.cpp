@@ -20,9 +20,6 @@ class CorpusBuilder {
 
   datasets::Corpus finish() {
     corpus.lengths = lengths_;
-    std::vector<std::string> labels = corpus.labels.entries();
-    std::ranges::sort(labels);
-    relabel(corpus, datasets::Vocabulary(std::move(labels)));
     return std::move(corpus);
   }
 

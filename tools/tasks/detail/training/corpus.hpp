@@ -2,12 +2,12 @@
 
 #include <heed/datasets/corpus.hpp>
 #include <heed/datasets/packed_sentences.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 
 // What a run does to its corpus before it deals it into batches.
 namespace heed::tasks::detail {
 
-/// Indexes with a tokeniser whose vocabulary is settled. Labels are in alphabetical order.
+/// Indexes with a tokeniser whose vocabulary is fixed. Labels are numbered as they occur; see `relabel`.
 datasets::Corpus index_tokens(std::span<const datasets::TextExample> texts, const WordTokenizer& tokenizer);
 /// A word's tag is on its first row, and its other rows have none.
 datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const WordTokenizer& tokenizer);

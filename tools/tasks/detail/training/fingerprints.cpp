@@ -1,5 +1,6 @@
 #include <heed/core/random.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
+#include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks::detail {
 
@@ -33,17 +34,8 @@ std::uint64_t fingerprint_of(const datasets::PackedSentences& sentences) {
   return hash;
 }
 
-std::uint64_t fingerprint_of(std::span<const datasets::ParsedSentence> sentences) {
-  std::uint64_t hash = fnv1a("");
-  for (const auto& sentence : sentences) hash = fnv1a(datasets::to_conllu(sentence, ""), hash);
-  return hash;
-}
-
-std::uint64_t fingerprint_of(std::span<const datasets::TextPair> pairs) {
-  std::uint64_t hash = fnv1a("");
-  for (const auto& [source, target] : pairs)
-    hash = fnv1a("\n", fnv1a(target, fnv1a("\t", fnv1a(source, hash))));
-  return hash;
+std::string fingerprint_of_model(const Archive& checkpoint) {
+  return in_hex(fingerprint_of_tensors(checkpoint.group("parameters")));
 }
 
 }  // namespace heed::tasks::detail

@@ -14,8 +14,6 @@ namespace heed::tasks::detail {
 std::uint64_t fingerprint_of_tensors(const Archive& weights);
 std::uint64_t fingerprint_of(std::span<const datasets::TextExample> examples, bool with_values = true);
 std::uint64_t fingerprint_of(const datasets::PackedSentences& sentences);
-std::uint64_t fingerprint_of(std::span<const datasets::ParsedSentence> sentences);
-std::uint64_t fingerprint_of(std::span<const datasets::TextPair> pairs);
 
 /// As a checkpoint stores it.
 inline std::string in_hex(std::uint64_t fingerprint) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
 
 namespace heed::tasks::detail {
 

@@ -33,8 +33,8 @@ ScratchDefaults defaults_for_words(const datasets::Corpus& corpus) {
                      .shape = true,
                      .lower_case = true,
                      .bigrams = true};
-  if (rules_of(corpus.tokenizer)
-          .needs_segmenter) {  // its words are short, and each character means something
+  if (rules_of(corpus.tokenizer).needs_segmenter) {
+    // Without spaces, words are short and each character has a meaning.
     config.features = {.buckets = buckets,
                        .prefixes = 2,
                        .suffixes = 2,

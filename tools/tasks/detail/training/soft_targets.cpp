@@ -49,10 +49,4 @@ Tensor SoftTargets::loss(const Head& head, const Tensor& logits, const Head::Tar
   return with_loss_weight(sum(wanted * log_softmax(logits + left_out)) / (weight > 0 ? -weight : -1), weight);
 }
 
-std::vector<Id> first_ids(Id count) {
-  std::vector<Id> ids(count);
-  std::iota(ids.begin(), ids.end(), 0);
-  return ids;
-}
-
 }  // namespace heed::tasks::detail

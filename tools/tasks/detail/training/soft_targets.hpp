@@ -34,7 +34,4 @@ class SoftTargets {
   std::vector<float> logits_;
 };
 
-/// 0, 1, 2 and so on: the ids of a parent's labels.
-std::vector<Id> first_ids(Id count);
-
 }  // namespace heed::tasks::detail

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <heed/autograd/parameters.hpp>
+#include <heed/core/archive.hpp>
+#include <heed/datasets/vocabulary.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
 
 namespace heed::tasks::detail {
@@ -33,5 +36,14 @@ datasets::Corpus with_targets(datasets::Corpus corpus, const TrainingExamples& e
 
 /// The rules that split text into words: those of the run to resume, or else what `learn(least_texts)` gives.
 datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer(int)>& learn);
+
+/// The scopes whose parameters have a row for each entry of a vocabulary, and the name of that. It may grow
+/// or change its order.
+using LabelRows = std::map<std::string, std::string>;
+
+/// Copies the weights of `base` into the model of `description`. Words and labels go by their names. Throws
+/// if a weight does not fit.
+void copy_weights(const Archive& base, const Archive& description, bool replaces_labels, LabelRows named_rows,
+                  Parameters& parameters);
 
 }  // namespace heed::tasks::detail

@@ -1,7 +1,6 @@
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/embedder/sentence_folder.hpp>
-#include <heed/tasks/detail/tokenizers/pieces.hpp>
+#include <heed/tasks/detail/folders/sentence_folder.hpp>
+#include <heed/tasks/detail/tokenizers/word_pieces.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/start.hpp>
 
@@ -34,7 +33,7 @@ Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, 
   if (examples.sentences != nullptr) {
     rules = word_rules(run, [&](int least) {
       const bool has_rules = run.updates() && parent.contains("vocabulary/tokenizer");
-      return has_rules ? datasets::Tokenizer(parent.texts("vocabulary/tokenizer"))
+      return has_rules ? word_rules_in(parent)
                        : datasets::Tokenizer::learn(examples.sentences->sample(), least);
     });
   }
@@ -56,7 +55,8 @@ Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, 
   learning = start.hyperparameters = run.resolve(learning);
 
   const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == bert.pieces.unknown_id(); };
-  bert.note_misfits(run, std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
+  run.note_unused_rows(bert.pieces.size(), bert.options.vocabulary_size);
+  run.note_unknown_pieces(std::ranges::count_if(corpus.tokens, is_unknown), corpus.lengths.total());
   bert.options.dropout = learning.dropout;
 
   PretrainedConfig config{

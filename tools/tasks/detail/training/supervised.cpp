@@ -1,10 +1,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/heads/output_head.hpp>
+#include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
-#include <heed/tasks/detail/training/fine_tuning.hpp>
+#include <heed/tasks/detail/training/start.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
 
@@ -56,6 +57,22 @@ class DevEncodings {
 
 }  // namespace
 
+datasets::Corpus with_targets(datasets::Corpus corpus, const TrainingExamples& examples) {
+  if (corpus.lengths.total() == 0) throw Error("the training data has no text");
+  if (examples.are_pairs) corpus.segments.resize(corpus.tokens.size());
+  relabel(corpus, examples.labels);
+  return corpus;
+}
+
+datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datasets::Tokenizer(int)>& learn) {
+  const Archive* stopped = run.stopped();
+  const datasets::Tokenizer rules =
+      stopped != nullptr && stopped->contains("vocabulary/tokenizer") ? word_rules_in(*stopped)
+      : run.options().keep_private_data ? datasets::detail::with_masking(learn(1), false)
+                                        : datasets::detail::with_masking(learn(least_texts));
+  return run.options().input == Input::pretokenized ? rules.pretokenized() : rules;
+}
+
 SupervisedTraining::SupervisedTraining(TrainingRun& run, const TrainingExamples& examples,
                                        const Recipe& recipe)
     : Start((run.parent() != nullptr && holds_bert(*run.parent())
@@ -70,10 +87,9 @@ SupervisedTraining::SupervisedTraining(TrainingRun& run, const TrainingExamples&
 
 void SupervisedTraining::inherit(const Fields& settings) {
   if (!run.updates()) return;
-  for (const ConfigField& setting : settings) {
-    if (const auto found = run.parent()->entries().find(fmt::format("config/{}", setting.name));
-        found != run.parent()->entries().end())
-      description.set(found->first, found->second);
+  for (const auto& entries = run.parent()->entries(); const ConfigField& setting : settings) {
+    const auto found = entries.find(fmt::format("config/{}", setting.name));
+    if (found != entries.end()) description.set(found->first, found->second);
   }
 }
 
@@ -82,58 +98,44 @@ void SupervisedTraining::check_dev_labels(const datasets::Vocabulary& dev_labels
   if (dev_labels.size() == 0 || std::ranges::any_of(dev_labels.entries(), is_known)) return;
   throw Error(
       "none of the dev set's labels ({}) occurs in the training data ({}); are they spelled differently, or "
-      "in "
-      "another column?",
+      "in another column?",
       some_of(dev_labels.entries()), some_of(corpus.labels.entries()));
 }
 
-void SupervisedTraining::train(BackboneModel& model, Job job) {
-  DevEncodings encodings;
-  job.dev.score = [&](const OnProgress& progress) {
-    return encodings.score(model, [&] { return job.score(progress).with_tie_break; });
+TrainingPlan SupervisedTraining::plan_for(BackboneModel& model) {
+  const auto encodings = std::make_shared<DevEncodings>();
+  dev.score = [&, encodings](const OnProgress& progress) {
+    return encodings->score(model, [&] { return score(progress).with_tie_break; });
   };
-  job.dev.is_biased = is_partial_update;
+  dev.is_biased = is_partial_update;
+  const auto with_encodings = [&, encodings](Archive& best) {
+    model.encoded = encodings->of_best(best);
+    if (finalise) finalise(best);
+  };
+  return {hyperparameters, description, dev, groups, run_settings, with_encodings};
+}
+
+TrainingData SupervisedTraining::prepare(BackboneModel& model) {
   if (word_vectors.defined())
     model.parameters.at("vectors/weight").value().assign(std::exchange(word_vectors, {}));
-  groups.insert(groups.end(), job.groups.begin(), job.groups.end());
-  const TrainingPlan plan{
-      .hyperparameters = hyperparameters,
-      .description = description,
-      .dev = job.dev,
-      .groups = std::move(groups),
-      .run_settings = job.run_settings,
-      .amend =
-          [&](Archive& best) {
-            model.encoded = encodings.of_best(best);
-            if (job.amend) job.amend(best);
-          },
-      .conclude =
-          [&](const Archive& finished, FinalScoring* scoring) {
-            if (scoring != nullptr && precision_for_predicting(finished) == hyperparameters.precision())
-              scoring->encoded = model.encoded;
-            const std::optional<DevScore> score = job.conclude(finished, scoring);
-            if (score) warn_if_failed(*score, job.advice);
-            return score;
-          }};
   if (run.parent() != nullptr)
-    copy_weights(*run.parent(), description, run.options().replace_labels, job.label_rows, model.parameters);
+    copy_weights(*run.parent(), description, run.options().replace_labels, label_rows, model.parameters);
   run.release_parent_weights();
-  if (job.begin) job.begin();
+  if (on_start) on_start();
+
+  loss = [&model, of_task = std::move(loss)](const TrainingBatch& batch) {
+    model.backbone->freeze_lowest(batch.frozen, model.parameters);
+    return of_task(batch);
+  };
   const Index window = model.backbone->window();
   if (hyperparameters.windows_apart) {
     set_windows_apart(corpus, window);
-    if (job.characters) set_windows_apart(*job.characters, window);
+    if (characters) set_windows_apart(*characters, window);
   }
-  const TrainingData data(corpus, job.characters ? &*job.characters : nullptr, hyperparameters, window,
-                          run.options().seed);
-  const auto loss = [&](const TrainingBatch& batch) {
-    model.backbone->freeze_lowest(batch.frozen, model.parameters);
-    return job.loss(batch);
-  };
-  run.train(model.parameters, data, loss, plan);
+  return {corpus, characters ? &*characters : nullptr, hyperparameters, window, run.options().seed};
 }
 
-void SupervisedTraining::warn_if_failed(const DevScore& result, std::string_view advice) const {
+void SupervisedTraining::warn_if_failed(const DevScore& result) const {
   if (result.beats_baseline() || (run.updates() && result.items < hyperparameters.least_dev_items)) return;
   if (result.is_correlation) {
     return run.warn(

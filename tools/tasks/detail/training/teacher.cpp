@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <heed/datasets/split.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -57,8 +58,7 @@ std::vector<Id> Teacher::ids_in(const datasets::Vocabulary& labels) const {
     throw Error(
         "{}: the teacher's labels ({:.200}) are not all among those of the training data ({:.200}); spell "
         "them as the teacher does",
-        checkpoint.source(), fmt::format("{}", fmt::join(theirs, ", ")),
-        fmt::format("{}", fmt::join(labels.entries(), ", ")));
+        checkpoint.source(), join(theirs, ", "), join(labels.entries(), ", "));
   }
   std::vector<Id> ids(matched.size());
   std::ranges::transform(matched, ids.begin(), [&](const std::string& label) { return labels.id(label); });

@@ -40,7 +40,8 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   }
   if (options_.from.empty()) return;
   if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
-  parent_ = read_model(options_.from);
+  const std::shared_ptr<Archive> read = std::exchange(options_.from_files.parent, nullptr);
+  parent_ = read ? std::move(*read) : read_model(options_.from);
   if (parent_->contains("training"))
     warn(options_.from + " is the state of an unfinished run, not a finished model");
   // Heed 0.2 wrote MODEL.h5 as it went, so a model that it fine-tuned in place is no longer the one it began
@@ -112,15 +113,6 @@ ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperpa
   return {.seed = options_.seed, .initialize = !parent_, .precision = precision};
 }
 
-void note(const TrainOptions& options, const std::string& line) {
-  if (options.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", heed::detail::printable(line));
-}
-
-void warn(const TrainOptions& options, const std::string& line) {
-  if (options.warn) return options.warn(line);
-  note(options, "warning: " + line);
-}
-
 void TrainingRun::note_unknown_pieces(Index unknown, Index all) const {
   if (options_.from.empty() && 100 * unknown > all) {
     note(fmt::format(
@@ -130,6 +122,13 @@ void TrainingRun::note_unknown_pieces(Index unknown, Index all) const {
     note(fmt::format("{}: {}% of the training text's pieces are unknown to it; is it for another language?",
                      options_.from, 100 * unknown / all));
   }
+}
+
+void TrainingRun::note_unused_rows(Index pieces, Index rows) const {
+  if (rows - pieces < 128) return;  // tables are often padded by so much
+  note(fmt::format(
+      "{}: the vocabulary has {} pieces, but the model {}; is its file cut short, or another model's?",
+      options_.from, pieces, rows));
 }
 
 OnProgress TrainingRun::progress(std::string name, Index total) const {
@@ -179,31 +178,18 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   loop.run_settings["starting_weights"] = starting_weights_;
 
   loop.model = plan.description;
-  const Archive annotations = describe_model({}, options_.annotations).group("config");
-  for (const auto& [name, value] : annotations.entries()) {
-    if (loop.model.contains("config/" + name))
-      throw Error("the annotation '{}' is a setting of the model", name);
-    loop.model.set("config/" + name, value);
-  }
+  loop.model.merge(options_.from_files.memory);
   loop.model.set("origin/data", data_);
   if (began_in_0_2()) loop.model.set("origin/began_in", "0.2");
   if (examples_ > 0) loop.model.set("origin/examples", examples_);
   store(RunChoices{options_.replace_labels, options_.keep_private_data}.fields(), loop.model);
   if (parent_) loop.model.set("origin/parent", starting_weights_);
-  loop.amend = [&](Archive& model) {
-    if (!model.contains("origin/settings")) amend(plan, model);  // unless the run had finished before
-    FinalScoring scoring{progress("scoring the dev set", plan.dev.examples)};
-    if (const auto score =
-            plan.conclude(model, plan.dev.items > 0 && this_rank() == 0 ? &scoring : nullptr)) {
-      model.set("origin/dev_metric", score->name);
-      model.set("origin/dev_score", score->value);
-    }
-  };
   return loop;
 }
 
-void TrainingRun::amend(const TrainingPlan& plan, Archive& model) const {
-  if (plan.amend) plan.amend(model);
+void TrainingRun::finalise(const TrainingPlan& plan, Archive& model) const {
+  if (model.contains("origin/settings")) return;  // the run had finished before
+  if (plan.finalise) plan.finalise(model);
   scrub(model);
   if (hashes_.empty() || began_in_0_2()) return;
   SeenTexts seen = seen_;
@@ -211,7 +197,20 @@ void TrainingRun::amend(const TrainingPlan& plan, Archive& model) const {
   seen.store(model);
 }
 
-bool TrainingRun::concludes_in_place(const TrainingPlan& plan) const {
+void TrainingRun::score_finished(const TrainingPlan& plan, const TaskModel& trained, TaskModel& finished,
+                                 const std::function<Report(const OnProgress&)>& evaluate,
+                                 Archive& checkpoint) const {
+  if (plan.dev.items == 0 || this_rank() != 0) return;
+  if (precision_for_predicting(checkpoint) == plan.hyperparameters.precision())
+    finished.encoded = trained.encoded;
+  const Report& report =
+      finished.dev_report.emplace(evaluate(progress("scoring the dev set", plan.dev.examples)));
+  finished.encoded = nullptr;
+  checkpoint.set("origin/dev_metric", ReportData::of(report).main.name);
+  checkpoint.set("origin/dev_score", ReportData::of(report).main.value);
+}
+
+bool TrainingRun::has_finished_in_place(const TrainingPlan& plan) const {
   if (!has_finished() || !stopped_->contains("origin/parent") || !is_in_place()) return false;
   Archive asked;
   store(Hyperparameters(plan.hyperparameters).fields(), asked);
@@ -223,8 +222,7 @@ bool TrainingRun::concludes_in_place(const TrainingPlan& plan) const {
                 options_.out, path.substr(path.rfind('/') + 1));
   }
   note(fmt::format("{}: this run has already finished", options_.out));
-  plan.conclude(read_archive(options_.out), nullptr);  // the split cannot be made again without its parent
-  return true;
+  return true;  // it is not scored, as the dev split cannot be made again without its parent
 }
 
 }  // namespace heed::tasks::detail

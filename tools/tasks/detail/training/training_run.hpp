@@ -15,10 +15,6 @@
 
 namespace heed::tasks::detail {
 
-/// Prints a line, on rank 0 of a verbose run.
-void note(const TrainOptions& options, const std::string& line);
-void warn(const TrainOptions& options, const std::string& line);
-
 /// The data that picks the best model.
 struct DevSet {
   Index items = 0;     // what the score counts; with none, nothing is scored
@@ -33,15 +29,6 @@ struct DevSet {
   }
 };
 
-/// How the finished model is to be scored on the dev set.
-struct FinalScoring {
-  OnProgress progress;
-  std::shared_ptr<EncodedBatches> encoded{};  // by the same weights, if any
-};
-
-/// Loads the finished checkpoint; and if asked to, scores that model. See `conclude_with`.
-using Conclude = std::function<std::optional<DevScore>(const Archive& finished, FinalScoring* scoring)>;
-
 /// All that a task hands to the loop, but for its batches and its loss.
 struct TrainingPlan {
   Hyperparameters hyperparameters;
@@ -51,8 +38,7 @@ struct TrainingPlan {
   /// What a resumed run must share, beyond the description.
   Settings run_settings{};
   /// Adds to the checkpoint of the best model, whose weights are in the parameters by then.
-  std::function<void(Archive&)> amend{};
-  Conclude conclude{};
+  std::function<void(Archive&)> finalise{};
 };
 
 /// The one set-up of the training loop: its files, its optimiser, and what a resumed run takes over.
@@ -113,14 +99,28 @@ class TrainingRun {
   void warn(const std::string& line) const { detail::warn(options_, line); }
   /// Warns if the vocabulary fails to spell much of the training text.
   void note_unknown_pieces(Index unknown, Index all) const;
+  /// Warns if a model has far more embedding `rows` than its vocabulary has `pieces`.
+  void note_unused_rows(Index pieces, Index rows) const;
   /// For work that may take long. It shows how far it is, and lets a signal stop the run.
   OnProgress progress(std::string name, Index total) const;
 
-  template <class Data, class Loss>
-  void train(Parameters& parameters, const Data& data, const Loss& loss, const TrainingPlan& plan) const {
-    if (concludes_in_place(plan)) return;
-    optim::AdamW adam(parameters, adam_options(plan));
-    optim::train(adam, data, loss, loop_options(plan));
+  /// Trains `model`, and returns the finished one as its checkpoint holds it. On rank 0 that has
+  /// `evaluate(finished, progress)` as its `dev_report`, if there is a dev set.
+  template <class Own>
+  std::shared_ptr<const Own> train(Own& model, const auto& data, const auto& loss, const TrainingPlan& plan,
+                                   const auto& evaluate) const {
+    if (has_finished_in_place(plan)) return load_model<Own>(read_archive(options_.out));
+    optim::AdamW adam(model.parameters, adam_options(plan));
+    optim::TrainOptions loop = loop_options(plan);
+    std::shared_ptr<Own> finished;
+    loop.amend = [&](Archive& checkpoint) {
+      finalise(plan, checkpoint);
+      finished = load_model<Own>(checkpoint);
+      const auto scoring = [&](const OnProgress& progress) { return evaluate(*finished, progress); };
+      score_finished(plan, model, *finished, scoring, checkpoint);
+    };
+    optim::train(adam, data, loss, loop);
+    return finished;
   }
 
  private:
@@ -128,10 +128,12 @@ class TrainingRun {
   optim::TrainOptions loop_options(const TrainingPlan& plan) const;
   void read_stopped_run();
   bool is_in_place() const;
-  void amend(const TrainingPlan& plan, Archive& model) const;
+  void finalise(const TrainingPlan& plan, Archive& model) const;
+  void score_finished(const TrainingPlan& plan, const TaskModel& trained, TaskModel& finished,
+                      const std::function<Report(const OnProgress&)>& evaluate, Archive& checkpoint) const;
   /// A finished run that fine-tuned a model in place has replaced its own start, so the loop would not know
   /// it.
-  bool concludes_in_place(const TrainingPlan& plan) const;
+  bool has_finished_in_place(const TrainingPlan& plan) const;
 
   const char* task_;
   TrainOptions options_;

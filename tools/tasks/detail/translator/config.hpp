@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/tasks/detail/training/encoder_shape.hpp>
+#include <heed/tasks/detail/backbones/encoder_shape.hpp>
 #include <heed/tasks/detail/training/hyperparameters.hpp>
 #include <span>
 #include <string_view>

@@ -3,7 +3,9 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/indices.hpp>
+#include <heed/tasks/detail/strings.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 #include <numeric>
 
@@ -25,8 +27,7 @@ bool ends_sentence(std::string_view word, const std::string& next, bool normalis
   const auto ends_with = [&](std::string_view mark) { return word.ends_with(mark); };
   if (std::ranges::any_of(std::array{"。", "！", "？"}, ends_with)) return true;
   // Normalising turns the stops of unspaced scripts into ASCII ones, which no space follows.
-  const bool is_unspaced =
-      datasets::detail::character_at(next, 0).kind == datasets::detail::CharacterKind::unspaced;
+  const bool is_unspaced = character_at(next, 0).kind == CharacterKind::unspaced;
   if (!begins_word(next) && !(normalises && is_unspaced)) return false;
   if (word.starts_with(space_mark)) word.remove_prefix(space_mark.size());
   const bool is_title = word.size() <= 4 && word.ends_with('.') && word[0] >= 'A' && word[0] <= 'Z';  // "Dr."
@@ -99,8 +100,7 @@ std::vector<nn::Hypothesis> TranslatorModel::search(std::span<const Pieces> sour
     return std::min<Index>(limit + 1, config.shape.max_length);  // with the end mark
   };
   // Sources of like length end at about the same step, which keeps the products large.
-  std::vector<std::size_t> order(sources.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = indices<std::size_t>(sources.size());
   std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(sources[i].size(), i); });
 
   const nn::SearchOptions search_options{.start = Subwords::start,
@@ -163,7 +163,7 @@ Explanation TranslatorModel::explain(std::string_view text, const TranslateOptio
   result.answer = subwords.decode(target);
   for (const Id id : batch.sources) result.tokens.push_back(subwords[id]);
   for (const Id id : batch.outputs) result.queries.push_back(subwords[id]);
-  for (const Pieces& part : std::span(parts).subspan(1)) result.cut += std::ssize(part);
+  for (const Pieces& part : std::span(parts).subspan(1)) result.details.cut += std::ssize(part);
   for (const nn::AttentionWeights& layer : network.alignment(batch))
     result.attention.push_back(layer.front());
   return result;

@@ -65,7 +65,8 @@ Report TranslatorModel::evaluate(std::span<const datasets::TextPair> examples,
              {"brevity penalty", bleu.brevity_penalty,
               fmt::format("{} words for {}", bleu.predicted_words, bleu.expected_words), "{:.3f}"});
   report.mistakes = {{"Translations", fmt::format("The first {}.", first.size()), first}};
-  if (cut_short > 0) report.warnings.emplace_back("", ": " + about_length_limit(cut_short));
+  if (cut_short > 0)
+    report.warnings.emplace_back([=](std::string_view) { return about_length_limit(cut_short); });
   return reported(std::move(report), translator_name);
 }
 

@@ -13,6 +13,10 @@ TranslateOptions search_of(const Request& request) {
       .length_limit = static_cast<int>(flag_of(request, "--length-limit").value_or(defaults.length_limit))};
 }
 
+Json translation_as_json(const Translation& translation) {
+  return {{"text", translation.text}};
+}
+
 class TranslatorTask final : public SupervisedTask<Translator, datasets::Dataset<datasets::TextPair>> {
  public:
   TranslatorTask() {
@@ -34,7 +38,7 @@ class TranslatorTask final : public SupervisedTask<Translator, datasets::Dataset
 
   void read(const Request& request) const override {
     for (const auto& [source, target] : announced(request))
-      request.write(json_line({{"source", source}, {"target", target}}));
+      write(request, json_line({{"source", source}, {"target", target}}));
   }
 
   void predict(Archive checkpoint, Request request) const override {
@@ -50,7 +54,7 @@ class TranslatorTask final : public SupervisedTask<Translator, datasets::Dataset
         const Translation& translation = translations[i];
         cut_short += translation.cut_short ? 1 : 0;
         in_parts += translation.parts > 1 ? 1 : 0;
-        lines += request.json ? json_line({{"text", translation.text}})
+        lines += request.json ? json_line(translation_as_json(translation))
                               : answers.with_fields(records[i], {{"predicted_text", translation.text}});
       }
       return lines;
@@ -78,17 +82,14 @@ class TranslatorTask final : public SupervisedTask<Translator, datasets::Dataset
 
   Predictor predictor(const Archive& checkpoint) const override {
     return predictor_of(checkpoint, false, [model = Translator(checkpoint)](const Records& records) {
-      std::string lines;
-      for (const Translation& translation : model.translate_all(texts_of(records)))
-        lines += json_line({{"text", translation.text}});
-      return lines;
+      return json_lines(model.translate_all(texts_of(records)), translation_as_json);
     });
   }
 };
 
 }  // namespace
 
-const Task& translator_task() {
+const BuiltInTask& translator_task() {
   static const TranslatorTask task;
   return task;
 }

@@ -5,8 +5,7 @@
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/task_model.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
-#include <heed/tasks/detail/training/conclusion.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 
@@ -22,6 +21,13 @@ struct PiecePair {
 
   Index tokens() const { return std::ssize(source) + std::ssize(target) + 2; }  // with the marks
 };
+
+std::uint64_t fingerprint_of_pairs(std::span<const datasets::TextPair> pairs) {
+  std::uint64_t hash = fnv1a("");
+  for (const auto& [source, target] : pairs)
+    hash = fnv1a("\n", fnv1a(target, fnv1a("\t", fnv1a(source, hash))));
+  return hash;
+}
 
 Subwords subwords_in(const Archive& checkpoint) {
   return naming_source(checkpoint, [&] { return Subwords::from_checkpoint(checkpoint); });
@@ -179,7 +185,7 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
   run.release_parent_weights();
   const Index budget = config.learning.batch_tokens;
   const PairBatches batches{
-      std::move(pairs), {.tokens = budget, .seed = options.seed}, fingerprint_of(examples)};
+      std::move(pairs), {.tokens = budget, .seed = options.seed}, fingerprint_of_pairs(examples)};
   const PairBatches dev_batches{std::move(dev_pairs), {.tokens = budget, .shuffle = false}};
 
   const bool by_bleu = dev.empty() || suits_bleu(dev);
@@ -191,16 +197,13 @@ std::shared_ptr<const TranslatorModel> fit_translator(TrainingRun& run, std::spa
   };
   plan.dev = {.items = std::ssize(dev),
               .examples = std::ssize(dev),
-              .fingerprint = fingerprint_of(dev),
+              .fingerprint = fingerprint_of_pairs(dev),
               .score = score,
               .steps_between_scores = steps_between_scores(batches.count(0), config.learning.epochs)};
-  std::shared_ptr<const TranslatorModel> finished;
-  plan.conclude = conclude_with(finished, [&](const TranslatorModel& saved, const OnProgress& progress) {
+  const auto loss = [&](const PairBatch& batch) { return model.network.loss(batch); };
+  return run.train(model, batches, loss, plan, [&](const TranslatorModel& saved, const OnProgress& progress) {
     return saved.evaluate(dev, {}, progress);
   });
-  run.train(
-      model.parameters, batches, [&](const PairBatch& batch) { return model.network.loss(batch); }, plan);
-  return finished;
 }
 
 }  // namespace
@@ -210,7 +213,7 @@ std::shared_ptr<const TranslatorModel> train_translator(std::span<const TextPair
                                                         const TrainOptions& options) {
   refuse_foreign_options(options);
   if (examples.empty()) throw Error("the training data has no pairs");
-  TrainingRun run(translator_name, options, fingerprint_of(examples));
+  TrainingRun run(translator_name, options, fingerprint_of_pairs(examples));
   return with_dev_set(run, examples, dev, fit_translator);
 }
 

@@ -1,12 +1,41 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
+#include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/backbones/backbone.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/updates/rehearsal.hpp>
 #include <map>
 #include <unordered_set>
 
 namespace heed::tasks::detail {
+namespace {
+
+/// Up to `most` whole words of a model's vocabulary, roughly the commonest first.
+std::vector<std::string> known_words(const Archive& checkpoint, std::size_t most) {
+  std::vector<std::string> words;
+  if (holds_bert(checkpoint)) {
+    const datasets::PretrainedTokenizer pieces = BertConfig::read(checkpoint).pieces;
+    for (Id id = 0; id < pieces.size() && words.size() < most; ++id) {
+      const std::string text = pieces.text_of(id);
+      const auto first = character_at(text, 1);
+      const bool is_word =
+          first.kind == CharacterKind::unspaced ||
+          (first.kind == CharacterKind::letter && (first.size == 1 || text.size() > 1U + first.size));
+      if (text.starts_with(' ') && is_word) words.push_back(text.substr(1));
+    }
+    return words;
+  }
+  words = list_in(checkpoint, "words");
+  std::erase_if(words, [](const std::string& word) {
+    return word.find('<') != std::string::npos || datasets::detail::is_private(word);
+  });
+  words.resize(std::min(words.size(), most));
+  return words;
+}
+
+}  // namespace
 
 Rehearsal::Rehearsal(const TrainingRun& run, Id groups, double least, const Probe& probe)
     : run_(&run), groups_(groups), least_(least) {
@@ -69,7 +98,7 @@ void Rehearsal::store(std::span<const std::uint64_t> hashes, const std::function
       text.resize(std::min(text.size(), WordChain::most_words));
       // Pairs may share their first text, and texts may differ only in what is masked.
       std::uint64_t counted = fnv1a("");
-      for (const std::string& word : text) counted = fnv1a(datasets::detail::to_lower_case(word), counted);
+      for (const std::string& word : text) counted = fnv1a(to_lower_case(word), counted);
       if (!distinct.insert(counted).second) continue;
       words += text.size();
       texts.push_back({group, std::move(text)});

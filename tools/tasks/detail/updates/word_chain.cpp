@@ -2,6 +2,7 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/updates/word_chain.hpp>
 
 namespace heed::tasks::detail {
@@ -69,14 +70,12 @@ void WordChain::add(std::span<const Text> texts) {
 
   std::vector<std::pair<std::int64_t, Index>> pairs;  // each with its text
   for (Index i = 0; i < std::ssize(texts); ++i) {
-    if (texts_of_group[texts[i].group] < least_texts || texts[i].words.empty())
-      continue;  // it would be spelled out
+    // The counts of a group with very few texts would give those texts away.
+    if (texts_of_group[texts[i].group] < least_texts || texts[i].words.empty()) continue;
     Id previous = boundary;
     for (const std::string& word : texts[i].words) {
       Id id = words_.id(word);
-      if (id < first_word)
-        id = datasets::detail::is_upper_case(datasets::detail::character_at(word, 1).code) ? rare_capitalised
-                                                                                           : rare;
+      if (id < first_word) id = is_upper_case(character_at(word, 1).code) ? rare_capitalised : rare;
       pairs.emplace_back(key_of(texts[i].group, std::exchange(previous, id), id), i);
     }
     pairs.emplace_back(key_of(texts[i].group, previous, boundary), i);
@@ -148,7 +147,7 @@ std::vector<std::string> WordChain::sample(Id group, Random& random) const {
     if (word == any) word = draw(links_from(group, any));
     if (word >= first_word) text.push_back(words_[word]);
     if (word == rare) text.push_back(' ' + invented_word(random));
-    if (word == rare_capitalised) text.push_back(' ' + datasets::detail::capitalised(invented_word(random)));
+    if (word == rare_capitalised) text.push_back(' ' + capitalised(invented_word(random)));
   }
   return text;
 }
@@ -160,7 +159,7 @@ std::string WordChain::invented_word(Random& random) const {
     std::string_view other = words_[words_.size() - 1 - static_cast<Id>(random.below(candidates))];
     other.remove_prefix(other.starts_with(' ') ? 1 : 0);
     std::size_t middle = (other.size() + 1) / 2;
-    while (middle < other.size() && datasets::detail::continues_character(other[middle])) ++middle;
+    while (middle < other.size() && continues_character(other[middle])) ++middle;
     datasets::detail::append_lower_case(word, part == 0 ? other.substr(0, middle) : other.substr(middle));
   }
   return word.empty() ? "x" : word;

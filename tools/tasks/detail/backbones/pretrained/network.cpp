@@ -2,16 +2,10 @@
 #include <cmath>
 #include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/embedder/sentence_folder.hpp>
-#include <heed/tasks/detail/tokenizers/pieces.hpp>
+#include <heed/tasks/detail/tokenizers/word_pieces.hpp>
 
 namespace heed::tasks::detail {
 namespace {
-
-std::optional<datasets::Tokenizer> word_rules_in(const Archive& description) {
-  if (!description.contains("vocabulary/tokenizer")) return std::nullopt;
-  return datasets::Tokenizer(description.texts("vocabulary/tokenizer"));
-}
 
 class PretrainedBackbone final : public Backbone {
  public:
@@ -20,7 +14,9 @@ class PretrainedBackbone final : public Backbone {
         own_(restored<PretrainedConfig>(description)),
         bert_(parameters.root() / "bert", config_.options),
         hints_(table_of_hints(own_.hints, parameters.root(), config_.options.width)) {
-    tokenizer_ = std::make_unique<WordPieces>(config_.pieces, word_rules_in(description));
+    std::optional<datasets::Tokenizer> rules;
+    if (description.contains("vocabulary/tokenizer")) rules = word_rules_in(description);
+    tokenizer_ = std::make_unique<WordPieces>(config_.pieces, rules);
     width_ = config_.options.width;
     window_ = config_.window - config_.marks();
     pair_window_ = config_.window - std::ssize(config_.pieces.with_marks({}, {}).ids);
@@ -114,10 +110,21 @@ class PretrainedBackbone final : public Backbone {
 
 }  // namespace
 
-bool is_sentence_encoder(const Archive& checkpoint) {
-  return !restored<PretrainedConfig>(checkpoint).pooling.empty() ||
-         (SentenceSettings::are_in(checkpoint) && !checkpoint.contains("parameters/head") &&
-          !checkpoint.contains("parameters/own_head"));
+Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
+                           const datasets::MarkedPieces& text) {
+  const std::vector<Id>& ids = text.ids;
+  Explanation explanation;
+  for (const Id id : ids) explanation.pieces.push_back(legible(pieces, id));
+  explanation.tokens = explanation.pieces;
+
+  const Lengths lengths{std::ssize(ids)};
+  const Tensor rows = bert.embed(ids, lengths, bert.options.segments < 2 ? Ids() : Ids(text.segments));
+  for (const nn::AttentionWeights& layer : bert.encoder.weights(rows, lengths, bert.pass())) {
+    explanation.attention.push_back(layer.front());
+  }
+  explanation.positions =
+      slice(bert.positions.weight, 0, bert.options.padding_id + 1, bert.positions.weight.shape()[0]);
+  return explanation;
 }
 
 std::unique_ptr<const Backbone> make_pretrained_backbone(const Archive& description, Parameters& parameters,

@@ -1,11 +1,47 @@
 #pragma once
 
+#include <heed/datasets/pretrained_tokenizer.hpp>
+#include <heed/nn/bert.hpp>
 #include <heed/tasks/detail/backbones/backbone.hpp>
+#include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/report.hpp>
+#include <span>
+#include <vector>
 
 // The backbone that comes trained: a BERT (Devlin et al., 2019), with the arithmetic of Hugging Face's
 // classes for tokens and for sequences.
 
 namespace heed::tasks::detail {
+
+/// Whether a checkpoint, as from read_model, holds a BERT.
+bool holds_bert(const Archive& checkpoint);
+
+/// All that gives a BERT's weights their meaning. nn/bert_folder.hpp names their scopes.
+struct BertConfig {
+  nn::BertOptions options;
+  datasets::PretrainedTokenizer pieces;
+  int window = 0;  // the most pieces that it reads at once, with [CLS] and [SEP]
+
+  /// Throws, naming the file, if the checkpoint holds no BERT or its parts do not fit each other.
+  static BertConfig read(const Archive& checkpoint);
+  Archive describe();
+  /// How many marks stand around one text, and how many of them before it.
+  Index marks() const { return std::ssize(pieces.with_marks({}).ids); }
+  Index marks_before() const;
+
+  static Fields fields_of(int& window) { return {{"window", &window}}; }
+  Fields fields() { return fields_of(window); }
+  /// Sets the window. Throws if the options ask for another shape, or for what a BERT does not have: word
+  /// vectors, other positions, no attention.
+  void apply(const TrainOptions& asked);
+};
+
+/// A piece as the vocabulary spells it, unless that is by its bytes: "▁café" rather than "ĠcafÃ©".
+std::string legible(const datasets::PretrainedTokenizer& pieces, Id id);
+
+/// All of an explanation but its task and predictions. Its tokens are the pieces, which must fit the model.
+Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
+                           const datasets::MarkedPieces& text);
 
 /// What Heed adds to the settings of a published encoder.
 struct PretrainedConfig {
@@ -27,8 +63,5 @@ struct PretrainedConfig {
 
 std::unique_ptr<const Backbone> make_pretrained_backbone(const Archive& description, Parameters& parameters,
                                                          Level level);
-
-/// Whether it was trained to give one vector for a text, and has no head that reads another.
-bool is_sentence_encoder(const Archive& checkpoint);
 
 }  // namespace heed::tasks::detail

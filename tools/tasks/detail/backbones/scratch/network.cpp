@@ -6,7 +6,6 @@
 #include <heed/tasks/detail/backbones/scratch/scratch.hpp>
 #include <heed/tasks/detail/registry.hpp>
 #include <heed/tasks/detail/tokenizers/whole_words.hpp>
-#include <heed/tasks/detail/training/hyperparameters.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -19,9 +18,10 @@ auto& registered_backbones() {
 class ScratchBackbone final : public Backbone {
  public:
   ScratchBackbone(const Archive& description, Parameters& parameters, Level level)
-      : config_(ScratchConfig::read(description)), dropout_(restored<Hyperparameters>(description).dropout) {
+      : config_(ScratchConfig::read(description)) {
+    restore({{"dropout", &dropout_}}, description);
     tokenizer_ = std::make_unique<WholeWords>(
-        datasets::Tokenizer(description.texts("vocabulary/tokenizer")),
+        word_rules_in(description),
         datasets::Vocabulary(description.texts("vocabulary/words"), datasets::Vocabulary::Unknown::yes),
         config_.learned_words, config_.vector_width > 0);
     width_ = config_.width;
@@ -133,7 +133,7 @@ class ScratchBackbone final : public Backbone {
   }
 
   ScratchConfig config_;
-  float dropout_;
+  float dropout_ = 0.1F;
   nn::Embedding words_;
   nn::Embedding hashed_;
   nn::Embedding hints_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/tasks/detail/backbones/backbone.hpp>
-#include <heed/tasks/detail/training/encoder_shape.hpp>
+#include <heed/tasks/detail/backbones/encoder_shape.hpp>
 
 // The backbone that is trained from scratch: a small encoder (Vaswani et al., 2017) over words, each the sum
 // of its own row and the rows of its hashed parts (Bojanowski et al., 2017).

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/datasets/pretrained_tokenizer.hpp>
-#include <heed/tasks/detail/tokenizers/tokenizer.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <optional>
 
 namespace heed::tasks::detail {

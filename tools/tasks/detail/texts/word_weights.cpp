@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/tasks/detail/texts/reasons.hpp>
+#include <heed/tasks/detail/strings.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -14,16 +15,16 @@ struct LocatedWords {
   std::vector<std::pair<std::size_t, std::size_t>> bytes{};
 
   LocatedWords(std::string_view whole, const datasets::Tokenizer& rules, bool in_pair) : text(whole) {
-    const auto characters = [](std::string_view part) {
-      return std::ranges::count_if(part, std::not_fn(datasets::detail::continues_character));
-    };
     rules.for_each(text, [&](std::string_view word, std::string_view) {
       const std::size_t done = bytes.empty() ? 0 : bytes.back().second;
       const std::size_t at = text.find(word, done);
       if (at == std::string_view::npos) return;
-      const Index begin = (words.empty() ? 0 : words.back().end) + characters(text.substr(done, at - done));
-      words.push_back(
-          {.text = std::string(word), .begin = begin, .end = begin + characters(word), .in_pair = in_pair});
+      const Index begin =
+          (words.empty() ? 0 : words.back().end) + code_points_in(text.substr(done, at - done));
+      words.push_back({.text = std::string(word),
+                       .begin = begin,
+                       .end = begin + code_points_in(word),
+                       .in_pair = in_pair});
       bytes.emplace_back(at, at + word.size());
     });
   }

@@ -3,8 +3,8 @@
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/training/fine_tuning.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
+#include <heed/tasks/detail/training/start.hpp>
 
 namespace heed::tasks::detail {
 namespace {

@@ -26,4 +26,7 @@ Archive read_sentence_folder(const std::string& folder);
 /// If `model` has a head, that becomes a last module, whose outputs are the logits.
 void write_sentence_folder(const std::string& folder, const SentenceSettings& settings, const Archive& model);
 
+/// Whether it was trained to give one vector for a text, and has no head that reads another.
+bool is_sentence_encoder(const Archive& checkpoint);
+
 }  // namespace heed::tasks::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/nn/block.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
 
 namespace heed::tasks::detail {
 

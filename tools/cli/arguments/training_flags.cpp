@@ -1,5 +1,4 @@
-#include "training_flags.hpp"
-#include "../arguments/options.hpp"
+#include "options.hpp"
 
 namespace heed::cli {
 namespace {

@@ -4,13 +4,14 @@
 #include <array>
 #include <cstdlib>
 #include <heed/core/error.hpp>
-#include <heed/tasks/detail/staged_folder.hpp>
+#include <heed/tasks/detail/folders/staged_folder.hpp>
+#include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks::detail {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> model_files_in(const fs::path& folder) {
+std::vector<std::string> model_files_in(const std::string& folder) {
   // clang-format off
   constexpr std::array patterns{
       "model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors", "pytorch_model*.bin",
@@ -19,7 +20,7 @@ std::vector<fs::path> model_files_in(const fs::path& folder) {
       "[0-9]_Dense", "[0-9]_Normalize", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json",
       "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model", "spiece.model"};
   // clang-format on
-  std::vector<fs::path> files;
+  std::vector<std::string> files;
   for (const char* pattern : patterns) {
     for (std::error_code missing; const auto& entry : fs::directory_iterator(folder, missing)) {
       if (fnmatch(pattern, entry.path().filename().c_str(), 0) == 0) files.push_back(entry.path());
@@ -35,8 +36,8 @@ StagedFolder::StagedFolder(const std::string& folder) : folder_(folder) {
   if (!failure && mkdtemp(name.data()) == nullptr) failure = {errno, std::generic_category()};
   if (failure) throw Error("{}: the folder cannot be created: {}", folder, failure.message());
   work_ = name;
-  for (const char* part : {"new", "old"})
-    fs::create_directory(work_ / part, failure);  // or else writing fails
+  // If this fails, writing the files reports it.
+  for (const char* part : {"new", "old"}) fs::create_directory(work_ / part, failure);
 }
 
 StagedFolder::~StagedFolder() {
@@ -46,8 +47,8 @@ StagedFolder::~StagedFolder() {
 
 void StagedFolder::commit() {
   std::vector<std::pair<fs::path, fs::path>> moves;
-  for (const fs::path& file : model_files_in(folder_))
-    moves.emplace_back(file, work_ / "old" / file.filename());
+  for (const std::string& file : model_files_in(folder_))
+    moves.emplace_back(file, work_ / "old" / fs::path(file).filename());
   const auto first_new = std::ssize(moves);
   for (const auto& entry : fs::directory_iterator(path()))
     moves.emplace_back(entry.path(), folder_ / entry.path().filename());

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/tasks/detail/training/settings.hpp>
+#include <heed/tasks/detail/settings.hpp>
 
 namespace heed::tasks::detail {
 
@@ -30,6 +30,11 @@ optim::History read_history(const Archive& checkpoint) {
   if (checkpoint.contains("history/loss")) history.loss = checkpoint.reals("history/loss");
   if (checkpoint.contains("history/dev_score")) history.dev_score = checkpoint.reals("history/dev_score");
   return history;
+}
+
+datasets::Tokenizer word_rules_in(const Archive& checkpoint) {
+  return naming_source(checkpoint,
+                       [&] { return datasets::Tokenizer(checkpoint.texts("vocabulary/tokenizer")); });
 }
 
 }  // namespace heed::tasks::detail

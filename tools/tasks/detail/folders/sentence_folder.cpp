@@ -3,7 +3,8 @@
 #include <heed/core/detail/printable.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
-#include <heed/tasks/detail/embedder/sentence_folder.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/folders/sentence_folder.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -147,6 +148,12 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
   if (settings.prompt.empty()) return;
   write("config_sentence_transformers.json",
         {{"prompts", {{"default", settings.prompt}}}, {"default_prompt_name", "default"}});
+}
+
+bool is_sentence_encoder(const Archive& checkpoint) {
+  return !restored<PretrainedConfig>(checkpoint).pooling.empty() ||
+         (SentenceSettings::are_in(checkpoint) && !checkpoint.contains("parameters/head") &&
+          !checkpoint.contains("parameters/own_head"));
 }
 
 }  // namespace heed::tasks::detail

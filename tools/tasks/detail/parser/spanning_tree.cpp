@@ -1,5 +1,6 @@
 #include <algorithm>
-#include <heed/tasks/detail/heads/spanning_tree.hpp>
+#include <heed/tasks/detail/indices.hpp>
+#include <heed/tasks/detail/parser/arc_head.hpp>
 #include <numeric>
 #include <span>
 
@@ -37,8 +38,7 @@ std::vector<Arc> arcs_into(std::span<const Id> cycle, const std::vector<WordGrou
 /// Until the last group holds all of the words that `groups` starts with.
 void contract_cycles(std::vector<WordGroup>& groups) {
   const auto words = static_cast<Id>(groups.size());
-  std::vector<Id> outermost(words);
-  std::iota(outermost.begin(), outermost.end(), 0);
+  std::vector<Id> outermost = indices(words);
   for (std::vector<Id> path{0};;) {
     WordGroup& group = groups[path.back()];
     group.is_on_path = true;

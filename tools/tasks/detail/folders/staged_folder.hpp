@@ -5,10 +5,6 @@
 
 namespace heed::tasks::detail {
 
-/// The entries of a folder that belong to a model, by the names that Hugging Face's libraries use. The
-/// weights come first.
-std::vector<std::filesystem::path> model_files_in(const std::filesystem::path& folder);
-
 /// Replaces the model in a folder whole. The new files are written to a hidden folder inside it, so a full
 /// disk leaves the old model as it was. Other files, such as a README, stay.
 class StagedFolder {

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <heed/tasks/detail/heads/arc_head.hpp>
-#include <heed/tasks/detail/heads/spanning_tree.hpp>
+#include <heed/tasks/detail/parser/arc_head.hpp>
 
 namespace heed::tasks::detail {
 namespace {

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <heed/core/ids.hpp>
 #include <heed/nn/layers.hpp>
 #include <heed/tasks/head.hpp>
+#include <vector>
 
 // Dependency trees, after Dozat and Manning (2017). Words are numbered through the batch, and a root is its
 // own head.
 namespace heed::tasks::detail {
+
+/// The head of each word in the best tree with one root, which may be non-projective. Row d of `scores` rates
+/// each word as the head of d, and d itself for being the root; the root is returned as its own head.
+/// Rows lie `stride` apart. Time and memory are quadratic.
+std::vector<Id> best_tree(const float* scores, Index words, Index stride);
 
 /// Chooses each word's head by one more attention: the word asks, and every word of its sentence offers.
 class ArcHead final : public Head {

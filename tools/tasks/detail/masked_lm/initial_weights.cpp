@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/tasks/detail/masked_lm/first_weights.hpp>
+#include <heed/tasks/detail/masked_lm/model.hpp>
 #include <numeric>
 
 // Some columns of the embeddings start out holding only waves, (cos ωp, sin ωp) at place p. A head's keys

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/core/detail/printable.hpp>
-#include <heed/tasks/detail/backbones/pretrained/bert_checkpoint.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/strings.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -71,37 +72,10 @@ void BertConfig::apply(const TrainOptions& asked) {
   check_window(*this);
 }
 
-void BertConfig::note_misfits(const TrainingRun& run, Index unknown, Index all) const {
-  if (options.vocabulary_size - pieces.size() >= 128) {  // more than the usual padding
-    run.note(fmt::format(
-        "{}: the vocabulary has {} pieces, but the model {}; is its file cut short, or another model's?",
-        run.options().from, pieces.size(), options.vocabulary_size));
-  }
-  run.note_unknown_pieces(unknown, all);
-}
-
 std::string legible(const datasets::PretrainedTokenizer& pieces, Id id) {
   const std::string text = pieces.text_of(id);
-  if (text == ' ' + pieces[id] || pieces[id].ends_with(text) || heed::detail::printable(text) != text)
-    return pieces[id];
+  if (text == ' ' + pieces[id] || pieces[id].ends_with(text) || printable(text) != text) return pieces[id];
   return text.starts_with(' ') ? "▁" + text.substr(1) : text;
-}
-
-Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
-                           const datasets::MarkedPieces& text) {
-  const std::vector<Id>& ids = text.ids;
-  Explanation explanation;
-  for (const Id id : ids) explanation.pieces.push_back(legible(pieces, id));
-  explanation.tokens = explanation.pieces;
-
-  const Lengths lengths{std::ssize(ids)};
-  const Tensor rows = bert.embed(ids, lengths, bert.options.segments < 2 ? Ids() : Ids(text.segments));
-  for (const nn::AttentionWeights& layer : bert.encoder.weights(rows, lengths, bert.pass())) {
-    explanation.attention.push_back(layer.front());
-  }
-  explanation.positions =
-      slice(bert.positions.weight, 0, bert.options.padding_id + 1, bert.positions.weight.shape()[0]);
-  return explanation;
 }
 
 }  // namespace heed::tasks::detail

@@ -4,6 +4,7 @@
 #include <heed/core/detail/fields.hpp>
 #include <heed/core/error.hpp>
 #include <heed/datasets/features.hpp>
+#include <heed/datasets/tokenizer.hpp>
 #include <heed/optim/train.hpp>
 #include <heed/tasks/options.hpp>
 #include <heed/tasks/results.hpp>
@@ -47,5 +48,8 @@ inline bool is_published(const Archive& checkpoint) {
 /// "vocabulary/NAME", or nothing if the checkpoint lacks it.
 std::vector<std::string> list_in(const Archive& checkpoint, const std::string& name);
 optim::History read_history(const Archive& checkpoint);
+
+/// The rules by which a model splits text into words. Throws, naming the file, if it has none.
+datasets::Tokenizer word_rules_in(const Archive& checkpoint);
 
 }  // namespace heed::tasks::detail

@@ -1,4 +1,4 @@
-#include <heed/tasks/detail/training/encoder_shape.hpp>
+#include <heed/tasks/detail/backbones/encoder_shape.hpp>
 
 namespace heed::tasks::detail {
 

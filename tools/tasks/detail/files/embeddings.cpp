@@ -2,9 +2,7 @@
 #include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/embedder.hpp>
 
-namespace heed::tasks {
-
-namespace detail {
+namespace heed::tasks::detail {
 namespace {
 
 std::string embedding_of(const Tensor& vectors, Index row) {
@@ -29,25 +27,21 @@ Predictor embedding_predictor(const Archive& checkpoint) {
   });
 }
 
-}  // namespace detail
-
 void embed(const Archive& checkpoint, const Request& request) {
   const Embedder embedder(checkpoint);
   Index cut = 0;
-  detail::Answers answers(request);
-  answers.stream({"embedding"}, [&](const detail::Records& records) {
-    const detail::Names texts = detail::texts_of(records);
+  Answers answers(request);
+  answers.stream({"embedding"}, [&](const Records& records) {
+    const Names texts = texts_of(records);
     const Embeddings embeddings = embedder.embed_all(texts, request.training.input);
     cut += embeddings.cut;
-    if (request.json || answers.is_plain()) return detail::embedding_lines(embeddings.vectors, texts);
+    if (request.json || answers.is_plain()) return embedding_lines(embeddings.vectors, texts);
     std::string lines;
     for (Index i = 0; const auto& record : records)
-      lines +=
-          answers.with_fields(record, {{"embedding", detail::embedding_of(embeddings.vectors, i++), true}});
+      lines += answers.with_fields(record, {{"embedding", embedding_of(embeddings.vectors, i++), true}});
     return lines;
   });
-  if (cut > 0)
-    detail::warn(request, fmt::format("texts cut to the length limit that the model declares: {}", cut));
+  if (cut > 0) warn(request, fmt::format("texts cut to the length limit that the model declares: {}", cut));
 }
 
-}  // namespace heed::tasks
+}  // namespace heed::tasks::detail

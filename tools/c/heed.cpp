@@ -17,7 +17,7 @@ namespace {
 
 using heed::Error;
 
-/// Of a fixed size, so that noting an error cannot fail in turn.
+/// It has a fixed size, so that recording an error cannot fail in turn.
 thread_local std::array<char, 2048> last_error;
 
 void note_error(const char* message) noexcept {

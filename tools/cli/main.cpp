@@ -14,21 +14,22 @@
 namespace heed::cli {
 namespace {
 
-/// A fault mostly strikes all ranks alike, and rank 0 tells of it. The others speak only if they are still
-/// there after MPI has ended and the launcher has had time to stop them, so the fault must be theirs alone.
-struct LastWords {
+/// An error mostly occurs on all ranks, and rank 0 reports it. Another rank reports its own only if it is
+/// still alive after MPI has ended and the launcher has had time to stop it: no other rank has that error.
+struct DelayedError {
   std::string line;
 
-  ~LastWords() {
+  ~DelayedError() {
     if (line.empty()) return;
     sleep(3);
     std::fputs(line.c_str(), stderr);
   }
-} last_words;
+} delayed_error;
 
 int fail(int status, std::string_view message) {
   note(fmt::format("heed: {}", message));
-  if (this_rank() != 0) last_words.line = fmt::format("heed: rank {}: {}\n", this_rank(), printable(message));
+  if (this_rank() != 0)
+    delayed_error.line = fmt::format("heed: rank {}: {}\n", this_rank(), printable(message));
   return status;
 }
 

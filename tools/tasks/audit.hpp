@@ -13,10 +13,9 @@ struct Audit {
   std::vector<std::pair<std::string, std::vector<double>>> scores;
 
   /// The answers that a model trained on the other folds disputes, the least believable first. `expected` is
-  /// what was given and `predicted` what it suggests. For a regressor, they are the tenth that are furthest
-  /// off.
+  /// the given answer and `predicted` the model's. For a regressor, the tenth with the largest errors.
   std::vector<Mistake> suspects;
-  /// Groups of examples with the same text and different answers, by their places.
+  /// Groups of examples with the same text and different answers, by their indices.
   std::vector<std::vector<std::size_t>> conflicts;
 };
 

@@ -9,7 +9,7 @@ namespace heed::tasks {
 
 namespace detail {
 
-/// A module, without its type.
+/// A module with its type erased.
 struct ErasedModule {
   std::function<Tensor(const Tensor&, const Lengths&)> forward;
   std::function<std::vector<nn::AttentionWeights>(const Tensor&, const Lengths&)> weights{};
@@ -20,7 +20,7 @@ ErasedModule erased(Module own) {
   const auto module = std::make_shared<const Module>(std::move(own));
   ErasedModule result{[module](const Tensor& x, const Lengths& lengths) { return (*module)(x, lengths); }};
   if constexpr (requires { module->weights(Tensor(), Lengths()); }) {
-    // If they are those of one layer, the braces make a list of it.
+    // This accepts the weights of one layer, or a list of layers.
     result.weights = [module](const Tensor& x, const Lengths& lengths) {
       return std::vector<nn::AttentionWeights>{module->weights(x, lengths)};
     };
@@ -41,8 +41,7 @@ void register_backbone(const std::string& name,
 /// options hold the task's sizes and dropout, or those of the TrainOptions; only the width is binding.
 /// Several threads may call the module at once.
 ///
-/// If it has `weights(x, lengths)`, as nn::Encoder and nn::MultiHeadAttention do, the attention page shows
-/// them.
+/// The attention page shows its `weights(x, lengths)`, if it has those as nn::Encoder does.
 template <std::invocable<const Scope&, const nn::EncoderOptions&> Make>
 void register_backbone(const std::string& name, Make make) {
   detail::register_backbone(name, [make](const Scope& scope, const nn::EncoderOptions& options) {

@@ -55,7 +55,7 @@ std::vector<WordWeight> Classifier::reasons(std::string_view text, std::string_v
   const auto& model = as<ClassifierModel>();
   const Id label = model.head.likeliest(model.logits_of({text, pair}, input), 1).front().label;
   const auto odds = [&](std::span<const float> logits) { return model.head.log_odds(logits, label); };
-  return detail::find_reasons(model, {text, pair}, input, {{labels()[label], odds}});
+  return detail::word_weights(model, {text, pair}, input, {{labels()[label], odds}});
 }
 
 const std::vector<std::string>& Classifier::labels() const {

@@ -13,8 +13,7 @@ namespace heed::tasks {
 /// Gives a text a label.
 class Classifier : public Model {
  public:
-  /// From a MODEL.h5, or a Hugging Face BERT folder with a trained head. Throws if it is damaged or holds no
-  /// classifier.
+  /// From a MODEL.h5, or a Hugging Face folder with a trained head. Throws if it is damaged or no classifier.
   explicit Classifier(const std::string& path);
   explicit Classifier(const Archive& checkpoint);
 
@@ -39,8 +38,8 @@ class Classifier : public Model {
   /// Throws if there are no examples.
   Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input = Input::raw) const;
 
-  /// Every word with its weight for the most probable label, the weightiest first. Each word costs a reading
-  /// of up to 64 words around it.
+  /// Every word with its weight for the most probable label, the largest in magnitude first. Each word costs
+  /// a forward pass over up to 64 words around it.
   std::vector<WordWeight> reasons(std::string_view text, std::string_view pair = {},
                                   Input input = Input::raw) const;
 

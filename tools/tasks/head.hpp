@@ -9,11 +9,11 @@
 
 namespace heed::tasks {
 
-/// What lies between a backbone's vectors and a task's answers. A row is a token for a tagger, and else a
-/// text. Several threads may use one at once.
+/// Turns a backbone's vectors into a task's logits. A row is a token for a tagger, and a text otherwise.
+/// Several threads may use one at once.
 class Head {
  public:
-  /// What the rows of a batch should give.
+  /// The right answers for the rows of a batch.
   struct Targets {
     Ids labels{};     // [rows], if each has one; `no_label` where a token has none
     Tensor values{};  // or else [rows, outputs]: from 0 to 1 for each label, or a standardised number
@@ -25,10 +25,10 @@ class Head {
   /// `[rows, width] → [rows, outputs]`. `lengths` has the rows of each sentence; a text is one row.
   virtual Tensor logits(const Tensor& vectors, const Lengths& lengths) const = 0;
 
-  /// A mean over the rows. An absent tensor leaves the loss to the task.
+  /// The mean loss over the rows. Return an undefined tensor to use the task's own loss.
   virtual Tensor loss(const Tensor& /*logits*/, const Targets& /*targets*/) const { return {}; }
 
-  /// What to predict by in place of the logits, such as the logarithms of a CRF's marginals. The task
+  /// The scores to predict from, if not the logits: the logarithms of a CRF's marginals, say. The task
   /// calibrates the result.
   virtual Tensor decode(const Tensor& logits, const Lengths& /*lengths*/) const { return logits; }
 };

@@ -17,17 +17,18 @@ using detail::MaskedModel;
 
 namespace {
 
-/// For each of the `places` of one sequence, its `top` likeliest pieces.
+/// For each of the `positions` of one sequence, its `top` likeliest pieces.
 std::vector<std::vector<Prediction>> likeliest_pieces(const MaskedModel& model, const Ids& ids,
-                                                      const Ids& places, int top,
+                                                      const Ids& positions, int top,
                                                       std::vector<Id>* best = nullptr) {
-  const Tensor chances = softmax(model.logits(ids, {ids.size()}, places));
-  if (std::ranges::any_of(chances.values(), [](float chance) { return std::isnan(chance); })) {
+  const Tensor probabilities = softmax(model.logits(ids, {ids.size()}, positions));
+  if (std::ranges::any_of(probabilities.values(),
+                          [](float probability) { return std::isnan(probability); })) {
     throw Error("masked-lm: the model's scores are not finite: its weights are damaged");
   }
-  std::vector<std::vector<Prediction>> guesses(places.size());
-  for (Index i = 0; i < places.size(); ++i) {
-    const auto row = chances.values().subspan(i * chances.shape()[1], model.config.pieces.size());
+  std::vector<std::vector<Prediction>> guesses(positions.size());
+  for (Index i = 0; i < positions.size(); ++i) {
+    const auto row = probabilities.values().subspan(i * probabilities.shape()[1], model.config.pieces.size());
     const std::vector<detail::Answer> answers = detail::top_answers(row, top);
     for (const auto& [id, probability] : answers)
       guesses[i].push_back({detail::legible(model.config.pieces, id), probability});
@@ -36,15 +37,15 @@ std::vector<std::vector<Prediction>> likeliest_pieces(const MaskedModel& model, 
   return guesses;
 }
 
-/// "[MASK]" serves for every model, whatever its own mask is.
+/// Replaces each "[MASK]" by the model's own mask token.
 std::string with_own_masks(std::string_view text, const datasets::PretrainedTokenizer& pieces) {
-  constexpr std::string_view usual = "[MASK]";
+  constexpr std::string_view typed = "[MASK]";
   const std::string& own = pieces[pieces.mask_id()];
   std::string changed;
   std::size_t done = 0;
-  for (std::size_t at = text.find(usual); at != std::string::npos; at = text.find(usual, done)) {
+  for (std::size_t at = text.find(typed); at != std::string::npos; at = text.find(typed, done)) {
     changed.append(text, done, at - done).append(own);
-    done = at + usual.size();
+    done = at + typed.size();
   }
   return changed.append(text, done);
 }
@@ -55,7 +56,7 @@ std::string with_masks_filled(std::string_view text, const std::vector<Id>& gues
   std::string filled;
   for (const Id guess : guesses) {
     const std::size_t at = text.find(mask);
-    if (at == std::string_view::npos) break;  // the normaliser made it of another spelling
+    if (at == std::string_view::npos) break;  // the mask was spelled otherwise before normalisation
     filled += text.substr(0, at);
     text.remove_prefix(at + mask.size());
     const std::string piece = pieces.text_of(guess);
@@ -89,19 +90,19 @@ Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   const detail::BertConfig& config = model.config;
   const std::string masked = with_own_masks(detail::within_limits(text), config.pieces);
   const std::vector<Id> ids = config.pieces.encode(masked);
-  const Index room = config.window - config.marks();
+  const Index room = config.window - config.special_tokens();
   std::vector<Id> best;
   Filling filling;
   for (const datasets::detail::Window& window : datasets::detail::windows(std::ssize(ids), room, room / 4)) {
-    std::vector<Id> places;
+    std::vector<Id> positions;
     for (Index i = window.own_begin; i < window.own_end; ++i) {
       if (ids[i] == config.pieces.mask_id())
-        places.push_back(static_cast<Id>(i - window.begin + config.marks_before()));
+        positions.push_back(static_cast<Id>(i - window.begin + config.special_tokens_before()));
     }
-    if (places.empty()) continue;
+    if (positions.empty()) continue;
     const Ids seen =
         config.pieces.with_marks(std::span(ids).subspan(window.begin, window.end - window.begin)).ids;
-    for (auto& guesses : likeliest_pieces(model, seen, places, top, &best))
+    for (auto& guesses : likeliest_pieces(model, seen, positions, top, &best))
       filling.masks.push_back(std::move(guesses));
   }
   filling.text = with_masks_filled(masked, best, config.pieces);
@@ -119,7 +120,7 @@ Explanation detail::MaskedModel::explain(std::string_view text, Input /*input*/)
   const datasets::PretrainedTokenizer& pieces = config.pieces;
   const std::vector<Id> ids = pieces.encode(with_own_masks(within_limits(text), pieces));
   if (ids.empty()) throw Error("explain: the text has no tokens");
-  const Index shown = std::min(std::ssize(ids), bert.options.max_length - config.marks());
+  const Index shown = std::min(std::ssize(ids), bert.options.max_length - config.special_tokens());
   const datasets::MarkedPieces seen = pieces.with_marks(std::span(ids).first(shown));
   Explanation explanation = attention_maps(bert, pieces, seen);
   explanation.per_token = true;

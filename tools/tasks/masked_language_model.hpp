@@ -21,12 +21,12 @@ struct MaskedLmOptions {
 
 /// A text with its gaps filled.
 struct Filling {
-  std::string text;  // with the likeliest piece in the place of each [MASK]
+  std::string text;  // with each [MASK] replaced by its likeliest piece
   /// For each [MASK], the likeliest pieces, best first.
   std::vector<std::vector<Prediction>> masks;
 };
 
-/// A BERT that guesses hidden pieces of text. Its checkpoint is a start for a Tagger or a Classifier.
+/// A BERT that predicts masked pieces of text. A Tagger or a Classifier can be fine-tuned from it.
 class MaskedLanguageModel : public Model {
  public:
   /// From a MODEL.h5 or a Hugging Face folder. Throws if it is damaged or holds no such model.

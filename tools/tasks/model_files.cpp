@@ -81,7 +81,7 @@ void export_tensors(const Archive& checkpoint, const std::string& folder) {
 }  // namespace
 
 Archive read_model(const std::string& path) {
-  if (const std::string place = datasets::model_path(path); place != path) return read_model(place);
+  if (const std::string found = datasets::model_path(path); found != path) return read_model(found);
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return read_archive(path);
   const auto has = [&](const char* name) {
     std::error_code ignored;

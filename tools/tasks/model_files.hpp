@@ -12,13 +12,12 @@ Archive read_model(const std::string& path);
 
 /// Writes model.safetensors into `folder`, which it creates if need be. A model that is there is replaced
 /// whole or not at all. A BERT becomes a folder that `transformers` loads. Any other model's tensors are
-/// named by their paths, with dots for slashes, and its task, settings and vocabularies are the file's
-/// metadata.
+/// named by their paths, with dots for slashes, and its task, settings and vocabularies are metadata.
 void export_model(const std::string& file, const std::string& folder);
 
 /// The model with its matrices in int8 (see `quantize`), for write_archive or for a task's constructor. A
-/// classifier with a linear model also loses the features that matter least. Throws if it is the
-/// state of a run, is quantized already, has no matrix, or has a weight that is not finite.
+/// classifier with a linear model also loses the features that matter least. Throws if it is the state of a
+/// run, is quantized already, has no matrix, or has a weight that is not finite.
 Archive quantize_model(const Archive& checkpoint);
 
 /// For a task's constructor: the model as it predicts in `precision`, whatever it was trained in. For int8
@@ -31,7 +30,7 @@ namespace detail {
 /// The weights come first.
 std::vector<std::string> model_files_in(const std::string& folder);
 
-/// A hash of its weights, in hexadecimal. A model that starts from it records the same as its parent.
+/// A hash of a model's weights, in hexadecimal. A model fine-tuned from it records this as its parent.
 std::string fingerprint_of_model(const Archive& checkpoint);
 
 }  // namespace detail

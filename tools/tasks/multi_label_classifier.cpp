@@ -73,7 +73,7 @@ std::vector<WordWeight> MultiLabelClassifier::reasons(std::string_view text, std
     evidence.push_back(
         {labels()[answer.label], [answer](std::span<const float> some) { return some[answer.label]; }});
   }
-  return detail::find_reasons(model, {text, pair}, input, evidence);
+  return detail::word_weights(model, {text, pair}, input, evidence);
 }
 
 const std::vector<std::string>& MultiLabelClassifier::labels() const {

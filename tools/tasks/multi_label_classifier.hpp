@@ -29,7 +29,7 @@ class MultiLabelClassifier : public Model {
                                       Input input = Input::raw) const;
 
   Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input = Input::raw) const;
-  /// For each label that it gives; or for the likeliest, if it gives none.
+  /// Explains each label that it gives, or the likeliest if it gives none.
   std::vector<WordWeight> reasons(std::string_view text, std::string_view pair = {},
                                   Input input = Input::raw) const;
 

@@ -21,7 +21,7 @@ struct FromFiles {
 
 }  // namespace detail
 
-/// What tells a token its position: nn::LearnedPositions, nn::SinusoidalPositions or neither.
+/// The position encoding: nn::LearnedPositions, nn::SinusoidalPositions or neither.
 enum class Positions : unsigned char { learned, sinusoidal, none };
 
 /// How a text becomes tokens: as the training data was split, or at spaces alone.
@@ -67,7 +67,7 @@ struct TrainOptions {
   /// counts pieces, with [CLS] and [SEP], and may be lower than the model's own limit.
   std::optional<int> max_length{};
   std::optional<Positions> positions{};
-  /// False leaves each layer only its feed-forward part, to measure what attention earns.
+  /// False leaves each layer only its feed-forward part, to measure what attention contributes.
   std::optional<bool> attention{};
   /// The most entries of a vocabulary of subwords that the task learns.
   std::optional<int> subwords{};
@@ -81,8 +81,7 @@ struct TrainOptions {
   std::span<const datasets::TextExample> unlabelled{};
 
   /// A model `from` of the same task is updated: it keeps its labels, and what it knew. Examples that have
-  /// none of its labels are refused, unless one of these says whether they add to them or are for another
-  /// job.
+  /// none of its labels are refused, unless one of these says whether to add their labels or start afresh.
   bool keep_labels = false;
   bool replace_labels = false;
 

@@ -12,7 +12,7 @@ namespace {
 using datasets::ParsedSentence;
 using ParsedText = std::vector<ParsedSentence>;
 
-/// As CoNLL-U allows it.
+/// The text in NFC and with spaces for control characters, as CoNLL-U requires.
 std::string clean_text(std::string_view text) {
   std::string spaced;
   for (std::size_t at = 0; at < text.size();) {
@@ -24,7 +24,7 @@ std::string clean_text(std::string_view text) {
   return datasets::detail::composed(spaced);
 }
 
-/// One for each line with words.
+/// A sentence for each line that has words.
 ParsedText sentences_at_spaces(std::string_view text) {
   ParsedText sentences;
   while (!text.empty()) {

@@ -11,11 +11,11 @@
 namespace heed::tasks {
 namespace {
 
-// The shares of the summed squares that pruning keeps. They were chosen on dev data.
+// Pruning keeps the largest weights, up to these fractions of the sum of squares, chosen on dev data.
 constexpr double kept_of_features = 0.75;
 constexpr double kept_of_linear_model = 0.98;
 
-/// The least of the largest `squares` that together make up `share` of their sum.
+/// The smallest square to keep, so that those kept make up `share` of the sum.
 float least_kept(std::vector<float> squares, double share) {
   std::ranges::sort(squares, std::greater());
   double wanted = share * std::accumulate(squares.begin(), squares.end(), 0.0);
@@ -23,7 +23,7 @@ float least_kept(std::vector<float> squares, double share) {
   return last == squares.end() ? 0 : *last;
 }
 
-/// Most rows of a table of hashed features stay near their tiny first values. As zeros they take no room.
+/// Most rows of a table of hashed features stay near their tiny initial values. As zeros they take no room.
 Tensor with_small_rows_zeroed(const Tensor& table) {
   const Index width = table.shape()[1];
   std::vector<float> squares(table.shape()[0]);
@@ -64,7 +64,7 @@ Archive quantize_model(const Archive& checkpoint) {
           "it is the state of an unfinished run; only a finished model is rounded to int8, so --resume it "
           "first");
     if (format_version_of(checkpoint) > 1) throw Error("it is quantized already");
-    // What the rare features know, a linear model knows too.
+    // Rare features can be pruned only if a linear model covers them.
     const bool has_linear_model =
         checkpoint.contains("parameters/linear") && checkpoint.contains("linear/keys");
     Archive small = checkpoint;

@@ -39,7 +39,7 @@ Explanation detail::RegressorModel::explain(std::string_view text, Input input) 
 std::vector<WordWeight> Regressor::reasons(std::string_view text, std::string_view pair, Input input) const {
   const auto& model = as<RegressorModel>();
   const auto value = [&](std::span<const float> logits) { return model.head.value(logits[0]); };
-  return detail::find_reasons(model, {text, pair}, input, {{"", value}});
+  return detail::word_weights(model, {text, pair}, input, {{"", value}});
 }
 
 }  // namespace heed::tasks

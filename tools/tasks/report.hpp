@@ -17,8 +17,7 @@ struct ReportData;
 struct PageDetails {
   Index cut = 0;  // further keys, left out because they lie beyond the model's last position
   datasets::ParsedSentence tree{};
-  /// With a tree, `[1, words, words]`: the probability that each word has each as its head, or itself as the
-  /// root.
+  /// `[1, words, words]`: the probability that each word has each as its head, or itself as the root.
   Tensor head_choice{};
 };
 
@@ -49,8 +48,7 @@ class Report {
          const std::vector<std::string>& labels);
   explicit Report(detail::ReportData data);
 
-  /// A number of `json()` by its path, like "accuracy" or "spans/f1". Throws, listing the members, if there
-  /// is none.
+  /// A number of `json()` by its path, like "spans/f1". Throws, listing the members, if there is none.
   double operator[](std::string_view path) const;
 
   /// The worst first; 50 at most.
@@ -69,7 +67,7 @@ class Report {
   std::shared_ptr<const detail::ReportData> data_;
 };
 
-/// The report of a model that gives labels, with its commonest figures at hand.
+/// The report of a model that gives labels, with its two commonest figures as members.
 struct Evaluation : Report {
   explicit Evaluation(Report report) : Report(std::move(report)) {}
 
@@ -77,7 +75,7 @@ struct Evaluation : Report {
   double macro_f1 = (*this)["macro_f1"];
 };
 
-/// A look inside a model as it reads one text. A script need give only the first two members.
+/// The attention weights of a model for one text. A script need give only the first two members.
 struct Explanation {
   std::vector<std::string> tokens{};
   /// For each layer, `[heads, queries, keys]`. Empty for a model without attention.

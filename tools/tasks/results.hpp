@@ -33,7 +33,7 @@ struct Tagging {
   std::optional<std::vector<Entity>> entities{};  // if the model's tags mark spans
 };
 
-/// A word, and how much it speaks for an answer.
+/// A word, and how much it contributes to an answer.
 struct WordWeight {
   std::string text;
   Index begin = 0;  // in code points

@@ -13,8 +13,7 @@ namespace heed::tasks {
 /// Gives each word a tag.
 class Tagger : public Model {
  public:
-  /// From a MODEL.h5, or a Hugging Face BERT folder with a trained head. Throws if it is damaged or holds no
-  /// tagger.
+  /// From a MODEL.h5, or a Hugging Face folder with a trained head. Throws if it is damaged or no tagger.
   explicit Tagger(const std::string& path);
   explicit Tagger(const Archive& checkpoint);
 
@@ -30,8 +29,7 @@ class Tagger : public Model {
   /// The same results for many texts, faster; and the `top` likeliest tags of each word.
   std::vector<Tagging> tag_all(std::span<const std::string> texts, Input input = Input::raw,
                                int top = 0) const;
-  /// The same for given `tokens`. Offsets count in a sentence's `text`; or without one, in its tokens between
-  /// spaces.
+  /// The same for given `tokens`. Offsets count in a sentence's `text`, or else in its tokens between spaces.
   std::vector<Tagging> tag_sentences(std::span<const datasets::TaggedSentence> sentences, int top = 0) const;
   /// The tags of sentences that are already split into words.
   std::vector<std::vector<std::string>> tag_tokens(std::span<const std::vector<std::string>> sentences) const;

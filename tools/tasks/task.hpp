@@ -44,8 +44,7 @@ struct Request {
   detail::CommandContext command{};
 };
 
-/// One kind of model, from files to answers. A function that takes a checkpoint frees it once it has the
-/// model.
+/// One kind of model, from files to answers. A checkpoint that it takes is freed once the model is built.
 class Task {
  public:
   struct Training {

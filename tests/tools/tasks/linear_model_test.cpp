@@ -19,7 +19,7 @@ void fit(LinearModel& model, const std::vector<Forms>& texts, float cost) {
     problem.targets.push_back(static_cast<Id>(problem.texts.size()));
     problem.texts.push_back(model.ngrams(text));
   }
-  fit_svm(model, std::move(problem), unobserved);
+  fit_svm(model, std::move(problem), no_progress);
 }
 
 // Two texts without a shared n-gram are orthogonal unit vectors, and by symmetry the bias is 0. Each one's
@@ -64,10 +64,10 @@ BOOST_AUTO_TEST_CASE(calibration_finds_the_factors_that_drew_the_labels) {
     const double chance = 1 / (1 + std::exp(-((0.3 * first) + (2 * second))));
     rows.push_back({random.uniform() < chance ? 1 : 0, {{{0, first}, {0, second}}}});
   }
-  const Factors found = calibrate(rows, {1, 1}, 3, unobserved);
+  const Factors found = calibrate(rows, {1, 1}, 3, no_progress);
   BOOST_TEST(found[0] == 0.3, boost::test_tools::tolerance(0.15));
   BOOST_TEST(found[1] == 2.0, boost::test_tools::tolerance(0.1));
-  BOOST_TEST((calibrate({}, {0.5, 2}, 3, unobserved) == Factors{0.5, 2}));
+  BOOST_TEST((calibrate({}, {0.5, 2}, 3, no_progress) == Factors{0.5, 2}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

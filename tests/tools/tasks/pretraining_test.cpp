@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(a_resumed_run_ends_with_the_same_bytes) {
 /// The sequences of a batch, with their answers put back.
 std::vector<std::vector<Id>> unmasked(const MaskedBatch& batch) {
   std::vector<Id> ids(batch.ids.begin(), batch.ids.end());
-  for (Index i = 0; i < batch.places.size(); ++i) ids[batch.places[i]] = batch.answers[i];
+  for (Index i = 0; i < batch.positions.size(); ++i) ids[batch.positions[i]] = batch.answers[i];
   std::vector<std::vector<Id>> sequences(batch.lengths.size());
   for (Index s = 0; s < batch.lengths.size(); ++s) {
     sequences[s].assign(ids.begin() + batch.lengths.start(s), ids.begin() + batch.lengths.start(s + 1));
@@ -138,7 +138,7 @@ BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_
     sequence.back() = pieces.encode("[SEP]")[0];
     spool.add(*all.insert(sequence));
   }
-  const tasks::detail::MaskingOptions options{.batch_tokens = 150, .shelf_pages = 8};
+  const tasks::detail::MaskingOptions options{.batch_tokens = 150, .shard_pages = 8};
   const MaskedBatches batches(spool, pieces, options);
 
   std::multiset<std::vector<Id>> dealt;
@@ -148,9 +148,9 @@ BOOST_AUTO_TEST_CASE(a_text_of_many_shelves_is_dealt_once_an_epoch_in_any_order_
   for (Index i = 0; i < batches.count(1); ++i) {
     const MaskedBatch batch = batches.batch(1, i);
     for (const auto& sequence : unmasked(batch)) dealt.insert(sequence);
-    for (Index j = 0; j < batch.places.size(); ++j, ++chosen) {
-      hidden += batch.ids[batch.places[j]] == pieces.mask_id() ? 1 : 0;
-      kept += batch.ids[batch.places[j]] == batch.answers[j] ? 1 : 0;
+    for (Index j = 0; j < batch.positions.size(); ++j, ++chosen) {
+      hidden += batch.ids[batch.positions[j]] == pieces.mask_id() ? 1 : 0;
+      kept += batch.ids[batch.positions[j]] == batch.answers[j] ? 1 : 0;
     }
     std::vector<Id> shares;
     for (int rank = 0; rank < 7; ++rank) {

@@ -5,8 +5,7 @@
 #include "parser.hpp"
 
 // No library reads all of this format. TOML has no bare words. inih cuts a line at 200 bytes and at " ;",
-// even inside quotes, and only Debian's build can be told not to. CLI11 does not say on which line a fault
-// is.
+// even inside quotes, and only Debian's build can be told not to. CLI11 does not give an error's line.
 namespace heed::cli {
 namespace {
 

@@ -38,7 +38,7 @@ struct Options {
   std::map<std::string, std::optional<float>> real_numbers;
 };
 
-/// The request, writing to standard output and standard error. Also sets the threads.
+/// Builds the request, which writes to standard output and standard error. Also sets the threads.
 tasks::Request request_of(const Options& given);
 
 /// The tasks that list a flag for a command. If none does, it applies to all.

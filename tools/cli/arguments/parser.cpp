@@ -37,7 +37,7 @@ void declare(CLI::App& heed, const Command& command) {
   }
 }
 
-/// CLI11 learns only now what is required, since a file may give that too.
+/// Flags are marked as required only for the help, since a config file may give them too.
 std::string help_of(CLI::App& heed, const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     for (const Flag& flag : command.flags) {
@@ -72,8 +72,7 @@ Names leftovers_of(const CLI::App& parser) {
 /// Refuses the words that a command's `parser` had no use for. `flags` are those that it knows.
 void check_leftovers(const CLI::App& parser, const Names& flags) {
   const Names words = leftovers_of(parser);
-  // An unknown flag's value is taken for a positional argument, and may push another out: so flags come
-  // first.
+  // Flags are checked first, since an unknown flag's value is taken for a positional argument.
   for (const std::string& word : words) {
     if (!word.starts_with('-')) continue;
     const std::string name = word.substr(0, word.find('='));
@@ -88,7 +87,7 @@ void check_leftovers(const CLI::App& parser, const Names& flags) {
                    takes_text ? "; put the text in quotes" : "");
 }
 
-bool is_settled(const Flag& flag, const Arguments& arguments) {
+bool is_overridden(const Flag& flag, const Arguments& arguments) {
   return std::ranges::any_of(arguments, [&](const Argument& argument) {
     return argument.flag == &flag || argument.flag->opposite == flag.name ||
            flag.opposite == argument.flag->name;
@@ -134,7 +133,7 @@ Arguments arguments_of(const CLI::App& parser, const Command& command, const std
   Arguments arguments = typed;
   for (const std::string& file : parser.get_option("--config")->results()) {
     for (const Argument& argument : read_config(file, command, commands)) {
-      if (!is_settled(*argument.flag, typed)) arguments.push_back(argument);
+      if (!is_overridden(*argument.flag, typed)) arguments.push_back(argument);
     }
   }
   for (const Argument& argument : arguments) store(argument);

@@ -38,8 +38,8 @@ std::string initials_of(std::string_view name) {
   return initials;
 }
 
-/// A slip of the fingers is nearest. Then come the names that other programs use: "output" for "out",
-/// "lr" for "learning-rate", "batch-size" for "batch-tokens".
+/// A typing error is nearest. Then come the names that other programs use: "output" for "out", "lr" for
+/// "learning-rate", "batch-size" for "batch-tokens".
 std::size_t remoteness(std::string_view word, std::string_view name) {
   const std::size_t edits = edits_between(word, name);
   if (edits <= std::max(word.size(), name.size()) / 3) return edits;

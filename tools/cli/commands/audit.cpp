@@ -8,7 +8,7 @@ void run_audit(const Options& given, const Arguments& arguments) {
   named_task(given, request, arguments).audit(request);
 }
 
-/// Without those that only tasks with nothing to audit have.
+/// The training flags, without those that apply only to tasks that cannot be audited.
 Flags auditing_flags(Options& given) {
   Flags flags = training_flags(given);
   std::erase_if(flags, [](const Flag& flag) {

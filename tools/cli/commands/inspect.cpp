@@ -66,7 +66,7 @@ Json values_of(const Archive& group, bool attributes_only = false) {
   return values;
 }
 
-/// What a person asks first. A member is left out if the file does not say.
+/// The main facts about a model. A member is left out if the file does not say.
 Json summary_of(const Archive& checkpoint) {
   const Json origin = values_of(checkpoint.group("origin"), true);
   const Json settings = values_of(

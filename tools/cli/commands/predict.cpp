@@ -6,7 +6,8 @@
 namespace heed::cli {
 namespace {
 
-/// Those of a config file do not count, since it also serves the training data.
+/// The first typed flag that means nothing for plain text. A config file's do not count, since it also serves
+/// the training data.
 std::string typed_flag_of_a_format(const Arguments& arguments) {
   const Names of_formats{"--text-column",  "--label-column", "--tag-column", "--header",
                          "--tree-classes", "--all-phrases",  "--sheet"};

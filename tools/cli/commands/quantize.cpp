@@ -8,7 +8,7 @@
 namespace heed::cli {
 namespace {
 
-/// Lines that give the scores of both.
+/// The scores of the original and the quantized model, a line each.
 std::string cost_of(const tasks::Request& request, const Arguments& arguments, const Archive& original,
                     const Archive& small) {
   const BuiltInTask& task = task_of(original, arguments);

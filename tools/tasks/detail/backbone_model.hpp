@@ -8,14 +8,13 @@
 
 namespace heed::tasks::detail {
 
-/// A task derives from it, and adds its heads.
+/// A model with a backbone. A task derives from it, and adds its heads.
 class BackboneModel : public TaskModel {
  public:
   BackboneModel(const Archive& description, const ParametersOptions& options, Level level)
       : TaskModel(description, options), backbone(make_backbone(description, parameters, level)) {}
 
-  /// Loads the weights of a checkpoint strictly, but for the parts of a published model that have no use
-  /// here.
+  /// Loads the weights of a checkpoint strictly, but ignores a published model's unused heads.
   void load_weights(Archive checkpoint);
 
   /// See Backbone.
@@ -25,8 +24,8 @@ class BackboneModel : public TaskModel {
   Tensor text_vectors(const datasets::Batch& batch) const {
     return backbone->text_vectors(encode(batch, Unit::words), batch);
   }
-  /// The encoder's output in training, from embeddings that are moved in the direction that raises
-  /// `loss(encoded)`.
+  /// The encoder's output in training, with adversarial noise: the embeddings are moved in the direction that
+  /// raises `loss(encoded)`.
   Tensor encode_with_noise(const TrainingBatch& batch, const std::function<Tensor(const Tensor&)>& loss);
 
   std::unique_ptr<const Backbone> backbone;

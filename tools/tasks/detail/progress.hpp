@@ -9,10 +9,11 @@
 
 namespace heed::tasks::detail {
 
-/// Long work calls it several times a second, with how much more is done. It may throw, to stop the work.
+/// A long computation calls this several times a second, with the amount done since the last call. It may
+/// throw, to stop the work.
 using OnProgress = std::function<void(Index done)>;
 
-inline void unobserved(Index /*done*/) {}
+inline void no_progress(Index /*done*/) {}
 
 /// Prints a line, on rank 0 of a verbose run.
 inline void note(const TrainOptions& options, const std::string& line) {

@@ -13,7 +13,7 @@
 #include <variant>
 #include <vector>
 
-// What the tasks read of a checkpoint beside its weights.
+// Reading the settings and lists of a checkpoint.
 namespace heed::tasks::detail {
 
 using heed::detail::check_range;
@@ -40,7 +40,7 @@ struct RunChoices {
   }
 };
 
-/// Whether it came from a folder. Every model that Heed has trained has a history.
+/// Whether a model came from a Hugging Face folder. Every model that Heed has trained has a history.
 inline bool is_published(const Archive& checkpoint) {
   return !checkpoint.contains("history");
 }

@@ -6,8 +6,8 @@
 
 namespace heed::tasks::detail {
 
-/// What lies behind a tasks::Model. Training and loading build it in the same way, from the description in a
-/// checkpoint.
+/// The implementation of a tasks::Model. Training and loading build it in the same way, from the description
+/// in a checkpoint.
 class TaskModel {
  public:
   TaskModel(const Archive& description, const ParametersOptions& options);
@@ -17,7 +17,7 @@ class TaskModel {
 
   virtual Explanation explain(std::string_view text, Input input) const = 0;
 
-  /// Gives a report this model's curves, and says what `kind` of model it is.
+  /// Makes a report with this model's training curves, and its `kind` for the page's subtitle.
   Report reported(ReportData data, std::string kind) const;
 
   Parameters parameters;
@@ -25,7 +25,7 @@ class TaskModel {
   Index examples = 0;  // that it learned from; 0 if unknown
   std::optional<Report> dev_report;
 
-  /// Only while a run scores its dev set.
+  /// A cache of the backbone's outputs. It is set only while a run scores its dev set.
   std::shared_ptr<class EncodedBatches> encoded;
 };
 

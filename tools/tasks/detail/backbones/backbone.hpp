@@ -32,7 +32,7 @@ class Backbone {
   const WordTokenizer& tokenizer() const { return *tokenizer_; }
   Index width() const { return width_; }
 
-  /// What a batch must hash from each token.
+  /// The hashed features that a batch needs for each token.
   datasets::FeatureOptions features(Unit unit) const { return features_[unit == Unit::words ? 0 : 1]; }
 
   /// The most rows of a text that it reads at once.
@@ -55,11 +55,11 @@ class Backbone {
   /// Freezes the lowest `share` of its layers, if it has any that may be.
   virtual void freeze_lowest(float /*share*/, Parameters& /*parameters*/) const {}
 
-  /// The pieces, attention and positions of an explanation, for a batch of one window.
+  /// The pieces, attention weights and position embeddings for an attention page. The batch has one window.
   virtual Explanation attention_maps(const datasets::Batch& batch) const = 0;
 
  protected:
-  /// For what a task tells of a token beside its id. No table, if there are no `hints`.
+  /// Embeddings for a task's hints, which are extra input for each token. There is no table if `hints` is 0.
   static nn::Embedding table_of_hints(int hints, const Scope& scope, Index width) {
     check_range("hints", hints, 0, 1024);
     return hints > 0 ? nn::Embedding(scope / "hints", hints, width) : nn::Embedding();
@@ -82,7 +82,7 @@ class Backbone {
   bool pools_ = false;  // `encode` gives a row for each sequence
 };
 
-/// Whether a checkpoint holds one.
+/// Whether a checkpoint holds a backbone.
 bool has_backbone(const Archive& checkpoint);
 
 /// Creates the parameters of the backbone that a checkpoint describes. Throws if the description is unsound.

@@ -22,7 +22,7 @@ struct Probe {
 
 // Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.
 Probe fit_probe(const Tensor& vectors, const Tensor& truth, const OnProgress& progress) {
-  constexpr float freedom = 10;  // the variance of a weight's prior
+  constexpr float prior_variance = 10;  // the variance of a weight's prior
   const auto count = static_cast<float>(vectors.shape()[0]);
   Tensor weight = Tensor::zeros({truth.shape()[1], vectors.shape()[1]});
   Tensor bias = Tensor::zeros({truth.shape()[1]});
@@ -31,7 +31,7 @@ Probe fit_probe(const Tensor& vectors, const Tensor& truth, const OnProgress& pr
   for (int step = 0; step < 400; ++step) {
     const Tensor errors = (softmax(matmul(vectors, transpose(weight_ahead)) + bias_ahead) - truth) / count;
     const Tensor new_weight =
-        (weight_ahead * (1 - (1 / (freedom * count)))) - matmul(transpose(errors), vectors);
+        (weight_ahead * (1 - (1 / (prior_variance * count)))) - matmul(transpose(errors), vectors);
     const Tensor new_bias = bias_ahead - sum(errors, 0);
     const float momentum = static_cast<float>(step) / static_cast<float>(step + 3);
     weight_ahead = new_weight + ((new_weight - weight) * momentum);
@@ -76,13 +76,13 @@ void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, 
   model.output.linear.bias.assign(bias);
 }
 
-std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                               const Tensor& vectors, const OnProgress& progress) {
+std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Examples examples,
+                                                const Tensor& vectors, const OnProgress& progress) {
   constexpr std::size_t folds = 8;
   constexpr std::size_t enough = 300;
   const std::vector<std::size_t> fold_of = deal_into_folds(examples, folds, 1);
   const Tensor truth = one_hot(model.labels, examples);
-  std::vector<PartsOfAnswer> answers;
+  std::vector<EnsembleLogits> answers;
   for (std::size_t fold = 0; fold < folds && answers.size() < enough; ++fold) {
     std::vector<Id> learned;
     for (Id i = 0; i < std::ssize(examples); ++i) {

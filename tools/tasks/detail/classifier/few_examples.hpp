@@ -11,15 +11,15 @@ namespace heed::tasks::detail {
 /// Whether so many examples are few enough, in a run that allows for this recipe.
 bool are_few(Index texts, Id labels, const TrainingRun& run);
 
-/// Whether this is how the run would learn.
+/// Whether the run would use this recipe.
 bool learns_from_few(Examples examples, const TrainingRun& run);
 
 /// `[examples, width]`, from the encoder as it stands.
 Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgress& progress);
-/// Makes the head the best that there is for those vectors.
+/// Sets the head to the logistic regression on those vectors.
 void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const OnProgress& progress);
-/// The answers of such heads for examples that they have not learned.
-std::vector<PartsOfAnswer> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                               const Tensor& vectors, const OnProgress& progress);
+/// Cross-validates such a head, for answers to calibrate on.
+std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Examples examples,
+                                                const Tensor& vectors, const OnProgress& progress);
 
 }  // namespace heed::tasks::detail

@@ -27,7 +27,7 @@ class ClassifierModel : public TextModel {
   }
   double temperature() const override { return head.temperature; }
 
-  Scorer score(Examples examples, Input input, const OnProgress& progress = unobserved) const {
+  Scorer score(Examples examples, Input input, const OnProgress& progress = no_progress) const {
     Scorer scorer(labels);
     const auto count = [&](std::size_t i, std::span<float> logits) {
       const Answer best = head.likeliest(logits, 1).front();
@@ -38,7 +38,7 @@ class ClassifierModel : public TextModel {
     return scorer;
   }
 
-  Report evaluate(Examples examples, Input input, const OnProgress& progress = unobserved) const {
+  Report evaluate(Examples examples, Input input, const OnProgress& progress = no_progress) const {
     return reported(report_of(score(examples, input, progress).result(), "texts"), classifier_name);
   }
 
@@ -47,8 +47,7 @@ class ClassifierModel : public TextModel {
   Temperature head;
 };
 
-/// If `dev` is empty, a part of the examples is held out, unless
-/// the run learns from few.
+/// If `dev` is empty, a part of the examples is held out, unless the run uses few_examples.hpp.
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options);
 FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options);

@@ -18,9 +18,9 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
     learning.batch_tokens = std::max(learning.batch_tokens, 640);
     return;
   }
-  // At the encoder's pace, a head of many classes is still far from its best when the run ends.
+  // At the encoder's learning rate, a head with many classes would not converge before the run ends.
   if (labels > 5) learning.head_rate_factor = std::min(static_cast<float>(labels), 50.0F);
-  // Heads on words would lose 0.4 points by it, and smaller encoders a little too.
+  // Gradual freezing is only for large encoders here: it costs smaller ones a little, and taggers 0.4 points.
   if (facts.words > 50'000 && facts.layers >= 12 && !input.run.options().frozen_layers)
     learning.frozen_by_end = 0.9F;
 }
@@ -35,7 +35,7 @@ double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
 /// Weighs the network against the linear model, and fits the temperature.
 void calibrate_classifier(ClassifierModel& model, const TextTraining& training, Archive& checkpoint) {
   std::vector<CalibrationRow> rows;
-  for (PartsOfAnswer& parts : training.held_out_answers(model)) {
+  for (EnsembleLogits& parts : training.held_out_answers(model)) {
     if (const Id label = model.labels.id(parts.example->labels[0]); label != no_label)
       rows.push_back({label, std::move(parts.logits)});
   }
@@ -81,7 +81,7 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
       fit_head(model, examples, vectors, progress);
     };
     training.dev.steps_between_scores =
-        std::numeric_limits<int>::max();  // an epoch is far shorter than a score
+        std::numeric_limits<int>::max();  // scoring takes far longer than an epoch
   }
   training.advice = "--class-weights if a label is rare, ";
   training.score = [&](const OnProgress& progress) {

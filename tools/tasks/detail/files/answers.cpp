@@ -37,7 +37,7 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
   Records pending;
   std::size_t bytes = 0;
   std::size_t wanted = 1;  // it starts small, so that the first answer comes at once
-  const auto settle = [&] {
+  const auto flush = [&] {
     write(answer(std::exchange(pending, {})));
     bytes = 0;
     wanted = std::min(2 * wanted, most_records);
@@ -47,13 +47,13 @@ void Answers::stream(const Names& columns, const std::function<std::string(const
     while (auto record = reader_.next()) {
       bytes += record->source.size();
       pending.push_back(std::move(*record));
-      if (pending.size() >= wanted || bytes >= most_bytes || !reader_.ready()) settle();
+      if (pending.size() >= wanted || bytes >= most_bytes || !reader_.ready()) flush();
     }
   } catch (const Error&) {
-    settle();  // all that came before the fault
+    flush();  // all that came before the fault
     throw;
   }
-  settle();
+  flush();
 
   const datasets::ReadSummary summary = reader_.summary();
   if (summary.format != datasets::Format::text || !summary.skipped.empty()) announce(request_, summary);

@@ -15,16 +15,15 @@ class Answers {
  public:
   explicit Answers(const Request& request, bool keep_words = false);
 
-  /// Prints what `answer` returns for the records of the input. It gets them many at a time, but without
-  /// waiting for more while there are some. `columns` are the names that a table's header gains;
-  /// without any, the header is not printed.
+  /// Writes what `answer` returns for the records of the input. It gets them in batches, but never waits for
+  /// a batch to fill. `columns` are the names that a table's header gains; without any, no header is written.
   void stream(const Names& columns, const std::function<std::string(const Records&)>& answer);
 
   /// The row or JSON object with the fields added. For other formats, a line of their values between tabs.
   /// They are left empty if the record has no text.
   std::string with_fields(const Record& record, std::vector<Field> fields) const;
 
-  /// The user's text stays exactly as it is, unless a terminal would obey its control characters.
+  /// Writes the lines as they are, but for a terminal spells out their control characters.
   void write(std::string_view lines) const;
 
   /// Whether an answer is a line of its own, rather than a row or an object of the input.
@@ -55,7 +54,7 @@ std::string json_lines(const auto& answers, const auto& to_json) {
   return lines;
 }
 
-/// Makes records of a caller's texts as the command would read them, and has `lines` answer for them.
+/// Makes records of a caller's texts as the command would read them, and passes those to `lines`.
 Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
                        std::function<std::string(const Records&)> lines);
 

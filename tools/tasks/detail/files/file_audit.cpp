@@ -68,8 +68,8 @@ void write_table(const Request& request, const FileAudit& audit, std::size_t mos
     const auto named = [](const std::string& answer) {
       return answer.empty() ? "(none)" : printable(answer);
     };
-    write(request, fmt::format("{}: {} -> {}{}  {}{}\n", audit.place(suspect.line), named(suspect.expected),
-                               named(suspect.predicted),
+    write(request, fmt::format("{}: {} -> {}{}  {}{}\n", audit.location(suspect.line),
+                               named(suspect.expected), named(suspect.predicted),
                                suspect.probability > 0 ? fmt::format(" ({:.2f})", suspect.probability) : "",
                                text.text, text.is_cut ? "…" : ""));
   }
@@ -79,16 +79,16 @@ void write_table(const Request& request, const FileAudit& audit, std::size_t mos
            .first(std::min<std::size_t>(audit.conflicts.size(), top_of(request).value_or(30)))) {
     Names others;
     for (const std::size_t line : std::span(lines).subspan(1))
-      others.push_back(audit.files.empty() ? std::to_string(line) : audit.place(line));
+      others.push_back(audit.files.empty() ? std::to_string(line) : audit.location(line));
     const std::string unit = fmt::format("{}{} ", audit.summary.unit, others.size() > 1 ? "s" : "");
-    write(request, fmt::format("{}: the same text is in {}{}\n", audit.place(lines[0]),
+    write(request, fmt::format("{}: the same text is in {}{}\n", audit.location(lines[0]),
                                audit.files.empty() ? unit : "", fmt::join(others, ", ")));
   }
 }
 
 }  // namespace
 
-std::string FileAudit::place(std::size_t line) const {
+std::string FileAudit::location(std::size_t line) const {
   return printable(files.empty() ? summary.place(line) : files[line - 1]);
 }
 

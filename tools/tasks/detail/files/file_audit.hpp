@@ -5,12 +5,12 @@
 
 namespace heed::tasks::detail {
 
-/// Its suspects and conflicts are known by their lines, or in a folder by their numbers in `files`, from 1.
+/// An audit whose suspects and conflicts have line numbers; or for a folder, indices into `files` from 1.
 struct FileAudit : Audit {
   datasets::ReadSummary summary;
   Names files;
 
-  std::string place(std::size_t line) const;
+  std::string location(std::size_t line) const;
 };
 
 int folds_of(const Request& request);
@@ -32,7 +32,7 @@ void audit_file(const Request& request, datasets::Dataset<Example> data, auto...
   FileAudit audit{tasks::audit(data.examples, target..., folds_of(request), training_options(request)),
                   std::move(data.summary), std::move(files)};
   for (auto& group : audit.conflicts) {
-    for (std::size_t& place : group) place = data.examples[place].line;
+    for (std::size_t& index : group) index = data.examples[index].line;
   }
   write_audit(request, audit);
 }

@@ -31,7 +31,7 @@ inline bool is_on(const Request& request, std::string_view name) {
   return flag_of(request, name).value_or(0) != 0;
 }
 
-/// Those of "--a --b" that a task shares with others.
+/// Flags that the command defines, from their names between spaces, like "--a --b".
 std::vector<TaskFlag> shared_flags(std::string_view names, const std::string& commands = "");
 std::vector<TaskFlag> operator+(std::vector<TaskFlag> first, const std::vector<TaskFlag>& second);
 

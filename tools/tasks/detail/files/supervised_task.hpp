@@ -9,20 +9,19 @@
 
 namespace heed::tasks::detail {
 
-/// Those of `request.unlabelled`, in any format that `predict` reads, but for those whose hashes are in
-/// `test`.
+/// Reads `request.unlabelled`, in any format of `predict`. Drops the texts whose hashes are in `test`.
 std::vector<datasets::TextExample> read_unlabelled(const Request& request,
                                                    const std::vector<std::uint64_t>& test,
                                                    const datasets::ReadOptions& reading);
 
-/// The labels of a published model are in the order of the numbers that its data set had.
+/// Replaces the labels 0, 1, 2 and so on by a published model's `labels`, which are in that order.
 void name_numbered_labels(const Request& request, datasets::Dataset<datasets::TextExample>& data,
                           const Names& labels);
 
 /// Gives the user the report's warnings about `data`.
 Report with_warnings(Report report, const Request& request, std::string_view data);
 
-// The flags of a task that reads any format, whose answer is a cell of a table, and that has a backbone.
+// These are for a task that reads any format, one whose answer is a cell of a table, and one with a backbone.
 std::vector<TaskFlag> format_flags(const std::string& commands = "");
 std::vector<TaskFlag> answer_column_flags();
 std::vector<TaskFlag> backbone_flags();
@@ -112,17 +111,17 @@ class SupervisedTask : public BuiltInTask {
  protected:
   using Examples = decltype(Data::examples);
 
-  /// With the labels spelled as in `labels`.
+  /// Reads the examples, with their labels spelled as in `labels`.
   virtual Data read_files(const Request::Files& files, const datasets::ReadOptions& options,
                           const Names& labels) const = 0;
   virtual Report score(const Own& model, const Examples& examples, const Request& request) const = 0;
 
-  /// Adds what is worth its time only if there is to be a page.
+  /// Adds to a report what is slow to compute and only its page shows.
   virtual Report for_page(const Report& report, const Own& /*model*/, const Request& /*request*/) const {
     return report;
   }
 
-  /// For `read`.
+  /// Reads `request.data`, and says what was read.
   Examples announced(const Request& request) const {
     Data data = read_files(request.data, request.reading, {});
     announce(request, data.summary);

@@ -90,9 +90,9 @@ Archive read_sentence_folder(const std::string& folder) {
                    settings);
     } else if (type.ends_with(".Normalize")) {
       settings.normalizes = true;
-    } else if (const std::string place = file_in(folder, module.text("path"));
-               heed::detail::file_exists(file_in(place, "labels.json"))) {
-      return classifier_in(place, settings);
+    } else if (const std::string subfolder = file_in(folder, module.text("path"));
+               heed::detail::file_exists(file_in(subfolder, "labels.json"))) {
+      return classifier_in(subfolder, settings);
     } else if (!type.ends_with(".Transformer")) {
       settings.unsupported = fmt::format("modules.json lists a {}", heed::detail::shown(type));
     }
@@ -126,15 +126,15 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
   if (settings.normalizes) add("Normalize");
   if (model.contains("parameters/head")) {
     add("Dense");
-    const std::string place = modules.back()["path"];
-    heed::detail::create_folder(file_in(folder, place));
+    const std::string subfolder = modules.back()["path"];
+    heed::detail::create_folder(file_in(folder, subfolder));
     const Tensor& weight = model.tensor("parameters/head/weight");
-    write(place + "/config.json", {{"in_features", width},
-                                   {"out_features", weight.shape()[0]},
-                                   {"bias", true},
-                                   {"activation_function", "torch.nn.modules.linear.Identity"}});
-    write(place + "/labels.json", {{"labels", model.texts("vocabulary/labels")}});
-    write_safetensors(file_in(folder, place + "/model.safetensors"),
+    write(subfolder + "/config.json", {{"in_features", width},
+                                       {"out_features", weight.shape()[0]},
+                                       {"bias", true},
+                                       {"activation_function", "torch.nn.modules.linear.Identity"}});
+    write(subfolder + "/labels.json", {{"labels", model.texts("vocabulary/labels")}});
+    write_safetensors(file_in(folder, subfolder + "/model.safetensors"),
                       {{{"linear.weight", weight}, {"linear.bias", model.tensor("parameters/head/bias")}},
                        {{"format", "pt"}}});
   }

@@ -8,14 +8,14 @@ namespace heed::tasks::detail {
 struct SentenceSettings {
   std::string pooling = "mean";  // or "cls", "max", "mean_sqrt_len_tokens"
   bool normalizes = false;
-  Index max_length = 0;  // in pieces, with the marks; a longer text is cut. 0 reads it whole
+  Index max_length = 0;  // in pieces, with the special tokens; a longer text is cut. 0 reads it whole
   bool lower_case = false;
   std::string prompt{};       // goes before each text
   std::string unsupported{};  // why Heed cannot give this folder's embeddings, if so
 
   /// Whether a checkpoint came from such a folder.
   static bool are_in(const Archive& checkpoint) { return checkpoint.contains("embedding"); }
-  /// The defaults, if not.
+  /// The checkpoint's settings, or else the defaults.
   static SentenceSettings of(const Archive& checkpoint);
 };
 

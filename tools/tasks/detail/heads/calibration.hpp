@@ -10,19 +10,19 @@ namespace heed::tasks::detail {
 /// What each of two models' logits are multiplied by before they are added.
 using Factors = std::array<double, 2>;
 
-/// A dev text's label, and what two models make of it. A model that is absent gives zeros.
+/// A dev text's label, and the logits of two models. An absent model gives zeros.
 struct CalibrationRow {
   Id label;
   std::array<std::vector<float>, 2> logits;
 };
 
-/// The positive factors that make the labels most likely. `usual` counts for as much as `weight` rows, so
-/// that a few rows cannot lead far from it. Progress counts the steps of the search.
-Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& usual, double weight,
+/// The positive factors that maximise the likelihood of the labels. The `prior` counts for as much as
+/// `weight` rows, so that a few rows cannot lead far from it. Progress counts the steps of the search.
+Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& prior, double weight,
                   const OnProgress& progress);
 
-/// For a network and a linear model, if there is one. Without rows they get their usual weights. A run that
-/// Heed 0.2 began ends as it would have there, and so trusts few rows as much as many.
+/// Calibrates a network together with its linear model, if it has one. Without rows they get default factors.
+/// A run that Heed 0.2 began keeps that release's weak prior, however few rows there are.
 inline Factors calibrate_parts(const std::vector<CalibrationRow>& rows, bool has_linear_model,
                                bool began_in_0_2, const OnProgress& progress) {
   return has_linear_model ? calibrate(rows, {0.5, 2.5}, 3, progress)

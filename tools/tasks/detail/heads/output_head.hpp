@@ -9,8 +9,7 @@ namespace heed::tasks::detail {
 /// Which head a checkpoint has.
 struct HeadConfig {
   std::string name{};  // of a script's own; empty for a linear layer
-  // For each output of a script's head: what calibration has made of it. A linear layer has them in its
-  // weights.
+  // The calibration of each output of a script's head. A linear layer has it folded into its weights.
   std::vector<double> scales{};
   std::vector<double> offsets{};
 
@@ -21,7 +20,7 @@ struct HeadConfig {
   }
 };
 
-/// A head with a logit for each label: one linear layer, or what a script has brought in its place.
+/// A head with a logit for each label: one linear layer, or a script's own head.
 class OutputHead : public Head {
  public:
   /// A script's head lies under "own_head", whatever the `scope`. Throws if it is not registered.
@@ -32,10 +31,10 @@ class OutputHead : public Head {
   Tensor logits(const Tensor& vectors, const Lengths& lengths = {}) const override;
   Tensor loss(const Tensor& logits, const Targets& targets) const override;
 
-  /// The logits to predict by.
+  /// The logits for prediction, decoded by a script's head.
   Tensor predict(const Tensor& vectors, const Lengths& lengths = {}) const;
 
-  /// Writes into a checkpoint of the model that its logits are to be multiplied, and then added to.
+  /// Changes a checkpoint of the model so that its logits are multiplied by `scales`, and then get `offsets`.
   void store_calibration(std::span<const double> scales, std::span<const double> offsets,
                          Archive& checkpoint) const;
 

@@ -30,7 +30,7 @@ inline std::vector<double> probabilities(std::span<const float> logits, double t
   return result;
 }
 
-/// Finite, even of 0 and 1.
+/// It is finite even for 0 and 1.
 inline double log_odds(double probability) {
   return std::log((probability + 1e-6) / (1 - probability + 1e-6));
 }
@@ -68,7 +68,7 @@ struct Temperature {
     return top_answers(probabilities(logits, temperature), top);
   }
 
-  /// Of a label against all others. Unlike its probability, it still moves when the model is sure.
+  /// The log-odds of a label against all others. Unlike its probability, this does not saturate.
   double log_odds(std::span<const float> logits, Id label) const {
     std::vector<float> others(logits.begin(), logits.end());
     others.erase(others.begin() + label);

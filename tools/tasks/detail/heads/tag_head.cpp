@@ -16,8 +16,8 @@ DecodedTags TagHead::best_tags(std::span<const float> of_words, std::span<const 
   std::adjacent_difference(lengths.begin(), lengths.end(), lengths.begin());
   const nn::Crf chain(transitions);
   const Ids tags = transitions.defined() ? chain.decode(scores, lengths) : argmax(scores);
-  const Tensor shares = transitions.defined() ? chain.marginals(scores, lengths) : softmax(scores);
-  return {{tags.begin(), tags.end()}, {shares.values().begin(), shares.values().end()}};
+  const Tensor probabilities = transitions.defined() ? chain.marginals(scores, lengths) : softmax(scores);
+  return {{tags.begin(), tags.end()}, {probabilities.values().begin(), probabilities.values().end()}};
 }
 
 std::vector<std::string> TagHead::names(const DecodedTags& decoded) const {
@@ -31,8 +31,8 @@ double TagHead::weakest_link(const DecodedTags& decoded, const datasets::TagSpan
   double least = 1;
   if (span.end < std::ssize(decoded.tags)) {
     const auto last = datasets::SpanTag::or_bare_type(labels[decoded.tags[span.end - 1]]);
-    for (Id next = 0; const float share : decoded.shares_of(span.end))
-      least -= datasets::SpanTag::or_bare_type(labels[next++]).continues(last) ? share : 0;
+    for (Id next = 0; const float probability : decoded.probabilities_of(span.end))
+      least -= datasets::SpanTag::or_bare_type(labels[next++]).continues(last) ? probability : 0;
   }
   for (Index word = span.begin; word < span.end; ++word) least = std::min(least, decoded.probability(word));
   return std::max(least, 0.0);

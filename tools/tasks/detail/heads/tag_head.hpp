@@ -12,16 +12,16 @@ namespace heed::tasks::detail {
 /// The tags of one sentence.
 struct DecodedTags {
   std::vector<Id> tags;
-  std::vector<float> shares;  // `[words, labels]`: the probability of every label
+  std::vector<float> probabilities;  // `[words, labels]`: the probability of every label
 
-  std::span<const float> shares_of(std::size_t word) const {
-    const std::size_t labels = shares.size() / tags.size();
-    return std::span(shares).subspan(word * labels, labels);
+  std::span<const float> probabilities_of(std::size_t word) const {
+    const std::size_t labels = probabilities.size() / tags.size();
+    return std::span(probabilities).subspan(word * labels, labels);
   }
-  double probability(std::size_t word) const { return std::min(shares_of(word)[tags[word]], 1.0F); }
+  double probability(std::size_t word) const { return std::min(probabilities_of(word)[tags[word]], 1.0F); }
 };
 
-/// One tag for each word.
+/// A head that gives each word one tag.
 struct TagHead : OutputHead {
   datasets::Vocabulary labels;
   double temperature = 1;
@@ -37,12 +37,11 @@ struct TagHead : OutputHead {
     return optim::across_ranks(cross_entropy(logits(row_vectors), targets, scoring));
   }
 
-  /// From one text's `[words, labels]`, whose tags begin anew at the words `starts`. Throws if a logit is not
-  /// finite.
+  /// Decodes one text's logits, `[words, labels]`. A new sequence begins at each of the words `starts`.
+  /// Throws if a logit is not finite.
   DecodedTags best_tags(std::span<const float> of_words, std::span<const Index> starts = {}) const;
   std::vector<std::string> names(const DecodedTags& decoded) const;
-  /// The least probable of what a span rests on: each of its tags, and that the next word does not continue
-  /// it.
+  /// The lowest of these probabilities: each tag of a span, and that the next word does not continue it.
   double weakest_link(const DecodedTags& decoded, const datasets::TagSpan& span) const;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 struct Cloze {
   std::vector<Id> ids;
-  std::vector<Id> places;
+  std::vector<Id> positions;
   std::vector<Id> answers;
 
   /// BERT's rule. Of the pieces chosen, 80% become [MASK], 10% a random piece and 10% stay, since the model
@@ -26,12 +26,12 @@ struct Cloze {
     random.shuffle(chosen);
     const auto wanted = static_cast<std::size_t>(std::lround(rate * static_cast<float>(chosen.size())));
     chosen.resize(std::min(chosen.size(), std::max<std::size_t>(wanted, 1)));
-    for (const Id place : chosen) {
-      places.push_back(place);
-      answers.push_back(ids[place]);
+    for (const Id position : chosen) {
+      positions.push_back(position);
+      answers.push_back(ids[position]);
       const float draw = random.uniform();
       if (draw < 0.9F)
-        ids[place] = draw < 0.8F ? pieces.mask_id() : static_cast<Id>(random.below(pieces.size()));
+        ids[position] = draw < 0.8F ? pieces.mask_id() : static_cast<Id>(random.below(pieces.size()));
     }
   }
 };
@@ -51,14 +51,14 @@ void MaskedBatches::plan(Index epoch) const {
   std::vector<PieceSpool::Page> pages = spool_.pages();
   draws("pages", epoch).shuffle(pages);
   plan_ = {.epoch = epoch, .first_batches = {0}};
-  shelf_.number = -1;
-  const Index count = (std::ssize(pages) + options_.shelf_pages - 1) / options_.shelf_pages;
-  plan_.shelves.resize(count);
-  for (Index i = 0; i < std::ssize(pages); ++i) plan_.shelves[i % count].push_back(pages[i]);
-  for (const auto& shelf : plan_.shelves) {
+  shard_.number = -1;
+  const Index count = (std::ssize(pages) + options_.shard_pages - 1) / options_.shard_pages;
+  plan_.shards.resize(count);
+  for (Index i = 0; i < std::ssize(pages); ++i) plan_.shards[i % count].push_back(pages[i]);
+  for (const auto& shard : plan_.shards) {
     Index sequences = 0;
     Index ids = 0;
-    for (const PieceSpool::Page& page : shelf) {
+    for (const PieceSpool::Page& page : shard) {
       sequences += page.sequences;
       ids += page.ids;
     }
@@ -67,18 +67,18 @@ void MaskedBatches::plan(Index epoch) const {
   }
 }
 
-void MaskedBatches::load_shelf(Index number) const {
-  if (shelf_.number == number) return;
-  shelf_ = {};
+void MaskedBatches::load_shard(Index number) const {
+  if (shard_.number == number) return;
+  shard_ = {};
   std::vector<Index> lengths;
-  for (const PieceSpool::Page& page : plan_.shelves[number]) {
-    spool_.read(page, shelf_.ids, lengths);
-    for (Index i = 0; i < page.sequences; ++i) shelf_.names.push_back(page.first_sequence + i);
+  for (const PieceSpool::Page& page : plan_.shards[number]) {
+    spool_.read(page, shard_.ids, lengths);
+    for (Index i = 0; i < page.sequences; ++i) shard_.names.push_back(page.first_sequence + i);
   }
-  shelf_.lengths = lengths;
-  shelf_.order = indices<Index>(lengths.size());
-  draws("sequences", plan_.epoch).fork(number).shuffle(shelf_.order);
-  shelf_.number = number;
+  shard_.lengths = lengths;
+  shard_.order = indices<Index>(lengths.size());
+  draws("sequences", plan_.epoch).fork(number).shuffle(shard_.order);
+  shard_.number = number;
 }
 
 Index MaskedBatches::count(Index epoch) const {
@@ -90,26 +90,26 @@ MaskedBatch MaskedBatches::batch(Index epoch, Index i, int rank, int ranks) cons
   if (i < 0 || i >= count(epoch)) throw Error("masked-lm: there is no batch {} among {}", i, count(epoch));
   const std::vector<Index>& firsts = plan_.first_batches;
   const Index number = std::ranges::upper_bound(firsts, i) - firsts.begin() - 1;
-  load_shelf(number);
-  // The batches of a shelf have equal numbers of sequences.
+  load_shard(number);
+  // The batches of a shard have equal numbers of sequences.
   const auto start_of = [&](Index batch) {
-    return shelf_.order.data() +
-           ((batch - firsts[number]) * shelf_.lengths.size() / (firsts[number + 1] - firsts[number]));
+    return shard_.order.data() +
+           ((batch - firsts[number]) * shard_.lengths.size() / (firsts[number + 1] - firsts[number]));
   };
 
   Cloze cloze;
   std::vector<Index> lengths;
-  for (const Index s : datasets::rank_share({start_of(i), start_of(i + 1)}, shelf_.lengths, rank, ranks)) {
-    lengths.push_back(shelf_.lengths[s]);
-    cloze.add(std::span(shelf_.ids).subspan(shelf_.lengths.start(s), shelf_.lengths[s]), pieces_,
-              options_.rate, draws("masks", epoch).fork(shelf_.names[s]));
+  for (const Index s : datasets::rank_share({start_of(i), start_of(i + 1)}, shard_.lengths, rank, ranks)) {
+    lengths.push_back(shard_.lengths[s]);
+    cloze.add(std::span(shard_.ids).subspan(shard_.lengths.start(s), shard_.lengths[s]), pieces_,
+              options_.rate, draws("masks", epoch).fork(shard_.names[s]));
   }
-  return {std::move(cloze.ids), lengths, std::move(cloze.places), std::move(cloze.answers)};
+  return {std::move(cloze.ids), lengths, std::move(cloze.positions), std::move(cloze.answers)};
 }
 
 std::uint64_t MaskedBatches::fingerprint() const {
   return fnv1a(
-      fmt::format("{} {} {} {}", options_.batch_tokens, options_.rate, options_.seed, options_.shelf_pages),
+      fmt::format("{} {} {} {}", options_.batch_tokens, options_.rate, options_.seed, options_.shard_pages),
       spool_.fingerprint());
 }
 

@@ -10,8 +10,8 @@ namespace heed::tasks::detail {
 struct MaskedBatch {
   Ids ids;  // each sequence from [CLS] to [SEP], with some pieces hidden
   Lengths lengths;
-  Ids places;   // of the pieces to guess, among `ids`
-  Ids answers;  // for each place
+  Ids positions;  // of the pieces to guess, among `ids`
+  Ids answers;    // for each of those
 
   Index tokens() const { return ids.size(); }
 };
@@ -21,12 +21,12 @@ struct MaskingOptions {
   float rate = 0.15F;
   std::uint64_t seed = 1;
   /// How many pages are in memory at once.
-  Index shelf_pages = 64;
+  Index shard_pages = 64;
 };
 
-/// A source for optim::train, in bounded memory. Each epoch shuffles the pages of a spool onto shelves, and
-/// then the sequences of each shelf into batches. Any batch can be had at once, so a run resumes without
-/// reading up to its place. The spool must outlive it, and only one thread may use it.
+/// A source for optim::train, in bounded memory. Each epoch shuffles the pages of a spool into shards, and
+/// then the sequences of each shard into batches. Any batch can be computed directly, so a run resumes
+/// without reading the earlier ones. The spool must outlive it, and only one thread may use it.
 class MaskedBatches {
  public:
   MaskedBatches(const PieceSpool& spool, datasets::PretrainedTokenizer pieces, const MaskingOptions& options);
@@ -39,10 +39,10 @@ class MaskedBatches {
   /// The order of an epoch.
   struct Plan {
     Index epoch = -1;
-    std::vector<std::vector<PieceSpool::Page>> shelves;
-    std::vector<Index> first_batches;  // of each shelf, and then their total
+    std::vector<std::vector<PieceSpool::Page>> shards;
+    std::vector<Index> first_batches;  // of each shard, and then their total
   };
-  struct Shelf {
+  struct Shard {
     Index number = -1;
     std::vector<Id> ids;
     Lengths lengths;
@@ -52,13 +52,13 @@ class MaskedBatches {
 
   Random draws(std::string_view purpose, Index epoch) const;
   void plan(Index epoch) const;
-  void load_shelf(Index number) const;
+  void load_shard(Index number) const;
 
   const PieceSpool& spool_;
   datasets::PretrainedTokenizer pieces_;
   MaskingOptions options_;
   mutable Plan plan_;
-  mutable Shelf shelf_;
+  mutable Shard shard_;
 };
 
 }  // namespace heed::tasks::detail

@@ -3,9 +3,9 @@
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <numeric>
 
-// Some columns of the embeddings start out holding only waves, (cos ωp, sin ωp) at place p. A head's keys
-// copy them, and its queries turn them by ω·offset. The score is then the sum of cos ω(query + offset − key)
-// over the waves, which peaks where the key stands `offset` places from the query.
+// Some columns of the embeddings start out holding only waves, (cos ωp, sin ωp) at position p. A head's keys
+// copy them, and its queries rotate them by ω·offset. The score is then the sum of cos ω(query + offset −
+// key) over the waves, which peaks where the key is `offset` positions from the query.
 
 namespace heed::tasks::detail {
 namespace {
@@ -14,7 +14,7 @@ constexpr float word_deviation = 0.02F;  // nn::Embedding's
 constexpr float wave_height = 0.05F;
 constexpr float peak_score = 8;
 
-/// In radians per place.
+/// In radians per position.
 float wave_frequency(Index wave, Index waves) {
   return 2.5F * std::pow(0.01F, static_cast<float>(wave) / static_cast<float>(waves));
 }
@@ -27,11 +27,11 @@ void put_waves_in_embeddings(nn::Bert& bert, Index waves) {
   for (Index id = 0; id < bert.options.vocabulary_size; ++id)
     std::fill_n(words + (id * width), 2 * waves, 0.0F);
   float* positions = bert.positions.weight.mutable_data();
-  for (Index place = 0; place < bert.options.max_length; ++place) {
+  for (Index position = 0; position < bert.options.max_length; ++position) {
     for (Index wave = 0; wave < waves; ++wave) {
-      const float angle = wave_frequency(wave, waves) * static_cast<float>(place);
-      positions[(place * width) + (2 * wave)] = wave_height * std::cos(angle);
-      positions[(place * width) + (2 * wave) + 1] = wave_height * std::sin(angle);
+      const float angle = wave_frequency(wave, waves) * static_cast<float>(position);
+      positions[(position * width) + (2 * wave)] = wave_height * std::cos(angle);
+      positions[(position * width) + (2 * wave) + 1] = wave_height * std::sin(angle);
     }
   }
 }

@@ -24,8 +24,8 @@ void MaskedModel::load_weights(const Archive& checkpoint) {
   load(checkpoint, parameters, options);
 }
 
-Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& places) const {
-  return head(gather(bert(ids, lengths), 0, places));
+Tensor MaskedModel::logits(const Ids& ids, const Lengths& lengths, const Ids& positions) const {
+  return head(gather(bert(ids, lengths), 0, positions));
 }
 
 Report MaskedModel::evaluate(const PieceSpool& text, const OnProgress& progress) const {
@@ -35,7 +35,7 @@ Report MaskedModel::evaluate(const PieceSpool& text, const OnProgress& progress)
   double total_loss = 0;
   for (Index i = 0; i < batches.count(0); ++i) {
     const MaskedBatch batch = batches.batch(0, i);
-    const Tensor scores = logits(batch.ids, batch.lengths, batch.places);
+    const Tensor scores = logits(batch.ids, batch.lengths, batch.positions);
     const Ids guesses = argmax(scores);
     for (Index j = 0; j < guesses.size(); ++j) right += guesses[j] == batch.answers[j] ? 1 : 0;
     total_loss += cross_entropy(scores, batch.answers).item() * static_cast<double>(guesses.size());
@@ -51,7 +51,7 @@ Report MaskedModel::evaluate(const PieceSpool& text, const OnProgress& progress)
                                             percent(accuracy), std::exp(loss), count),
                     .main = {.name = "accuracy", .value = accuracy, .items = count}};
   report.add("accuracy", {"accuracy", accuracy, fmt::format("of {} masked pieces", count), nullptr,
-                          interval_of_share(accuracy, count)});
+                          wilson_interval(accuracy, count)});
   report.add("loss", {"loss", loss, "", "{:.3f}"});
   report.add("perplexity", {"perplexity", std::exp(loss), "", "{:.2f}"});
   report.json["count"] = count;

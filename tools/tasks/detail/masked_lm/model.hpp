@@ -21,10 +21,10 @@ class MaskedModel : public TaskModel {
   /// Loads the BERT of a checkpoint, and its head if it has one.
   void load_weights(const Archive& checkpoint);
 
-  /// The scores of every piece at some places of a batch: `[places, vocabulary_size]`
-  Tensor logits(const Ids& ids, const Lengths& lengths, const Ids& places) const;
+  /// The logits at some positions of a batch: `[positions, vocabulary_size]`
+  Tensor logits(const Ids& ids, const Lengths& lengths, const Ids& positions) const;
   /// Progress counts pieces.
-  Report evaluate(const PieceSpool& text, const OnProgress& progress = unobserved) const;
+  Report evaluate(const PieceSpool& text, const OnProgress& progress = no_progress) const;
 
   Explanation explain(std::string_view text, Input input) const override;
 

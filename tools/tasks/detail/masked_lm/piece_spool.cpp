@@ -14,7 +14,7 @@ namespace {
 /// Adds a text's ids in windows, but for those that have nothing to guess.
 void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool) {
   for (const datasets::detail::Window& window :
-       datasets::detail::windows(std::ssize(ids), bert.window - bert.marks())) {
+       datasets::detail::windows(std::ssize(ids), bert.window - bert.special_tokens())) {
     const auto part = ids.subspan(window.begin, window.end - window.begin);
     if (!std::ranges::all_of(part, [&](Id id) { return bert.pieces.is_special(id); }))
       spool.add(bert.pieces.with_marks(part).ids);
@@ -35,8 +35,8 @@ std::FILE* nameless_file_in(const std::string& folder) {
 PieceSpool::PieceSpool(const std::string& folder, Index page_ids) : folder_(folder), page_ids_(page_ids) {
   std::FILE* file = folder.empty() ? nullptr : nameless_file_in(folder);
   if (file == nullptr) {
-    const char* usual = std::getenv("TMPDIR");
-    folder_ = usual != nullptr && *usual != '\0' ? usual : "/tmp";
+    const char* preferred = std::getenv("TMPDIR");
+    folder_ = preferred != nullptr && *preferred != '\0' ? preferred : "/tmp";
     file = nameless_file_in(folder_);
   }
   if (file == nullptr) fail();

@@ -68,9 +68,8 @@ struct SpooledText {
   std::vector<Index> counts;  // of each piece in `kept`
 };
 
-/// Tokenises the lines into sequences that fit the BERT's window, and holds out a `share` of the lines. The
-/// choice goes by their text, so a repeated line is always on the same side. Throws if no piece is left to
-/// guess.
+/// Tokenises the lines into sequences that fit the BERT's window, and holds out a `share` of the lines. That
+/// goes by their text, so a repeated line is always on one side. Throws if no piece is left to guess.
 SpooledText spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder = {},
                         double share = 0, std::uint64_t seed = 1);
 

@@ -64,9 +64,9 @@ datasets::PretrainedTokenizer choose_pieces(const std::function<TextLines()>& re
     auto pieces = datasets::PretrainedTokenizer::from_checkpoint(*stopped);
     if ((stopped->integer("config/lower_case") != 0) != cased) return pieces;
   }
-  const int usual_pieces =
+  const int default_size =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
-  const int size = options.subwords.value_or(usual_pieces);
+  const int size = options.subwords.value_or(default_size);
   using datasets::detail::normal_form;
   RareWords rare;
   TextLines first = read();
@@ -98,7 +98,7 @@ BertConfig new_bert(const datasets::PretrainedTokenizer& pieces, Index bytes, co
   return {bert, pieces};
 }
 
-/// Beside the model: the system's folder for temporary files may lie in memory.
+/// The model's folder, since the system's folder for temporary files may lie in memory.
 std::string spool_folder(const std::string& out) {
   return out.empty() ? "" : std::filesystem::absolute(out).parent_path().string();
 }
@@ -173,7 +173,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
           [&](const OnProgress& progress) { return model.evaluate(text.held_out, progress)["accuracy"]; },
       .steps_between_scores = has_long_epochs ? most_steps_between_scores : 0};
   const auto loss = [&](const MaskedBatch& batch) {
-    return cross_entropy(model.logits(batch.ids, batch.lengths, batch.places), batch.answers);
+    return cross_entropy(model.logits(batch.ids, batch.lengths, batch.positions), batch.answers);
   };
   return run.train(model, batches, loss, plan, [&](const MaskedModel& saved, const OnProgress& progress) {
     return saved.evaluate(text.held_out, progress);

@@ -28,9 +28,9 @@ double MultiLabelModel::surest_mistake(std::span<const float> logits,
   const auto is_known = [&](const std::string& label) { return labels.contains(label); };
   double surest = std::ranges::all_of(example.labels, is_known) ? 0 : 1;
   for (std::size_t label = 0; label < logits.size(); ++label) {
-    const double chance = logistic(logits[label]);
-    if ((chance >= head.thresholds[label]) != truth[label])
-      surest = std::max(surest, truth[label] ? 1 - chance : chance);
+    const double probability = logistic(logits[label]);
+    if ((probability >= head.thresholds[label]) != truth[label])
+      surest = std::max(surest, truth[label] ? 1 - probability : probability);
   }
   return surest;
 }

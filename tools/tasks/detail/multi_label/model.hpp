@@ -17,15 +17,15 @@ class MultiLabelModel : public TextModel {
 
   std::vector<Id> answer(std::span<const float> logits, double& value) const override;
 
-  /// Answers with one of the `unscored` labels count for nothing.
-  Report evaluate(Examples examples, Input input, const OnProgress& progress = unobserved,
+  /// Predictions of the `unscored` labels are ignored.
+  Report evaluate(Examples examples, Input input, const OnProgress& progress = no_progress,
                   const std::set<Id>& unscored = {}) const;
 
   Explanation explain(std::string_view text, Input input) const override;
 
   /// For each label, whether the example has it.
   std::vector<bool> truth_of(const datasets::TextExample& example) const;
-  /// The most that the model believes a decision which the example says is wrong; 0 if none is.
+  /// The highest probability that the model gives a wrong decision on the example; 0 if none is wrong.
   double surest_mistake(std::span<const float> logits, const datasets::TextExample& example) const;
   Mistake mistake(const datasets::TextExample& example, std::span<const float> logits,
                   double probability) const;

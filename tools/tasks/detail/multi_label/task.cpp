@@ -7,7 +7,7 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// That of the training data; or else one that no label holds.
+/// The training data's separator; or else one that no label contains.
 std::string separator_for(const Request& request, const Names& labels) {
   if (std::string own = request.reading.label_separator; !own.empty()) return own;
   for (const char* mark : {",", ";"}) {

@@ -15,27 +15,27 @@ Thresholds::Thresholds(const Archive& description, Id labels) : thresholds(label
 std::vector<Answer> Thresholds::chosen(std::span<const float> logits) const {
   std::vector<Answer> answers;
   for (Id label = 0; label < std::ssize(logits); ++label) {
-    if (const double chance = logistic(logits[label]); chance >= thresholds[label])
-      answers.push_back({label, chance});
+    if (const double probability = logistic(logits[label]); probability >= thresholds[label])
+      answers.push_back({label, probability});
   }
   std::ranges::sort(answers, {},
                     [](const Answer& answer) { return std::pair(-answer.probability, answer.label); });
   return answers;
 }
 
-// For calibrated probabilities, an F1 is best with the threshold F1/2 (Lipton et al., 2014). A decision moves
-// both scores, each in inverse proportion to what it counts, so the best threshold is a weighted mean of two.
-// Unlike a search for each label's best cut, this cannot chase the few dev texts of a rare label.
+// For calibrated probabilities, the threshold that maximises an F1 is F1/2 (Lipton et al., 2014). A decision
+// affects micro-F1 and its label's F1, each in inverse proportion to its count, so the best threshold is a
+// weighted mean of the two. Unlike a search for each label's best cut, this cannot overfit a rare label.
 double Thresholds::fit(const LabelDecisions& decisions) {
   const std::size_t labels = decisions.labels;
-  std::vector<double> chances(decisions.logits.size());
-  std::ranges::transform(decisions.logits, chances.begin(), logistic);
+  std::vector<double> probabilities(decisions.logits.size());
+  std::ranges::transform(decisions.logits, probabilities.begin(), logistic);
   thresholds.assign(labels, 0.25);
   for (int round = 0;; ++round) {
     std::vector<datasets::Matches> of_labels(labels);
     datasets::Matches total;
-    for (std::size_t i = 0; i < chances.size(); ++i) {
-      const bool is_chosen = chances[i] >= thresholds[i % labels];
+    for (std::size_t i = 0; i < probabilities.size(); ++i) {
+      const bool is_chosen = probabilities[i] >= thresholds[i % labels];
       of_labels[i % labels] +=
           {decisions.truth[i] ? 1 : 0, is_chosen ? 1 : 0, is_chosen && decisions.truth[i] ? 1 : 0};
     }
@@ -49,10 +49,12 @@ double Thresholds::fit(const LabelDecisions& decisions) {
       return static_cast<double>(matches.expected + matches.predicted);
     };
     for (std::size_t label = 0; label < labels; ++label) {
-      constexpr double doubt = 10;  // a label's own F1 is drawn towards the overall one by so many decisions
+      constexpr double prior_count =
+          10;  // a label's own F1 is drawn towards the overall one by so many decisions
       const double count = counted(of_labels[label]);
-      const double own = ((of_labels[label].f1() * count) + (total.f1() * doubt)) / (count + doubt);
-      const double weight = counted(total) / (static_cast<double>(labels) * (count + doubt));
+      const double own =
+          ((of_labels[label].f1() * count) + (total.f1() * prior_count)) / (count + prior_count);
+      const double weight = counted(total) / (static_cast<double>(labels) * (count + prior_count));
       thresholds[label] = std::max(0.05, (total.f1() + (weight * own)) / (2 * (1 + weight)));
     }
   }
@@ -74,9 +76,9 @@ LabelCalibration calibrate_labels(LabelDecisions& decisions) {
       std::array curvature{slope_prior, 0.0, shift_prior};  // of the slope, of both, of the shift
       for (std::size_t i = label; i < logits.size(); i += labels) {
         const double x = logits[i] - mean;
-        const double chance = logistic(mean + (slope * x) + shift);
-        const double error = chance - (truth[i] ? 1 : 0);
-        const double spread = chance * (1 - chance);
+        const double probability = logistic(mean + (slope * x) + shift);
+        const double error = probability - (truth[i] ? 1 : 0);
+        const double spread = probability * (1 - probability);
         gradient = {gradient[0] + (error * x), gradient[1] + error};
         curvature = {curvature[0] + (spread * x * x), curvature[1] + (spread * x), curvature[2] + spread};
       }

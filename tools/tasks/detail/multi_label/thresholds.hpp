@@ -10,7 +10,7 @@ inline double logistic(double logit) {
   return 1 / (1 + std::exp(-logit));
 }
 
-/// What a model makes of some texts, and the truth: both `[texts, labels]`.
+/// A model's logits for some texts, and the right decisions: both `[texts, labels]`.
 struct LabelDecisions {
   std::size_t labels = 0;
   std::vector<float> logits{};
@@ -38,8 +38,7 @@ struct LabelCalibration {
   std::vector<double> offsets;
 };
 
-/// Platt's scaling of each label, in place. The logits of a rare one, which had little training, lie too
-/// close together.
+/// Platt scaling of each label, in place. A rare label had little training, so its logits vary too little.
 LabelCalibration calibrate_labels(LabelDecisions& decisions);
 
 }  // namespace heed::tasks::detail

@@ -7,7 +7,7 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// A rare label is in too few steps to be learned at the encoder's pace.
+/// A rare label occurs in too few steps to be learned at the encoder's learning rate.
 void several_labels_fine_tuning(const RecipeInput& input, const PretrainedFacts& /*facts*/,
                                 SupervisedHyperparameters& learning) {
   if (input.corpus.labels.size() == 1) return;
@@ -15,7 +15,7 @@ void several_labels_fine_tuning(const RecipeInput& input, const PretrainedFacts&
   learning.rare_label_power = 0.5F;
 }
 
-/// How many examples have each label, and half of one more.
+/// How many examples have each label, plus 0.5 for smoothing.
 std::vector<double> counts_of(const datasets::Vocabulary& labels, Examples examples) {
   std::vector<double> counts(labels.size(), 0.5);
   for (const datasets::TextExample& example : examples) {
@@ -24,7 +24,7 @@ std::vector<double> counts_of(const datasets::Vocabulary& labels, Examples examp
   return counts;
 }
 
-/// `[labels]`: what a text that has a label counts for, beyond 1. Calibration takes the bias out again.
+/// `[labels]`: the weight of a positive example, minus 1. Calibration later removes the resulting bias.
 Tensor extra_weights(const std::vector<double>& counts, float power) {
   const double mean = std::reduce(counts.begin(), counts.end()) / static_cast<double>(counts.size());
   Tensor weights = Tensor::empty({std::ssize(counts)});
@@ -34,7 +34,7 @@ Tensor extra_weights(const std::vector<double>& counts, float power) {
   return weights;
 }
 
-/// The old labels that an update's examples were not annotated for, and the parent's logits in their place.
+/// The old labels that an update's examples were not annotated for. The parent's logits are their targets.
 struct UnannotatedLabels {
   std::set<Id> ids;
   SoftTargets answers;  // for each labelled example
@@ -102,7 +102,7 @@ TextModel::Loss loss_of_labels(const Head& head, const TrainingTexts& texts,
   };
 }
 
-/// Most labels are rare, which a short run would spend much of its time finding out.
+/// Starts each bias at its label's log-odds, which a short run would otherwise spend many steps learning.
 void start_at_frequencies(MultiLabelModel& model, const std::vector<double>& counts, std::size_t examples) {
   if (!model.output.linear.bias.defined()) return;
   const double all = static_cast<double>(examples) + 1;
@@ -137,9 +137,9 @@ DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, c
 
 /// Weighs the network against the linear model, calibrates each label, and fits the thresholds.
 void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training, Archive& checkpoint) {
-  const std::vector<PartsOfAnswer> parts = training.held_out_answers(model);
+  const std::vector<EnsembleLogits> parts = training.held_out_answers(model);
   LabelDecisions decisions{model.labels.entries().size()};
-  for (const PartsOfAnswer& text : parts)
+  for (const EnsembleLogits& text : parts)
     std::ranges::copy(model.truth_of(*text.example), std::back_inserter(decisions.truth));
   const auto part = [&](std::size_t i, int which) {
     return parts[i / decisions.labels].logits[which][i % decisions.labels];

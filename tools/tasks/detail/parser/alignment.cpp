@@ -9,11 +9,11 @@ namespace {
 
 /// The words of one analysis that are still to be aligned.
 struct WordCursor {
-  const std::vector<PlacedText::Word>& words;
+  const std::vector<LocatedText::Word>& words;
   Index at = 0;
 
   bool is_done() const { return at == std::ssize(words); }
-  const PlacedText::Word* operator->() const { return &words[at]; }
+  const LocatedText::Word* operator->() const { return &words[at]; }
   bool is_within(Index end) const {
     return !is_done() &&
            (words[at].is_of_multiword ? words[at].token.first < end : words[at].token.second <= end);
@@ -25,8 +25,8 @@ struct WordCursor {
   }
 };
 
-/// Words of multiword tokens have no place of their own. So both cursors pass the least stretch of text that
-/// holds the token, and the longest common subsequence of their forms is aligned.
+/// Words of multiword tokens have no offsets of their own. So both cursors pass the shortest stretch of text
+/// that holds the token, and the longest common subsequence of their forms is aligned.
 void align_stretch(WordCursor& expected, WordCursor& predicted, std::vector<Index>& partners) {
   WordCursor& opener = expected->is_of_multiword ? expected : predicted;
   WordCursor& other = expected->is_of_multiword ? predicted : expected;
@@ -62,16 +62,16 @@ void align_stretch(WordCursor& expected, WordCursor& predicted, std::vector<Inde
 
 }  // namespace
 
-PlacedText::PlacedText(std::span<const datasets::ParsedSentence> all) {
-  Index place = 0;
+LocatedText::LocatedText(std::span<const datasets::ParsedSentence> all) {
+  Index offset = 0;
   for (const datasets::ParsedSentence& sentence : all) {
     const Index first_word = std::ssize(words);
-    const Index start = place;
+    const Index start = offset;
     for (const datasets::WrittenToken& token : sentence.tokens()) {
-      const Index begin = place;
+      const Index begin = offset;
       for (const std::string& unit : datasets::detail::segmentation_units(token.form))
-        place += std::ssize(unit);
-      tokens.emplace_back(begin, place);
+        offset += std::ssize(unit);
+      tokens.emplace_back(begin, offset);
       for (const auto& word : std::span(sentence.words).subspan(token.begin, token.end - token.begin)) {
         const Index head = word.head > 0 && word.head <= std::ssize(sentence.words)
                                ? first_word + word.head - 1
@@ -80,18 +80,18 @@ PlacedText::PlacedText(std::span<const datasets::ParsedSentence> all) {
         words.push_back({&word, tokens.back(), token.end - token.begin > 1, head, sentences.size()});
       }
     }
-    sentences.emplace_back(start, place);
+    sentences.emplace_back(start, offset);
   }
 }
 
-datasets::Matches match_extents(std::span<const PlacedText::Extent> expected,
-                                std::span<const PlacedText::Extent> predicted) {
-  std::vector<PlacedText::Extent> both;
+datasets::Matches match_extents(std::span<const LocatedText::Extent> expected,
+                                std::span<const LocatedText::Extent> predicted) {
+  std::vector<LocatedText::Extent> both;
   std::ranges::set_intersection(expected, predicted, std::back_inserter(both));
   return {std::ssize(expected), std::ssize(predicted), std::ssize(both)};
 }
 
-std::vector<Index> align_words(const PlacedText& expected, const PlacedText& predicted) {
+std::vector<Index> align_words(const LocatedText& expected, const LocatedText& predicted) {
   std::vector<Index> partners(expected.words.size(), -1);
   for (WordCursor left{expected.words}, right{predicted.words}; !left.is_done() && !right.is_done();) {
     if (left->is_of_multiword || right->is_of_multiword) {

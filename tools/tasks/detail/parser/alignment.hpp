@@ -6,8 +6,8 @@
 // Which words are the same in two analyses of one text, by the rules of the CoNLL 2018 shared task.
 namespace heed::tasks::detail {
 
-/// Sentences laid along their text. Places count its bytes without the spaces.
-struct PlacedText {
+/// Sentences with their extents in the text. Offsets count its bytes, without the spaces.
+struct LocatedText {
   using Extent = std::pair<Index, Index>;
 
   struct Word {
@@ -23,13 +23,13 @@ struct PlacedText {
   std::vector<Extent> sentences;
 
   /// The sentences must outlive it.
-  explicit PlacedText(std::span<const datasets::ParsedSentence> all);
+  explicit LocatedText(std::span<const datasets::ParsedSentence> all);
 };
 
-datasets::Matches match_extents(std::span<const PlacedText::Extent> expected,
-                                std::span<const PlacedText::Extent> predicted);
+datasets::Matches match_extents(std::span<const LocatedText::Extent> expected,
+                                std::span<const LocatedText::Extent> predicted);
 
 /// For each expected word, the predicted one, or −1.
-std::vector<Index> align_words(const PlacedText& expected, const PlacedText& predicted);
+std::vector<Index> align_words(const LocatedText& expected, const LocatedText& predicted);
 
 }  // namespace heed::tasks::detail

@@ -19,7 +19,7 @@ Index inner_width(Index width) {
   return std::min<Index>(width, 256);
 }
 
-/// Of `of_classes` `[words, classes]` → `[words, longest]`. Places past a sentence's end are ruled out.
+/// `[words, classes] → [words, longest]`. Positions past a sentence's end are ruled out.
 Tensor distance_scores(const Tensor& of_classes, const Lengths& sentences) {
   std::vector<Id> cells;
   cells.reserve(sentences.total() * sentences.longest());
@@ -48,12 +48,12 @@ ArcHead::ArcHead(const Scope& scope, Index width, float dropout)
 Tensor ArcHead::logits(const Tensor& words, const Lengths& sentences) const {
   if (sentences.total() == 0) return key_(words);  // a rank's share may be empty
   const Index longest = sentences.longest();
-  std::vector<Id> padded;  // the word at each place of each sentence
-  std::vector<Id> places;  // and the reverse
+  std::vector<Id> padded;     // the word at each position of each padded sentence
+  std::vector<Id> positions;  // the position of each word in `padded`
   for (Index i = 0; i < sentences.size(); ++i) {
-    for (Index place = 0; place < longest; ++place) {
-      if (place < sentences[i]) places.push_back(static_cast<Id>(padded.size()));
-      padded.push_back(static_cast<Id>(place < sentences[i] ? sentences.start(i) + place : 0));
+    for (Index position = 0; position < longest; ++position) {
+      if (position < sentences[i]) positions.push_back(static_cast<Id>(padded.size()));
+      padded.push_back(static_cast<Id>(position < sentences[i] ? sentences.start(i) + position : 0));
     }
   }
   const Tensor asking = dependent_(words, hidden_);
@@ -62,7 +62,7 @@ Tensor ArcHead::logits(const Tensor& words, const Lengths& sentences) const {
     return reshape(gather(rows, 0, padded), {sentences.size(), longest, width});
   };
   const Tensor products = matmul(by_sentence(query_(asking)), transpose(by_sentence(key_(words, hidden_))));
-  const Tensor of_words = gather(reshape(products, {std::ssize(padded), longest}), 0, std::move(places));
+  const Tensor of_words = gather(reshape(products, {std::ssize(padded), longest}), 0, std::move(positions));
   return (of_words / std::sqrt(static_cast<float>(width))) + distance_scores(distance_(asking), sentences);
 }
 
@@ -71,8 +71,8 @@ Tensor ArcHead::loss(const Tensor& logits, const Targets& targets) const {
   std::vector<Id> heads(targets.labels.begin(), targets.labels.end());
   for (Index i = 0; i < sentences.size(); ++i) {
     for (Id& head : std::span(heads).subspan(sentences.start(i), sentences[i])) {
-      const Index place = head - sentences.start(i);
-      head = place >= 0 && place < sentences[i] ? static_cast<Id>(place) : no_label;
+      const Index position = head - sentences.start(i);
+      head = position >= 0 && position < sentences[i] ? static_cast<Id>(position) : no_label;
     }
   }
   return cross_entropy(logits, std::move(heads));
@@ -84,8 +84,8 @@ std::vector<Id> ArcHead::best_trees(const Tensor& words, const Lengths& sentence
   std::vector<Id> heads;
   for (Index i = 0; i < sentences.size(); ++i) {
     const Index first = sentences.start(i);
-    for (const Id place : best_tree(all.data() + (first * stride), sentences[i], stride))
-      heads.push_back(static_cast<Id>(first + place));
+    for (const Id position : best_tree(all.data() + (first * stride), sentences[i], stride))
+      heads.push_back(static_cast<Id>(first + position));
   }
   return heads;
 }

@@ -5,8 +5,7 @@
 #include <heed/tasks/head.hpp>
 #include <vector>
 
-// Dependency trees, after Dozat and Manning (2017). Words are numbered through the batch, and a root is its
-// own head.
+// Dependency trees (Dozat and Manning, 2017). Words are numbered through the batch; a root is its own head.
 namespace heed::tasks::detail {
 
 /// The head of each word in the best tree with one root, which may be non-projective. Row d of `scores` rates
@@ -14,7 +13,7 @@ namespace heed::tasks::detail {
 /// Rows lie `stride` apart. Time and memory are quadratic.
 std::vector<Id> best_tree(const float* scores, Index words, Index stride);
 
-/// Chooses each word's head by one more attention: the word asks, and every word of its sentence offers.
+/// Scores each word's possible heads as attention does: the word is the query, and all words are the keys.
 class ArcHead final : public Head {
  public:
   /// Scores are quadratic, so a longer sentence is parsed in parts.
@@ -22,7 +21,7 @@ class ArcHead final : public Head {
 
   ArcHead(const Scope& scope, Index width, float dropout);
 
-  /// `[words, width] → [words, longest sentence]`. A column is a place in the word's sentence.
+  /// `[words, width] → [words, longest sentence]`. A column is a position in the word's sentence.
   Tensor logits(const Tensor& words, const Lengths& sentences) const override;
   /// The labels are the heads of the words, or `no_label`.
   Tensor loss(const Tensor& logits, const Targets& targets) const override;
@@ -34,7 +33,7 @@ class ArcHead final : public Head {
   nn::Linear dependent_;
   nn::Linear query_;
   nn::Linear key_;
-  nn::Linear distance_;  // what a word thinks of heads that far away
+  nn::Linear distance_;  // a score for each class of distance to the head
 };
 
 /// Names the relation of each word to its head.

@@ -12,12 +12,13 @@
 // `w`hole word, which has no stem between prefix and suffix.
 namespace heed::tasks::detail {
 
-/// With ' for ’. Lemmas are spelled so, whatever the user typed.
+/// The form with ' for ’. Lemmas are spelled so, whatever the user typed.
 std::string plain_form(std::string_view form);
-/// What the backbone reads. A parser of Heed 0.2 does not normalise, and knows only a few ASCII twins.
+/// The form that the backbone reads. A parser of Heed 0.2 does not normalise, and only maps a few punctuation
+/// marks to ASCII.
 std::string encoder_form(std::string_view form, bool normalises);
 
-/// The one that keeps the longest stem. Neither text may hold a tab.
+/// The edit that keeps the longest stem. Neither text may hold a tab.
 std::string edit_between(std::string_view form, std::string_view result);
 /// Nothing if the edit does not fit the form.
 std::optional<std::string> apply_edit(std::string_view edit, std::string_view form);
@@ -40,7 +41,7 @@ class EditLexicon {
 };
 
 std::string lemma_key(std::string_view form, std::string_view upos);
-/// By the fitting edit with the highest of `logits`: among those seen for the word, or else among `edits`.
+/// Applies the fitting edit with the highest logit: among those seen for the word, or else among `edits`.
 std::string choose_lemma(std::string_view form, std::span<const std::string> seen,
                          const datasets::Vocabulary& edits, std::span<const float> logits);
 

@@ -31,8 +31,7 @@ void give_hints(Encoding& text, const std::function<Id(std::size_t word)>& hint_
   for (std::size_t i = 0; i < text.first_rows.size(); ++i) text.hints[text.first_rows[i]] = hint_of(i);
 }
 
-/// Calls `visit` with runs of neighbouring items that have about `budget` in all, or with one item that has
-/// more.
+/// Calls `visit` with runs of neighbouring items of about `budget` in all, or with one larger item.
 template <class Item>
 void in_runs(std::span<Item> items, Index budget, const auto& size_of, const auto& visit) {
   while (!items.empty()) {
@@ -124,8 +123,8 @@ std::vector<std::vector<ParsedSentence>> ParserModel::segment(std::span<const Pa
       if (normalises()) follow_rules(some[i], backbone->tokenizer().rules(), logits);
       sentences.push_back(sentences_of(some[i], logits, expansions_, config_.words_hold_spaces));
     };
-    // Little more than a passage of the training.
-    predict_words(*backbone, Unit::characters, texts, forward, keep, unobserved,
+    // The windows are little longer than the passages in training.
+    predict_words(*backbone, Unit::characters, texts, forward, keep, no_progress,
                   {.rows = 128, .context = 16});
   });
   return sentences;
@@ -166,7 +165,7 @@ void ParserModel::annotate(std::span<ParsedSentence> sentences, const OnProgress
   });
 }
 
-/// The roots of later parts depend on that of the first.
+/// For a sentence that is too long. The roots of later parts become dependents of the first part's root.
 void ParserModel::annotate_in_parts(std::span<const float> vectors, ParsedSentence& sentence) const {
   const Index width = backbone->width();
   const auto rows = [&](Index first, Index count) {

@@ -32,7 +32,7 @@ struct ParserConfig {
   Fields fields() { return {{"has_heads", &has_heads}, {"words_hold_spaces", &words_hold_spaces}}; }
 };
 
-/// What the heads should say of some words. `no_label` stands for what the treebank does not give.
+/// The targets of all heads for some words. `no_label` stands for what the treebank does not give.
 struct WordTargets {
   std::vector<std::string_view> forms;
   std::array<std::vector<Id>, tag_columns.size()> tags;
@@ -53,7 +53,8 @@ class ParserModel : public BackboneModel {
   /// The sentences of each paragraph, with only their forms and spacing.
   std::vector<std::vector<datasets::ParsedSentence>> segment(std::span<const Paragraph> paragraphs) const;
   /// Replaces the columns from LEMMA to DEPREL.
-  void annotate(std::span<datasets::ParsedSentence> sentences, const OnProgress& progress = unobserved) const;
+  void annotate(std::span<datasets::ParsedSentence> sentences,
+                const OnProgress& progress = no_progress) const;
   /// Takes the text as one sentence.
   Explanation explain(std::string_view text, Input input) const override;
 
@@ -83,7 +84,7 @@ class ParserModel : public BackboneModel {
 
 /// The scores of the CoNLL 2018 shared task (Zeman et al., 2018), from the given words or from their text.
 Report evaluate(const ParserModel& model, Sentences examples, bool from_text,
-                const OnProgress& progress = unobserved);
+                const OnProgress& progress = no_progress);
 /// Throws if the sentences fill none of the model's columns.
 void check_scorable(const ParserModel& model, Sentences examples);
 

@@ -32,7 +32,8 @@ Index add_units(Paragraph& units, std::string_view line, bool follows_space, boo
     const std::size_t from = normal ? normal->origins[at].first : at;
     const std::size_t to = normal ? normal->origins[end - 1].second : end;
     if (!is_space) {
-      if (from >= done) units.push_back({"", follows_space});  // or else it is more of one character, as of ½
+      if (from >= done)
+        units.push_back({"", follows_space});  // or else it continues one character, such as ½
       units.back().text += line.substr(std::max(from, done), to - std::max(from, done));
       done = to;
     }
@@ -49,7 +50,7 @@ struct TextLine {
   Index columns;
 };
 
-/// A line that the next word would have made too wide may end anywhere. Any other was broken on purpose.
+/// A line that had no room for the next word was probably wrapped. Any other break suggests a new sentence.
 void weigh_line_breaks(Paragraph& units, const std::vector<TextLine>& lines) {
   const Index full = std::clamp<Index>(std::ranges::max(lines, {}, &TextLine::columns).columns - 6, 24, 55);
   for (std::size_t i = 1; i < lines.size(); ++i) {
@@ -81,7 +82,7 @@ void add_token(ParsedSentence& sentence, std::string form, Id label, bool has_sp
   sentence.words.back().misc = misc;
 }
 
-/// For a treebank that does not say.
+/// Guesses whether a space lies between two tokens, for a treebank that does not say.
 bool is_space_likely(std::string_view before, std::string_view after, bool is_unspaced) {
   std::size_t last = before.size() - 1;
   while (last > 0 && continues_character(before[last])) --last;
@@ -92,7 +93,7 @@ bool is_space_likely(std::string_view before, std::string_view after, bool is_un
   return !is_unspaced && !is_one_of(before, "([¿¡“") && !is_one_of(after, "...,;:!?)]”%،؟।");
 }
 
-/// The tokens with `misc` as the spacing. Those that part within a unit are one.
+/// The labelled tokens, with `misc` as the spacing. Tokens whose boundary lies inside a unit are merged.
 std::vector<std::pair<WrittenToken, Id>> labelled_tokens(const ParsedSentence& sentence, bool guesses_spaces,
                                                          bool is_unspaced) {
   std::vector<std::pair<WrittenToken, Id>> all;

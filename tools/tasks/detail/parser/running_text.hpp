@@ -21,17 +21,16 @@ using Paragraph = std::vector<TextUnit>;
 /// token, or several "words" that are tokens of their own although no unit ends between them.
 const std::vector<std::string>& unit_labels();
 
-/// What a backbone cannot tell from a token: its case, and for a unit the spaces around it.
+/// Hints give the backbone what a token's id does not: its case, and for a unit the spaces around it.
 inline constexpr int hint_count = 16;
 Id hint_of_word(std::string_view form);
 Id hint_of_unit(std::span<const TextUnit> units, std::size_t i);
 
-/// A blank line ends a paragraph. With `normalises`, the units are those of the normal text, as they were
-/// typed.
+/// A blank line ends a paragraph. With `normalises`, the normalised text is split, but each unit keeps the
+/// spelling that was typed.
 std::vector<Paragraph> paragraphs_of(std::string_view text, bool normalises);
 /// Changes `[units, labels]` so that addresses, #tags and abbreviations stay whole and punctuation is split
-/// off, as by a tagger of the same treebank. The model decides about hyphens, apostrophes and unspaced
-/// scripts.
+/// off, as by a tagger. The model decides about hyphens, apostrophes and unspaced scripts.
 void follow_rules(const Paragraph& units, const datasets::Tokenizer& rules, std::span<float> logits);
 /// Joins units into sentences, from `[units, labels]`. Only forms and spacing are filled in.
 std::vector<datasets::ParsedSentence> sentences_of(const Paragraph& units, std::span<const float> logits,
@@ -47,8 +46,7 @@ struct RunningText {
   RunningText(std::span<const datasets::ParsedSentence> sentences, bool is_unspaced);
 };
 
-/// Parts of the paragraphs to learn from. Some run on into the next, so that sentences are found without
-/// paragraphs.
+/// The passages to learn from. Some span two paragraphs, so that the model finds sentences without those.
 std::vector<Paragraph> passages_of(std::vector<Paragraph> paragraphs, bool is_unspaced, std::uint64_t seed);
 
 }  // namespace heed::tasks::detail

@@ -10,7 +10,7 @@ namespace {
 using datasets::ParsedSentence;
 using datasets::ParsedWord;
 
-/// Those that the shared task counts, sorted.
+/// The features that the shared task counts, sorted.
 std::vector<std::string_view> universal_features(std::string_view features) {
   static constexpr std::array<std::string_view, 21> universal{
       "Abbr",    "Animacy", "Aspect",   "Case",    "Definite", "Degree",   "Evident",
@@ -63,14 +63,14 @@ bool fills(Sentences sentences, const ParseMetric& metric) {
 }
 
 struct AlignedParses {
-  PlacedText expected;
-  PlacedText predicted;
+  LocatedText expected;
+  LocatedText predicted;
   std::vector<Index> partners = align_words(expected, predicted);
 
   bool is_right(const ParseMetric& metric, std::size_t i) const {
     if (partners[i] < 0) return false;
-    const PlacedText::Word& word = expected.words[i];
-    const PlacedText::Word& partner = predicted.words[partners[i]];
+    const LocatedText::Word& word = expected.words[i];
+    const LocatedText::Word& partner = predicted.words[partners[i]];
     const bool has_right_head =
         word.head < 0 ? partner.head == word.head : partner.head >= 0 && partner.head == partners[word.head];
     return metric.is_right(*word.columns, *partner.columns, has_right_head);
@@ -82,7 +82,7 @@ struct AlignedParses {
     for (std::size_t i = 0; i < partners.size(); ++i)
       of_sentences[expected.words[i].sentence] += {1, 0, is_right(metric, i) ? 1 : 0};
     std::size_t sentence = 0;
-    for (const PlacedText::Word& word : predicted.words) {
+    for (const LocatedText::Word& word : predicted.words) {
       while (sentence + 1 < of_sentences.size() && word.token.first >= expected.sentences[sentence].second)
         ++sentence;
       ++of_sentences[sentence].predicted;
@@ -97,7 +97,7 @@ struct AlignedParses {
     for (std::size_t i = 0; i < partners.size(); ++i)
       relations[without_subtype(expected.words[i].columns->relation)] +=
           {1, 0, is_right(parse_metrics.front(), i) ? 1 : 0};
-    for (const PlacedText::Word& word : predicted.words)
+    for (const LocatedText::Word& word : predicted.words)
       ++relations[without_subtype(word.columns->relation)].predicted;
     NamedScores rows;
     rows.reserve(relations.size());
@@ -111,28 +111,29 @@ struct AlignedParses {
     report.mistakes = {
         {"Mistakes", fmt::format("The first wrong attachment of each sentence.{}", about_wrong_labels), {}}};
     std::vector<Mistake>& mistakes = report.mistakes.back().all;
-    const auto arc = [](const PlacedText& text, Index i) {
-      const PlacedText::Word& word = text.words[i];
+    const auto arc = [](const LocatedText& text, Index i) {
+      const LocatedText::Word& word = text.words[i];
       return word.head < 0
                  ? word.columns->relation
                  : fmt::format("{} of {}", word.columns->relation, text.words[word.head].columns->form);
     };
     for (std::size_t i = 0, next_sentence = 0; i < partners.size() && mistakes.size() < 50; ++i) {
-      const PlacedText::Word& word = expected.words[i];
+      const LocatedText::Word& word = expected.words[i];
       if (word.sentence < next_sentence || partners[i] < 0 || is_right(parse_metrics.front(), i)) continue;
       next_sentence = word.sentence + 1;
       const ParsedSentence& sentence = sentences[word.sentence];
       std::vector<std::string> forms(sentence.words.size());
       std::ranges::transform(sentence.words, forms.begin(), &ParsedWord::form);
-      const auto place = static_cast<std::size_t>(word.columns - sentence.words.data());
-      Mistake& mistake = mistakes.emplace_back(words_in_context(forms, place, place + 1, sentence.line));
+      const auto position = static_cast<std::size_t>(word.columns - sentence.words.data());
+      Mistake& mistake =
+          mistakes.emplace_back(words_in_context(forms, position, position + 1, sentence.line));
       mistake.expected = arc(expected, static_cast<Index>(i));
       mistake.predicted = arc(predicted, partners[i]);
     }
   }
 };
 
-/// Those of the columns that the model has learned, and the sentences fill somewhere.
+/// The metrics of the columns that the model has learned, and that the sentences fill somewhere.
 std::vector<ParseMetric> metrics_for(const ParserModel& model, Sentences sentences) {
   const std::array<bool, parse_metrics.size()> is_learned{
       model.relations.size() > 0,   model.arcs.has_value(),       model.taggers[0].has_value(),
@@ -144,10 +145,10 @@ std::vector<ParseMetric> metrics_for(const ParserModel& model, Sentences sentenc
   return metrics;
 }
 
-/// Of two analyses of one text.
+/// Scores one analysis of a text against another.
 ReportData compare_parses(Sentences expected, Sentences predicted, std::vector<ParseMetric> metrics,
                           bool from_text) {
-  const AlignedParses parses{PlacedText(expected), PlacedText(predicted)};
+  const AlignedParses parses{LocatedText(expected), LocatedText(predicted)};
   datasets::Matches words{std::ssize(parses.partners), std::ssize(parses.predicted.words)};
   if (words.expected == 0) throw Error("there are no words to score");
   words.correct = words.expected - std::ranges::count(parses.partners, -1);

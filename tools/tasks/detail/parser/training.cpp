@@ -42,7 +42,7 @@ void check_words(Sentences sentences) {
   }
 }
 
-/// Every word gets a tag, which marks its first row in the corpus.
+/// The words as the backbone reads them. Each gets a dummy tag, which marks its first row in the corpus.
 datasets::PackedSentences forms_of(Sentences sentences, const TrainingRun& run) {
   const bool keeps_rules = run.updates() || (run.parent() != nullptr && !holds_bert(*run.parent()));
   const Archive* earlier = run.stopped() != nullptr ? run.stopped() : keeps_rules ? run.parent() : nullptr;
@@ -160,12 +160,12 @@ void describe_columns(Sentences examples, const RunningText& text, SupervisedTra
   training.description.erase("vocabulary/labels");
 }
 
-/// For each sentence.
+/// The targets of each sentence.
 std::vector<WordTargets> targets_of(Sentences examples, const ParserModel& model) {
   std::vector<WordTargets> all;
   for (const ParsedSentence& sentence : examples) {
     WordTargets& targets = all.emplace_back();
-    for (Id place = 0; const ParsedWord& word : sentence.words) {
+    for (Id position = 0; const ParsedWord& word : sentence.words) {
       targets.forms.emplace_back(word.form);
       for (std::size_t i = 0; i < tag_columns.size(); ++i) {
         if (const auto& tagger = model.taggers[i])
@@ -173,9 +173,9 @@ std::vector<WordTargets> targets_of(Sentences examples, const ParserModel& model
       }
       targets.lemma_edits.push_back(
           model.lemmatizer && has_lemma(word) ? model.lemmatizer->labels.id(lemma_edit(word)) : no_label);
-      targets.heads.push_back(word.head < 0 ? no_label : word.head == 0 ? place : word.head - 1);
+      targets.heads.push_back(word.head < 0 ? no_label : word.head == 0 ? position : word.head - 1);
       targets.relations.push_back(word.head < 0 ? no_label : model.relations.id(word.relation));
-      ++place;
+      ++position;
     }
   }
   return all;
@@ -197,7 +197,7 @@ WordTargets targets_of(const datasets::Batch& batch, const std::vector<WordTarge
   return all;
 }
 
-/// One for each row that has a target.
+/// `hints` has one for each row that has a target.
 void give_hints(datasets::Corpus& corpus, const std::vector<Id>& hints) {
   auto hint = hints.begin();
   for (const Id target : corpus.targets) corpus.hints.push_back(target == no_label ? 0 : *hint++);

@@ -29,11 +29,12 @@ Tensor EncodedBatches::get(const Backbone& backbone, const datasets::Batch& batc
   const std::uint64_t hash = hash_of_inputs(batch, Random(static_cast<int>(unit)).next());
   std::unique_lock lock(mutex_);
   if (const auto found = by_hash_.find(hash); found != by_hash_.end()) return found->second;
-  const bool is_left = takes_own_share_ && (std::cmp_not_equal(hash % rank_count(), this_rank()) ||
-                                            values_ * rank_count() > most_encoded_values);
+  const bool is_for_another_rank =
+      takes_own_share_ &&
+      (std::cmp_not_equal(hash % rank_count(), this_rank()) || values_ * rank_count() > most_encoded_values);
   lock.unlock();
   const Backbone::Embedded embedded = backbone.embed(batch, unit);
-  if (is_left) return Tensor::zeros({backbone.encoded_rows(embedded), backbone.width()});
+  if (is_for_another_rank) return Tensor::zeros({backbone.encoded_rows(embedded), backbone.width()});
   Tensor encoded = backbone.encode(embedded);
   lock.lock();
   values_ += encoded.size();

@@ -7,16 +7,15 @@
 
 namespace heed::tasks::detail {
 
-/// What one state of a backbone has given for the dev set, so that calibration and the final score need not
-/// run it again. Any number of threads may use it.
+/// Caches a backbone's outputs for the dev set under one set of weights, so that calibration and the final
+/// score need not run it again. Any number of threads may use it.
 class EncodedBatches {
  public:
   /// The backbone's output, computed only if it lacks this batch.
   Tensor get(const Backbone& backbone, const datasets::Batch& batch, Unit unit);
 
-  /// Under a launcher, has each rank encode a share of the batches that `scoring` asks for, and then
-  /// exchanges them. Meanwhile the other batches are zeros, so `scoring` must change nothing. All ranks must
-  /// call it.
+  /// Under MPI, has each rank encode a share of the batches that `scoring` asks for, and then exchanges them.
+  /// Meanwhile the other batches are zeros, so `scoring` must change nothing. All ranks must call it.
   void fill_across_ranks(const std::function<void()>& scoring);
 
  private:

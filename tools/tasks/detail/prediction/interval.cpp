@@ -11,12 +11,12 @@ void add_sums(Bootstrap::Sums& total, const Bootstrap::Sums& more) {
 
 }  // namespace
 
-Interval interval_of_share(double share, Index count) {
-  const double doubt = 1.959964 * 1.959964 / static_cast<double>(count);
-  const double reach = std::sqrt((doubt * share * (1 - share)) + (doubt * doubt / 4));
-  const double middle = share + (doubt / 2);
-  return {std::clamp((middle - reach) / (1 + doubt), 0.0, share),
-          std::clamp((middle + reach) / (1 + doubt), share, 1.0)};
+Interval wilson_interval(double proportion, Index count) {
+  const double z2_over_n = 1.959964 * 1.959964 / static_cast<double>(count);
+  const double reach = std::sqrt((z2_over_n * proportion * (1 - proportion)) + (z2_over_n * z2_over_n / 4));
+  const double middle = proportion + (z2_over_n / 2);
+  return {std::clamp((middle - reach) / (1 + z2_over_n), 0.0, proportion),
+          std::clamp((middle + reach) / (1 + z2_over_n), proportion, 1.0)};
 }
 
 void Bootstrap::add(const Sums& of_example) {

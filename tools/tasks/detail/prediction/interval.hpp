@@ -9,17 +9,17 @@
 // 95% intervals: where a score might lie on other examples of the same kind.
 namespace heed::tasks::detail {
 
-/// Wilson's, for a share of independent items.
-Interval interval_of_share(double share, Index count);
+/// Wilson's interval for a proportion of independent items.
+Interval wilson_interval(double proportion, Index count);
 
-/// For a score that is a function of sums over the examples. Any number of examples take bounded memory: they
-/// are dealt at random into groups, and those are drawn again with replacement.
+/// The bootstrap, for a score that is a function of sums over the examples. To bound the memory, the examples
+/// are assigned at random to groups, and the groups are resampled.
 class Bootstrap {
  public:
   using Sums = std::array<double, 6>;
 
   void add(const Sums& of_example);
-  /// Of an example with so many items expected, predicted and right.
+  /// Adds an example with so many items expected, predicted and correct.
   void add(Index expected, Index predicted, Index correct);
 
   Sums total() const;

@@ -27,13 +27,13 @@ inline Mistake words_in_context(std::span<const std::string> words, std::size_t 
 /// Keeps the 50 worst mistakes, the worst first.
 class WorstMistakes {
  public:
-  /// `describe` is called only for one that is among them so far.
+  /// `describe` is called only if the mistake is among the worst so far.
   void add(double badness, const std::function<Mistake()>& describe) {
     constexpr Index most = 50;
-    const auto place = std::ranges::upper_bound(badness_, badness, std::greater()) - badness_.begin();
-    if (place == most) return;
-    badness_.insert(badness_.begin() + place, badness);
-    all.insert(all.begin() + place, describe());
+    const auto index = std::ranges::upper_bound(badness_, badness, std::greater()) - badness_.begin();
+    if (index == most) return;
+    badness_.insert(badness_.begin() + index, badness);
+    all.insert(all.begin() + index, describe());
     if (std::ssize(all) <= most) return;
     badness_.pop_back();
     all.pop_back();

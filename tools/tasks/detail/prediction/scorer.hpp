@@ -19,7 +19,7 @@ class Scorer {
            const std::function<Mistake()>& locate);
   /// An id to `add` for an item that got no answer. It is wrong, and is no class of the macro-F1.
   Id no_answer(std::string_view name) { return no_answer_ = labels_.add(name); }
-  /// The parts that every task has. Throws if nothing was added.
+  /// The scores that all tasks with labels share. Throws if nothing was added.
   LabelScores result() const;
 
   DevScore accuracy() const;

@@ -18,7 +18,7 @@ void edit_list(Archive& model, const std::string& name, const auto& edit) {
   model.set("vocabulary/" + name, std::move(entries));
 }
 
-/// They join the hashes that an update has inherited.
+/// Replaces a list of words by their hashes, merged with those that an update has inherited.
 void hash_word_list(Archive& model, const std::string& name) {
   if (!model.contains("vocabulary/" + name)) return;
   const std::string path = "training_words/" + name;
@@ -80,7 +80,7 @@ void scrub(Archive& model) {
       return rule.starts_with("exception ") && is_private(rule.substr(0, rule.find(' ', 10)));
     });
   });
-  // These two number the rows of a table, so an entry cannot just go. With its tab it matches nothing.
+  // These two lists number the rows of a table, so an entry is replaced by one that no word can match.
   std::vector<std::string> dropped;
   for (const char* name : {"words", "lemma_edits"}) {
     edit_list(model, name, [&](auto& entries) {

@@ -12,7 +12,7 @@ namespace heed::tasks::detail {
 
 inline constexpr const char* regressor_name = "regressor";
 
-/// A number for each text. The network answers in deviations from the mean, so that any scale suits it.
+/// Standardises the values: the network predicts standard deviations from the mean, so any scale suits it.
 struct ValueScale {
   double mean = 0;
   double deviation = 1;
@@ -42,8 +42,8 @@ class RegressorModel : public TextModel {
   }
 
   std::vector<double> predict(std::span<const TextView> texts, Input input,
-                              const OnProgress& progress = unobserved) const;
-  Report evaluate(Examples examples, Input input, const OnProgress& progress = unobserved) const;
+                              const OnProgress& progress = no_progress) const;
+  Report evaluate(Examples examples, Input input, const OnProgress& progress = no_progress) const;
 
   /// The dev score alone, which costs far less.
   DevScore correlation(Examples examples, const OnProgress& progress) const;

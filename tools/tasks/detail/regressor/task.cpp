@@ -5,7 +5,7 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// Values like 1,000,000.25 that differ little need more significant digits than the network's own seven.
+/// Large values that differ little, like 1,000,000.25, need more digits than the network's own seven.
 int digits_for(const ValueScale& scale) {
   const double steps = std::abs(scale.mean) / scale.deviation;
   return 6 + static_cast<int>(std::log10(steps > 1 ? std::min(steps, 1e11) : 1));

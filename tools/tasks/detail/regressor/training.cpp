@@ -6,8 +6,8 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// That of the examples; an update keeps its parent's. Throws unless the values are finite and differ, or if
-/// an update's are clearly on another scale.
+/// The scale of the examples' values; an update keeps its parent's. Throws unless the values are finite and
+/// differ, or if an update's are clearly on another scale.
 ValueScale scale_for(const TrainingRun& run, Examples examples) {
   const auto count = static_cast<double>(examples.size());
   ValueScale own{Archive()};
@@ -38,8 +38,7 @@ ValueScale scale_for(const TrainingRun& run, Examples examples) {
   return own;
 }
 
-/// What the parent's linear model adds for each example, if a small update is to keep it. The network learns
-/// the rest.
+/// The scores of the parent's linear model, if a small update keeps it. The network learns the residual.
 std::vector<float> kept_linear_scores(const TrainingRun& run, Examples examples) {
   std::vector<float> scores(examples.size());
   if (!run.is_small_update() || !run.parent()->contains("linear")) return scores;
@@ -52,10 +51,10 @@ std::vector<float> kept_linear_scores(const TrainingRun& run, Examples examples)
 }
 
 /// Throws if the teacher's scale is surely another, and warns if it may be.
-void check_scale_of_teacher(Examples labelled, Examples taught, const TrainingRun& run) {
-  if (taught.empty() || labelled.empty()) return;
+void check_scale_of_teacher(Examples labelled, Examples distilled, const TrainingRun& run) {
+  if (distilled.empty() || labelled.empty()) return;
   const auto [least, most] = std::ranges::minmax_element(labelled, {}, &datasets::TextExample::value);
-  const auto [lowest, highest] = std::ranges::minmax_element(taught, {}, &datasets::TextExample::value);
+  const auto [lowest, highest] = std::ranges::minmax_element(distilled, {}, &datasets::TextExample::value);
   const std::string ranges =
       fmt::format("its answers run from {:.4g} to {:.4g}, and the training data from {} to {}", lowest->value,
                   highest->value, least->value, most->value);
@@ -65,26 +64,26 @@ void check_scale_of_teacher(Examples labelled, Examples taught, const TrainingRu
   if (ratio < 0.5 || ratio > 1.5) run.warn("the teacher may have another scale: " + ranges);
 }
 
-/// What to multiply the network's and the linear model's answers by, and what to add: least squares, drawn
-/// towards `usual` by as much as a few texts.
-std::array<double, 3> mixture_of(const std::vector<PartsOfAnswer>& parts, const ValueScale& head,
-                                 const std::array<double, 3>& usual) {
+/// The factors for the network's and the linear model's answers, and an offset: least squares, regularised
+/// towards `defaults` with the weight of a few texts.
+std::array<double, 3> mixture_of(const std::vector<EnsembleLogits>& parts, const ValueScale& head,
+                                 const std::array<double, 3>& defaults) {
   constexpr double prior = 3;
   std::array<std::array<double, 3>, 3> products{};
   std::array<double, 3> with_value{};
-  for (const PartsOfAnswer& text : parts) {
+  for (const EnsembleLogits& text : parts) {
     const std::array<double, 3> terms{text.logits[0][0], text.logits[1][0], 1};
     for (std::size_t i = 0; i < 3; ++i) {
       with_value[i] += terms[i] * head.logit(text.example->value);
       for (std::size_t j = 0; j < 3; ++j) products[i][j] += terms[i] * terms[j];
     }
   }
-  std::array<double, 3> factors = usual;
+  std::array<double, 3> factors = defaults;
   for (std::size_t step = 0; step < 3000; ++step) {  // of Gauss and Seidel
     const std::size_t i = step % 3;
     const double others =
         (products[i][(i + 1) % 3] * factors[(i + 1) % 3]) + (products[i][(i + 2) % 3] * factors[(i + 2) % 3]);
-    factors[i] = (with_value[i] + (prior * usual[i]) - others) / (products[i][i] + prior);
+    factors[i] = (with_value[i] + (prior * defaults[i]) - others) / (products[i][i] + prior);
   }
   return factors;
 }
@@ -112,9 +111,9 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
   if (!run.is_small_update())
     add_value = [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); };
   training.set_objective(model, loss, add_value, [&](Archive& best) {
-    const auto usual = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
+    const auto defaults = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
     const auto [of_network, of_linear, offset] =
-        mixture_of(training.held_out_answers(model), model.head, usual);
+        mixture_of(training.held_out_answers(model), model.head, defaults);
     model.output.store_calibration(std::array{of_network}, std::array{offset}, best);
     store_linear_model(model, of_linear, best);
   });

@@ -67,7 +67,7 @@ LabelScores scores_of(const datasets::Confusion& confusion, const std::vector<st
                      .accuracy = confusion.accuracy(),
                      .macro_f1 = confusion.macro_f1(),
                      .majority_baseline = confusion.majority_baseline(),
-                     .interval = interval_of_share(confusion.accuracy(), confusion.count())};
+                     .interval = wilson_interval(confusion.accuracy(), confusion.count())};
   std::map<Id, std::size_t> rows;
   for (Id label = 0; label < std::ssize(labels); ++label) {
     const datasets::Matches matches = confusion.of(label);

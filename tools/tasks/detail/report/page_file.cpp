@@ -8,7 +8,7 @@
 namespace heed::tasks {
 namespace {
 
-/// Or nothing at all. A page is known by its start, which is the same in every release.
+/// Whether the file is a page, empty or missing. Every release starts its pages in the same way.
 bool holds_page(const std::string& file) {
   const std::string page = detail::html::document("", "", "");
   const std::string_view wanted = std::string_view(page).substr(0, page.find("<meta name"));

@@ -17,13 +17,13 @@ struct Score {
   Index count = 0;  // how many were expected
 };
 
-/// On a part of the items, `count` in number.
+/// The accuracy on a subset of `count` items.
 struct Accuracy {
   double accuracy = 0;
   Index count = 0;
 };
 
-/// Where a score would lie, 19 times in 20, on other examples of the same kind.
+/// A 95% confidence interval.
 struct Interval {
   double low = 0;
   double high = 0;
@@ -37,12 +37,12 @@ struct DevScore {
   double value = 0;
   double baseline = 0;
   Index items = 0;
-  /// `value`, less a trifle for doubt in right answers and confidence in wrong ones. On a small dev set many
-  /// epochs score the same, and the first of them is rarely the best.
+  /// `value`, minus a tiny penalty for poor probabilities, which breaks ties. On a small dev set many epochs
+  /// score the same, and the first of them is rarely the best.
   double with_tie_break = value;
   bool is_correlation = false;
 
-  /// Whether the lead is more than noise would give one run in twenty.
+  /// Whether the lead over the baseline is significant at the 5% level.
   bool beats_baseline() const;
 };
 
@@ -68,7 +68,7 @@ struct ReportData {
     std::string heading;
     std::string about;
     std::vector<Mistake> all;
-    std::string blue_words{};  // what those do, if the mistakes come with explanations
+    std::string blue_words{};  // what words shaded blue do, if the mistakes are explained
     std::vector<std::vector<WordWeight>> word_weights{};  // of the first mistakes, if any
   };
 

@@ -96,12 +96,12 @@ std::string confusion_section(const ReportData& report) {
   return html::section("Confusion matrix", about, html::heat_map(labels, labels, pixels, cell_at));
 }
 
-/// A text of a mistake, with its words shaded by how they speak for the first answer.
-std::string shaded(std::string_view text, bool is_pair, const std::vector<WordWeight>& reasons) {
-  if (reasons.empty()) return html::clipped(text, shown_bytes_of_mistake);
+/// A text of a mistake, with its words shaded by their weights for the first answer.
+std::string shaded(std::string_view text, bool is_pair, const std::vector<WordWeight>& weights) {
+  if (weights.empty()) return html::clipped(text, shown_bytes_of_mistake);
   const std::string_view shown = start_of(text, shown_bytes_of_mistake);
   std::string parts;
-  for_each_shade(shown, is_pair, reasons, reasons.front().label, [&](std::string_view part, double shade) {
+  for_each_shade(shown, is_pair, weights, weights.front().label, [&](std::string_view part, double shade) {
     const auto opacity = static_cast<int>(std::abs(shade) * 150);
     parts += opacity < 15 ? html::escaped(part)
                           : fmt::format(R"(<span style="background:#{}{:02x}">{}</span>)",
@@ -118,11 +118,11 @@ std::string mistakes_section(const ReportData::Mistakes& list) {
     return std::max(mistake.expected.size(), mistake.predicted.size()) <= 60;
   });
   const bool has_lines = mistakes.front().line > 0;
-  const bool has_chances =
+  const bool has_probabilities =
       std::ranges::any_of(mistakes, [](const auto& mistake) { return mistake.probability > 0; });
   std::string table = fmt::format("<table><tr>{}<th>Text<th>Expected<th>Predicted{}",
                                   has_lines ? R"(<th class="number">Line)" : "",
-                                  has_chances ? R"(<th class="number">Probability)" : "");
+                                  has_probabilities ? R"(<th class="number">Probability)" : "");
   for (auto weights = word_weights.begin(); const auto& mistake : mistakes) {
     std::string text = !mistake.before.empty() || !mistake.after.empty()
                            ? fmt::format("{} <mark>{}</mark> {}", html::clipped(mistake.before, 300),
@@ -138,7 +138,7 @@ std::string mistakes_section(const ReportData::Mistakes& list) {
     table +=
         fmt::format(R"(<td dir="auto">{0}<td dir="auto" class="{1}">{2}<td dir="auto" class="{1} wrong">{3})",
                     text, are_short ? "short" : "", answer(mistake.expected), answer(mistake.predicted));
-    if (has_chances) table += fmt::format(R"(<td class="number">{})", percent(mistake.probability, 1));
+    if (has_probabilities) table += fmt::format(R"(<td class="number">{})", percent(mistake.probability, 1));
   }
 
   if (!word_weights.front().empty())

@@ -5,51 +5,51 @@
 namespace heed::tasks::detail {
 namespace {
 
-std::vector<std::string_view> labels_with_reasons(const std::vector<WordWeight>& reasons) {
+std::vector<std::string_view> explained_labels(const std::vector<WordWeight>& weights) {
   std::vector<std::string_view> labels;
-  for (const WordWeight& reason : reasons) {
-    if (labels.empty() || labels.back() != reason.label) labels.emplace_back(reason.label);
+  for (const WordWeight& weighted : weights) {
+    if (labels.empty() || labels.back() != weighted.label) labels.emplace_back(weighted.label);
   }
   return labels;
 }
 
 }  // namespace
 
-Json reasons_as_json(const std::vector<WordWeight>& reasons, std::size_t indent) {
+Json explanation_as_json(const std::vector<WordWeight>& weights, std::size_t indent) {
   Json list = Json::array();
-  for (const WordWeight& reason : reasons) {
-    const Index shift = reason.in_pair ? 0 : static_cast<Index>(indent);
-    Json entry{{"text", reason.text},
-               {"start", reason.begin + shift},
-               {"end", reason.end + shift},
-               {"weight", in_digits(reason.weight, 4)}};
-    if (!reason.label.empty()) entry["label"] = reason.label;
-    if (reason.in_pair) entry["in_pair"] = true;
+  for (const WordWeight& weighted : weights) {
+    const Index shift = weighted.in_pair ? 0 : static_cast<Index>(indent);
+    Json entry{{"text", weighted.text},
+               {"start", weighted.begin + shift},
+               {"end", weighted.end + shift},
+               {"weight", in_digits(weighted.weight, 4)}};
+    if (!weighted.label.empty()) entry["label"] = weighted.label;
+    if (weighted.in_pair) entry["in_pair"] = true;
     list.push_back(std::move(entry));
   }
   return list;
 }
 
-std::string weightiest_words(const std::vector<WordWeight>& reasons) {
-  const auto labels = labels_with_reasons(reasons);
+std::string top_words(const std::vector<WordWeight>& weights) {
+  const auto labels = explained_labels(weights);
   std::string text;
   for (const std::string_view label : labels) {
     if (labels.size() > 1) text += fmt::format("{}{}: ", text.empty() ? "" : "; ", label);
-    for (int count = 0; const WordWeight& reason : reasons) {
-      if (reason.label == label && count < 5)
-        text += fmt::format("{}{} {:+.3g}", count++ == 0 ? "" : ", ", reason.text, reason.weight);
+    for (int count = 0; const WordWeight& weighted : weights) {
+      if (weighted.label == label && count < 5)
+        text += fmt::format("{}{} {:+.3g}", count++ == 0 ? "" : ", ", weighted.text, weighted.weight);
     }
   }
   return text;
 }
 
-void for_each_shade(std::string_view text, bool is_pair, const std::vector<WordWeight>& reasons,
+void for_each_shade(std::string_view text, bool is_pair, const std::vector<WordWeight>& weights,
                     std::string_view label, const std::function<void(std::string_view, double)>& visit) {
   std::vector<const WordWeight*> words;
   double heaviest = std::numeric_limits<double>::min();
-  for (const WordWeight& reason : reasons) {
-    if (reason.label == label) heaviest = std::max(heaviest, std::abs(reason.weight));
-    if (reason.label == label && reason.in_pair == is_pair) words.push_back(&reason);
+  for (const WordWeight& weighted : weights) {
+    if (weighted.label == label) heaviest = std::max(heaviest, std::abs(weighted.weight));
+    if (weighted.label == label && weighted.in_pair == is_pair) words.push_back(&weighted);
   }
   std::ranges::sort(words, {}, &WordWeight::begin);
   Index done = 0;
@@ -67,8 +67,8 @@ void for_each_shade(std::string_view text, bool is_pair, const std::vector<WordW
   visit(text, 0);
 }
 
-std::string in_colours(std::string_view text, std::string_view pair, const std::vector<WordWeight>& reasons) {
-  const auto labels = labels_with_reasons(reasons);
+std::string in_colours(std::string_view text, std::string_view pair, const std::vector<WordWeight>& weights) {
+  const auto labels = explained_labels(weights);
   std::string lines;
   const auto add = [&](std::string_view part, double shade) {
     // Blue and orange among a terminal's 256 colours, from pale to deep.
@@ -80,9 +80,9 @@ std::string in_colours(std::string_view text, std::string_view pair, const std::
   };
   for (const std::string_view label : labels) {
     lines += labels.size() > 1 ? fmt::format("  {}: ", printable(label)) : "  ";
-    for_each_shade(text, false, reasons, label, add);
+    for_each_shade(text, false, weights, label, add);
     if (!pair.empty()) lines += " | ";
-    for_each_shade(pair, true, reasons, label, add);
+    for_each_shade(pair, true, weights, label, add);
     lines += '\n';
   }
   return lines;

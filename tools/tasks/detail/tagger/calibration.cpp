@@ -10,7 +10,7 @@ struct DevAnswer {
   std::vector<float> logits;
 };
 
-/// Of as many sentences as a few parameters need.
+/// The logits for a sample of the dev set, which is enough to fit a few parameters.
 std::vector<DevAnswer> dev_answers(const TaggerModel& model, const datasets::PackedSentences& dev,
                                    const OnProgress& progress) {
   std::vector<DevAnswer> answers;
@@ -36,7 +36,7 @@ double fit_temperature(const datasets::Vocabulary& labels, const std::vector<Dev
       row += labels.size();
     }
   }
-  return std::clamp(1 / calibrate(rows, {1, 1}, 3, unobserved)[0], 0.05, 20.0);
+  return std::clamp(1 / calibrate(rows, {1, 1}, 3, no_progress)[0], 0.05, 20.0);
 }
 
 void lower_label(std::vector<DevAnswer>& answers, Id label, Id labels, float amount) {
@@ -45,8 +45,8 @@ void lower_label(std::vector<DevAnswer>& answers, Id label, Id labels, float amo
   }
 }
 
-/// New text has more unseen names than the training data, so a tagger says O too often. Returns what to take
-/// from O's logit for the best span F1, which is smoothed so that luck does not choose.
+/// New text has more unseen names than the training data, so a tagger says O too often. Returns what to
+/// subtract from O's logit for the best span F1. The F1 is smoothed over neighbouring values against noise.
 float fit_outside_shift(const TagHead& head, Id outside, std::vector<DevAnswer> answers) {
   constexpr int steps = 12;
   const auto step = static_cast<float>(0.5 * head.temperature);
@@ -75,7 +75,7 @@ Factors fit_span_calibration(const TagHead& head, const std::vector<DevAnswer>& 
       rows.push_back({has_span(expected, span) ? 1 : 0, {{{0, odds}, {0, -1}}}});
     }
   }
-  return calibrate(rows, {1, 0.3}, 1, unobserved);
+  return calibrate(rows, {1, 0.3}, 1, no_progress);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// A model has them as text until it is scrubbed.
+/// The sorted hashes of a list of words, which a checkpoint holds as text until it is scrubbed.
 std::vector<std::int64_t> hashes_in(const Archive& description, const std::string& name) {
   std::vector<std::int64_t> hashes;
   if (description.contains("training_words/" + name)) hashes = description.integers("training_words/" + name);
@@ -119,7 +119,7 @@ std::vector<Tagging> TaggerModel::tag(std::vector<Encoding> sentences, std::span
       tagging.probabilities.push_back(decoded.probability(word));
       if (top <= 0) continue;
       std::vector<Prediction>& best = tagging.top.emplace_back();
-      for (const auto& [tag, probability] : top_answers(decoded.shares_of(word), top))
+      for (const auto& [tag, probability] : top_answers(decoded.probabilities_of(word), top))
         best.push_back({head.labels[tag], std::min(probability, 1.0)});
     }
     if (!has_spans) return;

@@ -17,19 +17,18 @@ namespace heed::tasks::detail {
 
 inline constexpr const char* tagger_name = "tagger";
 
-/// What the labels alone do not tell of a scheme of span tags.
+/// The variants of a span scheme that its labels alone do not reveal.
 struct SpanScheme {
-  bool iob1 = false;  // a B only parts two spans of one type
-  bool ioe1 = false;  // and so does an E
+  bool iob1 = false;  // B is used only between two adjacent spans of one type
+  bool ioe1 = false;  // the same for E
 };
 
-/// Transitions for an nn::Crf that rule out all but well-formed tags: BIO, IOB1, IOE, BIOES and their
-/// spellings.
+/// Transitions for an nn::Crf that allow only well-formed tags: BIO, IOB1, IOE, BIOES and their spellings.
 Tensor well_formed_transitions(std::span<const std::string> labels, SpanScheme scheme);
 
 struct TaggerConfig {
   SpanScheme scheme{};
-  // A span's log-odds are those of its weakest link times the first, less the second (Platt, 1999).
+  // Platt scaling (1999): a span's log-odds are `span_sharpness` × those of its weakest link − `span_doubt`.
   float span_sharpness = 1;
   float span_doubt = 0;
 
@@ -59,11 +58,11 @@ class TaggerModel : public BackboneModel {
   std::vector<Encoding> split(std::span<const std::string> texts, Input input) const;
   using VisitTags = std::function<void(std::size_t sentence, const DecodedTags&)>;
   void answer(std::span<const Encoding> sentences, const VisitTags& visit,
-              const OnProgress& progress = unobserved) const;
+              const OnProgress& progress = no_progress) const;
   /// With entities, whose offsets are in `texts`, and the `top` likeliest tags of each word.
   std::vector<Tagging> tag(std::vector<Encoding> sentences, std::span<const std::string> texts,
                            Index top) const;
-  /// That a span's extent and type are right.
+  /// The probability that a span's extent and type are right.
   double probability_of(const DecodedTags& decoded, const datasets::TagSpan& span) const;
 
   /// `[words, labels]` for each sentence.
@@ -73,12 +72,12 @@ class TaggerModel : public BackboneModel {
   Explanation explain(std::string_view text, Input input) const override;
 
   Report evaluate(const datasets::PackedSentences& examples, const TagScoring& scoring = {},
-                  const OnProgress& progress = unobserved) const;
+                  const OnProgress& progress = no_progress) const;
   /// Span F1 if the tags mark spans, else accuracy.
   DevScore dev_score(const datasets::PackedSentences& examples, const TagScoring& scoring,
                      const OnProgress& progress) const;
 
-  /// What scoring must know of the training words, by their `word_hash`, in order.
+  /// The training words that the report breaks accuracy down by, as sorted `word_hash`es.
   struct TrainingWords {
     std::vector<std::int64_t> rare;       // seen, but without a row of their own
     std::vector<std::int64_t> ambiguous;  // seen with several tags
@@ -86,7 +85,7 @@ class TaggerModel : public BackboneModel {
 
   TaggerConfig config;
   TagHead head;
-  std::optional<TagHead> fine_head;             // only there to teach the backbone more
+  std::optional<TagHead> fine_head;             // an auxiliary task, only for training
   std::optional<TagHead> segmenter;             // finds the words of unspaced text
   std::optional<TrainingWords> training_words;  // unknown for a published model
   bool has_spans;
@@ -111,8 +110,7 @@ inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets
   return found != spans.end() && *found == span;
 }
 
-/// Fits the probabilities on `dev`, and for spans how readily the model answers O. It stores them in the
-/// checkpoint.
+/// Fits the probabilities on `dev`, and for spans the bias of O, and stores them in the checkpoint.
 void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const OnProgress& progress,
                       Archive& checkpoint);
 

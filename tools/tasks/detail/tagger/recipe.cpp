@@ -13,8 +13,7 @@ ScratchDefaults tagger_from_scratch(const RecipeInput& input) {
   ScratchConfig& config = defaults.config;
   SupervisedHyperparameters& learning = defaults.learning;
   if (datasets::is_bio(corpus.labels.entries())) {
-    // Most names in new text are new, so it must not learn by heart. A learned CRF and an LSTM earn nothing
-    // here.
+    // Most names in new text are unseen, so it must not memorise. A learned CRF or an LSTM gains nothing.
     config.features.bigrams = false;
     config.embedding_deviation = 0.06F;
     config.input_dropout = 0.4F;

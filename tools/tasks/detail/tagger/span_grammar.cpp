@@ -23,7 +23,7 @@ Tensor well_formed_transitions(std::span<const std::string> labels, SpanScheme s
                                        : next.role != 'I' || !with_b.contains(next.type);
     return may_end && may_start;
   };
-  // Finite, so that there is an answer even if the labels cannot spell one, as B and E alone for one word.
+  // It is finite, so that there is an answer even if no valid one exists, as for one word with only B and E.
   constexpr float forbidden = -200;
   Tensor transitions = Tensor::empty({std::ssize(tags), std::ssize(tags)});
   for (float* cell = transitions.mutable_data(); const SpanTag& tag : tags) {

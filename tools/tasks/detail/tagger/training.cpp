@@ -15,7 +15,7 @@ namespace {
 using datasets::PackedSentences;
 using datasets::TaggedSentence;
 
-/// Lists the words that scoring must know of: seen but rare, and seen with several tags.
+/// Lists the words that the report needs: those seen but rare, and those seen with several tags.
 void describe_training_words(const PackedSentences& examples, const WordTokenizer& tokenizer,
                              SupervisedTraining& training) {
   const auto inherited = [&](const std::string& name) {
@@ -44,7 +44,7 @@ void describe_training_words(const PackedSentences& examples, const WordTokenize
 /// See SpanScheme.
 void describe_span_scheme(const PackedSentences& sentences, const datasets::Vocabulary& tags,
                           Archive& description) {
-  Index open_with_i = 0;  // less those that do not
+  Index open_with_i = 0;  // minus those that do not
   Index end_open = 0;
   for (const TaggedSentence& sentence : sentences.unpacked()) {
     for (const datasets::TagSpan& span : datasets::bio_spans(sentence.tags)) {

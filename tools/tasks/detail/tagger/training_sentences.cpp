@@ -54,23 +54,23 @@ TrainingSentences::TrainingSentences(const TrainingRun& run, const PackedSentenc
   const std::shared_ptr<const TaggerModel> parent =
       run.updates() ? load_model<TaggerModel>(*run.parent()) : nullptr;
   if (parent && parent->has_spans && labels.contains("O")) find_unannotated(run, *parent);
-  std::vector<Encoding> made_up;
+  std::vector<Encoding> generated;
   for (Words& words : rehearsal_.texts(own.size())) {
     for (std::string& word : words) word.erase(0, 1);
     // A model that finds words itself rehearses that too.
     const std::string unspaced = join(words, "");
-    made_up.push_back(parent->segmenter ? parent->split({&unspaced, 1}, Input::raw).front()
-                                        : parent->backbone->tokenizer().encode_words(std::move(words)));
+    generated.push_back(parent->segmenter ? parent->split({&unspaced, 1}, Input::raw).front()
+                                          : parent->backbone->tokenizer().encode_words(std::move(words)));
   }
-  const int times = repeats_beside(made_up.size(), own.size());
+  const int times = repeats_beside(generated.size(), own.size());
   for (int i = 0; i < times; ++i) add_own(run, parent.get());
   counts.repeated = extended_.size() - own.size();
   ask_teacher(run, dev);
-  if (made_up.empty()) return;
-  run.note(fmt::format("rehearsing what it knew on {} made-up sentences", made_up.size()));
-  add_answers(*parent, made_up, indices(parent->head.labels.size()), SoftTargets::ruled_out,
-              run.progress("tagging them", std::ssize(made_up)));
-  counts.rehearsed = made_up.size();
+  if (generated.empty()) return;
+  run.note(fmt::format("rehearsing what it knew on {} made-up sentences", generated.size()));
+  add_answers(*parent, generated, indices(parent->head.labels.size()), SoftTargets::ruled_out,
+              run.progress("tagging them", std::ssize(generated)));
+  counts.rehearsed = generated.size();
 }
 
 void TrainingSentences::find_unannotated(const TrainingRun& run, const TaggerModel& parent) {

@@ -16,7 +16,7 @@ class TrainingSentences {
   TrainingSentences(const TrainingRun& run, const datasets::PackedSentences& own,
                     const datasets::PackedSentences& dev);
 
-  /// As `counts` divides them.
+  /// In the order of `counts`.
   const datasets::PackedSentences& all() const { return extended_.empty() ? *own_ : extended_; }
   /// Points the targets of a corpus of `all()` at the rows of `soft`, where a word has one.
   void give_soft_targets(datasets::Corpus& corpus) const;
@@ -33,7 +33,7 @@ class TrainingSentences {
   void find_unannotated(const TrainingRun& run, const TaggerModel& parent);
   void add_own(const TrainingRun& run, const TaggerModel* parent);
   void ask_teacher(const TrainingRun& run, const datasets::PackedSentences& dev);
-  /// `ids` are our labels for the model's, and `of_the_rest` the logit of the others.
+  /// Adds soft targets. `ids` maps the model's labels to ours, and the rest get the logit `of_the_rest`.
   void add_answers(const TaggerModel& model, std::span<const Encoding> sentences, std::span<const Id> ids,
                    float of_the_rest, const OnProgress& progress);
 

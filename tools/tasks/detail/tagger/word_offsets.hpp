@@ -16,8 +16,8 @@ struct WordOffsets {
   Index end = 0;
 };
 
-/// Words that are spelled otherwise there, like "à le" for "au", share the text up to the next word that is
-/// not.
+/// Finds each word in the text. Words that are spelled otherwise there, like "à le" for "au", share the text
+/// up to the next word that is found.
 std::vector<WordOffsets> offsets_of(std::span<const std::string> words, std::string_view text);
 
 /// The words that have a blank line before them, the first aside.

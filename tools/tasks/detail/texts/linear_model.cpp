@@ -13,7 +13,7 @@ namespace {
 constexpr Id ids_per_kind = 1 << 30;  // so many that two n-grams hardly ever share one
 constexpr std::array kind_paths{"linear/word_features", "linear/character_features"};
 
-/// Keeps the first of each. The ids are hashes, so a table finds repeats several times faster than sorting.
+/// Keeps the first occurrence of each id. They are hashes, so a table is several times faster than sorting.
 void drop_repeats(std::vector<Id>& ids) {
   std::vector<Id> seen(std::bit_ceil(6 * ids.size()), -1);
   std::size_t kept = 0;
@@ -108,7 +108,7 @@ void LinearModel::grow(Id labels) {
   set_weights(std::move(all));
 }
 
-// The n-grams are hashes, so their top bits deal them evenly: each start leads to about one.
+// The n-grams are hashes, so their top bits spread them evenly: each bucket of `starts_` has about one.
 void LinearModel::index_keys() {
   entries_.clear();
   for (std::uint32_t i = 0; i < keys_.size(); ++i) {
@@ -150,8 +150,7 @@ std::vector<float> LinearModel::scores(std::span<const std::string> forms) const
   const float* values = values_.data();
   std::vector<const Entry*> found;
   const auto add = [&](std::span<const Id> ids, float value) {
-    // Each n-gram takes three reads from memory. A stage at a time they overlap, and no branch waits for
-    // them.
+    // Each n-gram needs three dependent reads from memory. Going stage by stage overlaps the cache misses.
     found.resize(ids.size());
     for (const Id id : ids) __builtin_prefetch(&starts_[id >> shift_]);
     for (const Id id : ids) __builtin_prefetch(&entries_[starts_[id >> shift_]]);

@@ -11,8 +11,8 @@
 
 namespace heed::tasks::detail {
 
-/// Which n-grams a text has, however often. Each kind makes a vector of length 1/√2, so a text's length does
-/// not change its scores, and its many character n-grams do not drown its words.
+/// The distinct n-grams of a text. Each kind makes a vector of length 1/√2, so a text's length does not
+/// change its scores, and its many character n-grams do not outweigh its words.
 struct NgramSet {
   std::vector<Id> ids;  // words and pairs of words, then character n-grams
   Index words = 0;      // how many are of the first kind
@@ -33,7 +33,7 @@ class LinearModel {
     Id label;
     float value;
   };
-  /// Stands in every text, with the value 1.
+  /// The id of the bias, a feature that every text has with the value 1.
   static constexpr Id bias = 0;
 
   /// One whose weights are all 0.

@@ -29,8 +29,7 @@ TextModel::TextModel(const Archive& description, const ParametersOptions& option
       reads_pairs(restored<TextConfig>(description).pairs),
       labels(list_in(description, "labels")),
       output(parameters, "head", backbone->width(), labels.size(), restored<HeadConfig>(description)) {
-  // Its scale is a parameter, so a release that knows no linear model refuses the file, and does not ignore
-  // it.
+  // The scale is a parameter, so a release without linear models refuses the file and cannot misread it.
   if (description.contains("parameters/linear")) {
     linear.emplace(description, labels.size());
     linear_scale = (parameters.root() / "linear").parameter("scale", {}, init::constant(0));
@@ -45,7 +44,7 @@ Tensor TextModel::loss(const TrainingBatch& batch, float token_weight, const Los
   Tensor of_texts = optim::across_ranks(of_logits(output.logits(backbone->text_vectors(encoded, batch)),
                                                   batch.labels, batch.target_rows, batch.scoring));
   if (token_weight == 0) return of_texts;
-  // Where a text's vector is a maximum, few rows get a gradient. So each also guesses the answer of its text.
+  // Max pooling gives few tokens a gradient, so an auxiliary loss has each token predict its text's answer.
   const auto for_each_token = [&](const Ids& of_texts) {
     std::vector<Id> ids;
     for (Index i = 0; i < of_texts.size(); ++i) ids.insert(ids.end(), batch.example_lengths[i], of_texts[i]);

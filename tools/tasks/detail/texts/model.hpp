@@ -31,10 +31,10 @@ struct TextConfig {
 /// model whose scores are added to that head's logits. A task says what the logits mean.
 class TextModel : public BackboneModel {
  public:
-  /// Gets a text's place, the network's logits, and the linear model's scores or nothing.
+  /// Gets a text's index, the network's logits, and the linear model's scores if there is one.
   using VisitParts =
       std::function<void(std::size_t text, std::span<float> logits, std::span<const float> scores)>;
-  /// Of logits, with a batch's `labels` and `target_rows` for each.
+  /// The loss of logits, given a batch's `labels` and `target_rows` for each row.
   using Loss = std::function<Tensor(const Tensor& logits, const Ids& labels, const Ids& rows,
                                     const CrossEntropyOptions& scoring)>;
 
@@ -47,16 +47,16 @@ class TextModel : public BackboneModel {
 
   Tensor loss(const TrainingBatch& batch, float token_weight, const Loss& of_logits);
 
-  /// Runs both parts over the texts, in bounded memory.
+  /// Runs the network and the linear model over the texts, in bounded memory.
   void predict_parts(std::span<const TextView> texts, Input input, const VisitParts& visit,
                      const OnProgress& progress) const;
   void add_linear_scores(std::span<float> logits, std::span<const float> scores) const;
-  /// Their sum.
+  /// The same, with the linear model's scores added to the logits.
   void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                      const OnProgress& progress = unobserved) const;
+                      const OnProgress& progress = no_progress) const;
   std::vector<float> logits_of(TextView text, Input input) const;
 
-  /// All of an explanation but its task and predictions.
+  /// An explanation without the model's answer.
   Explanation attention_maps(TextView text, Input input) const;
   /// If the model learned from pairs, a tab starts the second text.
   TextView texts_in(std::string_view line) const;
@@ -71,16 +71,15 @@ class TextModel : public BackboneModel {
   Encoding encoding_of(TextView text, Input input) const;
 };
 
-/// An answer, and how strongly some logits speak for it.
+/// An answer to explain, and how strongly given logits support it.
 struct Evidence {
   std::string label;
   std::function<double(std::span<const float> logits)> of;
 };
 
-/// For each answer, every word with what the evidence loses when that word alone is left out (Li et al.,
-/// 2016); the weightiest first. A long text is probed a passage at a time, so the work is linear in its
-/// length.
-std::vector<WordWeight> find_reasons(const TextModel& model, TextView text, Input input,
+/// Explains by occlusion (Li et al., 2016): for each answer, every word with the evidence that is lost when
+/// it is left out, the largest in magnitude first. A long text is probed in passages, so the work is linear.
+std::vector<WordWeight> word_weights(const TextModel& model, TextView text, Input input,
                                      const std::vector<Evidence>& answers);
 
 }  // namespace heed::tasks::detail

@@ -5,8 +5,8 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// Calls `add(side, place, segment)` for each row of the pair's windows, and `end_window()` after each of
-/// them. `Form` tells which tokens are the same.
+/// Calls `add(side, position, segment)` for each row of the pair's windows, and `end_window()` after each of
+/// them. Tokens are compared as `Form`s.
 template <class Form>
 void lay_out_pair(std::array<std::span<const Form>, 2> texts, Index window, const auto& add,
                   const auto& end_window) {
@@ -59,8 +59,8 @@ void join_pairs(datasets::Corpus& corpus, Index window) {
     const auto text = [&](Index side) {
       return std::span(tokens).subspan(corpus.lengths.start(i + side), corpus.lengths[i + side]);
     };
-    const auto add = [&](Id side, Index place, Id segment) {
-      corpus.tokens.push_back(text(side)[place]);
+    const auto add = [&](Id side, Index position, Id segment) {
+      corpus.tokens.push_back(text(side)[position]);
       corpus.segments.push_back(segment);
     };
     lay_out_pair<Id>({text(0), text(1)}, window, add, [&] {

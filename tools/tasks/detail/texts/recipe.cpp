@@ -27,19 +27,19 @@ ScratchDefaults texts_from_scratch(const RecipeInput& input) {
   const Index tokens = corpus.lengths.total();
   const bool pairs = !corpus.segments.empty();
   const Index all_texts = corpus.lengths.size() / (pairs ? 2 : 1);
-  const Index texts = all_texts - soft;  // a teacher's must not make the model slower
+  const Index texts = all_texts - soft;  // distilled texts must not make the model larger
   ScratchConfig config;
-  // Few labels cannot fill a wide model, however long their texts are.
+  // Few examples cannot train a wide model, however long their texts are.
   config.width = 16 * std::min(rounded(8 * std::cbrt(static_cast<double>(texts) / 6'000), 4), 8);
-  const bool is_large = texts > 40'000;  // enough labels to learn how words combine
-  // A narrow model does as well on a choice of two or three, unless it also has to put words together.
+  const bool is_large = texts > 40'000;  // enough examples to learn how words combine
+  // With two or three classes a narrow model does as well, unless it has to combine words.
   const bool is_narrowed = config.width > 64 && corpus.targets.front() != no_label &&
                            corpus.labels.size() <= 3 && !pairs && !is_large && soft == 0 &&
                            !is_read_by_characters(corpus);
   if (is_narrowed) config.width = 64;
   if (heads > 0 && config.width % heads != 0) config.width = 128;
   config.feed_forward = config.width;
-  config.max_length = 64;  // the maximum over many more tokens is that of rare words, which tell nothing
+  config.max_length = 64;  // over a longer window, max pooling picks up rare words, which are noise
   config.layers = is_large ? 2 : 1;
   config.neighbours = is_large;
   config.features = {.buckets = std::clamp<Index>(tokens / 2, 1'024, 65'536),
@@ -60,8 +60,8 @@ ScratchDefaults texts_from_scratch(const RecipeInput& input) {
   learning.word_dropout = 0.25F;
   learning.smoothing = 0.05F;
   learning.token_weight = 0.3F;
-  // Noise is sized by all of a window and falls on its few telling words. The longer the text, the less a
-  // window tells, so noise fades from texts of 25 tokens to those of 400.
+  // Adversarial noise is scaled to the whole window, but falls on its few informative words. The longer the
+  // text, the fewer of those a window has, so the noise fades out from texts of 25 tokens to those of 400.
   const double length = static_cast<double>(tokens) / static_cast<double>(all_texts);
   const double shortness = std::clamp(std::log(400 / length) / std::log(400.0 / 25), 0.0, 1.0);
   learning.adversarial = static_cast<float>(shortness * scaled(tokens, 0.09, 0.35, 0.18));

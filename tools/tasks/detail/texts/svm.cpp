@@ -8,14 +8,14 @@
 #include <optional>
 #include <unordered_map>
 
-// The squared hinge loss, minimised by coordinate descent on its dual (Hsieh et al., 2008). An n-gram that
-// naive Bayes finds telling has more freedom to move (Wang and Manning, 2012).
+// The squared hinge loss, minimised by coordinate descent on its dual (Hsieh et al., 2008). Each n-gram is
+// scaled by how informative naive Bayes finds it (Wang and Manning, 2012).
 namespace heed::tasks::detail {
 namespace {
 
 using Weight = LinearModel::Weight;
 
-constexpr float svm_tolerance = 0.1F;  // in the slopes of the dual
+constexpr float svm_tolerance = 0.1F;  // in the derivatives of the dual
 constexpr int most_svm_passes = 100;
 constexpr float least_scale = 0.5F;             // of an n-gram that naive Bayes finds no use for
 constexpr float least_move = 0.004F;            // a weight that moves less is not worth storing
@@ -61,36 +61,38 @@ class BinarySvm {
         active_(order_.size()),
         random_(label) {
     for (const auto& [column, value] : problem.first_weights[label]) weights_[column] = value;
-    set_freedoms();
+    set_scales();
     for (std::size_t text = 0; text < duals_.size(); ++text) goals_.push_back(goal_of(text));
   }
 
   bool is_solved() const { return passes_left_ == 0; }
 
-  /// Visits each active text once. One that lies well beyond the margin rests until the others have settled.
+  /// Visits each active text once. Shrinking: one far beyond the margin is skipped until the others converge.
   void pass() {
     std::vector<Index> active(order_.begin(), order_.begin() + static_cast<Index>(active_));
     random_.shuffle(active);
     float highest = 0;
     float lowest = 0;
     std::size_t kept = 0;
-    for (std::size_t resting = active_; const Index text : active) {
-      const float slope = update(text);
-      const bool is_held_at_0 = goals_[text].is_hinge && duals_[text] == 0 && slope > 0;
-      order_[is_held_at_0 && slope > resting_slope_ ? --resting : kept++] = text;
-      if (!is_held_at_0) highest = std::max(highest, slope);
-      lowest = std::min(lowest, slope);
+    for (std::size_t skipped = active_; const Index text : active) {
+      const float derivative = update(text);
+      const bool is_held_at_0 = goals_[text].is_hinge && duals_[text] == 0 && derivative > 0;
+      order_[is_held_at_0 && derivative > shrink_above_ ? --skipped : kept++] = text;
+      if (!is_held_at_0) highest = std::max(highest, derivative);
+      lowest = std::min(lowest, derivative);
     }
-    const bool has_settled = highest - lowest <= svm_tolerance;
-    passes_left_ = has_settled && active_ == order_.size() ? 0 : passes_left_ - 1;
-    active_ = has_settled ? order_.size() : kept;
-    resting_slope_ = std::max(highest, svm_tolerance);
+    const bool has_converged = highest - lowest <= svm_tolerance;
+    passes_left_ = has_converged && active_ == order_.size() ? 0 : passes_left_ - 1;
+    active_ = has_converged ? order_.size() : kept;
+    shrink_above_ = std::max(highest, svm_tolerance);
   }
 
-  /// How far the weights have moved, but for all beyond the `most` that matter most.
+  /// The changes of the weights, cut to the `most` that matter most.
   std::vector<Weight> moves(std::size_t most) {
     for (const auto& [column, value] : problem_.first_weights[label_]) weights_[column] -= value;
-    const auto size_of = [&](Id column) { return weights_[column] * weights_[column] / freedoms_[column]; };
+    const auto size_of = [&](Id column) {
+      return weights_[column] * weights_[column] / squared_scales_[column];
+    };
     std::vector<Id> columns;
     for (Id column = 0; column < std::ssize(weights_); ++column) {
       if (size_of(column) >= least_move * least_move) columns.push_back(column);
@@ -123,7 +125,7 @@ class BinarySvm {
     return score < -0.5F ? Goal{-1, std::min(-score, 1.0F), true} : Goal{1, score, false};
   }
 
-  /// Of `values` for the text's n-grams and the bias, each times the n-gram's own value to this power.
+  /// The sum of `values` over the bias and the text's n-grams, each times its feature value to this `power`.
   static float sum_over(const NgramSet& ngrams, const std::vector<float>& values, int power) {
     float total = values[0];
     ngrams.for_each_kind([&](std::span<const Id> columns, float value) {
@@ -136,7 +138,7 @@ class BinarySvm {
 
   /// Scales each n-gram by how much likelier it is on one side than on the other, and by how rare it is.
   /// A text's vector still has a length of about 1.
-  void set_freedoms() {
+  void set_scales() {
     std::vector<float> own(weights_.size());  // the label's texts that have each n-gram
     double own_occurrences = 0;
     for (std::size_t text = 0; text < duals_.size(); ++text) {
@@ -146,54 +148,54 @@ class BinarySvm {
     }
     const auto share =
         static_cast<float>((own_occurrences + 1) / static_cast<double>(problem_.occurrences + 2));
-    const float trust = 4 * share * (1 - share);  // a small side has too few counts for their ratios to tell
+    const float trust = 4 * share * (1 - share);  // the ratios are unreliable if one side is small
     const auto texts = static_cast<float>(duals_.size());
-    freedoms_ = std::move(own);
+    squared_scales_ = std::move(own);
     double total = 1;
-    for (std::size_t column = 0; column < freedoms_.size(); ++column) {
+    for (std::size_t column = 0; column < squared_scales_.size(); ++column) {
       const auto count = static_cast<float>(problem_.counts[column]);
-      const float inside = freedoms_[column];
+      const float inside = squared_scales_[column];
       const float ratio = ((inside / share) + 2) / (((count - inside) / (1 - share)) + 2);
       const float scale = least_scale + (trust * std::abs(std::log(ratio)));
       const float rarity = 1 + std::log((1 + texts) / (1 + count));
-      freedoms_[column] = scale * scale * rarity;
-      total += count * freedoms_[column];
+      squared_scales_[column] = scale * scale * rarity;
+      total += count * squared_scales_[column];
     }
     const auto mean = static_cast<float>(total / static_cast<double>(problem_.occurrences + 1));
-    for (float& freedom : freedoms_) freedom /= mean;
-    freedoms_[0] = 1;
+    for (float& squared_scale : squared_scales_) squared_scale /= mean;
+    squared_scales_[0] = 1;
   }
 
-  /// Minimises over one text's dual variable, and returns the slope that it had.
+  /// Minimises over one text's dual variable, and returns the derivative before the step.
   float update(Index text) {
     const NgramSet& ngrams = problem_.texts[text];
     // Without a hinge the loss has no flat side, and so its dual no bound.
     const auto [sign, margin, is_hinge] = goals_[text];
-    const float softness = 0.5F / problem_.costs[problem_.targets.empty() ? label_ : problem_.targets[text]];
+    const float diagonal = 0.5F / problem_.costs[problem_.targets.empty() ? label_ : problem_.targets[text]];
     float& dual = duals_[text];
-    const float slope = (sign * sum_over(ngrams, weights_, 1)) - margin + (softness * dual);
-    if (is_hinge && dual == 0 && slope >= 0) return slope;
+    const float derivative = (sign * sum_over(ngrams, weights_, 1)) - margin + (diagonal * dual);
+    if (is_hinge && dual == 0 && derivative >= 0) return derivative;
 
-    const float unbounded = -slope / (sum_over(ngrams, freedoms_, 2) + softness);
+    const float unbounded = -derivative / (sum_over(ngrams, squared_scales_, 2) + diagonal);
     const float change = is_hinge ? std::max(unbounded, -dual) : unbounded;
     dual += change;
     weights_[0] += sign * change;
     ngrams.for_each_kind([&, move = sign * change](std::span<const Id> columns, float value) {
       const float step = move * value;
-      for (const Id column : columns) weights_[column] += step * freedoms_[column];
+      for (const Id column : columns) weights_[column] += step * squared_scales_[column];
     });
-    return slope;
+    return derivative;
   }
 
   const NumberedProblem& problem_;
   Id label_;
-  std::vector<float> weights_;   // for each column
-  std::vector<float> freedoms_;  // for each column: the square of its scale
-  std::vector<Goal> goals_;      // for each text
-  std::vector<float> duals_;     // for each text
-  std::vector<Index> order_;     // the active texts, then those that rest
+  std::vector<float> weights_;         // for each column
+  std::vector<float> squared_scales_;  // for each column: the square of its scale
+  std::vector<Goal> goals_;            // for each text
+  std::vector<float> duals_;           // for each text
+  std::vector<Index> order_;           // the active texts, then the skipped ones
   std::size_t active_;
-  float resting_slope_ = 1;
+  float shrink_above_ = 1;
   int passes_left_ = most_svm_passes;
   Random random_;
 };

@@ -9,13 +9,13 @@ namespace heed::tasks::detail {
 
 struct SvmProblem {
   std::vector<NgramSet> texts{};
-  std::vector<Id> targets{};   // for each text; or, in its place, one of the next two
+  std::vector<Id> targets{};   // for each text; or else `label_sets` or `values` is given
   std::vector<float> costs{};  // for each label: what a mistake on one of its texts costs, the SVM's C
   std::vector<std::vector<Id>> label_sets{};
-  std::vector<float> values{};  // around 0. They make it a ridge regression, with one "label"
+  std::vector<float> values{};  // centred on 0, for a ridge regression with one output
 
-  // In an update, the scores of the old labels stay as they are on the last texts, which are rehearsed; and
-  // those of the unannotated labels on all.
+  // An update keeps the old labels' scores on the last texts, which are rehearsed. It keeps the scores of the
+  // unannotated labels on all texts.
   Id old_labels = 0;
   std::size_t rehearsed = 0;
   std::set<Id> unannotated{};
@@ -31,9 +31,8 @@ struct SvmProblem {
   }
 };
 
-/// Fits `model` as one support vector machine for each label against the rest. Its weights move as little as
-/// they must from where they are. The result does not depend on the number of threads. Progress counts
-/// labels.
+/// Fits `model` as one support vector machine for each label against the rest, regularised towards its
+/// current weights. The result does not depend on the number of threads. Progress counts labels.
 void fit_svm(LinearModel& model, SvmProblem problem, const OnProgress& progress);
 
 }  // namespace heed::tasks::detail

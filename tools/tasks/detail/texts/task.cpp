@@ -27,7 +27,7 @@ void write_texts(const Request& request, datasets::Target target) {
   }
 }
 
-void stream_text_answers(const Request& request, Names columns, const FindReasons& reasons,
+void stream_text_answers(const Request& request, Names columns, const ExplainText& explain,
                          const AnswerTexts& answer) {
   const bool explains = is_on(request, "--explain");
   if (explains) columns.emplace_back("explanation");
@@ -47,12 +47,12 @@ void stream_text_answers(const Request& request, Names columns, const FindReason
           !std::exchange(has_met_tab, true))
         warn(request, "a tab is read as a space; if it separates a pair of texts, add --pair-column 2");
       const auto found =
-          explains && !record.text.empty() ? reasons(record.text, record.pair) : std::vector<WordWeight>();
-      if (explains && request.json) json["explanation"] = reasons_as_json(found, record.indent);
+          explains && !record.text.empty() ? explain(record.text, record.pair) : std::vector<WordWeight>();
+      if (explains && request.json) json["explanation"] = explanation_as_json(found, record.indent);
       if (explains && !request.json) {
         fields.push_back(
             {columns.back(),
-             is_json ? printable_json(reasons_as_json(found, record.indent)) : weightiest_words(found),
+             is_json ? printable_json(explanation_as_json(found, record.indent)) : top_words(found),
              is_json});
       }
       lines += request.json ? json_line(json) : answers.with_fields(record, fields);
@@ -64,13 +64,13 @@ void stream_text_answers(const Request& request, Names columns, const FindReason
   });
 }
 
-Report with_word_weights(const Report& report, const FindReasons& reasons) {
+Report with_word_weights(const Report& report, const ExplainText& explain) {
   ReportData data = ReportData::of(report);
-  // A word costs a reading of up to 64, so the words are rationed, and only those that a page shows count.
+  // Each word costs a forward pass, so their number is limited, and texts are cut as on the page.
   ReportData::Mistakes& list = data.mistakes.back();
   for (Index words_left = 1'000; const Mistake& mistake : list.all) {
     if (words_left <= 0) break;
-    list.word_weights.push_back(reasons(start_of(mistake.text, shown_bytes_of_mistake),
+    list.word_weights.push_back(explain(start_of(mistake.text, shown_bytes_of_mistake),
                                         start_of(mistake.pair, shown_bytes_of_mistake)));
     words_left -= std::ssize(list.word_weights.back());
   }

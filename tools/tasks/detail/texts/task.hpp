@@ -6,7 +6,7 @@
 namespace heed::tasks::detail {
 
 using TextData = datasets::Dataset<datasets::TextExample>;
-using FindReasons = std::function<std::vector<WordWeight>(std::string_view text, std::string_view pair)>;
+using ExplainText = std::function<std::vector<WordWeight>(std::string_view text, std::string_view pair)>;
 
 /// One record's answer, in the form that is asked for: as JSON, or as fields to add to it.
 struct TextAnswer {
@@ -21,12 +21,12 @@ TextData read_texts(const Request::Files& files, datasets::Target target,
                     const datasets::ReadOptions& options, const Names& labels);
 void write_texts(const Request& request, datasets::Target target);
 
-/// Writes what `answer` gives for the records of the input, and with --explain, the words behind it.
-void stream_text_answers(const Request& request, Names columns, const FindReasons& reasons,
+/// Writes what `answer` gives for the records of the input, with explanations if --explain is on.
+void stream_text_answers(const Request& request, Names columns, const ExplainText& explain,
                          const AnswerTexts& answer);
 
-/// The first mistakes get the words behind them.
-Report with_word_weights(const Report& report, const FindReasons& reasons);
+/// Adds explanations to the first mistakes.
+Report with_word_weights(const Report& report, const ExplainText& explain);
 
 std::vector<TaskFlag> text_flags();
 TaskFlag several_labels_flag();
@@ -42,7 +42,7 @@ class TextTask : public SupervisedTask<Own, TextData> {
     const Own model(std::exchange(checkpoint, {}));
     Names columns;
     const AnswerTexts answer = answers_of(model, request, columns);
-    stream_text_answers(request, columns, reasons_of(model, request), answer);
+    stream_text_answers(request, columns, explainer_of(model, request), answer);
   }
 
   void audit(const Request& request) const override {
@@ -54,7 +54,7 @@ class TextTask : public SupervisedTask<Own, TextData> {
   virtual AnswerTexts answers_of(const Own& model, const Request& request, Names& columns) const = 0;
 
  private:
-  static FindReasons reasons_of(const Own& model, const Request& request) {
+  static ExplainText explainer_of(const Own& model, const Request& request) {
     return [&](std::string_view text, std::string_view pair) {
       return model.reasons(text, pair, request.training.input);
     };
@@ -72,7 +72,7 @@ class TextTask : public SupervisedTask<Own, TextData> {
 
   Report for_page(const Report& report, const Own& model, const Request& request) const override {
     if (request.command.page.empty() && !is_on(request, "--explain")) return report;
-    return with_word_weights(report, reasons_of(model, request));
+    return with_word_weights(report, explainer_of(model, request));
   }
 
   Predictor predictor(const Archive& checkpoint) const override {

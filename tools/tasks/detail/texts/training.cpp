@@ -10,7 +10,7 @@ using datasets::TextExample;
 /// The linear model holds the n-grams of all its texts, up to 80 bytes for each token.
 constexpr Index most_linear_tokens = 8'000'000;
 
-/// The two of a pair follow each other.
+/// The examples as single texts. The two texts of a pair follow each other.
 std::vector<TextExample> single_texts(Examples examples, TextTraining::Targets targets) {
   const bool are_pairs = has_pairs(examples);
   std::vector<TextExample> result;
@@ -24,7 +24,7 @@ std::vector<TextExample> single_texts(Examples examples, TextTraining::Targets t
 }
 
 void add_answers(const TextModel& model, const std::vector<const TextExample*>& examples,
-                 const OnProgress& progress, std::vector<PartsOfAnswer>& answers) {
+                 const OnProgress& progress, std::vector<EnsembleLogits>& answers) {
   std::vector<TextView> texts(examples.size());
   std::ranges::transform(examples, texts.begin(),
                          [](const auto* example) { return TextView{example->text, example->pair}; });
@@ -69,7 +69,7 @@ TextTraining::TextTraining(TrainingRun& run, const TrainingTexts& texts, Example
   inherit_linear_model();
 }
 
-/// That of the parent of an update. A run of Heed 0.2 has its own copy, and may have replaced its parent.
+/// Copies the parent's linear model. A run of Heed 0.2 has its own copy, and may have replaced its parent.
 void TextTraining::inherit_linear_model() {
   const Archive* source = run.began_in_0_2() ? run.stopped() : run.updates() ? run.parent() : nullptr;
   if (source == nullptr || !source->contains("linear")) return;
@@ -102,7 +102,7 @@ void TextTraining::cross_validate(const Fit& fit) {
     }
     if (held_out.empty() || learned.size() < 2 * folds) continue;
     TrainingRun part = run.fold(description);
-    add_answers(*fit(part, learned, {}), held_out, unobserved, cross_validated);
+    add_answers(*fit(part, learned, {}), held_out, no_progress, cross_validated);
   }
 }
 
@@ -134,7 +134,7 @@ void TextTraining::fit_linear_model(TextModel& model,
   Random random = Random(run.options().seed).fork(fnv1a("linear model"));
   const ExampleCounts& counts = texts_.counts;
   for (std::size_t i = 0; i < texts_.all().size(); ++i) {
-    // Such a teacher's labels would speak against the ones that it lacks.
+    // A teacher that lacks some labels would wrongly give negative examples of those.
     const bool misleads = texts_.teacher_lacks_labels && i >= counts.labelled() && i < counts.real();
     if (random.uniform() >= share || misleads) continue;
     texts.emplace_back(texts_.all()[i].text);
@@ -168,9 +168,9 @@ std::vector<const TextExample*> even_sample(Examples dev, Id labels) {
   return sample;
 }
 
-std::vector<PartsOfAnswer> TextTraining::held_out_answers(const TextModel& model) const {
+std::vector<EnsembleLogits> TextTraining::held_out_answers(const TextModel& model) const {
   if (!calibrates_on_dev_set()) return cross_validated;
-  std::vector<PartsOfAnswer> answers;
+  std::vector<EnsembleLogits> answers;
   const std::vector<const TextExample*> sample = even_sample(dev_texts_, model.labels.size());
   add_answers(model, sample, run.progress("calibrating", std::ssize(sample)), answers);
   return answers;

@@ -10,7 +10,7 @@ namespace heed::tasks::detail {
 
 /// The network's logits and the linear model's scores for a text that they have not learned. A model that is
 /// absent gives zeros.
-struct PartsOfAnswer {
+struct EnsembleLogits {
   const datasets::TextExample* example;
   std::array<std::vector<float>, 2> logits;
 };
@@ -18,8 +18,7 @@ struct PartsOfAnswer {
 /// What the tasks over a TextModel share in training.
 class TextTraining : public SupervisedTraining {
  public:
-  /// What a batch's `target_rows` are: the numbers of its examples; or beside its labels, rows of soft
-  /// targets.
+  /// What a batch's `target_rows` hold: the indices of its examples, or else rows of soft targets.
   enum class Targets : bool { examples, labels };
   /// The task's whole training. For a fold, it stops once it has the linear model.
   using Fit = std::function<std::shared_ptr<const TextModel>(TrainingRun&, Examples, Examples dev)>;
@@ -27,22 +26,20 @@ class TextTraining : public SupervisedTraining {
   TextTraining(TrainingRun& run, const TrainingTexts& texts, Examples dev_texts, Targets targets,
                const Recipe& recipe);
 
-  /// Where both the examples and the dev set are few, trains on folds of the examples, for answers to
-  /// calibrate by.
+  /// If both the training set and the dev set are small, cross-validates to get answers for calibration.
   void cross_validate(const Fit& fit);
 
-  /// Sets `loss` and `finalise`. The best model gets a linear model if the hyperparameters ask for one, for
-  /// which `add_target(example, problem)` gives each example's target. Then `calibrate(checkpoint)` is
-  /// called.
+  /// Sets `loss` and `finalise`. The best model gets a linear model if the hyperparameters ask for one, whose
+  /// targets `add_target(example, problem)` gives. Then `calibrate(checkpoint)` is called.
   void set_objective(TextModel& model, TextModel::Loss of_logits,
                      std::function<void(std::size_t, SvmProblem&)> add_target,
                      std::function<void(Archive&)> calibrate);
 
-  /// For an even sample of the dev set; or if that is too small to calibrate by, those of cross-validation,
-  /// if any.
-  std::vector<PartsOfAnswer> held_out_answers(const TextModel& model) const;
+  /// The answers to calibrate on: for an even sample of the dev set, or if that is too small, those of
+  /// cross-validation, if any.
+  std::vector<EnsembleLogits> held_out_answers(const TextModel& model) const;
 
-  std::vector<PartsOfAnswer> cross_validated;
+  std::vector<EnsembleLogits> cross_validated;
   std::set<Id> unannotated;  // old labels that the examples say nothing of
 
  private:
@@ -62,7 +59,7 @@ ScratchDefaults texts_from_scratch(const RecipeInput& input);
 /// Puts the model's linear model and its scale into a checkpoint.
 void store_linear_model(const TextModel& model, double scale, Archive& checkpoint);
 
-/// As many as calibration can use, evenly spaced, for a model with so many labels.
+/// An evenly spaced sample of `dev`, as large as calibration needs for so many labels.
 std::vector<const datasets::TextExample*> even_sample(Examples dev, Id labels);
 
 }  // namespace heed::tasks::detail

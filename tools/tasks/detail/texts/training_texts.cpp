@@ -12,7 +12,7 @@ namespace {
 
 using datasets::TextExample;
 
-/// Each word keeps the space before it, so that they join into a text again. A private one is left empty.
+/// The words of a text, each with any space before it, so that they join again. A private one is left empty.
 Words spaced_words(std::string_view text) {
   static const datasets::Tokenizer rules;
   text = text.substr(0, 20 * WordChain::most_words);
@@ -28,7 +28,7 @@ Words spaced_words(std::string_view text) {
   return words;
 }
 
-/// The label whose logit a word raises most above that of other words.
+/// For each word, the label whose logit it raises most, compared with the other words.
 std::vector<Id> labels_of_words(const TextModel& model, const Words& words, const OnProgress& progress) {
   Tensor all = Tensor::zeros({std::ssize(words), model.labels.size()});
   const auto keep = [rows = all.mutable_data()](std::size_t i, std::span<float> logits) {
@@ -39,7 +39,7 @@ std::vector<Id> labels_of_words(const TextModel& model, const Words& words, cons
   return {best.begin(), best.end()};
 }
 
-/// A made-up pair is a text beside the next one, with a varying share of words in common.
+/// Joins generated words into examples. A pair's second text is the first with some words from the next one.
 std::vector<TextExample> as_examples(const std::vector<Words>& texts, bool in_pairs) {
   const auto joined = [](std::span<const std::string> words) {
     const std::string text = fmt::format("{}", fmt::join(words, ""));
@@ -86,10 +86,10 @@ TrainingTexts::TrainingTexts(const TrainingRun& run, Examples own, Examples dev,
   rehearsal_.emplace(run, run.old_labels(), 1500, [&](const Words& words) {
     return labels_of_words(*parent, words, run.progress("reading the model's vocabulary", std::ssize(words)));
   });
-  std::vector<TextExample> made_up = as_examples(rehearsal_->texts(own.size()), has_pairs(own));
-  if (run.updates()) repeat_scarce_examples(run.old_labels(), made_up.size(), has_several_labels);
+  std::vector<TextExample> generated = as_examples(rehearsal_->texts(own.size()), has_pairs(own));
+  if (run.updates()) repeat_scarce_examples(run.old_labels(), generated.size(), has_several_labels);
   ask_teacher(run, dev, load);
-  if (!made_up.empty()) ask_parent(run, *parent, std::move(made_up));
+  if (!generated.empty()) ask_parent(run, *parent, std::move(generated));
 }
 
 // A new label has few examples, and must weigh about as much as an old one, or it would hardly ever win.
@@ -106,7 +106,7 @@ void TrainingTexts::repeat_scarce_examples(Id old_labels, std::size_t rehearsed,
     if (static_cast<double>(own.size()) - uses[label] >= std::max(20.0, uses[label]))
       unrehearsed.insert(label);
   }
-  // One of several labels stands against all texts without it, and not only against its nearest rival.
+  // With several labels a text, each competes with all texts without it, not only with its nearest rival.
   const double wanted = std::max(1.5 * of_old_labels / std::max(old_labels, 1),
                                  has_several_labels ? 0.15 * static_cast<double>(own.size() + rehearsed) : 0);
   std::vector<TextExample> copies;
@@ -150,7 +150,7 @@ void TrainingTexts::ask_teacher(const TrainingRun& run, Examples dev, const Load
   append(std::move(teacher.texts));
 }
 
-// The network learns its own old logits. The linear model keeps its scores by itself: see SvmProblem.
+// The network's soft targets are its own old logits. For the linear model, see SvmProblem.
 void TrainingTexts::ask_parent(const TrainingRun& run, const TextModel& parent,
                                std::vector<TextExample> texts) {
   const std::vector<Id> ids = indices(parent.labels.size());

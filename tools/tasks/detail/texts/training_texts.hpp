@@ -21,7 +21,7 @@ class TrainingTexts {
   TrainingTexts(const TrainingRun& run, Examples own, Examples dev, datasets::Vocabulary labels,
                 const Load& load, bool has_several_labels = false);
 
-  /// As `counts` divides them. A model's examples have its likeliest answer as their own.
+  /// In the order of `counts`. A distilled or rehearsed example has the model's likeliest answer.
   Examples all() const { return extended_.empty() ? own : extended_; }
   /// What the next update needs.
   void store_rehearsal(Archive& model) const;
@@ -31,8 +31,8 @@ class TrainingTexts {
   ExampleCounts counts;
   SoftTargets soft;  // a row for each example after the labelled ones
   bool teacher_lacks_labels = false;
-  /// A new one of several labels may apply to a made-up text. So it is not rehearsed, if the examples show
-  /// where it does not apply.
+  /// With several labels a text, a new label may apply to a generated text. So it is not rehearsed, provided
+  /// that the examples show where it does not apply.
   std::set<Id> unrehearsed;
   Settings run_settings;
 

@@ -45,7 +45,7 @@ struct LocatedWords {
 
 }  // namespace
 
-std::vector<WordWeight> find_reasons(const TextModel& model, TextView text, Input input,
+std::vector<WordWeight> word_weights(const TextModel& model, TextView text, Input input,
                                      const std::vector<Evidence>& answers) {
   // Not the model's own rules, whose exceptions may spell a word otherwise than the text does.
   static const datasets::Tokenizer plain;
@@ -78,21 +78,21 @@ std::vector<WordWeight> find_reasons(const TextModel& model, TextView text, Inpu
             whole[answer] = evidence;
             continue;
           }
-          WordWeight& reason = of_answers[answer].emplace_back(probed.words[begin + i - 1]);
-          reason.label = answers[answer].label;
-          reason.weight = (whole[answer] - evidence) / static_cast<double>(parts);
+          WordWeight& weighted = of_answers[answer].emplace_back(probed.words[begin + i - 1]);
+          weighted.label = answers[answer].label;
+          weighted.weight = (whole[answer] - evidence) / static_cast<double>(parts);
         }
       });
     }
   }
-  std::vector<WordWeight> reasons;
+  std::vector<WordWeight> weights;
   for (std::vector<WordWeight>& words : of_answers) {
     std::ranges::sort(words, {}, [](const WordWeight& word) {
       return std::tuple(-std::abs(word.weight), word.in_pair, word.begin);
     });
-    reasons.insert(reasons.end(), words.begin(), words.end());
+    weights.insert(weights.end(), words.begin(), words.end());
   }
-  return reasons;
+  return weights;
 }
 
 }  // namespace heed::tasks::detail

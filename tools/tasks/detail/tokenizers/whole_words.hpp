@@ -7,7 +7,7 @@
 
 namespace heed::tasks::detail {
 
-/// A row for each word. One that the vocabulary lacks gets id 0, and is known by its form alone.
+/// A token for each word. An unknown word gets id 0, and is represented by its hashed features alone.
 class WholeWords final : public WordTokenizer {
  public:
   /// The first `learned` words have a learned row. With `vectors`, those after them have a word vector.

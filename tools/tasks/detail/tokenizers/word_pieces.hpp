@@ -6,7 +6,7 @@
 
 namespace heed::tasks::detail {
 
-/// A BERT's pieces.
+/// The word pieces of a pre-trained encoder.
 class WordPieces final : public WordTokenizer {
  public:
   /// Without `rules`, as for a published model, words are what BERT's own tokeniser takes for words.

@@ -18,22 +18,22 @@ namespace heed::tasks::detail {
 
 using datasets::detail::rules_of;
 
-/// A text as a network reads it: a row for each token, which is a word or a piece of one.
+/// A tokenised text, with a row for each token, which is a word or a piece of one.
 struct Encoding {
   std::vector<Id> ids{};
   std::vector<std::string> forms{};  // each token as the model spells it; features are hashed from it
 
-  // These two are filled where words were asked for.
+  // These are filled only by `split` and `encode_words`, or by the task.
   std::vector<std::string> words{};       // as the user spelled them
   std::vector<Index> first_rows{};        // of each word
-  std::vector<Index> paragraph_starts{};  // the words that follow a blank line, for a tagger of spans
+  std::vector<Index> paragraph_starts{};  // the words that follow a blank line, which no span crosses
   std::vector<Id> hints{};                // for each row, if the task gives any
   // And these for a pair of texts.
   std::vector<Id> segments{};        // see datasets::Batch
-  std::vector<Index> window_ends{};  // the rows at which it must be cut, and its end
+  std::vector<Index> window_ends{};  // where each of its windows ends
 };
 
-/// The text, unless it is past the limits that hold for one in a file. Every text of a caller passes here.
+/// Returns the text, or throws if it is past the limits that hold for files. Every caller's text is checked.
 inline std::string_view within_limits(std::string_view text) {
   namespace limits = datasets::limits;
   if (text.size() > limits::line_bytes)
@@ -43,8 +43,8 @@ inline std::string_view within_limits(std::string_view text) {
   return text;
 }
 
-/// Encodes many items on all threads, and calls `visit` with the encodings of a few at a time, in order:
-/// tokens take many times the memory of their text.
+/// Encodes many items on all threads, and calls `visit` with a chunk of encodings at a time, in order. Chunks
+/// bound the memory, since tokens take many times that of their text.
 template <class Item>
 void encode_in_chunks(std::span<const Item> items, const auto& encode, const auto& visit) {
   const auto bytes_of = [](const Item& item) {
@@ -80,9 +80,9 @@ class WordTokenizer : public datasets::TextTokenizer {
 
   /// Finds the words of a text, and encodes them.
   virtual Encoding split(std::string_view text, Input input) const = 0;
-  /// Each word gets a row at least.
+  /// Each word gets at least one row.
   virtual Encoding encode_words(std::vector<std::string> words) const = 0;
-  /// Whether training gave a word of this form a row of its own.
+  /// Whether a word of this form has a trained embedding of its own.
   virtual bool has_learned(std::string_view /*form*/) const { return false; }
 
   /// How the training data was split into words.

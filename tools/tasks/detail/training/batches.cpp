@@ -14,7 +14,7 @@ TrainingData::TrainingData(const datasets::Corpus& corpus, const datasets::Corpu
                         .word_dropout = hyperparameters.word_dropout}),
       scoring_{.smoothing = hyperparameters.smoothing} {
   if (const Id labels = corpus.labels.size(); hyperparameters.class_weights) {
-    std::vector<Id> given = corpus.targets;  // without those that a model has answered
+    std::vector<Id> given = corpus.targets;  // without the soft targets
     for (std::size_t i = 0; i < corpus.target_rows.size(); ++i) {
       if (corpus.target_rows[i] != no_label) given[i] = no_label;
     }
@@ -31,7 +31,7 @@ TrainingBatch TrainingData::batch(Index epoch, Index i, int rank, int ranks) con
   TrainingBatch batch{batches_.batch(epoch, i, rank, ranks), scoring_};
   if (characters_) batch.characters = characters_->batch(epoch, i % characters_->count(epoch), rank, ranks);
 
-  // Noise at full size from the first step would drown what little the embeddings hold.
+  // The noise grows over the run, since at first it would drown the small embeddings.
   const SupervisedHyperparameters& chosen = hyperparameters_;
   const float epochs = static_cast<float>(epoch) + (static_cast<float>(i) / static_cast<float>(count(epoch)));
   const float grown = ((epochs / static_cast<float>(chosen.epochs)) - chosen.adversarial_from) /

@@ -11,7 +11,7 @@ namespace heed::tasks::detail {
 struct TrainingBatch : datasets::Batch {
   CrossEntropyOptions scoring;                // for `labels`
   std::optional<datasets::Batch> characters;  // running text, for a head that finds its words
-  float adversarial = 0;                      // the size of the noise at this point of the run
+  float adversarial = 0;                      // the size of the adversarial noise at this step
   float frozen = 0;                           // the share of the layers that are frozen by now
 
   Index tokens() const { return Batch::tokens() + (characters ? characters->tokens() : 0); }

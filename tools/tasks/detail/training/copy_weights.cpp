@@ -9,7 +9,7 @@
 namespace heed::tasks::detail {
 namespace {
 
-/// What every backbone of its kind has. The model to start from may lack the other scopes.
+/// The model to start from must have these scopes if the new one does. It may lack any others.
 constexpr std::array backbone_scopes{"bert",       "words",     "features",  "vectors", "vector_projection",
                                      "neighbours", "positions", "recurrent", "encoder", "backbone"};
 
@@ -31,7 +31,7 @@ void copy_weights(const Archive& base, const Archive& description, bool replaces
                   Parameters& parameters) {
   named_rows.insert({{"words", "words"}, {"vectors", "words"}});
   Archive weights = base.group("parameters");
-  std::vector<std::function<void()>> row_copies;  // over first values, which the new rows keep
+  std::vector<std::function<void()>> row_copies;  // run after initialisation, which the new rows keep
   const bool reads_other_vectors =
       restored<PretrainedConfig>(base).pooling != restored<PretrainedConfig>(description).pooling;
   if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels) {

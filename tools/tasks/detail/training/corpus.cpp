@@ -27,7 +27,7 @@ class CorpusBuilder {
   std::vector<Index> lengths_;
 };
 
-void set_texts_apart(datasets::Corpus& corpus, Index window) {
+void split_texts(datasets::Corpus& corpus, Index window) {
   std::vector<Index> lengths;
   std::vector<Id> targets;
   std::vector<Id> rows;
@@ -43,7 +43,7 @@ void set_texts_apart(datasets::Corpus& corpus, Index window) {
   corpus.target_rows = std::move(rows);
 }
 
-void set_sentences_apart(datasets::Corpus& corpus, Index window) {
+void split_sentences(datasets::Corpus& corpus, Index window) {
   std::vector<Index> lengths;
   const auto rearrange = [&](std::vector<Id>& column, bool keeps_context) {
     if (column.empty()) return;
@@ -110,9 +110,8 @@ void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels) {
   corpus.labels = std::move(labels);
 }
 
-void set_windows_apart(datasets::Corpus& corpus, Index window) {
-  if (corpus.lengths.longest() > window)
-    (corpus.tagged ? set_sentences_apart : set_texts_apart)(corpus, window);
+void split_into_windows(datasets::Corpus& corpus, Index window) {
+  if (corpus.lengths.longest() > window) (corpus.tagged ? split_sentences : split_texts)(corpus, window);
 }
 
 }  // namespace heed::tasks::detail

@@ -4,7 +4,7 @@
 #include <heed/datasets/packed_sentences.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 
-// What a run does to its corpus before it deals it into batches.
+// Prepares a corpus for batching.
 namespace heed::tasks::detail {
 
 /// Indexes with a tokeniser whose vocabulary is fixed. Labels are numbered as they occur; see `relabel`.
@@ -17,6 +17,6 @@ void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels);
 
 /// Makes an example of each window of those that are longer than one. The windows of a text are of like
 /// length and all have its label. Those of a sentence overlap, and each tag counts in one.
-void set_windows_apart(datasets::Corpus& corpus, Index window);
+void split_into_windows(datasets::Corpus& corpus, Index window);
 
 }  // namespace heed::tasks::detail

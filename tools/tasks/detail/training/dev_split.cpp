@@ -8,7 +8,7 @@ datasets::SplitOptions split_options_of(const TrainingRun& run) {
 }
 
 bool accepts_split(const TrainingRun& run, std::size_t held_out, std::size_t all) {
-  // Each example of a small update is there to be learned, and a few could not tell how it went.
+  // An update holds nothing out unless that gives enough to score, since it needs each of its few examples.
   const auto least = static_cast<std::size_t>(run.updates() ? Hyperparameters().least_dev_items : 1);
   if (held_out >= least) {
     run.note(fmt::format("no --dev: holding out {} of the {} training examples", held_out, all));

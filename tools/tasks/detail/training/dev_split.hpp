@@ -5,15 +5,13 @@
 
 namespace heed::tasks::detail {
 
-/// The seed does not move the split, so that runs can be compared, and an update holds out what its parent
-/// did.
+/// The split ignores the seed, so that runs can be compared, and an update holds out what its parent did.
 datasets::SplitOptions split_options_of(const TrainingRun& run);
-/// Says what became of a split, and returns whether it is worth its examples.
+/// Prints a note on the split, and returns whether it holds out enough examples to be used.
 bool accepts_split(const TrainingRun& run, std::size_t held_out, std::size_t all);
 void warn_of_learned_texts(const TrainingRun& run, Index in_training, const std::vector<std::uint64_t>& dev);
 
-/// Returns `fit(run, examples, dev)`. If `dev` is empty and `holds_out`, a part of `examples` takes its
-/// place.
+/// Returns `fit(run, examples, dev)`. If `dev` is empty and `holds_out`, a part of `examples` is the dev set.
 template <class Examples>
 auto with_dev_set(TrainingRun& run, const Examples& examples, const Examples& dev, const auto& fit,
                   bool holds_out = true) {

@@ -10,7 +10,7 @@ struct Hyperparameters {
   int patience = 0;
   int batch_tokens = 600;
   float learning_rate = 2e-3F;
-  float warmup = 0.05F;  // the share of the steps; the rate then falls in a line
+  float warmup = 0.05F;  // the fraction of the steps; the rate then decays linearly
   float beta2 = 0.99F;
   float epsilon = 1e-8F;
   float weight_decay = 0.01F;
@@ -18,7 +18,7 @@ struct Hyperparameters {
   float average_decay = 0;
   float dropout = 0.1F;
   float smoothing = 0;
-  /// A dev set of fewer items is scored, but chooses nothing: luck would decide.
+  /// A dev set of fewer items is scored, but too noisy to choose the best model by.
   int least_dev_items = 30;
   bool bf16 = fastest_precision() == Precision::bf16;
   bool int16 = fastest_precision() == Precision::int16;
@@ -57,29 +57,29 @@ struct Hyperparameters {
   }
 };
 
-/// What a backbone under heads needs beside those.
+/// The further settings for a backbone under heads.
 struct SupervisedHyperparameters : Hyperparameters {
   float word_dropout = 0;  // see BatchOptions
   bool class_weights = false;
   float fine_weight = 0.5F;    // of the loss on the second tags
   float segment_weight = 1;    // of the loss on segmentation
   float segment_share = 0;     // the size of its batches, beside the others; 0 is a half
-  float token_weight = 0;      // of the loss on each token of a text guessing the text's label
+  float token_weight = 0;      // of an auxiliary loss, in which each token predicts its text's label
   float adversarial = 0;       // the size of the noise on the embeddings; see optim::adversarial
-  float adversarial_from = 0;  // the shares of the run between which it grows from nothing
+  float adversarial_from = 0;  // the fractions of the run between which it grows from 0 to full size
   float adversarial_full = 0.3F;
   /// Each window of a long example is an example of its own, so that batches keep to their budget.
   bool windows_apart = true;
   /// The SVM's C, for a linear model beside the backbone. 0 does without one.
   float linear_cost = 0;
-  /// The recipe of classifier/few_examples.hpp.
+  /// Few-shot learning: a sentence encoder is tuned under a fixed linear probe.
   bool few_examples = false;
   /// If positive, how much faster than a pre-trained encoder the layers above it learn.
   float head_rate_factor = 0;
-  /// Of several labels, one that is n times as rare as the mean counts n to this power where it applies.
+  /// With several labels a text, one that is n times rarer than the mean has the weight n to this power.
   float rare_label_power = 0;
-  /// The lower layers of a pre-trained encoder settle first, and a frozen one costs a third (Brock et al.,
-  /// 2017). From a third of the run on they freeze one by one, until this share has.
+  /// The lower layers of a pre-trained encoder converge first, and a frozen one costs a third (Brock et al.,
+  /// 2017). From a third of the run on they are frozen one by one, up to this fraction of them.
   float frozen_by_end = 0;
 
   Fields fields() {

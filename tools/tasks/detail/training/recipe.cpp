@@ -63,8 +63,8 @@ SupervisedHyperparameters fine_tuning_defaults(const datasets::Corpus& corpus, c
                                                int window, double words) {
   // 1 for bert-base. A smaller model bears a higher rate; and a tiny one knows less, so needs more epochs.
   const double smallness = 768 / static_cast<double>(bert.width) * std::sqrt(12.0 / std::max(bert.layers, 1));
-  // A long text has one label for all its windows. A step needs several labels, and one pass over many
-  // such texts shows each label often enough.
+  // A long text has one label for all its windows. A batch needs several labels, and one epoch over many such
+  // texts shows each label often enough.
   const double words_per_label = corpus.tagged ? 1 : words / static_cast<double>(corpus.lengths.size());
   const double window_words = std::min(words_per_label, 0.75 * window);
   const double least_passes = std::clamp(200 / words_per_label, 0.5, 1.0);

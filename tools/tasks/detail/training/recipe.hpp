@@ -12,7 +12,7 @@ struct ExampleCounts {
   std::size_t own = 0;
   std::size_t repeated = 0;   // copies of those
   std::size_t distilled = 0;  // labelled by a teacher
-  std::size_t rehearsed = 0;  // made up, and labelled by the parent
+  std::size_t rehearsed = 0;  // generated, and labelled by the parent
 
   std::size_t labelled() const { return own + repeated; }
   std::size_t real() const { return labelled() + distilled; }
@@ -32,7 +32,7 @@ struct ScratchDefaults {
   float update_slowdown = 1;
 };
 
-/// What a recipe may want to know of an encoder that is to be fine-tuned.
+/// Facts about the encoder to fine-tune and the corpus, for a recipe.
 struct PretrainedFacts {
   double words;  // in the corpus
   int layers;
@@ -47,7 +47,7 @@ struct Recipe {
   void (*fine_tuning)(const RecipeInput&, const PretrainedFacts&, SupervisedHyperparameters&) = nullptr;
 };
 
-/// A start for any task that answers for each word.
+/// Defaults for any task that answers for each word.
 ScratchDefaults defaults_for_words(const datasets::Corpus& corpus);
 
 /// As Devlin et al. fine-tune, scaled to the sizes of the model and the corpus.

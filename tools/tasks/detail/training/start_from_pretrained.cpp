@@ -23,7 +23,8 @@ double words_in(const datasets::Corpus& corpus, const datasets::PretrainedTokeni
 
 }  // namespace
 
-Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, const Recipe& recipe) {
+BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& examples,
+                                    const Recipe& recipe) {
   const Archive& parent = *run.parent();
   BertConfig bert = BertConfig::read(parent);
   bert.window = static_cast<int>(bert.options.max_length);
@@ -38,10 +39,10 @@ Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, 
     });
   }
   const WordPieces tokenizer(bert.pieces, rules);
-  Start start{with_targets(
+  BackboneSetup setup{with_targets(
       rules ? index_tokens(*examples.sentences, tokenizer) : index_tokens(examples.texts, tokenizer),
       examples)};
-  const datasets::Corpus& corpus = start.corpus;
+  const datasets::Corpus& corpus = setup.corpus;
 
   const PretrainedFacts facts{words_in(corpus, bert.pieces), bert.options.layers, is_sentence_encoder(parent),
                               rules && rules_of(*rules).needs_segmenter};
@@ -52,7 +53,7 @@ Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, 
     learning.learning_rate *= 0.3F;
     learning.head_rate_factor = run.old_labels() > 0 && corpus.labels.size() > run.old_labels() ? 60 : 0;
   }
-  learning = start.hyperparameters = run.resolve(learning);
+  learning = setup.hyperparameters = run.resolve(learning);
 
   const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == bert.pieces.unknown_id(); };
   run.note_unused_rows(bert.pieces.size(), bert.options.vocabulary_size);
@@ -63,22 +64,22 @@ Start start_from_pretrained(TrainingRun& run, const TrainingExamples& examples, 
       .lazy_words = run.stopped() == nullptr || restored<PretrainedConfig>(*run.stopped()).lazy_words,
       .frozen_layers = run.options().frozen_layers.value_or(-1),
       .hints = examples.hints};
-  // The head of an update's parent goes on reading the vector that it knows.
+  // An update keeps its parent's pooling, which the head was trained on.
   const std::string pooling = restored<PretrainedConfig>(parent).pooling;
   if (learning.few_examples || (run.updates() && !pooling.empty())) {
     config.pooling = pooling.empty() ? SentenceSettings::of(parent).pooling : pooling;
     config.unit_length = true;
   }
   if (run.options().frozen_layers.value_or(0) < 0) throw Error("frozen_layers cannot be negative");
-  start.description = bert.describe();
-  store(config.fields(), start.description);
-  if (rules) start.description.set("vocabulary/tokenizer", rules->rules());
+  setup.description = bert.describe();
+  store(config.fields(), setup.description);
+  if (rules) setup.description.set("vocabulary/tokenizer", rules->rules());
 
   if (learning.head_rate_factor > 0)
-    start.groups = {{.scope = "", .learning_rate_factor = learning.head_rate_factor},
+    setup.groups = {{.scope = "", .learning_rate_factor = learning.head_rate_factor},
                     {.scope = "bert", .learning_rate_factor = 1}};
-  if (config.lazy_words) start.groups.push_back({.scope = "bert/embeddings/words", .lazy = true});
-  return start;
+  if (config.lazy_words) setup.groups.push_back({.scope = "bert/embeddings/words", .lazy = true});
+  return setup;
 }
 
 }  // namespace heed::tasks::detail

@@ -59,7 +59,7 @@ Tensor add_word_vectors(datasets::Vocabulary& words, const datasets::Corpus& cor
     return known.contains(word) ? known.id(word) : known.id(lower.form(word));
   };
 
-  // Rare words of the corpus teach the model to read a word by its vector alone.
+  // Rare words of the corpus have no learned row, so they train the model to rely on a word's vector.
   Index covered = 0;
   for (Id id = 1; id < corpus.words.size(); ++id) {
     if (find(corpus.words[id]) == no_label) continue;
@@ -89,10 +89,10 @@ Tensor add_word_vectors(datasets::Vocabulary& words, const datasets::Corpus& cor
   return vectors;
 }
 
-/// Those that get a learned row, and then those that have only a word vector.
-void choose_words(Start& start, ScratchConfig& config, const ScratchConfig& of_parent,
+/// Builds the vocabulary: first the words with a learned row, then those that have only a word vector.
+void choose_words(BackboneSetup& setup, ScratchConfig& config, const ScratchConfig& of_parent,
                   const ExampleCounts& counts, TrainingRun& run) {
-  datasets::Corpus& corpus = start.corpus;
+  datasets::Corpus& corpus = setup.corpus;
   const auto old =
       run.parent() != nullptr ? run.parent()->texts("vocabulary/words") : std::vector<std::string>();
   datasets::Vocabulary words(datasets::Vocabulary::Unknown::yes);
@@ -107,8 +107,8 @@ void choose_words(Start& start, ScratchConfig& config, const ScratchConfig& of_p
   for (const auto& word : old) words.add(word);
   config.vector_width = of_parent.vector_width;
   if (!run.options().vectors.empty()) {
-    start.word_vectors = add_word_vectors(words, corpus, allowed, config, run);
-    config.vector_width = static_cast<int>(start.word_vectors.shape()[1]);
+    setup.word_vectors = add_word_vectors(words, corpus, allowed, config, run);
+    config.vector_width = static_cast<int>(setup.word_vectors.shape()[1]);
   }
   corpus.words = std::move(words);
   corpus.word_of_form.clear();
@@ -129,7 +129,7 @@ datasets::Corpus index_words(const TrainingRun& run, const TrainingExamples& exa
 
 }  // namespace
 
-Start start_from_scratch(TrainingRun& run, const TrainingExamples& examples, const Recipe& recipe) {
+BackboneSetup start_from_scratch(TrainingRun& run, const TrainingExamples& examples, const Recipe& recipe) {
   const Archive* parent = run.parent();
   if (parent != nullptr && !has_backbone(*parent)) refuse_task(*parent, "model with a backbone");
   if (run.options().frozen_layers)
@@ -138,9 +138,9 @@ Start start_from_scratch(TrainingRun& run, const TrainingExamples& examples, con
                                       ? naming_source(*parent, [&] { return ScratchConfig::read(*parent); })
                                       : ScratchConfig();
 
-  Start start{with_targets(index_words(run, examples), examples)};
+  BackboneSetup setup{with_targets(index_words(run, examples), examples)};
   auto [config, learning, update_epochs, update_slowdown] =
-      recipe.from_scratch({start.corpus, run, examples.counts});
+      recipe.from_scratch({setup.corpus, run, examples.counts});
   config.hints = examples.hints;
   if (parent != nullptr) {
     static_cast<ScratchArchitecture&>(config) = of_parent;
@@ -153,21 +153,21 @@ Start start_from_scratch(TrainingRun& run, const TrainingExamples& examples, con
     learning.learning_rate /= update_slowdown;
     config.input_dropout = 0;
   }
-  start.hyperparameters = run.resolve(learning);
+  setup.hyperparameters = run.resolve(learning);
   config = run.resolve(config);
 
-  choose_words(start, config, of_parent, examples.counts, run);
-  start.corpus.features = config.features;
-  const std::vector<std::string> rules = start.corpus.tokenizer.rules();
-  start.description =
-      describe_model({{"tokenizer", rules}, {"words", start.corpus.words}}, {{"tokenizer", rules.front()}});
-  store(config.fields(), start.description);
+  choose_words(setup, config, of_parent, examples.counts, run);
+  setup.corpus.features = config.features;
+  const std::vector<std::string> rules = setup.corpus.tokenizer.rules();
+  setup.description =
+      describe_model({{"tokenizer", rules}, {"words", setup.corpus.words}}, {{"tokenizer", rules.front()}});
+  store(config.fields(), setup.description);
   for (const char* table : {"words", "features"})
-    start.groups.push_back({.scope = table,
+    setup.groups.push_back({.scope = table,
                             .learning_rate_factor = config.table_rate_factor,
                             .weight_decay = 0.0F,
                             .lazy = true});
-  return start;
+  return setup;
 }
 
 }  // namespace heed::tasks::detail

@@ -27,7 +27,7 @@ HeadConfig head_of(const TrainingRun& run, Id labels) {
   return inherited;
 }
 
-/// Keeps the encodings of the two scorings that the loop may end with: the highest, and the latest.
+/// Keeps the backbone's dev outputs for the two states that the loop may end with: the best and the latest.
 class DevEncodings {
  public:
   double score(BackboneModel& model, const std::function<double()>& scoring) {
@@ -41,7 +41,7 @@ class DevEncodings {
     return score;
   }
 
-  /// An empty one if that scoring came before the run was resumed.
+  /// The outputs for the weights that were kept; empty if they were scored before the run was resumed.
   std::shared_ptr<EncodedBatches> of_best(const Archive& model) const {
     const Index since_best = std::ssize(model.integers("history/step")) - 1 - model.integer("history/best");
     if (latest_ != nullptr && since_best == 0) return latest_;
@@ -75,9 +75,9 @@ datasets::Tokenizer word_rules(const TrainingRun& run, const std::function<datas
 
 SupervisedTraining::SupervisedTraining(TrainingRun& run, const TrainingExamples& examples,
                                        const Recipe& recipe)
-    : Start((run.parent() != nullptr && holds_bert(*run.parent())
-                 ? start_from_pretrained
-                 : start_from_scratch)(run, examples, recipe)),
+    : BackboneSetup((run.parent() != nullptr && holds_bert(*run.parent())
+                         ? start_from_pretrained
+                         : start_from_scratch)(run, examples, recipe)),
       run(run) {
   store(hyperparameters.fields(), description);
 
@@ -129,8 +129,8 @@ TrainingData SupervisedTraining::prepare(BackboneModel& model) {
   };
   const Index window = model.backbone->window();
   if (hyperparameters.windows_apart) {
-    set_windows_apart(corpus, window);
-    if (characters) set_windows_apart(*characters, window);
+    split_into_windows(corpus, window);
+    if (characters) split_into_windows(*characters, window);
   }
   return {corpus, characters ? &*characters : nullptr, hyperparameters, window, run.options().seed};
 }

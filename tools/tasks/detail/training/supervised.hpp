@@ -7,7 +7,7 @@ namespace heed::tasks::detail {
 
 /// Trains a backbone, whichever the options ask for, under the heads of a task. The task makes one, adds to
 /// its `description`, builds its model from that, sets `loss` and the members after it, and calls `train`.
-class SupervisedTraining : public Start {
+class SupervisedTraining : public BackboneSetup {
  public:
   /// Throws if the options contradict each other, or the examples have no text.
   SupervisedTraining(TrainingRun& run, const TrainingExamples& examples, const Recipe& recipe);

@@ -44,8 +44,7 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   parent_ = read ? std::move(*read) : read_model(options_.from);
   if (parent_->contains("training"))
     warn(options_.from + " is the state of an unfinished run, not a finished model");
-  // Heed 0.2 wrote MODEL.h5 as it went, so a model that it fine-tuned in place is no longer the one it began
-  // with.
+  // Heed 0.2 wrote MODEL.h5 as it went, so a run in place has overwritten the weights that it began with.
   starting_weights_ = began_in_0_2() && is_in_place()
                           ? stopped_->text("training/settings/run/starting_weights")
                           : fingerprint_of_model(*parent_);
@@ -76,7 +75,7 @@ TrainingRun TrainingRun::fold(const Archive& description) const {
   return run;
 }
 
-// Whatever does not fit is left for the loop to refuse.
+// A file that does not fit this run is ignored here, and the loop then refuses it.
 void TrainingRun::read_stopped_run() {
   std::error_code missing;
   Archive file;

@@ -22,14 +22,14 @@ struct DevSet {
   std::uint64_t fingerprint = 0;
   std::function<double(const OnProgress&)> score{};
   Index steps_between_scores = 0;  // 0 is an epoch
-  bool is_biased = false;          // it does not show what an update forgets, and so chooses nothing
+  bool is_biased = false;          // it cannot show what an update forgets, so the last model is kept
 
   bool can_choose(const Hyperparameters& hyperparameters) const {
     return items > 0 && items >= hyperparameters.least_dev_items;
   }
 };
 
-/// All that a task hands to the loop, but for its batches and its loss.
+/// What a task gives the training loop, apart from its batches and its loss.
 struct TrainingPlan {
   Hyperparameters hyperparameters;
   Archive description;  // the checkpoint without its weights
@@ -41,7 +41,7 @@ struct TrainingPlan {
   std::function<void(Archive&)> finalise{};
 };
 
-/// The one set-up of the training loop: its files, its optimiser, and what a resumed run takes over.
+/// Sets up the training loop for any task: its files, its optimiser, and what a resumed run takes over.
 class TrainingRun {
  public:
   /// `data` is the fingerprint of the training data as it was given. Throws if the output is refused, or the
@@ -52,27 +52,27 @@ class TrainingRun {
   const TrainOptions& options() const { return options_; }
   /// The model to start from, or null.
   const Archive* parent() const { return parent_ ? &*parent_ : nullptr; }
-  /// Once they are copied: they are too large to keep through the run.
+  /// Frees the parent's weights, once they have been copied.
   void release_parent_weights();
   /// The description of the run of this task that is to be resumed, finished or not; or null.
   const Archive* stopped() const { return stopped_ ? &*stopped_ : nullptr; }
 
-  /// Such a run goes on by the rules of that release, or its data would not be the same.
+  /// A run that Heed 0.2 began is resumed by that release's rules, or its data would not be the same.
   bool began_in_0_2() const {
     return stopped_ && (!stopped_->contains("origin") || stopped_->contains("origin/began_in"));
   }
 
-  /// Whether the parent does the same job, and so must keep what it knows.
+  /// Whether the run is an update: the parent has the same task, and must keep what it knows.
   bool updates() const { return updates_; }
   /// How many labels the parent of an update has, which come first; or 0.
   Id old_labels() const { return updates_ ? static_cast<Id>(list_in(*parent_, "labels").size()) : 0; }
-  /// By the parent of an update.
+  /// The texts that the parent of an update has learned.
   const SeenTexts& seen() const { return seen_; }
   /// Takes the hashes of the texts to learn from, once any dev set is held out.
   void learns_from(std::vector<std::uint64_t> hashes);
   /// Of the texts that the parent of an update has learned, about how many the run lacks. 0 if hardly any.
   Index texts_left_behind() const { return left_behind_; }
-  /// The run has fewer texts than that, so they cannot tell which weights or which calibration are best.
+  /// Whether the run has fewer texts than it lacks. They then cannot choose weights or calibrate.
   bool is_small_update() const { return std::ssize(hashes_) < left_behind_; }
 
   /// A run for a fold of cross-validation, with the settings of `description`. It saves and prints nothing.
@@ -80,8 +80,8 @@ class TrainingRun {
   bool is_fold() const { return is_fold_; }
   bool has_finished() const { return stopped_ && stopped_->contains("origin/settings"); }
 
-  /// Turns defaults into the run's settings. Those of a stopped run take their place, since another release
-  /// may have tuned them. The user's options go on top, so that the loop refuses those that have changed.
+  /// Turns defaults into the run's settings. Those of a stopped run override them, since another release may
+  /// have other defaults. The user's options override both, so that the loop can refuse those that changed.
   template <class AnySettings>
   AnySettings resolve(AnySettings settings) const {
     if (stopped_) restore(settings.fields(), *stopped_);
@@ -89,7 +89,7 @@ class TrainingRun {
     return settings;
   }
 
-  /// For the model that is to be trained. With a parent, its weights wait to be loaded.
+  /// For the model that is to be trained. With a parent, its weights are left uninitialised.
   ParametersOptions parameters_options(const Hyperparameters& hyperparameters) const;
 
   /// Records the word vectors that were read to start from.
@@ -131,8 +131,8 @@ class TrainingRun {
   void finalise(const TrainingPlan& plan, Archive& model) const;
   void score_finished(const TrainingPlan& plan, const TaskModel& trained, TaskModel& finished,
                       const std::function<Report(const OnProgress&)>& evaluate, Archive& checkpoint) const;
-  /// A finished run that fine-tuned a model in place has replaced its own start, so the loop would not know
-  /// it.
+  /// Whether the run has finished, and overwritten the model that it started from. The loop would not
+  /// recognise such a run. Throws if the options differ from that run's.
   bool has_finished_in_place(const TrainingPlan& plan) const;
 
   const char* task_;

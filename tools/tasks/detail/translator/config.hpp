@@ -9,8 +9,8 @@ namespace heed::tasks::detail {
 
 inline constexpr const char* translator_name = "translator";
 
-/// Name what happens to text around SentencePiece: NFC, and one space for each run of white space. By the
-/// second, a source is normalised too.
+/// The names of the pre-processing around SentencePiece: NFC, and one space for each run of white space. The
+/// second also normalises the sources.
 inline constexpr const char* plain_subword_rules = "subwords-1";
 inline constexpr const char* subword_rules = "subwords-2";
 
@@ -19,7 +19,7 @@ inline bool normalises_sources(const Archive& checkpoint) {
 }
 
 /// Every setting of a translator. The encoder and the decoder have the same shape, and `max_length` counts
-/// the subwords of either side with its end mark.
+/// the subwords of either side with its end token.
 struct TranslatorConfig {
   EncoderShape shape{.layers = 3, .positions = Positions::sinusoidal};
   Hyperparameters learning{.batch_tokens = 1'400,  // of both sides
@@ -34,8 +34,7 @@ struct TranslatorConfig {
 
   /// For a corpus of so many subwords on both sides. `base` is the model to fine-tune, or null.
   static TranslatorConfig defaults(Index tokens, const TrainOptions& options, const TranslatorConfig* base);
-  /// Throws, naming the file, unless it holds a translator's settings and a tokeniser that this release
-  /// knows.
+  /// Throws, naming the file, unless it holds a translator's settings and a known tokeniser.
   static TranslatorConfig read(const Archive& checkpoint);
 
   Fields fields();

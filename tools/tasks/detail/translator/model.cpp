@@ -97,7 +97,7 @@ std::vector<nn::Hypothesis> TranslatorModel::search(std::span<const Pieces> sour
   const auto limit_for = [&](const Pieces& source) -> Index {
     const auto scaled = static_cast<Index>(2 * config.length_ratio * static_cast<float>(source.size())) + 10;
     const Index limit = options.length_limit > 0 ? options.length_limit : scaled;
-    return std::min<Index>(limit + 1, config.shape.max_length);  // with the end mark
+    return std::min<Index>(limit + 1, config.shape.max_length);  // with the end token
   };
   // Sources of like length end at about the same step, which keeps the products large.
   std::vector<std::size_t> order = indices<std::size_t>(sources.size());
@@ -118,7 +118,7 @@ std::vector<nn::Hypothesis> TranslatorModel::search(std::span<const Pieces> sour
       room -= (options.beam * limits.back()) + std::ssize(source);
     }
     for (nn::Hypothesis& best : network.search(batch, limits, search_options)) {
-      if (!best.ended) best.tokens.pop_back();  // it stands where the end mark had to
+      if (!best.ended) best.tokens.pop_back();  // it was written instead of the end token
       results[order[done++]] = std::move(best);
     }
     progress(std::ssize(limits));

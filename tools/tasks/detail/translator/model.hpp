@@ -10,7 +10,7 @@ namespace heed::tasks::detail {
 /// Throws if the text is past the limits.
 Pieces encode_side(const datasets::Subwords& subwords, std::string_view text, bool normalises);
 
-/// A translator's network with all that lies between it and text.
+/// A translator's network, with its tokeniser and its search.
 class TranslatorModel : public TaskModel {
  public:
   TranslatorModel(const Archive& description, const ParametersOptions& options);
@@ -18,9 +18,9 @@ class TranslatorModel : public TaskModel {
   void load_weights(const Archive& checkpoint) { load(checkpoint, parameters); }
 
   std::vector<Translation> translate(std::span<const std::string> texts, const TranslateOptions& options,
-                                     const OnProgress& progress = unobserved) const;
+                                     const OnProgress& progress = no_progress) const;
   Report evaluate(std::span<const datasets::TextPair> examples, const TranslateOptions& options,
-                  const OnProgress& progress = unobserved) const;
+                  const OnProgress& progress = no_progress) const;
   Explanation explain(std::string_view text, const TranslateOptions& options) const;
 
   Explanation explain(std::string_view text, Input /*input*/) const override {
@@ -29,7 +29,7 @@ class TranslatorModel : public TaskModel {
 
   TranslatorConfig config;
   datasets::Subwords subwords;
-  bool normalises;  // its sources
+  bool normalises;  // whether sources are normalised
 
   TranslatorNetwork network;
 
@@ -37,10 +37,10 @@ class TranslatorModel : public TaskModel {
   /// The text's subwords, in parts like those that the model has learned from. None if it is blank.
   std::vector<Pieces> parts_of(std::string_view text) const;
   std::vector<nn::Hypothesis> search(std::span<const Pieces> sources, const TranslateOptions& options,
-                                     const OnProgress& progress = unobserved) const;
+                                     const OnProgress& progress = no_progress) const;
 };
 
-/// A warning.
+/// The warning that so many translations were cut short.
 std::string about_length_limit(Index cut_short);
 
 std::shared_ptr<const TranslatorModel> train_translator(std::span<const datasets::TextPair> examples,

@@ -39,7 +39,7 @@ void PairBatch::add(std::span<const Id> source, std::span<const Id> target) {
   target_lengths.push_back(std::ssize(target) + 1);
 }
 
-// Rows of length 1 suit the head. `embed` scales them up to the size of the positions.
+// Embeddings start with a norm of about 1, for the tied head. `embed` scales them to match the positions.
 TranslatorNetwork::TranslatorNetwork(const Scope& scope, const TranslatorConfig& config, Index subwords)
     : subwords_(scope / "subwords", subwords, config.shape.width,
                 init::normal(1 / std::sqrt(static_cast<float>(config.shape.width)))),
@@ -53,11 +53,11 @@ TranslatorNetwork::TranslatorNetwork(const Scope& scope, const TranslatorConfig&
 Tensor TranslatorNetwork::embed(const Ids& ids, const Lengths& lengths, Index first_position) const {
   Tensor x = subwords_(ids) * std::sqrt(static_cast<float>(subwords_.weight.shape()[1]));
   if (positions_.defined()) {
-    std::vector<Id> places;
+    std::vector<Id> positions;
     for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
-      for (Index i = 0; i < lengths[sequence]; ++i) places.push_back(static_cast<Id>(first_position + i));
+      for (Index i = 0; i < lengths[sequence]; ++i) positions.push_back(static_cast<Id>(first_position + i));
     }
-    x = x + embedding(positions_, std::move(places));
+    x = x + embedding(positions_, std::move(positions));
   }
   return dropout(x, dropout_);
 }
@@ -79,11 +79,12 @@ std::vector<nn::Hypothesis> TranslatorNetwork::search(const PairBatch& batch, co
   nn::DecoderCache cache = decoder_.start(encode(batch), batch.source_lengths);
   const auto step = [&](const Ids& parents, const Ids& tokens) {
     cache.select(parents);
-    const Index place = cache.length();
-    Tensor logits = head_(decoder_.step(embed(tokens, std::vector<Index>(tokens.size(), 1), place), cache));
+    const Index position = cache.length();
+    Tensor logits =
+        head_(decoder_.step(embed(tokens, std::vector<Index>(tokens.size(), 1), position), cache));
     forbid(logits, Subwords::unknown);
     forbid(logits, Subwords::start);
-    if (place == 0) forbid(logits, Subwords::end);  // no target is empty
+    if (position == 0) forbid(logits, Subwords::end);  // no target is empty
     return logits;
   };
   return nn::beam_search(step, limits, options);

@@ -9,14 +9,14 @@
 
 namespace heed::tasks::detail {
 
-/// A text as subwords, without the start and end marks.
+/// A text as subwords, without the start and end tokens.
 using Pieces = std::vector<Id>;
 
 /// Pairs laid end to end. A batch to translate has only sources.
 struct PairBatch {
-  std::vector<Id> sources;  // each followed by the end mark
-  std::vector<Id> inputs;   // of the decoder: the start mark, then the target
-  std::vector<Id> outputs;  // what should follow each input: the target, then the end mark
+  std::vector<Id> sources;  // each followed by the end token
+  std::vector<Id> inputs;   // of the decoder: the start token, then the target
+  std::vector<Id> outputs;  // what should follow each input: the target, then the end token
   std::vector<Index> source_lengths;
   std::vector<Index> target_lengths;
 

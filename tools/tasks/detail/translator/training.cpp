@@ -19,7 +19,7 @@ struct PiecePair {
   Pieces source;
   Pieces target;
 
-  Index tokens() const { return std::ssize(source) + std::ssize(target) + 2; }  // with the marks
+  Index tokens() const { return std::ssize(source) + std::ssize(target) + 2; }  // with the two end tokens
 };
 
 std::uint64_t fingerprint_of_pairs(std::span<const datasets::TextPair> pairs) {
@@ -72,7 +72,7 @@ std::size_t drop_long_pairs(std::vector<PiecePair>& pairs, int max_length) {
   });
 }
 
-/// Notes what the search needs to know of the corpus. A model that is fine-tuned still knows its old one.
+/// Records the lengths that the search needs. A fine-tuned model keeps the longest source of its old corpus.
 void measure_lengths(std::span<const PiecePair> pairs, const TranslatorConfig* base,
                      TranslatorConfig& config) {
   config.longest_source = base != nullptr ? base->longest_source : 1;
@@ -120,7 +120,7 @@ struct PairBatches {
 };
 
 /// BLEU counts runs of up to four words. Where targets have fewer, as names and texts without spaces do, it
-/// rewards a model that babbles above one that is right.
+/// scores long wrong output above right output.
 bool suits_bleu(std::span<const TextPair> dev) {
   std::vector<std::string> targets;
   for (const TextPair& pair : dev) targets.push_back(pair.target);

@@ -17,20 +17,20 @@ datasets::Vocabulary in_natural_order(std::vector<std::string> labels) {
 
 datasets::Vocabulary labels_for(const TrainingRun& run, const datasets::Vocabulary& of_examples,
                                 const std::string& name) {
-  const bool is_settled = run.began_in_0_2() || run.is_fold();
-  if (!run.updates() && !is_settled) return of_examples;
-  datasets::Vocabulary labels(list_in(is_settled ? *run.stopped() : *run.parent(), name));
+  const bool is_fixed = run.began_in_0_2() || run.is_fold();
+  if (!run.updates() && !is_fixed) return of_examples;
+  datasets::Vocabulary labels(list_in(is_fixed ? *run.stopped() : *run.parent(), name));
   const Id old = labels.size();
   const auto is_shared = [&](const std::string& label) { return label != "O" && labels.contains(label); };
   const auto is_new = [&](const std::string& label) { return !labels.contains(label); };
   const std::vector<std::string>& own = of_examples;
-  if (!is_settled && old > 0 && std::ranges::any_of(own, is_new) && std::ranges::none_of(own, is_shared) &&
+  if (!is_fixed && old > 0 && std::ranges::any_of(own, is_new) && std::ranges::none_of(own, is_shared) &&
       !run.options().keep_labels && run.stopped() == nullptr) {
     refuse_unclear_update(run, fmt::format("the training data has none of its {} {} ({}), but {}", old, name,
                                            some_of(labels.entries()), some_of(own)));
   }
   for (const std::string& label : own) labels.add(label);
-  if (!is_settled && !run.has_finished() && labels.size() > 0)
+  if (!is_fixed && !run.has_finished() && labels.size() > 0)
     run.note(fmt::format("updating {}: kept its {} {}, and added {}", run.options().from, old, name,
                          labels.size() - old));
   return labels;

@@ -3,16 +3,15 @@
 #include <heed/datasets/vocabulary.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
 
-// What becomes of a parent's labels.
+// How an update keeps and extends its parent's labels.
 namespace heed::tasks::detail {
 
-/// Alphabetical, but that whole numbers go by size: programs that read an export take output k for the label
-/// k.
+/// Sorts alphabetically, or by value if all are whole numbers, since programs that read an export take output
+/// k for the label k.
 datasets::Vocabulary in_natural_order(std::vector<std::string> labels);
 
-/// The new model's list `name`: the labels of the examples, or in an update the parent's and then the new
-/// ones. It says how many it kept and added. Throws if the examples have none of the parent's, unless told to
-/// keep them.
+/// The new model's list `name`: the examples' labels, or in an update the parent's and then the new ones,
+/// with a note of their numbers. Throws if the examples have none of the parent's, unless told to keep them.
 datasets::Vocabulary labels_for(const TrainingRun& run, const datasets::Vocabulary& of_examples,
                                 const std::string& name = "labels");
 
@@ -31,7 +30,8 @@ struct LabelUse {
   Index old_used;    // by the file
   bool adds_labels;
 
-  /// A file of corrections uses most labels, or else is largely about the one that the parent wrongly finds.
+  /// Whether a label was not looked for. A file of corrections would use most labels, or else be largely
+  /// about the one that the parent wrongly finds.
   bool overlooks(Index texts_where_parent_finds_it) const {
     return adds_labels || (2 * old_used <= old_labels && texts_where_parent_finds_it >= 10 &&
                            3 * texts_where_parent_finds_it < 2 * texts);

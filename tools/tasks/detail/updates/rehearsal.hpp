@@ -10,22 +10,21 @@ using Words = std::vector<std::string>;
 
 class Rehearsal {
  public:
-  /// Gives each word the group that it speaks for most, out of `groups`.
+  /// Gives each word the group that it suggests most, out of `groups`.
   using Probe = std::function<std::vector<Id>(const Words& words)>;
 
-  /// Takes the parent's counts. For a group without any, as in a published model, it has `probe` sort the
-  /// words of the parent's vocabulary. If all the parent's texts are missing, it makes up at `least` so many.
+  /// Takes the parent's counts. For a group without any, as in a published model, `probe` assigns the words
+  /// of the parent's vocabulary. If all the parent's texts are missing, it generates at `least` so many.
   Rehearsal(const TrainingRun& run, Id groups, double least, const Probe& probe);
 
-  /// What a made-up text is worth beside a real one.
+  /// The weight of a generated text, where a real one has 1.
   double worth() const { return is_guessed_ ? 0.3 : 0.55; }
 
-  /// Made-up texts, dealt evenly from the groups, to stand beside so many `examples`. None unless the run is
-  /// an update that lacks texts of its parent.
+  /// Generates texts, evenly from the groups, to learn beside so many `examples`. There are none unless the
+  /// run is an update that lacks texts of its parent.
   std::vector<Words> texts(std::size_t examples) const;
 
-  /// Stores the counts for the next update: the parent's, and those of the examples. They have these
-  /// `hashes`.
+  /// Stores the counts for the next update: the parent's, and those of the examples with these `hashes`.
   void store(std::span<const std::uint64_t> hashes, const std::function<Id(std::size_t)>& group_of,
              const std::function<Words(std::size_t)>& words_of, Archive& model) const;
 
@@ -37,8 +36,7 @@ class Rehearsal {
   WordChain chain_;
 };
 
-/// How often an update learns an example with only old labels, so that a few hold their own beside the
-/// rehearsal.
+/// How often an update repeats an example with only old labels, so that the rehearsal does not drown it.
 int repeats_beside(std::size_t rehearsed, std::size_t examples);
 
 }  // namespace heed::tasks::detail

@@ -25,23 +25,23 @@ void SeenTexts::store(Archive& model) const {
   model.set("memory/seen_count", size_);
 }
 
-std::uint64_t SeenTexts::place_of(std::uint64_t hash) const {
+std::uint64_t SeenTexts::bit_of(std::uint64_t hash) const {
   return Random(hash).next() % (64 * bits_.size());
 }
 
 bool SeenTexts::may_hold(std::uint64_t hash) const {
-  const std::uint64_t place = place_of(hash);
-  return ((static_cast<std::uint64_t>(bits_[place / 64]) >> (place % 64)) & 1U) != 0;
+  const std::uint64_t bit = bit_of(hash);
+  return ((static_cast<std::uint64_t>(bits_[bit / 64]) >> (bit % 64)) & 1U) != 0;
 }
 
-double SeenTexts::share_of_set_bits() const {
+double SeenTexts::fill_ratio() const {
   double set = 0;
   for (const std::int64_t word : bits_) set += std::popcount(static_cast<std::uint64_t>(word));
   return set / static_cast<double>(64 * bits_.size());
 }
 
 double SeenTexts::count_among(std::span<const std::uint64_t> hashes) const {
-  const double chance = share_of_set_bits();
+  const double chance = fill_ratio();
   const auto all = static_cast<double>(hashes.size());
   const auto found = std::ranges::count_if(hashes, [&](std::uint64_t hash) { return may_hold(hash); });
   const double excess = static_cast<double>(found) - (chance * all);
@@ -50,14 +50,14 @@ double SeenTexts::count_among(std::span<const std::uint64_t> hashes) const {
 
 void SeenTexts::add(std::span<const std::uint64_t> hashes) {
   size_ += std::ssize(hashes) - std::lround(count_among(hashes));
-  // A filter that is written twice in a row still holds every text.
+  // The filter grows by repeating its bits, which keeps every text that it holds.
   for (std::vector<std::int64_t> half; 64 * std::ssize(bits_) < 4 * size_;) {
     half = bits_;
     bits_.insert(bits_.end(), half.begin(), half.end());
   }
   for (const std::uint64_t hash : hashes) {
-    const std::uint64_t place = place_of(hash);
-    bits_[place / 64] |= static_cast<std::int64_t>(std::uint64_t{1} << (place % 64));
+    const std::uint64_t bit = bit_of(hash);
+    bits_[bit / 64] |= static_cast<std::int64_t>(std::uint64_t{1} << (bit % 64));
   }
 }
 

@@ -11,8 +11,8 @@ namespace {
 constexpr int bits_of_id = 21;
 constexpr Id most_chain_ids = 1 << bits_of_id;
 
-Id word_in(std::int64_t key, int place_from_end) {
-  return static_cast<Id>((key >> (place_from_end * bits_of_id)) % most_chain_ids);
+Id word_in(std::int64_t key, int index_from_end) {
+  return static_cast<Id>((key >> (index_from_end * bits_of_id)) % most_chain_ids);
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ void WordChain::add(std::span<const Text> texts) {
 
 void WordChain::add_words(Id group, std::span<const std::pair<std::string, double>> weighted,
                           double words_in_text) {
-  constexpr double texts = 100;  // that it counts for, beside those of a later update
+  constexpr double texts = 100;  // the weight of these words, in texts of a later update
   double total = 0;
   for (const auto& [word, weight] : weighted) total += weight;
   for (const auto& [word, weight] : weighted)

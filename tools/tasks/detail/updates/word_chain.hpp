@@ -6,8 +6,8 @@
 #include <span>
 
 // A model forgets what it is not shown again, and an update does not have the old texts. So a model keeps
-// counts of its common words and word pairs, an update makes up texts from them, and the parent labels those:
-// pseudo- rehearsal (Robins, 1995).
+// counts of its common words and word pairs, an update generates texts from them, and the parent labels
+// those. This is pseudo-rehearsal (Robins, 1995).
 namespace heed::tasks::detail {
 
 /// A Markov chain over words for each group of texts, such as those of one label.
@@ -23,8 +23,7 @@ class WordChain {
   explicit WordChain(const Archive& model);
   void store(Archive& model) const;
 
-  /// Counts texts that all differ. A word or a pair in fewer than `least_texts` of them counts as "some
-  /// word".
+  /// Counts distinct texts. A word or a pair in fewer than `least_texts` of them is not kept as such.
   void add(std::span<const Text> texts);
   /// Lets the texts of a group have these words, each in proportion to its weight and in any order.
   void add_words(Id group, std::span<const std::pair<std::string, double>> weighted, double words_in_text);
@@ -35,7 +34,7 @@ class WordChain {
   /// It may be empty.
   std::vector<std::string> sample(Id group, Random& random) const;
 
-  /// No more of a text is counted or made up.
+  /// The most words of a text that are counted or generated.
   static constexpr std::size_t most_words = 100;
 
  private:

@@ -7,9 +7,9 @@ namespace heed::tasks::detail {
 namespace {
 
 void check_window(const BertConfig& config) {
-  if (config.window > config.marks() && config.window <= config.options.max_length) return;
+  if (config.window > config.special_tokens() && config.window <= config.options.max_length) return;
   throw Error("a window of {0} pieces is outside {2} to {1}: this BERT has {1} positions", config.window,
-              config.options.max_length, config.marks() + 1);
+              config.options.max_length, config.special_tokens() + 1);
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ BertConfig BertConfig::read(const Archive& checkpoint) {
                       datasets::PretrainedTokenizer::from_checkpoint(checkpoint)};
     config.window = static_cast<int>(config.options.max_length);
     restore(config.fields(), checkpoint);
-    if (config.marks_before() == 0)
+    if (config.special_tokens_before() == 0)
       throw Error(
           "its tokeniser puts no mark like [CLS] before a text: tokenizer.json lacks a post_processor");
     check_window(config);
@@ -46,7 +46,7 @@ Archive BertConfig::describe() {
   return description;
 }
 
-Index BertConfig::marks_before() const {
+Index BertConfig::special_tokens_before() const {
   const std::vector<Id> ids = pieces.with_marks({&no_label, 1}).ids;
   return std::ranges::find(ids, no_label) - ids.begin();
 }

@@ -18,7 +18,7 @@ class PretrainedBackbone final : public Backbone {
     if (description.contains("vocabulary/tokenizer")) rules = word_rules_in(description);
     tokenizer_ = std::make_unique<WordPieces>(config_.pieces, rules);
     width_ = config_.options.width;
-    window_ = config_.window - config_.marks();
+    window_ = config_.window - config_.special_tokens();
     pair_window_ = config_.window - std::ssize(config_.pieces.with_marks({}, {}).ids);
     pools_ = level == Level::texts;
 
@@ -35,12 +35,12 @@ class PretrainedBackbone final : public Backbone {
     std::vector<Id> hints;
     std::vector<Index> lengths;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
-      const datasets::MarkedPieces marked = with_marks(batch, i);
+      const datasets::MarkedPieces marked = with_special_tokens(batch, i);
       ids.insert(ids.end(), marked.ids.begin(), marked.ids.end());
       segments.insert(segments.end(), marked.segments.begin(), marked.segments.end());
       lengths.push_back(std::ssize(marked.ids));
       if (!hints_.weight.defined()) continue;
-      hints.resize(hints.size() + config_.marks_before());
+      hints.resize(hints.size() + config_.special_tokens_before());
       for (Index row = batch.lengths.start(i); row < batch.lengths.start(i + 1); ++row)
         hints.push_back(hint_at(batch, row));
       hints.resize(ids.size());
@@ -63,12 +63,12 @@ class PretrainedBackbone final : public Backbone {
 
   Tensor row_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
     if (pools_) throw Error("a BERT that reads whole texts has no vectors for their words");
-    const Index marks = config_.marks();
-    const Index before = config_.marks_before();
+    const Index special = config_.special_tokens();
+    const Index before = config_.special_tokens_before();
     std::vector<Id> rows;
     for (Index i = 0; i < batch.lengths.size(); ++i) {
       for (Index row = batch.lengths.start(i); row < batch.lengths.start(i + 1); ++row) {
-        rows.push_back(static_cast<Id>(row + (marks * i) + before));
+        rows.push_back(static_cast<Id>(row + (special * i) + before));
       }
     }
     return dropout(gather(encoded, 0, std::move(rows)), config_.options.dropout);
@@ -87,11 +87,11 @@ class PretrainedBackbone final : public Backbone {
   }
 
   Explanation attention_maps(const datasets::Batch& batch) const override {
-    return detail::attention_maps(bert_, config_.pieces, with_marks(batch, 0));
+    return detail::attention_maps(bert_, config_.pieces, with_special_tokens(batch, 0));
   }
 
  private:
-  datasets::MarkedPieces with_marks(const datasets::Batch& batch, Index sequence) const {
+  datasets::MarkedPieces with_special_tokens(const datasets::Batch& batch, Index sequence) const {
     const Index start = batch.lengths.start(sequence);
     const auto own = std::span(batch.ids.begin() + start, batch.lengths[sequence]);
     std::size_t first = batch.segments.size() == 0 ? own.size() : 0;  // how many are of the first text

@@ -8,15 +8,15 @@
 #include <span>
 #include <vector>
 
-// The backbone that comes trained: a BERT (Devlin et al., 2019), with the arithmetic of Hugging Face's
-// classes for tokens and for sequences.
+// The pre-trained backbone: a BERT (Devlin et al., 2019), which computes what Hugging Face's classes for
+// tokens and for sequences do.
 
 namespace heed::tasks::detail {
 
 /// Whether a checkpoint, as from read_model, holds a BERT.
 bool holds_bert(const Archive& checkpoint);
 
-/// All that gives a BERT's weights their meaning. nn/bert_folder.hpp names their scopes.
+/// A BERT's architecture and tokeniser. nn/bert_folder.hpp names the scopes of its weights.
 struct BertConfig {
   nn::BertOptions options;
   datasets::PretrainedTokenizer pieces;
@@ -25,9 +25,9 @@ struct BertConfig {
   /// Throws, naming the file, if the checkpoint holds no BERT or its parts do not fit each other.
   static BertConfig read(const Archive& checkpoint);
   Archive describe();
-  /// How many marks stand around one text, and how many of them before it.
-  Index marks() const { return std::ssize(pieces.with_marks({}).ids); }
-  Index marks_before() const;
+  /// How many special tokens surround one text, and how many of them come before it.
+  Index special_tokens() const { return std::ssize(pieces.with_marks({}).ids); }
+  Index special_tokens_before() const;
 
   static Fields fields_of(int& window) { return {{"window", &window}}; }
   Fields fields() { return fields_of(window); }
@@ -39,13 +39,13 @@ struct BertConfig {
 /// A piece as the vocabulary spells it, unless that is by its bytes: "▁café" rather than "ĠcafÃ©".
 std::string legible(const datasets::PretrainedTokenizer& pieces, Id id);
 
-/// All of an explanation but its task and predictions. Its tokens are the pieces, which must fit the model.
+/// An explanation without the model's answer. Its tokens are the pieces, which must fit the model.
 Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedTokenizer& pieces,
                            const datasets::MarkedPieces& text);
 
 /// What Heed adds to the settings of a published encoder.
 struct PretrainedConfig {
-  bool lazy_words = false;   // the word table is half of a small BERT, and a step reads a few hundred rows
+  bool lazy_words = false;   // the optimiser updates only the word embeddings that a batch has used
   std::string pooling{};     // of a sentence encoder; empty if texts go through the pooler
   bool unit_length = false;  // of the pooled vectors
   int frozen_layers = -1;    // 0 freezes the embeddings alone

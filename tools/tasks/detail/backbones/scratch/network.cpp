@@ -30,8 +30,8 @@ class ScratchBackbone final : public Backbone {
     if (config_.pairs) pair_window_ = window_;
 
     const Scope scope = parameters.root();
-    words_ = nn::Embedding(scope / "words", config_.learned_words, width(), first_values());
-    hashed_ = nn::Embedding(scope / "features", config_.features.buckets, width(), first_values());
+    words_ = nn::Embedding(scope / "words", config_.learned_words, width(), initial_values());
+    hashed_ = nn::Embedding(scope / "features", config_.features.buckets, width(), initial_values());
     hints_ = table_of_hints(config_.hints, scope, width());
     if (config_.vector_width > 0) {
       const Index words = std::ssize(description.texts("vocabulary/words"));
@@ -43,7 +43,7 @@ class ScratchBackbone final : public Backbone {
     if (config_.pairs) segments_.emplace(scope / "segments", 4, width());
     if (config_.neighbours) neighbours_.emplace(scope / "neighbours", width());
     if (config_.positions == Positions::learned) {
-      positions_.emplace(scope / "positions", window(), width(), first_values());
+      positions_.emplace(scope / "positions", window(), width(), initial_values());
     }
     for (int i = 0; i < config_.recurrent_layers; ++i) {
       const Scope layer = scope / "recurrent" / i;
@@ -101,9 +101,9 @@ class ScratchBackbone final : public Backbone {
     nn::Linear projection;
   };
 
-  Initializer first_values() const { return init::normal(config_.embedding_deviation); }
+  Initializer initial_values() const { return init::normal(config_.embedding_deviation); }
 
-  /// Each token alone: the sum of its word's row, its features' rows and its projected word vector.
+  /// A token's embedding is the sum of its word's row, its features' rows and its projected word vector.
   Tensor embed_tokens(const datasets::Batch& batch) const {
     Tensor features = hashed_(batch.features, batch.bags);
     if (hints_.weight.defined()) {
@@ -145,7 +145,7 @@ class ScratchBackbone final : public Backbone {
 
   ErasedModule encoder_;
 
-  Tensor character_marker_;  // [width], added to each character to tell the encoder which job it is doing
+  Tensor character_marker_;  // [width], added to each character so that the encoder can tell it from a word
 };
 
 }  // namespace

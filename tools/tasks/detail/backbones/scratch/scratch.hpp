@@ -7,7 +7,7 @@
 // of its own row and the rows of its hashed parts (Bojanowski et al., 2017).
 namespace heed::tasks::detail {
 
-/// What gives its weights their shapes and meaning. Fine-tuning keeps it.
+/// The settings that fix the shapes and the meaning of the weights. Fine-tuning keeps them.
 struct ScratchArchitecture : EncoderShape {
   std::string module;  // a script's own, in place of the neighbours, the LSTMs and the encoder
   bool neighbours = false;
@@ -17,7 +17,7 @@ struct ScratchArchitecture : EncoderShape {
   datasets::FeatureOptions segment_features{};  // of the characters to segment, hashed into the same table
 };
 
-/// Its settings. A checkpoint that lacks one gets the value written here.
+/// All settings of this backbone. A checkpoint that lacks one gets the value written here.
 struct ScratchConfig : ScratchArchitecture {
   int learned_words = 0;  // the first so many have a row; the others are known by their word vectors alone
   int vector_width = 0;   // 0 without word vectors

@@ -6,7 +6,6 @@
 #include <heed/optim/train.hpp>
 #include <new>
 
-#include "arguments/inputs.hpp"
 #include "arguments/options.hpp"
 #include "arguments/parser.hpp"
 #include "output.hpp"

@@ -1,6 +1,5 @@
 #include "output.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <heed/core/error.hpp>

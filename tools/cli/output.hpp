@@ -3,7 +3,6 @@
 #include <exception>
 #include <heed/core/detail/json_text.hpp>
 #include <heed/core/detail/printable.hpp>
-#include <limits>
 
 namespace heed::cli {
 

@@ -1,12 +1,9 @@
-#include <fmt/ranges.h>
-
 #include <heed/core/ranks.hpp>
 #include <heed/tasks/audit.hpp>
 #include <heed/tasks/detail/classifier/model.hpp>
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/regressor/model.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/detail/training/folds.hpp>
 
 namespace heed::tasks {

@@ -1,6 +1,5 @@
 #include <heed/tasks/classifier.hpp>
-#include <heed/tasks/detail/classifier/few_examples.hpp>
-#include <heed/tasks/detail/texts/model.hpp>
+#include <heed/tasks/detail/classifier/model.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
@@ -41,14 +40,6 @@ std::vector<std::vector<Prediction>> Classifier::classify_pairs(std::span<const 
 
 Evaluation Classifier::evaluate(detail::Examples examples, Input input) const {
   return Evaluation(as<ClassifierModel>().evaluate(examples, input));
-}
-
-Explanation detail::ClassifierModel::explain(std::string_view text, Input input) const {
-  const TextView texts = texts_in(text);
-  Explanation result = attention_maps(texts, input);
-  for (const auto& [label, probability] : head.likeliest(logits_of(texts, input), labels.size()))
-    result.predictions.push_back({labels[label], probability});
-  return result;
 }
 
 std::vector<WordWeight> Classifier::reasons(std::string_view text, std::string_view pair, Input input) const {

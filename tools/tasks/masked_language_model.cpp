@@ -1,15 +1,9 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/autograd/tape.hpp>
-#include <heed/datasets/plan.hpp>
-#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
-#include <heed/tasks/detail/task_model.hpp>
-#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/model_files.hpp>
-#include <numeric>
 
 namespace heed::tasks {
 
@@ -39,15 +33,7 @@ std::vector<std::vector<Prediction>> likeliest_pieces(const MaskedModel& model, 
 
 /// Replaces each "[MASK]" by the model's own mask token.
 std::string with_own_masks(std::string_view text, const datasets::PretrainedTokenizer& pieces) {
-  constexpr std::string_view typed = "[MASK]";
-  const std::string& own = pieces[pieces.mask_id()];
-  std::string changed;
-  std::size_t done = 0;
-  for (std::size_t at = text.find(typed); at != std::string::npos; at = text.find(typed, done)) {
-    changed.append(text, done, at - done).append(own);
-    done = at + typed.size();
-  }
-  return changed.append(text, done);
+  return detail::replaced(detail::within_limits(text), "[MASK]", pieces[pieces.mask_id()]);
 }
 
 std::string with_masks_filled(std::string_view text, const std::vector<Id>& guesses,
@@ -88,7 +74,7 @@ Filling MaskedLanguageModel::fill(std::string_view text, int top) const {
   const NoTape predicting;
   const auto& model = as<MaskedModel>();
   const detail::BertConfig& config = model.config;
-  const std::string masked = with_own_masks(detail::within_limits(text), config.pieces);
+  const std::string masked = with_own_masks(text, config.pieces);
   const std::vector<Id> ids = config.pieces.encode(masked);
   const Index room = config.window - config.special_tokens();
   std::vector<Id> best;
@@ -118,7 +104,7 @@ Report MaskedLanguageModel::evaluate(const std::vector<std::string>& files,
 
 Explanation detail::MaskedModel::explain(std::string_view text, Input /*input*/) const {
   const datasets::PretrainedTokenizer& pieces = config.pieces;
-  const std::vector<Id> ids = pieces.encode(with_own_masks(within_limits(text), pieces));
+  const std::vector<Id> ids = pieces.encode(with_own_masks(text, pieces));
   if (ids.empty()) throw Error("explain: the text has no tokens");
   const Index shown = std::min(std::ssize(ids), bert.options.max_length - config.special_tokens());
   const datasets::MarkedPieces seen = pieces.with_marks(std::span(ids).first(shown));

@@ -1,20 +1,13 @@
-#include <algorithm>
-#include <cmath>
 #include <filesystem>
-#include <heed/core/detail/json_file.hpp>
-#include <heed/core/error.hpp>
 #include <heed/core/safetensors.hpp>
 #include <heed/datasets/data_path.hpp>
 #include <heed/nn/bert_folder.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/folders/sentence_folder.hpp>
 #include <heed/tasks/detail/folders/staged_folder.hpp>
-#include <heed/tasks/detail/heads/output_head.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/regressor/model.hpp>
-#include <heed/tasks/detail/task_model.hpp>
-#include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {

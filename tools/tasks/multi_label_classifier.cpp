@@ -1,6 +1,4 @@
 #include <heed/tasks/detail/multi_label/model.hpp>
-#include <heed/tasks/detail/texts/model.hpp>
-#include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
 
@@ -49,15 +47,6 @@ std::vector<Labelling> MultiLabelClassifier::classify_all(std::span<const std::s
 
 Evaluation MultiLabelClassifier::evaluate(detail::Examples examples, Input input) const {
   return Evaluation(as<MultiLabelModel>().evaluate(examples, input));
-}
-
-Explanation detail::MultiLabelModel::explain(std::string_view text, Input input) const {
-  const TextView texts = texts_in(text);
-  Explanation result = attention_maps(texts, input);
-  for (Id label = 0; const float logit : logits_of(texts, input))
-    result.predictions.push_back({labels[label++], logistic(logit)});
-  std::ranges::sort(result.predictions, std::greater(), &Prediction::probability);
-  return result;
 }
 
 std::vector<WordWeight> MultiLabelClassifier::reasons(std::string_view text, std::string_view pair,

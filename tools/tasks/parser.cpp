@@ -1,4 +1,3 @@
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/parser.hpp>

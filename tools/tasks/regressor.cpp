@@ -1,6 +1,4 @@
 #include <heed/tasks/detail/regressor/model.hpp>
-#include <heed/tasks/detail/texts/model.hpp>
-#include <heed/tasks/detail/texts/training_texts.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/regressor.hpp>
 
@@ -27,13 +25,6 @@ std::vector<double> Regressor::predict_all(std::span<const std::string> texts,
 
 Report Regressor::evaluate(detail::Examples examples, Input input) const {
   return as<RegressorModel>().evaluate(examples, input);
-}
-
-Explanation detail::RegressorModel::explain(std::string_view text, Input input) const {
-  const TextView texts = texts_in(text);
-  Explanation result = attention_maps(texts, input);
-  result.answer = fmt::format("{:.6g}", head.value(logits_of(texts, input).front()));
-  return result;
 }
 
 std::vector<WordWeight> Regressor::reasons(std::string_view text, std::string_view pair, Input input) const {

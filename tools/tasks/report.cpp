@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/report/label_scores.hpp>

@@ -1,8 +1,4 @@
-#include <fmt/ranges.h>
-
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <heed/tasks/tagger.hpp>
 

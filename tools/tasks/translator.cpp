@@ -1,5 +1,4 @@
 #include <heed/autograd/tape.hpp>
-#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 #include <heed/tasks/translator.hpp>
 

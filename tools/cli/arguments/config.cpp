@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/lines.hpp>
 
 #include "parser.hpp"
 

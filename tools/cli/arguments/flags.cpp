@@ -1,9 +1,6 @@
 #include "flags.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace heed::cli {

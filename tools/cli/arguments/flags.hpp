@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/task.hpp>
 #include <limits>

@@ -1,11 +1,9 @@
-#include "inputs.hpp"
+#include "options.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
 #include <filesystem>
 #include <heed/tasks/model_files.hpp>
-
-#include "flags.hpp"
 
 namespace heed::cli {
 

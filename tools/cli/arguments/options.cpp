@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <heed/core/threads.hpp>
 #include <heed/datasets/data_path.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/lines.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <sstream>
 

@@ -3,8 +3,8 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <array>
 
+#include <algorithm>
 #include "options.hpp"
 
 // CLI11 splits the words and writes the help. Values are checked afterwards, those of a file in the same way.

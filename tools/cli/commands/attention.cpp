@@ -1,21 +1,7 @@
-#include "../arguments/inputs.hpp"
 #include "../arguments/options.hpp"
 #include "../output.hpp"
 
 namespace heed::cli {
-namespace {
-
-void run_attention(const Options& given, const Arguments& arguments) {
-  check_not_an_input(given.out, {given.model});
-  const tasks::Request request = request_of(given);
-  Archive checkpoint = read_model(given);
-  const BuiltInTask& task = task_of(checkpoint, arguments);
-  tasks::write_page(given.out, tasks::attention_page(
-                                   given.model, task.explain(std::move(checkpoint), given.text, request)));
-  note(fmt::format("wrote {}", given.out));
-}
-
-}  // namespace
 
 Command attention_command(Options& given) {
   return {.name = "attention",
@@ -26,7 +12,16 @@ Command attention_command(Options& given) {
                          {"--out", &given.out, "The page to write", "PAGE.html", true},
                          threads_flag(given.threads),
                          pretokenized_flag(given)},
-          .run = [&](const Arguments& arguments) { run_attention(given, arguments); }};
+          .run = [&](const Arguments& arguments) {
+            check_not_an_input(given.out, {given.model});
+            const tasks::Request request = request_of(given);
+            Archive checkpoint = read_model(given);
+            const BuiltInTask& task = task_of(checkpoint, arguments);
+            tasks::write_page(
+                given.out,
+                tasks::attention_page(given.model, task.explain(std::move(checkpoint), given.text, request)));
+            note(fmt::format("wrote {}", given.out));
+          }};
 }
 
 }  // namespace heed::cli

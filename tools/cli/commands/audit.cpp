@@ -1,12 +1,8 @@
+#include <algorithm>
 #include "../arguments/options.hpp"
 
 namespace heed::cli {
 namespace {
-
-void run_audit(const Options& given, const Arguments& arguments) {
-  const tasks::Request request = request_of(given);
-  named_task(given, request, arguments).audit(request);
-}
 
 /// The training flags, without those that apply only to tasks that cannot be audited.
 Flags auditing_flags(Options& given) {
@@ -28,7 +24,6 @@ Command audit_command(Options& given) {
           .flags = Flags{task_flag(given),
                          {"file", &given.request.data.file, "The labelled examples", "FILE", true},
                          target_flag(given),
-
                          number_flag("--folds", &given.whole_numbers["--folds"],
                                      "Models to train, each without a part of the file (default: 5)", 2, 100),
                          number_flag("--top", &given.whole_numbers["--top"],
@@ -36,7 +31,10 @@ Command audit_command(Options& given) {
                          json_flag(given.request.json),
                          threads_flag(given.threads)} +
                    auditing_flags(given) + reading_flags(given),
-          .run = [&](const Arguments& arguments) { run_audit(given, arguments); }};
+          .run = [&](const Arguments& arguments) {
+            const tasks::Request request = request_of(given);
+            named_task(given, request, arguments).audit(request);
+          }};
 }
 
 }  // namespace heed::cli

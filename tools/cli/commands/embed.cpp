@@ -2,15 +2,6 @@
 #include "../output.hpp"
 
 namespace heed::cli {
-namespace {
-
-void run_embed(const Options& given) {
-  tasks::Request request = request_of(given);
-  request.write = print_now;
-  tasks::detail::embed(read_model(given), request);
-}
-
-}  // namespace
 
 Command embed_command(Options& given) {
   Flags reading = reading_flags(given);
@@ -29,7 +20,11 @@ Command embed_command(Options& given) {
                          predicting_precision_flag(given),
                          threads_flag(given.threads)} +
                    reading,
-          .run = [&](const Arguments&) { run_embed(given); }};
+          .run = [&](const Arguments&) {
+            tasks::Request request = request_of(given);
+            request.write = print_now;
+            tasks::detail::embed(read_model(given), request);
+          }};
 }
 
 }  // namespace heed::cli

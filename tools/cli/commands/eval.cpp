@@ -1,4 +1,3 @@
-#include "../arguments/inputs.hpp"
 #include "../arguments/options.hpp"
 #include "../output.hpp"
 

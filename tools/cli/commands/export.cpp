@@ -1,22 +1,10 @@
 #include <filesystem>
 #include <heed/tasks/model_files.hpp>
 
-#include "../arguments/inputs.hpp"
 #include "../arguments/options.hpp"
 #include "../output.hpp"
 
 namespace heed::cli {
-namespace {
-
-void run_export(const Options& given) {
-  const std::filesystem::path weights = std::filesystem::path(given.out) / "model.safetensors";
-  for (const std::string& old : tasks::detail::model_files_in(given.out))
-    check_is_new(old, given.request.training.overwrite);
-  tasks::export_model(given.model, given.out);
-  note(fmt::format("wrote {}", weights.string()));
-}
-
-}  // namespace
 
 Command export_command(Options& given) {
   return {.name = "export",
@@ -25,7 +13,12 @@ Command export_command(Options& given) {
           .flags = {{"model", &given.model, "Any model", "MODEL.h5", true},
                     {"--out", &given.out, "The folder to write into, made if need be", "FOLDER", true},
                     {"--overwrite", &given.request.training.overwrite, "Replace a model in that folder"}},
-          .run = [&](const Arguments&) { run_export(given); }};
+          .run = [&](const Arguments&) {
+            for (const std::string& old : tasks::detail::model_files_in(given.out))
+              check_is_new(old, given.request.training.overwrite);
+            tasks::export_model(given.model, given.out);
+            note(fmt::format("wrote {}", (std::filesystem::path(given.out) / "model.safetensors").string()));
+          }};
 }
 
 }  // namespace heed::cli

@@ -1,7 +1,6 @@
 #include <filesystem>
 #include <heed/tasks/model_files.hpp>
 
-#include "../arguments/inputs.hpp"
 #include "../arguments/options.hpp"
 #include "../output.hpp"
 

@@ -1,10 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <heed/core/ranks.hpp>
-#include <heed/core/threads.hpp>
-#include <heed/optim/train.hpp>
 
-#include "../arguments/inputs.hpp"
 #include "../arguments/options.hpp"
 #include "../output.hpp"
 

@@ -1,6 +1,6 @@
-#include <algorithm>
 #include <heed/optim/adversarial.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
+#include <heed/tasks/detail/prediction/encoded_batches.hpp>
 
 namespace heed::tasks::detail {
 

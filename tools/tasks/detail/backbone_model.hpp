@@ -1,8 +1,6 @@
 #pragma once
 
 #include <heed/tasks/detail/backbones/backbone.hpp>
-#include <heed/tasks/detail/prediction/encoded_batches.hpp>
-#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/batches.hpp>
 

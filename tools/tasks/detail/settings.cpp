@@ -1,6 +1,5 @@
 #include <fmt/ranges.h>
 
-#include <array>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/settings.hpp>
 

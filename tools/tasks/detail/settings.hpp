@@ -2,15 +2,11 @@
 
 #include <heed/core/archive.hpp>
 #include <heed/core/detail/fields.hpp>
-#include <heed/core/error.hpp>
 #include <heed/datasets/features.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <heed/optim/train.hpp>
 #include <heed/tasks/options.hpp>
-#include <heed/tasks/results.hpp>
 #include <string>
-#include <string_view>
-#include <variant>
 #include <vector>
 
 // Reading the settings and lists of a checkpoint.

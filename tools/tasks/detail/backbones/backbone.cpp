@@ -1,5 +1,3 @@
-#include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/backbones/scratch/scratch.hpp>
 

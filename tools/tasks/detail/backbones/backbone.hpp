@@ -6,7 +6,7 @@
 #include <heed/nn/layers.hpp>
 #include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
-#include <heed/tasks/results.hpp>
+#include <heed/tasks/report.hpp>
 #include <memory>
 
 namespace heed::tasks::detail {

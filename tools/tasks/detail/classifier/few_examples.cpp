@@ -1,4 +1,3 @@
-#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
 #include <heed/tasks/detail/folders/sentence_folder.hpp>
 #include <heed/tasks/detail/training/folds.hpp>

@@ -42,7 +42,10 @@ class ClassifierModel : public TextModel {
     return reported(report_of(score(examples, input, progress).result(), "texts"), classifier_name);
   }
 
-  Explanation explain(std::string_view text, Input input) const override;
+  void show_answer(std::span<const float> logits, Explanation& page) const override {
+    for (const auto& [label, probability] : head.likeliest(logits, labels.size()))
+      page.predictions.push_back({labels[label], probability});
+  }
 
   Temperature head;
 };

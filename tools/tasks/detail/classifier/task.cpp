@@ -1,5 +1,6 @@
 #include <heed/tasks/classifier.hpp>
 #include <heed/tasks/detail/classifier/model.hpp>
+#include <heed/tasks/detail/task_list.hpp>
 #include <heed/tasks/detail/texts/task.hpp>
 
 namespace heed::tasks::detail {

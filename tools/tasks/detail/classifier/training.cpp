@@ -39,8 +39,7 @@ void calibrate_classifier(ClassifierModel& model, const TextTraining& training, 
     if (const Id label = model.labels.id(parts.example->labels[0]); label != no_label)
       rows.push_back({label, std::move(parts.logits)});
   }
-  const Factors factors = calibrate_parts(rows, model.linear.has_value(), training.run.began_in_0_2(),
-                                          training.run.progress("calibrating", most_calibration_steps));
+  const Factors factors = training.calibrate_parts(model, rows);
   model.head.temperature = std::clamp(1 / factors[0], 0.05, 20.0);
   store(model.head.fields(), checkpoint);
   store_linear_model(model, factors[1] * model.head.temperature, checkpoint);

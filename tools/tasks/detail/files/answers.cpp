@@ -1,10 +1,5 @@
-#include <algorithm>
-#include <heed/core/detail/printable.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/files/answers.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
-#include <utility>
 
 namespace heed::tasks::detail {
 namespace {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <heed/datasets/records.hpp>
 #include <heed/tasks/detail/files/reading.hpp>
+#include <heed/tasks/detail/report/report_data.hpp>
 
 // How `predict` reads and writes, whatever the task.
 namespace heed::tasks::detail {

@@ -1,9 +1,7 @@
 #include <fmt/ranges.h>
 #include <cmath>
-#include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/file_audit.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
@@ -61,10 +59,9 @@ void write_table(const Request& request, const FileAudit& audit, std::size_t mos
             most, audit.suspects.size()));
   for (const Mistake& suspect : std::span(audit.suspects).first(most)) {
     const bool is_word = !suspect.before.empty() || !suspect.after.empty();
-    const heed::detail::Fitted text =
-        fit(is_word ? fmt::format("{} [{}] {}", suspect.before, suspect.text, suspect.after)
-                    : suspect.text + (suspect.pair.empty() ? "" : " | " + suspect.pair),
-            100);
+    const Fitted text = fit(is_word ? fmt::format("{} [{}] {}", suspect.before, suspect.text, suspect.after)
+                                    : suspect.text + (suspect.pair.empty() ? "" : " | " + suspect.pair),
+                            100);
     const auto named = [](const std::string& answer) {
       return answer.empty() ? "(none)" : printable(answer);
     };

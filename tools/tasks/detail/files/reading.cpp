@@ -1,18 +1,10 @@
-#include <heed/core/ranks.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/files/reading.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 
 namespace heed::tasks::detail {
 
 void announce(const Request& request, const datasets::ReadSummary& summary) {
   if (request.training.verbose && this_rank() == 0) std::fputs(datasets::to_string(summary).c_str(), stderr);
-}
-
-void warn_of_overlap(const Request& request, Index repeated, std::size_t all, std::string_view part) {
-  if (repeated > 0)
-    warn(request, fmt::format("{} of the {} {} texts also occur in training", repeated, all, part));
 }
 
 std::optional<double> flag_of(const Request& request, std::string_view name) {

@@ -23,8 +23,6 @@ inline void write(const Request& request, std::string_view lines) {
 /// Says what was read.
 void announce(const Request& request, const datasets::ReadSummary& summary);
 
-void warn_of_overlap(const Request& request, Index repeated, std::size_t all, std::string_view part);
-
 /// The value of one of the task's own flags, if it was given.
 std::optional<double> flag_of(const Request& request, std::string_view name);
 inline bool is_on(const Request& request, std::string_view name) {

@@ -1,7 +1,4 @@
-#include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/records.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <unordered_set>
 
 namespace heed::tasks::detail {

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <chrono>
-#include <heed/core/ranks.hpp>
-#include <heed/datasets/split.hpp>
-#include <heed/tasks/detail/files/answers.hpp>
-#include <heed/tasks/detail/task_list.hpp>
+#include <heed/tasks/detail/files/reading.hpp>
+#include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks::detail {
@@ -46,10 +44,9 @@ template <class Own, class Data>
 class SupervisedTask : public BuiltInTask {
  public:
   Training train(const Request& request) const override {
-    const std::string& base = request.training.from;
     TrainOptions options = training_options(request);
-    if (!base.empty() && !options.replace_labels)
-      options.from_files.parent = std::make_shared<Archive>(read_model(base));
+    if (!options.from.empty() && !options.replace_labels)
+      options.from_files.parent = std::make_shared<Archive>(read_model(options.from));
     const Archive none;
     const Archive& parent = options.from_files.parent ? *options.from_files.parent : none;
     datasets::ReadOptions reading = request.reading;
@@ -69,11 +66,8 @@ class SupervisedTask : public BuiltInTask {
     const Examples test = if_given(request.test);
 
     const std::vector<std::uint64_t> test_hashes = datasets::detail::text_hashes(test);
-    warn_of_overlap(request, datasets::count_overlap(data.examples, test), test.size(), "test");
-    if (const double learned = SeenTexts(parent).count_among(test_hashes); learned > 0)
-      warn(request,
-           fmt::format("{} has learned about {:.0f} of the {} test texts, so the test score flatters", base,
-                       learned, test.size()));
+    warn_of_overlap(options, "test", test.size(), datasets::count_overlap(data.examples, test),
+                    SeenTexts(parent).count_among(test_hashes));
 
     store(ReadingMemory::of(request.reading, data.summary).fields(), options.from_files.memory);
     const auto unlabelled = read_unlabelled(request, test_hashes, reading);

@@ -9,8 +9,11 @@
 namespace heed::tasks::detail {
 namespace {
 
+using heed::detail::create_folder;
+using heed::detail::file_exists;
 using heed::detail::file_in;
 using heed::detail::JsonFile;
+using heed::detail::shown;
 
 /// Each pooling, and the switch that older folders name it by. Heed has the first four.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 6> sentence_poolings{{
@@ -33,7 +36,7 @@ void read_pooling(const JsonFile& file, SentenceSettings& settings) {
   if (std::any_of(sentence_poolings.begin(), sentence_poolings.begin() + 4, is_asked)) {
     settings.pooling = modes;
   } else {
-    settings.unsupported = fmt::format(R"(its pooling is "{}")", heed::detail::shown(modes));
+    settings.unsupported = fmt::format(R"(its pooling is "{}")", shown(modes));
   }
   if (!file.flag("include_prompt", true) && !settings.prompt.empty())
     settings.unsupported = "its pooling leaves the prompt out";
@@ -68,7 +71,7 @@ SentenceSettings SentenceSettings::of(const Archive& checkpoint) {
 
 Archive read_sentence_folder(const std::string& folder) {
   const std::string list = file_in(folder, "modules.json");
-  if (!heed::detail::file_exists(list)) return {};
+  if (!file_exists(list)) return {};
   const JsonFile modules =
       JsonFile::parse(list, R"({"modules": )" + heed::detail::read_small_file(list) + "}");
   const JsonFile encoder = JsonFile::read_if_there(file_in(folder, "sentence_bert_config.json"));
@@ -91,10 +94,10 @@ Archive read_sentence_folder(const std::string& folder) {
     } else if (type.ends_with(".Normalize")) {
       settings.normalizes = true;
     } else if (const std::string subfolder = file_in(folder, module.text("path"));
-               heed::detail::file_exists(file_in(subfolder, "labels.json"))) {
+               file_exists(file_in(subfolder, "labels.json"))) {
       return classifier_in(subfolder, settings);
     } else if (!type.ends_with(".Transformer")) {
-      settings.unsupported = fmt::format("modules.json lists a {}", heed::detail::shown(type));
+      settings.unsupported = fmt::format("modules.json lists a {}", shown(type));
     }
   }
   Archive checkpoint;
@@ -127,7 +130,7 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
   if (model.contains("parameters/head")) {
     add("Dense");
     const std::string subfolder = modules.back()["path"];
-    heed::detail::create_folder(file_in(folder, subfolder));
+    create_folder(file_in(folder, subfolder));
     const Tensor& weight = model.tensor("parameters/head/weight");
     write(subfolder + "/config.json", {{"in_features", width},
                                        {"out_features", weight.shape()[0]},
@@ -141,7 +144,7 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
   write("modules.json", modules);
   nlohmann::json pooling{{"word_embedding_dimension", width}};
   for (const auto& [name, flag] : sentence_poolings) pooling[std::string(flag)] = name == settings.pooling;
-  heed::detail::create_folder(file_in(folder, "1_Pooling"));
+  create_folder(file_in(folder, "1_Pooling"));
   write("1_Pooling/config.json", pooling);
   write("sentence_bert_config.json",
         {{"max_seq_length", settings.max_length}, {"do_lower_case", settings.lower_case}});

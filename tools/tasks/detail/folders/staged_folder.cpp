@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <heed/core/error.hpp>
 #include <heed/tasks/detail/folders/staged_folder.hpp>

@@ -1,6 +1,5 @@
 #include <heed/tasks/detail/heads/calibration.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
-#include <utility>
 
 namespace heed::tasks::detail {
 namespace {

@@ -21,14 +21,6 @@ struct CalibrationRow {
 Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& prior, double weight,
                   const OnProgress& progress);
 
-/// Calibrates a network together with its linear model, if it has one. Without rows they get default factors.
-/// A run that Heed 0.2 began keeps that release's weak prior, however few rows there are.
-inline Factors calibrate_parts(const std::vector<CalibrationRow>& rows, bool has_linear_model,
-                               bool began_in_0_2, const OnProgress& progress) {
-  return has_linear_model ? calibrate(rows, {0.5, 2.5}, 3, progress)
-                          : calibrate(rows, {1, 1}, rows.size() < 100 && !began_in_0_2 ? 5 : 1e-3, progress);
-}
-
 inline constexpr int most_calibration_steps = 100;
 
 }  // namespace heed::tasks::detail

@@ -7,7 +7,6 @@
 #include <heed/core/ids.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/settings.hpp>
-#include <numeric>
 #include <span>
 #include <vector>
 

@@ -1,7 +1,6 @@
 #include <heed/datasets/detail/metrics/span_tag.hpp>
-#include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/nn/crf.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 

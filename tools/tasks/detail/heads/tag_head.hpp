@@ -2,7 +2,6 @@
 
 #include <heed/datasets/spans.hpp>
 #include <heed/datasets/vocabulary.hpp>
-#include <heed/nn/crf.hpp>
 #include <heed/optim/across_ranks.hpp>
 #include <heed/tasks/detail/heads/output_head.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>

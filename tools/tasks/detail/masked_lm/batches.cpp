@@ -1,10 +1,6 @@
-#include <algorithm>
 #include <cmath>
-#include <heed/core/error.hpp>
-#include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <numeric>

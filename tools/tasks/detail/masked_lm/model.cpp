@@ -1,10 +1,7 @@
-#include <algorithm>
 #include <cmath>
-#include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 
 namespace heed::tasks::detail {
 

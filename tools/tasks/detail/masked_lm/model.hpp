@@ -1,12 +1,11 @@
 #pragma once
 
-#include <heed/datasets/lines.hpp>
 #include <heed/nn/bert.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/masked_lm/piece_spool.hpp>
+#include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/masked_language_model.hpp>
-#include <optional>
 #include <span>
 
 namespace heed::tasks::detail {

@@ -1,10 +1,7 @@
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <heed/core/error.hpp>
-#include <heed/core/random.hpp>
 #include <heed/tasks/detail/masked_lm/piece_spool.hpp>
 #include <system_error>
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <cstdio>
 #include <heed/core/ids.hpp>
 #include <heed/datasets/lines.hpp>

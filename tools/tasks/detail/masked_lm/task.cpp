@@ -1,8 +1,7 @@
-#include <heed/datasets/detail/io/strings.hpp>
+#include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/masked_lm/text_files.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <unordered_map>
 
 namespace heed::tasks::detail {
@@ -31,8 +30,8 @@ void survey_texts(const Request& request) {
     if (const auto found = is_learned.find(hash(line)); found != is_learned.end()) found->second = true;
   });
   const auto learned = [&](std::size_t line) { return is_learned.at(line); };
-  warn_of_overlap(request, std::ranges::count_if(dev, learned), dev.size(), "dev");
-  warn_of_overlap(request, std::ranges::count_if(test, learned), test.size(), "test");
+  warn_of_overlap(request.training, "dev", dev.size(), std::ranges::count_if(dev, learned));
+  warn_of_overlap(request.training, "test", test.size(), std::ranges::count_if(test, learned));
 }
 
 /// Like "cat 0.6100 dog 0.2000 | sat 0.9000 lay 0.0400" for two masks.

@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <filesystem>
-#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/masked_lm/text_files.hpp>
 
 namespace heed::tasks::detail {

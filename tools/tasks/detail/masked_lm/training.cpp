@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
@@ -6,7 +5,7 @@
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/detail/masked_lm/text_files.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
-#include <heed/tasks/detail/task_model.hpp>
+#include <heed/tasks/detail/training/training_run.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -98,11 +97,6 @@ BertConfig new_bert(const datasets::PretrainedTokenizer& pieces, Index bytes, co
   return {bert, pieces};
 }
 
-/// The model's folder, since the system's folder for temporary files may lie in memory.
-std::string spool_folder(const std::string& out) {
-  return out.empty() ? "" : std::filesystem::absolute(out).parent_path().string();
-}
-
 Hyperparameters pretraining_defaults(const nn::BertOptions& bert, Index pieces, bool is_new) {
   const Index epochs =
       is_new ? std::clamp<Index>(10'000'000 / pieces, 1, 40) : std::clamp<Index>(1'000'000 / pieces, 1, 3);
@@ -134,7 +128,9 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   bert.window = static_cast<int>(bert.options.max_length);
   bert = run.resolve(bert);
 
-  const std::string folder = spool_folder(options.out);
+  // The text is kept beside the model, since the folder for temporary files may lie in memory.
+  const std::string folder =
+      options.out.empty() ? "" : std::filesystem::absolute(options.out).parent_path().string();
   const double share =
       dev.empty() ? std::min(held_out_share, most_held_out_bytes / static_cast<double>(bytes)) : 0;
   SpooledText text = spool_lines(lines(), bert, folder, share, run.began_in_0_2() ? options.seed : 1);

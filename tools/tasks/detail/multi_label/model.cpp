@@ -1,10 +1,6 @@
-#include <fmt/ranges.h>
-
 #include <heed/tasks/detail/multi_label/model.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
-#include <heed/tasks/detail/prediction/scorer.hpp>
-#include <heed/tasks/detail/strings.hpp>
-#include <set>
+#include <heed/tasks/detail/report/label_scores.hpp>
 
 namespace heed::tasks::detail {
 
@@ -12,6 +8,12 @@ std::vector<Id> MultiLabelModel::answer(std::span<const float> logits, double& /
   std::vector<Id> ids;
   for (const Answer& chosen : head.chosen(logits)) ids.push_back(chosen.label);
   return ids;
+}
+
+void MultiLabelModel::show_answer(std::span<const float> logits, Explanation& page) const {
+  for (Id label = 0; const float logit : logits)
+    page.predictions.push_back({labels[label++], logistic(logit)});
+  std::ranges::sort(page.predictions, std::greater(), &Prediction::probability);
 }
 
 std::vector<bool> MultiLabelModel::truth_of(const datasets::TextExample& example) const {

@@ -1,6 +1,4 @@
-#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/tasks/detail/multi_label/model.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/task.hpp>
 #include <heed/tasks/multi_label_classifier.hpp>
 

@@ -1,4 +1,3 @@
-#include <array>
 #include <heed/datasets/metrics.hpp>
 #include <heed/tasks/detail/multi_label/thresholds.hpp>
 

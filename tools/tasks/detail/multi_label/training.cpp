@@ -1,8 +1,7 @@
-#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/multi_label/model.hpp>
+#include <heed/tasks/detail/texts/training.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {
@@ -151,8 +150,7 @@ void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training,
     if (random.uniform() < share)
       rows.push_back({decisions.truth[i] ? 1 : 0, {{{0, part(i, 0)}, {0, part(i, 1)}}}});
   }
-  const Factors factors = calibrate_parts(rows, model.linear.has_value(), training.run.began_in_0_2(),
-                                          training.run.progress("calibrating", most_calibration_steps));
+  const Factors factors = training.calibrate_parts(model, rows);
   for (std::size_t i = 0; i < decisions.truth.size(); ++i)
     decisions.logits.push_back(static_cast<float>((factors[0] * part(i, 0)) + (factors[1] * part(i, 1))));
   auto [slopes, offsets] = calibrate_labels(decisions);

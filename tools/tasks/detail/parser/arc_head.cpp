@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <heed/tasks/detail/parser/arc_head.hpp>
 

@@ -1,14 +1,6 @@
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <array>
-#include <functional>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/edits.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
-#include <heed/tasks/detail/strings.hpp>
-#include <limits>
 
 namespace heed::tasks::detail {
 namespace {
@@ -49,16 +41,6 @@ std::array<std::string_view, 5> parts_of_edit(std::string_view edit) {
 }
 
 }  // namespace
-
-std::string plain_form(std::string_view form) {
-  constexpr std::string_view curly = "’";
-  std::string plain;
-  for (std::size_t at = form.find(curly); at != std::string_view::npos; at = form.find(curly)) {
-    plain.append(form.substr(0, at)).push_back('\'');
-    form.remove_prefix(at + curly.size());
-  }
-  return plain.append(form);
-}
 
 std::string encoder_form(std::string_view form, bool normalises) {
   if (normalises) return datasets::detail::normal_form(form);

@@ -2,6 +2,7 @@
 
 #include <heed/datasets/vocabulary.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
+#include <heed/tasks/detail/strings.hpp>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -13,7 +14,9 @@
 namespace heed::tasks::detail {
 
 /// The form with ' for ’. Lemmas are spelled so, whatever the user typed.
-std::string plain_form(std::string_view form);
+inline std::string plain_form(std::string_view form) {
+  return replaced(form, "’", "'");
+}
 /// The form that the backbone reads. A parser of Heed 0.2 does not normalise, and only maps a few punctuation
 /// marks to ASCII.
 std::string encoder_form(std::string_view form, bool normalises);

@@ -1,11 +1,7 @@
 #include <heed/autograd/tape.hpp>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
-#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
-#include <heed/tasks/detail/strings.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 
 namespace heed::tasks::detail {
 namespace {

@@ -5,7 +5,6 @@
 #include <heed/tasks/detail/heads/tag_head.hpp>
 #include <heed/tasks/detail/parser/arc_head.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
-#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
 

@@ -1,11 +1,6 @@
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <heed/core/random.hpp>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/parser/running_text.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 
 namespace heed::tasks::detail {

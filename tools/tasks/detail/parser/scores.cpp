@@ -1,8 +1,8 @@
-#include <algorithm>
 #include <heed/tasks/detail/parser/alignment.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
 #include <heed/tasks/detail/prediction/interval.hpp>
-#include <map>
+#include <heed/tasks/detail/prediction/mistakes.hpp>
+#include <heed/tasks/detail/report/label_scores.hpp>
 
 namespace heed::tasks::detail {
 namespace {

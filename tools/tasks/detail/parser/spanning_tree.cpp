@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/parser/arc_head.hpp>
-#include <numeric>
-#include <span>
 
 // The algorithm of Chu, Liu and Edmonds, in Tarjan's order: follow the best heads until they close a cycle,
 // and treat that as one word. Roots are not considered until all words are one, so only one is chosen.

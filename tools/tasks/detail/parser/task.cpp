@@ -1,8 +1,7 @@
 #include <unistd.h>
-#include <heed/core/detail/columns.hpp>
+#include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/parser.hpp>
 
 namespace heed::tasks::detail {

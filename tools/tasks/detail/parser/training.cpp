@@ -1,8 +1,5 @@
-#include <algorithm>
-#include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/parser/model.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>

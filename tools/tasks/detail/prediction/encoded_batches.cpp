@@ -1,12 +1,9 @@
-#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <heed/core/detail/collectives.hpp>
-#include <heed/core/random.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/tasks/detail/prediction/encoded_batches.hpp>
-#include <utility>
 
 namespace heed::tasks::detail {
 namespace {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <heed/core/random.hpp>
 #include <heed/tasks/detail/report/report_data.hpp>
-#include <heed/tasks/results.hpp>
 
 // 95% intervals: where a score might lie on other examples of the same kind.
 namespace heed::tasks::detail {

@@ -6,7 +6,6 @@
 #include <functional>
 #include <heed/datasets/examples.hpp>
 #include <heed/tasks/report.hpp>
-#include <heed/tasks/results.hpp>
 #include <span>
 
 namespace heed::tasks::detail {

@@ -1,9 +1,4 @@
-#include <algorithm>
-#include <cmath>
-#include <heed/core/error.hpp>
-#include <heed/tasks/detail/prediction/interval.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
-#include <map>
 
 namespace heed::tasks::detail {
 

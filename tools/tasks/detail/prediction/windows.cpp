@@ -1,9 +1,5 @@
-#include <algorithm>
 #include <heed/autograd/tape.hpp>
-#include <heed/core/error.hpp>
-#include <heed/core/threads.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
-#include <utility>
 
 namespace heed::tasks::detail {
 namespace {

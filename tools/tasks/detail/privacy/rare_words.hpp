@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <heed/datasets/vocabulary.hpp>
 
 namespace heed::tasks::detail {

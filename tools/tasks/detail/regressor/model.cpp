@@ -1,5 +1,4 @@
 #include <heed/tasks/detail/prediction/interval.hpp>
-#include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <heed/tasks/detail/regressor/model.hpp>
 #include <numeric>
 

@@ -48,7 +48,9 @@ class RegressorModel : public TextModel {
   /// The dev score alone, which costs far less.
   DevScore correlation(Examples examples, const OnProgress& progress) const;
 
-  Explanation explain(std::string_view text, Input input) const override;
+  void show_answer(std::span<const float> logits, Explanation& page) const override {
+    page.answer = fmt::format("{:.6g}", head.value(logits[0]));
+  }
 
   ValueScale head;
 };

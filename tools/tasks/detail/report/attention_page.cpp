@@ -1,7 +1,4 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/report/report_data.hpp>

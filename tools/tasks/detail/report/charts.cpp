@@ -1,14 +1,10 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <heed/core/detail/columns.hpp>
 #include <heed/core/random.hpp>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/strings.hpp>
-#include <map>
 #include <set>
-#include <vector>
 
 namespace heed::tasks::detail::html {
 namespace {

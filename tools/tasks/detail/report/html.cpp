@@ -1,10 +1,7 @@
-#include <fmt/format.h>
-
 #include <heed/core/detail/columns.hpp>
 #include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/strings.hpp>
-#include <map>
 
 namespace heed::tasks::detail {
 namespace {
@@ -70,7 +67,7 @@ std::string html::escaped(std::string_view text) {
 }
 
 std::string html::clipped(std::string_view text, int columns) {
-  const heed::detail::Fitted fitted = fit(text, columns);
+  const Fitted fitted = fit(text, columns);
   return escaped(fitted.text) + (fitted.is_cut ? "…" : "");
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <heed/core/detail/columns.hpp>
@@ -8,7 +6,6 @@
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/report/word_weights.hpp>
 #include <heed/tasks/detail/strings.hpp>
-#include <numeric>
 
 namespace heed::tasks {
 namespace detail {

@@ -1,11 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cmath>
 #include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/strings.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {

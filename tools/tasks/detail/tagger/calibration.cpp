@@ -1,5 +1,4 @@
 #include <heed/tasks/detail/heads/calibration.hpp>
-#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 
 namespace heed::tasks::detail {

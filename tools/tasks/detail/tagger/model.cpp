@@ -1,10 +1,6 @@
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
-#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <heed/tasks/detail/tagger/word_offsets.hpp>
-#include <heed/tasks/detail/task_model.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {
@@ -97,12 +93,10 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
 
 void TaggerModel::answer(std::span<const Encoding> sentences, const VisitTags& visit,
                          const OnProgress& progress) const {
-  predict_logits(
-      sentences,
-      [&](std::size_t i, std::span<float> logits) {
-        visit(i, head.best_tags(logits, sentences[i].paragraph_starts));
-      },
-      progress);
+  const auto decode = [&](std::size_t i, std::span<float> logits) {
+    visit(i, head.best_tags(logits, sentences[i].paragraph_starts));
+  };
+  predict_logits(sentences, decode, progress);
 }
 
 double TaggerModel::probability_of(const DecodedTags& decoded, const datasets::TagSpan& span) const {

@@ -1,17 +1,19 @@
 #pragma once
 
+#include <heed/core/shape.hpp>
 #include <heed/core/tensor.hpp>
 #include <heed/datasets/packed_sentences.hpp>
+#include <heed/datasets/spans.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/heads/tag_head.hpp>
 #include <heed/tasks/detail/prediction/mistakes.hpp>
-#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/training/recipe.hpp>
 #include <heed/tasks/detail/training/soft_targets.hpp>
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace heed::tasks::detail {
 
@@ -103,6 +105,23 @@ void for_each_chunk(const TaggerModel& model, const datasets::PackedSentences& s
     visit(chunk, encodings);
   }
 }
+
+/// Where a word stands in its text.
+struct WordOffsets {
+  std::size_t first_byte = 0;
+  std::size_t end_byte = 0;
+  Index begin = 0;  // in code points
+  Index end = 0;
+};
+
+/// Finds each word in the text. Words that are spelled otherwise there, like "à le" for "au", share the text
+/// up to the next word that is found.
+std::vector<WordOffsets> offsets_of(std::span<const std::string> words, std::string_view text);
+
+/// The words that have a blank line before them, the first aside.
+std::vector<Index> paragraph_starts(std::span<const std::string> words, std::string_view text);
+/// Cuts the spans that run across one of `starts`.
+std::vector<datasets::TagSpan> cut_at(std::span<const Index> starts, std::vector<datasets::TagSpan> spans);
 
 /// `spans` are those of one sentence.
 inline bool has_span(const std::vector<datasets::TagSpan>& spans, const datasets::TagSpan& span) {

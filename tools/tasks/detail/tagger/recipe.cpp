@@ -1,6 +1,5 @@
 // The values were chosen on dev data.
 
-#include <heed/datasets/spans.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 
 namespace heed::tasks::detail {

@@ -1,13 +1,8 @@
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <cctype>
 #include <heed/tasks/detail/prediction/interval.hpp>
+#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <heed/tasks/detail/tagger/word_offsets.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 #include <unordered_map>
 
 namespace heed::tasks::detail {

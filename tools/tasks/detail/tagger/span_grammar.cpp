@@ -1,6 +1,5 @@
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <set>
 
 namespace heed::tasks::detail {
 

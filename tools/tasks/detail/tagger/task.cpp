@@ -1,9 +1,7 @@
 #include <filesystem>
-#include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/spans.hpp>
+#include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/file_audit.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 #include <heed/tasks/tagger.hpp>
 

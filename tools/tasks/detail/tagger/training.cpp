@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/detail/tokenizers/segmentation.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>

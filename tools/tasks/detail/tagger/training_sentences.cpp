@@ -1,9 +1,5 @@
-#include <fmt/ranges.h>
-#include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/split.hpp>
-#include <heed/tasks/detail/indices.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heed/tasks/detail/tagger/model.hpp>
-#include <heed/tasks/detail/training/start.hpp>
 #include <heed/tasks/detail/updates/rehearsal.hpp>
 #include <set>
 

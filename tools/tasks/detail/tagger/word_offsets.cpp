@@ -1,9 +1,4 @@
-#include <algorithm>
-#include <functional>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/tasks/detail/strings.hpp>
-#include <heed/tasks/detail/tagger/word_offsets.hpp>
-#include <utility>
+#include <heed/tasks/detail/tagger/model.hpp>
 
 namespace heed::tasks::detail {
 

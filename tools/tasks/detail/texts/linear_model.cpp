@@ -5,7 +5,6 @@
 #include <heed/tasks/detail/texts/linear_model.hpp>
 #include <limits>
 #include <numeric>
-#include <utility>
 
 namespace heed::tasks::detail {
 namespace {

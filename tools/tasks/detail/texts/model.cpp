@@ -1,9 +1,8 @@
+#include <heed/autograd/tape.hpp>
 #include <heed/optim/across_ranks.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
-#include <heed/tasks/detail/texts/pairs.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 
@@ -103,20 +102,19 @@ std::vector<float> TextModel::logits_of(TextView text, Input input) const {
   return result;
 }
 
-Explanation TextModel::attention_maps(TextView text, Input input) const {
-  if (text.pair.empty())
-    return detail::attention_maps(*backbone, backbone->tokenizer().split(within_limits(text.text), input));
-  Encoding both = encoding_of(text, input);
-  both.words = both.forms;
-  both.first_rows = indices<Index>(both.forms.size());
-  return detail::attention_maps(*backbone, both);
-}
-
-TextView TextModel::texts_in(std::string_view line) const {
-  if (!reads_pairs) return {line};
-  const std::size_t tab = line.find('\t');
+Explanation TextModel::explain(std::string_view line, Input input) const {
+  const std::size_t tab = reads_pairs ? line.find('\t') : line.size();
   if (tab == std::string_view::npos) throw Error("this model reads a pair of texts, with a tab between them");
-  return {line.substr(0, tab), line.substr(tab + 1)};
+  const TextView text{line.substr(0, tab), reads_pairs ? line.substr(tab + 1) : ""};
+  Encoding tokens = text.pair.empty() ? backbone->tokenizer().split(within_limits(text.text), input)
+                                      : encoding_of(text, input);
+  if (!text.pair.empty()) {  // each token is shown as a word
+    tokens.words = tokens.forms;
+    tokens.first_rows = indices<Index>(tokens.forms.size());
+  }
+  Explanation page = attention_maps(*backbone, tokens);
+  show_answer(logits_of(text, input), page);
+  return page;
 }
 
 }  // namespace heed::tasks::detail

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <heed/datasets/corpus.hpp>
 #include <heed/datasets/examples.hpp>
-#include <heed/nn/layers.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/heads/output_head.hpp>
 #include <heed/tasks/detail/prediction/windows.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
+#include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 
 namespace heed::tasks::detail {
 
@@ -20,6 +21,14 @@ struct TextView {
 std::vector<TextView> views_of(Examples examples);
 /// Throws unless `pairs` is empty, or has one for each text.
 std::vector<TextView> views_of(std::span<const std::string> texts, std::span<const std::string> pairs);
+
+/// Two texts as one sequence. A pair that does not fit a window becomes several: each part of the longer text
+/// beside all of the shorter, or beside its own part of it if that is long too.
+Encoding joined_pair(const Encoding& first, const Encoding& second, Index window);
+
+/// Makes an example of each window, from a corpus in which the texts of a pair follow each other. It has the
+/// target of the first.
+void join_pairs(datasets::Corpus& corpus, Index window);
 
 struct TextConfig {
   bool pairs = false;  // it learned from pairs of texts
@@ -55,11 +64,8 @@ class TextModel : public BackboneModel {
   void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
                       const OnProgress& progress = no_progress) const;
   std::vector<float> logits_of(TextView text, Input input) const;
-
-  /// An explanation without the model's answer.
-  Explanation attention_maps(TextView text, Input input) const;
   /// If the model learned from pairs, a tab starts the second text.
-  TextView texts_in(std::string_view line) const;
+  Explanation explain(std::string_view line, Input input) const final;
 
   bool reads_pairs;
   datasets::Vocabulary labels;
@@ -68,6 +74,8 @@ class TextModel : public BackboneModel {
   Tensor linear_scale;  // a scalar: what the linear model's scores are multiplied by
 
  private:
+  /// Puts what the logits mean on an attention page.
+  virtual void show_answer(std::span<const float> logits, Explanation& page) const = 0;
   Encoding encoding_of(TextView text, Input input) const;
 };
 

@@ -1,5 +1,4 @@
-#include <heed/core/error.hpp>
-#include <heed/tasks/detail/texts/pairs.hpp>
+#include <heed/tasks/detail/texts/model.hpp>
 #include <unordered_set>
 
 namespace heed::tasks::detail {

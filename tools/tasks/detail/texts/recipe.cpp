@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/training.hpp>
 

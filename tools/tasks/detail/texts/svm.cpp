@@ -1,11 +1,6 @@
-#include <algorithm>
-#include <cmath>
-#include <heed/core/random.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/texts/svm.hpp>
-#include <numeric>
-#include <optional>
 #include <unordered_map>
 
 // The squared hinge loss, minimised by coordinate descent on its dual (Hsieh et al., 2008). Each n-gram is

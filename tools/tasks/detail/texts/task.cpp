@@ -1,7 +1,5 @@
 #include <cstdlib>
-#include <heed/core/detail/columns.hpp>
 #include <heed/tasks/detail/report/word_weights.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/task.hpp>
 
 namespace heed::tasks::detail {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/file_audit.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
 

@@ -1,4 +1,3 @@
-#include <heed/tasks/detail/texts/pairs.hpp>
 #include <heed/tasks/detail/texts/training.hpp>
 #include <heed/tasks/detail/training/folds.hpp>
 
@@ -147,14 +146,10 @@ void TextTraining::fit_linear_model(TextModel& model,
 
   const OnProgress progress = run.progress("fitting the linear model", labels);
   const auto encode = [&](std::string_view text) {
-    return model.backbone->tokenizer().tokens(text, Input::raw);
+    return linear.ngrams(model.backbone->tokenizer().tokens(text, Input::raw).forms);
   };
-  encode_in_chunks(std::span<const std::string_view>(texts), encode, [&](const std::vector<Encoding>& chunk) {
-    const std::size_t first = problem.texts.size();
-    problem.texts.resize(first + chunk.size());
-    parallel_for(std::ssize(chunk), 4, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) problem.texts[first + i] = linear.ngrams(chunk[i].forms);
-    });
+  encode_in_chunks(std::span<const std::string_view>(texts), encode, [&](std::vector<NgramSet>& chunk) {
+    std::ranges::move(chunk, std::back_inserter(problem.texts));
     progress(0);
   });
   fit_svm(linear, std::move(problem), progress);
@@ -174,6 +169,13 @@ std::vector<EnsembleLogits> TextTraining::held_out_answers(const TextModel& mode
   const std::vector<const TextExample*> sample = even_sample(dev_texts_, model.labels.size());
   add_answers(model, sample, run.progress("calibrating", std::ssize(sample)), answers);
   return answers;
+}
+
+Factors TextTraining::calibrate_parts(const TextModel& model, const std::vector<CalibrationRow>& rows) const {
+  const OnProgress progress = run.progress("calibrating", most_calibration_steps);
+  if (model.linear) return calibrate(rows, {0.5, 2.5}, 3, progress);
+  // A run that Heed 0.2 began keeps that release's weak prior, however few rows there are.
+  return calibrate(rows, {1, 1}, rows.size() < 100 && !run.began_in_0_2() ? 5 : 1e-3, progress);
 }
 
 void store_linear_model(const TextModel& model, double scale, Archive& checkpoint) {

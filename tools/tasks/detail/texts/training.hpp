@@ -39,6 +39,9 @@ class TextTraining : public SupervisedTraining {
   /// cross-validation, if any.
   std::vector<EnsembleLogits> held_out_answers(const TextModel& model) const;
 
+  /// The factors for the network's logits and the linear model's scores. Without rows they are defaults.
+  Factors calibrate_parts(const TextModel& model, const std::vector<CalibrationRow>& rows) const;
+
   std::vector<EnsembleLogits> cross_validated;
   std::set<Id> unannotated;  // old labels that the examples say nothing of
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <heed/tasks/detail/texts/model.hpp>
+#include <heed/tasks/detail/training/recipe.hpp>
 #include <heed/tasks/detail/training/soft_targets.hpp>
-#include <heed/tasks/detail/training/start.hpp>
 #include <heed/tasks/detail/updates/rehearsal.hpp>
 #include <set>
 

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
 
 namespace heed::tasks::detail {

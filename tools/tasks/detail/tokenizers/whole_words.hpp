@@ -3,7 +3,6 @@
 #include <heed/datasets/vocabulary.hpp>
 #include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 

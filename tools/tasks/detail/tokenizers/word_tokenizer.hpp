@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <heed/core/error.hpp>
 #include <heed/core/ids.hpp>
 #include <heed/core/threads.hpp>

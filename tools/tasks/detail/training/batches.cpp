@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/tasks/detail/training/batches.hpp>
 #include <numeric>

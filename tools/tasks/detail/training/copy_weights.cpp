@@ -1,9 +1,6 @@
-#include <algorithm>
-#include <array>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/training/start.hpp>
 
 namespace heed::tasks::detail {

@@ -1,31 +1,18 @@
-#include <algorithm>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
 
 namespace heed::tasks::detail {
 namespace {
 
-class CorpusBuilder {
- public:
-  datasets::Corpus corpus;
-
-  void add(const Encoding& example) {
-    for (std::size_t row = 0; row < example.ids.size(); ++row) {
-      corpus.tokens.push_back(corpus.forms.add(example.forms[row]));
-      if (corpus.forms.size() > std::ssize(corpus.word_of_form))
-        corpus.word_of_form.push_back(example.ids[row]);
-    }
-    lengths_.push_back(std::ssize(example.ids));
+/// Appends the tokens of an example, and returns their number.
+Index append_tokens(datasets::Corpus& corpus, const Encoding& example) {
+  for (std::size_t row = 0; row < example.ids.size(); ++row) {
+    corpus.tokens.push_back(corpus.forms.add(example.forms[row]));
+    if (corpus.forms.size() > std::ssize(corpus.word_of_form))
+      corpus.word_of_form.push_back(example.ids[row]);
   }
-
-  datasets::Corpus finish() {
-    corpus.lengths = lengths_;
-    return std::move(corpus);
-  }
-
- private:
-  std::vector<Index> lengths_;
-};
+  return std::ssize(example.ids);
+}
 
 void split_texts(datasets::Corpus& corpus, Index window) {
   std::vector<Index> lengths;
@@ -71,33 +58,35 @@ void split_sentences(datasets::Corpus& corpus, Index window) {
 }  // namespace
 
 datasets::Corpus index_tokens(std::span<const datasets::TextExample> texts, const WordTokenizer& tokenizer) {
-  CorpusBuilder builder;
+  datasets::Corpus corpus;
+  std::vector<Index> lengths;
   const auto encode = [&](const auto& example) { return tokenizer.tokens(example.text, Input::raw); };
   encode_in_chunks(texts, encode, [&](const auto& encodings) {
-    for (const Encoding& encoding : encodings) builder.add(encoding);
+    for (const Encoding& encoding : encodings) lengths.push_back(append_tokens(corpus, encoding));
   });
   for (const auto& text : texts)
-    builder.corpus.targets.push_back(text.labels.empty() ? no_label
-                                                         : builder.corpus.labels.add(text.labels[0]));
-  return builder.finish();
+    corpus.targets.push_back(text.labels.empty() ? no_label : corpus.labels.add(text.labels[0]));
+  corpus.lengths = lengths;
+  return corpus;
 }
 
 datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const WordTokenizer& tokenizer) {
-  CorpusBuilder builder;
-  datasets::Corpus& corpus = builder.corpus;
+  datasets::Corpus corpus;
+  std::vector<Index> lengths(sentences.size());
   corpus.tagged = true;
   for (std::size_t i = 0; i < sentences.size(); ++i) {
     datasets::TaggedSentence sentence = sentences[i];
     const Encoding encoding = tokenizer.encode_words(std::move(sentence.tokens));
     const std::size_t first = corpus.tokens.size();
-    builder.add(encoding);
+    lengths[i] = append_tokens(corpus, encoding);
     corpus.targets.resize(corpus.tokens.size(), no_label);
     for (std::size_t word = 0; word < sentence.tags.size(); ++word) {
       if (sentence.tags[word] == "_") continue;
       corpus.targets[first + encoding.first_rows[word]] = corpus.labels.add(sentence.tags[word]);
     }
   }
-  return builder.finish();
+  corpus.lengths = lengths;
+  return corpus;
 }
 
 void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels) {

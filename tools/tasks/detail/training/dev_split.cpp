@@ -23,13 +23,13 @@ bool accepts_split(const TrainingRun& run, std::size_t held_out, std::size_t all
   return held_out >= least;
 }
 
-void warn_of_learned_texts(const TrainingRun& run, Index in_training, const std::vector<std::uint64_t>& dev) {
+void warn_of_overlap(const TrainOptions& options, std::string_view part, std::size_t all, Index in_training,
+                     double known) {
   if (in_training > 0)
-    run.warn(fmt::format("{} of the {} dev texts also occur in training", in_training, dev.size()));
-  if (const double learned = run.seen().count_among(dev); learned > 0) {
-    run.warn(fmt::format("{} has learned about {:.0f} of the {} dev texts, so the dev score flatters",
-                         run.options().from, learned, dev.size()));
-  }
+    warn(options, fmt::format("{} of the {} {} texts also occur in training", in_training, all, part));
+  if (known > 0)
+    warn(options, fmt::format("{0} has learned about {1:.0f} of the {2} {3} texts, so the {3} score flatters",
+                              options.from, known, all, part));
 }
 
 }  // namespace heed::tasks::detail

@@ -9,14 +9,19 @@ namespace heed::tasks::detail {
 datasets::SplitOptions split_options_of(const TrainingRun& run);
 /// Prints a note on the split, and returns whether it holds out enough examples to be used.
 bool accepts_split(const TrainingRun& run, std::size_t held_out, std::size_t all);
-void warn_of_learned_texts(const TrainingRun& run, Index in_training, const std::vector<std::uint64_t>& dev);
+/// Warns if some of `all` the texts of a `part`, "dev" or "test", are in the training data or known to the
+/// parent.
+void warn_of_overlap(const TrainOptions& options, std::string_view part, std::size_t all, Index in_training,
+                     double known = 0);
 
 /// Returns `fit(run, examples, dev)`. If `dev` is empty and `holds_out`, a part of `examples` is the dev set.
 template <class Examples>
 auto with_dev_set(TrainingRun& run, const Examples& examples, const Examples& dev, const auto& fit,
                   bool holds_out = true) {
   using datasets::detail::text_hashes;
-  if (!dev.empty()) warn_of_learned_texts(run, datasets::count_overlap(examples, dev), text_hashes(dev));
+  if (!dev.empty())
+    warn_of_overlap(run.options(), "dev", dev.size(), datasets::count_overlap(examples, dev),
+                    run.seen().count_among(text_hashes(dev)));
   if (dev.empty() && holds_out) {
     const auto split = [&] {
       if constexpr (std::ranges::range<Examples>) {

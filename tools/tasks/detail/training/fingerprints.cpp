@@ -1,4 +1,3 @@
-#include <heed/core/random.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/model_files.hpp>
 

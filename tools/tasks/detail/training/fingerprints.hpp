@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdint>
+#include <fmt/format.h>
 #include <heed/core/archive.hpp>
 #include <heed/datasets/examples.hpp>
 #include <heed/datasets/packed_sentences.hpp>
-#include <heed/datasets/pairs.hpp>
-#include <heed/datasets/treebank.hpp>
 #include <span>
 
 // Hashes that tell whether two runs had the same data or weights. Resume files hold them, so none may change.

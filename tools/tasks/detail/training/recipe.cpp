@@ -1,6 +1,5 @@
 // The values were chosen on dev data.
 
-#include <algorithm>
 #include <cmath>
 #include <heed/tasks/detail/training/recipe.hpp>
 

@@ -3,7 +3,6 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/training/soft_targets.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 

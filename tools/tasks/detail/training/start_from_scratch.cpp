@@ -2,7 +2,6 @@
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/start.hpp>
 #include <numeric>
 

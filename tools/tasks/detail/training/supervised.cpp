@@ -1,11 +1,8 @@
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/heads/output_head.hpp>
+#include <heed/tasks/detail/prediction/encoded_batches.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
-#include <heed/tasks/detail/training/start.hpp>
 #include <heed/tasks/detail/training/supervised.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
 

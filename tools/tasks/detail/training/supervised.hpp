@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/training/batches.hpp>
 #include <heed/tasks/detail/training/start.hpp>
 

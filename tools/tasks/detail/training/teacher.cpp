@@ -1,8 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <heed/datasets/split.hpp>
-#include <heed/tasks/detail/strings.hpp>
-#include <heed/tasks/detail/task_model.hpp>
+#include <heed/tasks/detail/indices.hpp>
 #include <heed/tasks/detail/training/teacher.hpp>
 #include <heed/tasks/model_files.hpp>
 #include <unordered_set>
@@ -37,31 +36,26 @@ Teacher::Teacher(const TrainingRun& run, const std::vector<std::uint64_t>& dev) 
 
 std::vector<Id> Teacher::ids_in(const datasets::Vocabulary& labels) const {
   const std::vector<std::string> theirs = list_in(checkpoint, "labels");
-  std::map<std::uint64_t, std::string> by_name;
-  for (const std::string& label : labels.entries()) by_name[text_hash(label)] = label;
-  std::vector<std::string> matched;
-  for (const std::string& label : theirs) {
-    const auto found = by_name.find(text_hash(label));
-    if (labels.contains(label) || found != by_name.end())
-      matched.push_back(labels.contains(label) ? label : found->second);
-  }
+  std::map<std::uint64_t, Id> by_name;
+  for (Id id = 0; id < labels.size(); ++id) by_name[text_hash(labels[id])] = id;
+  std::vector<Id> ids(theirs.size());
+  std::ranges::transform(theirs, ids.begin(), [&](const std::string& label) {
+    return labels.contains(label) ? labels.id(label)
+                                  : by_name.try_emplace(text_hash(label), no_label).first->second;
+  });
+  if (std::ranges::count(ids, no_label) == 0) return ids;
+
+  for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = labels.id(std::to_string(i));
   // Only a published model's labels are in the order of their numbers.
-  if (matched.size() < theirs.size() && is_published(checkpoint) && std::ssize(theirs) == labels.size()) {
-    matched.clear();
-    while (matched.size() < theirs.size() && labels.contains(std::to_string(matched.size())))
-      matched.push_back(std::to_string(matched.size()));
-    if (matched.size() == theirs.size())
-      run_.note(fmt::format("taking the teacher's labels {} for {}", fmt::join(theirs, ", "),
-                            fmt::join(matched, ", ")));
-  }
-  if (matched.size() < theirs.size()) {
+  if (!is_published(checkpoint) || std::ssize(ids) != labels.size() ||
+      std::ranges::count(ids, no_label) > 0) {
     throw Error(
         "{}: the teacher's labels ({:.200}) are not all among those of the training data ({:.200}); spell "
         "them as the teacher does",
-        checkpoint.source(), join(theirs, ", "), join(labels.entries(), ", "));
+        checkpoint.source(), join(theirs, ", "), join(labels, ", "));
   }
-  std::vector<Id> ids(matched.size());
-  std::ranges::transform(matched, ids.begin(), [&](const std::string& label) { return labels.id(label); });
+  run_.note(fmt::format("taking the teacher's labels {} for {}", join(theirs, ", "),
+                        fmt::join(indices(ids.size()), ", ")));
   return ids;
 }
 

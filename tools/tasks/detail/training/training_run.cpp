@@ -1,10 +1,6 @@
-#include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <heed/core/detail/printable.hpp>
-#include <heed/core/random.hpp>
-#include <heed/core/ranks.hpp>
-#include <heed/core/runtime.hpp>
+#include <heed/autograd/ops.hpp>
 #include <heed/optim/detail/differences.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>

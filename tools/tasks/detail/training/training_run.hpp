@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <heed/optim/train.hpp>
-#include <heed/tasks/detail/prediction/encoded_batches.hpp>
-#include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
@@ -11,7 +8,6 @@
 #include <heed/tasks/detail/updates/seen_texts.hpp>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace heed::tasks::detail {
 

@@ -1,13 +1,7 @@
-#include <algorithm>
-#include <array>
-#include <heed/core/error.hpp>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/indices.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
-#include <numeric>
 
 namespace heed::tasks::detail {
 namespace {

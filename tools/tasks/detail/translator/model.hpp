@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/datasets/subwords.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/translator/network.hpp>

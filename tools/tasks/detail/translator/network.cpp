@@ -1,4 +1,5 @@
 #include <cmath>
+#include <heed/datasets/subwords.hpp>
 #include <heed/nn/positions.hpp>
 #include <heed/tasks/detail/translator/network.hpp>
 #include <limits>

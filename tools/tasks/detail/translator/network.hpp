@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heed/datasets/subwords.hpp>
 #include <heed/nn/decoder.hpp>
 #include <heed/nn/search.hpp>
 #include <heed/tasks/detail/translator/config.hpp>

@@ -1,3 +1,4 @@
+#include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
 #include <heed/tasks/detail/translator/model.hpp>
 

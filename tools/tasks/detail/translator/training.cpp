@@ -1,10 +1,8 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/datasets/bleu.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/plan.hpp>
 #include <heed/tasks/detail/privacy/rare_words.hpp>
-#include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/translator/model.hpp>

@@ -1,6 +1,5 @@
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {

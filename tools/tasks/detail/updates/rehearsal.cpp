@@ -1,12 +1,6 @@
-#include <algorithm>
-#include <cmath>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
-#include <heed/tasks/detail/backbones/backbone.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/strings.hpp>
 #include <heed/tasks/detail/updates/rehearsal.hpp>
-#include <map>
 #include <unordered_set>
 
 namespace heed::tasks::detail {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
+#include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/updates/seen_texts.hpp>
 
 namespace heed::tasks::detail {

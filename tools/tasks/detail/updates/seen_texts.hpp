@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <heed/core/archive.hpp>
 #include <span>
 #include <vector>

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/strings.hpp>
 

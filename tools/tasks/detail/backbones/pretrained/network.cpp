@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <cmath>
-#include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/tokenizers/word_pieces.hpp>
 

@@ -5,8 +5,6 @@
 #include <heed/tasks/detail/backbones/backbone.hpp>
 #include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/report.hpp>
-#include <span>
-#include <vector>
 
 // The pre-trained backbone: a BERT (Devlin et al., 2019), which computes what Hugging Face's classes for
 // tokens and for sequences do.

@@ -1,5 +1,4 @@
 #include <heed/tasks/detail/backbones/scratch/scratch.hpp>
-#include <utility>
 
 namespace heed::tasks::detail {
 

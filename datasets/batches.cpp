@@ -31,10 +31,6 @@ class BatchBuilder {
     example_lengths_.push_back(std::ssize(tokens));
   }
 
-  const std::vector<Id>& targets() const { return targets_; }
-  const std::vector<Id>& fine_targets() const { return fine_targets_; }
-  const std::vector<Id>& target_rows() const { return target_rows_; }
-
   /// All but the labels.
   Batch take_batch() {
     Batch batch;
@@ -51,6 +47,8 @@ class BatchBuilder {
     return batch;
   }
 
+  std::vector<Id> targets, fine_targets, target_rows;  // of each row
+
  private:
   void add_row(std::span<const TokenRow> tokens, Index i, bool owned) {
     const TokenRow& token = tokens[i];
@@ -58,9 +56,9 @@ class BatchBuilder {
     segments_.push_back(token.segment);
     hints_.push_back(token.hint);
     ids_.push_back(token.dropped ? 0 : token.word);
-    targets_.push_back(owned ? token.target : no_label);
-    fine_targets_.push_back(owned ? token.fine_target : no_label);
-    target_rows_.push_back(owned ? token.target_row : no_label);
+    targets.push_back(owned ? token.target : no_label);
+    fine_targets.push_back(owned ? token.fine_target : no_label);
+    target_rows.push_back(owned ? token.target_row : no_label);
     const Index before = std::ssize(features_);
     if (has_features_) {
       detail::append_features(features_, token.form, options_,
@@ -75,7 +73,7 @@ class BatchBuilder {
   bool has_features_;
   Index max_length_;
   Index context_;
-  std::vector<Id> ids_, features_, token_rows_, targets_, fine_targets_, target_rows_, segments_, hints_;
+  std::vector<Id> ids_, features_, token_rows_, segments_, hints_;
   std::vector<Index> lengths_, bags_, examples_, example_lengths_;
 };
 
@@ -128,10 +126,6 @@ detail::Batches::Batches(const Corpus& corpus, const BatchOptions& options)
   }
 }
 
-Index detail::Batches::count(Index epoch) const {
-  return plan_.count(epoch);
-}
-
 Batch detail::Batches::batch(Index epoch, Index i, int rank, int ranks) const {
   const Corpus& corpus = *corpus_;
   BatchBuilder builder(corpus.features, corpus.tagged, options_.max_length);
@@ -143,11 +137,11 @@ Batch detail::Batches::batch(Index epoch, Index i, int rank, int ranks) const {
     targets.push_back(corpus.targets[example]);
     if (!corpus.target_rows.empty()) target_rows.push_back(corpus.target_rows[example]);
   }
-  if (corpus.tagged) targets = builder.targets();
+  if (corpus.tagged) targets = builder.targets;
 
   Batch batch = builder.take_batch();
-  if (!corpus.fine_targets.empty()) batch.fine_labels = builder.fine_targets();
-  if (!corpus.target_rows.empty()) batch.target_rows = corpus.tagged ? builder.target_rows() : target_rows;
+  if (!corpus.fine_targets.empty()) batch.fine_labels = builder.fine_targets;
+  if (!corpus.target_rows.empty()) batch.target_rows = corpus.tagged ? builder.target_rows : target_rows;
   batch.truth = targets;
   for (Id& target : targets) {
     if (target >= corpus.known_labels) target = no_label;

@@ -67,7 +67,7 @@ class Batches {
   Batches(const Corpus&&, const BatchOptions&) = delete;
 
   /// The number of batches in an epoch, counted from 0.
-  Index count(Index epoch) const;
+  Index count(Index epoch) const { return plan_.count(epoch); }
   /// One rank's share of batch `i`. Throws if there is no such batch or rank.
   Batch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
   /// Changes with the data, the lexicon and every option but `epochs`.

@@ -27,8 +27,7 @@ std::string with_replaced(std::string_view text, std::string_view old, std::stri
 
 /// Parts two neighbouring bytes wherever `matches` them, and puts a space `before` the two or else after. As
 /// with a regular expression, matches do not overlap.
-template <class Matches>
-std::string with_pairs_parted(std::string_view text, bool before, const Matches& matches) {
+std::string with_pairs_parted(std::string_view text, bool before, const auto& matches) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (i + 1 < text.size() && matches(text[i], text[i + 1])) {
@@ -42,30 +41,13 @@ std::string with_pairs_parted(std::string_view text, bool before, const Matches&
 }
 
 /// Puts spaces round each character that `stands_alone`.
-template <class Test>
-std::string with_characters_parted(std::string_view text, const Test& stands_alone) {
+std::string with_characters_parted(std::string_view text, bool (*stands_alone)(char32_t)) {
   std::string result;
-  for (std::size_t at = 0; at < text.size();) {
-    const detail::Character character = detail::character_at(text, at);
-    const char* space = stands_alone(character.code) ? " " : "";
-    result.append(space).append(text.substr(at, character.size)).append(space);
-    at += character.size;
-  }
+  detail::for_each_character(text, {0, text.size()}, [&](char32_t code, detail::ByteRange at) {
+    const char* space = stands_alone(code) ? " " : "";
+    result.append(space).append(at.of(text)).append(space);
+  });
   return result;
-}
-
-std::string_view without_outer_space(std::string_view text) {
-  std::size_t begin = text.size();
-  std::size_t end = text.size();
-  for (std::size_t at = 0; at < text.size();) {
-    const detail::Character character = detail::character_at(text, at);
-    if (!parts_bleu_words(character.code)) {
-      begin = std::min(begin, at);
-      end = at + character.size;
-    }
-    at += character.size;
-  }
-  return text.substr(begin, end - begin);
 }
 
 /// The rules that "13a" and "zh" share. Stops, commas and hyphens stay inside numbers.
@@ -128,20 +110,18 @@ std::string tokenizer_for(std::span<const std::string> references) {
 }
 
 std::vector<std::string> bleu_words(std::string_view text, std::string_view tokenizer) {
-  text = without_outer_space(text);
+  text = detail::without_outer_space(text, {0, text.size()}, parts_bleu_words).of(text);
   const std::string spaced = tokenizer == "13a" ? spaced_as_13a(std::string(text))
                              : tokenizer == "zh"
                                  ? with_punctuation_parted(with_characters_parted(text, stands_alone_in_zh))
                                  : with_characters_parted(text, [](char32_t /*code*/) { return true; });
   std::vector<std::string> words;
-  for (std::size_t at = 0, begin = 0; begin < spaced.size();) {
-    const detail::Character character = detail::character_at(spaced, at);
-    if (at == spaced.size() || parts_bleu_words(character.code)) {
-      if (at > begin) words.push_back(spaced.substr(begin, at - begin));
-      begin = at + character.size;
-    }
-    at += character.size;
-  }
+  bool in_word = false;
+  detail::for_each_character(spaced, {0, spaced.size()}, [&](char32_t code, detail::ByteRange at) {
+    if (!in_word && !parts_bleu_words(code)) words.emplace_back();
+    in_word = !parts_bleu_words(code);
+    if (in_word) words.back() += at.of(spaced);
+  });
   return words;
 }
 

@@ -2,6 +2,7 @@
 #include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
+#include <heed/datasets/detail/tokenizers/token_rules.hpp>
 
 namespace heed::datasets {
 namespace {
@@ -16,14 +17,22 @@ void add_examples(Corpus& corpus, const PackedSentences& sentences) {
   corpus.tagged = true;
   corpus.tokens.reserve(sentences.tokens());
   corpus.targets.reserve(sentences.tokens());
+  // A form is made once for each spelling. Masking depends on the neighbours, so it takes whole sentences.
+  const bool masks = detail::rules_of(corpus.tokenizer).masks_private_data;
+  Vocabulary spellings;
   std::vector<Index> lengths;
   for (TaggedSentence sentence : sentences.unpacked()) {
     lengths.push_back(std::ssize(sentence.tokens));
-    for (const auto& form : corpus.tokenizer.from_words(std::move(sentence.tokens)).forms)
-      corpus.tokens.push_back(corpus.forms.add(form));
+    if (masks) sentence.tokens = corpus.tokenizer.from_words(std::move(sentence.tokens)).forms;
+    for (const auto& token : sentence.tokens) corpus.tokens.push_back(spellings.add(token));
     for (const auto& tag : sentence.tags) corpus.targets.push_back(tag_id(corpus.labels, tag));
   }
   corpus.lengths = lengths;
+  std::vector<Id> form_ids(spellings.size());
+  for (Id id = 0; id < spellings.size(); ++id)
+    form_ids[id] =
+        corpus.forms.add(masks ? spellings[id] : corpus.tokenizer.form(spellings[id]), spellings.count(id));
+  for (Id& token : corpus.tokens) token = form_ids[token];
 }
 
 void add_examples(Corpus& corpus, std::span<const TextExample> texts) {
@@ -92,18 +101,9 @@ void look_up_forms(Corpus& corpus) {
   for (const auto& form : corpus.forms.entries()) corpus.word_of_form.push_back(corpus.words.id(form));
 }
 
-Tokenizer learn_tokenizer(std::span<const TextExample> texts) {
-  return Tokenizer::learn(texts);
-}
-
-Tokenizer learn_tokenizer(const PackedSentences& sentences) {
-  return Tokenizer::learn(sentences.sample());
-}
-
-template <class Examples>
-Corpus index_for_training(const Examples& examples, const IndexOptions& options) {
+Corpus index_for_training(const auto& examples, const Tokenizer& tokenizer, const IndexOptions& options) {
   Corpus corpus;
-  corpus.tokenizer = options.tokenizer ? *options.tokenizer : learn_tokenizer(examples);
+  corpus.tokenizer = tokenizer;
   corpus.features = options.features;
   add_examples(corpus, examples);
   sort_labels(corpus);
@@ -114,8 +114,7 @@ Corpus index_for_training(const Examples& examples, const IndexOptions& options)
   return corpus;
 }
 
-template <class Examples>
-Corpus index_with_lexicon(const Examples& examples, const Lexicon& lexicon) {
+Corpus index_with_lexicon(const auto& examples, const Lexicon& lexicon) {
   Corpus corpus;
   static_cast<Lexicon&>(corpus) = lexicon;
   corpus.labels = Vocabulary(lexicon.labels.entries());  // counted afresh
@@ -142,13 +141,14 @@ Lexicon Lexicon::from_checkpoint(const Archive& checkpoint) {
 }
 
 Corpus index(const PackedSentences& sentences, const IndexOptions& options) {
-  Corpus corpus = index_for_training(sentences, options);
+  const Tokenizer tokenizer = options.tokenizer ? *options.tokenizer : Tokenizer::learn(sentences.sample());
+  Corpus corpus = index_for_training(sentences, tokenizer, options);
   add_fine_tags(corpus, sentences);
   return corpus;
 }
 
 Corpus index(std::span<const TextExample> texts, const IndexOptions& options) {
-  return index_for_training(texts, options);
+  return index_for_training(texts, options.tokenizer ? *options.tokenizer : Tokenizer::learn(texts), options);
 }
 
 Corpus index(const PackedSentences& sentences, std::reference_wrapper<const Lexicon> lexicon) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/features.hpp>
 #include <limits>
@@ -16,8 +17,7 @@ constexpr std::string_view features_version = "heed-features-fnv1a 1";
 constexpr int most_characters = 64;
 
 // Calls `visit(name, field)` for each option.
-template <class Options, class Visit>
-void for_each_feature_option(Options& options, Visit visit) {
+void for_each_feature_option(auto& options, const auto& visit) {
   visit("buckets", options.buckets);
   visit("prefixes", options.prefixes);
   visit("suffixes", options.suffixes);
@@ -46,15 +46,15 @@ class MarkedToken {
   explicit MarkedToken(std::string_view token) {
     int total = 0;
     if (token.size() > most_characters) {
-      for (std::size_t at = 0; at < token.size(); at += detail::character_at(token, at).size) ++total;
+      for (std::size_t at = 0; at < token.size(); at += character_at(token, at).size) ++total;
     }
     starts_[0] = 0;
     add(' ');
     for (std::size_t at = 0, i = 0; at < token.size(); ++i) {
       const bool is_ascii = static_cast<unsigned char>(token[at]) < 0x80;
-      const std::size_t size = is_ascii ? 1 : detail::character_at(token, at).size;
+      const std::size_t size = is_ascii ? 1 : character_at(token, at).size;
       if (i < most_characters / 2 || std::cmp_greater_equal(i + (most_characters / 2), total))
-        is_ascii ? add(token[at]) : add(detail::to_lower_case(token.substr(at, size)));
+        is_ascii ? add(token[at]) : add(to_lower_case(token.substr(at, size)));
       at += size;
     }
     add(' ');
@@ -86,7 +86,7 @@ class MarkedToken {
 std::uint64_t with_neighbour(std::string_view word, std::uint64_t state) {
   const auto is_lower_ascii = [](unsigned char byte) { return byte < 0x80 && (byte < 'A' || byte > 'Z'); };
   return fnv1a(" ", std::ranges::all_of(word, is_lower_ascii) ? fnv1a(word, state)
-                                                              : fnv1a(detail::to_lower_case(word), state));
+                                                              : fnv1a(to_lower_case(word), state));
 }
 
 // X, x, d, or c for a letter without case; symbols stand for themselves. Runs are cut to two.
@@ -95,14 +95,14 @@ std::string word_shape(std::string_view token) {
   std::string_view previous;
   int repeats = 0;
   for (std::size_t at = 0; at < token.size() && shape.size() < most_characters;) {
-    const detail::Character c = detail::character_at(token, at);
+    const Character c = character_at(token, at);
     std::string_view mark = token.substr(at, c.size);
     at += c.size;
-    if (c.kind == detail::CharacterKind::mark) continue;
-    if (c.kind == detail::CharacterKind::digit) mark = "d";
-    if (c.kind == detail::CharacterKind::letter || c.kind == detail::CharacterKind::unspaced) mark = "c";
-    if (detail::is_upper_case(c.code)) mark = "X";
-    if (detail::is_lower_case(c.code)) mark = "x";
+    if (c.kind == CharacterKind::mark) continue;
+    if (c.kind == CharacterKind::digit) mark = "d";
+    if (c.kind == CharacterKind::letter || c.kind == CharacterKind::unspaced) mark = "c";
+    if (is_upper_case(c.code)) mark = "X";
+    if (is_lower_case(c.code)) mark = "x";
     repeats = mark == previous ? repeats + 1 : 1;
     if (repeats <= 2) shape += mark;
     previous = mark;
@@ -171,15 +171,13 @@ FeatureOptions parse_features(const std::vector<std::string>& description) {
   }
   FeatureOptions options;
   for (std::size_t i = 1; i < description.size(); ++i) {
-    const auto parts = detail::split_at_spaces(description[i]);
+    const auto parts = split_at_spaces(description[i]);
     bool understood = false;
     for_each_feature_option(options, [&]<class Field>(std::string_view name, Field& field) {
       if (parts.size() != 2 || parts[0] != name) return;
-      int value = 0;
-      const char* end = parts[1].data() + parts[1].size();
-      const auto result = std::from_chars(parts[1].data(), end, value);
-      field = static_cast<Field>(value);
-      understood = result.ec == std::errc() && result.ptr == end;
+      const auto value = files::parse_number<int>(parts[1]);
+      field = static_cast<Field>(value.value_or(0));
+      understood = value.has_value();
     });
     if (!understood) throw Error("features: line {} is not a known option", i + 1);
   }

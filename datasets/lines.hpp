@@ -7,6 +7,9 @@
 #include <string_view>
 
 namespace heed::datasets {
+namespace files {
+class LineSplitter;
+}
 namespace detail {
 
 /// A line holds bytes that are not text in its encoding. Reading can go on with the next line.
@@ -27,19 +30,12 @@ class LineStream {
   /// Whether next() would return without waiting for a pipe or a terminal.
   bool ready();
 
-  /// The path, or "standard input".
-  const std::string& name() const;
-  /// Of the last line given, counting from 1.
-  std::size_t line_number() const;
-  /// The line end that came before the last line given, as it was written.
-  std::string_view line_break() const;
   /// Known once a line has been read.
   const std::string& encoding() const;
   bool gzipped() const;
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<files::LineSplitter> splitter_;
 };
 
 }  // namespace detail

@@ -1,16 +1,130 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/guess/numeric_layout.hpp>
+#include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <limits>
+#include <numeric>
 #include <unordered_set>
 
 namespace heed::datasets {
 namespace files {
 namespace {
+
+/// How the table is laid out, as guessed from its first rows.
+struct NumericLayout {
+  char delimiter = ',';
+  char decimal_mark = 0;             // 0 if no number has shown it yet
+  std::size_t width = 0;             // cells that a row must have; any beyond must be empty
+  Cells header;                      // empty if there is none
+  std::vector<std::size_t> columns;  // those to read
+};
+
+bool is_word_cell(std::string_view cell) {
+  return !is_number_cell(cell) && !means_missing(cell);
+}
+
+/// Commas and spaces come last, because they also stand inside numbers.
+char find_delimiter(OpenFile& input, char decimal_mark) {
+  for (const char delimiter : {'\t', ';', ',', ' '}) {
+    if (delimiter == decimal_mark) continue;
+    const std::vector<Row> rows = first_rows(input, {delimiter}).rows;
+    const auto split = std::ranges::count_if(rows, [](const Row& row) { return row.cells.size() > 1; });
+    if (2 * split > std::ssize(rows)) return delimiter;
+  }
+  return ';';  // one column
+}
+
+bool names_the_columns(const OpenFile& input, const NumericTableOptions& options, std::span<const Row> rows) {
+  if (options.header) return *options.header;
+  if (std::ranges::any_of(options.columns, std::not_fn(whole_number))) return true;
+  const Cells& first = rows.front().cells;
+  if (std::ranges::none_of(first, is_number_cell)) return std::ranges::any_of(first, is_word_cell);
+  for (std::size_t i = 0; rows.size() > 1 && i < std::min(first.size(), rows[1].cells.size()); ++i) {
+    if (is_word_cell(first[i]) && is_number_cell(rows[1].cells[i])) {
+      input.fail(
+          fmt::format("the first row, {}, may be a header or an example; say which with the option `header`",
+                      shown(join(first, ", "))));
+    }
+  }
+  return false;
+}
+
+Row take_row(OpenFile& input, char delimiter) {
+  const std::size_t line = input.peek()->number;
+  Row row = peek_row(input, 0, {delimiter});
+  input.drop(row.lines);
+  if (!row.fault.empty()) input.fail(line + row.lines - 1, row.fault);
+  return row;
+}
+
+/// Consumes rows up to the next that is not empty, and returns its line.
+std::size_t take_filled_row(OpenFile& input, char delimiter) {
+  while (true) {
+    const std::size_t line = input.peek()->number;
+    if (take_row(input, delimiter).filled() > 0) return line;
+  }
+}
+
+std::size_t column_position(const OpenFile& input, const NumericLayout& layout, const std::string& column) {
+  const Indices named =
+      columns_where(layout.header, [&](auto i) { return fold(layout.header[i]) == fold(column); });
+  if (named.size() > 1)
+    input.fail(fmt::format("has {} columns named {}; give a number", named.size(), shown(column)));
+  if (const std::size_t at = named.empty() ? whole_number(column).value_or(0) - 1 : named[0];
+      at < layout.width)
+    return at;
+  input.fail(fmt::format("has no column {}; give a number from 1 to {}{}{}", shown(column), layout.width,
+                         layout.header.empty() ? "" : ", or one of: ", printable(join(layout.header, ", "))));
+}
+
+char first_decimal_mark(std::span<const Row> rows, std::span<const std::size_t> columns) {
+  for (const Row& row : rows) {
+    for (const std::size_t column : columns) {
+      if (const char mark = column < row.cells.size() ? decimal_mark_of(row.cells[column]) : '\0')
+        return mark;
+    }
+  }
+  return 0;
+}
+
+/// Consumes the title and the header. Throws if the sample is empty or ambiguous, or lacks a column.
+NumericLayout lay_out_numbers(OpenFile& input, const NumericTableOptions& options) {
+  while (input.peek() != nullptr && is_blank(input.peek()->text)) input.drop(1);
+  NumericLayout layout{.delimiter = options.delimiter, .decimal_mark = options.decimal_mark};
+  if (layout.delimiter == 0) layout.delimiter = find_delimiter(input, options.decimal_mark);
+  const std::vector<Row> sample = first_rows(input, {layout.delimiter}).rows;
+  if (sample.empty()) input.fail("holds no table");
+  std::span<const Row> rows = sample;
+  // Columns at the end that are empty in every row do not count.
+  const std::size_t cells = commonest_width(rows);
+  for (const Row& row : rows) layout.width = std::max(layout.width, std::min(row.filled(), cells));
+
+  // A title counts as one only above a header: "x" above "1,5" and "2,5" is not to be read as two columns.
+  std::size_t titles = 0;
+  const auto is_title = [](const Row& row) { return row.filled() == 1 && is_word_cell(row.cells[0]); };
+  while (layout.width > 1 && titles + 1 < rows.size() && is_title(rows[titles])) ++titles;
+  if (names_the_columns(input, options, rows.subspan(titles))) {
+    for (std::size_t i = 0; i < titles; ++i) {
+      count_skipped(input.summary, "above the table", take_filled_row(input, layout.delimiter));
+    }
+    take_filled_row(input, layout.delimiter);
+    layout.header = rows[titles].cells;
+    layout.width = std::max(rows[titles].filled(), std::min(layout.width, layout.header.size()));
+    layout.header.resize(layout.width);
+    rows = rows.subspan(titles + 1);
+  }
+
+  for (const std::string& column : options.columns)
+    layout.columns.push_back(column_position(input, layout, column));
+  if (options.columns.empty()) {
+    layout.columns.resize(layout.width);
+    std::iota(layout.columns.begin(), layout.columns.end(), 0);
+  }
+  if (layout.decimal_mark == 0) layout.decimal_mark = first_decimal_mark(rows, layout.columns);
+  return layout;
+}
 
 class NumericReader {
  public:
@@ -22,10 +136,8 @@ class NumericReader {
   NumericTable read() {
     while (const Line* line = input_.peek()) {
       line_ = line->number;
-      const Row row = peek_numeric_row(input_, 0, layout_.delimiter);
-      input_.drop(row.lines);
-      if (!row.fault.empty()) input_.fail(line_ + row.lines - 1, row.fault);
-      if (const char* reason = add(row)) count_skipped(input_.summary, reason, line_);
+      if (const char* reason = add(take_row(input_, layout_.delimiter)))
+        count_skipped(input_.summary, reason, line_);
     }
     NumericTable table;
     for (const std::size_t column : layout_.columns) {

@@ -247,9 +247,8 @@ TextPair take_line_of_each(OpenFile& sources, OpenFile& targets) {
 }
 
 /// Calls `add(pair, sources, targets, line)` for each line.
-template <class Add>
 ReadSummary read_in_step(const std::string& source_path, const std::string& target_path,
-                         const ReadOptions& options, std::string_view targets_are, Add add) {
+                         const ReadOptions& options, std::string_view targets_are, const auto& add) {
   if (source_path == "-" && target_path == "-") throw Error("only one of two files can be standard input");
   OpenFile sources(source_path, options, Goal::labels);
   OpenFile targets(target_path, options, Goal::labels);
@@ -277,14 +276,21 @@ ReadSummary read_in_step(const std::string& source_path, const std::string& targ
 }
 
 /// The one column of each row, without the empty rows at the end.
-Dataset<detail::SourceRecord> read_column(const std::string& path, const ReadOptions& options) {
-  detail::RecordStream reader(path, options);
-  Dataset<detail::SourceRecord> rows;
+Dataset<Record> read_column(const std::string& path, const ReadOptions& options) {
+  RecordReader reader(path, options);
+  Dataset<Record> rows;
   while (auto record = reader.next())
-    rows.examples.push_back({{.text = std::move(record->text), .line = record->line}});
+    rows.examples.push_back({.text = std::move(record->text), .line = record->line});
   while (!rows.examples.empty() && rows.examples.back().text.empty()) rows.examples.pop_back();
   rows.summary = reader.summary();
   return rows;
+}
+
+/// Adds a text and its label, or counts them as skipped if one is empty.
+void add_labelled(std::vector<TextExample>& examples, TextPair pair, ReadSummary& summary, std::size_t line) {
+  if (pair.source.empty() || pair.target.empty())
+    return count_skipped(summary, pair.source.empty() ? "no text" : "no label", line);
+  examples.push_back({.text = std::move(pair.source), .labels = {std::move(pair.target)}, .line = line});
 }
 
 Dataset<TextExample> read_two_tables(const std::string& text_path, const std::string& label_path,
@@ -298,18 +304,12 @@ Dataset<TextExample> read_two_tables(const std::string& text_path, const std::st
     throw Error("{} has {} but {} has {}: aligned files need a row each for every pair", summary.path,
                 counted(texts.size(), "row"), other.path, labels.size());
   }
-  Dataset<TextExample> data{.examples = {}, .summary = std::move(summary)};
-  data.summary.columns +=
-      fmt::format("{}labels in {}", data.summary.columns.empty() ? "" : ", ", printable(other.path));
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    if (texts[i].text.empty() || labels[i].text.empty()) {
-      count_skipped(data.summary, texts[i].text.empty() ? "no text" : "no label", texts[i].line);
-    } else {
-      data.examples.push_back(
-          {.text = std::move(texts[i].text), .labels = {std::move(labels[i].text)}, .line = texts[i].line});
-    }
-  }
-  return data;
+  summary.columns +=
+      fmt::format("{}labels in {}", summary.columns.empty() ? "" : ", ", printable(other.path));
+  std::vector<TextExample> examples;
+  for (std::size_t i = 0; i < texts.size(); ++i)
+    add_labelled(examples, {std::move(texts[i].text), std::move(labels[i].text)}, summary, texts[i].line);
+  return {std::move(examples), std::move(summary)};
 }
 
 Dataset<TextExample> read_two_files(const std::string& text_path, const std::string& label_path,
@@ -318,10 +318,7 @@ Dataset<TextExample> read_two_files(const std::string& text_path, const std::str
     return read_two_tables(text_path, label_path, options);
   Dataset<TextExample> data;
   const auto add = [&](TextPair pair, OpenFile& texts, const OpenFile& /*labels*/, std::size_t line) {
-    if (pair.source.empty() || pair.target.empty())
-      return count_skipped(texts.summary, pair.source.empty() ? "no text" : "no label", line);
-    data.examples.push_back(
-        {.text = std::move(pair.source), .labels = {std::move(pair.target)}, .line = line});
+    add_labelled(data.examples, std::move(pair), texts.summary, line);
   };
   data.summary = read_in_step(text_path, label_path, options, "labels", add);
   return data;
@@ -348,10 +345,10 @@ Dataset<TextPair> read_aligned(const std::string& source_path, const std::string
 
 Dataset<TextExample> read_texts(const std::string& text_path, const std::string& answer_path, Target target,
                                 const ReadOptions& options) {
-  if (target == Target::labels || !options.pair_column.empty() || !options.usual_columns.pair.empty())
+  if (target == Target::labels || files::wants_pairs(options))
     throw Error("{}: pairs and several labels must lie in one file with their texts", answer_path);
   Dataset<TextExample> data = files::read_two_files(text_path, answer_path, options);
-  target == Target::label ? files::settle_labels(data, options) : files::settle_values(data, options);
+  files::settle_answers(data, target, options);
   return data;
 }
 

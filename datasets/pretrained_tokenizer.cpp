@@ -136,7 +136,7 @@ std::vector<std::string> PretrainedTokenizer::words(std::string_view text) const
   std::vector<ByteRange> places;
   finder_of_words(*pipeline_)
       .for_each_word(text, [&](const detail::AlignedText& from, ByteRange word, Id /*added*/) {
-        const ByteRange place = detail::without_outer_space(text, from.origin(word));
+        const ByteRange place = detail::without_outer_space(text, from.origin(word), detail::is_white_space);
         if (place.begin < place.end) places.push_back(place);
       });
   std::vector<std::string> spellings;

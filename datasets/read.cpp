@@ -39,33 +39,6 @@ std::unique_ptr<FormatReader> open_parser(OpenFile& input) {
   return make_parser(input, format);
 }
 
-/// Examples whose answers are still as they were written.
-struct WrittenExamples {
-  Dataset<TextExample> data;
-  std::vector<bool> is_cell;  // for each: whether its answer came as one piece of text, rather than as a list
-
-  void add(TextExample example, bool as_cell) {
-    data.examples.push_back(std::move(example));
-    is_cell.push_back(as_cell);
-  }
-
-  static WrittenExamples of(Dataset<TextExample> texts) {
-    std::vector<bool> is_cell(texts.examples.size(), true);
-    return {std::move(texts), std::move(is_cell)};
-  }
-
-  Dataset<TextExample> settled(Target target, const ReadOptions& options) && {
-    if (target == Target::label) settle_labels(data, options);
-    if (target == Target::value) settle_values(data, options);
-    if (target == Target::labels) {
-      split_joined_labels(data, is_cell, options);
-      merge_rows_of_texts(data);
-      settle_label_sets(data, options);
-    }
-    return std::move(data);
-  }
-};
-
 void refuse_disagreement(const OpenFile& input, const std::vector<TextExample>& rows) {
   std::map<std::pair<std::string_view, std::string_view>, const TextExample*> firsts;
   for (const TextExample& row : rows) {
@@ -77,19 +50,21 @@ void refuse_disagreement(const OpenFile& input, const std::vector<TextExample>& 
   }
 }
 
-WrittenExamples read_as_written(const std::string& path, Target target, const ReadOptions& options) try {
+/// The examples, with their answers still as they were written. For each that comes from a row or a line,
+/// `is_cell` gets whether its answer was one piece of text rather than a list.
+Dataset<TextExample> read_as_written(const std::string& path, Target target, const ReadOptions& options,
+                                     std::vector<bool>& is_cell) try {
   if ((options.format == Format::automatic || options.format == Format::folders) && is_folder(path)) {
-    if (!options.pair_column.empty() || !options.usual_columns.pair.empty())
-      throw Error("{}: a folder has no pairs of texts", path);
-    return WrittenExamples::of(read_folders(path, options));
+    if (wants_pairs(options)) throw Error("{}: a folder has no pairs of texts", path);
+    return read_folders(path, options);
   }
   OpenFile input(path, options, Goal::labels);
   input.target = target;
   const auto parser = open_parser(input);
-  WrittenExamples written;
+  std::vector<TextExample> examples;
   while (auto entry = parser->next()) {
-    if (has_too_many_tokens(entry->text) || has_too_many_tokens(entry->pair))
-      input.check_tokens(limits::tokens + 1, entry->line);
+    input.check_text(entry->text, entry->line);
+    input.check_text(entry->pair, entry->line);
     if (entry->skip == nullptr && entry->text.empty()) entry->skip = "no text";
     if (entry->skip == nullptr && entry->label.empty() && target != Target::labels) entry->skip = "no label";
     if (entry->skip != nullptr) {
@@ -100,16 +75,17 @@ WrittenExamples read_as_written(const std::string& path, Target target, const Re
                           .labels = entry->labels.value_or(std::vector<std::string>()),
                           .line = entry->line};
       if (!entry->label.empty()) example.labels.push_back(std::move(entry->label));
-      written.add(std::move(example), !entry->labels);
+      examples.push_back(std::move(example));
+      is_cell.push_back(!entry->labels);
     }
     for (auto& [text, label] : entry->phrases)
-      written.add({.text = std::move(text), .labels = {std::move(label)}, .line = entry->line}, true);
+      examples.push_back({.text = std::move(text), .labels = {std::move(label)}, .line = entry->line});
+    is_cell.resize(examples.size(), true);
   }
-  if (input.names_annotators && target == Target::label) refuse_disagreement(input, written.data.examples);
-  written.data.summary = input.report();
-  return written;
+  if (input.names_annotators && target == Target::label) refuse_disagreement(input, examples);
+  return {std::move(examples), input.report()};
 } catch (const SeveralFiles& archive) {
-  return WrittenExamples::of(read_folders(path, options, archive.members.get()));
+  return read_folders(path, options, archive.members.get());
 }
 
 [[noreturn]] void refuse_for_memory(const std::string& path) {
@@ -193,7 +169,15 @@ Dataset<TextExample> read_labelled(const std::string& path, const ReadOptions& o
 }
 
 Dataset<TextExample> read_texts(const std::string& path, Target target, const ReadOptions& options) try {
-  return files::read_as_written(path, target, options).settled(target, options);
+  std::vector<bool> is_cell;
+  Dataset<TextExample> data = files::read_as_written(path, target, options, is_cell);
+  if (target == Target::labels) {
+    is_cell.resize(data.examples.size(), true);  // for the names of folders
+    files::split_joined_labels(data, is_cell, options);
+    files::merge_rows_of_texts(data);
+  }
+  files::settle_answers(data, target, options);
+  return data;
 } catch (const std::bad_alloc&) {
   files::refuse_for_memory(path);
 }

@@ -77,7 +77,7 @@ std::optional<SourceRecord> RecordStream::next() {
   std::optional<files::Entry> entry = std::exchange(state_->ahead, std::nullopt);
   if (!entry) return std::nullopt;
   SourceRecord& record = *entry;
-  if (files::has_too_many_tokens(record.text)) state_->input->check_tokens(limits::tokens + 1, record.line);
+  state_->input->check_text(record.text, record.line);
   if (record.text.empty()) record.text = files::join(record.tokens, " ");
   if (!record.text.empty()) ++state_->input->summary.examples;
   state_->input->summary.tokens += record.tokens.size();

@@ -69,49 +69,32 @@ SequenceBatch lay_end_to_end(std::span<const Sequence> sequences, std::span<cons
 
 }  // namespace
 
-struct detail::SequenceBatches::State {
-  std::vector<Sequence> sequences;
-  BatchOptions options;
-  Lengths lengths = checked_lengths(sequences);
-  detail::BatchPlan plan{lengths,
-                         {.tokens = options.tokens, .shuffle = options.shuffle, .seed = options.seed}};
-
-  State(std::vector<Sequence> sequences, const BatchOptions& options)
-      : sequences(std::move(sequences)), options(options) {}
-};
-
 detail::SequenceBatches::SequenceBatches(std::vector<Sequence> sequences, const BatchOptions& options)
-    : state_(std::make_shared<State>(std::move(sequences), options)) {
+    : sequences_(std::move(sequences)),
+      options_(options),
+      plan_(checked_lengths(sequences_), {options.tokens, options.shuffle, options.seed}) {
   if (options.epochs < 0) throw Error("batches: epochs ({}) must be 0 or more", options.epochs);
   count(0);  // refuses a bad budget now
 }
 
-Index detail::SequenceBatches::count(Index epoch) const {
-  return state_->plan.count(epoch);
-}
-
 SequenceBatch detail::SequenceBatches::batch(Index epoch, Index i, int rank, int ranks) const {
-  return lay_end_to_end(state_->sequences, state_->plan.examples(epoch, i, rank, ranks));
+  return lay_end_to_end(sequences_, plan_.examples(epoch, i, rank, ranks));
 }
 
 std::uint64_t detail::SequenceBatches::fingerprint() const {
   std::uint64_t hash = 0;
   const auto add = [&](std::uint64_t value) { hash = Random(hash ^ value).next(); };
-  for (const auto& [values, label, target] : state_->sequences) {
+  for (const auto& [values, label, target] : sequences_) {
     add(label);
     for (const Tensor* tensor : {&values, &target}) {
       for (const Index size : tensor->shape()) add(size);
       add(fnv1a({reinterpret_cast<const char*>(tensor->data()), tensor->values().size_bytes()}));
     }
   }
-  add(state_->options.tokens);
-  add(state_->options.shuffle ? 1 : 0);
-  add(state_->options.seed);
+  add(options_.tokens);
+  add(options_.shuffle ? 1 : 0);
+  add(options_.seed);
   return hash;
-}
-
-detail::BatchIterator<detail::SequenceBatches, SequenceBatch> detail::SequenceBatches::begin() const {
-  return {*this, state_->options.epochs};
 }
 
 SequenceBatch sequence_batch(std::span<const Sequence> sequences) {

@@ -43,18 +43,19 @@ class SequenceBatches {
   SequenceBatches(std::vector<Sequence> sequences, const BatchOptions& options);
 
   /// The number of batches in an epoch, counted from 0.
-  Index count(Index epoch) const;
+  Index count(Index epoch) const { return plan_.count(epoch); }
   /// One rank's share of batch `i`. Throws if there is no such batch or rank.
   SequenceBatch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
   /// Changes with the data and every option but `epochs`.
   std::uint64_t fingerprint() const;
 
-  BatchIterator<SequenceBatches, SequenceBatch> begin() const;
+  BatchIterator<SequenceBatches, SequenceBatch> begin() const { return {*this, options_.epochs}; }
   static std::default_sentinel_t end() { return {}; }
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  std::vector<Sequence> sequences_;
+  BatchOptions options_;
+  BatchPlan plan_;
 };
 
 }  // namespace detail

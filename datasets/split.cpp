@@ -93,7 +93,7 @@ Split<Example> parts_by(const std::vector<bool>& held, auto& examples) {
 }
 
 template <class Example>
-Split<Example> hold_out_strata(auto&& examples, Strata strata, const SplitOptions& options) {
+Split<Example> hold_out_strata(auto& examples, Strata strata, const SplitOptions& options) {
   const Hashes hashes = hashes_for(examples, options);
   std::vector<bool> held = choose_held(std::move(strata), hashes, options);
   keep_copies_together(held, hashes, options);
@@ -106,24 +106,17 @@ Strata one_stratum(std::size_t size) {
   return strata;
 }
 
-const std::vector<std::string>& tags_of(const TaggedSentence& sentence) {
-  return sentence.tags;
-}
-
-const std::vector<std::string>& tags_of(const TextExample& example) {
-  return example.labels;
-}
-
-Strata by_rarest_tag(const auto& sentences) {
+/// `labels` points to the member that holds an example's tags or labels.
+Strata by_rarest_tag(const auto& sentences, auto labels) {
   Vocabulary tags;
   for (const auto& sentence : sentences) {
-    for (const auto& tag : tags_of(sentence)) tags.add(tag);
+    for (const auto& tag : sentence.*labels) tags.add(tag);
   }
   tags = tags.by_frequency();  // the rarer, the higher the id
   Strata strata(tags.size() + 1);
   for (Index i = 0; const auto& sentence : sentences) {
     Id rarest = no_label;
-    for (const auto& tag : tags_of(sentence)) rarest = std::max(rarest, tags.id(tag));
+    for (const auto& tag : sentence.*labels) rarest = std::max(rarest, tags.id(tag));
     strata[rarest + 1].push_back(i++);
   }
   return strata;
@@ -172,17 +165,16 @@ std::uint64_t detail::text_hash(const ParsedSentence& example) {
 }
 
 Split<TextExample> hold_out(std::vector<TextExample> texts, const SplitOptions& options) {
-  auto strata = by_rarest_tag(texts);
-  return hold_out_strata<TextExample>(std::move(texts), std::move(strata), options);
+  return hold_out_strata<TextExample>(texts, by_rarest_tag(texts, &TextExample::labels), options);
 }
 
 Split<TaggedSentence> hold_out(std::vector<TaggedSentence> sentences, const SplitOptions& options) {
-  auto strata = by_rarest_tag(sentences);
-  return hold_out_strata<TaggedSentence>(std::move(sentences), std::move(strata), options);
+  return hold_out_strata<TaggedSentence>(sentences, by_rarest_tag(sentences, &TaggedSentence::tags), options);
 }
 
 Split<PackedSentences> hold_out(const PackedSentences& sentences, const SplitOptions& options) {
-  return hold_out_strata<PackedSentences>(sentences.unpacked(), by_rarest_tag(sentences.unpacked()), options);
+  const auto all = sentences.unpacked();
+  return hold_out_strata<PackedSentences>(all, by_rarest_tag(all, &TaggedSentence::tags), options);
 }
 
 Split<Sequence> hold_out(std::vector<Sequence> sequences, const SplitOptions& options) {

@@ -21,11 +21,9 @@ constexpr std::size_t model_bytes_per_row = 64;
 /// sample, or is one that SentencePiece passes over, like "<s>".
 void add_new_characters(const std::string& text, std::unordered_set<char32_t>& alphabet,
                         std::vector<std::string>& lines) {
-  for (std::size_t at = 0; at < text.size();) {
-    const detail::Character character = detail::character_at(text, at);
-    if (alphabet.insert(character.code).second) lines.push_back(text.substr(at, character.size));
-    at += character.size;
-  }
+  detail::for_each_character(text, {0, text.size()}, [&](char32_t code, detail::ByteRange at) {
+    if (alphabet.insert(code).second) lines.emplace_back(at.of(text));
+  });
 }
 
 /// Adds `text` to `lines`, cut after a space or else between characters.
@@ -53,12 +51,9 @@ std::string from_hex_rows(const std::vector<std::string>& rows) {
   std::string bytes;
   for (const std::string& row : rows) {
     for (std::size_t i = 0; i < row.size(); i += 2) {
-      unsigned char byte = 0;
-      const char* digits = row.data() + i;
-      if (i + 2 > row.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) {
-        throw Error("vocabulary/sentencepiece is not hexadecimal");
-      }
-      bytes += static_cast<char>(byte);
+      const auto byte = files::hexadecimal(std::string_view(row).substr(i, 2));
+      if (i + 2 > row.size() || !byte) throw Error("vocabulary/sentencepiece is not hexadecimal");
+      bytes += static_cast<char>(*byte);
     }
   }
   return bytes;
@@ -66,15 +61,8 @@ std::string from_hex_rows(const std::vector<std::string>& rows) {
 
 }  // namespace
 
-class Subwords::Model {
- public:
-  explicit Model(std::string bytes) : serialized(std::move(bytes)), processor(serialized) {}
-
-  std::string serialized;
-  detail::PieceProcessor processor;
-};
-
-Subwords::Subwords(std::string serialized) : model_(std::make_shared<const Model>(std::move(serialized))) {}
+Subwords::Subwords(const std::string& serialized)
+    : model_(std::make_shared<const detail::SubwordModel>(detail::load_subword_model(serialized))) {}
 
 Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
   if (size < 1) throw Error("subwords: the size must be positive, not {}", size);
@@ -94,32 +82,32 @@ Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
 }
 
 std::map<std::string, std::vector<std::string>> Subwords::lists() const {
-  return {{"subwords", model_->processor.pieces()}, {"sentencepiece", to_hex_rows(model_->serialized)}};
+  return {{"subwords", model_->pieces}, {"sentencepiece", to_hex_rows(model_->serialized)}};
 }
 
 Subwords Subwords::from_checkpoint(const Archive& checkpoint) {
   Subwords subwords(from_hex_rows(checkpoint.texts("vocabulary/sentencepiece")));
-  if (subwords.model_->processor.pieces() != checkpoint.texts("vocabulary/subwords")) {
+  if (subwords.model_->pieces != checkpoint.texts("vocabulary/subwords")) {
     throw Error("{}: vocabulary/subwords does not fit vocabulary/sentencepiece", checkpoint.source());
   }
   return subwords;
 }
 
 std::vector<Id> Subwords::encode(std::string_view text) const {
-  return model_->processor.encode(files::tidy(text));
+  return model_->encode(files::tidy(text));
 }
 
 std::string Subwords::decode(std::span<const Id> ids) const {
-  return files::tidy(model_->processor.decode({ids.begin(), ids.end()}));
+  return files::tidy(model_->decode({ids.begin(), ids.end()}));
 }
 
 Id Subwords::size() const {
-  return static_cast<Id>(model_->processor.pieces().size());
+  return static_cast<Id>(model_->pieces.size());
 }
 
 const std::string& Subwords::operator[](Id id) const {
   if (id < 0 || id >= size()) throw Error("subwords: there is no piece {} among {}", id, size());
-  return model_->processor.pieces()[id];
+  return model_->pieces[id];
 }
 
 }  // namespace heed::datasets

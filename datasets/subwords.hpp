@@ -11,6 +11,9 @@
 #include <vector>
 
 namespace heed::datasets {
+namespace detail {
+struct SubwordModel;
+}
 
 /// Splits text into frequent pieces of words, and joins them again: SentencePiece's byte-pair encoding.
 /// Immutable: copies share one model, and any number of threads may use it. In a build without SentencePiece,
@@ -38,10 +41,9 @@ class Subwords final : public TextTokenizer {
   Id size() const override;
 
  private:
-  class Model;
-  explicit Subwords(std::string serialized);
+  explicit Subwords(const std::string& serialized);
 
-  std::shared_ptr<const Model> model_;
+  std::shared_ptr<const detail::SubwordModel> model_;
 };
 
 }  // namespace heed::datasets

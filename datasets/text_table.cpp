@@ -35,7 +35,11 @@ Dataset<std::vector<std::string>> read_columns(const std::string& path,
   const auto table = files::open_table(input);
   std::vector<std::size_t> places;
   for (const std::string& column : columns) {
-    places.push_back(files::given_column(input, table->names, column, "text"));
+    const auto found = files::find_column(table->names, column);
+    if (!found)
+      input.fail(fmt::format("{} does not name exactly one of its columns: {}", files::shown(column),
+                             files::list_columns(table->names, {})));
+    places.push_back(*found);
     input.summary.columns += (places.size() > 1 ? ", " : "") + table->describe(places.back());
   }
 

@@ -102,9 +102,7 @@ bool ParsedSentence::has_comment(std::string_view key) const {
 
 ParsedSentence detail::sentence_of(const detail::SourceRecord& record) {
   ParsedSentence sentence{.line = record.line};
-  for (std::string_view rest = record.source; !rest.empty();) {
-    const std::string_view row = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(row.size() + 1, rest.size()));
+  for (const std::string_view row : files::split_lines(record.source)) {
     if (files::trim(row).starts_with('#')) {
       sentence.comments.emplace_back(files::trim(row));
     } else if (!files::is_blank(row)) {

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/line_splitter.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/lines.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <limits>
 #include <optional>
@@ -29,9 +29,10 @@ std::optional<std::size_t> declared_vector_width(const std::vector<std::string_v
 }  // namespace
 
 WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& options) {
-  detail::LineStream lines(path, options.encoding);
+  files::LineSplitter lines(std::make_unique<files::ByteSource>(path), options.encoding);
+  const std::string name = lines.decoder.source().name();
   const auto error = [&](const std::string& cause) {
-    return Error("{}:{}: {}", lines.name(), lines.line_number(), cause);
+    return Error("{}:{}: {}", name, lines.line_number, cause);
   };
   WordVectors result;
   std::vector<float> values;
@@ -65,7 +66,7 @@ WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& 
       values.push_back(static_cast<float>(*value));
     }
   }
-  if (row == 0 && result.words.empty()) throw Error("{}: it holds no word vectors", lines.name());
+  if (row == 0 && result.words.empty()) throw Error("{}: it holds no word vectors", name);
   result.values = Tensor({std::ssize(result.words), static_cast<Index>(width)}, values);
   return result;
 }

@@ -48,10 +48,11 @@ std::vector<SpanAnnotation> in_bytes(std::string_view text, std::vector<SpanAnno
   for (std::size_t at = 0; at <= text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(at < text.size() ? text[at] : 0);
     if (unit == Unit::crlf_as_one && byte == '\n' && text.substr(0, at).ends_with('\r')) continue;
-    if (!heed::detail::continues_character(byte))
+    if (!detail::continues_character(byte)) {
       starts.insert(starts.end(), unit == Unit::utf16 && byte >= 0xF0 ? 2 : 1, at);
-    if (heed::detail::continues_character(byte) && unit == Unit::byte)
+    } else if (unit == Unit::byte) {
       starts.push_back(std::string_view::npos);
+    }
   }
   const auto misfit = std::ranges::find_if(entities, [&](SpanAnnotation& entity) {
     if (std::max(entity.start, entity.end) >= starts.size()) return true;

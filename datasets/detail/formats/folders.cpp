@@ -10,7 +10,10 @@
 namespace heed::datasets::files {
 namespace {
 
-using Paths = std::vector<std::string>;
+struct FolderEntry {
+  std::string path;
+  bool is_folder = false;
+};
 
 class ClassReader {
  public:
@@ -19,10 +22,10 @@ class ClassReader {
 
   Dataset<TextExample> read() {
     const std::string& path = data_.summary.path;
-    Paths classes = folders_in(root());
+    std::vector<std::string> classes = folders_in(root());
     // Data sets come wrapped in a folder or two, often beside a README.
     const auto holds_folders = [&](const std::string& folder) {
-      return std::ranges::any_of(entries_of(folder), [&](const auto& entry) { return is_subfolder(entry); });
+      return std::ranges::any_of(entries_of(folder), &FolderEntry::is_folder);
     };
     for (int depth = 0; depth < limits::folder_depth && classes.size() == 1 && holds_folders(classes.front());
          ++depth) {
@@ -53,8 +56,8 @@ class ClassReader {
   void add_files(const std::string& folder, int depth) {
     if (depth > limits::folder_depth)
       throw Error("{}: is nested past the limit of {} folders", printable(folder), limits::folder_depth);
-    for (const std::string& entry : entries_of(folder, &data_.summary)) {
-      if (!is_subfolder(entry)) {
+    for (const auto& [entry, is_subfolder] : entries_of(folder)) {
+      if (!is_subfolder) {
         add_file(entry, printable(entry.substr(root().size() + 1)));
       } else if (std::error_code ignored;
                  archive_ == nullptr && std::filesystem::is_symlink(entry, ignored)) {
@@ -81,45 +84,51 @@ class ClassReader {
   /// An archive's members are named as if it were a folder.
   std::string member_at(const std::string& path) const { return path.substr(data_.summary.path.size() + 1); }
 
-  bool is_subfolder(const std::string& path) const {
-    return archive_ == nullptr ? is_folder(path) : !archive_->contains(member_at(path));
+  /// Sorted by name. Hidden ones are left out and counted. A folder is listed only the first time.
+  const std::vector<FolderEntry>& entries_of(const std::string& folder) {
+    const auto [listing, is_new] = listings_.try_emplace(folder);
+    if (!is_new) return listing->second;
+    for (const auto& [name, is_subfolder] : names_in(folder)) {
+      if (is_hidden(name)) {
+        count_skipped(data_.summary, "a hidden or system file", 0);
+      } else {
+        listing->second.push_back({fmt::format("{}/{}", folder, name), is_subfolder});
+      }
+    }
+    return listing->second;
   }
 
-  /// Sorted. Hidden ones are counted in `summary`, if there is one.
-  Paths entries_of(const std::string& folder, ReadSummary* summary = nullptr) const {
-    std::set<std::string> names;
+  /// For each name, whether it is that of a folder.
+  std::map<std::string, bool> names_in(const std::string& folder) const {
+    std::map<std::string, bool> names;
     if (archive_ != nullptr) {
       const std::string inside = member_at(folder + '/');
       for (auto at = archive_->lower_bound(inside); at != archive_->end() && at->first.starts_with(inside);
-           ++at)
-        names.insert(at->first.substr(inside.size(), at->first.find('/', inside.size()) - inside.size()));
-    } else {
-      std::error_code error;
-      for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end;
-           at.increment(error))
-        names.insert(at->path().filename());
-      if (error) throw Error("{}: cannot read: {}", printable(folder), error.message());
-    }
-    Paths entries;
-    for (const std::string& name : names) {
-      if (!is_hidden(name)) {
-        entries.push_back(fmt::format("{}/{}", folder, name));
-      } else if (summary != nullptr) {
-        count_skipped(*summary, "a hidden or system file", 0);
+           ++at) {
+        const std::size_t slash = at->first.find('/', inside.size());
+        names.emplace(at->first.substr(inside.size(), slash - inside.size()), slash != std::string::npos);
       }
+      return names;
     }
-    return entries;
+    std::error_code error;
+    std::error_code ignored;
+    for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end; at.increment(error))
+      names.emplace(at->path().filename(), at->is_directory(ignored));
+    if (error) throw Error("{}: cannot read: {}", printable(folder), error.message());
+    return names;
   }
 
-  Paths folders_in(const std::string& folder) {
-    Paths entries = entries_of(folder, &data_.summary);
-    const std::size_t files = std::erase_if(entries, [&](const auto& entry) { return !is_subfolder(entry); });
-    if (files > 0) count_skipped(data_.summary, "a file outside the classes' folders", 0, files);
-    return entries;
+  std::vector<std::string> folders_in(const std::string& folder) {
+    std::vector<std::string> folders;
+    for (const auto& [path, is_subfolder] : entries_of(folder)) {
+      is_subfolder ? folders.push_back(path)
+                   : count_skipped(data_.summary, "a file outside the classes' folders", 0);
+    }
+    return folders;
   }
 
   void read_class(const std::string& folder) {
-    const Paths texts = entries_of(folder, &data_.summary);
+    const std::vector<FolderEntry>& texts = entries_of(folder);
     std::string label = folder.substr(folder.rfind('/') + 1);
     if (label == "unsup")
       return count_skipped(data_.summary, "in unsup/, IMDb's unlabelled texts", 0, texts.size());
@@ -128,8 +137,8 @@ class ClassReader {
                       archive_ != nullptr && options_.encoding.empty() ? "CP437" : options_.encoding);
     }
     if (texts.empty()) count_skipped(data_.summary, "an empty folder", 0);
-    for (const std::string& file : texts) {
-      if (is_subfolder(file)) {
+    for (const auto& [file, is_subfolder] : texts) {
+      if (is_subfolder) {
         throw Error(
             "{}: is a folder where a text should be; {}name the folder that holds the classes, perhaps {}",
             printable(file), unpack_first(), printable(archive_ == nullptr ? folder : member_at(folder)));
@@ -172,6 +181,7 @@ class ClassReader {
   const ReadOptions& options_;
   Members* archive_;
   Dataset<TextExample> data_;
+  std::map<std::string, std::vector<FolderEntry>> listings_;
   std::size_t invalid_ = 0;
 };
 

@@ -1,5 +1,6 @@
 // JSON as a table. A record is an object or an array: one on each line, or all of them in one array.
 #include <algorithm>
+#include <heed/core/detail/json_text.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -155,8 +156,8 @@ class JsonTable : public Table {
     for (const detail::Field& field : fields) {
       if (!taken.empty()) line += ',';
       taken.push_back(unused_name(field.name, taken));
-      if (is_object) line += json_string(taken.back()) + ':';
-      line += field.is_json ? field.value : json_string(field.value);
+      if (is_object) line += heed::detail::printable_json(taken.back()) + ':';
+      line += field.is_json ? field.value : heed::detail::printable_json(field.value);
     }
     return line + source[end] + '\n';
   }

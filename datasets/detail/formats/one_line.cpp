@@ -17,7 +17,7 @@ class LineParser : public FormatReader {
     if (format_ == Format::word_tag) split_tags(entry);
     if (format_ == Format::fasttext) extract_marked_label(entry);
     if (format_ == Format::label_text) extract_first_word(entry);
-    if (input_.wants_pairs()) split_pair(entry);
+    if (wants_pairs(input_.options)) split_pair(entry);
     first_ = false;
     return entry;
   }

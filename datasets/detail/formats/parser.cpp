@@ -51,7 +51,7 @@ std::unique_ptr<FormatReader> make_parser(OpenFile& input, Format format) {
   using enum Format;
   input.summary.format = format;
   if (format == csv || format == tsv || format == jsonl) return table_parser(input, format);
-  if (input.wants_pairs() && format != text)
+  if (wants_pairs(input.options) && format != text)
     input.fail(fmt::format("the format {} has no place for the second text of a pair", format_name(format)));
   if (format == folders) input.fail("is not a folder, which the format folders needs");
   if (format == conllu) return conllu_parser(input);

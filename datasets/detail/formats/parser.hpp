@@ -21,8 +21,6 @@ struct Entry : detail::SourceRecord {
 class FormatReader {
  public:
   explicit FormatReader(OpenFile& input) : input_(input) {}
-  FormatReader(const FormatReader&) = delete;
-  FormatReader& operator=(const FormatReader&) = delete;
   virtual ~FormatReader() = default;
 
   /// The next entry, past any that are malformed if those are to be skipped.

@@ -8,6 +8,10 @@
 namespace heed::datasets::files {
 namespace {
 
+std::string too_many_columns() {
+  return fmt::format("the row is past the limit of {} columns", limits::columns);
+}
+
 class RowScanner {
  public:
   RowScanner(OpenFile& input, std::size_t ahead, Dialect dialect)
@@ -25,9 +29,7 @@ class RowScanner {
       const std::size_t start = rest_.find_first_not_of(' ');
       const bool opens = dialect_.quotes && start != std::string_view::npos && rest_[start] == '"';
       if (!opens || !read_quoted(rest_.substr(start + 1))) read_plain();
-      if (row_.cells.size() > limits::columns) {
-        row_.fault = fmt::format("the row is past the limit of {} columns", limits::columns);
-      }
+      if (row_.cells.size() > limits::columns) row_.fault = too_many_columns();
       if (rest_.empty() || !row_.fault.empty()) return std::move(row_);
       rest_.remove_prefix(1);  // the delimiter
     }
@@ -109,7 +111,10 @@ std::size_t Row::filled() const {
 }
 
 Row peek_row(OpenFile& input, std::size_t ahead, Dialect dialect) {
-  return RowScanner(input, ahead, dialect).scan();
+  if (dialect.delimiter != ' ') return RowScanner(input, ahead, dialect).scan();
+  const Views words = split_words(input.peek(ahead)->text);
+  if (words.size() > limits::columns) return {.fault = too_many_columns()};
+  return {.cells = {words.begin(), words.end()}};
 }
 
 bool is_total_at_foot(OpenFile& input, const Row& row, char delimiter) {

@@ -7,7 +7,7 @@ namespace heed::datasets::files {
 using Cells = std::vector<std::string>;
 
 struct Dialect {
-  char delimiter = ',';
+  char delimiter = ',';  // ' ' stands for any run of white space
   /// Many writers of TSV know no quoting, and then a quotation mark is just text.
   bool quotes = true;
   bool trims = true;

@@ -8,13 +8,8 @@ bool SentenceParser::is_break(std::string_view line) const {
   return trim(line).find_first_not_of(separator_) == std::string_view::npos;
 }
 
-Views SentenceParser::split_lines(std::string_view source) const {
-  Views lines;
-  lines.reserve(std::ranges::count(source, '\n') + 1);
-  while (!source.empty()) {
-    lines.push_back(source.substr(0, source.find('\n')));
-    source.remove_prefix(std::min(lines.back().size() + 1, source.size()));
-  }
+Views SentenceParser::lines_of(std::string_view source) const {
+  Views lines = split_lines(source);
   if (!lines.empty() && is_break(lines.back())) lines.pop_back();
   return lines;
 }
@@ -33,7 +28,7 @@ Entry SentenceParser::parse() {
     input_.check_bytes(source.size(), entry.line, "the sentence", "; a blank line ends one");
   }
   input_.drop(count);
-  read_sentence(split_lines(source), entry);
+  read_sentence(lines_of(source), entry);
   if (input_.goal == Goal::records) entry.source = std::move(source);
   return entry;
 }
@@ -42,7 +37,7 @@ std::string SentenceParser::with_tags(const detail::SourceRecord& record,
                                       const std::vector<std::string>& tags) const {
   Entry entry;
   entry.line = record.line;
-  const std::vector<Slot> slots = read_sentence(split_lines(record.source), entry);
+  const std::vector<Slot> slots = read_sentence(lines_of(record.source), entry);
   check_tag_count(tags.size(), slots.size());
   std::string result;
   const char* copied = record.source.data();

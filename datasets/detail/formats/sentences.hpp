@@ -34,7 +34,7 @@ class SentenceParser : public FormatReader {
  private:
   Entry parse() final;
   /// The lines of a sentence's source, without the break that ends it.
-  Views split_lines(std::string_view source) const;
+  Views lines_of(std::string_view source) const;
 };
 
 }  // namespace heed::datasets::files

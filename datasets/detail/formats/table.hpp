@@ -16,9 +16,6 @@ struct TableRow {
 /// Rows of values in columns, from delimited text, a workbook or JSON. It knows nothing of what they mean.
 class Table {
  public:
-  Table() = default;
-  Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
   virtual ~Table() = default;
 
   virtual bool has_more() = 0;

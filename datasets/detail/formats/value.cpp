@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <heed/core/detail/json_text.hpp>
 #include <heed/datasets/detail/formats/value.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <nlohmann/json.hpp>
@@ -174,10 +173,6 @@ std::vector<Values> values_of(std::vector<std::vector<std::string>> rows) {
     for (std::string& cell : rows[i]) values[i].push_back({.text = std::move(cell)});
   }
   return values;
-}
-
-std::string json_string(const std::string& text) {
-  return heed::detail::printable_json(text);
 }
 
 }  // namespace heed::datasets::files

@@ -36,7 +36,4 @@ Value parsed_cell(const Value& cell);
 /// Rows of plain cells.
 std::vector<Values> values_of(std::vector<std::vector<std::string>> rows);
 
-/// `text` as a JSON string that cannot steer a terminal.
-std::string json_string(const std::string& text);
-
 }  // namespace heed::datasets::files

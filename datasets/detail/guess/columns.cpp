@@ -46,16 +46,6 @@ bool is_id_name(std::string_view name) {
   return is_one_of(fold(name), "id _id uuid guid idx index");
 }
 
-std::string list_columns(const Cells& names, const Indices& columns) {
-  const std::size_t count = columns.empty() ? names.size() : columns.size();
-  std::vector<std::string> items;
-  while (items.size() < std::min<std::size_t>(count, 20)) {
-    const std::size_t i = columns.empty() ? items.size() : columns[items.size()];
-    items.push_back(names[i].empty() ? std::to_string(i + 1) : fmt::format("{} {}", i + 1, shown(names[i])));
-  }
-  return join(items, ", ") + (items.size() < count ? ", ..." : "");
-}
-
 Indices columns_named(const Cells& names, const std::string& wanted) {
   const bool is_exact = std::ranges::count(names, wanted) == 1;
   const std::string folded = fold(wanted);
@@ -67,7 +57,7 @@ Indices columns_named(const Cells& names, const std::string& wanted) {
 class ColumnChooser {
  public:
   ColumnChooser(OpenFile& input, const Cells& names, std::span<const Cells> rows)
-      : input_(input), names_(names), cells_(rows), rows_(rows.size()) {
+      : input_(input), names_(names), rows_(rows) {
     for (std::size_t i = 0; i < names.size(); ++i) profiles_.emplace_back(rows, i);
   }
 
@@ -75,7 +65,7 @@ class ColumnChooser {
     const ReadOptions& options = input_.options;
     take_given_columns();
     take_usual_columns();
-    if (input_.wants_pairs() && !pair_) pair_by_content();
+    if (wants_pairs(input_.options) && !pair_) pair_by_content();
     const bool is_text_settled = text_ || pair_;
     if (!text_) text_ = by_name(text_names, "text");
     const bool seeks_marks = lacks_answer() && input_.target == Target::labels;
@@ -136,7 +126,7 @@ class ColumnChooser {
     take(text_, usual.text);
     take(pair_, usual.pair);
     if (input_.summary.format == Format::jsonl && usual_column(names_, "text") &&
-        (usual.text.empty() || input_.wants_pairs()))
+        (usual.text.empty() || wants_pairs(input_.options)))
       take(pair_, "pair");
     if (lacks_answer()) take(label_, usual.label);
     if (!lacks_answer() || input_.target != Target::labels) return;
@@ -183,7 +173,7 @@ class ColumnChooser {
 
   /// Other cells are faults of their rows, and must not make a label vanish.
   bool holds_marks(std::size_t i) const {
-    const auto others = std::ranges::count_if(cells_, [&](const Cells& row) { return !mark_in(row[i]); });
+    const auto others = std::ranges::count_if(rows_, [&](const Cells& row) { return !mark_in(row[i]); });
     return 2 * static_cast<std::size_t>(others) < profiles_[i].count && !is_id_name(names_[i]);
   }
 
@@ -200,7 +190,7 @@ class ColumnChooser {
       const auto breaks_count = [&](const Cells& row, const Cells& next) {
         return number(next[i]) != number(row[i]).value_or(0) + 1;
       };
-      return rows_ > 1 && std::ranges::adjacent_find(cells_, breaks_count) == cells_.end();
+      return rows_.size() > 1 && std::ranges::adjacent_find(rows_, breaks_count) == rows_.end();
     };
     if (columns.size() > 1) std::erase_if(columns, counts_rows);
     if (columns.empty())  // reading it will say which cell is no number
@@ -214,7 +204,7 @@ class ColumnChooser {
     const auto is_value = [&](const Cells& row) {
       return is_number_cell(trim(std::string_view(row[i]).substr(0, row[i].find('%'))));
     };
-    return 2 * static_cast<std::size_t>(std::ranges::count_if(cells_, is_value)) > profiles_[i].count;
+    return 2 * static_cast<std::size_t>(std::ranges::count_if(rows_, is_value)) > profiles_[i].count;
   }
 
   /// The columns not yet spoken for that satisfy `holds`.
@@ -230,8 +220,8 @@ class ColumnChooser {
       ambiguous({std::min(text, halves[0]), std::max(text, halves[0])}, "text");
     const Indices others = free_columns([&](std::size_t i) {
       const Profile& profile = profiles_[i];
-      return 2 * profile.count > rows_ && profile.words >= 3 * profile.count && !profile.label_like() &&
-             (profile.distinct > 1 || rows_ == 1);
+      return 2 * profile.count > rows_.size() && profile.words >= 3 * profile.count &&
+             !profile.label_like() && (profile.distinct > 1 || rows_.size() == 1);
     });
     for (const std::size_t other : others) {
       const Profile& profile = profiles_[other];
@@ -263,10 +253,10 @@ class ColumnChooser {
   /// By its name, or because its values are codes of one length.
   bool holds_ids(std::size_t i) const {
     const auto is_code = [&](const Cells& row) {
-      return row[i].size() == cells_[0][i].size() && row[i].find_first_of("0123456789") < row[i].size();
+      return row[i].size() == rows_[0][i].size() && row[i].find_first_of("0123456789") < row[i].size();
     };
     return is_id_name(names_[i]) ||
-           (rows_ > 1 && profiles_[i].phrases == 0 && std::ranges::all_of(cells_, is_code));
+           (rows_.size() > 1 && profiles_[i].phrases == 0 && std::ranges::all_of(rows_, is_code));
   }
 
   /// The text is the column that says the most. Identifiers and addresses are long, but are not phrases.
@@ -275,7 +265,7 @@ class ColumnChooser {
       return profiles_[i].distinct_bytes * (profiles_[i].wordy() ? 4 : 1);
     };
     Indices columns = free_columns([&](std::size_t i) {
-      return names_.size() == 1 || (!profiles_[i].numeric() && (profiles_[i].count > 0 || rows_ == 0));
+      return names_.size() == 1 || (!profiles_[i].numeric() && (profiles_[i].count > 0 || rows_.empty()));
     });
     const bool has_ids =
         names_.size() > 1 && std::erase_if(columns, [&](auto i) { return holds_ids(i); }) > 0;
@@ -284,7 +274,7 @@ class ColumnChooser {
     if (has_ids && !label_ && !profiles_[best].wordy() && profiles_[best].label_like()) missing("text");
     std::erase_if(columns, [&](std::size_t i) {
       return i != best && (!profiles_[i].wordy() || profiles_[i].label_like() ||
-                           2 * profiles_[i].count <= rows_ || 20 * content(i) < content(best));
+                           2 * profiles_[i].count <= rows_.size() || 20 * content(i) < content(best));
     });
     if (columns.size() > 1) ambiguous(columns, "text");
     return best;
@@ -299,7 +289,7 @@ class ColumnChooser {
       return profile.count > 0 && !identifies && !is_id_name(names_[i]);
     });
     const auto unlikely = [&](std::size_t i) {
-      return !profiles_[i].label_like() || 2 * profiles_[i].count <= rows_;
+      return !profiles_[i].label_like() || 2 * profiles_[i].count <= rows_.size();
     };
     if (columns.size() > 1) std::erase_if(columns, unlikely);
     if (columns.size() > 1) ambiguous(columns, "label");
@@ -317,8 +307,8 @@ class ColumnChooser {
 
   OpenFile& input_;
   const Cells& names_;
-  std::span<const Cells> cells_;
-  std::size_t rows_;
+  std::span<const Cells> rows_;
+
   std::vector<Profile> profiles_;
   std::optional<std::size_t> text_;
   std::optional<std::size_t> label_;
@@ -372,6 +362,16 @@ bool Profile::label_like() const {
   if (count == 0 || bytes > 40 * count) return false;
   if (count <= 5 && !wordy()) return true;
   return distinct < count && 2 * singles <= count;
+}
+
+std::string list_columns(const Cells& names, const Indices& columns) {
+  const std::size_t count = columns.empty() ? names.size() : columns.size();
+  std::vector<std::string> items;
+  while (items.size() < std::min<std::size_t>(count, 20)) {
+    const std::size_t i = columns.empty() ? items.size() : columns[items.size()];
+    items.push_back(names[i].empty() ? std::to_string(i + 1) : fmt::format("{} {}", i + 1, shown(names[i])));
+  }
+  return join(items, ", ") + (items.size() < count ? ", ..." : "");
 }
 
 Columns choose_columns(OpenFile& input, const Cells& names, std::span<const Cells> rows) {

@@ -64,6 +64,8 @@ std::optional<std::size_t> find_column(const Cells& names, const std::string& wa
 /// The same, but throws if there is none, or several. `role` is "text", "label" or "tag".
 std::size_t given_column(const OpenFile& input, const Cells& names, const std::string& wanted,
                          std::string_view role);
+/// For messages: the numbers and names of these columns, or of all if there are none.
+std::string list_columns(const Cells& names, const Indices& columns);
 /// Throws, naming the flag: there are several `rivals` for the role, or none.
 [[noreturn]] void refuse_columns(const OpenFile& input, const Cells& names, const Indices& rivals,
                                  std::string_view role, std::string_view reason = {});

@@ -121,7 +121,7 @@ Format detect_labelled(OpenFile& input, const Views& lines, Format by_extension)
   if ((table.header && table.width > 1) || input.is_workbook()) return as_table;
   if (lines.size() < input.look_ahead() && lines.size() > 5 && std::ranges::all_of(lines, is_bio_line))
     return Format::conll;
-  if (!input.options.text_column.empty() || !input.options.label_column.empty() || input.wants_pairs())
+  if (!input.options.text_column.empty() || !input.options.label_column.empty() || wants_pairs(input.options))
     return as_table;
   const bool regular = table.width > 1 && table.regularity >= 0.5;
   const bool named_as_table = by_extension == Format::csv || by_extension == Format::tsv;

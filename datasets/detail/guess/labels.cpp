@@ -188,8 +188,7 @@ void refuse_real_numbers(const ReadSummary& summary) {
   std::size_t numbers = 0;
   std::vector<std::string_view> fractions;
   for (const auto& [label, count] : summary.labels) {
-    const std::string_view digits =
-        trim(std::string_view(label).substr(0, label.size() - (label.ends_with('%') ? 1 : 0)));
+    const std::string_view digits = without_percent_sign(label);
     const auto value = decimal_number(digits, decimal_mark_of(digits) == ',' ? ',' : '.');
     numbers += value ? count : 0;
     if (value && *value != std::floor(*value)) fractions.emplace_back(label);
@@ -229,6 +228,36 @@ void note_stray_tags(ReadSummary& summary) {
   summary.notes.push_back(
       fmt::format("not a span tag: {}; {}", join(strays, ", "),
                   is_bio(tags) ? "span scores count such a tag as O" : "so spans are not scored"));
+}
+
+/// Gives each label one spelling, and fills in the summary's counts. Throws if they are not classes.
+void settle_labels(Dataset<TextExample>& data, const ReadOptions& options) {
+  count_labels(data);
+  if (!options.exact_labels) {
+    merge_spellings(data);
+    drop_missing_labels(data);
+    refuse_joined_labels(data.summary);
+    refuse_real_numbers(data.summary);
+    refuse_span_tags(data.summary);
+  }
+  if (data.examples.size() >= 20 && 2 * data.summary.labels.size() > data.examples.size()) {
+    data.summary.notes.emplace_back("most labels occur only once; --label-column chooses another column");
+  }
+}
+
+/// The same where a text has any number of labels.
+void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
+  count_labels(data);
+  if (!options.exact_labels) merge_spellings(data);
+  std::array<std::size_t, 3> with{};  // no label, one, several
+  for (TextExample& example : data.examples) {
+    std::set<std::string> seen;
+    std::erase_if(example.labels, [&](const std::string& label) { return !seen.insert(label).second; });
+    ++with[std::min<std::size_t>(example.labels.size(), 2)];
+  }
+  count_labels(data);
+  data.summary.notes.push_back(
+      fmt::format("texts with no label: {}, with one: {}, with several: {}", with[0], with[1], with[2]));
 }
 
 }  // namespace
@@ -341,32 +370,10 @@ Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
   return changes;
 }
 
-void settle_labels(Dataset<TextExample>& data, const ReadOptions& options) {
-  count_labels(data);
-  if (!options.exact_labels) {
-    merge_spellings(data);
-    drop_missing_labels(data);
-    refuse_joined_labels(data.summary);
-    refuse_real_numbers(data.summary);
-    refuse_span_tags(data.summary);
-  }
-  if (data.examples.size() >= 20 && 2 * data.summary.labels.size() > data.examples.size()) {
-    data.summary.notes.emplace_back("most labels occur only once; --label-column chooses another column");
-  }
-}
-
-void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
-  count_labels(data);
-  if (!options.exact_labels) merge_spellings(data);
-  std::array<std::size_t, 3> with{};  // no label, one, several
-  for (TextExample& example : data.examples) {
-    std::set<std::string> seen;
-    std::erase_if(example.labels, [&](const std::string& label) { return !seen.insert(label).second; });
-    ++with[std::min<std::size_t>(example.labels.size(), 2)];
-  }
-  count_labels(data);
-  data.summary.notes.push_back(
-      fmt::format("texts with no label: {}, with one: {}, with several: {}", with[0], with[1], with[2]));
+void settle_answers(Dataset<TextExample>& data, Target target, const ReadOptions& options) {
+  if (target == Target::label) settle_labels(data, options);
+  if (target == Target::labels) settle_label_sets(data, options);
+  if (target == Target::value) settle_values(data, options);
 }
 
 }  // namespace heed::datasets::files

@@ -12,6 +12,10 @@ std::string label_key(const std::string& label);
 /// Whether a cell among numbers stands for one that is missing: empty, "NaN", "n/a", "#DIV/0!" and the like.
 bool means_missing(std::string_view cell);
 
+inline std::string_view without_percent_sign(std::string_view cell) {
+  return trim(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)));
+}
+
 /// The one label among `labels`, or none. Several are declined, or with --exact-labels make a class together.
 std::string one_label(const OpenFile& input, std::vector<std::string> labels, std::size_t line);
 /// Gives a whole number its name from the options, and makes -100 "_".
@@ -23,10 +27,9 @@ void respell(std::span<std::string> labels, const Respellings& changes);
 /// Gives each of the summary's tags one spelling, that of `known` if it has one, and notes what is odd.
 Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
                         const std::vector<std::string>& known);
-/// Gives each label one spelling, and fills in the summary's counts. Throws if they are not classes.
-void settle_labels(Dataset<TextExample>& data, const ReadOptions& options);
-/// The same where a text has any number of labels.
-void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options);
+/// Gives each label one spelling, or turns it into a value, and fills in the summary's counts. Throws if the
+/// answers do not suit the target.
+void settle_answers(Dataset<TextExample>& data, Target target, const ReadOptions& options);
 /// Turns each example's one label into its value. Throws if that is no number, or could be two.
 void settle_values(Dataset<TextExample>& data, const ReadOptions& options);
 

@@ -11,19 +11,6 @@ namespace {
 constexpr std::size_t most_title_rows = 30;
 constexpr std::size_t most_spare_columns = 32;  // short rows are padded to them
 
-void read_rows(OpenFile& input, TableSample& sample) {
-  sample.rows.clear();
-  sample.starts.clear();
-  const std::size_t lines = input.look_ahead();
-  for (std::size_t ahead = 0; ahead < lines;) {
-    Row row = peek_row(input, ahead, sample.dialect);
-    const std::size_t start = std::exchange(ahead, ahead + row.lines);
-    if (row.filled() == 0) continue;
-    sample.rows.push_back(std::move(row));
-    sample.starts.push_back(start);
-  }
-}
-
 /// A writer that quotes at all quotes every cell that holds a quotation mark.
 bool uses_quotes(const std::vector<Row>& rows) {
   std::size_t quoted = 0;
@@ -84,17 +71,12 @@ std::optional<std::size_t> find_named_header(const OpenFile& input, const TableS
 }
 
 TableSample sample_with(OpenFile& input, char delimiter) {
-  TableSample sample{.dialect = {.delimiter = delimiter}};
-  read_rows(input, sample);
-  if ((delimiter == '\t' || delimiter == '|') && !uses_quotes(sample.rows)) {
-    sample.dialect.quotes = false;
-    read_rows(input, sample);
-  }
+  TableSample sample = first_rows(input, {.delimiter = delimiter});
+  if ((delimiter == '\t' || delimiter == '|') && !uses_quotes(sample.rows))
+    sample = first_rows(input, {.delimiter = delimiter, .quotes = false});
   if (sample.rows.empty()) return sample;
 
-  std::vector<std::size_t> widths;  // last row first: in a tie, a title should lose
-  for (const Row& row : sample.rows) widths.insert(widths.begin(), row.cells.size());
-  sample.width = commonest(widths);
+  sample.width = commonest_width(sample.rows);
   sample.header = find_named_header(input, sample);
   const std::size_t cells = sample.header ? sample.rows[*sample.header].cells.size() : sample.width;
   sample.width = 1;  // columns that are empty in every row do not count
@@ -176,6 +158,24 @@ std::vector<Cells> TableSample::regular_rows(std::size_t first) const {
       regular.emplace_back(rows[i].cells).resize(width);
   }
   return regular;
+}
+
+TableSample first_rows(OpenFile& input, Dialect dialect) {
+  TableSample sample{.dialect = dialect};
+  for (std::size_t ahead = 0, lines = input.look_ahead(); ahead < lines;) {
+    Row row = peek_row(input, ahead, dialect);
+    const std::size_t start = std::exchange(ahead, ahead + row.lines);
+    if (row.filled() == 0) continue;
+    sample.rows.push_back(std::move(row));
+    sample.starts.push_back(start);
+  }
+  return sample;
+}
+
+std::size_t commonest_width(std::span<const Row> rows) {
+  std::vector<std::size_t> widths;  // last row first: in a tie, a title should lose
+  for (const Row& row : rows) widths.insert(widths.begin(), row.cells.size());
+  return commonest(widths);
 }
 
 TableSample sample_table(OpenFile& input, std::string_view delimiters) {

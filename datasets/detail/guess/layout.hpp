@@ -20,6 +20,11 @@ struct TableSample {
   std::vector<Cells> regular_rows(std::size_t first) const;
 };
 
+/// A sample with only its `rows` and `starts` filled in.
+TableSample first_rows(OpenFile& input, Dialect dialect);
+/// The number of cells that most rows have. There must be a row.
+std::size_t commonest_width(std::span<const Row> rows);
+
 inline constexpr std::string_view any_delimiter = ",;\t|@";
 
 /// The sample under whichever of `delimiters` makes the best table.

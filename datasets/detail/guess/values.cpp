@@ -6,16 +6,12 @@
 namespace heed::datasets::files {
 namespace {
 
-std::string_view digits_of_value(std::string_view cell) {
-  return trim(cell.substr(0, cell.size() - (cell.ends_with('%') ? 1 : 0)));
-}
-
 /// A value like 1.200 beside one like 950: who pads decimals with zeros writes them on whole numbers too.
 const TextExample* with_point_of_thousands(const std::vector<TextExample>& examples) {
   const TextExample* padded = nullptr;
   bool has_bare = false;
   for (const TextExample& example : examples) {
-    const std::string_view digits = digits_of_value(example.labels[0]);
+    const std::string_view digits = without_percent_sign(example.labels[0]);
     has_bare = has_bare || whole_number(digits).has_value();
     if (digits.size() > 4 && digits[digits.size() - 4] == '.' && digits.ends_with('0')) padded = &example;
   }
@@ -27,7 +23,7 @@ char decimal_mark_of_values(const Dataset<TextExample>& data) {
   const TextExample* unclear = nullptr;
   char mark = 0;
   for (const TextExample& example : data.examples) {
-    const std::string_view digits = digits_of_value(example.labels[0]);
+    const std::string_view digits = without_percent_sign(example.labels[0]);
     const char own = decimal_mark_of(digits);
     if (own == 0 && digits.find(',') != std::string_view::npos && is_number_cell(digits)) unclear = &example;
     if (own == 0 || own == mark) continue;
@@ -59,7 +55,8 @@ void settle_values(Dataset<TextExample>& data, const ReadOptions& options) {
   std::optional<bool> are_per_cent;
   for (TextExample& example : data.examples) {
     const std::string& cell = example.labels[0];
-    if (const auto value = decimal_number(digits_of_value(cell), mark); value && std::abs(*value) < 1e30) {
+    if (const auto value = decimal_number(without_percent_sign(cell), mark);
+        value && std::abs(*value) < 1e30) {
       if (*value != 0 && std::exchange(are_per_cent, cell.ends_with('%')) == !cell.ends_with('%'))
         throw Error("{}: some values have a % and some do not; write all of them in one way",
                     summary.place(example.line));

@@ -114,6 +114,10 @@ void OpenFile::check_tokens(std::size_t count, std::size_t line) const {
     fail(line, fmt::format("the example is past the limit of {} tokens", limits::tokens));
 }
 
+void OpenFile::check_text(std::string_view text, std::size_t line) const {
+  if (has_too_many_tokens(text)) check_tokens(split_words(text).size(), line);
+}
+
 void OpenFile::check_sentence(std::size_t tokens, std::size_t line) const {
   if (tokens <= limits::sentence_tokens) return;
   fail(line, fmt::format("the sentence is past the limit of {} tokens; split it", limits::sentence_tokens));

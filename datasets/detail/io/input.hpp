@@ -32,6 +32,11 @@ struct WouldWait : std::exception {};
 
 inline constexpr const char* empty_row = "empty";
 
+/// Whether each text must have a second one.
+inline bool wants_pairs(const ReadOptions& options) {
+  return !options.pair_column.empty() || !options.usual_columns.pair.empty();
+}
+
 /// Adds to the count of what was skipped for `reason`.
 void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t line, std::size_t count = 1);
 
@@ -74,10 +79,8 @@ class OpenFile {
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
   void check_bytes(std::size_t count, std::size_t line, const char* what, const char* advice = "") const;
   void check_tokens(std::size_t count, std::size_t line) const;
+  void check_text(std::string_view text, std::size_t line) const;
   void check_sentence(std::size_t tokens, std::size_t line) const;
-
-  /// Whether each text must have a second one.
-  bool wants_pairs() const { return !options.pair_column.empty() || !options.usual_columns.pair.empty(); }
 
   /// `summary`, with what is known of the encoding by now.
   ReadSummary report() const;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <memory>
 #include <ranges>
 
@@ -21,26 +22,17 @@ bool is_padding(char c) {
   return is_ascii_space(c) || c == '\0' || c == '\x1A';
 }
 
-const utf8proc_uint8_t* unsigned_bytes(std::string_view text) {
-  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-}
-
-std::string normalised(std::string_view text, unsigned options) {
-  utf8proc_uint8_t* bytes = nullptr;
-  const auto size = utf8proc_map(unsigned_bytes(text), std::ssize(text), &bytes,
-                                 static_cast<utf8proc_option_t>(options | UTF8PROC_COMPOSE));
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
-  if (size < 0) return std::string(text);
+std::string normalised(std::string_view text, int options) {
+  const auto mapped = detail::unicode_mapped(text, options | UTF8PROC_COMPOSE);
+  if (!mapped) return std::string(text);
   std::string result;
-  for (utf8proc_ssize_t at = 0, length = 0; at < size; at += length) {
-    utf8proc_int32_t code = 0;
-    length = utf8proc_iterate(bytes + at, size - at, &code);
-    if (code > ' ' && utf8proc_category(code) != UTF8PROC_CATEGORY_ZS) {
-      result.append(bytes + at, bytes + at + length);
+  detail::for_each_character(*mapped, {0, mapped->size()}, [&](char32_t code, detail::ByteRange at) {
+    if (code > ' ' && utf8proc_category(static_cast<utf8proc_int32_t>(code)) != UTF8PROC_CATEGORY_ZS) {
+      result += at.of(*mapped);
     } else if (!result.ends_with(' ')) {
       result += ' ';
     }
-  }
+  });
   return std::string(trim(result));
 }
 
@@ -72,6 +64,16 @@ Views split_words(std::string_view text) {
     text = trim(text.substr(length));
   }
   return words;
+}
+
+Views split_lines(std::string_view text) {
+  Views lines;
+  lines.reserve(std::ranges::count(text, '\n') + 1);
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+  }
+  return lines;
 }
 
 bool has_too_many_tokens(std::string_view text) {
@@ -106,26 +108,26 @@ std::optional<double> number(std::string_view text) {
 }
 
 std::string utf8_of(char32_t code) {
-  const auto character = static_cast<utf8proc_int32_t>(code);
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto size = utf8proc_encode_char(
-      code <= 0x10FFFF && utf8proc_codepoint_valid(character) ? character : 0xFFFD, bytes.data());
-  return {bytes.begin(), bytes.begin() + size};
+  std::string text;
+  detail::append_utf8(text, code);
+  return text;
 }
 
 std::size_t character_bytes(std::string_view text) {
   utf8proc_int32_t code = 0;
-  const auto length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &code);
+  const auto length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
   return length < 0 ? 0 : static_cast<std::size_t>(length);
 }
 
 std::size_t find_invalid_utf8(std::string_view text) {
-  const utf8proc_uint8_t* bytes = unsigned_bytes(text);
   for (std::size_t at = 0; at < text.size();) {
+    const auto first = static_cast<unsigned char>(text[at]);
     // After these first bytes, which cover most of Asia's scripts, any two continuation bytes are valid.
-    const bool plain_triple = bytes[at] >= 0xE1 && bytes[at] <= 0xEC && at + 2 < text.size() &&
-                              bytes[at + 1] >> 6U == 2 && bytes[at + 2] >> 6U == 2;
-    const std::size_t length = bytes[at] < 0x80 ? 1 : plain_triple ? 3 : character_bytes(text.substr(at));
+    const bool plain_triple = first >= 0xE1 && first <= 0xEC && at + 2 < text.size() &&
+                              detail::continues_character(text[at + 1]) &&
+                              detail::continues_character(text[at + 2]);
+    const std::size_t length = first < 0x80 ? 1 : plain_triple ? 3 : character_bytes(text.substr(at));
     if (length == 0) return at;
     at += length;
   }

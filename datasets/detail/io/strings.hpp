@@ -30,6 +30,8 @@ inline bool is_blank(std::string_view text) {
 Views split_at(std::string_view text, char separator, Views pieces = {});
 /// The pieces between runs of ASCII white space.
 Views split_words(std::string_view text);
+/// The lines, each without its LF and otherwise as it is.
+Views split_lines(std::string_view text);
 /// Whether a text is past limits::tokens. Quick for one that is too short to be.
 bool has_too_many_tokens(std::string_view text);
 

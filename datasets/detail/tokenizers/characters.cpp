@@ -12,6 +12,7 @@ namespace {
 constexpr char32_t invalid_character = 0xFFFD;
 constexpr char32_t zero_width_space = 0x200B;
 constexpr char32_t zero_width_joiner = 0x200D;
+constexpr std::size_t longest_composed = 256;  // utf8proc sorts a run of accents in quadratic time
 
 bool code_between(char32_t code, char32_t first, char32_t last) {
   return code >= first && code <= last;
@@ -83,6 +84,14 @@ Character wide_character_at(std::string_view text, std::size_t at) {
   return {static_cast<char32_t>(code), static_cast<std::uint8_t>(size), kind_of_code(code)};
 }
 
+void append_utf8(std::string& text, char32_t code) {
+  const bool is_character = code <= 0x10FFFF && !code_between(code, 0xD800, 0xDFFF);
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size = utf8proc_encode_char(
+      static_cast<utf8proc_int32_t>(is_character ? code : invalid_character), bytes.data());
+  text.append(reinterpret_cast<const char*>(bytes.data()), size);
+}
+
 std::size_t unit_end(std::string_view text, std::size_t at) {
   const Character first = character_at(text, at);
   at += first.size;
@@ -116,10 +125,7 @@ void append_lower_case(std::string& out, std::string_view text) {
     }
     const Character c = character_at(text, at);
     if (c.kind == CharacterKind::letter) {
-      std::array<utf8proc_uint8_t, 4> bytes{};
-      const auto size =
-          utf8proc_encode_char(utf8proc_tolower(static_cast<utf8proc_int32_t>(c.code)), bytes.data());
-      out.append(reinterpret_cast<const char*>(bytes.data()), size);
+      append_utf8(out, utf8proc_tolower(static_cast<utf8proc_int32_t>(c.code)));
     } else {
       out += text.substr(at, c.size);
     }
@@ -136,24 +142,18 @@ std::string to_lower_case(std::string_view text) {
 std::string capitalised(std::string_view text) {
   const Character first = character_at(text, 0);
   if (first.kind != CharacterKind::letter) return std::string(text);
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto size =
-      utf8proc_encode_char(utf8proc_totitle(static_cast<utf8proc_int32_t>(first.code)), bytes.data());
-  return std::string(reinterpret_cast<const char*>(bytes.data()), size).append(text.substr(first.size));
+  std::string result;
+  append_utf8(result, utf8proc_totitle(static_cast<utf8proc_int32_t>(first.code)));
+  return result.append(text.substr(first.size));
 }
 
-namespace {
-
-constexpr std::size_t longest_composed = 256;  // utf8proc sorts a run of accents in quadratic time
-
-}  // namespace
-
-std::string composed_part(std::string_view text, int options) {
+std::optional<std::string> unicode_mapped(std::string_view text, int options) {
   utf8proc_uint8_t* bytes = nullptr;
-  const auto size = utf8proc_map(utf8proc_bytes(text), std::ssize(text), &bytes,
-                                 static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | options));
+  const auto size =
+      utf8proc_map(utf8proc_bytes(text), std::ssize(text), &bytes, static_cast<utf8proc_option_t>(options));
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
-  return size >= 0 ? std::string(reinterpret_cast<const char*>(bytes), size) : std::string(text);
+  if (size < 0) return std::nullopt;
+  return std::string(reinterpret_cast<const char*>(bytes), size);
 }
 
 void compose_accents(std::string& text) {
@@ -163,7 +163,8 @@ void compose_accents(std::string& text) {
     needed = may_compose(c.code);
     at += c.size;
   }
-  if (needed && text.size() <= longest_composed) text = composed_part(text, 0);  // as released models learned
+  // Without UTF8PROC_STABLE, unlike `composed`, because released models were trained that way.
+  if (needed && text.size() <= longest_composed) text = unicode_mapped(text, UTF8PROC_COMPOSE).value_or(text);
 }
 
 std::string composed(std::string_view text) {
@@ -180,7 +181,8 @@ std::string composed(std::string_view text) {
       end += next.size;
     }
     const std::string_view part = text.substr(begin, end - begin);
-    result += is_ascii ? std::string(part) : composed_part(part, UTF8PROC_STABLE);
+    const auto mapped = is_ascii ? std::nullopt : unicode_mapped(part, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    result += mapped ? *mapped : part;
   }
   return result;
 }

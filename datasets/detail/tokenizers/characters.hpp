@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <heed/core/detail/printable.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,7 +44,8 @@ inline Character character_at(std::string_view text, std::size_t at) {
   if (at >= text.size()) return {0, 0, CharacterKind::space};
   const auto* bytes = reinterpret_cast<const unsigned char*>(text.data()) + at;
   const char32_t byte = bytes[0];
-  if (byte >= 0xE4 && byte <= 0xE9 && at + 2 < text.size() && bytes[1] >> 6 == 2 && bytes[2] >> 6 == 2) {
+  if (byte >= 0xE4 && byte <= 0xE9 && at + 2 < text.size() && continues_character(text[at + 1]) &&
+      continues_character(text[at + 2])) {
     // The main block of Han characters needs no look-up.
     const char32_t code = ((byte & 0xFU) << 12) | ((bytes[1] & 0x3FU) << 6) | (bytes[2] & 0x3FU);
     if (code >= 0x4E00) return {code, 3, CharacterKind::unspaced};
@@ -52,6 +55,35 @@ inline Character character_at(std::string_view text, std::size_t at) {
   if (byte == ' ' || (byte >= '\t' && byte <= '\r')) return {byte, 1, CharacterKind::space};
   return {byte, 1, byte >= '0' && byte <= '9' ? CharacterKind::digit : CharacterKind::symbol};
 }
+
+/// The bytes [begin, end) of a text.
+struct ByteRange {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  std::string_view of(std::string_view text) const { return text.substr(begin, end - begin); }
+};
+
+/// Calls `visit(code, bytes)` for each character in a part of a text. A byte that is not UTF-8 is U+FFFD.
+void for_each_character(std::string_view text, ByteRange part, const auto& visit) {
+  for (std::size_t at = part.begin; at < part.end;) {
+    const Character character = character_at(text, at);
+    visit(character.code, ByteRange{at, at + character.size});
+    at += character.size;
+  }
+}
+
+/// A part of a text without the characters at its ends for whose codes `is_space` holds.
+ByteRange without_outer_space(std::string_view text, ByteRange part, const auto& is_space) {
+  ByteRange inner{part.end, part.end};
+  for_each_character(text, part, [&](char32_t code, ByteRange at) {
+    if (!is_space(code)) inner = {std::min(inner.begin, at.begin), at.end};
+  });
+  return inner;
+}
+
+/// What is no Unicode character becomes U+FFFD.
+void append_utf8(std::string& text, char32_t code);
 
 /// The end of the run of letters or of digits at `at`; else of the one character there, with its marks and
 /// the other parts of an emoji.
@@ -63,8 +95,8 @@ void append_lower_case(std::string& out, std::string_view text);
 std::string to_lower_case(std::string_view text);
 /// With its first character in upper case.
 std::string capitalised(std::string_view text);
-/// utf8proc's composed form, with further `options` of its own. Invalid UTF-8 stays as it is.
-std::string composed_part(std::string_view text, int options);
+/// The result of utf8proc_map with these `options`, or nothing if the text is not valid UTF-8.
+std::optional<std::string> unicode_mapped(std::string_view text, int options);
 
 /// Whether `part` is a view into `text`. A tokeniser's exception may spell its tokens otherwise, and then
 /// they are not.

@@ -37,10 +37,12 @@ std::string normal_cluster(std::string_view cluster) {
   }
   if (first.is_no_break_space()) return "\u00A0";  // it holds a number together
   if (first.code == U'™') return "™";              // as letters, it would join the word before it
-  std::string normal = composed_part(cluster, UTF8PROC_STABLE | UTF8PROC_COMPAT | UTF8PROC_IGNORE);
+  constexpr int nfkc = UTF8PROC_COMPOSE | UTF8PROC_STABLE | UTF8PROC_COMPAT | UTF8PROC_IGNORE;
+  const auto normal = unicode_mapped(cluster, nfkc);
   // A free-standing accent would become a space and a mark.
-  return first.kind != CharacterKind::space && normal.find(' ') != std::string::npos ? std::string(cluster)
-                                                                                     : normal;
+  const bool stays =
+      !normal || (first.kind != CharacterKind::space && normal->find(' ') != std::string::npos);
+  return stays ? std::string(cluster) : *normal;
 }
 
 /// Whether a character without marks is normal. The answers are kept, since a text has few different ones.

@@ -8,9 +8,9 @@ namespace {
 std::vector<std::string_view> unit_views(std::string_view text) {
   std::vector<std::string_view> units;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
-    const detail::Character first = detail::character_at(text, at);
-    const bool is_space = first.kind == detail::CharacterKind::space;
-    end = is_space ? at + first.size : detail::unit_end(text, at);
+    const Character first = character_at(text, at);
+    const bool is_space = first.kind == CharacterKind::space;
+    end = is_space ? at + first.size : unit_end(text, at);
     if (!is_space) units.push_back(text.substr(at, end - at));
   }
   return units;

@@ -48,25 +48,25 @@ std::string learn_pieces(const std::vector<std::string>& lines, Index size) {
   return serialized;
 }
 
-PieceProcessor::PieceProcessor(const std::string& serialized)
-    : processor_(std::make_shared<sentencepiece::SentencePieceProcessor>()) {
-  require_success(processor_->LoadFromSerializedProto(serialized));
-  if (processor_->unk_id() != 0 || processor_->bos_id() != 1 || processor_->eos_id() != 2) {
+SubwordModel load_subword_model(const std::string& serialized) {
+  const auto processor = std::make_shared<sentencepiece::SentencePieceProcessor>();
+  require_success(processor->LoadFromSerializedProto(serialized));
+  if (processor->unk_id() != 0 || processor->bos_id() != 1 || processor->eos_id() != 2) {
     throw Error("SentencePiece: the model does not begin with <unk>, <s> and </s>");
   }
-  for (Id id = 0; id < processor_->GetPieceSize(); ++id) pieces_.push_back(processor_->IdToPiece(id));
-}
-
-std::vector<Id> PieceProcessor::encode(const std::string& text) const {
-  std::vector<Id> ids;
-  require_success(processor_->Encode(text, &ids));
-  return ids;
-}
-
-std::string PieceProcessor::decode(const std::vector<Id>& ids) const {
-  std::string text;
-  require_success(processor_->Decode(ids, &text));
-  return text;
+  SubwordModel model{.serialized = serialized};
+  for (Id id = 0; id < processor->GetPieceSize(); ++id) model.pieces.push_back(processor->IdToPiece(id));
+  model.encode = [processor](const std::string& text) {
+    std::vector<Id> ids;
+    require_success(processor->Encode(text, &ids));
+    return ids;
+  };
+  model.decode = [processor](const std::vector<Id>& ids) {
+    std::string text;
+    require_success(processor->Decode(ids, &text));
+    return text;
+  };
+  return model;
 }
 
 }  // namespace heed::datasets::detail
@@ -88,15 +88,7 @@ std::string learn_pieces(const std::vector<std::string>& /*lines*/, Index /*size
   throw without_sentencepiece();
 }
 
-PieceProcessor::PieceProcessor(const std::string& /*serialized*/) {
-  throw without_sentencepiece();
-}
-
-std::vector<Id> PieceProcessor::encode(const std::string& /*text*/) const {
-  throw without_sentencepiece();
-}
-
-std::string PieceProcessor::decode(const std::vector<Id>& /*ids*/) const {
+SubwordModel load_subword_model(const std::string& /*serialized*/) {
   throw without_sentencepiece();
 }
 

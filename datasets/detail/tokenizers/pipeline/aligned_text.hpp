@@ -9,14 +9,6 @@
 
 namespace heed::datasets::detail {
 
-/// The bytes [begin, end) of a text.
-struct ByteRange {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  std::string_view of(std::string_view text) const { return text.substr(begin, end - begin); }
-};
-
 inline utf8proc_category_t category_of(char32_t code) {
   return utf8proc_category(static_cast<utf8proc_int32_t>(code));
 }
@@ -25,22 +17,6 @@ inline utf8proc_category_t category_of(char32_t code) {
 inline bool is_white_space(char32_t code) {
   if (code <= 0x85) return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85;
   return category_of(code) >= UTF8PROC_CATEGORY_ZS && category_of(code) <= UTF8PROC_CATEGORY_ZP;
-}
-
-inline void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data());
-  text.append(reinterpret_cast<const char*>(bytes.data()), size);
-}
-
-/// Calls `visit(code, bytes)` for each character in a part of a text. A byte that is not UTF-8 is U+FFFD.
-void for_each_character(std::string_view text, ByteRange part, const auto& visit) {
-  for (std::size_t at = part.begin; at < part.end;) {
-    const Character character = character_at(text, at);
-    visit(character.code, ByteRange{at, at + character.size});
-    at += character.size;
-  }
 }
 
 /// Valid UTF-8 on its way through a tokeniser, which knows where in the user's text each byte came from.
@@ -65,7 +41,7 @@ class AlignedText {
   ByteRange origin(ByteRange part) const { return {origins_[part.begin].begin, origins_[part.end - 1].end}; }
 
   void add(char32_t code, ByteRange origin) {
-    append_utf8(text_, code);
+    code < 0x80 ? text_.push_back(static_cast<char>(code)) : append_utf8(text_, code);
     came_from(origin);
   }
   void add(std::string_view bytes, ByteRange origin) {
@@ -97,14 +73,5 @@ class AlignedText {
   std::string text_;
   std::vector<Origin> origins_;
 };
-
-/// A part of a text without the white space at its ends.
-inline ByteRange without_outer_space(std::string_view text, ByteRange part) {
-  ByteRange inner{part.end, part.end};
-  for_each_character(text, part, [&](char32_t code, ByteRange at) {
-    if (!is_white_space(code)) inner = {std::min(inner.begin, at.begin), at.end};
-  });
-  return inner;
-}
 
 }  // namespace heed::datasets::detail

@@ -73,9 +73,8 @@ bool is_compatibility_jamo(char32_t code) {
 }
 
 Normalizer unicode_normalizer(bool composes, bool is_compatible) {
-  const auto options =
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | (composes ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
-                                     (is_compatible ? UTF8PROC_COMPAT : 0));
+  const int options = UTF8PROC_STABLE | (composes ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
+                      (is_compatible ? UTF8PROC_COMPAT : 0);
   return [=](const AlignedText& from) {
     AlignedText to(from.text().size());
     ByteRange cluster;
@@ -84,18 +83,9 @@ Normalizer unicode_normalizer(bool composes, bool is_compatible) {
       if (composes && is_compatible && is_compatibility_jamo(character_at(from.text(), next.end).code))
         continue;
       const std::string_view bytes = cluster.of(from.text());
-      utf8proc_uint8_t* mapped = nullptr;
-      const auto size = bytes.size() == 1
-                            ? 1
-                            : utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()),
-                                           std::ssize(bytes), &mapped, options);
-      const std::unique_ptr<void, void (*)(void*)> owner(mapped, std::free);
-      if (size < 0) throw std::bad_alloc();
-      if (mapped == nullptr || bytes == std::string_view(reinterpret_cast<const char*>(mapped), size)) {
-        to.copy(from, cluster);
-      } else {
-        to.add(std::string_view(reinterpret_cast<const char*>(mapped), size), from.origin(cluster));
-      }
+      const auto mapped = bytes.size() == 1 ? std::string(bytes) : unicode_mapped(bytes, options);
+      if (!mapped) throw std::bad_alloc();  // the text is valid, so nothing else can have failed
+      *mapped == bytes ? to.copy(from, cluster) : to.add(*mapped, from.origin(cluster));
       cluster.begin = cluster.end;
     }
     return to;
@@ -127,7 +117,7 @@ Normalizer replacing_normalizer(const JsonFile& step) {
 Normalizer stripping_normalizer(const JsonFile& step) {
   return [left = step.flag("strip_left", true),
           right = step.flag("strip_right", true)](const AlignedText& from) {
-    const ByteRange inner = without_outer_space(from.text(), from.all());
+    const ByteRange inner = without_outer_space(from.text(), from.all(), is_white_space);
     if (inner.begin == inner.end && (left || right)) return AlignedText();
     return from.part({left ? inner.begin : 0, right ? inner.end : from.text().size()});
   };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/spec.hpp>
 
 // tokenizer.json does not have the last word: `transformers` picks a class by the folder's other files, and
@@ -41,12 +42,9 @@ std::vector<std::string> lines_of_vocabulary(const std::string& file) {
   const std::string bytes = heed::detail::read_small_file(file);
   std::string_view text = bytes;
   std::vector<std::string> lines;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
+  if (text.starts_with(files::byte_order_mark)) text.remove_prefix(files::byte_order_mark.size());
+  for (const std::string_view line : files::split_lines(text))
     lines.emplace_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
   return lines;
 }
 

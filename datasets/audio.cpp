@@ -1,6 +1,6 @@
 // Clips from files, folders and archives. libsndfile decodes from memory, so that the three share one path.
+#include <heed/core/error.hpp>
 #include <heed/datasets/audio.hpp>
-#include <heed/datasets/detail/media/audio_support.hpp>
 
 #if HEED_WITH_AUDIO
 
@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
@@ -152,12 +151,19 @@ std::vector<Clip> read_clips(const std::string& path) {
 
 namespace heed::datasets {
 
+void detail::refuse_audio(const std::string& where) {
+  throw Error(
+      "{}: this build has no audio; install libsndfile1-dev and libkissfft-dev, and configure with "
+      "-DHEED_AUDIO=ON",
+      where);
+}
+
 Clip read_clip(const std::string& path) {
-  refuse_audio(path);
+  detail::refuse_audio(path);
 }
 
 std::vector<Clip> read_clips(const std::string& path) {
-  refuse_audio(path);
+  detail::refuse_audio(path);
 }
 
 }  // namespace heed::datasets

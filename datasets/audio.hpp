@@ -34,4 +34,9 @@ struct LogMelOptions {
 /// Throws if an option is out of range for the sample rate, or a band is too narrow to hold a frequency.
 Tensor log_mel(const Clip& clip, const LogMelOptions& options = {});
 
+namespace detail {
+/// Defined only in a build without HEED_AUDIO.
+[[noreturn]] void refuse_audio(const std::string& where);
+}  // namespace detail
+
 }  // namespace heed::datasets

@@ -1,5 +1,5 @@
+#include <heed/core/error.hpp>
 #include <heed/datasets/audio.hpp>
-#include <heed/datasets/detail/media/audio_support.hpp>
 
 #if HEED_WITH_AUDIO
 
@@ -105,7 +105,7 @@ Tensor log_mel(const Clip& clip, const LogMelOptions& options) {
 #else
 
 heed::Tensor heed::datasets::log_mel(const Clip& /*clip*/, const LogMelOptions& /*options*/) {
-  refuse_audio("log_mel");
+  detail::refuse_audio("log_mel");
 }
 
 #endif

@@ -7,10 +7,6 @@
 namespace heed::datasets {
 namespace {
 
-double rate_of(Index part, Index whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 // Words written end to end without white space, and the extent of each.
 struct WordExtents {
   std::string text;
@@ -42,18 +38,6 @@ Index longest_common_words(std::span<const std::string> a, std::span<const std::
 }
 
 }  // namespace
-
-double Matches::precision() const {
-  return rate_of(correct, predicted);
-}
-
-double Matches::recall() const {
-  return rate_of(correct, expected);
-}
-
-double Matches::f1() const {
-  return rate_of(2 * correct, expected + predicted);
-}
 
 Matches& Matches::operator+=(const Matches& other) {
   expected += other.expected;
@@ -88,7 +72,7 @@ double Confusion::macro_f1() const {
 double Confusion::majority_baseline() const {
   Index most = 0;
   for (const auto& [label, matches] : labels_) most = std::max(most, matches.expected);
-  return rate_of(most, count());
+  return detail::rate_of(most, count());
 }
 
 Matches Confusion::of(Id label) const {

@@ -9,6 +9,11 @@
 
 // Rates are fractions of 1, and 0 where there is nothing to divide by.
 namespace heed::datasets {
+namespace detail {
+inline double rate_of(Index part, Index whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+}  // namespace detail
 
 /// How many things were to be found, how many were proposed, and how many of those were right.
 struct Matches {
@@ -16,9 +21,9 @@ struct Matches {
   Index predicted = 0;
   Index correct = 0;
 
-  double precision() const;
-  double recall() const;
-  double f1() const;
+  double precision() const { return detail::rate_of(correct, predicted); }
+  double recall() const { return detail::rate_of(correct, expected); }
+  double f1() const { return detail::rate_of(2 * correct, expected + predicted); }
   Matches& operator+=(const Matches& other);
   bool operator==(const Matches&) const = default;
 };

@@ -1,9 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/formats/parser.hpp>
-#include <heed/datasets/detail/guess/detect.hpp>
-#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>

@@ -1,6 +1,4 @@
-#include <heed/datasets/detail/formats/folders.hpp>
 #include <heed/datasets/detail/formats/parser.hpp>
-#include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/records.hpp>
 #include <utility>

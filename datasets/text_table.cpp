@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
-#include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/text_table.hpp>
 
 namespace heed::datasets {

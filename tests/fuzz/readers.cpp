@@ -16,7 +16,6 @@
 #include <heed/datasets/detail/formats/value.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/detail/io/workbook.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/idx.hpp>
 #include <heed/datasets/numeric_table.hpp>

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <filesystem>
-#include <heed/datasets/detail/formats/folders.hpp>
-#include <heed/datasets/detail/guess/detect.hpp>
+#include <heed/datasets/detail/formats/parser.hpp>
 #include <heed/datasets/detail/io/input.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/line_splitter.hpp>
@@ -186,11 +185,6 @@ class ClassReader {
 };
 
 }  // namespace
-
-bool is_folder(const std::string& path) {
-  std::error_code ignored;
-  return path != "-" && std::filesystem::is_directory(path, ignored);
-}
 
 Dataset<TextExample> read_folders(const std::string& path, const ReadOptions& options, Members* archive) {
   return ClassReader(path, options, archive).read();

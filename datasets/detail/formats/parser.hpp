@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/input.hpp>
 #include <heed/datasets/records.hpp>
 #include <memory>
@@ -57,5 +58,23 @@ std::unique_ptr<FormatReader> tree_parser(OpenFile& input);
 std::unique_ptr<FormatReader> line_parser(OpenFile& input, Format format);
 
 inline constexpr std::string_view fasttext_prefix = "__label__";
+
+/// The format that a file's name gives, or Format::text.
+Format format_by_extension(std::string_view path);
+
+/// The format that the first lines show, which may not suit the input's goal. Throws if they show none.
+Format detect_format(OpenFile& input);
+
+inline constexpr std::string_view brat_advice =
+    "tagged words must be in one file; convert brat's .txt and .ann files to CoNLL, as its anntoconll.py "
+    "does";
+
+/// A folder per class with a file per text, in the order of their names. The labels are not yet counted.
+/// `archive` has the files, if `path` is an archive.
+Dataset<TextExample> read_folders(const std::string& path, const ReadOptions& options,
+                                  Members* archive = nullptr);
+
+/// Every file at any depth, even an empty one, with its path in the folder as its label.
+Dataset<TextExample> read_every_file(const std::string& path, const ReadOptions& options, Members* archive);
 
 }  // namespace heed::datasets::files

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 #include <heed/datasets/detail/formats/rows.hpp>
-#include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 
 namespace heed::datasets::files {
 namespace {

@@ -4,10 +4,6 @@
 
 namespace heed::datasets::files {
 
-bool SentenceParser::is_break(std::string_view line) const {
-  return trim(line).find_first_not_of(separator_) == std::string_view::npos;
-}
-
 Views SentenceParser::lines_of(std::string_view source) const {
   Views lines = split_lines(source);
   if (!lines.empty() && is_break(lines.back())) lines.pop_back();

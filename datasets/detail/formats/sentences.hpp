@@ -21,7 +21,9 @@ class SentenceParser : public FormatReader {
   /// Fills `entry`, whose `line` is that of the first of `lines`, and returns a slot for each token.
   virtual std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const = 0;
 
-  bool is_break(std::string_view line) const;
+  bool is_break(std::string_view line) const {
+    return trim(line).find_first_not_of(separator_) == std::string_view::npos;
+  }
   /// Takes the sentence's text from the comment "# text = ...".
   static void read_comment(std::string_view comment, Entry& entry);
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
-#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
 

@@ -138,10 +138,6 @@ std::string python_as_json(std::string_view text) {
 
 }  // namespace
 
-bool Value::is_flat_list() const {
-  return kind == Kind::list && std::ranges::all_of(items, &Value::is_text);
-}
-
 const Value* Value::find(std::string_view names_between_spaces) const {
   if (kind != Kind::object) return nullptr;
   for (const std::string_view wanted : split_words(names_between_spaces)) {

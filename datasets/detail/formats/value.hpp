@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <heed/datasets/detail/io/strings.hpp>
 
 namespace heed::datasets::files {
@@ -15,7 +16,7 @@ struct Value {
 
   bool is_text() const { return kind == Kind::text; }
   /// Whether it is a list of texts, perhaps of none.
-  bool is_flat_list() const;
+  bool is_flat_list() const { return kind == Kind::list && std::ranges::all_of(items, &Value::is_text); }
   /// The member with the first of these names that it has, or null.
   const Value* find(std::string_view names_between_spaces) const;
 };

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/parser.hpp>
-#include <heed/datasets/detail/guess/detect.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <heed/datasets/detail/guess/label_lists.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 
 namespace heed::datasets::files {

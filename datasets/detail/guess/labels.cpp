@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/formats/parser.hpp>
-#include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/spans.hpp>
 #include <set>

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
+#include <heed/datasets/detail/io/strings.hpp>
 #include <utility>
 
 namespace heed::datasets::files {

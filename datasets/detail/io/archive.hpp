@@ -32,4 +32,18 @@ class SeveralFiles : public Error {
   std::shared_ptr<Members> members;
 };
 
+// Excel's .xlsx (ECMA-376) is a zip archive of XML files. workbook.cpp reads the cells' stored values, and
+// writes dates as in ISO 8601.
+
+bool is_workbook(const Members& members);
+
+struct Sheet {
+  std::string description;
+  std::string csv;  // with a byte-order mark, and a row for each of the sheet's
+};
+
+/// The sheet with this name or number, or else the first that is not hidden. `source` is the workbook's file,
+/// whose limit on unpacking also holds for the result.
+Sheet read_sheet(const Members& workbook, const std::string& wanted, const ByteSource& source);
+
 }  // namespace heed::datasets::files

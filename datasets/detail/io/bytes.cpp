@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -124,6 +125,11 @@ std::string ByteSource::read_all() try {
   return bytes;
 } catch (const std::bad_alloc&) {
   throw Error("{}: there is not enough memory to hold it", name_);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && std::filesystem::is_directory(path, ignored);
 }
 
 }  // namespace heed::datasets::files

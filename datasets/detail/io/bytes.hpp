@@ -49,4 +49,6 @@ class ByteSource {
   std::size_t decompressed_ = 0;
 };
 
+bool is_folder(const std::string& path);
+
 }  // namespace heed::datasets::files

@@ -7,7 +7,6 @@
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/decoder.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/detail/io/workbook.hpp>
 #include <ranges>
 #include <utility>
 

@@ -51,6 +51,18 @@ inline std::optional<std::size_t> whole_number(std::string_view text) {
 }
 /// The value, if the whole of `text` is a finite number such as +1, 1.0, 1,0 or 1E+00.
 std::optional<double> number(std::string_view text);
+/// The value, if all of `text` is a finite number with this decimal mark. Its thousands may be set apart by
+/// the other mark, by spaces or by apostrophes.
+std::optional<double> decimal_number(std::string_view text, char mark);
+
+/// With either mark.
+inline bool is_number_cell(std::string_view cell) {
+  return decimal_number(cell, '.') || decimal_number(cell, ',');
+}
+
+/// The only decimal mark with which `text` is a number; or 0, as for "7" and "1,234".
+char decimal_mark_of(std::string_view text);
+
 inline std::optional<char32_t> hexadecimal(std::string_view digits) {
   return parse_number<unsigned>(digits, 16);
 }

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <filesystem>
 #include <functional>
+#include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <heed/datasets/detail/io/workbook.hpp>
 #include <limits>
 #include <regex>
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/detail/tokenizers/markup.hpp>
+#include <heed/datasets/detail/tokenizers/normalisation.hpp>
 
 namespace heed::datasets::detail {
 namespace {

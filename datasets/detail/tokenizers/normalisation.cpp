@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/detail/tokenizers/markup.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <memory>
 

@@ -30,4 +30,13 @@ std::optional<NormalText> normalised(std::string_view text, Markup markup = Mark
 /// The same without the origins. A text of which nothing would be left stays as it is.
 std::string normal_form(std::string_view text);
 
+/// An HTML tag or a character reference.
+struct MarkupPiece {
+  std::size_t size = 0;  // in bytes
+  std::string text;      // what a browser shows for it
+};
+
+/// The one that `text` starts with. Only HTML's usual names count, so <user> and <3 are text.
+std::optional<MarkupPiece> markup_at(std::string_view text);
+
 }  // namespace heed::datasets::detail

@@ -54,9 +54,6 @@ std::optional<Joint> Joint::after(std::string_view text, std::size_t begin, std:
                text.substr(right, unit_end(text, right) - right)};
 }
 
-bool Joint::is_apostrophe() const {
-  return character_at(symbol, 0).is_apostrophe();
-}
 std::string Joint::general_name() const {
   return run_class(left) + symbol_name(*this) + run_class(right);
 }
@@ -65,15 +62,6 @@ std::string Joint::left_name() const {
 }
 std::string Joint::right_name() const {
   return run_class(left) + symbol_name(*this) + run_name(right);
-}
-std::string Joint::suffix() const {
-  return "'" + to_lower_case(right);
-}
-std::string Joint::long_suffix() const {
-  return to_lower_case(left.substr(left.size() - 1)) + suffix();
-}
-std::string Joint::prefix() const {
-  return to_lower_case(left) + "'";
 }
 
 TokenScanner::TokenScanner(const TokenRules& rules, std::string_view text)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_rules.hpp>
 #include <optional>
 #include <string>
@@ -16,15 +17,15 @@ struct Joint {
   /// The joint after the run [begin, end), if there is one.
   static std::optional<Joint> after(std::string_view text, std::size_t begin, std::size_t end);
 
-  bool is_apostrophe() const;
+  bool is_apostrophe() const { return character_at(symbol, 0).is_apostrophe(); }
   /// Its names in `TokenRules::joins`: "A-A", "anti-A" and "A-war". Digits are always named 9.
   std::string general_name() const;
   std::string left_name() const;
   std::string right_name() const;
   /// The clitics that it may hold, in "isn't": "'t", "n't" and "isn'".
-  std::string suffix() const;
-  std::string long_suffix() const;
-  std::string prefix() const;
+  std::string suffix() const { return "'" + to_lower_case(right); }
+  std::string long_suffix() const { return to_lower_case(left.substr(left.size() - 1)) + suffix(); }
+  std::string prefix() const { return to_lower_case(left) + "'"; }
 };
 
 /// Cuts a text into pieces from left to right, in linear time.

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/tokenizers/pipeline/added_tokens.hpp>
+#include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 
 namespace heed::datasets::detail {
 namespace {

@@ -8,8 +8,8 @@ namespace {
 
 class BytePairs {
  public:
-  BytePairs(const TokenizerSpec& spec, const PieceIndex& index)
-      : unknown(unknown_piece(spec.rules, index)),
+  BytePairs(const TokenizerSpec& spec, const PieceIndex& index, Id unknown)
+      : unknown_(unknown),
         index_(&index),
         prefix_(spec.rules.text("model/continuing_subword_prefix")),
         suffix_(spec.rules.text("model/end_of_word_suffix")),
@@ -44,8 +44,6 @@ class BytePairs {
     }
   }
 
-  Id unknown;
-
  private:
   struct Merge {
     Id rank;
@@ -62,9 +60,10 @@ class BytePairs {
       spelling.assign(at.begin > 0 ? prefix_ : std::string_view()).append(at.of(word));
       if (at.end == word.size()) spelling += suffix_;
       if (const Id id = (*index_)[spelling]; id != no_label) return symbols.push_back({id, at});
-      if ((falls_back_on_bytes_ && spell_by_bytes(word, at, *index_, symbols)) || unknown == no_label) return;
-      if (!fuses_unknown_ || symbols.empty() || symbols.back().id != unknown)
-        symbols.push_back({unknown, at});
+      if ((falls_back_on_bytes_ && spell_by_bytes(word, at, *index_, symbols)) || unknown_ == no_label)
+        return;
+      if (!fuses_unknown_ || symbols.empty() || symbols.back().id != unknown_)
+        symbols.push_back({unknown_, at});
       symbols.back().bytes.end = at.end;
     });
     return symbols;
@@ -101,6 +100,7 @@ class BytePairs {
     }
   }
 
+  Id unknown_;
   const PieceIndex* index_;
   std::string prefix_;
   std::string suffix_;
@@ -113,9 +113,8 @@ class BytePairs {
 }  // namespace
 
 PieceModel make_bpe_model(const TokenizerSpec& spec, const PieceIndex& index) {
-  BytePairs model(spec, index);
-  const Id unknown = model.unknown;
-  return {std::move(model), unknown};
+  const Id unknown = unknown_piece(spec.rules, index);
+  return {BytePairs(spec, index, unknown), unknown};
 }
 
 }  // namespace heed::datasets::detail

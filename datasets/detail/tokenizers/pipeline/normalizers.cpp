@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <heed/datasets/detail/tokenizers/pipeline/pattern.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 
 namespace heed::datasets::detail {
@@ -133,6 +132,20 @@ Normalizer prepending_normalizer(const JsonFile& step) {
 }
 
 }  // namespace
+
+std::vector<ByteRange> graphemes(std::string_view text) {
+  constexpr std::size_t longest = 1024;  // ordering a cluster's marks takes quadratic time
+  std::vector<ByteRange> clusters;
+  utf8proc_int32_t state = 0;
+  utf8proc_int32_t previous = 0;
+  for_each_character(text, {0, text.size()}, [&](char32_t code, ByteRange at) {
+    const auto next = static_cast<utf8proc_int32_t>(code);
+    const bool breaks = utf8proc_grapheme_break_stateful(std::exchange(previous, next), next, &state);
+    if (breaks || clusters.empty() || at.end - clusters.back().begin > longest) clusters.push_back(at);
+    clusters.back().end = at.end;
+  });
+  return clusters;
+}
 
 Normalizer make_normalizer(const JsonFile& step) {
   const std::string type = step.text("type");

@@ -2,7 +2,7 @@
 #include <pcre2.h>
 
 #include <heed/core/error.hpp>
-#include <heed/datasets/detail/tokenizers/pipeline/pattern.hpp>
+#include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 
 namespace heed::datasets::detail {
 namespace {

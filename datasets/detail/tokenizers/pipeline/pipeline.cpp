@@ -95,10 +95,6 @@ Id Pipeline::id(std::string_view piece) const {
   return added != added_.end() ? added->id : index_[piece];
 }
 
-bool Pipeline::is_special(Id id) const {
-  return std::ranges::binary_search(special_ids_, id);
-}
-
 std::optional<WordPieceOptions> Pipeline::bert_options() const {
   const JsonFile& rules = spec_.rules;
   const bool is_sequence = rules.text("normalizer/type", "") == "Sequence" &&

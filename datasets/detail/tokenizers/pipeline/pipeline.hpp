@@ -1,8 +1,7 @@
 #pragma once
 
-#include <heed/datasets/detail/tokenizers/pipeline/added_tokens.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>
-#include <heed/datasets/detail/tokenizers/pipeline/post_processor.hpp>
+#include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 #include <optional>
 
 namespace heed::datasets::detail {
@@ -36,7 +35,7 @@ class Pipeline {
   Id id(std::string_view piece) const;
   Id unknown_id() const { return model_.unknown; }
   Id mask_id() const { return mask_; }
-  bool is_special(Id id) const;
+  bool is_special(Id id) const { return std::ranges::binary_search(special_ids_, id); }
   bool is_byte_level() const { return is_byte_level_; }
 
   /// If this is BERT's own tokeniser and nothing more.

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/tokenizers/pipeline/post_processor.hpp>
+#include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 
 namespace heed::datasets::detail {
 namespace {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <heed/datasets/detail/tokenizers/pipeline/pattern.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 
 namespace heed::datasets::detail {
@@ -142,6 +141,12 @@ PreTokenizer metaspace(const JsonFile& step) {
 }
 
 }  // namespace
+
+char32_t character_of_byte(unsigned char byte) {
+  if (byte <= ' ') return 0x100 + byte;
+  if (byte >= 0x7F && byte <= 0xA0) return 0x121 + (byte - 0x7F);
+  return byte == 0xAD ? 0x143 : byte;
+}
 
 PreTokenizer make_pre_tokenizer(const JsonFile& step) {
   const std::string type = step.text("type");

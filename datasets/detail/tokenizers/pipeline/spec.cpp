@@ -141,4 +141,16 @@ TokenizerSpec TokenizerSpec::of_bert(std::vector<std::string> pieces, const Word
   return spec;
 }
 
+void for_each_step(const JsonFile& step, const char* list,
+                   const std::function<void(const JsonFile&)>& visit) {
+  if (step.root.is_null()) return;
+  if (step.needed_text("type") != "Sequence") return visit(step);
+  for (const JsonFile& inner : step.list(list)) for_each_step(inner, list, visit);
+}
+
+void refuse_type(const JsonFile& step, std::string_view known) {
+  throw Error(R"({}: the type "{}" is not supported, only {})", step.name,
+              heed::detail::shown(step.text("type")), known);
+}
+
 }  // namespace heed::datasets::detail

@@ -1,6 +1,6 @@
+// Numbers as different countries write them: 1,234.5 and 1.234,5 and 1 234,5.
 #include <algorithm>
 #include <cmath>
-#include <heed/datasets/detail/guess/decimals.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 
 namespace heed::datasets::files {

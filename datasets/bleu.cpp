@@ -155,9 +155,9 @@ struct BleuCounts {
 
 Bleu score_of(BleuCounts counts, const std::string& tokenizer) {
   auto& [correct, total, expected_words] = counts;
-  Bleu result{.predicted_words = static_cast<Index>(total[0]),
-              .expected_words = expected_words,
-              .tokenizer = tokenizer};
+  Bleu result{{.predicted_words = static_cast<Index>(total[0]),
+               .expected_words = expected_words,
+               .tokenizer = tokenizer}};
   const auto wanted = static_cast<double>(result.expected_words);
   result.brevity_penalty = total[0] >= wanted ? 1 : (total[0] == 0 ? 0 : std::exp(1 - (wanted / total[0])));
   if (correct[0] == 0) return result;

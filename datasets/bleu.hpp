@@ -6,15 +6,20 @@
 #include <string>
 
 namespace heed::datasets {
-
-/// How well translations match their references.
-struct Bleu {
-  double score = 0;                    // from 0 to 100
+namespace detail {
+/// What a report shows beside the score.
+struct BleuDetails {
   std::array<double, 4> precisions{};  // of runs of one to four words, as fractions of 1
   double brevity_penalty = 0;
   Index predicted_words = 0;
   Index expected_words = 0;
   std::string tokenizer{};  // by sacreBLEU's name: "13a", "zh" or "char"
+};
+}  // namespace detail
+
+/// How well translations match their references.
+struct Bleu : detail::BleuDetails {
+  double score = 0;  // from 0 to 100
 };
 
 /// The BLEU of a whole corpus of untokenised texts, with one reference each, as sacreBLEU computes it: case

@@ -2,7 +2,7 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/packed_sentences.hpp>
 
-namespace heed::datasets {
+namespace heed::datasets::detail {
 
 void PackedSentences::push_back(const TaggedSentence& sentence) {
   const auto& [tokens, tags, text, fine_tags, line, is_raw] = sentence;
@@ -57,4 +57,4 @@ std::vector<TaggedSentence> PackedSentences::sample(Index tokens) const {
   return sentences;
 }
 
-}  // namespace heed::datasets
+}  // namespace heed::datasets::detail

@@ -8,12 +8,12 @@
 #include <span>
 
 namespace heed::datasets {
+namespace detail {
 
 /// Tagged sentences in 8 bytes a token, or 12 with fine tags: an eighth of what TaggedSentence takes.
 class PackedSentences {
  public:
   PackedSentences() = default;
-  /// So whatever takes these also takes a vector of sentences, or a file as `read_tagged` gives it.
   PackedSentences(const std::convertible_to<std::span<const TaggedSentence>> auto& sentences) {
     for (const TaggedSentence& sentence : sentences) push_back(sentence);
   }
@@ -54,5 +54,11 @@ class PackedSentences {
   std::deque<Sentence> sentences_;
   Index tokens_ = 0;
 };
+
+}  // namespace detail
+
+/// What `index` and the tagger take. A vector of sentences converts to it, and so does a file as
+/// `read_tagged` gives it.
+using PackedSentences = detail::PackedSentences;
 
 }  // namespace heed::datasets

@@ -37,8 +37,9 @@ const Pipeline& finder_of_words(const Pipeline& own) {
 
 }  // namespace
 
-PretrainedTokenizer::PretrainedTokenizer(std::shared_ptr<const Pipeline> pipeline)
-    : pipeline_(std::move(pipeline)) {}
+PretrainedTokenizer::PretrainedTokenizer(std::shared_ptr<const Pipeline> pipeline) {
+  pipeline_ = std::move(pipeline);
+}
 
 PretrainedTokenizer::PretrainedTokenizer(std::vector<std::string> pieces,
                                          const detail::WordPieceOptions& options)
@@ -49,7 +50,7 @@ PretrainedTokenizer PretrainedTokenizer::read(const std::string& folder) {
   return PretrainedTokenizer(std::make_shared<const Pipeline>(detail::read_tokenizer_folder(folder)));
 }
 
-Archive PretrainedTokenizer::describe() const {
+Archive detail::PretrainedTokenizerBase::describe() const {
   const detail::TokenizerSpec& spec = pipeline_->spec();
   Archive checkpoint;
   checkpoint.set("vocabulary/pieces", spec.pieces);
@@ -90,14 +91,14 @@ PretrainedTokenizer PretrainedTokenizer::from_checkpoint(const Archive& checkpoi
   return PretrainedTokenizer(std::make_shared<const Pipeline>(std::move(spec)));
 }
 
-std::vector<Id> PretrainedTokenizer::encode(std::string_view text) const {
+std::vector<Id> detail::PretrainedTokenizerBase::encode(std::string_view text) const {
   const std::vector<detail::Cut> cuts = pipeline_->cut(text);
   std::vector<Id> ids(cuts.size());
   std::ranges::transform(cuts, ids.begin(), &detail::Cut::id);
   return ids;
 }
 
-std::string PretrainedTokenizer::decode(std::span<const Id> ids) const {
+std::string detail::PretrainedTokenizerBase::decode(std::span<const Id> ids) const {
   std::string text;
   for (const Id id : ids) {
     if (id == unknown_id() || !is_special(id)) text += text_of(id);
@@ -120,7 +121,7 @@ std::vector<Piece> PretrainedTokenizer::encode_with_offsets(std::string_view tex
   return pieces;
 }
 
-detail::WordPieces PretrainedTokenizer::encode_words(std::span<const std::string> words) const {
+detail::WordPieces detail::PretrainedTokenizerBase::encode_words(std::span<const std::string> words) const {
   std::vector<Id> ids;
   std::vector<Index> lengths;
   for (const std::string& word : words) {
@@ -132,7 +133,7 @@ detail::WordPieces PretrainedTokenizer::encode_words(std::span<const std::string
   return {std::move(ids), lengths};
 }
 
-std::vector<std::string> PretrainedTokenizer::words(std::string_view text) const {
+std::vector<std::string> detail::PretrainedTokenizerBase::words(std::string_view text) const {
   std::vector<ByteRange> places;
   finder_of_words(*pipeline_)
       .for_each_word(text, [&](const detail::AlignedText& from, ByteRange word, Id /*added*/) {
@@ -161,11 +162,11 @@ MarkedPieces PretrainedTokenizer::with_marks(std::span<const Id> first, std::spa
   return with_places(pipeline_->post_processor().pair, first, second);
 }
 
-const std::string& PretrainedTokenizer::operator[](Id id) const {
+const std::string& detail::PretrainedTokenizerBase::operator[](Id id) const {
   return pipeline_->piece(id);
 }
 
-std::string PretrainedTokenizer::text_of(Id id) const {
+std::string detail::PretrainedTokenizerBase::text_of(Id id) const {
   const std::string& piece = pipeline_->piece(id);
   const detail::JsonFile& rules = pipeline_->spec().rules;
   if (rules.text("model/type") == "WordPiece") {
@@ -182,11 +183,11 @@ std::string PretrainedTokenizer::text_of(Id id) const {
   return text;
 }
 
-Id PretrainedTokenizer::size() const {
+Id detail::PretrainedTokenizerBase::size() const {
   return pipeline_->size();
 }
 
-Id PretrainedTokenizer::unknown_id() const {
+Id detail::PretrainedTokenizerBase::unknown_id() const {
   return pipeline_->unknown_id();
 }
 
@@ -194,7 +195,7 @@ Id PretrainedTokenizer::mask_id() const {
   return pipeline_->mask_id();
 }
 
-bool PretrainedTokenizer::is_special(Id id) const {
+bool detail::PretrainedTokenizerBase::is_special(Id id) const {
   return pipeline_->is_special(id);
 }
 

@@ -34,6 +34,30 @@ struct TokenizerFolderOptions {
   bool reads_words = false;  // it learned from `encode_words`
 };
 
+/// How PretrainedTokenizer implements TextTokenizer, and what only the ready-made tasks ask of it.
+class PretrainedTokenizerBase : public TextTokenizer {
+ public:
+  std::vector<Id> encode(std::string_view text) const override;
+  std::string decode(std::span<const Id> ids) const override;
+  const std::string& operator[](Id id) const override;
+  Id size() const override;
+
+  /// The pieces of words that are already split, each as if after a space. Each has at least one.
+  WordPieces encode_words(std::span<const std::string> words) const;
+  /// The words of a text, as they are spelled there: it splits at spaces and around punctuation.
+  std::vector<std::string> words(std::string_view text) const;
+  /// What a piece adds to a text: "ing", " cat".
+  std::string text_of(Id id) const;
+  /// `no_label` if there is no unknown token.
+  Id unknown_id() const;
+  bool is_special(Id id) const;
+  /// Its part of a checkpoint, which `from_checkpoint` reads.
+  Archive describe() const;
+
+ protected:
+  std::shared_ptr<const Pipeline> pipeline_;
+};
+
 }  // namespace detail
 
 /// A piece of a text, and the characters [begin, end) that it came from, counted in code points.
@@ -54,7 +78,7 @@ struct MarkedPieces {
 /// The tokeniser of a published encoder: WordPiece, byte-level BPE or Unigram, with the ids that Hugging
 /// Face's gives. Any bytes are accepted. Immutable: copies share the pieces, and any number of threads may
 /// use one.
-class PretrainedTokenizer final : public TextTokenizer {
+class PretrainedTokenizer final : public detail::PretrainedTokenizerBase {
  public:
   /// BERT's WordPiece. A piece's id is its position, and one that continues a word starts with "##". Throws
   /// if [UNK], [CLS], [SEP] or [MASK] is missing.
@@ -71,36 +95,20 @@ class PretrainedTokenizer final : public TextTokenizer {
   /// Writes such files, and creates the folder if need be.
   void write(const std::string& folder, const detail::TokenizerFolderOptions& options = {}) const;
 
-  /// Its part of a checkpoint, and the reverse, which throws, naming the file, if there is none.
-  Archive describe() const;
+  /// From the checkpoint of a ready-made model. Throws, naming the file, if it holds no such tokeniser.
   static PretrainedTokenizer from_checkpoint(const Archive& checkpoint);
 
-  std::vector<Id> encode(std::string_view text) const override;
-  std::string decode(std::span<const Id> ids) const override;
-  const std::string& operator[](Id id) const override;
-  Id size() const override;
-
   std::vector<Piece> encode_with_offsets(std::string_view text) const;
-  /// The pieces of words that are already split, each as if after a space. Each has at least one.
-  detail::WordPieces encode_words(std::span<const std::string> words) const;
-  /// The words of a text, as they are spelled there: it splits at spaces and around punctuation.
-  std::vector<std::string> words(std::string_view text) const;
 
   /// With the special tokens that the model expects, like [CLS] and [SEP].
   MarkedPieces with_marks(std::span<const Id> text) const;
   MarkedPieces with_marks(std::span<const Id> first, std::span<const Id> second) const;
 
-  /// What a piece adds to a text: "ing", " cat".
-  std::string text_of(Id id) const;
-  /// Each is `no_label` if there is no such piece.
-  Id unknown_id() const;
+  /// `no_label` if there is no mask token.
   Id mask_id() const;
-  bool is_special(Id id) const;
 
  private:
   explicit PretrainedTokenizer(std::shared_ptr<const detail::Pipeline> pipeline);
-
-  std::shared_ptr<const detail::Pipeline> pipeline_;
 };
 
 }  // namespace heed::datasets

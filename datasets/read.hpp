@@ -61,6 +61,7 @@ struct ReadDetails {
   };
 
   std::string path{};
+  Format format = Format::automatic;
   std::string encoding{};
   /// In words, such as: text in column 2 "review", label in column 1 "label".
   std::string columns{};
@@ -77,6 +78,14 @@ struct ReadDetails {
 
   /// For messages: "data.csv:7", or "data.json: record 7".
   std::string place(std::size_t line) const;
+};
+
+/// What `read_tagged` corrects in the sentences once it has seen all of them.
+struct TagCorrections {
+  /// Tags as they were visited, and how to spell them instead. The summary counts the new spellings.
+  std::map<std::string, std::string> respellings{};
+  /// If not, whatever `fine_tags` were visited are all "_".
+  bool has_fine_tags = false;
 };
 
 }  // namespace detail
@@ -117,7 +126,6 @@ struct ReadOptions : detail::TaskReadOptions {
 
 /// What was read. `to_string` also tells all that was guessed, dropped or merged.
 struct ReadSummary : detail::ReadDetails {
-  Format format = Format::automatic;
   std::size_t examples = 0;
   std::size_t tokens = 0;  // of a tagged file
   /// Examples per label, or tokens per tag.
@@ -150,16 +158,12 @@ Dataset<TextExample> read_texts(const std::string& text_path, const std::string&
                                 const ReadOptions& options = {});
 
 /// What is known of a tagged file only once all of it has been read.
-struct TaggedFile {
+struct TaggedFile : detail::TagCorrections {
   ReadSummary summary{};
-  /// Tags as they were visited, and how to spell them instead. The summary counts the new spellings.
-  std::map<std::string, std::string> respellings{};
-  /// If not, whatever `fine_tags` were visited are all "_".
-  bool has_fine_tags = false;
 };
 
 /// `read_tagged` in constant memory: hands each sentence to `visit`, with its tags as they are written.
-/// The respellings also do what `match_labels` does with `known`.
+/// The summary counts them as `read_tagged`, and then `match_labels` with `known`, would spell them.
 TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
                            const std::function<void(TaggedSentence&&)>& visit,
                            const std::vector<std::string>& known = {});

@@ -61,8 +61,9 @@ std::string from_hex_rows(const std::vector<std::string>& rows) {
 
 }  // namespace
 
-Subwords::Subwords(const std::string& serialized)
-    : model_(std::make_shared<const detail::SubwordModel>(detail::load_subword_model(serialized))) {}
+Subwords::Subwords(const std::string& serialized) {
+  model_ = std::make_shared<const detail::SubwordModel>(detail::load_subword_model(serialized));
+}
 
 Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
   if (size < 1) throw Error("subwords: the size must be positive, not {}", size);
@@ -93,19 +94,19 @@ Subwords Subwords::from_checkpoint(const Archive& checkpoint) {
   return subwords;
 }
 
-std::vector<Id> Subwords::encode(std::string_view text) const {
+std::vector<Id> detail::SubwordsBase::encode(std::string_view text) const {
   return model_->encode(files::tidy(text));
 }
 
-std::string Subwords::decode(std::span<const Id> ids) const {
+std::string detail::SubwordsBase::decode(std::span<const Id> ids) const {
   return files::tidy(model_->decode({ids.begin(), ids.end()}));
 }
 
-Id Subwords::size() const {
+Id detail::SubwordsBase::size() const {
   return static_cast<Id>(model_->pieces.size());
 }
 
-const std::string& Subwords::operator[](Id id) const {
+const std::string& detail::SubwordsBase::operator[](Id id) const {
   if (id < 0 || id >= size()) throw Error("subwords: there is no piece {} among {}", id, size());
   return model_->pieces[id];
 }

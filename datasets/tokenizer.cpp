@@ -85,8 +85,9 @@ void for_each_masked_token(const detail::TokenRules& rules, std::string_view tex
 
 }  // namespace
 
-Tokenizer::Tokenizer(detail::TokenRules rules)
-    : rules_(std::make_shared<const detail::TokenRules>(std::move(rules))) {}
+Tokenizer::Tokenizer(detail::TokenRules rules) {
+  rules_ = std::make_shared<const detail::TokenRules>(std::move(rules));
+}
 
 Tokenizer::Tokenizer() : Tokenizer(detail::general_token_rules()) {}
 
@@ -119,7 +120,7 @@ Tokenizer detail::with_masking(const Tokenizer& tokenizer, bool masks) {
   return Tokenizer(std::move(rules));
 }
 
-void Tokenizer::for_each(std::string_view text, const VisitToken& visit) const {
+void detail::TokenizerBase::for_each(std::string_view text, const VisitToken& visit) const {
   const auto markup = rules_->strips_markup ? detail::Markup::stripped : detail::Markup::kept;
   const auto normal = rules_->normalises ? detail::normalised(text, markup) : std::nullopt;
   if (!normal) return for_each_masked_token(*rules_, text, visit);
@@ -153,7 +154,7 @@ Tokens Tokenizer::operator()(std::string_view text) const {
   return tokens;
 }
 
-std::string Tokenizer::form(std::string_view word) const {
+std::string detail::TokenizerBase::form(std::string_view word) const {
   std::string normal = rules_->normalises ? detail::normal_form(word) : std::string(word);
   if (auto hidden = rules_->masks_private_data ? detail::masked(normal) : std::nullopt)
     normal = std::move(*hidden);
@@ -172,10 +173,6 @@ Tokens Tokenizer::from_words(std::vector<std::string> words) const {
 
 const detail::TokenRules& detail::rules_of(const Tokenizer& tokenizer) {
   return *tokenizer.rules_;
-}
-
-std::vector<std::string> Tokenizer::rules() const {
-  return detail::write_token_rules(*rules_);
 }
 
 }  // namespace heed::datasets

@@ -28,7 +28,7 @@ std::optional<std::size_t> declared_vector_width(const std::vector<std::string_v
 
 }  // namespace
 
-WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& options) {
+WordVectors read_word_vectors(const std::string& path, const detail::WordVectorOptions& options) {
   files::LineSplitter lines(std::make_unique<files::ByteSource>(path), options.encoding);
   const std::string name = lines.decoder.source().name();
   const auto error = [&](const std::string& cause) {

@@ -14,17 +14,19 @@ struct WordVectors {
   Tensor values;  // [words, width]
 };
 
+namespace detail {
 struct WordVectorOptions {
-  /// As for detail::LineStream.
+  /// As for LineReader.
   std::string encoding{};
   /// Whether to keep a word, given its row in the file, from 0. Without this all are kept.
   std::function<bool(std::string_view word, Index row)> keep{};
 };
+}  // namespace detail
 
 /// Reads the text formats of GloVe (a word and its numbers on each line), and of word2vec and fastText (the
 /// same after a line with the count and the width), perhaps gzipped.
 /// Throws with file:line on a row of another width or a value that is no finite number, and if there is no
 /// row.
-WordVectors read_word_vectors(const std::string& path, const WordVectorOptions& options = {});
+WordVectors read_word_vectors(const std::string& path, const detail::WordVectorOptions& options = {});
 
 }  // namespace heed::datasets

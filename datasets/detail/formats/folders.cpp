@@ -17,7 +17,7 @@ struct FolderEntry {
 class ClassReader {
  public:
   ClassReader(const std::string& path, const ReadOptions& options, Members* archive)
-      : options_(options), archive_(archive), data_{.summary = {{.path = path}, Format::folders}} {}
+      : options_(options), archive_(archive), data_{.summary = {{.path = path, .format = Format::folders}}} {}
 
   Dataset<TextExample> read() {
     const std::string& path = data_.summary.path;

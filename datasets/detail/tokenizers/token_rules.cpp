@@ -2,6 +2,7 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_rules.hpp>
+#include <heed/datasets/tokenizer.hpp>
 
 namespace heed::datasets::detail {
 namespace {
@@ -60,7 +61,8 @@ TokenRules general_token_rules() {
   return rules;
 }
 
-std::vector<std::string> write_token_rules(const TokenRules& rules) {
+std::vector<std::string> TokenizerBase::rules() const {
+  const TokenRules& rules = *rules_;
   std::vector<std::string> lines{std::string(token_rules_version)};
   for (const auto& [name, member] : token_switches) {
     if (rules.*member) lines.emplace_back(name);

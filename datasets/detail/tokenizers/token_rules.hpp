@@ -42,8 +42,6 @@ inline constexpr std::size_t longest_exception = 32;
 TokenRules general_token_rules();
 TokenRules learn_token_rules(std::span<const TaggedSentence> sentences, Index least_texts);
 TokenRules learn_token_rules(std::span<const TextExample> texts, Index least_texts);
-
-std::vector<std::string> write_token_rules(const TokenRules& rules);
 TokenRules parse_token_rules(const std::vector<std::string>& lines);
 
 }  // namespace heed::datasets::detail

@@ -18,7 +18,7 @@
 namespace heed::datasets {
 namespace {
 
-/// A few compressed bytes can stand for days of silence.
+/// A limit is needed, since a few compressed bytes can decode to days of silence.
 constexpr std::size_t most_samples = std::size_t{1} << 28U;
 
 /// What libsndfile reads in place of a file.
@@ -43,7 +43,7 @@ struct MemoryFile {
   }
 };
 
-/// libsndfile reads what there is of a cut WAV file without a word.
+/// libsndfile would read a truncated WAV file without reporting an error.
 bool is_cut_wav(std::string_view bytes) {
   if (!bytes.starts_with("RIFF")) return false;
   constexpr std::size_t unknown_size = 0x7FFF0000;  // writers to a pipe put about 2 GiB, or more

@@ -17,7 +17,7 @@ struct Clip {
 Clip read_clip(const std::string& path);
 
 /// Every audio file under a folder, or in a tar archive (perhaps gzipped), in the order of their names. Files
-/// are told by their extensions, and hidden ones are passed over. A folder with no audio but one archive
+/// are recognised by their extensions, and hidden ones are skipped. A folder with no audio but one archive
 /// stands for that archive. Throws as `read_clip` does, and if there is no clip.
 std::vector<Clip> read_clips(const std::string& path);
 

@@ -77,8 +77,7 @@ class BatchBuilder {
   std::vector<Index> lengths_, bags_, examples_, example_lengths_;
 };
 
-// The draws depend on the example and not on its batch, so every way of sharing out a batch drops the same
-// words.
+// Word dropout is seeded by the example, so it does not depend on the batch or the number of ranks.
 std::vector<TokenRow> example_tokens(const Corpus& corpus, const BatchOptions& options, Index epoch,
                                      Index example) {
   Random random = Random(options.seed).fork(fnv1a("word dropout")).fork(epoch).fork(example);

@@ -41,7 +41,7 @@ struct Batch : detail::TaskColumns {
 
   std::vector<Index> examples;  // their numbers in the corpus
   Lengths example_lengths;      // the tokens of each; a classifier pools over these
-  Ids token_rows;               // for each token of the examples, the row that answers for it
+  Ids token_rows;               // for each token of the examples, the row that predicts it
 
   Index tokens() const { return ids.size(); }
 };
@@ -58,8 +58,7 @@ struct BatchOptions {
 
 namespace detail {
 
-/// The batches of a corpus, made on demand: a range over all epochs, and a source for the training loop.
-/// The corpus must outlive it.
+/// The batches of a corpus, made on demand. The corpus must outlive it.
 class Batches {
  public:
   /// Throws if an option is out of range.
@@ -84,8 +83,7 @@ class Batches {
 
 }  // namespace detail
 
-/// A range over all epochs, and a source for optim::train, as in `for (const Batch& batch : batches(corpus,
-/// {.epochs = 3}))`.
+/// A source for optim::train, and a range over all epochs: `for (const Batch& batch : batches(corpus))`.
 inline detail::Batches batches(const Corpus& corpus, const BatchOptions& options = {}) {
   return {corpus, options};
 }

@@ -11,7 +11,7 @@ namespace heed::datasets {
 namespace {
 
 /// What Python's str.split takes for white space.
-bool parts_bleu_words(char32_t code) {
+bool is_bleu_space(char32_t code) {
   return (code >= 9 && code <= 13) || (code >= 0x1C && code <= 0x20) || (code >= 0x2000 && code <= 0x200A) ||
          std::u32string_view(U"\x85\xA0\x1680\x2028\x2029\x202F\x205F\x3000").find(code) != std::string::npos;
 }
@@ -25,9 +25,9 @@ std::string with_replaced(std::string_view text, std::string_view old, std::stri
   return result.append(text);
 }
 
-/// Parts two neighbouring bytes wherever `matches` them, and puts a space `before` the two or else after. As
+/// Puts a space between two neighbouring bytes that `matches`, and another `before` the two or else after. As
 /// with a regular expression, matches do not overlap.
-std::string with_pairs_parted(std::string_view text, bool before, const auto& matches) {
+std::string with_pairs_spaced(std::string_view text, bool before, const auto& matches) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (i + 1 < text.size() && matches(text[i], text[i + 1])) {
@@ -41,7 +41,7 @@ std::string with_pairs_parted(std::string_view text, bool before, const auto& ma
 }
 
 /// Puts spaces round each character that `stands_alone`.
-std::string with_characters_parted(std::string_view text, bool (*stands_alone)(char32_t)) {
+std::string with_characters_spaced(std::string_view text, bool (*stands_alone)(char32_t)) {
   std::string result;
   detail::for_each_character(text, {0, text.size()}, [&](char32_t code, detail::ByteRange at) {
     const char* space = stands_alone(code) ? " " : "";
@@ -51,7 +51,7 @@ std::string with_characters_parted(std::string_view text, bool (*stands_alone)(c
 }
 
 /// The rules that "13a" and "zh" share. Stops, commas and hyphens stay inside numbers.
-std::string with_punctuation_parted(std::string_view text) {
+std::string with_punctuation_spaced(std::string_view text) {
   constexpr std::string_view symbols = "!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
   std::string spaced;
   for (const char c : text) {
@@ -59,20 +59,20 @@ std::string with_punctuation_parted(std::string_view text) {
   }
   const auto digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto stop = [](char c) { return c == '.' || c == ','; };
-  spaced = with_pairs_parted(spaced, false, [&](char a, char b) { return !digit(a) && stop(b); });
-  spaced = with_pairs_parted(spaced, true, [&](char a, char b) { return stop(a) && !digit(b); });
-  return with_pairs_parted(spaced, false, [&](char a, char b) { return digit(a) && b == '-'; });
+  spaced = with_pairs_spaced(spaced, false, [&](char a, char b) { return !digit(a) && stop(b); });
+  spaced = with_pairs_spaced(spaced, true, [&](char a, char b) { return stop(a) && !digit(b); });
+  return with_pairs_spaced(spaced, false, [&](char a, char b) { return digit(a) && b == '-'; });
 }
 
 std::string spaced_as_13a(std::string text) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> replacements{
       {{"<skipped>", ""}, {"-\n", ""}, {"&quot;", "\""}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}}};
   for (const auto& [old, replacement] : replacements) text = with_replaced(text, old, replacement);
-  return with_punctuation_parted(' ' + text + ' ');
+  return with_punctuation_spaced(' ' + text + ' ');
 }
 
-/// What "zh" really splits off. Its first range is meant for the ideographs from U+20000, but takes in
-/// quotation marks and symbols instead; published scores depend on that.
+/// The characters that sacreBLEU's "zh" makes words of their own. Its first range is meant for the ideographs
+/// from U+20000, but takes in quotation marks and symbols instead; published scores depend on that.
 bool stands_alone_in_zh(char32_t code) {
   constexpr std::array<std::pair<char32_t, char32_t>, 13> ranges{{{0x2001, 0x2A6D},
                                                                   {0x2E80, 0x2FDF},
@@ -110,35 +110,35 @@ std::string tokenizer_for(std::span<const std::string> references) {
 }
 
 std::vector<std::string> bleu_words(std::string_view text, std::string_view tokenizer) {
-  text = detail::without_outer_space(text, {0, text.size()}, parts_bleu_words).of(text);
+  text = detail::without_outer_space(text, {0, text.size()}, is_bleu_space).of(text);
   const std::string spaced = tokenizer == "13a" ? spaced_as_13a(std::string(text))
                              : tokenizer == "zh"
-                                 ? with_punctuation_parted(with_characters_parted(text, stands_alone_in_zh))
-                                 : with_characters_parted(text, [](char32_t /*code*/) { return true; });
+                                 ? with_punctuation_spaced(with_characters_spaced(text, stands_alone_in_zh))
+                                 : with_characters_spaced(text, [](char32_t /*code*/) { return true; });
   std::vector<std::string> words;
   bool in_word = false;
   detail::for_each_character(spaced, {0, spaced.size()}, [&](char32_t code, detail::ByteRange at) {
-    if (!in_word && !parts_bleu_words(code)) words.emplace_back();
-    in_word = !parts_bleu_words(code);
+    if (!in_word && !is_bleu_space(code)) words.emplace_back();
+    in_word = !is_bleu_space(code);
     if (in_word) words.back() += at.of(spaced);
   });
   return words;
 }
 
-/// How often each run of `order` words occurs.
-std::map<std::string, Index> count_runs(const std::vector<std::string>& words, std::size_t order) {
+/// How often each n-gram of `order` words occurs.
+std::map<std::string, Index> count_ngrams(const std::vector<std::string>& words, std::size_t order) {
   std::map<std::string, Index> counts;
   for (std::size_t first = 0; first + order <= words.size(); ++first) {
-    std::string run;
-    for (std::size_t i = first; i < first + order; ++i) run.append(words[i]).append(" ");
-    ++counts[run];
+    std::string ngram;
+    for (std::size_t i = first; i < first + order; ++i) ngram.append(words[i]).append(" ");
+    ++counts[ngram];
   }
   return counts;
 }
 
 constexpr std::size_t orders = 4;
 
-/// What BLEU is made from. Those of several sentences add up.
+/// The counts that BLEU is computed from, summed over sentences.
 struct BleuCounts {
   std::array<double, orders> correct{};
   std::array<double, orders> total{};
@@ -162,9 +162,9 @@ Bleu score_of(BleuCounts counts, const std::string& tokenizer) {
   result.brevity_penalty = total[0] >= wanted ? 1 : (total[0] == 0 ? 0 : std::exp(1 - (wanted / total[0])));
   if (correct[0] == 0) return result;
   double product = 1;
-  double pretended = 1;  // an order without a match counts as having half of one, the next a quarter
+  double smoothed = 1;  // the first order without a match counts 1/2, the next 1/4
   for (std::size_t n = 0; n < orders; ++n) {
-    if (correct[n] == 0) correct[n] = pretended /= 2;
+    if (correct[n] == 0) correct[n] = smoothed /= 2;
     result.precisions[n] = total[n] > 0 ? correct[n] / total[n] : 0;
     product *= result.precisions[n];
   }
@@ -186,9 +186,9 @@ Bleu detail::bleu_with_jackknife(std::span<const std::string> expected,
     const std::vector<std::string> translation = bleu_words(predicted[i], tokenizer);
     BleuCounts own{.expected_words = std::ssize(reference)};
     for (std::size_t n = 0; n < orders; ++n) {
-      auto available = count_runs(reference, n + 1);
-      for (const auto& [run, count] : count_runs(translation, n + 1)) {
-        own.correct[n] += static_cast<double>(std::min(count, available[run]));
+      auto available = count_ngrams(reference, n + 1);
+      for (const auto& [ngram, count] : count_ngrams(translation, n + 1)) {
+        own.correct[n] += static_cast<double>(std::min(count, available[ngram]));
         own.total[n] += static_cast<double>(count);
       }
     }

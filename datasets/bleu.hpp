@@ -9,7 +9,7 @@ namespace heed::datasets {
 namespace detail {
 /// What a report shows beside the score.
 struct BleuDetails {
-  std::array<double, 4> precisions{};  // of runs of one to four words, as fractions of 1
+  std::array<double, 4> precisions{};  // of 1-grams to 4-grams, as fractions of 1
   double brevity_penalty = 0;
   Index predicted_words = 0;
   Index expected_words = 0;
@@ -29,7 +29,7 @@ struct Bleu : detail::BleuDetails {
 Bleu bleu(std::span<const std::string> expected, std::span<const std::string> predicted);
 
 namespace detail {
-/// Also deals the sentences into as many groups as `without_each` has, and gives the score without each.
+/// Also splits the sentences into `without_each.size()` groups, and gives the score with each left out.
 Bleu bleu_with_jackknife(std::span<const std::string> expected, std::span<const std::string> predicted,
                          std::span<double> without_each);
 }  // namespace detail

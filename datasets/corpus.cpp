@@ -36,8 +36,7 @@ void add_examples(Corpus& corpus, const PackedSentences& sentences) {
 }
 
 void add_examples(Corpus& corpus, std::span<const TextExample> texts) {
-  // Each thread numbers the forms of its own run of texts. Joined in order, they get the ids that one would
-  // give.
+  // Each thread numbers the forms of its own texts. Merging in order gives the same ids as a single thread.
   struct Run {
     Vocabulary forms;
     std::vector<Id> tokens;

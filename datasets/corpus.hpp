@@ -18,7 +18,7 @@
 
 namespace heed::datasets {
 
-/// All that stands between raw text and a model's ids. A checkpoint stores it beside the weights.
+/// Everything that turns raw text into a model's ids. A checkpoint stores it beside the weights.
 struct Lexicon {
   Tokenizer tokenizer;
   Vocabulary words{Vocabulary::Unknown::yes};
@@ -71,8 +71,8 @@ struct IndexOptions {
 Corpus index(std::span<const TextExample> texts, const IndexOptions& options = {});
 Corpus index(const PackedSentences& sentences, const IndexOptions& options = {});
 
-/// Indexes other data with the lexicon of the training data, which may be its corpus. A plain reference
-/// would make braces in its place ambiguous.
+/// Indexes other data with the lexicon of the training data, which may be its corpus. With a plain reference,
+/// `index(data, {...})` would be ambiguous.
 Corpus index(const PackedSentences& sentences, std::reference_wrapper<const Lexicon> lexicon);
 Corpus index(std::span<const TextExample> texts, std::reference_wrapper<const Lexicon> lexicon);
 

@@ -12,9 +12,9 @@ namespace {
 
 using std::filesystem::path;
 
-path from_variable(const char* name, const path& usual) {
+path from_variable(const char* name, const path& fallback) {
   const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : usual;
+  return value != nullptr && *value != '\0' ? value : fallback;
 }
 
 /// The folders in `parent` that have a config.json at `inside(folder)`, and whose names `fit`.
@@ -77,8 +77,8 @@ std::string model_path(const std::string& name) {
 std::string data_path(const std::string& set, const std::string& file) {
   const path folder = from_variable("HEED_DATA", "data");
   const path name = file.empty() ? path(set) : path(set) / file;
-  for (const path& place : {folder / name, "/usr/share/datasets" / name}) {
-    if (std::error_code ignored; exists(place, ignored)) return place;
+  for (const path& candidate : {folder / name, "/usr/share/datasets" / name}) {
+    if (std::error_code ignored; exists(candidate, ignored)) return candidate;
   }
   throw Error("{} is missing: get it with `tools/fetch-data {}`, or set HEED_DATA to the folder that has {}",
               (folder / name).string(), set, set);

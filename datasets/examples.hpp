@@ -15,7 +15,7 @@ struct TaggedSentence {
   /// Empty if the file has neither; otherwise one per token, "_" where a token has neither.
   std::vector<std::string> fine_tags{};
 
-  /// Where it starts in its file, or 0. Comparisons pass over it.
+  /// Where it starts in its file, or 0. Comparisons ignore it.
   std::size_t line = 0;
   /// The file gave only `text` and offsets, so the tokens are Heed's own, and a score must not rely on them.
   bool is_raw = false;
@@ -28,7 +28,7 @@ struct TaggedSentence {
 /// What is to be learned of each text: one label, any number of them, or a number.
 enum class Target : unsigned char { label, labels, value };
 
-/// A text or a pair of texts, as it was written, with any of those answers.
+/// A text or a pair of texts, as it was written, with its labels or its value.
 struct TextExample {
   std::string text{};
   std::string pair{};  // the second text, if there is one
@@ -37,7 +37,7 @@ struct TextExample {
   std::size_t line = 0;  // where it starts in its file, or 0
   std::string file{};    // if the text has a file of its own
 
-  /// Comparisons pass over where it came from.
+  /// Ignores `line` and `file`.
   bool operator==(const TextExample& other) const {
     return text == other.text && pair == other.pair && labels == other.labels && value == other.value;
   }

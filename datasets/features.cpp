@@ -41,9 +41,9 @@ void check_feature_options(const FeatureOptions& options) {
 }
 
 // A token in lower case between two spaces, which mark its boundaries, and cut into characters.
-class MarkedToken {
+class PaddedToken {
  public:
-  explicit MarkedToken(std::string_view token) {
+  explicit PaddedToken(std::string_view token) {
     int total = 0;
     if (token.size() > most_characters) {
       for (std::size_t at = 0; at < token.size(); at += character_at(token, at).size) ++total;
@@ -60,7 +60,7 @@ class MarkedToken {
     add(' ');
   }
 
-  /// Without the marks, which are characters 0 and `length() + 1`.
+  /// Without the padding, which is characters 0 and `length() + 1`.
   int length() const { return count_ - 2; }
   std::string_view part(int first, int count) const {
     return {text_.data() + starts_[first], text_.data() + starts_[first + count]};
@@ -82,7 +82,7 @@ class MarkedToken {
   int count_ = 0;
 };
 
-/// Goes on from `state` with a word in lower case and a space.
+/// Continues the hash `state` with a word in lower case and a space.
 std::uint64_t with_neighbour(std::string_view word, std::uint64_t state) {
   const auto is_lower_ascii = [](unsigned char byte) { return byte < 0x80 && (byte < 'A' || byte > 'Z'); };
   return fnv1a(" ", std::ranges::all_of(word, is_lower_ascii) ? fnv1a(word, state)
@@ -96,16 +96,16 @@ std::string word_shape(std::string_view token) {
   int repeats = 0;
   for (std::size_t at = 0; at < token.size() && shape.size() < most_characters;) {
     const Character c = character_at(token, at);
-    std::string_view mark = token.substr(at, c.size);
+    std::string_view symbol = token.substr(at, c.size);
     at += c.size;
     if (c.kind == CharacterKind::mark) continue;
-    if (c.kind == CharacterKind::digit) mark = "d";
-    if (c.kind == CharacterKind::letter || c.kind == CharacterKind::unspaced) mark = "c";
-    if (is_upper_case(c.code)) mark = "X";
-    if (is_lower_case(c.code)) mark = "x";
-    repeats = mark == previous ? repeats + 1 : 1;
-    if (repeats <= 2) shape += mark;
-    previous = mark;
+    if (c.kind == CharacterKind::digit) symbol = "d";
+    if (c.kind == CharacterKind::letter || c.kind == CharacterKind::unspaced) symbol = "c";
+    if (is_upper_case(c.code)) symbol = "X";
+    if (is_lower_case(c.code)) symbol = "x";
+    repeats = symbol == previous ? repeats + 1 : 1;
+    if (repeats <= 2) shape += symbol;
+    previous = symbol;
   }
   return shape;
 }
@@ -115,8 +115,8 @@ std::string word_shape(std::string_view token) {
 void append_features(std::vector<Id>& features, std::string_view token, const FeatureOptions& options,
                      const FeatureContext& context) {
   check_feature_options(options);
-  const MarkedToken marked(token);
-  const int length = marked.length();
+  const PaddedToken padded(token);
+  const int length = padded.length();
   const int longest = std::min(options.max_ngram, length + 2);
   const std::size_t before = features.size();
   const int most =
@@ -131,22 +131,22 @@ void append_features(std::vector<Id>& features, std::string_view token, const Fe
   };
   const auto add = [&](std::string_view kind, std::string_view text) { add_hash(fnv1a(text, fnv1a(kind))); };
 
-  // The hash of a prefix or an n-gram goes on from that of the one a character shorter.
+  // The hash of a prefix or an n-gram continues that of the one a character shorter.
   std::uint64_t prefix = fnv1a("p");
   for (int n = 1; n <= std::min(options.prefixes, length); ++n)
-    add_hash(prefix = fnv1a(marked.part(n, 1), prefix));
-  for (int n = 1; n <= std::min(options.suffixes, length); ++n) add("s", marked.part(length + 1 - n, n));
+    add_hash(prefix = fnv1a(padded.part(n, 1), prefix));
+  for (int n = 1; n <= std::min(options.suffixes, length); ++n) add("s", padded.part(length + 1 - n, n));
   std::array<std::uint64_t, most_characters + 2> ngrams;
   for (int n = options.min_ngram; n <= longest; ++n) {
     for (int first = 0; first + n <= length + 2; ++first) {
-      add_hash(ngrams[first] = n == options.min_ngram ? fnv1a(marked.part(first, n), fnv1a("n"))
-                                                      : fnv1a(marked.part(first + n - 1, 1), ngrams[first]));
+      add_hash(ngrams[first] = n == options.min_ngram ? fnv1a(padded.part(first, n), fnv1a("n"))
+                                                      : fnv1a(padded.part(first + n - 1, 1), ngrams[first]));
     }
   }
-  for (int i = 1; options.characters && i <= length; ++i) add("c", marked.part(i, 1));
+  for (int i = 1; options.characters && i <= length; ++i) add("c", padded.part(i, 1));
   if (options.shape) add("h", word_shape(token));
   if (!context.hide_word && (options.lower_case || options.bigrams || options.trigrams)) {
-    const std::uint64_t word = fnv1a(marked.part(0, length + 2), fnv1a("w"));
+    const std::uint64_t word = fnv1a(padded.part(0, length + 2), fnv1a("w"));
     const std::uint64_t bigram = with_neighbour(context.previous, word);
     if (options.lower_case) add_hash(word);
     if (options.bigrams) add_hash(bigram);

@@ -13,7 +13,7 @@ struct FeatureOptions {
   Index buckets = 1 << 15;  // the rows of the table
   int prefixes = 0;         // of 1 to this many characters
   int suffixes = 0;
-  int min_ngram = 3;  // character n-grams of the token between two boundary marks
+  int min_ngram = 3;  // character n-grams of the token, padded with a space at each end
   int max_ngram = 0;
   bool characters = false;  // each one, wherever it stands
   bool shape = false;       // "Xxx-dd" for "Covid-19"

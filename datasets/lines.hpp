@@ -18,7 +18,7 @@ class EncodingError : public Error {
   using Error::Error;
 };
 
-/// A LineReader, with what the readers of files need beside.
+/// A LineReader with the further calls that the ready-made tasks need.
 class LineStream {
  public:
   explicit LineStream(const std::string& path, const std::string& encoding = {});

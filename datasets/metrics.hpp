@@ -31,7 +31,7 @@ struct Matches {
 /// Counts pairs of true and predicted labels. It stores only the pairs that occur.
 class Confusion {
  public:
-  /// Passes over an item whose truth is `no_label`. Throws on any other negative id.
+  /// Ignores an item whose truth is `no_label`. Throws on any other negative id.
   void add(Id truth, Id predicted);
   /// Throws if the sizes differ.
   void add(const Ids& truth, const Ids& predicted);

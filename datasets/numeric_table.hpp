@@ -16,7 +16,7 @@ enum class MissingCells : unsigned char {
   nan,       ///< it is NaN, for the caller to fill
 };
 
-/// Whatever is left empty or 0 is told from the file.
+/// Whatever is left empty or 0 is guessed from the file.
 struct NumericTableOptions {
   /// The columns to read, in this order: names from the header, or numbers counting from 1. Empty means all.
   std::vector<std::string> columns{};

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/pairs.hpp>
@@ -14,7 +14,7 @@ namespace {
 constexpr const char* both_sides_empty = "nothing on either side";
 constexpr const char* how_to_choose = "choose them with --text-column and --label-column";
 
-/// Each side's fault is reported against the file that it came from.
+/// An empty side is reported against the file that it came from.
 void add_pair(std::vector<TextPair>& pairs, TextPair pair, OpenFile& sources, const OpenFile& targets,
               std::size_t line) {
   const auto is_empty = [](const std::string& side) {  // a no-break space alone is no text either
@@ -72,29 +72,29 @@ bool holds_no_spaces(std::span<const Row> rows, std::size_t column) {
 
 class PairTable {
  public:
-  explicit PairTable(OpenFile& input) : input_(input) {
-    input.peek();
-    const Format format = input.options.format;
+  explicit PairTable(OpenFile& file) : file_(file) {
+    file.peek();
+    const Format format = file.options.format;
     const auto is_named_csv = [](std::string_view path) { return format_by_extension(path) == Format::csv; };
-    const bool is_csv = format == Format::csv || input.is_workbook() ||
+    const bool is_csv = format == Format::csv || file.is_workbook() ||
                         (format == Format::automatic &&
-                         (is_named_csv(input.summary.path) || is_named_csv(input.decoder().member())));
+                         (is_named_csv(file.summary.path) || is_named_csv(file.decoder().member())));
     if (!is_csv && format != Format::automatic && format != Format::tsv) {
-      input.fail(
+      file.fail(
           fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}", format_name(format)));
     }
-    const TableSample sample = sample_table(input, is_csv ? ",;" : "\t");
+    const TableSample sample = sample_table(file, is_csv ? ",;" : "\t");
     dialect_ = sample.dialect;
-    input.summary.format = is_csv ? Format::csv : Format::tsv;
+    file.summary.format = is_csv ? Format::csv : Format::tsv;
     if (sample.rows.empty()) return;
 
     std::vector<std::size_t> widths;
     widths.reserve(sample.rows.size());
     for (const Row& row : sample.rows) widths.push_back(std::max<std::size_t>(row.filled(), 2));
-    std::ranges::sort(widths);  // in a tie, stray tabs should lose
+    std::ranges::sort(widths);  // so that a tie goes to the smaller width
     width_ = commonest(widths);
     if (std::ranges::all_of(sample.rows, [](const Row& row) { return row.cells.size() == 1; })) {
-      input.fail(
+      file.fail(
           sample.starts.front() + 1,
           fmt::format("no {} parts a source from a target; if the targets are in another file, name it too "
                       "(in training, with --train-target, --dev-target or --test-target)",
@@ -105,11 +105,11 @@ class PairTable {
 
   std::vector<TextPair> read() {
     std::vector<TextPair> pairs;
-    while (input_.peek() != nullptr) {
+    while (file_.peek() != nullptr) {
       try {
         read_row(pairs);
       } catch (const Malformed& fault) {
-        input_.skip(fault);
+        file_.skip(fault);
       }
     }
     return pairs;
@@ -118,7 +118,7 @@ class PairTable {
  private:
   void choose_sides(std::span<const Row> rows) {
     const Cells& first = rows.front().cells;
-    const ReadOptions& options = input_.options;
+    const ReadOptions& options = file_.options;
     const auto by_name = [](const std::string& column) { return !column.empty() && !whole_number(column); };
     header_is_next_ = options.header.value_or(
         by_name(options.text_column) || by_name(options.label_column) || looks_like_pair_header(first) ||
@@ -127,9 +127,9 @@ class PairTable {
     width_ = std::max(width_, names.size());
     Cells padded = names;
     padded.resize(width_);
-    const auto given = [&](const std::string& column, const std::string& usual) {
+    const auto given = [&](const std::string& column, const std::string& default_name) {
       const auto found = options.text_column.empty() && options.label_column.empty()
-                             ? usual_column(padded, usual)
+                             ? column_named(padded, default_name)
                              : std::nullopt;
       return found ? std::to_string(*found + 1) : column;
     };
@@ -150,17 +150,17 @@ class PairTable {
       if (!source) refuse_numbers(rows, source_);
       if (!target) refuse_numbers(rows, target_);
     }
-    if (source_ == target_) input_.fail("the source and the target cannot be the same column");
+    if (source_ == target_) file_.fail("the source and the target cannot be the same column");
     const bool is_given = !options.text_column.empty() || !options.label_column.empty();
-    input_.summary.column_names = {.text = column_name(padded, source_, is_given),
-                                   .label = column_name(padded, target_, is_given)};
-    input_.summary.columns = fmt::format(
+    file_.summary.column_names = {.text = column_name(padded, source_, is_given),
+                                  .label = column_name(padded, target_, is_given)};
+    file_.summary.columns = fmt::format(
         "{}, {}; source in column {}, target in column {}", counted(width_, "column"),
         header_is_next_ ? "the header " + shown(join(names, ", ")) : "no header", source_ + 1, target_ + 1);
   }
 
-  /// The columns of both sides, or of the one that is not `taken`: those that are left beside the ids, or
-  /// else those of them that name a side.
+  /// The columns of both sides, or of the one that is not `taken`. They are the columns that hold no ids, or
+  /// if there are too many of those, the ones whose names suggest a side.
   std::vector<std::size_t> sides_by_header(const Cells& names, std::span<const Row> rows,
                                            std::optional<std::size_t> taken) const {
     std::vector<std::size_t> left;
@@ -176,48 +176,48 @@ class PairTable {
     const std::size_t wanted = taken ? 1 : 2;
     if (left.size() == wanted) return left;
     if (named.size() == wanted) return named;
-    input_.fail(fmt::format("the header {} does not tell the source and the target; {}",
-                            shown(join(names, ", ")), how_to_choose));
+    file_.fail(fmt::format("the header {} does not tell the source and the target; {}",
+                           shown(join(names, ", ")), how_to_choose));
   }
 
-  /// Of two columns, one may well be numbers to spell out.
+  /// A column of numbers may be ids. With only two columns it is accepted: the task may be to spell them out.
   void refuse_numbers(std::span<const Row> rows, std::size_t column) const {
     if (width_ == 2 || !holds_only_numbers(rows, column)) return;
-    input_.fail(
+    file_.fail(
         fmt::format("column {} holds only numbers, like ids, so the source and the target are unclear; {}",
                     column + 1, how_to_choose));
   }
 
-  /// The column that was asked for, or else the one with a usual name.
+  /// The column that was asked for, or else the first with one of the `known_names`.
   std::optional<std::size_t> find_side(const std::string& wanted, const Cells& names,
-                                       std::string_view usual) const {
+                                       std::string_view known_names) const {
     if (const auto number = whole_number(wanted); number && *number >= 1 && *number <= width_)
       return *number - 1;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (wanted.empty() ? is_one_of(fold(names[i]), usual) : fold(names[i]) == fold(wanted)) return i;
+      if (wanted.empty() ? is_one_of(fold(names[i]), known_names) : fold(names[i]) == fold(wanted)) return i;
     }
     if (wanted.empty()) return std::nullopt;
-    input_.fail(fmt::format("there is no column {} among its {}", shown(wanted), width_));
+    file_.fail(fmt::format("there is no column {} among its {}", shown(wanted), width_));
   }
 
   void read_row(std::vector<TextPair>& pairs) {
-    const std::size_t line = input_.peek()->number;
-    Row row = peek_row(input_, 0, dialect_);
+    const std::size_t line = file_.peek()->number;
+    Row row = peek_row(file_, 0, dialect_);
     const std::size_t filled = row.filled();
     const bool is_header = filled > 0 && std::exchange(header_is_next_, false);
-    input_.drop(row.lines);
+    file_.drop(row.lines);
     if (is_header) return;
-    if (!row.fault.empty()) input_.reject(line + row.lines - 1, "a malformed row", row.fault);
+    if (!row.fault.empty()) file_.reject(line + row.lines - 1, "a malformed row", row.fault);
     if (filled > width_ || (filled > 0 && row.cells.size() <= std::max(source_, target_))) {
-      input_.reject(line, "the wrong number of columns",
-                    fmt::format("the row has {}, not {}, so its source and target cannot be told apart",
-                                counted(row.cells.size(), "column"), width_));
+      file_.reject(line, "the wrong number of columns",
+                   fmt::format("the row has {}, not {}, so its source and target cannot be told apart",
+                               counted(row.cells.size(), "column"), width_));
     }
     row.cells.resize(width_);
-    add_pair(pairs, {std::move(row.cells[source_]), std::move(row.cells[target_])}, input_, input_, line);
+    add_pair(pairs, {std::move(row.cells[source_]), std::move(row.cells[target_])}, file_, file_, line);
   }
 
-  OpenFile& input_;
+  OpenFile& file_;
   Dialect dialect_;
   std::size_t width_ = 2;
   std::size_t source_ = 0;
@@ -225,11 +225,11 @@ class PairTable {
   bool header_is_next_ = false;
 };
 
-/// The lines of a file, all peeked at, without the blank ones at its end.
-std::size_t lines_with_text(OpenFile& input) {
+/// The number of lines up to the last that is not blank. It reads the whole file into the look-ahead.
+std::size_t lines_with_text(OpenFile& file) {
   std::size_t count = 0;
-  for (std::size_t i = 0; input.peek(i) != nullptr; ++i) {
-    if (!is_blank(input.peek(i)->text)) count = i + 1;
+  for (std::size_t i = 0; file.peek(i) != nullptr; ++i) {
+    if (!is_blank(file.peek(i)->text)) count = i + 1;
   }
   return count;
 }
@@ -254,7 +254,7 @@ ReadSummary read_in_step(const std::string& source_path, const std::string& targ
   OpenFile targets(target_path, options, Goal::labels);
   sources.keep_line_numbers();
   targets.keep_line_numbers();
-  // Counted first: after a lost line, any other fault is only a symptom.
+  // The lengths are compared first, because a missing line causes other, misleading errors.
   const std::size_t source_lines = lines_with_text(sources);
   const std::size_t target_lines = lines_with_text(targets);
   const std::size_t lines = std::max(source_lines, target_lines);
@@ -328,10 +328,10 @@ Dataset<TextExample> read_two_files(const std::string& text_path, const std::str
 }  // namespace files
 
 Dataset<TextPair> read_pairs(const std::string& path, const ReadOptions& options) {
-  files::OpenFile input(path, options, files::Goal::labels);
-  std::vector<TextPair> pairs = files::PairTable(input).read();
-  input.summary.examples = pairs.size();
-  return {.examples = std::move(pairs), .summary = input.report()};
+  files::OpenFile file(path, options, files::Goal::labels);
+  std::vector<TextPair> pairs = files::PairTable(file).read();
+  file.summary.examples = pairs.size();
+  return {.examples = std::move(pairs), .summary = file.report()};
 }
 
 Dataset<TextPair> read_aligned(const std::string& source_path, const std::string& target_path,
@@ -348,7 +348,7 @@ Dataset<TextExample> read_texts(const std::string& text_path, const std::string&
   if (target == Target::labels || files::wants_pairs(options))
     throw Error("{}: pairs and several labels must lie in one file with their texts", answer_path);
   Dataset<TextExample> data = files::read_two_files(text_path, answer_path, options);
-  files::settle_answers(data, target, options);
+  files::resolve_answers(data, target, options);
   return data;
 }
 

@@ -46,7 +46,7 @@ std::span<const Index> rank_share(std::span<const Index> examples, const Lengths
   for (const Index example : examples) total += example_length(lengths, example);
   if (total == 0) return rank == 0 ? examples : examples.first(0);
   // An example goes to the rank in whose share of the tokens its middle lies. An empty one joins the next
-  // that has tokens, or else the last, since the training loop passes over a share without any.
+  // that has tokens, or else the last, since the training loop skips a share without tokens.
   std::size_t begin = 0;
   std::size_t end = 0;
   Index before = 0;

@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
-// How examples of any kind are dealt into batches. Each function depends on its arguments alone, so a run
+// How examples of any kind are grouped into batches. Each function depends on its arguments alone, so a run
 // that resumes, and every rank of it, makes the same plan.
 namespace heed::datasets {
 
-/// One rank's run of the `examples` of a batch, near to an equal share of the tokens. It may be empty.
+/// One rank's slice of the `examples` of a batch, with about an equal share of the tokens. It may be empty.
 /// Throws unless `rank` is in [0, ranks).
 std::span<const Index> rank_share(std::span<const Index> examples, const Lengths& lengths, int rank,
                                   int ranks);
@@ -28,7 +28,7 @@ struct PlanOptions {
 /// Throws unless the budget is positive.
 std::vector<std::vector<Index>> plan_batches(const Lengths& lengths, const PlanOptions& options, Index epoch);
 
-/// The tokens [begin, end) of a sequence. The window answers for [own_begin, own_end); the rest is context.
+/// The tokens [begin, end) of a sequence. The window predicts [own_begin, own_end); the rest is context.
 struct Window {
   Index begin = 0;
   Index end = 0;
@@ -41,8 +41,8 @@ struct Window {
 /// empty one, gets one window. Throws unless 0 ≤ 2·context < limit.
 std::vector<Window> windows(Index length, Index limit, Index context = 0);
 
-/// What every source of batches asks: which examples go into a batch. It keeps the plan of the epoch that was
-/// last asked for. Any thread may ask, and copies share the plan.
+/// Says which examples go into each batch. It caches the plan of the epoch that was last asked for. Any
+/// thread may ask, and copies share the plan.
 class BatchPlan {
  public:
   BatchPlan(Lengths lengths, const PlanOptions& options);

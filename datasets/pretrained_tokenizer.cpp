@@ -10,28 +10,28 @@ using detail::ByteRange;
 using detail::Pipeline;
 using detail::PostProcessor;
 
-/// Name the forms in which a checkpoint holds one. Other rules would need another name.
+/// The ways in which a checkpoint stores a tokeniser. A change to the rules needs a new name.
 constexpr std::string_view word_piece_form = "wordpiece-1";
 constexpr std::string_view normalising_word_piece_form = "wordpiece-2";
 constexpr std::string_view tokenizer_json_form = "tokenizer-json-1";
 
-MarkedPieces with_places(const std::vector<PostProcessor::Place>& places, std::span<const Id> first,
-                         std::span<const Id> second) {
-  MarkedPieces marked;
-  for (const auto& [id, segment] : places) {
+MarkedPieces fill_template(const std::vector<PostProcessor::Slot>& slots, std::span<const Id> first,
+                           std::span<const Id> second) {
+  MarkedPieces result;
+  for (const auto& [id, segment] : slots) {
     const auto part = id == PostProcessor::first_text    ? first
                       : id == PostProcessor::second_text ? second
                                                          : std::span(&id, 1);
-    marked.ids.insert(marked.ids.end(), part.begin(), part.end());
-    marked.segments.resize(marked.ids.size(), segment);
+    result.ids.insert(result.ids.end(), part.begin(), part.end());
+    result.segments.resize(result.ids.size(), segment);
   }
-  return marked;
+  return result;
 }
 
 /// SentencePiece leaves punctuation on its words, so its texts are split as BERT would.
-const Pipeline& finder_of_words(const Pipeline& own) {
+const Pipeline& word_splitter(const Pipeline& own) {
   static const Pipeline bert(detail::TokenizerSpec::of_bert(
-      {detail::special_pieces.begin(), detail::special_pieces.end()}, {false, false, true}));
+      {detail::bert_special_tokens.begin(), detail::bert_special_tokens.end()}, {false, false, true}));
   return own.is_byte_level() || own.spec().rules.text("model/type") == "WordPiece" ? own : bert;
 }
 
@@ -92,9 +92,9 @@ PretrainedTokenizer PretrainedTokenizer::from_checkpoint(const Archive& checkpoi
 }
 
 std::vector<Id> detail::PretrainedTokenizerBase::encode(std::string_view text) const {
-  const std::vector<detail::Cut> cuts = pipeline_->cut(text);
-  std::vector<Id> ids(cuts.size());
-  std::ranges::transform(cuts, ids.begin(), &detail::Cut::id);
+  const std::vector<detail::PieceSpan> spans = pipeline_->tokenize(text);
+  std::vector<Id> ids(spans.size());
+  std::ranges::transform(spans, ids.begin(), &detail::PieceSpan::id);
   return ids;
 }
 
@@ -108,15 +108,15 @@ std::string detail::PretrainedTokenizerBase::decode(std::span<const Id> ids) con
 }
 
 std::vector<Piece> PretrainedTokenizer::encode_with_offsets(std::string_view text) const {
-  std::vector<detail::Cut> cuts = pipeline_->cut(text);
-  pipeline_->trim_offsets(text, cuts);
+  std::vector<detail::PieceSpan> spans = pipeline_->tokenize(text);
+  pipeline_->trim_offsets(text, spans);
   std::vector<Index> characters_before(text.size() + 1);
   detail::for_each_character(text, {0, text.size()}, [&](char32_t /*code*/, ByteRange at) {
     characters_before[at.end] = characters_before[at.begin] + 1;
   });
   std::vector<Piece> pieces;
-  pieces.reserve(cuts.size());
-  for (const auto& [id, bytes] : cuts)
+  pieces.reserve(spans.size());
+  for (const auto& [id, bytes] : spans)
     pieces.push_back({id, characters_before[bytes.begin], characters_before[bytes.end]});
   return pieces;
 }
@@ -134,32 +134,32 @@ detail::WordPieces detail::PretrainedTokenizerBase::encode_words(std::span<const
 }
 
 std::vector<std::string> detail::PretrainedTokenizerBase::words(std::string_view text) const {
-  std::vector<ByteRange> places;
-  finder_of_words(*pipeline_)
+  std::vector<ByteRange> ranges;
+  word_splitter(*pipeline_)
       .for_each_word(text, [&](const detail::AlignedText& from, ByteRange word, Id /*added*/) {
-        const ByteRange place = detail::without_outer_space(text, from.origin(word), detail::is_white_space);
-        if (place.begin < place.end) places.push_back(place);
+        const ByteRange range = detail::without_outer_space(text, from.origin(word), detail::is_white_space);
+        if (range.begin < range.end) ranges.push_back(range);
       });
   std::vector<std::string> spellings;
-  spellings.reserve(places.size());
-  for (std::size_t i = 0; i < places.size(); ++i) {
+  spellings.reserve(ranges.size());
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
     // A word keeps what the normaliser has dropped from its end, such as an accent.
-    ByteRange place = places[i];
-    const std::size_t limit = i + 1 < places.size() ? places[i + 1].begin : text.size();
-    while (place.end < limit && !detail::is_white_space(detail::character_at(text, place.end).code)) {
-      place.end += detail::character_at(text, place.end).size;
+    ByteRange range = ranges[i];
+    const std::size_t limit = i + 1 < ranges.size() ? ranges[i + 1].begin : text.size();
+    while (range.end < limit && !detail::is_white_space(detail::character_at(text, range.end).code)) {
+      range.end += detail::character_at(text, range.end).size;
     }
-    spellings.emplace_back(place.of(text));
+    spellings.emplace_back(range.of(text));
   }
   return spellings;
 }
 
 MarkedPieces PretrainedTokenizer::with_marks(std::span<const Id> text) const {
-  return with_places(pipeline_->post_processor().single, text, {});
+  return fill_template(pipeline_->post_processor().single, text, {});
 }
 
 MarkedPieces PretrainedTokenizer::with_marks(std::span<const Id> first, std::span<const Id> second) const {
-  return with_places(pipeline_->post_processor().pair, first, second);
+  return fill_template(pipeline_->post_processor().pair, first, second);
 }
 
 const std::string& detail::PretrainedTokenizerBase::operator[](Id id) const {

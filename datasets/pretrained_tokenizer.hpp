@@ -27,7 +27,7 @@ struct WordPieces {
   Lengths words;  // `words.start(i)` is the first piece of word i
 };
 
-/// What a folder must say of the model that reads its pieces.
+/// What tokenizer_config.json says about the model.
 struct TokenizerFolderOptions {
   Index max_length = 512;
   bool has_segments = true;

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>
@@ -16,34 +16,34 @@ constexpr std::array<std::string_view, 12> format_names{"auto",     "text",     
                                                         "word-tag", "csv",        "tsv",    "jsonl",
                                                         "fasttext", "label-text", "trees",  "folders"};
 
-std::unique_ptr<FormatReader> open_parser(OpenFile& input) {
-  // Blank lines at the top would crowd out the sample that the format is told from.
-  while (input.peek() != nullptr && is_blank(input.peek()->text)) {
-    const std::size_t line = input.take().number;
-    if (input.goal == Goal::labels) count_skipped(input.summary, empty_row, line);
+std::unique_ptr<FormatReader> open_reader(OpenFile& file) {
+  // Blank lines at the top would fill the sample that the format is detected from.
+  while (file.peek() != nullptr && is_blank(file.peek()->text)) {
+    const std::size_t line = file.take().number;
+    if (file.goal == Goal::labels) count_skipped(file.summary, empty_row, line);
   }
-  const bool detected = input.options.format == Format::automatic;
-  const Format format = detected ? detect_format(input) : input.options.format;
-  if (format == Format::text) input.fail("the format text has no labels");
+  const bool detected = file.options.format == Format::automatic;
+  const Format format = detected ? detect_format(file) : file.options.format;
+  if (format == Format::text) file.fail("the format text has no labels");
   const bool tagged = format == Format::conllu || format == Format::conll || format == Format::word_tag;
   const bool is_table = format == Format::csv || format == Format::tsv || format == Format::jsonl;
-  if (!is_table && tagged != (input.goal == Goal::tags)) {
-    input.fail(fmt::format("the format {} has {}{}", format_name(format),
-                           tagged ? "a tag for each token, which is for a tagger"
-                                  : "a label for each text, which is for a classifier",
-                           detected ? "; if the file has another format, name it with --format" : ""));
+  if (!is_table && tagged != (file.goal == Goal::tags)) {
+    file.fail(fmt::format("the format {} has {}{}", format_name(format),
+                          tagged ? "a tag for each token, which is for a tagger"
+                                 : "a label for each text, which is for a classifier",
+                          detected ? "; if the file has another format, name it with --format" : ""));
   }
-  return make_parser(input, format);
+  return make_reader(file, format);
 }
 
-void refuse_disagreement(const OpenFile& input, const std::vector<TextExample>& rows) {
+void refuse_disagreement(const OpenFile& file, const std::vector<TextExample>& rows) {
   std::map<std::pair<std::string_view, std::string_view>, const TextExample*> firsts;
   for (const TextExample& row : rows) {
     const TextExample& first = *firsts.try_emplace({row.text, row.pair}, &row).first->second;
     if (label_key(first.labels[0]) == label_key(row.labels[0])) continue;
-    input.fail(row.line, fmt::format("the annotator disagrees with that of {} {}; keep one row for each "
-                                     "text, or export JSON, where the majority counts",
-                                     input.summary.unit, first.line));
+    file.fail(row.line, fmt::format("the annotator disagrees with that of {} {}; keep one row for each "
+                                    "text, or export JSON, where the majority counts",
+                                    file.summary.unit, first.line));
   }
 }
 
@@ -55,17 +55,17 @@ Dataset<TextExample> read_as_written(const std::string& path, Target target, con
     if (wants_pairs(options)) throw Error("{}: a folder has no pairs of texts", path);
     return read_folders(path, options);
   }
-  OpenFile input(path, options, Goal::labels);
-  input.target = target;
-  const auto parser = open_parser(input);
+  OpenFile file(path, options, Goal::labels);
+  file.target = target;
+  const auto reader = open_reader(file);
   std::vector<TextExample> examples;
-  while (auto entry = parser->next()) {
-    input.check_text(entry->text, entry->line);
-    input.check_text(entry->pair, entry->line);
+  while (auto entry = reader->next()) {
+    file.check_text(entry->text, entry->line);
+    file.check_text(entry->pair, entry->line);
     if (entry->skip == nullptr && entry->text.empty()) entry->skip = "no text";
     if (entry->skip == nullptr && entry->label.empty() && target != Target::labels) entry->skip = "no label";
     if (entry->skip != nullptr) {
-      count_skipped(input.summary, entry->skip, entry->line);
+      count_skipped(file.summary, entry->skip, entry->line);
     } else {
       TextExample example{.text = std::move(entry->text),
                           .pair = std::move(entry->pair),
@@ -79,8 +79,8 @@ Dataset<TextExample> read_as_written(const std::string& path, Target target, con
       examples.push_back({.text = std::move(text), .labels = {std::move(label)}, .line = entry->line});
     is_cell.resize(examples.size(), true);
   }
-  if (input.names_annotators && target == Target::label) refuse_disagreement(input, examples);
-  return {std::move(examples), input.report()};
+  if (file.names_annotators && target == Target::label) refuse_disagreement(file, examples);
+  return {std::move(examples), file.report()};
 } catch (const SeveralFiles& archive) {
   return read_folders(path, options, archive.members.get());
 }
@@ -114,21 +114,21 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
                            const std::function<void(TaggedSentence&&)>& visit,
                            const std::vector<std::string>& known) try {
   if (files::is_folder(path)) throw Error("{}: is a folder, but {}", path, files::brat_advice);
-  files::OpenFile input(path, options, files::Goal::tags);
-  const auto parser = files::open_parser(input);
-  TaggedFile file;
+  files::OpenFile file(path, options, files::Goal::tags);
+  const auto reader = files::open_reader(file);
+  TaggedFile tagged_file;
   std::unordered_map<std::string, std::size_t> counts;
-  while (auto entry = parser->next()) {
-    if (entry->skip != nullptr) files::count_skipped(input.summary, entry->skip, entry->line);
+  while (auto entry = reader->next()) {
+    if (entry->skip != nullptr) files::count_skipped(file.summary, entry->skip, entry->line);
     if (entry->tokens.empty()) continue;
-    ++input.summary.examples;
-    input.summary.tokens += entry->tokens.size();
+    ++file.summary.examples;
+    file.summary.tokens += entry->tokens.size();
     for (std::string& tag : entry->tags) {
-      if (tag.starts_with('-') || !options.tag_names.empty()) files::name_tag(input, tag, entry->line);
+      if (tag.starts_with('-') || !options.tag_names.empty()) files::name_tag(file, tag, entry->line);
       ++counts[tag];
     }
-    file.has_fine_tags =
-        file.has_fine_tags || std::ranges::count(entry->fine_tags, "_") < std::ssize(entry->fine_tags);
+    tagged_file.has_fine_tags =
+        tagged_file.has_fine_tags || std::ranges::count(entry->fine_tags, "_") < std::ssize(entry->fine_tags);
     visit({.tokens = std::move(entry->tokens),
            .tags = std::move(entry->tags),
            .text = std::move(entry->text),
@@ -137,23 +137,23 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
            .is_raw = entry->is_raw});
   }
   counts.erase("_");
-  file.summary = input.report();
-  file.summary.labels = {counts.begin(), counts.end()};
-  file.respellings = files::settle_tags(file.summary, options, known);
-  return file;
+  tagged_file.summary = file.report();
+  tagged_file.summary.labels = {counts.begin(), counts.end()};
+  tagged_file.respellings = files::resolve_tags(tagged_file.summary, options, known);
+  return tagged_file;
 } catch (const files::SeveralFiles& archive) {
   throw Error("{}; {}", archive.what(), files::brat_advice);
 }
 
 Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options) try {
   std::vector<TaggedSentence> sentences;
-  TaggedFile file = for_each_tagged(
+  TaggedFile tagged_file = for_each_tagged(
       path, options, [&](TaggedSentence&& sentence) { sentences.push_back(std::move(sentence)); });
   for (TaggedSentence& sentence : sentences) {
-    files::respell(sentence.tags, file.respellings);
-    if (!file.has_fine_tags) sentence.fine_tags = std::vector<std::string>();
+    files::respell(sentence.tags, tagged_file.respellings);
+    if (!tagged_file.has_fine_tags) sentence.fine_tags = std::vector<std::string>();
   }
-  return {.examples = std::move(sentences), .summary = std::move(file.summary)};
+  return {.examples = std::move(sentences), .summary = std::move(tagged_file.summary)};
 } catch (const std::bad_alloc&) {
   files::refuse_for_memory(path);
 }
@@ -173,7 +173,7 @@ Dataset<TextExample> read_texts(const std::string& path, Target target, const Re
     files::split_joined_labels(data, is_cell, options);
     files::merge_rows_of_texts(data);
   }
-  files::settle_answers(data, target, options);
+  files::resolve_answers(data, target, options);
   return data;
 } catch (const std::bad_alloc&) {
   files::refuse_for_memory(path);

@@ -45,8 +45,7 @@ struct ColumnNames {
 
 /// What the ready-made tasks add to the options.
 struct TaskReadOptions {
-  /// Those of another file's summary. They are chosen if this file has them, unless an option says
-  /// otherwise.
+  /// The defaults, from another file's summary. They are chosen if this file has them and no option is set.
   ColumnNames usual_columns{};
   /// RecordReader: a table with a word in each row, or lists of words, gives sentences with `tokens`.
   bool keep_words = false;
@@ -90,7 +89,7 @@ struct TagCorrections {
 
 }  // namespace detail
 
-/// Whatever is left empty is told from the file.
+/// Whatever is left empty is guessed from the file.
 struct ReadOptions : detail::TaskReadOptions {
   Format format = Format::automatic;
   /// Any name that iconv knows. Without one, and without a byte-order mark, the text must be UTF-8.
@@ -146,7 +145,7 @@ struct Dataset {
 };
 
 /// Read a whole file ("-" is standard input). A file that is malformed or ambiguous throws an Error with
-/// file:line, the cause and the flag that settles it. An empty file gives no examples.
+/// file:line, the cause and the flag that resolves it. An empty file gives no examples.
 Dataset<TaggedSentence> read_tagged(const std::string& path, const ReadOptions& options = {});
 /// Single texts with one label each.
 Dataset<TextExample> read_labelled(const std::string& path, const ReadOptions& options = {});

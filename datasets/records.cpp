@@ -1,4 +1,4 @@
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/records.hpp>
 #include <utility>
@@ -13,42 +13,42 @@ class RecordStream::State {
     } catch (const files::SeveralFiles& archive) {
       open_folder(path, options, archive.members.get());
     }
-    if (!parser) open_folder(path, options, nullptr);
+    if (!reader) open_folder(path, options, nullptr);
   }
 
   void open(std::unique_ptr<files::ByteSource> source, const ReadOptions& options) {
     const std::string name = files::fold(source->name());
-    input = std::make_unique<files::OpenFile>(std::move(source), options, files::Goal::records);
+    file = std::make_unique<files::OpenFile>(std::move(source), options, files::Goal::records);
     Format format = options.format == Format::automatic ? files::format_by_extension(name) : options.format;
     if (name.ends_with(".zip") || name.ends_with(".tgz") ||
         name.substr(name.rfind('/') + 1).find(".tar") != std::string::npos) {
-      input->peek();
+      file->peek();
       if (options.format == Format::automatic)
-        format = std::max(format, files::format_by_extension(input->decoder().member()));
+        format = std::max(format, files::format_by_extension(file->decoder().member()));
     } else if (format == Format::text) {
-      input->keep_line_numbers();
+      file->keep_line_numbers();
     }
-    parser = files::make_parser(*input, format);
+    reader = files::make_reader(*file, format);
   }
 
   void open_folder(const std::string& path, const ReadOptions& options, files::Members* archive) {
     const Dataset<TextExample> texts = files::read_every_file(path, options, archive);
     std::string csv = "file,text\n";
-    for (const TextExample& file : texts)
-      csv += files::added_cell(file.labels[0], {}) + ',' + files::added_cell(file.text, {}) + '\n';
+    for (const TextExample& example : texts)
+      csv += files::added_cell(example.labels[0], {}) + ',' + files::added_cell(example.text, {}) + '\n';
     open(std::make_unique<files::ByteSource>(path, std::move(csv)),
          {.format = Format::csv, .text_column = "text"});
-    input->summary.skipped = texts.summary.skipped;
+    file->summary.skipped = texts.summary.skipped;
   }
 
   /// Parses the next record into `ahead`, unless it is there already. False if that would mean waiting.
   bool fetch(bool may_wait) {
     if (ahead || failure) return true;
-    input->may_wait = may_wait;
+    file->may_wait = may_wait;
     try {
-      ahead = parser->next();
-      if (input->is_workbook() && input->summary.format == Format::text)
-        input->fail("is a workbook; say so with --format xlsx");
+      ahead = reader->next();
+      if (file->is_workbook() && file->summary.format == Format::text)
+        file->fail("is a workbook; say so with --format xlsx");
     } catch (const files::WouldWait&) {
       return false;
     } catch (const Error&) {
@@ -57,8 +57,8 @@ class RecordStream::State {
     return true;
   }
 
-  std::unique_ptr<files::OpenFile> input;
-  std::unique_ptr<files::FormatReader> parser;
+  std::unique_ptr<files::OpenFile> file;
+  std::unique_ptr<files::FormatReader> reader;
   std::optional<files::Entry> ahead;
   std::exception_ptr failure;
 };
@@ -75,10 +75,10 @@ std::optional<SourceRecord> RecordStream::next() {
   std::optional<files::Entry> entry = std::exchange(state_->ahead, std::nullopt);
   if (!entry) return std::nullopt;
   SourceRecord& record = *entry;
-  state_->input->check_text(record.text, record.line);
+  state_->file->check_text(record.text, record.line);
   if (record.text.empty()) record.text = files::join(record.tokens, " ");
-  if (!record.text.empty()) ++state_->input->summary.examples;
-  state_->input->summary.tokens += record.tokens.size();
+  if (!record.text.empty()) ++state_->file->summary.examples;
+  state_->file->summary.tokens += record.tokens.size();
   return std::move(record);
 }
 
@@ -87,30 +87,31 @@ bool RecordStream::ready() {
 }
 
 ReadSummary RecordStream::summary() const {
-  return state_->input->report();
+  return state_->file->report();
 }
 
 Format RecordStream::format() const {
-  return state_->input->summary.format;
+  return state_->file->summary.format;
 }
 
 bool RecordStream::takes_tags() const {
-  return state_->parser->takes_tags();
+  return state_->reader->takes_tags();
 }
 
 std::string RecordStream::with_tags(const SourceRecord& record, const std::vector<std::string>& tags) const {
-  return state_->parser->with_tags(record, tags);
+  return state_->reader->with_tags(record, tags);
 }
 
 std::string RecordStream::header(const std::vector<std::string>& names) const {
   const bool comes_back = takes_tags() || format() == Format::csv || format() == Format::tsv;
   if (format() == Format::conllu) state_->fetch(true);
-  const bool is_marked = comes_back && format() != Format::jsonl && state_->input->decoder().marked();
-  return std::string(is_marked ? files::byte_order_mark : "") + state_->parser->header(names);
+  const bool writes_mark =
+      comes_back && format() != Format::jsonl && state_->file->decoder().has_byte_order_mark();
+  return std::string(writes_mark ? files::byte_order_mark : "") + state_->reader->header(names);
 }
 
 std::string RecordStream::with_fields(const SourceRecord& record, const std::vector<Field>& fields) const {
-  return state_->parser->with_fields(record, fields);
+  return state_->reader->with_fields(record, fields);
 }
 
 }  // namespace heed::datasets::detail

@@ -34,8 +34,7 @@ struct SequenceBatch {
 
 namespace detail {
 
-/// The batches of some sequences, made on demand: a range over all epochs, and a source for the training
-/// loop.
+/// The batches of some sequences, made on demand: a source for optim::train, and a range over all epochs.
 class SequenceBatches {
  public:
   /// Shares the tensors. Throws, naming the sequence, if widths or the shapes of targets differ or a number

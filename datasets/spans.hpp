@@ -28,7 +28,7 @@ struct TagSpan {
 
 /// The spans of one sentence, read as conlleval and seqeval's default mode read them: an I that continues
 /// nothing begins a span. A tag that is neither BIO nor a name counts as O. The words that `truth`, if given,
-/// tags "_" are passed over.
+/// tags "_" are ignored.
 std::vector<TagSpan> bio_spans(std::span<const std::string> tags, std::span<const std::string> truth = {});
 
 /// Counts spans that are right in both extent and type.

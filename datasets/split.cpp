@@ -15,8 +15,8 @@ namespace {
 using Hashes = std::vector<std::uint64_t>;
 using Strata = std::vector<std::vector<Index>>;  // the example numbers of each label
 
-/// Marks up to `count` examples in the order of their hashes, and returns how many. Copies go together or not
-/// at all.
+/// Holds out up to `count` examples in the order of their hashes, and returns how many. Copies go together or
+/// not at all.
 Index hold_by_hash(std::vector<Index>& stratum, Index count, const Hashes& hashes, std::uint64_t seed,
                    std::vector<bool>& held) {
   std::ranges::sort(stratum, {}, [&](Index i) { return std::pair(Random(seed).fork(hashes[i]).next(), i); });
@@ -39,7 +39,7 @@ std::vector<bool> choose_held(Strata strata, const Hashes& hashes, const SplitOp
   }
   Random random = Random(options.seed).fork(fnv1a("hold out"));
   // Rounding is carried from one label to the next, so that many rare labels still give their share. The
-  // largest comes last and settles what is owed.
+  // largest label comes last and makes up the remainder.
   const Random ties = random.fork(0);
   std::erase_if(strata, [](const auto& stratum) { return stratum.empty(); });
   std::ranges::sort(strata, {}, [&](const auto& stratum) {
@@ -68,7 +68,7 @@ std::vector<bool> choose_held(Strata strata, const Hashes& hashes, const SplitOp
   return held;
 }
 
-/// Gives back to the training part what has a copy there, or must stay.
+/// Moves an example back to the training part if it has a copy there, or if `options.stays` says so.
 void keep_copies_together(std::vector<bool>& held, const Hashes& hashes, const SplitOptions& options) {
   std::unordered_set<std::uint64_t> clean;
   for (std::size_t i = 0; i < hashes.size(); ++i) {

@@ -20,7 +20,7 @@ struct SplitOptions {
   /// The choice follows a hash of each text, whatever its case and spacing. So copies stay on one side, and a
   /// file that grows keeps most of its held-out texts. False shuffles the examples as if all differed.
   bool by_text = true;
-  /// Gets a text's hash, and says whether it must stay in `train`. No other is held out in its place.
+  /// Gets a text's hash, and says whether it must stay in `train`. The held-out part is then smaller.
   std::function<bool(std::uint64_t hash)> stays{};
 };
 

@@ -11,14 +11,14 @@
 namespace heed::datasets {
 namespace {
 
-/// SentencePiece passes over long lines, and aborts on very long words.
+/// SentencePiece skips long lines, and aborts on very long words.
 constexpr std::size_t most_bytes_per_line = 1'000;
 /// More text changes the pieces little, and costs SentencePiece many times its size in memory.
 constexpr double bytes_to_learn_from = 20e6;
 constexpr std::size_t model_bytes_per_row = 64;
 
 /// Gives each new character a line of its own, so that it becomes a piece even if its text is not in the
-/// sample, or is one that SentencePiece passes over, like "<s>".
+/// sample, or is one that SentencePiece skips, like "<s>".
 void add_new_characters(const std::string& text, std::unordered_set<char32_t>& alphabet,
                         std::vector<std::string>& lines) {
   detail::for_each_character(text, {0, text.size()}, [&](char32_t code, detail::ByteRange at) {

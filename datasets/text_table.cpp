@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/text_table.hpp>
@@ -8,17 +8,17 @@ namespace heed::datasets {
 namespace files {
 namespace {
 
-std::unique_ptr<Table> open_table(OpenFile& input) {
-  Format format = input.options.format;
-  if (format == Format::automatic) format = format_by_extension(fold(input.summary.path));
-  if (format == Format::text && input.peek() != nullptr) {
-    const std::string_view first = trim(input.peek()->text);
+std::unique_ptr<Table> open_table(OpenFile& file) {
+  Format format = file.options.format;
+  if (format == Format::automatic) format = format_by_extension(fold(file.summary.path));
+  if (format == Format::text && file.peek() != nullptr) {
+    const std::string_view first = trim(file.peek()->text);
     format = first.starts_with('{') || opens_json_array(first) ? Format::jsonl : Format::csv;
   }
   if (format != Format::csv && format != Format::tsv && format != Format::jsonl)
-    input.fail("it holds no table");
-  input.summary.format = format;
-  return format == Format::jsonl ? json_table(input) : delimited_table(input, format);
+    file.fail("it holds no table");
+  file.summary.format = format;
+  return format == Format::jsonl ? json_table(file) : delimited_table(file, format);
 }
 
 }  // namespace
@@ -31,16 +31,16 @@ Dataset<std::vector<std::string>> read_columns(const std::string& path,
   const auto name = std::ranges::find_if_not(
       columns, [](const auto& column) { return files::whole_number(column).has_value(); });
   if (name != columns.end()) named.text_column = *name;
-  files::OpenFile input(path, named, files::Goal::labels);
-  const auto table = files::open_table(input);
-  std::vector<std::size_t> places;
+  files::OpenFile file(path, named, files::Goal::labels);
+  const auto table = files::open_table(file);
+  std::vector<std::size_t> positions;
   for (const std::string& column : columns) {
     const auto found = files::find_column(table->names, column);
     if (!found)
-      input.fail(fmt::format("{} does not name exactly one of its columns: {}", files::shown(column),
-                             files::list_columns(table->names, {})));
-    places.push_back(*found);
-    input.summary.columns += (places.size() > 1 ? ", " : "") + table->describe(places.back());
+      file.fail(fmt::format("{} does not name exactly one of its columns: {}", files::shown(column),
+                            files::list_columns(table->names, {})));
+    positions.push_back(*found);
+    file.summary.columns += (positions.size() > 1 ? ", " : "") + table->describe(positions.back());
   }
 
   Dataset<std::vector<std::string>> data;
@@ -48,22 +48,22 @@ Dataset<std::vector<std::string>> read_columns(const std::string& path,
     try {
       table->read(row);
       if (row.skip != nullptr) {
-        files::count_skipped(input.summary, row.skip, row.line);
+        files::count_skipped(file.summary, row.skip, row.line);
         continue;
       }
       std::vector<std::string> cells;
-      for (const std::size_t place : places) {
-        if (!row.values[place].is_text())
-          input.reject(row.line, "a list", table->describe(place) + " holds a list or an object");
-        cells.push_back(row.values[place].text);
+      for (const std::size_t position : positions) {
+        if (!row.values[position].is_text())
+          file.reject(row.line, "a list", table->describe(position) + " holds a list or an object");
+        cells.push_back(row.values[position].text);
       }
       data.examples.push_back(std::move(cells));
     } catch (const files::Malformed& fault) {
-      input.skip(fault);
+      file.skip(fault);
     }
   }
-  input.summary.examples = data.examples.size();
-  data.summary = input.report();
+  file.summary.examples = data.examples.size();
+  data.summary = file.report();
   return data;
 }
 

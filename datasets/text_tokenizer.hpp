@@ -16,7 +16,7 @@ class TextTokenizer {
   /// Without special tokens around them. Any bytes are accepted.
   virtual std::vector<Id> encode(std::string_view text) const = 0;
 
-  /// Passes over special tokens. Throws if an id is out of range.
+  /// Leaves out special tokens. Throws if an id is out of range.
   virtual std::string decode(std::span<const Id> ids) const = 0;
 
   /// A token as the vocabulary spells it, like "##ing", "Ġcat" or "▁cat". Throws if there is no such id.

@@ -43,7 +43,7 @@ std::string_view token_form(const detail::TokenRules& rules, std::string_view to
   return buffer;
 }
 
-// The tokens of an exception, cut from the user's own `text` unless they are spelled differently.
+// The tokens of an exception as views of the user's `text`, or as `stored` if it spells them differently.
 std::vector<std::string_view> exception_surfaces(std::string_view text, std::string_view stored) {
   auto tokens = detail::split_at_spaces(stored);
   auto surfaces = tokens;
@@ -124,7 +124,7 @@ void detail::TokenizerBase::for_each(std::string_view text, const VisitToken& vi
   const auto markup = rules_->strips_markup ? detail::Markup::stripped : detail::Markup::kept;
   const auto normal = rules_->normalises ? detail::normalised(text, markup) : std::nullopt;
   if (!normal) return for_each_masked_token(*rules_, text, visit);
-  // Tokens that come from one character, as from ½, are one. So each waits for the next.
+  // Tokens that come from one character, such as ½, are merged. So each is held back until the next is seen.
   std::string_view waiting;
   std::string waiting_form;
   for_each_masked_token(*rules_, normal->text, [&](std::string_view surface, std::string_view form) {

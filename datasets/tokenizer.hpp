@@ -53,8 +53,8 @@ class Tokenizer : public detail::TokenizerBase {
   /// know.
   explicit Tokenizer(const std::vector<std::string>& rules);
 
-  /// Learns the conventions of the tokens, and of the raw `text` where sentences have one. A rule that spells
-  /// out a word must rest on `least_texts` different texts.
+  /// Learns the conventions of the tokens, and of the raw `text` where sentences have one. A rule that
+  /// contains a word is kept only if `least_texts` different texts have that word.
   static Tokenizer learn(std::span<const TaggedSentence> sentences, int least_texts = 1);
   /// Learns from texts that are already tokenised; raw ones get the general rules.
   static Tokenizer learn(std::span<const TextExample> texts, int least_texts = 1);

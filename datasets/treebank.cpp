@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/treebank.hpp>
 
@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view no_space = "SpaceAfter=No";
 constexpr int unreadable_head = -2;
 
-/// Of a row that the reader of CoNLL-U has checked. Empty nodes are left out.
+/// Adds a row that the CoNLL-U reader has checked. Empty nodes are left out.
 void add_treebank_row(ParsedSentence& sentence, std::string_view row) {
   const Views cells = row.find('\t') == std::string_view::npos ? split_words(row) : split_at(row, '\t');
   if (cells.size() < 10) throw Error("the row {} is not one of CoNLL-U", shown(row));
@@ -28,7 +28,8 @@ void add_treebank_row(ParsedSentence& sentence, std::string_view row) {
   }
 }
 
-/// Does nothing unless the text is the tokens and spaces, and no token says that it lacks a space.
+/// Adds SpaceAfter=No where `text` has no space after a token. Does nothing if some token has it already, or
+/// if the text is not just the tokens and spaces.
 void take_spacing_from_text(ParsedSentence& sentence, std::string_view text) {
   const std::vector<WrittenToken> tokens = sentence.tokens();
   if (!std::ranges::all_of(tokens, &WrittenToken::has_space_after)) return;
@@ -48,11 +49,11 @@ void take_spacing_from_text(ParsedSentence& sentence, std::string_view text) {
   }
 }
 
-void check_heads(const OpenFile& input, const ParsedSentence& sentence) {
+void check_heads(const OpenFile& file, const ParsedSentence& sentence) {
   const std::vector<ParsedWord>& words = sentence.words;
   const auto refuse = [&](std::size_t word, std::string_view cause) {
-    input.reject(sentence.line, "no tree",
-                 fmt::format("in this sentence, word {} ({}) {}", word + 1, shown(words[word].form), cause));
+    file.reject(sentence.line, "no tree",
+                fmt::format("in this sentence, word {} ({}) {}", word + 1, shown(words[word].form), cause));
   };
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (words[i].head == unreadable_head || words[i].head > std::ssize(words))
@@ -114,25 +115,25 @@ ParsedSentence detail::sentence_of(const detail::SourceRecord& record) {
 }
 
 Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions& options) {
-  files::OpenFile input(path, options, files::Goal::records);
+  files::OpenFile file(path, options, files::Goal::records);
   if (options.format != Format::automatic && options.format != Format::conllu)
-    input.fail(fmt::format("a treebank has the format conllu, not {}", format_name(options.format)));
-  const auto parser = files::make_parser(input, Format::conllu);
+    file.fail(fmt::format("a treebank has the format conllu, not {}", format_name(options.format)));
+  const auto reader = files::make_reader(file, Format::conllu);
   Dataset<ParsedSentence> data;
-  while (const auto entry = parser->next()) {
+  while (const auto entry = reader->next()) {
     try {
       ParsedSentence sentence = sentence_of(*entry);
       if (sentence.words.empty()) continue;
-      files::check_heads(input, sentence);
-      input.summary.tokens += sentence.words.size();
+      files::check_heads(file, sentence);
+      file.summary.tokens += sentence.words.size();
       data.examples.push_back(std::move(sentence));
     } catch (const files::Malformed& fault) {
-      input.skip(fault);
+      file.skip(fault);
     }
   }
-  input.summary.examples = data.examples.size();
-  input.summary.columns.clear();
-  data.summary = input.report();
+  file.summary.examples = data.examples.size();
+  file.summary.columns.clear();
+  data.summary = file.report();
   return data;
 }
 

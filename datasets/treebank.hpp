@@ -22,7 +22,7 @@ struct ParsedWord {
   bool operator==(const ParsedWord&) const = default;
 };
 
-/// What is written as one: the words [begin, end), counting from 0.
+/// A token as it is written, which stands for the words [begin, end), counting from 0.
 struct WrittenToken {
   std::string form{};
   std::size_t begin = 0;
@@ -51,8 +51,8 @@ struct ParsedSentence {
 /// Where only "# text" shows that no space follows a token, its MISC gains SpaceAfter=No.
 Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions& options = {});
 
-/// The lines of a sentence, and the blank one that ends it. Unless the comments have them, it gets a "#
-/// text", and `id` as its "# sent_id".
+/// The lines of a sentence, and the blank one that ends it. Adds the comments "# text" and "# sent_id" (from
+/// `id`) if they are missing.
 std::string to_conllu(const ParsedSentence& sentence, std::string_view id);
 
 namespace detail {

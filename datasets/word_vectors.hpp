@@ -24,9 +24,8 @@ struct WordVectorOptions {
 }  // namespace detail
 
 /// Reads the text formats of GloVe (a word and its numbers on each line), and of word2vec and fastText (the
-/// same after a line with the count and the width), perhaps gzipped.
-/// Throws with file:line on a row of another width or a value that is no finite number, and if there is no
-/// row.
+/// same after a line with the count and the width), perhaps gzipped. Throws with file:line if there is no
+/// row, or one has another width or a value that is not a finite number.
 WordVectors read_word_vectors(const std::string& path, const detail::WordVectorOptions& options = {});
 
 }  // namespace heed::datasets

@@ -15,7 +15,7 @@ using Numbers = std::vector<Index>;
 
 static_assert(std::ranges::input_range<datasets::detail::Batches>);
 
-/// Every word occurs once, and its tag is its place in the sentence modulo 3.
+/// Every word occurs once, and its tag is its position in the sentence modulo 3.
 std::vector<TaggedSentence> sentences_of(const Numbers& lengths) {
   std::vector<TaggedSentence> sentences;
   int word = 0;

@@ -22,7 +22,7 @@ std::string lines_in(std::string_view bytes, const std::string& encoding = {}) {
   return message == "(no error)" ? list : message;
 }
 
-BOOST_AUTO_TEST_CASE(marks_and_line_ends_make_no_difference) {
+BOOST_AUTO_TEST_CASE(byte_order_marks_and_line_ends_make_no_difference) {
   for (const char* bytes : {"a\n\nb\n", "a\r\n\r\nb\r\n", "a\r\rb\r", "a\n\r\nb", "a\r\r\n\r\r\nb\r\r\n",
                             "\uFEFFa\n\n\uFEFFb\n"}) {
     BOOST_TEST(lines_in(bytes) == "a||b|");

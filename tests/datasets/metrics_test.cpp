@@ -25,7 +25,7 @@ BOOST_AUTO_TEST_CASE(scores_of_a_worked_example) {
   BOOST_TEST(error_of([&] { confusion.add(Ids{0, 1}, Ids{0}); }) == "confusion: 2 labels but 1 predictions");
 }
 
-BOOST_AUTO_TEST_CASE(words_match_by_their_place_in_the_text) {
+BOOST_AUTO_TEST_CASE(words_match_by_their_offsets) {
   BOOST_TEST((match_words(Strings{"a", "aa", "b"}, Strings{"aa", "a", "b"}) == Matches{3, 3, 1}));
   BOOST_TEST((match_words(Strings{"10 000", "m"}, Strings{"10", "000", "m"}) == Matches{2, 3, 1}));
   BOOST_TEST((match_words(Strings{"y", "de", "el", "mar"}, Strings{"y", "del", "mar"}) == Matches{4, 3, 2}));
@@ -52,7 +52,7 @@ BOOST_AUTO_TEST_CASE(bio_tag_sets_are_recognised) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(every_usual_spelling_gives_the_same_spans) {
+BOOST_AUTO_TEST_CASE(every_common_spelling_gives_the_same_spans) {
   for (const Strings& tags :
        {Strings{"B-x", "I-x", "I-x", "O", "B-y"}, Strings{"I-x", "I-x", "I-x", "O", "I-y"},
         Strings{"B-x", "I-x", "L-x", "O", "U-y"}, Strings{"B-x", "M-x", "E-x", "O", "S-y"},

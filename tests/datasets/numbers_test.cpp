@@ -187,12 +187,12 @@ BOOST_AUTO_TEST_CASE(sequences_are_fingerprinted_and_checked) {
     return batches(sequences).fingerprint();
   };
   const auto [values, label, target] = numbered_sequences()[5];
-  const auto usual = batches(numbered_sequences()).fingerprint();
-  BOOST_TEST(with({values, label, target}) == usual);
-  BOOST_TEST(with({Tensor::zeros({1, 2}), label, target}) != usual);
-  BOOST_TEST(with({values, 0, target}) != usual);
-  BOOST_TEST(with({values, label, Tensor::zeros({1})}) != usual);
-  BOOST_TEST(batches(numbered_sequences(), {.seed = 2}).fingerprint() != usual);
+  const auto original = batches(numbered_sequences()).fingerprint();
+  BOOST_TEST(with({values, label, target}) == original);
+  BOOST_TEST(with({Tensor::zeros({1, 2}), label, target}) != original);
+  BOOST_TEST(with({values, 0, target}) != original);
+  BOOST_TEST(with({values, label, Tensor::zeros({1})}) != original);
+  BOOST_TEST(batches(numbered_sequences(), {.seed = 2}).fingerprint() != original);
 
   const auto refusal = [&](const Sequence& fifth) { return error_of([&] { with(fifth); }); };
   check_says(refusal({Tensor::zeros({1, 3}), label, target}), "the widths differ");

@@ -131,24 +131,24 @@ BOOST_AUTO_TEST_CASE(no_change_to_one_value_gives_more_than_an_error) {
   const TemporaryFolder folder;
   for (const char* family : {"bert", "roberta", "xlm-roberta"}) {
     json whole = tokenizer_of(family);
-    std::vector<json::json_pointer> places;
+    std::vector<json::json_pointer> pointers;
     const json flat = whole.flatten();
     for (const auto& entry : flat.items()) {
       if (contains(entry.key(), "/vocab/") || contains(entry.key(), "/merges/")) continue;
-      for (json::json_pointer place(entry.key()); !place.empty() && std::ranges::count(places, place) == 0;
-           place = place.parent_pointer())
-        places.push_back(place);
+      for (json::json_pointer pointer(entry.key());
+           !pointer.empty() && std::ranges::count(pointers, pointer) == 0; pointer = pointer.parent_pointer())
+        pointers.push_back(pointer);
     }
     int refused = 0;
-    for (std::size_t i = 0; i < places.size(); ++i) {
+    for (std::size_t i = 0; i < pointers.size(); ++i) {
       const json old =
-          std::exchange(whole[places[i]], json::parse(R"([-1, "x", [1], {"a": 1}, null])")[i % 5]);
+          std::exchange(whole[pointers[i]], json::parse(R"([-1, "x", [1], {"a": 1}, null])")[i % 5]);
       refused += error_of([&] {
                    written(folder, whole).encode("a fine <mask> film");
                  }).starts_with(folder / "tokenizer.json")
                      ? 1
                      : 0;
-      whole[places[i]] = old;
+      whole[pointers[i]] = old;
     }
     BOOST_TEST(refused > 10);
   }

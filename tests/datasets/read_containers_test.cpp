@@ -172,7 +172,7 @@ BOOST_AUTO_TEST_CASE(what_only_looks_like_texts_with_classes_is_refused) {
              "is a data file");
 }
 
-BOOST_AUTO_TEST_CASE(marks_of_a_missing_label_are_no_class_and_vectors_keep_their_order) {
+BOOST_AUTO_TEST_CASE(a_missing_label_is_no_class_and_vectors_keep_their_order) {
   BOOST_TEST(texts_in("text,label\nhot soup,up\nold tea,NaN\nno tea,#N/A\ncold tea,down\n") ==
              "up:hot soup|down:cold tea|");
   BOOST_TEST(texts_in("text,label\nhot soup,1\nold tea,-100\n") == "1:hot soup|");

@@ -48,21 +48,22 @@ BOOST_AUTO_TEST_CASE(an_id_is_never_the_text) {
   BOOST_TEST(texts_in("key,name,label\nab-12-cd-56,Ann,x\nef-34-gh-78,Bo,y\n") == "x:Ann|y:Bo|");
 }
 
-std::string marked(std::string_view text, int start, int end) {
+std::string annotated(std::string_view text, int start, int end) {
   return fmt::format(R"({{"text": "{}", "label": [[{}, {}, "L"]]}})"
                      "\n",
                      text, start, end);
 }
 
 BOOST_AUTO_TEST_CASE(offsets_in_another_unit_are_read_and_shifted_ones_refused) {
-  BOOST_TEST(sentences_in(marked(R"(To\r\nOslo now)", 3, 7)) == "To/O Oslo/B-L now/O |");
-  BOOST_TEST(sentences_in(marked("😀 Oslo now", 3, 7)) == "😀/O Oslo/B-L now/O |");
-  BOOST_TEST(sentences_in(marked("På Oslo now", 4, 8)) == "På/O Oslo/B-L now/O |");
+  BOOST_TEST(sentences_in(annotated(R"(To\r\nOslo now)", 3, 7)) == "To/O Oslo/B-L now/O |");
+  BOOST_TEST(sentences_in(annotated("😀 Oslo now", 3, 7)) == "😀/O Oslo/B-L now/O |");
+  BOOST_TEST(sentences_in(annotated("På Oslo now", 4, 8)) == "På/O Oslo/B-L now/O |");
   for (const auto& [start, end] : {std::pair(3, 6), {4, 8}, {4, 7}, {1, 2}})
-    check_says(sentences_in(marked("To Oslo now", start, end) + marked("In Rome now", start, end)),
+    check_says(sentences_in(annotated("To Oslo now", start, end) + annotated("In Rome now", start, end)),
                "the offsets cut words");
-  BOOST_TEST(sentences_in(marked("Oslos", 0, 4) + marked("Roms", 0, 3)) == "Oslo/B-L s/O |Rom/B-L s/O |");
-  BOOST_TEST(sentences_in(marked("Oslossa", 0, 4) + marked("Roomassa", 0, 5)) ==
+  BOOST_TEST(sentences_in(annotated("Oslos", 0, 4) + annotated("Roms", 0, 3)) ==
+             "Oslo/B-L s/O |Rom/B-L s/O |");
+  BOOST_TEST(sentences_in(annotated("Oslossa", 0, 4) + annotated("Roomassa", 0, 5)) ==
              "Oslo/B-L ssa/O |Rooma/B-L ssa/O |");
 }
 
@@ -80,7 +81,7 @@ BOOST_AUTO_TEST_CASE(numbers_that_may_be_two_things_are_refused) {
              "data:3: some values have a %");
 }
 
-BOOST_AUTO_TEST_CASE(no_column_of_marks_vanishes) {
+BOOST_AUTO_TEST_CASE(no_indicator_column_vanishes) {
   const auto labels = [](const std::string& bytes) {
     return read_texts(DataFile(bytes), Target::labels).summary.labels;
   };
@@ -95,8 +96,8 @@ BOOST_AUTO_TEST_CASE(no_column_of_marks_vanishes) {
   check_says(error_of([&] { labels("text,a,b,c\na b,1,0,1\nc d,0,1,0\ne f,0,1,-1\n"); }), "data:4: column 4");
 }
 
-std::string cell(std::string_view place, std::string_view type, std::string_view value) {
-  return fmt::format("<c r='{}' t='{}'><v>{}</v></c>", place, type, value);
+std::string cell(std::string_view position, std::string_view type, std::string_view value) {
+  return fmt::format("<c r='{}' t='{}'><v>{}</v></c>", position, type, value);
 }
 
 BOOST_AUTO_TEST_CASE(a_workbook_is_read_as_it_is_shown) {
@@ -140,7 +141,7 @@ BOOST_AUTO_TEST_CASE(archives_are_read_as_people_pack_them) {
   BOOST_TEST(texts_in(archived({{"b\x94s/1.txt", "a"}, {"gut/1.txt", "b"}}, "ustar")) == "bös:a|gut:b|");
 }
 
-BOOST_AUTO_TEST_CASE(each_text_knows_its_place) {
+BOOST_AUTO_TEST_CASE(each_text_knows_where_it_came_from) {
   const TemporaryFolder folder;
   const std::string file = folder.write("set/pos/1.txt", "fine");
   BOOST_TEST(read_texts(folder / "set", Target::label).examples.at(0).file == file);

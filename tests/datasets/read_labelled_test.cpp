@@ -56,7 +56,7 @@ BOOST_AUTO_TEST_CASE(a_header_of_unknown_words_is_told_from_the_labels_below) {
              "review:so good|spam:buy now|review:bad|");
 }
 
-BOOST_AUTO_TEST_CASE(ambiguity_names_the_flag_that_settles_it) {
+BOOST_AUTO_TEST_CASE(ambiguity_names_the_flag_that_resolves_it) {
   const std::string pairs =
       "premise,hypothesis,label\nit rains now,it is wet,1\nhe sleeps here,he runs fast,0\n";
   check_says(texts_in(pairs), "--text-column");

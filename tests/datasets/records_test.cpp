@@ -54,7 +54,7 @@ BOOST_AUTO_TEST_CASE(json_objects_gain_members) {
              "{\"tokens\": [\"New York\", \"is\"],\"tags\":[1,2]}\n");
 }
 
-BOOST_AUTO_TEST_CASE(every_row_keeps_its_place) {
+BOOST_AUTO_TEST_CASE(every_row_keeps_its_position) {
   BOOST_TEST(rewritten("id,text\n1,\n,\n3,c\n", "a.csv") == "id,text,label\n1,,\n,,\n3,c,c\n");
   BOOST_TEST(rewritten("id,text\n1,a,b\n2,c\n", "a.csv", {.skip_invalid = true}) ==
              "id,text,label\n\n2,c,c\n");

@@ -18,7 +18,7 @@ std::optional<std::size_t> offset_in(const Value* value) {
   return whole_number(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
 }
 
-std::optional<SpanAnnotation> entity_in(const Value& item) {
+std::optional<SpanAnnotation> annotation_in(const Value& item) {
   const Value* start = item.find("start start_offset startOffset start_char begin");
   const Value* end = item.find("end end_offset endOffset end_char");
   const Value* type = item.find("label labels entity entity_type entity_group type tag");
@@ -35,7 +35,7 @@ std::optional<SpanAnnotation> entity_in(const Value& item) {
   if (!from || !to || type == nullptr || is_blank(type->text) || type->text.size() > limits::type_bytes)
     return std::nullopt;
   std::string_view name = trim(type->text);
-  if (name.size() > 2 && name.starts_with("B-")) name.remove_prefix(2);  // its tags get their own
+  if (name.size() > 2 && name.starts_with("B-")) name.remove_prefix(2);  // the prefix is added again later
   return SpanAnnotation{*from, *to, std::string(name), text == nullptr ? "" : text->text};
 }
 
@@ -65,7 +65,7 @@ std::vector<SpanAnnotation> in_bytes(std::string_view text, std::vector<SpanAnno
   return entities;
 }
 
-/// Korean, Hebrew and Arabic join particles to names, so their words are rightly cut.
+/// Whether `at` is inside a word. Never in Korean, Hebrew and Arabic, which attach particles to names.
 bool cuts_word(std::string_view text, std::size_t at) {
   const detail::Character next = detail::character_at(text, at);
   const bool joins =
@@ -76,9 +76,9 @@ bool cuts_word(std::string_view text, std::size_t at) {
   return detail::character_at(text, at).kind == next.kind;
 }
 
-/// Offsets count code points, unless they then cut words, and in another unit all fit the words exactly.
-std::vector<SpanAnnotation> placed(OpenFile& input, std::string_view text,
-                                   const std::vector<SpanAnnotation>& entities, std::size_t line) {
+/// Reads offsets as code points, unless that cuts words and another unit makes them all fit.
+std::vector<SpanAnnotation> with_byte_offsets(OpenFile& file, std::string_view text,
+                                              const std::vector<SpanAnnotation>& entities, std::size_t line) {
   const auto is_word = [&](const SpanAnnotation& entity) {
     const auto& [start, end, type, own_text] = entity;
     const bool has_edge_in_space = is_blank(text.substr(start, 1)) || is_blank(text.substr(end - 1, 1));
@@ -88,13 +88,13 @@ std::vector<SpanAnnotation> placed(OpenFile& input, std::string_view text,
     std::vector<SpanAnnotation> found = in_bytes(text, entities, unit);
     if (found.size() < entities.size() || !std::ranges::all_of(found, is_word)) continue;
     if (unit != Unit::code_point && line > 0)
-      input.note("some offsets count UTF-16 units or bytes, or CRLF as one", line);
+      file.note("some offsets count UTF-16 units or bytes, or CRLF as one", line);
     return found;
   }
   return in_bytes(text, entities, Unit::code_point);
 }
 
-/// Those that were submitted; but only the ground truth, if there is any.
+/// The results that are marked as ground truth, or if there are none, all that were submitted.
 std::vector<const Value*> results_of(const Value& annotations) {
   std::array<std::vector<const Value*>, 2> results;  // ordinary ones, and ground truth
   for (const Value& annotation : annotations.items) {
@@ -108,8 +108,8 @@ std::vector<const Value*> results_of(const Value& annotations) {
   return results[results[1].empty() ? 0 : 1];
 }
 
-/// What annotators must agree on.
-std::string verdict_of(const Value& result) {
+/// A key that is equal for results that agree.
+std::string answer_key(const Value& result) {
   std::vector<std::string> parts = listed_labels(result).value_or(std::vector<std::string>());
   for (const SpanAnnotation& entity : listed_entities(result).value_or(std::vector<SpanAnnotation>()))
     parts.push_back(fmt::format("{} {} {}", entity.start, entity.end, entity.type));
@@ -117,7 +117,7 @@ std::string verdict_of(const Value& result) {
   return result.text + join(parts, "\n");
 }
 
-void drop_overlaps(OpenFile& input, std::vector<SpanAnnotation>& entities, std::size_t line) {
+void drop_overlaps(OpenFile& file, std::vector<SpanAnnotation>& entities, std::size_t line) {
   std::ranges::sort(entities, [](const SpanAnnotation& a, const SpanAnnotation& b) {
     return std::tie(a.start, b.end, a.type) < std::tie(b.start, a.end, b.type);
   });
@@ -125,7 +125,7 @@ void drop_overlaps(OpenFile& input, std::vector<SpanAnnotation>& entities, std::
   const std::size_t dropped = std::erase_if(entities, [&](const SpanAnnotation& entity) {
     return entity.start < std::exchange(end, entity.start < end ? end : entity.end);
   });
-  if (dropped > 0) count_skipped(input.summary, "an entity that overlaps another", line, dropped);
+  if (dropped > 0) count_skipped(file.summary, "an entity that overlaps another", line, dropped);
 }
 
 }  // namespace
@@ -153,18 +153,18 @@ const Value& first_answer(const Value& value) {
   return results.empty() ? none : *results.front();
 }
 
-const Value* agreed_result(OpenFile& input, const Value& annotations, std::size_t line) {
+const Value* agreed_result(OpenFile& file, const Value& annotations, std::size_t line) {
   const std::vector<const Value*> results = results_of(annotations);
   if (results.size() < 2) return results.empty() ? nullptr : results.front();
   std::map<std::string, std::size_t> votes;
   const Value* agreed = nullptr;
   for (const Value* result : results) {
-    if (2 * ++votes[verdict_of(*result)] > results.size()) agreed = result;
+    if (2 * ++votes[answer_key(*result)] > results.size()) agreed = result;
   }
   if (agreed == nullptr)
-    input.reject(line, "annotators who disagree",
-                 "the annotators disagree, and no answer has a majority or is marked as ground truth");
-  if (votes.size() > 1) input.note("where annotators disagree, took the majority", line);
+    file.reject(line, "annotators who disagree",
+                "the annotators disagree, and no answer has a majority or is marked as ground truth");
+  if (votes.size() > 1) file.note("where annotators disagree, took the majority", line);
   return agreed;
 }
 
@@ -179,7 +179,7 @@ std::optional<std::vector<std::string>> listed_labels(const Value& value) {
       continue;
     }
     const Value* inner = item.find("value");
-    // A result's remarks, ratings and relations are no labels, and nor are its entities beside a choice.
+    // A result's comments, ratings, relations and entities are not labels.
     const bool is_aside =
         item.find("from_name from_id") != nullptr && (inner == nullptr || inner->find("choices") == nullptr);
     has_entities = has_entities || (is_aside && inner != nullptr && inner->find("start") != nullptr);
@@ -198,16 +198,16 @@ std::optional<std::vector<SpanAnnotation>> listed_entities(const Value& value) {
   for (const Value& item : list->items) {
     const Value* inner = item.find("value");
     const bool is_wrapped = inner != nullptr && !inner->is_text();
-    if (auto entity = entity_in(is_wrapped ? *inner : item)) {
+    if (auto entity = annotation_in(is_wrapped ? *inner : item)) {
       entities.push_back(std::move(*entity));
     } else if (item.find("from_id") == nullptr && (!is_wrapped || inner->find("start") != nullptr)) {
-      return std::nullopt;  // unlike a result's relations and choices, which are passed over
+      return std::nullopt;  // but relations and choices are just ignored
     }
   }
   return entities;
 }
 
-void refuse_shifted_offsets(OpenFile& input, const std::vector<Values>& rows, std::size_t texts,
+void refuse_shifted_offsets(OpenFile& file, const std::vector<Values>& rows, std::size_t texts,
                             std::size_t answers) {
   std::size_t all = 0;
   std::size_t odd = 0;
@@ -215,7 +215,7 @@ void refuse_shifted_offsets(OpenFile& input, const std::vector<Values>& rows, st
   for (const Values& row : rows) {
     const std::string& text = row[texts].text;
     const auto listed = listed_entities(first_answer(row[answers])).value_or(std::vector<SpanAnnotation>());
-    for (const auto& [start, end, type, own_text] : placed(input, text, listed, 0)) {
+    for (const auto& [start, end, type, own_text] : with_byte_offsets(file, text, listed, 0)) {
       const detail::Character next = detail::character_at(text, end);
       ++all;
       if (!own_text.empty()) continue;
@@ -223,24 +223,24 @@ void refuse_shifted_offsets(OpenFile& input, const std::vector<Values>& rows, st
       if (cuts_word(text, end) && !cuts_word(text, end + next.size)) lost_letters.insert(next.code);
     }
   }
-  // A language has few endings of one letter, such as the s of a genitive.
+  // Cutting off one letter may be right (a genitive s), but many different letters mean an error.
   if (std::set(lost_letters.begin(), lost_letters.end()).size() >= std::min<std::size_t>(all, 4))
     odd = std::max(odd, lost_letters.size());
   if (all >= 2 && 3 * odd > 2 * all)
-    input.fail(fmt::format("the offsets cut words in {} of {} entities; {}", odd, all, how_offsets_count));
+    file.fail(fmt::format("the offsets cut words in {} of {} entities; {}", odd, all, how_offsets_count));
 }
 
-void tag_entities(OpenFile& input, std::string_view text, const std::vector<SpanAnnotation>& listed,
+void tag_entities(OpenFile& file, std::string_view text, const std::vector<SpanAnnotation>& listed,
                   Entry& entry) {
   static const detail::TokenRules rules = detail::general_token_rules();
-  std::vector<SpanAnnotation> entities = placed(input, text, listed, entry.line);
+  std::vector<SpanAnnotation> entities = with_byte_offsets(file, text, listed, entry.line);
   if (entities.size() < listed.size()) {
     const auto& [start, end, type, own_text] = listed[entities.size()];
-    input.reject(entry.line, "offsets that do not fit the text",
-                 fmt::format("the offsets {} to {} of {} do not fit the text; {}", start, end,
-                             shown(own_text.empty() ? type : own_text), how_offsets_count));
+    file.reject(entry.line, "offsets that do not fit the text",
+                fmt::format("the offsets {} to {} of {} do not fit the text; {}", start, end,
+                            shown(own_text.empty() ? type : own_text), how_offsets_count));
   }
-  drop_overlaps(input, entities, entry.line);
+  drop_overlaps(file, entities, entry.line);
   auto entity = entities.begin();
   auto begun = entities.end();
   for (detail::TokenScanner scanner(rules, text); const auto word = scanner.next();) {
@@ -251,13 +251,13 @@ void tag_entities(OpenFile& input, std::string_view text, const std::vector<Span
       const bool is_inside = entity != entities.end() && entity->start <= at;
       const std::size_t cut =
           entity == entities.end() ? end : std::min(end, is_inside ? entity->end : entity->start);
-      if (cut < end) input.note("split words where an entity starts or ends inside them", entry.line);
+      if (cut < end) file.note("split words where an entity starts or ends inside them", entry.line);
       entry.tokens.emplace_back(text.substr(at, cut - at));
       entry.tags.push_back(is_inside ? (std::exchange(begun, entity) == entity ? "I-" : "B-") + entity->type
                                      : "O");
       at = cut;
     }
-    input.check_sentence(entry.tokens.size(), entry.line);
+    file.check_sentence(entry.tokens.size(), entry.line);
   }
   entry.text = trim(text);
   entry.is_raw = true;

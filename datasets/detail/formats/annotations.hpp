@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/formats/value.hpp>
 
 // What labelling tools export: doccano, Prodigy, Label Studio, Argilla and spaCy.
@@ -10,10 +10,10 @@ namespace heed::datasets::files {
 bool holds_results(const Value& value);
 /// The same from the two lists of Argilla's flat export.
 Value as_responses(const Value& answers, const Value& statuses);
-/// The first answer that counts, if the value holds results; or else the value.
+/// The first submitted answer if the value holds annotators' results, or else the value itself.
 const Value& first_answer(const Value& value);
 /// The ground truth, or else what most annotators answered; null if none did. Rejects the row on a tie.
-const Value* agreed_result(OpenFile& input, const Value& annotations, std::size_t line);
+const Value* agreed_result(OpenFile& file, const Value& annotations, std::size_t line);
 
 /// The labels in a list, or the choices in a result. Nothing if it holds anything else.
 std::optional<std::vector<std::string>> listed_labels(const Value& value);
@@ -29,13 +29,13 @@ struct SpanAnnotation {
 /// Reads lists of [start, end, type] and of objects with such members. Nothing if it holds anything else.
 std::optional<std::vector<SpanAnnotation>> listed_entities(const Value& value);
 
-/// Throws if most entities of the rows cut words as offsets do that are counted in another way.
-void refuse_shifted_offsets(OpenFile& input, const std::vector<Values>& rows, std::size_t texts,
+/// Throws if most entities start or end inside a word, which suggests that the offsets are shifted.
+void refuse_shifted_offsets(OpenFile& file, const std::vector<Values>& rows, std::size_t texts,
                             std::size_t answers);
 
 /// Splits `text` into the entry's tokens by the general rules, and also wherever an entity starts or ends,
 /// and gives them BIO tags. Of entities that overlap, the first stays, or the longer.
-void tag_entities(OpenFile& input, std::string_view text, const std::vector<SpanAnnotation>& listed,
+void tag_entities(OpenFile& file, std::string_view text, const std::vector<SpanAnnotation>& listed,
                   Entry& entry);
 
 }  // namespace heed::datasets::files

@@ -7,22 +7,22 @@
 namespace heed::datasets::files {
 namespace {
 
-class ConllParser : public SentenceParser {
+class ConllReader : public SentenceReader {
  public:
-  explicit ConllParser(OpenFile& input) : SentenceParser(input) {
-    Views lines = input.sample();
+  explicit ConllReader(OpenFile& file) : SentenceReader(file) {
+    Views lines = file.sample();
     std::erase_if(lines, [](std::string_view line) {
       return line.starts_with("# ") || line.starts_with(document_start);
     });
-    if (lines.empty()) return;  // two columns, then
+    if (lines.empty()) return;  // the default of two columns stands
     measure(lines);
     std::vector<Views> rows;
     for (const std::string_view line : lines) {
       if (Views cells = cells_of(line); !is_break(line) && cells.size() == width_)
         rows.push_back(std::move(cells));
     }
-    if (width_ < 2 && input.goal == Goal::tags) {
-      input.fail("has no tags: a line should hold a token and its tag; whole texts are for a classifier");
+    if (width_ < 2 && file.goal == Goal::tags) {
+      file.fail("has no tags: a line should hold a token and its tag; whole texts are for a classifier");
     }
     is_quoted_ = separator_ != "\t" || std::ranges::all_of(rows, [](const Views& row) {
                    return unquoted(row.back()) != row.back();
@@ -34,18 +34,18 @@ class ConllParser : public SentenceParser {
  private:
   /// Finds the width and the separator: tabs or spaces, or failing those, commas or semicolons.
   void measure(const Views& lines) {
-    const auto usual = [&](auto width_of) {
+    const auto commonest_of = [&](auto width_of) {
       std::vector<std::size_t> widths;
       for (const std::string_view line : lines) widths.push_back(width_of(line));
       if (std::ranges::max(widths) > limits::columns) {
-        input_.fail(fmt::format("a row is past the limit of {} columns", limits::columns));
+        file_.fail(fmt::format("a row is past the limit of {} columns", limits::columns));
       }
       return commonest(widths);
     };
-    width_ = usual([&](std::string_view line) { return cells_of(line).size(); });
+    width_ = commonest_of([&](std::string_view line) { return cells_of(line).size(); });
     for (const std::string_view separator : {",", ";"}) {
       if (width_ > 1) return;
-      width_ = usual([&](std::string_view line) { return split_at(line, separator[0]).size(); });
+      width_ = commonest_of([&](std::string_view line) { return split_at(line, separator[0]).size(); });
       if (width_ > 1) separator_ = separator;
     }
   }
@@ -56,8 +56,8 @@ class ConllParser : public SentenceParser {
     return cells;
   }
 
-  /// Rows are a few bytes long, so a new vector for each would cost more than all else.
-  /// Returns the separator that the row uses.
+  /// Reuses `cells`, since allocating for each short row would dominate the time. Returns the separator that
+  /// the row uses.
   std::string_view split_row(std::string_view line, Views& cells) const {
     if (separator_ == "\t" && trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) {
       cells = split_words(line);
@@ -84,11 +84,11 @@ class ConllParser : public SentenceParser {
         std::ranges::count(rows, first.back(), [](const Views& row) { return row.back(); }) > 1;
     const bool named =
         std::ranges::any_of(first, is_word_name) && std::ranges::any_of(first, is_tag_name) && !recurs;
-    if (!input_.options.header.value_or(named)) return;
+    if (!file_.options.header.value_or(named)) return;
     for (const std::string_view name : first) names_.emplace_back(name);
     std::size_t ahead = 0;
-    while (cells_of(input_.peek(ahead)->text) != first) ++ahead;
-    header_line_ = input_.peek(ahead)->number;
+    while (cells_of(file_.peek(ahead)->text) != first) ++ahead;
+    header_line_ = file_.peek(ahead)->number;
     rows.erase(rows.begin());
   }
 
@@ -98,20 +98,20 @@ class ConllParser : public SentenceParser {
       return 10 * std::ranges::count_if(rows, holds) > 9 * std::ssize(rows);
     };
     is_numbered_ = width_ > 2 && most([](const Views& row) { return whole_number(row[0]) || row[0] == "#"; });
-    const ReadOptions& options = input_.options;
+    const ReadOptions& options = file_.options;
     if (!options.text_column.empty()) {
-      token_ = given_column(input_, names_, options.text_column, "text");
-      input_.summary.column_names.text = column_name(names_, token_, true);
-    } else if (const auto usual = usual_column(names_, options.usual_columns.text)) {
-      token_ = *usual;
+      token_ = given_column(file_, names_, options.text_column, "text");
+      file_.summary.column_names.text = column_name(names_, token_, true);
+    } else if (const auto found = column_named(names_, options.usual_columns.text)) {
+      token_ = *found;
     } else if (const auto named = std::ranges::find_if(names_, is_word_name); named != names_.end()) {
       token_ = named - names_.begin();
     } else if (is_numbered_ || has_tags_first(rows)) {
       token_ = 1;
     }
-    input_.summary.columns = fmt::format("words in column {}", token_ + 1);
+    file_.summary.columns = fmt::format("words in column {}", token_ + 1);
     tag_ = token_;
-    if (input_.goal == Goal::records) return;
+    if (file_.goal == Goal::records) return;
 
     std::vector<Views> tags(width_);
     for (const Views& row : rows) {
@@ -120,13 +120,13 @@ class ConllParser : public SentenceParser {
         if (i != token_) tags[i].push_back(row[i]);
       }
     }
-    tag_ = rows.empty() ? width_ - 1 : choose_tag_column(input_, names_, tags, "tag tags label labels");
+    tag_ = rows.empty() ? width_ - 1 : choose_tag_column(file_, names_, tags, "tag tags label labels");
     if (tag_ == token_)
-      input_.fail(fmt::format("column {} cannot hold both the words and the tags", tag_ + 1));
-    input_.summary.columns += fmt::format(", tags in column {} of {}", tag_ + 1, width_);
+      file_.fail(fmt::format("column {} cannot hold both the words and the tags", tag_ + 1));
+    file_.summary.columns += fmt::format(", tags in column {} of {}", tag_ + 1, width_);
     if (options.tag_column.empty() && options.text_column.empty() &&
         variety(rows, tag_) > 20 + 3 * variety(rows, token_)) {
-      input_.fail(
+      file_.fail(
           fmt::format("column {} varies too much to hold the tags; say where the words and tags are with "
                       "--text-column and --tag-column (whole texts are for a classifier)",
                       tag_ + 1));
@@ -177,16 +177,16 @@ class ConllParser : public SentenceParser {
 
   void check(const Views& cells, std::size_t line) const {
     if (cells.size() != width_) {
-      input_.reject(line, "the wrong number of columns",
-                    fmt::format("the row has {}, but most have {}", counted(cells.size(), "column"), width_));
+      file_.reject(line, "the wrong number of columns",
+                   fmt::format("the row has {}, but most have {}", counted(cells.size(), "column"), width_));
     }
-    if (cells[token_].empty()) input_.reject(line, "an empty cell", "the token is empty");
-    if (input_.goal == Goal::tags && cells[tag_].empty())
-      input_.reject(line, "an empty cell", "the tag is empty");
+    if (cells[token_].empty()) file_.reject(line, "an empty cell", "the token is empty");
+    if (file_.goal == Goal::tags && cells[tag_].empty())
+      file_.reject(line, "an empty cell", "the tag is empty");
   }
 
   void pass_over(const char* what, std::size_t line) const {
-    if (input_.goal == Goal::tags) count_skipped(input_.summary, what, line);  // records keep these lines
+    if (file_.goal == Goal::tags) count_skipped(file_.summary, what, line);  // records keep these lines
   }
 
   std::size_t width_ = 2;
@@ -200,8 +200,8 @@ class ConllParser : public SentenceParser {
 
 }  // namespace
 
-std::unique_ptr<FormatReader> conll_parser(OpenFile& input) {
-  return std::make_unique<ConllParser>(input);
+std::unique_ptr<FormatReader> conll_reader(OpenFile& file) {
+  return std::make_unique<ConllReader>(file);
 }
 
 }  // namespace heed::datasets::files

@@ -4,17 +4,17 @@
 namespace heed::datasets::files {
 namespace {
 
-class ConlluParser : public SentenceParser {
+class ConlluReader : public SentenceReader {
  public:
-  explicit ConlluParser(OpenFile& input) : SentenceParser(input) {
-    const std::string column = fold(input.options.tag_column);
+  explicit ConlluReader(OpenFile& file) : SentenceReader(file) {
+    const std::string column = fold(file.options.tag_column);
     tag_ = column.empty() || column == "upos" ? upos
            : column == "xpos"                 ? xpos
                                               : whole_number(column).value_or(0) - 1;
-    if (tag_ >= width) input.fail(fmt::format("has no column {}; give a number from 1 to 10", shown(column)));
+    if (tag_ >= width) file.fail(fmt::format("has no column {}; give a number from 1 to 10", shown(column)));
     if (tag_ == feats || tag_ == misc) underscore_ = "(none)";  // which is an answer like any other
     const std::string_view name = tag_ == upos ? " (UPOS)" : tag_ == xpos ? " (XPOS)" : "";
-    input.summary.columns = fmt::format("words in column 2, tags in column {}{}", tag_ + 1, name);
+    file.summary.columns = fmt::format("words in column 2, tags in column {}{}", tag_ + 1, name);
   }
 
  private:
@@ -46,9 +46,9 @@ class ConlluParser : public SentenceParser {
       }
       const Views cells = row_of(lines[i], line);
       if (!is_word(cells[0], slots.size() + 1, line, range)) continue;
-      if (cells[form].empty()) input_.reject(line, "an empty cell", "the word is empty");
-      if (cells[tag_].empty() && input_.goal == Goal::tags) {
-        input_.reject(line, "an empty cell", "the tag is empty; _ marks a word that has none");
+      if (cells[form].empty()) file_.reject(line, "an empty cell", "the word is empty");
+      if (cells[tag_].empty() && file_.goal == Goal::tags) {
+        file_.reject(line, "an empty cell", "the tag is empty; _ marks a word that has none");
       }
       slots.push_back({.old = cells[tag_]});
       entry.tokens.emplace_back(cells[form]);
@@ -56,7 +56,7 @@ class ConlluParser : public SentenceParser {
       if (tag_ == upos) entry.fine_tags.push_back(fine_tag(cells));
     }
     if (range.last > slots.size()) {
-      input_.reject(range.line, bad_id, "the range runs past the sentence's last word");
+      file_.reject(range.line, bad_id, "the range runs past the sentence's last word");
     }
     if (slots.empty() && !lines.empty()) entry.skip = "a sentence without words";
     return slots;
@@ -66,32 +66,32 @@ class ConlluParser : public SentenceParser {
     Views cells = text.find('\t') == std::string_view::npos ? split_words(text) : split_at(text, '\t');
     while (cells.size() > width && cells.back().empty()) cells.pop_back();
     if (cells.size() != width) {
-      input_.reject(line, "the wrong number of columns",
-                    fmt::format("the row has {}, but CoNLL-U has 10, with tabs between",
-                                counted(cells.size(), "column")));
+      file_.reject(line, "the wrong number of columns",
+                   fmt::format("the row has {}, but CoNLL-U has 10, with tabs between",
+                               counted(cells.size(), "column")));
     }
     return cells;
   }
 
   /// Checks an id. Ranges (2-3) and empty nodes (5.1) are not words.
   bool is_word(std::string_view id, std::size_t expected, std::size_t line, Range& range) const {
-    const std::size_t mark = id.find_first_of("-.");
-    const auto first = whole_number(id.substr(0, mark));
-    const auto second = mark == std::string_view::npos ? first : whole_number(id.substr(mark + 1));
+    const std::size_t separator = id.find_first_of("-.");
+    const auto first = whole_number(id.substr(0, separator));
+    const auto second = separator == std::string_view::npos ? first : whole_number(id.substr(separator + 1));
     if (!first || !second)
-      input_.reject(line, bad_id, fmt::format("the id {} is not like 1, 2-3 or 5.1", shown(id)));
-    if (mark == std::string_view::npos) {
+      file_.reject(line, bad_id, fmt::format("the id {} is not like 1, 2-3 or 5.1", shown(id)));
+    if (separator == std::string_view::npos) {
       if (*first == expected) return true;
-      input_.reject(line, bad_id,
-                    fmt::format("the id is {} where {} should come{}", id, expected,
-                                *first == 1 ? "; a blank line must end each sentence" : ""));
+      file_.reject(line, bad_id,
+                   fmt::format("the id is {} where {} should come{}", id, expected,
+                               *first == 1 ? "; a blank line must end each sentence" : ""));
     }
-    if (id[mark] == '.') return false;
+    if (id[separator] == '.') return false;
     if (*second <= *first)
-      input_.reject(line, bad_id, fmt::format("the range {} must span two words or more", id));
+      file_.reject(line, bad_id, fmt::format("the range {} must span two words or more", id));
     if (*first != expected || *first <= range.last) {
-      input_.reject(line, bad_id,
-                    fmt::format("the range {} overlaps another, or is not just before its words", id));
+      file_.reject(line, bad_id,
+                   fmt::format("the range {} overlaps another, or is not just before its words", id));
     }
     range = {.last = *second, .line = line};
     return false;
@@ -109,8 +109,8 @@ class ConlluParser : public SentenceParser {
 
 }  // namespace
 
-std::unique_ptr<FormatReader> conllu_parser(OpenFile& input) {
-  return std::make_unique<ConlluParser>(input);
+std::unique_ptr<FormatReader> conllu_reader(OpenFile& file) {
+  return std::make_unique<ConlluReader>(file);
 }
 
 }  // namespace heed::datasets::files

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <filesystem>
-#include <heed/datasets/detail/formats/parser.hpp>
-#include <heed/datasets/detail/io/input.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/line_splitter.hpp>
+#include <heed/datasets/detail/io/open_file.hpp>
 #include <set>
 
 namespace heed::datasets::files {

@@ -18,31 +18,30 @@ class JsonSplitter {
     std::exception_ptr fault{};
   };
 
-  explicit JsonSplitter(OpenFile& input) : input_(input) {
-    const Views lines = input.sample();
+  explicit JsonSplitter(OpenFile& file) : file_(file) {
+    const Views lines = file.sample();
     if (lines.empty()) return;
     const std::string_view first = trim(lines[0]);
     const bool is_whole = first.ends_with('}') || first.ends_with(']');
     in_array_ = opens_json_array(first) && !(is_whole && lines.size() > 1 && trim(lines[1]).starts_with('['));
     is_spread_ = in_array_ || first == "{";
-    if (in_array_ && (lines.size() == 1 || input.peek(1)->break_before.empty()))
-      input.summary.unit = "record";
+    if (in_array_ && (lines.size() == 1 || file.peek(1)->break_before.empty())) file.summary.unit = "record";
   }
 
   /// Takes a line, and adds the records that end in it to `pieces`. False at the end of the input.
   bool read_line() {
-    if (input_.peek() == nullptr) {
+    if (file_.peek() == nullptr) {
       if (depth_ == 0) return false;
       depth_ = 0;
       add_fault([&] {
-        input_.reject(is_blank(open_.text) ? line_ : open_.line, "JSON that is cut short",
-                      "a bracket is never closed");
+        file_.reject(is_blank(open_.text) ? line_ : open_.line, "JSON that is cut short",
+                     "a bracket is never closed");
       });
       return true;
     }
-    line_ = input_.peek()->number;
+    line_ = file_.peek()->number;
     add_fault([&] {
-      is_spread_ ? scan(input_.take()) : pieces.push_back({.text = input_.take().text, .line = line_});
+      is_spread_ ? scan(file_.take()) : pieces.push_back({.text = file_.take().text, .line = line_});
     });
     return true;
   }
@@ -50,7 +49,7 @@ class JsonSplitter {
   std::deque<Piece> pieces;
 
  private:
-  /// A fault waits its turn among the records.
+  /// Queues an error among the records, so that it is thrown in file order.
   void add_fault(auto step) {
     try {
       step();
@@ -74,7 +73,7 @@ class JsonSplitter {
           is_syntax && (depth_ < outside ? c == '[' : depth_ == outside && (c == ',' || closes));
       depth_ += is_syntax && (c == '[' || c == '{') ? 1 : 0;
       depth_ -= closes ? 1 : 0;
-      if (open_.text.empty()) open_.line = input_.summary.unit == "record" ? records_ + 1 : line.number;
+      if (open_.text.empty()) open_.line = file_.summary.unit == "record" ? records_ + 1 : line.number;
       if (!is_between && (!open_.text.empty() || !is_blank({&c, 1}))) open_.text += c;
       if ((is_between || (closes && depth_ <= outside)) && !open_.text.empty()) {
         pieces.push_back(std::exchange(open_, {}));
@@ -82,11 +81,11 @@ class JsonSplitter {
       }
     }
     if (depth_ == 0 && !open_.text.empty()) pieces.push_back(std::exchange(open_, {}));
-    input_.check_bytes(open_.text.size(), open_.line, "the record");
+    file_.check_bytes(open_.text.size(), open_.line, "the record");
   }
 
-  OpenFile& input_;
-  bool is_spread_ = false;  // records do not go by lines
+  OpenFile& file_;
+  bool is_spread_ = false;  // a record may span lines, or share one
   bool in_array_ = false;
   Piece open_;
   std::size_t line_ = 0;
@@ -98,9 +97,9 @@ class JsonSplitter {
 
 class JsonTable : public Table {
  public:
-  explicit JsonTable(OpenFile& input) : input_(input), splitter_(input) {
+  explicit JsonTable(OpenFile& file) : file_(file), splitter_(file) {
     constexpr std::size_t most_records = 2000;
-    for (std::size_t lines = input.look_ahead(); lines > 0 && splitter_.pieces.size() < most_records; --lines)
+    for (std::size_t lines = file.look_ahead(); lines > 0 && splitter_.pieces.size() < most_records; --lines)
       splitter_.read_line();
     if (splitter_.pieces.empty()) has_more();
     names.clear();
@@ -129,14 +128,14 @@ class JsonTable : public Table {
     const std::string_view text = without_comma(piece.text);
     row.line = piece.line;
     row.skip = text.empty() ? empty_row : std::exchange(header_is_next_, false) ? "the header" : nullptr;
-    if (input_.goal == Goal::records) row.source = std::string(text) + '\n';
+    if (file_.goal == Goal::records) row.source = std::string(text) + '\n';
     if (row.skip != nullptr) return;
 
     ParsedValue record = parse_value(text);
     if (record.fault.empty() && record.value.is_text()) record.fault = "is not a JSON object or array";
-    if (!record.fault.empty()) input_.reject(row.line, "not a JSON object", "the line " + record.fault);
+    if (!record.fault.empty()) file_.reject(row.line, "not a JSON object", "the line " + record.fault);
     if (record.mended)
-      input_.note("mended what is not strict JSON, such as NaN or half a surrogate pair", row.line);
+      file_.note("mended what is not strict JSON, such as NaN or half a surrogate pair", row.line);
     row.values.assign(names.size(), {});
     late_members.clear();
     spread(record.value, row.values, false);
@@ -174,21 +173,23 @@ class JsonTable : public Table {
       Value& member = record.items[i];
       if (member.kind == Value::Kind::object && record.kind == Value::Kind::object &&
           is_opened(member.name)) {
-        for (Value& inner : member.items) place(inner, column_of(member.name + '.' + inner.name, adds), row);
+        for (Value& inner : member.items)
+          put(inner, column_for_member(member.name + '.' + inner.name, adds), row);
         continue;
       }
-      const bool by_place = record.kind == Value::Kind::list;
-      if (by_place && adds && i == names.size() && i < most_named_columns) names.emplace_back();
-      place(member,
-            by_place || (i < names.size() && names[i] == member.name) ? i : column_of(member.name, adds),
-            row);
+      const bool by_position = record.kind == Value::Kind::list;
+      if (by_position && adds && i == names.size() && i < most_named_columns) names.emplace_back();
+      put(member,
+          by_position || (i < names.size() && names[i] == member.name) ? i
+                                                                       : column_for_member(member.name, adds),
+          row);
     }
   }
 
   /// Label Studio keeps the text in "data", and Argilla in "fields". The members of other objects are columns
   /// if a flag names one.
   bool is_opened(const std::string& name) const {
-    const ReadOptions& options = input_.options;
+    const ReadOptions& options = file_.options;
     return is_one_of(name, "data fields responses") ||
            std::ranges::any_of(std::array{&options.text_column, &options.label_column, &options.tag_column,
                                           &options.pair_column, &options.usual_columns.pair,
@@ -197,7 +198,7 @@ class JsonTable : public Table {
   }
 
   /// Letter case does not count. Past the last column if there is none.
-  std::size_t column_of(const std::string& name, bool adds) {
+  std::size_t column_for_member(const std::string& name, bool adds) {
     if (const auto known = columns_.find(name); known != columns_.end()) return known->second;
     const std::string folded = fold(name);
     const auto alike = columns_.find(folded);
@@ -207,7 +208,7 @@ class JsonTable : public Table {
     return columns_[name] = columns_[folded] = column;
   }
 
-  void place(Value& value, std::size_t column, Values& row) {
+  void put(Value& value, std::size_t column, Values& row) {
     if (column >= names.size()) return late_members.push_back(std::move(value));
     row.resize(names.size());
     if (row[column].name.empty() || value.name == names[column]) row[column] = std::move(value);
@@ -219,13 +220,13 @@ class JsonTable : public Table {
     const auto has = [&](auto is_name) {
       return std::ranges::any_of(sample[0], [&](const Value& value) { return is_name(value.text); });
     };
-    header_is_next_ = input_.options.header.value_or(has(is_text_name) && has(is_label_name));
+    header_is_next_ = file_.options.header.value_or(has(is_text_name) && has(is_label_name));
     if (!header_is_next_) return;
     std::ranges::transform(sample[0], names.begin(), &Value::text);
     sample.erase(sample.begin());
   }
 
-  OpenFile& input_;
+  OpenFile& file_;
   JsonSplitter splitter_;
   std::unordered_map<std::string, std::size_t> columns_;
   bool header_is_next_ = false;
@@ -233,8 +234,8 @@ class JsonTable : public Table {
 
 }  // namespace
 
-std::unique_ptr<Table> json_table(OpenFile& input) {
-  return std::make_unique<JsonTable>(input);
+std::unique_ptr<Table> json_table(OpenFile& file) {
+  return std::make_unique<JsonTable>(file);
 }
 
 }  // namespace heed::datasets::files

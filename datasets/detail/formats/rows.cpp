@@ -14,8 +14,8 @@ std::string too_many_columns() {
 
 class RowScanner {
  public:
-  RowScanner(OpenFile& input, std::size_t ahead, Dialect dialect)
-      : input_(input), first_(ahead), dialect_(dialect), rest_(input.peek(ahead)->text) {}
+  RowScanner(OpenFile& file, std::size_t ahead, Dialect dialect)
+      : file_(file), first_(ahead), dialect_(dialect), rest_(file.peek(ahead)->text) {}
 
   Row scan() {
     if (dialect_.delimiter == '@') {  // texts have it too, so only the last one counts
@@ -52,7 +52,7 @@ class RowScanner {
       cell += rest.substr(0, quote);
       const bool spans_lines = lines > row_.lines;
       if (quote == std::string_view::npos) {
-        const Line* line = swallows_rows(rest) ? nullptr : input_.peek(first_ + lines);
+        const Line* line = swallows_rows(rest) ? nullptr : file_.peek(first_ + lines);
         if (line == nullptr) return never_closed("");
         bytes_ += line->text.size() + 1;
         if (++lines > limits::tokens || bytes_ > limits::line_bytes)
@@ -94,7 +94,7 @@ class RowScanner {
     return false;
   }
 
-  OpenFile& input_;
+  OpenFile& file_;
   std::size_t first_;
   Dialect dialect_;
   std::string_view rest_;
@@ -110,16 +110,16 @@ std::size_t Row::filled() const {
   return count;
 }
 
-Row peek_row(OpenFile& input, std::size_t ahead, Dialect dialect) {
-  if (dialect.delimiter != ' ') return RowScanner(input, ahead, dialect).scan();
-  const Views words = split_words(input.peek(ahead)->text);
+Row peek_row(OpenFile& file, std::size_t ahead, Dialect dialect) {
+  if (dialect.delimiter != ' ') return RowScanner(file, ahead, dialect).scan();
+  const Views words = split_words(file.peek(ahead)->text);
   if (words.size() > limits::columns) return {.fault = too_many_columns()};
   return {.cells = {words.begin(), words.end()}};
 }
 
-bool is_total_at_foot(OpenFile& input, const Row& row, char delimiter) {
+bool is_total_at_foot(OpenFile& file, const Row& row, char delimiter) {
   const std::string padding{delimiter, ' '};
-  for (std::size_t ahead = 0; const Line* line = input.peek(ahead); ++ahead) {
+  for (std::size_t ahead = 0; const Line* line = file.peek(ahead); ++ahead) {
     constexpr std::size_t most_empty_rows = 100;
     if (ahead == most_empty_rows || trim(line->text).find_first_not_of(padding) != std::string_view::npos)
       return false;

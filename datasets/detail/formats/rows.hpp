@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/datasets/detail/io/input.hpp>
+#include <heed/datasets/detail/io/open_file.hpp>
 
 namespace heed::datasets::files {
 
@@ -26,11 +26,11 @@ struct Row {
 };
 
 /// The CSV or TSV row that starts `ahead` lines on, where there must be a line. Consumes nothing.
-Row peek_row(OpenFile& input, std::size_t ahead, Dialect dialect);
+Row peek_row(OpenFile& file, std::size_t ahead, Dialect dialect);
 
 /// Whether `row`, which has been consumed, is a spreadsheet's "Total" with figures, and only empty rows
 /// follow.
-bool is_total_at_foot(OpenFile& input, const Row& row, char delimiter);
+bool is_total_at_foot(OpenFile& file, const Row& row, char delimiter);
 inline constexpr const char* total_row = "a total at the foot";
 
 /// "comma", "tab" and so on.

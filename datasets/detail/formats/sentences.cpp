@@ -4,32 +4,32 @@
 
 namespace heed::datasets::files {
 
-Views SentenceParser::lines_of(std::string_view source) const {
+Views SentenceReader::lines_of(std::string_view source) const {
   Views lines = split_lines(source);
   if (!lines.empty() && is_break(lines.back())) lines.pop_back();
   return lines;
 }
 
-Entry SentenceParser::parse() {
+Entry SentenceReader::parse() {
   Entry entry;
-  entry.line = input_.peek()->number;
+  entry.line = file_.peek()->number;
   std::string source;
   std::size_t count = 0;
-  for (const Line* line = input_.peek(); line != nullptr; line = input_.peek(count)) {
+  for (const Line* line = file_.peek(); line != nullptr; line = file_.peek(count)) {
     if (count > 0 && line->text.starts_with(document_start)) break;
     source.append(line->text) += '\n';
     ++count;
     if (is_break(line->text)) break;
-    input_.check_sentence(count / 2, entry.line);  // not every line is a token
-    input_.check_bytes(source.size(), entry.line, "the sentence", "; a blank line ends one");
+    file_.check_sentence(count / 2, entry.line);  // not every line is a token
+    file_.check_bytes(source.size(), entry.line, "the sentence", "; a blank line ends one");
   }
-  input_.drop(count);
+  file_.drop(count);
   read_sentence(lines_of(source), entry);
-  if (input_.goal == Goal::records) entry.source = std::move(source);
+  if (file_.goal == Goal::records) entry.source = std::move(source);
   return entry;
 }
 
-std::string SentenceParser::with_tags(const detail::SourceRecord& record,
+std::string SentenceReader::with_tags(const detail::SourceRecord& record,
                                       const std::vector<std::string>& tags) const {
   Entry entry;
   entry.line = record.line;
@@ -50,7 +50,7 @@ std::string SentenceParser::with_tags(const detail::SourceRecord& record,
   return result.append(copied, record.source.data() + record.source.size());
 }
 
-void SentenceParser::read_comment(std::string_view comment, Entry& entry) {
+void SentenceReader::read_comment(std::string_view comment, Entry& entry) {
   const std::size_t equals = comment.find('=');
   if (equals != std::string_view::npos && trim(comment.substr(1, equals - 1)) == "text") {
     entry.text = trim(comment.substr(equals + 1));

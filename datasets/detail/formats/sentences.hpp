@@ -1,11 +1,11 @@
 #pragma once
 
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 
 namespace heed::datasets::files {
 
 /// What CoNLL-U and CoNLL columns share: a token a line, and a blank line after each sentence.
-class SentenceParser : public FormatReader {
+class SentenceReader : public FormatReader {
  public:
   using FormatReader::FormatReader;
   bool takes_tags() const final { return true; }

@@ -32,10 +32,10 @@ class Table {
   Cells names{""};             // of the columns; empty where one has none
   std::vector<Values> sample;  // the first rows, which `read` has yet to give
   Values late_members;         // of the last record read: those that the sample lacked
-  bool keeps_spaces = false;   // at the ends of a cell, where offsets count them
+  bool keeps_spaces = false;   // cells are not trimmed, because offsets count those spaces
 };
 
-std::unique_ptr<Table> delimited_table(OpenFile& input, Format format);
-std::unique_ptr<Table> json_table(OpenFile& input);
+std::unique_ptr<Table> delimited_table(OpenFile& file, Format format);
+std::unique_ptr<Table> json_table(OpenFile& file);
 
 }  // namespace heed::datasets::files

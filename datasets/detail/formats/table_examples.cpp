@@ -1,4 +1,4 @@
-// The one step from a table's rows, whatever file they came in, to examples or to records.
+// Turns a table's rows, from any kind of file, into examples or records.
 #include <algorithm>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
@@ -8,29 +8,29 @@
 namespace heed::datasets::files {
 namespace {
 
-class TableParser : public FormatReader {
+class TableReader : public FormatReader {
  public:
-  TableParser(OpenFile& input, std::unique_ptr<Table> table) : FormatReader(input), table_(std::move(table)) {
+  TableReader(OpenFile& file, std::unique_ptr<Table> table) : FormatReader(file), table_(std::move(table)) {
     const Cells& names = table_->names;
-    const bool is_json = input.summary.format == Format::jsonl;
-    if (table_->sample.empty() && (input.goal != Goal::records || names == Cells{""})) return;
-    if (input.goal == Goal::tags || (input.goal == Goal::records && (is_json || input.options.keep_words)))
-      shape_ = find_tagged_shape(input, names, table_->sample);
-    if (input.goal == Goal::records && shape_.kind == word_rows && !input.options.keep_words) shape_ = {};
-    if (input.goal == Goal::tags && shape_.candidates.empty()) refuse_as_untagged();
+    const bool is_json = file.summary.format == Format::jsonl;
+    if (table_->sample.empty() && (file.goal != Goal::records || names == Cells{""})) return;
+    if (file.goal == Goal::tags || (file.goal == Goal::records && (is_json || file.options.keep_words)))
+      shape_ = find_tagged_shape(file, names, table_->sample);
+    if (file.goal == Goal::records && shape_.kind == word_rows && !file.options.keep_words) shape_ = {};
+    if (file.goal == Goal::tags && shape_.candidates.empty()) refuse_as_untagged();
 
     shape_.kind == none || shape_.kind == offsets ? choose_text() : choose_words();
-    if (input.goal == Goal::tags) choose_tags();
-    if (answer_) statuses_ = usual_column(names, names[*answer_] + ".status");
+    if (file.goal == Goal::tags) choose_tags();
+    if (answer_) statuses_ = column_named(names, names[*answer_] + ".status");
     if (answer_) holds_results_ = statuses_ || any_in_sample(*answer_, holds_results);
     find_verdict();
-    input.names_annotators = usual_column(names, "annotator").has_value();
-    if (input.goal == Goal::labels && answer_) count_labels_beside_spare_column();
-    if (shape_.kind == offsets && answer_) refuse_shifted_offsets(input, table_->sample, text_, *answer_);
+    file.names_annotators = column_named(names, "annotator").has_value();
+    if (file.goal == Goal::labels && answer_) count_labels_beside_spare_column();
+    if (shape_.kind == offsets && answer_) refuse_shifted_offsets(file, table_->sample, text_, *answer_);
     list_columns_ = columns_where(names, [&](std::size_t i) {
       return (i == text_ || i == answer_) && any_in_sample(i, std::not_fn(&Value::is_text));
     });
-    text_beside_words_ = usual_column(names, "text");
+    text_beside_words_ = column_named(names, "text");
     table_->sample = {};
   }
 
@@ -63,9 +63,9 @@ class TableParser : public FormatReader {
   }
 
   [[noreturn]] void refuse_as_untagged() const {
-    if (!input_.options.text_column.empty())
-      given_column(input_, table_->names, input_.options.text_column, "text");
-    input_.fail(
+    if (!file_.options.text_column.empty())
+      given_column(file_, table_->names, file_.options.text_column, "text");
+    file_.fail(
         "found no column with a tag for each word, and no entities with offsets; --text-column and "
         "--tag-column name them, and whole texts with a label each are for a classifier");
   }
@@ -76,37 +76,39 @@ class TableParser : public FormatReader {
       Cells& row = rows.emplace_back();
       for (const Value& value : values) {
         const auto labels = listed_labels(first_answer(value));
-        const bool is_set = input_.target == Target::labels && !value.is_text();
+        const bool is_set = file_.target == Target::labels && !value.is_text();
         row.emplace_back(labels && !labels->empty() ? labels->front()
                          : is_set                   ? "[]"
                                                     : trim(first_answer(value).text));
       }
     }
-    columns_ = choose_columns(input_, table_->names, rows);
+    columns_ = choose_columns(file_, table_->names, rows);
     text_ = columns_.text;
     answer_ = columns_.label;
-    std::string& told = input_.summary.columns += "text in " + table_->describe(text_);
-    if (columns_.pair) told += ", paired with " + table_->describe(*columns_.pair);
+    std::string& description = file_.summary.columns += "text in " + table_->describe(text_);
+    if (columns_.pair) description += ", paired with " + table_->describe(*columns_.pair);
     if (answer_)
-      told += (input_.target == Target::value ? ", value in " : ", label in ") + table_->describe(*answer_);
-    if (!columns_.marks.empty()) told += ", a label in each of " + counted(columns_.marks.size(), "column");
-    table_->keeps_spaces = shape_.kind == offsets || (shape_.kind == none && input_.goal == Goal::records);
+      description +=
+          (file_.target == Target::value ? ", value in " : ", label in ") + table_->describe(*answer_);
+    if (!columns_.indicators.empty())
+      description += ", a label in each of " + counted(columns_.indicators.size(), "column");
+    table_->keeps_spaces = shape_.kind == offsets || (shape_.kind == none && file_.goal == Goal::records);
   }
 
   void choose_words() {
-    const std::string& given = input_.options.text_column;
-    text_ = given.empty() ? shape_.words : given_column(input_, table_->names, given, "text");
-    input_.summary.column_names.text = column_name(table_->names, text_, !given.empty());
-    for (const std::size_t column : shape_.sentence_marks)
-      input_.summary.columns += fmt::format("sentences by {}, ", table_->describe(column));
-    input_.summary.columns += "words in " + table_->describe(text_);
+    const std::string& given = file_.options.text_column;
+    text_ = given.empty() ? shape_.words : given_column(file_, table_->names, given, "text");
+    file_.summary.column_names.text = column_name(table_->names, text_, !given.empty());
+    for (const std::size_t column : shape_.sentence_id_columns)
+      file_.summary.columns += fmt::format("sentences by {}, ", table_->describe(column));
+    file_.summary.columns += "words in " + table_->describe(text_);
   }
 
   void choose_tags() {
     const Cells& names = table_->names;
     std::vector<Views> tags(names.size());
     for (const std::size_t column : shape_.candidates) {
-      // Any two columns of entities are rivals, as two levels of span tags are.
+      // A made-up sample of span tags, so that two columns of entities count as ambiguous.
       if (shape_.kind == offsets) tags[column] = {"B-entity", "O"};
       for (std::size_t i = 0; i < table_->sample.size() && shape_.kind != offsets; ++i) {
         const Values& row = table_->sample[i];
@@ -114,23 +116,23 @@ class TableParser : public FormatReader {
                           std::back_inserter(tags[column]));
       }
     }
-    answer_ = choose_tag_column(input_, names, tags,
+    answer_ = choose_tag_column(file_, names, tags,
                                 shape_.kind == offsets ? "entities ents spans annotations label labels"
                                 : shape_.kind == lists ? "tags labels ner_tags upos pos_tags tag label"
                                                        : "tag tags label labels");
     if (answer_ == text_)
-      input_.fail(fmt::format("{} cannot hold both the words and the tags", table_->describe(text_)));
-    input_.summary.columns +=
+      file_.fail(fmt::format("{} cannot hold both the words and the tags", table_->describe(text_)));
+    file_.summary.columns +=
         (shape_.kind == offsets ? ", entities in " : ", tags in ") + table_->describe(*answer_);
   }
 
-  /// Prodigy keeps the examples that were turned down, and says so in "answer".
+  /// Prodigy also exports rejected examples, and says so in "answer".
   void find_verdict() {
-    const auto column = usual_column(table_->names, "answer");
+    const auto column = column_named(table_->names, "answer");
     const auto is_other = [](const Value& value) {
       return !value.text.empty() && !is_one_of(fold(value.text), "accept reject ignore");
     };
-    if (column && column != answer_ && input_.goal != Goal::records && !any_in_sample(*column, is_other))
+    if (column && column != answer_ && file_.goal != Goal::records && !any_in_sample(*column, is_other))
       verdict_ = column;
   }
 
@@ -152,8 +154,8 @@ class TableParser : public FormatReader {
       return found == sampled_labels_.end() || is_blank(text) ? 0 : found->second;
     };
     if (count(label) <= 1 && count(row_.values[*answer_ + 1].text) > count(label)) {
-      input_.reject(row_.line, "the wrong number of columns",
-                    "the label lies one column too far; a text that holds the delimiter needs quotes");
+      file_.reject(row_.line, "the wrong number of columns",
+                   "the label lies one column too far; a text that holds the delimiter needs quotes");
     }
   }
 
@@ -175,7 +177,7 @@ class TableParser : public FormatReader {
       row_.values[*answer_] =
           as_responses(parsed_cell(row_.values[*answer_]), parsed_cell(row_.values[*statuses_]));
     const Value* answer = answer_ ? &row_.values[*answer_] : nullptr;
-    if (answer != nullptr && holds_results_) answer = agreed_result(input_, *answer, row_.line);
+    if (answer != nullptr && holds_results_) answer = agreed_result(file_, *answer, row_.line);
     if (verdict_ && is_one_of(fold(row_.values[*verdict_].text), "reject ignore")) {
       entry.skip = R"(its "answer" is reject or ignore)";
     } else if (holds_results_ && answer == nullptr) {
@@ -185,7 +187,7 @@ class TableParser : public FormatReader {
     } else if (shape_.kind == offsets) {
       const auto entities = listed_entities(*answer);
       if (!entities) refuse_value(*answer_, "a list of entities, each with a start, an end and a type");
-      tag_entities(input_, text_in(text_), *entities, entry);
+      tag_entities(file_, text_in(text_), *entities, entry);
       if (entry.tokens.empty()) entry.skip = "no text";
     } else {
       read_text(answer, entry);
@@ -198,42 +200,43 @@ class TableParser : public FormatReader {
     entry.indent = is_blank(text) ? 0 : trim(text).data() - text.data();
     entry.text = trimmed(std::move(text));
     if (columns_.pair) entry.pair = trimmed(std::move(text_in(*columns_.pair)));
-    if (input_.target == Target::labels)
-      entry.labels = answer == nullptr ? marked_labels() : labels_in(*answer);
+    if (file_.target == Target::labels)
+      entry.labels = answer == nullptr ? indicated_labels() : labels_in(*answer);
     if (answer != nullptr && !entry.labels) entry.label = label_in(*answer);
     if (holds_results_ && !entry.labels && entry.label.empty())
       entry.skip = "no choice in its annotation (for ratings and taxonomies, export CSV)";
     refuse_shifted_label(entry.label);
   }
 
-  Cells marked_labels() const {
+  Cells indicated_labels() const {
     Cells labels;
-    for (const std::size_t column : columns_.marks) {
+    for (const std::size_t column : columns_.indicators) {
       const std::string_view cell = trim(row_.values[column].text);
-      if (columns_.marks_are_names) {
+      if (columns_.indicators_are_names) {
         if (!means_no_label(cell)) labels.emplace_back(cell);
         continue;
       }
-      const auto applies = mark_in(cell);
+      const auto applies = indicator_in(cell);
       if (!applies || !row_.values[column].is_text())
         refuse_value(column, "0 or 1; --label-column A,B,C names the labels' columns");
       if (*applies)
         labels.push_back(table_->names[column].empty() ? std::to_string(column + 1) : table_->names[column]);
     }
     for (const Value& member : table_->late_members) {
-      if (input_.options.label_column.empty() && mark_in(member.text) == true) labels.push_back(member.name);
+      if (file_.options.label_column.empty() && indicator_in(member.text) == true)
+        labels.push_back(member.name);
     }
     return labels;
   }
 
-  /// From a list, or an object with a mark for each label. Nothing for a plain cell.
+  /// From a list, or an object with a 0 or 1 for each label. Nothing for a plain cell.
   std::optional<Cells> labels_in(const Value& value) const {
     const Value whole = parsed_cell(value);
     if (whole.is_text()) return std::nullopt;
     if (auto labels = listed_labels(whole)) return labels;
     Cells labels;
     for (const Value& member : whole.items) {
-      const auto applies = mark_in(member.text);
+      const auto applies = indicator_in(member.text);
       if (whole.kind != Value::Kind::object || !applies || !member.is_text())
         refuse_value(*answer_, "a list of labels");
       if (*applies) labels.push_back(member.name);
@@ -246,15 +249,15 @@ class TableParser : public FormatReader {
   }
 
   [[noreturn]] void refuse_value(std::size_t column, std::string_view wanted) const {
-    input_.reject(row_.line, "a value of the wrong kind",
-                  fmt::format("{} is not {}", table_->describe(column), wanted));
+    file_.reject(row_.line, "a value of the wrong kind",
+                 fmt::format("{} is not {}", table_->describe(column), wanted));
   }
 
   std::string& text_in(std::size_t column) {
     Value& value = row_.values[column];
     if (value.is_flat_list() && value.items.size() == 1) return value.items.front().text;
     if (value.items.empty()) return value.text;
-    input_.decline(
+    file_.decline(
         row_.line, "several texts",
         fmt::format(
             "{} holds several values, where one text is wanted; each example needs a row or an object of "
@@ -263,12 +266,12 @@ class TableParser : public FormatReader {
   }
 
   std::string label_in(const Value& value) const {
-    if (value.is_text() && (input_.options.exact_labels || !value.text.starts_with('[')))
+    if (value.is_text() && (file_.options.exact_labels || !value.text.starts_with('[')))
       return std::string(trim(value.text));
     const Value list = parsed_cell(value);
     if (list.is_text()) return std::string(trim(value.text));
-    if (const auto labels = listed_labels(list)) return one_label(input_, *labels, row_.line);
-    input_.decline(
+    if (const auto labels = listed_labels(list)) return one_label(file_, *labels, row_.line);
+    file_.decline(
         row_.line, "a value of the wrong kind",
         table_->describe(*answer_) + (!listed_entities(list).value_or(std::vector<SpanAnnotation>()).empty()
                                           ? " holds entities with offsets, which are for a tagger"
@@ -292,21 +295,21 @@ class TableParser : public FormatReader {
     if (tags == nullptr) return;
     entry.tags = words_in(*answer_, entry.tokens.size());
     if (entry.tags.size() != entry.tokens.size()) {
-      input_.reject(entry.line, "tokens and tags differ in number",
-                    fmt::format("the line has {} but {}", counted(entry.tokens.size(), "token"),
-                                counted(entry.tags.size(), "tag")));
+      file_.reject(entry.line, "tokens and tags differ in number",
+                   fmt::format("the line has {} but {}", counted(entry.tokens.size(), "token"),
+                               counted(entry.tags.size(), "tag")));
     }
     if (entry.tokens.empty()) entry.skip = "a sentence without words";
   }
 
-  /// The sentence is kept in `sentence_`, since a pipe may break this off.
+  /// The partial sentence is a member, because WouldWait may interrupt this and it is then called again.
   Entry gather_word_rows() {
     while (row_waits_ || table_->has_more()) {
       try {
         if (!std::exchange(row_waits_, false)) table_->read(row_);
         if (!add_word_row()) break;
       } catch (const Malformed& fault) {
-        if (!input_.options.skip_invalid) throw;
+        if (!file_.options.skip_invalid) throw;
         if (!fault_) fault_ = fault;
       }
     }
@@ -318,37 +321,37 @@ class TableParser : public FormatReader {
   /// False if the sentence is complete.
   bool add_word_row() {
     const bool is_begun = !sentence_.tokens.empty() || fault_;
-    if (row_.skip == nullptr && input_.goal == Goal::records && is_blank(row_.values[text_].text))
+    if (row_.skip == nullptr && file_.goal == Goal::records && is_blank(row_.values[text_].text))
       row_.skip = "no word";
     if (row_.skip != nullptr) {
-      const bool is_break = shape_.sentence_marks.empty() && row_.skip == empty_row;
-      if (input_.goal != Goal::records) {
-        if (!is_break) count_skipped(input_.summary, row_.skip, row_.line);
+      const bool is_break = shape_.sentence_id_columns.empty() && row_.skip == empty_row;
+      if (file_.goal != Goal::records) {
+        if (!is_break) count_skipped(file_.summary, row_.skip, row_.line);
         return !is_break;
       }
       row_waits_ = is_begun;
       if (!is_begun) sentence_.source = std::move(row_.source);
       return false;
     }
-    marks_.resize(shape_.sentence_marks.size());
-    for (std::size_t i = 0; i < marks_.size(); ++i) {
-      const std::string_view mark = trim(row_.values[shape_.sentence_marks[i]].text);
-      if (mark.empty() || mark == marks_[i]) continue;
-      marks_[i] = mark;
+    sentence_ids_.resize(shape_.sentence_id_columns.size());
+    for (std::size_t i = 0; i < sentence_ids_.size(); ++i) {
+      const std::string_view id = trim(row_.values[shape_.sentence_id_columns[i]].text);
+      if (id.empty() || id == sentence_ids_[i]) continue;
+      sentence_ids_[i] = id;
       row_waits_ = is_begun;
     }
     if (row_waits_) return false;
 
     if (!is_begun) sentence_.line = row_.line;
-    if (is_blank(row_.values[text_].text)) input_.reject(row_.line, "an empty cell", "the word is empty");
+    if (is_blank(row_.values[text_].text)) file_.reject(row_.line, "an empty cell", "the word is empty");
     sentence_.tokens.push_back(trimmed(std::move(row_.values[text_].text)));
     if (answer_) sentence_.tags.push_back(trimmed(std::move(row_.values[*answer_].text)));
     if (answer_ && sentence_.tags.back().empty())
-      input_.decline(row_.line, "an empty cell",
-                     "the tag is empty; write O outside a span, or _ for a word that has none");
-    if (input_.goal == Goal::records)
+      file_.decline(row_.line, "an empty cell",
+                    "the tag is empty; write O outside a span, or _ for a word that has none");
+    if (file_.goal == Goal::records)
       sentence_.row_ends.push_back(sentence_.source.append(row_.source).size());
-    input_.check_sentence(sentence_.tokens.size(), sentence_.line);
+    file_.check_sentence(sentence_.tokens.size(), sentence_.line);
     return true;
   }
 
@@ -367,15 +370,15 @@ class TableParser : public FormatReader {
   TableRow row_;
   bool row_waits_ = false;  // it has been read, and belongs to the next sentence
   Entry sentence_;
-  Cells marks_;
+  Cells sentence_ids_;
   std::optional<Malformed> fault_;
 };
 
 }  // namespace
 
-std::unique_ptr<FormatReader> table_parser(OpenFile& input, Format format) {
-  return std::make_unique<TableParser>(
-      input, format == Format::jsonl ? json_table(input) : delimited_table(input, format));
+std::unique_ptr<FormatReader> table_reader(OpenFile& file, Format format) {
+  return std::make_unique<TableReader>(
+      file, format == Format::jsonl ? json_table(file) : delimited_table(file, format));
 }
 
 }  // namespace heed::datasets::files

@@ -1,18 +1,17 @@
 // The Stanford Sentiment Treebank's trees: (3 (2 a) (3 (3 fine) (2 film))), one a line.
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 
 namespace heed::datasets::files {
 namespace {
 
-class TreeParser : public FormatReader {
+class TreeReader : public FormatReader {
  public:
-  explicit TreeParser(OpenFile& input) : FormatReader(input) {
-    const int classes = input.options.tree_classes.value_or(5);
-    if (classes != 2 && classes != 5) input.fail(fmt::format("trees have 2 or 5 classes, not {}", classes));
-    input.summary.columns =
-        fmt::format("{}, {}", input.options.all_phrases ? "all phrases" : "whole sentences",
-                    classes == 2 ? "two classes" : "labels as written");
+  explicit TreeReader(OpenFile& file) : FormatReader(file) {
+    const int classes = file.options.tree_classes.value_or(5);
+    if (classes != 2 && classes != 5) file.fail(fmt::format("trees have 2 or 5 classes, not {}", classes));
+    file.summary.columns = fmt::format("{}, {}", file.options.all_phrases ? "all phrases" : "whole sentences",
+                                       classes == 2 ? "two classes" : "labels as written");
   }
 
  private:
@@ -29,16 +28,16 @@ class TreeParser : public FormatReader {
     const std::string tree = std::move(entry.text);
     entry.text.clear();
     const std::vector<Node> nodes = read_nodes(tree, entry);
-    if (input_.goal == Goal::records) return entry;
+    if (file_.goal == Goal::records) return entry;
 
     entry.label = class_of(nodes.front(), entry.line);
     if (entry.label.empty()) entry.skip = neutral;
     std::size_t bytes = 0;
-    for (std::size_t i = 1; input_.options.all_phrases && i < nodes.size(); ++i) {
+    for (std::size_t i = 1; file_.options.all_phrases && i < nodes.size(); ++i) {
       const std::size_t length = nodes[i].end - nodes[i].begin;
-      input_.check_bytes(bytes += length, entry.line, "the text of the tree's phrases");
+      file_.check_bytes(bytes += length, entry.line, "the text of the tree's phrases");
       if (std::string label = class_of(nodes[i], entry.line); label.empty()) {
-        count_skipped(input_.summary, neutral, entry.line);
+        count_skipped(file_.summary, neutral, entry.line);
       } else {
         entry.phrases.emplace_back(entry.text.substr(nodes[i].begin, length), std::move(label));
       }
@@ -49,7 +48,7 @@ class TreeParser : public FormatReader {
   /// Returns the nodes, the root first, and puts the words in `entry.text`.
   std::vector<Node> read_nodes(std::string_view rest, Entry& entry) const {
     const auto require = [&](bool holds, std::string_view cause) {
-      if (!holds) input_.reject(entry.line, "not a well-formed tree", cause);
+      if (!holds) file_.reject(entry.line, "not a well-formed tree", cause);
     };
     std::vector<Node> nodes;
     std::vector<std::size_t> open;
@@ -62,10 +61,10 @@ class TreeParser : public FormatReader {
         open.push_back(nodes.size());
         nodes.push_back({.label = label, .begin = entry.text.empty() ? 0 : entry.text.size() + 1});
         rest.remove_prefix(1 + label.size());
-        input_.check_tokens(nodes.size() / 2, entry.line);
+        file_.check_tokens(nodes.size() / 2, entry.line);
         if (open.size() > limits::depth) {
-          input_.fail(entry.line,
-                      fmt::format("the tree is nested past the limit of {} levels", limits::depth));
+          file_.fail(entry.line,
+                     fmt::format("the tree is nested past the limit of {} levels", limits::depth));
         }
       } else if (rest.front() == ')') {
         Node& node = nodes[open.back()];
@@ -86,11 +85,11 @@ class TreeParser : public FormatReader {
 
   /// Empty for a neutral node among two classes.
   std::string class_of(const Node& node, std::size_t line) const {
-    if (input_.options.tree_classes != 2) return std::string(node.label);
+    if (file_.options.tree_classes != 2) return std::string(node.label);
     const auto grade = whole_number(node.label);
     if (!grade || *grade > 4) {
-      input_.reject(line, "a label is not 0 to 4",
-                    fmt::format("the label {} is not 0 to 4, as two classes need", shown(node.label)));
+      file_.reject(line, "a label is not 0 to 4",
+                   fmt::format("the label {} is not 0 to 4, as two classes need", shown(node.label)));
     }
     if (*grade == 2) return {};
     return *grade < 2 ? "0" : "1";
@@ -101,8 +100,8 @@ class TreeParser : public FormatReader {
 
 }  // namespace
 
-std::unique_ptr<FormatReader> tree_parser(OpenFile& input) {
-  return std::make_unique<TreeParser>(input);
+std::unique_ptr<FormatReader> tree_reader(OpenFile& file) {
+  return std::make_unique<TreeReader>(file);
 }
 
 }  // namespace heed::datasets::files

@@ -8,7 +8,7 @@
 namespace heed::datasets::files {
 namespace {
 
-/// Usual names, the surest first.
+/// Common column names, in three groups from the most reliable to the least.
 using Names = std::array<std::string_view, 3>;
 constexpr Names text_names{
     "text texts 文本 texte texto testo текст テキスト",
@@ -21,7 +21,7 @@ constexpr Names label_names{
     "topic emotion tag annotations responses rating stars score 评分"};
 constexpr std::size_t unknown_name = 6;
 
-/// Lower is surer. A whole name beats the end of one, as in "review_text".
+/// A lower rank is more reliable. A match of the whole name beats one of its last word, as in "review_text".
 std::size_t rank_of(std::string_view name, const Names& names) {
   if (name.empty() || name.size() > 40) return unknown_name;
   const std::string whole = fold(name);
@@ -56,84 +56,87 @@ Indices columns_named(const Cells& names, const std::string& wanted) {
 
 class ColumnChooser {
  public:
-  ColumnChooser(OpenFile& input, const Cells& names, std::span<const Cells> rows)
-      : input_(input), names_(names), rows_(rows) {
+  ColumnChooser(OpenFile& file, const Cells& names, std::span<const Cells> rows)
+      : file_(file), names_(names), rows_(rows) {
     for (std::size_t i = 0; i < names.size(); ++i) profiles_.emplace_back(rows, i);
   }
 
   Columns choose() {
-    const ReadOptions& options = input_.options;
+    const ReadOptions& options = file_.options;
     take_given_columns();
-    take_usual_columns();
-    if (wants_pairs(input_.options) && !pair_) pair_by_content();
-    const bool is_text_settled = text_ || pair_;
+    take_default_columns();
+    if (wants_pairs(file_.options) && !pair_) pair_by_content();
+    const bool is_text_given = text_ || pair_;
     if (!text_) text_ = by_name(text_names, "text");
-    const bool seeks_marks = lacks_answer() && input_.target == Target::labels;
-    if (seeks_marks) marks_ = free_columns([&](std::size_t i) { return is_numbered_label(i); });
-    if (seeks_marks && marks_.size() < 2) marks_.clear();
+    const bool seeks_indicators = lacks_answer() && file_.target == Target::labels;
+    if (seeks_indicators) indicators_ = free_columns([&](std::size_t i) { return is_numbered_label(i); });
+    if (seeks_indicators && indicators_.size() < 2) indicators_.clear();
     if (lacks_answer()) label_ = by_name(label_names, "label");
     const std::size_t text = text_ ? *text_ : text_by_content();
     text_ = text;
-    if (seeks_marks && marks_.empty()) marks_by_content();
-    if (lacks_answer()) label_ = input_.target == Target::value ? value_by_content() : label_by_content();
-    check_other_texts(text, is_text_settled || input_.goal != Goal::labels);
+    if (seeks_indicators && indicators_.empty()) indicators_by_content();
+    if (lacks_answer()) label_ = file_.target == Target::value ? value_by_content() : label_by_content();
+    check_other_texts(text, is_text_given || file_.goal != Goal::labels);
 
-    detail::ColumnNames& known_as = input_.summary.column_names;
+    detail::ColumnNames& known_as = file_.summary.column_names;
     known_as.text = column_name(names_, text, !options.text_column.empty());
     if (pair_) known_as.pair = column_name(names_, *pair_, true);
     if (label_) known_as.label = column_name(names_, *label_, !options.label_column.empty());
-    for (const std::size_t i : marks_)
-      known_as.label += (i == marks_[0] ? "" : ",") + column_name(names_, i, true);
-    return {
-        .text = text, .label = label_, .pair = pair_, .marks = marks_, .marks_are_names = marks_are_names()};
+    for (const std::size_t i : indicators_)
+      known_as.label += (i == indicators_[0] ? "" : ",") + column_name(names_, i, true);
+    return {.text = text,
+            .label = label_,
+            .pair = pair_,
+            .indicators = indicators_,
+            .indicators_are_names = indicators_are_names()};
   }
 
  private:
-  bool lacks_answer() const { return input_.goal == Goal::labels && !label_ && marks_.empty(); }
+  bool lacks_answer() const { return file_.goal == Goal::labels && !label_ && indicators_.empty(); }
   bool is_free(std::size_t i) const {
-    return i != text_ && i != label_ && i != pair_ && std::ranges::count(marks_, i) == 0;
+    return i != text_ && i != label_ && i != pair_ && std::ranges::count(indicators_, i) == 0;
   }
 
   void take_given_columns() {
-    const ReadOptions& options = input_.options;
+    const ReadOptions& options = file_.options;
     const auto given = [&](const std::string& wanted, std::string_view role) {
-      const std::size_t column = given_column(input_, names_, wanted, role);
+      const std::size_t column = given_column(file_, names_, wanted, role);
       if (!is_free(column))
-        input_.fail(fmt::format("--{}-column and --{}-column name the same column",
-                                column == text_   ? "text"
-                                : column == pair_ ? "pair"
-                                                  : "label",
-                                role));
+        file_.fail(fmt::format("--{}-column and --{}-column name the same column",
+                               column == text_   ? "text"
+                               : column == pair_ ? "pair"
+                                                 : "label",
+                               role));
       return column;
     };
     if (!options.text_column.empty()) text_ = given(options.text_column, "text");
     if (!options.pair_column.empty()) pair_ = given(options.pair_column, "pair");
     if (!lacks_answer() || options.label_column.empty()) return;
     const Views several = split_at(options.label_column, ',');
-    if (input_.target != Target::labels || several.size() < 2 || find_column(names_, options.label_column)) {
+    if (file_.target != Target::labels || several.size() < 2 || find_column(names_, options.label_column)) {
       label_ = given(options.label_column, "label");
       return;
     }
-    for (const std::string_view name : several) marks_.push_back(given(std::string(name), "label"));
+    for (const std::string_view name : several) indicators_.push_back(given(std::string(name), "label"));
   }
 
-  /// Those of the file that the model learned from. `heed data` writes a pair as "text" and "pair".
-  void take_usual_columns() {
-    const detail::ColumnNames& usual = input_.options.usual_columns;
+  /// Takes the columns that the training file had. `heed data` writes a pair as "text" and "pair".
+  void take_default_columns() {
+    const detail::ColumnNames& defaults = file_.options.usual_columns;
     const auto take = [&](std::optional<std::size_t>& column, const std::string& name) {
-      if (const auto found = usual_column(names_, name); !column && found && is_free(*found)) column = found;
+      if (const auto found = column_named(names_, name); !column && found && is_free(*found)) column = found;
     };
-    take(text_, usual.text);
-    take(pair_, usual.pair);
-    if (input_.summary.format == Format::jsonl && usual_column(names_, "text") &&
-        (usual.text.empty() || wants_pairs(input_.options)))
+    take(text_, defaults.text);
+    take(pair_, defaults.pair);
+    if (file_.summary.format == Format::jsonl && column_named(names_, "text") &&
+        (defaults.text.empty() || wants_pairs(file_.options)))
       take(pair_, "pair");
-    if (lacks_answer()) take(label_, usual.label);
-    if (!lacks_answer() || input_.target != Target::labels) return;
-    for (const std::string_view name : split_at(usual.label, ',')) {
-      const auto found = usual_column(names_, std::string(name));
-      if (!found || !is_free(*found)) return marks_.clear();
-      marks_.push_back(*found);
+    if (lacks_answer()) take(label_, defaults.label);
+    if (!lacks_answer() || file_.target != Target::labels) return;
+    for (const std::string_view name : split_at(defaults.label, ',')) {
+      const auto found = column_named(names_, std::string(name));
+      if (!found || !is_free(*found)) return indicators_.clear();
+      indicators_.push_back(*found);
     }
   }
 
@@ -145,7 +148,7 @@ class ColumnChooser {
     if (text_ || columns.size() > wanted)
       std::erase_if(columns, [&](std::size_t i) { return !profiles_[i].wordy(); });
     if (columns.size() != wanted)
-      refuse_columns(input_, names_, columns.size() > wanted ? columns : Indices(), "pair");
+      refuse_columns(file_, names_, columns.size() > wanted ? columns : Indices(), "pair");
     if (!text_) text_ = columns.front();
     pair_ = columns.back();
   }
@@ -156,35 +159,36 @@ class ColumnChooser {
     return stem < names_[i].size() && is_label_name(names_[i].substr(0, stem));
   }
 
-  void marks_by_content() {
-    Indices columns = free_columns([&](std::size_t i) { return holds_marks(i); });
-    if (label_ && !columns.empty() && holds_marks(*label_)) {
+  void indicators_by_content() {
+    Indices columns = free_columns([&](std::size_t i) { return holds_indicators(i); });
+    if (label_ && !columns.empty() && holds_indicators(*label_)) {
       columns.push_back(*label_);
-      refuse_columns(input_, names_, columns, "label", ", or several of them, as in A,B,C");
+      refuse_columns(file_, names_, columns, "label", ", or several of them, as in A,B,C");
     }
     if (label_ || columns.size() < 2) return;
-    // A column that is blank so far may have its marks further down.
-    marks_ = free_columns(
-        [&](std::size_t i) { return holds_marks(i) || (profiles_[i].count == 0 && !names_[i].empty()); });
+    // A column that is blank so far may have indicators further down.
+    indicators_ = free_columns([&](std::size_t i) {
+      return holds_indicators(i) || (profiles_[i].count == 0 && !names_[i].empty());
+    });
     if (const Indices others = free_columns([&](std::size_t i) { return profiles_[i].count > 0; });
         !others.empty())
-      input_.summary.notes.push_back("found no labels in column " + list_columns(names_, others));
+      file_.summary.notes.push_back("found no labels in column " + list_columns(names_, others));
   }
 
-  /// Other cells are faults of their rows, and must not make a label vanish.
-  bool holds_marks(std::size_t i) const {
-    const auto others = std::ranges::count_if(rows_, [&](const Cells& row) { return !mark_in(row[i]); });
+  /// Tolerates some other values: they are reported as bad rows later, and must not hide a label's column.
+  bool holds_indicators(std::size_t i) const {
+    const auto others = std::ranges::count_if(rows_, [&](const Cells& row) { return !indicator_in(row[i]); });
     return 2 * static_cast<std::size_t>(others) < profiles_[i].count && !is_id_name(names_[i]);
   }
 
-  bool marks_are_names() const {
-    return std::ranges::all_of(marks_, [&](std::size_t i) { return is_numbered_label(i); }) &&
-           std::ranges::any_of(marks_,
-                               [&](std::size_t i) { return profiles_[i].count > 0 && !holds_marks(i); });
+  bool indicators_are_names() const {
+    return std::ranges::all_of(indicators_, [&](std::size_t i) { return is_numbered_label(i); }) &&
+           std::ranges::any_of(indicators_,
+                               [&](std::size_t i) { return profiles_[i].count > 0 && !holds_indicators(i); });
   }
 
   std::size_t value_by_content() const {
-    if (const auto named = usual_column(names_, "value"); named && is_free(*named)) return *named;
+    if (const auto named = column_named(names_, "value"); named && is_free(*named)) return *named;
     Indices columns = free_columns([&](std::size_t i) { return holds_values(i) && !is_id_name(names_[i]); });
     const auto counts_rows = [&](std::size_t i) {
       const auto breaks_count = [&](const Cells& row, const Cells& next) {
@@ -196,7 +200,7 @@ class ColumnChooser {
     if (columns.empty())  // reading it will say which cell is no number
       columns =
           free_columns([&](std::size_t i) { return profiles_[i].count > 0 && !profiles_[i].numeric(); });
-    if (columns.size() != 1) refuse_columns(input_, names_, columns, "label");
+    if (columns.size() != 1) refuse_columns(file_, names_, columns, "label");
     return columns.front();
   }
 
@@ -207,16 +211,16 @@ class ColumnChooser {
     return 2 * static_cast<std::size_t>(std::ranges::count_if(rows_, is_value)) > profiles_[i].count;
   }
 
-  /// The columns not yet spoken for that satisfy `holds`.
+  /// The columns without a role yet that satisfy `holds`.
   Indices free_columns(const std::function<bool(std::size_t)>& holds) const {
     return columns_where(names_, [&](std::size_t i) { return is_free(i) && holds(i); });
   }
 
   /// Another column of sentences may be the second half of a pair. A short one, such as a title, gets a note.
-  void check_other_texts(std::size_t text, bool is_settled) const {
+  void check_other_texts(std::size_t text, bool is_given) const {
     const Indices halves =
         free_columns([&](std::size_t i) { return is_pair_name(names_[i]) && profiles_[i].wordy(); });
-    if (!is_settled && !halves.empty())
+    if (!is_given && !halves.empty())
       ambiguous({std::min(text, halves[0]), std::max(text, halves[0])}, "text");
     const Indices others = free_columns([&](std::size_t i) {
       const Profile& profile = profiles_[i];
@@ -225,11 +229,11 @@ class ColumnChooser {
     });
     for (const std::size_t other : others) {
       const Profile& profile = profiles_[other];
-      if (!is_settled && profile.words >= 4 * profile.count && 3 * profile.bytes >= profiles_[text].bytes)
+      if (!is_given && profile.words >= 4 * profile.count && 3 * profile.bytes >= profiles_[text].bytes)
         ambiguous({std::min(text, other), std::max(text, other)}, "text");
     }
     if (!others.empty())
-      input_.summary.notes.push_back("did not read the text in column " + list_columns(names_, others));
+      file_.summary.notes.push_back("did not read the text in column " + list_columns(names_, others));
   }
 
   std::optional<std::size_t> by_name(const Names& known, std::string_view flag) const {
@@ -237,12 +241,11 @@ class ColumnChooser {
     for (const std::string& name : names_) ranks.push_back(rank_of(name, known));
     for (std::size_t rank = 0; rank < unknown_name; ++rank) {
       const Indices matches = free_columns([&](std::size_t i) {
-        // A name short of the surest must fit the contents: a "review" may be a number of stars.
+        // A less reliable name must also fit the contents: a "review" may be a number of stars.
         const Profile& profile = profiles_[i];
         const bool fits = flag == "text" ? !profile.numeric() : !profile.wordy() || profile.label_like();
-        if (flag == "label" && input_.target == Target::value) return ranks[i] == rank && holds_values(i);
-        return ranks[i] == rank &&
-               (rank == 0 || fits || (flag == "label" && input_.target == Target::labels));
+        if (flag == "label" && file_.target == Target::value) return ranks[i] == rank && holds_values(i);
+        return ranks[i] == rank && (rank == 0 || fits || (flag == "label" && file_.target == Target::labels));
       });
       if (matches.size() > 1) ambiguous(matches, flag);
       if (matches.size() == 1) return matches.front();
@@ -259,7 +262,8 @@ class ColumnChooser {
            (rows_.size() > 1 && profiles_[i].phrases == 0 && std::ranges::all_of(rows_, is_code));
   }
 
-  /// The text is the column that says the most. Identifiers and addresses are long, but are not phrases.
+  /// The text is the column with the most distinct content. Identifiers and addresses are long, but are not
+  /// phrases.
   std::size_t text_by_content() const {
     const auto content = [&](std::size_t i) {
       return profiles_[i].distinct_bytes * (profiles_[i].wordy() ? 4 : 1);
@@ -298,14 +302,14 @@ class ColumnChooser {
   }
 
   [[noreturn]] void ambiguous(const Indices& columns, std::string_view flag) const {
-    const bool may_be_pairs = flag == "text" && input_.goal == Goal::labels;
-    refuse_columns(input_, names_, columns, flag,
+    const bool may_be_pairs = flag == "text" && file_.goal == Goal::labels;
+    refuse_columns(file_, names_, columns, flag,
                    may_be_pairs ? " (if two of them are a pair, --pair-column names the second)" : "");
   }
 
-  [[noreturn]] void missing(std::string_view flag) const { refuse_columns(input_, names_, {}, flag); }
+  [[noreturn]] void missing(std::string_view flag) const { refuse_columns(file_, names_, {}, flag); }
 
-  OpenFile& input_;
+  OpenFile& file_;
   const Cells& names_;
   std::span<const Cells> rows_;
 
@@ -313,7 +317,7 @@ class ColumnChooser {
   std::optional<std::size_t> text_;
   std::optional<std::size_t> label_;
   std::optional<std::size_t> pair_;
-  Indices marks_;
+  Indices indicators_;
 };
 
 }  // namespace
@@ -374,41 +378,41 @@ std::string list_columns(const Cells& names, const Indices& columns) {
   return join(items, ", ") + (items.size() < count ? ", ..." : "");
 }
 
-Columns choose_columns(OpenFile& input, const Cells& names, std::span<const Cells> rows) {
-  return ColumnChooser(input, names, rows).choose();
+Columns choose_columns(OpenFile& file, const Cells& names, std::span<const Cells> rows) {
+  return ColumnChooser(file, names, rows).choose();
 }
 
 std::optional<std::size_t> find_column(const Cells& names, const std::string& wanted) {
   const auto position = whole_number(wanted);
   return position && *position >= 1 && *position <= names.size() ? *position - 1
-                                                                 : usual_column(names, wanted);
+                                                                 : column_named(names, wanted);
 }
 
-std::size_t given_column(const OpenFile& input, const Cells& names, const std::string& wanted,
+std::size_t given_column(const OpenFile& file, const Cells& names, const std::string& wanted,
                          std::string_view role) {
   if (const auto column = find_column(names, wanted)) return *column;
   if (const auto rivals = columns_named(names, wanted); !rivals.empty())
-    refuse_columns(input, names, rivals, role);
-  input.fail(
+    refuse_columns(file, names, rivals, role);
+  file.fail(
       fmt::format("--{}-column {} is none of its columns: {}", role, shown(wanted), list_columns(names, {})));
 }
 
-void refuse_columns(const OpenFile& input, const Cells& names, const Indices& rivals, std::string_view role,
+void refuse_columns(const OpenFile& file, const Cells& names, const Indices& rivals, std::string_view role,
                     std::string_view reason) {
   if (rivals.empty()) {
-    input.fail(fmt::format("found no {0} among the columns {1}; if it is there, name it with --{0}-column",
-                           role, list_columns(names, {})));
+    file.fail(fmt::format("found no {0} among the columns {1}; if it is there, name it with --{0}-column",
+                          role, list_columns(names, {})));
   }
-  input.fail(fmt::format("the {0} could be any of the columns {1}{2}; choose with --{0}-column", role,
-                         list_columns(names, rivals), reason));
+  file.fail(fmt::format("the {0} could be any of the columns {1}{2}; choose with --{0}-column", role,
+                        list_columns(names, rivals), reason));
 }
 
-std::string column_name(const Cells& names, std::size_t column, bool by_place) {
-  return names[column].empty() && by_place ? fmt::format("{} of {}", column + 1, names.size())
-                                           : names[column];
+std::string column_name(const Cells& names, std::size_t column, bool by_position) {
+  return names[column].empty() && by_position ? fmt::format("{} of {}", column + 1, names.size())
+                                              : names[column];
 }
 
-std::optional<std::size_t> usual_column(const Cells& names, const std::string& name) {
+std::optional<std::size_t> column_named(const Cells& names, const std::string& name) {
   const auto columns = name.empty() ? Indices() : columns_named(names, name);
   return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
 }

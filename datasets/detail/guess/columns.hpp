@@ -10,7 +10,7 @@ namespace heed::datasets::files {
 
 using Indices = std::vector<std::size_t>;
 
-/// Further columns, or members of JSON objects, are not searched for words and tags, nor for a header.
+/// Columns or JSON members beyond this many are not searched for words, tags or a header's names.
 inline constexpr std::size_t most_named_columns = 200;
 
 /// Whether a cell can only be a column's name. One with a space in it could be a text: "a fine review".
@@ -51,29 +51,29 @@ struct Columns {
   std::size_t text = 0;
   std::optional<std::size_t> label;
   std::optional<std::size_t> pair{};
-  Indices marks{};               // in place of `label`: a column of 0 and 1 for each label
-  bool marks_are_names = false;  // they hold a label each instead, or nothing
+  Indices indicators{};               // instead of `label`: a 0/1 column for each label
+  bool indicators_are_names = false;  // their cells hold a label's name, not 0 or 1
 };
 
-/// Goes by the options, then by the names, then by the contents of `rows`, which have at least
-/// `names.size()` cells each. Names may be empty. Throws if there is no telling. Records get no label.
-Columns choose_columns(OpenFile& input, const Cells& names, std::span<const Cells> rows);
+/// Goes by the options, then by the names, then by the contents of `rows`, which have at least `names.size()`
+/// cells each. Names may be empty. Throws if the choice is ambiguous. Records get no label.
+Columns choose_columns(OpenFile& file, const Cells& names, std::span<const Cells> rows);
 
 /// The column that a flag means, by its number or its name.
 std::optional<std::size_t> find_column(const Cells& names, const std::string& wanted);
 /// The same, but throws if there is none, or several. `role` is "text", "label" or "tag".
-std::size_t given_column(const OpenFile& input, const Cells& names, const std::string& wanted,
+std::size_t given_column(const OpenFile& file, const Cells& names, const std::string& wanted,
                          std::string_view role);
 /// For messages: the numbers and names of these columns, or of all if there are none.
 std::string list_columns(const Cells& names, const Indices& columns);
 /// Throws, naming the flag: there are several `rivals` for the role, or none.
-[[noreturn]] void refuse_columns(const OpenFile& input, const Cells& names, const Indices& rivals,
+[[noreturn]] void refuse_columns(const OpenFile& file, const Cells& names, const Indices& rivals,
                                  std::string_view role, std::string_view reason = {});
 
-/// What to know a column by in another file: its name, or else, if `by_place`, "2 of 3".
-std::string column_name(const Cells& names, std::size_t column, bool by_place);
-/// The column that is known by `name`, if there is one.
-std::optional<std::size_t> usual_column(const Cells& names, const std::string& name);
+/// How to find the same column in another file: its name, or else, if `by_position`, "2 of 3".
+std::string column_name(const Cells& names, std::size_t column, bool by_position);
+/// The column with this name or "2 of 3" position, if there is exactly one.
+std::optional<std::size_t> column_named(const Cells& names, const std::string& name);
 
 /// `name`, with "predicted_" before it for as long as it is among `taken`.
 std::string unused_name(std::string name, const Cells& taken);

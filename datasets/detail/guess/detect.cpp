@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/detail/guess/tagged_columns.hpp>
 
 namespace heed::datasets::files {
 namespace {
 
-/// Formats are told by a vote of the lines, so that a damaged line is reported as damage to its format.
+/// A majority of the lines decides, so that a few damaged lines do not change the detected format.
 bool most(const Views& lines, auto holds) {
   return !lines.empty() && 2 * std::ranges::count_if(lines, holds) >= std::ssize(lines);
 }
@@ -70,33 +70,33 @@ bool starts_with_labels(const Views& lines, bool competes) {
 }
 
 /// Words and tags under a plain header, or under none, are CoNLL columns, whose rules for quotes are looser.
-bool is_tagged_table(OpenFile& input, const TableSample& table) {
+bool is_tagged_table(OpenFile& file, const TableSample& table) {
   if (table.width < 2 || table.regularity < 0.5) return false;
   Cells names = table.header ? table.rows[*table.header].cells : Cells();
   names.resize(table.width);
   std::vector<Values> rows = values_of(table.regular_rows(table.header ? *table.header + 1 : 0));
-  const TaggedShape shape = find_tagged_shape(input, names, rows);
+  const TaggedShape shape = find_tagged_shape(file, names, rows);
   const auto is_named = [&](auto is_name) { return std::ranges::any_of(names, is_name); };
   if (shape.kind == TaggedShape::Kind::none)
-    return is_named(is_text_name) || is_named(is_word_name);  // to be refused as that
+    return is_named(is_text_name) || is_named(is_word_name);  // the table reader gives the better error
   if (shape.kind != TaggedShape::Kind::word_rows) return true;
-  const Views lines = input.sample();
+  const Views lines = file.sample();
   if (std::ranges::any_of(lines, [](std::string_view line) { return line.starts_with("# "); }) &&
       table.regularity < 1)
     return false;
-  // Without a header, blank lines say more than a column that may number the documents.
+  // Without a header, blank lines mean CoNLL columns: the column of ids may number documents.
   const auto first =
       std::ranges::find_if(table.rows, [](const Row& row) { return row.filled() > 1; }) - table.rows.begin();
   const bool has_blank_lines = table.starts.back() - table.starts[first] >= table.rows.size() - first;
-  if (!shape.sentence_marks.empty()) return table.header || !has_blank_lines;
+  if (!shape.sentence_id_columns.empty()) return table.header || !has_blank_lines;
   if (!table.header || !is_named(is_word_name) || !is_named(is_tag_name)) return false;
   return *table.header > 0 || table.rows.front().quoted_cells > 0 ||
          (table.dialect.delimiter != '\t' && table.regularity == 1);
 }
 
-Format detect_tagged(OpenFile& input, const Views& lines) {
+Format detect_tagged(OpenFile& file, const Views& lines) {
   if (most(lines, is_word_tag_line)) return Format::word_tag;
-  if (const TableSample table = sample_table(input, ",;\t|"); is_tagged_table(input, table))
+  if (const TableSample table = sample_table(file, ",;\t|"); is_tagged_table(file, table))
     return table.dialect.delimiter == '\t' ? Format::tsv : Format::csv;
   const auto holds_phrase = [](std::string_view line) {
     const bool tabs = trim(line).find('\t') != std::string_view::npos;
@@ -105,7 +105,7 @@ Format detect_tagged(OpenFile& input, const Views& lines) {
                                [](auto cell) { return std::ranges::count(cell, ' ') > 1; });
   };
   if (most(lines, holds_phrase)) {
-    input.fail(
+    file.fail(
         "does not look like tagged tokens (CoNLL-U, CoNLL columns, word/TAG, a table or JSON), but like "
         "whole "
         "texts, which are for a classifier; if it is tagged, name its format with --format");
@@ -113,14 +113,14 @@ Format detect_tagged(OpenFile& input, const Views& lines) {
   return Format::conll;
 }
 
-Format detect_labelled(OpenFile& input, const Views& lines, Format by_extension) {
-  const TableSample table = sample_table(input, any_delimiter);
+Format detect_labelled(OpenFile& file, const Views& lines, Format by_extension) {
+  const TableSample table = sample_table(file, any_delimiter);
   const bool tabs = table.dialect.delimiter == '\t';
   const Format as_table = tabs ? Format::tsv : Format::csv;
-  if ((table.header && table.width > 1) || input.is_workbook()) return as_table;
-  if (lines.size() < input.look_ahead() && lines.size() > 5 && std::ranges::all_of(lines, is_bio_line))
+  if ((table.header && table.width > 1) || file.is_workbook()) return as_table;
+  if (lines.size() < file.look_ahead() && lines.size() > 5 && std::ranges::all_of(lines, is_bio_line))
     return Format::conll;
-  if (!input.options.text_column.empty() || !input.options.label_column.empty() || wants_pairs(input.options))
+  if (!file.options.text_column.empty() || !file.options.label_column.empty() || wants_pairs(file.options))
     return as_table;
   const bool regular = table.width > 1 && table.regularity >= 0.5;
   const bool named_as_table = by_extension == Format::csv || by_extension == Format::tsv;
@@ -129,7 +129,7 @@ Format detect_labelled(OpenFile& input, const Views& lines, Format by_extension)
   if (!table.header && starts_with_labels(lines, regular)) return Format::label_text;
   if (regular || named_as_table) return as_table;
   if (most(lines, is_word_tag_line)) return Format::word_tag;
-  input.fail(
+  file.fail(
       "cannot tell where the labels are: it is not CSV, TSV, JSON Lines, fastText or trees, and its lines "
       "do not start with recurring labels; name the format with --format, such as --format label-text, or if "
       "the labels are in another file, name that too (in training, with --train-target)");
@@ -150,20 +150,19 @@ Format format_by_extension(std::string_view path) {
   return Format::text;
 }
 
-Format detect_format(OpenFile& input) {
-  const Views lines = input.sample();
+Format detect_format(OpenFile& file) {
+  const Views lines = file.sample();
   Views rows = lines;
   std::erase_if(rows, [](std::string_view line) { return line.starts_with('#'); });
   const Format by_extension =
-      std::max(format_by_extension(input.summary.path), format_by_extension(input.decoder().member()));
-  if (lines.empty()) return input.goal == Goal::tags ? Format::conllu : Format::label_text;
+      std::max(format_by_extension(file.summary.path), format_by_extension(file.decoder().member()));
+  if (lines.empty()) return file.goal == Goal::tags ? Format::conllu : Format::label_text;
 
   const std::string_view opening = trim(lines.front());
-  if (opening.starts_with("#FORMAT=WebAnno"))
-    input.fail("is WebAnno TSV; export it as CoNLL 2002 or CoNLL-U");
-  if (input.summary.path.ends_with(".ann")) input.fail(brat_advice);
+  if (opening.starts_with("#FORMAT=WebAnno")) file.fail("is WebAnno TSV; export it as CoNLL 2002 or CoNLL-U");
+  if (file.summary.path.ends_with(".ann")) file.fail(brat_advice);
   if (opening.starts_with("<?xml") || (opening.starts_with('<') && trim(lines.back()).starts_with("</")))
-    input.fail("is XML; export it as CSV or JSON Lines, with a row for each text");
+    file.fail("is XML; export it as CSV or JSON Lines, with a row for each text");
   const bool is_array = opens_json_array(opening) &&
                         (opening.size() < 3 || opening.find('"') < 20 || by_extension == Format::jsonl);
   if (is_array || (opening == "{" && lines.size() > 1) || most(lines, is_json_line)) return Format::jsonl;
@@ -172,13 +171,13 @@ Format detect_format(OpenFile& input) {
   if (most(lines, is_tree_line)) return Format::trees;
   if (most(lines, is_fasttext_line)) return Format::fasttext;
   if (most(rows, is_conllu_line)) return Format::conllu;
-  if (input.goal == Goal::labels) return detect_labelled(input, lines, by_extension);
+  if (file.goal == Goal::labels) return detect_labelled(file, lines, by_extension);
 
   const auto is_numbered = [](std::string_view line) {
     return whole_number(split_first_word(line).first).has_value();
   };
   if (by_extension == Format::conllu && (rows.empty() || most(rows, is_numbered))) return Format::conllu;
-  return detect_tagged(input, rows.empty() ? lines : rows);
+  return detect_tagged(file, rows.empty() ? lines : rows);
 }
 
 }  // namespace heed::datasets::files

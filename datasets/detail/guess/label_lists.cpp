@@ -10,20 +10,20 @@ std::string separator_of_labels(const Dataset<TextExample>& data, const std::vec
   for (std::size_t i = 0; i < data.examples.size(); ++i) {
     if (is_cell[i] && !data.examples[i].labels.empty()) ++cells.labels[data.examples[i].labels[0]];
   }
-  std::vector<std::string> usual;
-  for (const char* mark : {",", ";", "|", "、", "，", "；", "،"}) {
-    const auto has_it = [&](const auto& entry) { return entry.first.find(mark) != std::string::npos; };
-    if (std::ranges::any_of(cells.labels, has_it)) usual.emplace_back(mark);
+  std::vector<std::string> separators;
+  for (const char* separator : {",", ";", "|", "、", "，", "；", "،"}) {
+    const auto has_it = [&](const auto& entry) { return entry.first.find(separator) != std::string::npos; };
+    if (std::ranges::any_of(cells.labels, has_it)) separators.emplace_back(separator);
   }
-  if (usual.size() == 1) return usual[0];
-  if (usual.empty()) return joined_label(cells.labels).separator;
+  if (separators.size() == 1) return separators[0];
+  if (separators.empty()) return joined_label(cells.labels).separator;
   throw Error(
       R"({}: both "{}" and "{}" occur among the labels; --label-separator says which of them separates labels)",
-      data.summary.path, usual[0], usual[1]);
+      data.summary.path, separators[0], separators[1]);
 }
 
-/// As in [0, 1, 1, 0], where the place of each mark is its meaning.
-bool are_vectors_of_marks(const std::vector<TextExample>& examples) {
+/// As in [0, 1, 1, 0], where each position stands for a label.
+bool are_multi_hot(const std::vector<TextExample>& examples) {
   const auto is_vector = [&](const TextExample& example) {
     return example.labels.size() == examples[0].labels.size() && example.labels.size() > 1 &&
            std::ranges::all_of(example.labels, [](const std::string& cell) {
@@ -46,16 +46,16 @@ void merge_rows_of_texts(Dataset<TextExample>& data) {
   std::vector<TextExample>& rows = data.examples;
   const bool has_lists =
       std::ranges::any_of(rows, [](const TextExample& row) { return row.labels.size() > 1; });
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> first_row_of;
   std::vector<std::size_t> firsts;
   std::size_t differing = 0;
   for (const TextExample& row : rows) {
-    firsts.push_back(places.try_emplace({row.text, row.pair}, firsts.size()).first->second);
+    firsts.push_back(first_row_of.try_emplace({row.text, row.pair}, firsts.size()).first->second);
     differing += rows[firsts.back()].labels == row.labels ? 0 : 1;
   }
   if (differing == 0 || (has_lists && 10 * differing < rows.size())) return;
   data.summary.notes.push_back(
-      fmt::format("gave each of {} texts the labels of all its rows", places.size()));
+      fmt::format("gave each of {} texts the labels of all its rows", first_row_of.size()));
   std::vector<TextExample> texts;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (firsts[i] == i) {
@@ -69,7 +69,7 @@ void merge_rows_of_texts(Dataset<TextExample>& data) {
   data.summary.examples = rows.size();
 }
 
-std::optional<bool> mark_in(std::string_view cell) {
+std::optional<bool> indicator_in(std::string_view cell) {
   const std::string word = fold(cell);
   if (const auto value = number(word); value == 0 || value == 1) return value == 1;
   if (is_one_of(word, "true yes y x wahr vrai ✓")) return true;
@@ -97,12 +97,12 @@ void split_joined_labels(Dataset<TextExample>& data, const std::vector<bool>& is
     data.summary.notes.push_back(
         fmt::format("split the labels at {}; --label-separator sets another", shown(separator)));
   }
-  if (!are_vectors_of_marks(data.examples)) return;
+  if (!are_multi_hot(data.examples)) return;
   data.summary.notes.emplace_back("read each list as marks for the labels 0, 1, 2 and so on");
   for (TextExample& example : data.examples) {
-    for (std::size_t place = 0; const std::string& mark : std::exchange(example.labels, {})) {
-      if (mark_in(mark) == true) example.labels.push_back(std::to_string(place));
-      ++place;
+    for (std::size_t position = 0; const std::string& indicator : std::exchange(example.labels, {})) {
+      if (indicator_in(indicator) == true) example.labels.push_back(std::to_string(position));
+      ++position;
     }
   }
 }

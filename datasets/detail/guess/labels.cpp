@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/datasets/detail/formats/parser.hpp>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
@@ -59,7 +59,7 @@ std::string tag_key(const std::string& tag) {
   return bio || universal ? key : tag;
 }
 
-/// The commonest spelling of each label stands for the rest; of equals, the shortest, then the lower case.
+/// Maps each label to its commonest spelling. Ties go to the shortest, and then to lower case.
 Respellings commonest_spellings(const LabelCounts& counts, std::string (*spell)(std::string_view),
                                 std::string (*key_of)(const std::string&)) {
   LabelCounts spellings;
@@ -90,13 +90,14 @@ void count_labels(Dataset<Example>& data) {
 /// Notes the changes, and counts by the new spellings.
 void recount(ReadSummary& summary, const Respellings& changes) {
   if (changes.empty()) return;
-  std::vector<std::string> told;
+  std::vector<std::string> descriptions;
   for (const auto& [from, to] : changes) {
-    told.push_back(fmt::format("{} as {} ({})", shown(from), shown(to), summary.labels[from]));
-    if (told.size() == 10) break;
+    descriptions.push_back(fmt::format("{} as {} ({})", shown(from), shown(to), summary.labels[from]));
+    if (descriptions.size() == 10) break;
   }
-  if (told.size() < changes.size()) told.push_back(fmt::format("and {} more", changes.size() - told.size()));
-  summary.notes.push_back("read the label " + join(told, ", "));
+  if (descriptions.size() < changes.size())
+    descriptions.push_back(fmt::format("and {} more", changes.size() - descriptions.size()));
+  summary.notes.push_back("read the label " + join(descriptions, ", "));
   for (const auto& [label, count] : std::exchange(summary.labels, {})) {
     summary.labels[changes.contains(label) ? changes.at(label) : label] += count;
   }
@@ -124,8 +125,8 @@ void match_spellings(auto& data, const std::vector<std::string>& known) {
   respell_all(data, known_spellings(data.summary.labels, known));
 }
 
-/// Among numbers, "nan" and "n/a" mean that the label is missing, as does a lone -100. Among words they
-/// could be classes, but for what only a program writes: "NaN" and "#N/A".
+/// Among numbers, "nan" and "n/a" mean that the label is missing, as does a lone -100. Among words they could
+/// be classes, except those that only programs write: "NaN" and "#N/A".
 void drop_missing_labels(Dataset<TextExample>& data) {
   LabelCounts missing;
   std::vector<std::string> words;
@@ -183,7 +184,7 @@ void merge_spellings(Dataset<TextExample>& data) {
   }
 }
 
-/// Half stars are classes. Measurements have more values than that, or hardly one twice.
+/// Refuses labels that look like measurements: many different fractions. Ratings in half stars pass.
 void refuse_real_numbers(const ReadSummary& summary) {
   std::size_t numbers = 0;
   std::vector<std::string_view> fractions;
@@ -231,7 +232,7 @@ void note_stray_tags(ReadSummary& summary) {
 }
 
 /// Gives each label one spelling, and fills in the summary's counts. Throws if they are not classes.
-void settle_labels(Dataset<TextExample>& data, const ReadOptions& options) {
+void resolve_labels(Dataset<TextExample>& data, const ReadOptions& options) {
   count_labels(data);
   if (!options.exact_labels) {
     merge_spellings(data);
@@ -246,7 +247,7 @@ void settle_labels(Dataset<TextExample>& data, const ReadOptions& options) {
 }
 
 /// The same where a text has any number of labels.
-void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
+void resolve_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
   count_labels(data);
   if (!options.exact_labels) merge_spellings(data);
   std::array<std::size_t, 3> with{};  // no label, one, several
@@ -262,8 +263,8 @@ void settle_label_sets(Dataset<TextExample>& data, const ReadOptions& options) {
 
 }  // namespace
 
-// A label is made of several if each of its parts is met in another label too. Ordinary names have spaces and
-// slashes, so between those each part must be a whole label.
+// A label is made of several if each of its parts also occurs in another label. Ordinary names have spaces
+// and slashes, so between those each part must be a whole label.
 JoinedLabel joined_label(const std::map<std::string, std::size_t>& counts) {
   for (const char separator : std::string_view(",;|# /+&")) {
     const bool is_ordinary = std::string_view(" /+&").find(separator) != std::string_view::npos;
@@ -289,30 +290,30 @@ JoinedLabel joined_label(const std::map<std::string, std::size_t>& counts) {
   return {};
 }
 
-std::string one_label(const OpenFile& input, std::vector<std::string> labels, std::size_t line) {
-  // In a vector of marks, the place of each is its meaning.
-  const auto is_mark = [](const std::string& label) {
+std::string one_label(const OpenFile& file, std::vector<std::string> labels, std::size_t line) {
+  // In a multi-hot vector the order matters, so it is not sorted.
+  const auto is_indicator = [](const std::string& label) {
     return is_one_of(fold(label), "0 1 0.0 1.0 true false");
   };
-  if (input.options.exact_labels && std::ranges::all_of(labels, is_mark)) return join(labels, ",");
+  if (file.options.exact_labels && std::ranges::all_of(labels, is_indicator)) return join(labels, ",");
   std::ranges::sort(labels);
   labels.erase(std::ranges::unique(labels).begin(), labels.end());
-  if (labels.size() > 1 && !input.options.exact_labels) {
-    input.decline(line, "more than one label",
-                  fmt::format("the line has the labels {} and {}, but {}", shown(labels[0]), shown(labels[1]),
-                              only_one_label));
+  if (labels.size() > 1 && !file.options.exact_labels) {
+    file.decline(line, "more than one label",
+                 fmt::format("the line has the labels {} and {}, but {}", shown(labels[0]), shown(labels[1]),
+                             only_one_label));
   }
   return join(labels, ",");
 }
 
-void name_tag(const OpenFile& input, std::string& tag, std::size_t line) {
-  const std::vector<std::string>& names = input.options.tag_names;
+void name_tag(const OpenFile& file, std::string& tag, std::size_t line) {
+  const std::vector<std::string>& names = file.options.tag_names;
   if (tag.starts_with('-') && number(tag) == -100) tag = "_";
   const auto index = names.empty() ? std::nullopt : whole_number(plain_spelling(tag));
   if (!index) return;
   if (*index >= names.size())
-    input.fail(line, fmt::format("the tag {} has no name: --tag-names gives those of 0 to {}", *index,
-                                 names.size() - 1));
+    file.fail(line, fmt::format("the tag {} has no name: --tag-names gives those of 0 to {}", *index,
+                                names.size() - 1));
   tag = names[*index];
 }
 
@@ -341,8 +342,8 @@ void respell(std::span<std::string> labels, const Respellings& changes) {
   }
 }
 
-Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
-                        const std::vector<std::string>& known) {
+Respellings resolve_tags(ReadSummary& summary, const ReadOptions& options,
+                         const std::vector<std::string>& known) {
   Respellings changes;
   if (!options.exact_labels) {
     changes =
@@ -370,10 +371,10 @@ Respellings settle_tags(ReadSummary& summary, const ReadOptions& options,
   return changes;
 }
 
-void settle_answers(Dataset<TextExample>& data, Target target, const ReadOptions& options) {
-  if (target == Target::label) settle_labels(data, options);
-  if (target == Target::labels) settle_label_sets(data, options);
-  if (target == Target::value) settle_values(data, options);
+void resolve_answers(Dataset<TextExample>& data, Target target, const ReadOptions& options) {
+  if (target == Target::label) resolve_labels(data, options);
+  if (target == Target::labels) resolve_label_sets(data, options);
+  if (target == Target::value) resolve_values(data, options);
 }
 
 }  // namespace heed::datasets::files

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_title_rows = 30;
 constexpr std::size_t most_spare_columns = 32;  // short rows are padded to them
 
-/// A writer that quotes at all quotes every cell that holds a quotation mark.
+/// A program that uses quoting never leaves a quotation mark in an unquoted cell.
 bool uses_quotes(const std::vector<Row>& rows) {
   std::size_t quoted = 0;
   std::size_t bare = 0;
@@ -34,13 +34,14 @@ bool recurs_below(const std::vector<Row>& rows, std::size_t row) {
   });
 }
 
-std::optional<std::size_t> find_named_header(const OpenFile& input, const TableSample& sample) {
-  const ReadOptions& options = input.options;
+std::optional<std::size_t> find_named_header(const OpenFile& file, const TableSample& sample) {
+  const ReadOptions& options = file.options;
   if (options.header == false) return std::nullopt;
-  const bool tagged = input.goal == Goal::tags || options.keep_words;
-  const auto has = [&](std::size_t row, const std::string& given, const std::string& usual, auto is_known) {
+  const bool tagged = file.goal == Goal::tags || options.keep_words;
+  const auto has = [&](std::size_t row, const std::string& given, const std::string& default_name,
+                       auto is_known) {
     const bool is_given = !given.empty() && !whole_number(given);
-    const std::string wanted = fold(is_given ? given : usual);
+    const std::string wanted = fold(is_given ? given : default_name);
     return std::ranges::any_of(
         sample.rows[row].cells | std::views::take(most_named_columns), [&](auto& cell) {
           return (!is_given && is_known(cell)) ||
@@ -59,7 +60,8 @@ std::optional<std::size_t> find_named_header(const OpenFile& input, const TableS
                               : has(row, options.label_column, options.usual_columns.label, is_label_name);
     const bool recurs = recurs_below(sample.rows, row);
     if (text && label && candidate.filled() > 1 && !recurs) return row;
-    // One name is less sure: it counts only in the first full row, and among cells that could all be names.
+    // A single known name is weaker evidence: it counts only in the first full row, and among cells that
+    // could all be names.
     if (in_data || candidate.filled() < std::min<std::size_t>(sample.width, 2)) continue;
     const bool all_names = std::ranges::all_of(candidate.cells, [](const std::string& cell) {
       return cell.size() <= 40 && std::ranges::count(cell, ' ') <= 3 && !number(cell);
@@ -70,14 +72,14 @@ std::optional<std::size_t> find_named_header(const OpenFile& input, const TableS
   return half_named;
 }
 
-TableSample sample_with(OpenFile& input, char delimiter) {
-  TableSample sample = first_rows(input, {.delimiter = delimiter});
+TableSample sample_with(OpenFile& file, char delimiter) {
+  TableSample sample = first_rows(file, {.delimiter = delimiter});
   if ((delimiter == '\t' || delimiter == '|') && !uses_quotes(sample.rows))
-    sample = first_rows(input, {.delimiter = delimiter, .quotes = false});
+    sample = first_rows(file, {.delimiter = delimiter, .quotes = false});
   if (sample.rows.empty()) return sample;
 
   sample.width = commonest_width(sample.rows);
-  sample.header = find_named_header(input, sample);
+  sample.header = find_named_header(file, sample);
   const std::size_t cells = sample.header ? sample.rows[*sample.header].cells.size() : sample.width;
   sample.width = 1;  // columns that are empty in every row do not count
   for (std::size_t i = sample.header.value_or(0); i < sample.rows.size(); ++i) {
@@ -99,7 +101,7 @@ TableSample sample_with(OpenFile& input, char delimiter) {
   return sample;
 }
 
-double merit(const TableSample& sample) {
+double table_score(const TableSample& sample) {
   // Texts are full of commas, but seldom hold a tab.
   const double weight = sample.dialect.delimiter == '\t' ? 2 : 1;
   const bool is_rare = sample.dialect.delimiter == '|' || sample.dialect.delimiter == '@';
@@ -107,18 +109,18 @@ double merit(const TableSample& sample) {
   const double labels = sample.has_short_labels ? 0.5 : sample.has_labels ? 0.4 : 0;
   const double fit = sample.regularity * (weight + labels);
   if (sample.header) return 3 + fit;
-  // The rare delimiters need labels to vouch for them, and lose a tie.
+  // A rare delimiter counts only if it gives a column of labels, and it loses a tie.
   return !is_rare ? fit : sample.has_labels ? 0.95 * fit : 0;
 }
 
 /// Whether the first of `rows` is a header although we know none of its names.
-bool starts_with_header(const OpenFile& input, std::span<const Cells> rows, std::size_t width) {
+bool starts_with_header(const OpenFile& file, std::span<const Cells> rows, std::size_t width) {
   if (rows.size() < 2) return false;
   const Cells& first = rows.front();
   const auto below = rows.subspan(1);
   bool counts_from_zero = width > 1;  // as pandas names columns that have no name
   bool word_above_numbers = false;
-  bool stranger_above_labels = false;
+  bool unseen_above_labels = false;
   bool short_above_long = false;
   for (std::size_t i = 0, position = 0; i < width; ++i) {
     const std::string& cell = first[i];
@@ -129,23 +131,23 @@ bool starts_with_header(const OpenFile& input, std::span<const Cells> rows, std:
     const std::string key = label_key(cell);
     const bool recurs = std::ranges::any_of(
         below, [&](const Cells& row) { return row[i].size() <= 80 && label_key(row[i]) == key; });
-    const bool settled = 20 * column.singles <= column.count &&
-                         (column.count >= 20 || (column.count >= 4 && column.distinct > 1));
+    const bool is_closed_set = 20 * column.singles <= column.count &&
+                               (column.count >= 20 || (column.count >= 4 && column.distinct > 1));
     word_above_numbers = word_above_numbers || (column.numeric() && !number(cell));
-    stranger_above_labels =
-        stranger_above_labels || (settled && column.label_like() && !recurs && !number(cell));
+    unseen_above_labels =
+        unseen_above_labels || (is_closed_set && column.label_like() && !recurs && !number(cell));
     short_above_long = short_above_long ||
                        ((!column.label_like() || (column.wordy() && cell.find(' ') == std::string::npos)) &&
                         3 * cell.size() * column.count < 2 * column.bytes);
   }
   if (counts_from_zero && !first[width - 1].empty() && first[width - 1] != "0") return true;
   if (word_above_numbers) return true;
-  if (stranger_above_labels && !short_above_long) {
-    input.fail(fmt::format(
+  if (unseen_above_labels && !short_above_long) {
+    file.fail(fmt::format(
         "the first row, {}, may be a header or an example; say which with --header or --no-header",
         shown(join(first, ", "))));
   }
-  return stranger_above_labels;
+  return unseen_above_labels;
 }
 
 }  // namespace
@@ -160,10 +162,10 @@ std::vector<Cells> TableSample::regular_rows(std::size_t first) const {
   return regular;
 }
 
-TableSample first_rows(OpenFile& input, Dialect dialect) {
+TableSample first_rows(OpenFile& file, Dialect dialect) {
   TableSample sample{.dialect = dialect};
-  for (std::size_t ahead = 0, lines = input.look_ahead(); ahead < lines;) {
-    Row row = peek_row(input, ahead, dialect);
+  for (std::size_t ahead = 0, lines = file.look_ahead(); ahead < lines;) {
+    Row row = peek_row(file, ahead, dialect);
     const std::size_t start = std::exchange(ahead, ahead + row.lines);
     if (row.filled() == 0) continue;
     sample.rows.push_back(std::move(row));
@@ -173,25 +175,26 @@ TableSample first_rows(OpenFile& input, Dialect dialect) {
 }
 
 std::size_t commonest_width(std::span<const Row> rows) {
-  std::vector<std::size_t> widths;  // last row first: in a tie, a title should lose
+  std::vector<std::size_t> widths;  // last row first, so that a title line loses a tie
   for (const Row& row : rows) widths.insert(widths.begin(), row.cells.size());
   return commonest(widths);
 }
 
-TableSample sample_table(OpenFile& input, std::string_view delimiters) {
-  const Views lines = input.sample();
+TableSample sample_table(OpenFile& file, std::string_view delimiters) {
+  const Views lines = file.sample();
   std::optional<TableSample> best;
-  for (const char delimiter : input.is_workbook() ? "," : delimiters) {
+  for (const char delimiter : file.is_workbook() ? "," : delimiters) {
     const auto has_it = [&](std::string_view line) { return line.find(delimiter) != std::string_view::npos; };
     if (best && best->header && best->width > 1 && best->regularity == 1) break;
-    if (best && merit(*best) > 1.1 && std::ranges::none_of(lines, has_it)) continue;  // one column would lose
-    TableSample sample = sample_with(input, delimiter);
-    if (!best || merit(sample) > merit(*best)) best = std::move(sample);
+    if (best && table_score(*best) > 1.1 && std::ranges::none_of(lines, has_it))
+      continue;  // it would give just one column
+    TableSample sample = sample_with(file, delimiter);
+    if (!best || table_score(sample) > table_score(*best)) best = std::move(sample);
   }
   return std::move(best).value_or(TableSample());
 }
 
-TableLayout lay_out(OpenFile& input, const TableSample& sample) {
+TableLayout lay_out(OpenFile& file, const TableSample& sample) {
   TableLayout layout{.dialect = sample.dialect, .width = sample.width, .least_width = sample.width};
   if (sample.rows.empty()) return layout;
 
@@ -207,15 +210,15 @@ TableLayout lay_out(OpenFile& input, const TableSample& sample) {
   Cells first_row = sample.rows[first].cells;
   first_row.resize(layout.width);
   const bool first_fits = !rows.empty() && rows.front() == first_row;
-  bool has_header = sample.header.has_value() || input.options.header == true;
-  if (!has_header && !input.options.header && first_fits) {
+  bool has_header = sample.header.has_value() || file.options.header == true;
+  if (!has_header && !file.options.header && first_fits) {
     const auto by_name = [](const std::string& column) {
       return column.find_first_not_of("0123456789,-") != std::string::npos;
     };
-    has_header = by_name(input.options.text_column) || by_name(input.options.label_column) ||
-                 by_name(input.options.pair_column) || starts_with_header(input, rows, layout.width);
+    has_header = by_name(file.options.text_column) || by_name(file.options.label_column) ||
+                 by_name(file.options.pair_column) || starts_with_header(file, rows, layout.width);
     if (has_header) {
-      input.summary.notes.push_back(
+      file.summary.notes.push_back(
           fmt::format("took the row {} for a header; --no-header keeps it as an example",
                       shown(join(rows.front(), ", "))));
     }
@@ -226,8 +229,8 @@ TableLayout lay_out(OpenFile& input, const TableSample& sample) {
     if (layout.width - named <= most_spare_columns) layout.least_width = named;
     std::erase(rows, first_row);
   }
-  // Without a header, what seemed a title may be a row that lacks a cell. Records must keep theirs.
-  layout.title_lines = has_header || input.goal != Goal::records ? sample.starts[first] : 0;
+  // Without a header, a seeming title may be a row that lacks a cell, and records must not lose a row.
+  layout.title_lines = has_header || file.goal != Goal::records ? sample.starts[first] : 0;
   return layout;
 }
 

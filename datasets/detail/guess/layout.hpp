@@ -2,7 +2,7 @@
 
 #include <heed/datasets/detail/guess/columns.hpp>
 
-// How a CSV or TSV file is laid out, as told from its first rows.
+// How a CSV or TSV file is laid out, as guessed from its first rows.
 namespace heed::datasets::files {
 
 /// The first rows of a file, read with one delimiter.
@@ -21,14 +21,14 @@ struct TableSample {
 };
 
 /// A sample with only its `rows` and `starts` filled in.
-TableSample first_rows(OpenFile& input, Dialect dialect);
+TableSample first_rows(OpenFile& file, Dialect dialect);
 /// The number of cells that most rows have. There must be a row.
 std::size_t commonest_width(std::span<const Row> rows);
 
 inline constexpr std::string_view any_delimiter = ",;\t|@";
 
 /// The sample under whichever of `delimiters` makes the best table.
-TableSample sample_table(OpenFile& input, std::string_view delimiters);
+TableSample sample_table(OpenFile& file, std::string_view delimiters);
 
 struct TableLayout {
   Dialect dialect;
@@ -40,6 +40,6 @@ struct TableLayout {
 };
 
 /// Throws if the sample is ambiguous.
-TableLayout lay_out(OpenFile& input, const TableSample& sample);
+TableLayout lay_out(OpenFile& file, const TableSample& sample);
 
 }  // namespace heed::datasets::files

@@ -8,11 +8,11 @@
 namespace heed::datasets::files {
 namespace {
 
-std::optional<std::size_t> first_named(const Cells& names, std::string_view usual,
+std::optional<std::size_t> first_named(const Cells& names, std::string_view default_names,
                                        const std::function<bool(std::size_t)>& fits) {
   Cells folded;
   for (const std::string& name : names) folded.push_back(fold(name));
-  for (const std::string_view name : split_words(usual)) {
+  for (const std::string_view name : split_words(default_names)) {
     const auto column = static_cast<std::size_t>(std::ranges::find(folded, name) - folded.begin());
     if (column < names.size() && fits(column)) return column;
   }
@@ -23,7 +23,7 @@ constexpr std::string_view sentence_names = "sentence sentenceid sent sentid sid
 constexpr std::string_view document_names = "doc docid document article file paragraph par";
 
 /// Whether a column is named like "Sentence #" or "doc_id", after one of `things`.
-bool numbers(std::string_view name, std::string_view things) {
+bool names_an_id_of(std::string_view name, std::string_view things) {
   const std::string folded = fold(name);
   const std::size_t end = std::min(folded.find_first_of(" _-.#:"), folded.size());
   const std::string rest = folded.substr(std::min(folded.find_first_not_of(" _-.#:", end), folded.size()));
@@ -33,14 +33,14 @@ bool numbers(std::string_view name, std::string_view things) {
 
 class ShapeFinder {
  public:
-  ShapeFinder(const OpenFile& input, const Cells& names, std::vector<Values>& rows)
-      : input_(input), names_(names), rows_(rows) {
+  ShapeFinder(const OpenFile& file, const Cells& names, std::vector<Values>& rows)
+      : file_(file), names_(names), rows_(rows) {
     for (std::size_t i = 0; i < names.size(); ++i) parse_lists(i);
   }
 
   TaggedShape find() const {
     using enum TaggedShape::Kind;
-    const bool needs_tags = input_.goal == Goal::tags;
+    const bool needs_tags = file_.goal == Goal::tags;
     const Indices entities =
         columns_where(names_, [&](std::size_t i) { return needs_tags && holds_entities(i); });
     const auto named = named_words();
@@ -64,18 +64,19 @@ class ShapeFinder {
     if (!is_word) return {.kind = alike.empty() ? none : lists, .words = words, .candidates = alike};
 
     TaggedShape shape{.kind = word_rows, .words = words};
-    // Beside a column that numbers the sentences, only one that numbers the documents has a say.
+    // Beside a column that numbers the sentences, only one that numbers the documents also counts.
     const bool is_numbered =
-        std::ranges::any_of(names_, [](const auto& name) { return numbers(name, sentence_names); });
-    shape.sentence_marks = columns_where(names_, [&](std::size_t i) {
+        std::ranges::any_of(names_, [](const auto& name) { return names_an_id_of(name, sentence_names); });
+    shape.sentence_id_columns = columns_where(names_, [&](std::size_t i) {
       if (is_numbered)
-        return i != words && (numbers(names_[i], sentence_names) || numbers(names_[i], document_names));
-      return i != words && marks_sentences(i, i < words);
+        return i != words &&
+               (names_an_id_of(names_[i], sentence_names) || names_an_id_of(names_[i], document_names));
+      return i != words && identifies_sentences(i, i < words);
     });
     shape.candidates = columns_where(names_, [&](std::size_t i) {
-      return i != words && std::ranges::count(shape.sentence_marks, i) == 0;
+      return i != words && std::ranges::count(shape.sentence_id_columns, i) == 0;
     });
-    const bool has_sentences = !shape.sentence_marks.empty() || is_word_name(names_[words]);
+    const bool has_sentences = !shape.sentence_id_columns.empty() || is_word_name(names_[words]);
     // Without a sign of sentences, it is a table of short texts.
     return has_sentences || (needs_tags && !is_text_name(names_[words])) ? shape : TaggedShape();
   }
@@ -115,13 +116,13 @@ class ShapeFinder {
   }
 
   std::optional<std::size_t> named_words() const {
-    const ReadOptions& options = input_.options;
+    const ReadOptions& options = file_.options;
     if (!options.text_column.empty()) return find_column(names_, options.text_column);
     const auto fits = [&](std::size_t i) {
       return most_rows([&](const Values& row) { return row[i].is_text() || row[i].is_flat_list(); });
     };
-    const auto usual = usual_column(names_, options.usual_columns.text);
-    if (usual && options.usual_columns.text != "text") return usual;
+    const auto default_column = column_named(names_, options.usual_columns.text);
+    if (default_column && options.usual_columns.text != "text") return default_column;
     return first_named(names_, "tokens words token word form text", fits);
   }
 
@@ -137,8 +138,8 @@ class ShapeFinder {
     return std::ranges::max_element(varieties) - varieties.begin();
   }
 
-  /// By its name, or because each of its values has one run of rows.
-  bool marks_sentences(std::size_t column, bool is_before_words) const {
+  /// Whether a column holds sentence ids: by its name, or because each of its values fills one run of rows.
+  bool identifies_sentences(std::size_t column, bool is_before_words) const {
     const std::string name = fold(names_[column]);
     if (is_one_of(name.substr(0, name.find_first_of(" _-.#:")), sentence_names)) return true;
     if (is_tag_name(name) || (!is_before_words && name.empty())) return false;
@@ -153,7 +154,7 @@ class ShapeFinder {
     return seen.size() > 1 && 2 * seen.size() <= rows_.size() && !rows_.front()[column].text.empty();
   }
 
-  const OpenFile& input_;
+  const OpenFile& file_;
   const Cells& names_;
   std::vector<Values>& rows_;
 };
@@ -170,8 +171,8 @@ std::set<std::string_view> span_types(const Views& tags) {
   return 10 * strays <= tags.size() ? types : std::set<std::string_view>();
 }
 
-/// Custom has the tags last, after parts of speech and chunks. But the last column may also be a constant,
-/// a confidence, the annotator's name, or a second level of entities.
+/// By convention the tags come last, after parts of speech and chunks. But the last column may also be a
+/// constant, a confidence, the annotator's name, or a second level of entities.
 Indices likeliest_tag_columns(const std::vector<Views>& tags) {
   Indices present;
   Indices varied;
@@ -212,9 +213,9 @@ bool is_tag_name(std::string_view name) {
              "tag tags label labels pos upos ner ner_tag ner_tags pos_tags entities ents spans annotations");
 }
 
-TaggedShape find_tagged_shape(const OpenFile& input, const Cells& names, std::vector<Values>& rows) {
+TaggedShape find_tagged_shape(const OpenFile& file, const Cells& names, std::vector<Values>& rows) {
   if (names.size() > most_named_columns) return {};
-  return ShapeFinder(input, names, rows).find();
+  return ShapeFinder(file, names, rows).find();
 }
 
 Views items_of(const Value& value, std::size_t wanted) {
@@ -230,28 +231,28 @@ bool are_span_tags(const Views& tags) {
   return !span_types(tags).empty();
 }
 
-std::size_t choose_tag_column(OpenFile& input, const Cells& names, const std::vector<Views>& tags,
-                              std::string_view usual_names) {
-  const ReadOptions& options = input.options;
+std::size_t choose_tag_column(OpenFile& file, const Cells& names, const std::vector<Views>& tags,
+                              std::string_view default_names) {
+  const ReadOptions& options = file.options;
   // "upos" is only a default, which a table need not have.
   const bool is_given =
       !options.tag_column.empty() && (options.tag_column != "upos" || find_column(names, "upos"));
-  auto column = is_given ? given_column(input, names, options.tag_column, "tag")
-                         : usual_column(names, options.usual_columns.tag);
+  auto column = is_given ? given_column(file, names, options.tag_column, "tag")
+                         : column_named(names, options.usual_columns.tag);
   if (column && !is_given && tags[*column].empty()) column.reset();
-  if (!column) column = first_named(names, usual_names, [&](std::size_t i) { return !tags[i].empty(); });
+  if (!column) column = first_named(names, default_names, [&](std::size_t i) { return !tags[i].empty(); });
   if (!column) {
     Indices likeliest = likeliest_tag_columns(tags);
-    // A name such as "upos" beats a place, though not span tags.
+    // A name such as "upos" outweighs a column's position, but not a column of span tags.
     const Indices named =
         columns_where(names, [&](auto i) { return is_tag_name(names[i]) && Profile(tags[i]).distinct > 1; });
     if (!named.empty() &&
         std::ranges::none_of(likeliest, [&](std::size_t i) { return are_span_tags(tags[i]); }))
       likeliest = named;
-    if (likeliest.size() != 1) refuse_columns(input, names, likeliest, "tag");
+    if (likeliest.size() != 1) refuse_columns(file, names, likeliest, "tag");
     column = likeliest.front();
   }
-  input.summary.column_names.tag = column_name(names, *column, true);
+  file.summary.column_names.tag = column_name(names, *column, true);
   return *column;
 }
 

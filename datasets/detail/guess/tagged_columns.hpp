@@ -20,21 +20,21 @@ struct TaggedShape {
   /// The columns that could hold the tags or the entities.
   std::vector<std::size_t> candidates{};
   /// For word rows: a new value in one of these columns starts a sentence.
-  std::vector<std::size_t> sentence_marks{};
+  std::vector<std::size_t> sentence_id_columns{};
 };
 
 /// Also parses the cells of `rows` in the columns that hold lists. For records, tags need not be there.
-TaggedShape find_tagged_shape(const OpenFile& input, const Cells& names, std::vector<Values>& rows);
+TaggedShape find_tagged_shape(const OpenFile& file, const Cells& names, std::vector<Values>& rows);
 
-/// The items of a list, or the words of a text. Words are parted by commas if only that gives `wanted`.
+/// The items of a list, or the words of a text. It splits at commas if only that gives `wanted` items.
 Views items_of(const Value& value, std::size_t wanted = 0);
 
 /// Whether nearly all are span tags, and not all of them O.
 bool are_span_tags(const Views& tags);
 
-/// Goes by the options, then by the first of `usual_names` that a column has, then by `tags`: a sample of
-/// each column, empty for those that are out of the question. Throws if two columns look like the tags.
-std::size_t choose_tag_column(OpenFile& input, const Cells& names, const std::vector<Views>& tags,
-                              std::string_view usual_names);
+/// Goes by the options, then by the first of `default_names` that a column has, then by `tags`: a sample of
+/// each column, empty for those that cannot hold the tags. Throws if two columns look like the tags.
+std::size_t choose_tag_column(OpenFile& file, const Cells& names, const std::vector<Views>& tags,
+                              std::string_view default_names);
 
 }  // namespace heed::datasets::files

@@ -6,7 +6,7 @@
 namespace heed::datasets::files {
 namespace {
 
-/// A value like 1.200 beside one like 950: who pads decimals with zeros writes them on whole numbers too.
+/// Finds a value like 1.200 beside one like 950. If its point were decimal, the other would be 950.000.
 const TextExample* with_point_of_thousands(const std::vector<TextExample>& examples) {
   const TextExample* padded = nullptr;
   bool has_bare = false;
@@ -49,7 +49,7 @@ char decimal_mark_of_values(const Dataset<TextExample>& data) {
 
 }  // namespace
 
-void settle_values(Dataset<TextExample>& data, const ReadOptions& options) {
+void resolve_values(Dataset<TextExample>& data, const ReadOptions& options) {
   const char mark = decimal_mark_of_values(data);
   ReadSummary& summary = data.summary;
   std::optional<bool> are_per_cent;

@@ -46,7 +46,7 @@ bool ByteSource::ready() const {
 bool ByteSource::read(std::string& out) {
   if (!started_ || (raw_.empty() && !output_waiting_)) read_raw();
   if (!started_) {
-    if (raw_ == "\x1F" && !ended_) return true;  // half of gzip's mark
+    if (raw_ == "\x1F" && !ended_) return true;  // half of gzip's signature
     started_ = true;
     if (raw_.starts_with("\x1F\x8B") && !in_memory()) {
       gzip_ = std::make_unique<z_stream>();

@@ -25,7 +25,7 @@ class ByteSource {
   /// Whether read() would return without waiting.
   bool ready() const;
   std::string read_all();
-  /// Throws if `bytes` is too much to come of what has been read.
+  /// Throws if unpacking what has been read to `bytes` is past the limit, as with a zip bomb.
   void check_expansion(std::size_t bytes) const;
 
   const std::string& name() const { return name_; }

@@ -33,7 +33,7 @@ bool LineSplitter::next(std::string& line) {
     line.erase(0, mark.size());
   }
   if (find_invalid_utf8(line) != std::string::npos)
-    throw detail::EncodingError("{}:{}: {}", decoder.source().name(), line_number, decoder.complaint());
+    throw detail::EncodingError("{}:{}: {}", decoder.source().name(), line_number, decoder.error_message());
   return true;
 }
 
@@ -56,8 +56,7 @@ bool LineSplitter::fill(bool wait) {
 
 bool LineSplitter::find_line_end() {
   if (is_cut_) return true;
-  // A line is handed over at its CR, so the LF is dealt with here. CR CR LF is CRLF converted once too
-  // often.
+  // A line is returned at its CR, so its LF is skipped here. CR CR LF is a CRLF that was converted twice.
   if (after_cr_) {
     const std::string_view rest = std::string_view(text_).substr(start_);
     if (!ended_ && (rest.empty() || rest == "\r")) return false;

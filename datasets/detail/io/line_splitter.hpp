@@ -1,7 +1,7 @@
 #pragma once
 
 #include <exception>
-#include <heed/datasets/detail/io/decoder.hpp>
+#include <heed/datasets/detail/io/text_decoder.hpp>
 #include <optional>
 
 namespace heed::datasets::files {
@@ -16,10 +16,10 @@ class LineSplitter {
   bool ready() { return fill(false); }
 
   TextDecoder decoder;
-  /// For files in which only a line's number ties it to its answer. Where lines end at LF, a lone CR is then
-  /// read as a space. To be set before the first line is read.
+  /// For files that are aligned with another by line number. Where lines end at LF, a lone CR is then read as
+  /// a space. To be set before the first line is read.
   bool keeps_line_numbers = false;
-  /// A JSON array on one line, if that is past the limit, then comes in parts with no `line_break` between.
+  /// Whether a one-line JSON array that is past the limit comes in parts, with no `line_break` between.
   bool cuts_json = false;
   std::size_t line_number = 0;
   std::string_view line_break;
@@ -33,7 +33,7 @@ class LineSplitter {
   std::size_t length_ = 0;  // of that line, as far as it has been scanned
   std::string_view last_end_;
   std::optional<bool> ends_at_lf_;
-  bool is_cut_ = false;  // the next line is such a part
+  bool is_cut_ = false;  // the next line is a part of a long JSON array
   bool was_cut_ = false;
   bool after_cr_ = false;
   bool ended_ = false;

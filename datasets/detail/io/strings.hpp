@@ -25,8 +25,8 @@ inline bool is_blank(std::string_view text) {
   return trim(text).empty();
 }
 
-/// The trimmed pieces between separators. Both functions stop one piece past limits::tokens.
-/// `pieces` only lends its memory.
+/// The trimmed pieces between separators. Both functions stop one piece past limits::tokens. The memory of
+/// `pieces` is reused.
 Views split_at(std::string_view text, char separator, Views pieces = {});
 /// The pieces between runs of ASCII white space.
 Views split_words(std::string_view text);
@@ -72,7 +72,7 @@ inline std::optional<char32_t> paired(char32_t high, char32_t low) {
   if (high >> 10U != 0x36 || low >> 10U != 0x37) return std::nullopt;
   return 0x10000 + ((high & 0x3FFU) << 10U) + (low & 0x3FFU);
 }
-/// U+FFFD for what is no character.
+/// An invalid code point becomes U+FFFD.
 std::string utf8_of(char32_t code);
 /// The length of the valid UTF-8 character that starts `text`, or 0.
 std::size_t character_bytes(std::string_view text);

@@ -26,7 +26,7 @@ class XmlReader {
  public:
   std::function<void(std::string_view)> open = [](std::string_view) {};
   std::function<void(std::string_view)> close = [](std::string_view) {};
-  /// What <t> and <v> have held since it was last cleared, less the readings that Japanese cells carry.
+  /// What <t> and <v> have held since it was last cleared, without the phonetic readings of Japanese cells.
   std::string text;
 
   /// Of the element being opened.
@@ -146,7 +146,7 @@ class WorkbookReader {
   }
 
  private:
-  using Place = std::pair<std::size_t, std::size_t>;  // the row and the column, counting from 1
+  using Position = std::pair<std::size_t, std::size_t>;  // the row and the column, counting from 1
 
   /// Returns the sheet's part.
   std::string choose(const std::string& wanted, std::string& description) {
@@ -187,14 +187,14 @@ class WorkbookReader {
     XmlReader xml;
     xml.open = [&](std::string_view tag) {
       if (tag == "numFmt") date_formats[xml.attribute("numFmtId")] = shows_date(xml.attribute("formatCode"));
-      if (tag == "cellXfs") is_date_style_.clear();  // those before it were not of cells
+      if (tag == "cellXfs") is_date_style_.clear();  // earlier xf elements are not cell styles
       if (tag == "xf") is_date_style_.push_back(date_formats[xml.attribute("numFmtId")]);
     };
     xml.read(workbook_, parts_["styles"], source_.name());
   }
 
-  /// Of a name such as AB12. What it leaves out is 0.
-  static Place place_of(std::string_view name) {
+  /// Parses a cell name such as AB12. A missing row or column is 0.
+  static Position position_of(std::string_view name) {
     const std::size_t letters = std::min(name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), name.size());
     std::size_t column = 0;
     for (const char letter : name.substr(0, std::min<std::size_t>(letters, 4)))
@@ -213,7 +213,7 @@ class WorkbookReader {
         require(row_ > above && row_ <= limits::sheet_rows);
         column = 0;
       } else if (tag == "c") {
-        const std::size_t named = place_of(xml.attribute("r")).second;
+        const std::size_t named = position_of(xml.attribute("r")).second;
         require(row_ > 0 && (named == 0 || named > column));
         column = std::max(named, column + 1);
         type = xml.attribute("t");
@@ -232,11 +232,11 @@ class WorkbookReader {
 
   /// A cell merged over several rows belongs to each of them.
   void fill_down(std::string_view range) {
-    const auto [top, column] = place_of(range.substr(0, range.find(':')));
+    const auto [top, column] = position_of(range.substr(0, range.find(':')));
     const auto first = cells_.find({top, column});
     if (first == cells_.end()) return;
     const std::size_t bottom =
-        std::min(place_of(range.substr(range.find(':') + 1)).first, cells_.rbegin()->first.first);
+        std::min(position_of(range.substr(range.find(':') + 1)).first, cells_.rbegin()->first.first);
     for (std::size_t row = top + 1; row <= bottom; ++row) put({row, column}, first->second);
   }
 
@@ -263,23 +263,25 @@ class WorkbookReader {
     return days < 1 ? both.substr(11) : seconds % 86400 == 0 ? both.substr(0, 10) : both;
   }
 
-  void put(Place place, std::string value) {
+  void put(Position position, std::string value) {
     if (is_blank(value)) return;
-    require(place.second <= limits::columns);
+    require(position.second <= limits::columns);
     source_.check_expansion(bytes_ += value.size() + 8);
-    width_ = std::max(width_, place.second);
-    cells_.insert_or_assign(cells_.end(), place, std::move(value));
+    width_ = std::max(width_, position.second);
+    cells_.insert_or_assign(cells_.end(), position, std::move(value));
   }
 
   std::string as_csv() const {
     std::string csv(byte_order_mark);
-    Place at{1, 1};
-    for (const auto& [place, value] : cells_) {
-      if (place.first > at.first)
-        csv.append(csv == byte_order_mark ? 0 : width_ - at.second, ',').append(place.first - at.first, '\n');
-      csv.append(place.second - (place.first > at.first ? 1 : at.second), ',').append(to_cell(value, ','));
+    Position at{1, 1};
+    for (const auto& [position, value] : cells_) {
+      if (position.first > at.first)
+        csv.append(csv == byte_order_mark ? 0 : width_ - at.second, ',')
+            .append(position.first - at.first, '\n');
+      csv.append(position.second - (position.first > at.first ? 1 : at.second), ',')
+          .append(to_cell(value, ','));
       source_.check_expansion(csv.size());
-      at = place;
+      at = position;
     }
     return cells_.empty() ? csv : csv.append(width_ - at.second, ',') + '\n';
   }
@@ -295,7 +297,7 @@ class WorkbookReader {
   std::vector<std::string> strings_;
   std::vector<bool> is_date_style_;
   bool starts_in_1904_ = false;
-  std::map<Place, std::string> cells_;  // those that are not blank
+  std::map<Position, std::string> cells_;  // those that are not blank
   std::size_t row_ = 0;
   std::size_t width_ = 0;
   std::size_t bytes_ = 0;

@@ -5,11 +5,11 @@
 
 namespace heed::datasets {
 
-/// A tag's part in a span, in any usual spelling: B-PER, B_PER, b-per, PER-B or a bare B.
+/// A tag's part in a span, in any common spelling: B-PER, B_PER, b-per, PER-B or a bare B.
 struct SpanTag {
   char role = 'O';        // B, I or O
   bool closes = false;    // S, U and W are a B that ends its span, and E and L such an I. M is an I
-  bool is_stray = false;  // it counts as O, but is not
+  bool is_stray = false;  // no span tag and not O, though it counts as O
   std::string_view type;
 
   explicit SpanTag(std::string_view tag) {

@@ -39,7 +39,7 @@ using heed::detail::continues_character;
 
 Character wide_character_at(std::string_view text, std::size_t at);
 
-/// Past the end of the text stands a space of size 0.
+/// At or past the end of the text, it returns a space of size 0.
 inline Character character_at(std::string_view text, std::size_t at) {
   if (at >= text.size()) return {0, 0, CharacterKind::space};
   const auto* bytes = reinterpret_cast<const unsigned char*>(text.data()) + at;
@@ -82,7 +82,7 @@ ByteRange without_outer_space(std::string_view text, ByteRange part, const auto&
   return inner;
 }
 
-/// What is no Unicode character becomes U+FFFD.
+/// An invalid code point becomes U+FFFD.
 void append_utf8(std::string& text, char32_t code);
 
 /// The end of the run of letters or of digits at `at`; else of the one character there, with its marks and
@@ -98,8 +98,8 @@ std::string capitalised(std::string_view text);
 /// The result of utf8proc_map with these `options`, or nothing if the text is not valid UTF-8.
 std::optional<std::string> unicode_mapped(std::string_view text, int options);
 
-/// Whether `part` is a view into `text`. A tokeniser's exception may spell its tokens otherwise, and then
-/// they are not.
+/// Whether `part` is a view into `text`. The tokens of a tokeniser's exception may be views into its rules
+/// instead.
 inline bool lies_in(std::string_view text, std::string_view part) {
   return std::less_equal()(text.data(), part.data()) && std::less()(part.data(), text.data() + text.size());
 }
@@ -109,7 +109,7 @@ void compose_accents(std::string& text);
 /// The same in every script, for a text of any length. A run of 100 accents is composed in parts.
 std::string composed(std::string_view text);
 
-/// The parts of `text` between white space. No-break spaces do not part it.
+/// The parts of `text` between white space. It does not split at no-break spaces.
 std::vector<std::string_view> split_at_spaces(std::string_view text);
 
 }  // namespace heed::datasets::detail

@@ -14,7 +14,7 @@ struct Chunk {
   std::string_view text;
   std::vector<std::string_view> tokens;
   Index count = 0;
-  Index texts = 0;  // how many different ones have it
+  Index texts = 0;  // the number of different texts that have it
 };
 
 /// Counts the distinct chunks of a corpus, which are all that a tokeniser learns from.
@@ -36,7 +36,7 @@ class ChunkCounter {
   void tally(std::string_view key);
   void add_chunk(std::string_view text, Words tokens);
 
-  Vocabulary counts_;  // of the text and its tokens, parted by spaces
+  Vocabulary counts_;  // a key is the text and its tokens, with spaces between
   std::vector<Index> texts_;
   std::vector<Index> last_text_;  // in which each was counted
   std::unordered_set<std::uint64_t> hashes_;

@@ -10,7 +10,7 @@
 // new version in each tokeniser that calls this.
 namespace heed::datasets::detail {
 
-/// Twins that Unicode keeps apart: each ASCII character, and those that are read as it.
+/// Look-alikes that NFKC keeps apart: each ASCII character, and the characters that become it.
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> ascii_twins{
     {{"'", "‘’‚‛ʼ´′‹›"}, {"\"", "“”„‟″«»"}, {"-", "‐‑−"}, {".", "。｡"}}};
 
@@ -36,7 +36,7 @@ struct MarkupPiece {
   std::string text;      // what a browser shows for it
 };
 
-/// The one that `text` starts with. Only HTML's usual names count, so <user> and <3 are text.
+/// The tag or reference that `text` starts with. Only HTML's common names count, so <user> and <3 are text.
 std::optional<MarkupPiece> markup_at(std::string_view text);
 
 }  // namespace heed::datasets::detail

@@ -1,4 +1,4 @@
-// Each convention is put to the vote of the corpus's chunks. Where they are silent, the general rule stands.
+// The corpus's chunks vote on each convention. Where none of them shows it, the general rule is kept.
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@ namespace heed::datasets::detail {
 namespace {
 
 using Chunks = std::vector<Chunk>;
-using Votes = std::map<std::string, Index>;  // for, less against
+using Votes = std::map<std::string, Index>;  // votes for, minus votes against
 
 // Conventions show early, so a large corpus is sampled evenly down to about this many bytes.
 constexpr std::size_t learning_bytes = 2 << 20;
@@ -114,7 +114,7 @@ void for_each_joint(const Chunk& chunk, Visit visit) {
 }
 
 void learn_joints(const Chunks& chunks, Index least_texts, TokenRules& rules) {
-  Votes texts;  // that have each joint that names a word
+  Votes texts;  // for each rule that contains a word, how many texts have it
   Votes clitics;
   Votes general;
   std::map<std::string, Votes> particular;  // by general name
@@ -191,7 +191,7 @@ std::map<std::string, Votes> find_mistakes(const Chunks& chunks, const TokenRule
   return mistakes;
 }
 
-// Tries an exception for every mistake, and keeps those that then mend over twice what they break.
+// Tries an exception for every mistake, and keeps those that fix over twice as many chunks as they break.
 void learn_exceptions(const Chunks& chunks, Index least_texts, TokenRules& rules) {
   TokenRules trial = rules;
   const Id general_exceptions = rules.exceptions.size();

@@ -26,7 +26,7 @@ struct TokenRules {
   Set joins;
   /// Split from a word at its apostrophe: "'s", "n't", "l'".
   Set clitics;
-  /// Text in lower case that the other rules get wrong, and for each id its tokens, parted by spaces.
+  /// Text in lower case that the other rules get wrong, and for each id its tokens, with spaces between.
   Vocabulary exceptions;
   std::vector<std::string> exception_tokens;
   /// A character and its spelling in forms. A quote that opens a word is looked up as ^" or ^' first, and

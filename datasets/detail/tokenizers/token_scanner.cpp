@@ -107,7 +107,7 @@ std::size_t TokenScanner::token_end() const {
         next.is_apostrophe() && rules_.clitics.contains(to_lower_case(text_.substr(at_, end - at_)) + "'")) {
       return end + next.size;
     }
-    // Where full stops stand free, the text is tokenised already, and one that does not is an abbreviation's.
+    // If other full stops have spaces round them, the text is tokenised, so this one ends an abbreviation.
     return has_free_stop_ && byte_at(end) == '.' && byte_at(end + 1) == ' ' ? end + 1 : end;
   }
   if (first.is_apostrophe()) {
@@ -244,8 +244,7 @@ std::size_t TokenScanner::punctuation_end() const {
   return end;
 }
 
-// The longest exception that covers at least the token which the other rules found, and moves `end` to its
-// end.
+// Finds the longest exception that covers the token which the other rules found, and moves `end` past it.
 Id TokenScanner::find_exception(std::size_t& end) {
   Id found = no_label;
   key_.clear();

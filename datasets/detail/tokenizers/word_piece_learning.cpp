@@ -21,11 +21,11 @@ Vocabulary count_bert_words(const std::function<bool(std::string&)>& next,
                             const detail::WordPieceOptions& options) {
   Vocabulary words;
   const detail::Pipeline bert(detail::TokenizerSpec::of_bert(
-      {detail::special_pieces.begin(), detail::special_pieces.end()}, options));
+      {detail::bert_special_tokens.begin(), detail::bert_special_tokens.end()}, options));
   const auto longest = bert.spec().rules.integer("model/max_input_chars_per_word", 0);
   for (std::string text; next(text);) {
-    bert.for_each_word(text, [&](const detail::AlignedText& from, detail::ByteRange place, Id added) {
-      const std::string_view word = place.of(from.text());
+    bert.for_each_word(text, [&](const detail::AlignedText& from, detail::ByteRange range, Id added) {
+      const std::string_view word = range.of(from.text());
       if (added != no_label ||
           std::ssize(word) - std::ranges::count_if(word, detail::continues_character) > longest)
         return;
@@ -49,7 +49,7 @@ std::vector<std::string> character_pieces(std::string_view word) {
   return pieces;
 }
 
-/// The special pieces, then as many of the most frequent characters as fit. A letter may both start and
+/// The special tokens, then as many of the most frequent characters as fit. A letter may both start and
 /// continue a word, wherever it was seen.
 Vocabulary first_pieces(const Vocabulary& words, Index size) {
   Vocabulary characters;
@@ -64,7 +64,7 @@ Vocabulary first_pieces(const Vocabulary& words, Index size) {
   }
   characters = characters.by_frequency(0);
   Vocabulary pieces;
-  for (const std::string_view special : detail::special_pieces) pieces.add(special);
+  for (const std::string_view special : detail::bert_special_tokens) pieces.add(special);
   for (Id id = 0; id < characters.size() && pieces.size() < size; ++id) pieces.add(characters[id]);
   return pieces;
 }
@@ -138,7 +138,7 @@ class PiecePairs {
 
 PretrainedTokenizer PretrainedTokenizer::learn(const std::function<bool(std::string& text)>& next, Index size,
                                                const detail::WordPieceOptions& options) {
-  if (size <= std::ssize(detail::special_pieces)) {
+  if (size <= std::ssize(detail::bert_special_tokens)) {
     throw Error("WordPiece: a vocabulary of {} pieces has no room beside the 5 special ones", size);
   }
   const Vocabulary words = count_bert_words(next, options);

@@ -4,7 +4,7 @@
 namespace heed::datasets::detail {
 namespace {
 
-/// Before the start of the text stands a space of size 0.
+/// At the start of the text, it returns a space of size 0.
 Character character_before(std::string_view text, std::size_t at) {
   while (at > 0 && continues_character(text[at - 1])) --at;
   return character_at(text, at == 0 ? text.size() : at - 1);
@@ -42,8 +42,9 @@ void AddedTokenFinder::add(const AddedToken& token) {
   if (token.content.empty()) return;
   tokens_[token.content] = token;
   std::vector<std::size_t>& sizes = sizes_[static_cast<unsigned char>(token.content[0])];
-  const auto place = std::ranges::lower_bound(sizes, token.content.size(), std::greater());
-  if (place == sizes.end() || *place != token.content.size()) sizes.insert(place, token.content.size());
+  const auto position = std::ranges::lower_bound(sizes, token.content.size(), std::greater());
+  if (position == sizes.end() || *position != token.content.size())
+    sizes.insert(position, token.content.size());
 }
 
 const AddedToken* AddedTokenFinder::token_at(std::string_view text, std::size_t at) const {

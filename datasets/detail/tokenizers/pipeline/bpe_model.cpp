@@ -34,13 +34,13 @@ class BytePairs {
     }
   }
 
-  void operator()(std::string_view word, std::vector<Cut>& cuts) const {
+  void operator()(std::string_view word, std::vector<PieceSpan>& spans) const {
     if (keeps_whole_words_ && (*index_)[word] != no_label)
-      return cuts.push_back({(*index_)[word], {0, word.size()}});
-    std::vector<Cut> symbols = characters_of(word);
+      return spans.push_back({(*index_)[word], {0, word.size()}});
+    std::vector<PieceSpan> symbols = characters_of(word);
     merge(symbols);
-    for (const Cut& symbol : symbols) {
-      if (symbol.id != no_label) cuts.push_back(symbol);
+    for (const PieceSpan& symbol : symbols) {
+      if (symbol.id != no_label) spans.push_back(symbol);
     }
   }
 
@@ -52,8 +52,8 @@ class BytePairs {
 
   static std::uint64_t key_of(std::uint64_t left, std::uint64_t right) { return (left << 32U) | right; }
 
-  std::vector<Cut> characters_of(std::string_view word) const {
-    std::vector<Cut> symbols;
+  std::vector<PieceSpan> characters_of(std::string_view word) const {
+    std::vector<PieceSpan> symbols;
     symbols.reserve(word.size());
     std::string spelling;
     for_each_character(word, {0, word.size()}, [&](char32_t /*code*/, ByteRange at) {
@@ -70,7 +70,7 @@ class BytePairs {
   }
 
   /// A symbol that joins the one before it is left with `no_label`.
-  void merge(std::vector<Cut>& symbols) const {
+  void merge(std::vector<PieceSpan>& symbols) const {
     const int count = static_cast<int>(symbols.size());
     std::vector<std::pair<int, int>> neighbours(count);  // before and after
     for (int i = 0; i < count; ++i) neighbours[i] = {i - 1, i + 1};
@@ -80,7 +80,7 @@ class BytePairs {
       return found == merges_.end() ? nullptr : &found->second;
     };
     std::priority_queue<std::pair<Id, int>, std::vector<std::pair<Id, int>>, std::greater<>>
-        queue;  // rank, place
+        queue;  // rank, position
     const auto offer = [&](int left) {
       if (const Merge* found = merge_at(left)) queue.emplace(found->rank, left);
     };

@@ -30,15 +30,15 @@ class PieceIndex {
   std::size_t longest_ = 0;
 };
 
-/// A piece, and the bytes that it stands for.
-struct Cut {
+/// A piece's id, and its offsets in bytes.
+struct PieceSpan {
   Id id;
   ByteRange bytes;
 };
 
 struct PieceModel {
   /// Adds the pieces of a word.
-  std::function<void(std::string_view word, std::vector<Cut>& cuts)> cut;
+  std::function<void(std::string_view word, std::vector<PieceSpan>& spans)> tokenize;
   Id unknown = no_label;
 };
 
@@ -57,12 +57,12 @@ inline Id unknown_piece(const JsonFile& rules, const PieceIndex& index) {
 
 /// Adds pieces like <0x0A> for the bytes of a part of a word, if the vocabulary has them all.
 inline bool spell_by_bytes(std::string_view word, ByteRange part, const PieceIndex& index,
-                           std::vector<Cut>& cuts) {
-  const std::size_t before = cuts.size();
+                           std::vector<PieceSpan>& spans) {
+  const std::size_t before = spans.size();
   for (const unsigned char byte : part.of(word)) {
-    cuts.push_back({index[fmt::format("<0x{:02X}>", byte)], part});
-    if (cuts.back().id != no_label) continue;
-    cuts.resize(before);
+    spans.push_back({index[fmt::format("<0x{:02X}>", byte)], part});
+    if (spans.back().id != no_label) continue;
+    spans.resize(before);
     return false;
   }
   return true;

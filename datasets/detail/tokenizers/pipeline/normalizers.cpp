@@ -18,7 +18,7 @@ Normalizer of_each_character(const auto& change) {
 void add_in_lower_case(char32_t code, const auto& add) {
   if (code < 0x80) return add(code >= 'A' && code <= 'Z' ? code + ('a' - 'A') : code);
   add(utf8proc_tolower(static_cast<utf8proc_int32_t>(code)));
-  if (code == U'İ') add(0x307);  // alone in having a longer lower case
+  if (code == U'İ') add(0x307);  // the only letter whose lower case is two characters
 }
 
 bool is_bert_control(char32_t code) {

@@ -23,17 +23,17 @@ Pipeline::Pipeline(TokenizerSpec spec) : spec_(std::move(spec)), index_(spec_.pi
 
 // An entry's own "id" does not count, here as in `tokenizers`.
 void Pipeline::add_tokens() {
-  std::map<std::string, std::size_t> places;
+  std::map<std::string, std::size_t> positions;
   for (const JsonFile& entry : spec_.rules.list("added_tokens")) {
     AddedToken token = AddedToken::of(entry);
     if (token.content.empty()) continue;
-    const auto [place, is_new] = places.emplace(token.content, added_.size());
-    token.id = is_new ? index_[token.content] : added_[place->second].id;
+    const auto [position, is_new] = positions.emplace(token.content, added_.size());
+    token.id = is_new ? index_[token.content] : added_[position->second].id;
     if (token.id == no_label) {
       token.id = size();
       new_pieces_.push_back(token.content);
     }
-    (is_new ? added_.emplace_back() : added_[place->second]) = std::move(token);
+    (is_new ? added_.emplace_back() : added_[position->second]) = std::move(token);
   }
   for (AddedToken token : added_) {
     if (token.is_special) special_ids_.push_back(token.id);
@@ -64,21 +64,21 @@ void Pipeline::for_each_word(std::string_view text, const VisitWord& visit) cons
   });
 }
 
-std::vector<Cut> Pipeline::cut(std::string_view text) const {
-  std::vector<Cut> cuts;
-  cuts.reserve(4 + (text.size() / 3));
+std::vector<PieceSpan> Pipeline::tokenize(std::string_view text) const {
+  std::vector<PieceSpan> spans;
+  spans.reserve(4 + (text.size() / 3));
   for_each_word(text, [&](const AlignedText& from, ByteRange word, Id added) {
-    if (added != no_label) return cuts.push_back({added, from.origin(word)});
-    const std::size_t first = cuts.size();
-    model_.cut(word.of(from.text()), cuts);
-    for (Cut& piece : std::span(cuts).subspan(first))
+    if (added != no_label) return spans.push_back({added, from.origin(word)});
+    const std::size_t first = spans.size();
+    model_.tokenize(word.of(from.text()), spans);
+    for (PieceSpan& piece : std::span(spans).subspan(first))
       piece.bytes = from.origin({word.begin + piece.bytes.begin, word.begin + piece.bytes.end});
   });
-  return cuts;
+  return spans;
 }
 
-void Pipeline::trim_offsets(std::string_view text, std::vector<Cut>& cuts) const {
-  for (Cut& piece : std::span(cuts).first(post_processor_.trims_offsets ? cuts.size() : 0)) {
+void Pipeline::trim_offsets(std::string_view text, std::vector<PieceSpan>& spans) const {
+  for (PieceSpan& piece : std::span(spans).first(post_processor_.trims_offsets ? spans.size() : 0)) {
     ByteRange& bytes = piece.bytes;
     while (bytes.begin < bytes.end && text[bytes.begin] == ' ') ++bytes.begin;
     while (bytes.begin < bytes.end && text[bytes.end - 1] == ' ') --bytes.end;
@@ -107,8 +107,8 @@ std::optional<WordPieceOptions> Pipeline::bert_options() const {
                                  own.flag("handle_chinese_chars", true), is_sequence};
   const JsonFile bert{rules.name, TokenizerSpec::bert_rules(options, id("[CLS]"), id("[SEP]"))};
   const auto is_as_in_bert = [&](const char* path) { return rules.at(path) == bert.at(path); };
-  const auto is_mark = [&](const AddedToken& token) {
-    return std::ranges::count(special_pieces, token.content) > 0 &&
+  const auto is_bert_special = [&](const AddedToken& token) {
+    return std::ranges::count(bert_special_tokens, token.content) > 0 &&
            token.entry() == AddedToken{token.content, token.id, true}.entry();
   };
   const auto is_added = [&](std::string_view piece) {
@@ -118,7 +118,7 @@ std::optional<WordPieceOptions> Pipeline::bert_options() const {
       std::ranges::all_of(std::array{"normalizer/type", "normalizer/clean_text", "normalizer/normalizers",
                                      "pre_tokenizer", "model", "settings/mask_token"},
                           is_as_in_bert) &&
-      std::ranges::all_of(added_, is_mark) && std::ranges::all_of(special_pieces, is_added) &&
+      std::ranges::all_of(added_, is_bert_special) && std::ranges::all_of(bert_special_tokens, is_added) &&
       post_processor_ == PostProcessor::of(bert.part("post_processor"), size());
   return is_bert ? std::optional(options) : std::nullopt;
 }

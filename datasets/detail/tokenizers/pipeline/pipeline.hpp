@@ -8,7 +8,7 @@ namespace heed::datasets::detail {
 
 /// A tokeniser as Hugging Face's `tokenizers` runs it:
 ///
-///   added tokens → normalisers → added tokens that are normalised → pre-tokenisers → model → marks
+///   added tokens → normalisers → added tokens that are normalised → pre-tokenisers → model → special tokens
 class Pipeline {
  public:
   /// Throws, naming the file and the field, if a part is unknown or damaged.
@@ -21,9 +21,9 @@ class Pipeline {
   void for_each_word(std::string_view text, const VisitWord& visit) const;
 
   /// With the bytes of `text` that each came from.
-  std::vector<Cut> cut(std::string_view text) const;
+  std::vector<PieceSpan> tokenize(std::string_view text) const;
   /// Each piece without the spaces that it takes along, if the post-processor says so.
-  void trim_offsets(std::string_view text, std::vector<Cut>& cuts) const;
+  void trim_offsets(std::string_view text, std::vector<PieceSpan>& spans) const;
 
   const TokenizerSpec& spec() const { return spec_; }
   const std::vector<AddedToken>& added_tokens() const { return added_; }

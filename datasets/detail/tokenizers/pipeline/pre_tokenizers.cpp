@@ -116,24 +116,24 @@ PreTokenizer byte_level(const JsonFile& step) {
   };
 }
 
-/// SentencePiece's: a space becomes a mark that opens the next word.
+/// SentencePiece's: a space becomes a marker (▁) that opens the next word.
 PreTokenizer metaspace(const JsonFile& step) {
-  const char32_t mark = character_at(step.text("replacement", "▁"), 0).code;
+  const char32_t marker = character_at(step.text("replacement", "▁"), 0).code;
   const std::string scheme =
       step.flag("add_prefix_space", true) ? step.text("prepend_scheme", "always") : "never";
   if (scheme != "always" && scheme != "first" && scheme != "never") {
     throw Error(R"({}: the prepend_scheme "{}" is not supported)", step.name, heed::detail::shown(scheme));
   }
-  const auto is_mark = [=](char32_t code) { return code == mark; };
+  const auto is_marker = [=](char32_t code) { return code == marker; };
   return [=, always = scheme == "always", at_start = scheme == "first",
-          split = step.flag("split", true) ? at_characters(Delimiters::merged_with_next, is_mark)
+          split = step.flag("split", true) ? at_characters(Delimiters::merged_with_next, is_marker)
                                            : nullptr](PreTokens& tokens) {
     respell_words(tokens, [&](const AlignedText& from, ByteRange word, AlignedText& to) {
       for_each_character(from.text(), word, [&](char32_t code, ByteRange at) {
         const ByteRange origin = from.origin(at);
-        const bool lacks_mark = at.begin == word.begin && code != ' ' && code != mark;
-        if (lacks_mark && (always || (at_start && origin.begin == 0))) to.add(mark, origin);
-        to.add(code == ' ' ? mark : code, origin);
+        const bool lacks_marker = at.begin == word.begin && code != ' ' && code != marker;
+        if (lacks_marker && (always || (at_start && origin.begin == 0))) to.add(marker, origin);
+        to.add(code == ' ' ? marker : code, origin);
       });
     });
     if (split) split(tokens);

@@ -37,7 +37,8 @@ class Replacements {
     texts_ = table.substr(sizeof size + size);
   }
 
-  /// For the shortest start of `key` that has one. That it stands for all of the key is Hugging Face's rule.
+  /// The replacement of the shortest prefix of `key` that has one. As in Hugging Face, it replaces all of
+  /// `key`.
   std::optional<std::string_view> find(std::string_view key) const {
     std::size_t node = children_of(unit(0));
     for (const unsigned char byte : key) {
@@ -68,7 +69,8 @@ Normalizer make_precompiled_normalizer(const JsonFile& step) {
     AlignedText to(from.text().size());
     const auto replaces = [&](ByteRange part) {
       const auto found = table.find(part.of(from.text()));
-      // By characters, so that a damaged table cannot make invalid UTF-8. Each takes the place of an old one.
+      // By characters, so that a damaged table cannot make invalid UTF-8. Each takes the offsets of an old
+      // one.
       ByteRange old{part.begin, part.begin};
       const auto add = [&](char32_t code, ByteRange /*at*/) {
         if (old.end < part.end) old = {old.end, old.end + character_at(from.text(), old.end).size};

@@ -2,39 +2,39 @@
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/spec.hpp>
 
-// tokenizer.json does not have the last word: `transformers` picks a class by the folder's other files, and
-// that class puts its own settings and marks on top.
+// tokenizer.json is not the whole tokeniser: `transformers` picks a class by the folder's other files, and
+// that class overrides some settings and special tokens.
 namespace heed::datasets::detail {
 namespace {
 
 using heed::detail::file_exists;
 using heed::detail::file_in;
 
-enum class Lineage : std::uint8_t { bert, roberta, other };
+enum class Family : std::uint8_t { bert, roberta, other };
 
-constexpr std::array mark_roles{"bos_token", "eos_token", "unk_token", "sep_token",
-                                "pad_token", "cls_token", "mask_token"};
-using Marks = std::array<std::string_view, mark_roles.size()>;
-constexpr Marks bert_marks{"", "", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"};
-constexpr Marks roberta_marks{"<s>", "</s>", "<unk>", "</s>", "<pad>", "<s>", "<mask>"};
+constexpr std::array special_roles{"bos_token", "eos_token", "unk_token", "sep_token",
+                                   "pad_token", "cls_token", "mask_token"};
+using SpecialTokens = std::array<std::string_view, special_roles.size()>;
+constexpr SpecialTokens bert_tokens{"", "", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"};
+constexpr SpecialTokens roberta_tokens{"<s>", "</s>", "<unk>", "</s>", "<pad>", "<s>", "<mask>"};
 
 struct TokenizerClass {
   std::string_view name;
-  std::string_view model_type;  // that has it unless told otherwise
-  Lineage lineage;
-  Marks marks;
+  std::string_view model_type;  // whose default tokeniser this is
+  Family family;
+  SpecialTokens special_tokens;
 };
 
 constexpr std::array<TokenizerClass, 9> tokenizer_classes{{
-    {"BertTokenizer", "bert", Lineage::bert, bert_marks},
-    {"DistilBertTokenizer", "distilbert", Lineage::bert, bert_marks},
-    {"ElectraTokenizer", "electra", Lineage::bert, bert_marks},
-    {"MPNetTokenizer", "mpnet", Lineage::bert, {"<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>"}},
-    {"RobertaTokenizer", "roberta", Lineage::roberta, roberta_marks},
-    {"XLMRobertaTokenizer", "xlm-roberta", Lineage::other, roberta_marks},
-    {"CamembertTokenizer", "camembert", Lineage::other, roberta_marks},
-    {"PreTrainedTokenizerFast", "", Lineage::other, {}},
-    {"TokenizersBackend", "", Lineage::other, {}},
+    {"BertTokenizer", "bert", Family::bert, bert_tokens},
+    {"DistilBertTokenizer", "distilbert", Family::bert, bert_tokens},
+    {"ElectraTokenizer", "electra", Family::bert, bert_tokens},
+    {"MPNetTokenizer", "mpnet", Family::bert, {"<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>"}},
+    {"RobertaTokenizer", "roberta", Family::roberta, roberta_tokens},
+    {"XLMRobertaTokenizer", "xlm-roberta", Family::other, roberta_tokens},
+    {"CamembertTokenizer", "camembert", Family::other, roberta_tokens},
+    {"PreTrainedTokenizerFast", "", Family::other, {}},
+    {"TokenizersBackend", "", Family::other, {}},
 }};
 
 /// Only LF and CRLF end a line, and no encoding is guessed: a piece's id is the number of its line.
@@ -86,32 +86,33 @@ class TokenizerFolder {
         source.name, heed::detail::shown(name));
   }
 
-  /// A mark as an entry of "added_tokens", whose content is empty if there is none.
-  JsonFile mark(std::string_view role) const {
+  /// A special token as an entry of "added_tokens", whose content is empty if there is none.
+  JsonFile special_token(std::string_view role) const {
     const JsonFile& source =
         settings_.at("added_tokens_decoder").is_null() && !roles_.at(role).is_null() ? roles_ : settings_;
     if (source.at(role).is_object()) return source.part(role);
-    const std::string_view usual = class_.marks[std::ranges::find(mark_roles, role) - mark_roles.begin()];
-    const bool strips = role == "mask_token" && usual == "<mask>";
-    return {source.name, {{"content", source.text(role, usual)}, {"lstrip", strips}}};
+    const std::string_view default_token =
+        class_.special_tokens[std::ranges::find(special_roles, role) - special_roles.begin()];
+    const bool strips = role == "mask_token" && default_token == "<mask>";
+    return {source.name, {{"content", source.text(role, default_token)}, {"lstrip", strips}}};
   }
 
   TokenizerSpec from_older_files() const {
-    if (class_.lineage == Lineage::other) {
+    if (class_.family == Family::other) {
       throw Error(
           R"py({0}: the file is missing; this writes it: python -c "import transformers as t; t.AutoTokenizer.from_pretrained('{1}').save_pretrained('{1}')")py",
           file_in(folder_, "tokenizer.json"), folder_);
     }
-    TokenizerSpec spec = class_.lineage == Lineage::bert ? from_list_of_pieces() : from_merges();
-    Json& marks = spec.rules.root["post_processor"];
-    if (class_.marks[0] == "<s>")
-      marks = {{"type", "RobertaProcessing"}, {"trim_offsets", true}, {"add_prefix_space", false}};
+    TokenizerSpec spec = class_.family == Family::bert ? from_list_of_pieces() : from_merges();
+    Json& post_processor = spec.rules.root["post_processor"];
+    if (class_.special_tokens[0] == "<s>")
+      post_processor = {{"type", "RobertaProcessing"}, {"trim_offsets", true}, {"add_prefix_space", false}};
     for (const std::string name : {"cls", "sep"}) {
-      const std::string piece = mark(name + "_token").text("content");
+      const std::string piece = special_token(name + "_token").text("content");
       const auto last = std::find(spec.pieces.rbegin(), spec.pieces.rend(), piece);
       if (last == spec.pieces.rend())
         throw Error("{}: the vocabulary lacks {}", spec.rules.name, heed::detail::shown(piece));
-      marks[name] = Json::array({piece, spec.pieces.rend() - last - 1});
+      post_processor[name] = Json::array({piece, spec.pieces.rend() - last - 1});
     }
     return spec;
   }
@@ -127,7 +128,7 @@ class TokenizerFolder {
       throw Error(R"({}: the file is missing; for a cased vocabulary it holds {{"do_lower_case": false}})",
                   settings_.name);
     }
-    spec.rules.root["model"]["unk_token"] = mark("unk_token").text("content");
+    spec.rules.root["model"]["unk_token"] = special_token("unk_token").text("content");
     return spec;
   }
 
@@ -159,7 +160,7 @@ class TokenizerFolder {
   void apply_settings(JsonFile& rules) const {
     Json kept{{"tokenizer_class", class_.name}};
     if (!rules.at("settings/mask_token").is_null()) kept["mask_token"] = rules.text("settings/mask_token");
-    if (class_.lineage == Lineage::bert && rules.text("normalizer/type") == "BertNormalizer") {
+    if (class_.family == Family::bert && rules.text("normalizer/type") == "BertNormalizer") {
       if (!settings_.flag("do_basic_tokenize", true) || !settings_.at("never_split").empty()) {
         throw Error(R"({}: "never_split", and "do_basic_tokenize" other than true, are not supported)",
                     settings_.name);
@@ -171,14 +172,14 @@ class TokenizerFolder {
       kept["tokenize_chinese_chars"] = normalizer["handle_chinese_chars"] =
           settings_.flag("tokenize_chinese_chars", true);
     }
-    if (class_.lineage == Lineage::roberta && rules.text("pre_tokenizer/type") == "ByteLevel") {
+    if (class_.family == Family::roberta && rules.text("pre_tokenizer/type") == "ByteLevel") {
       kept["add_prefix_space"] = rules.root["pre_tokenizer"]["add_prefix_space"] =
           settings_.flag("add_prefix_space", false);
     }
     if (settings_.flag("split_special_tokens", false))
       throw Error(R"({}: "split_special_tokens" is not supported)", settings_.name);
-    for (const char* role : mark_roles) {
-      if (const std::string piece = mark(role).text("content"); !piece.empty()) kept[role] = piece;
+    for (const char* role : special_roles) {
+      if (const std::string piece = special_token(role).text("content"); !piece.empty()) kept[role] = piece;
     }
     rules.root["settings"] = std::move(kept);
   }
@@ -186,19 +187,19 @@ class TokenizerFolder {
   /// Those that tokenizer.json lacks, in the order in which they get their ids.
   void add_tokens(TokenizerSpec& spec) const {
     Json all = Json::array();
-    std::map<std::string, std::size_t> places;
+    std::map<std::string, std::size_t> positions;
     const auto add = [&](const JsonFile& token, bool is_special) {
       Json entry = token.root.is_string() ? Json{{"content", token.root}} : token.root;
       const std::string content = JsonFile{token.name, entry}.needed_text("content");
       if (content.empty()) return;
-      const auto [place, is_new] = places.emplace(content, all.size());
+      const auto [position, is_new] = positions.emplace(content, all.size());
       if (is_new) all.push_back(std::move(entry));
-      if (is_special) all[place->second]["special"] = true;
+      if (is_special) all[position->second]["special"] = true;
     };
     for (const JsonFile& token : spec.rules.list("added_tokens")) add(token, false);
     for (const auto& [id, token] : numbered_tokens()) add(token, false);
-    for (const char* role : mark_roles) {
-      const JsonFile token = mark(role);
+    for (const char* role : special_roles) {
+      const JsonFile token = special_token(role);
       // `transformers` would give it an id that the model has no row for.
       if (token.text("content") != "[PAD]" || std::ranges::count(spec.pieces, "[PAD]") > 0) add(token, true);
     }

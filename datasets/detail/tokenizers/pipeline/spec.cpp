@@ -74,8 +74,7 @@ TokenizerSpec TokenizerSpec::of(JsonFile file) {
   model.erase("vocab");
   model.erase("merges");
   model["type"] = type;
-  file.root["truncation"] = file.root["padding"] =
-      nullptr;  // they shape batches, which is the model's affair
+  file.root["truncation"] = file.root["padding"] = nullptr;  // the model does these itself
   spec.rules = std::move(file);
   return spec;
 }
@@ -124,15 +123,16 @@ Json TokenizerSpec::bert_rules(const WordPieceOptions& options, Id cls, Id sep) 
 }
 
 TokenizerSpec TokenizerSpec::of_bert(std::vector<std::string> pieces, const WordPieceOptions& options) {
-  std::array<Id, special_pieces.size()> ids{};
+  std::array<Id, bert_special_tokens.size()> ids{};
   Json added = Json::array();
   for (std::size_t i = 0; i < ids.size(); ++i) {  // of equal pieces, the last counts
     ids[i] =
-        static_cast<Id>(pieces.rend() - std::find(pieces.rbegin(), pieces.rend(), special_pieces[i])) - 1;
+        static_cast<Id>(pieces.rend() - std::find(pieces.rbegin(), pieces.rend(), bert_special_tokens[i])) -
+        1;
     if (ids[i] != no_label) {
-      added.push_back({{"content", special_pieces[i]}, {"special", true}});
-    } else if (special_pieces[i] != "[PAD]") {
-      throw Error("WordPiece: the vocabulary lacks {}", special_pieces[i]);
+      added.push_back({{"content", bert_special_tokens[i]}, {"special", true}});
+    } else if (bert_special_tokens[i] != "[PAD]") {
+      throw Error("WordPiece: the vocabulary lacks {}", bert_special_tokens[i]);
     }
   }
   TokenizerSpec spec{.rules = {"WordPiece", bert_rules(options, ids[2], ids[3])},

@@ -6,13 +6,14 @@
 
 namespace heed::datasets::detail {
 
-/// BERT's marks, in the order in which a learned vocabulary starts with them.
-inline constexpr std::array<std::string_view, 5> special_pieces{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"};
+/// BERT's special tokens, in the order in which a learned vocabulary starts with them.
+inline constexpr std::array<std::string_view, 5> bert_special_tokens{"[PAD]", "[UNK]", "[CLS]", "[SEP]",
+                                                                     "[MASK]"};
 
 /// What a tokenizer.json holds, with its long lists apart from the rest.
 struct TokenizerSpec {
   /// All but the vocabulary and the merges. Under "settings" lies what tokenizer_config.json adds: the class
-  /// that `transformers` takes it for, and the roles of its marks.
+  /// that `transformers` takes it for, and the roles of its special tokens.
   JsonFile rules;
   std::vector<std::string> pieces;     // of the model, by id; empty where an id has none
   std::vector<double> scores{};        // Unigram: of each piece
@@ -25,7 +26,7 @@ struct TokenizerSpec {
 
   /// BERT's own tokeniser. Throws if [UNK], [CLS], [SEP] or [MASK] is missing.
   static TokenizerSpec of_bert(std::vector<std::string> pieces, const WordPieceOptions& options);
-  /// The rules of that one, which need only the ids of [CLS] and [SEP].
+  /// The rules of BERT's tokeniser, which need only the ids of [CLS] and [SEP].
   static Json bert_rules(const WordPieceOptions& options, Id cls, Id sep);
 };
 

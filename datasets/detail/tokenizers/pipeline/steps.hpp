@@ -53,21 +53,21 @@ PreTokenizer make_pre_tokenizer(const JsonFile& step);
 /// The printable character that stands for a byte in a byte-level vocabulary.
 char32_t character_of_byte(unsigned char byte);
 
-/// Where the marks go, like [CLS] and [SEP].
+/// Where the special tokens go, like [CLS] and [SEP].
 struct PostProcessor {
-  /// These two stand in the place of an id.
+  /// Placeholders for the ids of the two texts.
   static constexpr Id first_text = -2;
   static constexpr Id second_text = -3;
 
-  struct Place {
+  struct Slot {
     Id id;
     Id segment;
 
-    bool operator==(const Place&) const = default;
+    bool operator==(const Slot&) const = default;
   };
 
-  std::vector<Place> single{{first_text, 0}};
-  std::vector<Place> pair{{first_text, 0}, {second_text, 1}};
+  std::vector<Slot> single{{first_text, 0}};
+  std::vector<Slot> pair{{first_text, 0}, {second_text, 1}};
   bool trims_offsets = false;  // a piece's offsets leave its spaces out
 
   /// From "post_processor". Throws if it is damaged, of an unknown type, or has an id not below `pieces`.

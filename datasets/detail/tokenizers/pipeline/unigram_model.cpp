@@ -54,9 +54,9 @@ struct Unigrams {
     return best;
   }
 
-  void operator()(std::string_view word, std::vector<Cut>& cuts) const {
+  void operator()(std::string_view word, std::vector<PieceSpan>& spans) const {
     const std::vector<Step> best = best_steps(word);
-    std::vector<Cut> backwards;
+    std::vector<PieceSpan> backwards;
     for (std::size_t end = word.size(); end > 0; end = best[end].begin) {
       const bool continues_unknown =
           best[end].id == unknown && !backwards.empty() && backwards.back().id == unknown;
@@ -64,9 +64,9 @@ struct Unigrams {
       backwards.back().bytes.begin = best[end].begin;
     }
     std::ranges::reverse(backwards);
-    for (const Cut& cut : backwards) {
-      if (cut.id != unknown || !falls_back_on_bytes || !spell_by_bytes(word, cut.bytes, index, cuts))
-        cuts.push_back(cut);
+    for (const PieceSpan& span : backwards) {
+      if (span.id != unknown || !falls_back_on_bytes || !spell_by_bytes(word, span.bytes, index, spans))
+        spans.push_back(span);
     }
   }
 };

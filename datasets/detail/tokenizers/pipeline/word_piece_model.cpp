@@ -8,10 +8,10 @@ namespace heed::datasets::detail {
 PieceModel make_word_piece_model(const TokenizerSpec& spec, const PieceIndex& index) {
   spec.rules.needed_text("model/unk_token");
   const Id unknown = unknown_piece(spec.rules, index);
-  const auto cut = [&index, unknown, prefix = spec.rules.text("model/continuing_subword_prefix", "##"),
-                    longest_word = spec.rules.integer("model/max_input_chars_per_word", 100)](
-                       std::string_view word, std::vector<Cut>& cuts) {
-    const std::size_t before = cuts.size();
+  const auto tokenize = [&index, unknown, prefix = spec.rules.text("model/continuing_subword_prefix", "##"),
+                         longest_word = spec.rules.integer("model/max_input_chars_per_word", 100)](
+                            std::string_view word, std::vector<PieceSpan>& spans) {
+    const std::size_t before = spans.size();
     const bool is_short = std::ssize(word) - std::ranges::count_if(word, continues_character) <= longest_word;
     std::size_t at = 0;
     for (std::string spelling; is_short && at < word.size();) {
@@ -25,14 +25,14 @@ PieceModel make_word_piece_model(const TokenizerSpec& spec, const PieceIndex& in
         if (id != no_label) break;
       }
       if (id == no_label) break;
-      cuts.push_back({id, {at, at + size}});
+      spans.push_back({id, {at, at + size}});
       at += size;
     }
     if (at == word.size()) return;
-    cuts.resize(before);
-    cuts.push_back({unknown, {0, word.size()}});
+    spans.resize(before);
+    spans.push_back({unknown, {0, word.size()}});
   };
-  return {cut, unknown};
+  return {tokenize, unknown};
 }
 
 }  // namespace heed::datasets::detail

@@ -54,7 +54,7 @@ void PretrainedTokenizer::write(const std::string& folder,
   const auto of_bert = pipeline_->bert_options();
   Json settings = of_bert ? write_list_of_pieces(folder, pipeline_->spec().pieces, *of_bert)
                           : write_whole_tokenizer(folder, *pipeline_, options.reads_words);
-  if (of_bert && of_bert->normalise) {  // BertTokenizer would put its own normaliser in the place of this one
+  if (of_bert && of_bert->normalise) {  // BertTokenizer would replace this normaliser with its own
     settings = write_whole_tokenizer(folder, *pipeline_, false);
     settings.update({{"tokenizer_class", "PreTrainedTokenizerFast"},
                      {"unk_token", "[UNK]"},

@@ -5,8 +5,8 @@
 #include <functional>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
-#include <heed/datasets/detail/io/decoder.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
+#include <heed/datasets/detail/io/text_decoder.hpp>
 #include <ranges>
 #include <utility>
 
@@ -14,15 +14,15 @@ namespace heed::datasets::files {
 namespace {
 
 using namespace std::string_view_literals;
-using Mark = std::pair<std::string_view, std::string_view>;  // a file's first bytes, and what they mean
+using Signature = std::pair<std::string_view, std::string_view>;  // a file's first bytes, and what they mean
 
-constexpr auto byte_order_marks = std::to_array<Mark>({{byte_order_mark, "UTF-8"},
-                                                       {"\xFF\xFE\0\0"sv, "UTF-32LE"},
-                                                       {"\0\0\xFE\xFF"sv, "UTF-32BE"},
-                                                       {"\xFF\xFE", "UTF-16LE"},
-                                                       {"\xFE\xFF", "UTF-16BE"},
-                                                       {"\x84\x31\x95\x33", "GB18030"}});
-constexpr auto binary_marks = std::to_array<Mark>({
+constexpr auto byte_order_marks = std::to_array<Signature>({{byte_order_mark, "UTF-8"},
+                                                            {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                                            {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                                            {"\xFF\xFE", "UTF-16LE"},
+                                                            {"\xFE\xFF", "UTF-16BE"},
+                                                            {"\x84\x31\x95\x33", "GB18030"}});
+constexpr auto binary_signatures = std::to_array<Signature>({
     {"\xD0\xCF\x11\xE0", "an Excel workbook of the old kind, or one with a password; save it as CSV"},
     {"PAR1\x15", "a Parquet file; save it as CSV or JSON Lines"},
     {"\x1F\x8B", "compressed twice; unpack it"},
@@ -31,8 +31,8 @@ constexpr auto binary_marks = std::to_array<Mark>({
 
 /// For a file that is not text in UTF-8, what it is and what to do about it. Otherwise empty.
 std::string_view binary_kind(std::string_view start) {
-  for (const auto& [mark, kind] : binary_marks) {
-    if (start.starts_with(mark)) return kind;
+  for (const auto& [signature, kind] : binary_signatures) {
+    if (start.starts_with(signature)) return kind;
   }
   if (is_archive(start)) return "an archive within a folder or an archive; unpack it";
   // In UTF-16, every other byte of an alphabet's text is a control, which is valid UTF-8 too.
@@ -46,7 +46,7 @@ std::string_view binary_kind(std::string_view start) {
 }
 
 /// Whether a file in an archive only describes the data.
-bool is_paperwork(std::string_view path) {
+bool is_documentation(std::string_view path) {
   const std::string name = fold(path.substr(path.rfind('/') + 1));
   return is_one_of(name.substr(0, name.find('.')), "readme license licence copying") ||
          name.ends_with(".pdf");
@@ -65,20 +65,21 @@ bool TextDecoder::read(std::string& out) {
   if (!started_) {
     if (!gather_start()) return true;
     if (is_archive(bytes_) && !source_->in_memory()) open_archive();
-    judge_start();
+    detect_encoding();
   }
   convert(out);
   return true;
 }
 
-/// Takes what has arrived. A whole line is enough to judge, since its writer may be waiting for our answer.
+/// Reads what has arrived, and says whether it is enough to detect the encoding. One line must do, since a
+/// pipe's writer may be waiting for the answer to it.
 bool TextDecoder::gather_start() {
   constexpr std::size_t enough = 4096;
   while (!ended_ && bytes_.size() < enough && source_->ready()) ended_ = !source_->read(bytes_);
   return ended_ || bytes_.size() >= enough || bytes_.find_first_of("\r\n") != std::string::npos;
 }
 
-/// Goes on with a workbook's sheet, or with the one file inside.
+/// Switches the source to a workbook's sheet, or to the archive's one file.
 void TextDecoder::open_archive() {
   Members members = unpack(*source_, std::exchange(bytes_, {}));
   if (is_workbook(members)) {
@@ -91,8 +92,8 @@ void TextDecoder::open_archive() {
                 source_->name());
   }
   std::erase_if(members, [](const auto& member) { return is_hidden(member.first); });
-  if (std::ranges::count_if(std::views::keys(members), std::not_fn(is_paperwork)) == 1)
-    std::erase_if(members, [](const auto& member) { return is_paperwork(member.first); });
+  if (std::ranges::count_if(std::views::keys(members), std::not_fn(is_documentation)) == 1)
+    std::erase_if(members, [](const auto& member) { return is_documentation(member.first); });
   if (members.size() != 1) throw SeveralFiles(source_->name(), std::move(members));
   member_ = members.begin()->first;
   source_ = std::make_unique<ByteSource>(source_->name(), std::move(members.begin()->second));
@@ -100,11 +101,11 @@ void TextDecoder::open_archive() {
   gather_start();
 }
 
-void TextDecoder::judge_start() {
+void TextDecoder::detect_encoding() {
   started_ = true;
-  for (const auto& [mark, encoding] : byte_order_marks) {
-    marked_ = bytes_.starts_with(mark);
-    if (marked_) return use(encoding);
+  for (const auto& [signature, encoding] : byte_order_marks) {
+    has_byte_order_mark_ = bytes_.starts_with(signature);
+    if (has_byte_order_mark_) return use(encoding);
   }
   if (!encoding_.empty()) return;
   if (const auto kind = binary_kind(bytes_); !kind.empty()) throw Error("{}: is {}", source_->name(), kind);
@@ -123,7 +124,7 @@ void TextDecoder::use(std::string_view encoding) {
   converter_.reset(converter);
 }
 
-std::string TextDecoder::complaint() const {
+std::string TextDecoder::error_message() const {
   return fmt::format(
       "the line is not valid {}; save the file as UTF-8, or give its encoding with --encoding, such as "
       "Windows-1252, Windows-1250, Windows-1251, GB18030, CP932 or CP949",
@@ -144,7 +145,7 @@ void TextDecoder::convert(std::string& out) {
   for (bool is_done = false; !is_done;) {
     char* to = chunk.data();
     std::size_t room = chunk.size();
-    is_done = left == 0;  // then the end is flushed, since CP1255 and CP1258 hold a letter back for its marks
+    is_done = left == 0;  // then flush: CP1255 and CP1258 buffer a letter in case accents follow
     const auto result = iconv(converter_.get(), is_done && ended_ ? nullptr : &from, &left, &to, &room);
     const int reason = result == static_cast<std::size_t>(-1) ? errno : 0;
     out.append(chunk.data(), to);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/datasets/detail/io/archive.hpp>
-#include <heed/datasets/detail/io/input.hpp>
+#include <heed/datasets/detail/io/open_file.hpp>
 #include <heed/datasets/records.hpp>
 #include <memory>
 
@@ -15,13 +15,13 @@ struct Entry : detail::SourceRecord {
   std::vector<std::string> fine_tags{};
   std::vector<std::pair<std::string, std::string>> phrases{};  // of a tree, with their labels
   bool is_raw = false;                                         // see TaggedSentence
-  const char* skip = nullptr;  // why it is no example, if that is worth counting
+  const char* skip = nullptr;                                  // why it is skipped, for the summary
 };
 
-/// Reads one format, and writes it back if that format has a place for predictions.
+/// Reads one format, and writes it back if that format can hold predictions.
 class FormatReader {
  public:
-  explicit FormatReader(OpenFile& input) : input_(input) {}
+  explicit FormatReader(OpenFile& file) : file_(file) {}
   virtual ~FormatReader() = default;
 
   /// The next entry, past any that are malformed if those are to be skipped.
@@ -36,26 +36,26 @@ class FormatReader {
                                   const std::vector<detail::Field>& fields) const;
 
  protected:
-  virtual bool has_more() { return input_.peek() != nullptr; }
+  virtual bool has_more() { return file_.peek() != nullptr; }
   /// Called if there is more. Consumes some of it, even if it throws Malformed.
   virtual Entry parse() = 0;
   /// An entry whose source and text are the next line.
   Entry take_line();
   static void check_tag_count(std::size_t tags, std::size_t tokens);
 
-  OpenFile& input_;
+  OpenFile& file_;
 };
 
-/// The parser for `format`, which is not `automatic`. It has worked out the file's columns.
-std::unique_ptr<FormatReader> make_parser(OpenFile& input, Format format);
+/// The reader for `format`, which is not `automatic`. It has worked out the file's columns.
+std::unique_ptr<FormatReader> make_reader(OpenFile& file, Format format);
 
-std::unique_ptr<FormatReader> conllu_parser(OpenFile& input);
-std::unique_ptr<FormatReader> conll_parser(OpenFile& input);
+std::unique_ptr<FormatReader> conllu_reader(OpenFile& file);
+std::unique_ptr<FormatReader> conll_reader(OpenFile& file);
 /// CSV, TSV and JSON.
-std::unique_ptr<FormatReader> table_parser(OpenFile& input, Format format);
-std::unique_ptr<FormatReader> tree_parser(OpenFile& input);
+std::unique_ptr<FormatReader> table_reader(OpenFile& file, Format format);
+std::unique_ptr<FormatReader> tree_reader(OpenFile& file);
 /// Plain text, word/TAG, fastText and "label text".
-std::unique_ptr<FormatReader> line_parser(OpenFile& input, Format format);
+std::unique_ptr<FormatReader> one_line_reader(OpenFile& file, Format format);
 
 inline constexpr std::string_view fasttext_prefix = "__label__";
 
@@ -63,7 +63,7 @@ inline constexpr std::string_view fasttext_prefix = "__label__";
 Format format_by_extension(std::string_view path);
 
 /// The format that the first lines show, which may not suit the input's goal. Throws if they show none.
-Format detect_format(OpenFile& input);
+Format detect_format(OpenFile& file);
 
 inline constexpr std::string_view brat_advice =
     "tagged words must be in one file; convert brat's .txt and .ann files to CoNLL, as its anntoconll.py "

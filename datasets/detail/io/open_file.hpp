@@ -40,8 +40,8 @@ inline bool wants_pairs(const ReadOptions& options) {
 /// Adds to the count of what was skipped for `reason`.
 void count_skipped(ReadSummary& summary, std::string_view reason, std::size_t line, std::size_t count = 1);
 
-/// A file's lines with look-ahead, and the account of reading them. Parsers peek at a whole row or sentence
-/// before they drop any of it. So detection can use the same parsers, and an attempt can be given up.
+/// A file's lines with look-ahead, and the summary of reading them. Readers peek at a whole row or sentence
+/// before they drop any of it, so format detection can try them without consuming anything.
 class OpenFile {
  public:
   OpenFile(const std::string& path, const ReadOptions& options, Goal goal);
@@ -49,11 +49,11 @@ class OpenFile {
 
   /// As in LineSplitter.
   void keep_line_numbers() {
-    reader_.keeps_line_numbers = true;
-    reader_.cuts_json = false;
+    splitter_.keeps_line_numbers = true;
+    splitter_.cuts_json = false;
   }
-  /// It knows what the file is once a line has been peeked at.
-  const TextDecoder& decoder() const { return reader_.decoder; }
+  /// Its encoding and sheet are known once a line has been peeked at.
+  const TextDecoder& decoder() const { return splitter_.decoder; }
   bool is_workbook() const { return !decoder().sheet().empty(); }
 
   /// The line `ahead` lines after the next, or null past the end. Valid until it is dropped.
@@ -61,16 +61,16 @@ class OpenFile {
   /// Consumes lines that have been peeked at; then rejects them if one could not be decoded.
   void drop(std::size_t count);
   Line take();
-  /// Looks ahead far enough to tell the layout, and returns how many lines that is.
+  /// Looks ahead far enough to guess the layout, and returns how many lines that is.
   std::size_t look_ahead();
   /// Those of them that are not blank.
   Views sample();
 
   /// Throws Malformed. `kind` is a literal.
   [[noreturn]] void reject(std::size_t line, const char* kind, std::string_view cause) const;
-  /// The same for a row that is sound but not for this task, so the message does not suggest skipping it.
+  /// The same for a well-formed row that does not suit the task, so the message does not suggest skipping it.
   [[noreturn]] void decline(std::size_t line, const char* kind, std::string_view cause) const;
-  /// Puts a literal in the summary, the first time.
+  /// Adds a note to the summary, unless it is there already. `what` is a literal.
   void note(const char* what, std::size_t line);
   /// Counts a fault if the options say to skip such, and else throws it again.
   void skip(const Malformed& fault);
@@ -90,10 +90,10 @@ class OpenFile {
   Target target = Target::label;  // of Goal::labels
   ReadSummary summary;
   bool may_wait = true;
-  bool names_annotators = false;  // a text then has a row for each
+  bool names_annotators = false;  // a text has a row for each annotator
 
  private:
-  LineSplitter reader_;
+  LineSplitter splitter_;
   std::deque<Line> lines_;
   std::vector<const char*> noted_;
   std::size_t breaks_in_cells_ = 0;  // a sheet's lines are numbered by their rows

@@ -22,9 +22,9 @@ class TextDecoder {
   const ByteSource& source() const { return *source_; }
   const std::string& encoding() const { return encoding_; }
   /// Whether the text began with a byte-order mark.
-  bool marked() const { return marked_; }
+  bool has_byte_order_mark() const { return has_byte_order_mark_; }
   /// What to say of a line that could not be decoded.
-  std::string complaint() const;
+  std::string error_message() const;
   /// If the source is an archive of one file, that file's name.
   const std::string& member() const { return member_; }
   /// If the source is a workbook, which sheet is being read as CSV.
@@ -33,7 +33,7 @@ class TextDecoder {
  private:
   bool gather_start();
   void open_archive();
-  void judge_start();
+  void detect_encoding();
   void use(std::string_view encoding);
   void convert(std::string& out);
 
@@ -41,7 +41,7 @@ class TextDecoder {
   std::string bytes_;  // not yet decoded
   bool ended_ = false;
   bool started_ = false;
-  bool marked_ = false;
+  bool has_byte_order_mark_ = false;
   std::string encoding_;  // empty until it is known
   std::string wanted_sheet_;
   std::string sheet_;

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <heed/datasets/detail/io/input.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/io/open_file.hpp>
 
 namespace heed::datasets::files {
 
@@ -14,25 +14,25 @@ OpenFile::OpenFile(const std::string& path, const ReadOptions& options, Goal goa
     : OpenFile(std::make_unique<ByteSource>(path), options, goal) {}
 
 OpenFile::OpenFile(std::unique_ptr<ByteSource> source, const ReadOptions& options, Goal goal)
-    : options(options), goal(goal), reader_(std::move(source), options.encoding, options.sheet) {
-  reader_.cuts_json = true;
-  summary.path = reader_.decoder.source().name();
+    : options(options), goal(goal), splitter_(std::move(source), options.encoding, options.sheet) {
+  splitter_.cuts_json = true;
+  summary.path = splitter_.decoder.source().name();
 }
 
 const Line* OpenFile::peek(std::size_t ahead) {
   while (lines_.size() <= ahead) {
-    if (!may_wait && !reader_.ready()) throw WouldWait();
+    if (!may_wait && !splitter_.ready()) throw WouldWait();
     Line line;
     try {
-      if (!reader_.next(line.text)) return nullptr;
+      if (!splitter_.next(line.text)) return nullptr;
     } catch (const detail::EncodingError&) {
       line.decoded = false;
     }
     if (is_workbook()) summary.unit = "row";
-    line.number = reader_.line_number - breaks_in_cells_;
+    line.number = splitter_.line_number - breaks_in_cells_;
     if (is_workbook() && std::ranges::count(line.text, '"') % 2 == 1) is_in_cell_ = !is_in_cell_;
     breaks_in_cells_ += is_in_cell_ ? 1 : 0;
-    line.break_before = reader_.line_break;
+    line.break_before = splitter_.line_break;
     lines_.push_back(std::move(line));
   }
   return &lines_[ahead];
@@ -44,7 +44,7 @@ void OpenFile::drop(std::size_t count) {
     if (!lines_.front().decoded && undecoded == 0) undecoded = lines_.front().number;
     lines_.pop_front();
   }
-  if (undecoded != 0) decline(undecoded, "not valid in the file's encoding", decoder().complaint());
+  if (undecoded != 0) decline(undecoded, "not valid in the file's encoding", decoder().error_message());
 }
 
 Line OpenFile::take() {
@@ -59,10 +59,10 @@ std::size_t OpenFile::look_ahead() {
   std::size_t count = 0;
   bool any_text = false;
   for (std::size_t bytes = 0; count < sample_lines && bytes < sample_bytes; ++count) {
-    if (goal == Goal::records && any_text && count == lines_.size() && !reader_.ready()) break;
+    if (goal == Goal::records && any_text && count == lines_.size() && !splitter_.ready()) break;
     const Line* line = peek(count);
     if (line == nullptr) break;
-    bytes += std::min(line->text.size(), sample_bytes / 8);  // one huge line is no sample
+    bytes += std::min(line->text.size(), sample_bytes / 8);  // one huge line must not fill the sample
     any_text = any_text || !is_blank(line->text);
   }
   return count;
@@ -125,8 +125,8 @@ void OpenFile::check_sentence(std::size_t tokens, std::size_t line) const {
 
 ReadSummary OpenFile::report() const {
   ReadSummary result = summary;
-  result.encoding = reader_.decoder.encoding();
-  result.gzipped = reader_.decoder.source().gzipped();
+  result.encoding = splitter_.decoder.encoding();
+  result.gzipped = splitter_.decoder.source().gzipped();
   if (is_workbook()) result.notes.insert(result.notes.begin(), "read " + decoder().sheet());
   return result;
 }

@@ -47,8 +47,8 @@ struct MemoryFile {
 bool is_cut_wav(std::string_view bytes) {
   if (!bytes.starts_with("RIFF")) return false;
   constexpr std::size_t unknown_size = 0x7FFF0000;  // writers to a pipe put about 2 GiB, or more
-  for (std::size_t at = 12;
-       at + 8 <= bytes.size();) {  // a chunk is a name, a size and an even number of bytes
+  // A chunk is a name, a size and an even number of bytes.
+  for (std::size_t at = 12; at + 8 <= bytes.size();) {
     std::size_t size = 0;
     for (int i = 7; i >= 4; --i) size = (size << 8U) | static_cast<unsigned char>(bytes[at + i]);
     if (bytes.substr(at, 4) == "data") return at + 8 + size > bytes.size() && size < unknown_size;

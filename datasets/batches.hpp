@@ -16,8 +16,7 @@ struct TaskColumns {
   Ids fine_labels;  // [rows]: a second tag
   /// As `labels`: a row in the task's own table of targets, such as a teacher's logits; or `no_label`.
   Ids target_rows;
-  /// [rows], if a sequence is a pair of texts: 0 in the first and 1 in the second, plus 2 for a token that
-  /// the other text has too.
+  /// [rows], for pairs: 0 in the first text and 1 in the second, plus 2 for a token that both have.
   Ids segments;
   Ids hints;  // [rows]: what a token's id does not show, such as the space before it
 };

@@ -22,10 +22,9 @@ struct Bleu : detail::BleuDetails {
   double score = 0;  // from 0 to 100
 };
 
-/// The BLEU of a whole corpus of untokenised texts, with one reference each, as sacreBLEU computes it: case
-/// matters, and the smoothing is "exp". The script of the references picks the tokeniser: "zh" for Chinese,
-/// "char" for other text without spaces, such as Japanese or Thai, and else "13a". Throws if the sizes
-/// differ.
+/// Corpus BLEU of untokenised texts with one reference each, as in sacreBLEU: case matters, and the smoothing
+/// is "exp". The script of the references picks the tokeniser: "zh" for Chinese, "char" for other text
+/// without spaces, such as Japanese or Thai, and else "13a". Throws if the sizes differ.
 Bleu bleu(std::span<const std::string> expected, std::span<const std::string> predicted);
 
 namespace detail {

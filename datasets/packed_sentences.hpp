@@ -57,8 +57,7 @@ class PackedSentences {
 
 }  // namespace detail
 
-/// What `index` and the tagger take. A vector of sentences converts to it, and so does a file as
-/// `read_tagged` gives it.
+/// What `index` and the tagger take. A vector of sentences and the result of `read_tagged` convert to it.
 using PackedSentences = detail::PackedSentences;
 
 }  // namespace heed::datasets

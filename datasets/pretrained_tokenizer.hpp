@@ -75,9 +75,8 @@ struct MarkedPieces {
   std::vector<Id> segments;  // for each id
 };
 
-/// The tokeniser of a published encoder: WordPiece, byte-level BPE or Unigram, with the ids that Hugging
-/// Face's gives. Any bytes are accepted. Immutable: copies share the pieces, and any number of threads may
-/// use one.
+/// The tokeniser of a published encoder: WordPiece, byte-level BPE or Unigram, with the same ids as Hugging
+/// Face. Any bytes are accepted. Immutable: copies share the pieces, and any thread may use one.
 class PretrainedTokenizer final : public detail::PretrainedTokenizerBase {
  public:
   /// BERT's WordPiece. A piece's id is its position, and one that continues a word starts with "##". Throws

@@ -103,8 +103,7 @@ struct ReadOptions : detail::TaskReadOptions {
   std::optional<bool> header{};
   /// Skips and counts malformed rows and sentences, rather than stopping at the first.
   bool skip_invalid = false;
-  /// Trees: 5 keeps the labels, as no value does; 2 makes 0 and 1 into "0" and 3 and 4 into "1", and skips
-  /// the neutral 2.
+  /// Trees: 5, the default, keeps the labels. 2 makes 0 and 1 into "0" and 3 and 4 into "1", and skips 2.
   std::optional<int> tree_classes{};
   /// Trees: every labelled phrase is an example, not only whole sentences.
   bool all_phrases = false;
@@ -168,8 +167,7 @@ TaggedFile for_each_tagged(const std::string& path, const ReadOptions& options,
                            const std::vector<std::string>& known = {});
 
 /// Respells labels that differ from one of `known` (the training file's, or a model's) only in letter case,
-/// spacing or the form of a number, so that "positive " meets "Positive". Other labels stay. Updates the
-/// summary.
+/// spacing or the form of a number, so that "positive " becomes "Positive". Updates the summary.
 void match_labels(Dataset<TaggedSentence>& data, const std::vector<std::string>& known);
 void match_labels(Dataset<TextExample>& data, const std::vector<std::string>& known);
 

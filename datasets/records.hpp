@@ -86,8 +86,7 @@ class RecordReader : detail::RecordStream {
   explicit RecordReader(const std::string& path, const ReadOptions& options = {})
       : RecordStream(path, options) {}
 
-  /// The next record, as soon as it has arrived; nothing at the end of the input. Throws with file:line if it
-  /// is malformed.
+  /// The next record as soon as it has arrived, or nothing at the end. Throws with file:line if malformed.
   std::optional<Record> next() { return RecordStream::next(); }
 
   /// Format, encoding, columns and counts so far.

@@ -15,8 +15,7 @@ namespace {
 using Hashes = std::vector<std::uint64_t>;
 using Strata = std::vector<std::vector<Index>>;  // the example numbers of each label
 
-/// Holds out up to `count` examples in the order of their hashes, and returns how many. Copies go together or
-/// not at all.
+/// Holds out up to `count` examples in the order of their hashes, copies together. Returns how many.
 Index hold_by_hash(std::vector<Index>& stratum, Index count, const Hashes& hashes, std::uint64_t seed,
                    std::vector<bool>& held) {
   std::ranges::sort(stratum, {}, [&](Index i) { return std::pair(Random(seed).fork(hashes[i]).next(), i); });

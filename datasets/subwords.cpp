@@ -1,15 +1,106 @@
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/detail/tokenizers/sentencepiece.hpp>
 #include <heed/datasets/subwords.hpp>
+#include <mutex>
 #include <unordered_set>
 
+#if HEED_WITH_SENTENCEPIECE
+#include <sentencepiece_processor.h>
+#include <sentencepiece_trainer.h>
+#endif
+
 namespace heed::datasets {
+
+struct detail::SubwordModel {
+  std::string serialized;
+  std::vector<std::string> pieces;  // by id
+  std::function<std::vector<Id>(const std::string&)> encode;
+  std::function<std::string(const std::vector<Id>&)> decode;
+};
+
 namespace {
+
+#if HEED_WITH_SENTENCEPIECE
+
+void require_success(const sentencepiece::util::Status& status) {
+  if (!status.ok()) throw Error("SentencePiece: {}", status.message());
+}
+
+class LinesInMemory : public sentencepiece::SentenceIterator {
+ public:
+  explicit LinesInMemory(const std::vector<std::string>& lines) : lines_(lines) {}
+
+  bool done() const override { return next_ == lines_.size(); }
+  void Next() override { ++next_; }
+  const std::string& value() const override { return lines_[next_]; }
+  sentencepiece::util::Status status() const override { return {}; }
+
+ private:
+  const std::vector<std::string>& lines_;
+  std::size_t next_ = 0;
+};
+
+/// A serialised byte-pair model of up to `size` pieces, which covers every character and normalises nothing.
+std::string learn_pieces(const std::vector<std::string>& lines, Index size) {
+  static std::mutex mutex;  // the trainer sets a global log level
+  const std::scoped_lock lock(mutex);
+  const std::unordered_map<std::string, std::string> settings{
+      {"model_type", "bpe"},
+      {"vocab_size", std::to_string(std::min<Index>(size, 1'000'000))},
+      {"hard_vocab_limit", "false"},
+      {"character_coverage", "1"},
+      {"normalization_rule_name", "identity"},  // its default, NFKC, would change a translation's punctuation
+      {"num_threads", "1"},
+      {"minloglevel", "2"}};
+  LinesInMemory input(lines);
+  std::string serialized;
+  require_success(sentencepiece::SentencePieceTrainer::Train(settings, &input, &serialized));
+  return serialized;
+}
+
+detail::SubwordModel load_subword_model(const std::string& serialized) {
+  const auto processor = std::make_shared<sentencepiece::SentencePieceProcessor>();
+  require_success(processor->LoadFromSerializedProto(serialized));
+  if (processor->unk_id() != 0 || processor->bos_id() != 1 || processor->eos_id() != 2) {
+    throw Error("SentencePiece: the model does not begin with <unk>, <s> and </s>");
+  }
+  detail::SubwordModel model{.serialized = serialized};
+  for (Id id = 0; id < processor->GetPieceSize(); ++id) model.pieces.push_back(processor->IdToPiece(id));
+  model.encode = [processor](const std::string& text) {
+    std::vector<Id> ids;
+    require_success(processor->Encode(text, &ids));
+    return ids;
+  };
+  model.decode = [processor](const std::vector<Id>& ids) {
+    std::string text;
+    require_success(processor->Decode(ids, &text));
+    return text;
+  };
+  return model;
+}
+
+#else
+
+Error without_sentencepiece() {
+  return Error(
+      "this build has no SentencePiece, which translation needs: install libsentencepiece-dev, and configure "
+      "with -DHEED_SENTENCEPIECE=ON");
+}
+
+std::string learn_pieces(const std::vector<std::string>& /*lines*/, Index /*size*/) {
+  throw without_sentencepiece();
+}
+
+detail::SubwordModel load_subword_model(const std::string& /*serialized*/) {
+  throw without_sentencepiece();
+}
+
+#endif
 
 /// SentencePiece skips long lines, and aborts on very long words.
 constexpr std::size_t most_bytes_per_line = 1'000;
@@ -62,7 +153,7 @@ std::string from_hex_rows(const std::vector<std::string>& rows) {
 }  // namespace
 
 Subwords::Subwords(const std::string& serialized) {
-  model_ = std::make_shared<const detail::SubwordModel>(detail::load_subword_model(serialized));
+  model_ = std::make_shared<const detail::SubwordModel>(load_subword_model(serialized));
 }
 
 Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
@@ -79,7 +170,7 @@ Subwords Subwords::learn(std::span<const std::string_view> texts, Index size) {
   }
   if (lines.empty()) throw Error("subwords: there is no text to learn from");
   const Index least = std::ssize(alphabet) + end + 1;
-  return Subwords(detail::learn_pieces(lines, std::max(size, least)));
+  return Subwords(learn_pieces(lines, std::max(size, least)));
 }
 
 std::map<std::string, std::vector<std::string>> Subwords::lists() const {

@@ -49,8 +49,7 @@ class Tokenizer : public detail::TokenizerBase {
   /// General rules: punctuation and English clitics are split off, web addresses, numbers and emoticons stay
   /// whole, and scripts written without spaces give a token for each character.
   Tokenizer();
-  /// Rebuilds a tokeniser from its list in `Lexicon::lists()`. Throws on a rule or a version that it does not
-  /// know.
+  /// Rebuilds a tokeniser from its list in `Lexicon::lists()`. Throws on an unknown rule or version.
   explicit Tokenizer(const std::vector<std::string>& rules);
 
   /// Learns the conventions of the tokens, and of the raw `text` where sentences have one. A rule that

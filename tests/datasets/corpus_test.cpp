@@ -126,6 +126,18 @@ BOOST_AUTO_TEST_CASE(tagged_data_is_numbered_by_frequency_and_alphabet) {
   BOOST_TEST(error_of([&] { datasets::index(uneven); }) == "sentence 1 has 2 tokens but 1 tags");
 }
 
+BOOST_AUTO_TEST_CASE(tagged_tokens_have_the_forms_that_they_have_in_their_sentence) {
+  const std::vector<TaggedSentence> train{{.tokens = {"Call", "555", "0104"}, .tags = {"V", "N", "N"}},
+                                          {.tokens = {"call", "555"}, .tags = {"V", "N"}}};
+  const Tokenizer lower = Tokenizer().lower_cased();
+  const Corpus plain = datasets::index(train, {.tokenizer = lower});
+  BOOST_TEST(plain.forms.entries() == (Strings{"call", "555", "0104"}));
+  BOOST_TEST(plain.tokens == (IdList{0, 1, 2, 0, 1}));
+  BOOST_TEST(plain.forms.count(0) == 2);
+  const Corpus hidden = datasets::index(train, {.tokenizer = datasets::detail::with_masking(lower)});
+  BOOST_TEST(hidden.forms.entries() == (Strings{"call", "000", "0000", "555"}));
+}
+
 BOOST_AUTO_TEST_CASE(a_lexicon_survives_a_checkpoint) {
   const std::vector<TextExample> train{{.text = "it is n't -lrb- bad -rrb- .", .labels = {"good"}},
                                        {.text = "bad .", .labels = {"bad"}}};

@@ -1,5 +1,6 @@
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/pairs.hpp>
+#include <heed/datasets/text_table.hpp>
 
 #include "files.hpp"
 
@@ -179,6 +180,12 @@ BOOST_AUTO_TEST_CASE(a_missing_label_is_no_class_and_vectors_keep_their_order) {
   BOOST_TEST(texts_in("text,label\nhot soup,100\nold tea,-100\n") == "100:hot soup|-100:old tea|");
   BOOST_TEST(texts_in("{\"text\": \"a b\", \"label\": [1, 0, 0]}\n{\"text\": \"c d\", \"label\": [0, 1, 1]}",
                       {.exact_labels = true}) == "1,0,0:a b|0,1,1:c d|");
+}
+
+BOOST_AUTO_TEST_CASE(a_missing_column_is_reported_without_a_flag) {
+  const DataFile file("question,answer\nWhy?,So\n");
+  check_says(error_of([&] { read_columns(file, {"reply"}); }),
+             R"("reply" does not name exactly one of its columns: 1 "question", 2 "answer")");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

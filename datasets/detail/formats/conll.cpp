@@ -1,7 +1,7 @@
 // CoNLL columns: a token and its tags on each line, between tabs, spaces, commas or semicolons.
 #include <algorithm>
 #include <heed/datasets/detail/formats/sentences.hpp>
-#include <heed/datasets/detail/guess/tagged_columns.hpp>
+#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 
 namespace heed::datasets::files {
@@ -56,8 +56,7 @@ class ConllReader : public SentenceReader {
     return cells;
   }
 
-  /// Reuses `cells`, since allocating for each short row would dominate the time. Returns the separator that
-  /// the row uses.
+  /// Returns the row's separator. Reuses `cells`, since allocating for each row would dominate the time.
   std::string_view split_row(std::string_view line, Views& cells) const {
     if (separator_ == "\t" && trim(line).find('\t') == std::string_view::npos && !line.starts_with('\t')) {
       cells = split_words(line);

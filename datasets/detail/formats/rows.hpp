@@ -28,8 +28,7 @@ struct Row {
 /// The CSV or TSV row that starts `ahead` lines on, where there must be a line. Consumes nothing.
 Row peek_row(OpenFile& file, std::size_t ahead, Dialect dialect);
 
-/// Whether `row`, which has been consumed, is a spreadsheet's "Total" with figures, and only empty rows
-/// follow.
+/// Whether the row just consumed is a spreadsheet's "Total" with figures, and only empty rows follow.
 bool is_total_at_foot(OpenFile& file, const Row& row, char delimiter);
 inline constexpr const char* total_row = "a total at the foot";
 

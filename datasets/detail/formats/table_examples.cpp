@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
+#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/guess/tagged_columns.hpp>
 
 namespace heed::datasets::files {
 namespace {

@@ -262,8 +262,7 @@ class ColumnChooser {
            (rows_.size() > 1 && profiles_[i].phrases == 0 && std::ranges::all_of(rows_, is_code));
   }
 
-  /// The text is the column with the most distinct content. Identifiers and addresses are long, but are not
-  /// phrases.
+  /// The column with the most distinct content. Phrases count more, since ids and addresses are long too.
   std::size_t text_by_content() const {
     const auto content = [&](std::size_t i) {
       return profiles_[i].distinct_bytes * (profiles_[i].wordy() ? 4 : 1);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <heed/datasets/detail/formats/format_reader.hpp>
+#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
-#include <heed/datasets/detail/guess/tagged_columns.hpp>
 
 namespace heed::datasets::files {
 namespace {
@@ -107,8 +107,7 @@ Format detect_tagged(OpenFile& file, const Views& lines) {
   if (most(lines, holds_phrase)) {
     file.fail(
         "does not look like tagged tokens (CoNLL-U, CoNLL columns, word/TAG, a table or JSON), but like "
-        "whole "
-        "texts, which are for a classifier; if it is tagged, name its format with --format");
+        "whole texts, which are for a classifier; if it is tagged, name its format with --format");
   }
   return Format::conll;
 }

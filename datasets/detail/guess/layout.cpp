@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
-#include <heed/datasets/detail/guess/tagged_columns.hpp>
 #include <ranges>
 #include <utility>
 
@@ -60,8 +60,7 @@ std::optional<std::size_t> find_named_header(const OpenFile& file, const TableSa
                               : has(row, options.label_column, options.usual_columns.label, is_label_name);
     const bool recurs = recurs_below(sample.rows, row);
     if (text && label && candidate.filled() > 1 && !recurs) return row;
-    // A single known name is weaker evidence: it counts only in the first full row, and among cells that
-    // could all be names.
+    // A single known name counts only in the first full row, and if all its cells could be names.
     if (in_data || candidate.filled() < std::min<std::size_t>(sample.width, 2)) continue;
     const bool all_names = std::ranges::all_of(candidate.cells, [](const std::string& cell) {
       return cell.size() <= 40 && std::ranges::count(cell, ' ') <= 3 && !number(cell);

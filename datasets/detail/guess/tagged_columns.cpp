@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/formats/annotations.hpp>
-#include <heed/datasets/detail/guess/tagged_columns.hpp>
+#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <set>
 

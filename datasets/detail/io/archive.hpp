@@ -14,9 +14,8 @@ using Members = std::map<std::string, std::string>;
 /// Whether these are the first bytes of tar, zip, xz, bzip2 or zstd.
 bool is_archive(std::string_view start);
 
-/// Reads an archive, gzipped or not, into memory. A hard link is its file; a symbolic one is left out. A
-/// compressed file that is no archive gives one member. Throws if the archive is damaged or unpacks past the
-/// limit.
+/// Reads an archive, gzipped or not, into memory. A hard link is its file; a symbolic one is left out. A file
+/// that is only compressed gives one member. Throws if it is damaged or unpacks past the limit.
 Members unpack(const std::string& path);
 /// The same, where `start` has been read from `source` already.
 Members unpack(ByteSource& source, std::string start);

@@ -25,10 +25,9 @@ inline bool is_blank(std::string_view text) {
   return trim(text).empty();
 }
 
-/// The trimmed pieces between separators. Both functions stop one piece past limits::tokens. The memory of
-/// `pieces` is reused.
+/// The trimmed pieces between separators, in the memory of `pieces`. Stops one past limits::tokens.
 Views split_at(std::string_view text, char separator, Views pieces = {});
-/// The pieces between runs of ASCII white space.
+/// The pieces between runs of ASCII white space. Stops one past limits::tokens.
 Views split_words(std::string_view text);
 /// The lines, each without its LF and otherwise as it is.
 Views split_lines(std::string_view text);

@@ -158,11 +158,7 @@ std::optional<std::string> unicode_mapped(std::string_view text, int options) {
 
 void compose_accents(std::string& text) {
   bool needed = false;
-  for (std::size_t at = 0; at < text.size() && !needed;) {
-    const Character c = character_at(text, at);
-    needed = may_compose(c.code);
-    at += c.size;
-  }
+  for_each_character(text, {0, text.size()}, [&](char32_t code, ByteRange) { needed |= may_compose(code); });
   // Without UTF8PROC_STABLE, unlike `composed`, because released models were trained that way.
   if (needed && text.size() <= longest_composed) text = unicode_mapped(text, UTF8PROC_COMPOSE).value_or(text);
 }

@@ -98,8 +98,7 @@ std::string capitalised(std::string_view text);
 /// The result of utf8proc_map with these `options`, or nothing if the text is not valid UTF-8.
 std::optional<std::string> unicode_mapped(std::string_view text, int options);
 
-/// Whether `part` is a view into `text`. The tokens of a tokeniser's exception may be views into its rules
-/// instead.
+/// Whether `part` is a view into `text`. A token may instead point into a tokeniser's exceptions.
 inline bool lies_in(std::string_view text, std::string_view part) {
   return std::less_equal()(text.data(), part.data()) && std::less()(part.data(), text.data() + text.size());
 }

@@ -10,8 +10,7 @@ namespace heed::datasets::detail {
 namespace {
 
 std::optional<MarkupPiece> tag_at(std::string_view text) {
-  // An unclosed comment or script stays visible. Looking no further than the next opening keeps the time
-  // linear.
+  // An unclosed comment or script stays visible. Stopping at the next opening keeps the time linear.
   const auto closing = [&](std::size_t opening_size, std::string_view close) {
     return text.substr(0, text.find(text.substr(0, opening_size), 1)).find(close);
   };

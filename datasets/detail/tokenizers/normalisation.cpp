@@ -44,8 +44,7 @@ std::string normal_cluster(std::string_view cluster) {
   return stays ? std::string(cluster) : *normal;
 }
 
-/// Whether a character without combining marks is normal already. The answers are cached, since a text has
-/// few different ones.
+/// Whether a single character is normal already. Cached, since a text has few different characters.
 bool stays(std::string_view character, char32_t code) {
   static std::array<std::atomic<bool>, 0x10000> known{};
   if (code >= known.size()) return false;

@@ -221,8 +221,7 @@ void learn_exceptions(const Chunks& chunks, Index least_texts, TokenRules& rules
   }
 }
 
-/// Where a corpus has too few emoji to learn from, they are read as its commonest emoticon, or else as a
-/// symbol.
+/// If a corpus has too few emoji to learn from, they are read as an emoticon or a symbol that it has.
 void learn_emoji(const Chunks& chunks, TokenRules& rules) {
   Vocabulary symbols;
   Index emoji = 0;

@@ -21,8 +21,7 @@ struct TokenRules {
   bool masks_private_data = false;  // see private_text.hpp
   bool normalises = false;          // see normalisation.hpp
   bool strips_markup = false;
-  /// Joints that stay inside a token. A stands for any letters and 9 for any digits: "9,9", "anti-A",
-  /// "A.com".
+  /// Joints that stay inside a token, with A for any letters and 9 for any digits: "9,9", "anti-A".
   Set joins;
   /// Split from a word at its apostrophe: "'s", "n't", "l'".
   Set clitics;

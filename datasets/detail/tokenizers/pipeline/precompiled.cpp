@@ -37,8 +37,7 @@ class Replacements {
     texts_ = table.substr(sizeof size + size);
   }
 
-  /// The replacement of the shortest prefix of `key` that has one. As in Hugging Face, it replaces all of
-  /// `key`.
+  /// The replacement for the shortest matching prefix. As in Hugging Face, it replaces all of `key`.
   std::optional<std::string_view> find(std::string_view key) const {
     std::size_t node = children_of(unit(0));
     for (const unsigned char byte : key) {
@@ -69,8 +68,7 @@ Normalizer make_precompiled_normalizer(const JsonFile& step) {
     AlignedText to(from.text().size());
     const auto replaces = [&](ByteRange part) {
       const auto found = table.find(part.of(from.text()));
-      // By characters, so that a damaged table cannot make invalid UTF-8. Each takes the offsets of an old
-      // one.
+      // By characters, so that a damaged table cannot make invalid UTF-8. Each gets an old one's offsets.
       ByteRange old{part.begin, part.begin};
       const auto add = [&](char32_t code, ByteRange /*at*/) {
         if (old.end < part.end) old = {old.end, old.end + character_at(from.text(), old.end).size};

@@ -101,8 +101,7 @@ class AddedTokenFinder {
  public:
   void add(const AddedToken& token);
 
-  /// Calls `visit` with the parts of the text in order: an added token's id, or `no_label` for what lies
-  /// between them.
+  /// Calls `visit` with each part of the text in order: an added token's id, or `no_label` for plain text.
   void split(std::string_view text, const std::function<void(Id, ByteRange)>& visit) const;
 
  private:

@@ -10,9 +10,7 @@
 #include <cmath>
 #include <filesystem>
 #include <heed/datasets/detail/io/archive.hpp>
-#include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
-#include <memory>
 #include <numeric>
 
 namespace heed::datasets {

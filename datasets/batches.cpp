@@ -1,10 +1,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/batches.hpp>
-#include <heed/datasets/plan.hpp>
 
 namespace heed::datasets {
 namespace {

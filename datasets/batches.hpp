@@ -1,11 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <heed/datasets/corpus.hpp>
 #include <heed/datasets/plan.hpp>
-#include <iterator>
-#include <span>
-#include <vector>
 
 namespace heed::datasets {
 

@@ -1,10 +1,8 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/datasets/bleu.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <map>
-#include <vector>
 
 // Papineni et al. 2002, with sacreBLEU's tokenisers. Its default is that of NIST's mteval-v13a.
 namespace heed::datasets {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <heed/core/error.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/datasets/corpus.hpp>
 #include <heed/datasets/detail/tokenizers/token_rules.hpp>

@@ -1,20 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <heed/core/archive.hpp>
-#include <heed/core/ids.hpp>
 #include <heed/core/lengths.hpp>
-#include <heed/datasets/examples.hpp>
 #include <heed/datasets/features.hpp>
 #include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/read.hpp>
 #include <heed/datasets/tokenizer.hpp>
-#include <heed/datasets/vocabulary.hpp>
-#include <map>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
 namespace heed::datasets {
 

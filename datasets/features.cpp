@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/io/strings.hpp>

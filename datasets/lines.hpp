@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <heed/core/error.hpp>
 #include <memory>
 #include <string>
-#include <string_view>
 
 namespace heed::datasets {
 namespace files {
@@ -30,6 +28,8 @@ class LineStream {
   /// Whether next() would return without waiting for a pipe or a terminal.
   bool ready();
 
+  /// The path, or "standard input".
+  const std::string& name() const;
   /// Known once a line has been read.
   const std::string& encoding() const;
   bool gzipped() const;

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 // Rates are fractions of 1, and 0 where there is nothing to divide by.
 namespace heed::datasets {

@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/numeric_table.hpp>
 #include <limits>
 #include <numeric>

@@ -2,9 +2,6 @@
 
 #include <heed/core/tensor.hpp>
 #include <heed/datasets/read.hpp>
-#include <optional>
-#include <string>
-#include <vector>
 
 namespace heed::datasets {
 

@@ -1,11 +1,8 @@
-#include <algorithm>
 #include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <heed/datasets/records.hpp>
-#include <span>
-#include <utility>
 
 namespace heed::datasets {
 namespace files {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heed/datasets/read.hpp>
-#include <string>
 
 // Both readers take `encoding` and `skip_invalid` from the options, and trim each side. A pair with one empty
 // side throws an Error with file:line; one with two is skipped and counted.

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/core/detail/fields.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
@@ -191,7 +190,7 @@ Id detail::PretrainedTokenizerBase::unknown_id() const {
   return pipeline_->unknown_id();
 }
 
-Id PretrainedTokenizer::mask_id() const {
+Id detail::PretrainedTokenizerBase::mask_id() const {
   return pipeline_->mask_id();
 }
 

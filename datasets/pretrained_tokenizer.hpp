@@ -48,8 +48,9 @@ class PretrainedTokenizerBase : public TextTokenizer {
   std::vector<std::string> words(std::string_view text) const;
   /// What a piece adds to a text: "ing", " cat".
   std::string text_of(Id id) const;
-  /// `no_label` if there is no unknown token.
+  /// Each is `no_label` if there is no such token.
   Id unknown_id() const;
+  Id mask_id() const;
   bool is_special(Id id) const;
   /// Its part of a checkpoint, which `from_checkpoint` reads.
   Archive describe() const;
@@ -102,9 +103,6 @@ class PretrainedTokenizer final : public detail::PretrainedTokenizerBase {
   /// With the special tokens that the model expects, like [CLS] and [SEP].
   MarkedPieces with_marks(std::span<const Id> text) const;
   MarkedPieces with_marks(std::span<const Id> first, std::span<const Id> second) const;
-
-  /// `no_label` if there is no mask token.
-  Id mask_id() const;
 
  private:
   explicit PretrainedTokenizer(std::shared_ptr<const detail::Pipeline> pipeline);

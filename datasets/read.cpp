@@ -2,7 +2,6 @@
 #include <array>
 #include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/read.hpp>
 #include <tuple>
 #include <unordered_map>

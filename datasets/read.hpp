@@ -6,9 +6,7 @@
 #include <heed/datasets/lines.hpp>
 #include <map>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace heed::datasets {
 
@@ -60,7 +58,6 @@ struct ReadDetails {
   };
 
   std::string path{};
-  Format format = Format::automatic;
   std::string encoding{};
   /// In words, such as: text in column 2 "review", label in column 1 "label".
   std::string columns{};
@@ -124,6 +121,7 @@ struct ReadOptions : detail::TaskReadOptions {
 
 /// What was read. `to_string` also tells all that was guessed, dropped or merged.
 struct ReadSummary : detail::ReadDetails {
+  Format format = Format::automatic;
   std::size_t examples = 0;
   std::size_t tokens = 0;  // of a tagged file
   /// Examples per label, or tokens per tag.

@@ -1,7 +1,6 @@
 #include <heed/datasets/detail/formats/format_reader.hpp>
-#include <heed/datasets/detail/io/limits.hpp>
+#include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/records.hpp>
-#include <utility>
 
 namespace heed::datasets::detail {
 

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <heed/datasets/read.hpp>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 namespace heed::datasets {
 

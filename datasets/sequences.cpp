@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/sequences.hpp>
 #include <numeric>

@@ -1,15 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <heed/core/ids.hpp>
-#include <heed/core/lengths.hpp>
 #include <heed/core/tensor.hpp>
 #include <heed/datasets/batches.hpp>
-#include <heed/datasets/plan.hpp>
-#include <iterator>
-#include <memory>
-#include <span>
-#include <vector>
 
 namespace heed::datasets {
 

@@ -1,10 +1,6 @@
 #pragma once
 
 #include <heed/datasets/metrics.hpp>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 // BIO tags: B-type begins a span, I-type continues it, and O is outside every span. In BIOES and BILOU,

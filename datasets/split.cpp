@@ -1,11 +1,7 @@
-#include <algorithm>
 #include <cmath>
-#include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/split.hpp>
-#include <heed/datasets/vocabulary.hpp>
-#include <map>
 #include <numeric>
 #include <unordered_set>
 

@@ -1,16 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <functional>
 #include <heed/core/shape.hpp>
-#include <heed/datasets/examples.hpp>
 #include <heed/datasets/packed_sentences.hpp>
 #include <heed/datasets/pairs.hpp>
 #include <heed/datasets/sequences.hpp>
 #include <heed/datasets/treebank.hpp>
-#include <span>
-#include <vector>
 
 namespace heed::datasets {
 

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <charconv>
-#include <functional>
 #include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/io/strings.hpp>

@@ -1,14 +1,9 @@
 #pragma once
 
 #include <heed/core/archive.hpp>
-#include <heed/core/ids.hpp>
 #include <heed/datasets/text_tokenizer.hpp>
 #include <map>
 #include <memory>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace heed::datasets {
 namespace detail {

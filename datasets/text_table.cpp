@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>

@@ -4,9 +4,7 @@
 #include <heed/datasets/examples.hpp>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace heed::datasets {
 

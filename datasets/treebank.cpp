@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/treebank.hpp>

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <heed/datasets/records.hpp>
-#include <span>
-#include <string>
-#include <vector>
 
 // All of CoNLL-U but the enhanced dependencies, as at universaldependencies.org/format.html.
 namespace heed::datasets {

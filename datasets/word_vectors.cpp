@@ -5,7 +5,6 @@
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/word_vectors.hpp>
 #include <limits>
-#include <optional>
 
 namespace heed::datasets {
 namespace {

@@ -66,14 +66,14 @@ ReadOptions options_from(unsigned bits, Format format) {
 
 void fuzz_lines(const std::string& path, unsigned bits) {
   const std::array<const char*, 8> encodings{"", "", "", "", "utf-8", "utf-16", "gb18030", "cp1252"};
-  datasets::detail::LineStream reader(path, encodings[bits & 7U]);
+  heed::datasets::detail::LineStream reader(path, encodings[bits & 7U]);
   for (std::string line;;) {
     require(reader.ready(), "a file is always ready");
     try {
       if (!reader.next(line)) return;
       require(line.find_first_of("\r\n") == std::string::npos, "a line holds no line end");
       require_text(line + '\n');
-    } catch (const EncodingError&) {
+    } catch (const heed::datasets::detail::EncodingError&) {
       continue;
     }
   }
@@ -108,7 +108,7 @@ void fuzz_labelled(const std::string& path, const ReadOptions& options) {
 }
 
 void fuzz_records(const std::string& path, const ReadOptions& options) {
-  datasets::detail::RecordStream reader(path, options);
+  heed::datasets::detail::RecordStream reader(path, options);
   const Format format = reader.format();
   require_text(reader.header({"label"}) + '\n');
   while (const auto record = reader.next()) {
@@ -218,7 +218,8 @@ void fuzz_safetensors(const std::string& path, unsigned /*bits*/) {
 
 void fuzz_word_piece(const std::string& path, unsigned bits) {
   const std::string text = heed::detail::read_small_file(path);
-  const datasets::detail::WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
+  const heed::datasets::detail::WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0,
+                                                         (bits & 4U) != 0};
   for (const std::string& word :
        PretrainedTokenizer({"[UNK]", "[CLS]", "[SEP]", "[MASK]"}, options).words(text)) {
     require(!word.empty() && text.find(word) != std::string::npos, "a word is part of the text");

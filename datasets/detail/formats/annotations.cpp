@@ -1,10 +1,7 @@
-#include <algorithm>
 #include <array>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
-#include <set>
 #include <tuple>
 
 namespace heed::datasets::files {

@@ -1,5 +1,4 @@
 // CoNLL columns: a token and its tags on each line, between tabs, spaces, commas or semicolons.
-#include <algorithm>
 #include <heed/datasets/detail/formats/sentences.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
@@ -153,8 +152,6 @@ class ConllReader : public SentenceReader {
   std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const override {
     std::vector<Slot> slots;
     slots.reserve(lines.size());
-    entry.tokens.reserve(lines.size());
-    entry.tags.reserve(lines.size());
     Views cells;
     for (std::size_t i = 0; i < lines.size(); ++i) {
       const std::size_t line = entry.line + i;

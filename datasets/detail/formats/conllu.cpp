@@ -34,8 +34,6 @@ class ConlluReader : public SentenceReader {
   std::vector<Slot> read_sentence(const Views& lines, Entry& entry) const override {
     std::vector<Slot> slots;
     slots.reserve(lines.size());
-    entry.tokens.reserve(lines.size());
-    entry.tags.reserve(lines.size());
     if (tag_ == upos) entry.fine_tags.reserve(lines.size());
     Range range;
     for (std::size_t i = 0; i < lines.size(); ++i) {

@@ -2,9 +2,6 @@
 #include <filesystem>
 #include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
-#include <heed/datasets/detail/io/line_splitter.hpp>
-#include <heed/datasets/detail/io/open_file.hpp>
-#include <set>
 
 namespace heed::datasets::files {
 namespace {
@@ -17,7 +14,7 @@ struct FolderEntry {
 class ClassReader {
  public:
   ClassReader(const std::string& path, const ReadOptions& options, Members* archive)
-      : options_(options), archive_(archive), data_{.summary = {{.path = path, .format = Format::folders}}} {}
+      : options_(options), archive_(archive), data_{.summary = {{.path = path}, Format::folders}} {}
 
   Dataset<TextExample> read() {
     const std::string& path = data_.summary.path;

@@ -3,7 +3,6 @@
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/open_file.hpp>
 #include <heed/datasets/records.hpp>
-#include <memory>
 
 namespace heed::datasets::files {
 
@@ -62,7 +61,7 @@ inline constexpr std::string_view fasttext_prefix = "__label__";
 /// The format that a file's name gives, or Format::text.
 Format format_by_extension(std::string_view path);
 
-/// The format that the first lines show, which may not suit the input's goal. Throws if they show none.
+/// The format that the first lines show, which may not suit the file's goal. Throws if they show none.
 Format detect_format(OpenFile& file);
 
 inline constexpr std::string_view brat_advice =

@@ -1,5 +1,4 @@
 // JSON as a table. A record is an object or an array: one on each line, or all of them in one array.
-#include <algorithm>
 #include <heed/core/detail/json_text.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>

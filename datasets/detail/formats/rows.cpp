@@ -3,7 +3,6 @@
 #include <array>
 #include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
 
 namespace heed::datasets::files {
 namespace {

@@ -24,6 +24,8 @@ Entry SentenceReader::parse() {
     file_.check_bytes(source.size(), entry.line, "the sentence", "; a blank line ends one");
   }
   file_.drop(count);
+  entry.tokens.reserve(count);
+  entry.tags.reserve(count);
   read_sentence(lines_of(source), entry);
   if (file_.goal == Goal::records) entry.source = std::move(source);
   return entry;

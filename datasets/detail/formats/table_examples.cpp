@@ -1,5 +1,4 @@
 // Turns a table's rows, from any kind of file, into examples or records.
-#include <algorithm>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/formats/table.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <heed/datasets/detail/formats/value.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <nlohmann/json.hpp>

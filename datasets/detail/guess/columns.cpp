@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <array>
 #include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
 #include <unordered_map>
 
 namespace heed::datasets::files {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <heed/datasets/detail/formats/rows.hpp>
 #include <heed/datasets/detail/formats/value.hpp>
 #include <span>

@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <heed/datasets/detail/formats/format_reader.hpp>
-#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 
 namespace heed::datasets::files {

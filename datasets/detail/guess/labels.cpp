@@ -2,13 +2,11 @@
 #include <cmath>
 #include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/metrics/span_tag.hpp>
 #include <heed/datasets/spans.hpp>
 #include <set>
 #include <tuple>
 #include <unordered_map>
-#include <utility>
 
 namespace heed::datasets::files {
 namespace {

@@ -1,9 +1,6 @@
-#include <algorithm>
-#include <heed/datasets/detail/guess/columns.hpp>
 #include <heed/datasets/detail/guess/labels.hpp>
 #include <heed/datasets/detail/guess/layout.hpp>
 #include <ranges>
-#include <utility>
 
 namespace heed::datasets::files {
 namespace {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <heed/datasets/detail/formats/annotations.hpp>
 #include <heed/datasets/detail/guess/columns.hpp>

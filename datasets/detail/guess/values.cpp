@@ -1,7 +1,5 @@
 #include <algorithm>
 #include <heed/datasets/detail/guess/labels.hpp>
-#include <heed/datasets/detail/io/strings.hpp>
-#include <utility>
 
 namespace heed::datasets::files {
 namespace {

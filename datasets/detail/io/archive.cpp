@@ -4,9 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <clocale>
-#include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
-#include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 
 namespace heed::datasets::files {

@@ -3,7 +3,6 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/bytes.hpp>
 #include <map>
-#include <string>
 #include <string_view>
 
 namespace heed::datasets::files {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <exception>
 #include <heed/datasets/detail/io/line_splitter.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/read.hpp>

@@ -1,14 +1,10 @@
 #include <fmt/ranges.h>
 #include <utf8proc.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdlib>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <memory>
 #include <ranges>
 
 namespace heed::datasets::files {

@@ -3,12 +3,10 @@
 #include <cerrno>
 #include <cstdint>
 #include <functional>
-#include <heed/core/error.hpp>
 #include <heed/datasets/detail/io/archive.hpp>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/io/text_decoder.hpp>
 #include <ranges>
-#include <utility>
 
 namespace heed::datasets::files {
 namespace {

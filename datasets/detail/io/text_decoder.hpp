@@ -3,8 +3,6 @@
 #include <iconv.h>
 
 #include <heed/datasets/detail/io/bytes.hpp>
-#include <memory>
-#include <string>
 #include <string_view>
 #include <type_traits>
 

@@ -1,6 +1,5 @@
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <heed/datasets/detail/tokenizers/characters.hpp>

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/core/random.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/chunks.hpp>

@@ -2,10 +2,7 @@
 
 #include <heed/datasets/vocabulary.hpp>
 #include <span>
-#include <string>
-#include <string_view>
 #include <unordered_set>
-#include <vector>
 
 namespace heed::datasets::detail {
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <array>
-#include <cstdint>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>

@@ -1,11 +1,8 @@
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
-#include <memory>
 
 namespace heed::datasets::detail {
 namespace {

@@ -2,9 +2,7 @@
 
 #include <heed/datasets/examples.hpp>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 // Finding words in text without spaces, as a tagging task: each unit of the text begins a word (B), is in its
 // middle (M), ends it (E) or is a word alone (S).

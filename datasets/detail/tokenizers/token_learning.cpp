@@ -1,8 +1,5 @@
 // The corpus's chunks vote on each convention. Where none of them shows it, the general rule is kept.
 
-#include <algorithm>
-#include <array>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/chunks.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>

@@ -5,8 +5,6 @@
 #include <map>
 #include <set>
 #include <span>
-#include <string>
-#include <vector>
 
 namespace heed::datasets::detail {
 

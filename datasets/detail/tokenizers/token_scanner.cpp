@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
 
 namespace heed::datasets::detail {

@@ -2,9 +2,6 @@
 
 #include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/token_rules.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace heed::datasets::detail {
 

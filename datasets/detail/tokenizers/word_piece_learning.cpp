@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <heed/core/error.hpp>
-#include <heed/datasets/detail/tokenizers/characters.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/datasets/vocabulary.hpp>

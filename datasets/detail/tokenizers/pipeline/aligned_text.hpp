@@ -2,10 +2,7 @@
 
 #include <utf8proc.h>
 
-#include <array>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <string>
-#include <vector>
 
 namespace heed::datasets::detail {
 

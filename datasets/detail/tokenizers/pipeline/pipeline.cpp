@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 
 namespace heed::datasets::detail {

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>
-#include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
-#include <optional>
 
 namespace heed::datasets::detail {
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 
 namespace heed::datasets::detail {

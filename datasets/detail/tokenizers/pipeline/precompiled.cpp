@@ -1,6 +1,5 @@
 #include <cstring>
 #include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
-#include <optional>
 
 // The table is the size of a double-array trie, the trie, and the replacements, each ended by a NUL.
 namespace heed::datasets::detail {

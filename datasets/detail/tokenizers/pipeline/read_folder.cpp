@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/io/strings.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/spec.hpp>
 

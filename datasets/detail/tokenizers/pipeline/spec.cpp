@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heed/core/archive.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/steps.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
 

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <functional>
 #include <heed/core/detail/json_file.hpp>
-#include <heed/core/detail/printable.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/ids.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/aligned_text.hpp>
 #include <span>
 
-// The steps of a tokenizer.json other than its model. Each is made from its part of that file, and
-// throws, naming the part, if that is of an unknown type or damaged.
 struct pcre2_real_code_8;
 
+// The steps of a tokenizer.json other than its model. Each is made from its part of that file, and
+// throws, naming the part, if that is of an unknown type or damaged.
 namespace heed::datasets::detail {
 
 using heed::detail::Json;

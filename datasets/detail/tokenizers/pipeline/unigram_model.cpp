@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>

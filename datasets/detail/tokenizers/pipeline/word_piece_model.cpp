@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <heed/datasets/detail/tokenizers/pipeline/models.hpp>
 
 // WordPiece (Wu et al., 2016) takes the longest piece that fits, again and again. If ever none does, the

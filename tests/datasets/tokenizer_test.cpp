@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <heed/core/random.hpp>
-#include <heed/datasets/detail/tokenizers/segmentation.hpp>
 #include <heed/datasets/detail/tokenizers/token_rules.hpp>
 #include <heed/datasets/metrics.hpp>
 #include <heed/datasets/read.hpp>
+#include <heed/datasets/segmentation.hpp>
 #include <heed/datasets/tokenizer.hpp>
 #include <support/needs.hpp>
 #include <support/support.hpp>
@@ -148,7 +148,7 @@ BOOST_AUTO_TEST_CASE(any_bytes_are_learned_from_saved_and_split_without_loss) {
       BOOST_REQUIRE(reloaded(text).forms == tokens.forms);
       BOOST_REQUIRE(std::ranges::count(tokens.forms, "") == 0);
       const std::string general = joined(Tokenizer()(text).surface, "");
-      const std::string units = joined(datasets::detail::segmentation_units(text), "");
+      const std::string units = joined(datasets::segmentation_units(text), "");
       std::erase(text, ' ');
       BOOST_REQUIRE(general == text);
       BOOST_REQUIRE(units == text);
@@ -158,15 +158,13 @@ BOOST_AUTO_TEST_CASE(any_bytes_are_learned_from_saved_and_split_without_loss) {
 
 BOOST_AUTO_TEST_CASE(words_without_spaces_are_learned_as_tags) {
   const Strings words{"我們", "在", "2004", "年", "用", "iPhone", "圖書館", "A4紙"};
-  const TaggedSentence example = datasets::detail::segmentation_example(words);
+  const TaggedSentence example = datasets::segmentation_example(words);
   BOOST_TEST(joined(example.tokens) == "我 們 在 2004 年 用 iPhone 圖 書 館 A 4 紙");
   BOOST_TEST(joined(example.tags) == "B E S S S S S B M E B M E");
-  BOOST_TEST(datasets::detail::segmentation_units(joined(words, "")) == example.tokens);
-  BOOST_TEST(datasets::detail::segment(joined(words, ""), example.tags) == words);
-  BOOST_TEST(joined(datasets::detail::segment("一二 三四五", Strings{"M", "M", "E", "E", "B"})) ==
-             "一二 三 四 五");
-  BOOST_TEST(error_of([] { datasets::detail::segment("一二", Strings{"S"}); }) ==
-             "segment: 1 tags for 2 units");
+  BOOST_TEST(datasets::segmentation_units(joined(words, "")) == example.tokens);
+  BOOST_TEST(datasets::segment(joined(words, ""), example.tags) == words);
+  BOOST_TEST(joined(datasets::segment("一二 三四五", Strings{"M", "M", "E", "E", "B"})) == "一二 三 四 五");
+  BOOST_TEST(error_of([] { datasets::segment("一二", Strings{"S"}); }) == "segment: 1 tags for 2 units");
 
   const Tokenizer chinese = Tokenizer::learn(std::vector{TaggedSentence{.tokens = words}});
   BOOST_TEST(datasets::detail::rules_of(Tokenizer(chinese.rules())).needs_segmenter);

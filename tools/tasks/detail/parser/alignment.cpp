@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/detail/tokenizers/segmentation.hpp>
+#include <heed/datasets/segmentation.hpp>
 #include <heed/tasks/detail/parser/alignment.hpp>
 #include <heed/tasks/detail/strings.hpp>
 
@@ -69,8 +69,7 @@ LocatedText::LocatedText(std::span<const datasets::ParsedSentence> all) {
     const Index start = offset;
     for (const datasets::WrittenToken& token : sentence.tokens()) {
       const Index begin = offset;
-      for (const std::string& unit : datasets::detail::segmentation_units(token.form))
-        offset += std::ssize(unit);
+      for (const std::string& unit : datasets::segmentation_units(token.form)) offset += std::ssize(unit);
       tokens.emplace_back(begin, offset);
       for (const auto& word : std::span(sentence.words).subspan(token.begin, token.end - token.begin)) {
         const Index head = word.head > 0 && word.head <= std::ssize(sentence.words)

@@ -6,7 +6,7 @@
 #include <heed/tasks/detail/parser/edits.hpp>
 
 // Finding tokens and sentences is tagging: each unit of the text (see
-// datasets/detail/tokenizers/segmentation.hpp) is labelled with what it starts.
+// datasets/segmentation.hpp) is labelled with what it starts.
 namespace heed::tasks::detail {
 
 struct TextUnit {

@@ -1,4 +1,4 @@
-#include <heed/datasets/detail/tokenizers/segmentation.hpp>
+#include <heed/datasets/segmentation.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/tagger/model.hpp>
 
@@ -73,7 +73,7 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
   result.reserve(texts.size());
   for (const std::string& text : texts) {
     within_limits(text);
-    result.push_back(segments ? tokenizer.encode_words(datasets::detail::segmentation_units(text))
+    result.push_back(segments ? tokenizer.encode_words(datasets::segmentation_units(text))
                               : tokenizer.split(text, input));
   }
   if (segments) {
@@ -82,8 +82,8 @@ std::vector<Encoding> TaggerModel::split(std::span<const std::string> texts, Inp
     };
     const std::vector<Encoding> units = std::exchange(result, std::vector<Encoding>(texts.size()));
     predict_words(*backbone, Unit::characters, units, forward, [&](std::size_t i, std::span<float> logits) {
-      result[i] = tokenizer.encode_words(
-          datasets::detail::segment(texts[i], segmenter->names(segmenter->best_tags(logits))));
+      result[i] =
+          tokenizer.encode_words(datasets::segment(texts[i], segmenter->names(segmenter->best_tags(logits))));
     });
   }
   for (std::size_t i = 0; has_spans && i < texts.size(); ++i)

@@ -1,5 +1,5 @@
 #include <heed/datasets/detail/metrics/span_tag.hpp>
-#include <heed/datasets/detail/tokenizers/segmentation.hpp>
+#include <heed/datasets/segmentation.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/tagger/training_sentences.hpp>
 #include <heed/tasks/detail/training/corpus.hpp>
@@ -58,7 +58,7 @@ void describe_span_scheme(const PackedSentences& sentences, const datasets::Voca
 datasets::Corpus segmentation_corpus(const PackedSentences& examples, const TaggerModel& model) {
   PackedSentences characters;
   for (const auto& example : examples.unpacked())
-    characters.push_back(datasets::detail::segmentation_example(example.tokens));
+    characters.push_back(datasets::segmentation_example(example.tokens));
   datasets::Corpus corpus = index_tokens(characters, model.backbone->tokenizer());
   corpus.features = model.backbone->features(Unit::characters);
   relabel(corpus, model.segmenter->labels);

@@ -1,16 +1,16 @@
 #include <heed/core/error.hpp>
 #include <heed/datasets/detail/tokenizers/characters.hpp>
-#include <heed/datasets/detail/tokenizers/segmentation.hpp>
+#include <heed/datasets/segmentation.hpp>
 
-namespace heed::datasets::detail {
+namespace heed::datasets {
 namespace {
 
 std::vector<std::string_view> unit_views(std::string_view text) {
   std::vector<std::string_view> units;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
-    const Character first = character_at(text, at);
-    const bool is_space = first.kind == CharacterKind::space;
-    end = is_space ? at + first.size : unit_end(text, at);
+    const detail::Character first = detail::character_at(text, at);
+    const bool is_space = first.kind == detail::CharacterKind::space;
+    end = is_space ? at + first.size : detail::unit_end(text, at);
     if (!is_space) units.push_back(text.substr(at, end - at));
   }
   return units;
@@ -50,4 +50,4 @@ std::vector<std::string> segment(std::string_view text, std::span<const std::str
   return words;
 }
 
-}  // namespace heed::datasets::detail
+}  // namespace heed::datasets

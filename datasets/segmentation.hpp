@@ -6,7 +6,7 @@
 
 // Finding words in text without spaces, as a tagging task: each unit of the text begins a word (B), is in its
 // middle (M), ends it (E) or is a word alone (S).
-namespace heed::datasets::detail {
+namespace heed::datasets {
 
 /// The characters of `text` with their combining marks, but for white space. A run of digits, or of letters
 /// of a script written with spaces, is one unit.
@@ -19,4 +19,4 @@ TaggedSentence segmentation_example(std::span<const std::string> words);
 /// sequence of tags gives words that hold every unit. Throws unless there is a tag for each unit.
 std::vector<std::string> segment(std::string_view text, std::span<const std::string> tags);
 
-}  // namespace heed::datasets::detail
+}  // namespace heed::datasets

@@ -60,6 +60,16 @@ BOOST_FIXTURE_TEST_CASE(pos_tagger_trains_and_then_tags_in_a_new_process, Workpl
   BOOST_TEST(std::ranges::count(start("pos_tagger", "'" + beyond_the_positions + "'").out, '/') == 600);
 }
 
+BOOST_FIXTURE_TEST_CASE(own_backbone_trains_under_the_tagger_and_writes_its_pages, Workplace) {
+  write_sample("ud-ewt/en_ewt-ud-train.conllu", "tagged-train.conllu", 3);
+  write_sample("ud-ewt/en_ewt-ud-dev.conllu", "tagged-dev.conllu", 1);
+  const double accuracy = figure("own_backbone");
+  BOOST_TEST(accuracy > 0.6);
+  BOOST_TEST(figure("own_backbone") == accuracy);  // it finds the run finished, and loads the model
+  BOOST_TEST(contains(read_file(folder / "example-own_backbone-report.html"), "Training loss"));
+  BOOST_TEST(contains(read_file(folder / "example-own_backbone-attention.html"), "saw"));
+}
+
 BOOST_FIXTURE_TEST_CASE(sentiment_trains_and_then_labels_in_a_new_process, Workplace) {
   write_sample("sst/stsa.binary.train", "reviews-train.txt", 8);
   write_sample("sst/stsa.binary.dev", "reviews-train.txt", 1);

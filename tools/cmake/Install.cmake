@@ -1,6 +1,6 @@
-# cmake --install: the command, the libraries, the public headers, the manual, and what find_package(heed) reads.
+# cmake --install: the command, the libraries, the public headers, the manual, the samples, and what
+# find_package(heed) reads.
 
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 install(TARGETS heed heed_tasks EXPORT heed INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
@@ -12,6 +12,21 @@ foreach(folder ${heed_header_folders})
 endforeach()
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES README.md CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY datasets/samples DESTINATION "${CMAKE_INSTALL_DATADIR}/heed")
+
+# The source files that the manual links to or quotes go beside it, so that its links work there too.
+file(GLOB pages CONFIGURE_DEPENDS docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page ${pages})
+  file(READ "${page}" text)
+  string(REGEX MATCHALL "(\\(\\.\\./|cpp quote\n// )[A-Za-z0-9_./-]+" linked "${text}")
+  list(TRANSFORM linked REPLACE "^(\\(\\.\\./|cpp quote\n// )" "")
+  foreach(source ${linked})
+    cmake_path(GET source PARENT_PATH folder)
+    install(FILES "${source}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")
+  endforeach()
+endforeach()
+
 if(HEED_COMMAND)
   # Libraries outside the loader's own folders, such as conda's, are still found after the install.
   set_target_properties(heed_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

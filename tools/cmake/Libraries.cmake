@@ -44,3 +44,9 @@ if(HEED_SANITIZE)
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS
     -fno-sanitize=null,alignment,pointer-overflow,object-size)
 endif()
+
+# A script finds the sample data from any folder. The installed path moves with the prefix.
+include(GNUInstallDirs)
+target_compile_definitions(heed INTERFACE
+  "$<BUILD_INTERFACE:HEED_SAMPLES=\"${PROJECT_SOURCE_DIR}/datasets/samples\">"
+  "$<INSTALL_INTERFACE:HEED_SAMPLES=\"$<INSTALL_PREFIX>/${CMAKE_INSTALL_DATADIR}/heed/samples\">")

@@ -16,6 +16,12 @@ target_link_libraries(script PRIVATE heed::heed)
 add_executable(task task.cpp ${MORE_SOURCES})
 target_link_libraries(task PRIVATE heed::tasks)
 
+foreach(source ${PROGRAMS})
+  cmake_path(GET source STEM name)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE heed::tasks)
+endforeach()
+
 # As a plug-in or a Python extension would.
 add_library(plugin SHARED task.cpp)
 target_link_libraries(plugin PRIVATE heed::tasks)

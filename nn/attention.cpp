@@ -148,6 +148,7 @@ CrossAttention::CrossAttention(const Scope& scope, const MultiHeadAttentionOptio
 }
 
 KeysAndValues CrossAttention::read(const Tensor& memory, const Lengths& lengths) const {
+  heed::detail::refuse_padded_batch("cross-attention", memory);
   if (memory.rank() != 2 || memory.shape()[0] != lengths.total()) {
     throw Error("cross-attention: memory {} does not fit {} tokens", memory.shape().str(), lengths.total());
   }

@@ -24,6 +24,7 @@ Conv1d::Conv1d(const Scope& scope, Index in, Index out, const Conv1dOptions& opt
 
 Tensor Conv1d::operator()(const Tensor& x, const Lengths& lengths, const LinearOptions& options) const {
   const Index in = mix.weight.shape()[1] / std::ssize(distances);
+  heed::detail::refuse_padded_batch("Conv1d", x);
   if (x.shape() != Shape{lengths.total(), in}) {
     throw Error("Conv1d: input {} does not fit {} tokens of width {}{}", x.shape().str(), lengths.total(), in,
                 heed::detail::in_layer(mix.weight));

@@ -137,10 +137,7 @@ Tensor Crf::loss(const Tensor& scores, const Ids& tags, const Lengths& lengths) 
   const Index width = check_chain(scores, transitions, lengths);
   if (tags.size() != lengths.total())
     throw Error("crf: scores {} do not fit {} tags", scores.shape().str(), tags.size());
-  for (const Id tag : tags) {
-    if (tag < no_label || tag >= width)
-      throw Error("crf: tag {} is out of range for scores {}", tag, scores.shape().str());
-  }
+  heed::detail::require_labels("crf", tags, scores.shape());
   constexpr Index grain = 4;
   const Chain chain(transitions);
   Tensor d_scores = Tensor::zeros(scores.shape());

@@ -15,6 +15,7 @@ void check_first_place(Index place) {
 
 /// Adds to each token the row of `table` for its place in its sequence, counted from `first_row`.
 Tensor add_positions(const Tensor& x, const Lengths& lengths, const Tensor& table, Index first_row) {
+  heed::detail::refuse_padded_batch("positions", x);
   if (x.shape() != Shape{lengths.total(), table.shape()[1]}) {
     throw Error("positions: input {} does not fit {} tokens of width {}{}", x.shape().str(), lengths.total(),
                 table.shape()[1], heed::detail::in_layer(table));

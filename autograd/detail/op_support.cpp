@@ -16,7 +16,17 @@ void require_matrix(const char* op, const char* name, const Tensor& tensor) {
   if (tensor.rank() != 2) throw Error("{}: {} {} must have two axes", op, name, tensor.shape().str());
 }
 
+void refuse_padded_batch(const char* op, const Tensor& x) {
+  if (x.rank() != 3) return;
+  throw Error(
+      "{}: input {} must have two axes, not [batch, time, width]: lay the sequences end to end as [tokens, "
+      "width], "
+      "without padding, and give their sizes as Lengths",
+      op, x.shape().str());
+}
+
 void require_sequences(const char* op, const Tensor& x, const Lengths& lengths) {
+  refuse_padded_batch(op, x);
   require_matrix(op, "input", x);
   if (x.shape()[0] != lengths.total()) {
     throw Error("{}: input {} does not fit lengths that add up to {}", op, x.shape().str(), lengths.total());
@@ -26,9 +36,21 @@ void require_sequences(const char* op, const Tensor& x, const Lengths& lengths) 
 void require_below(const char* op, const Ids& ids, Index limit, const Shape& shape) {
   for (Index i = 0; i < ids.size(); ++i) {
     if (ids[i] < 0 || ids[i] >= limit) {
-      throw Error("{}: id {} at position {} is out of range for {}: it must be from 0 to {}", op, ids[i], i,
-                  shape.str(), limit - 1);
+      throw Error("{}: id {} at position {} is out of range for {}: it must be from 0 to {}{}", op, ids[i], i,
+                  shape.str(), limit - 1,
+                  ids[i] == no_label ? "; -1 is no_label, which only losses ignore" : "");
     }
+  }
+}
+
+void require_labels(const char* op, const Ids& labels, const Shape& scores) {
+  const Index classes = scores[-1];
+  for (Index i = 0; i < labels.size(); ++i) {
+    if (labels[i] == no_label || (labels[i] >= 0 && labels[i] < classes)) continue;
+    throw Error(
+        "{}: label {} at position {} is out of range for {}: it must be from 0 to {}, or no_label for an "
+        "item to ignore",
+        op, labels[i], i, scores.str(), classes - 1);
   }
 }
 

@@ -29,9 +29,13 @@ void for_each_row(Index rows, Index width, const Body& body) {
 
 void require_present(const char* op, std::initializer_list<const Tensor*> tensors);
 void require_matrix(const char* op, const char* name, const Tensor& tensor);
+/// Throws if `x` has three axes, and says what Heed has in place of padding.
+void refuse_padded_batch(const char* op, const Tensor& x);
 /// `x` is `[tokens, width]` with the tokens that `lengths` counts.
 void require_sequences(const char* op, const Tensor& x, const Lengths& lengths);
 void require_below(const char* op, const Ids& ids, Index limit, const Shape& shape);
+/// Each label is a column of `scores`, or `no_label`.
+void require_labels(const char* op, const Ids& labels, const Shape& scores);
 
 /// The scope that holds a parameter, like "encoder/layers/0/qkv"; empty for any other tensor.
 std::string layer_of(const Tensor& weight);

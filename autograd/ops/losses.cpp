@@ -23,12 +23,7 @@ void check_cross_entropy(const Tensor& logits, const Ids& labels, const CrossEnt
   const Index classes = logits.shape()[1];
   if (labels.size() != logits.shape()[0])
     throw Error("cross_entropy: logits {} do not fit {} labels", shape, labels.size());
-  for (Index i = 0; i < labels.size(); ++i) {
-    if (labels[i] != no_label && (labels[i] < 0 || labels[i] >= classes)) {
-      throw Error("cross_entropy: label {} at position {} is out of range for logits {}", labels[i], i,
-                  shape);
-    }
-  }
+  detail::require_labels("cross_entropy", labels, logits.shape());
   const Tensor& weights = options.class_weights;
   if (weights.defined() && weights.shape() != Shape{classes}) {
     throw Error("cross_entropy: class weights {} do not fit logits {}", weights.shape().str(), shape);

@@ -150,4 +150,25 @@ BOOST_AUTO_TEST_CASE(text_columns_are_read_by_name_or_number) {
   BOOST_TEST(contains(error_of([&] { datasets::read_columns(path, {"reply"}); }), "reply"));
 }
 
+BOOST_AUTO_TEST_CASE(padding_and_pytorchs_ignored_label_are_answered_with_heeds_words) {
+  Parameters parameters;
+  const Scope root = parameters.root();
+  const Tensor padded = Tensor::zeros({2, 3, 4});
+  const Lengths lengths{3, 3};
+  for (const std::string& message :
+       {error_of([&] { attention(padded, padded, padded, lengths); }), error_of([&] {
+          nn::Encoder(root / "encoder", {.width = 4, .heads = 2, .rotary = true})(padded, lengths);
+        }),
+        error_of([&] { nn::Conv1d(root / "convolution", 4, 4)(padded, lengths); }),
+        error_of([&] { nn::SinusoidalPositions()(padded, lengths); })}) {
+    BOOST_TEST(contains(message, "as Lengths"), message);
+  }
+  const Tensor scores = Tensor::zeros({2, 3});
+  for (const std::string& message : {error_of([&] { cross_entropy(scores, {0, -100}); }),
+                                     error_of([&] { nn::Crf(root / "crf", 3).loss(scores, {0, -100}, {2}); }),
+                                     error_of([&] { gather(scores, 1, {-1}); })}) {
+    BOOST_TEST(contains(message, "no_label"), message);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

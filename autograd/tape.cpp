@@ -31,10 +31,10 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
   if (tape != nullptr) note_other_models(*tape, inputs);
 
   if (is_recorded(inputs)) {
-    TapeStep step{op, tape->attach_variable(result), {}, std::move(rule), std::move(location)};
+    TapeStep step{op, {tape->attach_variable(result)}, {}, std::move(rule), std::move(location)};
     step.inputs.reserve(inputs.size());
     for (const Tensor& input : inputs)
-      step.inputs.push_back(tape->wants_gradient(input) ? TensorAccess::variable(input) : nullptr);
+      step.inputs.push_back({tape->wants_gradient(input) ? TensorAccess::variable(input) : nullptr});
     tape->steps.push_back(std::move(step));
   }
   detail::charge_time(op);
@@ -44,22 +44,23 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
 void Tape::backward(const Tensor& loss) {
   TapeState& tape = *state_;
   check_backward(tape, &tape == innermost_tape, loss);
-  tape.backward_started = true;
   tape.loss_weight = loss_weight(loss);
-  std::vector<TapeStep> steps = std::move(tape.steps);
-  begin_accumulation(tape, steps);
-  if (tape.loss_weight == 0) return;
+  begin_accumulation(tape);
+  tape.backward_started = true;
+  if (tape.loss_weight == 0) return tape.steps.clear();
 
   // The chain rule starts from d(weight × loss) / d(loss).
   TensorAccess::variable(loss)->gradient.add(
       Tensor::full(loss.shape(), static_cast<float>(tape.loss_weight)));
   // Dropping each step as it is done frees its activations for the steps that follow.
-  for (; !steps.empty(); steps.pop_back()) {
-    const auto& step = steps.back();
-    detail::GradientSum& sum = step.result->gradient;
+  while (!tape.steps.empty()) {
+    const TapeStep step = std::move(tape.steps.back());
+    tape.steps.pop_back();
+    Variable& result = *step.result.variable;
+    detail::GradientSum& sum = result.gradient;
     if (sum.is_absent()) continue;  // the loss does not depend on this result
-    Backward backward(sum.is_dense() ? sum.dense() : sum.read(step.result->shape, 1), step.inputs, step.op);
-    if (!step.result->is_watched) sum.clear();
+    Backward backward(sum.is_dense() ? sum.dense() : sum.read(result.shape, 1), step);
+    if (!result.is_watched) sum.clear();
     step.rule(backward);  // adds to the gradients of the inputs
     count_loss(tape, step);
     if (tape.options.check_finite) require_finite_gradients(step);
@@ -68,22 +69,23 @@ void Tape::backward(const Tensor& loss) {
 }
 
 bool Backward::wants(int input) const {
-  if (input < 0 || input >= std::ssize(inputs_))
-    throw Error("{}: there is no input {} among its {}", op_, input, inputs_.size());
-  return inputs_[input] != nullptr;
+  if (input < 0 || input >= std::ssize(step_.inputs))
+    throw Error("{}: there is no input {} among its {}", step_.op, input, step_.inputs.size());
+  return step_.inputs[input].variable != nullptr;
 }
 
 void Backward::add(int input, const Tensor& gradient) {
   if (!wants(input)) return;
-  if (!gradient.defined() || gradient.shape() != inputs_[input]->shape) {
-    throw Error("{}: a gradient {} does not fit input {} of shape {}", op_, gradient.shape().str(), input,
-                inputs_[input]->shape.str());
+  Variable& variable = *step_.inputs[input].variable;
+  if (!gradient.defined() || gradient.shape() != variable.shape) {
+    throw Error("{}: a gradient {} does not fit input {} of shape {}", step_.op, gradient.shape().str(),
+                input, variable.shape.str());
   }
-  inputs_[input]->gradient.add(gradient);
+  variable.gradient.add(gradient);
 }
 
 detail::GradientSum& detail::gradient_sum(Backward& backward, int input) {
-  return backward.inputs_[input]->gradient;
+  return backward.step_.inputs[input].variable->gradient;
 }
 
 Tape::Tape(Parameters& parameters, const TapeOptions& options) {
@@ -117,7 +119,7 @@ Tensor Tape::watch(const Tensor& input) {
   if (variable == nullptr || variable->tape != state_->id) {
     const auto own = state_->attach_variable(watched);
     if (state_->wants_gradient(input)) {  // a parameter, whose own sum may hold earlier losses
-      state_->steps.push_back({"watch", own, {TensorAccess::variable(input)}, [](Backward& pass) {
+      state_->steps.push_back({"watch", {own}, {{TensorAccess::variable(input)}}, [](Backward& pass) {
                                  pass.add(0, pass.gradient());
                                }});
     }

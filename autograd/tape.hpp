@@ -14,6 +14,7 @@ class Backward;
 
 namespace detail {
 struct TapeState;
+struct TapeStep;
 class GradientSum;
 /// For the built-in ops, which write in place. Only for a wanted input.
 GradientSum& gradient_sum(Backward& backward, int input);
@@ -84,12 +85,10 @@ class Backward {
  private:
   friend class Tape;
   friend detail::GradientSum& detail::gradient_sum(Backward& backward, int input);
-  Backward(Tensor gradient, const std::vector<std::shared_ptr<detail::Variable>>& inputs, const char* op)
-      : gradient_(std::move(gradient)), inputs_(inputs), op_(op) {}
+  Backward(Tensor gradient, const detail::TapeStep& step) : gradient_(std::move(gradient)), step_(step) {}
 
   Tensor gradient_;
-  const std::vector<std::shared_ptr<detail::Variable>>& inputs_;
-  const char* op_;
+  const detail::TapeStep& step_;
 };
 
 /// Makes an op: compute `result` from `inputs`, then return `record("name", result, {inputs}, rule)`. `op`

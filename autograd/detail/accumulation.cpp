@@ -36,7 +36,7 @@ void detail::note_other_models(const TapeState& tape, const std::vector<Tensor>&
   }
 }
 
-void detail::begin_accumulation(const TapeState& tape, const std::vector<TapeStep>& steps) {
+void detail::begin_accumulation(const TapeState& tape) {
   if (!tape.options.parameter_gradients) return;
   for (const auto& accumulation : tape.accumulations) {
     accumulation->loss_weight += tape.loss_weight;
@@ -45,15 +45,16 @@ void detail::begin_accumulation(const TapeState& tape, const std::vector<TapeSte
   }
   if (tape.loss_weight == 0) return;
   // In a GAN, the generator's loss leaves a gradient on the critic. The critic's step must not include it.
-  for (const TapeStep& step : steps) {
-    for (const auto& input : step.inputs) {
-      if (input != nullptr && input->is_stale) input->clear_gradient();
+  for (const TapeStep& step : tape.steps) {
+    for (const TapeOperand& input : step.inputs) {
+      if (input.variable != nullptr && input.variable->is_stale) input.variable->clear_gradient();
     }
   }
 }
 
 void detail::count_loss(const TapeState& tape, const TapeStep& step) {
-  for (const auto& input : step.inputs) {
+  for (const TapeOperand& operand : step.inputs) {
+    Variable* input = operand.variable.get();
     if (input != nullptr && input->is_parameter() && std::exchange(input->last_tape, tape.id) != tape.id)
       input->loss_weight += tape.loss_weight;
   }

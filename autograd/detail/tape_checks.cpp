@@ -65,7 +65,8 @@ void check_backward(const TapeState& tape, bool is_innermost, const Tensor& loss
 }
 
 void require_finite_gradients(const TapeStep& step) {
-  for (const auto& input : step.inputs) {
+  for (const TapeOperand& operand : step.inputs) {
+    const Variable* input = operand.variable.get();
     if (input != nullptr && !all_finite(input->gradient.read(input->shape, 1))) {
       throw Error("{}: the gradient of its input {} holds NaN or infinity{}", step.op, input->shape.str(),
                   step.location);

@@ -7,11 +7,16 @@
 
 namespace heed::detail {
 
+/// An input or the result of a recorded op.
+struct TapeOperand {
+  std::shared_ptr<Variable> variable;  // null where no gradient is wanted
+};
+
 /// One recorded op.
 struct TapeStep {
   const char* op;
-  std::shared_ptr<Variable> result;
-  std::vector<std::shared_ptr<Variable>> inputs;  // null where no gradient is wanted
+  TapeOperand result;
+  std::vector<TapeOperand> inputs;
   std::function<void(Backward&)> rule;
   std::string location{};  // in the model, with `check_finite`
 };
@@ -60,8 +65,8 @@ void require_finite_gradients(const TapeStep& step);
 void inherit_loss_weight(Tensor& result, const std::vector<Tensor>& inputs);
 /// Marks Parameters that the tape uses but does not train, so that their optimiser can explain the mistake.
 void note_other_models(const TapeState& tape, const std::vector<Tensor>& inputs);
-/// Counts the tape's loss for each Parameters, and clears the stale gradients that `steps` will add to.
-void begin_accumulation(const TapeState& tape, const std::vector<TapeStep>& steps);
+/// Counts the tape's loss for each Parameters, and clears the stale gradients that its steps will add to.
+void begin_accumulation(const TapeState& tape);
 /// Counts the tape's loss for each parameter among the step's inputs, unless an earlier step has.
 void count_loss(const TapeState& tape, const TapeStep& step);
 

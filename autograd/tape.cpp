@@ -31,10 +31,9 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
   if (tape != nullptr) note_other_models(*tape, inputs);
 
   if (is_recorded(inputs)) {
-    TapeStep step{op, {tape->attach_variable(result)}, {}, std::move(rule), std::move(location)};
+    TapeStep step{op, tape->result_operand(result), {}, std::move(rule), std::move(location)};
     step.inputs.reserve(inputs.size());
-    for (const Tensor& input : inputs)
-      step.inputs.push_back({tape->wants_gradient(input) ? TensorAccess::variable(input) : nullptr});
+    for (const Tensor& input : inputs) step.inputs.push_back(tape->input_operand(input));
     tape->steps.push_back(std::move(step));
   }
   detail::charge_time(op);
@@ -59,6 +58,7 @@ void Tape::backward(const Tensor& loss) {
     Variable& result = *step.result.variable;
     detail::GradientSum& sum = result.gradient;
     if (sum.is_absent()) continue;  // the loss does not depend on this result
+    require_unchanged(step);
     Backward backward(sum.is_dense() ? sum.dense() : sum.read(result.shape, 1), step);
     if (!result.is_watched) sum.clear();
     step.rule(backward);  // adds to the gradients of the inputs

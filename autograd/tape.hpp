@@ -51,7 +51,8 @@ class Tape {
   /// tape.
   void watch(Parameters& parameters);
   /// Adds the gradient of `loss`, times its weight, to the parameters, and frees what was recorded.
-  /// Throws if called twice, if `loss` is no scalar, or if this tape did not record it.
+  /// Throws if called twice, if `loss` is no scalar, if this tape did not record it, or if an input or result
+  /// of one of its ops has since been written to.
   void backward(const Tensor& loss);
   /// The gradient of the loss for a result of `watch`. Throws before `backward`, or for another tensor.
   Tensor gradient(const Tensor& watched) const;

@@ -29,6 +29,18 @@ bool is_only_masked(const Tensor& result, const std::vector<Tensor>& inputs) {
                              [&](float value) { return std::isfinite(value) || is_mask(value); });
 }
 
+bool was_written_to(const TapeOperand& operand) {
+  const std::shared_ptr<Storage> storage = operand.storage.lock();
+  return storage != nullptr && storage->version != operand.version;
+}
+
+[[noreturn]] void refuse_write(const TapeStep& step, const std::string& tensor, const char* when) {
+  throw Error(
+      "{}: {} was written to {}, so the gradient would be wrong; call backward before step(), assign() or "
+      "mutable_data(), and change a result only with ops, such as where()",
+      step.op, tensor, when);
+}
+
 }  // namespace
 
 std::string check_op(TapeState* tape, const char* op, const Tensor& result,
@@ -61,6 +73,20 @@ void check_backward(const TapeState& tape, bool is_innermost, const Tensor& loss
     throw Error(
         "backward: this tape did not record the loss: it was computed before the tape began, or depends on "
         "no watched input and no unfrozen parameter of the tape's Parameters");
+  }
+}
+
+void require_unchanged(const TapeStep& step) {
+  if (was_written_to(step.result)) refuse_write(step, "its result", "after the op ran");
+  for (int i = 0; i < std::ssize(step.inputs); ++i) {
+    const TapeOperand& input = step.inputs[i];
+    const Variable* variable = input.variable.get();
+    if (was_written_to(input)) {
+      const bool has_path = variable != nullptr && variable->is_parameter();
+      refuse_write(step, has_path ? variable->path : fmt::format("its input {}", i), "after the op ran");
+    }
+    if (variable != nullptr && variable->version != 0 && input.version > variable->version)
+      refuse_write(step, fmt::format("its input {}", i), "after another op made it");
   }
 }
 

@@ -10,6 +10,8 @@ namespace heed::detail {
 /// An input or the result of a recorded op.
 struct TapeOperand {
   std::shared_ptr<Variable> variable;  // null where no gradient is wanted
+  std::weak_ptr<Storage> storage{};    // weak, so that values which no rule needs are freed
+  std::uint64_t version = 0;           // of the values when the op ran
 };
 
 /// One recorded op.
@@ -45,6 +47,20 @@ struct TapeState {
                                     !variable->frozen && trains(*variable));
   }
 
+  TapeOperand input_operand(const Tensor& input) const {
+    if (!input.defined()) return {};
+    return {wants_gradient(input) ? TensorAccess::variable(input) : nullptr,
+            TensorAccess::shared_storage(input), TensorAccess::storage(input).version};
+  }
+
+  /// Gives an op's result a place for its gradient.
+  TapeOperand result_operand(Tensor& result) const {
+    TapeOperand operand{attach_variable(result), TensorAccess::shared_storage(result),
+                        TensorAccess::storage(result).version};
+    operand.variable->version = operand.version;
+    return operand;
+  }
+
   std::shared_ptr<Variable> attach_variable(Tensor& tensor) const {
     auto variable = std::make_shared<Variable>(Variable{.shape = tensor.shape(), .tape = id});
     TensorAccess::set_variable(tensor, variable);
@@ -58,6 +74,8 @@ struct TapeState {
 std::string check_op(TapeState* tape, const char* op, const Tensor& result,
                      const std::vector<Tensor>& inputs);
 void check_backward(const TapeState& tape, bool is_innermost, const Tensor& loss);
+/// A rule is right only for the values that its op saw.
+void require_unchanged(const TapeStep& step);
 void require_finite_gradients(const TapeStep& step);
 
 // accumulation.cpp: how the losses of several tapes add up, for one optimiser or several.

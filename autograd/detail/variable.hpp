@@ -60,8 +60,9 @@ struct Accumulation {
 struct Variable {
   Shape shape;
   GradientSum gradient;
-  std::uint64_t tape = 0;   // the tape that made it, or 0 for a parameter
-  bool is_watched = false;  // its gradient outlasts the backward pass
+  std::uint64_t tape = 0;     // the tape that made it, or 0 for a parameter
+  std::uint64_t version = 0;  // of its values when an op made them; 0 if none did
+  bool is_watched = false;    // its gradient outlasts the backward pass
 
   // The rest is for parameters.
   std::string path{};

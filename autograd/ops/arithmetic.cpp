@@ -136,7 +136,7 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
     return combine("where", kept, x, condition);
   };
   const Tensor y = combine("where", Binary::add, part(Binary::keep_if, a), part(Binary::keep_unless, b));
-  return record("where", y, {a, b}, [part, a = a.shape(), b = b.shape()](Backward& pass) {
+  return record("where", y, {a, b, detach(condition)}, [part, a = a.shape(), b = b.shape()](Backward& pass) {
     if (pass.wants(0)) pass.add(0, sum_to(part(Binary::keep_if, pass.gradient()), a));
     if (pass.wants(1)) pass.add(1, sum_to(part(Binary::keep_unless, pass.gradient()), b));
   });

@@ -70,8 +70,9 @@ struct LinearBackward {
     const Tensor& dy = pass.gradient();
     const Index rows = as_rows(dy).rows;
     const Index width = weight.shape()[0];
-    Tensor dz = derivatives.defined() ? derivatives : (mask.rate > 0 ? Tensor::empty(dy.shape()) : dy);
+    Tensor dz = derivatives.defined() || mask.rate == 0 ? derivatives : Tensor::empty(dy.shape());
     float* out = dz.mutable_data();
+    if (!dz.defined()) dz = dy;  // nothing follows the product, so nothing is written
     const Index grain = std::max<Index>(8, detail::row_grain(width));
     Tensor partial = Tensor::empty({kernels::ceil_divide(rows, grain), width});
     float* sums = pass.wants(2) ? partial.mutable_data() : nullptr;
@@ -86,7 +87,7 @@ struct LinearBackward {
       }
       if (mask.rate > 0) kernels::dropout(mask, first, from, out + first, count);
       if (sums != nullptr)
-        kernels::sum_rows(out + first, end - begin, width, sums + (begin / grain * width), width);
+        kernels::sum_rows(dz.data() + first, end - begin, width, sums + (begin / grain * width), width);
     });
     if (sums != nullptr) pass.add(2, detail::column_sums(sums, partial.shape()[0], width));
     return dz;

@@ -43,6 +43,7 @@ float* Storage::write() {
   packed.reset();
   int8.reset();
   is_unset = false;
+  ++version;
   return buffer_->data();
 }
 

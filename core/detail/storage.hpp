@@ -33,6 +33,7 @@ class Storage {
   std::shared_ptr<const kernels::PackedMatrix> packed;
   std::mutex packed_mutex;
   Precision precision = Precision::float32;  // unless it has `int8`
+  std::uint64_t version = 1;                 // goes up with each write
   bool is_unset = false;                     // of a parameter that was neither initialised nor written to
   std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values are made from, until they change
 
@@ -48,6 +49,7 @@ class Storage {
 /// The library's way into a tensor's private parts.
 struct TensorAccess {
   static Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
+  static const std::shared_ptr<Storage>& shared_storage(const Tensor& tensor) { return tensor.storage_; }
   static bool is_sole_owner(const Tensor& tensor) { return tensor.storage_.use_count() == 1; }
   static const std::shared_ptr<Variable>& variable(const Tensor& tensor) { return tensor.variable_; }
   static void set_variable(Tensor& tensor, std::shared_ptr<Variable> variable) {

@@ -235,6 +235,42 @@ BOOST_AUTO_TEST_CASE(an_op_inside_parallel_for_is_refused_rather_than_half_recor
   BOOST_CHECK_NO_THROW(exp(w));
 }
 
+BOOST_AUTO_TEST_CASE(a_write_between_forward_and_backward_is_refused_with_the_op) {
+  const auto refusal = [&](const std::function<Tensor()>& loss) { return error_of([&] { learn(loss); }); };
+  BOOST_TEST(refusal([&] {
+               const Tensor loss = sum(u * v);
+               v.assign(pair(0, 0));
+               return loss;
+             }).starts_with("multiply: v was written to"));
+  Tensor buffer = pair(1, 0);
+  BOOST_TEST(refusal([&] {
+               const Tensor chosen = where(buffer, u, v);
+               buffer.mutable_data()[0] = 0;
+               return sum(chosen);
+             }).starts_with("where: its input 2"));
+  BOOST_TEST(refusal([&] {
+               Tensor probabilities = softmax(u);
+               const Tensor shifted = probabilities + 1;
+               probabilities.mutable_data()[0] = 0;
+               return sum(detach(shifted) * v) + sum(probabilities);
+             }).starts_with("reshape: its input 0"));
+  BOOST_TEST(refusal([&] {  // no rule holds these values, so they are gone by the backward pass
+               Tensor masked = u + v;
+               masked.mutable_data()[0] = 0;
+               return sum(exp(masked));
+             })
+                 .starts_with("exp: its input 0"));
+}
+
+BOOST_AUTO_TEST_CASE(a_write_that_the_loss_does_not_depend_on_is_allowed) {
+  learn([&] {
+    Tensor shown = exp(v);
+    shown.mutable_data()[0] = 0;
+    return sum(u * v);
+  });
+  BOOST_TEST(close(gradient("u"), v));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace heed::test

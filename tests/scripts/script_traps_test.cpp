@@ -171,4 +171,13 @@ BOOST_AUTO_TEST_CASE(padding_and_pytorchs_ignored_label_are_answered_with_heeds_
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_step_between_forward_and_backward_is_refused, TwoLayers) {
+  optim::Sgd sgd(parameters);
+  backward();
+  Tape tape(parameters);
+  const Tensor stale = loss();
+  sgd.step();
+  BOOST_TEST(error_of([&] { tape.backward(stale); }).starts_with("linear: second/weight was written to"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

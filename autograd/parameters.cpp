@@ -66,6 +66,12 @@ bool Parameter::is_under(std::string_view scope) const {
   return scope.empty() || lies_under(path(), scope);
 }
 
+Tensor Parameter::value() const {
+  Tensor handle = value_;
+  TensorAccess::mark(handle).role = detail::ParameterMark::Role::fetched;
+  return handle;
+}
+
 Tensor Parameter::gradient() const {
   const detail::Variable& variable = detail::variable_of(*this);
   const detail::Accumulation& all = *variable.accumulation;
@@ -108,7 +114,9 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
   detail::Variable variable{.shape = shape, .path = path, .accumulation = set_->accumulation};
   if (!options.initialize && can_be_deferred(initializer)) variable.deferred = initializer;
   TensorAccess::set_variable(value, std::make_shared<detail::Variable>(std::move(variable)));
+  TensorAccess::mark(value).model = set_.get();
   set_->all.push_back(Parameter(value));
+  TensorAccess::mark(value).role = detail::ParameterMark::Role::declared;
   return value;
 }
 

@@ -40,8 +40,8 @@ class Parameter {
   const std::string& path() const;
   /// Whether the path is `scope` or lies under it. Every path lies under "".
   bool is_under(std::string_view scope) const;
-  /// The tensor that the modules hold.
-  Tensor value() const { return value_; }
+  /// The tensor that the modules hold. `assign` changes its values.
+  Tensor value() const;
   /// A copy of the gradient of the weighted mean of the losses since the last step; zeros if there is none.
   Tensor gradient() const;
   bool frozen() const;

@@ -49,7 +49,9 @@ void Archive::set(std::string_view path, Value value) {
   if (const auto* tensor = std::get_if<Tensor>(&value); tensor != nullptr && !tensor->defined()) {
     throw Error("archive: the tensor for {} is absent", detail::shown(path));
   }
-  entries_.insert_or_assign(std::string(path), std::move(value));
+  std::string own(path);  // `path` may point into the old entry
+  entries_.erase(own);    // a parameter's tensor cannot be assigned to
+  entries_.emplace(std::move(own), std::move(value));
 }
 
 void Archive::merge(const Archive& other, std::string_view group) {

@@ -18,6 +18,18 @@ Tensor::Tensor(const Shape& shape, const std::vector<float>& values) {
   std::ranges::copy(values, mutable_data());
 }
 
+void Tensor::check_replacement(const Tensor& other) const {
+  using Role = detail::ParameterMark::Role;
+  const bool is_last = variable_.use_count() == 2;  // the Parameters hold the other
+  if (mark_.role == Role::copy && !is_last) return;
+  if (!other.defined() || other.mark_.model == mark_.model || other.mark_.role == Role::declared) return;
+  throw Error(
+      "assignment: `weight = values` would replace a parameter {} by a tensor that is neither trained nor "
+      "saved; write "
+      "`weight.assign(values)`, or for one pass change a copy of the tensor or its module",
+      shape_.str());
+}
+
 Tensor Tensor::empty(const Shape& shape) {
   Tensor result = detail::TensorAccess::unallocated(shape);
   result.storage_->allocate();

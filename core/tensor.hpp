@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace heed {
@@ -15,6 +16,25 @@ namespace detail {
 class Storage;
 struct Variable;
 struct TensorAccess;
+
+/// Marks a handle to a parameter. A move passes the mark on, and a copy is only a `copy`.
+struct ParameterMark {
+  /// `Scope::parameter` gives a declared handle, and `Parameter::value` a fetched one.
+  enum class Role : char { copy, fetched, declared };
+
+  const void* model = nullptr;  // identifies the Parameters; null for any other tensor
+  Role role = Role::copy;
+
+  ParameterMark() = default;
+  ParameterMark(const ParameterMark& other) : model(other.model) {}
+  ParameterMark(ParameterMark&& other) noexcept
+      : model(std::exchange(other.model, nullptr)), role(std::exchange(other.role, Role::copy)) {}
+  ParameterMark& operator=(ParameterMark&& other) noexcept {
+    model = std::exchange(other.model, nullptr);
+    role = std::exchange(other.role, Role::copy);
+    return *this;
+  }
+};
 }  // namespace detail
 
 /// A reference-counted handle to contiguous, row-major float32 values. Copies share the values.
@@ -24,6 +44,25 @@ class Tensor {
   Tensor() = default;
   /// Copies `values`. Throws if their number does not fit the shape.
   Tensor(const Shape& shape, const std::vector<float>& values);
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) = default;
+  /// Points this handle at other values; `assign` changes the values themselves. A layer would thus lose its
+  /// parameter, so this throws for the handle that `Scope::parameter` or `Parameter::value` gave, and for a
+  /// parameter's last handle. Allowed are an absent tensor, a parameter of the same model, which ties the
+  /// two, and a newly declared one.
+  Tensor& operator=(const Tensor& other) {
+    if (this != &other) *this = Tensor(other);
+    return *this;
+  }
+  Tensor& operator=(Tensor&& other) noexcept(false) {
+    if (mark_.model != nullptr) check_replacement(other);
+    shape_ = other.shape_;
+    storage_ = std::move(other.storage_);
+    variable_ = std::move(other.variable_);
+    loss_weight_ = other.loss_weight_;
+    mark_ = std::move(other.mark_);
+    return *this;
+  }
 
   /// Values not yet set.
   static Tensor empty(const Shape& shape);
@@ -60,11 +99,13 @@ class Tensor {
 
  private:
   friend struct detail::TensorAccess;
+  void check_replacement(const Tensor& other) const;
 
   Shape shape_;
   std::shared_ptr<detail::Storage> storage_;
   std::shared_ptr<detail::Variable> variable_;  // where autograd keeps the gradient; null for a constant
   double loss_weight_ = -1;                     // negative for anything but a loss
+  detail::ParameterMark mark_;
 };
 
 namespace detail {

@@ -18,7 +18,7 @@ Linear::Linear(const Scope& scope, Index in, Index out, Bias with_bias)
                              init::uniform(1 / std::sqrt(static_cast<float>(std::max<Index>(in, 1))))),
              with_bias) {}
 
-Linear::Linear(const Scope& scope, const Tensor& tied_weight, Bias with_bias) : weight(tied_weight) {
+Linear::Linear(const Scope& scope, Tensor tied_weight, Bias with_bias) : weight(std::move(tied_weight)) {
   if (weight.rank() != 2)
     throw Error("Linear {}: weight {} must have two axes", scope.path(), weight.shape().str());
   if (with_bias == Bias::yes) bias = scope.parameter("bias", {weight.shape()[0]}, init::constant(0));

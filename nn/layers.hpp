@@ -18,7 +18,7 @@ struct Linear {
   Linear() = default;
   Linear(const Scope& scope, Index in, Index out, Bias with_bias = Bias::yes);
   /// Shares `tied_weight` with another module. Throws unless it has two axes.
-  Linear(const Scope& scope, const Tensor& tied_weight, Bias with_bias = Bias::yes);
+  Linear(const Scope& scope, Tensor tied_weight, Bias with_bias = Bias::yes);
 
   Tensor operator()(const Tensor& x, const LinearOptions& options = {}) const;
 };

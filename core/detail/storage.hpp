@@ -54,7 +54,9 @@ struct TensorAccess {
   static const std::shared_ptr<Variable>& variable(const Tensor& tensor) { return tensor.variable_; }
   static void set_variable(Tensor& tensor, std::shared_ptr<Variable> variable) {
     tensor.variable_ = std::move(variable);
+    tensor.mark_ = {};
   }
+  static ParameterMark& mark(Tensor& tensor) { return tensor.mark_; }
   static double loss_weight(const Tensor& tensor) { return tensor.loss_weight_; }
   static void set_loss_weight(Tensor& tensor, double weight) { tensor.loss_weight_ = weight; }
 

@@ -180,4 +180,50 @@ BOOST_FIXTURE_TEST_CASE(a_step_between_forward_and_backward_is_refused, TwoLayer
   BOOST_TEST(error_of([&] { tape.backward(stale); }).starts_with("linear: second/weight was written to"));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_layer_cannot_be_assigned_away_from_its_parameter, TwoLayers) {
+  const Tensor before = loss();
+  const Tensor values = Tensor::full({4, 3}, 7);
+  const auto refused = [](const std::function<void()>& assignment) {
+    return contains(error_of(assignment), "weight.assign(values)");
+  };
+  const nn::Linear spare = first;
+  TwoLayers teacher;
+  std::vector<nn::Embedding> only_copies{nn::Embedding(parameters.root() / "table", 4, 3)};
+  BOOST_TEST(refused([&] { first.weight = values; }));
+  BOOST_TEST(refused([&] { first.weight = first.weight - 0.1F * values; }));
+  BOOST_TEST(refused([&] { first = teacher.first; }));
+  BOOST_TEST(refused([&] { only_copies[0].weight = values; }));
+  BOOST_TEST(refused([&] {
+    Tensor weight = parameters.at("first/weight").value();
+    weight = weight - 0.1F * values;
+  }));
+  BOOST_TEST(identical(loss(), before));
+  first.weight.assign(values);
+  BOOST_TEST(identical(weights_of(parameters).tensor("first/weight"), values));
+}
+
+BOOST_FIXTURE_TEST_CASE(copies_may_be_changed_and_layers_tied_or_replaced, TwoLayers) {
+  const Tensor delta = parameters.root().parameter("delta", {4, 3}, init::constant(0));
+  {
+    Tape tape(parameters);
+    nn::Linear adapted = first;
+    adapted.weight = adapted.weight + delta;
+    tape.backward(sum(adapted(x)));
+  }
+  BOOST_TEST(close(parameters.at("delta").gradient(), Tensor::zeros({4, 3}) + sum(x, 0)));
+
+  std::swap(first, second);
+  BOOST_TEST(contains(error_of([&] { second.weight = x; }), "assign"));
+  std::swap(first, second);
+  first.weight = delta;
+  first.bias = {};
+  BOOST_TEST(all_zero(first(x)));
+  Parameters fresh;
+  second = nn::Linear(fresh.root(), 4, 1);
+  BOOST_TEST(identical(second.weight, fresh.at("weight").value()));
+  Archive weights = weights_of(parameters);
+  weights.set("delta", x);
+  BOOST_TEST(identical(weights.tensor("delta"), x));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -110,6 +110,7 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
                                             : TensorAccess::unallocated(shape);
   Tensor value = TensorAccess::view(TensorAccess::is_sole_owner(initial) ? initial : initial.clone(), shape);
   TensorAccess::storage(value).precision = options.precision;
+  TensorAccess::storage(value).is_exposed = false;  // the initialiser is done with it
   TensorAccess::storage(value).is_unset = !options.initialize && shape.size() > 0;
   detail::Variable variable{.shape = shape, .path = path, .accumulation = set_->accumulation};
   if (!options.initialize && can_be_deferred(initializer)) variable.deferred = initializer;

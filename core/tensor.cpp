@@ -55,7 +55,7 @@ const float* Tensor::data() const {
 }
 
 float* Tensor::mutable_data() {
-  return defined() ? storage_->write() : nullptr;
+  return defined() ? storage_->expose() : nullptr;
 }
 
 float Tensor::item() const {
@@ -90,7 +90,7 @@ void Tensor::assign(const Tensor& source) {
   if (source.shape_ != shape_) throw Error("assign: {} does not fit {}", source.shape_.str(), shape_.str());
   if (source.storage_ == storage_) return;
   const float* values = source.data();
-  float* target = mutable_data();
+  float* target = storage_->write();
   parallel_for(size(), copy_grain,
                [&](Index begin, Index end) { std::copy(values + begin, values + end, target + begin); });
   storage_->int8 = source.storage_->int8;

@@ -83,7 +83,7 @@ class Tensor {
   /// For reading.
   const float* data() const;
   std::span<const float> values() const { return {data(), static_cast<std::size_t>(size())}; }
-  /// For writing. Call it again after an op has read the tensor: the call drops any cached, packed copy.
+  /// For writing. From then on `linear` packs this weight anew for each prediction, which `assign` avoids.
   float* mutable_data();
   /// The value of a one-element tensor. Throws for any other.
   float item() const;

@@ -45,7 +45,7 @@ std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight, P
   detail::Storage& storage = detail::TensorAccess::storage(weight);
   const std::scoped_lock lock(storage.packed_mutex);
   if (storage.packed != nullptr && storage.packed->precision() == precision) return storage.packed;
-  if (is_recorded({weight})) return pack();
+  if (is_recorded({weight}) || (storage.is_exposed && precision != Precision::int8)) return pack();
   storage.packed = pack();
   return storage.packed;
 }

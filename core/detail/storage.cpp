@@ -47,6 +47,11 @@ float* Storage::write() {
   return buffer_->data();
 }
 
+float* Storage::expose() {
+  is_exposed.store(true, std::memory_order_relaxed);
+  return write();
+}
+
 bool Storage::borrow(Storage& source) {
   if (&source == this || (buffer_ != nullptr && buffer_ == source.buffer_)) return true;
   if (buffer_ != nullptr) return false;

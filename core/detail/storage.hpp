@@ -24,6 +24,8 @@ class Storage {
   }
   /// Copies borrowed values first, and drops the packed and int8 forms.
   float* write();
+  /// The same, for a caller who may keep the pointer and write through it at any time.
+  float* expose();
   /// Memory whose values are not set.
   void allocate();
   /// Shares the values of `source`, copy-on-write. False if this has memory already, which may be pointed to.
@@ -34,6 +36,7 @@ class Storage {
   std::mutex packed_mutex;
   Precision precision = Precision::float32;  // unless it has `int8`
   std::uint64_t version = 1;                 // goes up with each write
+  std::atomic<bool> is_exposed = false;      // if so, a packed copy could go stale unseen
   bool is_unset = false;                     // of a parameter that was neither initialised nor written to
   std::shared_ptr<const kernels::Int8Matrix> int8;  // what the values are made from, until they change
 
@@ -50,6 +53,8 @@ class Storage {
 struct TensorAccess {
   static Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
   static const std::shared_ptr<Storage>& shared_storage(const Tensor& tensor) { return tensor.storage_; }
+  /// As `mutable_data`, for a pointer that is dropped before any op reads the tensor.
+  static float* write(const Tensor& tensor) { return tensor.storage_->write(); }
   static bool is_sole_owner(const Tensor& tensor) { return tensor.storage_.use_count() == 1; }
   static const std::shared_ptr<Variable>& variable(const Tensor& tensor) { return tensor.variable_; }
   static void set_variable(Tensor& tensor, std::shared_ptr<Variable> variable) {

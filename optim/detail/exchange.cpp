@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/autograd/detail/variable.hpp>
 #include <heed/core/detail/collectives.hpp>
+#include <heed/core/detail/storage.hpp>
 #include <heed/core/profile.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/data_parallel.hpp>
@@ -133,8 +134,9 @@ void broadcast_weights(Parameters& parameters) {
   if (rank_count() == 1) return;
   std::vector<std::span<std::byte>> pieces;
   for (const Parameter& parameter : parameters.all()) {
-    Tensor value = parameter.value();
-    pieces.push_back(std::as_writable_bytes(std::span(value.mutable_data(), value.size())));
+    const Tensor value = parameter.value();
+    pieces.push_back(
+        std::as_writable_bytes(std::span(heed::detail::TensorAccess::write(value), value.size())));
   }
   collective::broadcast(pieces);
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/core/detail/storage.hpp>
 #include <heed/core/kernels/updates.hpp>
 #include <heed/core/threads.hpp>
 #include <heed/optim/detail/moving_average.hpp>
@@ -37,9 +38,9 @@ void MovingAverage::catch_up(Index begin, Index end, Index width, const float* w
   std::fill(clocks.begin() + begin, clocks.begin() + end, now);
 }
 
-void MovingAverage::read_into(Tensor weights, double now) const {
+void MovingAverage::read_into(const Tensor& weights, double now) const {
   const Rows table(weights.shape());
-  float* w = weights.mutable_data();
+  float* w = heed::detail::TensorAccess::write(weights);
   parallel_for(table.count, table.per_piece(), [&](Index begin, Index end) {
     for_equal_clocks(clocks, begin, end, now, [&](Index row, Index rows, float decay) {
       const Index offset = row * table.width;

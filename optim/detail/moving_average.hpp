@@ -35,7 +35,7 @@ struct MovingAverage {
   /// Brings rows [begin, end) up to date. `w` and `a` are all the weights and all of `values`.
   void catch_up(Index begin, Index end, Index width, const float* w, float* a, double now);
   /// Overwrites the weights with their average. The average stays as it is, so reading cannot alter a run.
-  void read_into(Tensor weights, double now) const;
+  void read_into(const Tensor& weights, double now) const;
 };
 
 }  // namespace heed::optim::detail

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
 #include <heed/core/profile.hpp>
 #include <heed/core/threads.hpp>
@@ -9,6 +10,7 @@
 namespace heed::optim::detail {
 
 using heed::detail::state_of;
+using heed::detail::TensorAccess;
 using heed::detail::variable_of;
 
 Updater::Updater(Parameters& parameters, UpdateRule rule) : parameters_(parameters), rule_(std::move(rule)) {
@@ -17,7 +19,7 @@ Updater::Updater(Parameters& parameters, UpdateRule rule) : parameters_(paramete
   rule_.validate();
   for (const Parameter& parameter : parameters.all()) {
     // A quantised model trains on in float32, its frozen parts too.
-    if (parameter.value().precision() == Precision::int8) parameter.value().mutable_data();
+    if (parameter.value().precision() == Precision::int8) TensorAccess::write(parameter.value());
   }
   const auto require_parameters = [&](const char* kind, const std::string& scope) {
     if (std::ranges::none_of(parameters.all(), [&](const Parameter& p) { return p.is_under(scope); }))
@@ -140,7 +142,7 @@ double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
 
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
   const AdamOptions& options = rule_.options;
-  Tensor value = update.parameter->value();
+  const Tensor value = update.parameter->value();
   ParameterState& own = *update.state;
   if (own.updates == 0 && averages()) own.average = MovingAverage::of(value, clock_);
 
@@ -153,7 +155,7 @@ void Updater::prepare(Update& update, float learning_rate, float gradient_scale)
   update.step = rule_.coefficients(++own.updates, learning_rate * group->learning_rate_factor,
                                    group->weight_decay.value_or(default_decay), gradient_scale);
   update.touched_rows_only = group->lazy && !update.gradient->is_dense();
-  update.w = value.mutable_data();
+  update.w = TensorAccess::write(value);
   if (update.touched_rows_only) {
     own.moments.cover(rule_, value.shape(), update.gradient->rows());
   } else {
@@ -238,7 +240,7 @@ void Updater::swap_in_average() {
 void Updater::swap_out_average() noexcept {
   if (--average_users_ > 0) return;
   for (const auto& [i, raw] : raw_weights_)
-    std::ranges::copy(raw.values(), parameters_.all()[i].value().mutable_data());
+    std::ranges::copy(raw.values(), TensorAccess::write(parameters_.all()[i].value()));
   raw_weights_.clear();
 }
 

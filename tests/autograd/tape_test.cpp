@@ -223,6 +223,10 @@ BOOST_AUTO_TEST_CASE(a_changed_weight_is_seen_by_the_next_call) {
   check();
   reshape(weight, {1024}).mutable_data()[0] += 5;
   check();
+  float* kept = weight.mutable_data();
+  check();
+  kept[99] += 5;
+  check();
 }
 
 BOOST_AUTO_TEST_CASE(an_op_inside_parallel_for_is_refused_rather_than_half_recorded) {

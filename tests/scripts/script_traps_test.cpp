@@ -1,5 +1,6 @@
 // What a researcher's script does with several models or optimisers gives the expected result, or an error.
 #include <boost/test/unit_test.hpp>
+#include <heed/core/detail/storage.hpp>
 #include <heed/heed.hpp>
 #include <support/support.hpp>
 #include <support/tensors.hpp>
@@ -224,6 +225,17 @@ BOOST_FIXTURE_TEST_CASE(copies_may_be_changed_and_layers_tied_or_replaced, TwoLa
   Archive weights = weights_of(parameters);
   weights.set("delta", x);
   BOOST_TEST(identical(weights.tensor("delta"), x));
+}
+
+BOOST_FIXTURE_TEST_CASE(training_leaves_a_weight_its_packed_copy, TwoLayers) {
+  optim::Adam adam(parameters, {.average_decay = 0.9F});
+  backward();
+  adam.step();
+  const optim::AveragedWeights averaged(adam);
+  second.weight.mutable_data();
+  loss();
+  BOOST_TEST((detail::TensorAccess::storage(first.weight).packed != nullptr));
+  BOOST_TEST((detail::TensorAccess::storage(second.weight).packed == nullptr));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

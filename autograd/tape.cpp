@@ -97,6 +97,7 @@ Tape::Tape(Parameters& parameters, const TapeOptions& options) {
       TapeState{.options = options, .id = ++tapes_made, .noise = noise, .outer = innermost_tape});
   watch(parameters);
   innermost_tape = state_.get();
+  detail::tape_hooks = &detail::hooks_for_core;
 }
 
 NoTape::NoTape() : tape_(none_, {.dropout = false}) {

@@ -7,8 +7,15 @@
 
 namespace heed {
 namespace {
+
 constexpr Index copy_grain = 1 << 16;
+
+bool is_on_tape(const Tensor& tensor) {
+  return detail::TensorAccess::variable(tensor) != nullptr && detail::tape_hooks != nullptr &&
+         detail::tape_hooks->is_recorded(tensor);
 }
+
+}  // namespace
 
 Tensor::Tensor(const Shape& shape, const std::vector<float>& values) {
   if (std::ssize(values) != shape.size()) {
@@ -81,13 +88,19 @@ float Tensor::at(std::initializer_list<Index> position) const {
 Tensor Tensor::clone() const {
   if (!defined()) return {};
   Tensor result = empty(shape_);
-  result.assign(*this);
-  return result;
+  result.assign(detail::TensorAccess::view(*this, shape_));
+  return is_on_tape(*this) ? detail::tape_hooks->record_clone(result, *this) : result;
 }
 
 void Tensor::assign(const Tensor& source) {
   if (!defined() || !source.defined()) throw Error("assign: a tensor is absent");
   if (source.shape_ != shape_) throw Error("assign: {} does not fit {}", source.shape_.str(), shape_.str());
+  if (is_on_tape(source)) {
+    throw Error(
+        "assign: a tape is recording the source {}, whose gradient would be cut; write `target = source` to "
+        "keep it, or `target.assign(detach(source))` to copy only the values",
+        shape_.str());
+  }
   if (source.storage_ == storage_) return;
   const float* values = source.data();
   float* target = storage_->write();

@@ -90,9 +90,9 @@ class Tensor {
   /// One element, as in `at({row, column})`. Throws when out of range.
   float at(std::initializer_list<Index> position) const;
 
-  /// The same values in memory of their own, unknown to any tape.
+  /// The same values in memory of their own. Under a tape, the gradient flows through.
   Tensor clone() const;
-  /// Overwrites the values, for every handle. Throws if the shapes differ.
+  /// Overwrites the values, for every handle. Throws if the shapes differ, or a tape is recording `source`.
   void assign(const Tensor& source);
   /// All values with four decimals, a row a line. `fmt::print("{}", tensor)` is easier to read.
   std::string str() const;

@@ -68,6 +68,14 @@ struct TapeState {
   }
 };
 
+/// What `Tensor::clone` and `Tensor::assign` ask of a tape.
+inline constexpr TapeHooks hooks_for_core{
+    .is_recorded = [](const Tensor& tensor) { return heed::is_recorded({tensor}); },
+    .record_clone =
+        [](const Tensor& copy, const Tensor& source) {
+          return record("clone", copy, {source}, [](Backward& pass) { pass.add(0, pass.gradient()); });
+        }};
+
 // tape_checks.cpp: each throws on misuse, or on values that are not finite.
 
 /// `tape` may be null. Returns the op's `TapeStep::location`.

@@ -49,6 +49,13 @@ class Storage {
   std::mutex buffer_mutex_;
 };
 
+/// How `clone` and `assign` reach the tape, which core does not know. A thread's first Tape sets it.
+struct TapeHooks {
+  bool (*is_recorded)(const Tensor& tensor);
+  Tensor (*record_clone)(const Tensor& copy, const Tensor& source);
+};
+inline thread_local const TapeHooks* tape_hooks = nullptr;
+
 /// The library's way into a tensor's private parts.
 struct TensorAccess {
   static Storage& storage(const Tensor& tensor) { return *tensor.storage_; }
@@ -74,7 +81,8 @@ struct TensorAccess {
   }
   /// As `assign`, but an unallocated target borrows the values.
   static void load(Tensor target, const Tensor& source) {
-    if (target.shape_ != source.shape_ || !target.storage_->borrow(*source.storage_)) target.assign(source);
+    if (target.shape_ != source.shape_ || !target.storage_->borrow(*source.storage_))
+      target.assign(view(source, source.shape_));
   }
 
   /// A constant that shares the values, under a shape of the same size.

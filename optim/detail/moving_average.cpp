@@ -28,7 +28,7 @@ double MovingAverage::tick(Index step, float decay) {
 }
 
 MovingAverage MovingAverage::of(const Tensor& weights, double now) {
-  return {.values = weights.clone(), .clocks = std::vector<double>(Rows(weights.shape()).count, now)};
+  return {.values = detach(weights).clone(), .clocks = std::vector<double>(Rows(weights.shape()).count, now)};
 }
 
 void MovingAverage::catch_up(Index begin, Index end, Index width, const float* w, float* a, double now) {

@@ -228,7 +228,7 @@ void Updater::swap_in_average() {
     std::vector<std::pair<std::size_t, Tensor>>
         raw;  // all copied first: running out of memory changes nothing
     for (std::size_t i = 0; i < states_.size(); ++i) {
-      if (states_[i].updates > 0) raw.emplace_back(i, parameters_.all()[i].value().clone());
+      if (states_[i].updates > 0) raw.emplace_back(i, detach(parameters_.all()[i].value()).clone());
     }
     raw_weights_ = std::move(raw);
     for (const auto& [i, unused] : raw_weights_)

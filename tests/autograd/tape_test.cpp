@@ -69,10 +69,30 @@ BOOST_AUTO_TEST_CASE(a_tape_can_leave_the_parameters_alone) {
   BOOST_TEST(close(gradient("u"), pair(1, 1)));
 }
 
-BOOST_AUTO_TEST_CASE(no_gradient_passes_a_detached_or_cloned_tensor) {
-  learn([&] { return sum(u * detach(u * v) + v.clone()); });
+BOOST_AUTO_TEST_CASE(a_gradient_passes_a_clone_but_not_a_detached_tensor) {
+  learn([&] { return sum(u * detach(u * v) + 2 * v.clone()); });
   BOOST_TEST(close(gradient("u"), pair(3, 10)));
-  BOOST_TEST(all_zero(gradient("v")));
+  BOOST_TEST(close(gradient("v"), pair(2, 2)));
+}
+
+BOOST_AUTO_TEST_CASE(assign_refuses_to_cut_a_gradient) {
+  Tensor kept = pair(0, 0);
+  Tape tape(parameters);
+  const Tensor product = u * v;
+  BOOST_TEST(contains(error_of([&] { kept.assign(product); }), "assign(detach(source))"));
+  kept.assign(detach(product));
+  tape.backward(sum(product));
+  u.assign(u - kept);  // the tape no longer records
+  BOOST_TEST(close(u, pair(-2, -8)));
+}
+
+BOOST_AUTO_TEST_CASE(an_op_of_ones_own_may_start_from_a_clone) {
+  learn([&] {
+    Tensor y = u.clone();
+    y.mutable_data()[0] = 0;
+    return sum(record("mask", y, {u}, [](Backward& pass) { pass.add(0, pass.gradient() * pair(0, 1)); }));
+  });
+  BOOST_TEST(close(gradient("u"), pair(0, 1)));
 }
 
 BOOST_AUTO_TEST_CASE(a_branch_that_the_loss_does_not_use_adds_nothing) {

@@ -160,7 +160,7 @@ Tensor attention(const Tensor& qkv, const Lengths& lengths, const AttentionOptio
 /// least as many keys as queries.
 Tensor cross_attention(const Tensor& q, const Tensor& k, const Tensor& v, const Lengths& query_lengths,
                        const Lengths& key_lengths, const AttentionOptions& options = {});
-/// The weights that `attention` uses, as constants: `[heads, queries, keys]` for each sequence.
+/// The weights that `attention` uses: `[heads, queries, keys]` for each sequence.
 std::vector<Tensor> attention_weights(const Tensor& q, const Tensor& k, const Lengths& lengths,
                                       const AttentionOptions& options = {});
 /// The same for `cross_attention`.

@@ -197,7 +197,9 @@ Tensor Crf::marginals(const Tensor& scores, const Lengths& lengths) const {
         require_possible(chain.sum(scores.data() + first, lengths[i], nullptr, 1, out + first, nullptr), i);
     }
   });
-  return result;
+  return record("marginals", result, {scores, transitions}, [](Backward& /*pass*/) {
+    throw Error("crf: the marginals have no gradient; use `loss`, or detach() them");
+  });
 }
 
 }  // namespace heed::nn

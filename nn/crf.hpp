@@ -20,7 +20,8 @@ struct Crf {
   Tensor loss(const Tensor& scores, const Ids& tags, const Lengths& lengths) const;
   /// The tags of the best sequences.
   Ids decode(const Tensor& scores, const Lengths& lengths) const;
-  /// The probability of each tag at each token, over all sequences, as a constant: `[tokens, tags]`.
+  /// The probability of each tag at each token, over all sequences: `[tokens, tags]`. They have no gradient,
+  /// so `backward` throws if the loss depends on them.
   Tensor marginals(const Tensor& scores, const Lengths& lengths) const;
 };
 

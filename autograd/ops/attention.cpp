@@ -240,10 +240,34 @@ Tensor attend_separate(const char* op, const Tensor& q, const Tensor& k, const T
                 });
 }
 
+/// The weights are what attention gives if the value of key j is the one-hot vector j. That has a gradient.
+std::vector<Tensor> recorded_weights(const char* op, const Tensor& q, const Tensor& k, const Lengths& queries,
+                                     const Lengths& keys, const AttentionOptions& options) {
+  const Index longest = std::max<Index>(keys.longest(), 1);
+  const Index key_heads = key_heads_of(options);
+  Tensor one_hot = Tensor::zeros({keys.total(), key_heads * longest});
+  float* row = one_hot.mutable_data();
+  for (Index i = 0; i < keys.size(); ++i) {
+    for (Index key = 0; key < keys[i]; ++key) {
+      for (Index head = 0; head < key_heads; ++head, row += longest) row[key] = 1;
+    }
+  }
+  const Tensor all = reshape(attend_separate(op, q, k, one_hot, queries, keys, options),
+                             {queries.total(), options.heads, longest});
+  std::vector<Tensor> weights;
+  weights.reserve(queries.size());
+  for (Index i = 0; i < queries.size(); ++i)
+    weights.push_back(
+        transpose(slice(slice(all, 0, queries.start(i), queries.start(i + 1)), 2, 0, keys[i]), 0, 1));
+  return weights;
+}
+
 std::vector<Tensor> weights_of_heads(const char* op, const Tensor& q, const Tensor& k, const Lengths& queries,
                                      const Lengths& keys, const AttentionOptions& options) {
   BatchAttention batch(op, {Columns::all_of(op, q, queries), Columns::all_of(op, k, keys), {k, keys, 0, 0}},
                        options);
+  if (is_recorded({q, k, options.relative_bias, options.bias}))
+    return recorded_weights(op, q, k, queries, keys, options);
   std::vector<Tensor> weights;
   std::vector<float*> destinations;
   destinations.reserve(queries.size());

@@ -238,4 +238,22 @@ BOOST_FIXTURE_TEST_CASE(training_leaves_a_weight_its_packed_copy, TwoLayers) {
   BOOST_TEST((detail::TensorAccess::storage(second.weight).packed == nullptr));
 }
 
+BOOST_AUTO_TEST_CASE(a_penalty_on_attention_weights_trains_and_one_on_marginals_is_refused) {
+  Parameters parameters;
+  const nn::AttentionHead head(parameters.root() / "head", 4, 4);
+  const nn::Crf crf(parameters.root() / "crf", 4);
+  const Tensor x = Random(1).normal({5, 4});
+  const auto gradient_of = [&](const std::function<Tensor()>& weights) {
+    parameters.clear_gradients();
+    Tape tape(parameters);
+    tape.backward(sum(pow(weights(), 2)));
+    return parameters.at("head/query/weight").gradient();
+  };
+  const Tensor by_hand =
+      gradient_of([&] { return softmax(matmul(head.query(x), transpose(head.key(x))) / 2); });
+  BOOST_TEST(!all_zero(by_hand));
+  BOOST_TEST(close(gradient_of([&] { return head.weights(x, {5})[0]; }), by_hand));
+  BOOST_TEST(contains(error_of([&] { gradient_of([&] { return crf.marginals(x, {5}); }); }), "no gradient"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -13,8 +13,11 @@ class GradientCheck {
   explicit GradientCheck(float tolerance) : tolerance_(tolerance) {}
   explicit operator bool() const { return worst_error <= tolerance_; }
 
-  float worst_error = 0;  // |analytic − numeric| / max(1, |analytic|, |numeric|)
-  std::string message;    // names the input and element of the worst error, with both values
+  /// |taped − numeric| / max(|taped|, |numeric|), less what the finite differences cannot resolve. An element
+  /// that is near 0 is measured against 1% of a typical one.
+  float worst_error = 0;
+  /// Names the input and element of the worst error, with both values.
+  std::string message;
 
  private:
   float tolerance_;

@@ -112,6 +112,38 @@ BOOST_AUTO_TEST_CASE(the_checker_leaves_inputs_and_parameters_alone) {
   BOOST_TEST(all_zero(parameters.at("w").gradient()));
 }
 
+BOOST_AUTO_TEST_CASE(the_checker_sees_a_wrong_rule_however_small_the_gradient) {
+  const Inputs at{Random(1).normal({20, 20}), Random(2).normal({20, 20})};
+  // The offset puts each element's effect below the rounding of the loss.
+  for (const auto& [scale, offset] : {std::pair(1.0F, 0.0F), {1e-6F, 0.0F}, {1.0F, 2000.0F}}) {
+    for (const float flaw : {1.0F, -1.0F, 2.0F}) {
+      const auto loss = [&, scale = scale, offset = offset](const Inputs& x) {
+        return (scale * mean(times_square(x[0], x[1], Tensor::scalar(flaw)))) + offset;
+      };
+      const GradientCheck check = check_gradients(loss, at);
+      BOOST_TEST(static_cast<bool>(check) == (flaw == 1),
+                 scale << " " << offset << " " << flaw << " " << check.message);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_checker_passes_right_gradients_that_are_zero_or_pass_many_ops) {
+  const auto passes = [](const std::function<Tensor(const Inputs&)>& function, const Inputs& at) {
+    const GradientCheck check = check_gradients(function, at);
+    return check ? Verdict(true) : failure(check.message);
+  };
+  BOOST_TEST(passes([](const Inputs& x) { return pow(x[0], 3); }, {Tensor::zeros({2})}));
+  for (int seed = 0; seed < 10; ++seed) {
+    Random random(seed);
+    const auto loss = [](const Inputs& x) {  // the last input shifts all keys alike, which changes nothing
+      const Tensor hidden = layer_norm(gelu(linear(x[0], x[1])), x[2], x[2]);
+      return cross_entropy(attention(hidden, hidden + x[3], hidden, {2, 3}), {0, 1, 2, 3, no_label});
+    };
+    BOOST_TEST(
+        passes(loss, {random.normal({5, 3}), random.normal({4, 3}), random.normal({4}), random.normal({4})}));
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace heed::test

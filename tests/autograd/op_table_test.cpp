@@ -146,6 +146,20 @@ Verdict has_slope(const Tensor& gradient, const Slope& slope) {
   return failure(fmt::format("input {} has slope {}, not {}", slope.input, rate, slope.rate));
 }
 
+/// No tolerance may be so wide that a small gradient passes whatever it is. One of mere rounding is exempt.
+Verdict would_show_a_wrong_sign(const Tensors& gradients, const std::vector<Slope>& slopes) {
+  for (std::size_t input = 0; input < gradients.size(); ++input) {
+    const Tensor negated = -gradients[input];
+    const auto shows = [&](const Slope& slope) { return slope.input == input && !has_slope(negated, slope); };
+    const auto is_zero = [&](const Slope& slope) {
+      return slope.input != input || std::abs(slope.rate) < 1e-7;
+    };
+    if (std::ranges::none_of(slopes, shows) && !std::ranges::all_of(slopes, is_zero))
+      return failure(fmt::format("input {} would pass with either sign", input));
+  }
+  return true;
+}
+
 /// Runs `check` on every row. An exception fails that row alone.
 void for_each_trial(const std::function<void(const Trial&)>& check) {
   static const std::vector<Trial> trials(op_cases().begin(), op_cases().end());
@@ -185,6 +199,7 @@ BOOST_AUTO_TEST_CASE(values_and_gradients_match_double_precision_on_every_vector
     const Array predicted = evaluate(trial.row.expected, trial.exact_inputs());
     const Array trained = trial.expected_in_training(trial.exact_inputs());
     const auto slopes = central_differences(trial);
+    BOOST_TEST(would_show_a_wrong_sign(trial.train().gradients, slopes));
     for_each_target([&] {
       BOOST_TEST(agrees(evaluate(trial.row.actual, trial.inputs), predicted));
       const Computed computed = trial.train();
@@ -216,7 +231,7 @@ BOOST_AUTO_TEST_CASE(a_gradient_is_the_same_when_the_other_inputs_are_constants)
     const Computed all = trial.train();
     for (std::size_t i = 0; i < trial.inputs.size(); ++i) {
       BOOST_TEST_INFO("input " << i);
-      BOOST_TEST(close(trial.train(i).gradients[0], all.gradients[i]));
+      BOOST_TEST(agrees(trial.train(i).gradients[0], Array(all.gradients[i])));
     }
   });
 }

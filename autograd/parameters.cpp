@@ -181,6 +181,7 @@ void Parameters::freeze(std::string_view scope, bool frozen) {
 void Parameters::clear_gradients() {
   for (const Parameter& parameter : all()) detail::variable_of(parameter).clear_gradient();
   set_->accumulation->loss_weight = 0;
+  set_->accumulation->kind = detail::LossKind::none;
   set_->accumulation->is_stepped_by_scope = false;
 }
 

@@ -43,8 +43,8 @@ Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
 void Tape::backward(const Tensor& loss) {
   TapeState& tape = *state_;
   check_backward(tape, &tape == innermost_tape, loss);
-  tape.loss_weight = loss_weight(loss);
-  begin_accumulation(tape);
+  tape.loss_weight = detail::backward_weight(loss);
+  begin_accumulation(tape, loss);
   tape.backward_started = true;
   if (tape.loss_weight == 0) return tape.steps.clear();
 

@@ -105,7 +105,9 @@ std::optional<Random> training_noise();
 /// The same values, as a constant.
 Tensor detach(const Tensor& x);
 
-/// How many items a mean loss stands for: 1 unless a loss op or `with_loss_weight` said otherwise.
+/// How many items a mean loss stands for: 1 unless a loss op or `with_loss_weight` said otherwise. The losses
+/// of one step must all have been given a weight, or none. A term that is added to a loss of no items still
+/// trains.
 double loss_weight(const Tensor& loss);
 /// Throws if `weight` is negative or not finite.
 Tensor with_loss_weight(const Tensor& loss, double weight);

@@ -9,7 +9,20 @@ namespace heed {
 
 using detail::TensorAccess;
 
+namespace {
+
+// What a tensor has in place of a weight.
+constexpr double unweighted = -1;             // it was made from general ops
+constexpr double only_unweighted_terms = -2;  // it is a loss of no items, plus such a term
+
+}  // namespace
+
 double loss_weight(const Tensor& loss) {
+  const double weight = TensorAccess::loss_weight(loss);
+  return weight == unweighted ? 1 : std::max(weight, 0.0);
+}
+
+double detail::backward_weight(const Tensor& loss) {
   const double weight = TensorAccess::loss_weight(loss);
   return weight < 0 ? 1 : weight;
 }
@@ -24,9 +37,14 @@ Tensor with_loss_weight(const Tensor& loss, double weight) {
 
 void detail::inherit_loss_weight(Tensor& result, const std::vector<Tensor>& inputs) {
   if (result.size() != 1 || TensorAccess::loss_weight(result) >= 0) return;
-  double weight = -1;
-  for (const Tensor& input : inputs) weight = std::max(weight, TensorAccess::loss_weight(input));
-  TensorAccess::set_loss_weight(result, weight);
+  double weight = unweighted;
+  bool has_unweighted_term = false;
+  for (const Tensor& input : inputs) {
+    const double own = TensorAccess::loss_weight(input);
+    weight = std::max(weight, own == only_unweighted_terms ? 0 : own);
+    has_unweighted_term = has_unweighted_term || (own < 0 && TensorAccess::variable(input) != nullptr);
+  }
+  TensorAccess::set_loss_weight(result, weight == 0 && has_unweighted_term ? only_unweighted_terms : weight);
 }
 
 void detail::note_other_models(const TapeState& tape, const std::vector<Tensor>& inputs) {
@@ -36,9 +54,19 @@ void detail::note_other_models(const TapeState& tape, const std::vector<Tensor>&
   }
 }
 
-void detail::begin_accumulation(const TapeState& tape) {
+void detail::begin_accumulation(const TapeState& tape, const Tensor& loss) {
   if (!tape.options.parameter_gradients) return;
+  const LossKind kind = TensorAccess::loss_weight(loss) < 0 ? LossKind::unweighted : LossKind::weighted;
   for (const auto& accumulation : tape.accumulations) {
+    if (tape.loss_weight == 0 || accumulation->kind == LossKind::none || accumulation->kind == kind) continue;
+    throw Error(
+        "backward: one loss of this step is a mean over items, and another is made from general ops and "
+        "would count as a "
+        "single item; add a penalty to the loss on the same tape, or give each loss its weight with "
+        "with_loss_weight");
+  }
+  for (const auto& accumulation : tape.accumulations) {
+    if (tape.loss_weight > 0) accumulation->kind = kind;
     accumulation->loss_weight += tape.loss_weight;
     accumulation->last_optimizer = 0;
     accumulation->other_tape = 0;

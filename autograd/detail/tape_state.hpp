@@ -92,7 +92,8 @@ void inherit_loss_weight(Tensor& result, const std::vector<Tensor>& inputs);
 /// Marks Parameters that the tape uses but does not train, so that their optimiser can explain the mistake.
 void note_other_models(const TapeState& tape, const std::vector<Tensor>& inputs);
 /// Counts the tape's loss for each Parameters, and clears the stale gradients that its steps will add to.
-void begin_accumulation(const TapeState& tape);
+/// Throws if the loss and an earlier one of the same step are of different kinds.
+void begin_accumulation(const TapeState& tape, const Tensor& loss);
 /// Counts the tape's loss for each parameter among the step's inputs, unless an earlier step has.
 void count_loss(const TapeState& tape, const TapeStep& step);
 

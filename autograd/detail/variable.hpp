@@ -47,10 +47,17 @@ class GradientSum {
   Index width_ = 0;
 };
 
+/// Whether a loss says how many items it is the mean of.
+enum class LossKind { none, weighted, unweighted };
+
+/// What a loss weighs in its backward pass: its `loss_weight`, or 1 if it has no items but some other term.
+double backward_weight(const Tensor& loss);
+
 /// The backward passes that have added to the gradients of one Parameters since its last optimiser step.
 struct Accumulation {
   /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
   double loss_weight = 0;
+  LossKind kind = LossKind::none;             // of the losses since any optimiser's step
   bool is_stepped_by_scope = false;           // if so, each parameter's own `loss_weight` applies instead
   std::uint64_t last_optimizer = 0;           // that has stepped since the latest backward pass, or 0
   std::atomic<std::uint64_t> other_tape = 0;  // a tape that has since used the parameters as constants, or 0

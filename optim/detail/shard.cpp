@@ -63,9 +63,8 @@ BatchLoss total_loss(const BatchLoss& own) {
   }
 }
 
-BatchLoss loss_of(const Objective::Result& result) {
+BatchLoss loss_of(const Objective::Result& result, double weight) {
   const double loss = result.loss.item();
-  const double weight = loss_weight(result.loss);
   return {.loss_sum = weight * loss, .loss_weight = weight, .unweighted_sum = loss, .tokens = result.tokens};
 }
 
@@ -73,7 +72,7 @@ BatchLoss train_on_whole_batch(Parameters& parameters, const Objective& objectiv
   Tape tape(parameters);
   const Objective::Result result = objective.forward(epoch, i, 0, 1);
   tape.backward(result.loss);
-  return loss_of(result);
+  return loss_of(result, heed::detail::backward_weight(result.loss));
 }
 
 BatchLoss train_on_shard(Parameters& parameters, const Objective& objective, Index epoch, Index i) {
@@ -83,10 +82,10 @@ BatchLoss train_on_shard(Parameters& parameters, const Objective& objective, Ind
   if (result.tokens == 0) return total_loss({});
   if (result.loss.size() != 1 || loss_weight(result.loss) > 0) {
     tape.backward(result.loss);
-    return total_loss(loss_of(result));
+    return total_loss(loss_of(result, loss_weight(result.loss)));
   }
   // The shard has no labels. One process would give its rows a gradient of zero, which moves a lazy table.
-  const BatchLoss all = total_loss(loss_of(result));
+  const BatchLoss all = total_loss(loss_of(result, 0));
   if (all.loss_weight > 0) {
     const double weight = state_of(parameters).accumulation->loss_weight;
     tape.backward(with_loss_weight(result.loss * 0.0F, 1));
@@ -109,9 +108,10 @@ Tensor across_ranks(const Tensor& mean) {
 
 BatchLoss detail::forward_backward(Parameters& parameters, const Objective& objective, Index epoch, Index i) {
   if (rank_count() == 1) return train_on_whole_batch(parameters, objective, epoch, i);
-  if (const BatchLoss losses = train_on_shard(parameters, objective, epoch, i); losses.tokens > 0)
+  if (const BatchLoss losses = train_on_shard(parameters, objective, epoch, i); losses.loss_weight > 0)
     return losses;
-  // Every shard was empty. A batch without tokens may still have labels, so rank 0 takes it whole.
+  // No shard had labels. The batch may have some without tokens, or the loss another term, so rank 0 takes it
+  // whole.
   return total_loss(this_rank() == 0 ? train_on_whole_batch(parameters, objective, epoch, i) : BatchLoss{});
 }
 

@@ -51,6 +51,7 @@ std::optional<std::string> Updater::manual_step() {
     variable_of(*update.parameter).last_optimizer = id_;
   }
   accumulation.last_optimizer = id_;
+  accumulation.kind = heed::detail::LossKind::none;
   accumulation.is_stepped_by_scope = has_scopes;
   for (const Parameter& parameter : parameters_.all()) variable_of(parameter).is_stale = !holds(parameter);
   if (!has_scopes) parameters_.clear_gradients();

@@ -295,6 +295,27 @@ BOOST_AUTO_TEST_CASE(a_write_that_the_loss_does_not_depend_on_is_allowed) {
   BOOST_TEST(close(gradient("u"), v));
 }
 
+BOOST_AUTO_TEST_CASE(a_penalty_on_a_tape_of_its_own_is_refused_in_either_order) {
+  const std::function<Tensor()> of_items = [&] { return squared_error(u, pair(0, 0)); };
+  const std::function<Tensor()> penalty = [&] { return sum(v * v); };
+  for (const auto& [first, second] : {std::pair(of_items, penalty), std::pair(penalty, of_items)}) {
+    parameters.clear_gradients();
+    learn(first);
+    BOOST_TEST(contains(error_of([&, loss = second] { learn(loss); }), "on the same tape"));
+  }
+  BOOST_TEST(close(gradient("v"), 2 * v));
+}
+
+BOOST_AUTO_TEST_CASE(a_term_beside_a_loss_without_labels_counts) {
+  const auto unlabelled = [&] { return cross_entropy(reshape(u, {1, 2}), {no_label}); };
+  learn([&] { return 0.5F * (unlabelled() + sum(v * v)) + unlabelled(); });
+  BOOST_TEST(close(gradient("v"), v));
+  parameters.clear_gradients();
+  learn([&] { return 0.5F * unlabelled(); });  // alone it still weighs nothing
+  learn([&] { return squared_error(u, pair(0, 0)); });
+  BOOST_TEST(close(gradient("u"), u));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace heed::test

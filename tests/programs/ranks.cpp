@@ -127,6 +127,14 @@ Archive learn(const std::string& folder) {
   };
   seen.merge(two_terms.train(), "two_terms");
 
+  // A penalty counts in shards without labels, and in every third step no shard has any.
+  Run penalised;
+  penalised.on_loss = [&](const Tensor& of_words, const datasets::Batch& /*batch*/) {
+    const Tensor penalty = sum(pow(penalised.head.weight, 2));
+    return (penalised.step() % 3 == 0 ? with_loss_weight(0 * of_words, 0) : of_words) + penalty;
+  };
+  seen.merge(penalised.train(), "penalised");
+
   // Two gradients that do not fit one bucket together, and one that is larger than a bucket.
   Run large;
   large.batches = 2;

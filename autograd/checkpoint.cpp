@@ -4,6 +4,7 @@
 #include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
+#include <limits>
 
 namespace heed {
 namespace {
@@ -66,6 +67,16 @@ std::string weight_differences(const Archive& stored, const Archive& model) {
          list_of_errors("misshapen", misshapen);
 }
 
+void require_savable(const Parameter& parameter) {
+  const Tensor value = parameter.value();
+  if (detail::TensorAccess::storage(value).is_unset)
+    throw Error("save: {} was neither initialised nor loaded", parameter.path());
+  if (value.precision() == Precision::int8) return;
+  // −∞ may be a mask's.
+  if (!std::ranges::all_of(value.values(), [](float x) { return x <= std::numeric_limits<float>::max(); }))
+    throw Error("save: {} holds NaN or infinity; a lower learning rate may help", parameter.path());
+}
+
 }  // namespace
 
 Archive describe_model(const std::map<std::string, std::vector<std::string>>& vocabularies,
@@ -96,9 +107,7 @@ void save(const std::string& file, const Parameters& parameters,
   Archive checkpoint = describe_model(vocabularies, settings);
   checkpoint.merge(chosen_weights(weights, choice), options.group);
   for (const Parameter& parameter : parameters.all()) {
-    if (detail::TensorAccess::storage(parameter.value()).is_unset &&
-        checkpoint.contains(detail::join_path(options.group, parameter.path())))
-      throw Error("save: {} was neither initialised nor loaded", parameter.path());
+    if (checkpoint.contains(detail::join_path(options.group, parameter.path()))) require_savable(parameter);
   }
   write_archive(file, checkpoint);
 }

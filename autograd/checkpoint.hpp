@@ -38,7 +38,8 @@ struct LoadOptions {
   std::string group = "parameters";
 };
 
-/// Writes a script's own model, as write_archive does. `load` reads it back with the same options.
+/// Writes a script's own model, as write_archive does. `load` reads it back with the same options. Throws if
+/// a weight is NaN or +∞.
 void save(const std::string& file, const Parameters& parameters,
           const std::map<std::string, std::vector<std::string>>& vocabularies = {},
           const Settings& settings = {}, const LoadOptions& options = {});

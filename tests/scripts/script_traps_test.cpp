@@ -256,4 +256,17 @@ BOOST_AUTO_TEST_CASE(a_penalty_on_attention_weights_trains_and_one_on_marginals_
   BOOST_TEST(contains(error_of([&] { gradient_of([&] { return crf.marginals(x, {5}); }); }), "no gradient"));
 }
 
+BOOST_FIXTURE_TEST_CASE(weights_that_have_diverged_do_not_replace_a_saved_model, TwoLayers) {
+  const TemporaryFolder folder;
+  second.bias.mutable_data()[1] = -INFINITY;
+  save(folder / "model.h5", parameters);
+  const std::string good = read_file(folder / "model.h5");
+  for (const float wild : {NAN, INFINITY}) {
+    second.bias.mutable_data()[1] = wild;
+    BOOST_TEST(contains(error_of([&] { save(folder / "model.h5", parameters); }), "second/bias holds NaN"));
+  }
+  BOOST_TEST((read_file(folder / "model.h5") == good));
+  save(folder / "first.h5", parameters, {}, {}, {.only = {"first"}});
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -67,6 +67,31 @@ std::string weight_differences(const Archive& stored, const Archive& model) {
          list_of_errors("misshapen", misshapen);
 }
 
+/// The settings of the layers that have some of these weights.
+Archive architecture_for(const Archive& weights, const Parameters& parameters) {
+  Archive settings;
+  for (const auto& [path, value] : detail::state_of(parameters).architecture.entries()) {
+    const std::size_t slash = path.rfind('/');
+    if (weights.contains(slash == std::string::npos ? "" : path.substr(0, slash))) settings.set(path, value);
+  }
+  return settings;
+}
+
+/// How the checkpoint's layers differ from the model's in their settings. Those that it lacks are not
+/// compared.
+std::string setting_differences(const Archive& checkpoint, std::string_view group, const Archive& model) {
+  constexpr std::string_view all_weights = "parameters/";
+  const Archive stored = checkpoint.group("architecture")
+                             .group(group.starts_with(all_weights) ? group.substr(all_weights.size()) : "");
+  std::vector<std::string> found;
+  for (const auto& [path, value] : model.entries()) {
+    if (stored.entries().contains(path) && stored.text(path) != model.text(path))
+      found.push_back(
+          fmt::format("{} ({} in the file, {} in the model)", path, stored.text(path), model.text(path)));
+  }
+  return list_of_errors("other settings", found);
+}
+
 void require_savable(const Parameter& parameter) {
   const Tensor value = parameter.value();
   if (detail::TensorAccess::storage(value).is_unset)
@@ -105,7 +130,9 @@ void save(const std::string& file, const Parameters& parameters,
     if (!weights.contains(scope)) throw Error(R"(save: there is no parameter under "{}")", scope);
   });
   Archive checkpoint = describe_model(vocabularies, settings);
-  checkpoint.merge(chosen_weights(weights, choice), options.group);
+  const Archive chosen = chosen_weights(weights, choice);
+  checkpoint.merge(chosen, options.group);
+  checkpoint.merge(architecture_for(chosen, parameters), "architecture");
   for (const Parameter& parameter : parameters.all()) {
     if (checkpoint.contains(detail::join_path(options.group, parameter.path()))) require_savable(parameter);
   }
@@ -123,6 +150,13 @@ void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& 
   const Archive model = chosen_weights(all_model, choice);
   if (const std::string differences = weight_differences(stored, model); !differences.empty()) {
     throw Error("{}: its parameters do not fit the model{}", checkpoint.source(), differences);
+  }
+  if (const std::string differences =
+          setting_differences(checkpoint, options.group, architecture_for(model, parameters));
+      !differences.empty()) {
+    throw Error(
+        R"({}: its layers are not the model's{}; if that is meant, erase("architecture") from the archive first)",
+        checkpoint.source(), differences);
   }
   for (const auto& [path, value] : model.entries())
     detail::TensorAccess::load(std::get<Tensor>(value), stored.tensor(path));

@@ -45,7 +45,8 @@ void save(const std::string& file, const Parameters& parameters,
           const Settings& settings = {}, const LoadOptions& options = {});
 
 /// Copies a checkpoint's weights into the model. Throws one line that lists the missing, extra and misshapen
-/// parameters, or a scope that matches nothing; the model is then untouched.
+/// parameters, the layers' settings that differ (see Scope::setting), or a scope that matches nothing; the
+/// model is then untouched.
 void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options = {});
 void load(const std::string& file, Parameters& parameters, const LoadOptions& options = {});
 

@@ -121,6 +121,10 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape, const Initial
   return value;
 }
 
+void Scope::note_setting(std::string_view name, std::string value) const {
+  set_->architecture.set((*this / name).path(), std::move(value));
+}
+
 void detail::initialize_the_rest(Parameters& parameters) {
   ParametersOptions& options = state_of(parameters).options;
   options.initialize = true;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <heed/core/error.hpp>
 #include <heed/core/random.hpp>
 #include <heed/core/tensor.hpp>
 #include <memory>
@@ -64,11 +65,19 @@ class Scope {
   /// Creates and registers `path()/name`. To tie weights, use the returned tensor twice.
   /// Throws if the path is taken, or the initialiser gives another shape.
   Tensor parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const;
+  /// Notes an option that gives the weights their meaning but does not show in their shapes, such as the
+  /// number of heads. Checkpoints store it as "architecture/PATH/NAME", and `load` refuses one that has
+  /// another value.
+  template <class Value>
+  void setting(std::string_view name, const Value& value) const {
+    note_setting(name, fmt::format("{}", value));
+  }
   const std::string& path() const { return path_; }
 
  private:
   friend class Parameters;
   Scope(std::shared_ptr<detail::ParameterSet> set, std::string path);
+  void note_setting(std::string_view name, std::string value) const;
 
   std::shared_ptr<detail::ParameterSet> set_;
   std::string path_;

@@ -28,6 +28,11 @@ void check_heads(const MultiHeadAttentionOptions& options) {
     throw Error("attention: a width of {} cannot be split into {} heads", options.width, options.heads);
 }
 
+void note_heads(const Scope& scope, const MultiHeadAttentionOptions& options) {
+  scope.setting("heads", options.heads);
+  scope.setting("weighting", options.weighting == Weighting::relu ? "relu" : "softmax");
+}
+
 /// Of the keys of all heads, and of the values.
 Index key_width(const MultiHeadAttentionOptions& options) {
   if (options.key_heads == 0) return options.width;
@@ -107,6 +112,11 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
   check_heads(options);
   if (options.rotary && !(options.rotary_base > 0))
     throw Error("attention: the rotary base must be positive, not {}", options.rotary_base);
+  note_heads(scope, options);
+  scope.setting("causal", options.causal);
+  scope.setting("window", options.window);
+  scope.setting("rotary", options.rotary);
+  if (options.rotary) scope.setting("rotary_base", options.rotary_base);
   if (options.relative_reach > 0) {
     attention.relative_bias = scope.parameter(
         "relative_bias", {options.heads, (2 * Index{options.relative_reach}) + 1}, looking_at_neighbours);
@@ -145,6 +155,7 @@ CrossAttention::CrossAttention(const Scope& scope, const MultiHeadAttentionOptio
       attention{.heads = options.heads, .weighting = options.weighting},
       dropout(options.dropout) {
   check_heads(options);
+  note_heads(scope, options);
 }
 
 KeysAndValues CrossAttention::read(const Tensor& memory, const Lengths& lengths) const {

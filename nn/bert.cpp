@@ -9,7 +9,6 @@ namespace heed::nn {
 namespace {
 
 heed::detail::Fields fields_of(BertOptions& options) {
-  static constexpr std::array<std::string_view, 4> activations{"none", "relu", "gelu", "silu"};
   constexpr auto omitted = heed::detail::ConfigField::omitted;
   return {{"architecture", &options.family},
           {"vocabulary_size", &options.vocabulary_size},
@@ -19,7 +18,7 @@ heed::detail::Fields fields_of(BertOptions& options) {
           {"feed_forward", &options.feed_forward},
           {"max_length", &options.max_length},
           {"segments", &options.segments},
-          {"activation", heed::detail::by_name(options.activation, activations)},
+          {"activation", heed::detail::by_name(options.activation, detail::activation_names)},
           {"norm_epsilon", &options.norm_epsilon},
           {"dropout", &options.dropout},
           {"padding_id", &options.padding_id, omitted, no_label},

@@ -78,7 +78,9 @@ Block::Block(const Scope& scope, const EncoderOptions& options, bool reads_memor
                                             .dropout = options.dropout,
                                             .gated = options.gated,
                                             .bias = options.bias}),
-      norm(options.norm) {}
+      norm(options.norm) {
+  scope.setting("norm", norm == Norm::before ? "before" : "after");
+}
 
 LayerNorm detail::make_norm(const Scope& scope, const EncoderOptions& options) {
   if (options.rms_norm) return RmsNorm(scope, options.width, options.norm_epsilon);

@@ -20,7 +20,11 @@ std::vector<Index> window_of(const Conv1dOptions& options) {
 }  // namespace
 
 Conv1d::Conv1d(const Scope& scope, Index in, Index out, const Conv1dOptions& options)
-    : distances(window_of(options)), mix(scope, options.kernel * in, out) {}
+    : distances(window_of(options)), mix(scope, options.kernel * in, out) {
+  scope.setting("kernel", options.kernel);
+  scope.setting("dilation", options.dilation);
+  scope.setting("causal", options.causal);
+}
 
 Tensor Conv1d::operator()(const Tensor& x, const Lengths& lengths, const LinearOptions& options) const {
   const Index in = mix.weight.shape()[1] / std::ssize(distances);

@@ -42,7 +42,10 @@ Tensor Embedding::operator()(const Ids& ids, const Lengths& bags) const {
 LayerNorm::LayerNorm(const Scope& scope, Index width, float epsilon, Linear::Bias with_bias)
     : weight(scope.parameter("weight", {width}, init::constant(1))),
       bias(with_bias == Linear::Bias::yes ? scope.parameter("bias", {width}, init::constant(0)) : Tensor()),
-      epsilon(epsilon) {}
+      epsilon(epsilon) {
+  scope.setting("epsilon", epsilon);
+  if (with_bias == Linear::Bias::no) scope.setting("rms_norm", false);  // a bias tells them apart already
+}
 
 Tensor LayerNorm::operator()(const Tensor& x) const {
   if (!weight.defined()) return x;
@@ -52,6 +55,7 @@ Tensor LayerNorm::operator()(const Tensor& x) const {
 RmsNorm::RmsNorm(const Scope& scope, Index width, float epsilon)
     : LayerNorm(scope, width, epsilon, Linear::Bias::no) {
   centres_ = false;
+  scope.setting("rms_norm", true);
 }
 
 FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
@@ -59,6 +63,7 @@ FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
       contract(scope / "contract", hidden_width(options), options.width, Linear::Bias{options.bias}),
       activation(options.activation),
       dropout(options.dropout) {
+  scope.setting("activation", detail::activation_names.at(static_cast<std::size_t>(activation)));
   if (options.gated)
     gate.emplace(scope / "gate", options.width, hidden_width(options), Linear::Bias{options.bias});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/parameters.hpp>
 #include <optional>
@@ -7,6 +8,10 @@
 // A module is a plain struct: its constructor creates parameters in a scope, and a call runs ops. So input
 // that does not fit throws the Error of the op that meets it, with the layer's path.
 namespace heed::nn {
+
+namespace detail {
+inline constexpr std::array<std::string_view, 4> activation_names{"none", "relu", "gelu", "silu"};
+}
 
 /// `x·weightᵀ + bias`: `[..., in] → [..., out]`
 struct Linear {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <heed/autograd/parameters.hpp>
+#include <heed/core/archive.hpp>
 #include <heed/core/ids.hpp>
 #include <heed/core/kernels/matrix.hpp>
 #include <heed/core/tensor.hpp>
@@ -96,6 +97,7 @@ struct Variable {
 struct ParameterSet {
   ParametersOptions options;
   std::vector<Parameter> all;
+  Archive architecture;          // see Scope::setting
   std::uint64_t tape_count = 0;  // of training tapes; saved, so that dropout resumes exactly
   int rank = 0;                  // whose shard of a batch is being trained on; each rank draws its own noise
   std::shared_ptr<Accumulation> accumulation = std::make_shared<Accumulation>();

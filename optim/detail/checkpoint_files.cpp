@@ -180,6 +180,13 @@ TrainingState CheckpointFiles::open() {
   return state;
 }
 
+Archive CheckpointFiles::description() const {
+  Archive description = description_in(options_.model);
+  description.erase("architecture");  // a parent's, if the options came from a checkpoint
+  description.merge(state_of(parameters_).architecture, "architecture");
+  return description;
+}
+
 Archive CheckpointFiles::file_to_resume_from() const {
   if (!file_exists(resume_file(options_.out))) return own_model();
   Archive file = read_archive(resume_file(options_.out));
@@ -210,12 +217,11 @@ Archive CheckpointFiles::own_model() const {
 std::vector<std::string> CheckpointFiles::differences_from(const Archive& file) const {
   const bool is_finished = !file.contains("training");
   const Archive settings = file.group(is_finished ? "origin/settings" : "training/settings");
-  Archive description = description_in(file);
+  Archive stored = description_in(file);
   if (is_finished) {
-    for (const std::string& path : file.texts("origin/amended")) description.erase(path);
+    for (const std::string& path : file.texts("origin/amended")) stored.erase(path);
   }
-  std::vector<std::string> found =
-      differences(description, without_new_settings(description_in(options_.model), description));
+  std::vector<std::string> found = differences(stored, without_new_settings(description(), stored));
   std::ranges::move(differences_in_settings(settings, without_new_settings(settings_, settings)),
                     std::back_inserter(found));
   // Other data changes many settings, so the message names only that cause.
@@ -281,9 +287,10 @@ void CheckpointFiles::write_finished_model(Archive model) {
   if (this_rank() != 0) return;
   finish_writing();
   std::vector<std::string> amended;  // a later run must leave these out when it compares
-  for (const Archive description = description_in(model); const auto& [path, value] : description.entries()) {
-    const auto given = options_.model.entries().find(path);
-    if (given == options_.model.entries().end() || !same_value(value, given->second)) amended.push_back(path);
+  const Archive before = description();
+  for (const Archive after = description_in(model); const auto& [path, value] : after.entries()) {
+    const auto given = before.entries().find(path);
+    if (given == before.entries().end() || !same_value(value, given->second)) amended.push_back(path);
   }
   model.set("origin/amended", amended);
   model.merge(settings_, "origin/settings");
@@ -293,7 +300,7 @@ void CheckpointFiles::write_finished_model(Archive model) {
 
 Archive CheckpointFiles::model(const TrainingState& state) const {
   const History& history = state.history;
-  Archive file = description_in(options_.model);
+  Archive file = description();
   file.merge(options_.model.group("origin"), "origin");
   file.set("origin/heed_version", std::string(heed::detail::version));
   file.merge(weights_of(parameters_), "parameters");

@@ -27,6 +27,8 @@ class CheckpointFiles {
   void write_finished_model(Archive model);
 
  private:
+  /// What the options and the layers say of the model.
+  Archive description() const;
   Archive file_to_resume_from() const;
   /// How the run of a resume file, or of a finished model, differs from this one.
   std::vector<std::string> differences_from(const Archive& file) const;

@@ -366,4 +366,18 @@ BOOST_AUTO_TEST_CASE(the_programs_own_signal_handler_comes_back) {
   std::signal(SIGTERM, before);
 }
 
+BOOST_AUTO_TEST_CASE(a_run_resumes_only_with_its_layers_settings_if_it_stored_any) {
+  const TemporaryFolder folder;
+  const auto resume_with = [&](int heads) {
+    Toy toy(folder / "model.h5");
+    toy.parameters.root().setting("heads", heads);
+    toy.options.resume = true;
+    return error_of([&] { toy.train(); });
+  };
+  Toy(folder / "model.h5").train_until(SIGINT, 7);
+  BOOST_TEST(resume_with(2) == "(no error)");
+  BOOST_TEST(resume_with(2) == "(no error)");
+  BOOST_TEST(contains(resume_with(4), "architecture/heads was 2 and is now 4"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -269,4 +269,38 @@ BOOST_FIXTURE_TEST_CASE(weights_that_have_diverged_do_not_replace_a_saved_model,
   save(folder / "first.h5", parameters, {}, {}, {.only = {"first"}});
 }
 
+BOOST_AUTO_TEST_CASE(layers_of_the_same_shapes_but_other_settings_do_not_load) {
+  const TemporaryFolder folder;
+  const nn::EncoderOptions trained{.width = 8, .heads = 2, .layers = 1, .rotary = true, .bias = false};
+  Parameters saved;
+  const nn::Encoder original(saved.root() / "encoder", trained);
+  const nn::Linear head(saved.root() / "head", 8, 2);
+  save(folder / "model.h5", saved);
+  Archive file = read_archive(folder / "model.h5");
+  const auto loading = [&](const nn::EncoderOptions& options, const LoadOptions& part = {}) {
+    Parameters parameters;
+    const nn::Encoder encoder(parameters.root() / "encoder", options);
+    const nn::Linear own_head(parameters.root() / "head", 8, 2);
+    return error_of([&] { load(file, parameters, part); });
+  };
+  const std::map<std::string, std::function<void(nn::EncoderOptions&)>> changes{
+      {"attention/heads (2 in the file, 4 in the model)", [](auto& options) { options.heads = 4; }},
+      {"causal (false in the file, true", [](auto& options) { options.causal = true; }},
+      {"rotary (true in the file, false", [](auto& options) { options.rotary = false; }},
+      {"rotary_base (10000 in the file, 500", [](auto& options) { options.rotary_base = 500; }},
+      {"window (0 in the file, 3", [](auto& options) { options.window = 3; }},
+      {"activation (gelu in the file, relu", [](auto& options) { options.activation = Activation::relu; }},
+      {"rms_norm (false in the file, true", [](auto& options) { options.rms_norm = true; }}};
+  BOOST_TEST(loading(trained) == "(no error)");
+  nn::EncoderOptions other;
+  for (const auto& [difference, change] : changes) {
+    other = trained;
+    change(other);
+    BOOST_TEST(contains(loading(other), difference), loading(other));
+    BOOST_TEST(loading(other, {.only = {"head"}}) == "(no error)");
+  }
+  file.erase("architecture");  // as in the checkpoints of earlier releases
+  BOOST_TEST(loading(other) == "(no error)");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

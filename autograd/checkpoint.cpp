@@ -136,6 +136,8 @@ void save(const std::string& file, const Parameters& parameters,
   for (const Parameter& parameter : parameters.all()) {
     if (checkpoint.contains(detail::join_path(options.group, parameter.path()))) require_savable(parameter);
   }
+  if (const std::uint64_t tapes = detail::state_of(parameters).tape_count; tapes > 0)
+    checkpoint.set("origin/tape_count", static_cast<Index>(tapes));
   write_archive(file, checkpoint);
 }
 
@@ -161,6 +163,8 @@ void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& 
   for (const auto& [path, value] : model.entries())
     detail::TensorAccess::load(std::get<Tensor>(value), stored.tensor(path));
   detail::initialize_the_rest(parameters);
+  if (checkpoint.contains("origin/tape_count"))
+    detail::state_of(parameters).tape_count = checkpoint.integer("origin/tape_count");
 }
 
 void load(const std::string& file, Parameters& parameters, const LoadOptions& options) {

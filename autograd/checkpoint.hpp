@@ -46,7 +46,7 @@ void save(const std::string& file, const Parameters& parameters,
 
 /// Copies a checkpoint's weights into the model. Throws one line that lists the missing, extra and misshapen
 /// parameters, the layers' settings that differ (see Scope::setting), or a scope that matches nothing; the
-/// model is then untouched.
+/// model is then untouched. After a `save`, dropout goes on from where it was.
 void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options = {});
 void load(const std::string& file, Parameters& parameters, const LoadOptions& options = {});
 

@@ -141,6 +141,7 @@ Parameters::Parameters(const ParametersOptions& options) : set_(std::make_shared
     throw Error("parameters: they cannot be trained in int8; train first, then quantize");
   }
   set_->options = options;
+  set_->noise_seed = options.seed;
 }
 
 detail::Variable& detail::variable_of(const Parameter& parameter) {

@@ -91,7 +91,7 @@ detail::GradientSum& detail::gradient_sum(Backward& backward, int input) {
 Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   static std::atomic<std::uint64_t> tapes_made = 0;
   detail::ParameterSet& set = detail::state_of(parameters);
-  Random noise = Random(set.options.seed).fork(options.dropout ? set.tape_count++ : 0);
+  Random noise = Random(set.noise_seed).fork(options.dropout ? set.tape_count++ : 0);
   if (set.rank != 0) noise = noise.fork(fnv1a("rank")).fork(set.rank);
   state_ = std::make_unique<TapeState>(
       TapeState{.options = options, .id = ++tapes_made, .noise = noise, .outer = innermost_tape});

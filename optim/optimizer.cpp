@@ -25,11 +25,23 @@ void Optimizer::set_learning_rate(float rate) {
 }
 
 Archive Optimizer::state() const {
-  return updater_->state();
+  Archive state = updater_->state();
+  const heed::detail::ParameterSet& set = heed::detail::state_of(updater_->parameters());
+  state.set("noise/seed", static_cast<Index>(set.noise_seed));
+  state.set("noise/tape_count", static_cast<Index>(set.tape_count));
+  return state;
 }
 
 void Optimizer::restore(const Archive& state) {
-  updater_->restore(state);
+  heed::detail::ParameterSet& set = heed::detail::state_of(updater_->parameters());
+  const bool has_noise = state.contains("noise");
+  const std::uint64_t seed = has_noise ? state.integer("noise/seed") : set.noise_seed;
+  const std::uint64_t tapes = has_noise ? state.integer("noise/tape_count") : set.tape_count;
+  Archive of_updater = state;
+  of_updater.erase("noise");
+  updater_->restore(of_updater);
+  set.noise_seed = seed;
+  set.tape_count = tapes;
 }
 
 detail::Updater& detail::updater_of(const Optimizer& optimizer) {

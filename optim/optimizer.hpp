@@ -79,7 +79,8 @@ class Optimizer {
   /// Throws if `rate` is negative or not finite.
   void set_learning_rate(float rate);
 
-  /// The moments, averages and counts, for a hand-written loop to save. Shares the optimiser's tensors.
+  /// The moments, averages and counts, and where dropout stands, for a hand-written loop to save. Shares the
+  /// optimiser's tensors.
   Archive state() const;
   /// Takes a copy of a `state()`. Throws, and changes nothing, if it does not fit the parameters.
   void restore(const Archive& state);

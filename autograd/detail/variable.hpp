@@ -98,6 +98,7 @@ struct ParameterSet {
   ParametersOptions options;
   std::vector<Parameter> all;
   Archive architecture;          // see Scope::setting
+  std::uint64_t noise_seed = 0;  // the seed of the options, or of the run that was restored
   std::uint64_t tape_count = 0;  // of training tapes; saved, so that dropout resumes exactly
   int rank = 0;                  // whose shard of a batch is being trained on; each rank draws its own noise
   std::shared_ptr<Accumulation> accumulation = std::make_shared<Accumulation>();

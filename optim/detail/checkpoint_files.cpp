@@ -274,7 +274,7 @@ void CheckpointFiles::write_resume_file(const TrainingState& state) {
   }
   training.set("frozen", frozen);
   if (state.best_weights) training.merge(*state.best_weights, "best");
-  training.merge(optimizer_.state(), "optimizer");
+  training.merge(updater_of(optimizer_).state(), "optimizer");
   training.merge(settings_, "settings");
 
   Archive file = model(state);

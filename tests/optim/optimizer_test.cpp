@@ -332,7 +332,9 @@ BOOST_AUTO_TEST_CASE(a_weightless_or_non_finite_gradient_changes_nothing) {
   model.train(adam, 3, 4);
   twin.train(twin_adam, 1, 4);
   BOOST_TEST(test::first_difference(weights_of(model.parameters), weights_of(twin.parameters)) == "");
-  BOOST_TEST(test::first_difference(adam.state(), twin_adam.state()) == "");
+  Archive state = adam.state();
+  state.merge(twin_adam.state().group("noise"), "noise");  // the twin has opened fewer tapes
+  BOOST_TEST(test::first_difference(state, twin_adam.state()) == "");
 }
 
 BOOST_AUTO_TEST_CASE(moments_never_become_denormal_and_the_callers_mode_stays) {

@@ -303,4 +303,33 @@ BOOST_AUTO_TEST_CASE(layers_of_the_same_shapes_but_other_settings_do_not_load) {
   BOOST_TEST(loading(other) == "(no error)");
 }
 
+struct Noisy : TwoLayers {
+  void train(optim::Optimizer& optimizer, int steps) {
+    for (int step = 0; step < steps; ++step) {
+      Tape tape(parameters);
+      tape.backward(mean(pow(second(dropout(first(x), 0.5F)), 2)));
+      optimizer.step();
+    }
+  }
+};
+
+BOOST_AUTO_TEST_CASE(a_hand_written_loop_resumes_its_dropout) {
+  const TemporaryFolder folder;
+  Noisy unbroken{{Parameters({.seed = 7})}};
+  optim::Sgd sgd(unbroken.parameters);
+  unbroken.train(sgd, 3);
+  save(folder / "model.h5", unbroken.parameters);
+  write_archive(folder / "state.h5", sgd.state());
+  unbroken.train(sgd, 3);
+
+  for (const bool restores_state : {false, true}) {  // the state has the seed too
+    Noisy resumed{{Parameters({.seed = restores_state ? 1U : 7U})}};
+    optim::Sgd own(resumed.parameters);
+    load(folder / "model.h5", resumed.parameters);
+    if (restores_state) own.restore(read_archive(folder / "state.h5"));
+    resumed.train(own, 3);
+    BOOST_TEST(identical(resumed.first.weight, unbroken.first.weight));
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

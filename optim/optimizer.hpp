@@ -17,15 +17,17 @@ class Updater;
 Updater& updater_of(const Optimizer& optimizer);
 }  // namespace detail
 
-/// Settings of their own for the parameters under a scope. Of several groups that hold one, the last applies.
+/// Settings of their own for the parameters under a scope. A group changes only what it names. Where several
+/// name the same setting of a parameter, the last applies.
 struct Group {
   std::string scope;
-  float learning_rate_factor = 1;
+  /// 1 by default.
+  std::optional<float> learning_rate_factor{};
   /// Replaces the optimiser's, for vectors too.
   std::optional<float> weight_decay{};
   /// A step updates only the rows of a table that its lookups touched, and skips momentum and weight decay
   /// for the others. The cost of a step then does not grow with the table.
-  bool lazy = false;
+  std::optional<bool> lazy{};
 };
 
 struct AdamOptions {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <heed/autograd/detail/variable.hpp>
 #include <heed/core/error.hpp>
 #include <heed/optim/detail/update_rule.hpp>
 
@@ -31,7 +32,7 @@ void UpdateRule::validate() const {
     throw Error("{}: epsilon must be positive and finite, not {}", name(), options.epsilon);
   }
   for (const Group& group : options.groups) {
-    require_non_negative("learning_rate_factor", group.learning_rate_factor);
+    require_non_negative("learning_rate_factor", group.learning_rate_factor.value_or(1));
     require_non_negative("weight_decay", group.weight_decay.value_or(0));
   }
 }
@@ -48,12 +49,24 @@ Settings UpdateRule::settings() const {
   if (kind != Kind::sgd) all.insert({{"beta2", text(options.beta2)}, {"epsilon", text(options.epsilon)}});
   for (int number = 0; const Group& group : options.groups) {
     all[fmt::format("group_{}", number++)] = fmt::format(
-        "'{}' at {} times the rate, decay {}, {}", group.scope, group.learning_rate_factor,
-        group.weight_decay ? text(*group.weight_decay) : "as usual", group.lazy ? "lazy" : "exact");
+        "'{}' at {} times the rate, decay {}, {}", group.scope, group.learning_rate_factor.value_or(1),
+        group.weight_decay ? text(*group.weight_decay) : "as usual",
+        group.lazy.value_or(false) ? "lazy" : "exact");
   }
   for (int number = 0; const std::string& scope : options.scopes)
     all[fmt::format("scope_{}", number++)] = scope;
   return all;
+}
+
+GroupSettings UpdateRule::settings_of(const Parameter& parameter) const {
+  const bool decays = options.decay_vectors || heed::detail::variable_of(parameter).shape.rank() >= 2;
+  GroupSettings own{.weight_decay = decays ? options.weight_decay : 0};
+  for (const Group& group : options.groups) {
+    if (!parameter.is_under(group.scope)) continue;
+    own = {group.learning_rate_factor.value_or(own.learning_rate_factor),
+           group.weight_decay.value_or(own.weight_decay), group.lazy.value_or(own.lazy)};
+  }
+  return own;
 }
 
 kernels::AdamStep UpdateRule::coefficients(Index update, float learning_rate, float weight_decay,

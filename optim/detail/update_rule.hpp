@@ -6,6 +6,13 @@
 
 namespace heed::optim::detail {
 
+/// What the options and their groups come to for one parameter.
+struct GroupSettings {
+  float learning_rate_factor = 1;
+  float weight_decay = 0;
+  bool lazy = false;
+};
+
 /// The arithmetic of one optimiser. It knows nothing of rows, threads or averages.
 struct UpdateRule {
   enum class Kind { adam, adamw, sgd };
@@ -22,6 +29,8 @@ struct UpdateRule {
   void require_non_negative(const char* option, float value) const;
   /// Every option by name, to compare on resuming.
   Settings settings() const;
+
+  GroupSettings settings_of(const Parameter& parameter) const;
 
   /// The coefficients of a parameter's update number `update`, from 1.
   kernels::AdamStep coefficients(Index update, float learning_rate, float weight_decay,

@@ -142,20 +142,14 @@ double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
 }
 
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
-  const AdamOptions& options = rule_.options;
   const Tensor value = update.parameter->value();
   ParameterState& own = *update.state;
   if (own.updates == 0 && averages()) own.average = MovingAverage::of(value, clock_);
 
-  static const Group no_group;
-  const Group* group = &no_group;
-  for (const Group& candidate : options.groups) {
-    if (update.parameter->is_under(candidate.scope)) group = &candidate;
-  }
-  const float default_decay = options.decay_vectors || value.rank() >= 2 ? options.weight_decay : 0;
-  update.step = rule_.coefficients(++own.updates, learning_rate * group->learning_rate_factor,
-                                   group->weight_decay.value_or(default_decay), gradient_scale);
-  update.touched_rows_only = group->lazy && !update.gradient->is_dense();
+  const GroupSettings group = rule_.settings_of(*update.parameter);
+  update.step = rule_.coefficients(++own.updates, learning_rate * group.learning_rate_factor,
+                                   group.weight_decay, gradient_scale);
+  update.touched_rows_only = group.lazy && !update.gradient->is_dense();
   update.w = TensorAccess::write(value);
   if (update.touched_rows_only) {
     own.moments.cover(rule_, value.shape(), update.gradient->rows());

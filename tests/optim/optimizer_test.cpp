@@ -195,14 +195,15 @@ BOOST_AUTO_TEST_CASE(plain_sgd_needs_no_momentum) {
           {.rate = {0.05, 0.05, 0.05}, .decay = {0.2, 0.2, 0}});
 }
 
-BOOST_AUTO_TEST_CASE(the_last_group_that_holds_a_parameter_applies) {
+BOOST_AUTO_TEST_CASE(a_later_group_changes_only_what_it_names) {
   compare(Method::adamw,
           {.learning_rate = 0.01F,
            .weight_decay = 0.5F,
            .decay_vectors = false,
            .groups = {{.scope = "layer", .learning_rate_factor = 3},
-                      {.scope = "layer/bias", .weight_decay = 0.25F}}},
-          {.rate = {0.01, 0.03, 0.01}, .decay = {0.5, 0.5, 0.25}});
+                      {.scope = "layer/bias", .weight_decay = 0.25F},
+                      {.scope = "layer/weight", .learning_rate_factor = 1}}},
+          {.rate = {0.01, 0.01, 0.03}, .decay = {0.5, 0.5, 0.25}});
 }
 
 BOOST_AUTO_TEST_CASE(lazy_tables_move_touched_rows_only_and_keep_the_dense_average) {

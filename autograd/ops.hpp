@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <heed/core/ids.hpp>
 #include <heed/core/lengths.hpp>
 #include <heed/core/tensor.hpp>
@@ -8,6 +9,13 @@
 // Every op returns a new tensor, and throws an Error that names it when its arguments do not fit.
 // A negative axis counts from the end.
 namespace heed {
+
+namespace detail {
+struct TensorOrNumber : Tensor {
+  TensorOrNumber(const Tensor& tensor) : Tensor(tensor) {}
+  TensorOrNumber(float number) : Tensor(scalar(number)) {}
+};
+}  // namespace detail
 
 // Arithmetic. Shapes broadcast as in NumPy.
 
@@ -25,6 +33,18 @@ Tensor operator*(float a, const Tensor& b);
 Tensor operator/(float a, const Tensor& b);
 Tensor operator-(const Tensor& x);
 
+/// A comparison gives 1 where it holds and 0 elsewhere, as a constant.
+Tensor operator<(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+Tensor operator<=(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+Tensor operator>(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+Tensor operator>=(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+Tensor operator==(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+Tensor operator!=(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+
+/// Of each pair of elements. Equal ones share the gradient.
+Tensor maximum(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+Tensor minimum(const detail::TensorOrNumber& a, const detail::TensorOrNumber& b);
+
 /// `a` where `condition` is not 0, and `b` elsewhere. What is not chosen may be NaN or infinite.
 Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b);
 Tensor where(const Tensor& condition, const Tensor& a, float b);
@@ -32,14 +52,22 @@ Tensor where(const Tensor& condition, const Tensor& a, float b);
 // Functions of each element.
 
 Tensor abs(const Tensor& x);
+/// −1, 0 or 1.
+Tensor sign(const Tensor& x);
 /// Throws if `low` is above `high`. Either may be infinite.
 Tensor clamp(const Tensor& x, float low, float high);
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
 Tensor sqrt(const Tensor& x);
 Tensor pow(const Tensor& x, float exponent);
+Tensor sin(const Tensor& x);
+Tensor cos(const Tensor& x);
 Tensor tanh(const Tensor& x);
 Tensor sigmoid(const Tensor& x);
+/// log(1 + eˣ), which does not overflow. It is a template so that a script's own `softplus` is preferred to
+/// it.
+template <class = void>
+Tensor softplus(const Tensor& x);
 Tensor relu(const Tensor& x);
 /// x·Φ(x), with the exact normal distribution function.
 Tensor gelu(const Tensor& x);
@@ -91,6 +119,8 @@ Tensor max(const Tensor& x);
 Tensor sum(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 Tensor mean(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 Tensor max(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
+template <std::floating_point Number>
+void max(const Tensor& x, Number) = delete;  // a number is no axis: write maximum(x, number)
 /// For each row, the position of its first maximum along the last axis.
 Ids argmax(const Tensor& x);
 /// log Σ eˣ, which does not overflow. Of nothing, or of −∞ alone, it is −∞.

@@ -10,6 +10,7 @@ using namespace heed;
 namespace {
 
 /// log(1 + eˣ), a smooth ReLU. Composed from `log` and `exp` it would overflow from x = 89 on.
+/// Heed has this op too; a script's own is preferred.
 Tensor softplus(const Tensor& x) {
   Tensor y = Tensor::empty(x.shape());
   std::ranges::transform(x.values(), y.mutable_data(), [](float value) {

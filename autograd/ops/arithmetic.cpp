@@ -5,6 +5,7 @@
 namespace heed {
 namespace {
 
+using detail::TensorOrNumber;
 using kernels::Binary;
 
 /// The size of `shape` on an axis counted from the end, where missing axes have size 1.
@@ -97,6 +98,20 @@ Tensor sum_to(Tensor gradient, const Shape& shape) {
   return reshape(gradient, shape);
 }
 
+Tensor compare(Binary comparison, const Tensor& a, const Tensor& b) {
+  return record("compare", combine("compare", comparison, a, b), {}, {});
+}
+
+/// The maximum or the minimum.
+Tensor extreme(const char* op, Binary operation, const Tensor& a, const Tensor& b) {
+  const Tensor y = combine(op, operation, a, b);
+  return record(op, y, {a, b}, [a, b, y](Backward& pass) {
+    const Tensor each = pass.gradient() * (1 - (0.5F * (a == b)));
+    if (pass.wants(0)) pass.add(0, sum_to(where(y == a, each, 0), a.shape()));
+    if (pass.wants(1)) pass.add(1, sum_to(where(y == b, each, 0), b.shape()));
+  });
+}
+
 }  // namespace
 
 Tensor operator+(const Tensor& a, const Tensor& b) {
@@ -153,6 +168,15 @@ Tensor operator-(float a, const Tensor& b) { return Tensor::scalar(a) - b; }
 Tensor operator*(float a, const Tensor& b) { return Tensor::scalar(a) * b; }
 Tensor operator/(float a, const Tensor& b) { return Tensor::scalar(a) / b; }
 Tensor operator-(const Tensor& x) { return x * -1.0F; }
+
+Tensor operator<(const TensorOrNumber& a, const TensorOrNumber& b) { return compare(Binary::less, a, b); }
+Tensor operator<=(const TensorOrNumber& a, const TensorOrNumber& b) { return compare(Binary::less_or_equal, a, b); }
+Tensor operator>(const TensorOrNumber& a, const TensorOrNumber& b) { return b < a; }
+Tensor operator>=(const TensorOrNumber& a, const TensorOrNumber& b) { return b <= a; }
+Tensor operator==(const TensorOrNumber& a, const TensorOrNumber& b) { return compare(Binary::equal, a, b); }
+Tensor operator!=(const TensorOrNumber& a, const TensorOrNumber& b) { return 1 - (a == b); }
+Tensor maximum(const TensorOrNumber& a, const TensorOrNumber& b) { return extreme("maximum", Binary::maximum, a, b); }
+Tensor minimum(const TensorOrNumber& a, const TensorOrNumber& b) { return extreme("minimum", Binary::minimum, a, b); }
 // clang-format on
 
 }  // namespace heed

@@ -42,6 +42,11 @@ Tensor relu(const Tensor& x) { return map_elements("relu", Unary::relu, x); }
 Tensor gelu(const Tensor& x) { return map_elements("gelu", Unary::gelu, x); }
 Tensor silu(const Tensor& x) { return map_elements("silu", Unary::silu, x); }
 Tensor abs(const Tensor& x) { return map_elements("abs", Unary::abs, x); }
+Tensor sign(const Tensor& x) { return map_elements("sign", Unary::sign, x); }
+Tensor sin(const Tensor& x) { return map_elements("sin", Unary::sin, x); }
+Tensor cos(const Tensor& x) { return map_elements("cos", Unary::cos, x); }
+template <class> Tensor softplus(const Tensor& x) { return map_elements("softplus", Unary::softplus, x); }
+template Tensor softplus<void>(const Tensor& x);
 // clang-format on
 
 Tensor clamp(const Tensor& x, float low, float high) {

@@ -109,13 +109,9 @@ Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets) {
     if (!(target >= 0 && target <= 1))
       throw Error("binary_cross_entropy: a target of {} is not from 0 to 1", target);
   }
-  Tensor losses = Tensor::empty(logits.shape());
-  float* out = losses.mutable_data();
-  parallel_for(logits.size(), detail::element_grain, [&](Index begin, Index end) {
-    kernels::unary(kernels::Unary::softplus, 0, logits.data() + begin, out + begin, nullptr, end - begin);
-  });
+
   const auto weight = static_cast<double>(logits.size());
-  const float total = sum(losses - (detach(targets) * detach(logits))).item();
+  const float total = sum(softplus(detach(logits)) - (detach(targets) * detach(logits))).item();
   return record("binary_cross_entropy", mean_loss(total, weight), {logits, targets}, [=](Backward& pass) {
     if (pass.wants(0)) pass.add(0, (sigmoid(logits) - targets) * mean_scale(pass, weight));
     if (pass.wants(1)) pass.add(1, logits * -mean_scale(pass, weight));

@@ -100,6 +100,16 @@ void gelu(const float* x, float* y, float* derivative, Index count) {
   }
 }
 
+/// Highway's own are exact only for angles below 39,000.
+void sine_or_cosine(Unary function, const float* x, float* y, float* derivative, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    const float sine = std::sin(x[i]);
+    const float cosine = std::cos(x[i]);
+    y[i] = function == Unary::sin ? sine : cosine;
+    if (derivative != nullptr) derivative[i] = function == Unary::sin ? cosine : -sine;
+  }
+}
+
 void unary(Unary function, float exponent, const float* x, float* y, float* derivative, Index count) {
   const auto map = [=](const auto& of) HWY_ATTR {
     store_each(y, derivative, count, [&](auto at) HWY_ATTR -> ValueAndDerivative { return of(at.load(x)); });
@@ -140,6 +150,14 @@ void unary(Unary function, float exponent, const float* x, float* y, float* deri
         return ValueAndDerivative{hn::Abs(v),
                                   hn::IfThenZeroElse(v == splat(0), hn::CopySignToAbs(splat(1), v))};
       });
+    case Unary::sign:
+      return map([](Vector v) HWY_ATTR {  // 0 and NaN stay as they are
+        return ValueAndDerivative{hn::IfThenElse(hn::Abs(v) > splat(0), hn::CopySignToAbs(splat(1), v), v),
+                                  splat(0)};
+      });
+    case Unary::sin:
+    case Unary::cos:
+      return sine_or_cosine(function, x, y, derivative, count);
   }
 }
 
@@ -168,6 +186,18 @@ void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
       return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenZeroElse(v == splat(0), u); });
     case Binary::keep_unless:
       return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenElseZero(v == splat(0), u); });
+    case Binary::less:
+      return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenElseZero(u < v, splat(1)); });
+    case Binary::less_or_equal:
+      return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenElseZero(u <= v, splat(1)); });
+    case Binary::equal:
+      return map([](Vector u, Vector v) HWY_ATTR { return hn::IfThenElseZero(u == v, splat(1)); });
+    case Binary::maximum:
+      return map([](Vector u, Vector v)
+                     HWY_ATTR { return hn::IfThenElse(hn::Or(u > v, hn::IsNaN(u)), u, v); });
+    case Binary::minimum:
+      return map([](Vector u, Vector v)
+                     HWY_ATTR { return hn::IfThenElse(hn::Or(u < v, hn::IsNaN(u)), u, v); });
   }
 }
 

@@ -7,13 +7,25 @@
 // Kernels that treat each element alone. A result may overwrite an input.
 namespace heed::kernels {
 
-enum class Unary { exp, log, sqrt, pow, tanh, sigmoid, softplus, relu, gelu, silu, abs };
+enum class Unary { exp, log, sqrt, pow, tanh, sigmoid, softplus, relu, gelu, silu, abs, sign, sin, cos };
 
 /// y = f(x), and unless `derivative` is null, derivative = f′(x). Only pow reads `exponent`.
 void unary(Unary function, float exponent, const float* x, float* y, float* derivative, Index count);
 
-/// `keep_if` is a where b is not 0, and 0 elsewhere; `keep_unless` is the reverse.
-enum class Binary { add, subtract, multiply, divide, keep_if, keep_unless };
+/// `keep_if` is a where b is not 0, and 0 elsewhere; `keep_unless` is the reverse. A comparison gives 1 or 0.
+enum class Binary {
+  add,
+  subtract,
+  multiply,
+  divide,
+  keep_if,
+  keep_unless,
+  less,
+  less_or_equal,
+  equal,
+  maximum,
+  minimum
+};
 
 /// An array, or one value repeated.
 struct Operand {

@@ -312,6 +312,8 @@ BOOST_AUTO_TEST_CASE(functions_of_one_element_meet_extreme_values_as_the_standar
     check("exp", exp(x), exp(exact));
     check("log", log(x), log(exact));
     check("sqrt", sqrt(x), sqrt(exact));
+    check("sin", sin(x), sin(exact));
+    check("cos", cos(x), cos(exact));
     check("tanh", tanh(x), tanh(exact));
     check("sigmoid", sigmoid(x), sigmoid(exact));
     check("relu", relu(x), relu(exact));

@@ -35,6 +35,10 @@ BOOST_AUTO_TEST_CASE(the_first_of_equal_maxima_wins) {
   BOOST_TEST(close(pooled, {{2, 3}, {0, 1, 1, 1, 0, 0}}));
 }
 
+template <class Second>
+constexpr bool max_takes = requires(Tensor x, Second second) { max(x, second); };
+static_assert(max_takes<int> && !max_takes<float> && !max_takes<double>);
+
 BOOST_AUTO_TEST_CASE(argmax_gives_one_position_for_each_row) {
   BOOST_TEST((argmax({{2, 1, 3}, {-3, -2, -1, -infinity, -infinity, -infinity}}) == Ids{2, 0}));
   BOOST_TEST(argmax(ones({0, 3})).size() == 0);

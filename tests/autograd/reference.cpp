@@ -157,6 +157,14 @@ Array operator-(const Array& a, const Array& b) { return combine(a, b, [](double
 Array operator*(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x * y; }); }
 Array operator/(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x / y; }); }
 Array operator-(const Array& x) { return x * -1; }
+Array operator<(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x < y ? 1.0 : 0.0; }); }
+Array operator<=(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x <= y ? 1.0 : 0.0; }); }
+Array operator>(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x > y ? 1.0 : 0.0; }); }
+Array operator>=(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x >= y ? 1.0 : 0.0; }); }
+Array operator==(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x == y ? 1.0 : 0.0; }); }
+Array operator!=(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return x != y ? 1.0 : 0.0; }); }
+Array maximum(const Array& a, const Array& b) { return combine(a, b, [](double x, double y) { return std::isnan(y) ? y : std::max(x, y); }); }
+Array minimum(const Array& a, const Array& b) { return -maximum(-a, -b); }
 
 Array exp(const Array& x) { return each(x, [](double v) { return std::exp(v); }); }
 Array log(const Array& x) { return each(x, [](double v) { return std::log(v); }); }
@@ -166,6 +174,10 @@ Array tanh(const Array& x) { return each(x, [](double v) { return std::tanh(v); 
 Array sigmoid(const Array& x) { return each(x, [](double v) { return 1 / (1 + std::exp(-v)); }); }
 Array relu(const Array& x) { return each(x, [](double v) { return v < 0 ? 0 : v; }); }
 Array abs(const Array& x) { return each(x, [](double v) { return std::abs(v); }); }
+Array sign(const Array& x) { return each(x, [](double v) { return v == 0 ? 0 : v / std::abs(v); }); }
+Array sin(const Array& x) { return each(x, [](double v) { return std::sin(v); }); }
+Array cos(const Array& x) { return each(x, [](double v) { return std::cos(v); }); }
+Array softplus(const Array& x) { return each(x, [](double v) { return std::log1p(std::exp(v)); }); }
 Array silu(const Array& x) { return x * sigmoid(x); }
 Array gelu(const Array& x) { return each(x, [](double v) { return v * std::erfc(-v / std::numbers::sqrt2) / 2; }); }
 

@@ -27,9 +27,21 @@ Array operator*(const Array& a, const Array& b);
 Array operator/(const Array& a, const Array& b);
 Array operator-(const Array& x);
 
+Array operator<(const Array& a, const Array& b);
+Array operator<=(const Array& a, const Array& b);
+Array operator>(const Array& a, const Array& b);
+Array operator>=(const Array& a, const Array& b);
+Array operator==(const Array& a, const Array& b);
+Array operator!=(const Array& a, const Array& b);
+Array maximum(const Array& a, const Array& b);
+Array minimum(const Array& a, const Array& b);
 Array where(const Tensor& condition, const Array& a, const Array& b);
 
 Array abs(const Array& x);
+Array sign(const Array& x);
+Array sin(const Array& x);
+Array cos(const Array& x);
+Array softplus(const Array& x);
 Array clamp(const Array& x, double low, double high);
 Array exp(const Array& x);
 Array log(const Array& x);

@@ -35,6 +35,11 @@ def attend(q: Tensor, k: Tensor, v: Tensor, head_width: int, mask: Tensor | None
     return torch.cat(results)
 
 
+def comparisons(x: Tensor, y: Tensor) -> Tensor:
+    a, b = x.sign(), y.sign()
+    return x * ((x < y) + 2 * (x > 0.5) + 4 * (a == b) + 8 * (a != 1) + 16 * (a <= b) + 32 * (a >= 1))
+
+
 def gated(t: Inputs) -> Tensor:
     def layer(name: str, x: Tensor) -> Tensor:
         return F.linear(x, t[f"{name}/weight"], t[f"{name}/bias"])
@@ -91,6 +96,13 @@ PARTS: dict[str, Callable[[Inputs], Tensor]] = {
     "topk": lambda t: t["x"].topk(3).values,
     "soft_cross_entropy": lambda t: F.cross_entropy(t["x"], t["y"].softmax(1)),
     "reshape": lambda t: t["x"].reshape(-1, 2, 3),
+    "comparisons": lambda t: comparisons(t["x"], t["y"]),
+    "maximum": lambda t: t["x"].relu().maximum(t["y"].relu() * t["y"]) + t["x"].maximum(t["x"]),
+    "minimum": lambda t: t["x"].minimum(t["y"].mean(0)),
+    "sign": lambda t: (t["x"].relu() - t["y"].relu()).sign() * (t["x"] + t["y"]),
+    "softplus": lambda t: F.softplus(10 * t["x"]),
+    "sin": lambda t: t["x"].sin(),
+    "cos": lambda t: t["x"].cos(),
     "gated": gated,
     "bias": lambda t: attend(t["x"], t["y"], t["y"], 4, t["bias"]),
     "window": lambda t: attend(t["x"], t["y"], t["y"], 4, torch.ones(7, 7).tril().triu(-2).bool()),

@@ -44,6 +44,14 @@ Archive all_parts() {
   PART("topk", topk(x, 3).values);
   PART("soft_cross_entropy", soft_cross_entropy(x, softmax(y)));
   PART("reshape", reshape(x, {-1, 2, 3}));
+  PART("comparisons", x * ((x < y) + 2 * (x > 0.5F) + 4 * (sign(x) == sign(y)) + 8 * (sign(x) != 1) +
+                           16 * (sign(x) <= sign(y)) + 32 * (sign(x) >= 1)));
+  PART("maximum", maximum(relu(x), relu(y) * y) + maximum(x, x));
+  PART("minimum", minimum(x, mean(y, 0)));
+  PART("sign", sign(relu(x) - relu(y)) * (x + y));
+  PART("softplus", softplus(10 * x));
+  PART("sin", sin(x));
+  PART("cos", cos(x));
   PART("gated", nn::FeedForward(scope, {.width = 8, .activation = Activation::silu, .gated = true})(x));
   PART("bias",
        attention(x, y, y, {5, 7}, {.heads = 2, .bias = scope.parameter("bias", {2, 7, 7}, init::normal(1))}));

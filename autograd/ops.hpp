@@ -101,30 +101,47 @@ Tensor reshape(const Tensor& x, const Shape& shape);
 Tensor reshape(const Tensor& x, std::initializer_list<Index> sizes);
 /// Swaps two axes.
 Tensor transpose(const Tensor& x, int first = -2, int second = -1);
+/// Axis i of the result is `axes[i]` of `x`. Throws unless that names each axis once.
+Tensor permute(const Tensor& x, const std::vector<int>& axes);
 /// Positions [begin, end) of an axis.
 Tensor slice(const Tensor& x, int axis, Index begin, Index end);
 /// Throws if there is no part, or the parts differ on another axis.
 Tensor concatenate(const std::vector<Tensor>& parts, int axis);
+/// Joins parts of one shape along a new axis.
+Tensor stack(const std::vector<Tensor>& parts, int axis = 0);
 /// The given positions of an axis, in any order and with repeats.
 Tensor gather(const Tensor& x, int axis, const Ids& positions);
+/// The reverse of `gather`: `x`, with slice i of `source` added at `positions[i]` of an axis. Repeats add up.
+Tensor index_add(const Tensor& x, int axis, const Ids& positions, const Tensor& source);
+/// As `gather`, with a position of its own for each element of the result, in the result's order. With
+/// labels, or with the positions of `argmax` or `topk`: `take_along(x, -1, positions)` is `[rows, n] → [rows,
+/// positions / rows]`.
+Tensor take_along(const Tensor& x, int axis, const Ids& positions);
 
 // Reductions: of everything to a scalar, or of one axis, which goes away unless kept with size 1.
-// The mean and the maximum of nothing are 0. The first of equal maxima gets the gradient.
+// The mean, maximum and minimum of nothing are 0. The first of equal maxima or minima gets the gradient.
 
 enum class KeepAxis : bool { no, yes };
 
 Tensor sum(const Tensor& x);
 Tensor mean(const Tensor& x);
 Tensor max(const Tensor& x);
+Tensor min(const Tensor& x);
 Tensor sum(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 Tensor mean(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 Tensor max(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
+Tensor min(const Tensor& x, int axis, KeepAxis keep = KeepAxis::no);
 template <std::floating_point Number>
 void max(const Tensor& x, Number) = delete;  // a number is no axis: write maximum(x, number)
+template <std::floating_point Number>
+void min(const Tensor& x, Number) = delete;  // write minimum(x, number)
 /// For each row, the position of its first maximum along the last axis.
 Ids argmax(const Tensor& x);
 /// log Σ eˣ, which does not overflow. Of nothing, or of −∞ alone, it is −∞.
 Tensor logsumexp(const Tensor& x, int axis = -1, KeepAxis keep = KeepAxis::no);
+
+/// The running sums along an axis, in the shape of `x`.
+Tensor cumsum(const Tensor& x, int axis);
 
 struct TopK {
   Tensor values;  // [..., k]
@@ -158,6 +175,8 @@ enum class Pooling { mean, sum, max, first };
 Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling = Pooling::mean);
 /// Each sequence's row for every one of its tokens: `[sequences, width] → [tokens, width]`.
 Tensor spread(const Tensor& x, const Lengths& lengths);
+/// Over the tokens of each sequence, for each column alone: `[tokens, width] → [tokens, width]`.
+Tensor softmax(const Tensor& x, const Lengths& lengths);
 
 /// What turns a query's scores into weights. `relu` is max(score, 0), divided by the number of keys it sees.
 enum class Weighting { softmax, relu };

@@ -69,6 +69,18 @@ Tensor softmax(const Tensor& x) {
   });
 }
 
+Tensor softmax(const Tensor& x, const Lengths& lengths) {
+  detail::require_sequences("softmax", x, lengths);
+  const auto of_sequence = [lengths](const Tensor& rows, Pooling pooling) {
+    return spread(pool(rows, lengths, pooling), lengths);
+  };
+  const Tensor powers = exp(detach(x) - of_sequence(detach(x), Pooling::max));
+  const Tensor y = powers / of_sequence(powers, Pooling::sum);
+  return record("softmax", y, {x}, [y, of_sequence](Backward& pass) {
+    pass.add(0, y * (pass.gradient() - of_sequence(pass.gradient() * y, Pooling::sum)));
+  });
+}
+
 Tensor log_softmax(const Tensor& x) {
   const Tensor y = softmax_rows("log_softmax", x, true);
   return record("log_softmax", y, {x}, [y](Backward& pass) {

@@ -2,6 +2,7 @@
 #include <heed/autograd/ops.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/kernels/updates.hpp>
+#include <numeric>
 
 namespace heed {
 namespace {
@@ -18,6 +19,22 @@ float* zeroed_destination(Backward& pass, const Shape& shape) {
   const kernels::Output dx = detail::destination(pass, 0, shape);
   if (!dx.accumulate) std::fill_n(dx.data, shape.size(), 0.0F);
   return dx.data;
+}
+
+/// Where slice number `row` of what `gather` takes lies in the whole.
+Index offset_of_slice(const detail::AroundAxis& whole, const Ids& positions, Index row) {
+  return ((row / positions.size() * whole.size) + positions[row % positions.size()]) * whole.inner;
+}
+
+/// Adds each slice to where `gather` would have taken it from.
+void add_slices(const float* slices, const detail::AroundAxis& around, const Ids& positions, float* whole) {
+  const Index count = positions.size();
+  // Positions may repeat, so one thread adds all those of a block.
+  detail::for_each_row(around.outer, count * around.inner, [&](Index block) {
+    for (Index row = block * count; row < (block + 1) * count; ++row)
+      kernels::scale_add(1, slices + (row * around.inner), 1, whole + offset_of_slice(around, positions, row),
+                         around.inner);
+  });
 }
 
 }  // namespace
@@ -74,6 +91,23 @@ Tensor transpose(const Tensor& x, int first, int second) {
                 [=](Backward& pass) { pass.add(0, transpose(pass.gradient(), first, second)); });
 }
 
+Tensor permute(const Tensor& x, const std::vector<int>& axes) {
+  detail::require_present("permute", {&x});
+  std::vector<int> wanted = axes;
+  for (int& axis : wanted) axis = detail::around_axis("permute", x, axis).axis;
+  std::vector<int> present(x.rank());  // which axis of x each axis of y is
+  std::iota(present.begin(), present.end(), 0);
+  if (!std::ranges::is_permutation(wanted, present))
+    throw Error("permute: the {} axes given must name each axis of {} once", axes.size(), x.shape().str());
+  Tensor y = x;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const auto other = static_cast<int>(std::ranges::find(present, wanted[axis]) - present.begin());
+    y = transpose(y, axis, other);
+    std::swap(present[axis], present[other]);
+  }
+  return y;
+}
+
 Tensor slice(const Tensor& x, int axis, Index begin, Index end) {
   const auto around = detail::around_axis("slice", x, axis);
   if (begin < 0 || begin > end || end > around.size) {
@@ -120,27 +154,52 @@ Tensor concatenate(const std::vector<Tensor>& parts, int axis) {
   });
 }
 
+Tensor stack(const std::vector<Tensor>& parts, int axis) {
+  if (parts.empty()) throw Error("stack: there are no parts");
+  const Shape& first = parts[0].shape();
+  if (axis < -first.rank() - 1 || axis > first.rank())
+    throw Error("stack: parts {} cannot get a new axis {}", first.str(), axis);
+  std::vector<Index> sizes(first.begin(), first.end());
+  sizes.insert(axis < 0 ? sizes.end() + (axis + 1) : sizes.begin() + axis, 1);
+  std::vector<Tensor> slices;
+  slices.reserve(parts.size());
+  for (const Tensor& part : parts) {
+    detail::require_present("stack", {&part});
+    if (part.shape() != first) throw Error("stack: {} does not fit {}", part.shape().str(), first.str());
+    slices.push_back(reshape(part, Shape(sizes)));
+  }
+  return concatenate(slices, axis);
+}
+
 Tensor gather(const Tensor& x, int axis, const Ids& positions) {
   const auto around = detail::around_axis("gather", x, axis);
   detail::require_below("gather", positions, around.size, x.shape());
   const Index count = positions.size();
   const Index inner = around.inner;
-  const auto source = [=](Index row) {
-    return ((row / count * around.size) + positions[row % count]) * inner;
-  };
 
   Tensor y = Tensor::empty(x.shape().with(axis, count));
   float* out = y.mutable_data();
-  detail::for_each_row(around.outer * count, inner,
-                       [&](Index row) { std::copy_n(x.data() + source(row), inner, out + (row * inner)); });
+  detail::for_each_row(around.outer * count, inner, [&](Index row) {
+    std::copy_n(x.data() + offset_of_slice(around, positions, row), inner, out + (row * inner));
+  });
   return record("gather", y, {x}, [=, shape = x.shape()](Backward& pass) {
-    float* dx = zeroed_destination(pass, shape);
-    // Positions may repeat, so one thread adds all those of a block.
-    detail::for_each_row(around.outer, count * inner, [&](Index block) {
-      for (Index row = block * count; row < (block + 1) * count; ++row) {
-        kernels::scale_add(1, pass.gradient().data() + (row * inner), 1, dx + source(row), inner);
-      }
-    });
+    add_slices(pass.gradient().data(), around, positions, zeroed_destination(pass, shape));
+  });
+}
+
+Tensor index_add(const Tensor& x, int axis, const Ids& positions, const Tensor& source) {
+  const auto around = detail::around_axis("index_add", x, axis);
+  detail::require_present("index_add", {&source});
+  detail::require_below("index_add", positions, around.size, x.shape());
+  if (source.shape() != x.shape().with(axis, positions.size())) {
+    throw Error("index_add: source {} does not fit {} positions on axis {} of {}", source.shape().str(),
+                positions.size(), axis, x.shape().str());
+  }
+  Tensor y = detach(x).clone();
+  add_slices(source.data(), around, positions, y.mutable_data());
+  return record("index_add", y, {x, source}, [axis, positions](Backward& pass) {
+    pass.add(0, pass.gradient());
+    if (pass.wants(1)) pass.add(1, gather(pass.gradient(), axis, positions));
   });
 }
 

@@ -57,7 +57,7 @@ Index first_maximum(const float* x, Index count) {
   return best;
 }
 
-/// Result i is element `sources[i]` of `x`, or 0 where that is negative. No element is named twice.
+/// Result i is element `sources[i]` of `x`, or 0 where that is negative.
 Tensor pick_elements(const char* op, const Tensor& x, const Shape& shape, std::vector<Index> sources) {
   Tensor y = Tensor::empty(shape);
   std::ranges::transform(sources, y.mutable_data(),
@@ -67,7 +67,7 @@ Tensor pick_elements(const char* op, const Tensor& x, const Shape& shape, std::v
     float* out = dx.mutable_data();
     const float* gradient = pass.gradient().data();
     for (std::size_t i = 0; i < sources.size(); ++i) {
-      if (sources[i] >= 0) out[sources[i]] = gradient[i];
+      if (sources[i] >= 0) out[sources[i]] += gradient[i];
     }
     pass.add(0, dx);
   });
@@ -89,6 +89,32 @@ std::vector<Index> column_maxima(const Tensor& x, Index blocks, Index width, con
   return sources;
 }
 
+/// Along an axis, the elements of `x` at which `keys` are largest.
+Tensor at_maxima(const char* op, const Tensor& x, const Tensor& keys, int axis, KeepAxis keep) {
+  const auto around = detail::around_axis(op, x, axis);
+  return pick_elements(
+      op, x, reduced_shape(x.shape(), around.axis, keep),
+      column_maxima(keys, around.outer, around.inner, [&](Index block) { return block * around.size; }));
+}
+
+/// From the start of the axis, or from its end.
+Tensor running_sums(const Tensor& x, const detail::AroundAxis& around, bool from_end) {
+  Tensor y = Tensor::empty(x.shape());
+  const float* in = x.data();
+  float* out = y.mutable_data();
+  detail::for_each_row(around.outer, around.size * around.inner, [&](Index block) {
+    std::vector<double> sums(around.inner);
+    for (Index step = 0; step < around.size; ++step) {
+      const Index row = ((block * around.size) + (from_end ? around.size - 1 - step : step)) * around.inner;
+      for (Index i = 0; i < around.inner; ++i) {
+        sums[i] += in[row + i];
+        out[row + i] = static_cast<float>(sums[i]);
+      }
+    }
+  });
+  return y;
+}
+
 Tensor flattened(const char* op, const Tensor& x) {
   detail::require_present(op, {&x});
   return reshape(x, {x.size()});
@@ -105,17 +131,43 @@ Tensor mean(const Tensor& x, int axis, KeepAxis keep) {
 }
 
 Tensor max(const Tensor& x, int axis, KeepAxis keep) {
-  const auto around = detail::around_axis("max", x, axis);
-  return pick_elements(
-      "max", x, reduced_shape(x.shape(), around.axis, keep),
-      column_maxima(x, around.outer, around.inner, [&](Index block) { return block * around.size; }));
+  return at_maxima("max", x, x, axis, keep);
+}
+
+Tensor min(const Tensor& x, int axis, KeepAxis keep) {
+  detail::require_present("min", {&x});
+  return at_maxima("min", x, -detach(x), axis, keep);
 }
 
 // clang-format off
 Tensor sum(const Tensor& x) { return sum(flattened("sum", x), 0); }
 Tensor mean(const Tensor& x) { return mean(flattened("mean", x), 0); }
 Tensor max(const Tensor& x) { return max(flattened("max", x), 0); }
+Tensor min(const Tensor& x) { return min(flattened("min", x), 0); }
 // clang-format on
+
+Tensor cumsum(const Tensor& x, int axis) {
+  const auto around = detail::around_axis("cumsum", x, axis);
+  return record("cumsum", running_sums(x, around, /*from_end=*/false), {x}, [around](Backward& pass) {
+    pass.add(0, running_sums(pass.gradient(), around, /*from_end=*/true));
+  });
+}
+
+Tensor take_along(const Tensor& x, int axis, const Ids& positions) {
+  const auto around = detail::around_axis("take_along", x, axis);
+  detail::require_below("take_along", positions, around.size, x.shape());
+  const Index lines = around.outer * around.inner;
+  const Index each = lines == 0 ? 1 : positions.size() / lines;
+  if (each * lines != positions.size()) {
+    throw Error("take_along: {} positions do not divide among the {} lines along axis {} of {}",
+                positions.size(), lines, axis, x.shape().str());
+  }
+  std::vector<Index> sources(positions.size());
+  for (Index i = 0; i < positions.size(); ++i)
+    sources[i] =
+        (((i / (each * around.inner) * around.size) + positions[i]) * around.inner) + (i % around.inner);
+  return pick_elements("take_along", x, x.shape().with(axis, each), std::move(sources));
+}
 
 Ids argmax(const Tensor& x) {
   const auto around = detail::around_axis("argmax", x, -1);

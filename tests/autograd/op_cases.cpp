@@ -42,7 +42,9 @@ Tensor coins(const Shape& shape) {
 // NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
 const std::vector<OpCase>& op_cases() {
   using heed::concatenate;
+  using heed::stack;
   using reference::concatenate;  // a braced list of parts does not lead to it by itself
+  using reference::stack;
   constexpr Range positive{0.25F, 3};
   constexpr Range negative{-3, -0.25F};
   constexpr Range unit{0, 1};
@@ -191,6 +193,20 @@ const std::vector<OpCase>& op_cases() {
     {OP(gather(a, -1, drawn(200, 131))), {big}},
     {OP(gather(a, 0, drawn(500, 9))), {{9, 131}}},
     {OP(gather(a, 0, {})), {odd}},
+    {OP(permute(a, {2, 0, 1})), {{2, 3, 5}}},
+    {OP(permute(a, {0, 2, 4, 1, 3, -1})), {{2, 3, 2, 4, 3, 5}}},
+    {OP(permute(a, {1, 0})), {nothing}},
+    {OP(stack({a, b, a})), {odd, odd}},
+    {OP(stack({a, b}, -2)), {{2, 3, 5}, {2, 3, 5}}},
+    {OP(stack({a, b}, -1)), {{}, {}}},
+    {OP(index_add(a, 0, {2, 0, 2, 2}, b)), {odd, {4, 7}}},
+    {OP(index_add(a, -1, drawn(200, 131), b)), {big, {263, 200}}},
+    {OP(index_add(a, 1, {1, 1, 0}, a)), {{2, 3, 5}}},
+    {OP(index_add(a, 0, {}, b)), {{3, 5}, nothing}},
+    {OP(take_along(a, -1, {6, 0, 3})), {odd}},
+    {OP(take_along(a, 1, drawn(40, 3))), {{2, 3, 5}}},
+    {OP(take_along(a, 0, drawn(262, 263))), {big}},
+    {OP(take_along(a, 1, {})), {nothing}},
 
     {OP(sum(a)), {odd}},
     {OP(sum(a)), {big}},
@@ -213,6 +229,13 @@ const std::vector<OpCase>& op_cases() {
     {OP(max(a, 0)), {big}},
     {OP(max(a, -1, KeepAxis::yes)), {odd}},
     {OP(max(a, 0)), {nothing}},
+    {OP(min(a)), {odd}, positive},
+    {OP(min(a, 0)), {big}},
+    {OP(min(a, 1, KeepAxis::yes)), {{2, 3, 5}}},
+    {OP(min(a, 0)), {nothing}},
+    {OP(cumsum(a, 1)), {{2, 3, 5}}},
+    {OP(cumsum(a, -1)), {big}},
+    {OP(cumsum(a, 0)), {nothing}},
     {OP(logsumexp(a)), {{9, 37}}, huge},
     {OP(logsumexp(a, 0)), {big}},
     {OP(logsumexp(a, 1, KeepAxis::yes)), {{2, 3, 5}}},
@@ -262,6 +285,9 @@ const std::vector<OpCase>& op_cases() {
     {OP(pool(a, staircase(40))), {{780, 37}}},
     {OP(pool(a, staircase(40), Pooling::max)), {{780, 37}}},
     {OP(pool(a, {})), {nothing}},
+    {OP(softmax(a, {0, 5, 0, 1})), {{6, 1}}},
+    {OP(softmax(a, staircase(40))), {{780, 37}}, huge},
+    {OP(softmax(a, {})), {nothing}},
     {OP(spread(a, {0, 5, 0, 1})), {{4, 5}}},
     {OP(spread(a, staircase(40))), {{40, 37}}},
 

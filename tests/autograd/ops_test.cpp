@@ -38,6 +38,9 @@ BOOST_AUTO_TEST_CASE(the_first_of_equal_maxima_wins) {
 template <class Second>
 constexpr bool max_takes = requires(Tensor x, Second second) { max(x, second); };
 static_assert(max_takes<int> && !max_takes<float> && !max_takes<double>);
+template <class Second>
+constexpr bool min_takes = requires(Tensor x, Second second) { min(x, second); };
+static_assert(min_takes<int> && !min_takes<float>);
 
 BOOST_AUTO_TEST_CASE(argmax_gives_one_position_for_each_row) {
   BOOST_TEST((argmax({{2, 1, 3}, {-3, -2, -1, -infinity, -infinity, -infinity}}) == Ids{2, 0}));
@@ -256,6 +259,17 @@ BOOST_AUTO_TEST_CASE(ids_axes_and_options_out_of_range_are_named_with_the_op) {
   REFUSED(sum(x, 2), "2");
   REFUSED(mean(x, -3), "-3");
   REFUSED(max(x, 2), "2");
+  REFUSED(min(x, 2), "2");
+  REFUSED(cumsum(x, 2), "2");
+  REFUSED(permute(x, {1, 1}), "once");
+  REFUSED(permute(x, {0}), "once");
+  REFUSED(stack({x, x}, 3), "3");
+  REFUSED(stack({x, transpose(x)}), "[7, 3]");
+  REFUSED(take_along(x, 1, {0, 1}), "2 positions");
+  REFUSED(take_along(x, 1, {0, 1, 7}), "id 7");
+  REFUSED(index_add(x, 0, {0, 1}, x), "2 positions");
+  REFUSED(index_add(x, 0, {0, 1, 3}, x), "id 3");
+  REFUSED(softmax(x, {2, 2}), "4");
   REFUSED(dropout(x, 1), "1");
   REFUSED(dropout(x, -0.5F), "-0.5");
   REFUSED(dropout(x, not_a_number));

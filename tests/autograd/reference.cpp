@@ -184,6 +184,7 @@ Array gelu(const Array& x) { return each(x, [](double v) { return v * std::erfc(
 Array sum(const Array& x) { return sum(flat(x), 0); }
 Array mean(const Array& x) { return mean(flat(x), 0); }
 Array max(const Array& x) { return max(flat(x), 0); }
+Array min(const Array& x) { return min(flat(x), 0); }
 // clang-format on
 
 Array where(const Tensor& condition, const Array& a, const Array& b) {
@@ -281,6 +282,70 @@ Array gather(const Array& x, int axis, const Ids& positions) {
     }
   }
   return y;
+}
+
+Array permute(const Array& x, const std::vector<int>& axes) {
+  const Sizes own = strides_of(x.shape, x.shape.rank());
+  Sizes sizes;
+  Sizes strides;
+  for (const int axis : axes) {
+    sizes.push_back(x.shape[axis]);
+    strides.push_back(own[from_front(axis, x.shape)]);
+  }
+  return view(x, Shape(sizes), strides);
+}
+
+Array stack(const std::vector<Array>& parts, int axis) {
+  Sizes sizes = sizes_of(parts[0].shape);
+  sizes.insert(sizes.begin() + (axis < 0 ? axis + std::ssize(sizes) + 1 : axis), std::ssize(parts));
+  Array y = Array::zeros(Shape(sizes));
+  const Around at(y.shape, axis);
+  for (Index i = 0; i < y.size(); ++i)
+    y.values[i] =
+        parts[i / at.inner % at.length].values[(i / at.inner / at.length * at.inner) + (i % at.inner)];
+  return y;
+}
+
+Array index_add(const Array& x, int axis, const Ids& positions, const Array& source) {
+  const Around at(source.shape, axis);
+  Array y = x;
+  for (Index i = 0; i < source.size(); ++i) {
+    const Index row = (i / at.inner / at.length * x.shape[axis]) + positions[i / at.inner % at.length];
+    y.values[(row * at.inner) + (i % at.inner)] += source.values[i];
+  }
+  return y;
+}
+
+Array take_along(const Array& x, int axis, const Ids& positions) {
+  const Around at(x.shape, axis);
+  Array y = Array::zeros(x.shape.with(axis, x.size() == 0 ? 1 : positions.size() / at.outer / at.inner));
+  for (Index outer = 0, next = 0; outer < at.outer; ++outer) {
+    for (Index step = 0; step < y.shape[axis]; ++step) {
+      for (Index i = 0; i < at.inner; ++i, ++next)
+        y.values[next] = x.values[(((outer * at.length) + positions[next]) * at.inner) + i];
+    }
+  }
+  return y;
+}
+
+Array cumsum(const Array& x, int axis) {
+  const Around at(x.shape, axis);
+  Array y = x;
+  for (Index i = 0; i < y.size(); ++i) {
+    if (i / at.inner % at.length > 0) y.values[i] += y.values[i - at.inner];
+  }
+  return y;
+}
+
+Array min(const Array& x, int axis, KeepAxis keep) {
+  return fold(x, axis, keep, [](double a, double b) { return b < a || std::isnan(b) ? b : a; });
+}
+
+Array softmax(const Array& x, const Lengths& lengths) {
+  std::vector<Array> parts{slice(x, 0, 0, 0)};
+  for (Index i = 0; i < lengths.size(); ++i)
+    parts.push_back(transpose(softmax(transpose(rows_of(x, lengths, i)))));
+  return concatenate(parts, 0);
 }
 
 Array sum(const Array& x, int axis, KeepAxis keep) {

@@ -66,9 +66,13 @@ Array linear(const Array& x, const Array& weight, const Array& bias = {}, const 
 Array reshape(const Array& x, const Shape& shape);
 Array reshape(const Array& x, std::initializer_list<Index> sizes);
 Array transpose(const Array& x, int first = -2, int second = -1);
+Array permute(const Array& x, const std::vector<int>& axes);
 Array slice(const Array& x, int axis, Index begin, Index end);
 Array concatenate(const std::vector<Array>& parts, int axis);
+Array stack(const std::vector<Array>& parts, int axis = 0);
 Array gather(const Array& x, int axis, const Ids& positions);
+Array index_add(const Array& x, int axis, const Ids& positions, const Array& source);
+Array take_along(const Array& x, int axis, const Ids& positions);
 
 Array sum(const Array& x);
 Array mean(const Array& x);
@@ -76,6 +80,9 @@ Array max(const Array& x);
 Array sum(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
 Array mean(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
 Array max(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
+Array min(const Array& x);
+Array min(const Array& x, int axis, KeepAxis keep = KeepAxis::no);
+Array cumsum(const Array& x, int axis);
 Array logsumexp(const Array& x, int axis = -1, KeepAxis keep = KeepAxis::no);
 struct Largest {
   Array values;
@@ -83,6 +90,7 @@ struct Largest {
 Largest topk(const Array& x, Index k);
 
 Array softmax(const Array& x);
+Array softmax(const Array& x, const Lengths& lengths);
 Array log_softmax(const Array& x);
 Array layer_norm(const Array& x, const Array& weight, const Array& bias, double epsilon = 1e-5);
 Array rms_norm(const Array& x, const Array& weight, double epsilon = 1e-6);

@@ -52,6 +52,13 @@ Archive all_parts() {
   PART("softplus", softplus(10 * x));
   PART("sin", sin(x));
   PART("cos", cos(x));
+  PART("min", min(x, 0));
+  PART("cumsum", cumsum(x, 0));
+  PART("take_along", take_along(x, 1, topk(y, 3).positions));
+  PART("index_add", index_add(x, 0, argmax(y), y));
+  PART("permute", permute(reshape(x, {3, 4, 2, 4}), {2, 0, 3, 1}));
+  PART("stack", stack({x, y, x}, 1));
+  PART("softmax in sequences", softmax(x, {5, 7}));
   PART("gated", nn::FeedForward(scope, {.width = 8, .activation = Activation::silu, .gated = true})(x));
   PART("bias",
        attention(x, y, y, {5, 7}, {.heads = 2, .bias = scope.parameter("bias", {2, 7, 7}, init::normal(1))}));

@@ -227,18 +227,24 @@ Tensor rotate_positions(const Tensor& x, const Lengths& lengths, const RotaryOpt
 
 // Losses. Each is a scalar mean that carries its weight (see `loss_weight`). The mean of no items is 0.
 
+/// `none` gives the loss of each item instead, as an ordinary tensor: `[items]`, or the shape of the targets
+/// where each element is an item.
+enum class Reduction { mean, none };
+
 struct CrossEntropyOptions {
   Tensor class_weights{};  // [classes]
   float smoothing = 0;     // the fraction of each target that is spread evenly over the classes
+  Reduction reduction = Reduction::mean;  // with `none`, an item labelled `no_label` has the loss 0
 };
 /// logits `[items, classes]`. Items labelled `no_label` are ignored. Class weights act as in PyTorch; the
 /// loss weight is the summed class weight of the labelled items.
 Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options = {});
 /// Against probabilities `[items, classes]`, as in distillation. The loss weight is the number of items.
-Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets);
+Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets, Reduction reduction = Reduction::mean);
 /// From logits, against targets in [0, 1] of the same shape. The loss weight is the number of elements.
-Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
+Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets,
+                            Reduction reduction = Reduction::mean);
 /// Of two tensors of one shape. The loss weight is the number of elements.
-Tensor squared_error(const Tensor& predictions, const Tensor& targets);
+Tensor squared_error(const Tensor& predictions, const Tensor& targets, Reduction reduction = Reduction::mean);
 
 }  // namespace heed

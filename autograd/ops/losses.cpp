@@ -12,9 +12,22 @@ Tensor mean_loss(double total, double weight) {
   return with_loss_weight(Tensor::scalar(weight > 0 ? static_cast<float>(total / weight) : 0), weight);
 }
 
-/// What the gradient of a summed loss is multiplied by to give that of its mean.
-float mean_scale(const Backward& pass, double weight) {
-  return weight > 0 ? static_cast<float>(pass.gradient().item() / weight) : 0;
+/// The gradient of each item's loss. For a mean over `weight` items, that is one number.
+Tensor item_gradients(const Backward& pass, Reduction reduction, double weight) {
+  if (reduction == Reduction::none) return pass.gradient();
+  return Tensor::scalar(weight > 0 ? static_cast<float>(pass.gradient().item() / weight) : 0);
+}
+
+/// The same where the items are rows, in a shape that broadcasts over them.
+Tensor row_gradients(const Backward& pass, Reduction reduction, double weight) {
+  const Tensor gradients = item_gradients(pass, reduction, weight);
+  return reduction == Reduction::none ? reshape(gradients, {gradients.size(), 1}) : gradients;
+}
+
+/// Where each element is an item.
+Tensor reduced(const Tensor& losses, Reduction reduction) {
+  return reduction == Reduction::none ? losses
+                                      : mean_loss(sum(losses).item(), static_cast<double>(losses.size()));
 }
 
 void check_cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options) {
@@ -80,12 +93,16 @@ Tensor cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropy
 
   double weight = 0;
   for (const Id label : labels) weight += label == no_label ? 0 : weights[label];
-  return record("cross_entropy", mean_loss(std::accumulate(losses.begin(), losses.end(), 0.0), weight),
-                {logits},
-                [gradient, weight](Backward& pass) { pass.add(0, gradient * mean_scale(pass, weight)); });
+  const Tensor result = options.reduction == Reduction::none
+                            ? Tensor({labels.size()}, {losses.begin(), losses.end()})
+                            : mean_loss(std::accumulate(losses.begin(), losses.end(), 0.0), weight);
+  return record("cross_entropy", result, {logits},
+                [gradient, weight, reduction = options.reduction](Backward& pass) {
+                  pass.add(0, gradient * row_gradients(pass, reduction, weight));
+                });
 }
 
-Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets) {
+Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets, Reduction reduction) {
   detail::require_matrix("soft_cross_entropy", "logits", logits);
   require_same_shape("soft_cross_entropy", logits, targets);
   for (const float target : targets.values()) {
@@ -94,38 +111,43 @@ Tensor soft_cross_entropy(const Tensor& logits, const Tensor& targets) {
   }
   const Tensor logs = log_softmax(detach(logits));
   const auto weight = static_cast<double>(logits.shape()[0]);
-  const float total = -sum(where(targets, logs, 0) * detach(targets)).item();  // a masked class may be −∞
-  return record("soft_cross_entropy", mean_loss(total, weight), {logits, targets}, [=](Backward& pass) {
-    if (pass.wants(0))
-      pass.add(0, ((exp(logs) * sum(targets, -1, KeepAxis::yes)) - targets) * mean_scale(pass, weight));
-    if (pass.wants(1)) pass.add(1, logs * -mean_scale(pass, weight));
-  });
+  const Tensor terms = where(targets, logs, 0) * detach(targets);  // a masked class may be −∞
+  const Tensor result =
+      reduction == Reduction::none ? -sum(terms, -1) : mean_loss(-sum(terms).item(), weight);
+  return record("soft_cross_entropy", result, {logits, targets},
+                [logs, targets, reduction, weight](Backward& pass) {
+                  const Tensor scale = row_gradients(pass, reduction, weight);
+                  if (pass.wants(0))
+                    pass.add(0, ((exp(logs) * sum(targets, -1, KeepAxis::yes)) - targets) * scale);
+                  if (pass.wants(1)) pass.add(1, logs * -scale);
+                });
 }
 
 // −t·log σ(x) − (1 − t)·log(1 − σ(x)) is softplus(x) − t·x, which does not overflow.
-Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets) {
+Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets, Reduction reduction) {
   require_same_shape("binary_cross_entropy", logits, targets);
   for (const float target : targets.values()) {
     if (!(target >= 0 && target <= 1))
       throw Error("binary_cross_entropy: a target of {} is not from 0 to 1", target);
   }
 
-  const auto weight = static_cast<double>(logits.size());
-  const float total = sum(softplus(detach(logits)) - (detach(targets) * detach(logits))).item();
-  return record("binary_cross_entropy", mean_loss(total, weight), {logits, targets}, [=](Backward& pass) {
-    if (pass.wants(0)) pass.add(0, (sigmoid(logits) - targets) * mean_scale(pass, weight));
-    if (pass.wants(1)) pass.add(1, logits * -mean_scale(pass, weight));
-  });
+  const Tensor losses = softplus(detach(logits)) - (detach(targets) * detach(logits));
+  return record("binary_cross_entropy", reduced(losses, reduction), {logits, targets},
+                [logits, targets, reduction](Backward& pass) {
+                  const Tensor scale = item_gradients(pass, reduction, static_cast<double>(logits.size()));
+                  if (pass.wants(0)) pass.add(0, (sigmoid(logits) - targets) * scale);
+                  if (pass.wants(1)) pass.add(1, logits * -scale);
+                });
 }
 
-Tensor squared_error(const Tensor& predictions, const Tensor& targets) {
+Tensor squared_error(const Tensor& predictions, const Tensor& targets, Reduction reduction) {
   require_same_shape("squared_error", predictions, targets);
   const Tensor error = detach(predictions) - detach(targets);
-  const auto weight = static_cast<double>(error.size());
-  return record("squared_error", mean_loss(sum(error * error).item(), weight), {predictions, targets},
-                [=](Backward& pass) {
-                  if (pass.wants(0)) pass.add(0, error * (2 * mean_scale(pass, weight)));
-                  if (pass.wants(1)) pass.add(1, error * (-2 * mean_scale(pass, weight)));
+  return record("squared_error", reduced(error * error, reduction), {predictions, targets},
+                [error, reduction](Backward& pass) {
+                  const Tensor scale = item_gradients(pass, reduction, static_cast<double>(error.size()));
+                  if (pass.wants(0)) pass.add(0, error * (2 * scale));
+                  if (pass.wants(1)) pass.add(1, error * (-2 * scale));
                 });
 }
 

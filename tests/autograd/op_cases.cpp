@@ -358,6 +358,11 @@ const std::vector<OpCase>& op_cases() {
     {OP(squared_error(a, b)), {big, big}},
     {OP(squared_error(a, b)), {nothing, nothing}},
     {OP(squared_error(a, a)), {odd}},
+    {OP(cross_entropy(a, {6, no_label, 3}, {uneven(7), 0.2F, Reduction::none})), {odd}},
+    {OP(cross_entropy(a, {}, {.reduction = Reduction::none})), {nothing}},
+    {OP(soft_cross_entropy(a, softmax(b), Reduction::none)), {odd, odd}},
+    {OP(binary_cross_entropy(4 * a - 2, b, Reduction::none)), {odd, odd}, unit},
+    {OP(squared_error(a, b, Reduction::none)), {odd, odd}},
   };
   // clang-format on
   return cases;

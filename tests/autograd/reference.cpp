@@ -98,6 +98,10 @@ Array fold(const Array& x, int axis, KeepAxis keep, double (*function)(double, d
   return y;
 }
 
+Array reduced(const Array& losses, Reduction reduction) {
+  return reduction == Reduction::none ? losses : mean(losses);
+}
+
 Array flat(const Array& x) {
   return reshape(x, {x.size()});
 }
@@ -492,27 +496,28 @@ Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOp
   const Array costs = -log_softmax(logits) * weights;
   const Array spread = mean(costs, 1);
   const double smoothing = options.smoothing;
-  double total = 0;
+  Array losses = Array::zeros({labels.size()});
   double weight = 0;
   for (Index item = 0; item < labels.size(); ++item) {
     if (labels[item] == no_label) continue;
-    total += (1 - smoothing) * costs.values[(item * classes) + labels[item]];
-    total += smoothing * spread.values[item];
+    losses.values[item] =
+        ((1 - smoothing) * costs.values[(item * classes) + labels[item]]) + (smoothing * spread.values[item]);
     weight += weights.values[labels[item]];
   }
-  return weight > 0 ? total / weight : 0;
+  if (options.reduction == Reduction::none) return losses;
+  return weight > 0 ? sum(losses) / weight : 0;
 }
 
-Array soft_cross_entropy(const Array& logits, const Array& targets) {
-  return -mean(sum(targets * log_softmax(logits), 1));
+Array soft_cross_entropy(const Array& logits, const Array& targets, Reduction reduction) {
+  return -reduced(sum(targets * log_softmax(logits), 1), reduction);
 }
 
-Array binary_cross_entropy(const Array& logits, const Array& targets) {
-  return -mean((targets * log(sigmoid(logits))) + ((1 - targets) * log(sigmoid(-logits))));
+Array binary_cross_entropy(const Array& logits, const Array& targets, Reduction reduction) {
+  return -reduced((targets * log(sigmoid(logits))) + ((1 - targets) * log(sigmoid(-logits))), reduction);
 }
 
-Array squared_error(const Array& predictions, const Array& targets) {
-  return mean(pow(predictions - targets, 2));
+Array squared_error(const Array& predictions, const Array& targets, Reduction reduction) {
+  return reduced(pow(predictions - targets, 2), reduction);
 }
 
 }  // namespace heed::reference

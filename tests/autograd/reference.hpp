@@ -120,8 +120,8 @@ std::vector<Array> cross_attention_weights(const Array& q, const Array& k, const
 Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptions& options = {});
 
 Array cross_entropy(const Array& logits, const Ids& labels, const CrossEntropyOptions& options = {});
-Array soft_cross_entropy(const Array& logits, const Array& targets);
-Array binary_cross_entropy(const Array& logits, const Array& targets);
-Array squared_error(const Array& predictions, const Array& targets);
+Array soft_cross_entropy(const Array& logits, const Array& targets, Reduction reduction = Reduction::mean);
+Array binary_cross_entropy(const Array& logits, const Array& targets, Reduction reduction = Reduction::mean);
+Array squared_error(const Array& predictions, const Array& targets, Reduction reduction = Reduction::mean);
 
 }  // namespace heed::reference

@@ -110,6 +110,14 @@ PARTS: dict[str, Callable[[Inputs], Tensor]] = {
     "permute": lambda t: t["x"].view(3, 4, 2, 4).permute(2, 0, 3, 1),
     "stack": lambda t: torch.stack([t["x"], t["y"], t["x"]], 1),
     "softmax in sequences": lambda t: torch.cat([part.softmax(0) for part in t["x"].split(LENGTHS)]),
+    "cross_entropy of items": lambda t: F.cross_entropy(
+        t["x"], t["y"].argmax(1), reduction="none", label_smoothing=0.1
+    ),
+    "soft_cross_entropy of items": lambda t: F.cross_entropy(t["x"], t["y"].softmax(1), reduction="none"),
+    "binary_cross_entropy of items": lambda t: F.binary_cross_entropy_with_logits(
+        t["x"], t["y"].sigmoid(), reduction="none"
+    ),
+    "squared_error of items": lambda t: F.mse_loss(t["x"], t["y"], reduction="none"),
     "gated": gated,
     "bias": lambda t: attend(t["x"], t["y"], t["y"], 4, t["bias"]),
     "window": lambda t: attend(t["x"], t["y"], t["y"], 4, torch.ones(7, 7).tril().triu(-2).bool()),

@@ -59,6 +59,11 @@ Archive all_parts() {
   PART("permute", permute(reshape(x, {3, 4, 2, 4}), {2, 0, 3, 1}));
   PART("stack", stack({x, y, x}, 1));
   PART("softmax in sequences", softmax(x, {5, 7}));
+  PART("cross_entropy of items",
+       cross_entropy(x, argmax(y), {.smoothing = 0.1F, .reduction = Reduction::none}));
+  PART("soft_cross_entropy of items", soft_cross_entropy(x, softmax(y), Reduction::none));
+  PART("binary_cross_entropy of items", binary_cross_entropy(x, sigmoid(y), Reduction::none));
+  PART("squared_error of items", squared_error(x, y, Reduction::none));
   PART("gated", nn::FeedForward(scope, {.width = 8, .activation = Activation::silu, .gated = true})(x));
   PART("bias",
        attention(x, y, y, {5, 7}, {.heads = 2, .bias = scope.parameter("bias", {2, 7, 7}, init::normal(1))}));

@@ -6,6 +6,7 @@
 #include <heed/core/tensor.hpp>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace heed {
@@ -56,6 +57,9 @@ class Tape {
   void backward(const Tensor& loss);
   /// The gradient of the loss for a result of `watch`. Throws before `backward`, or for another tensor.
   Tensor gradient(const Tensor& watched) const;
+  /// The steps that `backward` has yet to run, one a line: the op, the shape of its result, and the inputs
+  /// that get a gradient.
+  std::string str() const;
 
  private:
   friend class NoTape;

@@ -316,6 +316,19 @@ BOOST_AUTO_TEST_CASE(a_term_beside_a_loss_without_labels_counts) {
   BOOST_TEST(close(gradient("u"), u));
 }
 
+BOOST_AUTO_TEST_CASE(a_tape_prints_its_ops_shapes_and_parameters) {
+  Tape tape(parameters);
+  const Tensor product = u * tape.watch(Tensor::zeros({3, 2}));
+  const Tensor loss = cross_entropy((product + v) * 2, {0, 1, 0});
+  BOOST_TEST(tape.str() ==
+             "#1 multiply [3, 2] from u, watched [3, 2]\n"
+             "#2 add [3, 2] from #1, v\n"
+             "#3 multiply [3, 2] from #2\n"
+             "#4 cross_entropy [] from #3\n");
+  tape.backward(loss);
+  BOOST_TEST(tape.str() == "");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace heed::test

@@ -5,6 +5,7 @@
 #include <heed/autograd/gradient_check.hpp>
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/parameters.hpp>
+#include <heed/autograd/recompute.hpp>
 #include <heed/autograd/tape.hpp>
 #include <heed/core/archive.hpp>
 #include <heed/core/error.hpp>

@@ -8,6 +8,7 @@
 
 namespace heed {
 
+using detail::recording_tape;
 using detail::TapeState;
 using detail::TapeStep;
 using detail::TensorAccess;
@@ -15,11 +16,7 @@ using detail::Variable;
 
 namespace {
 thread_local TapeState* innermost_tape = nullptr;
-
-TapeState* recording_tape() {
-  return innermost_tape != nullptr && !innermost_tape->backward_started ? innermost_tape : nullptr;
 }
-}  // namespace
 
 Tensor record(const char* op, Tensor result, const std::vector<Tensor>& inputs,
               std::function<void(Backward&)> rule) {
@@ -145,6 +142,10 @@ Tensor Tape::gradient(const Tensor& watched) const {
   }
   if (!state_->backward_started) throw Error("gradient: call backward first");
   return variable->mean_gradient(state_->loss_weight);
+}
+
+TapeState* detail::recording_tape() {
+  return innermost_tape != nullptr && !innermost_tape->backward_started ? innermost_tape : nullptr;
 }
 
 bool is_recorded(const std::vector<Tensor>& inputs) {

@@ -1,3 +1,4 @@
+#include <heed/autograd/recompute.hpp>
 #include <heed/core/error.hpp>
 #include <heed/nn/block.hpp>
 #include <heed/nn/detail/attention_parts.hpp>
@@ -27,9 +28,23 @@ MultiHeadAttentionOptions attention_options(const EncoderOptions& options) {
           .bias = options.bias};
 }
 
+/// The tape keeps copies, since what the caller holds may be gone by the backward pass.
+Tensor recomputed(Block block, const Tensor& x, const Lengths& lengths, const detail::BlockPass& pass) {
+  block.gradient_checkpointing = false;
+  const auto memory = pass.memory != nullptr ? std::optional(*pass.memory) : std::nullopt;
+  return recompute([block = std::move(block), x, lengths, memory, bias = pass.relative_bias,
+                    first_rows = pass.first_rows] {
+    return block(x, lengths,
+                 {.memory = memory ? &*memory : nullptr, .relative_bias = bias, .first_rows = first_rows});
+  });
+}
+
 }  // namespace
 
 Tensor Block::operator()(const Tensor& x, const Lengths& lengths, const detail::BlockPass& pass) const {
+  if (gradient_checkpointing && pass.cache == nullptr && pass.weights == nullptr)
+    return recomputed(*this, x, lengths, pass);
+
   // Each module adds the residual to its own result, which saves a pass over memory.
   const auto branch = [&](const LayerNorm& normalize, const Tensor& input, const Tensor& residual,
                           const auto& module) {
@@ -78,7 +93,8 @@ Block::Block(const Scope& scope, const EncoderOptions& options, bool reads_memor
                                             .dropout = options.dropout,
                                             .gated = options.gated,
                                             .bias = options.bias}),
-      norm(options.norm) {
+      norm(options.norm),
+      gradient_checkpointing(options.gradient_checkpointing) {
   scope.setting("norm", norm == Norm::before ? "before" : "after");
 }
 

@@ -31,6 +31,7 @@ struct EncoderOptions {
   bool rms_norm = false;  // RmsNorm in place of LayerNorm
   bool bias = true;       // in the linear layers and the norms
   bool attention = true;  // false leaves only the feed-forward network, to measure what attention earns
+  bool gradient_checkpointing = false;  // trades a second forward pass for memory: see `recompute`
   /// Changes a copy of these options for one layer of a stack, as for windows in every other layer.
   std::function<void(int layer, EncoderOptions&)> per_layer{};
 };
@@ -59,6 +60,7 @@ struct Block {
   LayerNorm feed_forward_norm;
   FeedForward feed_forward;
   Norm norm;
+  bool gradient_checkpointing;
 
   Block(const Scope& scope, const EncoderOptions& options, bool reads_memory = false);
 

@@ -68,6 +68,9 @@ struct TapeState {
   }
 };
 
+/// This thread's innermost tape, or null if there is none or its backward pass has begun.
+TapeState* recording_tape();
+
 /// What `Tensor::clone` and `Tensor::assign` ask of a tape.
 inline constexpr TapeHooks hooks_for_core{
     .is_recorded = [](const Tensor& tensor) { return heed::is_recorded({tensor}); },

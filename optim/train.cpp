@@ -8,7 +8,6 @@
 #include <heed/optim/detail/loop_checks.hpp>
 #include <heed/optim/detail/output_lock.hpp>
 #include <heed/optim/detail/reporter.hpp>
-#include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim::detail {
 
@@ -19,7 +18,7 @@ namespace {
 class Trainer {
  public:
   Trainer(Optimizer& optimizer, const Objective& objective, const TrainOptions& options)
-      : optimizer_(optimizer), objective_(objective), options_(options) {}
+      : optimizers_(optimizer), objective_(objective), options_(options) {}
 
   History run() try {
     start();
@@ -46,7 +45,7 @@ class Trainer {
     const Stopwatch stopwatch;
     const Index count = batches_.per_epoch[state_.epoch];
     const Index end = state_.batch + std::min(options_.accumulate, count - state_.batch);
-    const float rate_factor = options_.schedule.factor(state_.step, batches_.steps);
+    optimizers_.set_rate_factor(options_.schedule.factor(state_.step, batches_.steps));
     const auto diverged = [&, first_tape = tape_count()](const std::string& cause, Index last) {
       return diagnose_step(cause, parameters_, objective_, state_, last + 1, first_tape);
     };
@@ -61,8 +60,10 @@ class Trainer {
       tokens += loss.tokens;
     }
     sum_gradients_over_ranks(parameters_);
-    if (const auto parameter = updater_of(optimizer_).step_in_loop(rate_factor))
-      throw diverged(fmt::format("the gradient of {} is NaN or overflows", *parameter), end - 1);
+    const GradientNorm norm = optimizers_.step();
+    if (norm.non_finite)
+      throw diverged(fmt::format("the gradient of {} is NaN or overflows", *norm.non_finite), end - 1);
+    parameters_.clear_gradients();
 
     reporter_.stepped(++state_.step, state_.epoch + 1, state_.mean_loss(), tokens, stopwatch.seconds());
     state_.batch = end == count ? 0 : end;
@@ -76,14 +77,14 @@ class Trainer {
     History& history = state_.history;
     bool is_best = true;
     if (options_.dev_score || last) {
-      const AveragedWeights averaged(optimizer_);
+      const auto averaged = optimizers_.averaged_weights();
       if (options_.dev_score) {
         const std::optional<double> score = dev_score();
         if (!score) return;
         is_best = options_.keep_last || history.best < 0 || *score > history.dev_score[history.best];
         history.dev_score.push_back(*score);
       }
-      if (is_best && last && !updater_of(optimizer_).averages()) {
+      if (is_best && last && !optimizers_.averages()) {
         state_.best_weights.reset();  // the parameters hold the best weights, and will not change again
       } else if (is_best && (last || !options_.keep_last || options_.patience > 0)) {
         copy_weights(parameters_, state_.best_weights);
@@ -157,14 +158,14 @@ class Trainer {
   }
   std::uint64_t& tape_count() const { return heed::detail::state_of(parameters_).tape_count; }
 
-  Optimizer& optimizer_;
-  Parameters& parameters_ = updater_of(optimizer_).parameters();
+  OptimizerSet optimizers_;
+  Parameters& parameters_ = optimizers_.parameters();
   const Objective& objective_;
   const TrainOptions& options_;
   BatchCounts batches_{objective_, options_};
   Reporter reporter_{this_rank() == 0 ? options_.progress : Progress::quiet, options_.epochs, batches_.steps};
   TrainingState state_;
-  Checkpointer checkpointer_{optimizer_, options_, objective_.fingerprint, batches_.steps, state_};
+  Checkpointer checkpointer_{optimizers_, options_, objective_.fingerprint, batches_.steps, state_};
 };
 
 }  // namespace

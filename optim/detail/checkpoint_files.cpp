@@ -9,7 +9,6 @@
 #include <heed/optim/detail/checkpoint_files.hpp>
 #include <heed/optim/detail/data_parallel.hpp>
 #include <heed/optim/detail/differences.hpp>
-#include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim {
 
@@ -131,9 +130,9 @@ void copy_weights(const Parameters& parameters, std::optional<Archive>& kept) {
   kept = std::move(copy);
 }
 
-CheckpointFiles::CheckpointFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint,
-                                 Index steps)
-    : optimizer_(optimizer), parameters_(updater_of(optimizer).parameters()), options_(options) {
+CheckpointFiles::CheckpointFiles(OptimizerSet& optimizers, const TrainOptions& options,
+                                 std::uint64_t fingerprint, Index steps)
+    : optimizers_(optimizers), parameters_(optimizers.parameters()), options_(options) {
   constexpr std::array decays = {"constant", "linear", "cosine", "inverse_sqrt"};
 
   Settings settings = {{"data_fingerprint", fmt::format("{:016x}", fingerprint)},
@@ -147,7 +146,7 @@ CheckpointFiles::CheckpointFiles(Optimizer& optimizer, const TrainOptions& optio
                        {"dev_score", options.dev_score ? "on" : "off"},
                        {"evaluate_every", options.evaluate_every},
                        {"patience", options.patience}};
-  settings.merge(updater_of(optimizer).rule().settings());
+  settings.merge(optimizers.settings());
   for (const auto& [name, value] : options.run_settings) settings["run/" + name] = value;
   for (const Parameter& parameter : parameters_.all()) {
     if (parameter.frozen()) settings["frozen/" + parameter.path()] = "true";
@@ -169,10 +168,9 @@ TrainingState CheckpointFiles::open() {
   TrainingState state = state_in(file);
   const Index tapes = file.integer("training/tape_count");
   load(file, parameters_);
-  optimizer_.restore(file.group("training/optimizer"));
+  optimizers_.restore(file.group("training"));
   state_of(parameters_).tape_count = tapes;
-  if (file.contains("training/learning_rate"))
-    optimizer_.set_learning_rate(static_cast<float>(file.real("training/learning_rate")));
+
   if (file.contains("training/frozen")) {
     parameters_.freeze("", false);
     for (const std::string& path : file.texts("training/frozen")) parameters_.freeze(path);
@@ -266,15 +264,14 @@ void CheckpointFiles::write_resume_file(const TrainingState& state) {
     training.set("best_score", state.history.dev_score[state.history.best]);
     training.set("patience", state.scores_since_best());
   }
-  // A script's callbacks may have changed these two since the run began.
-  training.set("learning_rate", double{optimizer_.learning_rate()});
+  // A script's callbacks may have changed this since the run began.
   std::vector<std::string> frozen;
   for (const Parameter& parameter : parameters_.all()) {
     if (parameter.frozen()) frozen.push_back(parameter.path());
   }
   training.set("frozen", frozen);
   if (state.best_weights) training.merge(*state.best_weights, "best");
-  training.merge(updater_of(optimizer_).state(), "optimizer");
+  optimizers_.store(training);
   training.merge(settings_, "settings");
 
   Archive file = model(state);

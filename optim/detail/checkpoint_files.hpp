@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <heed/optim/detail/optimizer_set.hpp>
 #include <heed/optim/detail/training_state.hpp>
 
 namespace heed::optim::detail {
@@ -11,7 +12,8 @@ void copy_weights(const Parameters& parameters, std::optional<Archive>& kept);
 /// Reads and writes MODEL.h5 and MODEL.resume.h5. Only rank 0 touches them, so the ranks need no shared disk.
 class CheckpointFiles {
  public:
-  CheckpointFiles(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps);
+  CheckpointFiles(OptimizerSet& optimizers, const TrainOptions& options, std::uint64_t fingerprint,
+                  Index steps);
 
   /// With `resume`, restores the parameters and the optimiser from the resume file, or else the parameters
   /// from the run's finished model. Otherwise starts a fresh run. Throws if a file, or rank 0, has other data
@@ -36,7 +38,7 @@ class CheckpointFiles {
   Archive own_model() const;
   void require_same_run_as_rank_0() const;
 
-  Optimizer& optimizer_;
+  OptimizerSet& optimizers_;
   Parameters& parameters_;
   const TrainOptions& options_;
   Archive settings_;

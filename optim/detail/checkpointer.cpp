@@ -4,19 +4,18 @@
 #include <heed/optim/detail/checkpointer.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/optim/detail/loop_checks.hpp>
-#include <heed/optim/detail/updater.hpp>
 
 namespace heed::optim::detail {
 
 namespace collective = heed::detail::collective;
 
-Checkpointer::Checkpointer(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint,
+Checkpointer::Checkpointer(OptimizerSet& optimizers, const TrainOptions& options, std::uint64_t fingerprint,
                            Index steps, TrainingState& state)
-    : parameters_(updater_of(optimizer).parameters()),
+    : parameters_(optimizers.parameters()),
       options_(options),
       state_(state),
       steps_(steps),
-      files_(optimizer, options, fingerprint, steps),
+      files_(optimizers, options, fingerprint, steps),
       // A first guess: the weights, their two moments and the best weights, at a gigabyte a second.
       save_seconds_(4 * sizeof(float) * static_cast<double>(parameters_.count()) / 1e9) {
   if (saves()) signals_.emplace();

@@ -11,7 +11,7 @@ namespace heed::optim::detail {
 class Checkpointer {
  public:
   /// Sets `state` as `CheckpointFiles::open` gives it.
-  Checkpointer(Optimizer& optimizer, const TrainOptions& options, std::uint64_t fingerprint, Index steps,
+  Checkpointer(OptimizerSet& optimizers, const TrainOptions& options, std::uint64_t fingerprint, Index steps,
                TrainingState& state);
 
   /// Notes whether a save is due. If an evaluation comes next, the save may be made at once.

@@ -29,12 +29,13 @@ Updater::Updater(Parameters& parameters, UpdateRule rule) : parameters_(paramete
   for (const std::string& scope : rule_.options.scopes) require_parameters("scope", scope);
 }
 
-std::optional<std::string> Updater::step_in_loop(float rate_factor) {
+GradientNorm Updater::measure_in_loop() {
   find_gradients();
-  auto non_finite =
-      apply_gradients(state_of(parameters_).accumulation->loss_weight, rate_factor, /*check=*/true);
-  parameters_.clear_gradients();
-  return non_finite;
+  return measure(state_of(parameters_).accumulation->loss_weight);
+}
+
+void Updater::step_in_loop(double norm) {
+  apply_gradients(state_of(parameters_).accumulation->loss_weight, norm);
 }
 
 std::optional<std::string> Updater::manual_step() {
@@ -45,7 +46,8 @@ std::optional<std::string> Updater::manual_step() {
   const bool has_scopes = !rule_.options.scopes.empty();
   double weight = has_scopes || accumulation.is_stepped_by_scope ? 0 : accumulation.loss_weight;
   for (const Update& update : updates_) weight = std::max(weight, variable_of(*update.parameter).loss_weight);
-  auto non_finite = apply_gradients(weight, 1, /*check=*/false);
+  const GradientNorm norm = rule_.options.clip_norm > 0 ? measure(weight) : GradientNorm{};
+  if (!norm.non_finite) apply_gradients(weight, norm.value);
   for (const Update& update : updates_) {
     variable_of(*update.parameter).clear_gradient();
     variable_of(*update.parameter).last_optimizer = id_;
@@ -55,7 +57,7 @@ std::optional<std::string> Updater::manual_step() {
   accumulation.is_stepped_by_scope = has_scopes;
   for (const Parameter& parameter : parameters_.all()) variable_of(parameter).is_stale = !holds(parameter);
   if (!has_scopes) parameters_.clear_gradients();
-  return non_finite;
+  return norm.non_finite;
 }
 
 bool Updater::holds(const Parameter& parameter) const {
@@ -82,20 +84,15 @@ void Updater::explain_missing_gradients() const {
   }
 }
 
-std::optional<std::string> Updater::apply_gradients(double weight, float rate_factor, bool check) {
+void Updater::apply_gradients(double weight, double norm) {
   if (average_users_ > 0) throw Error("{}: cannot step while AveragedWeights exists", rule_.name());
-  std::optional<std::string> non_finite;
   if (weight > 0) {
     double scale = 1 / weight;
     const double limit = rule_.options.clip_norm;
-    if (check || limit > 0) {
-      const double norm = std::sqrt(sum_of_squares(non_finite)) / weight;
-      if (limit > 0) scale *= std::min(1.0, limit / (norm + 1e-6));  // PyTorch's formula
-    }
-    if (!non_finite) update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
+    if (limit > 0) scale *= std::min(1.0, limit / (norm + 1e-6));  // PyTorch's formula
+    update_all(rate_factor * rule_.options.learning_rate, static_cast<float>(scale));
   }
   heed::detail::charge_time(rule_.name());
-  return non_finite;
 }
 
 void Updater::find_gradients() {
@@ -119,7 +116,8 @@ void Updater::add_pieces(const Update& update, Index rows) {
   }
 }
 
-double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
+GradientNorm Updater::measure(double weight) {
+  if (weight == 0) return {};
   pieces_.clear();
   for (const Update& update : updates_) {
     add_pieces(update, update.gradient->is_dense() ? update.rows.count : std::ssize(update.gradient->rows()));
@@ -132,13 +130,15 @@ double Updater::sum_of_squares(std::optional<std::string>& non_finite) {
         (gradient.is_dense() ? gradient.dense().data() : gradient.row_values()) + (piece.begin * width);
     piece.sum_of_squares = kernels::dot(values, values, (piece.end - piece.begin) * width);
   });
+  GradientNorm norm;
   double total = 0;
   for (const Piece& piece : pieces_) {
     // Names the last such parameter: it is nearest to the loss, and so to where backward went wrong.
-    if (!std::isfinite(piece.sum_of_squares)) non_finite = piece.update->parameter->path();
+    if (!std::isfinite(piece.sum_of_squares)) norm.non_finite = piece.update->parameter->path();
     total += piece.sum_of_squares;
   }
-  return total;
+  norm.value = std::sqrt(total) / weight;
+  return norm;
 }
 
 void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {

@@ -10,15 +10,23 @@
 
 namespace heed::optim::detail {
 
+/// The norm of a mean gradient.
+struct GradientNorm {
+  double value = 0;
+  std::optional<std::string> non_finite;  // the path of the parameter at fault
+};
+
 /// Applies an UpdateRule to parameters, in one parallel loop for the gradient's norm and one for the updates.
 class Updater {
  public:
   Updater(Parameters& parameters, UpdateRule rule);
 
-  /// Both take a step and clear the gradients. If the norm is not finite, they update nothing and return the
-  /// path of the parameter at fault. The loop has one optimiser, and always checks the norm. A manual step
-  /// may be one of several optimisers', and checks the norm only when it clips.
-  [[nodiscard]] std::optional<std::string> step_in_loop(float rate_factor);
+  /// The loop's step in two halves, so that no optimiser moves until all gradients are known to be finite.
+  /// Neither clears them.
+  GradientNorm measure_in_loop();
+  void step_in_loop(double norm);
+  /// Takes a step and clears the gradients. It measures the norm only to clip. If that is not finite, it
+  /// updates nothing and returns the path of the parameter at fault.
   [[nodiscard]] std::optional<std::string> manual_step();
 
   bool averages() const { return rule_.options.average_decay > 0; }
@@ -30,6 +38,10 @@ class Updater {
 
   Parameters& parameters() const { return parameters_; }
   UpdateRule& rule() { return rule_; }
+  bool holds(const Parameter& parameter) const;
+
+  /// The schedule's, while the loop runs.
+  float rate_factor = 1;
 
  private:
   /// Its tensors are allocated at the first update, so a frozen parameter costs nothing.
@@ -58,15 +70,13 @@ class Updater {
     float sum_of_squares = 0;
   };
 
-  bool holds(const Parameter& parameter) const;
   void find_gradients();
   /// Throws if the gradients are missing by a mistake: another model's tape, or another optimiser's step.
   void explain_missing_gradients() const;
   /// Updates the parameters of `updates_`. `weight` is the total weight of the losses in their gradients.
-  std::optional<std::string> apply_gradients(double weight, float rate_factor, bool check);
+  void apply_gradients(double weight, double norm);
   void add_pieces(const Update& update, Index rows);
-  /// The squared norm of all gradients' sums. If it is not finite, `non_finite` is set.
-  double sum_of_squares(std::optional<std::string>& non_finite);
+  GradientNorm measure(double weight);
   void prepare(Update& update, float learning_rate, float gradient_scale);
   void update_all(float learning_rate, float gradient_scale);
   void update_piece(const Piece& piece) const;

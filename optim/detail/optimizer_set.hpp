@@ -1,0 +1,36 @@
+#pragma once
+
+#include <heed/optim/detail/updater.hpp>
+#include <list>
+
+namespace heed::optim::detail {
+
+/// The optimisers of one run, as if they were one.
+class OptimizerSet {
+ public:
+  explicit OptimizerSet(Optimizer& optimizer) : all_{optimizer} {}
+  ~OptimizerSet() { set_rate_factor(1); }
+  OptimizerSet(const OptimizerSet&) = delete;
+  OptimizerSet& operator=(const OptimizerSet&) = delete;
+
+  Parameters& parameters() const { return updater_of(all_.front()).parameters(); }
+  void set_rate_factor(float factor);
+  /// Updates the weights, unless a gradient is not finite. It does not clear the gradients.
+  GradientNorm step();
+
+  bool averages() const;
+  /// While the result exists, the parameters hold the averaged weights.
+  std::list<AveragedWeights> averaged_weights() const { return {all_.begin(), all_.end()}; }
+
+  /// Every option by name, to compare on resuming.
+  Settings settings() const;
+  /// To and from the group "training" of a resume file. A callback may have changed a learning rate, so that
+  /// goes too.
+  void store(Archive& training) const;
+  void restore(const Archive& training);
+
+ private:
+  std::vector<std::reference_wrapper<Optimizer>> all_;
+};
+
+}  // namespace heed::optim::detail

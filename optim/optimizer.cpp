@@ -1,11 +1,25 @@
+#include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
 #include <heed/optim/detail/updater.hpp>
 #include <heed/optim/optimizer.hpp>
 
 namespace heed::optim {
 
+Tensor& Update::state(const std::string& name) const {
+  if (name.empty() || name == "." || name.find('/') != std::string::npos)
+    throw Error(R"(optimizer: "{}" cannot name a state, since it becomes one part of a path)", name);
+  const auto [entry, is_new] = states_.try_emplace(name);
+  if (is_new) entry->second = heed::detail::TensorAccess::unallocated(parameter.value().shape());
+  return entry->second;
+}
+
 Optimizer::Optimizer(Parameters& parameters, const detail::UpdateRule& rule)
     : updater_(std::make_unique<detail::Updater>(parameters, rule)) {}
+
+Optimizer::Optimizer(Parameters& parameters, const std::string& name,
+                     const std::function<Tensor(const Update&)>& rule, const AdamOptions& options)
+    : Optimizer(parameters,
+                {.kind = detail::UpdateRule::Kind::own, .options = options, .own_name = name, .own = rule}) {}
 
 Optimizer::~Optimizer() = default;
 

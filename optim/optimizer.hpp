@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <heed/autograd/parameters.hpp>
 #include <heed/core/archive.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -62,10 +64,43 @@ struct SgdOptions {
   std::vector<std::string> scopes{};
 };
 
-/// What Adam, AdamW and Sgd share. The Parameters must outlive it, and stay where they are.
-/// The constructors throw on an option out of range, or a scope that holds no parameter.
+/// What an update rule of your own gets, for one parameter at one step.
+class Update {
+ public:
+  const Parameter& parameter;
+  Tensor gradient;             // of the mean loss over all ranks, after clipping
+  Index step;                  // counts this parameter's updates, from 1
+  float learning_rate;         // with the schedule and the groups
+  const AdamOptions& options;  // the optimiser's, for its betas and epsilon
+
+  /// A tensor that lasts from step to step, and is saved with the run. It starts as zeros of the parameter's
+  /// shape, and may be set to any. The step throws if the rule leaves a new one as it is, as it does by
+  /// changing a copy.
+  Tensor& state(const std::string& name) const;
+
+ private:
+  friend class detail::Updater;
+  Update(const Parameter& of, Tensor mean, Index number, float rate, const AdamOptions& all,
+         std::map<std::string, Tensor>& states)
+      : parameter(of),
+        gradient(std::move(mean)),
+        step(number),
+        learning_rate(rate),
+        options(all),
+        states_(states) {}
+
+  std::map<std::string, Tensor>& states_;
+};
+
+/// What Adam, AdamW and Sgd share, and an optimiser of your own. The Parameters must outlive it, and stay
+/// where they are. The constructors throw on an option out of range, or a scope that holds no parameter.
 class Optimizer {
  public:
+  /// With a `rule` that returns the direction of each update: weight −= learning_rate · (direction +
+  /// weight_decay · weight). It gets every parameter with a gradient, and no tape records it. A run resumes
+  /// only under the same `name`. Throws if a group is lazy.
+  Optimizer(Parameters& parameters, const std::string& name, const std::function<Tensor(const Update&)>& rule,
+            const AdamOptions& options = {});
   virtual ~Optimizer();
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
@@ -75,7 +110,7 @@ class Optimizer {
   /// With `clip_norm`, a gradient that is not finite is dropped, and this throws, naming the parameter. It
   /// also throws if there is no gradient because another optimiser's step cleared it, or because the tape
   /// belonged to other Parameters.
-  void step();
+  virtual void step() final;  // `train` would not call a derived class's: pass a rule to the constructor
 
   float learning_rate() const;
   /// Throws if `rate` is negative or not finite.

@@ -6,6 +6,7 @@
 namespace heed::optim::detail {
 
 const char* UpdateRule::name() const {
+  if (kind == Kind::own) return own_name.c_str();
   if (kind == Kind::sgd) return "sgd";
   return kind == Kind::adam ? "adam" : "adamw";
 }
@@ -21,6 +22,7 @@ void UpdateRule::validate() const {
       throw Error("{}: {} must be from 0 to below 1, not {}", name(), option, value);
     }
   };
+  if (kind == Kind::own && !own) throw Error("{}: its rule is empty", name());
   require_non_negative("learning_rate", options.learning_rate);
   require_non_negative("weight_decay", options.weight_decay);
   require_non_negative("clip_norm", options.clip_norm);
@@ -34,6 +36,10 @@ void UpdateRule::validate() const {
   for (const Group& group : options.groups) {
     require_non_negative("learning_rate_factor", group.learning_rate_factor.value_or(1));
     require_non_negative("weight_decay", group.weight_decay.value_or(0));
+    if (kind == Kind::own && group.lazy.value_or(false))
+      throw Error(
+          "{}: a rule of your own updates whole tables; give the lazy '{}' to an Adam or Sgd with `scopes`",
+          name(), group.scope);
   }
 }
 
@@ -72,7 +78,7 @@ GroupSettings UpdateRule::settings_of(const Parameter& parameter) const {
 kernels::AdamStep UpdateRule::coefficients(Index update, float learning_rate, float weight_decay,
                                            float gradient_scale) const {
   const auto bias = [&](double beta) {
-    return kind == Kind::sgd ? 1 : 1 - std::pow(beta, static_cast<double>(update));
+    return is_adam() ? 1 - std::pow(beta, static_cast<double>(update)) : 1;
   };
   const bool decoupled = kind == Kind::adamw;
   return {.gradient_scale = gradient_scale,
@@ -87,7 +93,7 @@ kernels::AdamStep UpdateRule::coefficients(Index update, float learning_rate, fl
 
 void UpdateRule::apply(const kernels::AdamStep& step, const float* gradient, float* w, float* m, float* v,
                        Index count) const {
-  if (kind != Kind::sgd) {
+  if (is_adam()) {
     kernels::adam(step, gradient, w, m, v, count);
     return;
   }

@@ -15,14 +15,18 @@ struct GroupSettings {
 
 /// The arithmetic of one optimiser. It knows nothing of rows, threads or averages.
 struct UpdateRule {
-  enum class Kind { adam, adamw, sgd };
+  enum class Kind { adam, adamw, sgd, own };
 
   Kind kind;
   AdamOptions options;  // SGD's momentum is beta1
+  /// A script's rule. Its directions are then applied as gradients are by SGD without momentum.
+  std::string own_name{};
+  std::function<Tensor(const Update&)> own{};
 
   const char* name() const;
+  bool is_adam() const { return kind == Kind::adam || kind == Kind::adamw; }
   /// Adam has a first and a second moment, and SGD a first if it has momentum.
-  int moment_count() const { return kind != Kind::sgd ? 2 : options.beta1 > 0 ? 1 : 0; }
+  int moment_count() const { return is_adam() ? 2 : kind == Kind::sgd && options.beta1 > 0 ? 1 : 0; }
 
   /// Throws on an option out of range.
   void validate() const;

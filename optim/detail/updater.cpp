@@ -45,10 +45,11 @@ std::optional<std::string> Updater::manual_step() {
   // With several optimisers, only the losses that reached these parameters count towards the mean.
   const bool has_scopes = !rule_.options.scopes.empty();
   double weight = has_scopes || accumulation.is_stepped_by_scope ? 0 : accumulation.loss_weight;
-  for (const Update& update : updates_) weight = std::max(weight, variable_of(*update.parameter).loss_weight);
+  for (const ParameterUpdate& update : updates_)
+    weight = std::max(weight, variable_of(*update.parameter).loss_weight);
   const GradientNorm norm = rule_.options.clip_norm > 0 ? measure(weight) : GradientNorm{};
   if (!norm.non_finite) apply_gradients(weight, norm.value);
-  for (const Update& update : updates_) {
+  for (const ParameterUpdate& update : updates_) {
     variable_of(*update.parameter).clear_gradient();
     variable_of(*update.parameter).last_optimizer = id_;
   }
@@ -109,7 +110,7 @@ void Updater::find_gradients() {
   }
 }
 
-void Updater::add_pieces(const Update& update, Index rows) {
+void Updater::add_pieces(const ParameterUpdate& update, Index rows) {
   const Index grain = update.rows.per_piece();
   for (Index begin = 0; begin < rows; begin += grain) {
     pieces_.push_back({.update = &update, .begin = begin, .end = std::min(begin + grain, rows)});
@@ -119,7 +120,7 @@ void Updater::add_pieces(const Update& update, Index rows) {
 GradientNorm Updater::measure(double weight) {
   if (weight == 0) return {};
   pieces_.clear();
-  for (const Update& update : updates_) {
+  for (const ParameterUpdate& update : updates_) {
     add_pieces(update, update.gradient->is_dense() ? update.rows.count : std::ssize(update.gradient->rows()));
   }
   parallel_for(std::ssize(pieces_), 1, [&](Index i, Index /*end*/) {
@@ -141,7 +142,27 @@ GradientNorm Updater::measure(double weight) {
   return norm;
 }
 
-void Updater::prepare(Update& update, float learning_rate, float gradient_scale) {
+Tensor Updater::run_own_rule(const ParameterUpdate& update, float learning_rate, float gradient_scale) const {
+  const Parameter& parameter = *update.parameter;
+  const Shape& shape = variable_of(parameter).shape;
+  std::map<std::string, Tensor>& states = update.state->of_own_rule;
+  Tensor direction =
+      rule_.own({parameter, update.gradient->read(shape, gradient_scale), update.state->updates + 1,
+                 learning_rate * rule_.settings_of(parameter).learning_rate_factor, rule_.options, states});
+  if (!direction.defined() || direction.shape() != shape) {
+    throw Error("{}: the rule's direction {} does not fit {} {}", rule_.name(), direction.shape().str(),
+                parameter.path(), shape.str());
+  }
+  for (auto state = states.begin(); state != states.end(); ++state) {
+    if (state->second.defined() && TensorAccess::storage(state->second).version > 1) continue;
+    throw Error(
+        R"({0}: the rule did not set its state "{1}"; take it by reference, as in `Tensor& {1} = update.state("{1}")`)",
+        rule_.name(), states.extract(state).key());
+  }
+  return direction;
+}
+
+void Updater::prepare(ParameterUpdate& update, float learning_rate, float gradient_scale) {
   const Tensor value = update.parameter->value();
   ParameterState& own = *update.state;
   if (own.updates == 0 && averages()) own.average = MovingAverage::of(value, clock_);
@@ -162,8 +183,18 @@ void Updater::prepare(Update& update, float learning_rate, float gradient_scale)
 }
 
 void Updater::update_all(float learning_rate, float gradient_scale) {
+  std::vector<heed::detail::GradientSum> directions(rule_.own ? updates_.size()
+                                                              : 0);  // stand in for the gradients
+  if (rule_.own) {  // for all parameters before any moves, since a rule may read another's weights
+    const NoTape unrecorded;
+    for (std::size_t i = 0; i < updates_.size(); ++i) {
+      directions[i].add(run_own_rule(updates_[i], learning_rate, gradient_scale));
+      updates_[i].gradient = &directions[i];
+    }
+    gradient_scale = 1;
+  }
   pieces_.clear();
-  for (Update& update : updates_) {
+  for (ParameterUpdate& update : updates_) {
     prepare(update, learning_rate, gradient_scale);
     add_pieces(update, update.touched_rows_only ? std::ssize(update.gradient->rows()) : update.rows.count);
   }
@@ -173,7 +204,7 @@ void Updater::update_all(float learning_rate, float gradient_scale) {
 }
 
 void Updater::update_piece(const Piece& piece) const {
-  const Update& update = *piece.update;
+  const ParameterUpdate& update = *piece.update;
   const auto& gradient = *update.gradient;
   const Index width = update.rows.width;
   if (gradient.is_dense()) {
@@ -197,7 +228,7 @@ void Updater::update_piece(const Piece& piece) const {
 }
 
 // A table is too large for the cache, and the CPU cannot guess which row comes next.
-void Updater::prefetch_row(const Update& update, Index row) const {
+void Updater::prefetch_row(const ParameterUpdate& update, Index row) const {
   const Index width = update.rows.width;
   const Index slot = update.state->moments.slot(row);
   for (const auto& [values, offset] :
@@ -209,7 +240,8 @@ void Updater::prefetch_row(const Update& update, Index row) const {
   asm volatile("");  // or GCC drops the call, as having no effect
 }
 
-void Updater::update_rows(const Update& update, Index begin, Index end, const float* gradient) const {
+void Updater::update_rows(const ParameterUpdate& update, Index begin, Index end,
+                          const float* gradient) const {
   const Index width = update.rows.width;
   const Index slot = update.state->moments.slot(begin);
   const auto moment = [&](float* values) { return values == nullptr ? nullptr : values + (slot * width); };
@@ -249,6 +281,8 @@ Archive Updater::state() const {
     const std::string& path = parameters_.all()[i].path();
     state.set("updates/" + path, own.updates);
     own.moments.store(path, state);
+    for (const auto& [name, value] : own.of_own_rule)
+      state.set(fmt::format("state/{}/{}", path, name), value);
     if (averages()) {
       state.set("average/" + path, own.average.values);
       state.set("average_clocks/" + path, own.average.clocks);
@@ -292,6 +326,10 @@ void Updater::restore(const Archive& state) {
     }
     if (rule_.moment_count() > 0) own.moments.values[0] = copy("first_moment/" + path, of_moments);
     if (rule_.moment_count() > 1) own.moments.values[1] = copy("second_moment/" + path, of_moments);
+    for (const Archive of_rule = rule_.own ? state.group("state/" + path) : Archive();
+         const auto& entry : of_rule.entries())
+      own.of_own_rule[entry.first] =
+          state.tensor(take(fmt::format("state/{}/{}", path, entry.first))).clone();
     if (averages()) {
       own.average = {.values = copy("average/" + path, shape),
                      .clocks = state.reals(take("average_clocks/" + path))};

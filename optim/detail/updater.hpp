@@ -49,14 +49,16 @@ class Updater {
     Index updates = 0;
     Moments moments;
     MovingAverage average;
+    std::map<std::string, Tensor> of_own_rule;
   };
 
   /// One parameter's part in the present step.
-  struct Update {
+  struct ParameterUpdate {
     const Parameter* parameter;
     ParameterState* state;
     const heed::detail::GradientSum* gradient;
     Rows rows;
+
     bool touched_rows_only = false;
     kernels::AdamStep step{};
     float *w = nullptr, *m = nullptr, *v = nullptr, *a = nullptr;  // weights, moments, average
@@ -64,7 +66,7 @@ class Updater {
 
   /// One thread's work at a time: rows [begin, end) of a parameter, or of its list of touched rows.
   struct Piece {
-    const Update* update;
+    const ParameterUpdate* update;
     Index begin;
     Index end;
     float sum_of_squares = 0;
@@ -75,13 +77,15 @@ class Updater {
   void explain_missing_gradients() const;
   /// Updates the parameters of `updates_`. `weight` is the total weight of the losses in their gradients.
   void apply_gradients(double weight, double norm);
-  void add_pieces(const Update& update, Index rows);
+  void add_pieces(const ParameterUpdate& update, Index rows);
   GradientNorm measure(double weight);
-  void prepare(Update& update, float learning_rate, float gradient_scale);
+  /// The direction that a script's rule gives.
+  Tensor run_own_rule(const ParameterUpdate& update, float learning_rate, float gradient_scale) const;
+  void prepare(ParameterUpdate& update, float learning_rate, float gradient_scale);
   void update_all(float learning_rate, float gradient_scale);
   void update_piece(const Piece& piece) const;
-  void prefetch_row(const Update& update, Index row) const;
-  void update_rows(const Update& update, Index begin, Index end, const float* gradient) const;
+  void prefetch_row(const ParameterUpdate& update, Index row) const;
+  void update_rows(const ParameterUpdate& update, Index begin, Index end, const float* gradient) const;
 
   Parameters& parameters_;
   UpdateRule rule_;
@@ -90,7 +94,7 @@ class Updater {
   double clock_ = 0;                    // see MovingAverage
   std::vector<ParameterState> states_;  // in the order of the parameters
 
-  std::vector<Update> updates_;  // these two keep their capacity from step to step
+  std::vector<ParameterUpdate> updates_;  // these two keep their capacity from step to step
   std::vector<Piece> pieces_;
 
   int average_users_ = 0;

@@ -8,7 +8,9 @@ namespace heed::test {
 BOOST_AUTO_TEST_SUITE(small_examples)
 
 void check_example(const std::string& name, std::string_view expected) {
-  const Outcome outcome = run("'" + build_path("examples/" + name) + "'");
+  const TemporaryFolder folder;  // for the model that it may write
+  const Outcome outcome =
+      run("cd '" + folder.path().string() + "' && '" + build_path("examples/" + name) + "'");
   BOOST_TEST(outcome.status == 0, name << " failed:\n" << outcome.out << outcome.err);
   BOOST_TEST(contains(outcome.out, expected), name << " printed:\n" << outcome.out);
 }
@@ -27,6 +29,10 @@ BOOST_AUTO_TEST_CASE(attention_with_positions_tells_the_saws_apart) {
 
 BOOST_AUTO_TEST_CASE(attention_by_hand_equals_the_modules) {
   check_example("attention_by_hand", "nn::MultiHeadAttention");
+}
+
+BOOST_AUTO_TEST_CASE(lion_learns_a_wave) {
+  check_example("own_optimizer", "mean squared error 0.00");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -17,8 +17,8 @@ namespace {
 
 class Trainer {
  public:
-  Trainer(Optimizer& optimizer, const Objective& objective, const TrainOptions& options)
-      : optimizers_(optimizer), objective_(objective), options_(options) {}
+  Trainer(const Optimizers& optimizers, const Objective& objective, const TrainOptions& options)
+      : optimizers_(optimizers), objective_(objective), options_(options) {}
 
   History run() try {
     start();
@@ -170,14 +170,14 @@ class Trainer {
 
 }  // namespace
 
-History train(Optimizer& optimizer, const Objective& objective, const TrainOptions& options) {
+History train(const Optimizers& optimizers, const Objective& objective, const TrainOptions& options) {
   collective::join();
   try {
     validate(objective, options);
     std::optional<OutputLock> lock;
     if (!options.out.empty() && this_rank() == 0) lock.emplace(options.out);
     check_output(options);
-    return Trainer(optimizer, objective, options).run();
+    return Trainer(optimizers, objective, options).run();
   } catch (const std::exception& error) {
     collective::give_up(error.what());
     throw;

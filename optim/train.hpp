@@ -94,6 +94,10 @@ std::string resume_file(const std::string& out);
 /// rank throws if there are several and the build has no MPI.
 void check_output(const TrainOptions& options);
 
+/// Several optimisers of one Parameters, as in `{muon, adam}`. Each has `scopes`, and clips its own
+/// gradients.
+using Optimizers = std::vector<std::reference_wrapper<Optimizer>>;
+
 namespace detail {
 
 /// A source and its loss function, without their types.
@@ -108,11 +112,11 @@ struct Objective {
   Index source_epochs;  // the epochs that the source was given, if it is also a range
 };
 
-History train(Optimizer& optimizer, const Objective& objective, const TrainOptions& options);
+History train(const Optimizers& optimizers, const Objective& objective, const TrainOptions& options);
 
 }  // namespace detail
 
-/// Trains the optimiser's parameters, and leaves the best weights in them. `loss(batch)` runs under the
+/// Trains the optimisers' parameters, and leaves the best weights in them. `loss(batch)` runs under the
 /// loop's tape and returns a scalar. Stopping and resuming does not change the bits of the result.
 ///
 /// Under a launcher, every rank must call it. Each trains on its shard of each batch, unless that has no
@@ -120,9 +124,10 @@ History train(Optimizer& optimizer, const Objective& objective, const TrainOptio
 /// of the others is discarded from here on. What one rank throws, the others throw as an Error.
 ///
 /// Throws Interrupted after a signal, if there is an `out`. Throws Error when the output is refused, when the
-/// run to resume had other data or settings, and when a loss, gradient or score is not finite.
+/// run to resume had other data or settings, and when a loss, gradient or score is not finite. Of several
+/// optimisers, exactly one must hold each parameter that is not frozen.
 template <BatchSource Data, class Loss>
-History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOptions& options = {}) {
+History train(const Optimizers& optimizers, const Data& data, Loss loss, const TrainOptions& options = {}) {
   const auto count = [&](Index epoch) -> Index { return data.count(epoch); };
   const auto forward = [&](Index epoch, Index i, int rank, int ranks) -> detail::Objective::Result {
     const auto& batch = data.batch(epoch, i, rank, ranks);
@@ -133,7 +138,12 @@ History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOpti
   detail::Objective objective{
       .count = count, .forward = forward, .fingerprint = data.fingerprint(), .source_epochs = 1};
   if constexpr (requires { data.begin().epochs(); }) objective.source_epochs = data.begin().epochs();
-  return detail::train(optimizer, objective, options);
+  return detail::train(optimizers, objective, options);
+}
+
+template <BatchSource Data, class Loss>
+History train(Optimizer& optimizer, const Data& data, Loss loss, const TrainOptions& options = {}) {
+  return train(Optimizers{optimizer}, data, std::move(loss), options);
 }
 
 }  // namespace heed::optim

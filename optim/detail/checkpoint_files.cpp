@@ -34,12 +34,13 @@ std::vector<std::string> differences_in_settings(const Archive& before, const Ar
 }
 
 /// `now` without the settings that the stopped run lacks, since a later release may have added them. Those
-/// that only a caller adds are kept: frozen parameters, the optimiser's groups and `run_settings`.
+/// that only a caller adds are kept: frozen parameters, the optimiser's groups, further optimisers and
+/// `run_settings`.
 Archive without_new_settings(const Archive& now, const Archive& stopped) {
   Archive shared;
   for (const auto& [path, value] : now.entries()) {
-    const bool is_asked_for =
-        path.starts_with("frozen/") || path.starts_with("group_") || path.starts_with("run/");
+    const bool is_asked_for = path.starts_with("frozen/") || path.starts_with("group_") ||
+                              path.starts_with("optimizer_") || path.starts_with("run/");
     if (is_asked_for || stopped.contains(path)) shared.set(path, value);
   }
   return shared;

@@ -13,6 +13,23 @@ std::string numbered(const char* name, std::size_t number) {
 
 }  // namespace
 
+OptimizerSet::OptimizerSet(Optimizers all) : all_(std::move(all)) {
+  if (all_.empty()) throw Error("train: there is no optimiser");
+  if (all_.size() == 1) return;
+  for (const Optimizer& optimizer : all_) {
+    if (&updater_of(optimizer).parameters() != &parameters())
+      throw Error("train: the optimisers have different Parameters; build the whole model in one");
+  }
+  for (const Parameter& parameter : parameters().all()) {
+    const auto holders =
+        std::ranges::count_if(all_, [&](const Optimizer& one) { return updater_of(one).holds(parameter); });
+    if (holders > 1 || (holders == 0 && !parameter.frozen())) {
+      throw Error("train: {} is in the `scopes` of {} optimisers; give it to one, or freeze it",
+                  parameter.path(), holders);
+    }
+  }
+}
+
 void OptimizerSet::set_rate_factor(float factor) {
   for (const Optimizer& optimizer : all_) updater_of(optimizer).rate_factor = factor;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/optim/detail/updater.hpp>
+#include <heed/optim/train.hpp>
 #include <list>
 
 namespace heed::optim::detail {
@@ -8,7 +9,8 @@ namespace heed::optim::detail {
 /// The optimisers of one run, as if they were one.
 class OptimizerSet {
  public:
-  explicit OptimizerSet(Optimizer& optimizer) : all_{optimizer} {}
+  /// Throws unless they share their Parameters, and divide among them those that are not frozen.
+  explicit OptimizerSet(Optimizers all);
   ~OptimizerSet() { set_rate_factor(1); }
   OptimizerSet(const OptimizerSet&) = delete;
   OptimizerSet& operator=(const OptimizerSet&) = delete;
@@ -30,7 +32,7 @@ class OptimizerSet {
   void restore(const Archive& training);
 
  private:
-  std::vector<std::reference_wrapper<Optimizer>> all_;
+  Optimizers all_;
 };
 
 }  // namespace heed::optim::detail

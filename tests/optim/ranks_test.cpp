@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(two_and_three_ranks_learn_what_one_does) {
 
     const Archive first = cluster.seen_by(0);
     const Archive last = cluster.seen_by(ranks - 1);
-    for (const std::string kind : {"plain", "accumulating", "two_terms", "penalised"}) {
+    for (const std::string kind : {"plain", "accumulating", "two_terms", "penalised", "two_rules"}) {
       BOOST_TEST_CONTEXT(kind << " on " << ranks << " ranks") {
         expect_close(first.reals(kind + "/loss"), alone.reals(kind + "/loss"));
         expect_close(first.reals(kind + "/own_scores"), alone.reals(kind + "/own_scores"));

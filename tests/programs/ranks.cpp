@@ -55,6 +55,7 @@ struct Run {
                      .clip_norm = 1,
                      .average_decay = 0.9F,
                      .groups = {{.scope = "words", .lazy = true}}}};
+  optim::Optimizers optimizers{adam};
   optim::TrainOptions options{.evaluate_every = 1, .progress = optim::Progress::quiet};
   Index batches = steps;
   float noise = 0;
@@ -90,7 +91,7 @@ struct Run {
       return on_loss ? on_loss(mean, batch) : mean;
     };
     const FirstBatches data{datasets::batches(corpus, {.tokens = 16, .word_dropout = 1}), batches};
-    const optim::History history = optim::train(adam, data, noisy_loss, options);
+    const optim::History history = optim::train(optimizers, data, noisy_loss, options);
 
     Archive seen;
     seen.set("loss", history.loss);
@@ -134,6 +135,19 @@ Archive learn(const std::string& folder) {
     return (penalised.step() % 3 == 0 ? with_loss_weight(0 * of_words, 0) : of_words) + penalty;
   };
   seen.merge(penalised.train(), "penalised");
+
+  // Adagrad as a rule of the script's own, beside a built-in optimiser.
+  Run two_rules;
+  const auto adagrad = [](const optim::Update& update) {
+    Tensor& squares = update.state("squares");
+    squares = squares + pow(update.gradient, 2);
+    return update.gradient / sqrt(squares + 1e-4F);
+  };
+  optim::Optimizer own(two_rules.parameters, "adagrad", adagrad,
+                       {.learning_rate = 0.05F, .scopes = {"words", "encoder"}});
+  optim::Sgd sgd(two_rules.parameters, {.learning_rate = 0.1F, .scopes = {"features", "head"}});
+  two_rules.optimizers = {own, sgd};
+  seen.merge(two_rules.train(), "two_rules");
 
   // Two gradients that do not fit one bucket together, and one that is larger than a bucket.
   Run large;

@@ -25,12 +25,12 @@ struct WaveModel {
   Tensor loss(const example::Wave::Batch& batch) const {
     return squared_error(output(dropout(tanh(hidden(batch.x)), 0.1F)), batch.y);
   }
-  optim::History train(optim::Optimizer& optimizer) {
+  optim::History train(const optim::Optimizers& optimizers) {
     const auto stopping = [&](const example::Wave::Batch& batch) {
       if (++batches == stop_at) std::raise(SIGTERM);
       return loss(batch);
     };
-    return optim::train(optimizer, example::Wave(), stopping, options);
+    return optim::train(optimizers, example::Wave(), stopping, options);
   }
 };
 
@@ -72,8 +72,8 @@ BOOST_AUTO_TEST_CASE(adam_as_a_rule_gets_all_that_the_built_in_one_does) {
   WaveModel built_in;
   optim::Optimizer of_own(own.parameters, "my adam", adam, options);
   optim::AdamW of_built_in(built_in.parameters, options);
-  own.train(of_own);
-  built_in.train(of_built_in);
+  own.train({of_own});
+  built_in.train({of_built_in});
   BOOST_TEST(close(own.hidden.weight, built_in.hidden.weight, 1e-4F));
   BOOST_TEST(close(own.output.bias, built_in.output.bias, 1e-4F));
   BOOST_TEST(!close(own.hidden.weight, WaveModel().hidden.weight, 0.1F));
@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(lion_stops_and_resumes_to_the_same_bits_and_stops_early) {
     model.options.resume = true;
     model.options.patience = 2;
     model.options.dev_score = [&] { return -std::abs(lion.state().real("steps") - 50); };
-    return error_of([&] { BOOST_TEST(model.train(lion).step.back() == 70); });
+    return error_of([&] { BOOST_TEST(model.train({lion}).step.back() == 70); });
   };
   BOOST_TEST(run("unbroken.h5", -1) == "(no error)");
   BOOST_TEST(contains(run("resumed.h5", 33), "interrupted: step 33"));
@@ -106,7 +106,7 @@ BOOST_FIXTURE_TEST_CASE(a_rule_that_cannot_work_is_refused, WaveModel) {
                            const optim::AdamOptions& given = {}) {
     return error_of([&] {
       optim::Optimizer optimizer(parameters, "mine", rule, given);
-      train(optimizer);
+      train({optimizer});
     });
   };
   const auto forgetful = [](const optim::Update& update) {
@@ -118,6 +118,44 @@ BOOST_FIXTURE_TEST_CASE(a_rule_that_cannot_work_is_refused, WaveModel) {
                       "does not fit hidden/weight"));
   BOOST_TEST(contains(refusal(example::lion, {.groups = {{.scope = "hidden", .lazy = true}}}), "lazy"));
   BOOST_TEST(identical(hidden.weight, WaveModel().hidden.weight));
+}
+
+struct TwoOptimizers : WaveModel {
+  optim::Optimizer lion{parameters, "lion", example::lion, {.learning_rate = 0.02F, .scopes = {"hidden"}}};
+  optim::Adam adam{parameters, {.learning_rate = 0.05F, .clip_norm = 0.1F, .scopes = {"output"}}};
+};
+
+BOOST_AUTO_TEST_CASE(two_optimisers_stopped_and_resumed_equal_a_loop_by_hand) {
+  TwoOptimizers manual;
+  for (Index i = 0; i < 100; ++i) {
+    Tape tape(manual.parameters);
+    tape.backward(manual.loss(example::Wave().batch(0, i, 0, 1)));
+    manual.lion.set_learning_rate(0.02F * manual.options.schedule.factor(i, 100));
+    manual.adam.set_learning_rate(0.05F * manual.options.schedule.factor(i, 100));
+    manual.lion.step();
+    manual.adam.step();
+  }
+  const TemporaryFolder folder;
+  TwoOptimizers stopped;
+  TwoOptimizers resumed;
+  stopped.stop_at = 33;
+  stopped.options.out = resumed.options.out = folder / "model.h5";
+  resumed.options.resume = true;
+  BOOST_TEST(contains(error_of([&] { stopped.train({stopped.lion, stopped.adam}); }), "interrupted"));
+  BOOST_TEST(contains(error_of([&] { resumed.train({resumed.lion}); }), "optimizer_1/"));
+  resumed.train({resumed.lion, resumed.adam});
+  BOOST_TEST(resumed.batches == 67);
+  BOOST_TEST(identical(resumed.hidden.weight, manual.hidden.weight));
+  BOOST_TEST(identical(resumed.output.weight, manual.output.weight));
+}
+
+BOOST_FIXTURE_TEST_CASE(each_parameter_needs_exactly_one_of_several_optimisers, TwoOptimizers) {
+  optim::Sgd of_all(parameters);
+  TwoOptimizers other;
+  BOOST_TEST(contains(error_of([&] { train({lion, of_all}); }), "hidden/weight is in the `scopes` of 2"));
+  BOOST_TEST(contains(error_of([&] { train({lion, other.adam}); }), "different Parameters"));
+  parameters.root().parameter("forgotten", {}, init::constant(0));
+  BOOST_TEST(contains(error_of([&] { train({lion, adam}); }), "forgotten is in the `scopes` of 0"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -45,7 +45,7 @@ class Trainer {
     const Stopwatch stopwatch;
     const Index count = batches_.per_epoch[state_.epoch];
     const Index end = state_.batch + std::min(options_.accumulate, count - state_.batch);
-    optimizers_.set_rate_factor(options_.schedule.factor(state_.step, batches_.steps));
+    follow_schedule(state_.step);
     const auto diverged = [&, first_tape = tape_count()](const std::string& cause, Index last) {
       return diagnose_step(cause, parameters_, objective_, state_, last + 1, first_tape);
     };
@@ -142,6 +142,10 @@ class Trainer {
     if (state_.best_weights) load(*state_.best_weights, parameters_, {.group = ""});
     broadcast_weights(parameters_);  // CPUs of different kinds round their updates differently
     checkpointer_.write_model();
+  }
+
+  void follow_schedule(Index step) {
+    optimizers_.set_rate_factor(options_.schedule.factor(step, batches_.steps, state_.history.dev_score));
   }
 
   /// Whether the latest step is to be evaluated, and has not been.

@@ -34,16 +34,25 @@ std::vector<std::string> differences_in_settings(const Archive& before, const Ar
 }
 
 /// `now` without the settings that the stopped run lacks, since a later release may have added them. Those
-/// that only a caller adds are kept: frozen parameters, the optimiser's groups, further optimisers and
-/// `run_settings`.
+/// that only a caller adds are kept: frozen parameters, the optimiser's groups, further optimisers, parts of
+/// the schedule and `run_settings`.
 Archive without_new_settings(const Archive& now, const Archive& stopped) {
   Archive shared;
   for (const auto& [path, value] : now.entries()) {
     const bool is_asked_for = path.starts_with("frozen/") || path.starts_with("group_") ||
-                              path.starts_with("optimizer_") || path.starts_with("run/");
+                              path.starts_with("optimizer_") || path.starts_with("schedule/") ||
+                              path.starts_with("run/");
     if (is_asked_for || stopped.contains(path)) shared.set(path, value);
   }
   return shared;
+}
+
+/// A function cannot be stored, so it is known by what it gives.
+std::string fingerprint_of(const Schedule& schedule, Index steps) {
+  std::uint64_t hash = 0;
+  for (Index step = 0; step < steps; ++step)
+    hash = fnv1a(fmt::format("{:.4e} ", schedule.function(step, steps)), hash);
+  return fmt::format("{:016x}", hash);
 }
 
 /// Heed 0.2 did not store this, and wrote MODEL.h5 during a run, so its runs may always replace it.
@@ -147,6 +156,11 @@ CheckpointFiles::CheckpointFiles(OptimizerSet& optimizers, const TrainOptions& o
                        {"dev_score", options.dev_score ? "on" : "off"},
                        {"evaluate_every", options.evaluate_every},
                        {"patience", options.patience}};
+  if (options.schedule.function) settings["schedule/function"] = fingerprint_of(options.schedule, steps);
+  if (options.schedule.plateau_patience > 0) {
+    settings["schedule/plateau_patience"] = options.schedule.plateau_patience;
+    settings["schedule/plateau_factor"] = options.schedule.plateau_factor;
+  }
   settings.merge(optimizers.settings());
   for (const auto& [name, value] : options.run_settings) settings["run/" + name] = value;
   for (const Parameter& parameter : parameters_.all()) {

@@ -22,6 +22,8 @@ void validate(const Objective& objective, const TrainOptions& options) {
   }
   if (options.resume && options.out.empty()) throw Error("train: resume needs an `out` to resume from");
   if (options.patience > 0 && !options.dev_score) throw Error("train: patience needs a dev_score to wait on");
+  if (options.schedule.plateau_patience > 0 && !options.dev_score)
+    throw Error("train: plateau_patience needs a dev_score to follow");
   if (objective.source_epochs > 1 && objective.source_epochs != options.epochs) {
     throw Error("train: the batches were given {} epochs, but the loop goes by its own option, which is {}",
                 objective.source_epochs, options.epochs);

@@ -380,4 +380,29 @@ BOOST_AUTO_TEST_CASE(a_run_resumes_only_with_its_layers_settings_if_it_stored_an
   BOOST_TEST(contains(resume_with(4), "architecture/heads was 2 and is now 4"));
 }
 
+BOOST_AUTO_TEST_CASE(a_schedule_of_ones_own_resumes_and_another_is_refused) {
+  const TemporaryFolder folder;
+  const auto scheduled = [&](const char* file, Index drop) {
+    auto toy = std::make_unique<Toy>(folder / file);
+    toy->options.schedule = {.function = [drop](Index step, Index) { return step < drop ? 1 : 0.3; },
+                             .plateau_patience = 1};
+    toy->options.dev_score = [] { return 0; };
+    toy->options.keep_last = toy->options.resume = true;
+    return toy;
+  };
+  scheduled("unbroken.h5", 17)->train();
+  scheduled("resumed.h5", 17)->train_until(SIGINT, 12);
+  BOOST_TEST(contains(error_of([&] { scheduled("resumed.h5", 18)->train(); }), "schedule/function"));
+  scheduled("resumed.h5", 17)->train();
+  BOOST_TEST((read_file(folder / "resumed.h5") == read_file(folder / "unbroken.h5")));
+
+  const auto by_steps = scheduled("by-steps.h5", 17);  // the second score and the third each halve the rate
+  by_steps->options.schedule = {.function = [](Index step, Index) {
+    return step < 10 ? 1 : step < 15 ? 0.5 : step < 17 ? 0.25 : 0.25 * 0.3;
+  }};
+  by_steps->train();
+  BOOST_TEST(first_difference(weights_of(by_steps->parameters),
+                              read_archive(folder / "unbroken.h5").group("parameters")) == "");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -37,4 +37,17 @@ BOOST_AUTO_TEST_CASE(misuse_is_named) {
       test::contains(test::error_of([] { Schedule{.warmup_steps = -1}.factor(0, 5); }), "warmup_steps"));
 }
 
+BOOST_AUTO_TEST_CASE(a_function_and_plateaus_multiply_the_decay) {
+  const Schedule schedule{
+      .decay = Decay::linear,
+      .function = [](Index step, Index steps) { return static_cast<double>(steps - (2 * step)); },
+      .plateau_patience = 2};
+  BOOST_TEST(schedule.factor(1, 4) == 1.5F);
+  BOOST_TEST(schedule.factor(1, 4, {-3, -4, -2, -2}) == 1.5F);
+  BOOST_TEST(schedule.factor(1, 4, {-3, -4, -2, -2, -3, -3}) == 0.75F);
+  BOOST_TEST(schedule.factor(1, 4, {1, 1, 1, 1, 1, 9}) == 0.375F);
+  BOOST_TEST(
+      heed::test::contains(heed::test::error_of([&] { schedule.factor(3, 4); }), "gives -2 for step 3"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -30,12 +30,13 @@ void Optimizer::step() {
 }
 
 float Optimizer::learning_rate() const {
-  return updater_->rule().options.learning_rate;
+  return updater_->rate_factor * updater_->rule().options.learning_rate;
 }
 
 void Optimizer::set_learning_rate(float rate) {
   updater_->rule().require_non_negative("learning_rate", rate);
-  updater_->rule().options.learning_rate = rate;
+  const float factor = updater_->rate_factor;
+  updater_->rule().options.learning_rate = factor > 0 ? rate / factor : rate;
 }
 
 Archive Optimizer::state() const {

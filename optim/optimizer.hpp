@@ -112,8 +112,10 @@ class Optimizer {
   /// belonged to other Parameters.
   virtual void step() final;  // `train` would not call a derived class's: pass a rule to the constructor
 
+  /// In the callbacks of `train`, this is the present step's rate, with the schedule.
   float learning_rate() const;
-  /// Throws if `rate` is negative or not finite.
+  /// Sets what `learning_rate` gives; a schedule goes on from there. Throws if `rate` is negative or not
+  /// finite.
   void set_learning_rate(float rate);
 
   /// The moments, averages and counts, and where dropout stands, for a hand-written loop to save. Shares the

@@ -50,24 +50,32 @@ class Trainer {
       return diagnose_step(cause, parameters_, objective_, state_, last + 1, first_tape);
     };
 
-    Index tokens = 0;
+    BatchLoss total;
     for (Index i = state_.batch; i < end; ++i) {
       const BatchLoss loss = forward_backward(parameters_, objective_, state_.epoch, i);
       if (!std::isfinite(loss.unweighted_sum))
         throw diverged(std::isnan(loss.unweighted_sum) ? "the loss is NaN" : "the loss is infinite", i);
       state_.loss_sum += loss.loss_sum;
       state_.loss_weight += loss.loss_weight;
-      tokens += loss.tokens;
+      total.loss_sum += loss.loss_sum;
+      total.loss_weight += loss.loss_weight;
+      total.tokens += loss.tokens;
     }
     sum_gradients_over_ranks(parameters_);
     const GradientNorm norm = optimizers_.step();
     if (norm.non_finite)
       throw diverged(fmt::format("the gradient of {} is NaN or overflows", *norm.non_finite), end - 1);
-    parameters_.clear_gradients();
 
-    reporter_.stepped(++state_.step, state_.epoch + 1, state_.mean_loss(), tokens, stopwatch.seconds());
+    const Step step{++state_.step, total.loss_weight > 0 ? total.loss_sum / total.loss_weight : 0, norm.value,
+                    optimizers_.learning_rate()};
+    reporter_.stepped(step.number, state_.epoch + 1, state_.mean_loss(), total.tokens, stopwatch.seconds());
     state_.batch = end == count ? 0 : end;
     if (end == count) ++state_.epoch;
+    if (options_.on_step) {
+      reporter_.wipe();  // the callback may print
+      options_.on_step(step);
+    }
+    if (!options_.dev_score || !evaluation_is_due()) parameters_.clear_gradients();
   }
 
   /// Scores the model, keeps it if it is the best, and adds a row to the history. A signal may cancel this.
@@ -106,6 +114,7 @@ class Trainer {
     const std::uint64_t tapes = tape_count();
     double score = 0;
     const bool completed = checkpointer_.run_interruptibly([&] { score = options_.dev_score(); });
+    parameters_.clear_gradients();
     const auto of_ranks = collective::gather({score, completed ? 1.0 : 0.0});
     if (std::ranges::any_of(of_ranks, [](const auto& of_rank) { return of_rank[1] == 0; })) {
       tape_count() = tapes;
@@ -124,6 +133,7 @@ class Trainer {
       const bool awaits_last_score = is_last_step() && state_.batch == 0 && evaluation_is_due();
       if (!batches_.contains(state_.epoch, state_.batch) && !state_.finished && !awaits_last_score)
         throw Error("{}: the position to resume at is outside the data", resume_file(options_.out));
+      if (evaluation_is_due()) follow_schedule(state_.step - 1);  // the callback may read the rate
       reporter_.say(
           fmt::format("{}: resuming after step {} of {}", options_.out, state_.step, batches_.steps));
     }

@@ -17,6 +17,14 @@ namespace heed::optim {
 /// What goes to standard error. `automatic` is a bar on a terminal, and `lines` elsewhere.
 enum class Progress { automatic, lines, quiet };
 
+/// A step that has just been taken.
+struct Step {
+  Index number;          // from 1
+  double loss;           // the weighted mean over its batches and all ranks
+  double gradient_norm;  // before clipping
+  float learning_rate;   // the first optimiser's, with the schedule
+};
+
 struct TrainOptions {
   Index epochs = 1;
   /// Scales the optimiser's learning rate.
@@ -56,6 +64,10 @@ struct TrainOptions {
 
   /// The latest model counts as the best whatever its score, as suits a dev set too small to choose by.
   bool keep_last = false;
+
+  /// Runs after each step, on every rank and without a tape. Here and in `dev_score`, `Parameter::gradient`
+  /// is still the step's.
+  std::function<void(const Step&)> on_step{};
 };
 
 /// A row for each evaluation, resumed ones included. The first four are stored as "history/NAME".

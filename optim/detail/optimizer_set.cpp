@@ -11,6 +11,19 @@ std::string numbered(const char* name, std::size_t number) {
   return number == 0 ? name : fmt::format("{}_{}", name, number);
 }
 
+/// As after a step by scope: each gradient has its own weight, and the next backward pass to reach it starts
+/// afresh.
+void mark_gradients_as_used(Parameters& parameters) {
+  heed::detail::Accumulation& accumulation = *heed::detail::state_of(parameters).accumulation;
+  for (const Parameter& parameter : parameters.all()) {
+    heed::detail::Variable& variable = heed::detail::variable_of(parameter);
+    variable.loss_weight = accumulation.loss_weight;
+    variable.is_stale = true;
+  }
+  accumulation.is_stepped_by_scope = true;
+  accumulation.kind = heed::detail::LossKind::none;
+}
+
 }  // namespace
 
 OptimizerSet::OptimizerSet(Optimizers all) : all_(std::move(all)) {
@@ -44,6 +57,7 @@ GradientNorm OptimizerSet::step() {
     whole.value = std::hypot(whole.value, own.value);
   }
   for (std::size_t i = 0; i < all_.size(); ++i) updater_of(all_[i]).step_in_loop(norms[i]);
+  mark_gradients_as_used(parameters());
   return whole;
 }
 

@@ -16,8 +16,10 @@ class OptimizerSet {
   OptimizerSet& operator=(const OptimizerSet&) = delete;
 
   Parameters& parameters() const { return updater_of(all_.front()).parameters(); }
+  float learning_rate() const { return all_.front().get().learning_rate(); }
   void set_rate_factor(float factor);
-  /// Updates the weights, unless a gradient is not finite. It does not clear the gradients.
+  /// Updates the weights, unless a gradient is not finite. The gradients stay for callbacks to read, until
+  /// they are cleared or a backward pass replaces them.
   GradientNorm step();
 
   bool averages() const;

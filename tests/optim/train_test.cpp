@@ -194,4 +194,53 @@ BOOST_AUTO_TEST_CASE(progress_is_a_bar_on_a_terminal_and_lines_elsewhere) {
   BOOST_TEST(progress_of(Progress::quiet, true) == "");
 }
 
+/// A loss of `(i + 1)·w` for batch i, under plain SGD.
+struct Slope {
+  struct Batch {
+    float slope;
+    static Index tokens() { return 1; }
+  };
+  static Index count(Index /*epoch*/) { return 4; }
+  static Batch batch(Index /*epoch*/, Index i, int /*rank*/, int /*ranks*/) {
+    return {static_cast<float>(i + 1)};
+  }
+  static std::uint64_t fingerprint() { return 1; }
+
+  Parameters parameters;
+  Tensor w = parameters.root().parameter("w", {}, init::constant(0));
+  Sgd sgd{parameters, {.learning_rate = 1}};
+  TrainOptions options{.schedule = {.decay = Decay::linear}, .progress = Progress::quiet};
+
+  History train() {
+    return optim::train(
+        sgd, *this, [&](const Batch& batch) { return with_loss_weight(w * batch.slope, 3); }, options);
+  }
+};
+
+BOOST_FIXTURE_TEST_CASE(callbacks_see_the_steps_own_gradient_and_rate, Slope) {
+  using Rows = std::vector<std::vector<double>>;
+  Rows steps;
+  Rows scores;
+  options.on_step = [&](const Step& step) {
+    steps.push_back({static_cast<double>(step.number), step.loss, step.gradient_norm, step.learning_rate,
+                     parameters.at("w").gradient().item()});
+  };
+  options.evaluate_every = 2;
+  options.keep_last = true;
+  options.dev_score = [&] {
+    scores.push_back({sgd.learning_rate(), parameters.at("w").gradient().item()});
+    sgd.set_learning_rate(sgd.learning_rate() / 2);
+    Tape tape(parameters);  // neither this nor the steps' gradients may leak into the other
+    tape.backward(w * 100);
+    BOOST_TEST(parameters.at("w").gradient().item() == 100);
+    return 0;
+  };
+  train();
+  BOOST_TEST(
+      (steps == Rows{{1, 0, 1, 1, 1}, {2, -2, 2, 0.75, 2}, {3, -7.5, 3, 0.25, 3}, {4, -13, 4, 0.125, 4}}));
+  BOOST_TEST((scores == Rows{{0.75, 2}, {0.125, 4}}));
+  BOOST_TEST(w.item() == -3.75F);
+  BOOST_TEST(sgd.learning_rate() == 0.25F);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

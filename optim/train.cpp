@@ -43,6 +43,7 @@ class Trainer {
   /// Adds up the gradients of `accumulate` batches over all ranks, and updates the weights.
   void take_step() {
     const Stopwatch stopwatch;
+    const MetricLog log(state_.metrics, "");
     const Index count = batches_.per_epoch[state_.epoch];
     const Index end = state_.batch + std::min(options_.accumulate, count - state_.batch);
     follow_schedule(state_.step);
@@ -105,6 +106,7 @@ class Trainer {
     history.epoch.push_back(static_cast<double>(state_.epoch) + fraction);
     history.loss.push_back(state_.mean_loss());
     state_.loss_sum = state_.loss_weight = 0;
+    state_.metrics.end_row(history);
     reporter_.evaluated(history);
   }
 
@@ -112,12 +114,15 @@ class Trainer {
   std::optional<double> dev_score() {
     reporter_.wipe();  // the callback may print
     const std::uint64_t tapes = tape_count();
+    const MetricSums metrics = state_.metrics;
+    const MetricLog log(state_.metrics, "dev_");
     double score = 0;
     const bool completed = checkpointer_.run_interruptibly([&] { score = options_.dev_score(); });
     parameters_.clear_gradients();
     const auto of_ranks = collective::gather({score, completed ? 1.0 : 0.0});
     if (std::ranges::any_of(of_ranks, [](const auto& of_rank) { return of_rank[1] == 0; })) {
       tape_count() = tapes;
+      state_.metrics = metrics;
       return std::nullopt;
     }
     score = of_ranks[0][0];

@@ -8,8 +8,10 @@
 #include <heed/core/error.hpp>
 #include <heed/optim/optimizer.hpp>
 #include <heed/optim/schedule.hpp>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace heed::optim {
@@ -77,7 +79,14 @@ struct History {
   std::vector<double> loss;       // the weighted mean since the row before
   std::vector<double> dev_score;  // empty if the run has none
   Index best = -1;                // the row of the best model
+  /// From `log_metric`, with NaN in the rows that got no value. Stored as "history/metrics/NAME".
+  std::map<std::string, std::vector<double>> metrics{};
 };
+
+/// Notes a value from the loss function, `on_step` or `dev_score`. The next row of the history gets the mean
+/// of each name's values, on rank 0. Inside `dev_score` the name becomes "dev_NAME", so that one function can
+/// serve both. Outside `train` it does nothing. Throws if the name is empty or has a slash.
+void log_metric(std::string_view name, double value);
 
 /// `train` got SIGINT, SIGTERM or SIGHUP, and has saved the run. The customary exit status is 128 + signal.
 class Interrupted : public Error {

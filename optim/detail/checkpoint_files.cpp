@@ -69,8 +69,13 @@ History history_in(const Archive& file) {
                   .best = file.integer("history/best")};
   if (file.contains("history/dev_score")) history.dev_score = file.reals("history/dev_score");
 
+  for (const Archive metrics = file.group("history/metrics"); const auto& entry : metrics.entries())
+    history.metrics[entry.first] = metrics.reals(entry.first);
+
   const Index rows = std::ssize(history.step);
+  const auto is_whole = [&](const auto& metric) { return std::ssize(metric.second) == rows; };
   const bool rows_agree = std::ssize(history.epoch) == rows && std::ssize(history.loss) == rows &&
+                          std::ranges::all_of(history.metrics, is_whole) &&
                           (!file.contains("history/dev_score") || std::ssize(history.dev_score) == rows);
   const bool best_is_a_row = history.best < rows && history.best >= (rows == 0 ? -1 : 0);
   const bool has_ended = !file.contains("training") || file.integer("training/finished") != 0;
@@ -86,6 +91,7 @@ detail::TrainingState state_in(const Archive& file) {
                               .batch = file.integer("training/batch"),
                               .loss_sum = file.real("training/loss_sum"),
                               .loss_weight = file.real("training/loss_weight"),
+                              .metrics = detail::MetricSums(file.group("training/metrics")),
                               .history = history_in(file),
                               .finished = file.integer("training/finished") != 0,
                               .replaces_model = may_replace_model(file)};
@@ -286,6 +292,7 @@ void CheckpointFiles::write_resume_file(const TrainingState& state) {
   }
   training.set("frozen", frozen);
   if (state.best_weights) training.merge(*state.best_weights, "best");
+  training.merge(state.metrics.stored(), "metrics");
   optimizers_.store(training);
   training.merge(settings_, "settings");
 
@@ -321,6 +328,7 @@ Archive CheckpointFiles::model(const TrainingState& state) const {
   file.set("history/loss", history.loss);
   if (options_.dev_score) file.set("history/dev_score", history.dev_score);
   file.set("history/best", history.best);
+  for (const auto& [name, means] : history.metrics) file.set("history/metrics/" + name, means);
   return file;
 }
 

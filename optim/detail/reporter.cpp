@@ -34,6 +34,9 @@ void Reporter::evaluated(const History& history) {
     const bool best = history.best + 1 == std::ssize(history.step);
     score = fmt::format("  dev {:.4f}{}", history.dev_score.back(), best ? "*" : " ");
   }
+  for (const auto& [name, means] : history.metrics) {
+    if (!std::isnan(means.back())) score += fmt::format("  {} {:.4g}", name, means.back());
+  }
   say(fmt::format("{}  loss {:.4f}{}  {}", position(epoch, step), history.loss.back(), score, pace(step)));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/optim/train.hpp>
+#include <heed/optim/detail/metrics.hpp>
 
 namespace heed::optim::detail {
 
@@ -29,6 +29,7 @@ struct TrainingState {
   Index batch = 0;
   double loss_sum = 0;  // of weight × loss, since the last row of history
   double loss_weight = 0;
+  MetricSums metrics;
   History history;
   std::optional<Archive> best_weights;  // if there are none, the latest weights are the best
   bool finished = false;

@@ -70,6 +70,7 @@ BOOST_AUTO_TEST_CASE(two_and_three_ranks_learn_what_one_does) {
         BOOST_TEST(last.reals(kind + "/own_scores") == first.reals(kind + "/own_scores"));
       }
     }
+    BOOST_TEST(last.reals("plain/rank") == std::vector<double>(20, 0));
     expect_close(last.reals("large/loss"), alone.reals("large/loss"));
     BOOST_TEST(first.integer("plain/shares") < 20);  // so some were empty
     BOOST_TEST(first_difference(last.group("plain/weights/fixed"), alone.group("plain/weights/fixed")) == "");

@@ -1,4 +1,5 @@
 #include <boost/test/unit_test.hpp>
+#include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <heed/autograd/tape.hpp>
@@ -403,6 +404,34 @@ BOOST_AUTO_TEST_CASE(a_schedule_of_ones_own_resumes_and_another_is_refused) {
   by_steps->train();
   BOOST_TEST(first_difference(weights_of(by_steps->parameters),
                               read_archive(folder / "unbroken.h5").group("parameters")) == "");
+}
+
+BOOST_AUTO_TEST_CASE(metrics_are_means_for_each_row_however_the_run_was_stopped) {
+  const TemporaryFolder folder;
+  const auto logging = [&](bool cancels_a_score) {
+    auto toy = std::make_unique<Toy>(folder / "model.h5");
+    toy->options.resume = true;
+    toy->options.on_step = [](const Step& step) {
+      log_metric("number", static_cast<double>(step.number));
+      if (step.number == 12) log_metric("once", 7);
+    };
+    toy->options.dev_score = [cancels_a_score] {
+      log_metric("number", cancels_a_score ? 99 : -1);
+      if (cancels_a_score) std::raise(SIGINT);
+      optim::detail::LongPhase("scoring", 1, false).advance();
+      return 0;
+    };
+    return toy;
+  };
+  logging(false)->train_until(SIGINT, 7);
+  BOOST_TEST(contains(error_of([&] { logging(true)->train(); }), "interrupted: step 10"));
+  const History history = logging(false)->train();
+  BOOST_TEST(history.metrics.at("number") == (std::vector<double>{3, 8, 13, 18}));
+  BOOST_TEST(history.metrics.at("dev_number") == std::vector<double>(4, -1));
+  const std::vector<double> once = read_archive(folder / "model.h5").reals("history/metrics/once");
+  BOOST_TEST((once.size() == 4 && std::isnan(once[1]) && once[2] == 7 && std::isnan(once[3])));
+  BOOST_TEST(logging(false)->train().metrics.at("number") == history.metrics.at("number"));
+  BOOST_TEST(contains(error_of([] { log_metric("a/b", 1); }), "slash"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

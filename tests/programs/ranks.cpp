@@ -90,12 +90,14 @@ struct Run {
       const Tensor mean = of(optim::adversarial(parameters, embed(batch), batch.lengths, 0.1F, of));
       return on_loss ? on_loss(mean, batch) : mean;
     };
+    options.on_step = [](const optim::Step& /*step*/) { optim::log_metric("rank", this_rank()); };
     const FirstBatches data{datasets::batches(corpus, {.tokens = 16, .word_dropout = 1}), batches};
     const optim::History history = optim::train(optimizers, data, noisy_loss, options);
 
     Archive seen;
     seen.set("loss", history.loss);
     seen.set("own_scores", own_scores);
+    seen.set("rank", history.metrics.at("rank"));
     seen.set("shares", shares);
     seen.merge(weights_of(parameters), "weights");
     return seen;

@@ -69,7 +69,7 @@ class Trainer {
 
     const Step step{++state_.step, total.loss_weight > 0 ? total.loss_sum / total.loss_weight : 0, norm.value,
                     optimizers_.learning_rate()};
-    reporter_.stepped(step.number, state_.epoch + 1, state_.mean_loss(), total.tokens, stopwatch.seconds());
+    reporter_.stepped(step, state_.epoch + 1, state_.mean_loss(), total.tokens, stopwatch.seconds());
     state_.batch = end == count ? 0 : end;
     if (end == count) ++state_.epoch;
     if (options_.on_step) {
@@ -133,13 +133,14 @@ class Trainer {
   void start() {
     reporter_.describe_ranks();
     if (state_.finished_model) {
-      reporter_.say(fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
+      reporter_.message(
+          fmt::format("{}: this run has already finished, at step {}", options_.out, state_.step));
     } else if (state_.step != 0) {
       const bool awaits_last_score = is_last_step() && state_.batch == 0 && evaluation_is_due();
       if (!batches_.contains(state_.epoch, state_.batch) && !state_.finished && !awaits_last_score)
         throw Error("{}: the position to resume at is outside the data", resume_file(options_.out));
       if (evaluation_is_due()) follow_schedule(state_.step - 1);  // the callback may read the rate
-      reporter_.say(
+      reporter_.message(
           fmt::format("{}: resuming after step {} of {}", options_.out, state_.step, batches_.steps));
     }
   }
@@ -151,9 +152,9 @@ class Trainer {
       return;
     }
     if (state_.step < batches_.steps)
-      reporter_.say(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
+      reporter_.message(fmt::format("stopped early: no better dev score in {} tries", options_.patience));
     if (const Index best = state_.history.step[state_.history.best]; best != state_.step)
-      reporter_.say(fmt::format("keeping the weights of step {}, which scored best", best));
+      reporter_.message(fmt::format("keeping the weights of step {}, which scored best", best));
     if (state_.best_weights) load(*state_.best_weights, parameters_, {.group = ""});
     broadcast_weights(parameters_);  // CPUs of different kinds round their updates differently
     checkpointer_.write_model();

@@ -16,8 +16,9 @@
 
 namespace heed::optim {
 
-/// What goes to standard error. `automatic` is a bar on a terminal, and `lines` elsewhere.
-enum class Progress { automatic, lines, quiet };
+/// What goes to standard error. `automatic` is a bar on a terminal, and `lines` elsewhere. `json` is one
+/// object a line, whose "event" is "step", "evaluation" or "message".
+enum class Progress { automatic, lines, quiet, json };
 
 /// A step that has just been taken.
 struct Step {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <heed/autograd/ops.hpp>
 #include <heed/autograd/tape.hpp>
+#include <nlohmann/json.hpp>
+#include <sstream>
 #include <support/support.hpp>
 
 #include "toy.hpp"
@@ -170,6 +172,13 @@ std::string progress_of(Progress progress, bool terminal) {
   dup2(ends[1], STDERR_FILENO);
   Toy toy;
   toy.options.progress = progress;
+  if (progress == Progress::json) {
+    toy.options.dev_score = [score = 0.0]() mutable {
+      log_metric("a \"quote\"", 2);
+      return --score;
+    };
+    toy.options.patience = 1;
+  }
   const std::string error = error_of([&] { toy.train(); });
   dup2(own, STDERR_FILENO);
   close(own);
@@ -192,6 +201,28 @@ BOOST_AUTO_TEST_CASE(progress_is_a_bar_on_a_terminal_and_lines_elsewhere) {
   BOOST_TEST(contains(bar, "\r\x1b[Kepoch 4/4"), bar);
   BOOST_TEST(!contains(progress_of(Progress::lines, true), "\x1b"));
   BOOST_TEST(progress_of(Progress::quiet, true) == "");
+}
+
+BOOST_AUTO_TEST_CASE(json_progress_is_an_object_for_each_step_evaluation_and_message) {
+  std::map<std::string, std::vector<nlohmann::json>> events;
+  std::istringstream lines(progress_of(Progress::json, true));
+  for (std::string line; std::getline(lines, line);) {
+    const auto object = nlohmann::json::parse(line);
+    events[object.at("event")].push_back(object);
+  }
+  BOOST_TEST_REQUIRE(
+      (events["step"].size() == 10 && events["evaluation"].size() == 2 && events["message"].size() == 2));
+  BOOST_TEST((events["step"][0].at("learning_rate") == 0.025 && events["step"][9].at("step") == 10));
+  double total = 0;
+  double tokens = 0;
+  for (int i = 5; i < 10; ++i) {
+    total += events["step"][i].at("loss").get<double>() * events["step"][i].at("tokens").get<double>();
+    tokens += events["step"][i].at("tokens").get<double>();
+  }
+  const nlohmann::json& last = events["evaluation"][1];
+  BOOST_TEST(std::abs(last.at("loss").get<double>() - (total / tokens)) < 1e-9);
+  BOOST_TEST((last.at("dev_score") == -2 && last.at("best") == false &&
+              last.at("metrics").at("dev_a \"quote\"") == 2));
 }
 
 /// A loss of `(i + 1)·w` for batch i, under plain SGD.

@@ -35,6 +35,10 @@ BOOST_AUTO_TEST_CASE(lion_learns_a_wave) {
   check_example("own_optimizer", "mean squared error 0.00");
 }
 
+BOOST_AUTO_TEST_CASE(plain_loops_tell_the_saws_apart_and_have_heeds_gradients) {
+  check_example("tape_from_scratch", "I/PRON saw/VERB a/DET saw/NOUN\n");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace heed::test

@@ -122,7 +122,7 @@ const std::vector<std::string>& Archive::texts(std::string_view path) const {
   return get<std::vector<std::string>>(path, "a list of strings");
 }
 
-std::int64_t format_version_of(const Archive& archive) {
+std::int64_t detail::format_version_of(const Archive& archive) {
   for (const auto& [path, value] : archive.entries()) {
     const auto* tensor = std::get_if<Tensor>(&value);
     if (tensor != nullptr && tensor->precision() == Precision::int8) return 2;
@@ -155,7 +155,7 @@ Archive read_archive(const std::string& file) {
   }
 }
 
-void check_writable(const std::string& file) {
+void detail::check_writable(const std::string& file) {
   // A full disk may still have room for an empty file.
   naming_output(file, [&] { detail::AtomicFile(file).write("x"); });
 }

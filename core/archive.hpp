@@ -61,10 +61,6 @@ class Archive {
   std::string prefix_;  // the path of this group in its file, for messages
 };
 
-/// The lowest format version that can hold `archive`, so that older releases can read as much as possible. It
-/// is 2 with an int8 tensor, and else 1.
-std::int64_t format_version_of(const Archive& archive);
-
 /// Replaces `file` atomically and durably: after an error, a kill or a power cut it holds the old contents or
 /// the new. Equal archives give equal bytes. The file gains the attributes "format" and "format_version",
 /// which read_archive checks and leaves out.
@@ -74,7 +70,14 @@ void write_archive(const std::string& file, const Archive& archive);
 /// Heed's, or of a newer format. Any number of threads may read and write archives at once.
 Archive read_archive(const std::string& file);
 
+namespace detail {
+
+/// The lowest format version that can hold `archive`, so that older releases can read as much as possible. It
+/// is 2 with an int8 tensor, and else 1.
+std::int64_t format_version_of(const Archive& archive);
+
 /// Throws now if write_archive could not create or replace `file`. An existing file stays as it is.
 void check_writable(const std::string& file);
 
+}  // namespace detail
 }  // namespace heed

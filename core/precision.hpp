@@ -12,6 +12,11 @@ enum class Precision : unsigned char {
   int16,  ///< each row of both sides scaled and rounded to 16-bit integers, which is finer than bf16
 };
 
+/// For training on this CPU: bf16, int16 or float32.
+Precision fastest_precision();
+
+namespace detail {
+
 /// As above, like "bf16".
 std::string_view name_of(Precision precision);
 /// The reverse. Throws for any other name.
@@ -19,7 +24,6 @@ Precision precision_named(std::string_view name);
 
 /// Whether this kind of CPU multiplies faster in `precision` than in float32. Nothing is timed.
 bool is_fast(Precision precision);
-/// For training on this CPU: bf16, int16 or float32.
-Precision fastest_precision();
 
+}  // namespace detail
 }  // namespace heed

@@ -16,8 +16,9 @@ std::string describe_runtime() {
                                  detail::version, kernels::blis_version(), kernels::blis_kernels(),
                                  kernels::vector_targets().front(), threads());
   for (const Precision precision : {Precision::int8, Precision::int16, Precision::bf16})
-    text += fmt::format("{} products: {}\n", name_of(precision), kernels::kernel_for(precision)->name);
-  return text + fmt::format("trains in: {}\n", name_of(fastest_precision()));
+    text +=
+        fmt::format("{} products: {}\n", detail::name_of(precision), kernels::kernel_for(precision)->name);
+  return text + fmt::format("trains in: {}\n", detail::name_of(fastest_precision()));
 }
 
 bool detail::blis_is_slow() {

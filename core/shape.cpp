@@ -5,8 +5,8 @@
 namespace heed {
 
 Shape::Shape(std::span<const Index> sizes) {
-  if (sizes.size() > max_rank)
-    throw Error("shape: {} axes are more than the {} allowed", sizes.size(), max_rank);
+  if (sizes.size() > detail::max_rank)
+    throw Error("shape: {} axes are more than the {} allowed", sizes.size(), detail::max_rank);
   rank_ = static_cast<int>(sizes.size());
   std::ranges::copy(sizes, sizes_.begin());
   constexpr Index max_elements = Index{1} << 56;

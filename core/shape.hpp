@@ -11,11 +11,13 @@ namespace heed {
 /// Sizes, offsets and counts.
 using Index = std::int64_t;
 
+namespace detail {
+inline constexpr int max_rank = 6;
+}
+
 /// The sizes of a tensor's axes, outermost first. `{}` is a scalar.
 class Shape {
  public:
-  static constexpr int max_rank = 6;
-
   Shape() = default;
   /// Throws on a negative size, too many axes, or more elements than memory can address.
   Shape(std::initializer_list<Index> sizes) : Shape(std::span(sizes.begin(), sizes.size())) {}
@@ -38,7 +40,7 @@ class Shape {
  private:
   int position(int axis) const;
 
-  std::array<Index, max_rank> sizes_{};
+  std::array<Index, detail::max_rank> sizes_{};
   int rank_ = 0;
   Index size_ = 1;
 };

@@ -40,7 +40,8 @@ Tensor read_idx(const std::string& path) {
   const std::string bytes = files::ByteSource(path).read_all();
   if (bytes.size() < 4 || bytes[0] != 0 || bytes[1] != 0) throw Error("{}: is not an IDX file", path);
   const std::size_t rank = big_endian<std::uint8_t>(&bytes[3]);
-  if (rank > Shape::max_rank) throw Error("{}: has {} axes; the limit is {}", path, rank, Shape::max_rank);
+  if (rank > heed::detail::max_rank)
+    throw Error("{}: has {} axes; the limit is {}", path, rank, heed::detail::max_rank);
   const std::size_t header_bytes = 4 + (4 * rank);
   if (bytes.size() < header_bytes) throw Error("{}: the header is cut short", path);
   std::vector<Index> sizes;

@@ -77,8 +77,8 @@ class PairTable {
                         (format == Format::automatic &&
                          (is_named_csv(file.summary.path) || is_named_csv(file.decoder().member())));
     if (!is_csv && format != Format::automatic && format != Format::tsv) {
-      file.fail(
-          fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}", format_name(format)));
+      file.fail(fmt::format("pairs come as tsv, as csv or in two aligned files, not as {}",
+                            detail::format_name(format)));
     }
     const TableSample sample = sample_table(file, is_csv ? ",;" : "\t");
     dialect_ = sample.dialect;

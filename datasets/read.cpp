@@ -27,7 +27,7 @@ std::unique_ptr<FormatReader> open_reader(OpenFile& file) {
   const bool tagged = format == Format::conllu || format == Format::conll || format == Format::word_tag;
   const bool is_table = format == Format::csv || format == Format::tsv || format == Format::jsonl;
   if (!is_table && tagged != (file.goal == Goal::tags)) {
-    file.fail(fmt::format("the format {} has {}{}", format_name(format),
+    file.fail(fmt::format("the format {} has {}{}", detail::format_name(format),
                           tagged ? "a tag for each token, which is for a tagger"
                                  : "a label for each text, which is for a classifier",
                           detected ? "; if the file has another format, name it with --format" : ""));
@@ -91,11 +91,11 @@ Dataset<TextExample> read_as_written(const std::string& path, Target target, con
 }  // namespace
 }  // namespace files
 
-std::string_view format_name(Format format) {
+std::string_view detail::format_name(Format format) {
   return files::format_names.at(static_cast<std::size_t>(format));
 }
 
-Format format_named(std::string_view name) {
+Format detail::format_named(std::string_view name) {
   const auto& names = files::format_names;
   std::string wanted = files::fold(name);
   std::ranges::replace(wanted, '_', '-');
@@ -188,7 +188,7 @@ std::string to_string(const ReadSummary& summary) {
   std::string text = fmt::format("{}: {}", files::printable(summary.path),
                                  counted(summary.examples, tagged ? "sentence" : "example"));
   if (tagged) text += ", " + counted(summary.tokens, "token");
-  text += fmt::format(" ({}, {}{})\n", format_name(summary.format), summary.gzipped ? "gzip, " : "",
+  text += fmt::format(" ({}, {}{})\n", detail::format_name(summary.format), summary.gzipped ? "gzip, " : "",
                       summary.encoding);
   if (!summary.columns.empty()) text += fmt::format("  {}\n", summary.columns);
 

@@ -26,12 +26,12 @@ enum class Format : unsigned char {
   folders,     ///< good/1.txt, bad/2.txt
 };
 
+namespace detail {
+
 /// The name that --format takes: "conllu", "word-tag", and so on.
 std::string_view format_name(Format format);
 /// The reverse. An unknown name throws an Error that lists the known ones.
 Format format_named(std::string_view name);
-
-namespace detail {
 
 /// What a table's columns are called: by the header, or "2 of 3" without one. Any may be empty.
 struct ColumnNames {

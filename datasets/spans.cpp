@@ -5,7 +5,7 @@
 
 namespace heed::datasets {
 
-bool is_bio(std::span<const std::string> labels) {
+bool detail::is_bio(std::span<const std::string> labels) {
   std::size_t spans = 0;
   std::size_t strays = 0;
   std::size_t bare_types = 0;
@@ -44,21 +44,22 @@ std::vector<TagSpan> bio_spans(std::span<const std::string> tags, std::span<cons
 void SpanScores::add(std::span<const std::string> truth, std::span<const std::string> predicted) {
   if (truth.size() != predicted.size())
     throw Error("spans: {} tags but {} predictions", truth.size(), predicted.size());
-  add_spans(bio_spans(truth, truth), bio_spans(predicted, truth));
+  detail::add_spans(*this, bio_spans(truth, truth), bio_spans(predicted, truth));
 }
 
-Matches SpanScores::add_spans(std::span<const TagSpan> expected, std::span<const TagSpan> predicted) {
+Matches detail::add_spans(SpanScores& scores, std::span<const TagSpan> expected,
+                          std::span<const TagSpan> predicted) {
   Matches own;
   const auto count = [&](const TagSpan& span, const Matches& matches) {
     own += matches;
-    by_type[span.type] += matches;
+    scores.by_type[span.type] += matches;
   };
   for (const auto& span : expected) count(span, {.expected = 1});
   for (const auto& span : predicted) {
     const auto rival = std::ranges::lower_bound(expected, span.begin, {}, &TagSpan::begin);
     count(span, {.predicted = 1, .correct = rival != expected.end() && *rival == span ? 1 : 0});
   }
-  total += own;
+  scores.total += own;
   return own;
 }
 

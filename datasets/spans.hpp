@@ -9,10 +9,6 @@
 // of LOCATION is a span.
 namespace heed::datasets {
 
-/// Whether the labels are such tags, and at least one is not O. Beside O there may be a few strays: one, or
-/// half as many as there are span tags.
-bool is_bio(std::span<const std::string> labels);
-
 /// The tokens [begin, end).
 struct TagSpan {
   Index begin = 0;
@@ -34,8 +30,16 @@ struct SpanScores {
 
   /// Adds one sentence, but for its words without a label. Throws if the sizes differ.
   void add(std::span<const std::string> truth, std::span<const std::string> predicted);
-  /// The same from its spans, in order. Returns what it has added to the total.
-  Matches add_spans(std::span<const TagSpan> expected, std::span<const TagSpan> predicted);
 };
 
+namespace detail {
+
+/// Whether the labels are such tags, and at least one is not O. Beside O there may be a few strays: one, or
+/// half as many as there are span tags.
+bool is_bio(std::span<const std::string> labels);
+
+/// As SpanScores::add, from the spans in order. Returns what it has added to the total.
+Matches add_spans(SpanScores& scores, std::span<const TagSpan> expected, std::span<const TagSpan> predicted);
+
+}  // namespace detail
 }  // namespace heed::datasets

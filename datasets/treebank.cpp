@@ -31,7 +31,7 @@ void add_treebank_row(ParsedSentence& sentence, std::string_view row) {
 /// if the text is not just the tokens and spaces.
 void take_spacing_from_text(ParsedSentence& sentence, std::string_view text) {
   const std::vector<WrittenToken> tokens = sentence.tokens();
-  if (!std::ranges::all_of(tokens, &WrittenToken::has_space_after)) return;
+  if (!std::ranges::all_of(tokens, detail::has_space_after)) return;
   std::vector<const WrittenToken*> touching;
   for (const WrittenToken& token : tokens) {
     if (!text.starts_with(token.form)) return;
@@ -69,8 +69,8 @@ void check_heads(const OpenFile& file, const ParsedSentence& sentence) {
 }  // namespace
 }  // namespace files
 
-bool WrittenToken::has_space_after() const {
-  return std::ranges::count(files::split_at(misc, '|'), files::no_space) == 0;
+bool detail::has_space_after(const WrittenToken& token) {
+  return std::ranges::count(files::split_at(token.misc, '|'), files::no_space) == 0;
 }
 
 std::vector<WrittenToken> ParsedSentence::tokens() const {
@@ -89,12 +89,12 @@ std::vector<WrittenToken> ParsedSentence::tokens() const {
 std::string ParsedSentence::text() const {
   std::string joined;
   for (const WrittenToken& token : tokens())
-    joined.append(token.form).append(token.has_space_after() && token.end < words.size() ? " " : "");
+    joined.append(token.form).append(detail::has_space_after(token) && token.end < words.size() ? " " : "");
   return joined;
 }
 
-bool ParsedSentence::has_comment(std::string_view key) const {
-  return std::ranges::any_of(comments, [&](std::string_view comment) {
+bool detail::has_comment(const ParsedSentence& sentence, std::string_view key) {
+  return std::ranges::any_of(sentence.comments, [&](std::string_view comment) {
     const std::string_view rest = files::trim(comment.substr(comment.empty() ? 0 : 1));
     return rest.substr(0, rest.find_first_of(" =")) == key;
   });
@@ -109,14 +109,14 @@ ParsedSentence detail::sentence_of(const detail::SourceRecord& record) {
       files::add_treebank_row(sentence, row);
     }
   }
-  if (sentence.has_comment("text")) files::take_spacing_from_text(sentence, record.text);
+  if (detail::has_comment(sentence, "text")) files::take_spacing_from_text(sentence, record.text);
   return sentence;
 }
 
 Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions& options) {
   files::OpenFile file(path, options, files::Goal::records);
   if (options.format != Format::automatic && options.format != Format::conllu)
-    file.fail(fmt::format("a treebank has the format conllu, not {}", format_name(options.format)));
+    file.fail(fmt::format("a treebank has the format conllu, not {}", detail::format_name(options.format)));
   const auto reader = files::make_reader(file, Format::conllu);
   Dataset<ParsedSentence> data;
   while (const auto entry = reader->next()) {
@@ -149,8 +149,8 @@ std::string to_conllu(const ParsedSentence& sentence, std::string_view id) {
     lines.back() = '\n';
   };
   for (const std::string& comment : sentence.comments) add({comment});
-  if (!sentence.has_comment("sent_id")) add({fmt::format("# sent_id = {}", id)});
-  if (!sentence.has_comment("text")) add({"# text = " + sentence.text()});
+  if (!detail::has_comment(sentence, "sent_id")) add({fmt::format("# sent_id = {}", id)});
+  if (!detail::has_comment(sentence, "text")) add({"# text = " + sentence.text()});
   for (const WrittenToken& token : sentence.tokens()) {
     if (token.end - token.begin > 1)
       add({fmt::format("{}-{}", token.begin + 1, token.end), token.form, "", "", "", "", "", "", "",

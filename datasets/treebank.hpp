@@ -26,7 +26,6 @@ struct WrittenToken {
   std::size_t end = 0;
   std::string misc = "_";
 
-  bool has_space_after() const;
   bool operator==(const WrittenToken&) const = default;
 };
 
@@ -40,8 +39,6 @@ struct ParsedSentence {
   std::vector<WrittenToken> tokens() const;
   /// The tokens, with the spaces between them.
   std::string text() const;
-  /// Whether a comment is like "# KEY" or "# KEY = ...".
-  bool has_comment(std::string_view key) const;
 };
 
 /// Reads a file of CoNLL-U. Throws an Error with file:line if it is malformed, or its heads form no trees.
@@ -53,6 +50,10 @@ Dataset<ParsedSentence> read_treebank(const std::string& path, const ReadOptions
 std::string to_conllu(const ParsedSentence& sentence, std::string_view id);
 
 namespace detail {
+
+bool has_space_after(const WrittenToken& token);
+/// Whether a comment is like "# KEY" or "# KEY = ...".
+bool has_comment(const ParsedSentence& sentence, std::string_view key);
 
 /// From a record of CoNLL-U. Its heads are not checked.
 ParsedSentence sentence_of(const SourceRecord& record);

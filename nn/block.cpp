@@ -48,7 +48,7 @@ Tensor Block::operator()(const Tensor& x, const Lengths& lengths, const detail::
   // Each module adds the residual to its own result, which saves a pass over memory.
   const auto branch = [&](const LayerNorm& normalize, const Tensor& input, const Tensor& residual,
                           const auto& module) {
-    return norm == Norm::before ? module(normalize(input), residual) : normalize(module(input, residual));
+    return norm_ == Norm::before ? module(normalize(input), residual) : normalize(module(input, residual));
   };
 
   Tensor y = pass.first_rows ? pool(x, lengths, Pooling::first) : x;
@@ -93,9 +93,9 @@ Block::Block(const Scope& scope, const EncoderOptions& options, bool reads_memor
                                             .dropout = options.dropout,
                                             .gated = options.gated,
                                             .bias = options.bias}),
-      norm(options.norm),
-      gradient_checkpointing(options.gradient_checkpointing) {
-  scope.setting("norm", norm == Norm::before ? "before" : "after");
+      gradient_checkpointing(options.gradient_checkpointing),
+      norm_(options.norm) {
+  scope.setting("norm", norm_ == Norm::before ? "before" : "after");
 }
 
 LayerNorm detail::make_norm(const Scope& scope, const EncoderOptions& options) {

@@ -59,13 +59,15 @@ struct Block {
   std::optional<CrossAttention> cross_attention;
   LayerNorm feed_forward_norm;
   FeedForward feed_forward;
-  Norm norm;
   bool gradient_checkpointing;
 
   Block(const Scope& scope, const EncoderOptions& options, bool reads_memory = false);
 
   Tensor operator()(const Tensor& x, const Lengths& lengths, const detail::BlockPass& pass = {}) const;
   AttentionWeights weights(const Tensor& x, const Lengths& lengths) const;
+
+ private:
+  Norm norm_;
 };
 
 using EncoderLayer = Block;

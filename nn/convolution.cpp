@@ -20,20 +20,21 @@ std::vector<Index> window_of(const Conv1dOptions& options) {
 }  // namespace
 
 Conv1d::Conv1d(const Scope& scope, Index in, Index out, const Conv1dOptions& options)
-    : distances(window_of(options)), mix(scope, options.kernel * in, out) {
+    : distances_(window_of(options)) {
+  mix = Linear(scope, options.kernel * in, out);  // after the sizes are checked
   scope.setting("kernel", options.kernel);
   scope.setting("dilation", options.dilation);
   scope.setting("causal", options.causal);
 }
 
 Tensor Conv1d::operator()(const Tensor& x, const Lengths& lengths, const LinearOptions& options) const {
-  const Index in = mix.weight.shape()[1] / std::ssize(distances);
+  const Index in = mix.weight.shape()[1] / std::ssize(distances_);
   heed::detail::refuse_padded_batch("Conv1d", x);
   if (x.shape() != Shape{lengths.total(), in}) {
     throw Error("Conv1d: input {} does not fit {} tokens of width {}{}", x.shape().str(), lengths.total(), in,
                 heed::detail::in_layer(mix.weight));
   }
-  return mix(detail::nearby_rows(x, lengths, distances), options);
+  return mix(detail::nearby_rows(x, lengths, distances_), options);
 }
 
 }  // namespace heed::nn

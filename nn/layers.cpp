@@ -42,14 +42,14 @@ Tensor Embedding::operator()(const Ids& ids, const Lengths& bags) const {
 LayerNorm::LayerNorm(const Scope& scope, Index width, float epsilon, Linear::Bias with_bias)
     : weight(scope.parameter("weight", {width}, init::constant(1))),
       bias(with_bias == Linear::Bias::yes ? scope.parameter("bias", {width}, init::constant(0)) : Tensor()),
-      epsilon(epsilon) {
+      epsilon_(epsilon) {
   scope.setting("epsilon", epsilon);
   if (with_bias == Linear::Bias::no) scope.setting("rms_norm", false);  // a bias tells them apart already
 }
 
 Tensor LayerNorm::operator()(const Tensor& x) const {
   if (!weight.defined()) return x;
-  return centres_ ? layer_norm(x, weight, bias, epsilon) : rms_norm(x, weight, epsilon);
+  return centres_ ? layer_norm(x, weight, bias, epsilon_) : rms_norm(x, weight, epsilon_);
 }
 
 RmsNorm::RmsNorm(const Scope& scope, Index width, float epsilon)
@@ -61,15 +61,15 @@ RmsNorm::RmsNorm(const Scope& scope, Index width, float epsilon)
 FeedForward::FeedForward(const Scope& scope, const FeedForwardOptions& options)
     : expand(scope / "expand", options.width, hidden_width(options), Linear::Bias{options.bias}),
       contract(scope / "contract", hidden_width(options), options.width, Linear::Bias{options.bias}),
-      activation(options.activation),
-      dropout(options.dropout) {
-  scope.setting("activation", detail::activation_names.at(static_cast<std::size_t>(activation)));
+      dropout(options.dropout),
+      activation_(options.activation) {
+  scope.setting("activation", detail::activation_names.at(static_cast<std::size_t>(activation_)));
   if (options.gated)
     gate.emplace(scope / "gate", options.width, hidden_width(options), Linear::Bias{options.bias});
 }
 
 Tensor FeedForward::operator()(const Tensor& x, const Tensor& residual) const {
-  const Tensor hidden = (gate ? *gate : expand)(x, {.activation = activation});
+  const Tensor hidden = (gate ? *gate : expand)(x, {.activation = activation_});
   return contract(gate ? hidden * expand(x) : hidden, {.dropout = dropout, .residual = residual});
 }
 

@@ -47,7 +47,6 @@ struct Embedding {
 struct LayerNorm {
   Tensor weight;  // [width]
   Tensor bias;    // [width], or absent
-  float epsilon = 0;
 
   /// No norm: it returns its input.
   LayerNorm() = default;
@@ -57,6 +56,7 @@ struct LayerNorm {
   Tensor operator()(const Tensor& x) const;
 
  protected:
+  float epsilon_ = 0;
   bool centres_ = true;
 };
 
@@ -80,7 +80,6 @@ struct FeedForwardOptions {
 struct FeedForward {
   Linear expand;
   Linear contract;
-  Activation activation;
   float dropout;
   std::optional<Linear> gate;
 
@@ -88,6 +87,9 @@ struct FeedForward {
 
   /// `residual`, if given, is added to the result in the same pass.
   Tensor operator()(const Tensor& x, const Tensor& residual = {}) const;
+
+ private:
+  Activation activation_;
 };
 
 }  // namespace heed::nn

@@ -138,7 +138,7 @@ class Trainer {
     } else if (state_.step != 0) {
       const bool awaits_last_score = is_last_step() && state_.batch == 0 && evaluation_is_due();
       if (!batches_.contains(state_.epoch, state_.batch) && !state_.finished && !awaits_last_score)
-        throw Error("{}: the position to resume at is outside the data", resume_file(options_.out));
+        throw Error("{}: the position to resume at is outside the data", detail::resume_file(options_.out));
       if (evaluation_is_due()) follow_schedule(state_.step - 1);  // the callback may read the rate
       reporter_.message(
           fmt::format("{}: resuming after step {} of {}", options_.out, state_.step, batches_.steps));
@@ -196,7 +196,7 @@ History train(const Optimizers& optimizers, const Objective& objective, const Tr
     validate(objective, options);
     std::optional<OutputLock> lock;
     if (!options.out.empty() && this_rank() == 0) lock.emplace(options.out);
-    check_output(options);
+    detail::check_output(options);
     return Trainer(optimizers, objective, options).run();
   } catch (const std::exception& error) {
     collective::give_up(error.what());

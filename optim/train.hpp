@@ -44,7 +44,7 @@ struct TrainOptions {
   Index patience = 0;
 
   /// MODEL.h5, which is written once, when the run ends. Until then the state of the run lives in
-  /// `resume_file(out)`. Empty saves nothing.
+  /// MODEL.resume.h5. Empty saves nothing.
   std::string out{};
   /// What the files hold beside weights and history, as from `describe_model`.
   Archive model = describe_model({});
@@ -108,6 +108,12 @@ concept BatchSource = requires(const Data& data, Index index, int rank) {
   { data.fingerprint() } -> std::convertible_to<std::uint64_t>;
 };
 
+/// Several optimisers of one Parameters, as in `{muon, adam}`. Each has `scopes`, and clips its own
+/// gradients.
+using Optimizers = std::vector<std::reference_wrapper<Optimizer>>;
+
+namespace detail {
+
 /// "MODEL.resume.h5" for "MODEL.h5".
 std::string resume_file(const std::string& out);
 
@@ -115,12 +121,6 @@ std::string resume_file(const std::string& out);
 /// starts with this; call it sooner to fail before reading the data. Only rank 0 looks at the files, but any
 /// rank throws if there are several and the build has no MPI.
 void check_output(const TrainOptions& options);
-
-/// Several optimisers of one Parameters, as in `{muon, adam}`. Each has `scopes`, and clips its own
-/// gradients.
-using Optimizers = std::vector<std::reference_wrapper<Optimizer>>;
-
-namespace detail {
 
 /// A source and its loss function, without their types.
 struct Objective {

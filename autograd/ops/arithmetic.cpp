@@ -76,7 +76,7 @@ class BroadcastLoops {
     }
   };
 
-  std::array<Loop, Shape::max_rank> loops_;
+  std::array<Loop, heed::detail::max_rank> loops_;
   int count_ = 0;
 };
 

@@ -88,7 +88,7 @@ class DatasetReader {
   }
 
   Tensor tensor() const {
-    if (sizes_.size() > Shape::max_rank) throw Error("has more than {} axes", Shape::max_rank);
+    if (sizes_.size() > max_rank) throw Error("has more than {} axes", max_rank);
     Tensor result = Tensor::empty(Shape(std::vector<Index>(sizes_.begin(), sizes_.end())));
     read(H5T_NATIVE_FLOAT, result.mutable_data());
     return result;

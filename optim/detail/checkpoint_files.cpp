@@ -111,6 +111,8 @@ detail::TrainingState finished_state(Archive model, Parameters& parameters) {
 
 }  // namespace
 
+namespace detail {
+
 std::string resume_file(const std::string& out) {
   return out.substr(0, out.size() - (out.ends_with(".h5") ? 3 : 0)).append(resume_suffix);
 }
@@ -123,14 +125,12 @@ void check_output(const TrainOptions& options) {
                 options.out.substr(0, options.out.size() - resume_suffix.size()));
   }
   for (const std::string& file : {options.out, resume_file(options.out)}) {
-    check_writable(file);
+    heed::detail::check_writable(file);
     if (!options.resume && !options.overwrite && file_exists(file)) {
       throw Error("{}: exists already; ask to --resume its run or to --overwrite it", file);
     }
   }
 }
-
-namespace detail {
 
 void copy_weights(const Parameters& parameters, std::optional<Archive>& kept) {
   Archive copy;

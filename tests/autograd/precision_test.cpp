@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(a_quantized_weight_is_saved_in_bytes_and_loads_as_it_was) {
   BOOST_TEST((reshape(loaded, {300, 200}).precision() == Precision::float32));
   loaded.mutable_data();
   BOOST_TEST(identical(linear(x, loaded, {}), in_float32));
-  BOOST_TEST(format_version_of(weights_of(parameters)) == 1);
+  BOOST_TEST(heed::detail::format_version_of(weights_of(parameters)) == 1);
 }
 
 BOOST_AUTO_TEST_CASE(quantize_keeps_zeros_and_extremes_and_refuses_the_rest) {

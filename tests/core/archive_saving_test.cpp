@@ -149,13 +149,13 @@ BOOST_AUTO_TEST_CASE(a_save_works_while_h5dump_reads_the_old_file) {
 }
 
 BOOST_AUTO_TEST_CASE(a_path_that_cannot_be_written_is_found_up_front) {
-  check_writable(file);
-  check_writable(folder / std::string(255, 'n'));
+  heed::detail::check_writable(file);
+  heed::detail::check_writable(folder / std::string(255, 'n'));
   BOOST_TEST(is_as_saved());
   BOOST_TEST(file_count() == 1);
 
   const auto cause = [](const std::string& path) {
-    const std::string error = error_of([&] { check_writable(path); });
+    const std::string error = error_of([&] { heed::detail::check_writable(path); });
     BOOST_TEST(error == error_of([&] { write_archive(path, {}); }));
     const std::string start = path + ": cannot be written: ";
     return error.starts_with(start) ? error.substr(start.size()) : error;

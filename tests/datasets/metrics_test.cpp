@@ -45,10 +45,10 @@ BOOST_AUTO_TEST_CASE(calibration_error_of_a_worked_example) {
 }
 
 BOOST_AUTO_TEST_CASE(bio_tag_sets_are_recognised) {
-  BOOST_TEST(is_bio(Strings{"O", "B-creative-work", "I-creative-work"}));
-  BOOST_TEST(is_bio(Strings{"B", "I", "O"}));
+  BOOST_TEST(datasets::detail::is_bio(Strings{"O", "B-creative-work", "I-creative-work"}));
+  BOOST_TEST(datasets::detail::is_bio(Strings{"B", "I", "O"}));
   for (const Strings& labels : {Strings{"O"}, Strings{}, Strings{"INTJ", "X"}, Strings{"B", "M", "E", "S"}}) {
-    BOOST_TEST(!is_bio(labels));
+    BOOST_TEST(!datasets::detail::is_bio(labels));
   }
 }
 
@@ -58,11 +58,11 @@ BOOST_AUTO_TEST_CASE(every_common_spelling_gives_the_same_spans) {
         Strings{"B-x", "I-x", "L-x", "O", "U-y"}, Strings{"B-x", "M-x", "E-x", "O", "S-y"},
         Strings{"B_x", "I_x", "I_x", "O", "B_y"}, Strings{"x-B", "x-I", "x_E", "O", "y-S"},
         Strings{"b-x", "i-x", "i-x", "o", "b-y"}}) {
-    BOOST_TEST(is_bio(tags));
+    BOOST_TEST(datasets::detail::is_bio(tags));
     BOOST_TEST((bio_spans(tags) == std::vector<TagSpan>{{0, 3, "x"}, {4, 5, "y"}}));
   }
-  BOOST_TEST(is_bio(Strings{"O", "0", "B-x", "I-x"}));
-  BOOST_TEST(!is_bio(Strings{"O", "N", "V", "A", "R", "S", "L"}));  // parts of speech
+  BOOST_TEST(datasets::detail::is_bio(Strings{"O", "0", "B-x", "I-x"}));
+  BOOST_TEST(!datasets::detail::is_bio(Strings{"O", "N", "V", "A", "R", "S", "L"}));  // parts of speech
 }
 
 BOOST_AUTO_TEST_CASE(spans_are_scored_as_by_seqeval) {
@@ -90,10 +90,11 @@ BOOST_AUTO_TEST_CASE(words_without_a_label_are_left_out_of_spans_on_both_sides) 
 
 BOOST_AUTO_TEST_CASE(types_without_a_prefix_are_spans_beside_o) {
   const Strings tags{"CITY", "CITY", "O", "CITY", "PERSON"};
-  BOOST_TEST(is_bio(Strings{"CITY", "O", "PERSON"}));
+  BOOST_TEST(datasets::detail::is_bio(Strings{"CITY", "O", "PERSON"}));
   BOOST_TEST((bio_spans(tags) == std::vector<TagSpan>{{0, 2, "CITY"}, {3, 4, "CITY"}, {4, 5, "PERSON"}}));
-  BOOST_TEST(!is_bio(Strings{"N", "O", "V", "A"}));  // parts of speech, in which O is a pronoun
-  BOOST_TEST(!is_bio(Strings{"NOUN", "VERB"}));
+  BOOST_TEST(
+      !datasets::detail::is_bio(Strings{"N", "O", "V", "A"}));  // parts of speech, in which O is a pronoun
+  BOOST_TEST(!datasets::detail::is_bio(Strings{"NOUN", "VERB"}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

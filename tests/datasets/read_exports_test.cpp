@@ -151,8 +151,8 @@ BOOST_AUTO_TEST_CASE(each_text_knows_where_it_came_from) {
 }
 
 BOOST_AUTO_TEST_CASE(only_space_after_says_that_there_is_no_space) {
-  BOOST_TEST(WrittenToken{.misc = "CorrectSpaceAfter=No"}.has_space_after());
-  BOOST_TEST(!WrittenToken{.misc = "A=b|SpaceAfter=No"}.has_space_after());
+  BOOST_TEST(datasets::detail::has_space_after({.misc = "CorrectSpaceAfter=No"}));
+  BOOST_TEST(!datasets::detail::has_space_after({.misc = "A=b|SpaceAfter=No"}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

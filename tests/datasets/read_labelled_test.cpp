@@ -21,8 +21,9 @@ BOOST_AUTO_TEST_CASE(every_format_gives_the_same_examples) {
                               {"text": "go\u006fd", "label": [1.0]})"}}) {
     const auto data = read_labelled(DataFile(bytes));
     BOOST_TEST(listed(data.examples) == reviews);
-    BOOST_TEST(format_name(data.summary.format) == format_name(format));
-    BOOST_TEST(texts_in(bytes, {.format = format_named(format_name(format))}) == reviews);
+    BOOST_TEST(datasets::detail::format_name(data.summary.format) == datasets::detail::format_name(format));
+    BOOST_TEST(texts_in(bytes, {.format = datasets::detail::format_named(
+                                    datasets::detail::format_name(format))}) == reviews);
   }
 }
 

@@ -276,7 +276,7 @@ BOOST_AUTO_TEST_CASE(an_output_that_is_taken_or_unwritable_is_reported_before_tr
   Toy toy(files.folder.write("plain", "") + "/model.h5");
   BOOST_TEST(contains(error_of([&] { toy.train(); }), "plain/model.h5"));
   BOOST_TEST(toy.batches_seen == 0);
-  BOOST_TEST(resume_file("runs.h5/first") == "runs.h5/first.resume.h5");
+  BOOST_TEST(optim::detail::resume_file("runs.h5/first") == "runs.h5/first.resume.h5");
 }
 
 BOOST_AUTO_TEST_CASE(a_resume_file_is_refused_as_the_output) {

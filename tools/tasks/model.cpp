@@ -17,11 +17,11 @@ Report detail::TaskModel::reported(ReportData data, std::string kind) const {
 
 Precision detail::precision_for_predicting(const Archive& checkpoint) {
   if (const std::string chosen = restored<ChosenPrecision>(checkpoint).name; !chosen.empty())
-    return precision_named(chosen);
+    return heed::detail::precision_named(chosen);
   const auto trained = restored<Hyperparameters>(checkpoint);
   if (!checkpoint.contains("origin") || trained.precision() == Precision::float32) return Precision::float32;
-  if (is_fast(trained.precision())) return trained.precision();
-  return is_fast(Precision::int16) ? Precision::int16 : Precision::float32;
+  if (heed::detail::is_fast(trained.precision())) return trained.precision();
+  return heed::detail::is_fast(Precision::int16) ? Precision::int16 : Precision::float32;
 }
 
 Explanation Model::explain(std::string_view text, Input input) const {

@@ -63,7 +63,7 @@ Archive quantize_model(const Archive& checkpoint) {
       throw Error(
           "it is the state of an unfinished run; only a finished model is rounded to int8, so --resume it "
           "first");
-    if (format_version_of(checkpoint) > 1) throw Error("it is quantized already");
+    if (heed::detail::format_version_of(checkpoint) > 1) throw Error("it is quantized already");
     // Rare features can be pruned only if a linear model covers them.
     const bool has_linear_model =
         checkpoint.contains("parameters/linear") && checkpoint.contains("linear/keys");
@@ -81,7 +81,8 @@ Archive quantize_model(const Archive& checkpoint) {
       const bool is_pruned = has_linear_model && path == "parameters/features/weight";
       small.set(path, quantize(is_pruned ? with_small_rows_zeroed(*tensor) : *tensor));
     }
-    if (format_version_of(small) == 1) throw Error("it has no matrix named \"weight\" to quantize");
+    if (heed::detail::format_version_of(small) == 1)
+      throw Error("it has no matrix named \"weight\" to quantize");
     if (has_linear_model) quantize_linear_model(small);
     return small;
   });
@@ -89,14 +90,14 @@ Archive quantize_model(const Archive& checkpoint) {
 
 Archive with_precision(Archive checkpoint, Precision precision) {
   if (precision == Precision::int8)
-    return format_version_of(checkpoint) > 1 ? checkpoint : quantize_model(checkpoint);
+    return heed::detail::format_version_of(checkpoint) > 1 ? checkpoint : quantize_model(checkpoint);
   for (const Archive weights = checkpoint.group("parameters");
        const auto& [path, value] : weights.entries()) {
     const auto* tensor = std::get_if<Tensor>(&value);
     if (tensor != nullptr && tensor->precision() == Precision::int8)
       checkpoint.set("parameters/" + path, *tensor * 1.0F);
   }
-  store(detail::ChosenPrecision{std::string(name_of(precision))}.fields(), checkpoint);
+  store(detail::ChosenPrecision{std::string(heed::detail::name_of(precision))}.fields(), checkpoint);
   return checkpoint;
 }
 

@@ -39,12 +39,12 @@ void FormatReader::check_tag_count(std::size_t tags, std::size_t tokens) {
 
 std::string FormatReader::with_tags(const detail::SourceRecord& /*record*/,
                                     const std::vector<std::string>& /*tags*/) const {
-  throw Error("with_tags: the format {} has no tag column", format_name(file_.summary.format));
+  throw Error("with_tags: the format {} has no tag column", detail::format_name(file_.summary.format));
 }
 
 std::string FormatReader::with_fields(const detail::SourceRecord& /*record*/,
                                       const std::vector<detail::Field>& /*fields*/) const {
-  throw Error("with_fields: the format {} has no fields", format_name(file_.summary.format));
+  throw Error("with_fields: the format {} has no fields", detail::format_name(file_.summary.format));
 }
 
 std::unique_ptr<FormatReader> make_reader(OpenFile& file, Format format) {
@@ -52,7 +52,8 @@ std::unique_ptr<FormatReader> make_reader(OpenFile& file, Format format) {
   file.summary.format = format;
   if (format == csv || format == tsv || format == jsonl) return table_reader(file, format);
   if (wants_pairs(file.options) && format != text)
-    file.fail(fmt::format("the format {} has no place for the second text of a pair", format_name(format)));
+    file.fail(
+        fmt::format("the format {} has no place for the second text of a pair", detail::format_name(format)));
   if (format == folders) file.fail("is not a folder, which the format folders needs");
   if (format == conllu) return conllu_reader(file);
   if (format == conll) return conll_reader(file);

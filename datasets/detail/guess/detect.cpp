@@ -142,7 +142,7 @@ Format format_by_extension(std::string_view path) {
   if (is_one_of(extension(), ".xlsx .xlsm")) return Format::csv;
   if (is_one_of(extension(), ".iob .iob2 .bio")) return Format::conll;
   for (const Format format : {Format::conllu, Format::conll, Format::csv, Format::tsv, Format::jsonl}) {
-    if (name.ends_with(fmt::format(".{}", format_name(format)))) return format;
+    if (name.ends_with(fmt::format(".{}", detail::format_name(format)))) return format;
   }
   return Format::text;
 }

@@ -223,10 +223,10 @@ void note_stray_tags(ReadSummary& summary) {
     if (strays.size() < 10) strays.push_back(fmt::format("{} ({})", shown(tag), count));
     tokens += count;
   }
-  if (strays.empty() || (!is_bio(tags) && (!has_spans || 2 * tokens > summary.tokens))) return;
+  if (strays.empty() || (!detail::is_bio(tags) && (!has_spans || 2 * tokens > summary.tokens))) return;
   summary.notes.push_back(
       fmt::format("not a span tag: {}; {}", join(strays, ", "),
-                  is_bio(tags) ? "span scores count such a tag as O" : "so spans are not scored"));
+                  detail::is_bio(tags) ? "span scores count such a tag as O" : "so spans are not scored"));
 }
 
 /// Gives each label one spelling, and fills in the summary's counts. Throws if they are not classes.

@@ -31,7 +31,7 @@ BOOST_AUTO_TEST_CASE(a_quantized_model_of_any_task_answers_much_as_before) {
     BOOST_TEST_INFO_SCOPE(name);
     const std::string model = released(name + ".h5");
     BOOST_REQUIRE(heed_in(folder, fmt::format("quantize '{}' --out {}.h5", model, name)).status == 0);
-    BOOST_TEST(format_version_of(read_archive(folder / (name + ".h5"))) == 2);
+    BOOST_TEST(heed::detail::format_version_of(read_archive(folder / (name + ".h5"))) == 2);
     const auto answers = [&](const std::string& file) {
       std::istringstream lines(
           heed_in(folder, fmt::format("predict '{}' '{}' | cut -f 1", file,
@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(a_quantized_classifier_is_small_right_and_can_train_on) {
   BOOST_TEST(
       tasks::Classifier::train(toy_reviews(100, 4), toy_reviews(40, 2), options).evaluate(reviews).accuracy ==
       1);
-  BOOST_TEST(format_version_of(read_archive(options.out)) == 1);
+  BOOST_TEST(heed::detail::format_version_of(read_archive(options.out)) == 1);
 }
 
 BOOST_AUTO_TEST_CASE(quantize_replaces_nothing_unasked_and_refuses_a_run) {
@@ -105,8 +105,9 @@ BOOST_AUTO_TEST_CASE(sixteen_bits_learn_and_give_the_same_bits_on_any_team) {
   };
   const auto exact = train("float32.h5", Precision::float32, 0);
   for (const Precision precision : {Precision::bf16, Precision::int16}) {
-    const auto alone = train(fmt::format("{}-1.h5", name_of(precision)), precision, 1);
-    BOOST_TEST((train(fmt::format("{}-3.h5", name_of(precision)), precision, 3) == alone && alone != exact));
+    const auto alone = train(fmt::format("{}-1.h5", heed::detail::name_of(precision)), precision, 1);
+    BOOST_TEST((train(fmt::format("{}-3.h5", heed::detail::name_of(precision)), precision, 3) == alone &&
+                alone != exact));
   }
   set_threads(0);
 }

@@ -36,7 +36,7 @@ datasets::ReadOptions reading_of(const Options& given) {
   if (!given.tree_classes.empty()) options.tree_classes = std::stoi(given.tree_classes);
   options.tag_names = tag_names_in(given.tag_names, options.encoding);
   try {
-    if (!given.format.empty()) options.format = datasets::format_named(given.format);
+    if (!given.format.empty()) options.format = datasets::detail::format_named(given.format);
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
@@ -178,7 +178,7 @@ Flag predicting_precision_flag(Options& given) {
 
 std::optional<Precision> chosen_precision(const std::string& name) {
   if (name.empty() || name == "auto") return std::nullopt;
-  return precision_named(name);
+  return heed::detail::precision_named(name);
 }
 
 Archive read_model(const Options& given) {

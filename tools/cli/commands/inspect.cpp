@@ -86,7 +86,7 @@ Json summary_of(const Archive& checkpoint) {
 Json describe(const Archive& checkpoint, bool with_vocabulary) {
   Json report = {{"task", checkpoint.contains("task") ? checkpoint.text("task") : "custom"},
                  {"summary", summary_of(checkpoint)},
-                 {"format_version", format_version_of(checkpoint)},
+                 {"format_version", heed::detail::format_version_of(checkpoint)},
                  {"config", values_of(checkpoint.group("config"))},
                  {"parameter_count", 0},
                  {"parameters", Json::object()},

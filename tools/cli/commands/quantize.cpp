@@ -25,7 +25,7 @@ void run_quantize(Options& given, const Arguments& arguments) {
   check_not_an_input(given.out, {given.model, given.request.data.file, given.request.data.answers});
   check_is_new(given.out, given.request.training.overwrite);
   const tasks::Request request = request_of(given);
-  check_writable(given.out);
+  heed::detail::check_writable(given.out);
   const Archive original = tasks::read_model(given.model);
   const Archive small = tasks::quantize_model(original);
   const std::string cost =

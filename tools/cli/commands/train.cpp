@@ -21,7 +21,7 @@ bool is_same_path(const std::string& first, const std::string& second) {
 void check_outputs(const tasks::Request& request) {
   const tasks::TrainOptions& options = request.training;
   const std::string& page = request.command.page;
-  const std::string run_file = optim::resume_file(options.out);
+  const std::string run_file = optim::detail::resume_file(options.out);
   if (is_same_path(page, options.out)) throw UsageError("--report and --out name the same file");
   if (is_same_path(page, run_file))
     throw UsageError("--report would replace {}, which holds the run", run_file);
@@ -33,7 +33,7 @@ void check_outputs(const tasks::Request& request) {
   inputs.push_back(options.from);  // --out alone may replace it, to fine-tune in place
   check_not_an_input(run_file, inputs);
   check_not_an_input(page, inputs);
-  optim::check_output({.out = options.out, .resume = options.resume, .overwrite = options.overwrite});
+  optim::detail::check_output({.out = options.out, .resume = options.resume, .overwrite = options.overwrite});
   if (!page.empty() && this_rank() == 0) tasks::detail::check_page(page);
 }
 
@@ -64,7 +64,7 @@ void show_training(const std::string& task, const tasks::Request& request,
 tasks::Task::Training train_or_say_what_is_left(const BuiltInTask& task, const tasks::Request& request) try {
   return task.train(request);
 } catch (const optim::Interrupted& stop) {
-  const std::string run_file = optim::resume_file(request.training.out);
+  const std::string run_file = optim::detail::resume_file(request.training.out);
   if (std::error_code unknown; !std::filesystem::exists(run_file, unknown)) throw;
   throw optim::Interrupted(stop.signal(), fmt::format("{}. To try its unfinished weights: heed eval {} FILE",
                                                       stop.what(), run_file));

@@ -123,10 +123,15 @@ void run_bench(const BenchFlags& flags) {
   const double mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
 
   if (flags.json) {
-    Json result{
-        {"tokens_per_s", speed},           {"gflops", gflops},          {"parameters", parameters.count()},
-        {"tokens", timing.tokens},         {"seconds", timing.seconds}, {"threads", threads()},
-        {"precision", name_of(precision)}, {"peak_gflops", peak},       {"peak_memory_mib", mebibytes}};
+    Json result{{"tokens_per_s", speed},
+                {"gflops", gflops},
+                {"parameters", parameters.count()},
+                {"tokens", timing.tokens},
+                {"seconds", timing.seconds},
+                {"threads", threads()},
+                {"precision", heed::detail::name_of(precision)},
+                {"peak_gflops", peak},
+                {"peak_memory_mib", mebibytes}};
     for (const auto& op : timing.ops) {
       result["profile"].push_back({{"op", op.op},
                                    {"calls", op.calls},
@@ -139,8 +144,8 @@ void run_bench(const BenchFlags& flags) {
   print(fmt::format("{}: {:.0f} tokens/s, {:.1f} GFLOP/s ({:.0f}% of the float32 peak of {:.0f})\n",
                     flags.workload, speed, gflops, 100 * gflops / peak, peak));
   print(fmt::format("{}, threads {}, parameters {}, steps {}, seconds {:.1f}, peak memory {:.0f} MiB\n",
-                    name_of(precision), threads(), parameters.count(), timing.steps, timing.seconds,
-                    mebibytes));
+                    heed::detail::name_of(precision), threads(), parameters.count(), timing.steps,
+                    timing.seconds, mebibytes));
   if (flags.profile) print('\n' + timing.op_table);
 }
 

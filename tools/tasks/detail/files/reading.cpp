@@ -29,7 +29,7 @@ ReadingMemory ReadingMemory::of(const datasets::ReadOptions& options, const data
                        options.tag_column};
   if (summary.format == datasets::Format::trees && options.tree_classes == 2) memory.tree_classes = 2;
   if (!memory.tag_column.empty() || memory.tree_classes != 0)
-    memory.format = datasets::format_name(summary.format);
+    memory.format = datasets::detail::format_name(summary.format);
   for (std::string* name :
        {&memory.columns.text, &memory.columns.label, &memory.columns.tag, &memory.columns.pair}) {
     if (name->size() > 100'000) name->clear();

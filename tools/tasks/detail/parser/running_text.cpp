@@ -96,7 +96,7 @@ std::vector<std::pair<WrittenToken, Id>> labelled_tokens(const ParsedSentence& s
     WrittenToken* previous = all.empty() ? nullptr : &all.back().first;
     if (previous != nullptr && guesses_spaces && !is_space_likely(previous->form, token.form, is_unspaced))
       previous->misc = "SpaceAfter=No";
-    if (previous != nullptr && !previous->has_space_after()) {
+    if (previous != nullptr && !datasets::detail::has_space_after(*previous)) {
       const std::string both = previous->form + token.form;
       std::size_t end = 0;
       while (end < previous->form.size()) end = datasets::detail::unit_end(both, end);
@@ -220,18 +220,19 @@ std::vector<ParsedSentence> sentences_of(const Paragraph& units, std::span<const
 
 RunningText::RunningText(std::span<const ParsedSentence> sentences, bool is_unspaced) {
   const bool guesses_spaces = std::ranges::all_of(sentences, [](const ParsedSentence& sentence) {
-    return !sentence.has_comment("text") &&
-           std::ranges::all_of(sentence.tokens(), &WrittenToken::has_space_after);
+    return !datasets::detail::has_comment(sentence, "text") &&
+           std::ranges::all_of(sentence.tokens(), datasets::detail::has_space_after);
   });
   bool follows_space = true;
   for (const ParsedSentence& sentence : sentences) {
-    if (paragraphs.empty() || sentence.has_comment("newpar") || sentence.has_comment("newdoc"))
+    if (paragraphs.empty() || datasets::detail::has_comment(sentence, "newpar") ||
+        datasets::detail::has_comment(sentence, "newdoc"))
       paragraphs.emplace_back();
     Paragraph& units = paragraphs.back();
     const std::size_t first_of_sentence = units.size();
     for (const auto& [token, label] : labelled_tokens(sentence, guesses_spaces, is_unspaced)) {
       const std::size_t first = units.size();
-      add_units(units, token.form, std::exchange(follows_space, token.has_space_after()));
+      add_units(units, token.form, std::exchange(follows_space, datasets::detail::has_space_after(token)));
       if (first == units.size()) continue;
       units[first].label = label + (first == first_of_sentence ? with_sentence : 0);
       words_hold_spaces = words_hold_spaces ||

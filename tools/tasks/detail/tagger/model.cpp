@@ -21,7 +21,7 @@ TaggerModel::TaggerModel(const Archive& description, const ParametersOptions& op
       config(restored<TaggerConfig>(description)),
       head(parameters, "head", backbone->width(), list_in(description, "labels"),
            restored<HeadConfig>(description)),
-      has_spans(datasets::is_bio(head.labels.entries())) {
+      has_spans(datasets::detail::is_bio(head.labels.entries())) {
   if (auto labels = list_in(description, "fine_labels"); !labels.empty()) {
     fine_head.emplace(parameters, "fine_head", backbone->width(), std::move(labels));
   }

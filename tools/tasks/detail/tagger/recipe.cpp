@@ -11,7 +11,7 @@ ScratchDefaults tagger_from_scratch(const RecipeInput& input) {
   ScratchDefaults defaults = defaults_for_words(corpus);
   ScratchConfig& config = defaults.config;
   SupervisedHyperparameters& learning = defaults.learning;
-  if (datasets::is_bio(corpus.labels.entries())) {
+  if (datasets::detail::is_bio(corpus.labels.entries())) {
     // Most names in new text are unseen, so it must not memorise. A learned CRF or an LSTM gains nothing.
     config.features.bigrams = false;
     config.embedding_deviation = 0.06F;

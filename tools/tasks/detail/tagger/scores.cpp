@@ -184,7 +184,7 @@ class TagScores {
       if (!has_span(expected.span_extents, predicted.span_extents[i]))
         add_mistake(predicted, i, model_.probability_of(decoded, predicted.spans[i]));
     }
-    return spans.add_spans(expected.span_extents, predicted.span_extents);
+    return datasets::detail::add_spans(spans, expected.span_extents, predicted.span_extents);
   }
 
   const TaggerModel& model_;

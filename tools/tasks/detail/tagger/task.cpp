@@ -112,7 +112,7 @@ void follow_tag_column(Request& request, const Archive& checkpoint,
   const auto memory = restored<ReadingMemory>(checkpoint);
   if (!request.reading.tag_column.empty() || memory.tag_column.empty() || memory.format.empty()) return;
   const datasets::Format found = format();
-  if (found == automatic || datasets::format_name(found) == memory.format ||
+  if (found == automatic || datasets::detail::format_name(found) == memory.format ||
       ((found == csv || found == tsv) && memory.format == "conll"))
     request.reading.tag_column = memory.tag_column;
 }
@@ -155,7 +155,7 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
     const std::string wanted = conllu_column(request.reading.tag_column);
     const bool writes_conllu = answers.reader().format() == datasets::Format::conllu && !request.json;
     if (writes_conllu && learned.empty() && wanted == conllu_column("upos") &&
-        datasets::is_bio(tagger.labels())) {
+        datasets::detail::is_bio(tagger.labels())) {
       throw Error(
           "{}: its tags mark spans, and would replace CoNLL-U's UPOS; add --json, or name a column with "
           "--tag-column",

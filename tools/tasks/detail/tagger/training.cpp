@@ -91,7 +91,7 @@ std::shared_ptr<const TaggerModel> fit_tagger(TrainingRun& run, const PackedSent
   description.set("vocabulary/fine_labels", training.corpus.fine_labels.entries());
   // Filled in below, once there is a tokeniser that can tell which words are rare.
   description.set("vocabulary/rare_words", std::vector<std::string>());
-  if (datasets::is_bio(tags.entries()) && !(run.updates() && !is_published(*run.parent())))
+  if (datasets::detail::is_bio(tags.entries()) && !(run.updates() && !is_published(*run.parent())))
     describe_span_scheme(examples, tags, description);
   training.inherit(joined(TaggerConfig().fields(), Temperature().fields()));
   TaggerModel model(description, run.parameters_options(training.hyperparameters));

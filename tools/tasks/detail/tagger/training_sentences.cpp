@@ -23,7 +23,7 @@ void for_each_answer(const TaggerModel& model, const PackedSentences& sentences,
 datasets::Vocabulary tags_for(const TrainingRun& run, const PackedSentences& sentences) {
   const datasets::Vocabulary tags = counted_tags(sentences);
   if (tags.size() == 0) throw Error("the training data has no tagged word");
-  if (!datasets::is_bio(tags.entries())) refuse_other_tag_set(run, tags, "labels");
+  if (!datasets::detail::is_bio(tags.entries())) refuse_other_tag_set(run, tags, "labels");
   return labels_for(run, in_natural_order(tags.entries()));
 }
 

@@ -14,7 +14,8 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.precision == Precision::int8) {
     throw Error("a model cannot be trained in int8; train it first, then quantize it");
   }
-  optim::check_output({.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
+  optim::detail::check_output(
+      {.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
   if (options_.resume && !options_.out.empty()) read_stopped_run();
   if (options_.keep_labels && options_.replace_labels) throw Error("labels cannot be both kept and replaced");
   if (stopped_ && restored<RunChoices>(*stopped_).replaces_labels && !options_.keep_labels)
@@ -23,7 +24,7 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
     const auto began = restored<Hyperparameters>(*stopped_);
     if (began.precision() != options_.precision)
       throw Error("{}: its run began in {}; to go on, leave out --precision", stopped_->source(),
-                  name_of(began.precision()));
+                  heed::detail::name_of(began.precision()));
   }
   if (stopped_ && !began_in_0_2()) {
     const bool kept = restored<RunChoices>(*stopped_).keeps_private_data;
@@ -75,7 +76,8 @@ TrainingRun TrainingRun::fold(const Archive& description) const {
 void TrainingRun::read_stopped_run() {
   std::error_code missing;
   Archive file;
-  if (const std::string path = optim::resume_file(options_.out); std::filesystem::exists(path, missing)) {
+  if (const std::string path = optim::detail::resume_file(options_.out);
+      std::filesystem::exists(path, missing)) {
     file = read_archive(path);
     if (!file.contains("training")) return;
   } else {
@@ -103,8 +105,8 @@ void TrainingRun::release_parent_weights() {
 
 ParametersOptions TrainingRun::parameters_options(const Hyperparameters& hyperparameters) const {
   const Precision precision = hyperparameters.precision();
-  if (precision != Precision::float32 && !is_fast(precision))
-    note(fmt::format("on this CPU, {} is no faster than float32", name_of(precision)));
+  if (precision != Precision::float32 && !heed::detail::is_fast(precision))
+    note(fmt::format("on this CPU, {} is no faster than float32", heed::detail::name_of(precision)));
   return {.seed = options_.seed, .initialize = !parent_, .precision = precision};
 }
 

@@ -12,7 +12,8 @@ enum class Precision : unsigned char {
   int16,  ///< each row of both sides scaled and rounded to 16-bit integers, which is finer than bf16
 };
 
-/// For training on this CPU: bf16, int16 or float32.
+/// For training on this CPU: bf16, int16 or float32. The choice goes by the kind of CPU and never by a
+/// timing, so that a seed gives the same bits on one machine.
 Precision fastest_precision();
 
 namespace detail {

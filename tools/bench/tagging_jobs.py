@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/parsing.md and docs/entities.md, with default flags and linear baselines.
+"""Prints the figures of docs/accuracy.md, with default flags and linear baselines.
 
 It fails if `heed eval` differs from the CoNLL 2018 scorer or seqeval, or UD's validator refuses a parse.
 Needs the data under HEED_DATA (see tools/fetch-data), the encoders, udtools, seqeval and scikit-learn.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/sentiment.md: Heed with default flags, beside a linear baseline.
+"""Prints the figures of docs/accuracy.md: Heed with default flags, beside a linear baseline.
 
 Needs the data under HEED_DATA (see tools/fetch-data), all-MiniLM-L6-v2, and scikit-learn.
 """

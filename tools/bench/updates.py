@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/updating.md: what a model keeps and learns in an update with default flags.
+"""Prints the figures of docs/accuracy.md: what a model keeps and learns in an update with default flags.
 
 Needs banking77 and uner-danish under HEED_DATA (see tools/fetch-data), and scikit-learn for the baseline.
 """

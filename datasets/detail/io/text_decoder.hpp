@@ -10,6 +10,7 @@ namespace heed::datasets::files {
 
 /// Turns a source's bytes into UTF-8, from what a byte-order mark or else `encoding` says. What cannot be
 /// decoded comes out as invalid UTF-8, for the caller to report with its line.
+/// The encoding is never guessed: no detector can tell Polish "słaby" from "s³aby".
 class TextDecoder {
  public:
   TextDecoder(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string sheet);

@@ -58,9 +58,10 @@ ScratchDefaults texts_from_scratch(const RecipeInput& input) {
   learning.dropout = is_narrowed ? 0.15F : 0.25F;
   learning.word_dropout = 0.25F;
   learning.smoothing = 0.05F;
-  learning.token_weight = 0.3F;
+  learning.token_weight = 0.3F;  // a second loss: each token also predicts the text's label
   // Adversarial noise is scaled to the whole window, but falls on its few informative words. The longer the
   // text, the fewer of those a window has, so the noise fades out from texts of 25 tokens to those of 400.
+  // On SST-2's dev set it earns about a point.
   const double length = static_cast<double>(tokens) / static_cast<double>(all_texts);
   const double shortness = std::clamp(std::log(400 / length) / std::log(400.0 / 25), 0.0, 1.0);
   learning.adversarial = static_cast<float>(shortness * scaled(tokens, 0.09, 0.35, 0.18));
@@ -68,7 +69,10 @@ ScratchDefaults texts_from_scratch(const RecipeInput& input) {
   learning.average_decay = 0.995F;
   learning.epochs = rounded(scaled(tokens, is_large ? 4 : 5, 0.25, 25), 2);
   learning.batch_tokens = batch_tokens_for(tokens, 600);
-  // The linear model is fitted once for each label, which beyond this many would outlast the training.
+  // The encoder knows word order, and wins on sentences. A long text has one label for hundreds of words, too
+  // little to train it on, and there a linear model wins. The dev set decides how much each of the two
+  // counts. The linear model is fitted once for each label, which beyond this many would outlast the
+  // training.
   learning.linear_cost = corpus.labels.size() <= 1'000 ? 1 : 0;
   if (pairs) {  // the answer lies in how the texts relate, which no word alone tells
     config.pairs = true;

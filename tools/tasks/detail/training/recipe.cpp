@@ -24,7 +24,8 @@ ScratchDefaults defaults_for_words(const datasets::Corpus& corpus) {
   ScratchConfig config;
   config.width = 96;
   config.feed_forward = 192;
-  config.neighbours = true;
+  config.neighbours =
+      true;  // worth 0.2 points on EWT's dev set; attention is worth 0.7, a third layer nothing
   config.features = {.buckets = buckets,
                      .prefixes = 5,
                      .suffixes = 5,
@@ -48,6 +49,7 @@ ScratchDefaults defaults_for_words(const datasets::Corpus& corpus) {
   learning.dropout = 0.2F;
   learning.word_dropout = 1;
   learning.smoothing = 0.05F;
+  // Adversarial noise earns about 0.15 points of dev accuracy on EWT, and 0.45 on Chinese GSD.
   learning.adversarial = 0.06F;
   learning.adversarial_from = 0.2F;
   learning.learning_rate = 3e-3F;

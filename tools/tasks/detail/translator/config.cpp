@@ -16,6 +16,7 @@ void check_translator_shape(const EncoderShape& shape) {
 }  // namespace
 
 // A larger corpus gets a larger model and larger batches, and needs fewer epochs and less dropout.
+// The settings below three million tokens were tuned on Multi30k, and the others extrapolated.
 TranslatorConfig TranslatorConfig::defaults(Index tokens, const TrainOptions& options,
                                             const TranslatorConfig* base) {
   TranslatorConfig config;

@@ -28,6 +28,8 @@ optim::History read_history(const Archive& checkpoint) {
   if (checkpoint.contains("history/step")) history.step = checkpoint.integers("history/step");
   if (checkpoint.contains("history/loss")) history.loss = checkpoint.reals("history/loss");
   if (checkpoint.contains("history/dev_score")) history.dev_score = checkpoint.reals("history/dev_score");
+  for (const Archive metrics = checkpoint.group("history/metrics"); const auto& entry : metrics.entries())
+    history.metrics[entry.first] = metrics.reals(entry.first);
   return history;
 }
 

@@ -38,6 +38,7 @@ std::string curves_section(const optim::History& history) {
   };
   add("Training loss", history.loss);
   add("Dev score", history.dev_score);
+  for (const auto& [name, means] : history.metrics) add(html::escaped(name), means);
   if (figures.empty()) return "";
   return html::section("Training", "By step. If the dev set is large enough to tell, its best model is kept.",
                        fmt::format("<div class=\"row\">\n{}</div>\n", figures));

@@ -25,4 +25,9 @@ inline std::string json_line(const OrderedJson& value) {
   return printable_json(value) + '\n';
 }
 
+/// A message as a line of progress, among others that are JSON or text.
+inline std::string message_line(std::string_view text, bool as_json) {
+  return as_json ? json_line({{"event", "message"}, {"text", text}}) : printable(text) + '\n';
+}
+
 }  // namespace heed::detail

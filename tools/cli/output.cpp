@@ -12,6 +12,7 @@ namespace heed::cli {
 namespace {
 
 std::optional<std::vector<std::string>> waiting_warnings;
+bool notes_are_json = false;
 
 [[noreturn]] void fail_to_print() {
   if (errno == EPIPE) throw OutputClosed();
@@ -29,7 +30,11 @@ void flush() {
 }
 
 void note(std::string_view message) {
-  if (this_rank() == 0) std::fputs((printable(message) + '\n').c_str(), stderr);
+  if (this_rank() == 0) std::fputs(heed::detail::message_line(message, notes_are_json).c_str(), stderr);
+}
+
+void note_as_json() {
+  notes_are_json = true;
 }
 
 void warn(std::string_view message) {

@@ -96,6 +96,9 @@ struct TrainOptions {
   std::string backbone{};
   std::string head{};
 
+  /// What `verbose` prints is one JSON object a line, as with optim::Progress::json.
+  bool json_progress = false;
+
   detail::FromFiles from_files{};
 };
 

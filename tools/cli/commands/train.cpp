@@ -71,6 +71,7 @@ tasks::Task::Training train_or_say_what_is_left(const BuiltInTask& task, const t
 }
 
 void run_train(const Options& given, const Arguments& arguments) {
+  if (given.request.training.json_progress) note_as_json();
   const tasks::Request request = request_of(given);
   const BuiltInTask& task = named_task(given, request, arguments);
   check_outputs(request);
@@ -114,6 +115,7 @@ Flags run_flags(Options& given) {
                       "Steps between saves (default: a minute, or more for a large model)", 1),
           report_flag(given),
           json_flag(given.request.json),
+          {"--json-progress", &options.json_progress, "Write progress to standard error as JSON lines"},
           threads_flag(given.threads)};
 }
 

@@ -16,9 +16,7 @@ using OnProgress = std::function<void(Index done)>;
 inline void no_progress(Index /*done*/) {}
 
 /// Prints a line, on rank 0 of a verbose run.
-inline void note(const TrainOptions& options, const std::string& line) {
-  if (options.verbose && this_rank() == 0) fmt::print(stderr, "{}\n", printable(line));
-}
+void note(const TrainOptions& options, const std::string& line);
 
 inline void warn(const TrainOptions& options, const std::string& line) {
   if (options.warn) return options.warn(line);

@@ -1,10 +1,12 @@
 #include <heed/tasks/detail/files/reading.hpp>
 #include <heed/tasks/detail/texts/model.hpp>
+#include <sstream>
 
 namespace heed::tasks::detail {
 
 void announce(const Request& request, const datasets::ReadSummary& summary) {
-  if (request.training.verbose && this_rank() == 0) std::fputs(datasets::to_string(summary).c_str(), stderr);
+  std::istringstream lines(datasets::to_string(summary));
+  for (std::string line; std::getline(lines, line);) note(request.training, line);
 }
 
 std::optional<double> flag_of(const Request& request, std::string_view name) {

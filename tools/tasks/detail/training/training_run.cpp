@@ -129,7 +129,8 @@ void TrainingRun::note_unused_rows(Index pieces, Index rows) const {
 }
 
 OnProgress TrainingRun::progress(std::string name, Index total) const {
-  const auto phase = std::make_shared<optim::detail::LongPhase>(std::move(name), total, options_.verbose);
+  const bool is_shown = options_.verbose && !options_.json_progress;
+  const auto phase = std::make_shared<optim::detail::LongPhase>(std::move(name), total, is_shown);
   return [phase](Index done) { phase->advance(done); };
 }
 
@@ -169,7 +170,8 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   loop.resume = options_.resume;
   loop.overwrite = options_.overwrite;
   loop.checkpoint_every = options_.checkpoint_every;
-  loop.progress = options_.verbose ? optim::Progress::automatic : optim::Progress::quiet;
+  if (options_.json_progress) loop.progress = optim::Progress::json;
+  if (!options_.verbose) loop.progress = optim::Progress::quiet;
   loop.run_settings = plan.run_settings;
   loop.run_settings["dev_data"] = in_hex(plan.dev.fingerprint);
   loop.run_settings["starting_weights"] = starting_weights_;

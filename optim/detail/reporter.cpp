@@ -10,9 +10,10 @@
 namespace heed::optim::detail {
 
 using heed::detail::json_text;
+using heed::detail::OrderedJson;
 
 void Reporter::message(const std::string& text) {
-  say(is_json_ ? json_text({{"event", "message"}, {"text", text}}) : text);
+  say(is_json_ ? json_text(OrderedJson{{"event", "message"}, {"text", text}}) : text);
 }
 
 void Reporter::describe_ranks() {
@@ -31,14 +32,14 @@ void Reporter::stepped(const Step& step, Index epoch, double loss, Index tokens,
   tokens_ += static_cast<double>(tokens);
   step_seconds_ += seconds;
   if (is_json_) {
-    return say(json_text({{"event", "step"},
-                          {"step", step.number},
-                          {"steps", steps_},
-                          {"loss", step.loss},
-                          {"gradient_norm", step.gradient_norm},
-                          {"learning_rate", heed::detail::as_written(step.learning_rate)},
-                          {"tokens", tokens},
-                          {"seconds", seconds}}));
+    return say(json_text(OrderedJson{{"event", "step"},
+                                     {"step", step.number},
+                                     {"steps", steps_},
+                                     {"loss", step.loss},
+                                     {"gradient_norm", step.gradient_norm},
+                                     {"learning_rate", heed::detail::as_written(step.learning_rate)},
+                                     {"tokens", tokens},
+                                     {"seconds", seconds}}));
   }
   if (!is_due()) return;
   const std::string figures = fmt::format("  loss {:.4f}  {}", loss, pace(step.number));
@@ -50,11 +51,11 @@ void Reporter::evaluated(const History& history) {
   const Index step = history.step.back();
   const bool best = history.best + 1 == std::ssize(history.step);
   if (is_json_) {
-    heed::detail::Json row{{"event", "evaluation"},
-                           {"step", step},
-                           {"epoch", history.epoch.back()},
-                           {"loss", history.loss.back()},
-                           {"best", best}};
+    OrderedJson row{{"event", "evaluation"},
+                    {"step", step},
+                    {"epoch", history.epoch.back()},
+                    {"loss", history.loss.back()},
+                    {"best", best}};
     if (!history.dev_score.empty()) row["dev_score"] = history.dev_score.back();
     for (const auto& [name, means] : history.metrics) row["metrics"][name] = means.back();
     return say(json_text(row));

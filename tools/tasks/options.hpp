@@ -28,7 +28,7 @@ enum class Positions : unsigned char { learned, sinusoidal, none };
 enum class Input : unsigned char { raw, pretokenized };
 
 /// Whatever is left empty comes from the task's recipe, which is scaled to the corpus. The fields are
-/// the flags of `heed train`, and docs/command-line.md says which apply to which task.
+/// the flags of `heed train`, and `heed train TASK --help` says which apply to a task.
 struct TrainOptions {
   /// Where the finished model goes. Until then, the state of the run lies beside it. Empty saves nothing.
   std::string out{};

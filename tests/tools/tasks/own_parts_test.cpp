@@ -162,13 +162,14 @@ BOOST_AUTO_TEST_CASE(mistakes_with_parts_are_named) {
 }
 
 BOOST_AUTO_TEST_CASE(a_scripts_own_model_gets_the_pages) {
-  const optim::History history{.step = {10, 20}, .loss = {2, 1}, .dev_score = {0.5, 0.75}};
+  const optim::History history{
+      .step = {10, 20}, .loss = {2, 1}, .dev_score = {0.5, 0.75}, .metrics = {{"<recall>", {NAN, 0.5}}}};
   datasets::Confusion confusion;
   confusion.add({0, 0, 1, 1}, {0, 1, 1, 1});
   const tasks::Report report(history, confusion, {"a/b", "<c>"});
   BOOST_TEST((report["accuracy"] == 0.75 && report["classes/a/b/recall"] == 0.5));
   BOOST_TEST(contains(error_of([&] { report["acuracy"]; }), "there are accuracy, "));
-  for (const char* part : {"Training loss", "Confusion matrix", "&lt;c&gt;"})
+  for (const char* part : {"Training loss", "<figcaption>&lt;recall&gt;", "Confusion matrix", "&lt;c&gt;"})
     BOOST_TEST(contains(report.html("mine"), part), part);
   BOOST_TEST(
       contains(error_of([&] { tasks::Report(history, confusion, {"one"}); }), "the label 1 has no name"));

@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(a_limit_on_file_size_is_an_error_that_harms_nothing) {
 
 /// Saves with `spare` bytes of address space, and exits as a program does: with 0, or with 3 after a true
 /// message.
-BOOST_AUTO_TEST_CASE(capped_child, *boost::unit_test::disabled()) {
+BOOST_AUTO_TEST_CASE(capped_child, *boost::unit_test::disabled() * boost::unit_test::label("child")) {
   const char* out = std::getenv("CAPPED_OUT");
   const char* spare = std::getenv("CAPPED_SPARE");
   BOOST_REQUIRE((out != nullptr && spare != nullptr));

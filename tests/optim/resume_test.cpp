@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_run_under_nohup_goes_on_after_a_hangup) {
 }
 
 /// The process that the next test starts. It dies in its eighth step if asked to.
-BOOST_AUTO_TEST_CASE(child, *boost::unit_test::disabled()) {
+BOOST_AUTO_TEST_CASE(child, *boost::unit_test::disabled() * boost::unit_test::label("child")) {
   const char* out = std::getenv("TOY_OUT");
   BOOST_TEST_REQUIRE(out != nullptr);
   Toy toy(out);

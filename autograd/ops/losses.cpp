@@ -32,14 +32,14 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 
 void check_cross_entropy(const Tensor& logits, const Ids& labels, const CrossEntropyOptions& options) {
   detail::require_matrix("cross_entropy", "logits", logits);
-  const std::string shape = logits.shape().str();
+  const Shape& shape = logits.shape();
   const Index classes = logits.shape()[1];
   if (labels.size() != logits.shape()[0])
-    throw Error("cross_entropy: logits {} do not fit {} labels", shape, labels.size());
+    throw Error("cross_entropy: logits {} do not fit {} labels", shape.str(), labels.size());
   detail::require_labels("cross_entropy", labels, logits.shape());
   const Tensor& weights = options.class_weights;
   if (weights.defined() && weights.shape() != Shape{classes}) {
-    throw Error("cross_entropy: class weights {} do not fit logits {}", weights.shape().str(), shape);
+    throw Error("cross_entropy: class weights {} do not fit logits {}", weights.shape().str(), shape.str());
   }
   if (!std::ranges::all_of(weights.values(),
                            [](float weight) { return std::isfinite(weight) && weight >= 0; })) {

@@ -100,4 +100,10 @@ Tensor column_sums(const float* x, Index rows, Index width) {
   return TensorAccess::view(partial, {width});
 }
 
+Tensor column_sums(const Tensor& partial) {
+  const Index rows = partial.shape()[0];
+  const Index width = partial.shape()[1];
+  return rows == 1 ? TensorAccess::view(partial, {width}) : column_sums(partial.data(), rows, width);
+}
+
 }  // namespace heed::detail

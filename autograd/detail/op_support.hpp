@@ -70,5 +70,7 @@ kernels::DropoutMask draw_dropout(const char* op, float rate);
 
 /// Sums `[rows, width]` to `[width]`, in an order that depends on the shape alone.
 Tensor column_sums(const float* x, Index rows, Index width);
+/// The same for the partial sums of a parallel loop. A short input has one row of them, which is not copied.
+Tensor column_sums(const Tensor& partial);
 
 }  // namespace heed::detail

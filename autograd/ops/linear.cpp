@@ -89,7 +89,7 @@ struct LinearBackward {
       if (sums != nullptr)
         kernels::sum_rows(dz.data() + first, end - begin, width, sums + (begin / grain * width), width);
     });
-    if (sums != nullptr) pass.add(2, detail::column_sums(sums, partial.shape()[0], width));
+    if (sums != nullptr) pass.add(2, detail::column_sums(partial));
     return dz;
   }
 

@@ -54,7 +54,7 @@ Tensor norm_rows(const char* op, const Tensor& x, const Tensor& weight, const Te
             {dx.row(row), dx.accumulate, own, bias.defined() ? own + width : nullptr}, width);
       }
     });
-    const Tensor both = detail::column_sums(sums, partial.shape()[0], 2 * width);
+    const Tensor both = detail::column_sums(partial);
     pass.add(1, slice(both, 0, 0, width));
     pass.add(2, slice(both, 0, width, 2 * width));
   });

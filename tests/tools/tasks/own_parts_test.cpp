@@ -66,6 +66,9 @@ tasks::TrainOptions with_parts(const std::string& backbone, const std::string& h
     tasks::register_backbone("pooling", [](const Scope&, const nn::EncoderOptions&) {
       return [](const Tensor& x, const Lengths& lengths) { return pool(x, lengths); };
     });
+    tasks::register_backbone("zero", [](const Scope&, const nn::EncoderOptions&) {
+      return [](const Tensor& x, const Lengths&) { return x * 0; };
+    });
     tasks::register_backbone<nn::Encoder>("encoder");
     tasks::register_head<CrfHead>("crf");
     tasks::register_head<TwoLayers>("two-layers");
@@ -206,6 +209,13 @@ BOOST_AUTO_TEST_CASE(help_for_a_task_shows_its_flags_alone) {
               !contains(of_tagger, "translator")));
   BOOST_TEST((contains(of_translator, "--beam") && !contains(of_translator, "--tag-column") &&
               contains(of_translator, "--epochs")));
+}
+
+BOOST_AUTO_TEST_CASE(no_linear_model_answers_for_a_scripts_backbone) {
+  const auto dev = toy_reviews(100, 2);
+  BOOST_TEST(
+      tasks::Classifier::train(toy_reviews(200, 1), dev, with_parts("zero", "", 1)).evaluate(dev).accuracy <
+      0.7);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

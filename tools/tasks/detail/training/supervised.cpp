@@ -76,10 +76,14 @@ SupervisedTraining::SupervisedTraining(TrainingRun& run, const TrainingExamples&
                          ? start_from_pretrained
                          : start_from_scratch)(run, examples, recipe)),
       run(run) {
+  // The scores must be those of a script's own parts, and its head gets one row for each text.
+  HeadConfig head = head_of(run, corpus.labels.size());
+  if (!head.name.empty() || description.contains("config/backbone")) hyperparameters.linear_cost = 0;
+  if (!head.name.empty()) hyperparameters.token_weight = 0;
   store(hyperparameters.fields(), description);
 
   description.merge(describe_model({{"labels", corpus.labels}}, {}, run.task()));
-  store(head_of(run, corpus.labels.size()).fields(), description);
+  store(head.fields(), description);
 }
 
 void SupervisedTraining::inherit(const Fields& settings) {

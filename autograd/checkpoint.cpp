@@ -104,6 +104,16 @@ void require_savable(const Parameter& parameter) {
 
 }  // namespace
 
+void detail::require_same_layers(const Archive& checkpoint, const Archive& weights,
+                                 const Parameters& parameters, std::string_view group) {
+  const std::string differences =
+      setting_differences(checkpoint, group, architecture_for(weights, parameters));
+  if (differences.empty()) return;
+  throw Error(
+      R"({}: its layers are not the model's{}; if that is meant, erase("architecture") from the archive first)",
+      checkpoint.source(), differences);
+}
+
 Archive describe_model(const std::map<std::string, std::vector<std::string>>& vocabularies,
                        const Settings& settings, std::string_view task) {
   Archive checkpoint;
@@ -153,13 +163,7 @@ void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& 
   if (const std::string differences = weight_differences(stored, model); !differences.empty()) {
     throw Error("{}: its parameters do not fit the model{}", checkpoint.source(), differences);
   }
-  if (const std::string differences =
-          setting_differences(checkpoint, options.group, architecture_for(model, parameters));
-      !differences.empty()) {
-    throw Error(
-        R"({}: its layers are not the model's{}; if that is meant, erase("architecture") from the archive first)",
-        checkpoint.source(), differences);
-  }
+  detail::require_same_layers(checkpoint, model, parameters, options.group);
   for (const auto& [path, value] : model.entries())
     detail::TensorAccess::load(std::get<Tensor>(value), stored.tensor(path));
   detail::initialize_the_rest(parameters);

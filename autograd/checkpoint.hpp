@@ -50,4 +50,11 @@ void save(const std::string& file, const Parameters& parameters,
 void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options = {});
 void load(const std::string& file, Parameters& parameters, const LoadOptions& options = {});
 
+namespace detail {
+
+/// Throws if a layer that has some of `weights` has other settings in the checkpoint than in the model.
+void require_same_layers(const Archive& checkpoint, const Archive& weights, const Parameters& parameters,
+                         std::string_view group = "parameters");
+
+}  // namespace detail
 }  // namespace heed

@@ -218,4 +218,21 @@ BOOST_AUTO_TEST_CASE(no_linear_model_answers_for_a_scripts_backbone) {
       0.7);
 }
 
+BOOST_AUTO_TEST_CASE(a_backbone_whose_settings_have_changed_is_no_starting_point) {
+  static Index dilation = 1;
+  tasks::register_backbone("dilated", [](const Scope& scope, const nn::EncoderOptions& options) {
+    return nn::Conv1d(scope / "layer", options.width, options.width, {.dilation = dilation});
+  });
+  const TemporaryFolder folder;
+  tasks::TrainOptions options = with_parts("dilated", "", 1);
+  options.out = folder / "m.h5";
+  tasks::Tagger::train(toy_sentences(40, 1), {}, options);
+  dilation = 2;
+  BOOST_TEST(contains(error_of([&] {
+                        tasks::Classifier::train(toy_reviews(40, 1), {},
+                                                 {.from = options.out, .verbose = false});
+                      }),
+                      "dilation (1 in the file, 2 in the model)"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -34,9 +34,12 @@ void copy_weights(const Archive& base, const Archive& description, bool replaces
   if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels) {
     for (const char* head : {"head", "own_head"}) weights.erase(head);
   }
+  heed::detail::require_same_layers(base, weights, parameters);
   for (const Parameter& parameter : parameters.all()) {
     const auto holds_it = [&](std::string_view scope) { return parameter.is_under(scope); };
-    if (std::ranges::none_of(backbone_scopes, holds_it) && !weights.contains(parameter.path())) continue;
+    const bool is_required = std::ranges::any_of(backbone_scopes, holds_it) ||
+                             (holds_it("own_head") && weights.contains("own_head"));
+    if (!is_required && !weights.contains(parameter.path())) continue;
 
     const Tensor& old = weights.tensor(parameter.path());
     Tensor value = parameter.value();

@@ -24,6 +24,8 @@ ErasedModule erased(Module own) {
     result.weights = [module](const Tensor& x, const Lengths& lengths) {
       return std::vector<nn::AttentionWeights>{module->weights(x, lengths)};
     };
+  } else {
+    static_assert(!requires { own.weights(Tensor(), Lengths()); }, "a backbone's weights() must be const");
   }
   return result;
 }

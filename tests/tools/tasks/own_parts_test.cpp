@@ -157,6 +157,7 @@ BOOST_AUTO_TEST_CASE(mistakes_with_parts_are_named) {
   };
   BOOST_TEST(contains(error(with_parts("widow", "")), "lacks the backbone 'widow'"));
   BOOST_TEST(contains(error(with_parts("", "cfr")), "lacks the head 'cfr'"));
+  BOOST_TEST(contains(error(with_parts("", "cfr")), "it has 'contrary', 'crf'"));
   BOOST_TEST(contains(error(with_parts("pooling", "")), "must keep the shape"));
   tasks::TrainOptions weighted = with_parts("", "crf");
   weighted.class_weights = true;

@@ -22,10 +22,13 @@ class Registry {
   Make at(const std::string& name) const {
     const std::scoped_lock lock(mutex_);
     if (const auto found = makers_.find(name); found != makers_.end()) return found->second;
+    std::string known;
+    for (const auto& entry : makers_)
+      known.append(known.empty() ? "; it has '" : ", '").append(entry.first) += '\'';
     throw Error(
         "this program lacks the {0} '{1}', which is a script's own; it runs only where "
-        "tasks::register_{0} has been called for it",
-        kind_, heed::detail::shown(name));
+        "tasks::register_{0} has been called for it{2}",
+        kind_, heed::detail::shown(name), known);
   }
 
  private:

@@ -57,7 +57,11 @@ Tensor OutputHead::logits(const Tensor& vectors, const Lengths& lengths) const {
 
 Tensor OutputHead::loss(const Tensor& logits, const Targets& targets) const {
   if (!own_) return {};
-  return own_->loss(logits, {targets.labels, targets.values, or_single_rows(targets.lengths, logits)});
+  Tensor result =
+      own_->loss(logits, {targets.labels, targets.values, or_single_rows(targets.lengths, logits)});
+  if (result.defined() && result.size() != 1)
+    throw Error("the head '{}' gives a loss {}, not its mean", config_.name, result.shape().str());
+  return result;
 }
 
 Tensor OutputHead::predict(const Tensor& vectors, const Lengths& lengths) const {

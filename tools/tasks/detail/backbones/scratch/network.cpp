@@ -90,7 +90,9 @@ class ScratchBackbone final : public Backbone {
     if (!encoder_.weights) return result;
     for (const auto& layer :
          encoder_.weights(add_context(embed_tokens(batch), batch.lengths), batch.lengths)) {
-      result.attention.push_back(layer.at(0));
+      if (layer.empty())
+        throw Error("the backbone '{}' gives no attention weights for the text", config_.module);
+      result.attention.push_back(layer.front());
     }
     return result;
   }

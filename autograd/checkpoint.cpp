@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <heed/autograd/checkpoint.hpp>
 #include <heed/autograd/detail/variable.hpp>
+#include <heed/autograd/tape.hpp>
 #include <heed/core/detail/archive_file.hpp>
 #include <heed/core/detail/storage.hpp>
 #include <heed/core/error.hpp>
@@ -126,16 +127,25 @@ Archive describe_model(const std::map<std::string, std::vector<std::string>>& vo
   return checkpoint;
 }
 
-Archive weights_of(const Parameters& parameters) {
+Archive detail::shared_weights(const Parameters& parameters) {
   Archive weights;
   for (const Parameter& parameter : parameters.all()) weights.set(parameter.path(), parameter.value());
+  return weights;
+}
+
+Archive weights_of(const Parameters& parameters) {
+  Archive weights;
+  for (const Parameter& parameter : parameters.all()) {
+    const Tensor value = detach(parameter.value());
+    weights.set(parameter.path(), value.precision() == Precision::int8 ? value : value.clone());
+  }
   return weights;
 }
 
 void save(const std::string& file, const Parameters& parameters,
           const std::map<std::string, std::vector<std::string>>& vocabularies, const Settings& settings,
           const LoadOptions& options) {
-  const Archive weights = weights_of(parameters);
+  const Archive weights = detail::shared_weights(parameters);
   const LoadOptions choice = checked_scopes(options, [&](const std::string& scope) {
     if (!weights.contains(scope)) throw Error(R"(save: there is no parameter under "{}")", scope);
   });
@@ -153,7 +163,7 @@ void save(const std::string& file, const Parameters& parameters,
 
 void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& options) {
   const Archive all_stored = checkpoint.group(options.group);
-  const Archive all_model = weights_of(parameters);
+  const Archive all_model = detail::shared_weights(parameters);
   const LoadOptions choice = checked_scopes(options, [&](const std::string& scope) {
     if (!all_stored.contains(scope) && !all_model.contains(scope))
       throw Error(R"({}: neither it nor the model has a parameter under "{}")", checkpoint.source(), scope);

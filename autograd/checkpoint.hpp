@@ -25,7 +25,8 @@ using Settings = std::map<std::string, std::variant<std::int64_t, double, std::s
 Archive describe_model(const std::map<std::string, std::vector<std::string>>& vocabularies,
                        const Settings& settings = {}, std::string_view task = "custom");
 
-/// Every parameter's own tensor, not a copy, under its path: to merge into a checkpoint as "parameters".
+/// A copy of every parameter under its path: to merge into a checkpoint as "parameters", or to `load` later
+/// with `{.group = ""}`.
 Archive weights_of(const Parameters& parameters);
 
 /// Which weights to load or save. By default the checkpoint and the model must have the same parameters.
@@ -51,6 +52,9 @@ void load(const Archive& checkpoint, Parameters& parameters, const LoadOptions& 
 void load(const std::string& file, Parameters& parameters, const LoadOptions& options = {});
 
 namespace detail {
+
+/// As `weights_of`, but the parameters' own tensors.
+Archive shared_weights(const Parameters& parameters);
 
 /// Throws if a layer that has some of `weights` has other settings in the checkpoint than in the model.
 void require_same_layers(const Archive& checkpoint, const Archive& weights, const Parameters& parameters,

@@ -322,7 +322,7 @@ Archive CheckpointFiles::model(const TrainingState& state) const {
   Archive file = description();
   file.merge(options_.model.group("origin"), "origin");
   file.set("origin/heed_version", std::string(heed::detail::version));
-  file.merge(weights_of(parameters_), "parameters");
+  file.merge(heed::detail::shared_weights(parameters_), "parameters");
   file.set("history/step", history.step);
   file.set("history/epoch", history.epoch);
   file.set("history/loss", history.loss);

@@ -158,4 +158,13 @@ BOOST_FIXTURE_TEST_CASE(each_parameter_needs_exactly_one_of_several_optimisers, 
   BOOST_TEST(contains(error_of([&] { train({lion, adam}); }), "forgotten is in the `scopes` of 0"));
 }
 
+BOOST_AUTO_TEST_CASE(a_snapshot_of_the_weights_restores_them) {
+  Parameters parameters;
+  Tensor w = parameters.root().parameter("w", {}, init::constant(1));
+  const Archive snapshot = weights_of(parameters);
+  w.assign(Tensor::scalar(2));
+  load(snapshot, parameters, {.group = ""});
+  BOOST_TEST(w.item() == 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

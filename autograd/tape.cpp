@@ -93,6 +93,7 @@ Tape::Tape(Parameters& parameters, const TapeOptions& options) {
   state_ = std::make_unique<TapeState>(
       TapeState{.options = options, .id = ++tapes_made, .noise = noise, .outer = innermost_tape});
   watch(parameters);
+  if (options.parameter_gradients) set.accumulation->awaits_backward = true;
   innermost_tape = state_.get();
   detail::tape_hooks = &detail::hooks_for_core;
 }

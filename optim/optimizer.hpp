@@ -108,8 +108,8 @@ class Optimizer {
   /// Updates the weights by the gradient of the weighted mean of the losses since the last step, and clears
   /// it. Frozen parameters and those without a gradient stay as they are; all do if the losses' weight is 0.
   /// With `clip_norm`, a gradient that is not finite is dropped, and this throws, naming the parameter. It
-  /// also throws if there is no gradient because another optimiser's step cleared it, or because the tape
-  /// belonged to other Parameters.
+  /// also throws if there is no gradient because `backward` was not called, because another optimiser's step
+  /// cleared it, or because the tape belonged to other Parameters.
   virtual void step() final;  // `train` would not call a derived class's: pass a rule to the constructor
 
   /// In the callbacks of `train`, this is the present step's rate, with the schedule.

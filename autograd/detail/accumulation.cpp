@@ -68,6 +68,7 @@ void detail::begin_accumulation(const TapeState& tape, const Tensor& loss) {
   for (const auto& accumulation : tape.accumulations) {
     if (tape.loss_weight > 0) accumulation->kind = kind;
     accumulation->loss_weight += tape.loss_weight;
+    accumulation->awaits_backward = false;
     accumulation->last_optimizer = 0;
     accumulation->other_tape = 0;
   }

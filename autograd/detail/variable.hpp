@@ -58,9 +58,10 @@ double backward_weight(const Tensor& loss);
 struct Accumulation {
   /// Gradients are sums of weight × the gradient of each loss. This is the sum of the weights.
   double loss_weight = 0;
-  LossKind kind = LossKind::none;             // of the losses since any optimiser's step
-  bool is_stepped_by_scope = false;           // if so, each parameter's own `loss_weight` applies instead
-  std::uint64_t last_optimizer = 0;           // that has stepped since the latest backward pass, or 0
+  LossKind kind = LossKind::none;    // of the losses since any optimiser's step
+  bool is_stepped_by_scope = false;  // if so, each parameter's own `loss_weight` applies instead
+  bool awaits_backward = true;       // no backward pass has run yet, or none since the latest tape began
+  std::uint64_t last_optimizer = 0;  // that has stepped since the latest backward pass, or 0
   std::atomic<std::uint64_t> other_tape = 0;  // a tape that has since used the parameters as constants, or 0
 };
 

@@ -24,23 +24,32 @@ void mark_gradients_as_used(Parameters& parameters) {
   accumulation.kind = heed::detail::LossKind::none;
 }
 
-}  // namespace
-
-OptimizerSet::OptimizerSet(Optimizers all) : all_(std::move(all)) {
-  if (all_.empty()) throw Error("train: there is no optimiser");
-  if (all_.size() == 1) return;
-  for (const Optimizer& optimizer : all_) {
-    if (&updater_of(optimizer).parameters() != &parameters())
+void require_one_optimizer_each(const Optimizers& all, const Parameters& parameters) {
+  for (const Optimizer& optimizer : all) {
+    if (&updater_of(optimizer).parameters() != &parameters)
       throw Error("train: the optimisers have different Parameters; build the whole model in one");
   }
-  for (const Parameter& parameter : parameters().all()) {
+  for (const Parameter& parameter : parameters.all()) {
     const auto holders =
-        std::ranges::count_if(all_, [&](const Optimizer& one) { return updater_of(one).holds(parameter); });
+        std::ranges::count_if(all, [&](const Optimizer& one) { return updater_of(one).holds(parameter); });
     if (holders > 1 || (holders == 0 && !parameter.frozen())) {
       throw Error("train: {} is in the `scopes` of {} optimisers; give it to one, or freeze it",
                   parameter.path(), holders);
     }
   }
+}
+
+}  // namespace
+
+OptimizerSet::OptimizerSet(Optimizers all) : all_(std::move(all)) {
+  if (all_.empty()) throw Error("train: there is no optimiser");
+  if (all_.size() > 1) require_one_optimizer_each(all_, parameters());
+  for (const Optimizer& optimizer : all_) updater_of(optimizer).is_in_loop = true;
+}
+
+OptimizerSet::~OptimizerSet() {
+  set_rate_factor(1);
+  for (const Optimizer& optimizer : all_) updater_of(optimizer).is_in_loop = false;
 }
 
 void OptimizerSet::set_rate_factor(float factor) {

@@ -11,7 +11,7 @@ class OptimizerSet {
  public:
   /// Throws unless they share their Parameters, and divide among them those that are not frozen.
   explicit OptimizerSet(Optimizers all);
-  ~OptimizerSet() { set_rate_factor(1); }
+  ~OptimizerSet();
   OptimizerSet(const OptimizerSet&) = delete;
   OptimizerSet& operator=(const OptimizerSet&) = delete;
 

@@ -39,6 +39,8 @@ void Updater::step_in_loop(double norm) {
 }
 
 std::optional<std::string> Updater::manual_step() {
+  if (is_in_loop)
+    throw Error("{}: `train` takes the steps of this optimiser; do not call step() inside it", rule_.name());
   find_gradients();
   if (updates_.empty()) explain_missing_gradients();
   heed::detail::Accumulation& accumulation = *state_of(parameters_).accumulation;
@@ -73,6 +75,11 @@ void Updater::explain_missing_gradients() const {
     throw Error(
         "{}: its parameters have no gradient, because they ran under the Tape of other Parameters; add them "
         "with tape.watch(parameters)",
+        rule_.name());
+  }
+  if (accumulation.awaits_backward) {
+    throw Error(
+        "{}: there is no gradient to step by; compute the loss under a Tape, and call tape.backward(loss)",
         rule_.name());
   }
   if (accumulation.last_optimizer == 0 || accumulation.last_optimizer == id_) return;
@@ -154,9 +161,18 @@ Tensor Updater::run_own_rule(const ParameterUpdate& update, float learning_rate,
                 parameter.path(), shape.str());
   }
   for (auto state = states.begin(); state != states.end(); ++state) {
-    if (state->second.defined() && TensorAccess::storage(state->second).version > 1) continue;
+    Tensor& value = state->second;
+    const auto shares_it = [&](const Parameter& any) {
+      return &TensorAccess::storage(any.value()) == &TensorAccess::storage(value);
+    };
+    // It would change with the weights, until a resumed run gave it values of its own.
+    if (value.defined() && std::ranges::any_of(parameters_.all(), shares_it)) {
+      value = detach(std::exchange(value, {})).clone();
+      continue;
+    }
+    if (value.defined() && TensorAccess::storage(value).version > 1) continue;
     throw Error(
-        R"({0}: the rule did not set its state "{1}"; take it by reference, as in `Tensor& {1} = update.state("{1}")`)",
+        R"({0}: the rule did not set its state "{1}"; set it at the first step, and take it by reference, as in `Tensor& {1} = update.state("{1}")`)",
         rule_.name(), states.extract(state).key());
   }
   return direction;
@@ -294,6 +310,7 @@ Archive Updater::state() const {
 void Updater::restore(const Archive& state) {
   if (average_users_ > 0) throw Error("{}: cannot restore while AveragedWeights exists", rule_.name());
   Archive unread = state;
+  state_of(parameters_).accumulation->awaits_backward = false;
   const auto take = [&](const std::string& path) {
     unread.erase(path);
     return path;

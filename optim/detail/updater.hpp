@@ -42,6 +42,7 @@ class Updater {
 
   /// The schedule's, while the loop runs.
   float rate_factor = 1;
+  bool is_in_loop = false;
 
  private:
   /// Its tensors are allocated at the first update, so a frozen parameter costs nothing.
@@ -73,7 +74,8 @@ class Updater {
   };
 
   void find_gradients();
-  /// Throws if the gradients are missing by a mistake: another model's tape, or another optimiser's step.
+  /// Throws if the gradients are missing by a mistake: no backward pass, another model's tape, or another
+  /// optimiser's step.
   void explain_missing_gradients() const;
   /// Updates the parameters of `updates_`. `weight` is the total weight of the losses in their gradients.
   void apply_gradients(double weight, double norm);

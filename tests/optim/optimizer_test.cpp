@@ -311,7 +311,7 @@ BOOST_AUTO_TEST_CASE(batches_of_3_and_30_tokens_equal_one_of_33) {
   };
   const Tensor whole = table_after({{0, 33}});
   BOOST_TEST(distance(table_after({{0, 3}, {3, 33}}), whole.values()) < 1e-6);
-  BOOST_TEST(distance(table_after({}), whole.values()) > 1e-2);
+  BOOST_TEST(distance(table_after({{0, 3}}), whole.values()) > 1e-2);
 }
 
 BOOST_AUTO_TEST_CASE(a_weightless_or_non_finite_gradient_changes_nothing) {

@@ -167,4 +167,32 @@ BOOST_AUTO_TEST_CASE(a_snapshot_of_the_weights_restores_them) {
   BOOST_TEST(w.item() == 1);
 }
 
+BOOST_AUTO_TEST_CASE(a_state_that_starts_as_the_weights_stays_behind) {
+  Parameters parameters;
+  const Tensor w = parameters.root().parameter("w", {}, init::constant(1));
+  const auto anchored = [](const optim::Update& update) {
+    Tensor& start = update.state("start");
+    if (update.step == 1) start = update.parameter.value();
+    return update.gradient + update.parameter.value() - start;
+  };
+  optim::Optimizer optimizer(parameters, "anchored", anchored, {.learning_rate = 0.5F});
+  for (const float expected : {0.5F, 0.25F, 0.125F}) {
+    Tape tape(parameters);
+    tape.backward(w * 1);
+    optimizer.step();
+    BOOST_TEST(w.item() == expected);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_step_without_a_backward_pass_or_inside_the_loop_is_refused) {
+  WaveModel model;
+  optim::Adam adam(model.parameters);
+  BOOST_TEST(contains(error_of([&] { adam.step(); }), "tape.backward(loss)"));
+  model.options.on_step = [&](const optim::Step&) { adam.step(); };
+  BOOST_TEST(contains(error_of([&] { model.train({adam}); }), "do not call step()"));
+  adam.step();  // a last step with nothing left over is fine
+  const Tape tape(model.parameters);
+  BOOST_TEST(contains(error_of([&] { adam.step(); }), "tape.backward(loss)"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

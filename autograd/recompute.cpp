@@ -8,15 +8,19 @@
 namespace heed::detail {
 namespace {
 
+thread_local int rewinds = 0;
+
 /// While one exists, a tape that is in its backward pass records again, from an earlier draw of noise.
 class Rewind {
  public:
   Rewind(TapeState& tape, std::uint64_t draws) : tape_(tape), draws_(std::exchange(tape.draws, draws)) {
     tape.backward_started = false;
+    ++rewinds;
   }
   ~Rewind() {
     tape_.backward_started = true;
     tape_.draws = draws_;
+    --rewinds;
   }
   Rewind(const Rewind&) = delete;
   Rewind& operator=(const Rewind&) = delete;
@@ -39,8 +43,7 @@ struct RunAgain {
         !std::ranges::equal(std::as_bytes(result.values()), std::as_bytes(first_result.values()))) {
       throw Error(
           "recompute: the block gave another result the second time; pass its inputs as arguments, not by "
-          "reference, "
-          "and draw its random numbers from training_noise()");
+          "reference, and draw its random numbers from training_noise()");
     }
     TensorAccess::variable(result)->gradient.add(pass.gradient());
   }
@@ -66,6 +69,10 @@ void refuse_gradient(Backward& /*pass*/) {
 }
 
 }  // namespace
+
+bool is_recomputing() {
+  return rewinds > 0;
+}
 
 Tensor recompute(const std::function<Tensor()>& block) {
   TapeState* tape = recording_tape();

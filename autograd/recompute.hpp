@@ -7,7 +7,9 @@ namespace heed {
 
 namespace detail {
 Tensor recompute(const std::function<Tensor()>& block);
-}
+/// Whether this thread is in the second run of a block.
+bool is_recomputing();
+}  // namespace detail
 
 /// Gradient checkpointing (Chen et al., 2016). Returns `block(arguments...)`, but keeps none of its
 /// activations: `backward` runs it again, with the same dropout, and the gradients have the same bits as

@@ -1,3 +1,4 @@
+#include <heed/autograd/recompute.hpp>
 #include <heed/core/detail/collectives.hpp>
 #include <heed/core/detail/printable.hpp>
 #include <heed/optim/detail/metrics.hpp>
@@ -14,7 +15,7 @@ void log_metric(std::string_view name, double value) {
       heed::detail::shown(name) != name)
     throw Error(R"(log_metric: "{}" cannot be a name: it must be short, printable and without a slash)",
                 heed::detail::shown(name));
-  if (active_log != nullptr) active_log->add(name, value);
+  if (active_log != nullptr && !heed::detail::is_recomputing()) active_log->add(name, value);
 }
 
 namespace detail {

@@ -195,4 +195,18 @@ BOOST_AUTO_TEST_CASE(a_step_without_a_backward_pass_or_inside_the_loop_is_refuse
   BOOST_TEST(contains(error_of([&] { adam.step(); }), "tape.backward(loss)"));
 }
 
+BOOST_AUTO_TEST_CASE(a_metric_counts_once_in_a_block_that_runs_twice) {
+  WaveModel model;
+  optim::Adam adam(model.parameters);
+  const auto loss = [&](const example::Wave::Batch& batch) {
+    optim::log_metric("inside", 0);
+    const auto block = [&](const Tensor& x) {
+      optim::log_metric("inside", 1);
+      return model.output(model.hidden(x));
+    };
+    return squared_error(recompute(block, batch.x), batch.y);
+  };
+  BOOST_TEST(optim::train(adam, example::Wave(), loss, model.options).metrics.at("inside").back() == 0.5);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -26,8 +26,8 @@ inline std::string json_line(const OrderedJson& value) {
 }
 
 /// A message as a line of progress, among others that are JSON or text.
-inline std::string message_line(std::string_view text, bool as_json) {
-  return as_json ? json_line({{"event", "message"}, {"text", text}}) : printable(text) + '\n';
+inline std::string message_line(std::string_view text, bool as_json, const char* event = "message") {
+  return as_json ? json_line({{"event", event}, {"text", text}}) : printable(text) + '\n';
 }
 
 }  // namespace heed::detail

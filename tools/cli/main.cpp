@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
@@ -26,7 +27,7 @@ struct DelayedError {
 } delayed_error;
 
 int fail(int status, std::string_view message) {
-  note(fmt::format("heed: {}", message));
+  note(fmt::format("heed: {}", message), "error");
   if (this_rank() != 0)
     delayed_error.line = fmt::format("heed: rank {}: {}\n", this_rank(), printable(message));
   return status;
@@ -46,6 +47,8 @@ void print_version() {
 }
 
 void run_command_line(int count, const char* const* words) {
+  // An error in the command line goes to the same log.
+  if (std::count(words, words + count, std::string_view("--json-progress")) > 0) note_as_json();
   Options given;
   const auto for_tasks = [&](Command (*make)(Options&)) { return with_task_flags(make(given), given); };
   const std::vector<Command> commands{for_tasks(train_command),

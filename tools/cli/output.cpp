@@ -29,8 +29,9 @@ void flush() {
   if (std::fflush(stdout) != 0) fail_to_print();
 }
 
-void note(std::string_view message) {
-  if (this_rank() == 0) std::fputs(heed::detail::message_line(message, notes_are_json).c_str(), stderr);
+void note(std::string_view message, const char* event) {
+  if (this_rank() == 0)
+    std::fputs(heed::detail::message_line(message, notes_are_json, event).c_str(), stderr);
 }
 
 void note_as_json() {

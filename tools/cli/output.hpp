@@ -24,9 +24,9 @@ inline void print_now(std::string_view text) {
 }
 
 /// A line on standard error, made printable. Ranks other than 0 keep silent.
-void note(std::string_view message);
+void note(std::string_view message, const char* event = "message");
 void warn(std::string_view message);
-/// From now on those lines, and so the last error too, are JSON objects.
+/// From now on those lines, are JSON objects that name their `event`.
 void note_as_json();
 
 /// While one exists, warnings wait for its end, so that what is printed meanwhile does not bury them.

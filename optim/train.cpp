@@ -148,7 +148,7 @@ class Trainer {
   /// Puts the best weights into the parameters, and writes the model.
   void finish() {
     if (state_.finished_model) {
-      if (options_.amend) options_.amend(*state_.finished_model);
+      if (options_.finalise) options_.finalise(*state_.finished_model);
       return;
     }
     if (state_.step < batches_.steps)

@@ -52,7 +52,7 @@ struct TrainOptions {
   Settings run_settings{};
   /// Edits the final MODEL.h5 before it is written, with the best weights in the parameters. It also runs
   /// when `out` is empty, and when a finished run is resumed, though that model is not written again.
-  std::function<void(Archive& model)> amend{};
+  std::function<void(Archive& model)> finalise{};
   /// Continues from the resume file. Without one it finds the run finished, or starts afresh if there is no
   /// model; another run's model needs `overwrite`.
   bool resume = false;

@@ -99,7 +99,7 @@ detail::TrainingState state_in(const Archive& file) {
   return state;
 }
 
-/// Loads the model's weights, except those that `amend` added.
+/// Loads the model's weights, except those that `finalise` added.
 detail::TrainingState finished_state(Archive model, Parameters& parameters) {
   LoadOptions own;
   for (const Parameter& parameter : parameters.all()) own.only.push_back(parameter.path());

@@ -42,7 +42,7 @@ void Checkpointer::write_model() {
   Archive model = files_.model(state_);
   int signal = 0;
   try {
-    if (options_.amend) run_interruptibly([&] { options_.amend(model); });
+    if (options_.finalise) run_interruptibly([&] { options_.finalise(model); });
     signal = agree();
     if (signal == 0 && saves()) files_.write_finished_model(std::move(model));
   } catch (...) {

@@ -22,9 +22,10 @@ class LongPhase {
 
   /// Call it several times a second, from the thread that called `train`, and not inside a parallel_for.
   ///
-  /// Inside a `dev_score` or an `amend`, a signal makes it throw. The loop then saves the run, and a resumed
-  /// run calls the callback again from its start. So until then the callback must not change the weights or
-  /// the optimiser. Ranks stop at different points, so it must not communicate with other ranks either.
+  /// Inside a `dev_score` or a `finalise`, a signal makes it throw. The loop then saves the run, and a
+  /// resumed run calls the callback again from its start. So until then the callback must not change the
+  /// weights or the optimiser. Ranks stop at different points, so it must not communicate with other ranks
+  /// either.
   void advance(Index count = 1);
 
  private:

@@ -81,10 +81,10 @@ void work_until(int signal, int& parts) {
 }
 
 BOOST_AUTO_TEST_CASE(a_signal_or_a_failure_during_a_score_or_the_amending_loses_no_step) {
-  const auto amend = [](Archive& model) { model.set("config/fitted", 0.5); };
+  const auto finalise = [](Archive& model) { model.set("config/fitted", 0.5); };
   const Files whole;
   Toy unbroken(whole.model);
-  unbroken.options.amend = amend;
+  unbroken.options.finalise = finalise;
   unbroken.train();
 
   enum class Stop { signal_in_score, failure_in_score, signal_in_amend };
@@ -100,7 +100,7 @@ BOOST_AUTO_TEST_CASE(a_signal_or_a_failure_during_a_score_or_the_amending_loses_
       if (first.batches_seen == step && stop == Stop::signal_in_score) work_until(SIGHUP, parts);
       return score();
     };
-    first.options.amend = [&](Archive& /*model*/) { work_until(SIGTERM, parts); };
+    first.options.finalise = [&](Archive& /*model*/) { work_until(SIGTERM, parts); };
     const std::string error = error_of([&] { first.train(); });
     BOOST_TEST(contains(error, stop == Stop::failure_in_score ? "out of memory" : "interrupted"), error);
     BOOST_TEST(parts == (stop == Stop::failure_in_score ? 0 : 3));
@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(a_signal_or_a_failure_during_a_score_or_the_amending_loses_
 
     Toy second(broken.model);
     second.options.resume = true;
-    second.options.amend = amend;
+    second.options.finalise = finalise;
     second.train();
     BOOST_TEST(second.batches_seen == 20 - step);
     broken.expect_same_as(whole);
@@ -222,7 +222,7 @@ BOOST_AUTO_TEST_CASE(a_finished_run_says_so_and_gives_the_same_amended_model) {
   for (const bool again : {false, true}) {
     Toy toy(files.model);
     toy.options.resume = true;
-    toy.options.amend = [&](Archive& model) { model.set("config/fitted", double{toy.table.at({0, 0})}); };
+    toy.options.finalise = [&](Archive& model) { model.set("config/fitted", double{toy.table.at({0, 0})}); };
     const History history = toy.train();
     BOOST_TEST(history.epoch.back() == toy.options.epochs);
     BOOST_TEST(history.step.size() == 4U);

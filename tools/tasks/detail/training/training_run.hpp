@@ -109,7 +109,7 @@ class TrainingRun {
     optim::AdamW adam(model.parameters, adam_options(plan));
     optim::TrainOptions loop = loop_options(plan);
     std::shared_ptr<Own> finished;
-    loop.amend = [&](Archive& checkpoint) {
+    loop.finalise = [&](Archive& checkpoint) {
       finalise(plan, checkpoint);
       finished = load_model<Own>(checkpoint);
       const auto scoring = [&](const OnProgress& progress) { return evaluate(*finished, progress); };

@@ -18,7 +18,8 @@ class Checkpointer {
   void after_step(bool evaluates);
   /// Makes the save that is due. After a signal, saves and throws Interrupted.
   void save_or_stop();
-  /// Amends and writes the finished model. If that is stopped or fails, a resumed run need only do it again.
+  /// Finalises and writes the finished model. If that is stopped or fails, a resumed run need only do it
+  /// again.
   void write_model();
 
   /// Whether `callback` ran to its end, which a signal may prevent.

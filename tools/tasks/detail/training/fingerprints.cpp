@@ -1,3 +1,4 @@
+#include <heed/core/random.hpp>
 #include <heed/tasks/detail/training/fingerprints.hpp>
 #include <heed/tasks/model_files.hpp>
 

@@ -17,7 +17,7 @@ heed_add_layer(core OpenMP::OpenMP_CXX heed::blis PkgConfig::heed_hwy HDF5::HDF5
   PkgConfig::heed_utf8proc)
 heed_add_layer(autograd)
 heed_add_layer(nn nlohmann_json::nlohmann_json)
-heed_add_layer(optim)
+heed_add_layer(optim nlohmann_json::nlohmann_json)
 heed_add_layer(datasets ZLIB::ZLIB Iconv::Iconv PkgConfig::heed_utf8proc
   PkgConfig::heed_archive PkgConfig::heed_expat PkgConfig::heed_pcre2 nlohmann_json::nlohmann_json)
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <heed/core/detail/storage.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <numeric>
 
@@ -22,7 +23,7 @@ void put_waves_in_embeddings(nn::Bert& bert, Index waves) {
   const Index width = bert.options.width;
   bert.segments.weight.assign(Tensor::zeros(bert.segments.weight.shape()));
   bert.positions.weight.assign(Tensor::zeros(bert.positions.weight.shape()));
-  float* words = bert.words.weight.mutable_data();
+  float* words = heed::detail::TensorAccess::write(bert.words.weight);
   for (Index id = 0; id < bert.options.vocabulary_size; ++id)
     std::fill_n(words + (id * width), 2 * waves, 0.0F);
   float* positions = bert.positions.weight.mutable_data();
@@ -51,7 +52,7 @@ void look_at_neighbours(nn::Bert& bert) {
   const float gain = std::sqrt(peak_score * std::sqrt(static_cast<float>(head_width)) / energy);
 
   for (nn::EncoderLayer& layer : bert.encoder.layers) {
-    float* qkv = layer.attention.qkv.weight.mutable_data();  // [3·width, width]
+    float* qkv = heed::detail::TensorAccess::write(layer.attention.qkv.weight);  // [3·width, width]
     for (Index head = 0; head < bert.options.heads; ++head) {
       const Index offset = (1 + (head / 2)) * (head % 2 == 0 ? -1 : 1);
       for (Index wave = 0; wave < waves; ++wave) {

@@ -10,11 +10,11 @@ namespace {
 constexpr std::array backbone_scopes{"bert",       "words",     "features",  "vectors", "vector_projection",
                                      "neighbours", "positions", "recurrent", "encoder", "backbone"};
 
-void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_names, Tensor target,
+void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_names, const Tensor& target,
                      const std::vector<std::string>& names, Id fallback) {
   const Index rows = target.shape()[0];
   const Index width = target.size() / rows;
-  float* values = target.mutable_data();
+  float* values = heed::detail::TensorAccess::write(target);
   for (Index row = 0; row < rows; ++row) {
     Id from = source_names.id(names[static_cast<std::size_t>(row)]);
     if (from == no_label || from >= source.shape()[0]) from = fallback;
@@ -42,7 +42,7 @@ void copy_weights(const Archive& base, const Archive& description, bool replaces
     if (!is_required && !weights.contains(parameter.path())) continue;
 
     const Tensor& old = weights.tensor(parameter.path());
-    Tensor value = parameter.value();
+    const Tensor value = parameter.value();
     const auto rows = std::ranges::find_if(named_rows, holds_it, &LabelRows::value_type::first);
     const bool is_named = rows != named_rows.end() && old.rank() > 0;
     if (old.size() == 0 ||

@@ -17,6 +17,6 @@ int main(int argc, char** argv) {
                         .layers = 1});
   const auto scores = tasks::Tagger("task.h5").evaluate(sentences);
   fmt::print("task: accuracy {:.2f}, where always guessing one tag gives {:.2f}\n", scores.accuracy,
-             scores.majority_baseline);
-  return scores.accuracy > 2 * scores.majority_baseline ? 0 : 1;
+             scores["majority_baseline"]);
+  return scores.accuracy > 2 * scores["majority_baseline"] ? 0 : 1;
 }

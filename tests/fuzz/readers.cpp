@@ -24,7 +24,7 @@
 #include <heed/datasets/records.hpp>
 #include <heed/datasets/word_vectors.hpp>
 
-#include "../../tools/cli/arguments/config.hpp"
+#include "../../tools/cli/arguments/parser.hpp"
 
 namespace {
 

@@ -31,7 +31,7 @@ ErasedModule erased(Module own) {
 }
 
 void register_backbone(const std::string& name,
-                       std::function<ErasedModule(const Scope&, const nn::EncoderOptions&)> make);
+                       const std::function<ErasedModule(const Scope&, const nn::EncoderOptions&)>& make);
 
 }  // namespace detail
 

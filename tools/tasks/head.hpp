@@ -35,8 +35,9 @@ class Head {
 
 /// Lets `TrainOptions::head` name a head of yours, and lets the checkpoints that hold it load. Throws if the
 /// name is empty or taken.
-void register_head(const std::string& name,
-                   std::function<std::unique_ptr<Head>(const Scope&, Index width, Index outputs)> make);
+void register_head(
+    const std::string& name,
+    const std::function<std::unique_ptr<Head>(const Scope&, Index width, Index outputs)>& make);
 
 /// The same for a head whose constructor is `Own(scope, width, outputs)`.
 template <std::derived_from<Head> Own>

@@ -13,9 +13,9 @@ class Registry {
  public:
   explicit Registry(const char* kind) : kind_(kind) {}
 
-  void add(const std::string& name, Make make) {
+  void add(const std::string& name, const Make& make) {
     const std::scoped_lock lock(mutex_);
-    if (name.empty() || !makers_.try_emplace(name, std::move(make)).second)
+    if (name.empty() || !makers_.try_emplace(name, make).second)
       throw Error("register_{}: the name '{}' is empty or taken", kind_, name);
   }
 

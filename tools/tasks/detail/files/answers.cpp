@@ -120,7 +120,7 @@ Json as_json(const char* key, const std::vector<Prediction>& predictions) {
 }
 
 Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
-                       std::function<std::string(const Records&)> lines) {
+                       const std::function<std::string(const Records&)>& lines) {
   return [=, path = checkpoint.source(), needs_pairs = restored<TextConfig>(checkpoint).pairs](
              const Names& texts, const Names& pairs) {
     if (texts.empty()) return std::string();

@@ -19,9 +19,10 @@ Tensor as_tensor(std::span<const double> values) {
 
 }  // namespace
 
-void register_head(const std::string& name,
-                   std::function<std::unique_ptr<Head>(const Scope&, Index width, Index outputs)> make) {
-  registered_heads().add(name, std::move(make));
+void register_head(
+    const std::string& name,
+    const std::function<std::unique_ptr<Head>(const Scope&, Index width, Index outputs)>& make) {
+  registered_heads().add(name, make);
 }
 
 namespace detail {

@@ -153,8 +153,8 @@ class ScratchBackbone final : public Backbone {
 }  // namespace
 
 void register_backbone(const std::string& name,
-                       std::function<ErasedModule(const Scope&, const nn::EncoderOptions&)> make) {
-  registered_backbones().add(name, std::move(make));
+                       const std::function<ErasedModule(const Scope&, const nn::EncoderOptions&)>& make) {
+  registered_backbones().add(name, make);
 }
 
 std::unique_ptr<const Backbone> make_scratch_backbone(const Archive& description, Parameters& parameters,

@@ -287,7 +287,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     attempt(other_targets.at(target), bits);
     return 0;
   }
-  const ReadOptions options = options_from(bits, datasets::detail::format_named(target));
+  const ReadOptions options = options_from(bits, heed::datasets::detail::format_named(target));
   attempt(fuzz_tagged, options);
   attempt(fuzz_labelled, options);
   attempt(fuzz_records, options);

@@ -29,7 +29,7 @@ struct DelayedError {
 int fail(int status, std::string_view message) {
   note(fmt::format("heed: {}", message), "error");
   if (this_rank() != 0)
-    delayed_error.line = fmt::format("heed: rank {}: {}\n", this_rank(), printable(message));
+    delayed_error.line = note_line(fmt::format("heed: rank {}: {}", this_rank(), message), "error");
   return status;
 }
 

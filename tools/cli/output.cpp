@@ -29,9 +29,12 @@ void flush() {
   if (std::fflush(stdout) != 0) fail_to_print();
 }
 
+std::string note_line(std::string_view message, const char* event) {
+  return heed::detail::message_line(message, notes_are_json, event);
+}
+
 void note(std::string_view message, const char* event) {
-  if (this_rank() == 0)
-    std::fputs(heed::detail::message_line(message, notes_are_json, event).c_str(), stderr);
+  if (this_rank() == 0) std::fputs(note_line(message, event).c_str(), stderr);
 }
 
 void note_as_json() {

@@ -26,6 +26,8 @@ inline void print_now(std::string_view text) {
 /// A line on standard error, made printable. Ranks other than 0 keep silent.
 void note(std::string_view message, const char* event = "message");
 void warn(std::string_view message);
+/// The line that `note` would write.
+std::string note_line(std::string_view message, const char* event);
 /// From now on those lines, are JSON objects that name their `event`.
 void note_as_json();
 

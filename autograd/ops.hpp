@@ -81,7 +81,8 @@ Tensor dropout(const Tensor& x, float rate);
 /// `[..., m, k] × [..., k, n] → [..., m, n]`. The leading axes are equal, or one side has none.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
-enum class Activation { none, relu, gelu, silu };
+/// `gelu_tanh` is the approximation of `gelu` by tanh, which GPT-2 was trained with.
+enum class Activation { none, relu, gelu, silu, gelu_tanh };
 
 struct LinearOptions {
   Activation activation = Activation::none;
@@ -170,7 +171,7 @@ Tensor embedding_bag(const Tensor& table, const Ids& ids, const Lengths& bags);
 
 // Sequences.
 
-enum class Pooling { mean, sum, max, first };
+enum class Pooling { mean, sum, max, first, last };
 /// `[tokens, width] → [sequences, width]`. An empty sequence gives zeros.
 Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling = Pooling::mean);
 /// Each sequence's row for every one of its tokens: `[sequences, width] → [tokens, width]`.
@@ -220,6 +221,9 @@ struct RotaryOptions {
   int heads = 1;
   float base = 10'000;
   Index first_position = 0;  // the position of each sequence's first token
+  Ids positions{};           // if given, that of each token instead
+  /// If positive, the heads fill only so many columns. The rest, such as the values beside them, stay.
+  Index columns = 0;
 };
 /// Rotary positions, for queries and keys `[tokens, heads·d]` with d even. In each head of the token at
 /// position p, columns i and i + d/2 are rotated as a pair by the angle p / base^(2i/d).

@@ -42,23 +42,28 @@ Index key_width(const MultiHeadAttentionOptions& options) {
   return options.width / options.heads * options.key_heads;
 }
 
-}  // namespace
-
-std::array<Tensor, 3> detail::queries_keys_values(const MultiHeadAttention& module, const Tensor& x,
-                                                  const Lengths& lengths, Index first_position) {
+/// The queries, keys and values of `x` side by side. Without `positions`, each sequence starts at 0.
+Tensor projected(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths,
+                 const Ids& positions = {}) {
+  Tensor packed = module.qkv(x);
+  if (module.rotary_base == 0) return packed;
   const Index width = module.output.weight.shape()[1];
-  const Tensor packed = module.qkv(x);
-  const std::array<Index, 4> ends{0, width, (width + packed.shape()[-1]) / 2, packed.shape()[-1]};
-  std::array<Tensor, 3> parts;
-  for (Index i = 0; i < 3; ++i) {
-    parts[i] = slice(packed, -1, ends[i], ends[i + 1]);
-    if (module.rotary_base == 0 || i == 2) continue;
-    const auto heads = static_cast<int>(module.attention.heads * parts[i].shape()[-1] / width);
-    parts[i] = rotate_positions(
-        parts[i], lengths, {.heads = heads, .base = module.rotary_base, .first_position = first_position});
-  }
-  return parts;
+  const Index columns = (width + packed.shape()[-1]) / 2;
+  return rotate_positions(packed, lengths,
+                          {.heads = static_cast<int>(module.attention.heads * columns / width),
+                           .base = module.rotary_base,
+                           .positions = positions,
+                           .columns = columns});
 }
+
+std::array<Tensor, 3> queries_keys_values(const MultiHeadAttention& module, const Tensor& packed) {
+  const Index width = module.output.weight.shape()[1];
+  const Index values = (width + packed.shape()[-1]) / 2;
+  return {slice(packed, -1, 0, width), slice(packed, -1, width, values),
+          slice(packed, -1, values, packed.shape()[-1])};
+}
+
+}  // namespace
 
 Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor& x, const Lengths& lengths,
                                  const Tensor& residual) {
@@ -67,8 +72,8 @@ Tensor detail::attend_from_first(const MultiHeadAttention& module, const Tensor&
   if (module.rotary_base > 0 || options.causal || options.window > 0 || options.relative_bias.defined() ||
       options.bias.defined() || options.key_heads > 0) {
     // Places matter, and a lone query would stand at the last one.
-    const auto [q, k, v] = queries_keys_values(module, x, lengths);
-    return module.output(pool(attention(q, k, v, lengths, options), lengths, Pooling::first), finish);
+    const Tensor all = attention(projected(module, x, lengths), lengths, options);
+    return module.output(pool(all, lengths, Pooling::first), finish);
   }
   const Index width = module.output.weight.shape()[1];
   const auto third = [&](const Tensor& rows, Index i) {
@@ -126,9 +131,7 @@ MultiHeadAttention::MultiHeadAttention(const Scope& scope, const MultiHeadAttent
 Tensor MultiHeadAttention::operator()(const Tensor& x, const Lengths& lengths, const Tensor& residual) const {
   const LinearOptions finish{.dropout = dropout, .residual = residual};
   return heed::detail::naming_layer(qkv.weight, [&] {
-    if (rotary_base == 0) return output(heed::attention(qkv(x), lengths, attention), finish);
-    const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
-    return output(heed::attention(q, k, v, lengths, attention), finish);
+    return output(heed::attention(projected(*this, x, lengths), lengths, attention), finish);
   });
 }
 
@@ -137,13 +140,13 @@ Tensor MultiHeadAttention::step(const Tensor& x, const Lengths& lengths, KeyValu
   return heed::detail::naming_layer(qkv.weight, [&] {
     if (!attention.causal)
       throw Error("attention: a cache needs `.causal = true`, or later tokens would change earlier ones");
-    const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths, cache.length());
+    const auto [q, k, v] = queries_keys_values(*this, projected(*this, x, lengths, cache.positions(lengths)));
     return output(cache.attend(q, k, v, lengths, attention), {.dropout = dropout, .residual = residual});
   });
 }
 
 AttentionWeights MultiHeadAttention::weights(const Tensor& x, const Lengths& lengths) const {
-  const auto [q, k, v] = detail::queries_keys_values(*this, x, lengths);
+  const auto [q, k, v] = queries_keys_values(*this, projected(*this, x, lengths));
   return attention_weights(q, k, lengths, attention);
 }
 

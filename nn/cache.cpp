@@ -49,28 +49,37 @@ void KeyValueCache::reserve(Index slots, Index capacity) {
   capacity_ = capacity;
 }
 
+Ids KeyValueCache::positions(const Lengths& added) const {
+  std::vector<Id> all;
+  for (Index i = 0; i < added.size(); ++i)
+    std::ranges::copy(counting(added[i], i < std::ssize(lengths_) ? lengths_[i] : 0),
+                      std::back_inserter(all));
+  return all;
+}
+
 Tensor KeyValueCache::attend(const Tensor& q, const Tensor& k, const Tensor& v, const Lengths& lengths,
                              const AttentionOptions& options) {
   for (const Tensor* x : {&q, &k, &v}) heed::detail::require_sequences("cache", *x, lengths);
-  const Index added = lengths.longest();
-  if (lengths.total() != added * lengths.size())
-    throw Error("cache: every sequence must get the same number of tokens");
-  if (length_ == 0) {
+  if (length() == 0) {
     *this = {};
     keys_ = Tensor::empty({0, k.shape()[1]});
     values_ = Tensor::empty({0, v.shape()[1]});
     slots_ = counting(slot_count_ = lengths.size());
+    lengths_.resize(slots_.size());
   }
   if (lengths.size() != std::ssize(slots_) || k.shape()[1] != keys_.shape()[1] ||
       v.shape()[1] != values_.shape()[1]) {
     throw Error("cache: keys {} of {} sequences do not fit those so far, of width {} and {} sequences",
                 k.shape().str(), lengths.size(), keys_.shape()[1], slots_.size());
   }
-  if (length_ + added > capacity_)
-    reserve(slot_count_, std::max<Index>({16, 2 * capacity_, length_ + added}));
+  std::vector<Index> grown = lengths_;
+  Index longest = 0;
+  for (Index i = 0; i < lengths.size(); ++i) longest = std::max(longest, grown[i] += lengths[i]);
+  if (longest > capacity_) reserve(slot_count_, std::max<Index>({16, 2 * capacity_, longest}));
   std::vector<Id> new_rows;
-  for (const Id slot : slots_)
-    std::ranges::copy(counting(added, (slot * capacity_) + length_), std::back_inserter(new_rows));
+  for (Index i = 0; i < lengths.size(); ++i)
+    std::ranges::copy(counting(lengths[i], (slots_[i] * capacity_) + lengths_[i]),
+                      std::back_inserter(new_rows));
   put_rows(keys_, new_rows, k, counting(lengths.total()));
   put_rows(values_, new_rows, v, counting(lengths.total()));
 
@@ -78,50 +87,56 @@ Tensor KeyValueCache::attend(const Tensor& q, const Tensor& k, const Tensor& v, 
   std::ranges::sort(in_slot_order, {}, [&](Id token) { return new_rows[token]; });
   std::vector<Id> places(lengths.total());
   for (Id place = 0; const Id token : in_slot_order) places[token] = place++;
-  // To attention, the unused rows between two slots are a sequence without queries.
-  std::vector<Index> queries;
-  std::vector<Index> keys;
-  Index row = 0;
-  for (Index first = 0; first < lengths.total(); first += added) {
-    const Index start = new_rows[in_slot_order[first]] - length_;
-    queries.insert(queries.end(), {0, added});
-    keys.insert(keys.end(), {start - row, length_ + added});
-    row = start + length_ + added;
+  // To attention, the unused rows of a slot are a sequence without queries.
+  std::vector<Index> queries(2 * slot_count_);
+  std::vector<Index> keys(2 * slot_count_);
+  for (Index i = 0; i < lengths.size(); ++i) {
+    queries[2 * Index{slots_[i]}] = lengths[i];
+    keys[2 * Index{slots_[i]}] = grown[i];
   }
-  queries.push_back(0);
-  keys.push_back((slot_count_ * capacity_) - row);
+  for (Index slot = 0; slot < slot_count_; ++slot) keys[(2 * slot) + 1] = capacity_ - keys[2 * slot];
   AttentionOptions sorted = options;
   if (options.bias.rank() >= 2 && options.bias.shape()[-2] == lengths.total())
     sorted.bias = gather(options.bias, -2, in_slot_order);
   const Tensor attended =
       cross_attention(gather(q, 0, std::move(in_slot_order)), keys_, values_, queries, keys, sorted);
-  length_ += added;
+  lengths_ = std::move(grown);
   return gather(attended, 0, std::move(places));
 }
 
+void KeyValueCache::check_sequence(Id sequence) const {
+  if (sequence < 0 || sequence >= std::ssize(slots_))
+    throw Error("cache: there is no sequence {} among its {}", sequence, slots_.size());
+}
+
+void KeyValueCache::clear(Id sequence) {
+  check_sequence(sequence);
+  lengths_[sequence] = 0;
+}
+
 void KeyValueCache::select(const Ids& sequences) {
-  if (length_ == 0) return;
-  for (const Id sequence : sequences) {
-    if (sequence < 0 || sequence >= std::ssize(slots_))
-      throw Error("cache: there is no sequence {} among its {}", sequence, slots_.size());
-  }
+  if (length() == 0) return;
+  for (const Id sequence : sequences) check_sequence(sequence);
   if (std::ranges::equal(sequences, counting(std::ssize(slots_)))) return;  // as in greedy search
   reserve(std::max(slot_count_, sequences.size()), capacity_);
   std::vector<int> users(slot_count_);
   for (const Id sequence : sequences) ++users[slots_[sequence]];
   std::vector<Id> slots;
+  std::vector<Index> lengths;
   std::vector<Id> from;
   std::vector<Id> to;
   for (Id unused = 0; const Id sequence : sequences) {
     const Id own = slots.emplace_back(slots_[sequence]);
+    const Index length = lengths.emplace_back(lengths_[sequence]);
     if (users[own] == 1) continue;
     --users[own];
     while (users[unused] > 0) ++unused;
     slots.back() = unused++;
-    std::ranges::copy(counting(length_, own * capacity_), std::back_inserter(from));
-    std::ranges::copy(counting(length_, slots.back() * capacity_), std::back_inserter(to));
+    std::ranges::copy(counting(length, own * capacity_), std::back_inserter(from));
+    std::ranges::copy(counting(length, slots.back() * capacity_), std::back_inserter(to));
   }
   slots_ = std::move(slots);
+  lengths_ = std::move(lengths);
   for (Tensor* table : {&keys_, &values_}) put_rows(*table, to, *table, from);
 }
 

@@ -5,6 +5,15 @@
 
 namespace heed::nn {
 
+const KeyValueCache& DecoderCache::lowest() const {
+  static const KeyValueCache empty;
+  return layers_.empty() ? empty : layers_.front().own;
+}
+
+void DecoderCache::clear(Id sequence) {
+  for (Layer& layer : layers_) layer.own.clear(sequence);
+}
+
 void DecoderCache::select(const Ids& sequences) {
   const bool has_memory = memory_lengths_.size() > 0;
   for (const Id sequence : sequences) {

@@ -37,7 +37,6 @@ Tensor Encoder::step(const Tensor& x, const Lengths& lengths, EncoderCache& cach
                .queries = &cache.queries_});
     ++cached;
   }
-  cache.length_ += lengths.longest();
   return final_norm(y);
 }
 

@@ -49,7 +49,8 @@ LayerNorm::LayerNorm(const Scope& scope, Index width, float epsilon, Linear::Bia
 
 Tensor LayerNorm::operator()(const Tensor& x) const {
   if (!weight.defined()) return x;
-  return centres_ ? layer_norm(x, weight, bias, epsilon_) : rms_norm(x, weight, epsilon_);
+  if (!centres_) return rms_norm(x, weight, epsilon_);
+  return layer_norm(x, weight, bias.defined() ? bias : Tensor::zeros(weight.shape()), epsilon_);
 }
 
 RmsNorm::RmsNorm(const Scope& scope, Index width, float epsilon)

@@ -10,7 +10,8 @@
 namespace heed::nn {
 
 namespace detail {
-inline constexpr std::array<std::string_view, 4> activation_names{"none", "relu", "gelu", "silu"};
+inline constexpr std::array<std::string_view, 5> activation_names{"none", "relu", "gelu", "silu",
+                                                                  "gelu_tanh"};
 }
 
 /// `x·weightᵀ + bias`: `[..., in] → [..., out]`

@@ -1,3 +1,4 @@
+#include <array>
 #include <heed/autograd/detail/linear_part.hpp>
 #include <heed/autograd/detail/op_support.hpp>
 #include <heed/autograd/detail/variable.hpp>
@@ -52,10 +53,9 @@ std::shared_ptr<const kernels::PackedMatrix> pack_weight(const Tensor& weight, P
 
 std::optional<kernels::Unary> function_of(Activation activation) {
   using kernels::Unary;
+  constexpr std::array functions{Unary::relu, Unary::gelu, Unary::silu, Unary::gelu_tanh};
   if (activation == Activation::none) return std::nullopt;
-  return activation == Activation::gelu   ? Unary::gelu
-         : activation == Activation::relu ? Unary::relu
-                                          : Unary::silu;
+  return functions.at(static_cast<std::size_t>(activation) - 1);
 }
 
 struct LinearBackward {

@@ -189,8 +189,10 @@ Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling) {
   }
 
   const auto rows_used = [=](Index i) {
-    return pooling == Pooling::first ? std::min<Index>(lengths[i], 1) : lengths[i];
+    return pooling == Pooling::first || pooling == Pooling::last ? std::min<Index>(lengths[i], 1)
+                                                                 : lengths[i];
   };
+  const auto skipped = [=](Index i) { return pooling == Pooling::last ? lengths[i] - rows_used(i) : 0; };
   const auto scale = [=](Index i) {
     return pooling == Pooling::mean && lengths[i] > 0 ? 1 / static_cast<float>(lengths[i]) : 1;
   };
@@ -199,14 +201,15 @@ Tensor pool(const Tensor& x, const Lengths& lengths, Pooling pooling) {
   float* out = y.mutable_data();
   detail::for_each_row(lengths.size(), work, [&](Index i) {
     float* row = out + (i * width);
-    kernels::sum_rows(x.data() + (lengths.start(i) * width), rows_used(i), width, row, width);
+    kernels::sum_rows(x.data() + ((lengths.start(i) + skipped(i)) * width), rows_used(i), width, row, width);
     kernels::scale_add(scale(i), row, 0, row, width);
   });
   return record("pool", y, {x}, [=, from = x.shape()](Backward& pass) {
     const kernels::Output dx = detail::destination(pass, 0, from, width);
     detail::for_each_row(lengths.size(), work, [&](Index i) {
       for (Index token = 0; token < lengths[i]; ++token) {
-        kernels::scale_add(token < rows_used(i) ? scale(i) : 0, pass.gradient().data() + (i * width),
+        const bool is_used = token >= skipped(i) && token < skipped(i) + rows_used(i);
+        kernels::scale_add(is_used ? scale(i) : 0, pass.gradient().data() + (i * width),
                            dx.accumulate ? 1 : 0, dx.row(lengths.start(i) + token), width);
       }
     });

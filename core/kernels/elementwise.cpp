@@ -140,6 +140,15 @@ void unary(Unary function, float exponent, const float* x, float* y, float* deri
       });
     case Unary::gelu:
       return gelu(x, y, derivative, count);
+    case Unary::gelu_tanh:  // (1 + tanh u) / 2 is sigmoid(2u)
+      return map([](Vector v) HWY_ATTR {
+        constexpr float linear = 1.59576912F;
+        constexpr float cubic = 0.044715F * linear;
+        const ValueAndDerivative gate = sigmoid_of(v * polynomial(v * v, linear, cubic));
+        return ValueAndDerivative{
+            v * gate.value,
+            hn::MulAdd(v * gate.derivative, polynomial(v * v, linear, 3 * cubic), gate.value)};
+      });
     case Unary::silu:
       return map([](Vector v) HWY_ATTR {
         const ValueAndDerivative gate = sigmoid_of(v);
@@ -199,6 +208,16 @@ void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
       return map([](Vector u, Vector v)
                      HWY_ATTR { return hn::IfThenElse(hn::Or(u < v, hn::IsNaN(u)), u, v); });
   }
+}
+
+void rotate_head(const float* x, const float* turns, float direction, float* y, Index half) {
+  for_each_vector(half, [=](auto at) HWY_ATTR {
+    const Vector first = at.load(x);
+    const Vector second = at.load(x + half);
+    const Vector sine = splat(direction) * at.load(turns + half);
+    at.store((first * at.load(turns)) - (second * sine), y);
+    at.store((first * sine) + (second * at.load(turns)), y + half);
+  });
 }
 
 // A gate at a time, for the same reason as in gelu.
@@ -283,6 +302,11 @@ void unary(Unary function, float exponent, const float* x, float* y, float* deri
 HWY_EXPORT(binary);
 void binary(Binary operation, Operand a, Operand b, float* y, Index count) {
   HWY_DYNAMIC_DISPATCH(binary)(operation, a, b, y, count);
+}
+
+HWY_EXPORT(rotate_head);
+void rotate_head(const float* x, const float* turns, float direction, float* y, Index half) {
+  HWY_DYNAMIC_DISPATCH(rotate_head)(x, turns, direction, y, half);
 }
 
 HWY_EXPORT(lstm_step);

@@ -7,7 +7,23 @@
 // Kernels that treat each element alone. A result may overwrite an input.
 namespace heed::kernels {
 
-enum class Unary { exp, log, sqrt, pow, tanh, sigmoid, softplus, relu, gelu, silu, abs, sign, sin, cos };
+enum class Unary {
+  exp,
+  log,
+  sqrt,
+  pow,
+  tanh,
+  sigmoid,
+  softplus,
+  relu,
+  gelu,
+  gelu_tanh,
+  silu,
+  abs,
+  sign,
+  sin,
+  cos
+};
 
 /// y = f(x), and unless `derivative` is null, derivative = f′(x). Only pow reads `exponent`.
 void unary(Unary function, float exponent, const float* x, float* y, float* derivative, Index count);
@@ -34,6 +50,10 @@ struct Operand {
 };
 
 void binary(Binary operation, Operand a, Operand b, float* y, Index count);
+
+/// Turns each pair (i, i + half) of a head `[2·half]` by an angle. `turns` has the cosines, then the sines.
+/// `direction` is 1, or −1 to turn back.
+void rotate_head(const float* x, const float* turns, float direction, float* y, Index half);
 
 /// One token's part of a long short-term memory. Gates are `[4·width]`: input, forget, candidate, output.
 struct LstmCell {

@@ -200,6 +200,29 @@ void attend_all(const Head& head, const HeadResults& results) {
   }
 }
 
+HWY_INLINE float dot_rows(const float* a, const float* b, Index count) {
+  Vector sum = splat(0);
+  for_each_vector(count, [&](auto at) HWY_ATTR { sum = hn::MulAdd(at.load(a), at.load(b), sum); });
+  return sum_of_lanes(sum);
+}
+
+/// A lone query that sees every key, as in generating text. Packing would cost more than the products.
+void attend_alone(const Head& head, float* context) {
+  const Keys all{0, head.k.rows};
+  const float scale = 1 / std::sqrt(static_cast<float>(head.k.columns));
+  float* scores = detail::thread_scratch(all.end + lanes);
+  float largest = -infinity;
+  for (Index key = 0; key < all.end; ++key) {
+    scores[key] = scale * dot_rows(head.q.data, head.k.row(key), head.k.columns);
+    largest = std::max(largest, scores[key]);
+  }
+  std::fill_n(scores + all.end, lanes, -infinity);
+  const float inverse = 1 / exponentiate_row(largest, all, scores);
+  std::fill_n(context, head.v.columns, 0.0F);
+  for (Index key = 0; key < all.end; ++key)
+    add_scaled(head.v.row(key), scores[key] * inverse, context, head.v.columns);
+}
+
 /// Packs only the keys that these queries see, which keeps the cost of a window linear.
 void attend(const Head& head, Index first_query, Index end_query, const HeadResults& results) {
   const Keys seen = Keys::seen_by(head, first_query, end_query - first_query);
@@ -209,6 +232,9 @@ void attend(const Head& head, Index first_query, Index end_query, const HeadResu
   part.v = head.v.some_rows(seen.first, seen.count());
   part.offset += first_query - seen.first;
   if (head.bias.data != nullptr) part.bias.data = head.bias.row(first_query) + seen.first;
+  const bool is_plain = !head.relu && head.relative_bias == nullptr && head.bias.data == nullptr;
+  if (head.q.rows == 1 && is_plain && results.log_normalisers == nullptr && results.weights.data == nullptr)
+    return attend_alone(part, results.context.data);
   attend_all(part,
              {results.context.from(first_query, 0),
               results.log_normalisers == nullptr ? nullptr : results.log_normalisers + first_query,
@@ -235,12 +261,6 @@ HWY_INLINE void relu_backward(const Scorer::Row score, const Keys seen, Index di
     at.store(weight, p);
     at.store(hn::IfThenElseZero(weight > splat(0), at.load(ds) * inverse), ds);
   }
-}
-
-HWY_INLINE float dot_rows(const float* a, const float* b, Index count) {
-  Vector sum = splat(0);
-  for_each_vector(count, [&](auto at) HWY_ATTR { sum = hn::MulAdd(at.load(a), at.load(b), sum); });
-  return sum_of_lanes(sum);
 }
 
 // With S the scores, P the weights and O the context:

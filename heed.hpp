@@ -52,6 +52,7 @@
 #include <heed/nn/bert_folder.hpp>
 #include <heed/nn/block.hpp>
 #include <heed/nn/cache.hpp>
+#include <heed/nn/causal_lm.hpp>
 #include <heed/nn/convolution.hpp>
 #include <heed/nn/crf.hpp>
 #include <heed/nn/decoder.hpp>

@@ -3,7 +3,7 @@
 #include <heed/core/archive.hpp>
 #include <string>
 
-// A BERT, or an encoder of another family, in a Hugging Face folder, as a checkpoint and back:
+// A BERT, or a model of another family, in a Hugging Face folder, as a checkpoint and back:
 //
 //   const Archive published = nn::read_bert(folder);
 //   Parameters parameters;
@@ -11,11 +11,13 @@
 //   load(published, parameters, {.only = {"bert"}});
 //
 // Under "parameters" lie "bert" (a Bert) and, where the folder has them, "pooler" (a BertPooler), "masked_lm"
-// (a MaskedLmHead) and "head" (a Linear, with its "vocabulary/labels"). The "task" is one of:
+// (a MaskedLmHead), "lm_head" (see CausalLm) and "head" (a Linear, with its "vocabulary/labels"). The "task"
+// is one of:
 //
 //   tagger      head(bert)            classifier   head(pooler(bert))
 //   regressor   as a classifier       multi-label  as a classifier
-//   masked-lm   masked_lm(bert)       encoder      no head, or none of these
+//   masked-lm   masked_lm(bert)       language-model   lm_head(bert)
+//   encoder     no head, or none of these
 namespace heed::nn {
 
 /// Reads config.json, and model.safetensors or its shards. Throws one line, naming the file, if one is

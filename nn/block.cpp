@@ -78,7 +78,9 @@ AttentionWeights Block::weights(const Tensor& x, const Lengths& lengths) const {
 }
 
 Block::Block(const Scope& scope, const EncoderOptions& options, bool reads_memory)
-    : attention_norm(options.attention ? detail::make_norm(scope / "attention_norm", options) : LayerNorm()),
+    : attention_norm(options.attention && options.attention_norm
+                         ? detail::make_norm(scope / "attention_norm", options)
+                         : LayerNorm()),
       attention(options.attention ? MultiHeadAttention(scope / "attention", attention_options(options))
                                   : MultiHeadAttention()),
       cross_attention_norm(reads_memory ? detail::make_norm(scope / "cross_attention_norm", options)

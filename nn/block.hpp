@@ -32,6 +32,7 @@ struct EncoderOptions {
   bool bias = true;       // in the linear layers and the norms
   bool attention = true;  // false leaves only the feed-forward network, to measure what attention earns
   bool gradient_checkpointing = false;  // trades a second forward pass for memory: see `recompute`
+  bool attention_norm = true;  // false leaves it out, for a first layer whose input is normalised already
   /// Changes a copy of these options for one layer of a stack, as for windows in every other layer.
   std::function<void(int layer, EncoderOptions&)> per_layer{};
 };

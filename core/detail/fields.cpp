@@ -25,6 +25,7 @@ struct FieldReader {
   void operator()(double* member) const { *member = file.real(path); }
   void operator()(std::string* member) const { *member = file.text(path); }
   void operator()(std::vector<double>* member) const { *member = file.reals(path); }
+  void operator()(std::vector<Index>* member) const { *member = file.integers(path); }
   void operator()(int* member) const {
     if (!std::in_range<int>(file.integer(path))) throw Error("{} is out of range", path);
     *member = static_cast<int>(file.integer(path));

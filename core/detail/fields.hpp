@@ -39,7 +39,9 @@ struct ConfigField {
   };
 
   const char* name;
-  std::variant<bool*, int*, Index*, float*, double*, std::string*, std::vector<double>*, TextField> member;
+  std::variant<bool*, int*, Index*, float*, double*, std::string*, std::vector<double>*, std::vector<Index>*,
+               TextField>
+      member;
   IfAbsent if_absent = unchanged;
   double first_value = 0;  // of a number that is `omitted`
 };

@@ -17,7 +17,8 @@ Family families::bert() {
                    {"segments", "type_vocab_size"},
                    {"activation", "hidden_act"},
                    {"norm_epsilon", "layer_norm_eps"},
-                   {"dropout", "hidden_dropout_prob"}},
+                   {"dropout", "hidden_dropout_prob"},
+                   {"tied", "tie_word_embeddings"}},
       .fixed_settings = {{"is_decoder", false}, {"position_embedding_type", "absolute"}},
       .weights = {{"bert/embeddings/words", {"embeddings.word_embeddings"}},
                   {"bert/embeddings/positions", {"embeddings.position_embeddings"}},
@@ -36,7 +37,7 @@ Family families::bert() {
                   {"masked_lm/transform", {"cls.predictions.transform.dense"}},
                   {"masked_lm/norm", {"cls.predictions.transform.LayerNorm"}},
                   {"masked_lm/decoder", {"cls.predictions"}}},
-      .masked_lm_decoder = "cls.predictions.decoder"};
+      .vocabulary_layer = "cls.predictions.decoder"};
 }
 
 }  // namespace heed::nn::detail

@@ -11,6 +11,7 @@ Family families::distilbert() {
   family.prefix = "distilbert.";
   family.defaults.segments = 0;
   family.settings.erase("segments");
+  family.settings.erase("norm_epsilon");  // `transformers` keeps to the default, whatever config.json says
   family.settings["width"] = "dim";
   family.settings["heads"] = "n_heads";
   family.settings["layers"] = "n_layers";
@@ -29,7 +30,7 @@ Family families::distilbert() {
   family.weights["masked_lm/transform"] = {"vocab_transform"};
   family.weights["masked_lm/norm"] = {"vocab_layer_norm"};
   family.weights["masked_lm/decoder"] = {"vocab_projector"};
-  family.masked_lm_decoder = "vocab_projector";
+  family.vocabulary_layer = "vocab_projector";
   family.text_head["pooler/dense"] = {"pre_classifier"};
   family.pooler_activation = Activation::relu;
   return family;

@@ -17,7 +17,8 @@ Family families::electra() {
   family.weights["masked_lm/transform"] = {"generator_predictions.dense"};
   family.weights["masked_lm/norm"] = {"generator_predictions.LayerNorm"};
   family.weights["masked_lm/decoder"] = {"generator_lm_head"};
-  family.masked_lm_decoder = "generator_lm_head";
+  family.vocabulary_layer = "generator_lm_head";
+  family.masked_lm_activation = Activation::gelu;
   family.text_head = {{"pooler/dense", {"classifier.dense"}}, {"head", {"classifier.out_proj"}}};
   family.pooler_activation = Activation::gelu;
   return family;

@@ -12,6 +12,7 @@ Family families::mpnet() {
   family.prefix = "mpnet.";
   family.defaults.segments = 0;
   family.settings.erase("segments");
+  family.settings.erase("padding_id");  // `transformers` keeps to 1, whatever config.json says
   family.defaults.relative_buckets = 32;
   family.settings["relative_buckets"] = "relative_attention_num_buckets";
 

@@ -16,7 +16,8 @@ Family families::roberta() {
   family.weights["masked_lm/transform"] = {"lm_head.dense"};
   family.weights["masked_lm/norm"] = {"lm_head.layer_norm"};
   family.weights["masked_lm/decoder"] = {"lm_head"};
-  family.masked_lm_decoder = "lm_head.decoder";
+  family.vocabulary_layer = "lm_head.decoder";
+  family.masked_lm_activation = Activation::gelu;
   family.text_head = {{"pooler/dense", {"classifier.dense"}}, {"head", {"classifier.out_proj"}}};
   return family;
 }

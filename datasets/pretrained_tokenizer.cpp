@@ -1,3 +1,4 @@
+#include <charconv>
 #include <heed/core/detail/fields.hpp>
 #include <heed/datasets/detail/tokenizers/pipeline/pipeline.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
@@ -172,11 +173,19 @@ std::string detail::PretrainedTokenizerBase::text_of(Id id) const {
     const std::string prefix = rules.text("model/continuing_subword_prefix", "##");
     return piece.starts_with(prefix) ? piece.substr(prefix.size()) : ' ' + piece;
   }
+  if (unsigned char byte = 0; piece.size() == 6 && piece.starts_with("<0x") &&
+                              rules.flag("model/byte_fallback", false) &&
+                              std::from_chars(&piece[3], &piece[5], byte, 16).ptr == &piece[5])
+    return {static_cast<char>(byte)};
+  static const auto bytes = [] {
+    std::map<char32_t, char> by_character;
+    for (int byte = 0; byte < 256; ++byte)
+      by_character[detail::character_of_byte(byte)] = static_cast<char>(byte);
+    return by_character;
+  }();
   std::string text;
   detail::for_each_character(piece, {0, piece.size()}, [&](char32_t code, ByteRange at) {
-    for (int byte = 0; byte < 256 && pipeline_->is_byte_level(); ++byte) {
-      if (detail::character_of_byte(byte) == code) return text.push_back(static_cast<char>(byte));
-    }
+    if (pipeline_->is_byte_level() && bytes.contains(code)) return text.push_back(bytes.at(code));
     text += code == U'▁' ? " " : at.of(piece);
   });
   return text;

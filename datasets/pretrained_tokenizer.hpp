@@ -76,7 +76,7 @@ struct MarkedPieces {
   std::vector<Id> segments;  // for each id
 };
 
-/// The tokeniser of a published encoder: WordPiece, byte-level BPE or Unigram, with the same ids as Hugging
+/// The tokeniser of a published model: WordPiece, byte-level BPE or Unigram, with the same ids as Hugging
 /// Face. Any bytes are accepted. Immutable: copies share the pieces, and any thread may use one.
 class PretrainedTokenizer final : public detail::PretrainedTokenizerBase {
  public:

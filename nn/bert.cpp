@@ -14,11 +14,15 @@ BertOptions checked(const BertOptions& options, std::string_view where) {
   for (const auto& [name, value] : settings.entries()) {
     if (const auto* size = std::get_if<Index>(&value)) detail::check_size(where, name, name, *size);
   }
-  detail::family_named(options.family, where);
+  const bool is_rotary = detail::family_named(options.family, where).block.rotary;
   if (options.relative_buckets != 0 && options.relative_buckets != 32)
     throw Error("{}: relative_buckets is {}, but must be 0 or 32", where, options.relative_buckets);
   if (options.width % options.heads != 0)
     throw Error("{}: a width of {} cannot be split into {} heads", where, options.width, options.heads);
+  if (is_rotary && (options.width / options.heads % 2 != 0 || !(options.rotary_base > 0))) {
+    throw Error("{}: rotary positions need heads of even width and a positive base, not {} and {}", where,
+                options.width / options.heads, options.rotary_base);
+  }
   if (options.key_heads > 0 && options.heads % options.key_heads != 0)
     throw Error("{}: {} heads cannot be grouped under {} key heads", where, options.heads, options.key_heads);
   if (options.activation == Activation::none) throw Error("{}: it needs an activation", where);

@@ -134,7 +134,7 @@ void read_head_settings(const std::string& folder, const JsonFile& config, const
   if (head.kind->task == "regressor" && has_sigmoid(folder, config))
     checkpoint.set("config/value_sigmoid", Index{1});
   if (config.flag("reads_pairs", false)) checkpoint.set("config/pairs", Index{1});
-  if (!config.at("window").is_null()) checkpoint.set("config/window", config.integer("window", 0));
+  if (!config.at("heed_window").is_null()) checkpoint.set("config/window", config.integer("heed_window", 0));
 }
 
 void write_head_settings(const Archive& checkpoint, const PublishedKind& kind, Json& config) {
@@ -146,7 +146,7 @@ void write_head_settings(const Archive& checkpoint, const PublishedKind& kind, J
   }
   if (checkpoint.contains("config/thresholds")) config["thresholds"] = checkpoint.reals("config/thresholds");
   if (checkpoint.contains("config/pairs")) config["reads_pairs"] = checkpoint.integer("config/pairs") != 0;
-  if (checkpoint.contains("config/window")) config["window"] = checkpoint.integer("config/window");
+  if (checkpoint.contains("config/window")) config["heed_window"] = checkpoint.integer("config/window");
   for (std::size_t i = 0; const std::string& label : checkpoint.texts("vocabulary/labels")) {
     config["id2label"][std::to_string(i)] = label;
     config["label2id"][label] = i++;

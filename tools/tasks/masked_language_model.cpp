@@ -106,7 +106,8 @@ Explanation detail::MaskedModel::explain(std::string_view text, Input /*input*/)
   const datasets::PretrainedTokenizer& pieces = config.pieces;
   const std::vector<Id> ids = pieces.encode(with_own_masks(text, pieces));
   if (ids.empty()) throw Error("explain: the text has no tokens");
-  const Index shown = std::min(std::ssize(ids), bert.options.max_length - config.special_tokens());
+  const Index shown =
+      std::min({std::ssize(ids), bert.options.max_length - config.special_tokens(), most_tokens_shown});
   const datasets::MarkedPieces seen = pieces.with_marks(std::span(ids).first(shown));
   Explanation explanation = attention_maps(bert, pieces, seen);
   explanation.per_token = true;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <heed/core/quantize.hpp>
+#include <heed/nn/detail/family.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/settings.hpp>
@@ -38,6 +39,14 @@ Tensor with_small_rows_zeroed(const Tensor& table) {
     row += width;
   }
   return pruned;
+}
+
+/// Whether a matrix scores a language model's vocabulary from activations that int8 cannot hold.
+bool is_sensitive(const Archive& checkpoint, std::string_view path) {
+  if (checkpoint.text("task") != "language-model") return false;
+  const nn::BertOptions options = nn::bert_options(checkpoint);
+  return nn::detail::family_named(options.family, checkpoint.source()).has_output_outliers &&
+         path == (options.tied ? "parameters/bert/embeddings/words/weight" : "parameters/lm_head/weight");
 }
 
 void quantize_linear_model(Archive& checkpoint) {
@@ -78,6 +87,7 @@ Archive quantize_model(const Archive& checkpoint) {
         throw Error("/{} has values that are not finite", path);
       }
       if (!path.starts_with("parameters/") || !path.ends_with("/weight") || tensor->rank() != 2) continue;
+      if (is_sensitive(checkpoint, path)) continue;
       const bool is_pruned = has_linear_model && path == "parameters/features/weight";
       small.set(path, quantize(is_pruned ? with_small_rows_zeroed(*tensor) : *tensor));
     }

@@ -5,7 +5,7 @@
 namespace heed::tasks::detail {
 
 void BackboneModel::load_weights(Archive checkpoint) {
-  for (const std::string scope : {"masked_lm", "pooler"}) {
+  for (const std::string scope : {"masked_lm", "lm_head", "pooler"}) {
     const auto is_used = [&](const Parameter& parameter) { return parameter.is_under(scope); };
     if (std::ranges::none_of(parameters.all(), is_used)) checkpoint.erase("parameters/" + scope);
   }

@@ -9,7 +9,7 @@ namespace {
 using heed::detail::file_exists;
 using heed::detail::file_in;
 
-enum class Family : std::uint8_t { bert, roberta, other };
+enum class Family : std::uint8_t { bert, byte_level, other };
 
 constexpr std::array special_roles{"bos_token", "eos_token", "unk_token", "sep_token",
                                    "pad_token", "cls_token", "mask_token"};
@@ -24,12 +24,14 @@ struct TokenizerClass {
   SpecialTokens special_tokens;
 };
 
-constexpr std::array<TokenizerClass, 9> tokenizer_classes{{
+constexpr std::array<TokenizerClass, 11> tokenizer_classes{{
     {"BertTokenizer", "bert", Family::bert, bert_tokens},
     {"DistilBertTokenizer", "distilbert", Family::bert, bert_tokens},
     {"ElectraTokenizer", "electra", Family::bert, bert_tokens},
     {"MPNetTokenizer", "mpnet", Family::bert, {"<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>"}},
-    {"RobertaTokenizer", "roberta", Family::roberta, roberta_tokens},
+    {"RobertaTokenizer", "roberta", Family::byte_level, roberta_tokens},
+    {"GPT2Tokenizer", "gpt2", Family::byte_level, {"<|endoftext|>", "<|endoftext|>", "<|endoftext|>"}},
+    {"LlamaTokenizer", "llama", Family::other, {"<s>", "</s>", "<unk>"}},
     {"XLMRobertaTokenizer", "xlm-roberta", Family::other, roberta_tokens},
     {"CamembertTokenizer", "camembert", Family::other, roberta_tokens},
     {"PreTrainedTokenizerFast", "", Family::other, {}},
@@ -103,6 +105,7 @@ class TokenizerFolder {
           file_in(folder_, "tokenizer.json"), folder_);
     }
     TokenizerSpec spec = class_.family == Family::bert ? from_list_of_pieces() : from_merges();
+    if (special_token("cls_token").text("content").empty()) return spec;
     Json& post_processor = spec.rules.root["post_processor"];
     if (class_.special_tokens[0] == "<s>")
       post_processor = {{"type", "RobertaProcessing"}, {"trim_offsets", true}, {"add_prefix_space", false}};
@@ -171,7 +174,7 @@ class TokenizerFolder {
       kept["tokenize_chinese_chars"] = normalizer["handle_chinese_chars"] =
           settings_.flag("tokenize_chinese_chars", true);
     }
-    if (class_.family == Family::roberta && rules.text("pre_tokenizer/type") == "ByteLevel") {
+    if (class_.family == Family::byte_level && rules.text("pre_tokenizer/type") == "ByteLevel") {
       kept["add_prefix_space"] = rules.root["pre_tokenizer"]["add_prefix_space"] =
           settings_.flag("add_prefix_space", false);
     }

@@ -41,6 +41,10 @@ class Backbone {
   /// The same for two texts together. Throws if it cannot read pairs.
   Index pair_window() const;
 
+  /// False if the head for whole texts of its published family has no bias, so that an export could keep
+  /// none.
+  virtual bool allows_head_bias() const { return true; }
+
   virtual Embedded embed(const datasets::Batch& batch, Unit unit) const = 0;
   /// → `[encoded_rows, width]`
   virtual Tensor encode(const Embedded& embedded) const = 0;
@@ -81,6 +85,9 @@ class Backbone {
   std::optional<Index> pair_window_;
   bool pools_ = false;  // `encode` gives a row for each sequence
 };
+
+/// The most tokens on an attention page, whose maps grow with the square of that.
+inline constexpr Index most_tokens_shown = 512;
 
 /// Whether a checkpoint holds a backbone.
 bool has_backbone(const Archive& checkpoint);

@@ -8,9 +8,11 @@ namespace heed::tasks::detail {
 MaskedModel::MaskedModel(const Archive& description, const ParametersOptions& options)
     : TaskModel(description, options),
       config(BertConfig::read(of_task(description, masked_lm_name))),
-
       bert(parameters.root() / "bert", config.options),
       head(parameters.root() / "masked_lm", bert) {
+  if (bert.is_decoder())
+    throw Error("a {} is a decoder, which cannot fill gaps; train a language-model from it",
+                config.options.family);
   if (config.pieces.mask_id() == no_label) throw Error("its tokeniser has no mask_token");
   config.window = static_cast<int>(config.options.max_length);  // a shorter one was only for training
 }

@@ -134,8 +134,8 @@ void predict_texts(const Backbone& backbone, std::span<const Encoding> texts, co
 
 Explanation attention_maps(const Backbone& backbone, const Encoding& text) {
   if (text.words.empty()) throw Error("the text has no tokens");
-  const TextWindow shown{{.end = text.window_ends.empty() ? std::min(std::ssize(text.ids), backbone.window())
-                                                          : text.window_ends.front()}};
+  const Index first_window = text.window_ends.empty() ? backbone.window() : text.window_ends.front();
+  const TextWindow shown{{.end = std::min({std::ssize(text.ids), first_window, most_tokens_shown})}};
   Explanation result =
       backbone.attention_maps(batch_of({&text, 1}, {&shown, 1}, backbone.features(Unit::words)));
   result.details.cut = std::ssize(text.ids) - shown.end;

@@ -28,6 +28,7 @@ TextModel::TextModel(const Archive& description, const ParametersOptions& option
       reads_pairs(restored<TextConfig>(description).pairs),
       labels(list_in(description, "labels")),
       output(parameters, "head", backbone->width(), labels.size(), restored<HeadConfig>(description)) {
+  if (output.linear.bias.defined() && !backbone->allows_head_bias()) parameters.freeze("head/bias");
   // The scale is a parameter, so a release without linear models refuses the file and cannot misread it.
   if (description.contains("parameters/linear")) {
     linear.emplace(description, labels.size());

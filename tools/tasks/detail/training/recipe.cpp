@@ -60,14 +60,15 @@ ScratchDefaults defaults_for_words(const datasets::Corpus& corpus) {
   return {config, learning};
 }
 
-SupervisedHyperparameters fine_tuning_defaults(const datasets::Corpus& corpus, const nn::BertOptions& bert,
-                                               int window, double words) {
+SupervisedHyperparameters fine_tuning_defaults(const datasets::Corpus& corpus, const BertConfig& model,
+                                               double words) {
+  const nn::BertOptions& bert = model.options;
   // 1 for bert-base. A smaller model bears a higher rate; and a tiny one knows less, so needs more epochs.
   const double smallness = 768 / static_cast<double>(bert.width) * std::sqrt(12.0 / std::max(bert.layers, 1));
   // A long text has one label for all its windows. A batch needs several labels, and one epoch over many such
   // texts shows each label often enough.
   const double words_per_label = corpus.tagged ? 1 : words / static_cast<double>(corpus.lengths.size());
-  const double window_words = std::min(words_per_label, 0.75 * window);
+  const double window_words = std::min(words_per_label, 0.75 * std::min(model.window, 512));
   const double least_passes = std::clamp(200 / words_per_label, 0.5, 1.0);
   const double passes = corpus.segments.empty() ? 2 : 3;  // how two texts relate is new to an encoder
   const double epochs = passes * std::clamp(std::pow(200'000 / words, 0.35), least_passes, 5.0) *
@@ -79,6 +80,13 @@ SupervisedHyperparameters fine_tuning_defaults(const datasets::Corpus& corpus, c
   learning.learning_rate = static_cast<float>(std::min((corpus.tagged ? 7e-5 : 3e-5) * smallness, 2e-3));
   learning.warmup = 0.1F;
   learning.beta2 = 0.999F;
+  if (model.family().block.norm == nn::Norm::before) {
+    // Such a model is stable at any depth. It relies on a few huge activations, which dropout would remove.
+    learning.learning_rate = static_cast<float>(
+        std::min((corpus.tagged ? 1e-4 : 5e-5) * 768 / static_cast<double>(bert.width), 2e-3));
+    learning.beta2 = 0.98F;
+    learning.dropout = bert.dropout;
+  }
   return learning;
 }
 

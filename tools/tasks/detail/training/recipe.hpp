@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/datasets/corpus.hpp>
-#include <heed/nn/bert.hpp>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <heed/tasks/detail/backbones/scratch/scratch.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
 
@@ -51,8 +51,8 @@ struct Recipe {
 ScratchDefaults defaults_for_words(const datasets::Corpus& corpus);
 
 /// As Devlin et al. fine-tune, scaled to the sizes of the model and the corpus.
-SupervisedHyperparameters fine_tuning_defaults(const datasets::Corpus& corpus, const nn::BertOptions& bert,
-                                               int window, double words);
+SupervisedHyperparameters fine_tuning_defaults(const datasets::Corpus& corpus, const BertConfig& model,
+                                               double words);
 
 /// `standard` for a corpus of 200,000 tokens, and more for a smaller one, up to `most`.
 double scaled(Index tokens, double standard, double power, double most);

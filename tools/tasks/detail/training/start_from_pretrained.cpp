@@ -46,7 +46,7 @@ BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& ex
 
   const PretrainedFacts facts{words_in(corpus, bert.pieces), bert.options.layers, is_sentence_encoder(parent),
                               rules && rules_of(*rules).needs_segmenter};
-  SupervisedHyperparameters learning = fine_tuning_defaults(corpus, bert.options, bert.window, facts.words);
+  SupervisedHyperparameters learning = fine_tuning_defaults(corpus, bert, facts.words);
   if (recipe.fine_tuning != nullptr) recipe.fine_tuning({corpus, run, examples.counts}, facts, learning);
   if (run.is_small_update()) {
     learning.make_gentle();

@@ -6,7 +6,7 @@ namespace {
 
 void check_window(const BertConfig& config) {
   if (config.window > config.special_tokens() && config.window <= config.options.max_length) return;
-  throw Error("a window of {0} pieces is outside {2} to {1}: this BERT has {1} positions", config.window,
+  throw Error("a window of {0} pieces is outside {2} to {1}: this model has {1} positions", config.window,
               config.options.max_length, config.special_tokens() + 1);
 }
 
@@ -23,7 +23,7 @@ BertConfig BertConfig::read(const Archive& checkpoint) {
                       datasets::PretrainedTokenizer::from_checkpoint(checkpoint)};
     config.window = static_cast<int>(config.options.max_length);
     restore(config.fields(), checkpoint);
-    if (config.special_tokens_before() == 0)
+    if (config.special_tokens_before() == 0 && !config.family().block.causal)
       throw Error(
           "its tokeniser puts no mark like [CLS] before a text: tokenizer.json lacks a post_processor");
     check_window(config);
@@ -60,11 +60,13 @@ void BertConfig::apply(const TrainOptions& asked) {
   keep("number of heads", asked.heads, options.heads);
   keep("number of layers", asked.layers, options.layers);
   const auto refuse = [&](bool is_asked, std::string_view why) {
-    if (is_asked) throw Error("{}a BERT {}", source, why);
+    if (is_asked)
+      throw Error("{}a {} {}", source, options.family == "bert" ? "BERT" : options.family + " model", why);
   };
   refuse(!asked.backbone.empty(), "is the backbone, so a script's own cannot be");
   refuse(!asked.vectors.empty(), "reads word pieces, and cannot start from word vectors");
-  refuse(asked.positions.value_or(Positions::learned) != Positions::learned, "has learned positions");
+  refuse(asked.positions && (asked.positions != Positions::learned || family().block.rotary),
+         family().block.rotary ? "has rotary positions" : "has learned positions");
   refuse(!asked.attention.value_or(true), "cannot do without attention");
   window = asked.max_length.value_or(std::min(window, static_cast<int>(options.max_length)));
   check_window(*this);

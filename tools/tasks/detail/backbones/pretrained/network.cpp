@@ -21,11 +21,15 @@ class PretrainedBackbone final : public Backbone {
     pools_ = level == Level::texts;
 
     if (!pools_) own_.pooling.clear();
-    if (std::ranges::count(std::array{"", "mean", "cls", "max", "mean_sqrt_len_tokens"}, own_.pooling) == 0)
+    if (std::ranges::count(std::array{"", "mean", "cls", "max", "mean_sqrt_len_tokens", "lasttoken"},
+                           own_.pooling) == 0)
       throw Error("this release does not know the pooling '{}'", heed::detail::shown(own_.pooling));
-    if (pools_ && own_.pooling.empty()) pooler_.emplace(parameters.root() / "pooler", bert_);
+    if (pools_ ? own_.pooling.empty() : config_.family().pooler_reads_tokens)
+      pooler_.emplace(parameters.root() / "pooler", bert_);
     if (own_.frozen_layers >= 0) bert_.freeze_lower(parameters, own_.frozen_layers);
   }
+
+  bool allows_head_bias() const override { return !pooler_ || config_.family().text_head_has_bias; }
 
   Embedded embed(const datasets::Batch& batch, Unit /*unit*/) const override {
     std::vector<Id> ids;
@@ -51,11 +55,15 @@ class PretrainedBackbone final : public Backbone {
   Tensor encode(const Embedded& embedded) const override {
     const auto& [rows, lengths] = embedded;
     nn::detail::BlockPass pass = bert_.pass();
-    pass.first_rows = pooler_ || own_.pooling == "cls";
+    const std::string& name = own_.pooling.empty() ? config_.options.text_pooling : own_.pooling;
+    pass.first_rows = pools_ && (name.empty() || name == "cls");
     Tensor encoded = bert_.encoder(rows, lengths, pass);
-    if (pass.first_rows || own_.pooling.empty()) return encoded;
-    Tensor pooled = pool(encoded, lengths, own_.pooling == "max" ? Pooling::max : Pooling::mean);
-    if (own_.pooling != "mean_sqrt_len_tokens") return pooled;
+    if (pass.first_rows || !pools_) return encoded;
+    Tensor pooled = pool(encoded, lengths,
+                         name == "max"              ? Pooling::max
+                         : name.starts_with("last") ? Pooling::last
+                                                    : Pooling::mean);
+    if (name != "mean_sqrt_len_tokens") return pooled;
     return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }
 
@@ -69,12 +77,11 @@ class PretrainedBackbone final : public Backbone {
         rows.push_back(static_cast<Id>(row + (special * i) + before));
       }
     }
-    return dropout(gather(encoded, 0, std::move(rows)), config_.options.dropout);
+    return dropout(through_pooler(gather(encoded, 0, std::move(rows))), config_.options.dropout);
   }
 
   Tensor text_vectors(const Tensor& encoded, const datasets::Batch& batch) const override {
-    const Tensor windows =
-        pooler_ ? (*pooler_)(encoded, std::vector<Index>(batch.lengths.size(), 1)) : encoded;
+    const Tensor windows = through_pooler(encoded);
     if (own_.unit_length) return mean_of_windows(normalize(windows), batch);
     return dropout(mean_of_windows(windows, batch), config_.options.dropout);
   }
@@ -89,6 +96,8 @@ class PretrainedBackbone final : public Backbone {
   }
 
  private:
+  Tensor through_pooler(const Tensor& rows) const { return pooler_ ? (*pooler_)(rows) : rows; }
+
   datasets::MarkedPieces with_special_tokens(const datasets::Batch& batch, Index sequence) const {
     const Index start = batch.lengths.start(sequence);
     const auto own = std::span(batch.ids.begin() + start, batch.lengths[sequence]);
@@ -120,6 +129,7 @@ Explanation attention_maps(const nn::Bert& bert, const datasets::PretrainedToken
   for (const nn::AttentionWeights& layer : bert.encoder.weights(rows, lengths, bert.pass())) {
     explanation.attention.push_back(layer.front());
   }
+  if (!bert.positions.weight.defined()) return explanation;
   explanation.positions =
       slice(bert.positions.weight, 0, bert.options.padding_id + 1, bert.positions.weight.shape()[0]);
   return explanation;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <heed/datasets/pretrained_tokenizer.hpp>
-#include <heed/nn/bert.hpp>
+#include <heed/nn/detail/family.hpp>
 #include <heed/tasks/detail/backbones/backbone.hpp>
 #include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/report.hpp>
 
-// The pre-trained backbone: a BERT (Devlin et al., 2019), which computes what Hugging Face's classes for
-// tokens and for sequences do.
+// The pre-trained backbone: an nn::Bert of any family, which computes what Hugging Face's classes for tokens
+// and for sequences do.
 
 namespace heed::tasks::detail {
 
@@ -23,6 +23,7 @@ struct BertConfig {
   /// Throws, naming the file, if the checkpoint holds no BERT or its parts do not fit each other.
   static BertConfig read(const Archive& checkpoint);
   Archive describe();
+  const nn::detail::Family& family() const { return nn::detail::family_named(options.family, "Bert"); }
   /// How many special tokens surround one text, and how many of them come before it.
   Index special_tokens() const { return std::ssize(pieces.with_marks({}).ids); }
   Index special_tokens_before() const;

@@ -20,9 +20,18 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
   }
   // At the encoder's learning rate, a head with many classes would not converge before the run ends.
   if (labels > 5) learning.head_rate_factor = std::min(static_cast<float>(labels), 50.0F);
+  // As from scratch, a linear model reads long texts better than a small encoder does.
+  const bool are_long = facts.words > 150 * static_cast<double>(texts);
+  if ((are_long || (input.run.updates() && input.run.parent()->contains("linear"))) && labels <= 1'000)
+    learning.linear_cost = 1;
+  if (facts.layers < 12) return;
   // Gradual freezing is only for large encoders here: it costs smaller ones a little, and taggers 0.4 points.
-  if (facts.words > 50'000 && facts.layers >= 12 && !input.run.options().frozen_layers)
-    learning.frozen_by_end = 0.9F;
+  if (facts.words > 50'000 && !input.run.options().frozen_layers) learning.frozen_by_end = 0.9F;
+  // An epoch over many long texts would take hours, and their labels are what counts.
+  if (are_long && !input.run.options().max_length) {
+    learning.learned_length = static_cast<int>(std::clamp<Index>(600'000 / texts, 256, 2048));
+    learning.batch_tokens = std::min(learning.batch_tokens, 4 * learning.learned_length);
+  }
 }
 
 double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
@@ -46,6 +55,11 @@ void calibrate_classifier(ClassifierModel& model, const TextTraining& training, 
   if (!model.linear || rows.empty()) return;
   checkpoint.set("history/encoder_accuracy", accuracy_of(rows, 0));
   checkpoint.set("history/linear_accuracy", accuracy_of(rows, 1));
+  if (!holds_bert(checkpoint)) return;
+  // An export has the encoder alone.
+  for (CalibrationRow& row : rows) std::ranges::fill(row.logits[1], 0.0F);
+  checkpoint.set("history/encoder_temperature",
+                 std::clamp(1 / calibrate(rows, {1, 1}, 3, no_progress)[0], 0.05, 20.0));
 }
 
 std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {

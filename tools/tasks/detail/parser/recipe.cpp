@@ -29,10 +29,13 @@ ScratchDefaults parser_from_scratch(const RecipeInput& input) {
   return defaults;
 }
 
-void parser_fine_tuning(const RecipeInput& /*input*/, const PretrainedFacts& facts,
+void parser_fine_tuning(const RecipeInput& input, const PretrainedFacts& facts,
                         SupervisedHyperparameters& learning) {
-  learning.epochs *= 3;
-  learning.head_rate_factor = 5;
+  // A large encoder needs fewer passes, if the heads keep up with it.
+  const bool is_large = facts.layers >= 12 && facts.words > 100'000;
+  learning.epochs *= is_large ? 2 : 3;
+  learning.head_rate_factor = is_large ? 15 : 5;
+  if (is_large && !input.run.options().frozen_layers) learning.frozen_by_end = 0.6F;
   learning.segment_share = facts.is_unspaced ? 0.5F : 0.12F;
   learning.windows_apart = false;
 }

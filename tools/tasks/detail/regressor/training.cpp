@@ -44,8 +44,8 @@ std::vector<float> kept_linear_scores(const TrainingRun& run, Examples examples)
   if (!run.is_small_update() || !run.parent()->contains("linear")) return scores;
   const auto parent = load_model<RegressorModel>(*run.parent());
   for (std::size_t i = 0; i < examples.size(); ++i) {
-    const Encoding text = parent->backbone->tokenizer().tokens(examples[i].text, Input::raw);
-    parent->add_linear_scores({&scores[i], 1}, parent->linear.value().scores(text.forms));
+    const auto words = parent->backbone->tokenizer().word_forms(examples[i].text, Input::raw);
+    parent->add_linear_scores({&scores[i], 1}, parent->linear.value().scores(words));
   }
   return scores;
 }

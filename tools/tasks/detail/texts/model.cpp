@@ -70,7 +70,12 @@ void TextModel::predict_parts(std::span<const TextView> texts, Input input, cons
   encode_in_chunks(texts, encode_text, [&](const std::vector<Encoding>& chunk) {
     std::vector<std::vector<float>> scores(chunk.size());
     parallel_for(linear ? std::ssize(chunk) : 0, 4, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) scores[i] = linear->scores(chunk[i].forms);
+      const WordTokenizer& tokenizer = backbone->tokenizer();
+      for (Index i = begin; i < end; ++i) {
+        scores[i] = tokenizer.has_whole_words()
+                        ? linear->scores(chunk[i].forms)
+                        : linear->scores(tokenizer.word_forms(texts[first + i].text, input));
+      }
     });
     const auto visit_text = [&](std::size_t i, std::span<float> logits) {
       visit(first + i, logits, scores[i]);

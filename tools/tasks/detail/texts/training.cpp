@@ -129,7 +129,7 @@ void TextTraining::fit_linear_model(TextModel& model,
   SvmProblem problem{
       .old_labels = old_labels_, .unannotated = unannotated, .unrehearsed = texts_.unrehearsed};
   std::vector<std::string_view> texts;
-  const double share = most_linear_tokens / static_cast<double>(corpus.lengths.total());
+  const double share = most_linear_tokens / static_cast<double>(tokens_);
   Random random = Random(run.options().seed).fork(fnv1a("linear model"));
   const ExampleCounts& counts = texts_.counts;
   for (std::size_t i = 0; i < texts_.all().size(); ++i) {
@@ -146,7 +146,7 @@ void TextTraining::fit_linear_model(TextModel& model,
 
   const OnProgress progress = run.progress("fitting the linear model", labels);
   const auto encode = [&](std::string_view text) {
-    return linear.ngrams(model.backbone->tokenizer().tokens(text, Input::raw).forms);
+    return linear.ngrams(model.backbone->tokenizer().word_forms(text, Input::raw));
   };
   encode_in_chunks(std::span<const std::string_view>(texts), encode, [&](std::vector<NgramSet>& chunk) {
     std::ranges::move(chunk, std::back_inserter(problem.texts));

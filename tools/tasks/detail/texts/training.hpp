@@ -52,7 +52,8 @@ class TextTraining : public SupervisedTraining {
 
   const TrainingTexts& texts_;
   Examples dev_texts_;
-  Id old_labels_ = 0;  // that the parent's linear model has
+  Index tokens_ = corpus.lengths.total();  // before any text is cut
+  Id old_labels_ = 0;                      // that the parent's linear model has
   float old_linear_scale_ = 0;
 };
 

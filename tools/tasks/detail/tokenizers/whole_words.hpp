@@ -22,6 +22,8 @@ class WholeWords final : public WordTokenizer {
     return result;
   }
 
+  bool has_whole_words() const override { return true; }
+
   std::string decode(std::span<const Id> ids) const override {
     std::string text;
     for (const Id id : ids) text.append(text.empty() ? "" : " ").append(words_[id]);

@@ -77,12 +77,19 @@ class WordTokenizer : public datasets::TextTokenizer {
   /// The tokens of a text, without its words. Throws if it is past the limits.
   virtual Encoding tokens(std::string_view text, Input input) const = 0;
 
+  /// Whether those are its `word_forms`, which then need not be found again.
+  virtual bool has_whole_words() const { return false; }
+
   std::vector<Id> encode(std::string_view text) const override { return tokens(text, Input::raw).ids; }
 
   /// Finds the words of a text, and encodes them.
   virtual Encoding split(std::string_view text, Input input) const = 0;
   /// Each word gets at least one row.
   virtual Encoding encode_words(std::vector<std::string> words) const = 0;
+  /// The words of a text, as a linear model reads them.
+  std::vector<std::string> word_forms(std::string_view text, Input input) const {
+    return rules(input)(within_limits(text)).forms;
+  }
   /// Whether a word of this form has a trained embedding of its own.
   virtual bool has_learned(std::string_view /*form*/) const { return false; }
 

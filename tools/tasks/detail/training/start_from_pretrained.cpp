@@ -73,6 +73,14 @@ BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& ex
   if (run.options().frozen_layers.value_or(0) < 0) throw Error("frozen_layers cannot be negative");
   setup.description = bert.describe();
   store(config.fields(), setup.description);
+  // A linear model beside it reads words, in which private data is hidden, and not pieces.
+  if (const bool inherits = run.updates() && parent.contains("linear");
+      !rules && (inherits || learning.linear_cost > 0)) {
+    rules = word_rules(run, [&](int least) {
+      return inherits ? word_rules_in(parent)
+                      : datasets::Tokenizer::learn(examples.texts, least).lower_cased();
+    });
+  }
   if (rules) setup.description.set("vocabulary/tokenizer", rules->rules());
 
   if (learning.head_rate_factor > 0)

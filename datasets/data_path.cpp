@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <heed/core/error.hpp>
 #include <heed/datasets/data_path.hpp>
 #include <vector>
@@ -14,7 +15,11 @@ using std::filesystem::path;
 
 path from_variable(const char* name, const path& fallback) {
   const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : fallback;
+  if (value == nullptr || *value == '\0') return fallback;
+  // A quoted or configured value still has its tilde, which Hugging Face's libraries expand.
+  const char* home = std::getenv("HOME");
+  const bool in_home = home != nullptr && value[0] == '~' && (value[1] == '/' || value[1] == '\0');
+  return in_home ? path(std::string(home) + (value + 1)) : path(value);
 }
 
 /// The folders in `parent` that have a config.json at `inside(folder)`, and whose names `fit`.
@@ -26,6 +31,19 @@ void add_models(const path& parent, const auto& fit, const auto& inside, std::ve
   }
 }
 
+/// That of the main branch; or else the only one, as after downloading a pinned revision.
+path snapshot_of(const path& model) {
+  std::string revision;
+  std::ifstream(model / "refs" / "main") >> revision;
+  if (!revision.empty()) return model / "snapshots" / revision;
+  std::vector<path> pinned;
+  add_models(model / "snapshots", [](const std::string&) { return true; }, std::identity(), pinned);
+  if (pinned.size() > 1)
+    throw Error("{}: it has several revisions and no main one; give the folder of one",
+                (model / "snapshots").string());
+  return pinned.empty() ? model : pinned.front();
+}
+
 std::vector<path> cached_models(const std::string& name) {
   const path home = from_variable(
       "HF_HOME", from_variable("XDG_CACHE_HOME", from_variable("HOME", "") / ".cache") / "huggingface");
@@ -33,17 +51,14 @@ std::vector<path> cached_models(const std::string& name) {
   const std::string ending = slash == std::string::npos ? "--" + name
                                                         : fmt::format("models--{}--{}", name.substr(0, slash),
                                                                       name.substr(slash + 1));
-  const auto snapshot = [](const path& model) {
-    std::string revision;
-    std::ifstream(model / "refs" / "main") >> revision;
-    return model / "snapshots" / revision;
-  };
   std::vector<path> found;
   const auto fits = [&](const std::string& folder) {
     return folder.starts_with("models--") && folder.ends_with(ending);
   };
-  add_models(from_variable("HF_HUB_CACHE", from_variable("HUGGINGFACE_HUB_CACHE", home / "hub")), fits,
-             snapshot, found);
+  const path hub = from_variable("HF_HUB_CACHE", from_variable("HUGGINGFACE_HUB_CACHE", home / "hub"));
+  // Old models have no owner, and such a name means them.
+  add_models(hub, [&](const std::string& folder) { return folder == "models--" + name; }, snapshot_of, found);
+  if (found.empty()) add_models(hub, fits, snapshot_of, found);
   return found;
 }
 

@@ -35,6 +35,16 @@ const Pipeline& word_splitter(const Pipeline& own) {
   return own.is_byte_level() || own.spec().rules.text("model/type") == "WordPiece" ? own : bert;
 }
 
+/// Where the words of a text begin, in bytes.
+std::vector<std::size_t> word_starts(const Pipeline& own, std::string_view text) {
+  std::vector<std::size_t> starts;
+  word_splitter(own).for_each_word(text, [&](const detail::AlignedText& from, ByteRange word, Id /*added*/) {
+    const ByteRange range = detail::without_outer_space(text, from.origin(word), detail::is_white_space);
+    if (range.begin < range.end) starts.push_back(range.begin);
+  });
+  return starts;
+}
+
 }  // namespace
 
 PretrainedTokenizer::PretrainedTokenizer(std::shared_ptr<const Pipeline> pipeline) {
@@ -133,25 +143,37 @@ detail::WordPieces detail::PretrainedTokenizerBase::encode_words(std::span<const
   return {std::move(ids), lengths};
 }
 
-std::vector<std::string> detail::PretrainedTokenizerBase::words(std::string_view text) const {
+detail::TextInWords detail::PretrainedTokenizerBase::encode_and_group(std::string_view text) const {
+  const std::vector<std::size_t> starts = word_starts(*pipeline_, text);
+  TextInWords result;
   std::vector<ByteRange> ranges;
-  word_splitter(*pipeline_)
-      .for_each_word(text, [&](const detail::AlignedText& from, ByteRange word, Id /*added*/) {
-        const ByteRange range = detail::without_outer_space(text, from.origin(word), detail::is_white_space);
-        if (range.begin < range.end) ranges.push_back(range);
-      });
-  std::vector<std::string> spellings;
-  spellings.reserve(ranges.size());
+  bool was_unspaced = false;
+  for (const auto& [id, bytes] : pipeline_->tokenize(text)) {
+    result.ids.push_back(id);
+    const ByteRange own = without_outer_space(text, bytes, is_white_space);
+    if (own.begin == own.end || text_of(id) == " ") continue;
+    const CharacterKind kind = character_at(text, own.begin).kind;
+    const bool is_unspaced = kind == CharacterKind::unspaced || (kind == CharacterKind::mark && was_unspaced);
+    const bool at_script = kind != CharacterKind::mark && (is_unspaced || was_unspaced);
+    was_unspaced = is_unspaced;
+    // Several pieces may spell one character.
+    const auto next_start = std::ranges::lower_bound(starts, ranges.empty() ? 0 : ranges.back().end);
+    const bool at_word = next_start != starts.end() && *next_start <= own.begin;
+    if (ranges.empty() || (own.begin >= ranges.back().end && (at_word || at_script))) {
+      ranges.push_back(own);
+      result.first_pieces.push_back(std::ssize(result.ids) - 1);
+    }
+    ranges.back().end = std::max(ranges.back().end, own.end);
+  }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     // A word keeps what the normaliser has dropped from its end, such as an accent.
     ByteRange range = ranges[i];
     const std::size_t limit = i + 1 < ranges.size() ? ranges[i + 1].begin : text.size();
-    while (range.end < limit && !detail::is_white_space(detail::character_at(text, range.end).code)) {
-      range.end += detail::character_at(text, range.end).size;
-    }
-    spellings.emplace_back(range.of(text));
+    while (range.end < limit && !is_white_space(character_at(text, range.end).code))
+      range.end += character_at(text, range.end).size;
+    result.words.emplace_back(range.of(text));
   }
-  return spellings;
+  return result;
 }
 
 MarkedPieces PretrainedTokenizer::with_marks(std::span<const Id> text) const {

@@ -27,11 +27,19 @@ struct WordPieces {
   Lengths words;  // `words.start(i)` is the first piece of word i
 };
 
+/// A text's pieces, and the words that they make up.
+struct TextInWords {
+  std::vector<Id> ids;
+  std::vector<std::string> words;   // as they are spelled in the text
+  std::vector<Index> first_pieces;  // of each word; never a mere space
+};
+
 /// What tokenizer_config.json says about the model.
 struct TokenizerFolderOptions {
   Index max_length = 512;
   bool has_segments = true;
   bool reads_words = false;  // it learned from `encode_words`
+  Id padding = no_label;     // in place of the tokeniser's own
 };
 
 /// How PretrainedTokenizer implements TextTokenizer, and what only the ready-made tasks ask of it.
@@ -44,8 +52,9 @@ class PretrainedTokenizerBase : public TextTokenizer {
 
   /// The pieces of words that are already split, each as if after a space. Each has at least one.
   WordPieces encode_words(std::span<const std::string> words) const;
-  /// The words of a text, as they are spelled there: it splits at spaces and around punctuation.
-  std::vector<std::string> words(std::string_view text) const;
+  /// The pieces of the whole text, grouped at spaces and around punctuation. In a script without spaces each
+  /// is a word.
+  TextInWords encode_and_group(std::string_view text) const;
   /// What a piece adds to a text: "ing", " cat".
   std::string text_of(Id id) const;
   /// Each is `no_label` if there is no such token.

@@ -61,8 +61,8 @@ BOOST_AUTO_TEST_CASE(pieces_spell_their_text_and_words_keep_their_spelling) {
     for (const Id id : tokenizer.encode_words(std::vector<std::string>{"a", "dullish", "film"}).ids)
       text += tokenizer.text_of(id);
     BOOST_TEST(text == " a dullish film");
-    BOOST_TEST(
-        (tokenizer.words(" Café, so  dull!") == std::vector<std::string>{"Café", ",", "so", "dull", "!"}));
+    BOOST_TEST((tokenizer.encode_and_group(" Café, so  dull!").words ==
+                std::vector<std::string>{"Café", ",", "so", "dull", "!"}));
     BOOST_TEST(tokenizer.encode("a\xFF") == tokenizer.encode("a\uFFFD"));
   }
 }

@@ -54,7 +54,7 @@ BOOST_AUTO_TEST_CASE(decoding_joins_pieces_and_drops_special_tokens) {
 
 BOOST_AUTO_TEST_CASE(words_keep_their_spelling_and_each_has_a_piece) {
   const PretrainedTokenizer pieces(entries);
-  BOOST_TEST(pieces.words("Cafe\u0301, 中文[MASK] I'm") ==
+  BOOST_TEST(pieces.encode_and_group("Cafe\u0301, 中文[MASK] I'm").words ==
              (Strings{"Cafe\u0301", ",", "中", "文", "[MASK]", "I", "'", "m"}));
   const datasets::detail::WordPieces split = pieces.encode_words(Strings{"unaffable", "\u200B", "a, a"});
   BOOST_TEST(split.ids == (std::vector<Id>{5, 6, 7, 1, 9, 12, 9}));

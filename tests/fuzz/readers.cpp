@@ -221,7 +221,7 @@ void fuzz_word_piece(const std::string& path, unsigned bits) {
   const heed::datasets::detail::WordPieceOptions options{(bits & 1U) != 0, (bits & 2U) != 0,
                                                          (bits & 4U) != 0};
   for (const std::string& word :
-       PretrainedTokenizer({"[UNK]", "[CLS]", "[SEP]", "[MASK]"}, options).words(text)) {
+       PretrainedTokenizer({"[UNK]", "[CLS]", "[SEP]", "[MASK]"}, options).encode_and_group(text).words) {
     require(!word.empty() && text.find(word) != std::string::npos, "a word is part of the text");
   }
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <heed/core/ranks.hpp>
 #include <heed/core/runtime.hpp>
+#include <heed/datasets/data_path.hpp>
 #include <heed/optim/train.hpp>
 #include <new>
 
@@ -46,6 +47,15 @@ void print_version() {
   }
 }
 
+/// A name without its owner may fit a stranger's model.
+void say_which_models(const Options& given) {
+  for (const std::string& name : {given.model, given.request.training.from, given.request.training.teacher}) {
+    if (name.find('/') != std::string::npos) continue;
+    if (const std::string found = datasets::model_path(name); found != name)
+      note(fmt::format("{}: taking {}", name, found));
+  }
+}
+
 void run_command_line(int count, const char* const* words) {
   // An error in the command line goes to the same log.
   if (std::count(words, words + count, std::string_view("--json-progress")) > 0) note_as_json();
@@ -64,9 +74,11 @@ void run_command_line(int count, const char* const* words) {
                                       bench_command()};
   const Invocation invocation = parse(commands, count, words);
   if (this_rank() != 0 && (invocation.command == nullptr || !invocation.command->on_every_rank)) return;
-  if (invocation.command != nullptr)
+  if (invocation.command != nullptr) {
     check_output_is_elsewhere(given.request.data.file.empty() ? "-" : given.request.data.file);
-  if (invocation.command != nullptr) invocation.command->run(invocation.arguments);
+    say_which_models(given);
+    invocation.command->run(invocation.arguments);
+  }
   if (invocation.version) print_version();
   print(invocation.help);
   flush();

@@ -68,21 +68,24 @@ Tensor Embedder::embed(std::string_view text, Input input) const {
 
 Embeddings Embedder::embed_all(std::span<const std::string> texts, Input input) const {
   const detail::Backbone& backbone = *model_->backbone;
-  Embeddings result{Tensor::empty({std::ssize(texts), backbone.width()})};
+  const detail::SentenceSettings& settings = model_->settings;
+  const Index width = settings.width > 0 ? std::min(settings.width, backbone.width()) : backbone.width();
+  Embeddings result{Tensor::empty({std::ssize(texts), width})};
   float* next = result.vectors.mutable_data();
   const auto forward = [&](const datasets::Batch& batch) { return model_->text_vectors(batch); };
   const auto keep = [&](std::size_t /*text*/, std::span<float> vector) {
     const double squares = std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
     detail::check_finite(squares);
-    const double scale = model_->settings.normalizes ? 1 / std::max(std::sqrt(squares), 1e-12) : 1;
-    for (const float value : vector) *next++ = static_cast<float>(value * scale);
+    const double scale = settings.normalizes ? 1 / std::max(std::sqrt(squares), 1e-12) : 1;
+    for (const float value : vector.first(width)) *next++ = static_cast<float>(value * scale);
   };
   const auto encode = [&](const std::string& text) {
     return backbone.tokenizer().tokens(model_->prepared(text), input);
   };
   detail::encode_in_chunks(texts, encode, [&](std::vector<detail::Encoding>& chunk) {
     for (detail::Encoding& text : chunk) {
-      if (model_->settings.max_length == 0 || std::ssize(text.ids) <= backbone.window()) continue;
+      if (settings.max_length == 0 || std::ssize(text.ids) <= backbone.window()) continue;
+      if (settings.cuts_start) text.ids.erase(text.ids.begin(), text.ids.end() - backbone.window());
       text.ids.resize(backbone.window());
       ++result.cut;
     }

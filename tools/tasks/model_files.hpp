@@ -11,9 +11,10 @@ namespace heed::tasks {
 Archive read_model(const std::string& path);
 
 /// Writes model.safetensors into `folder`, which it creates if need be. A model that is there is replaced
-/// whole or not at all. A BERT becomes a folder that `transformers` loads. Any other model's tensors are
-/// named by their paths, with dots for slashes, and its task, settings and vocabularies are metadata.
-void export_model(const std::string& file, const std::string& folder);
+/// whole or not at all. A model of a published family becomes a folder that `transformers` loads. Any other
+/// model's tensors are named by their paths, with dots for slashes, and its task, settings and vocabularies
+/// are metadata. Returns a sentence for each thing in which such a folder differs from the model.
+std::vector<std::string> export_model(const std::string& file, const std::string& folder);
 
 /// The model with its matrices in int8 (see `quantize`), for write_archive or for a task's constructor. A
 /// classifier with a linear model also loses the features that matter least. Throws if it is the state of a

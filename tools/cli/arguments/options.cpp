@@ -156,7 +156,7 @@ Flags reading_flags(Options& given) {
 }
 
 Flag model_flag(Options& given) {
-  return {"model", &given.model, "A trained model, or a Hugging Face encoder by its folder or name",
+  return {"model", &given.model, "A trained model, or a Hugging Face model by its folder or name",
           "MODEL.h5|FOLDER|NAME", true};
 }
 
@@ -199,6 +199,10 @@ const BuiltInTask& task_of(const Archive& checkpoint, const Arguments& arguments
     note(fmt::format(
         "{} is the state of an unfinished run: its latest weights, without calibration or a linear model",
         checkpoint.source()));
+  if (checkpoint.contains("config/unused_tensors")) {
+    warn(fmt::format("{}: Heed does not use these tensors, so its answers may differ from the author's: {}",
+                     checkpoint.source(), checkpoint.text("config/unused_tensors")));
+  }
   const BuiltInTask& task = *built_in_task(tasks::task_of(checkpoint).name);
   check_apply(arguments, task.name);
   return task;

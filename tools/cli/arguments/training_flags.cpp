@@ -5,29 +5,30 @@ namespace {
 
 Flags learning_flags(Options& given) {
   tasks::TrainOptions& options = given.request.training;
-  return {{"--from", &options.from, "Update this model, or fine-tune this encoder", "MODEL.h5|FOLDER|NAME"},
-          needing("--from",
+  return {
+      {"--from", &options.from, "Update this model, or fine-tune this published one", "MODEL.h5|FOLDER|NAME"},
+      needing("--from",
 
-                  opposing("--replace-labels",
-                           {"--keep-labels", &options.keep_labels,
-                            "Add the file's labels to the model's, though it has none of those"})),
-          needing("--from", {"--replace-labels", &options.replace_labels,
-                             "Drop the model's labels, and start another job from it"}),
-          needing("--from",
+              opposing("--replace-labels",
+                       {"--keep-labels", &options.keep_labels,
+                        "Add the file's labels to the model's, though it has none of those"})),
+      needing("--from", {"--replace-labels", &options.replace_labels,
+                         "Drop the model's labels, and start another job from it"}),
+      needing("--from",
 
-                  number_flag("--frozen-layers", &options.frozen_layers,
-                              "Leave a BERT's embeddings and N lowest layers as they are", 0, 256)),
-          number_flag("--seed", &given.seed, "Fixes every random choice (default: 1)", 0, 2'147'483'647),
-          number_flag("--epochs", &options.epochs, "Passes over the data (default: scaled to its size)", 1,
-                      10'000),
-          number_flag("--patience", &options.patience, "Stop after so many dev scores that are no better", 0),
-          number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
-          number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
-          number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
-          training_precision_flag(given.precision),
-          {"--keep-private-data", &options.keep_private_data, "Learn and store addresses and long numbers"},
+              number_flag("--frozen-layers", &options.frozen_layers,
+                          "Leave a published model's embeddings and N lowest layers as they are", 0, 256)),
+      number_flag("--seed", &given.seed, "Fixes every random choice (default: 1)", 0, 2'147'483'647),
+      number_flag("--epochs", &options.epochs, "Passes over the data (default: scaled to its size)", 1,
+                  10'000),
+      number_flag("--patience", &options.patience, "Stop after so many dev scores that are no better", 0),
+      number_flag("--learning-rate", &options.learning_rate, "The peak learning rate", 0, 1e38, 0),
+      number_flag("--batch-tokens", &options.batch_tokens, "Tokens in a batch", 1),
+      number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
+      training_precision_flag(given.precision),
+      {"--keep-private-data", &options.keep_private_data, "Learn and store addresses and long numbers"},
 
-          {"--class-weights", &options.class_weights, "Make rare labels weigh as much as common ones"}};
+      {"--class-weights", &options.class_weights, "Make rare labels weigh as much as common ones"}};
 }
 
 Flags shape_flags(Options& given) {

@@ -60,8 +60,13 @@ std::vector<ByteRange> Pattern::matches(std::string_view text) const {
   if (match == nullptr) throw std::bad_alloc();
   std::vector<ByteRange> found;
   for (std::size_t at = 0; at < text.size(); at = found.back().end) {
-    const int result = pcre2_match(code_.get(), pcre_bytes(text), text.size(), at,
-                                   PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, match.get(), nullptr);
+    const auto find = [&](std::uint32_t options) {
+      return pcre2_match(code_.get(), pcre_bytes(text), text.size(), at,
+                         options | PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, match.get(), nullptr);
+    };
+    int result = find(0);
+    // Compiled code has a small stack, and the interpreter has the heap.
+    if (result == PCRE2_ERROR_JIT_STACKLIMIT) result = find(PCRE2_NO_JIT);
     if (result == PCRE2_ERROR_NOMATCH) break;
     if (result < 0) throw Error("{}: its pattern fails on a text: {}", source_, pcre_message(result));
     const PCRE2_SIZE* ends = pcre2_get_ovector_pointer(match.get());

@@ -16,6 +16,11 @@ Pipeline::Pipeline(TokenizerSpec spec) : spec_(std::move(spec)), index_(spec_.pi
                                 : make_word_piece_model)(spec_, index_);
   add_tokens();
   post_processor_ = PostProcessor::of(rules.part("post_processor"), size());
+  if (!passes_segments()) {
+    for (auto* slots : {&post_processor_.single, &post_processor_.pair}) {
+      for (PostProcessor::Slot& slot : *slots) slot.segment = 0;
+    }
+  }
   mask_ = id(rules.text("settings/mask_token"));
   if (model_.unknown == no_label) model_.unknown = id(rules.text("settings/unk_token"));
 }

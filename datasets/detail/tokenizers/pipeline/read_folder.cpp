@@ -101,7 +101,7 @@ class TokenizerFolder {
   TokenizerSpec from_older_files() const {
     if (class_.family == Family::other) {
       throw Error(
-          R"py({0}: the file is missing; this writes it: python -c "import transformers as t; t.AutoTokenizer.from_pretrained('{1}').save_pretrained('{1}')")py",
+          R"py({0}: the file is missing; this writes it to the folder 'converted': python -c "import transformers as t; t.AutoTokenizer.from_pretrained('{1}').save_pretrained('converted')")py",
           file_in(folder_, "tokenizer.json"), folder_);
     }
     TokenizerSpec spec = class_.family == Family::bert ? from_list_of_pieces() : from_merges();
@@ -183,7 +183,18 @@ class TokenizerFolder {
     for (const char* role : special_roles) {
       if (const std::string piece = special_token(role).text("content"); !piece.empty()) kept[role] = piece;
     }
+    if (withholds_segments()) kept["model_input_names"] = Json::array({"input_ids", "attention_mask"});
     rules.root["settings"] = std::move(kept);
+  }
+
+  /// Whether the model has segments, but gets none from its tokeniser.
+  bool withholds_segments() const {
+    const JsonFile config = if_there("config.json");
+    const auto has_segments = [](std::string_view type) { return type == "bert" || type == "electra"; };
+    if (config.integer("type_vocab_size", has_segments(config.text("model_type")) ? 2 : 0) < 2) return false;
+    const Json& names = settings_.at("model_input_names");
+    if (names.is_null()) return !has_segments(class_.model_type);
+    return std::find(names.begin(), names.end(), "token_type_ids") == names.end();
   }
 
   /// Those that tokenizer.json lacks, in the order in which they get their ids.

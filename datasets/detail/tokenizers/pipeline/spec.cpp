@@ -90,10 +90,14 @@ Json TokenizerSpec::whole() const {
     }
   }
   if (model["type"] == "BPE") model["merges"] = Json::array();
+  const bool has_spaces =
+      std::ranges::any_of(merges, [&](std::int64_t id) { return pieces[id].find(' ') != std::string::npos; });
   for (std::size_t i = 0; i < merges.size(); i += 2) {
     const std::string& left = pieces[merges[i]];
     const std::string& right = pieces[merges[i + 1]];
-    model["merges"].push_back(Json::array({left, right}));
+    // `transformers` reads pairs only since 4.45, so they are kept for pieces that hold a space.
+    model["merges"].push_back(has_spaces ? Json::array({left, right})
+                                         : Json(fmt::format("{} {}", left, right)));
   }
   return file;
 }

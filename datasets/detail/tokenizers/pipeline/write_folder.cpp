@@ -39,9 +39,13 @@ Json write_whole_tokenizer(const std::string& folder, const detail::Pipeline& pi
     added.push_back(token.entry());
     (settings["added_tokens_decoder"][std::to_string(token.id)] = token.entry()).erase("id");
   }
-  if (reads_words && pipeline.spec().rules.text("pre_tokenizer/type") == "ByteLevel") {
-    settings["add_prefix_space"] = whole["pre_tokenizer"]["add_prefix_space"] = true;
+  if (const JsonFile& rules = pipeline.spec().rules; rules.text("pre_tokenizer/type") == "ByteLevel") {
+    settings["add_prefix_space"] = whole["pre_tokenizer"]["add_prefix_space"] =
+        reads_words || rules.flag("pre_tokenizer/add_prefix_space", true);
   }
+  // Only this class is in every version of `transformers`, and follows the file in all.
+  settings["tokenizer_class"] = "PreTrainedTokenizerFast";
+  settings["clean_up_tokenization_spaces"] = false;
   heed::detail::replace_file(file_in(folder, "tokenizer.json"), heed::detail::json_text(whole) + "\n");
   return settings;
 }
@@ -56,15 +60,14 @@ void PretrainedTokenizer::write(const std::string& folder,
                           : write_whole_tokenizer(folder, *pipeline_, options.reads_words);
   if (of_bert && of_bert->normalise) {  // BertTokenizer would replace this normaliser with its own
     settings = write_whole_tokenizer(folder, *pipeline_, false);
-    settings.update({{"tokenizer_class", "PreTrainedTokenizerFast"},
-                     {"unk_token", "[UNK]"},
-                     {"cls_token", "[CLS]"},
-                     {"sep_token", "[SEP]"},
-                     {"pad_token", "[PAD]"}});
+    settings.update(
+        {{"unk_token", "[UNK]"}, {"cls_token", "[CLS]"}, {"sep_token", "[SEP]"}, {"pad_token", "[PAD]"}});
   }
+  if (options.padding != no_label) settings["pad_token"] = (*this)[options.padding];
   settings["model_max_length"] = options.max_length;
-  settings["model_input_names"] = options.has_segments ? Json{"input_ids", "token_type_ids", "attention_mask"}
-                                                       : Json::array({"input_ids", "attention_mask"});
+  settings["model_input_names"] = options.has_segments && pipeline_->passes_segments()
+                                      ? Json{"input_ids", "token_type_ids", "attention_mask"}
+                                      : Json::array({"input_ids", "attention_mask"});
   heed::detail::replace_file(file_in(folder, "tokenizer_config.json"),
                              heed::detail::json_text(settings, 2) + "\n");
 }

@@ -15,14 +15,14 @@ using heed::detail::file_in;
 using heed::detail::JsonFile;
 using heed::detail::shown;
 
-/// Each pooling, and the switch that older folders name it by. Heed has the first four.
+/// Each pooling, and the switch that older folders name it by. Heed lacks the last.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 6> sentence_poolings{{
     {"mean", "pooling_mode_mean_tokens"},
     {"cls", "pooling_mode_cls_token"},
     {"max", "pooling_mode_max_tokens"},
     {"mean_sqrt_len_tokens", "pooling_mode_mean_sqrt_len_tokens"},
-    {"weightedmean", "pooling_mode_weightedmean_tokens"},
     {"lasttoken", "pooling_mode_lasttoken"},
+    {"weightedmean", "pooling_mode_weightedmean_tokens"},
 }};
 
 void read_pooling(const JsonFile& file, SentenceSettings& settings) {
@@ -33,13 +33,39 @@ void read_pooling(const JsonFile& file, SentenceSettings& settings) {
       modes += fmt::format("{}{}", modes.empty() ? "" : " and ", name);
   }
   const auto is_asked = [&](const auto& pooling) { return pooling.first == modes; };
-  if (std::any_of(sentence_poolings.begin(), sentence_poolings.begin() + 4, is_asked)) {
+  if (std::any_of(sentence_poolings.begin(), sentence_poolings.end() - 1, is_asked)) {
     settings.pooling = modes;
   } else {
     settings.unsupported = fmt::format(R"(its pooling is "{}")", shown(modes));
   }
   if (!file.flag("include_prompt", true) && !settings.prompt.empty())
     settings.unsupported = "its pooling leaves the prompt out";
+}
+
+/// The settings of the first module, whose file was once named after the family.
+JsonFile encoder_settings(const std::string& folder) {
+  for (const char* family :
+       {"bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet"}) {
+    JsonFile file = JsonFile::read_if_there(file_in(folder, fmt::format("sentence_{}_config.json", family)));
+    if (!file.root.empty()) return file;
+  }
+  return {file_in(folder, "sentence_bert_config.json")};
+}
+
+/// Each of these places overrides those before it.
+void read_truncation(const JsonFile& encoder, const JsonFile& tokenizer, SentenceSettings& settings) {
+  double length = encoder.real("max_seq_length", tokenizer.real("model_max_length", 1e9));
+  std::string side = tokenizer.text("truncation_side");
+  for (const std::string group : {"tokenizer_args/", "processor_kwargs/"}) {
+    length = encoder.real(group + "model_max_length", length);
+    side = encoder.text(group + "truncation_side", side);
+  }
+  length = encoder.real("processing_kwargs/text/max_length",
+                        encoder.real("processing_kwargs/common/max_length", length));
+  settings.max_length = static_cast<Index>(std::clamp(length, 0.0, 1e9));
+  settings.cuts_start = side == "left";
+  if (settings.max_length < 3)
+    throw Error(R"({}: "max_seq_length" is {}, which leaves no room for text)", encoder.name, length);
 }
 
 Archive classifier_in(const std::string& module, const SentenceSettings& settings) {
@@ -64,9 +90,14 @@ Archive classifier_in(const std::string& module, const SentenceSettings& setting
 
 SentenceSettings SentenceSettings::of(const Archive& checkpoint) {
   if (!are_in(checkpoint)) return {};
-  return {checkpoint.text("embedding/pooling"),       checkpoint.integer("embedding/normalizes") != 0,
-          checkpoint.integer("embedding/max_length"), checkpoint.integer("embedding/lower_case") != 0,
-          checkpoint.text("embedding/prompt"),        checkpoint.text("embedding/unsupported")};
+  SentenceSettings settings{
+      checkpoint.text("embedding/pooling"),       checkpoint.integer("embedding/normalizes") != 0,
+      checkpoint.integer("embedding/max_length"), checkpoint.integer("embedding/lower_case") != 0,
+      checkpoint.text("embedding/prompt"),        checkpoint.text("embedding/unsupported")};
+  if (checkpoint.contains("embedding/width")) settings.width = checkpoint.integer("embedding/width");
+  if (checkpoint.contains("embedding/prompts")) settings.prompts = checkpoint.text("embedding/prompts");
+  settings.cuts_start = checkpoint.contains("embedding/cuts_start");
+  return settings;
 }
 
 Archive read_sentence_folder(const std::string& folder) {
@@ -74,21 +105,25 @@ Archive read_sentence_folder(const std::string& folder) {
   if (!file_exists(list)) return {};
   const JsonFile modules =
       JsonFile::parse(list, R"({"modules": )" + heed::detail::read_small_file(list) + "}");
-  const JsonFile encoder = JsonFile::read_if_there(file_in(folder, "sentence_bert_config.json"));
+  const JsonFile encoder = encoder_settings(folder);
   const JsonFile whole = JsonFile::read_if_there(file_in(folder, "config_sentence_transformers.json"));
-  const double of_tokenizer =
-      JsonFile::read_if_there(file_in(folder, "tokenizer_config.json")).real("model_max_length", 1e9);
-  SentenceSettings settings{
-      .max_length = encoder.integer("max_seq_length", static_cast<Index>(std::clamp(of_tokenizer, 0.0, 1e9))),
-      .lower_case = encoder.flag("do_lower_case", false)};
-  if (settings.max_length < 3)
-    throw Error(R"({}: "max_seq_length" is {}, which leaves no room for text)", encoder.name,
-                settings.max_length);
+  SentenceSettings settings{.lower_case = encoder.flag("do_lower_case", false),
+                            .width = whole.integer("truncate_dim", 0)};
+  read_truncation(encoder, JsonFile::read_if_there(file_in(folder, "tokenizer_config.json")), settings);
+  for (const char* overrides : {"config_args", "config_kwargs"}) {
+    if (!encoder.at(overrides).empty()) settings.unsupported = fmt::format(R"(it has "{}")", overrides);
+  }
+  if (!whole.at("prompts").empty()) {
+    settings.prompts = heed::detail::json_text(nlohmann::json{
+        {"prompts", whole.at("prompts")}, {"default_prompt_name", whole.at("default_prompt_name")}});
+  }
+  bool has_pooling = false;
   if (const std::string name = whole.text("default_prompt_name"); !name.empty())
     settings.prompt = whole.needed_text("prompts/" + name);
   for (const JsonFile& module : modules.list("modules")) {
     const std::string type = module.needed_text("type");
     if (type.ends_with(".Pooling")) {
+      has_pooling = true;
       read_pooling(JsonFile::read(file_in(file_in(folder, module.needed_text("path")), "config.json")),
                    settings);
     } else if (type.ends_with(".Normalize")) {
@@ -100,7 +135,11 @@ Archive read_sentence_folder(const std::string& folder) {
       settings.unsupported = fmt::format("modules.json lists a {}", shown(type));
     }
   }
+  if (!has_pooling && settings.unsupported.empty()) settings.unsupported = "modules.json lists no Pooling";
   Archive checkpoint;
+  if (settings.width > 0) checkpoint.set("embedding/width", settings.width);
+  if (settings.cuts_start) checkpoint.set("embedding/cuts_start", Index{1});
+  if (!settings.prompts.empty()) checkpoint.set("embedding/prompts", settings.prompts);
   checkpoint.set("embedding/pooling", settings.pooling);
   checkpoint.set("embedding/normalizes", Index{settings.normalizes});
   checkpoint.set("embedding/max_length", settings.max_length);
@@ -146,11 +185,17 @@ void write_sentence_folder(const std::string& folder, const SentenceSettings& se
   for (const auto& [name, flag] : sentence_poolings) pooling[std::string(flag)] = name == settings.pooling;
   create_folder(file_in(folder, "1_Pooling"));
   write("1_Pooling/config.json", pooling);
-  write("sentence_bert_config.json",
-        {{"max_seq_length", settings.max_length}, {"do_lower_case", settings.lower_case}});
-  if (settings.prompt.empty()) return;
-  write("config_sentence_transformers.json",
-        {{"prompts", {{"default", settings.prompt}}}, {"default_prompt_name", "default"}});
+  nlohmann::json encoder{
+      {"max_seq_length", std::min(settings.max_length, model.integer("config/max_length"))},
+      {"do_lower_case", settings.lower_case}};
+  if (settings.cuts_start) encoder["tokenizer_args"]["truncation_side"] = "left";
+  write("sentence_bert_config.json", encoder);
+  nlohmann::json whole = nlohmann::json::object();
+  if (!settings.prompt.empty())
+    whole = {{"prompts", {{"default", settings.prompt}}}, {"default_prompt_name", "default"}};
+  if (!settings.prompts.empty()) whole = JsonFile::parse(model.source(), settings.prompts).root;
+  if (settings.width > 0) whole["truncate_dim"] = settings.width;
+  if (!whole.empty()) write("config_sentence_transformers.json", whole);
 }
 
 bool is_sentence_encoder(const Archive& checkpoint) {

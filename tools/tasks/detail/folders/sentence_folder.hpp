@@ -6,12 +6,15 @@
 namespace heed::tasks::detail {
 
 struct SentenceSettings {
-  std::string pooling = "mean";  // or "cls", "max", "mean_sqrt_len_tokens"
+  std::string pooling = "mean";  // or "cls", "max", "mean_sqrt_len_tokens", "lasttoken"
   bool normalizes = false;
   Index max_length = 0;  // in pieces, with the special tokens; a longer text is cut. 0 reads it whole
   bool lower_case = false;
   std::string prompt{};       // goes before each text
   std::string unsupported{};  // why Heed cannot give this folder's embeddings, if so
+  Index width = 0;            // if positive, only so many of the first numbers are kept
+  bool cuts_start = false;    // a text that is too long loses its start, not its end
+  std::string prompts{};      // as JSON, with the name of the default; only an export needs them
 
   /// Whether a checkpoint came from such a folder.
   static bool are_in(const Archive& checkpoint) { return checkpoint.contains("embedding"); }

@@ -17,8 +17,9 @@ std::vector<std::string> model_files_in(const std::string& folder) {
   constexpr std::array patterns{
       "model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors", "pytorch_model*.bin",
       "pytorch_model.bin.index.json", "tf_model.h5", "flax_model.msgpack", "rust_model.ot", "config.json",
-      "modules.json", "sentence_*_config.json", "config_sentence_transformers.json", "[0-9]_Pooling",
-      "[0-9]_Dense", "[0-9]_Normalize", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json",
+      "generation_config.json", "modules.json", "sentence_*_config.json", "config_sentence_transformers.json",
+      "[0-9]_Pooling", "[0-9]_Dense", "[0-9]_Normalize", "chat_template.jinja", "tokenizer.model",
+      "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json",
       "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model", "spiece.model"};
   // clang-format on
   std::vector<std::string> files;

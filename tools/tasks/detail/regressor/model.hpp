@@ -16,6 +16,7 @@ inline constexpr const char* regressor_name = "regressor";
 struct ValueScale {
   double mean = 0;
   double deviation = 1;
+  bool sigmoid = false;  // a published cross-encoder gives a probability instead
 
   explicit ValueScale(const Archive& description) {
     restore(fields(), description);
@@ -23,9 +24,15 @@ struct ValueScale {
       throw Error("config/value_mean or value_deviation is out of range");
   }
 
-  Fields fields() { return {{"value_mean", &mean}, {"value_deviation", &deviation}}; }
+  Fields fields() {
+    return {{"value_mean", &mean},
+            {"value_deviation", &deviation},
+            {"value_sigmoid", &sigmoid, ConfigField::omitted}};
+  }
 
-  double value(float logit) const { return mean + (deviation * logit); }
+  double value(float logit) const {
+    return sigmoid ? 1 / (1 + std::exp(-double{logit})) : mean + (deviation * logit);
+  }
   float logit(double value) const { return static_cast<float>((value - mean) / deviation); }
 };
 

@@ -6,6 +6,36 @@
 namespace heed::tasks::detail {
 namespace {
 
+/// The scale under which a published head goes on learning, as it does not say which it was trained for. That
+/// is its own, unless its answers are far from the examples' values, whose scale is `own`.
+ValueScale scale_for_published_head(const TrainingRun& run, Examples examples, const ValueScale& own) {
+  ValueScale scale(*run.parent());
+  const auto is_share = [](const datasets::TextExample& example) {
+    return example.value >= 0 && example.value <= 1;
+  };
+  if (scale.sigmoid ? std::ranges::all_of(examples, is_share) : examples.size() < 20) return scale;
+  std::vector<TextView> sample;
+  for (std::size_t i = 0; i < examples.size(); i += 1 + (examples.size() / 200))
+    sample.push_back({examples[i].text, examples[i].pair});
+  double mean = 0;
+  double squares = 0;
+  load_model<RegressorModel>(*run.parent())
+      ->predict_logits(sample, Input::raw, [&](std::size_t, std::span<float> logits) {
+        mean += logits[0] / static_cast<double>(sample.size());
+        squares += logits[0] * logits[0] / static_cast<double>(sample.size());
+      });
+  scale.sigmoid = false;
+  const double spread = std::sqrt(std::max(0.0, squares - (mean * mean)));
+  if (std::abs(mean - own.mean) < own.deviation && spread < 2 * own.deviation && 2 * spread > own.deviation)
+    return scale;
+  // A head that hardly tells these texts apart is not magnified.
+  if (own.deviation > 0) scale.deviation = own.deviation / std::max(spread, 0.1);
+  scale.mean = own.mean - (scale.deviation * mean);
+  run.note(fmt::format("{}: kept its head, and moved its answers to the scale of the training data",
+                       run.options().from));
+  return scale;
+}
+
 /// The scale of the examples' values; an update keeps its parent's. Throws unless the values are finite and
 /// differ, or if an update's are clearly on another scale.
 ValueScale scale_for(const TrainingRun& run, Examples examples) {
@@ -18,8 +48,12 @@ ValueScale scale_for(const TrainingRun& run, Examples examples) {
   own.deviation = std::sqrt(variance);
   if (!std::isfinite(variance)) throw Error("a value of the training data is not finite");
   if (run.is_fold()) return ValueScale(*run.stopped());
+  if (run.updates() && is_published(*run.parent()))
+    return run.stopped() != nullptr ? ValueScale(*run.stopped())
+                                    : scale_for_published_head(run, examples, own);
   if (run.updates()) {
     const ValueScale old(*run.parent());
+    if (old.sigmoid) return scale_for_published_head(run, examples, own);
     const double distance = std::hypot(own.mean - old.mean, own.deviation) / old.deviation;
     const bool is_narrow =
         count >= 20 && 3 * own.deviation < old.deviation && std::abs(own.mean - old.mean) > old.deviation;
@@ -96,7 +130,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
   const std::vector<float> of_linear_model = kept_linear_scores(run, texts.all());
   TextTraining training(run, texts, dev, TextTraining::Targets::examples, {texts_from_scratch});
   store(scale.fields(), training.description);
-  training.cross_validate(fit_regressor);
+  if (!scale.sigmoid) training.cross_validate(fit_regressor);
   RegressorModel model(training.description, run.parameters_options(training.hyperparameters));
 
   const auto target = [&](std::size_t i) { return scale.logit(texts.all()[i].value) - of_linear_model[i]; };
@@ -105,12 +139,15 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
     Tensor targets = Tensor::empty(logits.shape());
     std::ranges::transform(numbers, targets.mutable_data(), target);
     const Tensor own = model.output.loss(logits, {.values = targets});
-    return own.defined() ? own : squared_error(logits, targets);
+    if (own.defined()) return own;
+    return scale.sigmoid ? binary_cross_entropy(logits, clamp(targets, 0, 1))
+                         : squared_error(logits, targets);
   };
   std::function<void(std::size_t, SvmProblem&)> add_value;
   if (!run.is_small_update())
     add_value = [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); };
   training.set_objective(model, loss, add_value, [&](Archive& best) {
+    if (scale.sigmoid) return;  // its loss calibrates it
     const auto defaults = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
     const auto [of_network, of_linear, offset] =
         mixture_of(training.held_out_answers(model), model.head, defaults);

@@ -77,6 +77,21 @@ Factors fit_span_calibration(const TagHead& head, const std::vector<DevAnswer>& 
   return calibrate(rows, {1, 0.3}, 1, no_progress);
 }
 
+/// The share of the words whose tag is not their likeliest one, as the search keeps spans well-formed.
+double share_changed_by_search(const TagHead& head, const std::vector<DevAnswer>& answers) {
+  double changed = 0;
+  double words = 0;
+  for (const DevAnswer& answer : answers) {
+    const DecodedTags decoded = head.best_tags(answer.logits);
+    for (auto row = answer.logits.begin(); const Id tag : decoded.tags) {
+      changed += std::max_element(row, row + head.labels.size()) - row != tag ? 1 : 0;
+      row += head.labels.size();
+      ++words;
+    }
+  }
+  return changed / std::max(words, 1.0);
+}
+
 }  // namespace
 
 void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, const OnProgress& progress,
@@ -94,6 +109,7 @@ void calibrate_tagger(TaggerModel& model, const datasets::PackedSentences& dev, 
   }
   store(Temperature(head.temperature).fields(), checkpoint);
   if (!model.has_spans) return;
+  checkpoint.set("history/changed_by_search", share_changed_by_search(head, answers));
   const auto [sharpness, doubt] = fit_span_calibration(head, answers);
   model.config = {model.config.scheme, static_cast<float>(sharpness), static_cast<float>(doubt)};
   store(model.config.fields(), checkpoint);

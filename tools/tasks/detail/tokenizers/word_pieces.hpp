@@ -6,10 +6,10 @@
 
 namespace heed::tasks::detail {
 
-/// The word pieces of a pre-trained encoder.
+/// The word pieces of a pre-trained model.
 class WordPieces final : public WordTokenizer {
  public:
-  /// Without `rules`, as for a published model, words are what BERT's own tokeniser takes for words.
+  /// Without `rules`, as for a published model, a text is tokenised whole, as `transformers` does it.
   WordPieces(datasets::PretrainedTokenizer pieces, const std::optional<datasets::Tokenizer>& rules)
       : WordTokenizer(rules ? *rules : datasets::Tokenizer()),
         pieces_(std::move(pieces)),
@@ -24,7 +24,12 @@ class WordPieces final : public WordTokenizer {
   Id size() const override { return pieces_.size(); }
 
   Encoding split(std::string_view text, Input input) const override {
-    return encode_words(has_rules_ || input != Input::raw ? rules(input)(text).surface : pieces_.words(text));
+    if (has_rules_ || input != Input::raw) return encode_words(rules(input)(text).surface);
+    auto [ids, words, first_rows] = pieces_.encode_and_group(text);
+    Encoding result = spelled(std::move(ids));
+    result.words = std::move(words);
+    result.first_rows = std::move(first_rows);
+    return result;
   }
 
   Encoding encode_words(std::vector<std::string> words) const override {

@@ -22,6 +22,13 @@ void copy_named_rows(const Tensor& source, const datasets::Vocabulary& source_na
   }
 }
 
+/// Whether a published head with one output, such as a cross-encoder's, starts a classifier of 0 and 1.
+bool scores_yes_or_no(const Archive& base, const Archive& description) {
+  return is_published(base) && base.text("task") == "regressor" && description.text("task") == "classifier" &&
+         list_in(description, "labels") == std::vector<std::string>{"0", "1"} &&
+         restored<PretrainedConfig>(description).pooling.empty();
+}
+
 }  // namespace
 
 void copy_weights(const Archive& base, const Archive& description, bool replaces_labels, LabelRows named_rows,
@@ -33,6 +40,13 @@ void copy_weights(const Archive& base, const Archive& description, bool replaces
       restored<PretrainedConfig>(base).pooling != restored<PretrainedConfig>(description).pooling;
   if (base.text("task") != description.text("task") || reads_other_vectors || replaces_labels) {
     for (const char* head : {"head", "own_head"}) weights.erase(head);
+  }
+  if (!replaces_labels && scores_yes_or_no(base, description)) {
+    for (const std::string path : {"head/weight", "head/bias"}) {
+      const Tensor half = base.tensor("parameters/" + path) / 2;
+      weights.set(path, concatenate({-half, half}, 0));
+    }
+    named_rows.erase("head");
   }
   heed::detail::require_same_layers(base, weights, parameters);
   for (const Parameter& parameter : parameters.all()) {

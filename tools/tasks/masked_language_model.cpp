@@ -2,6 +2,7 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/indices.hpp>
+#include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
 #include <heed/tasks/model_files.hpp>
 

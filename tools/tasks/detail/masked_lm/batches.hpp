@@ -1,11 +1,21 @@
 #pragma once
 
-#include <heed/core/random.hpp>
-#include <heed/datasets/pretrained_tokenizer.hpp>
-#include <heed/tasks/detail/masked_lm/piece_spool.hpp>
-#include <vector>
+#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
+#include <heed/tasks/detail/plain_text/spooled_batches.hpp>
+#include <heed/tasks/detail/plain_text/text_lines.hpp>
 
 namespace heed::tasks::detail {
+
+struct SpooledText {
+  PieceSpool kept;
+  PieceSpool held_out;
+  std::vector<Index> counts;  // of each piece in `kept`
+};
+
+/// Tokenises the lines into sequences that fit the BERT's window, and holds out a `share` of the lines. That
+/// goes by their text, so a repeated line is always on one side. Throws if no piece is left to guess.
+SpooledText spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder = {},
+                        double share = 0, std::uint64_t seed = 1);
 
 struct MaskedBatch {
   Ids ids;  // each sequence from [CLS] to [SEP], with some pieces hidden
@@ -20,45 +30,22 @@ struct MaskingOptions {
   Index batch_tokens = 1024;  // on average
   float rate = 0.15F;
   std::uint64_t seed = 1;
-  /// How many pages are in memory at once.
-  Index shard_pages = 64;
+  Index shard_pages = 64;  // see ShufflingOptions
 };
 
-/// A source for optim::train, in bounded memory. Each epoch shuffles the pages of a spool into shards, and
-/// then the sequences of each shard into batches. Any batch can be computed directly, so a run resumes
-/// without reading the earlier ones. The spool must outlive it, and only one thread may use it.
+/// A source for optim::train. The spool must outlive it, and only one thread may use it.
 class MaskedBatches {
  public:
   MaskedBatches(const PieceSpool& spool, datasets::PretrainedTokenizer pieces, const MaskingOptions& options);
 
-  Index count(Index epoch) const;
+  Index count(Index epoch) const { return sequences_.count(epoch); }
   MaskedBatch batch(Index epoch, Index i, int rank = 0, int ranks = 1) const;
-  std::uint64_t fingerprint() const;
+  std::uint64_t fingerprint() const { return sequences_.fingerprint(rate_); }
 
  private:
-  /// The order of an epoch.
-  struct Plan {
-    Index epoch = -1;
-    std::vector<std::vector<PieceSpool::Page>> shards;
-    std::vector<Index> first_batches;  // of each shard, and then their total
-  };
-  struct Shard {
-    Index number = -1;
-    std::vector<Id> ids;
-    Lengths lengths;
-    std::vector<Index> names;  // each sequence's number in the spool
-    std::vector<Index> order;
-  };
-
-  Random draws(std::string_view purpose, Index epoch) const;
-  void plan(Index epoch) const;
-  void load_shard(Index number) const;
-
-  const PieceSpool& spool_;
+  SpooledBatches sequences_;
   datasets::PretrainedTokenizer pieces_;
-  MaskingOptions options_;
-  mutable Plan plan_;
-  mutable Shard shard_;
+  float rate_;
 };
 
 }  // namespace heed::tasks::detail

@@ -2,7 +2,7 @@
 
 #include <heed/nn/bert.hpp>
 #include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
-#include <heed/tasks/detail/masked_lm/piece_spool.hpp>
+#include <heed/tasks/detail/plain_text/piece_spool.hpp>
 #include <heed/tasks/detail/progress.hpp>
 #include <heed/tasks/detail/task_model.hpp>
 #include <heed/tasks/masked_language_model.hpp>

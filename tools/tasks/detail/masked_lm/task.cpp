@@ -1,38 +1,10 @@
 #include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
-#include <heed/tasks/detail/masked_lm/text_files.hpp>
-#include <unordered_map>
+#include <heed/tasks/detail/plain_text/text_files.hpp>
 
 namespace heed::tasks::detail {
 namespace {
-
-/// Reads every text once, to say what it is and to find its faults before any long work.
-void survey_texts(const Request& request) {
-  for (const std::string& path : {request.data.file, request.dev.file, request.test.file}) {
-    refuse_pipe(path);
-    check_outside(path, request.training.out);
-    check_outside(path, request.command.page);
-  }
-  // Lines go by their hashes, and only those to score are kept: the training text may be larger than memory.
-  const std::hash<std::string> hash;
-  std::unordered_map<std::size_t, bool> is_learned;
-  const auto lines_to_score = [&](const std::string& path) {
-    std::vector<std::size_t> lines;
-    if (!path.empty())
-      survey_text(request, path, [&](const std::string& line) { lines.push_back(hash(line)); });
-    for (const std::size_t line : lines) is_learned[line] = false;
-    return lines;
-  };
-  const auto dev = lines_to_score(request.dev.file);
-  const auto test = lines_to_score(request.test.file);
-  survey_text(request, request.data.file, [&](const std::string& line) {
-    if (const auto found = is_learned.find(hash(line)); found != is_learned.end()) found->second = true;
-  });
-  const auto learned = [&](std::size_t line) { return is_learned.at(line); };
-  warn_of_overlap(request.training, "dev", dev.size(), std::ranges::count_if(dev, learned));
-  warn_of_overlap(request.training, "test", test.size(), std::ranges::count_if(test, learned));
-}
 
 /// Like "cat 0.6100 dog 0.2000 | sat 0.9000 lay 0.0400" for two masks.
 std::string guesses_as_text(const Filling& filling) {
@@ -64,10 +36,7 @@ class MaskedLmTask final : public BuiltInTask {
                 {"--cased", "train", "Keep capitals in a new vocabulary"}};
   }
 
-  void read(const Request& request) const override {
-    read_text(request, request.data.file,
-              [&](const std::string& line) { write(request, json_line({{"text", line}})); });
-  }
+  void read(const Request& request) const override { write_text_as_json(request); }
 
   Training train(const Request& request) const override {
     MaskedLmOptions masking{.cased = is_on(request, "--cased"), .encoding = request.reading.encoding};
@@ -89,11 +58,8 @@ class MaskedLmTask final : public BuiltInTask {
   }
 
   Report evaluate(Archive checkpoint, Request request) const override {
-    const std::string& path = request.data.file;
-    check_outside(path, request.command.page);
-    if (!is_pipe(path)) survey_text(request, path, [](const std::string&) {});
     return MaskedLanguageModel(std::exchange(checkpoint, {}))
-        .evaluate(text_files(path), request.reading.encoding);
+        .evaluate(files_to_score(request), request.reading.encoding);
   }
 
   void predict(Archive checkpoint, Request request) const override {

@@ -1,10 +1,7 @@
 #include <cmath>
-#include <filesystem>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/tasks/detail/masked_lm/batches.hpp>
 #include <heed/tasks/detail/masked_lm/model.hpp>
-#include <heed/tasks/detail/masked_lm/text_files.hpp>
-#include <heed/tasks/detail/privacy/rare_words.hpp>
 #include <heed/tasks/detail/training/training_run.hpp>
 
 namespace heed::tasks::detail {
@@ -40,23 +37,6 @@ void check_pretraining_options(const TrainOptions& options, const MaskedLmOption
   }
 }
 
-struct TextSurvey {
-  Index bytes = 0;
-  std::uint64_t fingerprint = fnv1a("");
-};
-
-TextSurvey survey_of(const std::vector<std::string>& files, const std::string& encoding) {
-  std::ranges::for_each(files, refuse_pipe);
-  TextLines lines(files, encoding);
-  TextSurvey survey;
-  for (std::string line; lines.next(line);) {
-    if (line.find_first_not_of(" \t") != std::string::npos) survey.bytes += std::ssize(line);
-    survey.fingerprint = fnv1a("\n", fnv1a(line, survey.fingerprint));
-  }
-  if (survey.bytes == 0) throw Error("{}: there is no text to learn from", lines.name());
-  return survey;
-}
-
 datasets::PretrainedTokenizer choose_pieces(const std::function<TextLines()>& read, Index bytes,
                                             const TrainOptions& options, bool cased, const Archive* stopped) {
   if (stopped != nullptr && (!options.subwords || !stopped->contains("origin"))) {
@@ -66,16 +46,8 @@ datasets::PretrainedTokenizer choose_pieces(const std::function<TextLines()>& re
   const int default_size =
       static_cast<int>(std::clamp(4 * std::sqrt(static_cast<double>(bytes)), 4000.0, 30'000.0));
   const int size = options.subwords.value_or(default_size);
-  using datasets::detail::normal_form;
-  RareWords rare;
-  TextLines first = read();
-  for (std::string line; first.next(line);) rare.count(normal_form(line));
-  TextLines again = read();
-  const auto next = [&](std::string& line) {
-    if (!again.next(line)) return false;
-    line = rare.cut(normal_form(line), size);
-    return true;
-  };
+  const auto next = lines_for_vocabulary(
+      read, size, [](std::string_view line) { return datasets::detail::normal_form(line); });
   // BERT's way of stripping accents would take the vowels out of Hindi and the tones out of Thai.
   return datasets::PretrainedTokenizer::learn(
       next, size, {.lower_case = !cased, .strip_accents = false, .normalise = true});
@@ -128,9 +100,7 @@ std::shared_ptr<const MaskedModel> pretrain(const std::vector<std::string>& file
   bert.window = static_cast<int>(bert.options.max_length);
   bert = run.resolve(bert);
 
-  // The text is kept beside the model, since the folder for temporary files may lie in memory.
-  const std::string folder =
-      options.out.empty() ? "" : std::filesystem::absolute(options.out).parent_path().string();
+  const std::string folder = spool_folder(options.out);
   const double share =
       dev.empty() ? std::min(held_out_share, most_held_out_bytes / static_cast<double>(bytes)) : 0;
   SpooledText text = spool_lines(lines(), bert, folder, share, run.began_in_0_2() ? options.seed : 1);

@@ -2,8 +2,6 @@
 
 #include <cstdio>
 #include <heed/core/ids.hpp>
-#include <heed/datasets/lines.hpp>
-#include <heed/tasks/detail/backbones/pretrained/pretrained.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -44,32 +42,7 @@ class PieceSpool {
   std::uint64_t fingerprint_ = 0;
 };
 
-/// The lines of several files, one file after another.
-class TextLines {
- public:
-  TextLines(std::vector<std::string> files, std::string encoding)
-      : files_(std::move(files)), encoding_(std::move(encoding)) {}
-
-  bool next(std::string& line);
-  /// The files, for a message.
-  std::string name() const;
-
- private:
-  std::vector<std::string> files_;
-  std::string encoding_;
-  std::size_t opened_ = 0;
-  std::optional<datasets::LineReader> reader_;
-};
-
-struct SpooledText {
-  PieceSpool kept;
-  PieceSpool held_out;
-  std::vector<Index> counts;  // of each piece in `kept`
-};
-
-/// Tokenises the lines into sequences that fit the BERT's window, and holds out a `share` of the lines. That
-/// goes by their text, so a repeated line is always on one side. Throws if no piece is left to guess.
-SpooledText spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder = {},
-                        double share = 0, std::uint64_t seed = 1);
+/// Where a run keeps its text: beside the model, since the folder for temporary files may lie in memory.
+std::string spool_folder(const std::string& model);
 
 }  // namespace heed::tasks::detail

@@ -2,21 +2,14 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <heed/tasks/detail/masked_lm/piece_spool.hpp>
+#include <filesystem>
+#include <heed/core/error.hpp>
+#include <heed/core/random.hpp>
+#include <heed/tasks/detail/plain_text/piece_spool.hpp>
 #include <system_error>
 
 namespace heed::tasks::detail {
 namespace {
-
-/// Adds a text's ids in windows, but for those that have nothing to guess.
-void spool_text(std::span<const Id> ids, const BertConfig& bert, PieceSpool& spool) {
-  for (const datasets::detail::Window& window :
-       datasets::detail::windows(std::ssize(ids), bert.window - bert.special_tokens())) {
-    const auto part = ids.subspan(window.begin, window.end - window.begin);
-    if (!std::ranges::all_of(part, [&](Id id) { return bert.pieces.is_special(id); }))
-      spool.add(bert.pieces.with_marks(part).ids);
-  }
-}
 
 /// Null if the folder does not allow one.
 std::FILE* nameless_file_in(const std::string& folder) {
@@ -73,31 +66,8 @@ void PieceSpool::fail() const {
               std::generic_category().message(errno));
 }
 
-bool TextLines::next(std::string& line) {
-  while (!reader_ || !reader_->next(line)) {
-    if (opened_ == files_.size()) return false;
-    reader_.emplace(files_[opened_++], encoding_);
-  }
-  return true;
-}
-
-std::string TextLines::name() const {
-  if (files_.empty()) return "masked-lm";
-  return files_.size() == 1 ? files_[0] : fmt::format("{} and {} more", files_[0], files_.size() - 1);
-}
-
-SpooledText spool_lines(TextLines lines, const BertConfig& bert, const std::string& folder, double share,
-                        std::uint64_t seed) {
-  SpooledText text{PieceSpool(folder), PieceSpool(folder), std::vector<Index>(bert.options.vocabulary_size)};
-  for (std::string line; lines.next(line);) {
-    const std::vector<Id> ids = bert.pieces.encode(line);
-    const bool held_out = text.kept.size() > 0 && Random(seed).fork(fnv1a(line)).uniform() < share;
-    spool_text(ids, bert, held_out ? text.held_out : text.kept);
-    for (const Id id : ids) text.counts[id] += held_out ? 0 : 1;
-  }
-  if (text.kept.size() == 0)
-    throw Error("{}: there is no text that the model's vocabulary can spell", lines.name());
-  return text;
+std::string spool_folder(const std::string& model) {
+  return model.empty() ? "" : std::filesystem::absolute(model).parent_path().string();
 }
 
 }  // namespace heed::tasks::detail

@@ -98,6 +98,10 @@ class PretrainedTokenizer final : public detail::PretrainedTokenizerBase {
   static PretrainedTokenizer learn(const std::function<bool(std::string& text)>& next, Index size,
                                    const detail::WordPieceOptions& options = {});
 
+  /// The same for GPT-2's byte-level BPE, which can spell any text and give it back. Piece 0 ends a text.
+  /// Throws if `size` is below 257.
+  static PretrainedTokenizer learn_byte_pairs(const std::function<bool(std::string& text)>& next, Index size);
+
   /// From a Hugging Face folder: tokenizer.json or the older files, and tokenizer_config.json. Throws, naming
   /// the file and the field, if one is missing or damaged, or has a part that Heed does not know.
   static PretrainedTokenizer read(const std::string& folder);

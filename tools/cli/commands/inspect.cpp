@@ -206,8 +206,8 @@ Table summary_table(const Json& report) {
   if (summary.contains("dev_score") && summary["dev_score"].is_number()) {
     const std::string metric = text_of(summary.value("dev_metric", Json()));
     const auto score = summary["dev_score"].get<double>();
-    const std::string value = metric == "BLEU"                ? fmt::format("{:.2f}", score)
-                              : metric.starts_with("Pearson") ? fmt::format("{:.4f}", score)
+    const std::string value = metric == "BLEU" || metric == "perplexity" ? fmt::format("{:.2f}", score)
+                              : metric.starts_with("Pearson")            ? fmt::format("{:.4f}", score)
                                                               : fmt::format("{:.2f}%", 100 * score);
     table.push_back(
         {"dev score", fmt::format("{} {}{}", metric, value,

@@ -13,7 +13,8 @@ namespace heed::tasks::detail {
   TASK(multi_label) \
   TASK(regressor) \
   TASK(translator) \
-  TASK(masked_lm)
+  TASK(masked_lm) \
+  TASK(language_model)
 // clang-format on
 
 #define HEED_DECLARE_TASK(name) const BuiltInTask& name##_task();

@@ -160,6 +160,7 @@ const std::vector<OpCase>& op_cases() {
     {OP(linear(a, b, {}, {.activation = Activation::gelu})), {odd, {19, 7}}},
     {OP(linear(a, b, c, {.activation = Activation::gelu})), {{13, 531}, {19, 531}, {19}}, {-0.3F, 0.3F}},
     {OP(linear(a, b, c, {.activation = Activation::silu})), {odd, {19, 7}, {19}}},
+    {OP(linear(a, b, c, {.activation = Activation::gelu_tanh})), {odd, {19, 7}, {19}}},
     {OP(linear(a, b, c, {.dropout = 0.3F})), {odd, {19, 7}, {19}}},
     {OP(linear(a, b, c, {.residual = d})), {odd, {19, 7}, {19}, {3, 19}}},
     {OP(linear(a, b, c, {.activation = Activation::relu, .residual = d})), {odd, {19, 7}, {19}, {3, 19}}},
@@ -282,6 +283,7 @@ const std::vector<OpCase>& op_cases() {
     {OP(pool(a, {0, 5, 0, 1}, Pooling::sum)), {{6, 5}}},
     {OP(pool(a, {0, 5, 0, 1}, Pooling::max)), {{6, 5}}, negative},
     {OP(pool(a, {0, 5, 0, 1, 0}, Pooling::first)), {{6, 5}}},
+    {OP(pool(a, {0, 5, 0, 1, 0}, Pooling::last)), {{6, 5}}},
     {OP(pool(a, staircase(40))), {{780, 37}}},
     {OP(pool(a, staircase(40), Pooling::max)), {{780, 37}}},
     {OP(pool(a, {})), {nothing}},
@@ -337,6 +339,7 @@ const std::vector<OpCase>& op_cases() {
     {OP(cross_attention_weights(a, b, {4}, {3}, {.weighting = Weighting::relu, .bias = c})[0]), {{4, 3}, {3, 3}, {4, 3}}},
     {OP(rotate_positions(a, {5, 0, 2})), {{7, 6}}},
     {OP(rotate_positions(a, staircase(20), {3, 100, 1000})), {{190, 24}}},
+    {OP(rotate_positions(a, {3, 1}, {.heads = 2, .positions = {7, 8, 9, 2}, .columns = 36})), {{4, 41}}},
     {OP(rotate_positions(a, {})), {{0, 4}}},
 
     {OP(cross_entropy(a, {6, 0, 3})), {odd}},

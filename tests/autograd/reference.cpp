@@ -230,6 +230,9 @@ Array linear(const Array& x, const Array& weight, const Array& bias, const Epilo
   if (options.activation == Activation::relu) y = relu(y);
   if (options.activation == Activation::gelu) y = gelu(y);
   if (options.activation == Activation::silu) y = silu(y);
+  for (double& value :
+       std::span(y.values).first(options.activation == Activation::gelu_tanh ? y.values.size() : 0))
+    value *= (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (value + (0.044715 * std::pow(value, 3))))) / 2;
   y = dropout(y, options.dropout);
   return options.residual.size() > 0 ? y + options.residual : y;
 }
@@ -411,6 +414,8 @@ Array pool(const Array& x, const Lengths& lengths, Pooling pooling) {
   for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
     Array rows = rows_of(x, lengths, sequence);
     if (pooling == Pooling::first && lengths[sequence] > 0) rows = slice(rows, 0, 0, 1);
+    if (pooling == Pooling::last && lengths[sequence] > 0)
+      rows = slice(rows, 0, lengths[sequence] - 1, lengths[sequence]);
     pooled.push_back(pooling == Pooling::mean  ? mean(rows, 0, KeepAxis::yes)
                      : pooling == Pooling::max ? max(rows, 0, KeepAxis::yes)
                                                : sum(rows, 0, KeepAxis::yes));
@@ -464,14 +469,18 @@ Array attention(const Array& q, const Array& k, const Array& v, const Lengths& l
 
 Array rotate_positions(const Array& x, const Lengths& lengths, const RotaryOptions& options) {
   const Index width = x.shape[1];
-  const Index half = width / options.heads / 2;
+  const Index columns = options.columns > 0 ? options.columns : width;
+  const Index half = columns / options.heads / 2;
   Array y = x;
   for (Index sequence = 0; sequence < lengths.size(); ++sequence) {
     for (Index place = 0; place < lengths[sequence]; ++place) {
-      for (Index pair = 0; pair < width / 2; ++pair) {
+      for (Index pair = 0; pair < columns / 2; ++pair) {
         const Index i = pair % half;
         const Index at = ((lengths.start(sequence) + place) * width) + (pair / half * 2 * half) + i;
-        const double angle = static_cast<double>(options.first_position + place) /
+        const Index position = options.positions.size() > 0
+                                   ? options.positions[lengths.start(sequence) + place]
+                                   : options.first_position + place;
+        const double angle = static_cast<double>(position) /
                              std::pow(options.base, static_cast<double>(i) / static_cast<double>(half));
         const auto point = std::complex(x.values[at], x.values[at + half]) * std::polar(1.0, angle);
         y.values[at] = point.real();

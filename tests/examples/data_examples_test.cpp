@@ -7,6 +7,7 @@
 #include <support/support.hpp>
 #include <support/wav.hpp>
 
+#include "support/published.hpp"
 #include "support/tiny_bert.hpp"
 
 BOOST_AUTO_TEST_SUITE(data_examples)
@@ -83,6 +84,21 @@ BOOST_FIXTURE_TEST_CASE(language_model_learns_a_text_that_repeats, Workplace) {
   for (int i = 0; i < 130; ++i) text += "to be, ör not\n";
   folder.write("sets/tinyshakespeare/input.txt", text);
   BOOST_TEST(figure("language_model") < 1);  // counting letters gives 2.1
+}
+
+BOOST_FIXTURE_TEST_CASE(fine_tune_gpt2_lowers_the_loss, Workplace) {
+  // The tiny model has fewer positions than the example needs, and one with rotary positions can get more.
+  const Published tiny;
+  const std::string model = tiny.edited(Published::folder("llama-language-model"), "config.json",
+                                        R"({"max_position_embeddings": 128})");
+  std::string text;
+  for (int i = 0; i < 100; ++i) text += "to be\n";
+  const Outcome outcome = start("fine_tune_gpt2", folder.write("text.txt", text) + " " + model);
+  BOOST_TEST_REQUIRE(outcome.status == 0, outcome.err);
+  const auto loss_at = [&](const std::string& step) {
+    return std::stod(outcome.out.substr(outcome.out.find(step) + step.size()));
+  };
+  BOOST_TEST(loss_at("step 30: loss ") < loss_at("step 1: loss ") - 0.1);
 }
 
 BOOST_FIXTURE_TEST_CASE(why_attention_shows_that_only_context_tells_a_saw_from_saw, Workplace) {

@@ -34,6 +34,25 @@ BOOST_AUTO_TEST_CASE(steps_with_a_cache_give_the_rows_of_a_whole_pass) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(cached_sequences_may_differ_in_length_and_start_again) {
+  Parameters parameters;
+  const nn::Encoder model(parameters.root(), {.width = 16, .causal = true, .rotary = true, .bias = false});
+  const Tensor x = Random(1).normal({40, 16});
+  const Tensor whole = model(x, {40});
+  nn::EncoderCache cache;
+  // Every sequence is a start of the same one.
+  const auto check = [&](const Ids& rows, const Lengths& lengths) {
+    BOOST_TEST((cache.positions(lengths) == rows));
+    BOOST_TEST(close(model.step(gather(x, 0, rows), lengths, cache), gather(whole, 0, rows), 1e-4F));
+  };
+  check({0, 1, 2, 0}, {3, 1});
+  for (Id i = 0; i < 20; ++i) check({3 + i, 1 + i}, {1, 1});
+  cache.select({1, 0, 1});
+  cache.clear(1);
+  check({21, 22, 0, 1}, {2, 2, 0});
+  check({23, 2, 21}, {1, 1, 1});
+}
+
 BOOST_AUTO_TEST_CASE(a_model_that_looks_ahead_cannot_step) {
   Parameters parameters;
   const nn::Encoder model(parameters.root(), {.width = 8});

@@ -146,8 +146,8 @@ BOOST_FIXTURE_TEST_CASE(fetch_data_keeps_nothing_of_a_bad_model, ToyHub) {
   BOOST_TEST(contains(fetch().err, "SHA-256 differs"));
   replies[at + "tokenizer_config.json"] = "HTTP/1.0 503 Busy\r\n\r\n";
   BOOST_TEST(contains(fetch().err, "503"));
-  replies[at + "config.json"] = LoopbackServer::file(R"({"model_type": "gpt2"})");
-  BOOST_TEST(contains(fetch().err, "is not a BERT"));
+  replies[at + "config.json"] = LoopbackServer::file(R"({"model_type": "t5"})");
+  BOOST_TEST(contains(fetch().err, "is of no family"));
   BOOST_TEST(fs::is_empty(folder / "models"));
 }
 

@@ -45,7 +45,7 @@ BOOST_AUTO_TEST_CASE(hidden_states_and_classes_match_the_reference) {
   const BertReference reference{sorter};
   BOOST_TEST(close(bert(sentence, {6}), tensor_of(reference.hidden(sentence))));
   BOOST_TEST(close(bert(sentence, {6}, {0, 0, 0, 0, 1, 1}), tensor_of(reference.hidden(sentence, 4))));
-  BOOST_TEST(close(head(pooler(bert({2, 9, 3, 2, 3}, {3, 2}), {3, 2})),
+  BOOST_TEST(close(head(pooler(pool(bert({2, 9, 3, 2, 3}, {3, 2}), {3, 2}, Pooling::first))),
                    tensor_of({reference.classes({2, 9, 3}), reference.classes({2, 3})})));
   BOOST_TEST(contains(error_of([&] { bert(std::vector<Id>(33), {33}); }), "33 tokens"));
   BOOST_TEST(contains(error_of([&] { bert(sentence, {6}, {0}); }), "segment ids"));
@@ -122,9 +122,9 @@ BOOST_AUTO_TEST_CASE(a_folder_that_does_not_fit_says_why) {
   }
   filler.write(folder.path());
   const std::vector<std::array<std::string, 3>> changes{
-      {R"("bert")", R"("gpt2")",
-       R"(config.json: the architecture is "gpt2", and only these are supported: bert, )"},
-      {R"("gelu")", R"("silu")", "the activation is"},
+      {R"("bert")", R"("t5")",
+       R"(config.json: the architecture is "t5", and only these are supported: bert, )"},
+      {R"("gelu")", R"("mish")", "the activation is"},
       {"{", R"({"position_embedding_type": "relative_key",)", "relative_key"},
       {"{", "", "config.json: it is damaged"},
       {R"(size": 16)", R"(size": "16")", "not an integer"},

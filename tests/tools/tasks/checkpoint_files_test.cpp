@@ -160,6 +160,12 @@ BOOST_AUTO_TEST_CASE(models_that_normalise_still_predict_the_same) {
     check_predicts_as_recorded(fixture(folder + name + ".h5"), folder + name, 1e-4, folder);
 }
 
+BOOST_AUTO_TEST_CASE(models_of_the_newer_families_still_predict_the_same) {
+  for (const std::string name : {"language-model", "modernbert-classifier", "gpt2-tagger"})
+    check_predicts_as_recorded(fixture("../newer-families/" + name + ".h5"), "../newer-families/" + name,
+                               1e-4, "../normalising/");
+}
+
 // Where another CPU rounds a float32 input otherwise, its int8 number may differ by a whole step.
 BOOST_AUTO_TEST_CASE(models_of_format_2_still_predict_the_same) {
   for (const std::string name : {"../format-2/linear-classifier", "../format-2/bert-classifier"}) {

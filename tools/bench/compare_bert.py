@@ -1,11 +1,13 @@
-"""Checks Heed's encoders against `transformers`. Needs HEED_DATA.
+"""Checks Heed's published families against `transformers`. Needs HEED_DATA.
 
 ids FOLDER...        the ids of every line of the text sets and of awkward text, beside those of `tokenizers`
 speed FOLDER...      the time to load the tokeniser, and to encode those lines on one thread
-predict FOLDER...    what `heed predict` or `heed embed` says; the latter needs sentence-transformers
+predict FOLDER...    what `heed predict` or `heed embed` says, and a decoder's perplexity; `embed` needs
+                     sentence-transformers
 hidden FOLDER...     the last hidden states of 32 sentences and of one text of 512 pieces
 gradients FOLDER...  every parameter's gradient, on the same texts
-export MODEL...      the predictions of `heed predict`, and of the folder that `heed export` writes
+export MODEL...      the predictions of `heed predict`, and of the folder that `heed export` writes; this
+                     runs under `transformers` 4.44 and later
 """
 
 import argparse
@@ -26,6 +28,7 @@ from common import CHECKOUT, command_line, conllu_sentences, data_folder, lines_
 from safetensors.torch import load_file
 
 TOLERANCE = 1e-4
+HIDDEN_TOLERANCE = 1e-3  # the newer families have activations in the hundreds
 TEXT_SETS = [
     "sst",
     "waimai",
@@ -146,7 +149,7 @@ def compare_hidden(folder: Path, work: Path, options: argparse.Namespace) -> Res
     ours = load_file(work / "hidden")["hidden"]
     gaps = [float(each.abs().max()) for each in (ours - exact, ours - rounded, rounded - exact)]
     found = "{:.1e} from float64 and {:.1e} from float32, which are {:.1e} apart".format(*gaps)
-    return f"over {len(ids):,} pieces, at most {found}", gaps[0] <= TOLERANCE
+    return f"over {len(ids):,} pieces, at most {found}", gaps[0] <= max(HIDDEN_TOLERANCE, gaps[2])
 
 
 def compare_gradients(folder: Path, work: Path, options: argparse.Namespace) -> Result:
@@ -175,7 +178,9 @@ def their_choices(network: Any, tokenizer: Any, text: str, ours: dict[str, Any])
     )
     logits = network(**pieces).logits[0]
     if "value" in ours:
-        return [("", float(logits))]
+        function = getattr(network.config, "sbert_ce_default_activation_function", None) or "Sigmoid"
+        is_raw = network.config.problem_type == "regression" or function.endswith("Identity")
+        return [("", float(logits if is_raw else logits.sigmoid()))]
     if "labels" in ours:
         return [(network.config.id2label[i], float(each)) for i, each in enumerate(logits.sigmoid())]
     chances = logits.softmax(-1)
@@ -200,6 +205,23 @@ def our_choices(line: dict[str, Any]) -> list[tuple[str, float | None]]:
     return [(line["label"], line["probability"])]
 
 
+def compare_continuations(model: Path, network: Any, tokenizer: Any, work: Path, options: argparse.Namespace) -> Result:
+    prompts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 40][:6]
+    flags = ["--json", "--max-tokens", 20, "--precision", "float32"]
+    lines = run(options.heed, "predict", model, written(prompts, work), *flags).output.splitlines()
+    wrong = 0
+    for prompt, line in zip(prompts, lines, strict=True):
+        inputs = tokenizer(prompt, return_tensors="pt")
+        ids = network.generate(**inputs, max_new_tokens=20, do_sample=False)[0]
+        whole = tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        wrong += whole != prompt + json.loads(line)["text"]
+    text = written(prompts[:2], work)
+    ours = run(options.heed, "eval", model, text, "--json", "--precision", "float32").json()["loss"]
+    ids = tokenizer(text.read_text(encoding="utf-8"), return_tensors="pt")["input_ids"]
+    gap = abs(ours - network(ids, labels=ids).loss.item())
+    return f"{wrong} of {len(prompts)} continuations differ, and the loss by {gap:.1e}", wrong == 0 and gap <= TOLERANCE
+
+
 def compare_export(model: Path, work: Path, options: argparse.Namespace) -> Result:
     folder = work / "exported"
     run(options.heed, "export", model, "--out", folder)
@@ -212,11 +234,14 @@ def compare_answers(model: Path, folder: Path, work: Path, options: argparse.Nam
     if report["missing_keys"] or (model != folder and any(report.values())):
         return f"transformers reports {report}", False
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    network = network.float()
+    if kind.endswith(("CausalLM", "LMHeadModel")):
+        return compare_continuations(model, network, tokenizer, work, options)
     texts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 64][:40]
     if kind.endswith("MaskedLM"):
         texts = [re.sub(r"\S+", tokenizer.mask_token, text, count=1) for text in texts]
     lines = map(
-        json.loads, run(options.heed, "predict", model, written(texts, work), "--json").output.splitlines()
+        json.loads, run(options.heed, "predict", model, written(texts, work), "--json", "--precision", "float32").output.splitlines()
     )
     with torch.no_grad():
         pairs = [

@@ -129,6 +129,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
   check_scale_of_teacher(examples, texts.all().subspan(texts.counts.labelled(), texts.counts.distilled), run);
   const std::vector<float> of_linear_model = kept_linear_scores(run, texts.all());
   TextTraining training(run, texts, dev, TextTraining::Targets::examples, {texts_from_scratch});
+  training.label_rows.clear();  // a published head has another name for its one row
   store(scale.fields(), training.description);
   if (!scale.sigmoid) training.cross_validate(fit_regressor);
   RegressorModel model(training.description, run.parameters_options(training.hyperparameters));

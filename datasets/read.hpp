@@ -47,6 +47,7 @@ struct TaskReadOptions {
   ColumnNames usual_columns{};
   /// RecordReader: a table with a word in each row, or lists of words, gives sentences with `tokens`.
   bool keep_words = false;
+  bool keep_spaces = false;  // around a text in JSON, as a prompt needs
 };
 
 /// What a summary has for `to_string` and for the ready-made tasks.

@@ -202,7 +202,7 @@ detail::BlockPass Bert::pass() const {
 
 void Bert::freeze_lower(Parameters& parameters, int layers) const {
   if (layers < 0 || layers > options.layers) {
-    throw Error("Bert: {} layers cannot be frozen: it has {}", layers, options.layers);
+    throw Error("{}: {} layers cannot be frozen: it has {}", options.family, layers, options.layers);
   }
   const std::string prefix = path_.empty() ? "" : path_ + "/";
   parameters.freeze(prefix + "embeddings");

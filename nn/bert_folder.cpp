@@ -134,6 +134,8 @@ void read_head_settings(const std::string& folder, const JsonFile& config, const
   if (head.kind->task == "regressor" && has_sigmoid(folder, config))
     checkpoint.set("config/value_sigmoid", Index{1});
   if (config.flag("reads_pairs", false)) checkpoint.set("config/pairs", Index{1});
+  if (const std::string piece = config.text("heed_word_piece"); !piece.empty())
+    checkpoint.set("config/word_piece", piece);
   if (!config.at("heed_window").is_null()) checkpoint.set("config/window", config.integer("heed_window", 0));
 }
 
@@ -146,6 +148,8 @@ void write_head_settings(const Archive& checkpoint, const PublishedKind& kind, J
   }
   if (checkpoint.contains("config/thresholds")) config["thresholds"] = checkpoint.reals("config/thresholds");
   if (checkpoint.contains("config/pairs")) config["reads_pairs"] = checkpoint.integer("config/pairs") != 0;
+  if (checkpoint.contains("config/word_piece"))
+    config["heed_word_piece"] = checkpoint.text("config/word_piece");
   if (checkpoint.contains("config/window")) config["heed_window"] = checkpoint.integer("config/window");
   for (std::size_t i = 0; const std::string& label : checkpoint.texts("vocabulary/labels")) {
     config["id2label"][std::to_string(i)] = label;
@@ -230,7 +234,9 @@ void write_bert(const std::string& folder, const Archive& checkpoint) {
                                                              ? family.language_model_class
                                                              : std::string(kind.class_ending)));
   // A decoder's head finds the end of a padded text by this id.
-  if (!options.end_ids.empty()) config["bos_token_id"] = config["pad_token_id"] = options.end_ids.front();
+  if (!options.end_ids.empty()) config["pad_token_id"] = options.end_ids.front();
+  // The tokeniser adds any opening token, and the default is an id of one vocabulary.
+  if (family.block.causal) config["bos_token_id"] = nullptr;
   if (has_labels) write_head_settings(checkpoint, kind, config);
   heed::detail::create_folder(folder);
   write_safetensors(heed::detail::file_in(folder, "model.safetensors"), weights);

@@ -1,12 +1,13 @@
 #include <heed/autograd/tape.hpp>
 #include <heed/core/error.hpp>
 #include <heed/nn/causal_lm.hpp>
+#include <heed/nn/detail/family.hpp>
 
 namespace heed::nn {
 namespace {
 
 /// A prompt that is being continued.
-struct Continuation {
+struct OpenText {
   std::size_t prompt;
   Random random;
   std::vector<Id> context;  // what the model reads
@@ -14,13 +15,16 @@ struct Continuation {
 };
 
 /// Feeds the model what its cache lacks of each text. → `[texts, vocabulary_size]`
-Tensor next_logits(const CausalLm& model, std::vector<Continuation>& texts, EncoderCache& cache) {
+Tensor next_logits(const CausalLm& model, std::vector<OpenText>& texts, EncoderCache& cache, Index to_come,
+                   Index opening) {
   const Index room = model.body.options.max_length;
   std::vector<Id> ids;
   std::vector<Index> lengths;
-  for (Continuation& text : texts) {
+  for (OpenText& text : texts) {
     if (std::ssize(text.context) > room) {
-      text.context.erase(text.context.begin(), text.context.end() - (room / 2));
+      const Index kept = room - std::min(to_come, room / 2);
+      const Index first = std::clamp<Index>(opening, 0, kept - 1);
+      text.context.erase(text.context.begin() + first, text.context.end() - (kept - first));
       if (std::exchange(text.cached, 0) > 0) cache.clear(static_cast<Id>(lengths.size()));
     }
     ids.insert(ids.end(), text.context.begin() + text.cached, text.context.end());
@@ -32,12 +36,16 @@ Tensor next_logits(const CausalLm& model, std::vector<Continuation>& texts, Enco
 
 }  // namespace
 
+void detail::require_decoder(const BertOptions& options) {
+  if (family_named(options.family, "CausalLm").block.causal) return;
+  throw Error("a {} is an encoder, and a language model needs a decoder, such as a gpt2 or a llama",
+              options.family);
+}
+
 CausalLm::CausalLm(const Scope& scope, const BertOptions& options)
     : body(scope / "bert", options),
       output(detail::vocabulary_layer(scope / "lm_head", body, Linear::Bias::no)) {
-  if (!body.is_decoder())
-    throw Error("a {} is an encoder, and a language model needs a decoder, such as a gpt2 or a llama",
-                options.family);
+  detail::require_decoder(options);
 }
 
 Tensor CausalLm::operator()(const Ids& ids, const Lengths& lengths) const {
@@ -48,7 +56,7 @@ std::vector<std::vector<Id>> generate(const CausalLm& model, const std::vector<s
                                       const GenerationOptions& options) {
   if (options.max_tokens < 0) throw Error("generate: max_tokens cannot be {}", options.max_tokens);
   const NoTape predicting;
-  std::vector<Continuation> texts;
+  std::vector<OpenText> texts;
   for (std::size_t i = 0; i < prompts.size(); ++i) {
     if (prompts[i].empty()) throw Error("generate: prompt {} has no tokens", i);
     texts.push_back({i, Random(options.seed).fork(options.first_prompt + i), prompts[i]});
@@ -57,13 +65,14 @@ std::vector<std::vector<Id>> generate(const CausalLm& model, const std::vector<s
   std::vector<std::vector<Id>> generated(prompts.size());
   EncoderCache cache;
   for (Index step = 0; step < options.max_tokens && !texts.empty(); ++step) {
-    const Tensor logits = next_logits(model, texts, cache);
+    const Tensor logits =
+        next_logits(model, texts, cache, options.max_tokens - step - 1, options.opening_tokens);
     std::vector<Id> tokens(texts.size());
     parallel_for(std::ssize(texts), 1, [&](Index i, Index end) {
       tokens[i] = sample(slice(logits, 0, i, end), texts[i].random, options.sampling)[0];
     });
     std::vector<Id> kept;
-    std::vector<Continuation> unfinished;
+    std::vector<OpenText> unfinished;
     for (Id i = 0; i < std::ssize(texts); ++i) {
       if (std::ranges::count(model.body.options.end_ids, tokens[i]) > 0) continue;
       generated[texts[i].prompt].push_back(tokens[i]);

@@ -40,7 +40,8 @@ int main(int argc, char** argv) try {
   }
   if (arguments[0] == "ids") {
     for (const Id* id = ids.data(); const Index length : lengths) {
-      for (Index i = 1; i <= length; ++i) fmt::print("{}{}", *id++, i < length ? ' ' : '\n');
+      for (Index i = 0; i < length; ++i) fmt::print("{} ", *id++);
+      fmt::print("\n");
     }
     return 0;
   }

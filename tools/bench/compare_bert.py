@@ -186,7 +186,9 @@ def their_choices(network: Any, tokenizer: Any, text: str, ours: dict[str, Any])
     chances = logits.softmax(-1)
     names = network.config.id2label
     if is_tagged:
-        chances = chances[[pieces.word_ids().index(word) for word in range(len(ours["tokens"]))]]
+        choose = max if getattr(network.config, "heed_word_piece", "") == "last" else min
+        rows = list(enumerate(pieces.word_ids()))
+        chances = chances[[choose(row for row, own in rows if own == word) for word in range(len(ours["tokens"]))]]
     elif "masks" in ours:
         chances = chances[pieces["input_ids"][0] == tokenizer.mask_token_id]
         names = [""] * chances.shape[1]  # pieces are spelt differently

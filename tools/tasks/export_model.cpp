@@ -46,6 +46,9 @@ std::vector<std::string> lost_in_export(const Archive& checkpoint, const detail:
       lost.back() +=
           fmt::format(", which changed {} of the dev set's tags", share("history/changed_by_search"));
   }
+  if (detail::restored<detail::PretrainedConfig>(checkpoint).word_piece == "last")
+    lost.emplace_back(
+        "read each word's tag from its last piece; the pipeline of transformers reads the first");
   if (checkpoint.contains("parameters/head") && checkpoint.text("task") != "tagger" &&
       !model.family().text_head_has_bias) {
     if (const Tensor& bias = checkpoint.tensor("parameters/head/bias"); max(abs(bias)).item() > 0) {
@@ -69,6 +72,10 @@ std::vector<std::string> export_bert(Archive checkpoint, const std::string& fold
   const auto model = detail::BertConfig::read(checkpoint);
   const std::string task = checkpoint.text("task");
   const bool has_head = checkpoint.contains("parameters/head");
+  auto own = detail::restored<detail::PretrainedConfig>(checkpoint);
+  if (task == "tagger" && !detail::is_published(checkpoint) && own.word_piece.empty())
+    own.word_piece = "first";
+  store(own.fields(), checkpoint);
   if (has_head) fold_scale_into_head(checkpoint);
   std::vector<std::string> lost = lost_in_export(checkpoint, model);
 
@@ -77,13 +84,13 @@ std::vector<std::string> export_bert(Archive checkpoint, const std::string& fold
       folder,
       {.max_length = has_head ? model.window : model.options.max_length,
        .has_segments = model.options.segments > 1,
-       .reads_words = task == "tagger" && !detail::is_published(checkpoint),
+       .reads_words = !own.word_piece.empty(),
        .padding = ends.empty() || ends[0] >= model.pieces.size() ? no_label : static_cast<Id>(ends[0])});
   auto sentences = detail::SentenceSettings::of(checkpoint);
   Archive encoder = checkpoint;
   if (model.window == model.options.max_length) encoder.erase("config/window");
   // No class of `transformers` has a head on a pooled vector.
-  if (const auto own = detail::restored<detail::PretrainedConfig>(checkpoint); !own.pooling.empty()) {
+  if (!own.pooling.empty()) {
     sentences = {own.pooling, own.unit_length, model.window};
     encoder.set("task", "encoder");
   } else {

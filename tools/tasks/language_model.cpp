@@ -57,6 +57,7 @@ std::vector<Continuation> continue_batch(const CausalModel& model,
     results[i].text += text;
     if (on_text && !text.empty()) on_text(text);
   };
+  options.opening_tokens = model.config.special_tokens_before();
   options.on_token = [&](std::size_t i, Id token) { append(i, texts[i].add(token)); };
   nn::generate(model.network, prompts, options);
   for (std::size_t i = 0; i < prompts.size(); ++i) {

@@ -15,8 +15,9 @@ Archive read_model(const std::string& path) {
     return std::filesystem::exists(std::filesystem::path(path) / name, ignored);
   };
   if (has("model.safetensors") && !has("config.json") && !has("vocab.txt")) {
-    throw Error("{}: it has no config.json, so it is no BERT; of what Heed exports, only a BERT loads back",
-                path);
+    throw Error(
+        "{}: it has no config.json; an export that is bare tensors does not load back, so use its MODEL.h5",
+        path);
   }
   Archive checkpoint = nn::read_bert(path);
   checkpoint.merge(datasets::PretrainedTokenizer::read(path).describe());

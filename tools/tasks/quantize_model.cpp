@@ -3,6 +3,7 @@
 #include <heed/core/quantize.hpp>
 #include <heed/nn/detail/family.hpp>
 #include <heed/tasks/detail/backbone_model.hpp>
+#include <heed/tasks/detail/language_model/model.hpp>
 #include <heed/tasks/detail/privacy/scrub.hpp>
 #include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/texts/linear_model.hpp>
@@ -43,7 +44,7 @@ Tensor with_small_rows_zeroed(const Tensor& table) {
 
 /// Whether a matrix scores a language model's vocabulary from activations that int8 cannot hold.
 bool is_sensitive(const Archive& checkpoint, std::string_view path) {
-  if (checkpoint.text("task") != "language-model") return false;
+  if (checkpoint.text("task") != detail::language_model_name) return false;
   const nn::BertOptions options = nn::bert_options(checkpoint);
   return nn::detail::family_named(options.family, checkpoint.source()).has_output_outliers &&
          path == (options.tied ? "parameters/bert/embeddings/words/weight" : "parameters/lm_head/weight");

@@ -60,7 +60,7 @@ void refuse_task(const Archive& checkpoint, std::string_view wanted) {
   }
   if (task == "encoder") {
     throw Error(
-        "{}: an encoder without a trained head; train one --from it, or get its vectors with 'heed embed'",
+        "{}: a model without a trained head; train one --from it, or get its vectors with 'heed embed'",
         checkpoint.source());
   }
   if (find_task(task) == nullptr) {

@@ -197,7 +197,9 @@ class TableReader : public FormatReader {
   void read_text(const Value* answer, Entry& entry) {
     std::string& text = text_in(text_);
     entry.indent = is_blank(text) ? 0 : trim(text).data() - text.data();
-    entry.text = trimmed(std::move(text));
+    const bool is_verbatim =
+        file_.options.keep_spaces && file_.summary.format == Format::jsonl && !is_blank(text);
+    entry.text = is_verbatim ? std::move(text) : trimmed(std::move(text));
     if (columns_.pair) entry.pair = trimmed(std::move(text_in(*columns_.pair)));
     if (file_.target == Target::labels)
       entry.labels = answer == nullptr ? indicated_labels() : labels_in(*answer);

@@ -193,7 +193,7 @@ BOOST_AUTO_TEST_CASE(a_model_that_does_not_suit_its_use_is_named) {
   BOOST_TEST(contains(start_from("padded.h5"), "pieces, but the model 1000"));
 
   complaint(fmt::format("export '{}' --out exported", fixture("tagger.h5")));
-  BOOST_TEST(contains(start_from("exported"), "only a BERT loads back"));
+  BOOST_TEST(contains(start_from("exported"), "does not load back"));
 }
 
 // No flag repeats the run's settings, and it lacks two, as the runs of an older release would.

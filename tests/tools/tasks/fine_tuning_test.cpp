@@ -309,7 +309,7 @@ BOOST_AUTO_TEST_CASE(what_a_bert_cannot_do_is_refused) {
   const auto refusal = [&](tasks::TrainOptions options) {
     return error_of([&] { Tagger::train(toy_sentences(5, 1), {}, options); });
   };
-  BOOST_TEST(contains(error_of([&] { Tagger{bert}; }), "bert: an encoder without a trained head"));
+  BOOST_TEST(contains(error_of([&] { Tagger{bert}; }), "bert: a model without a trained head"));
   BOOST_TEST(contains(error_of([&] { Classifier{fine_tuned().tagger}; }), "a tagger, not a classifier"));
   BOOST_TEST(contains(refusal({.from = bert, .width = 32}), "width is 16"));
   BOOST_TEST(contains(refusal({.from = bert, .max_length = 17}), "outside 3 to 16"));

@@ -64,12 +64,13 @@ BOOST_AUTO_TEST_CASE(a_text_ends_at_its_end_token_and_outlasts_the_context) {
   checkpoint.erase("config/end_ids");
   checkpoint.set("config/max_length", Index{16});
   const LoadedDecoder decoder(checkpoint);
-  const Sequences written = nn::generate(decoder.model, prompts, {.max_tokens = 25});
+  const Sequences written = nn::generate(decoder.model, prompts, {.max_tokens = 25, .opening_tokens = 1});
   for (std::size_t i = 0; i < prompts.size(); ++i) {
     std::vector<Id> context = prompts[i];
     BOOST_REQUIRE(written[i].size() == 25U);
-    for (const Id token : written[i]) {
-      if (context.size() > 16) context.erase(context.begin(), context.end() - 8);
+    for (int to_come = 24; const Id token : written[i]) {
+      if (context.size() > 16) context.erase(context.begin() + 1, context.end() - std::max(7, 15 - to_come));
+      --to_come;
       BOOST_TEST(token == argmax(decoder.model(context, {std::ssize(context)}))[std::ssize(context) - 1]);
       context.push_back(token);
     }
@@ -127,6 +128,9 @@ BOOST_AUTO_TEST_CASE(the_command_learns_a_text_with_its_line_breaks_and_continue
   // `script` gives it a terminal.
   BOOST_TEST(user.output("echo one, >p.txt; script -qec 'heed predict m.h5 p.txt' /dev/null")
                  .starts_with(" twö:\r\n  three"));
+  user.folder.write("p.jsonl", R"({"text": "one, twö:\n  three\n"})");
+  BOOST_TEST(user.json("heed predict m.h5 p.jsonl")["text"].get<std::string>().starts_with("\none,"));
+  user.refuses("heed eval m.h5 p.jsonl", "reads plain text");
   user.refuses("echo a | heed predict m.h5 --top-p 0", "--top-p", 2);
   user.refuses("echo a | heed predict m.h5 --top 2", "--top", 2);
 }
@@ -145,6 +149,14 @@ BOOST_AUTO_TEST_CASE(a_published_decoder_is_fine_tuned_and_an_encoder_is_refused
   user.refuses(
       fmt::format("heed train masked-lm --train '{}' --from '{}' --out m.h5", files[0], folder(decoders[0])),
       "cannot fill gaps");
+}
+
+BOOST_AUTO_TEST_CASE(a_long_text_is_tokenised_as_a_whole_one) {
+  std::string text;
+  for (int i = 0; i < 400; ++i) text += "the film is a fine film, and the cast is a fine cast\n";
+  const Index tokens = std::ssize(datasets::PretrainedTokenizer::read(folder(decoders[1])).encode(text));
+  BOOST_TEST(tasks::LanguageModel(folder(decoders[1])).evaluate({work.write("t.txt", text)})["count"] ==
+             tokens);
 }
 
 BOOST_AUTO_TEST_CASE(int8_spares_the_layer_that_scores_gpt2s_vocabulary) {

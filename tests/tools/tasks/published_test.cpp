@@ -107,6 +107,12 @@ BOOST_AUTO_TEST_CASE(each_new_family_learns_under_every_head_and_survives_int8_a
 
       BOOST_TEST(tasks::Tagger::train(sentences, sentences, options).tag("a dullish film").tags ==
                  sentences[0].tags);
+      tasks::export_model(options.out, work / "out");
+      const std::vector<double> chances = tasks::Tagger(options.out).tag("zap zip, 好").probabilities;
+      BOOST_TEST(std::abs(tasks::Tagger(work / "out").tag("zap zip, 好").probabilities.at(0) - chances[0]) <
+                 1e-4);
+      BOOST_TEST(tasks::Tagger(options.out).tag("zip zip, 好").probabilities[0] !=
+                 chances[0]);  // it sees a word's end
       BOOST_TEST(tasks::Parser::train(trees, trees, tuning(folder(name), "", 30)).evaluate(trees)["las"] ==
                  1);
     }

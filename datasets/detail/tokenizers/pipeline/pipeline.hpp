@@ -34,6 +34,7 @@ class Pipeline {
   Id unknown_id() const { return model_.unknown; }
   Id mask_id() const { return mask_; }
   bool is_special(Id id) const { return std::ranges::binary_search(special_ids_, id); }
+  /// The settings list the inputs only to leave the segments out.
   bool passes_segments() const { return spec_.rules.at("settings/model_input_names").is_null(); }
   bool is_byte_level() const { return is_byte_level_; }
 

@@ -120,7 +120,7 @@ Json as_json(const char* key, const std::vector<Prediction>& predictions) {
 }
 
 Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
-                       const std::function<std::string(const Records&)>& lines) {
+                       const std::function<std::string(const Records&)>& lines, bool keeps_spaces) {
   return [=, path = checkpoint.source(), needs_pairs = restored<TextConfig>(checkpoint).pairs](
              const Names& texts, const Names& pairs) {
     if (texts.empty()) return std::string();
@@ -132,7 +132,7 @@ Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
     Records records(texts.size());
     for (auto record = records.begin(); const auto& [whole, pair] : views_of(texts, pairs)) {
       const std::string_view rest = without_byte_order_mark(whole);
-      const std::string_view text = trim(rest);
+      const std::string_view text = keeps_spaces ? rest : trim(rest);
       record->text = text;
       record->indent = text.empty() ? 0 : (text.data() - rest.data()) + (rest.size() < whole.size() ? 1 : 0);
       (record++)->pair = trim(without_byte_order_mark(pair));

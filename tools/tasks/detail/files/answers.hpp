@@ -57,7 +57,7 @@ std::string json_lines(const auto& answers, const auto& to_json) {
 
 /// Makes records of a caller's texts as the command would read them, and passes those to `lines`.
 Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
-                       const std::function<std::string(const Records&)>& lines);
+                       const std::function<std::string(const Records&)>& lines, bool keeps_spaces = false);
 
 Predictor embedding_predictor(const Archive& checkpoint);
 

@@ -8,12 +8,8 @@ namespace heed::tasks::detail {
 BertConfig decoder_in(const Archive& checkpoint) {
   if (!holds_bert(checkpoint)) refuse_task(checkpoint, "decoder");
   BertConfig config = BertConfig::read(checkpoint);
-  if (!config.family().block.causal) {
-    throw Error("{}: a {} is an encoder, and a language model needs a decoder, such as a gpt2 or a llama",
-                checkpoint.source(), config.options.family);
-  }
-  if (!checkpoint.contains("config/window") || checkpoint.text("task") != language_model_name)
-    config.window = static_cast<int>(std::min<Index>(config.options.max_length, 1024));
+  naming_source(checkpoint, [&] { nn::detail::require_decoder(config.options); });
+  config.window = scoring_window(config.options);
   return config;
 }
 
@@ -24,6 +20,9 @@ CausalModel::CausalModel(const Archive& description, const ParametersOptions& op
 
 void CausalModel::load_weights(const Archive& checkpoint) {
   LoadOptions options{.only = {"bert"}};
+  if (!config.options.tied && !checkpoint.contains("parameters/lm_head"))
+    throw Error("{}: it has lost the layer that predicts tokens; start from its language model",
+                checkpoint.source());
   if (!config.options.tied) options.only.emplace_back("lm_head");
   load(checkpoint, parameters, options);
 }

@@ -9,8 +9,12 @@ namespace heed::tasks::detail {
 
 inline constexpr const char* language_model_name = "language-model";
 
-/// The architecture and tokeniser of a decoder. Its window, in which text is scored, is at most 1,024 tokens
-/// unless it was trained with another. Throws, naming the file, if the checkpoint holds no decoder.
+/// Text is scored in passages of this length, whatever the model has learned from, so that scores compare.
+inline int scoring_window(const nn::BertOptions& options) {
+  return static_cast<int>(std::min<Index>(options.max_length, 1024));
+}
+
+/// The architecture and tokeniser. Throws, naming the file, if the checkpoint holds no decoder.
 BertConfig decoder_in(const Archive& checkpoint);
 
 class CausalModel : public TaskModel {

@@ -41,8 +41,13 @@ Passages spool_passages(const std::vector<std::string>& files, const std::string
     const std::vector<Index>& ends = model.options.end_ids;
     if (&file != &files.front() && !ends.empty() && ends[0] < model.pieces.size())
       add(static_cast<Id>(ends[0]));
-    for_each_part(file, encoding,
-                  [&](const std::string& part) { std::ranges::for_each(model.pieces.encode(part), add); });
+    // A later part starts with a line break. A tokeniser may put a space before that, as before every text.
+    std::size_t skipped = 0;
+    for_each_part(file, encoding, [&](const std::string& part) {
+      const std::vector<Id> ids = model.pieces.encode(part);
+      std::ranges::for_each(std::span(ids).subspan(std::min(skipped, ids.size())), add);
+      skipped = std::max<std::size_t>(model.pieces.encode("\n").size(), 1) - 1;
+    });
   }
   flush();
   if (passages.kept.size() == 0)

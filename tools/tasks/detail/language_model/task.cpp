@@ -82,6 +82,7 @@ class LanguageModelTask final : public BuiltInTask {
     nn::GenerationOptions options = generation_of(request);
     const LanguageModel model(std::exchange(checkpoint, {}));
     Index cut = 0;
+    request.reading.keep_spaces = true;
     Answers answers(request);
     const auto stream = [&](const Records& records) {
       for (const Record& record : records) {
@@ -114,10 +115,13 @@ class LanguageModelTask final : public BuiltInTask {
   }
 
   Predictor predictor(const Archive& checkpoint) const override {
-    return predictor_of(checkpoint, false, [model = LanguageModel(checkpoint)](const Records& records) {
-      nn::GenerationOptions greedy;
-      return json_lines(continue_records(model, records, greedy), continuation_as_json);
-    });
+    return predictor_of(
+        checkpoint, false,
+        [model = LanguageModel(checkpoint)](const Records& records) {
+          nn::GenerationOptions greedy;
+          return json_lines(continue_records(model, records, greedy), continuation_as_json);
+        },
+        /*keeps_spaces=*/true);
   }
 };
 

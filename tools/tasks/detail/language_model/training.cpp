@@ -84,10 +84,13 @@ std::shared_ptr<const CausalModel> train_language_model(const std::vector<std::s
   const auto [bytes, fingerprint] = survey_of(files, encoding);
   TrainingRun run(language_model_name, options, fingerprint);
   const bool is_new = options.from.empty();
+  if (is_new && run.stopped() != nullptr && run.stopped()->contains("origin/parent"))
+    throw Error("{}: its run began --from a model; to go on, give that again", options.out);
   const auto lines = [&] { return TextLines(files, encoding); };
   BertConfig decoder = run.resolve(is_new ? new_decoder(byte_pairs_for(lines, bytes, run), bytes, run)
                                           : decoder_in(*run.parent()));
 
+  decoder.window = scoring_window(decoder.options);
   PassageLength passage = run.resolve(PassageLength{std::min(decoder.window, 256)});
   const std::string folder = spool_folder(options.out);
   // A twentieth is held out, up to about 50 KB.
@@ -97,8 +100,9 @@ std::shared_ptr<const CausalModel> train_language_model(const std::vector<std::s
 
   TrainingPlan plan{
       .hyperparameters = run.resolve(language_model_defaults(decoder.options, text.kept.size(), is_new)),
-      .description = describe_model({}, {}, language_model_name),
+      .description = Archive(language_model_name),  // errors name it
       .run_settings = {{"frozen_layers", Index{options.frozen_layers.value_or(-1)}}}};
+  plan.description.merge(describe_model({}, {}, language_model_name));
   store(joined(plan.hyperparameters.fields(), passage.fields()), plan.description);
   decoder.options.dropout = plan.hyperparameters.dropout;
   plan.description.merge(decoder.describe());
@@ -108,8 +112,13 @@ std::shared_ptr<const CausalModel> train_language_model(const std::vector<std::s
   run.release_parent_weights();
   if (options.frozen_layers) model.network.body.freeze_lower(model.parameters, *options.frozen_layers);
   run.note(fmt::format("{} tokens to learn from and {} to score; a vocabulary of {}; {} parameters",
-                       text.kept.size(), text.held_out.size(), decoder.pieces.size(),
+                       text.kept.size() - text.kept.sequences(),
+                       text.held_out.size() - text.held_out.sequences(), decoder.pieces.size(),
                        model.parameters.count()));
+
+  if (text.held_out.size() == 0)
+    run.warn(
+        "the text is too short to hold a part out, so nothing shows whether the model overfits; give --dev");
 
   const PassageBatches batches(text.kept,
                                {.batch_tokens = plan.hyperparameters.batch_tokens, .seed = options.seed});

@@ -24,7 +24,7 @@ Lengths parts_to_parse(const std::vector<Index>& lengths) {
 
 void give_hints(Encoding& text, const std::function<Id(std::size_t word)>& hint_of) {
   text.hints.resize(text.ids.size());
-  for (std::size_t i = 0; i < text.first_rows.size(); ++i) text.hints[text.first_rows[i]] = hint_of(i);
+  for (std::size_t i = 0; i < text.word_rows.size(); ++i) text.hints[text.word_rows[i]] = hint_of(i);
 }
 
 /// Calls `visit` with runs of neighbouring items of about `budget` in all, or with one larger item.

@@ -221,12 +221,12 @@ datasets::Corpus passage_corpus(const std::vector<Paragraph>& passages, const Pa
 
 Tensor loss_of_batch(ParserModel& model, const TrainingBatch& batch, const WordTargets& targets,
                      const SupervisedHyperparameters& weights) {
-  std::vector<Id> first_rows;
+  std::vector<Id> word_rows;
   for (Id row = 0; row < batch.labels.size(); ++row) {
-    if (batch.labels[row] != no_label) first_rows.push_back(row);
+    if (batch.labels[row] != no_label) word_rows.push_back(row);
   }
   const auto losses = [&](const Tensor& encoded, float smoothing) {
-    return model.losses(gather(model.backbone->row_vectors(encoded, batch), 0, first_rows), targets,
+    return model.losses(gather(model.backbone->row_vectors(encoded, batch), 0, word_rows), targets,
                         smoothing);
   };
   const Tensor encoded = model.encode_with_noise(batch, [&](const Tensor& clean) {

@@ -30,6 +30,9 @@ class PieceSpool {
   const std::vector<Page>& pages() const { return pages_; }
   /// The number of ids.
   Index size() const { return pages_.empty() ? 0 : pages_.back().first_id + pages_.back().ids; }
+  Index sequences() const {
+    return pages_.empty() ? 0 : pages_.back().first_sequence + pages_.back().sequences;
+  }
   std::uint64_t fingerprint() const { return fingerprint_; }
 
  private:

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <heed/datasets/detail/formats/format_reader.hpp>
 #include <heed/tasks/detail/plain_text/text_files.hpp>
 #include <heed/tasks/detail/report/report_data.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
@@ -15,6 +16,14 @@ bool is_hidden(const std::filesystem::path& path) {
 
 datasets::ReadSummary read_text_file(const std::string& file, const std::string& encoding,
                                      const TakeLine& take) {
+  using enum datasets::Format;
+  if (const auto format = datasets::files::format_by_extension(file);
+      format == csv || format == tsv || format == jsonl || format == conllu) {
+    throw Error(
+        "{}: a language model reads plain text, and would take in this format's syntax too; save the texts "
+        "alone as a .txt file, or rename it if the syntax is what you want",
+        file);
+  }
   datasets::detail::LineStream reader(file, encoding);
   datasets::ReadSummary summary{{.path = reader.name()}, datasets::Format::text};
   for (std::string line; reader.next(line);) {

@@ -103,8 +103,8 @@ void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding
                        Index i) {
     const Encoding& text = texts[window.text];
     const Index labels = logits.shape()[1];
-    for (auto row = std::ranges::lower_bound(text.first_rows, window.own_begin);
-         row != text.first_rows.end() && *row < window.own_end; ++row) {
+    for (auto row = std::ranges::lower_bound(text.word_rows, window.own_begin);
+         row != text.word_rows.end() && *row < window.own_end; ++row) {
       const float* first = logits.data() + ((batch.lengths.start(i) + *row - window.begin) * labels);
       of_words.insert(of_words.end(), first, first + labels);
     }
@@ -139,7 +139,7 @@ Explanation attention_maps(const Backbone& backbone, const Encoding& text) {
   Explanation result =
       backbone.attention_maps(batch_of({&text, 1}, {&shown, 1}, backbone.features(Unit::words)));
   result.details.cut = std::ssize(text.ids) - shown.end;
-  const Index words = std::ranges::lower_bound(text.first_rows, shown.end) - text.first_rows.begin();
+  const Index words = std::ranges::lower_bound(text.word_rows, shown.end) - text.word_rows.begin();
   result.tokens.assign(text.words.begin(), text.words.begin() + words);
   return result;
 }

@@ -18,7 +18,7 @@ struct WindowSize {
 };
 
 /// `[words, labels]` for each text, from a `forward` that answers for each row. Windows overlap, so that
-/// every word has context on both sides; its first row answers for it.
+/// every word has context on both sides; one of its rows answers for it.
 void predict_words(const Backbone& backbone, Unit unit, std::span<const Encoding> texts,
                    const Forward& forward, const VisitLogits& visit, const OnProgress& progress = no_progress,
                    WindowSize size = {});

@@ -116,7 +116,7 @@ Explanation TextModel::explain(std::string_view line, Input input) const {
                                       : encoding_of(text, input);
   if (!text.pair.empty()) {  // each token is shown as a word
     tokens.words = tokens.forms;
-    tokens.first_rows = indices<Index>(tokens.forms.size());
+    tokens.word_rows = indices<Index>(tokens.forms.size());
   }
   Explanation page = attention_maps(*backbone, tokens);
   show_answer(logits_of(text, input), page);

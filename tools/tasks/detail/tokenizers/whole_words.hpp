@@ -55,7 +55,7 @@ class WholeWords final : public WordTokenizer {
   Encoding numbered(datasets::Tokens tokens) const {
     Encoding result{.forms = std::move(tokens.forms), .words = std::move(tokens.surface)};
     for (const std::string& form : result.forms) result.ids.push_back(id_of(form));
-    result.first_rows = indices<Index>(result.ids.size());
+    result.word_rows = indices<Index>(result.ids.size());
     return result;
   }
 

@@ -9,11 +9,14 @@ namespace heed::tasks::detail {
 /// The word pieces of a pre-trained model.
 class WordPieces final : public WordTokenizer {
  public:
-  /// Without `rules`, as for a published model, a text is tokenised whole, as `transformers` does it.
-  WordPieces(datasets::PretrainedTokenizer pieces, const std::optional<datasets::Tokenizer>& rules)
+  /// Without `rules` and a `word_piece` (see PretrainedConfig), as for a published model, a text is tokenised
+  /// whole, as `transformers` does it.
+  WordPieces(datasets::PretrainedTokenizer pieces, const std::optional<datasets::Tokenizer>& rules,
+             std::string word_piece = {})
       : WordTokenizer(rules ? *rules : datasets::Tokenizer()),
         pieces_(std::move(pieces)),
-        has_rules_(rules.has_value()) {}
+        has_rules_(rules.has_value()),
+        word_piece_(std::move(word_piece)) {}
 
   Encoding tokens(std::string_view text, Input /*input*/) const override {
     return spelled(pieces_.encode(within_limits(text)));
@@ -25,10 +28,11 @@ class WordPieces final : public WordTokenizer {
 
   Encoding split(std::string_view text, Input input) const override {
     if (has_rules_ || input != Input::raw) return encode_words(rules(input)(text).surface);
-    auto [ids, words, first_rows] = pieces_.encode_and_group(text);
+    auto [ids, words, word_rows] = pieces_.encode_and_group(text);
+    if (!word_piece_.empty()) return encode_words(std::move(words));
     Encoding result = spelled(std::move(ids));
     result.words = std::move(words);
-    result.first_rows = std::move(first_rows);
+    result.word_rows = std::move(word_rows);
     return result;
   }
 
@@ -36,7 +40,8 @@ class WordPieces final : public WordTokenizer {
     auto [ids, lengths] = pieces_.encode_words(words);
     Encoding result = spelled(std::move(ids));
     result.words = std::move(words);
-    for (Index word = 0; word < lengths.size(); ++word) result.first_rows.push_back(lengths.start(word));
+    for (Index word = 0; word < lengths.size(); ++word)
+      result.word_rows.push_back(word_piece_ == "last" ? lengths.start(word + 1) - 1 : lengths.start(word));
     return result;
   }
 
@@ -50,6 +55,7 @@ class WordPieces final : public WordTokenizer {
 
   datasets::PretrainedTokenizer pieces_;
   bool has_rules_;
+  std::string word_piece_;
 };
 
 }  // namespace heed::tasks::detail

@@ -26,7 +26,7 @@ struct Encoding {
 
   // These are filled only by `split` and `encode_words`, or by the task.
   std::vector<std::string> words{};       // as the user spelled them
-  std::vector<Index> first_rows{};        // of each word
+  std::vector<Index> word_rows{};         // the one that answers for each word
   std::vector<Index> paragraph_starts{};  // the words that follow a blank line, which no span crosses
   std::vector<Id> hints{};                // for each row, if the task gives any
   // And these for a pair of texts.

@@ -82,7 +82,7 @@ datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const 
     corpus.targets.resize(corpus.tokens.size(), no_label);
     for (std::size_t word = 0; word < sentence.tags.size(); ++word) {
       if (sentence.tags[word] == "_") continue;
-      corpus.targets[first + encoding.first_rows[word]] = corpus.labels.add(sentence.tags[word]);
+      corpus.targets[first + encoding.word_rows[word]] = corpus.labels.add(sentence.tags[word]);
     }
   }
   corpus.lengths = lengths;

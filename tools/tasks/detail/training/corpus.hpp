@@ -9,7 +9,7 @@ namespace heed::tasks::detail {
 
 /// Indexes with a tokeniser whose vocabulary is fixed. Labels are numbered as they occur; see `relabel`.
 datasets::Corpus index_tokens(std::span<const datasets::TextExample> texts, const WordTokenizer& tokenizer);
-/// A word's tag is on its first row, and its other rows have none.
+/// A word's tag is on the row that answers for it, and its other rows have none.
 datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const WordTokenizer& tokenizer);
 
 /// Numbers the targets as `labels` does, which must have them all.

@@ -38,7 +38,10 @@ BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& ex
                        : datasets::Tokenizer::learn(examples.sentences->sample(), least);
     });
   }
-  const WordPieces tokenizer(bert.pieces, rules);
+  // A decoder has seen all of a word only at its last piece. An update reads the piece that its head knows.
+  std::string word_piece = rules && bert.family().block.causal ? "last" : "";
+  if (run.updates()) word_piece = restored<PretrainedConfig>(parent).word_piece;
+  const WordPieces tokenizer(bert.pieces, rules, word_piece);
   BackboneSetup setup{with_targets(
       rules ? index_tokens(*examples.sentences, tokenizer) : index_tokens(examples.texts, tokenizer),
       examples)};
@@ -63,7 +66,8 @@ BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& ex
   PretrainedConfig config{
       .lazy_words = run.stopped() == nullptr || restored<PretrainedConfig>(*run.stopped()).lazy_words,
       .frozen_layers = run.options().frozen_layers.value_or(-1),
-      .hints = examples.hints};
+      .hints = examples.hints,
+      .word_piece = word_piece};
   // An update keeps its parent's pooling, which the head was trained on.
   const std::string pooling = restored<PretrainedConfig>(parent).pooling;
   if (learning.few_examples || (run.updates() && !pooling.empty())) {

@@ -14,7 +14,7 @@ class PretrainedBackbone final : public Backbone {
         hints_(table_of_hints(own_.hints, parameters.root(), config_.options.width)) {
     std::optional<datasets::Tokenizer> rules;
     if (description.contains("vocabulary/tokenizer")) rules = word_rules_in(description);
-    tokenizer_ = std::make_unique<WordPieces>(config_.pieces, rules);
+    tokenizer_ = std::make_unique<WordPieces>(config_.pieces, rules, own_.word_piece);
     width_ = config_.options.width;
     window_ = config_.window - config_.special_tokens();
     pair_window_ = config_.window - std::ssize(config_.pieces.with_marks({}, {}).ids);
@@ -60,9 +60,9 @@ class PretrainedBackbone final : public Backbone {
     Tensor encoded = bert_.encoder(rows, lengths, pass);
     if (pass.first_rows || !pools_) return encoded;
     Tensor pooled = pool(encoded, lengths,
-                         name == "max"              ? Pooling::max
-                         : name.starts_with("last") ? Pooling::last
-                                                    : Pooling::mean);
+                         name == "max"                           ? Pooling::max
+                         : name == "last" || name == "lasttoken" ? Pooling::last
+                                                                 : Pooling::mean);
     if (name != "mean_sqrt_len_tokens") return pooled;
     return pooled * sqrt(pool(Tensor::full({lengths.total(), 1}, 1), lengths, Pooling::sum));
   }

@@ -49,6 +49,8 @@ struct PretrainedConfig {
   bool unit_length = false;  // of the pooled vectors
   int frozen_layers = -1;    // 0 freezes the embeddings alone
   int hints = 0;
+  /// The piece that answers for a word, "first" or "last". If it is named, words are tokenised one by one.
+  std::string word_piece{};
 
   Fields fields() {
     constexpr auto omitted = ConfigField::omitted;
@@ -56,7 +58,8 @@ struct PretrainedConfig {
             {"pooling", &pooling, omitted},
             {"unit_length", &unit_length, omitted},
             {"frozen_layers", &frozen_layers, omitted, -1},
-            {"hints", &hints, omitted}};
+            {"hints", &hints, omitted},
+            {"word_piece", &word_piece, omitted}};
   }
 };
 

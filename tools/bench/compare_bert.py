@@ -188,7 +188,9 @@ def their_choices(network: Any, tokenizer: Any, text: str, ours: dict[str, Any])
     if is_tagged:
         choose = max if getattr(network.config, "heed_word_piece", "") == "last" else min
         rows = list(enumerate(pieces.word_ids()))
-        chances = chances[[choose(row for row, own in rows if own == word) for word in range(len(ours["tokens"]))]]
+        chances = chances[
+            [choose(row for row, own in rows if own == word) for word in range(len(ours["tokens"]))]
+        ]
     elif "masks" in ours:
         chances = chances[pieces["input_ids"][0] == tokenizer.mask_token_id]
         names = [""] * chances.shape[1]  # pieces are spelt differently
@@ -207,7 +209,9 @@ def our_choices(line: dict[str, Any]) -> list[tuple[str, float | None]]:
     return [(line["label"], line["probability"])]
 
 
-def compare_continuations(model: Path, network: Any, tokenizer: Any, work: Path, options: argparse.Namespace) -> Result:
+def compare_continuations(
+    model: Path, network: Any, tokenizer: Any, work: Path, options: argparse.Namespace
+) -> Result:
     prompts = [text for text in ewt("dev") if len(tokenizer(text)["input_ids"]) < 40][:6]
     flags = ["--json", "--max-tokens", 20, "--precision", "float32"]
     lines = run(options.heed, "predict", model, written(prompts, work), *flags).output.splitlines()
@@ -221,7 +225,10 @@ def compare_continuations(model: Path, network: Any, tokenizer: Any, work: Path,
     ours = run(options.heed, "eval", model, text, "--json", "--precision", "float32").json()["loss"]
     ids = tokenizer(text.read_text(encoding="utf-8"), return_tensors="pt")["input_ids"]
     gap = abs(ours - network(ids, labels=ids).loss.item())
-    return f"{wrong} of {len(prompts)} continuations differ, and the loss by {gap:.1e}", wrong == 0 and gap <= TOLERANCE
+    return (
+        f"{wrong} of {len(prompts)} continuations differ, and the loss by {gap:.1e}",
+        wrong == 0 and gap <= TOLERANCE,
+    )
 
 
 def compare_export(model: Path, work: Path, options: argparse.Namespace) -> Result:
@@ -243,7 +250,10 @@ def compare_answers(model: Path, folder: Path, work: Path, options: argparse.Nam
     if kind.endswith("MaskedLM"):
         texts = [re.sub(r"\S+", tokenizer.mask_token, text, count=1) for text in texts]
     lines = map(
-        json.loads, run(options.heed, "predict", model, written(texts, work), "--json", "--precision", "float32").output.splitlines()
+        json.loads,
+        run(
+            options.heed, "predict", model, written(texts, work), "--json", "--precision", "float32"
+        ).output.splitlines(),
     )
     with torch.no_grad():
         pairs = [

@@ -51,7 +51,6 @@ BertConfig new_decoder(const datasets::PretrainedTokenizer& pieces, Index bytes,
   return {llama, pieces, static_cast<int>(llama.max_length)};
 }
 
-/// The values were chosen on dev data.
 Hyperparameters language_model_defaults(const nn::BertOptions& network, Index tokens, bool is_new) {
   const Index epochs =
       is_new ? std::clamp<Index>(3'000'000 / tokens, 1, 30) : std::clamp<Index>(200'000 / tokens, 1, 3);

@@ -188,7 +188,7 @@ BOOST_AUTO_TEST_CASE(a_folder_that_cannot_serve_says_what_it_is) {
   folder.write("model.safetensors.index.json", R"({"weight_map": {"a": "../elsewhere"}})");
   BOOST_TEST(contains(error(folder.path()), R"(index.json: "weight_map")"));
   std::filesystem::rename(folder / "model.safetensors.index.json", folder / "pytorch_model.bin");
-  BOOST_TEST(contains(error(folder.path()), "save_pretrained"));
+  BOOST_TEST(contains(error(folder.path()), "save_pretrained('converted')"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -120,7 +120,7 @@ BOOST_AUTO_TEST_CASE(published_heads_and_pairs_answer_as_in_transformers) {
                family);
   }
   BOOST_TEST(std::abs(Regressor(tiny.folder("bert", "regressor")).predict(tiny.sentence, tiny.other) -
-                      tiny.tensor("bert", "regressor", "pair_logits").item()) < 1e-4);
+                      sigmoid(tiny.tensor("bert", "regressor", "pair_logits")).item()) < 1e-4);
   const Tensor chances = sigmoid(tiny.tensor("bert", "multi-label", "logits"));
   const Labelling labelling =
       MultiLabelClassifier(tiny.folder("bert", "multi-label")).classify(tiny.sentence);

@@ -56,9 +56,9 @@ JsonFile encoder_settings(const std::string& folder) {
 void read_truncation(const JsonFile& encoder, const JsonFile& tokenizer, SentenceSettings& settings) {
   double length = encoder.real("max_seq_length", tokenizer.real("model_max_length", 1e9));
   std::string side = tokenizer.text("truncation_side");
-  for (const std::string group : {"tokenizer_args/", "processor_kwargs/"}) {
-    length = encoder.real(group + "model_max_length", length);
-    side = encoder.text(group + "truncation_side", side);
+  for (const char* group : {"tokenizer_args/", "processor_kwargs/"}) {
+    length = encoder.real(fmt::format("{}model_max_length", group), length);
+    side = encoder.text(fmt::format("{}truncation_side", group), side);
   }
   length = encoder.real("processing_kwargs/text/max_length",
                         encoder.real("processing_kwargs/common/max_length", length));

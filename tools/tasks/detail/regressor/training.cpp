@@ -139,7 +139,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
                         const CrossEntropyOptions&) {
     Tensor targets = Tensor::empty(logits.shape());
     std::ranges::transform(numbers, targets.mutable_data(), target);
-    const Tensor own = model.output.loss(logits, {.values = targets});
+    Tensor own = model.output.loss(logits, {.values = targets});
     if (own.defined()) return own;
     return scale.sigmoid ? binary_cross_entropy(logits, clamp(targets, 0, 1))
                          : squared_error(logits, targets);

@@ -3,7 +3,6 @@
 #include <boost/test/unit_test.hpp>
 #include <heed/heed.hpp>
 #include <heed/tasks/classifier.hpp>
-#include <heed/tasks/detail/training/corpus.hpp>
 #include <heed/tasks/embedder.hpp>
 #include <heed/tasks/masked_language_model.hpp>
 #include <heed/tasks/model_files.hpp>
@@ -281,14 +280,6 @@ BOOST_AUTO_TEST_CASE(long_texts_get_a_linear_model_and_their_export_says_what_th
   tasks::Classifier::train(std::span(reviews).first(40), dev, options);
   BOOST_TEST(tasks::Classifier(options.out).evaluate(dev).accuracy == 1);
   BOOST_TEST(contains(tasks::export_model(options.out, work / "out").at(0), "100.0% with it"));
-}
-
-BOOST_AUTO_TEST_CASE(a_long_text_is_learned_from_its_two_ends) {
-  datasets::Corpus corpus;
-  corpus.tokens = {0, 1, 2, 3, 4, 5, 6, 7, 8};
-  corpus.lengths = {7, 2};
-  tasks::detail::keep_ends_of_texts(corpus, 4);
-  BOOST_TEST((corpus.tokens == std::vector<Id>{0, 4, 5, 6, 7, 8} && corpus.lengths == Lengths{4, 2}));
 }
 
 BOOST_AUTO_TEST_CASE(the_export_of_an_entity_tagger_says_how_much_its_search_changed) {

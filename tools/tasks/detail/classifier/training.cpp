@@ -27,11 +27,6 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
   // Gradual freezing is only for large encoders here: it costs smaller ones a little, and taggers 0.4 points.
   if (facts.words > 50'000 && facts.layers >= 12 && !input.run.options().frozen_layers)
     learning.frozen_by_end = 0.9F;
-  // An epoch over many long texts would take hours, and their labels are what counts.
-  if (are_long && !input.run.options().max_length) {
-    learning.learned_length = static_cast<int>(std::clamp<Index>(400'000 / texts, 256, 2048));
-    learning.batch_tokens = std::min(learning.batch_tokens, 4 * learning.learned_length);
-  }
 }
 
 double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {

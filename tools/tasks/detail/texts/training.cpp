@@ -129,7 +129,7 @@ void TextTraining::fit_linear_model(TextModel& model,
   SvmProblem problem{
       .old_labels = old_labels_, .unannotated = unannotated, .unrehearsed = texts_.unrehearsed};
   std::vector<std::string_view> texts;
-  const double share = most_linear_tokens / static_cast<double>(tokens_);
+  const double share = most_linear_tokens / static_cast<double>(corpus.lengths.total());
   Random random = Random(run.options().seed).fork(fnv1a("linear model"));
   const ExampleCounts& counts = texts_.counts;
   for (std::size_t i = 0; i < texts_.all().size(); ++i) {

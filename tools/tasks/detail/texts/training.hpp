@@ -52,8 +52,7 @@ class TextTraining : public SupervisedTraining {
 
   const TrainingTexts& texts_;
   Examples dev_texts_;
-  Index tokens_ = corpus.lengths.total();  // before any text is cut
-  Id old_labels_ = 0;                      // that the parent's linear model has
+  Id old_labels_ = 0;  // that the parent's linear model has
   float old_linear_scale_ = 0;
 };
 

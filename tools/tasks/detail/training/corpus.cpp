@@ -99,19 +99,6 @@ void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels) {
   corpus.labels = std::move(labels);
 }
 
-void keep_ends_of_texts(datasets::Corpus& corpus, Index length) {
-  std::vector<Id> tokens;
-  std::vector<Index> lengths;
-  for (Index i = 0; i < corpus.lengths.size(); ++i) {
-    const auto text = std::span(corpus.tokens).subspan(corpus.lengths.start(i), corpus.lengths[i]);
-    const Index kept = lengths.emplace_back(std::min(length, corpus.lengths[i]));
-    for (const auto end : {text.first(kept / 4), text.last(kept - (kept / 4))})
-      tokens.insert(tokens.end(), end.begin(), end.end());
-  }
-  corpus.tokens = std::move(tokens);
-  corpus.lengths = lengths;
-}
-
 void split_into_windows(datasets::Corpus& corpus, Index window) {
   if (corpus.lengths.longest() > window) (corpus.tagged ? split_sentences : split_texts)(corpus, window);
 }

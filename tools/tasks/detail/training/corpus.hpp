@@ -15,9 +15,6 @@ datasets::Corpus index_tokens(const datasets::PackedSentences& sentences, const 
 /// Numbers the targets as `labels` does, which must have them all.
 void relabel(datasets::Corpus& corpus, datasets::Vocabulary labels);
 
-/// Cuts the middle out of each text of over `length` tokens. The end, which tends to sum up, keeps more.
-void keep_ends_of_texts(datasets::Corpus& corpus, Index length);
-
 /// Makes an example of each window of those that are longer than one. The windows of a text are of like
 /// length and all have its label. Those of a sentence overlap, and each tag counts in one.
 void split_into_windows(datasets::Corpus& corpus, Index window);

@@ -81,8 +81,6 @@ struct SupervisedHyperparameters : Hyperparameters {
   /// The lower layers of a pre-trained encoder converge first, and a frozen one costs a third (Brock et al.,
   /// 2017). From a third of the run on they are frozen one by one, up to this fraction of them.
   float frozen_by_end = 0;
-  /// If positive, the backbone learns a text of more tokens from its two ends alone (Sun et al., 2019).
-  int learned_length = 0;
 
   Fields fields() {
     return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
@@ -99,8 +97,7 @@ struct SupervisedHyperparameters : Hyperparameters {
                                               {"few_examples", &few_examples, ConfigField::zero},
                                               {"head_rate_factor", &head_rate_factor, ConfigField::zero},
                                               {"rare_label_power", &rare_label_power, ConfigField::zero},
-                                              {"frozen_by_end", &frozen_by_end, ConfigField::zero},
-                                              {"learned_length", &learned_length, ConfigField::zero}});
+                                              {"frozen_by_end", &frozen_by_end, ConfigField::zero}});
   }
 
   /// A small update must change nothing but what it is shown, so it is short and has no noise.

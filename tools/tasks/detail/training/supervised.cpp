@@ -129,13 +129,6 @@ TrainingData SupervisedTraining::prepare(BackboneModel& model) {
     return of_task(batch);
   };
   const Index window = model.backbone->window();
-  if (const Index length = hyperparameters.learned_length; length > 0 && corpus.lengths.longest() > length) {
-    run.note(
-        fmt::format("to save time, a text of over {} pieces is learned from its two ends; with --max-length, "
-                    "all of it is, in parts of that size",
-                    length));
-    keep_ends_of_texts(corpus, length);
-  }
   if (hyperparameters.windows_apart) {
     split_into_windows(corpus, window);
     if (characters) split_into_windows(*characters, window);

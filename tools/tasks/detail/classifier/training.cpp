@@ -25,8 +25,10 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
   if ((are_long || (input.run.updates() && input.run.parent()->contains("linear"))) && labels <= 1'000)
     learning.linear_cost = 1;
   // Gradual freezing is only for large encoders here: it costs smaller ones a little, and taggers 0.4 points.
-  if (facts.words > 50'000 && facts.layers >= 12 && !input.run.options().frozen_layers)
-    learning.frozen_by_end = 0.9F;
+  if (facts.words <= 50'000 || facts.layers < 12 || input.run.options().frozen_layers) return;
+  learning.frozen_by_end = 0.9F;
+  // Long texts take hours, and have too few labels for their words to improve the lower layers.
+  if (are_long) learning.frozen_at_start = 0.5F;
 }
 
 double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {

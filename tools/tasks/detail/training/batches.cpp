@@ -37,7 +37,8 @@ TrainingBatch TrainingData::batch(Index epoch, Index i, int rank, int ranks) con
                       (chosen.adversarial_full - chosen.adversarial_from);
   batch.adversarial = chosen.adversarial * std::clamp(grown, 0.0F, 1.0F);
   batch.frozen =
-      chosen.frozen_by_end * std::max(0.0F, (1.5F * epochs / static_cast<float>(chosen.epochs)) - 0.5F);
+      std::max(chosen.frozen_at_start,
+               chosen.frozen_by_end * ((1.5F * epochs / static_cast<float>(chosen.epochs)) - 0.5F));
   return batch;
 }
 

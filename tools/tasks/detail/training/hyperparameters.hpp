@@ -81,6 +81,7 @@ struct SupervisedHyperparameters : Hyperparameters {
   /// The lower layers of a pre-trained encoder converge first, and a frozen one costs a third (Brock et al.,
   /// 2017). From a third of the run on they are frozen one by one, up to this fraction of them.
   float frozen_by_end = 0;
+  float frozen_at_start = 0;  // the fraction that never learns
 
   Fields fields() {
     return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},
@@ -97,7 +98,8 @@ struct SupervisedHyperparameters : Hyperparameters {
                                               {"few_examples", &few_examples, ConfigField::zero},
                                               {"head_rate_factor", &head_rate_factor, ConfigField::zero},
                                               {"rare_label_power", &rare_label_power, ConfigField::zero},
-                                              {"frozen_by_end", &frozen_by_end, ConfigField::zero}});
+                                              {"frozen_by_end", &frozen_by_end, ConfigField::zero},
+                                              {"frozen_at_start", &frozen_at_start, ConfigField::zero}});
   }
 
   /// A small update must change nothing but what it is shown, so it is short and has no noise.

@@ -58,7 +58,10 @@ std::vector<Continuation> continue_batch(const CausalModel& model,
     if (on_text && !text.empty()) on_text(text);
   };
   options.opening_tokens = model.config.special_tokens_before();
-  options.on_token = [&](std::size_t i, Id token) { append(i, texts[i].add(token)); };
+  options.on_token = [&, callers = std::move(options.on_token)](std::size_t i, Id token) {
+    if (callers) callers(i, token);
+    append(i, texts[i].add(token));
+  };
   nn::generate(model.network, prompts, options);
   for (std::size_t i = 0; i < prompts.size(); ++i) {
     append(i, texts[i].finish());
@@ -97,6 +100,10 @@ std::vector<Continuation> LanguageModel::generate_all(std::span<const std::strin
   const auto flush = [&] {
     nn::GenerationOptions own = options;
     own.first_prompt += std::ssize(results);
+    if (options.on_token)
+      own.on_token = [&, first = results.size()](std::size_t i, Id token) {
+        options.on_token(first + i, token);
+      };
     std::ranges::move(continue_batch(model, std::exchange(batch, {}), own, {}), std::back_inserter(results));
     longest = 0;
   };

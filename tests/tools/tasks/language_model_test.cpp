@@ -89,6 +89,10 @@ BOOST_AUTO_TEST_CASE(draws_depend_on_the_seed_and_not_on_the_batch) {
   BOOST_TEST(model.generate("a", options, [&](std::string_view text) { streamed += text; }).text ==
              all[34].text);
   BOOST_TEST(streamed == all[34].text);
+  std::vector<int> tokens(prompts.size());
+  options.on_token = [&](std::size_t prompt, Id /*token*/) { ++tokens.at(prompt); };
+  model.generate_all(prompts, options);
+  BOOST_TEST((tokens[0] > 0 && tokens[0] <= 8 && tokens[34] > 0));
   ++options.seed;
   BOOST_TEST(model.generate("a", options).text != all[34].text);
 }
@@ -143,6 +147,11 @@ BOOST_AUTO_TEST_CASE(a_published_decoder_is_fine_tuned_and_an_encoder_is_refused
     BOOST_TEST(tasks::LanguageModel(options.from).evaluate(files)["perplexity"] > 100);
     BOOST_TEST(tasks::LanguageModel::train(files, files, options).evaluate(files)["perplexity"] < 3, name);
   }
+  const std::vector table{work.write("verses.csv", verses())};
+  BOOST_TEST(
+      contains(error_of([&] { tasks::LanguageModel::train(table, {}, options); }), "reads plain text"));
+  BOOST_TEST(
+      contains(error_of([&] { tasks::LanguageModel(options.from).evaluate(table); }), "reads plain text"));
   options.from = folder("modernbert-masked-lm");
   BOOST_TEST(contains(error_of([&] { tasks::LanguageModel::train(files, {}, options); }), "needs a decoder"));
   const Shell user;

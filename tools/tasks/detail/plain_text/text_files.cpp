@@ -16,14 +16,7 @@ bool is_hidden(const std::filesystem::path& path) {
 
 datasets::ReadSummary read_text_file(const std::string& file, const std::string& encoding,
                                      const TakeLine& take) {
-  using enum datasets::Format;
-  if (const auto format = datasets::files::format_by_extension(file);
-      format == csv || format == tsv || format == jsonl || format == conllu) {
-    throw Error(
-        "{}: a language model reads plain text, and would take in this format's syntax too; save the texts "
-        "alone as a .txt file, or rename it if the syntax is what you want",
-        file);
-  }
+  refuse_structured(file);
   datasets::detail::LineStream reader(file, encoding);
   datasets::ReadSummary summary{{.path = reader.name()}, datasets::Format::text};
   for (std::string line; reader.next(line);) {
@@ -93,6 +86,16 @@ Names text_files(const std::string& path) {
   if (files.empty()) throw Error("{}: this folder holds no files", path);
   std::ranges::sort(files);
   return files;
+}
+
+void refuse_structured(const std::string& file) {
+  using enum datasets::Format;
+  const auto format = datasets::files::format_by_extension(file);
+  if (format != csv && format != tsv && format != jsonl && format != conllu) return;
+  throw Error(
+      "{}: a language model reads plain text, and would take in this format's syntax too; save the texts "
+      "alone as a .txt file, or rename it if the syntax is what you want",
+      file);
 }
 
 void refuse_pipe(const std::string& path) {

@@ -8,6 +8,8 @@ namespace heed::tasks::detail {
 /// The file itself, or those of a folder in the order of their names, without hidden ones and subfolders.
 Names text_files(const std::string& path);
 
+/// Throws if the file is named as a table, JSON or a treebank.
+void refuse_structured(const std::string& file);
 void refuse_pipe(const std::string& path);
 
 /// Reads every text of a run once, to say what it is and to find its faults before any long work. It warns of

@@ -7,6 +7,7 @@ namespace heed::tasks::detail {
 bool TextLines::next(std::string& line) {
   while (!reader_ || !reader_->next(line)) {
     if (opened_ == files_.size()) return false;
+    refuse_structured(files_[opened_]);
     reader_.emplace(files_[opened_++], encoding_);
   }
   return true;

@@ -79,13 +79,10 @@ std::vector<std::string> export_bert(Archive checkpoint, const std::string& fold
   if (has_head) fold_scale_into_head(checkpoint);
   std::vector<std::string> lost = lost_in_export(checkpoint, model);
 
-  const std::vector<Index>& ends = model.options.end_ids;
-  model.pieces.write(
-      folder,
-      {.max_length = has_head ? model.window : model.options.max_length,
-       .has_segments = model.options.segments > 1,
-       .reads_words = !own.word_piece.empty(),
-       .padding = ends.empty() || ends[0] >= model.pieces.size() ? no_label : static_cast<Id>(ends[0])});
+  model.pieces.write(folder, {.max_length = has_head ? model.window : model.options.max_length,
+                              .has_segments = model.options.segments > 1,
+                              .reads_words = !own.word_piece.empty(),
+                              .padding = model.end_token()});
   auto sentences = detail::SentenceSettings::of(checkpoint);
   Archive encoder = checkpoint;
   if (model.window == model.options.max_length) encoder.erase("config/window");

@@ -54,9 +54,7 @@ void calibrate_classifier(ClassifierModel& model, const TextTraining& training, 
   checkpoint.set("history/linear_accuracy", accuracy_of(rows, 1));
   if (!holds_bert(checkpoint)) return;
   // An export has the encoder alone.
-  for (CalibrationRow& row : rows) std::ranges::fill(row.logits[1], 0.0F);
-  checkpoint.set("history/encoder_temperature",
-                 std::clamp(1 / calibrate(rows, {1, 1}, 3, no_progress)[0], 0.05, 20.0));
+  checkpoint.set("history/encoder_temperature", fit_temperature(std::move(rows)));
 }
 
 std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {

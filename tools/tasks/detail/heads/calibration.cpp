@@ -86,4 +86,9 @@ Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& prior,
   return factors;
 }
 
+double fit_temperature(std::vector<CalibrationRow> rows) {
+  for (CalibrationRow& row : rows) row.logits[1].assign(row.logits[0].size(), 0);
+  return std::clamp(1 / calibrate(rows, {1, 1}, 3, no_progress)[0], 0.05, 20.0);
+}
+
 }  // namespace heed::tasks::detail

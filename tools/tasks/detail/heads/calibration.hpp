@@ -21,6 +21,9 @@ struct CalibrationRow {
 Factors calibrate(const std::vector<CalibrationRow>& rows, const Factors& prior, double weight,
                   const OnProgress& progress);
 
+/// The temperature that calibrates the first model alone.
+double fit_temperature(std::vector<CalibrationRow> rows);
+
 inline constexpr int most_calibration_steps = 100;
 
 }  // namespace heed::tasks::detail

@@ -29,6 +29,10 @@ inline std::vector<double> probabilities(std::span<const float> logits, double t
   return result;
 }
 
+inline double logistic(double logit) {
+  return 1 / (1 + std::exp(-logit));
+}
+
 /// It is finite even for 0 and 1.
 inline double log_odds(double probability) {
   return std::log((probability + 1e-6) / (1 - probability + 1e-6));

@@ -8,7 +8,7 @@ namespace {
 /// between a character that is no space, and a line break.
 void for_each_part(const std::string& file, const std::string& encoding, const auto& visit) {
   constexpr std::size_t usual_bytes = 16'384;
-  datasets::LineReader reader(file, encoding);
+  TextLines reader({file}, encoding);
   std::string part;
   for (std::string line; reader.next(line); part += '\n') {
     part += line;
@@ -38,9 +38,7 @@ Passages spool_passages(const std::vector<std::string>& files, const std::string
     if (std::ssize(passage) > options.length) flush();
   };
   for (const std::string& file : files) {
-    const std::vector<Index>& ends = model.options.end_ids;
-    if (&file != &files.front() && !ends.empty() && ends[0] < model.pieces.size())
-      add(static_cast<Id>(ends[0]));
+    if (&file != &files.front() && model.end_token() != no_label) add(model.end_token());
     // A later part starts with a line break. A tokeniser may put a space before that, as before every text.
     std::size_t skipped = 0;
     for_each_part(file, encoding, [&](const std::string& part) {

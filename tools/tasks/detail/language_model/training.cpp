@@ -40,14 +40,7 @@ BertConfig new_decoder(const datasets::PretrainedTokenizer& pieces, Index bytes,
   llama.max_length = is_large ? 256 : 128;
   llama.tied = true;
   llama.end_ids = {0};
-  if (run.stopped() != nullptr) llama = nn::bert_options(*run.stopped());
-  const TrainOptions& options = run.options();
-  llama.vocabulary_size = pieces.size();
-  llama.width = options.width.value_or(llama.width);
-  llama.heads = options.heads.value_or(llama.heads);
-  llama.layers = options.layers.value_or(llama.layers);
-  llama.feed_forward = 2 * llama.width;
-  llama.max_length = options.max_length.value_or(llama.max_length);
+  llama = with_asked_sizes(llama, run.stopped(), run.options(), pieces.size(), 2);
   return {llama, pieces, static_cast<int>(llama.max_length)};
 }
 
@@ -83,8 +76,6 @@ std::shared_ptr<const CausalModel> train_language_model(const std::vector<std::s
   const auto [bytes, fingerprint] = survey_of(files, encoding);
   TrainingRun run(language_model_name, options, fingerprint);
   const bool is_new = options.from.empty();
-  if (is_new && run.stopped() != nullptr && run.stopped()->contains("origin/parent"))
-    throw Error("{}: its run began --from a model; to go on, give that again", options.out);
   const auto lines = [&] { return TextLines(files, encoding); };
   BertConfig decoder = run.resolve(is_new ? new_decoder(byte_pairs_for(lines, bytes, run), bytes, run)
                                           : decoder_in(*run.parent()));

@@ -56,17 +56,9 @@ datasets::PretrainedTokenizer choose_pieces(const std::function<TextLines()>& re
 /// A BERT without weights: that of the run to resume, or one scaled to the size of the text.
 BertConfig new_bert(const datasets::PretrainedTokenizer& pieces, Index bytes, const TrainingRun& run) {
   const bool is_large = bytes >= large_text_bytes;
-  nn::BertOptions bert{
+  const nn::BertOptions bert{
       .width = is_large ? 256 : 128, .heads = 4, .layers = is_large ? 4 : 2, .max_length = 128};
-  if (run.stopped() != nullptr) bert = nn::bert_options(*run.stopped());
-  const TrainOptions& options = run.options();
-  bert.vocabulary_size = pieces.size();
-  bert.width = options.width.value_or(bert.width);
-  bert.heads = options.heads.value_or(bert.heads);
-  bert.layers = options.layers.value_or(bert.layers);
-  bert.feed_forward = 4 * bert.width;
-  bert.max_length = options.max_length.value_or(bert.max_length);
-  return {bert, pieces};
+  return {with_asked_sizes(bert, run.stopped(), run.options(), pieces.size(), 4), pieces};
 }
 
 Hyperparameters pretraining_defaults(const nn::BertOptions& bert, Index pieces, bool is_new) {

@@ -6,10 +6,6 @@
 
 namespace heed::tasks::detail {
 
-inline double logistic(double logit) {
-  return 1 / (1 + std::exp(-logit));
-}
-
 /// A model's logits for some texts, and the right decisions: both `[texts, labels]`.
 struct LabelDecisions {
   std::size_t labels = 0;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <heed/core/archive.hpp>
 #include <heed/core/error.hpp>
+#include <heed/tasks/detail/heads/probabilities.hpp>
 #include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <heed/tasks/detail/settings.hpp>
 #include <heed/tasks/detail/task_model.hpp>
@@ -30,9 +31,7 @@ struct ValueScale {
             {"value_sigmoid", &sigmoid, ConfigField::omitted}};
   }
 
-  double value(float logit) const {
-    return sigmoid ? 1 / (1 + std::exp(-double{logit})) : mean + (deviation * logit);
-  }
+  double value(float logit) const { return sigmoid ? logistic(logit) : mean + (deviation * logit); }
   float logit(double value) const { return static_cast<float>((value - mean) / deviation); }
 };
 

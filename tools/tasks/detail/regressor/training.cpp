@@ -165,13 +165,6 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
 
 std::shared_ptr<const RegressorModel> train_regressor(Examples examples, Examples dev,
                                                       const TrainOptions& options) {
-  // An update would take an example's labels for classes of the model.
-  std::vector<datasets::TextExample> bare;
-  if (std::ranges::any_of(examples, [](const auto& example) { return !example.labels.empty(); })) {
-    bare.assign(examples.begin(), examples.end());
-    for (datasets::TextExample& example : bare) example.labels.clear();
-    examples = bare;
-  }
   TrainingRun run(regressor_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_regressor);
 }

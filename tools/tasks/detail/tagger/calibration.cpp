@@ -30,12 +30,11 @@ double fit_temperature(const datasets::Vocabulary& labels, const std::vector<Dev
   std::vector<CalibrationRow> rows;
   for (const auto& [tags, logits] : answers) {
     for (auto row = logits.begin(); const std::string& tag : tags) {
-      if (labels.contains(tag))
-        rows.push_back({labels.id(tag), {{{row, row + labels.size()}, std::vector<float>(labels.size())}}});
+      if (labels.contains(tag)) rows.push_back({labels.id(tag), {{{row, row + labels.size()}, {}}}});
       row += labels.size();
     }
   }
-  return std::clamp(1 / calibrate(rows, {1, 1}, 3, no_progress)[0], 0.05, 20.0);
+  return fit_temperature(std::move(rows));
 }
 
 void lower_label(std::vector<DevAnswer>& answers, Id label, Id labels, float amount) {

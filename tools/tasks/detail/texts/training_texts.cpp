@@ -94,12 +94,14 @@ TrainingTexts::TrainingTexts(const TrainingRun& run, Examples own, Examples dev,
 
 // A new label has few examples, and must weigh about as much as an old one, or it would hardly ever win.
 void TrainingTexts::repeat_scarce_examples(Id old_labels, std::size_t rehearsed, bool has_several_labels) {
+  const auto is_new = [&](const std::string& label) { return labels.id(label) >= old_labels; };
   std::vector<double> uses(labels.size());
   double of_old_labels = rehearsal_.value().worth() * static_cast<double>(rehearsed);
   for (const TextExample& example : own) {
     for (const std::string& label : example.labels) {
+      if (!labels.contains(label)) continue;  // a regressor's examples may have any
       ++uses[labels.id(label)];
-      of_old_labels += labels.id(label) < old_labels ? 1 : 0;
+      of_old_labels += is_new(label) ? 0 : 1;
     }
   }
   for (Id label = old_labels; has_several_labels && label < labels.size(); ++label) {
@@ -114,8 +116,7 @@ void TrainingTexts::repeat_scarce_examples(Id old_labels, std::size_t rehearsed,
   for (const TextExample& example : own) {
     double times = 0;
     for (const std::string& label : example.labels) {
-      if (labels.id(label) >= old_labels)
-        times = std::max(times, std::clamp(wanted / uses[labels.id(label)], 1.0, 12.0));
+      if (is_new(label)) times = std::max(times, std::clamp(wanted / uses[labels.id(label)], 1.0, 12.0));
     }
     owed += (times > 0 ? times : repeats_beside(rehearsed, own.size())) - 1;
     const double whole = std::max(0.0, std::floor(owed));

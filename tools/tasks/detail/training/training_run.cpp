@@ -35,6 +35,8 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
           stopped_->source());
     options_.keep_private_data = kept;
   }
+  if (options_.from.empty() && stopped_ && stopped_->contains("origin/parent"))
+    throw Error("{}: its run began --from a model; to go on, give that again", options_.out);
   if (options_.from.empty()) return;
   if (!options_.vectors.empty()) throw Error("word vectors cannot be added to a model that is fine-tuned");
   const std::shared_ptr<Archive> read = std::exchange(options_.from_files.parent, nullptr);

@@ -49,6 +49,11 @@ Index BertConfig::special_tokens_before() const {
   return std::ranges::find(ids, no_label) - ids.begin();
 }
 
+Id BertConfig::end_token() const {
+  const std::vector<Index>& ends = options.end_ids;
+  return ends.empty() || ends[0] >= pieces.size() ? no_label : static_cast<Id>(ends[0]);
+}
+
 void BertConfig::apply(const TrainOptions& asked) {
   const std::string source = asked.from.empty() ? "" : asked.from + ": ";
   const auto keep = [&](std::string_view name, std::optional<int> wanted, Index size) {
@@ -70,6 +75,18 @@ void BertConfig::apply(const TrainOptions& asked) {
   refuse(!asked.attention.value_or(true), "cannot do without attention");
   window = asked.max_length.value_or(std::min(window, static_cast<int>(options.max_length)));
   check_window(*this);
+}
+
+nn::BertOptions with_asked_sizes(const nn::BertOptions& defaults, const Archive* stopped,
+                                 const TrainOptions& asked, Id pieces, Index expansion) {
+  nn::BertOptions network = stopped != nullptr ? nn::bert_options(*stopped) : defaults;
+  network.vocabulary_size = pieces;
+  network.width = asked.width.value_or(network.width);
+  network.heads = asked.heads.value_or(network.heads);
+  network.layers = asked.layers.value_or(network.layers);
+  network.feed_forward = expansion * network.width;
+  network.max_length = asked.max_length.value_or(network.max_length);
+  return network;
 }
 
 std::string legible(const datasets::PretrainedTokenizer& pieces, Id id) {

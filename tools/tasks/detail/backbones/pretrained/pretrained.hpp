@@ -27,6 +27,8 @@ struct BertConfig {
   /// How many special tokens surround one text, and how many of them come before it.
   Index special_tokens() const { return std::ssize(pieces.with_marks({}).ids); }
   Index special_tokens_before() const;
+  /// The piece that ends a decoder's text, or `no_label`.
+  Id end_token() const;
 
   static Fields fields_of(int& window) { return {{"window", &window}}; }
   Fields fields() { return fields_of(window); }
@@ -34,6 +36,11 @@ struct BertConfig {
   /// vectors, other positions, no attention.
   void apply(const TrainOptions& asked);
 };
+
+/// The shape of a network to train from scratch: that of the `stopped` run, or else `defaults`, with the
+/// sizes that are `asked` for. Its feed-forward layers are `expansion` times its width.
+nn::BertOptions with_asked_sizes(const nn::BertOptions& defaults, const Archive* stopped,
+                                 const TrainOptions& asked, Id pieces, Index expansion);
 
 /// A piece as the vocabulary spells it, unless that is by its bytes: "▁café" rather than "ĠcafÃ©".
 std::string legible(const datasets::PretrainedTokenizer& pieces, Id id);

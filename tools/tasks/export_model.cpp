@@ -39,6 +39,11 @@ std::vector<std::string> lost_in_export(const Archive& checkpoint, const detail:
                                  share("origin/dev_score"), share("history/encoder_accuracy"));
     }
   }
+  if (checkpoint.text("task") == "classifier" && model.window < model.options.max_length) {
+    lost.push_back(fmt::format(
+        "Heed averages a longer text's logits over windows of {} pieces, and transformers does not",
+        model.window));
+  }
   if (checkpoint.text("task") == "tagger" && !detail::is_published(checkpoint) &&
       datasets::detail::is_bio(checkpoint.texts("vocabulary/labels"))) {
     lost.emplace_back("the export tags each word alone, without the search for well-formed spans");

@@ -24,6 +24,11 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
   const bool are_long = facts.words > 150 * static_cast<double>(texts);
   if ((are_long || (input.run.updates() && input.run.parent()->contains("linear"))) && labels <= 1'000)
     learning.linear_cost = 1;
+  if (are_long) {
+    // In short windows, a batch has the labels of many texts. With two or three, the loss stays at chance.
+    learning.window = 128;
+    learning.batch_tokens = static_cast<int>(std::clamp(facts.words / 50, 64.0, 2048.0));
+  }
   // Gradual freezing is only for large encoders here: it costs smaller ones a little, and taggers 0.4 points.
   if (facts.words <= 50'000 || facts.layers < 12 || input.run.options().frozen_layers) return;
   learning.frozen_by_end = 0.9F;

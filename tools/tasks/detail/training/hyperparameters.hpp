@@ -82,6 +82,9 @@ struct SupervisedHyperparameters : Hyperparameters {
   /// 2017). From a third of the run on they are frozen one by one, up to this fraction of them.
   float frozen_by_end = 0;
   float frozen_at_start = 0;  // the fraction that never learns
+  /// If positive, a new model from a pre-trained encoder reads at most so many pieces at once. It is stored
+  /// as the backbone's window.
+  int window = 0;
 
   Fields fields() {
     return joined(Hyperparameters::fields(), {{"word_dropout", &word_dropout},

@@ -27,7 +27,7 @@ BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& ex
                                     const Recipe& recipe) {
   const Archive& parent = *run.parent();
   BertConfig bert = BertConfig::read(parent);
-  bert.window = static_cast<int>(bert.options.max_length);
+  if (!run.updates()) bert.window = static_cast<int>(bert.options.max_length);
   bert = run.resolve(bert);
 
   std::optional<datasets::Tokenizer> rules;  // if the examples come as words
@@ -57,6 +57,8 @@ BackboneSetup start_from_pretrained(TrainingRun& run, const TrainingExamples& ex
     learning.head_rate_factor = run.old_labels() > 0 && corpus.labels.size() > run.old_labels() ? 60 : 0;
   }
   learning = setup.hyperparameters = run.resolve(learning);
+  if (learning.window > 0 && !run.updates() && run.stopped() == nullptr && !run.options().max_length)
+    bert.window = std::min(bert.window, learning.window);
 
   const auto is_unknown = [&](Id form) { return corpus.word_of_form[form] == bert.pieces.unknown_id(); };
   run.note_unused_rows(bert.pieces.size(), bert.options.vocabulary_size);

@@ -42,8 +42,8 @@ class ClassifierModel : public TextModel {
     return reported(report_of(score(examples, input, progress).result(), "texts"), classifier_name);
   }
 
-  void show_answer(std::span<const float> logits, Explanation& page) const override {
-    for (const auto& [label, probability] : head.likeliest(logits, labels.size()))
+  void show_answer(TextView text, Input input, Explanation& page) const override {
+    for (const auto& [label, probability] : head.likeliest(logits_of(text, input), labels.size()))
       page.predictions.push_back({labels[label], probability});
   }
 

@@ -10,8 +10,8 @@ std::vector<Id> MultiLabelModel::answer(std::span<const float> logits, double& /
   return ids;
 }
 
-void MultiLabelModel::show_answer(std::span<const float> logits, Explanation& page) const {
-  for (Id label = 0; const float logit : logits)
+void MultiLabelModel::show_answer(TextView text, Input input, Explanation& page) const {
+  for (Id label = 0; const float logit : logits_of(text, input))
     page.predictions.push_back({labels[label++], logistic(logit)});
   std::ranges::sort(page.predictions, std::greater(), &Prediction::probability);
 }

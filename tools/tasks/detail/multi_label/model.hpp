@@ -21,7 +21,7 @@ class MultiLabelModel : public TextModel {
   Report evaluate(Examples examples, Input input, const OnProgress& progress = no_progress,
                   const std::set<Id>& unscored = {}) const;
 
-  void show_answer(std::span<const float> logits, Explanation& page) const override;
+  void show_answer(TextView text, Input input, Explanation& page) const override;
 
   /// For each label, whether the example has it.
   std::vector<bool> truth_of(const datasets::TextExample& example) const;

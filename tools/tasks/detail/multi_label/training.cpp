@@ -45,7 +45,8 @@ struct UnannotatedLabels {
     const auto parent = load_model<MultiLabelModel>(*run.parent());
     const std::vector<Id> old = indices(parent->labels.size());
     std::vector<Index> found(old.size());
-    const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
+    const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
+                          const Encoding& /*tokens*/) {
       answers.add(logits, old, SoftTargets::ruled_out);
       parent->add_linear_scores(logits, scores);
       for (const Answer& answer : parent->head.chosen(logits))

@@ -54,8 +54,8 @@ class RegressorModel : public TextModel {
   /// The dev score alone, which costs far less.
   DevScore correlation(Examples examples, const OnProgress& progress) const;
 
-  void show_answer(std::span<const float> logits, Explanation& page) const override {
-    page.answer = fmt::format("{:.6g}", head.value(logits[0]));
+  void show_answer(TextView text, Input input, Explanation& page) const override {
+    page.answer = fmt::format("{:.6g}", head.value(logits_of(text, input)[0]));
   }
 
   ValueScale head;

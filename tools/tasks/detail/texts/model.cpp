@@ -78,7 +78,7 @@ void TextModel::predict_parts(std::span<const TextView> texts, Input input, cons
       }
     });
     const auto visit_text = [&](std::size_t i, std::span<float> logits) {
-      visit(first + i, logits, scores[i]);
+      visit(first + i, logits, scores[i], chunk[i]);
     };
     predict_texts(*backbone, chunk, forward, visit_text, progress);
     first += chunk.size();
@@ -92,7 +92,8 @@ void TextModel::add_linear_scores(std::span<float> logits, std::span<const float
 
 void TextModel::predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
                                const OnProgress& progress) const {
-  const auto add_up = [&](std::size_t text, std::span<float> logits, std::span<const float> scores) {
+  const auto add_up = [&](std::size_t text, std::span<float> logits, std::span<const float> scores,
+                          const Encoding& /*tokens*/) {
     add_linear_scores(logits, scores);
     std::ranges::for_each(logits, check_finite);
     visit(text, logits);
@@ -119,7 +120,7 @@ Explanation TextModel::explain(std::string_view line, Input input) const {
     tokens.word_rows = indices<Index>(tokens.forms.size());
   }
   Explanation page = attention_maps(*backbone, tokens);
-  show_answer(logits_of(text, input), page);
+  show_answer(text, input, page);
   return page;
 }
 

@@ -40,9 +40,9 @@ struct TextConfig {
 /// model whose scores are added to that head's logits. A task says what the logits mean.
 class TextModel : public BackboneModel {
  public:
-  /// Gets a text's index, the network's logits, and the linear model's scores if there is one.
-  using VisitParts =
-      std::function<void(std::size_t text, std::span<float> logits, std::span<const float> scores)>;
+  /// Gets a text's index, the network's logits, the linear model's scores if there is one, and the tokens.
+  using VisitParts = std::function<void(std::size_t text, std::span<float> logits,
+                                        std::span<const float> scores, const Encoding& tokens)>;
   /// The loss of logits, given a batch's `labels` and `target_rows` for each row.
   using Loss = std::function<Tensor(const Tensor& logits, const Ids& labels, const Ids& rows,
                                     const CrossEntropyOptions& scoring)>;
@@ -74,8 +74,8 @@ class TextModel : public BackboneModel {
   Tensor linear_scale;  // a scalar: what the linear model's scores are multiplied by
 
  private:
-  /// Puts what the logits mean on an attention page.
-  virtual void show_answer(std::span<const float> logits, Explanation& page) const = 0;
+  /// Puts the answer for a text on an attention page.
+  virtual void show_answer(TextView text, Input input, Explanation& page) const = 0;
   Encoding encoding_of(TextView text, Input input) const;
 };
 

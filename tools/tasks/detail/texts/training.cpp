@@ -27,7 +27,8 @@ void add_answers(const TextModel& model, const std::vector<const TextExample*>& 
   std::vector<TextView> texts(examples.size());
   std::ranges::transform(examples, texts.begin(),
                          [](const auto* example) { return TextView{example->text, example->pair}; });
-  const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
+  const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
+                        const Encoding& /*tokens*/) {
     answers.push_back({examples[i], {{{logits.begin(), logits.end()}, {scores.begin(), scores.end()}}}});
     answers.back().logits[1].resize(logits.size());
   };

@@ -155,7 +155,8 @@ void TrainingTexts::ask_teacher(const TrainingRun& run, Examples dev, const Load
 void TrainingTexts::ask_parent(const TrainingRun& run, const TextModel& parent,
                                std::vector<TextExample> texts) {
   const std::vector<Id> ids = indices(parent.labels.size());
-  const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores) {
+  const auto keep = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
+                        const Encoding& /*tokens*/) {
     const std::span<float> row = soft.add(logits, ids, SoftTargets::ruled_out);
     for (const Id label : unrehearsed) row[label] = SoftTargets::no_opinion;
     parent.add_linear_scores(logits, scores);

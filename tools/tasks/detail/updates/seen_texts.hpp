@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/core/archive.hpp>
+#include <heed/tasks/detail/bloom_filter.hpp>
 #include <span>
 #include <vector>
 
@@ -15,20 +16,17 @@ class SeenTexts {
   explicit SeenTexts(const Archive& model);
   void store(Archive& model) const;
 
-  bool may_hold(std::uint64_t hash) const;
+  bool may_hold(std::uint64_t hash) const { return filter_.may_hold(hash); }
   /// About how many of these it really holds; 0 unless the matches clearly exceed the false positives.
   double count_among(std::span<const std::uint64_t> hashes) const;
   void add(std::span<const std::uint64_t> hashes);
 
   /// About how many texts it holds.
   Index size() const { return size_; }
-  bool holds_all() const { return fill_ratio() == 1; }
+  bool holds_all() const { return filter_.fill_ratio() == 1; }
 
  private:
-  std::uint64_t bit_of(std::uint64_t hash) const;
-  double fill_ratio() const;
-
-  std::vector<std::int64_t> bits_{0};  // a power of two of them
+  BloomFilter<1> filter_;
   Index size_ = 0;
 };
 

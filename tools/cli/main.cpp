@@ -49,7 +49,8 @@ void print_version() {
 
 /// A name without its owner may fit a stranger's model.
 void say_which_models(const Options& given) {
-  for (const std::string& name : {given.model, given.request.training.from, given.request.training.teacher}) {
+  for (const std::string& name :
+       {given.model, given.request.training.from, given.request.training.teacher, given.request.against}) {
     if (name.find('/') != std::string::npos) continue;
     if (const std::string found = datasets::model_path(name); found != name)
       note(fmt::format("{}: taking {}", name, found));

@@ -10,6 +10,17 @@
 
 namespace heed::tasks {
 
+class Classifier;
+
+/// What else to score a classifier by. It must outlive the call.
+struct EvaluationOptions {
+  /// Texts of none of its classes, which it should turn away: the report's "unknown".
+  std::span<const datasets::TextExample> unknown{};
+  /// A model to compare it with, by paired tests: the report's "against".
+  const Classifier* against = nullptr;
+  Input input = Input::raw;
+};
+
 /// Gives a text a label.
 class Classifier : public Model {
  public:
@@ -23,9 +34,15 @@ class Classifier : public Model {
   static Classifier train(std::span<const datasets::TextExample> examples,
                           std::span<const datasets::TextExample> dev, const TrainOptions& options = {});
 
-  /// The most probable label. A text of any length is read whole.
+  /// The probability under which it abstains; 0 if it never does. `TrainOptions::target_accuracy` fits one.
+  double threshold() const { return threshold_; }
+  /// The same model with another. Throws unless it is in [0, 1].
+  Classifier with_threshold(double threshold) const;
+
+  /// The most probable label, unless a rare one has reached its decision threshold. The label is empty if the
+  /// model abstains. A text of any length is read whole.
   Prediction classify(std::string_view text, Input input = Input::raw) const;
-  /// For each text, its `top` most probable labels (or all, if there are fewer), best first.
+  /// For each text, that answer and the next best labels, `top` in all if there are so many.
   /// Throws unless `top` is positive.
   std::vector<std::vector<Prediction>> classify_all(std::span<const std::string> texts, int top = 1,
                                                     Input input = Input::raw) const;
@@ -37,8 +54,10 @@ class Classifier : public Model {
 
   /// Throws if there are no examples.
   Evaluation evaluate(std::span<const datasets::TextExample> examples, Input input = Input::raw) const;
+  Evaluation evaluate(std::span<const datasets::TextExample> examples,
+                      const EvaluationOptions& options) const;
 
-  /// Every word with its weight for the most probable label, the largest in magnitude first. Each word costs
+  /// Every word with its weight for the best label, the largest in magnitude first. Each word costs
   /// a forward pass over up to 64 words around it.
   std::vector<WordWeight> reasons(std::string_view text, std::string_view pair = {},
                                   Input input = Input::raw) const;
@@ -47,7 +66,9 @@ class Classifier : public Model {
   const std::vector<std::string>& labels() const;
 
  private:
-  explicit Classifier(std::shared_ptr<const detail::TaskModel> model) : Model(std::move(model)) {}
+  explicit Classifier(std::shared_ptr<const detail::TaskModel> model);
+
+  double threshold_;
 };
 
 }  // namespace heed::tasks

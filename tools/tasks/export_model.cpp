@@ -34,10 +34,24 @@ std::vector<std::string> lost_in_export(const Archive& checkpoint, const detail:
   const auto share = [&](const char* path) { return detail::percent(checkpoint.real(path), 1); };
   if (checkpoint.contains("linear")) {
     lost.emplace_back("the export lacks the linear model beside the encoder");
-    if (checkpoint.contains("history/encoder_accuracy") && checkpoint.contains("origin/dev_score")) {
+    if (checkpoint.contains("history/encoder_accuracy") && checkpoint.contains("origin/dev_metric") &&
+        checkpoint.text("origin/dev_metric") == "accuracy") {
       lost.back() += fmt::format(": the dev accuracy was {} with it, and {} without",
                                  share("origin/dev_score"), share("history/encoder_accuracy"));
     }
+  }
+  if (checkpoint.contains("familiarity"))
+    lost.emplace_back(
+        "the export does not lower its probabilities for unfamiliar words, as Heed does for about one in "
+        "twenty texts like those of training");
+  if (checkpoint.contains("config/threshold"))
+    lost.push_back(fmt::format("the export does not abstain; withhold its answers below {:.4f}",
+                               checkpoint.real("config/threshold")));
+  if (checkpoint.contains("config/label_weights")) {
+    lost.push_back(
+        fmt::format("the export lacks the decision thresholds of rare labels; multiply its probabilities by "
+                    "{:.3g} before you take the highest",
+                    fmt::join(checkpoint.reals("config/label_weights"), ", ")));
   }
   if (checkpoint.text("task") == "classifier" && model.window < model.options.max_length) {
     lost.push_back(fmt::format(
@@ -126,7 +140,7 @@ void export_tensors(const Archive& checkpoint, const std::string& folder) {
   }
   for (const auto& [path, value] : checkpoint.entries()) {
     if (path == "task" || path.starts_with("config/") || path.starts_with("vocabulary/") ||
-        (path.starts_with("linear/") && !weights.contains(path))) {
+        path.starts_with("familiarity/") || (path.starts_with("linear/") && !weights.contains(path))) {
       contents.metadata[path] = std::visit(MetadataText(), value);
     }
   }

@@ -7,11 +7,13 @@ namespace heed::tasks {
 detail::TaskModel::TaskModel(const Archive& description, const ParametersOptions& options)
     : parameters(options), history(read_history(description)) {
   if (description.contains("origin/examples")) examples = description.integer("origin/examples");
+  curve_is_of_network = description.contains("linear") && !description.contains("history/scores_whole_model");
 }
 
 Report detail::TaskModel::reported(ReportData data, std::string kind) const {
   data.kind = std::move(kind);
   data.history = history;
+  data.curve_is_of_network = curve_is_of_network;
   return Report(std::move(data));
 }
 

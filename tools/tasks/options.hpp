@@ -57,7 +57,8 @@ struct TrainOptions {
   std::optional<int> batch_tokens{};
   std::optional<float> learning_rate{};
   std::optional<float> dropout{};
-  /// Makes every label weigh the same in the loss, however rare it is.
+  /// Makes rare labels count as much as common ones: by decision thresholds in a classifier, and in a
+  /// tagger's loss.
   bool class_weights = false;
 
   std::optional<int> width{};
@@ -98,6 +99,10 @@ struct TrainOptions {
 
   /// What `verbose` prints is one JSON object a line, as with optim::Progress::json.
   bool json_progress = false;
+
+  /// A classifier gets the threshold at which its answers for held-out texts are this accurate, like 0.98,
+  /// and abstains below it. If there is none, it gives a warning.
+  std::optional<float> target_accuracy{};
 
   detail::FromFiles from_files{};
 };

@@ -25,6 +25,23 @@ std::string class_table(std::string_view heading, const detail::NamedScores& row
   return table;
 }
 
+std::string text_table(const ReportData::Table& table) {
+  if (table.rows.empty()) return "";
+  std::vector<std::vector<std::string>> rows = table.rows;
+  rows.insert(rows.begin(), table.columns);
+  std::vector<int> widths(table.columns.size());  // the last stays 0, as nothing follows it
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+      widths[i] = std::max(widths[i], std::min(50, fit(row[i]).columns));
+  }
+  std::string lines = '\n' + table.heading + '\n';
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) lines += "  " + padded(row[i], widths[i]);
+    lines += '\n';
+  }
+  return lines;
+}
+
 ReportData own_scores(const optim::History& history, const std::map<std::string, double>& scores) {
   ReportData data{.history = history};
   for (const auto& [name, value] : scores) {
@@ -91,7 +108,10 @@ std::string Report::text() const {
     lines += fmt::format("{}{:>8}{}{}\n", padded(metric.name, 18), metric.shown(metric.value, 2),
                          note.empty() ? "" : "  ", note);
   }
+  if (!data_->verdicts.empty()) lines += fmt::format("\n{}\n", detail::join(data_->verdicts, "\n"));
+  for (const ReportData::Table& table : data_->weak_spots) lines += text_table(table);
   for (const ReportData::Classes& table : data_->classes) lines += class_table(table.kind, table.rows);
+  lines += text_table(data_->differences);
   return lines;
 }
 

@@ -41,6 +41,9 @@ struct Request {
   /// Takes the output of `predict`, in whole lines. If it is empty, that goes to standard output.
   std::function<void(std::string_view)> write{};
   bool json = false;
+  // These are for a classifier.
+  std::string unknown{};  // a file of texts that it should turn away
+  std::string against{};  // a model to compare it with
   detail::CommandContext command{};
 };
 

@@ -7,7 +7,8 @@ namespace {
 void run_eval(const Options& given, const Arguments& arguments) {
   const tasks::Request request = request_of(given);
   const std::string& page = request.command.page;
-  check_not_an_input(page, {given.model, request.data.file, request.data.answers});
+  check_not_an_input(
+      page, {given.model, request.data.file, request.data.answers, request.unknown, request.against});
   if (!page.empty()) tasks::detail::check_page(page);
   Archive checkpoint = read_model(given);
   const BuiltInTask& task = task_of(checkpoint, arguments);
@@ -27,7 +28,11 @@ Command eval_command(Options& given) {
                          {"file", &given.request.data.file,
                           "What to score it on, in the form of its training data", "FILE", true},
                          target_flag(given),
-
+                         {"--unknown", &given.request.unknown,
+                          "Texts of none of its classes, which it should turn away", "FILE"},
+                         {"--against", &given.request.against,
+                          "Test whether this other model is better or worse, beyond noise",
+                          "MODEL.h5|FOLDER|NAME"},
                          report_flag(given),
                          json_flag(given.request.json),
                          predicting_precision_flag(given),

@@ -22,7 +22,8 @@ class TaskModel {
 
   Parameters parameters;
   optim::History history;
-  Index examples = 0;  // that it learned from; 0 if unknown
+  Index examples = 0;                // that it learned from; 0 if unknown
+  bool curve_is_of_network = false;  // see ReportData
   std::optional<Report> dev_report;
 
   /// A cache of the backbone's outputs. It is set only while a run scores its dev set.

@@ -42,18 +42,6 @@ Probe fit_probe(const Tensor& vectors, const Tensor& truth, const OnProgress& pr
   return {weight, bias};
 }
 
-}  // namespace
-
-bool are_few(Index texts, Id labels, const TrainingRun& run) {
-  return texts <= 64 * Index{labels} && run.options().teacher.empty() && !run.options().class_weights &&
-         !run.updates() && run.options().head.empty();
-}
-
-bool learns_from_few(Examples examples, const TrainingRun& run) {
-  return run.parent() != nullptr && is_sentence_encoder(*run.parent()) && !has_pairs(examples) &&
-         are_few(std::ssize(examples), labels_of(examples).size(), run);
-}
-
 Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgress& progress) {
   const Backbone& backbone = *model.backbone;
   std::vector<Encoding> texts;
@@ -78,7 +66,7 @@ void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, 
 std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Examples examples,
                                                 const Tensor& vectors, const OnProgress& progress) {
   constexpr std::size_t folds = 8;
-  constexpr std::size_t enough = 300;
+  constexpr std::size_t enough = 1000;
   const std::vector<std::size_t> fold_of = deal_into_folds(examples, folds, 1);
   const Tensor truth = one_hot(model.labels, examples);
   std::vector<EnsembleLogits> answers;
@@ -89,7 +77,7 @@ std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Ex
     }
     if (learned.empty() || learned.size() == examples.size()) continue;
     const auto [weight, bias] = fit_probe(gather(vectors, 0, learned), gather(truth, 0, learned), progress);
-    const Tensor logits = linear(vectors, weight, bias) * 1.4F;  // as tuning will sharpen them
+    const Tensor logits = linear(vectors, weight, bias);
     for (std::size_t i = 0, labels = bias.size(); i < examples.size(); ++i) {
       const auto row = logits.values().subspan(i * labels, labels);
       if (fold_of[i] == fold)
@@ -97,6 +85,46 @@ std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Ex
     }
   }
   return answers;
+}
+
+/// The root mean square of the logits, each around the mean of its text.
+double spread_of(const Tensor& logits) {
+  const Tensor centred = logits - mean(logits, 1, KeepAxis::yes);
+  return std::max(1e-6F, std::sqrt(mean(centred * centred).item()));
+}
+
+}  // namespace
+
+bool are_few(Index texts, Id labels, const TrainingRun& run) {
+  return texts <= 64 * Index{labels} && run.options().teacher.empty() && !run.updates() &&
+         run.options().head.empty();
+}
+
+bool learns_from_few(Examples examples, const TrainingRun& run) {
+  return run.parent() != nullptr && is_sentence_encoder(*run.parent()) && !has_pairs(examples) &&
+         are_few(std::ssize(examples), labels_of(examples).size(), run);
+}
+
+void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples examples,
+                      std::function<double()>& sharpening) {
+  training.run.note("few examples a class: tuning the sentence encoder's own vectors");
+  model.parameters.freeze("head");
+  training.dev.steps_between_scores =
+      std::numeric_limits<int>::max();  // scoring takes far longer than an epoch
+  training.on_start = [&, examples] {
+    const OnProgress progress = training.run.progress("fitting the head", std::ssize(examples));
+    const Tensor vectors = vectors_of(model, examples, progress);
+    if (!training.calibrates_on_dev_set())
+      training.cross_validated = cross_validate_head(model, examples, vectors, progress);
+    fit_head(model, examples, vectors, progress);
+
+    // Tuning widens the logits of new texts about as much as those of the examples.
+    const Examples sample = examples.first(std::min<std::size_t>(examples.size(), 200));
+    const double before = spread_of(model.output.logits(slice(vectors, 0, 0, std::ssize(sample))));
+    sharpening = [&, sample, before] {
+      return spread_of(model.output.logits(vectors_of(model, sample, no_progress))) / before;
+    };
+  };
 }
 
 }  // namespace heed::tasks::detail

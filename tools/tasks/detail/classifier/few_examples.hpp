@@ -14,12 +14,8 @@ bool are_few(Index texts, Id labels, const TrainingRun& run);
 /// Whether the run would use this recipe.
 bool learns_from_few(Examples examples, const TrainingRun& run);
 
-/// `[examples, width]`, from the encoder as it stands.
-Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgress& progress);
-/// Sets the head to the logistic regression on those vectors.
-void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const OnProgress& progress);
-/// Cross-validates such a head, for answers to calibrate on.
-std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                                const Tensor& vectors, const OnProgress& progress);
+/// Sets up such a run. `sharpening` gets a function that tells how much tuning has widened the logits.
+void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples examples,
+                      std::function<double()>& sharpening);
 
 }  // namespace heed::tasks::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <heed/tasks/detail/heads/probabilities.hpp>
+#include <heed/tasks/detail/classifier/decision_rule.hpp>
+#include <heed/tasks/detail/classifier/familiarity.hpp>
 #include <heed/tasks/detail/prediction/mistakes.hpp>
 #include <heed/tasks/detail/prediction/scorer.hpp>
 #include <heed/tasks/detail/task_model.hpp>
@@ -19,35 +20,30 @@ inline const std::string& only_label(Examples examples, std::size_t i) {
 
 class ClassifierModel : public TextModel {
  public:
-  ClassifierModel(const Archive& description, const ParametersOptions& options)
-      : TextModel(of_task(description, classifier_name), options), head(description) {}
+  using VisitProbabilities = std::function<void(std::size_t text, const std::vector<double>& probabilities)>;
+
+  ClassifierModel(const Archive& description, const ParametersOptions& options);
 
   std::vector<Id> answer(std::span<const float> logits, double& /*value*/) const override {
     return {head.likeliest(logits, 1).front().label};
   }
   double temperature() const override { return head.temperature; }
 
-  Scorer score(Examples examples, Input input, const OnProgress& progress = no_progress) const {
-    Scorer scorer(labels);
-    const auto count = [&](std::size_t i, std::span<float> logits) {
-      const Answer best = head.likeliest(logits, 1).front();
-      scorer.add(only_label(examples, i), best.label, best.probability,
-                 [&] { return mistake_in(examples[i]); });
-    };
-    predict_logits(views_of(examples), input, count, progress);
-    return scorer;
-  }
+  /// The probability of each label, from the logits of a text that the model has so much `trust` in.
+  std::vector<double> probabilities_of(std::span<const float> logits, double trust) const;
+  void predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
+               const OnProgress& progress = no_progress) const;
+  /// The answer for one text and the next best, whatever the threshold.
+  std::vector<Answer> ranked(TextView text, Input input, Index top) const;
 
-  Report evaluate(Examples examples, Input input, const OnProgress& progress = no_progress) const {
-    return reported(report_of(score(examples, input, progress).result(), "texts"), classifier_name);
-  }
-
-  void show_answer(TextView text, Input input, Explanation& page) const override {
-    for (const auto& [label, probability] : head.likeliest(logits_of(text, input), labels.size()))
-      page.predictions.push_back({labels[label], probability});
-  }
+  Scorer score(Examples examples, Input input, const OnProgress& progress = no_progress) const;
 
   Temperature head;
+  std::optional<Familiarity> familiarity;
+  DecisionRule rule;
+
+ private:
+  void show_answer(TextView text, Input input, Explanation& page) const override;
 };
 
 /// If `dev` is empty, a part of the examples is held out, unless the run uses few_examples.hpp.

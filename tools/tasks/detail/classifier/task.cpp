@@ -7,21 +7,29 @@ namespace heed::tasks::detail {
 namespace {
 
 /// `columns` has two names for each prediction.
-std::vector<Field> labels_as_fields(const std::vector<Prediction>& predictions, const Names& columns) {
+std::vector<Field> labels_as_fields(const std::vector<Prediction>& predictions, const Names& columns,
+                                    bool abstains, bool in_json) {
   std::vector<Field> fields;
   for (const auto& [label, probability] : predictions) {
     fields.push_back({columns[fields.size()], label});
     fields.push_back({columns[fields.size()], fmt::format("{:.4f}", probability), true});
   }
+  if (abstains) fields[0] = {columns[0], in_json ? "null" : "", in_json};
   return fields;
 }
 
 /// `predictions` is empty for a blank text.
-Json label_as_json(const std::vector<Prediction>& predictions, bool with_top) {
+Json label_as_json(const std::vector<Prediction>& predictions, bool with_top, bool abstains) {
   const Json all = as_json("label", predictions);
   Json answer = all.empty() ? Json{{"label", nullptr}, {"probability", nullptr}} : all.front();
+  if (abstains) answer["label"] = nullptr;
   if (with_top) answer["top"] = all;
   return answer;
+}
+
+double threshold_of(const Classifier& model, const Request& request) {
+  const std::optional<double> asked = flag_of(request, "--threshold");
+  return asked ? in_digits(*asked, 7) : model.threshold();
 }
 
 class ClassifierTask final : public TextTask<Classifier, datasets::Target::label> {
@@ -31,7 +39,11 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
     example = "--train reviews.csv --out reviews.h5";
     flags = text_flags() + shared_flags("--class-weights --exact-labels") +
             shared_flags("--label-separator", "train audit data") +
-            std::vector{top_flag(), several_labels_flag()};
+            shared_flags("--target-accuracy", "train") + shared_flags("--unknown --against", "eval") +
+            std::vector{top_flag(),
+                        several_labels_flag(),
+                        {"--threshold", "predict eval",
+                         "Abstain below this probability (default: the model's own)", "X", 0, 1}};
   }
 
   const BuiltInTask& chosen_by(const Request& request) const override {
@@ -44,6 +56,14 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
   }
 
  private:
+  Report score(const Classifier& model, const Examples& texts, const Request& request) const override {
+    const Examples unknown = read_bare_texts(request, request.unknown, request.reading);
+    std::optional<Classifier> rival;
+    if (!request.against.empty()) rival.emplace(request.against);
+    return model.with_threshold(threshold_of(model, request))
+        .evaluate(texts, {unknown, rival ? &*rival : nullptr, request.training.input});
+  }
+
   AnswerTexts answers_of(const Classifier& model, const Request& request, Names& columns) const override {
     const int top = std::min(top_of(request).value_or(1), static_cast<int>(model.labels().size()));
     columns = {"predicted_label", "probability"};
@@ -51,14 +71,18 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
       columns.push_back(fmt::format("predicted_label_{}", rank));
       columns.push_back(fmt::format("probability_{}", rank));
     }
-    return [=](const Records& records, bool /*in_json*/) {
+    // With --top, the JSON names the best label even where the model abstains.
+    return [=, threshold = threshold_of(model, request), always = model.with_threshold(0)](
+               const Records& records, bool in_json) {
       auto predictions =
-          model.classify_pairs(texts_of(records), second_texts_of(records), top, request.training.input);
+          always.classify_pairs(texts_of(records), second_texts_of(records), top, request.training.input);
       std::vector<TextAnswer> answers(records.size());
       for (std::size_t i = 0; i < records.size(); ++i) {
+        const bool abstains = predictions[i].front().probability < threshold;
         if (request.json && records[i].text.empty()) predictions[i].clear();
-        if (request.json) answers[i].json = label_as_json(predictions[i], top_of(request).has_value());
-        if (!request.json) answers[i].fields = labels_as_fields(predictions[i], columns);
+        if (request.json)
+          answers[i].json = label_as_json(predictions[i], top_of(request).has_value(), abstains);
+        if (!request.json) answers[i].fields = labels_as_fields(predictions[i], columns, abstains, in_json);
       }
       return answers;
     };

@@ -1,5 +1,6 @@
+#include <heed/tasks/detail/classifier/calibrator.hpp>
+#include <heed/tasks/detail/classifier/evaluation.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
-#include <heed/tasks/detail/classifier/model.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
 
@@ -36,32 +37,6 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
   if (are_long) learning.frozen_at_start = 0.5F;
 }
 
-double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
-  const auto is_right = [&](const CalibrationRow& row) {
-    return std::ranges::max_element(row.logits[part]) - row.logits[part].begin() == row.label;
-  };
-  return static_cast<double>(std::ranges::count_if(rows, is_right)) / static_cast<double>(rows.size());
-}
-
-/// Weighs the network against the linear model, and fits the temperature.
-void calibrate_classifier(ClassifierModel& model, const TextTraining& training, Archive& checkpoint) {
-  std::vector<CalibrationRow> rows;
-  for (EnsembleLogits& parts : training.held_out_answers(model)) {
-    if (const Id label = model.labels.id(parts.example->labels[0]); label != no_label)
-      rows.push_back({label, std::move(parts.logits)});
-  }
-  const Factors factors = training.calibrate_parts(model, rows);
-  model.head.temperature = std::clamp(1 / factors[0], 0.05, 20.0);
-  store(model.head.fields(), checkpoint);
-  store_linear_model(model, factors[1] * model.head.temperature, checkpoint);
-  if (!model.linear || rows.empty()) return;
-  checkpoint.set("history/encoder_accuracy", accuracy_of(rows, 0));
-  checkpoint.set("history/linear_accuracy", accuracy_of(rows, 1));
-  if (!holds_bert(checkpoint)) return;
-  // An export has the encoder alone.
-  checkpoint.set("history/encoder_temperature", fit_temperature(std::move(rows)));
-}
-
 std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {
   const TrainingTexts texts(run, examples, dev, labels_for(run, labels_of(examples)),
                             load_model<ClassifierModel>);
@@ -70,8 +45,9 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
   TextTraining training(run, texts, dev, TextTraining::Targets::labels,
                         {texts_from_scratch, classifier_fine_tuning});
   training.check_dev_labels(labels_of(dev));
-  training.inherit(Temperature().fields());
-  if (!training.hyperparameters.few_examples) training.cross_validate(fit_classifier);
+  Calibrator calibrator(training, texts, dev);
+  if (!training.hyperparameters.few_examples)
+    training.cross_validate(fit_classifier, [&] { return calibrator.needs_more_answers(); });
   ClassifierModel model(training.description, run.parameters_options(training.hyperparameters));
 
   training.set_objective(
@@ -82,27 +58,23 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
       [&](std::size_t i, SvmProblem& problem) {
         problem.targets.push_back(model.labels.id(texts.all()[i].labels[0]));
       },
-      [&](Archive& best) { calibrate_classifier(model, training, best); });
-  if (training.hyperparameters.few_examples) {
-    run.note("few examples a class: tuning the sentence encoder's own vectors");
-    model.parameters.freeze("head");
-    training.on_start = [&] {
-      const OnProgress progress = run.progress("fitting the head", std::ssize(examples));
-      const Tensor vectors = vectors_of(model, examples, progress);
-      if (!training.calibrates_on_dev_set())
-        training.cross_validated = cross_validate_head(model, examples, vectors, progress);
-      fit_head(model, examples, vectors, progress);
-    };
-    training.dev.steps_between_scores =
-        std::numeric_limits<int>::max();  // scoring takes far longer than an epoch
-  }
+      [&](Archive& best) {
+        calibrator.fit(model);
+        calibrator.store(model, best);
+      });
+  if (training.hyperparameters.few_examples)
+    tune_under_probe(model, training, examples, calibrator.sharpening);
   training.advice = "--class-weights if a label is rare, ";
+  // Each dev score is that of the model as it would be saved.
   training.score = [&](const OnProgress& progress) {
+    if (!run.began_in_0_2()) calibrator.fit(model);
     const Scorer scorer = model.score(dev, Input::raw, progress);
-    return training.hyperparameters.class_weights ? scorer.macro_f1() : scorer.accuracy();
+    return calibrator.scores_by_macro_f1() ? scorer.macro_f1() : scorer.accuracy();
   };
   return training.train(model, [&](const ClassifierModel& saved, const OnProgress& progress) {
-    return saved.evaluate(dev, Input::raw, progress);
+    return evaluate(saved, dev,
+                    {.threshold = saved.rule.threshold, .by_macro_f1 = calibrator.scores_by_macro_f1()},
+                    progress);
   });
 }
 

@@ -3,10 +3,8 @@
 
 namespace heed::tasks::detail {
 
-std::vector<datasets::TextExample> read_unlabelled(const Request& request,
-                                                   const std::vector<std::uint64_t>& test,
+std::vector<datasets::TextExample> read_bare_texts(const Request& request, const std::string& file,
                                                    const datasets::ReadOptions& reading) {
-  const std::string& file = request.unlabelled;
   std::vector<datasets::TextExample> texts;
   if (file.empty()) return texts;
   datasets::ReadOptions options{.encoding = reading.encoding};
@@ -18,7 +16,14 @@ std::vector<datasets::TextExample> read_unlabelled(const Request& request,
   }
   announce(request, reader.summary());
   if (texts.empty()) throw Error("{}: it has no text", file);
+  return texts;
+}
 
+std::vector<datasets::TextExample> read_unlabelled(const Request& request,
+                                                   const std::vector<std::uint64_t>& test,
+                                                   const datasets::ReadOptions& reading) {
+  std::vector<datasets::TextExample> texts = read_bare_texts(request, request.unlabelled, reading);
+  if (texts.empty()) return texts;
   const std::unordered_set hashes(test.begin(), test.end());
   const auto count = std::erase_if(
       texts, [&](const auto& text) { return hashes.contains(datasets::detail::text_hash(text)); });

@@ -7,7 +7,10 @@
 
 namespace heed::tasks::detail {
 
-/// Reads `request.unlabelled`, in any format of `predict`. Drops the texts whose hashes are in `test`.
+/// Reads a file in any format of `predict`; or nothing, if none is named.
+std::vector<datasets::TextExample> read_bare_texts(const Request& request, const std::string& file,
+                                                   const datasets::ReadOptions& reading);
+/// Reads `request.unlabelled` so, and drops the texts whose hashes are in `test`.
 std::vector<datasets::TextExample> read_unlabelled(const Request& request,
                                                    const std::vector<std::uint64_t>& test,
                                                    const datasets::ReadOptions& reading);

@@ -13,9 +13,10 @@ struct Objective {
   /// Labels are smoothed, as by Platt (1999), or a dev set without a mistake would need infinite factors.
   void add(const CalibrationRow& row, const Factors& factors, double smoothing) {
     const auto& [first, second] = row.logits;
-    std::vector<float> sum(first.size());
+    std::vector<float> sum = row.offsets;
+    sum.resize(first.size());
     for (std::size_t k = 0; k < sum.size(); ++k) {
-      sum[k] = static_cast<float>((factors[0] * first[k]) + (factors[1] * second[k]));
+      sum[k] += static_cast<float>((factors[0] * first[k]) + (factors[1] * second[k]));
     }
     const std::vector<double> predicted = probabilities(sum);
     const auto best = std::ranges::max_element(sum) - sum.begin();

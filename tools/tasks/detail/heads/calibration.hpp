@@ -14,6 +14,7 @@ using Factors = std::array<double, 2>;
 struct CalibrationRow {
   Id label;
   std::array<std::vector<float>, 2> logits;
+  std::vector<float> offsets{};  // added to their sum, if there are any
 };
 
 /// The positive factors that maximise the likelihood of the labels. The `prior` counts for as much as

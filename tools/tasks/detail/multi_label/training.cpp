@@ -137,6 +137,7 @@ DevScore score_with_own_thresholds(const MultiLabelModel& model, Examples dev, c
 
 /// Weighs the network against the linear model, calibrates each label, and fits the thresholds.
 void calibrate_multi_label(MultiLabelModel& model, const TextTraining& training, Archive& checkpoint) {
+  if (training.is_partial_update) return;
   const std::vector<EnsembleLogits> parts = training.held_out_answers(model);
   LabelDecisions decisions{model.labels.entries().size()};
   for (const EnsembleLogits& text : parts)

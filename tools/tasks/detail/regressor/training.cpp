@@ -148,7 +148,7 @@ std::shared_ptr<const RegressorModel> fit_regressor(TrainingRun& run, Examples e
   if (!run.is_small_update())
     add_value = [&](std::size_t i, SvmProblem& problem) { problem.values.push_back(target(i)); };
   training.set_objective(model, loss, add_value, [&](Archive& best) {
-    if (scale.sigmoid) return;  // its loss calibrates it
+    if (scale.sigmoid || training.is_partial_update) return;  // a sigmoid is calibrated by its loss
     const auto defaults = model.linear ? std::array{0.5, 0.5, 0.0} : std::array{1.0, 0.0, 0.0};
     const auto [of_network, of_linear, offset] =
         mixture_of(training.held_out_answers(model), model.head, defaults);

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int shade_levels = 40;
 constexpr int nan_level = shade_levels + 1;
-constexpr int label_columns = 16;
 
 std::string svg(int width, int height, int left, int top, std::string_view body) {
   return fmt::format(R"(<svg width="{0}" height="{1}" viewBox="{2} {3} {0} {1}">{4}</svg>)", width, height,
@@ -91,8 +90,11 @@ class Axis {
 
 }  // namespace
 
-std::string heat_map(std::span<const std::string> rows, std::span<const std::string> columns, int cell_pixels,
-                     const std::function<Cell(Index row, Index column)>& cell_at) {
+std::string heat_map(std::span<const std::string> row_names, std::span<const std::string> column_names,
+                     int cell_pixels, const std::function<Cell(Index row, Index column)>& cell_at,
+                     int label_columns) {
+  const std::vector<std::string> rows = shortened(row_names, label_columns);
+  const std::vector<std::string> columns = shortened(column_names, label_columns);
   const int height = static_cast<int>(rows.size());
   const int width = static_cast<int>(columns.size());
   Grid grid(cell_pixels);
@@ -105,19 +107,19 @@ std::string heat_map(std::span<const std::string> rows, std::span<const std::str
   const auto reach_of = [&](std::span<const std::string> labels) {
     int longest = 0;
     for (const auto& label : labels) longest = std::max(longest, fit(label).columns);
-    return std::min(longest, label_columns + 1) * font * 3 / 4;
+    return longest * font * 3 / 4;
   };
   const bool upright = reach_of(columns) <= cell_pixels + 2;
 
   std::string beside;
   for (int i = 0; i < height; ++i) {
-    beside += fmt::format(R"(<text x="-6" y="{}">{}</text>)", i * cell_pixels + cell_pixels / 2,
-                          clipped(rows[i], label_columns));
+    beside +=
+        fmt::format(R"(<text x="-6" y="{}">{}</text>)", i * cell_pixels + cell_pixels / 2, escaped(rows[i]));
   }
   std::string above;
   for (int i = 0; i < width; ++i) {
     above += fmt::format(R"(<text x="{}" y="{}">{}</text>)", i * cell_pixels + cell_pixels / 2,
-                         upright ? -11 : -6, clipped(columns[i], label_columns));
+                         upright ? -11 : -6, escaped(columns[i]));
   }
   const int left = reach_of(rows) + 8;
   const int top = upright ? 22 : reach_of(columns) + 8;
@@ -134,7 +136,7 @@ std::string legend(std::span<const Cell> samples) {
   return svg(count * pixels + 2, pixels + 2, 1, 1, grid.str(1, count));
 }
 
-std::string curve(std::span<const Index> steps, std::span<const double> values) {
+std::string curve(std::span<const Index> steps, std::span<const double> values, std::string_view step_name) {
   constexpr int width = 490;
   constexpr int height = 190;
   std::vector<double> xs;
@@ -165,9 +167,8 @@ std::string curve(std::span<const Index> steps, std::span<const double> values) 
     const double y = height - up.at(ys[i]);
     line += fmt::format("{:.1f},{:.1f} ", x, y);
     if (xs.size() > 100) continue;
-    dots +=
-        fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>step {:.0f}: {:.4g}</title></circle>)", x,
-                    y, xs[i], ys[i]);
+    dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>{} {:.0f}: {:.4g}</title></circle>)",
+                        x, y, step_name, xs[i], ys[i]);
   }
   return svg(
       width + 76, height + 40, 52, 14,

@@ -2,6 +2,8 @@
 #include <heed/core/detail/printable.hpp>
 #include <heed/tasks/detail/report/html.hpp>
 #include <heed/tasks/detail/strings.hpp>
+#include <map>
+#include <set>
 
 namespace heed::tasks::detail {
 namespace {
@@ -32,6 +34,7 @@ th { color: var(--faint); font-size: 12px; font-weight: 500; white-space: nowrap
 th, td { padding: 4px 10px; border-bottom: 1px solid var(--rule); text-align: left }
 .short { white-space: nowrap }
 .number { text-align: right; white-space: nowrap }
+.row table { width: auto }
 .bar { width: 35% }
 .bar div { height: 8px; border-radius: 4px; background: var(--blue) }
 .wrong { color: var(--orange) }
@@ -69,6 +72,30 @@ std::string html::escaped(std::string_view text) {
 std::string html::clipped(std::string_view text, int columns) {
   const Fitted fitted = fit(text, columns);
   return escaped(fitted.text) + (fitted.is_cut ? "…" : "");
+}
+
+std::vector<std::string> html::shortened(std::span<const std::string> names, int columns) {
+  const auto without_end = [](std::string_view name, int width) {
+    const Fitted fitted = fit(name, width);
+    return fitted.text + (fitted.is_cut ? "…" : "");
+  };
+  const auto without_middle = [&](std::string_view name) {
+    if (!fit(name, columns).is_cut) return printable(name);
+    std::size_t start = name.size() - std::min<std::size_t>(name.size(), 2 * columns / 3);
+    while (start > 0 && continues_character(name[start])) --start;
+    return without_end(name.substr(0, start), columns / 3) + printable(name.substr(start));
+  };
+  std::vector<std::string> shown;
+  for (const std::string& name : names) shown.push_back(without_end(name, columns));
+  for (const bool is_last_try : {false, true}) {
+    std::map<std::string, std::set<std::string_view>> names_shown_as;
+    for (std::size_t i = 0; i < names.size(); ++i) names_shown_as[shown[i]].insert(names[i]);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names_shown_as[shown[i]].size() > 1)
+        shown[i] = is_last_try ? printable(names[i]) : without_middle(names[i]);
+    }
+  }
+  return shown;
 }
 
 std::string html::file_name(std::string_view path) {

@@ -14,6 +14,9 @@ namespace heed::tasks::detail::html {
 std::string escaped(std::string_view text);
 /// Escaped, and cut with an ellipsis to the width of about `columns` Latin letters.
 std::string clipped(std::string_view text, int columns);
+/// The same for names, of which two that differ never look alike: those lose their middle instead, or stay
+/// whole. The results are not escaped.
+std::vector<std::string> shortened(std::span<const std::string> names, int columns);
 
 /// Escaped, and without its folder.
 std::string file_name(std::string_view path);
@@ -36,13 +39,14 @@ inline constexpr int roomy_cell = 22;
 
 /// A cell for each pair of a row label and a column label.
 std::string heat_map(std::span<const std::string> rows, std::span<const std::string> columns, int cell_pixels,
-                     const std::function<Cell(Index row, Index column)>& cell_at);
+                     const std::function<Cell(Index row, Index column)>& cell_at, int label_columns = 16);
 
 /// A strip of sample cells.
 std::string legend(std::span<const Cell> samples);
 
 /// `values` against `steps`, with the axis of values from near the least to near the most. Leaves out NaN.
-std::string curve(std::span<const Index> steps, std::span<const double> values);
+std::string curve(std::span<const Index> steps, std::span<const double> values,
+                  std::string_view step_name = "step");
 
 /// `predicted` against `expected`, on one scale.
 std::string scatter(std::span<const double> expected, std::span<const double> predicted);

@@ -59,6 +59,30 @@ void add_metrics(const LabelScores& scores, ReportData& report) {
     report.add("calibration_error", {"calibration error", *scores.calibration_error});
 }
 
+/// A long table of classes hides the few that need work.
+void add_weak_spots(const LabelScores& scores, ReportData& report) {
+  constexpr std::size_t shown = 10;
+  const NamedScores& classes = scores.classes;
+  if (classes.size() <= 2 * shown) return;
+  NamedScores worst = classes;
+  std::erase_if(worst, [](const auto& row) { return row.second.count == 0 || row.second.f1 == 1; });
+  std::ranges::stable_sort(worst, {},
+                           [](const auto& row) { return std::pair(row.second.f1, -row.second.count); });
+  ReportData::Table of_classes{"Worst classes", {"Label", "F1", "Precision", "Recall", "Count"}};
+  for (const auto& [label, score] : std::span(worst).first(std::min(shown, worst.size())))
+    of_classes.rows.push_back({label, percent(score.f1, 1), percent(score.precision, 1),
+                               percent(score.recall, 1), std::to_string(score.count)});
+
+  std::vector<std::pair<std::pair<std::size_t, std::size_t>, Index>> cells(scores.confusion.begin(),
+                                                                           scores.confusion.end());
+  std::erase_if(cells, [](const auto& cell) { return cell.first.first == cell.first.second; });
+  std::ranges::stable_sort(cells, {}, [](const auto& cell) { return -cell.second; });
+  ReportData::Table of_pairs{"Most confused pairs", {"Expected", "Predicted", "Times"}};
+  for (const auto& [pair, count] : std::span(cells).first(std::min(shown, cells.size())))
+    of_pairs.rows.push_back({classes[pair.first].first, classes[pair.second].first, std::to_string(count)});
+  report.weak_spots = {std::move(of_classes), std::move(of_pairs)};
+}
+
 }  // namespace
 
 LabelScores scores_of(const datasets::Confusion& confusion, const std::vector<std::string>& labels) {
@@ -94,6 +118,7 @@ ReportData report_of(LabelScores scores, std::string items) {
   if (scores.spans) report.main = {"span F1", scores.spans->f1, 0, scores.spans->count};
   add_warnings(scores, report);
   add_metrics(scores, report);
+  add_weak_spots(scores, report);
   report.add("classes", {"label", "Classes", "", std::move(scores.classes)});
   report.json["unknown_labels"] = report.unknown_labels = std::move(scores.unknown_labels);
   report.confusion = std::move(scores.confusion);

@@ -72,6 +72,13 @@ struct ReportData {
     std::vector<std::vector<WordWeight>> word_weights{};  // of the first mistakes, if any
   };
 
+  /// Cells of plain text.
+  struct Table {
+    std::string heading{};
+    std::vector<std::string> columns{};
+    std::vector<std::vector<std::string>> rows{};
+  };
+
   static const ReportData& of(const Report& report) { return *report.data_; }
 
   /// Adds a metric to the list, and to the JSON under `key` unless that is empty.
@@ -86,6 +93,15 @@ struct ReportData {
   std::vector<Metric> metrics{};
   Json json = Json::object();
 
+  std::vector<std::string> verdicts{};  // of a comparison with another model, a sentence each
+  Table differences{};                  // from that model
+  std::vector<Table> weak_spots{};      // what to look at first among many classes
+  // If only the surest answers were given: how many, in per cent, how many of them right, and from which
+  // probability.
+  std::vector<Index> coverage{};
+  std::vector<double> accuracy_at_coverage{};
+  std::vector<double> threshold_at_coverage{};
+
   std::vector<Classes> classes{};
   std::vector<std::string> unknown_labels{};  // expected, but never seen in training
   /// The rows of the last `classes` that were expected and predicted → count, without the zeros.
@@ -98,6 +114,7 @@ struct ReportData {
   std::vector<std::function<std::string(std::string_view data)>> warnings{};
   std::string kind{};  // of model
   optim::History history{};
+  bool curve_is_of_network = false;  // its dev scores lack the linear model and the calibration
 };
 
 inline constexpr std::string_view about_wrong_labels = " Wrong labels in the data tend to turn up here.";

@@ -29,7 +29,58 @@ std::string scores_section(const ReportData& report) {
   return html::section("Scores", about, fmt::format("<div class=\"row\">\n{}</div>\n", tiles));
 }
 
-std::string curves_section(const optim::History& history) {
+std::string table_of(const ReportData::Table& table) {
+  std::string result = "<table><tr>";
+  for (const std::string& name : table.columns) result += "<th>" + html::escaped(name);
+  for (const auto& row : table.rows) {
+    result += "\n<tr>";
+    for (const std::string& cell : row)
+      result += fmt::format(R"(<td dir="auto"{}>{})", cell.size() <= 50 ? R"( class="short")" : "",
+                            html::escaped(cell));
+  }
+  return result + "\n</table>\n";
+}
+
+std::string weak_spots_section(const ReportData& report) {
+  std::string figures;
+  for (const ReportData::Table& table : report.weak_spots) {
+    if (!table.rows.empty())
+      figures += fmt::format("<figure><h3>{}</h3>{}</figure>\n", table.heading, table_of(table));
+  }
+  if (figures.empty()) return "";
+  return html::section("Where to start",
+                       "More examples of these would help most, or merging labels that mean the same.",
+                       fmt::format("<div class=\"row\">\n{}</div>\n", figures));
+}
+
+std::string comparison_section(const ReportData& report) {
+  if (report.verdicts.empty()) return "";
+  std::string lines;
+  for (const std::string& verdict : report.verdicts)
+    lines += fmt::format("<div>{}.</div>\n", html::escaped(verdict));
+  return html::section("Against the other model", "Paired tests, on the same texts.", lines);
+}
+
+std::string coverage_section(const ReportData& report) {
+  if (report.coverage.size() < 2) return "";
+  ReportData::Table table{.columns = {"Threshold", "Answered", "Right"}};
+  for (std::size_t i = 0, last = 0; i < report.coverage.size(); ++i) {
+    const auto tenth = static_cast<std::size_t>(report.coverage[i] / 10);
+    if (tenth < 4 || std::exchange(last, tenth) == tenth) continue;
+    table.rows.push_back({fmt::format("{:.4f}", report.threshold_at_coverage[i]),
+                          fmt::format("{}%", report.coverage[i]),
+                          fmt::format("{:.1f}%", report.accuracy_at_coverage[i])});
+  }
+  return html::section(
+      "Accuracy against coverage",
+      "What a threshold would give: the model answers only the texts that it is surest of.",
+      fmt::format("<div class=\"row\">\n<figure><figcaption>Right answers in per cent, by the per cent of "
+                  "texts answered</figcaption>{}</figure>\n{}</div>\n",
+                  html::curve(report.coverage, report.accuracy_at_coverage, "coverage"), table_of(table)));
+}
+
+std::string curves_section(const ReportData& report) {
+  const optim::History& history = report.history;
   std::string figures;
   const auto add = [&](std::string_view name, const std::vector<double>& values) {
     const std::string chart = html::curve(history.step, values);
@@ -37,7 +88,9 @@ std::string curves_section(const optim::History& history) {
       figures += fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", name, chart);
   };
   add("Training loss", history.loss);
-  add("Dev score", history.dev_score);
+  add(report.curve_is_of_network ? "Dev score of the network, before calibration and the linear model"
+                                 : "Dev score",
+      history.dev_score);
   for (const auto& [name, means] : history.metrics) add(html::escaped(name), means);
   if (figures.empty()) return "";
   return html::section("Training", "By step. If the dev set is large enough to tell, its best model is kept.",
@@ -49,13 +102,16 @@ std::string classes_section(std::string_view heading, std::string_view about, co
   if (rows.empty()) return "";
   std::string table = R"(<table><tr><th>Label<th class="number">Count<th class="number">Precision)"
                       R"(<th class="number">Recall<th class="number">F1<th>)";
-  for (const auto& [label, score] : rows) {
+  std::vector<std::string> labels(rows.size());
+  std::ranges::transform(rows, labels.begin(), &NamedScores::value_type::first);
+  labels = html::shortened(labels, 80);
+  for (auto shown = labels.begin(); const auto& [label, score] : rows) {
     table += fmt::format(
         "\n"
         R"(<tr><td><bdi>{0}</bdi>{1}<td class="number">{2}<td class="number">{3})"
         R"(<td class="number">{4}<td class="number">{5})"
         R"(<td class="bar"><div style="width:{5}"></div>)",
-        html::clipped(label, 80),
+        html::escaped(*shown++),
         std::ranges::count(unknown, label) > 0 ? "<small>never seen in training</small>" : "", score.count,
         percent(score.precision, 1), percent(score.recall, 1), percent(score.f1, 1));
   }
@@ -91,7 +147,7 @@ std::string confusion_section(const ReportData& report) {
   const int count = static_cast<int>(labels.size());
   const int for_digits = 6 * static_cast<int>(std::to_string(largest).size()) + 2;
   const int pixels = std::max({std::min(640 / count, 64), for_digits, html::roomy_cell});
-  return html::section("Confusion matrix", about, html::heat_map(labels, labels, pixels, cell_at));
+  return html::section("Confusion matrix", about, html::heat_map(labels, labels, pixels, cell_at, 30));
 }
 
 /// A text of a mistake, with its words shaded by their weights for the first answer.
@@ -151,7 +207,8 @@ std::string mistakes_section(const ReportData::Mistakes& list) {
 std::string Report::html(std::string_view model, std::string_view data) const {
   using namespace detail;
   const ReportData& report = *data_;
-  std::string body = scores_section(report) + curves_section(report.history);
+  std::string body = scores_section(report) + comparison_section(report) + weak_spots_section(report) +
+                     coverage_section(report) + curves_section(report);
   for (const ReportData::Classes& table : report.classes)
     body += classes_section(table.heading, table.about, table.rows, report.unknown_labels);
   if (!report.confusion.empty()) body += confusion_section(report);
@@ -162,6 +219,8 @@ std::string Report::html(std::string_view model, std::string_view data) const {
         "are expected, the dots are spread sideways.",
         html::scatter(report.expected, report.predicted));
   }
+  if (const ReportData::Table& table = report.differences; !table.rows.empty())
+    body += html::section(table.heading, "", table_of(table));
   for (const ReportData::Mistakes& mistakes : report.mistakes) body += mistakes_section(mistakes);
 
   std::string subtitle;

@@ -82,18 +82,19 @@ void TextTraining::inherit_linear_model() {
   });
 }
 
-void TextTraining::cross_validate(const Fit& fit) {
+void TextTraining::cross_validate(const Fit& fit, const std::function<bool()>& needs_more) {
   constexpr std::size_t folds = 4;
   const Examples own = texts_.own;
   const bool are_few = own.size() < 300 && dev.items < hyperparameters.least_dev_items;
-  if (!are_few || texts_.counts.distilled > 0 || is_partial_update || run.is_fold() || run.has_finished() ||
+  // Each fold costs most of a run, which is long where a model is fine-tuned.
+  const std::size_t enough = !are_few ? 0 : run.parent() != nullptr ? 60 : 150;
+  const auto goes_on = [&] { return cross_validated.size() < enough || (needs_more && needs_more()); };
+  if (!goes_on() || texts_.counts.distilled > 0 || is_partial_update || run.is_fold() || run.has_finished() ||
       run.began_in_0_2())
     return;
   const std::vector<std::size_t> fold_of = deal_into_folds(own, folds, run.options().seed);
-  // Each fold costs most of a run, which is long where a model is fine-tuned.
-  const std::size_t enough = run.parent() != nullptr ? 60 : 150;
   run.note("cross-validating, to calibrate the probabilities");
-  for (std::size_t fold = 0; fold < folds && cross_validated.size() < enough; ++fold) {
+  for (std::size_t fold = 0; fold < folds && goes_on(); ++fold) {
     std::vector<TextExample> learned;
     std::vector<const TextExample*> held_out;
     for (std::size_t i = 0; i < own.size(); ++i) {
@@ -104,6 +105,7 @@ void TextTraining::cross_validate(const Fit& fit) {
     TrainingRun part = run.fold(description);
     add_answers(*fit(part, learned, {}), held_out, no_progress, cross_validated);
   }
+  dev.is_biased = !are_few;  // the folds keep their last weights, and the answers must be like theirs
 }
 
 void TextTraining::set_objective(TextModel& model, TextModel::Loss of_logits,
@@ -113,19 +115,26 @@ void TextTraining::set_objective(TextModel& model, TextModel::Loss of_logits,
   loss = [&, of_logits = std::move(of_logits)](const TrainingBatch& batch) {
     return model.loss(batch, hyperparameters.token_weight, of_logits);
   };
-  finalise = [&, add_target = std::move(add_target), calibrate = std::move(calibrate)](Archive& best) {
-    fit_linear_model(model, add_target);
+  add_target_ = std::move(add_target);
+  finalise = [&, calibrate = std::move(calibrate)](Archive& best) {
+    fit_linear_model_once(model);
     if (run.is_fold()) return store_linear_model(model, 1, best);
     texts_.store_rehearsal(best);
-    is_partial_update ? store_linear_model(model, old_linear_scale_, best) : calibrate(best);
+    store_linear_model(model, old_linear_scale_, best);
+    calibrate(best);
   };
 }
 
-void TextTraining::fit_linear_model(TextModel& model,
-                                    const std::function<void(std::size_t, SvmProblem&)>& add_target) const {
+void TextTraining::fit_linear_model_once(TextModel& model) {
+  if (std::exchange(has_fitted_linear_model_, true)) return;
+  fit_linear_model(model);
+  model.linear_scale = Tensor::full({}, old_linear_scale_);
+}
+
+void TextTraining::fit_linear_model(TextModel& model) const {
   const Id labels = model.labels.size();
   if (description.contains("linear")) model.linear.emplace(description, labels);
-  if (hyperparameters.linear_cost <= 0 || !add_target || (is_partial_update && !model.linear)) return;
+  if (hyperparameters.linear_cost <= 0 || !add_target_ || (is_partial_update && !model.linear)) return;
   LinearModel linear = model.linear.value_or(LinearModel(labels));
   SvmProblem problem{
       .old_labels = old_labels_, .unannotated = unannotated, .unrehearsed = texts_.unrehearsed};
@@ -138,7 +147,7 @@ void TextTraining::fit_linear_model(TextModel& model,
     const bool misleads = texts_.teacher_lacks_labels && i >= counts.labelled() && i < counts.real();
     if (random.uniform() >= share || misleads) continue;
     texts.emplace_back(texts_.all()[i].text);
-    add_target(i, problem);
+    add_target_(i, problem);
     problem.rehearsed += i >= counts.real() ? 1 : 0;
   }
   problem.costs = hyperparameters.class_weights ? balancing_weights(problem.targets, labels)
@@ -166,17 +175,19 @@ std::vector<const TextExample*> even_sample(Examples dev, Id labels) {
 
 std::vector<EnsembleLogits> TextTraining::held_out_answers(const TextModel& model) const {
   if (!calibrates_on_dev_set()) return cross_validated;
-  std::vector<EnsembleLogits> answers;
+  std::vector<EnsembleLogits> answers = cross_validated;
   const std::vector<const TextExample*> sample = even_sample(dev_texts_, model.labels.size());
   add_answers(model, sample, run.progress("calibrating", std::ssize(sample)), answers);
   return answers;
 }
 
-Factors TextTraining::calibrate_parts(const TextModel& model, const std::vector<CalibrationRow>& rows) const {
+Factors TextTraining::calibrate_parts(const TextModel& model, const std::vector<CalibrationRow>& rows,
+                                      std::optional<Factors> prior) const {
   const OnProgress progress = run.progress("calibrating", most_calibration_steps);
-  if (model.linear) return calibrate(rows, {0.5, 2.5}, 3, progress);
+  if (model.linear) return calibrate(rows, prior.value_or(Factors{0.5, 2.5}), 3, progress);
   // A run that Heed 0.2 began keeps that release's weak prior, however few rows there are.
-  return calibrate(rows, {1, 1}, rows.size() < 100 && !run.began_in_0_2() ? 5 : 1e-3, progress);
+  return calibrate(rows, prior.value_or(Factors{1, 1}), rows.size() < 100 && !run.began_in_0_2() ? 5 : 1e-3,
+                   progress);
 }
 
 void store_linear_model(const TextModel& model, double scale, Archive& checkpoint) {

@@ -44,6 +44,12 @@ class WholeWords final : public WordTokenizer {
     return id > 0 && id < learned_;
   }
 
+  double pretrained_share(std::span<const std::string> words) const override {
+    if (!vectors_ || words.empty()) return 0;
+    const auto known = std::ranges::count_if(words, [&](const std::string& word) { return id_of(word) > 0; });
+    return static_cast<double>(known) / static_cast<double>(words.size());
+  }
+
  private:
   Id id_of(std::string_view form) const {
     const Id id = words_.id(form);

@@ -45,6 +45,21 @@ class WordPieces final : public WordTokenizer {
     return result;
   }
 
+  /// A word that falls apart into single letters was rare in pre-training, or absent.
+  double pretrained_share(std::span<const std::string> words) const override {
+    if (words.empty()) return 0;
+    const auto [ids, lengths] = pieces_.encode_words(words);
+    double known = 0;
+    for (Index word = 0; word < lengths.size(); ++word) {
+      const auto own = std::span(ids).subspan(lengths.start(word), lengths[word]);
+      // Some tokenisers spend a piece on the space before a word.
+      const auto spelling = std::ranges::count_if(own, [&](Id id) { return pieces_.text_of(id) != " "; });
+      const bool is_in_letters = spelling > 1 && std::ssize(words[word]) <= 2 * spelling;
+      known += is_in_letters || std::ranges::count(own, pieces_.unknown_id()) > 0 ? 0 : 1;
+    }
+    return known / static_cast<double>(words.size());
+  }
+
  private:
   Encoding spelled(std::vector<Id> ids) const {
     Encoding result{.ids = std::move(ids)};

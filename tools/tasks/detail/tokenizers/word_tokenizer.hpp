@@ -92,6 +92,8 @@ class WordTokenizer : public datasets::TextTokenizer {
   }
   /// Whether a word of this form has a trained embedding of its own.
   virtual bool has_learned(std::string_view /*form*/) const { return false; }
+  /// The share of these words that the model knows from pre-training.
+  virtual double pretrained_share(std::span<const std::string> words) const = 0;
 
   /// How the training data was split into words.
   const datasets::Tokenizer& rules(Input input = Input::raw) const {

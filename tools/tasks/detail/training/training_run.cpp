@@ -14,6 +14,8 @@ TrainingRun::TrainingRun(const char* task, TrainOptions options, std::uint64_t d
   if (options_.precision == Precision::int8) {
     throw Error("a model cannot be trained in int8; train it first, then quantize it");
   }
+  if (options_.target_accuracy && std::string_view(task) != "classifier")
+    throw Error("only a classifier takes a target accuracy");
   optim::detail::check_output(
       {.out = options_.out, .resume = options_.resume, .overwrite = options_.overwrite});
   if (options_.resume && !options_.out.empty()) read_stopped_run();

@@ -1,0 +1,241 @@
+// The values were chosen on dev data.
+
+#include <heed/tasks/detail/classifier/calibrator.hpp>
+#include <numeric>
+
+namespace heed::tasks::detail {
+namespace {
+
+double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
+  const auto is_right = [&](const CalibrationRow& row) {
+    return std::ranges::max_element(row.logits[part]) - row.logits[part].begin() == row.label;
+  };
+  return static_cast<double>(std::ranges::count_if(rows, is_right)) / static_cast<double>(rows.size());
+}
+
+std::vector<float> mixed_logits(const ClassifierModel& model, const CalibrationRow& row) {
+  std::vector<float> logits = row.logits[0];
+  model.add_linear_scores(logits, row.logits[1]);
+  return logits;
+}
+
+void set_factors(ClassifierModel& model, const Factors& factors) {
+  model.head.temperature = std::clamp(1 / factors[0], 0.05, 100.0);
+  model.linear_scale = Tensor::full({}, static_cast<float>(factors[1] * model.head.temperature));
+}
+
+}  // namespace
+
+void TargetAccuracy::apply(const TrainOptions& options) {
+  if (!options.target_accuracy) return;
+  accuracy = in_digits(*options.target_accuracy, 7);
+  if (!(accuracy > 0 && accuracy < 1))
+    throw Error("the target accuracy must lie between 0 and 1, like 0.98, not {}", accuracy);
+}
+
+Calibrator::Calibrator(TextTraining& training, const TrainingTexts& texts, Examples dev)
+    : training_(training),
+      texts_(texts),
+      dev_(dev),
+      counts_(texts.labels.size()),
+      weighs_all_labels_(training.hyperparameters.class_weights) {
+  const TrainingRun& run = training.run;
+  // Weights in the loss would spoil the probabilities, and a network that learns a rare class by heart
+  // ignores them. A run that Heed 0.2 began goes on with them.
+  if (!run.began_in_0_2()) training.hyperparameters.class_weights = false;
+  for (const datasets::TextExample& example : texts.own) ++counts_[texts.labels.id(example.labels[0])];
+
+  training.inherit(joined(Temperature().fields(), DecisionRule().fields()));
+  const auto inherited = run.updates() ? restored<TargetAccuracy>(*run.parent()) : TargetAccuracy();
+  target_ = run.resolve(inherited);
+  detail::store(target_.fields(), training.description);
+  if (!training.is_partial_update) return;
+  if (target_.accuracy != inherited.accuracy) {
+    throw Error(
+        "{}: an update with fewer texts than the model has learned cannot fit a threshold; train on all the "
+        "data, or choose one with eval --threshold",
+        run.options().from);
+  }
+  if (weighs_all_labels_)
+    run.note("--class-weights: a small update keeps the decision thresholds that the model has");
+}
+
+std::vector<Index> Calibrator::held_out_counts() const {
+  std::vector<Index> counts(counts_.size());
+  const auto count = [&](const datasets::TextExample& example) {
+    if (const Id label = texts_.labels.id(example.labels.at(0)); label != no_label) ++counts[label];
+  };
+  for (const EnsembleLogits& answer : training_.cross_validated) count(*answer.example);
+  if (training_.calibrates_on_dev_set()) std::ranges::for_each(dev_, count);
+  return counts;
+}
+
+std::vector<Id> Calibrator::rare_labels() const {
+  if (training_.run.began_in_0_2()) return {};
+  const std::vector<Index> held_out = held_out_counts();
+  const Index largest = std::ranges::max(counts_);
+  std::vector<Id> labels = indices(counts_.size());
+  std::erase_if(labels, [&](Id label) { return 4 * counts_[label] > largest || held_out[label] < 8; });
+  return labels;
+}
+
+bool Calibrator::needs_more_answers() const {
+  const std::vector<Index> held_out = held_out_counts();
+  const auto all = static_cast<double>(std::reduce(held_out.begin(), held_out.end()));
+  if (target_.accuracy > 0 && all * (1 - target_.accuracy) < 10 && all < 2'000) return true;  // ten mistakes
+  // Unasked, folds are trained only where they take seconds.
+  const bool is_quick = training_.run.parent() == nullptr && training_.corpus.lengths.total() < 200'000;
+  if (!weighs_all_labels_ && !is_quick) return false;
+  const Index largest = std::ranges::max(counts_);
+  Index learned = 0;
+  Index answered = 0;
+  for (std::size_t label = 0; label < counts_.size(); ++label) {
+    if ((weighs_all_labels_ ? 2 : 8) * counts_[label] > largest) continue;
+    learned += counts_[label];
+    answered += held_out[label];
+  }
+  return learned >= 8 && answered < (is_quick ? 60 : 30);
+}
+
+void Calibrator::learn_words(ClassifierModel& model) const {
+  const TrainingRun& run = training_.run;
+  // The answer for a pair lies in how its texts relate, and a script's head gives its own scores.
+  if (model.reads_pairs || training_.description.contains("config/head") || run.began_in_0_2()) return;
+  std::optional<Familiarity> inherited;
+  if (run.texts_left_behind() > 0) {
+    if (!run.parent()->contains("familiarity")) return;  // what it knew would seem foreign
+    inherited = naming_source(*run.parent(), [&] { return Familiarity(*run.parent(), run.old_labels()); });
+  }
+  model.familiarity.emplace(model, !model.backbone->tokenizer().has_whole_words(),
+                            texts_.all().first(texts_.counts.real()), training_.corpus.lengths.total(), dev_,
+                            inherited ? &*inherited : nullptr);
+}
+
+Factors Calibrator::prior_for(const ClassifierModel& model, double sharpened) const {
+  if (!model.linear) return {1 / sharpened, 1};
+  if (training_.run.began_in_0_2()) return {0.5, 2.5};
+  // From a few examples, a network that starts from scratch learns far less than the linear model.
+  const auto examples = static_cast<double>(texts_.counts.real());
+  const double maturity = training_.run.parent() != nullptr ? 1 : examples / (examples + 200);
+  return {0.5 * maturity, std::min(2.5 * std::log(model.labels.size()), 6.0)};
+}
+
+std::vector<ScoredText> Calibrator::fit_probabilities(ClassifierModel& model) {
+  std::vector<EnsembleLogits> answers = training_.held_out_answers(model);
+  const double sharpened = sharpening && !training_.calibrates_on_dev_set() ? sharpening() : 1;
+  std::vector<std::size_t> answer_of_row;
+  rows_.clear();
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const Id label = model.labels.id(answers[i].example->labels[0]);
+    if (label == no_label) continue;
+    for (float& logit : answers[i].logits[0]) logit *= static_cast<float>(sharpened);
+    rows_.push_back({label, std::move(answers[i].logits)});
+    answer_of_row.push_back(i);
+  }
+  const Factors prior = prior_for(model, sharpened);
+  set_factors(model, training_.calibrate_parts(model, rows_, prior));
+
+  // Trust depends on the likeliest label, and then changes the best factors.
+  std::vector<double> trusts(rows_.size(), 1);
+  if (const auto& familiarity = model.familiarity) {
+    std::vector<CalibrationRow> drawn = rows_;
+    const WordTokenizer& tokenizer = model.backbone->tokenizer();
+    parallel_for(std::ssize(drawn), 64, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const std::string& text = answers[answer_of_row[i]].example->text;
+        trusts[i] = familiarity->trust(tokenizer, text, tokenizer.tokens(text, Input::raw),
+                                       top_answers(mixed_logits(model, rows_[i]), 1).front().label,
+                                       answer_of_row[i] < training_.cross_validated.size());
+        const auto trust = static_cast<float>(trusts[i]);
+        for (std::vector<float>& part : drawn[i].logits) {
+          for (float& logit : part) logit *= trust;
+        }
+        for (const float log_share : familiarity->log_shares())
+          drawn[i].offsets.push_back((1 - trust) * log_share);
+      }
+    });
+    set_factors(model, training_.calibrate_parts(model, drawn, prior));
+  }
+  std::vector<ScoredText> scored;
+  scored.reserve(rows_.size());
+  for (std::size_t i = 0; i < rows_.size(); ++i)
+    scored.push_back({rows_[i].label, model.probabilities_of(mixed_logits(model, rows_[i]), trusts[i])});
+  return scored;
+}
+
+void Calibrator::fit_threshold(ClassifierModel& model, const std::vector<ScoredText>& texts) {
+  model.rule.threshold = 0;
+  if (target_.accuracy == 0) return;
+  std::vector<Confidence> answers;
+  for (const auto& [truth, probabilities] : texts) {
+    const auto [label, probability] = model.rule.ranked(probabilities, 1).front();
+    answers.push_back({probability, label == truth});
+  }
+  const Ranking ranking(std::move(answers));
+  cut_ = ranking.widest_with(target_.accuracy);
+  if (!cut_) return;
+  // It lies just below the last answer, which another batch or CPU may round differently.
+  const auto next =
+      std::ranges::upper_bound(ranking.cuts(), cut_->threshold, std::greater(), &Ranking::Cut::threshold);
+  const double below = next == ranking.cuts().end() ? 0 : next->threshold;
+  model.rule.threshold = std::max((cut_->threshold + below) / 2, cut_->threshold - 1e-3);
+}
+
+void Calibrator::fit(ClassifierModel& model) {
+  training_.fit_linear_model_once(model);
+  if (!std::exchange(has_learned_words_, true)) learn_words(model);
+  if (training_.is_partial_update) return;
+  const std::vector<ScoredText> texts = fit_probabilities(model);
+  if (training_.run.began_in_0_2()) return;
+  std::vector<Id> favoured = weighs_all_labels_ ? indices(counts_.size()) : rare_labels();
+  std::erase_if(favoured, [&](Id label) { return !weighs_all_labels_ && !is_neglected(texts, label); });
+  model.rule.fit_weights(texts, counts_, favoured);
+  fit_threshold(model, texts);
+}
+
+void Calibrator::say_what_was_fitted(const ClassifierModel& model) const {
+  const TrainingRun& run = training_.run;
+  if (const std::vector<double>& weights = model.rule.label_weights; !weights.empty()) {
+    const auto rarest = static_cast<Id>(std::ranges::max_element(weights) - weights.begin());
+    run.note(fmt::format(
+        "{}'{:.60}' is rare, so a decision threshold gives it the answer from {} of the commonest label's "
+        "probability on",
+        weighs_all_labels_ ? "" : "the model would almost never name a label that it ranks well: ",
+        model.labels[rarest], percent(1 / weights[rarest], 0)));
+  } else if (weighs_all_labels_ && !run.began_in_0_2()) {
+    run.note(fmt::format("--class-weights: no decision threshold raises the macro-F1 of {} held-out texts",
+                         rows_.size()));
+  }
+  if (target_.accuracy == 0) return;
+  if (cut_) {
+    return run.note(fmt::format(
+        "it abstains below the threshold {:.4f}: it answers {} of {} held-out texts, {} of them rightly",
+        model.rule.threshold,
+        percent(static_cast<double>(cut_->items) / static_cast<double>(rows_.size()), 1), rows_.size(),
+        percent(cut_->accuracy(), 1)));
+  }
+  run.warn(
+      fmt::format("no threshold gives an accuracy of {:g}% on {:.0f} or more of the {} held-out texts, so "
+                  "the model has none and answers every text; try a lower --target-accuracy, or more data",
+                  100 * target_.accuracy, std::ceil(0.999 / (1 - target_.accuracy)), rows_.size()));
+}
+
+void Calibrator::store(const ClassifierModel& model, Archive& checkpoint) const {
+  if (model.familiarity) model.familiarity->store(checkpoint);
+  store_linear_model(model, model.linear_scale.item(), checkpoint);
+  if (!training_.run.began_in_0_2()) checkpoint.set("history/scores_whole_model", Index{1});
+  if (training_.is_partial_update) return;
+  Temperature temperature = model.head;
+  DecisionRule rule = model.rule;
+  for (const ConfigField& inherited : rule.fields())
+    checkpoint.erase(fmt::format("config/{}", inherited.name));
+  detail::store(joined(temperature.fields(), rule.fields()), checkpoint);
+  say_what_was_fitted(model);
+  if (!model.linear || rows_.empty()) return;
+  checkpoint.set("history/encoder_accuracy", accuracy_of(rows_, 0));
+  checkpoint.set("history/linear_accuracy", accuracy_of(rows_, 1));
+  // An export has the encoder alone.
+  if (holds_bert(checkpoint)) checkpoint.set("history/encoder_temperature", fit_temperature(rows_));
+}
+
+}  // namespace heed::tasks::detail

@@ -1,0 +1,57 @@
+#include <heed/tasks/detail/classifier/model.hpp>
+
+namespace heed::tasks::detail {
+
+ClassifierModel::ClassifierModel(const Archive& description, const ParametersOptions& options)
+    : TextModel(of_task(description, classifier_name), options),
+      head(description),
+      rule(description, labels.size()) {
+  if (description.contains("familiarity")) familiarity.emplace(description, labels.size());
+}
+
+std::vector<double> ClassifierModel::probabilities_of(std::span<const float> logits, double trust) const {
+  if (!familiarity || trust == 1) return probabilities(logits, head.temperature);
+  std::vector<float> drawn(logits.size());
+  std::ranges::transform(logits, familiarity->log_shares(), drawn.begin(), [&](float logit, float log_share) {
+    return static_cast<float>(std::lerp(double{log_share}, logit / head.temperature, trust));
+  });
+  return probabilities(drawn);
+}
+
+void ClassifierModel::predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
+                              const OnProgress& progress) const {
+  const auto finish = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
+                          const Encoding& tokens) {
+    add_linear_scores(logits, scores);
+    std::ranges::for_each(logits, check_finite);
+    const auto best = static_cast<Id>(std::ranges::max_element(logits) - logits.begin());
+    visit(i, probabilities_of(
+                 logits,
+                 familiarity ? familiarity->trust(backbone->tokenizer(), texts[i].text, tokens, best) : 1));
+  };
+  predict_parts(texts, input, finish, progress);
+}
+
+std::vector<Answer> ClassifierModel::ranked(TextView text, Input input, Index top) const {
+  std::vector<Answer> answers;
+  predict({&text, 1}, input,
+          [&](std::size_t /*text*/, const std::vector<double>& all) { answers = rule.ranked(all, top); });
+  return answers;
+}
+
+Scorer ClassifierModel::score(Examples examples, Input input, const OnProgress& progress) const {
+  Scorer scorer(labels);
+  const auto count = [&](std::size_t i, const std::vector<double>& all) {
+    const Answer best = rule.ranked(all, 1).front();
+    scorer.add(only_label(examples, i), best.label, best.probability, [] { return Mistake(); });
+  };
+  predict(views_of(examples), input, count, progress);
+  return scorer;
+}
+
+void ClassifierModel::show_answer(TextView text, Input input, Explanation& page) const {
+  for (const auto& [label, probability] : ranked(text, input, labels.size()))
+    page.predictions.push_back({labels[label], probability});
+}
+
+}  // namespace heed::tasks::detail

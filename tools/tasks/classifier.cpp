@@ -1,5 +1,6 @@
 #include <heed/tasks/classifier.hpp>
 #include <heed/tasks/detail/classifier/evaluation.hpp>
+#include <heed/tasks/detail/classifier/label_names.hpp>
 #include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
@@ -23,6 +24,11 @@ Classifier Classifier::with_threshold(double threshold) const {
 
 Classifier Classifier::train(detail::Examples examples, detail::Examples dev, const TrainOptions& options) {
   return Classifier(detail::train_classifier(examples, dev, options));
+}
+
+Classifier Classifier::train_from_names(std::span<const LabelName> names, detail::Examples dev,
+                                        const TrainOptions& options) {
+  return Classifier(detail::train_classifier_from_names(detail::described(names), dev, options));
 }
 
 Prediction Classifier::classify(std::string_view text, Input input) const {

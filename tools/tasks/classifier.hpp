@@ -12,6 +12,12 @@ namespace heed::tasks {
 
 class Classifier;
 
+/// A class that has no examples yet. One label may be listed with several descriptions.
+struct LabelName {
+  std::string label;
+  std::string description{};  // without one, the words of the label stand for it
+};
+
 /// What else to score a classifier by. It must outlive the call.
 struct EvaluationOptions {
   /// Texts of none of its classes, which it should turn away: the report's "unknown".
@@ -33,6 +39,11 @@ class Classifier : public Model {
   /// Each example has one label. Throws on unusable data or options, and as optim::train does.
   static Classifier train(std::span<const datasets::TextExample> examples,
                           std::span<const datasets::TextExample> dev, const TrainOptions& options = {});
+
+  /// Without examples: from the names alone, with a sentence encoder as `options.from`. The texts
+  /// `options.unlabelled` improve it. Its probabilities are rough unless there is a `dev` set.
+  static Classifier train_from_names(std::span<const LabelName> names,
+                                     std::span<const datasets::TextExample> dev, const TrainOptions& options);
 
   /// The probability under which it abstains; 0 if it never does. `TrainOptions::target_accuracy` fits one.
   double threshold() const { return threshold_; }

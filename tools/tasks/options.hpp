@@ -77,7 +77,8 @@ struct TrainOptions {
   std::optional<Precision> precision{};
 
   /// A model of the same task, given as `from` is. It answers for the `unlabelled` texts, and the new model
-  /// learns from its probabilities as well as from the examples. The texts must outlive the training.
+  /// learns from its probabilities as well as from the examples. The texts also serve
+  /// `Classifier::train_from_names`, and must outlive the training.
   std::string teacher{};
   std::span<const datasets::TextExample> unlabelled{};
 

@@ -32,7 +32,7 @@ struct Request {
   Files data{};  // to learn from, score or predict for
   Files dev{};
   Files test{};
-  std::string unlabelled{};  // a file of texts for `training.teacher`
+  std::string unlabelled{};  // a file of texts for `training.teacher` or `labels`
   datasets::ReadOptions reading{};
   TrainOptions training{};  // its `input`, `verbose` and `warn` hold for every function
   /// The values of a task's own flags by their names, like {"--top", 3}. A switch is on unless it is 0. With
@@ -42,6 +42,7 @@ struct Request {
   std::function<void(std::string_view)> write{};
   bool json = false;
   // These are for a classifier.
+  std::string labels{};   // a file of their names, to start from in place of `data`
   std::string unknown{};  // a file of texts that it should turn away
   std::string against{};  // a model to compare it with
   detail::CommandContext command{};

@@ -28,8 +28,8 @@ struct Flag {
   double most = std::numeric_limits<double>::max();
   std::optional<double> except{};   // an end of that range that is not allowed itself
   Names tasks{};                    // the only ones that it applies to; empty for all
-  std::string opposite{};           // a flag that contradicts this one
-  std::string needs{};              // a flag without which this one means nothing
+  std::string opposite{};           // a flag that contradicts this one, or replaces a required one
+  std::string needs{};              // without which this one means nothing, like "--a" or "--a or --b"
   std::string heading = "Options";  // in the help
 };
 using Flags = std::vector<Flag>;

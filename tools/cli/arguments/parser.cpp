@@ -105,11 +105,13 @@ void check_combination(const Command& command, const Arguments& arguments) {
     if (!given(flag->name)) continue;
     if (given(flag->opposite))
       throw UsageError("{}{} does not go with {}", origin, flag->name, flag->opposite);
-    if (flag->needs.empty() || given(flag->needs)) continue;
+    const auto is_given = [&](std::string_view name) { return given(std::string(name)); };
+    if (flag->needs.empty() || std::ranges::any_of(datasets::files::split_words(flag->needs), is_given))
+      continue;
     throw UsageError("{}{} needs {}", origin, flag->name, flag->needs);
   }
   for (const Flag& flag : command.flags) {
-    if (!flag.required || given(flag.name)) continue;
+    if (!flag.required || given(flag.name) || given(flag.opposite)) continue;
     throw UsageError("{} needs {}{}", command.name, flag.name.starts_with('-') ? flag.name + " " : "",
                      value_name(flag));
   }

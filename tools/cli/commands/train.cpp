@@ -25,7 +25,7 @@ void check_outputs(const tasks::Request& request) {
   if (is_same_path(page, options.out)) throw UsageError("--report and --out name the same file");
   if (is_same_path(page, run_file))
     throw UsageError("--report would replace {}, which holds the run", run_file);
-  Names inputs{options.vectors, options.teacher, request.unlabelled};
+  Names inputs{options.vectors, options.teacher, request.unlabelled, request.labels};
   for (const tasks::Request::Files& files : {request.data, request.dev, request.test}) {
     inputs.insert(inputs.end(), {files.file, files.answers});
   }
@@ -93,7 +93,13 @@ Flags data_flags(Options& given) {
     return needing(name, {name + "-target", &files.answers, "The answer for each line of " + name, "FILE"});
   };
   return {
-      {"--train", &given.request.data.file, "What to learn from", "FILE", true},
+      opposing("--labels", {"--train", &given.request.data.file, "What to learn from", "FILE", true}),
+      needing(
+          "--from",
+          opposing("--teacher",
+                   {"--labels", &given.request.labels,
+                    "In place of --train: a label's name on each line, perhaps with a tab and a description",
+                    "FILE"})),
       {"--dev", &given.request.dev.file, "What picks the best model (default: a part of --train)", "FILE"},
       {"--test", &given.request.test.file, "What to score at the end", "FILE"},
       target_of("--train", given.request.data),
@@ -102,8 +108,9 @@ Flags data_flags(Options& given) {
       needing("--unlabelled",
               {"--teacher", &given.request.training.teacher,
                "A model whose answers for --unlabelled are learned too", "MODEL.h5|FOLDER|NAME"}),
-      needing("--teacher", {"--unlabelled", &given.request.unlabelled,
-                            "Text for --teacher, in any format that predict reads", "FILE"})};
+      needing("--teacher or --labels",
+              {"--unlabelled", &given.request.unlabelled,
+               "Text for --teacher or --labels, in any format that predict reads", "FILE"})};
 }
 
 Flags run_flags(Options& given) {

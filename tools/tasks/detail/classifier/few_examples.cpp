@@ -1,4 +1,5 @@
 #include <heed/tasks/detail/classifier/few_examples.hpp>
+#include <heed/tasks/detail/classifier/label_names.hpp>
 #include <heed/tasks/detail/folders/sentence_folder.hpp>
 #include <heed/tasks/detail/training/folds.hpp>
 
@@ -57,14 +58,29 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgr
   return vectors;
 }
 
-void fit_head(ClassifierModel& model, Examples examples, const Tensor& vectors, const OnProgress& progress) {
-  const auto [weight, bias] = fit_probe(vectors, one_hot(model.labels, examples), progress);
-  model.output.linear.weight.assign(weight);
-  model.output.linear.bias.assign(bias);
-}
+/// What a model from names knew, as examples: the centre of each of its classes, which counts as a few texts.
+struct Centres {
+  Tensor vectors;
+  Tensor truth;
+
+  Centres(const ClassifierModel& model, Id classes) {
+    constexpr int weight = 3;
+    std::vector<Id> rows;
+    truth = Tensor::zeros({Index{weight} * classes, model.labels.size()});
+    for (Id i = 0; i < weight * classes; ++i)
+      truth.mutable_data()[(Index{i} * model.labels.size()) + rows.emplace_back(i % classes)] = 1;
+    vectors = classes > 0 ? normalize(gather(model.output.linear.weight, 0, rows))
+                          : Tensor::zeros({0, model.backbone->width()});
+  }
+
+  Probe fit_with(const Tensor& more_vectors, const Tensor& more_truth, const OnProgress& progress) const {
+    return fit_probe(concatenate({more_vectors, vectors}, 0), concatenate({more_truth, truth}, 0), progress);
+  }
+};
 
 std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                                const Tensor& vectors, const OnProgress& progress) {
+                                                const Tensor& vectors, const Centres& known,
+                                                const OnProgress& progress) {
   constexpr std::size_t folds = 8;
   constexpr std::size_t enough = 1000;
   const std::vector<std::size_t> fold_of = deal_into_folds(examples, folds, 1);
@@ -76,7 +92,8 @@ std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Ex
       if (fold_of[i] != fold) learned.push_back(i);
     }
     if (learned.empty() || learned.size() == examples.size()) continue;
-    const auto [weight, bias] = fit_probe(gather(vectors, 0, learned), gather(truth, 0, learned), progress);
+    const auto [weight, bias] =
+        known.fit_with(gather(vectors, 0, learned), gather(truth, 0, learned), progress);
     const Tensor logits = linear(vectors, weight, bias);
     for (std::size_t i = 0, labels = bias.size(); i < examples.size(); ++i) {
       const auto row = logits.values().subspan(i * labels, labels);
@@ -95,7 +112,12 @@ double spread_of(const Tensor& logits) {
 
 }  // namespace
 
+bool follows_names(const TrainingRun& run) {
+  return run.updates() && restored<NamesConfig>(*run.parent()).from_names && run.options().teacher.empty();
+}
+
 bool are_few(Index texts, Id labels, const TrainingRun& run) {
+  if (follows_names(run)) return true;
   return texts <= 64 * Index{labels} && run.options().teacher.empty() && !run.updates() &&
          run.options().head.empty();
 }
@@ -106,17 +128,26 @@ bool learns_from_few(Examples examples, const TrainingRun& run) {
 }
 
 void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples examples,
-                      std::function<double()>& sharpening) {
-  training.run.note("few examples a class: tuning the sentence encoder's own vectors");
+                      const Tensor& centres, std::function<double()>& sharpening) {
+  if (!centres.defined())
+    training.run.note("few examples a class: tuning the sentence encoder's own vectors");
   model.parameters.freeze("head");
   training.dev.steps_between_scores =
       std::numeric_limits<int>::max();  // scoring takes far longer than an epoch
-  training.on_start = [&, examples] {
+  training.on_start = [&, examples, centres] {
     const OnProgress progress = training.run.progress("fitting the head", std::ssize(examples));
     const Tensor vectors = vectors_of(model, examples, progress);
-    if (!training.calibrates_on_dev_set())
-      training.cross_validated = cross_validate_head(model, examples, vectors, progress);
-    fit_head(model, examples, vectors, progress);
+    Probe head{{}, Tensor::zeros({model.labels.size()})};
+    if (centres.defined()) {
+      head.weight = centres * cosine_scale;
+    } else {
+      const Centres known(model, training.run.old_labels());
+      if (!training.calibrates_on_dev_set())
+        training.cross_validated = cross_validate_head(model, examples, vectors, known, progress);
+      head = known.fit_with(vectors, one_hot(model.labels, examples), progress);
+    }
+    model.output.linear.weight.assign(head.weight);
+    model.output.linear.bias.assign(head.bias);
 
     // Tuning widens the logits of new texts about as much as those of the examples.
     const Examples sample = examples.first(std::min<std::size_t>(examples.size(), 200));

@@ -14,8 +14,13 @@ bool are_few(Index texts, Id labels, const TrainingRun& run);
 /// Whether the run would use this recipe.
 bool learns_from_few(Examples examples, const TrainingRun& run);
 
-/// Sets up such a run. `sharpening` gets a function that tells how much tuning has widened the logits.
+/// Whether the run updates a model that was made from the names of its labels. That has learned from no real
+/// example, so its first ones get this recipe, however many they are.
+bool follows_names(const TrainingRun& run);
+
+/// Sets up such a run. If there are `centres`, they are the head. `sharpening` gets a function that tells how
+/// much tuning has widened the logits.
 void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples examples,
-                      std::function<double()>& sharpening);
+                      const Tensor& centres, std::function<double()>& sharpening);
 
 }  // namespace heed::tasks::detail

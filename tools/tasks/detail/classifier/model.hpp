@@ -49,6 +49,9 @@ class ClassifierModel : public TextModel {
 /// If `dev` is empty, a part of the examples is held out, unless the run uses few_examples.hpp.
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options);
+/// See label_names.hpp.
+std::shared_ptr<const ClassifierModel> train_classifier_from_names(
+    std::vector<datasets::TextExample> descriptions, Examples dev, TrainOptions options);
 FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

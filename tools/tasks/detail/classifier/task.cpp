@@ -1,7 +1,11 @@
 #include <heed/tasks/classifier.hpp>
+#include <heed/tasks/detail/classifier/label_names.hpp>
 #include <heed/tasks/detail/classifier/model.hpp>
+#include <heed/tasks/detail/classifier/names_file.hpp>
 #include <heed/tasks/detail/task_list.hpp>
 #include <heed/tasks/detail/texts/task.hpp>
+#include <heed/tasks/detail/texts/training_texts.hpp>
+#include <heed/tasks/detail/updates/labels.hpp>
 
 namespace heed::tasks::detail {
 namespace {
@@ -39,7 +43,8 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
     example = "--train reviews.csv --out reviews.h5";
     flags = text_flags() + shared_flags("--class-weights --exact-labels") +
             shared_flags("--label-separator", "train audit data") +
-            shared_flags("--target-accuracy", "train") + shared_flags("--unknown --against", "eval") +
+            shared_flags("--target-accuracy --labels", "train") +
+            shared_flags("--unknown --against", "eval") +
             std::vector{top_flag(),
                         several_labels_flag(),
                         {"--threshold", "predict eval",
@@ -56,6 +61,27 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
   }
 
  private:
+  /// With the names of labels, each example is a description.
+  TextData training_data(const Request& request, const datasets::ReadOptions& options, const Names& labels,
+                         const Names& published) const override {
+    if (request.labels.empty()) return TextTask::training_data(request, options, labels, published);
+    const std::vector<LabelName> names = read_label_names(request.labels, options);
+    TextData data{naming_source(Archive(request.labels), [&] { return described(names); }), {}};
+    for (const LabelName& name : names) ++data.summary.labels[name.label];
+    const datasets::Vocabulary all = labels_of(data.examples);
+    note(request,
+         fmt::format("{}: the names of {} labels ({})", request.labels, all.size(), some_of(all.entries())));
+    return data;
+  }
+
+  Classifier learn(const Examples& examples, const Examples& dev, const TrainOptions& options,
+                   const Request& request) const override {
+    if (request.labels.empty()) return Classifier::train(examples, dev, options);
+    std::vector<LabelName> names;
+    for (const datasets::TextExample& example : examples) names.push_back({example.labels[0], example.text});
+    return Classifier::train_from_names(names, dev, options);
+  }
+
   Report score(const Classifier& model, const Examples& texts, const Request& request) const override {
     const Examples unknown = read_bare_texts(request, request.unknown, request.reading);
     std::optional<Classifier> rival;

@@ -1,6 +1,7 @@
 #include <heed/tasks/detail/classifier/calibrator.hpp>
 #include <heed/tasks/detail/classifier/evaluation.hpp>
 #include <heed/tasks/detail/classifier/few_examples.hpp>
+#include <heed/tasks/detail/classifier/label_names.hpp>
 #include <heed/tasks/detail/training/dev_split.hpp>
 #include <heed/tasks/detail/updates/labels.hpp>
 
@@ -37,13 +38,25 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
   if (are_long) learning.frozen_at_start = 0.5F;
 }
 
-std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {
+void names_fine_tuning(const RecipeInput& /*input*/, const PretrainedFacts& /*facts*/,
+                       SupervisedHyperparameters& learning) {
+  learning.few_examples = true;
+  learning.epochs = 2;
+  learning.batch_tokens = std::max(learning.batch_tokens, 640);
+}
+
+std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev);
+
+/// `centres` is absent unless the examples come from the labels' names.
+std::shared_ptr<const ClassifierModel> fit_with_centres(TrainingRun& run, Examples examples, Examples dev,
+                                                        const Tensor& centres) {
   const TrainingTexts texts(run, examples, dev, labels_for(run, labels_of(examples)),
                             load_model<ClassifierModel>);
   if (texts.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
   TextTraining training(run, texts, dev, TextTraining::Targets::labels,
-                        {texts_from_scratch, classifier_fine_tuning});
+                        {texts_from_scratch, centres.defined() ? names_fine_tuning : classifier_fine_tuning});
+  store(NamesConfig{centres.defined()}.fields(), training.description);
   training.check_dev_labels(labels_of(dev));
   Calibrator calibrator(training, texts, dev);
   if (!training.hyperparameters.few_examples)
@@ -61,9 +74,10 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
       [&](Archive& best) {
         calibrator.fit(model);
         calibrator.store(model, best);
+        if (centres.defined()) SeenTexts().store(best);  // guessed labels must not hold back real ones
       });
   if (training.hyperparameters.few_examples)
-    tune_under_probe(model, training, examples, calibrator.sharpening);
+    tune_under_probe(model, training, examples, centres, calibrator.sharpening);
   training.advice = "--class-weights if a label is rare, ";
   // Each dev score is that of the model as it would be saved.
   training.score = [&](const OnProgress& progress) {
@@ -78,6 +92,10 @@ std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples
   });
 }
 
+std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {
+  return fit_with_centres(run, examples, dev, {});
+}
+
 }  // namespace
 
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
@@ -86,6 +104,26 @@ std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examp
   for (std::size_t i = 0; i < examples.size(); ++i) only_label(examples, i);
   TrainingRun run(classifier_name, options, fingerprint_of(examples));
   return with_dev_set(run, examples, dev, fit_classifier, !learns_from_few(examples, run));
+}
+
+std::shared_ptr<const ClassifierModel> train_classifier_from_names(
+    std::vector<datasets::TextExample> descriptions, Examples dev, TrainOptions options) {
+  if (!options.teacher.empty() || !options.head.empty())
+    throw Error("a classifier from the names of its labels takes neither a teacher nor a script's head");
+  if (dev.empty() && (options.target_accuracy || options.class_weights))
+    throw Error("thresholds are fitted on labelled texts, so with the names of labels they need --dev");
+  const std::vector<std::uint64_t> hashes = datasets::detail::text_hashes(dev);
+  const std::set held_out(hashes.begin(), hashes.end());
+  std::vector<datasets::TextExample> unlabelled;
+  std::ranges::copy_if(
+      std::exchange(options.unlabelled, {}), std::back_inserter(unlabelled),
+      [&](const auto& example) { return !held_out.contains(datasets::detail::text_hash(example)); });
+
+  TrainingRun run(classifier_name, options,
+                  fingerprint_of(descriptions) ^ Random(fingerprint_of(unlabelled)).next());
+  const NamedClasses classes = find_classes(run, std::move(descriptions), unlabelled);
+  if (dev.empty()) run.note("no --dev: nothing is scored, and the probabilities are only roughly calibrated");
+  return fit_with_centres(run, classes.examples, dev, classes.centres);
 }
 
 FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options) {

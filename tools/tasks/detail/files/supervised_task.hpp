@@ -57,7 +57,7 @@ class SupervisedTask : public BuiltInTask {
     Names labels = takes("--exact-labels", "train") ? list_in(parent, "labels") : Names();
     const Names published = is_published(parent) ? labels : Names();
 
-    const Data data = checked(request, request.data, reading, labels, published);
+    const Data data = training_data(request, reading, labels, published);
     for (const auto& [label, count] : data.summary.labels) labels.push_back(label);
     reading.usual_columns = data.summary.column_names;
     reading.label_separator = data.summary.label_separator;
@@ -77,7 +77,7 @@ class SupervisedTask : public BuiltInTask {
     if (!unlabelled.empty()) options.unlabelled = unlabelled;
 
     Training training;
-    const Own model = timed(training, [&] { return Own::train(data.examples, dev, options); });
+    const Own model = timed(training, [&] { return learn(data.examples, dev, options, request); });
     training.statistics.examples = TaskModel::of(model).examples;
     if (this_rank() != 0) return training;
     if (const auto& report = model.dev_report())
@@ -112,6 +112,15 @@ class SupervisedTask : public BuiltInTask {
   virtual Data read_files(const Request::Files& files, const datasets::ReadOptions& options,
                           const Names& labels) const = 0;
   virtual Report score(const Own& model, const Examples& examples, const Request& request) const = 0;
+
+  virtual Data training_data(const Request& request, const datasets::ReadOptions& options,
+                             const Names& labels, const Names& published) const {
+    return checked(request, request.data, options, labels, published);
+  }
+  virtual Own learn(const Examples& examples, const Examples& dev, const TrainOptions& options,
+                    const Request& /*request*/) const {
+    return Own::train(examples, dev, options);
+  }
 
   /// Adds to a report what is slow to compute and only its page shows.
   virtual Report for_page(const Report& report, const Own& /*model*/, const Request& /*request*/) const {

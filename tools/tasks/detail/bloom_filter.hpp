@@ -7,7 +7,7 @@
 namespace heed::tasks::detail {
 
 /// A set of hashes that never misses a member, and matches some others by chance. A hash sets `probes` bits,
-/// one or two, in the same word, so that a lookup is one read from memory.
+/// up to four, in the same word, so that a lookup is one read from memory.
 template <int probes>
 struct BloomFilter {
   std::vector<std::int64_t> words{0};  // a power of two of them
@@ -49,9 +49,10 @@ struct BloomFilter {
  private:
   std::pair<std::size_t, std::int64_t> locate(std::uint64_t hash) const {
     const std::uint64_t mixed = Random(hash).next();
-    const std::uint64_t second = probes > 1 ? std::uint64_t{1} << (mixed >> 58U) : 0;
-    return {(mixed / 64) & (words.size() - 1),
-            static_cast<std::int64_t>((std::uint64_t{1} << (mixed % 64)) | second)};
+    std::uint64_t mask = std::uint64_t{1} << (mixed % 64);
+    for (int probe = 1; probe < probes; ++probe)
+      mask |= std::uint64_t{1} << ((mixed >> (64 - (6 * probe))) % 64);
+    return {(mixed / 64) & (words.size() - 1), static_cast<std::int64_t>(mask)};
   }
 };
 

@@ -1,6 +1,7 @@
 // The values were chosen on dev data.
 
 #include <heed/tasks/detail/classifier/calibrator.hpp>
+#include <heed/tasks/detail/classifier/label_names.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
@@ -15,7 +16,7 @@ double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
 
 std::vector<float> mixed_logits(const ClassifierModel& model, const CalibrationRow& row) {
   std::vector<float> logits = row.logits[0];
-  model.add_linear_scores(logits, row.logits[1]);
+  model.mix(logits, row.logits[1]);
   return logits;
 }
 
@@ -75,7 +76,9 @@ std::vector<Id> Calibrator::rare_labels() const {
   const std::vector<Index> held_out = held_out_counts();
   const Index largest = std::ranges::max(counts_);
   std::vector<Id> labels = indices(counts_.size());
-  std::erase_if(labels, [&](Id label) { return 4 * counts_[label] > largest || held_out[label] < 8; });
+  std::erase_if(labels, [&](Id label) {
+    return counts_[label] == 0 || 4 * counts_[label] > largest || held_out[label] < 8;
+  });
   return labels;
 }
 
@@ -101,18 +104,19 @@ void Calibrator::learn_words(ClassifierModel& model) const {
   const TrainingRun& run = training_.run;
   // The answer for a pair lies in how its texts relate, and a script's head gives its own scores.
   if (model.reads_pairs || training_.description.contains("config/head") || run.began_in_0_2()) return;
+  if (restored<NamesConfig>(training_.description).from_names) return;  // it has no typical texts
   std::optional<Familiarity> inherited;
   if (run.texts_left_behind() > 0) {
     if (!run.parent()->contains("familiarity")) return;  // what it knew would seem foreign
     inherited = naming_source(*run.parent(), [&] { return Familiarity(*run.parent(), run.old_labels()); });
   }
-  model.familiarity.emplace(model, !model.backbone->tokenizer().has_whole_words(),
-                            texts_.all().first(texts_.counts.real()), training_.corpus.lengths.total(), dev_,
-                            inherited ? &*inherited : nullptr);
+  model.familiarity.emplace(model, texts_.all().first(texts_.counts.real()), training_.corpus.lengths.total(),
+                            dev_, inherited ? &*inherited : nullptr);
 }
 
 Factors Calibrator::prior_for(const ClassifierModel& model, double sharpened) const {
-  if (!model.linear) return {1 / sharpened, 1};
+  if (!model.linear)
+    return {(training_.cross_validated.empty() || !sharpening ? 1 : 1.3) / sharpened, 1};  // a probe is shy
   if (training_.run.began_in_0_2()) return {0.5, 2.5};
   // From a few examples, a network that starts from scratch learns far less than the linear model.
   const auto examples = static_cast<double>(texts_.counts.real());
@@ -120,41 +124,74 @@ Factors Calibrator::prior_for(const ClassifierModel& model, double sharpened) co
   return {0.5 * maturity, std::min(2.5 * std::log(model.labels.size()), 6.0)};
 }
 
+// The logits of a rare class are all far below 0, so factors alone could not widen them without making it
+// rarer still. It gets an offset, a multiple of the logarithm of its rarity, at which it is expected as often
+// as it occurs.
+void Calibrator::fit_factors(ClassifierModel& model, const std::vector<double>& trusts,
+                             const Factors& prior) const {
+  std::vector<double> rarity(counts_.size());
+  const std::vector<Id> rare = rare_labels();
+  for (const Id label : rare)
+    rarity[label] =
+        std::log(static_cast<double>(std::ranges::max(counts_)) / static_cast<double>(counts_[label]));
+  std::vector<CalibrationRow> rows = rows_;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::vector<float>& part : rows[i].logits) {
+      for (float& logit : part) logit *= static_cast<float>(trusts[i]);
+    }
+    rows[i].offsets.resize(rarity.size());
+  }
+  const auto fit_at = [&](double multiple) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (std::size_t label = 0; label < rarity.size(); ++label) {
+        const double log_share = model.familiarity ? model.familiarity->log_shares()[label] : 0;
+        rows[i].offsets[label] =
+            static_cast<float>(std::lerp(log_share, multiple * rarity[label], trusts[i]));
+      }
+    }
+    set_factors(model, training_.calibrate_parts(model, rows, prior));
+    model.offsets = rarity;
+    for (double& offset : model.offsets) offset *= multiple * model.head.temperature;
+  };
+  if (rare.empty()) return fit_at(0);
+  double low = -1;
+  double high = 3;
+  for (int round = 0; round < 7; ++round) {
+    const double multiple = (low + high) / 2;
+    fit_at(multiple);
+    double slope = multiple;  // of the negative log-likelihood, under a standard normal prior
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::vector<double> all = model.probabilities_of(mixed_logits(model, rows_[i]), trusts[i]);
+      slope += trusts[i] *
+               (std::inner_product(all.begin(), all.end(), rarity.begin(), 0.0) - rarity[rows[i].label]);
+    }
+    (slope > 0 ? high : low) = multiple;
+  }
+}
+
 std::vector<ScoredText> Calibrator::fit_probabilities(ClassifierModel& model) {
-  std::vector<EnsembleLogits> answers = training_.held_out_answers(model);
   const double sharpened = sharpening && !training_.calibrates_on_dev_set() ? sharpening() : 1;
-  std::vector<std::size_t> answer_of_row;
+  std::vector<const std::string*> texts;
   rows_.clear();
-  for (std::size_t i = 0; i < answers.size(); ++i) {
-    const Id label = model.labels.id(answers[i].example->labels[0]);
+  for (auto& [example, logits] : training_.held_out_answers(model)) {
+    const Id label = model.labels.id(example->labels[0]);
     if (label == no_label) continue;
-    for (float& logit : answers[i].logits[0]) logit *= static_cast<float>(sharpened);
-    rows_.push_back({label, std::move(answers[i].logits)});
-    answer_of_row.push_back(i);
+    for (float& logit : logits[0]) logit *= static_cast<float>(sharpened);
+    rows_.push_back({label, std::move(logits)});
+    texts.push_back(&example->text);
   }
   const Factors prior = prior_for(model, sharpened);
-  set_factors(model, training_.calibrate_parts(model, rows_, prior));
-
-  // Trust depends on the likeliest label, and then changes the best factors.
   std::vector<double> trusts(rows_.size(), 1);
-  if (const auto& familiarity = model.familiarity) {
-    std::vector<CalibrationRow> drawn = rows_;
-    const WordTokenizer& tokenizer = model.backbone->tokenizer();
-    parallel_for(std::ssize(drawn), 64, [&](Index begin, Index end) {
+  fit_factors(model, trusts, prior);
+  if (model.familiarity) {  // trust depends on the logits, and then changes the best factors
+    parallel_for(std::ssize(rows_), 64, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
-        const std::string& text = answers[answer_of_row[i]].example->text;
-        trusts[i] = familiarity->trust(tokenizer, text, tokenizer.tokens(text, Input::raw),
-                                       top_answers(mixed_logits(model, rows_[i]), 1).front().label,
-                                       answer_of_row[i] < training_.cross_validated.size());
-        const auto trust = static_cast<float>(trusts[i]);
-        for (std::vector<float>& part : drawn[i].logits) {
-          for (float& logit : part) logit *= trust;
-        }
-        for (const float log_share : familiarity->log_shares())
-          drawn[i].offsets.push_back((1 - trust) * log_share);
+        const Encoding tokens = model.backbone->tokenizer().tokens(*texts[i], Input::raw);
+        trusts[i] = model.trust_in(mixed_logits(model, rows_[i]), *texts[i], tokens,
+                                   i < std::ssize(training_.cross_validated));
       }
     });
-    set_factors(model, training_.calibrate_parts(model, drawn, prior));
+    fit_factors(model, trusts, prior);
   }
   std::vector<ScoredText> scored;
   scored.reserve(rows_.size());
@@ -230,6 +267,8 @@ void Calibrator::store(const ClassifierModel& model, Archive& checkpoint) const 
   for (const ConfigField& inherited : rule.fields())
     checkpoint.erase(fmt::format("config/{}", inherited.name));
   detail::store(joined(temperature.fields(), rule.fields()), checkpoint);
+  if (!rare_labels().empty())
+    model.output.store_calibration(std::vector<double>(counts_.size(), 1), model.offsets, checkpoint);
   say_what_was_fitted(model);
   if (!model.linear || rows_.empty()) return;
   checkpoint.set("history/encoder_accuracy", accuracy_of(rows_, 0));

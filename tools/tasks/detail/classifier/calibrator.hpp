@@ -40,6 +40,7 @@ class Calibrator {
   std::vector<Id> rare_labels() const;
   void learn_words(ClassifierModel& model) const;
   Factors prior_for(const ClassifierModel& model, double sharpened) const;
+  void fit_factors(ClassifierModel& model, const std::vector<double>& trusts, const Factors& prior) const;
   std::vector<ScoredText> fit_probabilities(ClassifierModel& model);
   void fit_threshold(ClassifierModel& model, const std::vector<ScoredText>& texts);
   void say_what_was_fitted(const ClassifierModel& model) const;

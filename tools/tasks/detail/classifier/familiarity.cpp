@@ -1,6 +1,7 @@
 // The values were chosen on dev data.
 
 #include <cmath>
+#include <heed/datasets/metrics.hpp>
 #include <heed/tasks/detail/classifier/familiarity.hpp>
 #include <heed/tasks/detail/strings.hpp>
 #include <numeric>
@@ -36,8 +37,10 @@ void for_each_text(const TextModel& model, Examples examples, const auto& is_wan
   }
 }
 
+constexpr int keys_of_word = 4;
+
 /// The hashes of a word and of its pair with the one before; then the same two within a class.
-std::array<std::uint64_t, 4> keys_of(std::uint64_t previous, std::uint64_t word, Id label) {
+std::array<std::uint64_t, keys_of_word> keys_of(std::uint64_t previous, std::uint64_t word, Id label) {
   const std::uint64_t pair = Random(previous).next() ^ word;
   const std::uint64_t of_label = Random(label).next();
   return {word, pair, word + of_label, pair + of_label};
@@ -56,21 +59,27 @@ std::vector<std::uint64_t> spelling_of(const std::string& word) {
   return hashes;
 }
 
-/// The share of a text's keys that the filter holds. A new word counts by how much of its spelling is known.
-double known_share(const BloomFilter<2>& filter, std::span<const std::string> words, Id label) {
+/// The share of a text's keys that the filter holds. A new word counts by how much of its spelling is known,
+/// and weighs double, since it tends to say more than the words around it.
+double known_share(const BloomFilter<4>& filter, std::span<const std::string> words, Id label) {
   const auto is_known = [&](std::uint64_t key) { return filter.may_hold(key); };
+  const auto share_of = [&](std::span<const std::uint64_t> keys) {
+    return datasets::detail::rate_of(std::ranges::count_if(keys, is_known), std::ssize(keys));
+  };
   double known = 0;
+  double all = 0;
   for (std::uint64_t previous = 0; const std::string& word : words) {
     const auto keys = keys_of(previous, fnv1a(word), label);
     previous = keys[0];
     if (is_known(keys[0])) {
-      known += static_cast<double>(std::ranges::count_if(keys, is_known));
-    } else if (const std::vector<std::uint64_t> parts = spelling_of(word); !parts.empty()) {
-      known +=
-          static_cast<double>(std::ranges::count_if(parts, is_known)) / static_cast<double>(parts.size());
+      known += share_of(keys);
+      all += 1;
+    } else {
+      known += 2 * share_of(spelling_of(word)) / keys_of_word;
+      all += 2;
     }
   }
-  return words.empty() ? 0 : known / (4 * static_cast<double>(words.size()));
+  return words.empty() ? 0 : known / all;
 }
 
 }  // namespace
@@ -80,7 +89,7 @@ Familiarity::Familiarity(const Archive& checkpoint, Id labels)
       texts_(checkpoint.reals("familiarity/texts")),
       typical_(checkpoint.reals("familiarity/typical")),
       low_(checkpoint.real("familiarity/low")),
-      is_pretrained_(checkpoint.integer("familiarity/pretrained") != 0) {
+      is_graded_(checkpoint.integer("familiarity/graded") != 0) {
   if (!seen_.is_sound() || std::ssize(texts_) != labels || std::ssize(typical_) != labels)
     throw Error("familiarity does not fit the labels");
   for (const double count : texts_) check_range("familiarity/texts", count, 0, 1e15);
@@ -89,12 +98,12 @@ Familiarity::Familiarity(const Archive& checkpoint, Id labels)
   find_shares();
 }
 
-Familiarity::Familiarity(const TextModel& model, bool is_pretrained, Examples examples, Index tokens,
-                         Examples dev, const Familiarity* parent)
-    : is_pretrained_(is_pretrained) {
+Familiarity::Familiarity(const TextModel& model, Examples examples, Index tokens, Examples dev,
+                         const Familiarity* parent)
+    : is_graded_(model.labels.size() > 2 && model.backbone->tokenizer().has_whole_words()) {
   if (parent != nullptr) *this = *parent;
   const Index inherited_bits = seen_.bits();
-  seen_.grow_to(std::max<Index>(48 * std::min(tokens, most_tokens), 1 << 18));
+  seen_.grow_to(std::max<Index>(64 * std::min(tokens, most_tokens), 1 << 18));
   seen_twice_ = seen_;
   texts_.resize(model.labels.size());
   typical_.resize(model.labels.size());
@@ -110,7 +119,7 @@ Familiarity::Familiarity(const TextModel& model, bool is_pretrained, Examples ex
   const auto any = [](const auto& /*example*/, Id /*label*/) { return true; };
   for_each_text(model, learned, any,
                 [&](std::span<const std::string> words, Id label) { learn(words, label); });
-  while (seen_.bits() > std::max<Index>(inherited_bits, 1 << 18) && seen_.fill_ratio() < 0.07) seen_.halve();
+  while (seen_.bits() > std::max<Index>(inherited_bits, 1 << 18) && seen_.fill_ratio() < 0.12) seen_.halve();
 
   measure_classes(model, learned);
   for (const datasets::TextExample& example : examples) ++texts_.at(model.labels.id(example.labels.at(0)));
@@ -168,7 +177,7 @@ void Familiarity::measure_spread(const TextModel& model, Examples examples, cons
   std::ranges::sort(ratios);
   const double median = std::max(ratios[ratios.size() / 2], 0.2);
   for (double& share : typical_) share = std::clamp(share * median, 0.05, 1.0);
-  low_ = std::clamp(ratios[ratios.size() / (is_pretrained_ ? 20 : 10)] / median, 0.2, 0.75);
+  low_ = std::clamp(ratios[ratios.size() / (is_graded_ ? 10 : 20)] / median, 0.2, 0.75);
 }
 
 void Familiarity::find_shares() {
@@ -182,7 +191,7 @@ void Familiarity::store(Archive& checkpoint) const {
   checkpoint.set("familiarity/texts", texts_);
   checkpoint.set("familiarity/typical", typical_);
   checkpoint.set("familiarity/low", low_);
-  checkpoint.set("familiarity/pretrained", Index{is_pretrained_ ? 1 : 0});
+  checkpoint.set("familiarity/graded", Index{is_graded_ ? 1 : 0});
 }
 
 double Familiarity::trust(const WordTokenizer& tokenizer, std::string_view text, const Encoding& tokens,
@@ -191,8 +200,7 @@ double Familiarity::trust(const WordTokenizer& tokenizer, std::string_view text,
   const std::span<const std::string> words = words_of(tokenizer, text, tokens, storage);
   const double ratio = known_share(is_learned ? seen_twice_ : seen_, words, label) / typical_[label];
   const double usual = std::min(1.0, ratio / low_);
-  // A pre-trained encoder knows more than its training words, so only an unusual text costs it trust.
-  const double own = usual * usual * (is_pretrained_ ? usual : std::min(ratio, 1.25));
+  const double own = usual * usual * (is_graded_ ? std::min(ratio, 1.25) : usual);
   if (own >= trust_in_pretraining) return own;
   // A trace of the evidence stays, to choose among classes of equal shares.
   return std::max({own, trust_in_pretraining * tokenizer.pretrained_share(words), 0.01});

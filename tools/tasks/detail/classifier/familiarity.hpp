@@ -15,7 +15,7 @@ class Familiarity {
   Familiarity(const Archive& checkpoint, Id labels);
   /// Learns the words of the `examples`, of about so many `tokens`, beside those that the `parent` of an
   /// update knows. The `dev` texts, if there are enough, show how much of a new text is known.
-  Familiarity(const TextModel& model, bool is_pretrained, Examples examples, Index tokens, Examples dev,
+  Familiarity(const TextModel& model, Examples examples, Index tokens, Examples dev,
               const Familiarity* parent);
   void store(Archive& checkpoint) const;
 
@@ -29,7 +29,7 @@ class Familiarity {
   const std::vector<float>& log_shares() const { return log_shares_; }
 
  private:
-  using Filter = BloomFilter<2>;
+  using Filter = BloomFilter<4>;
 
   void learn(std::span<const std::string> words, Id label);
   void measure_classes(const TextModel& model, Examples examples);
@@ -41,7 +41,9 @@ class Familiarity {
   std::vector<double> texts_;    // for each class: how many it has learned
   std::vector<double> typical_;  // and how much of such a text is known
   double low_ = 0.75;            // the fraction of that under which a text is unusual
-  bool is_pretrained_ = false;
+  /// Trust follows the known share among usual texts too. That tells a near miss among many classes, but is
+  /// noise between two, and a pre-trained encoder knows more than its training words.
+  bool is_graded_ = false;
   std::vector<float> log_shares_;
 };
 

@@ -21,18 +21,27 @@ struct Probe {
 };
 
 // Logistic regression by Nesterov's method. The vectors have length 1, so a step of 1 cannot overshoot.
-Probe fit_probe(const Tensor& vectors, const Tensor& truth, const OnProgress& progress) {
-  constexpr float prior_variance = 10;  // the variance of a weight's prior
+// If there are `centres` from the labels' names, the examples move those, and the regression only corrects
+// them: left to itself, it would favour the classes that happen to have examples.
+Probe fit_probe(const Tensor& vectors, const Tensor& truth, const Tensor& centres,
+                const OnProgress& progress) {
   const auto count = static_cast<float>(vectors.shape()[0]);
+  float prior_variance = 10;  // of a weight
   Tensor weight = Tensor::zeros({truth.shape()[1], vectors.shape()[1]});
+  Tensor prior_mean = weight;
+  if (centres.defined()) {
+    prior_mean = normalize((centres * 2) + matmul(transpose(truth), vectors)) * cosine_scale;
+    prior_variance *= std::clamp(count / static_cast<float>(8 * truth.shape()[1]), 0.1F, 1.0F);
+  }
   Tensor bias = Tensor::zeros({truth.shape()[1]});
   Tensor weight_ahead = weight;
   Tensor bias_ahead = bias;
   for (int step = 0; step < 400; ++step) {
-    const Tensor errors = (softmax(matmul(vectors, transpose(weight_ahead)) + bias_ahead) - truth) / count;
+    const Tensor errors =
+        (softmax(matmul(vectors, transpose(prior_mean + weight_ahead)) + bias_ahead) - truth) / count;
     const Tensor new_weight =
         (weight_ahead * (1 - (1 / (prior_variance * count)))) - matmul(transpose(errors), vectors);
-    const Tensor new_bias = bias_ahead - sum(errors, 0);
+    const Tensor new_bias = centres.defined() ? bias : bias_ahead - sum(errors, 0);
     const float momentum = static_cast<float>(step) / static_cast<float>(step + 3);
     weight_ahead = new_weight + ((new_weight - weight) * momentum);
     bias_ahead = new_bias + ((new_bias - bias) * momentum);
@@ -40,7 +49,7 @@ Probe fit_probe(const Tensor& vectors, const Tensor& truth, const OnProgress& pr
     bias = new_bias;
     progress(0);
   }
-  return {weight, bias};
+  return {prior_mean + weight, bias};
 }
 
 Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgress& progress) {
@@ -58,28 +67,8 @@ Tensor vectors_of(const ClassifierModel& model, Examples examples, const OnProgr
   return vectors;
 }
 
-/// What a model from names knew, as examples: the centre of each of its classes, which counts as a few texts.
-struct Centres {
-  Tensor vectors;
-  Tensor truth;
-
-  Centres(const ClassifierModel& model, Id classes) {
-    constexpr int weight = 3;
-    std::vector<Id> rows;
-    truth = Tensor::zeros({Index{weight} * classes, model.labels.size()});
-    for (Id i = 0; i < weight * classes; ++i)
-      truth.mutable_data()[(Index{i} * model.labels.size()) + rows.emplace_back(i % classes)] = 1;
-    vectors = classes > 0 ? normalize(gather(model.output.linear.weight, 0, rows))
-                          : Tensor::zeros({0, model.backbone->width()});
-  }
-
-  Probe fit_with(const Tensor& more_vectors, const Tensor& more_truth, const OnProgress& progress) const {
-    return fit_probe(concatenate({more_vectors, vectors}, 0), concatenate({more_truth, truth}, 0), progress);
-  }
-};
-
 std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Examples examples,
-                                                const Tensor& vectors, const Centres& known,
+                                                const Tensor& vectors, const Tensor& centres,
                                                 const OnProgress& progress) {
   constexpr std::size_t folds = 8;
   constexpr std::size_t enough = 1000;
@@ -93,7 +82,7 @@ std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Ex
     }
     if (learned.empty() || learned.size() == examples.size()) continue;
     const auto [weight, bias] =
-        known.fit_with(gather(vectors, 0, learned), gather(truth, 0, learned), progress);
+        fit_probe(gather(vectors, 0, learned), gather(truth, 0, learned), centres, progress);
     const Tensor logits = linear(vectors, weight, bias);
     for (std::size_t i = 0, labels = bias.size(); i < examples.size(); ++i) {
       const auto row = logits.values().subspan(i * labels, labels);
@@ -102,6 +91,13 @@ std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Ex
     }
   }
   return answers;
+}
+
+/// Those of a parent that was made from names, with zeros for new labels; or none.
+Tensor inherited_centres(const ClassifierModel& model, const TrainingRun& run) {
+  if (!follows_names(run)) return {};
+  const Tensor old = normalize(slice(model.output.linear.weight, 0, 0, run.old_labels()));
+  return concatenate({old, Tensor::zeros({model.labels.size() - run.old_labels(), old.shape()[1]})}, 0);
 }
 
 /// The root mean square of the logits, each around the mean of its text.
@@ -141,10 +137,10 @@ void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples e
     if (centres.defined()) {
       head.weight = centres * cosine_scale;
     } else {
-      const Centres known(model, training.run.old_labels());
+      const Tensor known = inherited_centres(model, training.run);
       if (!training.calibrates_on_dev_set())
         training.cross_validated = cross_validate_head(model, examples, vectors, known, progress);
-      head = known.fit_with(vectors, one_hot(model.labels, examples), progress);
+      head = fit_probe(vectors, one_hot(model.labels, examples), known, progress);
     }
     model.output.linear.weight.assign(head.weight);
     model.output.linear.bias.assign(head.bias);

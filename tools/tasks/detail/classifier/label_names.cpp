@@ -88,22 +88,6 @@ Tensor memberships(const Tensor& vectors, const Tensor& centres, const std::vect
   return agreed / sum(agreed, 1, KeepAxis::yes);
 }
 
-/// The surer texts of each class, labelled with it.
-void add_surest(const std::vector<std::string>& texts, const Tensor& shares,
-                const datasets::Vocabulary& labels, std::vector<TextExample>& examples) {
-  std::vector<std::vector<std::pair<float, std::size_t>>> by_label(labels.size());
-  for (std::size_t i = 0; const Id label : argmax(shares)) {
-    by_label[label].emplace_back(-shares.data()[(i * labels.size()) + label], i);
-    ++i;
-  }
-  for (Id label = 0; auto& members : by_label) {
-    std::ranges::sort(members);
-    members.resize(std::min<std::size_t>(members.size() * 7 / 10, 60));
-    for (const auto& [share, i] : members) examples.push_back({.text = texts[i], .labels = {labels[label]}});
-    ++label;
-  }
-}
-
 }  // namespace
 
 std::vector<TextExample> described(std::span<const LabelName> names) {
@@ -119,8 +103,7 @@ std::vector<TextExample> described(std::span<const LabelName> names) {
   return examples;
 }
 
-NamedClasses find_classes(const TrainingRun& run, std::vector<TextExample> descriptions,
-                          Examples unlabelled) {
+Tensor find_centres(const TrainingRun& run, Examples descriptions, Examples unlabelled) {
   if (run.parent() == nullptr || !is_sentence_encoder(*run.parent()) || run.updates()) {
     throw Error(
         "{}the names of labels need a sentence encoder to start --from, such as "
@@ -141,24 +124,22 @@ NamedClasses find_classes(const TrainingRun& run, std::vector<TextExample> descr
     ids.push_back(labels.id(example.labels[0]));
   }
   const Tensor of_names = unit_vectors(encoder, names, progress);
-  const Tensor anchors =
+  Tensor anchors =
       normalize(index_add(Tensor::zeros({labels.size(), of_names.shape()[1]}), 0, ids, of_names));
-  NamedClasses classes{std::move(descriptions), anchors};
-  if (texts.empty()) return classes;
+  if (texts.empty()) return anchors;
 
   const Tensor vectors = unit_vectors(encoder, texts, progress);
   const std::vector<Id> neighbours =
       nearest_neighbours(vectors, std::min<Index>(10, std::ssize(texts) / labels.size() / 4), progress);
-  Tensor shares;
+  Tensor centres = anchors;
   for (int round = 0; round < 5; ++round) {  // of soft k-means
-    shares = memberships(vectors, classes.centres, neighbours);
+    const Tensor shares = memberships(vectors, centres, neighbours);
     const Tensor sizes = reshape(sum(shares, 0), {labels.size(), 1});
     // The name holds a centre in place, the more so the fewer texts it has.
-    classes.centres = normalize((matmul(transpose(shares), vectors) / (sizes + 5)) + (anchors * 0.4F));
+    centres = normalize((matmul(transpose(shares), vectors) / (sizes + 5)) + (anchors * 0.4F));
     progress(0);
   }
-  add_surest(texts, shares, labels, classes.examples);
-  return classes;
+  return centres;
 }
 
 }  // namespace heed::tasks::detail

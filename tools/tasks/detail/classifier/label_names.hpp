@@ -5,25 +5,20 @@
 
 // Zero-shot classification. A sentence encoder puts a text near the name of its class, so the names are a
 // first guess at the classes' centres. Unlabelled texts move each centre to where its class really lies.
+// Tuning the encoder on their guessed labels earned nothing on dev data.
 namespace heed::tasks::detail {
 
 /// The cosines with the centres times this are roughly calibrated logits, on dev data of several kinds.
 inline constexpr float cosine_scale = 15;
 
-/// What the names give a run to learn from.
-struct NamedClasses {
-  /// The descriptions, and the unlabelled texts that each class is surest of.
-  std::vector<datasets::TextExample> examples;
-  Tensor centres;  // [labels, width], of length 1, in the labels' natural order
-};
-
 /// An example for each name: its description, or else its own words. Throws unless there are two labels or
 /// more, and each can be read.
 std::vector<datasets::TextExample> described(std::span<const LabelName> names);
 
-/// Throws unless the run starts from a sentence encoder.
-NamedClasses find_classes(const TrainingRun& run, std::vector<datasets::TextExample> descriptions,
-                          std::span<const datasets::TextExample> unlabelled);
+/// → `[labels, width]`, of length 1, in the labels' natural order. Throws unless the run starts from a
+/// sentence encoder.
+Tensor find_centres(const TrainingRun& run, std::span<const datasets::TextExample> descriptions,
+                    std::span<const datasets::TextExample> unlabelled);
 
 /// Marks a model whose head holds such centres.
 struct NamesConfig {

@@ -9,6 +9,24 @@ ClassifierModel::ClassifierModel(const Archive& description, const ParametersOpt
   if (description.contains("familiarity")) familiarity.emplace(description, labels.size());
 }
 
+void ClassifierModel::mix(std::span<float> logits, std::span<const float> linear_scores) const {
+  add_linear_scores(logits, linear_scores);
+  for (std::size_t label = 0; label < offsets.size(); ++label)
+    logits[label] += static_cast<float>(offsets[label]);
+  std::ranges::for_each(logits, check_finite);
+}
+
+double ClassifierModel::trust_in(std::span<const float> logits, std::string_view text, const Encoding& tokens,
+                                 bool is_learned) const {
+  if (!familiarity) return 1;
+  const auto evidence = [&](Id label) {
+    return (logits[label] / head.temperature) - familiarity->log_shares()[label];
+  };
+  Id best = 0;
+  for (Id label = 1; label < labels.size(); ++label) best = evidence(label) > evidence(best) ? label : best;
+  return familiarity->trust(backbone->tokenizer(), text, tokens, best, is_learned);
+}
+
 std::vector<double> ClassifierModel::probabilities_of(std::span<const float> logits, double trust) const {
   if (!familiarity || trust == 1) return probabilities(logits, head.temperature);
   std::vector<float> drawn(logits.size());
@@ -22,12 +40,8 @@ void ClassifierModel::predict(std::span<const TextView> texts, Input input, cons
                               const OnProgress& progress) const {
   const auto finish = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
                           const Encoding& tokens) {
-    add_linear_scores(logits, scores);
-    std::ranges::for_each(logits, check_finite);
-    const auto best = static_cast<Id>(std::ranges::max_element(logits) - logits.begin());
-    visit(i, probabilities_of(
-                 logits,
-                 familiarity ? familiarity->trust(backbone->tokenizer(), texts[i].text, tokens, best) : 1));
+    mix(logits, scores);
+    visit(i, probabilities_of(logits, trust_in(logits, texts[i].text, tokens)));
   };
   predict_parts(texts, input, finish, progress);
 }

@@ -29,6 +29,12 @@ class ClassifierModel : public TextModel {
   }
   double temperature() const override { return head.temperature; }
 
+  /// Turns the network's logits into the whole model's.
+  void mix(std::span<float> logits, std::span<const float> linear_scores) const;
+  /// See Familiarity::trust, for the label that the mixed logits have most evidence for. 1 without
+  /// familiarity.
+  double trust_in(std::span<const float> logits, std::string_view text, const Encoding& tokens,
+                  bool is_learned = false) const;
   /// The probability of each label, from the logits of a text that the model has so much `trust` in.
   std::vector<double> probabilities_of(std::span<const float> logits, double trust) const;
   void predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
@@ -41,6 +47,8 @@ class ClassifierModel : public TextModel {
   Temperature head;
   std::optional<Familiarity> familiarity;
   DecisionRule rule;
+  /// Added to the logits while the model trains. A checkpoint has them in the head's bias.
+  std::vector<double> offsets;
 
  private:
   void show_answer(TextView text, Input input, Explanation& page) const override;
@@ -50,8 +58,8 @@ class ClassifierModel : public TextModel {
 std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examples dev,
                                                         const TrainOptions& options);
 /// See label_names.hpp.
-std::shared_ptr<const ClassifierModel> train_classifier_from_names(
-    std::vector<datasets::TextExample> descriptions, Examples dev, TrainOptions options);
+std::shared_ptr<const ClassifierModel> train_classifier_from_names(Examples descriptions, Examples dev,
+                                                                   TrainOptions options);
 FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options);
 
 }  // namespace heed::tasks::detail

@@ -17,6 +17,10 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
     learning.few_examples = true;
     learning.epochs =
         static_cast<int>(std::clamp(20 * std::pow(16 / static_cast<double>(texts), 0.25), 4.0, 20.0));
+    // Long tuning on a few classes would make it forget the names of the others.
+    if (follows_names(input.run))
+      learning.epochs =
+          rounded(learning.epochs * std::min(1.0, static_cast<double>(texts) / (8.0 * labels)), 1);
     learning.batch_tokens = std::max(learning.batch_tokens, 640);
     return;
   }
@@ -74,7 +78,7 @@ std::shared_ptr<const ClassifierModel> fit_with_centres(TrainingRun& run, Exampl
       [&](Archive& best) {
         calibrator.fit(model);
         calibrator.store(model, best);
-        if (centres.defined()) SeenTexts().store(best);  // guessed labels must not hold back real ones
+        if (centres.defined()) SeenTexts().store(best);  // so that any examples make a full update
       });
   if (training.hyperparameters.few_examples)
     tune_under_probe(model, training, examples, centres, calibrator.sharpening);
@@ -106,8 +110,8 @@ std::shared_ptr<const ClassifierModel> train_classifier(Examples examples, Examp
   return with_dev_set(run, examples, dev, fit_classifier, !learns_from_few(examples, run));
 }
 
-std::shared_ptr<const ClassifierModel> train_classifier_from_names(
-    std::vector<datasets::TextExample> descriptions, Examples dev, TrainOptions options) {
+std::shared_ptr<const ClassifierModel> train_classifier_from_names(Examples descriptions, Examples dev,
+                                                                   TrainOptions options) {
   if (!options.teacher.empty() || !options.head.empty())
     throw Error("a classifier from the names of its labels takes neither a teacher nor a script's head");
   if (dev.empty() && (options.target_accuracy || options.class_weights))
@@ -121,9 +125,9 @@ std::shared_ptr<const ClassifierModel> train_classifier_from_names(
 
   TrainingRun run(classifier_name, options,
                   fingerprint_of(descriptions) ^ Random(fingerprint_of(unlabelled)).next());
-  const NamedClasses classes = find_classes(run, std::move(descriptions), unlabelled);
+  const Tensor centres = find_centres(run, descriptions, unlabelled);
   if (dev.empty()) run.note("no --dev: nothing is scored, and the probabilities are only roughly calibrated");
-  return fit_with_centres(run, classes.examples, dev, classes.centres);
+  return fit_with_centres(run, descriptions, dev, centres);
 }
 
 FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options) {

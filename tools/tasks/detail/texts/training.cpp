@@ -185,9 +185,8 @@ Factors TextTraining::calibrate_parts(const TextModel& model, const std::vector<
                                       std::optional<Factors> prior) const {
   const OnProgress progress = run.progress("calibrating", most_calibration_steps);
   if (model.linear) return calibrate(rows, prior.value_or(Factors{0.5, 2.5}), 3, progress);
-  // A run that Heed 0.2 began keeps that release's weak prior, however few rows there are.
-  return calibrate(rows, prior.value_or(Factors{1, 1}), rows.size() < 100 && !run.began_in_0_2() ? 5 : 1e-3,
-                   progress);
+  // A run that Heed 0.2 began keeps that release's weak prior.
+  return calibrate(rows, prior.value_or(Factors{1, 1}), run.began_in_0_2() ? 1e-3 : 5, progress);
 }
 
 void store_linear_model(const TextModel& model, double scale, Archive& checkpoint) {

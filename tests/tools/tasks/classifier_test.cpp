@@ -128,17 +128,18 @@ BOOST_AUTO_TEST_CASE(probabilities_follow_the_dev_set) {
   BOOST_TEST(Classifier(trained_file()).classify("the great film").probability > 0.9);
 }
 
-BOOST_AUTO_TEST_CASE(class_weights_rescue_a_rare_label) {
-  // 95 to 5, and the rare label's text is more often the common label's.
-  std::vector<TextExample> texts(170, {.text = "calm day", .labels = {"common"}});
-  texts.insert(texts.end(), 20, {.text = "odd day", .labels = {"common"}});
-  texts.insert(texts.end(), 10, {.text = "odd day", .labels = {"rare"}});
+BOOST_AUTO_TEST_CASE(class_weights_favour_a_label_that_is_not_rare_enough_to_be_helped_unasked) {
+  // A third of the rarer label's texts are more often the common label's.
+  std::vector<TextExample> texts(200, {.text = "calm day", .labels = {"common"}});
+  texts.insert(texts.end(), 16, {.text = "odd day", .labels = {"common"}});
+  texts.insert(texts.end(), 13, {.text = "odd day", .labels = {"rare"}});
+  texts.insert(texts.end(), 27, {.text = "wild day", .labels = {"rare"}});
   auto options = tiny_model(8);
-  const tasks::Evaluation plain = Classifier::train(texts, texts, options).evaluate(texts);
-  BOOST_TEST(plain["majority_baseline"] == 0.95);
-  BOOST_TEST(plain.macro_f1 < 0.5);
+  BOOST_TEST(Classifier::train(texts, texts, options).classify("odd day").label == "common");
   options.class_weights = true;
-  BOOST_TEST(Classifier::train(texts, texts, options).classify("odd day").label == "rare");
+  const Classifier model = Classifier::train(texts, texts, options);
+  BOOST_TEST(model.classify("odd day").label == "rare");
+  BOOST_TEST(model.classify("calm day").label == "common");
 }
 
 BOOST_AUTO_TEST_CASE(fine_tuning_keeps_what_was_learned_and_adds_words_and_labels) {

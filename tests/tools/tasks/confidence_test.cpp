@@ -106,8 +106,7 @@ BOOST_AUTO_TEST_CASE(a_target_accuracy_gives_a_threshold_or_a_warning) {
   options.target_accuracy = 0.98F;
   const Texts dev = partly_clear(600, 2);
   const Classifier model = Classifier::train(partly_clear(600, 1), dev, options);
-  BOOST_TEST(model.classify("odd so very the film").label.empty());
-  BOOST_TEST(!model.with_threshold(0).classify("odd so very the film").label.empty());
+  BOOST_TEST(model.with_threshold(0).evaluate(dev).accuracy < 0.92);
   BOOST_TEST(model.classify("great so very the film").label == "pos");
   double answered = 0;
   double right = 0;

@@ -91,7 +91,8 @@ BOOST_AUTO_TEST_CASE(each_new_family_learns_under_every_head_and_survives_int8_a
       BOOST_TEST(
           tasks::Classifier(tasks::quantize_model(read_archive(options.out))).evaluate(two_texts).accuracy ==
           1);
-      BOOST_TEST(tasks::export_model(options.out, work / "out").empty());
+      const auto lacking = tasks::export_model(options.out, work / "out");
+      BOOST_TEST((lacking.size() == 1 && contains(lacking[0], "unfamiliar")));
       BOOST_TEST(std::abs(tasks::Classifier(work / "out").classify("so dull").probability - sure) < 1e-4);
       BOOST_TEST(tasks::Embedder(options.out).embed("").size() > 0);
 

@@ -27,9 +27,7 @@ Flags learning_flags(Options& given) {
       number_flag("--dropout", &options.dropout, "On the embeddings and the residual branches", 0, 1, 1),
       training_precision_flag(given.precision),
       {"--keep-private-data", &options.keep_private_data, "Learn and store addresses and long numbers"},
-      {"--class-weights", &options.class_weights, "Make rare labels count as much as common ones"},
-      number_flag("--target-accuracy", &options.target_accuracy,
-                  "Abstain where needed for answers this accurate, like 0.98", 0, 1, 1)};
+      {"--class-weights", &options.class_weights, "Make rare labels count as much as common ones"}};
 }
 
 Flags shape_flags(Options& given) {

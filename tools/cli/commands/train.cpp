@@ -120,6 +120,8 @@ Flags run_flags(Options& given) {
           {"--resume", &options.resume, "Continue the run saved beside --out, if there is one"},
           number_flag("--checkpoint-every", &options.checkpoint_every,
                       "Steps between saves (default: a minute, or more for a large model)", 1),
+          number_flag("--target-accuracy", &options.target_accuracy,
+                      "Abstain where needed for answers this accurate, like 0.98", 0, 1, 1),
           report_flag(given),
           json_flag(given.request.json),
           {"--json-progress", &options.json_progress, "Write progress to standard error as JSON lines"},

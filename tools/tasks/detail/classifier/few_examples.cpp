@@ -30,7 +30,8 @@ Probe fit_probe(const Tensor& vectors, const Tensor& truth, const Tensor& centre
   Tensor weight = Tensor::zeros({truth.shape()[1], vectors.shape()[1]});
   Tensor prior_mean = weight;
   if (centres.defined()) {
-    prior_mean = normalize((centres * 2) + matmul(transpose(truth), vectors)) * cosine_scale;
+    const float scale = std::sqrt(max(sum(centres * centres, 1)).item());
+    prior_mean = normalize((normalize(centres) * 2) + matmul(transpose(truth), vectors)) * scale;
     prior_variance *= std::clamp(count / static_cast<float>(8 * truth.shape()[1]), 0.1F, 1.0F);
   }
   Tensor bias = Tensor::zeros({truth.shape()[1]});
@@ -96,7 +97,7 @@ std::vector<EnsembleLogits> cross_validate_head(const ClassifierModel& model, Ex
 /// Those of a parent that was made from names, with zeros for new labels; or none.
 Tensor inherited_centres(const ClassifierModel& model, const TrainingRun& run) {
   if (!follows_names(run)) return {};
-  const Tensor old = normalize(slice(model.output.linear.weight, 0, 0, run.old_labels()));
+  const Tensor old = slice(model.output.linear.weight, 0, 0, run.old_labels());
   return concatenate({old, Tensor::zeros({model.labels.size() - run.old_labels(), old.shape()[1]})}, 0);
 }
 
@@ -135,7 +136,7 @@ void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples e
     const Tensor vectors = vectors_of(model, examples, progress);
     Probe head{{}, Tensor::zeros({model.labels.size()})};
     if (centres.defined()) {
-      head.weight = centres * cosine_scale;
+      head.weight = centres;
     } else {
       const Tensor known = inherited_centres(model, training.run);
       if (!training.calibrates_on_dev_set())

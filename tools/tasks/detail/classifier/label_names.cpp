@@ -56,6 +56,16 @@ Tensor unit_vectors(const Embedder& encoder, std::span<const std::string> texts,
   return normalize(concatenate(parts, 0));
 }
 
+/// What a cosine is multiplied by to give a logit. Some encoders put even unrelated texts close together.
+float cosine_scale_of(const Embedder& encoder) {
+  const std::vector<std::string> unrelated{"river",  "tax",     "violin", "sleep",
+                                           "engine", "grammar", "soup",   "election"};
+  const auto count = static_cast<float>(unrelated.size());
+  const Tensor centre = mean(unit_vectors(encoder, unrelated, no_progress), 0);
+  const float mean_cosine = ((count * sum(centre * centre).item()) - 1) / (count - 1);
+  return 11.5F / std::max(1 - mean_cosine, 0.01F);  // about 15 for MiniLM
+}
+
 /// For each vector in turn, the `count` others that are nearest to it.
 std::vector<Id> nearest_neighbours(const Tensor& vectors, Index count, const OnProgress& progress) {
   const Index all = vectors.shape()[0];
@@ -74,7 +84,8 @@ std::vector<Id> nearest_neighbours(const Tensor& vectors, Index count, const OnP
 /// `[texts, labels]`: how much each text belongs to each centre.
 Tensor memberships(const Tensor& vectors, const Tensor& centres, const std::vector<Id>& neighbours) {
   const Index texts = vectors.shape()[0];
-  const Tensor logits = linear(vectors, centres, {}) * 40;
+  const Tensor logits =
+      linear(vectors, centres, {}) * 2.7F;  // sharper than is true, or the centres would merge
   // A class with a vague name would take too many texts. The classes are balanced only in part, as they may
   // really differ in size (unbalanced Sinkhorn iterations).
   Tensor offsets = Tensor::zeros({centres.shape()[0]});
@@ -124,22 +135,23 @@ Tensor find_centres(const TrainingRun& run, Examples descriptions, Examples unla
     ids.push_back(labels.id(example.labels[0]));
   }
   const Tensor of_names = unit_vectors(encoder, names, progress);
-  Tensor anchors =
+  const Tensor anchors =
       normalize(index_add(Tensor::zeros({labels.size(), of_names.shape()[1]}), 0, ids, of_names));
-  if (texts.empty()) return anchors;
+  const float scale = cosine_scale_of(encoder);
+  if (texts.empty()) return anchors * scale;
 
   const Tensor vectors = unit_vectors(encoder, texts, progress);
   const std::vector<Id> neighbours =
       nearest_neighbours(vectors, std::min<Index>(10, std::ssize(texts) / labels.size() / 4), progress);
   Tensor centres = anchors;
   for (int round = 0; round < 5; ++round) {  // of soft k-means
-    const Tensor shares = memberships(vectors, centres, neighbours);
+    const Tensor shares = memberships(vectors, centres * scale, neighbours);
     const Tensor sizes = reshape(sum(shares, 0), {labels.size(), 1});
     // The name holds a centre in place, the more so the fewer texts it has.
     centres = normalize((matmul(transpose(shares), vectors) / (sizes + 5)) + (anchors * 0.4F));
     progress(0);
   }
-  return centres;
+  return centres * scale;
 }
 
 }  // namespace heed::tasks::detail

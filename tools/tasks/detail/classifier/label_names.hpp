@@ -8,15 +8,12 @@
 // Tuning the encoder on their guessed labels earned nothing on dev data.
 namespace heed::tasks::detail {
 
-/// The cosines with the centres times this are roughly calibrated logits, on dev data of several kinds.
-inline constexpr float cosine_scale = 15;
-
 /// An example for each name: its description, or else its own words. Throws unless there are two labels or
 /// more, and each can be read.
 std::vector<datasets::TextExample> described(std::span<const LabelName> names);
 
-/// → `[labels, width]`, of length 1, in the labels' natural order. Throws unless the run starts from a
-/// sentence encoder.
+/// → `[labels, width]`, in the labels' natural order. All have the length that makes their products with a
+/// text's unit vector roughly calibrated logits. Throws unless the run starts from a sentence encoder.
 Tensor find_centres(const TrainingRun& run, std::span<const datasets::TextExample> descriptions,
                     std::span<const datasets::TextExample> unlabelled);
 

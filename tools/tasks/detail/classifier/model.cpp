@@ -27,23 +27,41 @@ double ClassifierModel::trust_in(std::span<const float> logits, std::string_view
   return familiarity->trust(backbone->tokenizer(), text, tokens, best, is_learned);
 }
 
-std::vector<double> ClassifierModel::probabilities_of(std::span<const float> logits, double trust) const {
-  if (!familiarity || trust == 1) return probabilities(logits, head.temperature);
-  std::vector<float> drawn(logits.size());
-  std::ranges::transform(logits, familiarity->log_shares(), drawn.begin(), [&](float logit, float log_share) {
-    return static_cast<float>(std::lerp(double{log_share}, logit / head.temperature, trust));
-  });
-  return probabilities(drawn);
+void ClassifierModel::draw_towards_shares(std::span<float> logits, double trust) const {
+  if (!familiarity) return;
+  std::ranges::transform(logits, familiarity->log_shares(), logits.begin(),
+                         [&](double logit, double log_share) {
+                           return static_cast<float>(std::lerp(log_share * head.temperature, logit, trust));
+                         });
+}
+
+std::vector<double> ClassifierModel::probabilities_of(std::vector<float> logits, double trust) const {
+  draw_towards_shares(logits, trust);
+  return probabilities(logits, head.temperature);
+}
+
+void ClassifierModel::predict_drawn(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                                    const OnProgress& progress) const {
+  const auto finish = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
+                          const Encoding& tokens) {
+    mix(logits, scores);
+    draw_towards_shares(logits, trust_in(logits, texts[i].text, tokens));
+    visit(i, logits);
+  };
+  predict_parts(texts, input, finish, progress);
+}
+
+void ClassifierModel::predict_final_logits(std::span<const TextView> texts, Input input,
+                                           const VisitLogits& visit) const {
+  predict_drawn(texts, input, visit, no_progress);
 }
 
 void ClassifierModel::predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
                               const OnProgress& progress) const {
-  const auto finish = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
-                          const Encoding& tokens) {
-    mix(logits, scores);
-    visit(i, probabilities_of(logits, trust_in(logits, texts[i].text, tokens)));
+  const auto finish = [&](std::size_t i, std::span<float> logits) {
+    visit(i, probabilities(logits, head.temperature));
   };
-  predict_parts(texts, input, finish, progress);
+  predict_drawn(texts, input, finish, progress);
 }
 
 std::vector<Answer> ClassifierModel::ranked(TextView text, Input input, Index top) const {

@@ -36,9 +36,11 @@ class ClassifierModel : public TextModel {
   double trust_in(std::span<const float> logits, std::string_view text, const Encoding& tokens,
                   bool is_learned = false) const;
   /// The probability of each label, from the logits of a text that the model has so much `trust` in.
-  std::vector<double> probabilities_of(std::span<const float> logits, double trust) const;
+  std::vector<double> probabilities_of(std::vector<float> logits, double trust) const;
   void predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
                const OnProgress& progress = no_progress) const;
+  void predict_final_logits(std::span<const TextView> texts, Input input,
+                            const VisitLogits& visit) const override;
   /// The answer for one text and the next best, whatever the threshold.
   std::vector<Answer> ranked(TextView text, Input input, Index top) const;
 
@@ -51,6 +53,9 @@ class ClassifierModel : public TextModel {
   std::vector<double> offsets;
 
  private:
+  void draw_towards_shares(std::span<float> logits, double trust) const;
+  void predict_drawn(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                     const OnProgress& progress) const;
   void show_answer(TextView text, Input input, Explanation& page) const override;
 };
 

@@ -63,6 +63,11 @@ class TextModel : public BackboneModel {
   /// The same, with the linear model's scores added to the logits.
   void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
                       const OnProgress& progress = no_progress) const;
+  /// The logits that the model's answers follow, which a task may have adjusted.
+  virtual void predict_final_logits(std::span<const TextView> texts, Input input,
+                                    const VisitLogits& visit) const {
+    predict_logits(texts, input, visit);
+  }
   std::vector<float> logits_of(TextView text, Input input) const;
   /// If the model learned from pairs, a tab starts the second text.
   Explanation explain(std::string_view line, Input input) const final;

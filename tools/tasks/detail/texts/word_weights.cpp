@@ -68,7 +68,7 @@ std::vector<WordWeight> word_weights(const TextModel& model, TextView text, Inpu
       for (const std::string& variant : variants)
         views.push_back(side == 0 ? TextView{variant, other} : TextView{other, variant});
       std::vector<double> whole(answers.size());
-      model.predict_logits(views, input, [&](std::size_t i, std::span<float> logits) {
+      model.predict_final_logits(views, input, [&](std::size_t i, std::span<float> logits) {
         for (std::size_t answer = 0; answer < answers.size(); ++answer) {
           const double evidence = answers[answer].of(logits);
           if (i == 0) {

@@ -143,7 +143,10 @@ class BinarySvm {
     }
     const auto share =
         static_cast<float>((own_occurrences + 1) / static_cast<double>(problem_.occurrences + 2));
-    const float trust = 4 * share * (1 - share);  // the ratios are unreliable if one side is small
+    float trust = 4 * share * (1 - share);  // the ratios are unreliable if one side is small
+    // For the rare one of two classes, they do harm.
+    if (problem_.costs.size() == 2 && !problem_.targets.empty() && trust < 0.4F)
+      trust *= trust * trust / 0.16F;
     const auto texts = static_cast<float>(duals_.size());
     squared_scales_ = std::move(own);
     double total = 1;

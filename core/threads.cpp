@@ -1,5 +1,3 @@
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -26,7 +24,11 @@ enum class Nesting { none, serial, parallel };
 thread_local Nesting nesting = Nesting::none;
 
 int default_threads() {
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), max_threads);
+  // OpenMP read this when it was loaded, and a program may have set it since.
+  if (const char* asked = std::getenv("OMP_NUM_THREADS"); asked != nullptr) {
+    if (const long count = std::strtol(asked, nullptr, 10); count > 0)
+      return static_cast<int>(std::min<long>(count, max_threads));
+  }
   return std::min({detail::own_cpus(), detail::cpus_for_each_rank(), max_threads});
 }
 

@@ -26,5 +26,7 @@ if(HEED_C_LIBRARY)
   target_link_libraries(heed_c PRIVATE heed::tasks PkgConfig::heed_utf8proc)
   # It stays loaded after dlclose, as its threads and its handlers for fork outlive any call.
   target_link_options(heed_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map,-z,nodelete")
+  # RPATH, unlike RUNPATH, leaves the host program's own search path in force, as conda's Python needs.
+  target_link_options(heed_c PRIVATE "LINKER:--disable-new-dtags")
   set_target_properties(heed_c PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()

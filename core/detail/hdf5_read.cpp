@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <heed/core/detail/hdf5_dataset.hpp>
 #include <heed/core/detail/text_rows.hpp>
 #include <system_error>
@@ -19,7 +20,9 @@ Handle open_for_reading(const std::string& file) {
                 S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
   }
   const Handle properties(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_fapl_sec2(properties));
+  // HDF5 shares a file that is open twice through one driver, and refuses if the locking differs. So this is
+  // not the usual driver, with which the program around Heed may hold the file.
+  check(H5Pset_fapl_stdio(properties));
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
   // Heed never writes a file in place, and the file systems of many clusters have no locks.
   check(H5Pset_file_locking(properties, false, true));
@@ -39,7 +42,7 @@ int descriptor_of(hid_t file) {
   if (user_block > 0) return -1;
   void* handle = nullptr;
   check(H5Fget_vfd_handle(file, H5P_DEFAULT, &handle));
-  return *static_cast<int*>(handle);
+  return fileno(*static_cast<FILE**>(handle));
 }
 
 Index size_of(hid_t file) {

@@ -56,10 +56,12 @@ std::pair<void_fp, bool> gemm_kernel_in(Context* context) {
 
 Blis start_blis() {
   // In 0.9 the variable takes a number: a name would be read as 0, which is an AVX-512 CPU.
-  if (const auto kernels = widest_kernels())
-    setenv("BLIS_ARCH_TYPE", std::to_string(*kernels).c_str(), /*overwrite=*/0);
+  const char* const choice = "BLIS_ARCH_TYPE";
+  const auto kernels = std::getenv(choice) == nullptr ? widest_kernels() : std::nullopt;
+  if (kernels) setenv(choice, std::to_string(*kernels).c_str(), /*overwrite=*/0);
   bli_init();
   auto* context = bli_gks_query_cntx();
+  if (kernels) unsetenv(choice);  // BLIS has read it, and another build would take the number for another CPU
   const auto [kernel, by_rows] = gemm_kernel_in(context);
   const auto rows = by_rows ? BLIS_MR : BLIS_NR;
   const auto columns = by_rows ? BLIS_NR : BLIS_MR;

@@ -6,6 +6,7 @@
 #include <heed/core/detail/placement.hpp>
 #include <heed/core/detail/team.hpp>
 #include <heed/core/error.hpp>
+#include <heed/core/host.hpp>
 #include <heed/core/threads.hpp>
 
 #if defined(__x86_64__)
@@ -133,6 +134,8 @@ class Pieces final : public detail::SharedWork {
 }  // namespace
 
 int threads() {
+  if (const detail::Host* host = detail::Host::current(); host != nullptr && host->threads > 0)
+    return std::min(host->threads, max_threads);
   static const int fallback = default_threads();
   const int chosen = chosen_threads.load(std::memory_order_relaxed);
   return chosen > 0 ? chosen : fallback;

@@ -1,3 +1,4 @@
+#include <heed/core/host.hpp>
 #include <heed/datasets/detail/tokenizers/normalisation.hpp>
 #include <heed/datasets/detail/tokenizers/private_text.hpp>
 #include <heed/datasets/detail/tokenizers/token_scanner.hpp>
@@ -119,6 +120,7 @@ Tokenizer detail::with_masking(const Tokenizer& tokenizer, bool masks) {
 }
 
 void detail::TokenizerBase::for_each(std::string_view text, const VisitToken& visit) const {
+  heed::detail::poll_host();
   const auto markup = rules_->strips_markup ? detail::Markup::stripped : detail::Markup::kept;
   const auto normal = rules_->normalises ? detail::normalised(text, markup) : std::nullopt;
   if (!normal) return for_each_masked_token(*rules_, text, visit);

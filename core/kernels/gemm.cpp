@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <heed/core/host.hpp>
 #include <heed/core/kernels/gemm.hpp>
 #include <heed/core/kernels/pack.hpp>
 #include <heed/core/threads.hpp>
@@ -230,6 +231,7 @@ void gemm(const Matrix& a, const PackedMatrix& b, const Output& c,
   const Index rows = a.rows;
   const Index columns = b.columns();
   if (rows == 0 || columns == 0) return;
+  detail::poll_host();
   if (b.depth() == 0) {
     for (Index row = 0; row < rows && !c.accumulate; ++row) std::fill_n(c.row(row), columns, 0.0F);
     if (finish) finish({0, rows, 0, columns});

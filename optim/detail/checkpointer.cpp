@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <heed/core/detail/collectives.hpp>
+#include <heed/core/host.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/checkpointer.hpp>
 #include <heed/optim/detail/long_phase.hpp>
@@ -18,7 +19,8 @@ Checkpointer::Checkpointer(OptimizerSet& optimizers, const TrainOptions& options
       files_(optimizers, options, fingerprint, steps),
       // A first guess: the weights, their two moments and the best weights, at a gigabyte a second.
       save_seconds_(4 * sizeof(float) * static_cast<double>(parameters_.count()) / 1e9) {
-  if (saves()) signals_.emplace();
+  const heed::detail::Host* host = heed::detail::Host::current();
+  if (saves() && (host == nullptr || !host->handles_signals)) signals_.emplace();
   parameters_.clear_gradients();
   state = files_.open();
   if (!state.finished_model) saved_step_ = state.step;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heed/core/host.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/optim/detail/long_phase.hpp>
 #include <heed/optim/detail/signals.hpp>
@@ -30,6 +31,7 @@ LongPhase::LongPhase(std::string name, Index total, bool verbose)
 
 void LongPhase::advance(Index count) {
   if (interruptible_depth > 0 && SignalCatcher::caught() != 0) throw Cancelled{};
+  heed::detail::poll_host();
   done_ = std::min(done_ + count, total_);
   const double seconds = since_start_.seconds();
   if (seconds < silent_seconds || done_ == total_ || (has_printed_ && !status_.is_due())) return;

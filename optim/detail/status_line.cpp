@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <heed/core/detail/printable.hpp>
+#include <heed/core/host.hpp>
 #include <heed/optim/detail/status_line.hpp>
 #include <string_view>
 #include <utility>
@@ -50,19 +50,19 @@ void StatusLine::show(Index done, Index total, const std::string& caption, const
   if (const Index width = std::min(widest_bar, room - std::ssize(bar) - 3); width >= 5) {
     bar = fmt::format("[{:<{}}] {}", std::string(width * done / total, '='), width, bar);
   }
-  std::fputs(('\r' + bar.substr(0, room) + "\x1b[K").c_str(), stderr);
+  heed::detail::write_progress('\r' + bar.substr(0, room) + "\x1b[K");
   bar_shown_ = true;
   since_output_ = {};
 }
 
 void StatusLine::say(const std::string& line) {
   wipe();
-  if (!quiet_) std::fputs((heed::detail::printable(line) + '\n').c_str(), stderr);
+  if (!quiet_) heed::detail::write_progress(heed::detail::printable(line) + '\n');
   since_output_ = {};
 }
 
 void StatusLine::wipe() {
-  if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
+  if (std::exchange(bar_shown_, false)) heed::detail::write_progress("\r\x1b[K");
 }
 
 }  // namespace heed::optim::detail

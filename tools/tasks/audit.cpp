@@ -1,3 +1,4 @@
+#include <heed/core/host.hpp>
 #include <heed/core/ranks.hpp>
 #include <heed/tasks/audit.hpp>
 #include <heed/tasks/detail/classifier/model.hpp>
@@ -33,7 +34,8 @@ Audit cross_validate(std::span<const Example> examples, int folds, TrainOptions 
   options.warn = nullptr;
   detail::FoldAudit::Suspects suspects;
   for (int fold = 0; fold < folds; ++fold) {
-    if (is_verbose) fmt::print(stderr, "training for fold {} of {}\n", fold + 1, folds);
+    if (is_verbose)
+      heed::detail::write_progress(fmt::format("training for fold {} of {}\n", fold + 1, folds));
     std::array<std::vector<Example>, 2> parts;
     for (std::size_t i = 0; i < examples.size(); ++i)
       parts[std::cmp_equal(fold_of[i], fold) ? 1 : 0].push_back(examples[i]);

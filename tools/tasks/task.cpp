@@ -3,7 +3,6 @@
 #include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/task_list.hpp>
 #include <heed/tasks/detail/task_model.hpp>
-#include <heed/tasks/model_files.hpp>
 
 namespace heed::tasks {
 
@@ -40,10 +39,10 @@ void BuiltInTask::audit(const Request& /*request*/) const {
   throw UsageError("a {} has no labels to audit", name);
 }
 
-Predictor load_predictor(const std::string& path) {
-  const Archive checkpoint = read_model(path);
+Predictor predictor_for(const Archive& checkpoint, Request request) {
+  request.json = true;
   if (checkpoint.text("task") == "encoder") return embedding_predictor(checkpoint);
-  return built_in_task(task_of(checkpoint).name)->predictor(checkpoint);
+  return built_in_task(task_of(checkpoint).name)->predictor(checkpoint, request);
 }
 
 void refuse_task(const Archive& checkpoint, std::string_view wanted) {

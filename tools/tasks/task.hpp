@@ -41,6 +41,8 @@ struct Request {
   /// Takes the output of `predict`, in whole lines. If it is empty, that goes to standard output.
   std::function<void(std::string_view)> write{};
   bool json = false;
+  /// Whether a model of whole texts gives an empty one its answer, as for any other, and not null.
+  bool answers_empty_texts = false;
   // These are for a classifier.
   std::string labels{};   // a file of their names, to start from in place of `data`
   std::string unknown{};  // a file of texts that it should turn away
@@ -109,14 +111,16 @@ class BuiltInTask : public Task {
   virtual Explanation explain(Archive checkpoint, std::string_view text, const Request& request) const = 0;
   /// Cross-validates, and writes the labels that are most likely wrong. Throws for a task without labels.
   virtual void audit(const Request& request) const;
-  virtual Predictor predictor(const Archive& checkpoint) const = 0;
+  /// It follows the request's `flags`, and keeps a copy of what it needs.
+  virtual Predictor predictor(const Archive& checkpoint, const Request& request) const = 0;
 };
 
 const std::vector<const BuiltInTask*>& all_tasks();
 /// As `find_task`.
 const BuiltInTask* built_in_task(std::string_view name);
 /// For a model of any task. An encoder without a head gives embeddings.
-Predictor load_predictor(const std::string& path);
+Predictor predictor_for(const Archive& checkpoint, Request request = {});
+Predictor embedding_predictor(const Archive& checkpoint);
 /// As `Task::predict`, with a vector for each text as the answer.
 void embed(const Archive& checkpoint, const Request& request);
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <heed/core/error.hpp>
+#include <heed/core/host.hpp>
 #include <heed/datasets/detail/io/bytes.hpp>
 #include <heed/datasets/detail/io/limits.hpp>
 #include <system_error>
@@ -69,6 +70,7 @@ bool ByteSource::read(std::string& out) {
 void ByteSource::read_raw() {
   std::array<char, chunk_bytes> chunk;
   while (!ended_) {
+    heed::detail::poll_host();
     const ssize_t count = file_ < 0
                               ? static_cast<ssize_t>(memory_.copy(chunk.data(), chunk.size(), bytes_read_))
                               : ::read(file_, chunk.data(), chunk.size());

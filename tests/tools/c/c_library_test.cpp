@@ -44,6 +44,28 @@ BOOST_FIXTURE_TEST_CASE(every_task_answers_as_the_command_does, Shell) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(it_takes_sizes_and_gives_all_probabilities_or_embeddings, Shell) {
+  const std::string path = fixture("format-1/classifier.h5");
+  const auto answer = [&](int kind, std::string_view text) {
+    const std::unique_ptr<heed_model, void (*)(heed_model*)> model(heed_load_for(path.c_str(), kind),
+                                                                   heed_free_model);
+    const char* bytes =
+        text.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): its size goes along
+    const std::size_t size = text.size();
+    const std::unique_ptr<char, void (*)(char*)> json(
+        heed_predict_sized(model.get(), &bytes, &size, nullptr, nullptr, 1), heed_free_json);
+    return std::string(json ? json.get() : heed_last_error());
+  };
+  const std::string_view fine = std::string_view("a fine film, but no").substr(0, 11);
+  BOOST_TEST(answer(HEED_ALL_PROBABILITIES, fine) ==
+             output(fmt::format("echo a fine film | heed predict '{}' --json --top 99", path)));
+  BOOST_TEST(answer(HEED_EMBEDDINGS, fine) ==
+             output(fmt::format("echo a fine film | heed embed '{}'", path)));
+  BOOST_TEST(answer(HEED_USUAL_ANSWERS, {"a\0 fine film", 12}) != answer(HEED_USUAL_ANSWERS, "a"));
+  BOOST_TEST(heed_load_for(path.c_str(), 7) == nullptr);
+  BOOST_TEST((heed_set_threads(-1) == -1 && heed_set_threads(0) == 0));
+}
+
 BOOST_AUTO_TEST_CASE(bad_arguments_give_null_and_a_reason) {
   BOOST_TEST(heed_load(nullptr) == nullptr);
   BOOST_TEST(!Loaded("absent.h5").model);
@@ -76,31 +98,26 @@ BOOST_AUTO_TEST_CASE(threads_load_and_share_models_and_keep_their_own_errors) {
 
 BOOST_FIXTURE_TEST_CASE(it_exports_nothing_else, Shell) {
   BOOST_TEST(output(fmt::format("nm -D --defined-only -j '{}' | xargs", build_path("libheed_c.so"))) ==
-             "heed_free_json heed_free_model heed_last_error heed_load heed_predict\n");
+             "heed_free_json heed_free_model heed_last_error heed_load heed_load_for heed_predict "
+             "heed_predict_sized heed_set_threads\n");
 }
 
 // Python cannot load a library that needs the sanitisers' runtime.
 auto needs_python() {
   return needs(
       [] {
-        return dlsym(RTLD_DEFAULT, "__asan_init") == nullptr && run("python3 -c 'import ctypes'").status == 0;
+        return dlsym(RTLD_DEFAULT, "__asan_init") == nullptr &&
+               run("/usr/bin/python3 -c 'import h5py'").status == 0;
       },
-      "Python, and no sanitisers");
+      "the system's Python with h5py, and no sanitisers");
 }
 
-BOOST_FIXTURE_TEST_CASE(the_manuals_python_runs_also_in_forked_children, Shell, *needs_python()) {
-  const std::string page = read_file(source_path("docs/other-languages.md"));
-  const std::size_t start = page.find("```python\n") + 10;
-  folder.write("use.py", page.substr(start, page.find("```", start) - start) +
-                             "import multiprocessing\n"
-                             "many = ['a fine film'] * 300\n"
-                             "here = predict(many)\n"
-                             "with multiprocessing.get_context('fork').Pool(2) as pool:\n"
-                             "    print(pool.map(predict, [many] * 4) == [here] * 4)\n");
-  const std::string printed =
-      output(fmt::format("cp '{}' model.h5; OMP_NUM_THREADS=2 LD_LIBRARY_PATH='{}' timeout 60 python3 use.py",
-                         fixture("format-1/classifier.h5"), build_path("")));
-  BOOST_TEST((contains(printed, "'probability'") && printed.ends_with("True\n")), printed);
+BOOST_FIXTURE_TEST_CASE(it_is_a_good_guest_in_another_program, Shell, *needs_python()) {
+  const std::string guest =
+      fmt::format("cp '{}' model.h5; LD_LIBRARY_PATH='{}' timeout 60 /usr/bin/python3 '{}'",
+                  fixture("format-1/classifier.h5"), build_path(""), source_path("tests/tools/c/host.py"));
+  BOOST_TEST(output(guest) == "well behaved\n");
+  BOOST_TEST(!contains(output(fmt::format("readelf -d '{}'", build_path("libheed_c.so"))), "RUNPATH"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

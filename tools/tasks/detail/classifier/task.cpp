@@ -105,7 +105,7 @@ class ClassifierTask final : public TextTask<Classifier, datasets::Target::label
       std::vector<TextAnswer> answers(records.size());
       for (std::size_t i = 0; i < records.size(); ++i) {
         const bool abstains = predictions[i].front().probability < threshold;
-        if (request.json && records[i].text.empty()) predictions[i].clear();
+        if (request.json && is_unanswered(records[i], request)) predictions[i].clear();
         if (request.json)
           answers[i].json = label_as_json(predictions[i], top_of(request).has_value(), abstains);
         if (!request.json) answers[i].fields = labels_as_fields(predictions[i], columns, abstains, in_json);

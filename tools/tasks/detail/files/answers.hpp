@@ -59,6 +59,4 @@ std::string json_lines(const auto& answers, const auto& to_json) {
 Predictor predictor_of(const Archive& checkpoint, bool takes_pairs,
                        const std::function<std::string(const Records&)>& lines, bool keeps_spaces = false);
 
-Predictor embedding_predictor(const Archive& checkpoint);
-
 }  // namespace heed::tasks::detail

@@ -114,12 +114,12 @@ class LanguageModelTask final : public BuiltInTask {
     return LanguageModel(std::exchange(checkpoint, {})).explain(text);
   }
 
-  Predictor predictor(const Archive& checkpoint) const override {
+  Predictor predictor(const Archive& checkpoint, const Request& request) const override {
     return predictor_of(
         checkpoint, false,
-        [model = LanguageModel(checkpoint)](const Records& records) {
-          nn::GenerationOptions greedy;
-          return json_lines(continue_records(model, records, greedy), continuation_as_json);
+        [asked = generation_of(request), model = LanguageModel(checkpoint)](const Records& records) {
+          nn::GenerationOptions options = asked;
+          return json_lines(continue_records(model, records, options), continuation_as_json);
         },
         /*keeps_spaces=*/true);
   }

@@ -86,11 +86,13 @@ class MaskedLmTask final : public BuiltInTask {
     return MaskedLanguageModel(std::exchange(checkpoint, {})).explain(text);
   }
 
-  Predictor predictor(const Archive& checkpoint) const override {
-    return predictor_of(checkpoint, false, [model = MaskedLanguageModel(checkpoint)](const Records& records) {
-      return json_lines(records,
-                        [&](const Record& record) { return filling_as_json(model.fill(record.text)); });
-    });
+  Predictor predictor(const Archive& checkpoint, const Request& request) const override {
+    return predictor_of(
+        checkpoint, false,
+        [top = top_of(request).value_or(5), model = MaskedLanguageModel(checkpoint)](const Records& records) {
+          return json_lines(
+              records, [&](const Record& record) { return filling_as_json(model.fill(record.text, top)); });
+        });
   }
 };
 

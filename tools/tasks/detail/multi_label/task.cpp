@@ -43,7 +43,7 @@ class MultiLabelTask final : public TextTask<MultiLabelClassifier, datasets::Tar
           model.classify_all(texts_of(records), second_texts_of(records), request.training.input);
       std::vector<TextAnswer> answers(records.size());
       for (std::size_t i = 0; i < records.size(); ++i) {
-        if (records[i].text.empty()) labellings[i] = {};
+        if (is_unanswered(records[i], request)) labellings[i] = {};
         if (request.json) {
           answers[i].json = labels_as_json(labellings[i], model.labels());
           continue;

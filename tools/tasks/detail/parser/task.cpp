@@ -183,10 +183,11 @@ class ParserTask final : public SupervisedTask<Parser, Treebank> {
     return is_on(request, "--raw") ? model.evaluate_raw(sentences) : model.evaluate(sentences);
   }
 
-  Predictor predictor(const Archive& checkpoint) const override {
-    return predictor_of(checkpoint, false, [model = Parser(checkpoint)](const Records& records) {
-      return json_lines(model.parse_all(texts_of(records)), text_as_json);
-    });
+  Predictor predictor(const Archive& checkpoint, const Request& request) const override {
+    return predictor_of(checkpoint, false,
+                        [input = request.training.input, model = Parser(checkpoint)](const Records& records) {
+                          return json_lines(model.parse_all(texts_of(records), input), text_as_json);
+                        });
   }
 };
 

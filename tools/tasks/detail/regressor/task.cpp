@@ -27,7 +27,7 @@ class RegressorTask final : public TextTask<Regressor, datasets::Target::value> 
       std::vector<TextAnswer> answers;
       for (const double value :
            model.predict_all(texts_of(records), second_texts_of(records), request.training.input)) {
-        const bool is_blank = records[answers.size()].text.empty();
+        const bool is_blank = is_unanswered(records[answers.size()], request);
         TextAnswer& answer = answers.emplace_back();
         if (request.json) answer.json = {{"value", is_blank ? Json() : Json(in_digits(value, digits + 1))}};
         if (!request.json) answer.fields = {{columns[0], fmt::format("{}", in_digits(value, digits)), true}};

@@ -198,10 +198,10 @@ class TaggerTask final : public SupervisedTask<Tagger, TaggedData> {
     return is_on(request, "--raw") ? model.evaluate_raw(sentences) : model.evaluate(sentences);
   }
 
-  Predictor predictor(const Archive& checkpoint) const override {
-    return predictor_of(checkpoint, false, [model = Tagger(checkpoint)](const Records& records) {
+  Predictor predictor(const Archive& checkpoint, const Request& request) const override {
+    return predictor_of(checkpoint, false, [request, model = Tagger(checkpoint)](const Records& records) {
       std::string lines;
-      for (auto record = records.begin(); const Tagging& tagging : model.tag_all(texts_of(records)))
+      for (auto record = records.begin(); const Tagging& tagging : tag_records(model, records, request))
         lines += json_line(tagging_as_json(tagging, (record++)->indent));
       return lines;
     });

@@ -3,6 +3,7 @@
 #include <heed/tasks/detail/files/answers.hpp>
 #include <heed/tasks/detail/files/file_audit.hpp>
 #include <heed/tasks/detail/files/supervised_task.hpp>
+#include <heed/tasks/detail/report/word_weights.hpp>
 
 namespace heed::tasks::detail {
 
@@ -14,6 +15,10 @@ struct TextAnswer {
   Json json;
   std::vector<Field> fields;
 };
+
+inline bool is_unanswered(const Record& record, const Request& request) {
+  return record.text.empty() && !request.answers_empty_texts;
+}
 
 /// `in_json` says whether the fields go into a JSON object.
 using AnswerTexts = std::function<std::vector<TextAnswer>(const Records&, bool in_json)>;
@@ -76,12 +81,17 @@ class TextTask : public SupervisedTask<Own, TextData> {
     return with_word_weights(report, explainer_of(model, request));
   }
 
-  Predictor predictor(const Archive& checkpoint) const override {
+  Predictor predictor(const Archive& checkpoint, const Request& request) const override {
+    const Own model(checkpoint);
     Names columns;
     return predictor_of(
-        checkpoint, true,
-        [answer = answers_of(Own(checkpoint), {.json = true}, columns)](const Records& records) {
-          return json_lines(answer(records, true), &TextAnswer::json);
+        checkpoint, true, [=, answer = answers_of(model, request, columns)](const Records& records) {
+          std::vector<TextAnswer> answers = answer(records, true);
+          for (std::size_t i = 0; i < records.size() && is_on(request, "--explain"); ++i) {
+            const auto weights = explainer_of(model, request)(records[i].text, records[i].pair);
+            answers[i].json["explanation"] = explanation_as_json(weights, records[i].indent);
+          }
+          return json_lines(answers, &TextAnswer::json);
         });
   }
 };

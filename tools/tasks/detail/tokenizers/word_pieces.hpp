@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/core/host.hpp>
 #include <heed/datasets/pretrained_tokenizer.hpp>
 #include <heed/tasks/detail/tokenizers/word_tokenizer.hpp>
 #include <optional>
@@ -19,6 +20,7 @@ class WordPieces final : public WordTokenizer {
         word_piece_(std::move(word_piece)) {}
 
   Encoding tokens(std::string_view text, Input /*input*/) const override {
+    heed::detail::poll_host();
     return spelled(pieces_.encode(within_limits(text)));
   }
 

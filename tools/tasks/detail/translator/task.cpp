@@ -81,10 +81,12 @@ class TranslatorTask final : public SupervisedTask<Translator, datasets::Dataset
     return model.evaluate(pairs, search_of(request));
   }
 
-  Predictor predictor(const Archive& checkpoint) const override {
-    return predictor_of(checkpoint, false, [model = Translator(checkpoint)](const Records& records) {
-      return json_lines(model.translate_all(texts_of(records)), translation_as_json);
-    });
+  Predictor predictor(const Archive& checkpoint, const Request& request) const override {
+    return predictor_of(
+        checkpoint, false,
+        [search = search_of(request), model = Translator(checkpoint)](const Records& records) {
+          return json_lines(model.translate_all(texts_of(records), search), translation_as_json);
+        });
   }
 };
 

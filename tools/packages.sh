@@ -29,6 +29,9 @@ mpi    openmpi-bin            mpiexec
 test   dataset-fashion-mnist  /usr/share/datasets/fashion-mnist
 test   libboost-test-dev      boost/test/unit_test.hpp
 test   python3-h5py           python3
+python python3-dev            python3
+python python3-venv           python3
+wheel  xz-utils               xz
 pack   git                    git
 pack   dpkg-dev               dpkg-shlibdeps
 pack   file                   file

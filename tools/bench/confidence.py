@@ -43,7 +43,9 @@ class Bench:
         return path
 
     def labelled(self, name: str, examples: Iterable[Example]) -> Path:
-        return self.lines(f"{name}.jsonl", (json.dumps({"text": text, "label": label}) for label, text in examples))
+        return self.lines(
+            f"{name}.jsonl", (json.dumps({"text": text, "label": label}) for label, text in examples)
+        )
 
     def train(self, *flags: object) -> Path:
         model = self.scratch / "model.h5"
@@ -57,9 +59,15 @@ class Bench:
         return run(self.heed, "eval", model, self.labelled("scored", examples), "--json", *flags).json()
 
     def banking(self) -> tuple[list[Example], list[Example]]:
-        train, test = (read_csv(self.data / f"banking77/{part}.csv", "category") for part in ("train", "test"))
+        train, test = (
+            read_csv(self.data / f"banking77/{part}.csv", "category") for part in ("train", "test")
+        )
         random.Random(0).shuffle(train)
-        return ([each for i, each in enumerate(train) if i % 5], train[::5]) if self.split == "dev" else (train, test)
+        return (
+            ([each for i, each in enumerate(train) if i % 5], train[::5])
+            if self.split == "dev"
+            else (train, test)
+        )
 
     def sst(self, part: str) -> list[Example]:
         return [(line[0], line[2:]) for line in lines_of(self.data / f"sst/stsa.binary.{part}")]
@@ -81,7 +89,9 @@ def columns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
 
 def svm_abstaining(train: list[Example], known: list[Example], *unknown: list[str]) -> list[float]:
     """By its highest score, with the threshold for 98% on every tenth training text."""
-    svm = linear_model(LinearSVC(random_state=0)).fit(*columns([each for i, each in enumerate(train) if i % 10]))
+    svm = linear_model(LinearSVC(random_state=0)).fit(
+        *columns([each for i, each in enumerate(train) if i % 10])
+    )
     texts, labels = columns(train[::10])
     sureness = svm.decision_function(texts).max(1)
     order = np.argsort(-sureness)
@@ -91,7 +101,12 @@ def svm_abstaining(train: list[Example], known: list[Example], *unknown: list[st
     own, near, far = (svm.decision_function(each).max(1) for each in (texts, *unknown))
     auroc = roc_auc_score([1] * len(own) + [0] * len(near), np.concatenate([own, near]))
     answered = own >= threshold
-    return [auroc, np.mean(far >= threshold), np.mean(answered), np.mean((svm.predict(texts) == labels)[answered])]
+    return [
+        auroc,
+        np.mean(far >= threshold),
+        np.mean(answered),
+        np.mean((svm.predict(texts) == labels)[answered]),
+    ]
 
 
 def abstaining(bench: Bench) -> list[Row]:
@@ -105,9 +120,24 @@ def abstaining(bench: Bench) -> list[Row]:
     runs = []
     for seed in range(1, bench.draws + 1):
         model = bench.learn(train, "--target-accuracy", 0.98, "--seed", seed)
-        of_near, of_far = (bench.scores(model, known, "--unknown", bench.lines("unknown.txt", texts)) for texts in (near, far))
-        runs.append([of_near["unknown"]["auroc"], of_far["unknown"]["answered"], of_far["coverage"], of_far["accuracy_when_answered"]])
-    names = ["AUROC against 7 held-out intents", "EWT's sentences answered", "Known texts answered", "Of those, right"]
+        of_near, of_far = (
+            bench.scores(model, known, "--unknown", bench.lines("unknown.txt", texts))
+            for texts in (near, far)
+        )
+        runs.append(
+            [
+                of_near["unknown"]["auroc"],
+                of_far["unknown"]["answered"],
+                of_far["coverage"],
+                of_far["accuracy_when_answered"],
+            ]
+        )
+    names = [
+        "AUROC against 7 held-out intents",
+        "EWT's sentences answered",
+        "Known texts answered",
+        "Of those, right",
+    ]
     figures = zip(names, zip(*runs, strict=True), svm_abstaining(train, known, near, far), strict=True)
     return [(name, percent(own), percent([svm])) for name, own, svm in figures]
 
@@ -122,8 +152,12 @@ def rare_class(bench: Bench) -> list[Row]:
         chance = random.Random(draw)
         train = [each for each in bench.sst("train") if each[0] == "0" or chance.random() < 1 / 20]
         for flags in ("", "--class-weights"):
-            answers = run(bench.heed, "predict", bench.learn(train, *flags.split()), bench.lines("texts.txt", texts)).output
-            scores[flags].append(f1_score(truth, [line[0] == "1" for line in answers.splitlines()], sample_weight=weights))
+            answers = run(
+                bench.heed, "predict", bench.learn(train, *flags.split()), bench.lines("texts.txt", texts)
+            ).output
+            scores[flags].append(
+                f1_score(truth, [line[0] == "1" for line in answers.splitlines()], sample_weight=weights)
+            )
         regression = linear_model(LogisticRegression(C=10, max_iter=1000))
         held_out = cross_val_predict(regression, *columns(train), method="predict_proba")[:, 1]
         precision, recall, thresholds = precision_recall_curve(columns(train)[1], held_out, pos_label="1")
@@ -131,7 +165,9 @@ def rare_class(bench: Bench) -> list[Row]:
         chosen = regression.fit(*columns(train)).predict_proba(texts)[:, 1] >= threshold
         scores["baseline"].append(f1_score(truth, chosen, sample_weight=weights))
     baseline = percent(scores.pop("baseline"))
-    return [(f"F1 of SST-2's rare positives {flags}", percent(each), baseline) for flags, each in scores.items()]
+    return [
+        (f"F1 of SST-2's rare positives {flags}", percent(each), baseline) for flags, each in scores.items()
+    ]
 
 
 def few_of(examples: list[Example], draw: int) -> list[Example]:
@@ -145,7 +181,9 @@ def calibration(bench: Bench) -> list[Row]:
     rows = []
     for name, (train, test) in sets.items():
         runs = [bench.scores(bench.learn(few_of(train, draw)), test) for draw in range(bench.draws)]
-        rows.append((f"Calibration error, {name}, 8 a class", percent(each["calibration_error"] for each in runs), ""))
+        rows.append(
+            (f"Calibration error, {name}, 8 a class", percent(each["calibration_error"] for each in runs), "")
+        )
         rows.append((f"Accuracy, {name}, 8 a class", percent(each["accuracy"] for each in runs), ""))
     return rows
 
@@ -157,9 +195,19 @@ def names_alone(bench: Bench) -> list[Row]:
     alone = bench.scores(bench.train(*names), test)
     model = bench.train(*names, *unlabelled)
     improved = bench.scores(model, test)
-    updated = bench.scores(bench.train("--from", model, "--train", bench.labelled("first", train[3000:3100])), test)
-    runs = {"names": alone, "names and 3,000 unlabelled texts": improved, "that, updated with 100 rows": updated}
-    return [(f"banking77 from {name}: {key}", percent([scores[key]]), "") for name, scores in runs.items() for key in ("accuracy", "calibration_error")]
+    updated = bench.scores(
+        bench.train("--from", model, "--train", bench.labelled("first", train[3000:3100])), test
+    )
+    runs = {
+        "names": alone,
+        "names and 3,000 unlabelled texts": improved,
+        "that, updated with 100 rows": updated,
+    }
+    return [
+        (f"banking77 from {name}: {key}", percent([scores[key]]), "")
+        for name, scores in runs.items()
+        for key in ("accuracy", "calibration_error")
+    ]
 
 
 def main() -> None:

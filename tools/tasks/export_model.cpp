@@ -45,8 +45,10 @@ std::vector<std::string> lost_in_export(const Archive& checkpoint, const detail:
         "the export does not lower its probabilities for unfamiliar words, as Heed does for about one in "
         "twenty texts like those of training");
   if (checkpoint.contains("config/threshold"))
-    lost.push_back(fmt::format("the export does not abstain; withhold its answers below {:.4f}",
-                               checkpoint.real("config/threshold")));
+    lost.push_back(
+        fmt::format("the export does not abstain; Heed does below {:.4f}, but fit a threshold to the "
+                    "export's own probabilities",
+                    checkpoint.real("config/threshold")));
   if (checkpoint.contains("config/label_weights")) {
     lost.push_back(
         fmt::format("the export lacks the decision thresholds of rare labels; multiply its probabilities by "

@@ -190,6 +190,20 @@ BOOST_AUTO_TEST_CASE(the_command_abstains_and_an_update_keeps_the_threshold) {
   BOOST_TEST(contains(error_of([&] { Classifier{damaged}; }), "familiarity"));
 }
 
+BOOST_AUTO_TEST_CASE(a_full_update_fits_no_threshold_on_what_its_parent_learned_by_heart) {
+  const TemporaryFolder folder;
+  Texts texts = partly_clear(430, 1);
+  for (int i = 0; TextExample & example : texts) example.text += fmt::format(" w{0} w{0}x w{0}y", i++);
+  tasks::TrainOptions options = tiny_model(6);
+  options.target_accuracy = 0.98F;
+  options.out = folder / "first.h5";
+  Classifier::train(std::span(texts).first(400), {}, options);
+  const Classifier updated = Classifier::train(texts, {}, {.from = options.out, .verbose = false});
+  Texts test = partly_clear(400, 2);
+  for (int i = 500; TextExample & example : test) example.text += fmt::format(" w{0} w{0}x w{0}y", i++);
+  BOOST_TEST(updated.evaluate(test)["accuracy_when_answered"] > 0.94);  // without abstaining, 0.875
+}
+
 BOOST_AUTO_TEST_CASE(a_paired_test_tells_a_better_model_from_noise) {
   Texts flipped = toy_reviews(200, 1);
   for (TextExample& example : flipped) example.labels[0] = contains(example.text, "awful") ? "NEG" : "POS";

@@ -48,6 +48,9 @@ BOOST_AUTO_TEST_CASE(the_command_reads_names_as_they_are_saved_and_later_takes_e
   const Shell user;
   write_encoder(user.folder);
   user.folder.write("names.txt", "\xEF\xBB\xBFlost_card\r\n\r\nfees\tcash fee \r\nlate parcel");
+  user.folder.write(
+      "names.tsv",
+      "# ours\nDescription\tName\nlost card\tlost_card\ncash fee\tfees\nlate parcel\tlate parcel\n");
   user.folder.write("names.csv", "label,description\nlost_card,\nfees,cash fee\nlate parcel,\n");
   user.folder.write("rows.csv",
                     "text,label\nstolen,lost_card\nstolen stolen,lost_card\ncharge,new\ncharge charge,new\n");
@@ -55,7 +58,7 @@ BOOST_AUTO_TEST_CASE(the_command_reads_names_as_they_are_saved_and_later_takes_e
   const auto labels_by = [&](const std::string& model, const std::string& texts) {
     return user.output(fmt::format("printf '{}' | heed predict {} | cut -f 1", texts, model));
   };
-  for (const char* file : {"names.txt", "names.csv"}) {
+  for (const char* file : {"names.txt", "names.tsv", "names.csv"}) {
     user.output(train + file);
     BOOST_TEST(labels_by("m.h5", R"(card lost\ncash fee\nparcel late)") == "lost_card\nfees\nlate parcel\n");
   }
@@ -65,6 +68,10 @@ BOOST_AUTO_TEST_CASE(the_command_reads_names_as_they_are_saved_and_later_takes_e
 
   user.folder.write("one.txt", "lost card, fees\n");
   user.folder.write("numbers.txt", "0\n1\n");
+  user.folder.write("commas.txt", "lost,I lost my card\nfees,cash fee\n");
+  user.folder.write("twins.txt", "Lost_card\nlost card\n");
+  user.refuses(train + "commas.txt", "Put a tab between");
+  user.refuses(train + "twins.txt", "read the same");
   TinyBert().write(user.folder / "bare");
   user.refuses(train + "one.txt", "one.txt: a classifier needs the names of two labels");
   user.refuses(train + "numbers.txt", "give it a description");

@@ -1,11 +1,20 @@
 // The values were chosen on dev data.
 
 #include <heed/tasks/detail/classifier/calibrator.hpp>
+#include <heed/tasks/detail/classifier/few_examples.hpp>
 #include <heed/tasks/detail/classifier/label_names.hpp>
 #include <numeric>
 
 namespace heed::tasks::detail {
 namespace {
+
+// A label is rare if the commonest has so many times its texts.
+constexpr Index rare_ratio = 4;
+// Folds are trained to find more texts of a label from these ratios on: with --class-weights, and without.
+constexpr Index asked_fold_ratio = 2;
+constexpr Index unasked_fold_ratio = 8;
+/// A threshold is placed among the held-out mistakes that the target allows, so it wants this many.
+constexpr double wanted_mistakes = 10;
 
 double accuracy_of(const std::vector<CalibrationRow>& rows, int part) {
   const auto is_right = [&](const CalibrationRow& row) {
@@ -50,14 +59,24 @@ Calibrator::Calibrator(TextTraining& training, const TrainingTexts& texts, Examp
   const auto inherited = run.updates() ? restored<TargetAccuracy>(*run.parent()) : TargetAccuracy();
   target_ = run.resolve(inherited);
   detail::store(target_.fields(), training.description);
+  if (run.updates() && run.parent()->contains("history/scores_whole_model") &&
+      restored<SupervisedHyperparameters>(*run.parent()).class_weights) {
+    weighs_all_labels_ = true;
+    training.description.set("config/class_weights", Index{1});
+  }
+  if (target_.accuracy == inherited.accuracy)
+    inherited_threshold_ = DecisionRule(training.description, texts.labels.size()).threshold;
+  // So few texts would calibrate no better than the parent did, and each fold would rehearse all that it
+  // knew.
+  if (texts.counts.rehearsed > 0 && texts.own.size() < 100 && !training.calibrates_on_dev_set())
+    training.is_partial_update = true;
   if (!training.is_partial_update) return;
   if (target_.accuracy != inherited.accuracy) {
     throw Error(
-        "{}: an update with fewer texts than the model has learned cannot fit a threshold; train on all the "
-        "data, or choose one with eval --threshold",
+        "{}: a small update cannot fit a threshold; train on all the data, or give predict a --threshold",
         run.options().from);
   }
-  if (weighs_all_labels_)
+  if (run.options().class_weights)
     run.note("--class-weights: a small update keeps the decision thresholds that the model has");
 }
 
@@ -77,7 +96,7 @@ std::vector<Id> Calibrator::rare_labels() const {
   const Index largest = std::ranges::max(counts_);
   std::vector<Id> labels = indices(counts_.size());
   std::erase_if(labels, [&](Id label) {
-    return counts_[label] == 0 || 4 * counts_[label] > largest || held_out[label] < 8;
+    return counts_[label] == 0 || rare_ratio * counts_[label] > largest || held_out[label] < 8;
   });
   return labels;
 }
@@ -85,7 +104,7 @@ std::vector<Id> Calibrator::rare_labels() const {
 bool Calibrator::needs_more_answers() const {
   const std::vector<Index> held_out = held_out_counts();
   const auto all = static_cast<double>(std::reduce(held_out.begin(), held_out.end()));
-  if (target_.accuracy > 0 && all * (1 - target_.accuracy) < 10 && all < 2'000) return true;  // ten mistakes
+  if (target_.accuracy > 0 && all * (1 - target_.accuracy) < wanted_mistakes && all < 2'000) return true;
   // Unasked, folds are trained only where they take seconds.
   const bool is_quick = training_.run.parent() == nullptr && training_.corpus.lengths.total() < 200'000;
   if (!weighs_all_labels_ && !is_quick) return false;
@@ -93,7 +112,7 @@ bool Calibrator::needs_more_answers() const {
   Index learned = 0;
   Index answered = 0;
   for (std::size_t label = 0; label < counts_.size(); ++label) {
-    if ((weighs_all_labels_ ? 2 : 8) * counts_[label] > largest) continue;
+    if ((weighs_all_labels_ ? asked_fold_ratio : unasked_fold_ratio) * counts_[label] > largest) continue;
     learned += counts_[label];
     answered += held_out[label];
   }
@@ -105,6 +124,8 @@ void Calibrator::learn_words(ClassifierModel& model) const {
   // The answer for a pair lies in how its texts relate, and a script's head gives its own scores.
   if (model.reads_pairs || training_.description.contains("config/head") || run.began_in_0_2()) return;
   if (restored<NamesConfig>(training_.description).from_names) return;  // it has no typical texts
+  // A class that only its name describes would seem foreign, and lose its texts to those with examples.
+  if (follows_names(run) && std::ranges::min(counts_) < 4) return;
   std::optional<Familiarity> inherited;
   if (run.texts_left_behind() > 0) {
     if (!run.parent()->contains("familiarity")) return;  // what it knew would seem foreign
@@ -115,8 +136,8 @@ void Calibrator::learn_words(ClassifierModel& model) const {
 }
 
 Factors Calibrator::prior_for(const ClassifierModel& model, double sharpened) const {
-  if (!model.linear)
-    return {(training_.cross_validated.empty() || !sharpening ? 1 : 1.3) / sharpened, 1};  // a probe is shy
+  // A probe's prior keeps its logits too small.
+  if (!model.linear) return {(training_.cross_validated.empty() || !sharpening ? 1 : 1.3) / sharpened, 1};
   if (training_.run.began_in_0_2()) return {0.5, 2.5};
   // From a few examples, a network that starts from scratch learns far less than the linear model.
   const auto examples = static_cast<double>(texts_.counts.real());
@@ -210,6 +231,11 @@ void Calibrator::fit_threshold(ClassifierModel& model, const std::vector<ScoredT
   }
   const Ranking ranking(std::move(answers));
   cut_ = ranking.widest_with(target_.accuracy);
+  const bool are_few = static_cast<double>(texts.size()) * (1 - target_.accuracy) < wanted_mistakes / 2;
+  if (inherited_threshold_ > 0 && (!cut_ || are_few)) {
+    cut_.reset();
+    model.rule.threshold = inherited_threshold_;
+  }
   if (!cut_) return;
   // It lies just below the last answer, which another batch or CPU may round differently.
   const auto next =
@@ -234,11 +260,18 @@ void Calibrator::say_what_was_fitted(const ClassifierModel& model) const {
   const TrainingRun& run = training_.run;
   if (const std::vector<double>& weights = model.rule.label_weights; !weights.empty()) {
     const auto rarest = static_cast<Id>(std::ranges::max_element(weights) - weights.begin());
-    run.note(fmt::format(
-        "{}'{:.60}' is rare, so a decision threshold gives it the answer from {} of the commonest label's "
-        "probability on",
-        weighs_all_labels_ ? "" : "the model would almost never name a label that it ranks well: ",
-        model.labels[rarest], percent(1 / weights[rarest], 0)));
+    const double even_odds = 1 / (1 + weights[rarest]);
+    run.note(fmt::format("{}: '{:.60}' now beats the commonest label from a probability of about {:.2f}",
+                         weighs_all_labels_ ? "decision thresholds"
+                                            : "the model would almost never name a rare label that it ranks "
+                                              "well, so it gets a decision threshold",
+                         model.labels[rarest], even_odds));
+    if (weights[rarest] > 2 && model.rule.threshold > 2 * even_odds) {
+      run.warn(
+          fmt::format("it abstains on many of the texts that it would call '{:.60}', as those answers are "
+                      "less accurate than the target; treat an empty answer as a case of that label to check",
+                      model.labels[rarest]));
+    }
   } else if (weighs_all_labels_ && !run.began_in_0_2()) {
     run.note(fmt::format("--class-weights: no decision threshold raises the macro-F1 of {} held-out texts",
                          rows_.size()));
@@ -251,10 +284,16 @@ void Calibrator::say_what_was_fitted(const ClassifierModel& model) const {
         percent(static_cast<double>(cut_->items) / static_cast<double>(rows_.size()), 1), rows_.size(),
         percent(cut_->accuracy(), 1)));
   }
-  run.warn(
-      fmt::format("no threshold gives an accuracy of {:g}% on {:.0f} or more of the {} held-out texts, so "
-                  "the model has none and answers every text; try a lower --target-accuracy, or more data",
-                  100 * target_.accuracy, std::ceil(0.999 / (1 - target_.accuracy)), rows_.size()));
+  if (model.rule.threshold > 0) {
+    return run.warn(
+        fmt::format("{} held-out texts give no new threshold, so it keeps {:.4f}; check that with eval, or "
+                    "give a larger --dev",
+                    rows_.size(), model.rule.threshold));
+  }
+  run.warn(fmt::format(
+      "no threshold gives an accuracy of {:g}%, which takes at least {} answers, on {} held-out texts. So "
+      "the model has none, and answers every text; try a lower --target-accuracy, or more data",
+      100 * target_.accuracy, Ranking::least_items_for(target_.accuracy), rows_.size()));
 }
 
 void Calibrator::store(const ClassifierModel& model, Archive& checkpoint) const {

@@ -51,6 +51,7 @@ class Calibrator {
   std::vector<Index> counts_;  // of each label, in training
   bool weighs_all_labels_;
   TargetAccuracy target_;
+  double inherited_threshold_ = 0;  // of a parent with the same target
   bool has_learned_words_ = false;
 
   // Of the last fit.

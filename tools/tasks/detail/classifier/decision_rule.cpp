@@ -48,7 +48,7 @@ void DecisionRule::fit_weights(const std::vector<ScoredText>& texts, const std::
   if (favoured.empty() || texts.empty()) return;
   const auto largest = static_cast<double>(std::ranges::max(counts));
   double best = smoothed_macro_f1(*this, texts, counts.size());
-  // Under the power 1, a text with no evidence would no longer get the commonest label.
+  // The power stays below 1, so that a text with no evidence still gets the commonest label.
   constexpr int steps = 20;
   for (int step = 1; step < steps; ++step) {
     DecisionRule trial;

@@ -103,11 +103,17 @@ Tensor memberships(const Tensor& vectors, const Tensor& centres, const std::vect
 
 std::vector<TextExample> described(std::span<const LabelName> names) {
   std::vector<TextExample> examples;
+  std::map<std::string, std::string> label_of_text;
   for (const auto& [label, description] : names) {
     if (label.empty()) throw Error("the description '{:.60}' has no label", description);
     examples.push_back({.text = description.empty() ? words_in_name(label) : description, .labels = {label}});
     if (!has_letters(examples.back().text))
       throw Error("the label '{:.60}' says nothing of its class; give it a description", label);
+    if (const std::string& other =
+            label_of_text.try_emplace(to_lower_case(examples.back().text), label).first->second;
+        other != label)
+      throw Error("the labels '{:.60}' and '{:.60}' read the same, so nothing tells their texts apart", other,
+                  label);
   }
   if (const Id count = labels_of(examples).size(); count < 2)
     throw Error("a classifier needs the names of two labels or more, not {}", count);

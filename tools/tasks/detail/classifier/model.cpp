@@ -27,7 +27,7 @@ double ClassifierModel::trust_in(std::span<const float> logits, std::string_view
   return familiarity->trust(backbone->tokenizer(), text, tokens, best, is_learned);
 }
 
-void ClassifierModel::draw_towards_shares(std::span<float> logits, double trust) const {
+void ClassifierModel::apply_trust(std::span<float> logits, double trust) const {
   if (!familiarity) return;
   std::ranges::transform(logits, familiarity->log_shares(), logits.begin(),
                          [&](double logit, double log_share) {
@@ -36,16 +36,16 @@ void ClassifierModel::draw_towards_shares(std::span<float> logits, double trust)
 }
 
 std::vector<double> ClassifierModel::probabilities_of(std::vector<float> logits, double trust) const {
-  draw_towards_shares(logits, trust);
+  apply_trust(logits, trust);
   return probabilities(logits, head.temperature);
 }
 
-void ClassifierModel::predict_drawn(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                                    const OnProgress& progress) const {
+void ClassifierModel::predict_trusted(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                                      const OnProgress& progress) const {
   const auto finish = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
                           const Encoding& tokens) {
     mix(logits, scores);
-    draw_towards_shares(logits, trust_in(logits, texts[i].text, tokens));
+    apply_trust(logits, trust_in(logits, texts[i].text, tokens));
     visit(i, logits);
   };
   predict_parts(texts, input, finish, progress);
@@ -53,7 +53,7 @@ void ClassifierModel::predict_drawn(std::span<const TextView> texts, Input input
 
 void ClassifierModel::predict_final_logits(std::span<const TextView> texts, Input input,
                                            const VisitLogits& visit) const {
-  predict_drawn(texts, input, visit, no_progress);
+  predict_trusted(texts, input, visit, no_progress);
 }
 
 void ClassifierModel::predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
@@ -61,7 +61,7 @@ void ClassifierModel::predict(std::span<const TextView> texts, Input input, cons
   const auto finish = [&](std::size_t i, std::span<float> logits) {
     visit(i, probabilities(logits, head.temperature));
   };
-  predict_drawn(texts, input, finish, progress);
+  predict_trusted(texts, input, finish, progress);
 }
 
 std::vector<Answer> ClassifierModel::ranked(TextView text, Input input, Index top) const {

@@ -53,9 +53,9 @@ class ClassifierModel : public TextModel {
   std::vector<double> offsets;
 
  private:
-  void draw_towards_shares(std::span<float> logits, double trust) const;
-  void predict_drawn(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                     const OnProgress& progress) const;
+  void apply_trust(std::span<float> logits, double trust) const;
+  void predict_trusted(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                       const OnProgress& progress) const;
   void show_answer(TextView text, Input input, Explanation& page) const override;
 };
 

@@ -52,8 +52,8 @@ void names_fine_tuning(const RecipeInput& /*input*/, const PretrainedFacts& /*fa
 std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev);
 
 /// `centres` is absent unless the examples come from the labels' names.
-std::shared_ptr<const ClassifierModel> fit_with_centres(TrainingRun& run, Examples examples, Examples dev,
-                                                        const Tensor& centres) {
+std::shared_ptr<const ClassifierModel> fit_examples_or_names(TrainingRun& run, Examples examples,
+                                                             Examples dev, const Tensor& centres) {
   const TrainingTexts texts(run, examples, dev, labels_for(run, labels_of(examples)),
                             load_model<ClassifierModel>);
   if (texts.labels.size() < 2)
@@ -82,7 +82,7 @@ std::shared_ptr<const ClassifierModel> fit_with_centres(TrainingRun& run, Exampl
       });
   if (training.hyperparameters.few_examples)
     tune_under_probe(model, training, examples, centres, calibrator.sharpening);
-  training.advice = "--class-weights if a label is rare, ";
+  if (!run.options().class_weights) training.advice = "--class-weights if a label is rare, ";
   // Each dev score is that of the model as it would be saved.
   training.score = [&](const OnProgress& progress) {
     if (!run.began_in_0_2()) calibrator.fit(model);
@@ -97,7 +97,7 @@ std::shared_ptr<const ClassifierModel> fit_with_centres(TrainingRun& run, Exampl
 }
 
 std::shared_ptr<const ClassifierModel> fit_classifier(TrainingRun& run, Examples examples, Examples dev) {
-  return fit_with_centres(run, examples, dev, {});
+  return fit_examples_or_names(run, examples, dev, {});
 }
 
 }  // namespace
@@ -127,23 +127,22 @@ std::shared_ptr<const ClassifierModel> train_classifier_from_names(Examples desc
                   fingerprint_of(descriptions) ^ Random(fingerprint_of(unlabelled)).next());
   const Tensor centres = find_centres(run, descriptions, unlabelled);
   if (dev.empty()) run.note("no --dev: nothing is scored, and the probabilities are only roughly calibrated");
-  return fit_with_centres(run, descriptions, dev, centres);
+  return fit_examples_or_names(run, descriptions, dev, centres);
 }
 
 FoldAudit audit_classifier(Examples train, Examples held_out, const TrainOptions& options) {
   const auto model = train_classifier(train, {}, options);
-  Scorer scorer(model->labels);
   FoldAudit::Suspects suspects;
   model->predict_logits(views_of(held_out), options.input, [&](std::size_t i, std::span<float> logits) {
     const std::string& given = held_out[i].labels.at(0);
     const auto [best, probability] = model->head.likeliest(logits, 1).front();
-    scorer.add(given, best, probability, [] { return Mistake(); });
     // A label is ranked by how little the model believes it (Northcutt et al., 2021).
     if (const Id label = model->labels.id(given); label != best)
       suspects.emplace_back(label == no_label ? 1e9 : -model->head.log_odds(logits, label),
                             mistake_in(held_out[i], given, model->labels[best], probability));
   });
-  return {Report(report_of(scorer.result(), "texts")), {"accuracy", "macro_f1"}, std::move(suspects)};
+  return {
+      evaluate(*model, held_out, {.input = options.input}), {"accuracy", "macro_f1"}, std::move(suspects)};
 }
 
 }  // namespace heed::tasks::detail

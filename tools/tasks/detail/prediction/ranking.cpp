@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <heed/tasks/detail/prediction/ranking.hpp>
 
 namespace heed::tasks::detail {
@@ -17,9 +18,13 @@ Ranking::Cut Ranking::at(double threshold) const {
   return end == cuts_.begin() ? Cut{threshold} : *std::prev(end);
 }
 
+Index Ranking::least_items_for(double accuracy) {
+  return static_cast<Index>(std::ceil((1 - 1e-6) / (1 - accuracy)));
+}
+
 std::optional<Ranking::Cut> Ranking::widest_with(double accuracy) const {
   const auto found = std::find_if(cuts_.rbegin(), cuts_.rend(), [&](const Cut& cut) {
-    return cut.accuracy() >= accuracy && static_cast<double>(cut.items) * (1 - accuracy) > 0.999;
+    return cut.accuracy() >= accuracy && cut.items >= least_items_for(accuracy);
   });
   return found == cuts_.rend() ? std::nullopt : std::optional(*found);
 }

@@ -25,7 +25,9 @@ class Ranking {
   /// One for each distinct probability, the highest first.
   const std::vector<Cut>& cuts() const { return cuts_; }
   Cut at(double threshold) const;
-  /// The cut with the most items that are so accurate, among those with enough to tell: 50 for 98%.
+  /// The fewest items that can show such an accuracy: 50 for 98%.
+  static Index least_items_for(double accuracy);
+  /// The cut with the most items that are so accurate, among those with enough.
   std::optional<Cut> widest_with(double accuracy) const;
 
   /// The chance that a correct item ranks above another. These two need items of both kinds.

@@ -64,10 +64,12 @@ std::string comparison_section(const ReportData& report) {
 std::string coverage_section(const ReportData& report) {
   if (report.coverage.size() < 2) return "";
   ReportData::Table table{.columns = {"Threshold", "Answered", "Right"}};
-  for (std::size_t i = 0, last = 0; i < report.coverage.size(); ++i) {
-    const auto tenth = static_cast<std::size_t>(report.coverage[i] / 10);
-    if (tenth < 4 || std::exchange(last, tenth) == tenth) continue;
-    table.rows.push_back({fmt::format("{:.4f}", report.threshold_at_coverage[i]),
+  for (std::size_t next = 0; const Index wanted : {20, 40, 60, 70, 80, 84, 88, 92, 96, 100}) {
+    const auto i =
+        static_cast<std::size_t>(std::ranges::lower_bound(report.coverage, wanted) - report.coverage.begin());
+    if (i < next || i == report.coverage.size()) continue;
+    next = i + 1;
+    table.rows.push_back({fmt::format("{:.6f}", std::floor(report.threshold_at_coverage[i] * 1e6) / 1e6),
                           fmt::format("{}%", report.coverage[i]),
                           fmt::format("{:.1f}%", report.accuracy_at_coverage[i])});
   }

@@ -93,19 +93,30 @@ void TextTraining::cross_validate(const Fit& fit, const std::function<bool()>& n
       run.began_in_0_2())
     return;
   const std::vector<std::size_t> fold_of = deal_into_folds(own, folds, run.options().seed);
-  run.note("cross-validating, to calibrate the probabilities");
+  // The folds of an update start from its parent, so its texts are not new to them.
+  const std::vector<std::uint64_t> hashes = datasets::detail::text_hashes(own);
+  const auto is_new = [&](std::size_t i) {
+    return run.seen().holds_all() ? are_few : !run.seen().may_hold(hashes[i]);
+  };
   for (std::size_t fold = 0; fold < folds && goes_on(); ++fold) {
     std::vector<TextExample> learned;
     std::vector<const TextExample*> held_out;
     for (std::size_t i = 0; i < own.size(); ++i) {
-      if (fold_of[i] == fold) held_out.push_back(&own[i]);
-      if (fold_of[i] != fold) learned.push_back(own[i]);
+      if (fold_of[i] == fold && is_new(i)) {
+        held_out.push_back(&own[i]);
+      } else {
+        learned.push_back(own[i]);
+      }
     }
-    if (held_out.empty() || learned.size() < 2 * folds) continue;
+    if (held_out.size() < (are_few ? 1 : 10) || learned.size() < 2 * folds) continue;
+    run.note(fmt::format("cross-validating, to calibrate the probabilities: fold {} of at most {}", fold + 1,
+                         folds));
     TrainingRun part = run.fold(description);
     add_answers(*fit(part, learned, {}), held_out, no_progress, cross_validated);
   }
-  dev.is_biased = !are_few;  // the folds keep their last weights, and the answers must be like theirs
+  dev.keeps_last =
+      !are_few &&
+      !cross_validated.empty();  // the folds keep their last weights, and the answers must be like theirs
 }
 
 void TextTraining::set_objective(TextModel& model, TextModel::Loss of_logits,

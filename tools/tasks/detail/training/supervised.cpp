@@ -108,7 +108,7 @@ TrainingPlan SupervisedTraining::plan_for(BackboneModel& model) {
   dev.score = [&, encodings](const OnProgress& progress) {
     return encodings->score(model, [&] { return score(progress).with_tie_break; });
   };
-  dev.is_biased = dev.is_biased || is_partial_update;
+  dev.keeps_last = dev.keeps_last || is_partial_update;
   const auto with_encodings = [&, encodings](Archive& best) {
     model.encoded = encodings->of_best(best);
     if (finalise) finalise(best);

@@ -162,8 +162,8 @@ optim::TrainOptions TrainingRun::loop_options(const TrainingPlan& plan) const {
   if (plan.dev.items > 0) {
     loop.dev_score = [&] { return plan.dev.score(progress("scoring the dev set", plan.dev.examples)); };
     loop.patience = chosen.patience;
-    loop.keep_last = (!plan.dev.can_choose(chosen) || plan.dev.is_biased) && chosen.patience == 0;
-    if (loop.keep_last && !plan.dev.is_biased) {
+    loop.keep_last = (!plan.dev.can_choose(chosen) || plan.dev.keeps_last) && chosen.patience == 0;
+    if (loop.keep_last && !plan.dev.keeps_last) {
       note(fmt::format(
           "a dev set of {} is too small to choose a model by ({} would do), so the last one is kept",
           plan.dev.items, chosen.least_dev_items));

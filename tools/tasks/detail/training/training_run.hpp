@@ -18,7 +18,7 @@ struct DevSet {
   std::uint64_t fingerprint = 0;
   std::function<double(const OnProgress&)> score{};
   Index steps_between_scores = 0;  // 0 is an epoch
-  bool is_biased = false;          // the last model is kept, as when it cannot show what an update forgets
+  bool keeps_last = false;         // whatever it scores, as when it cannot show what an update forgets
 
   bool can_choose(const Hyperparameters& hyperparameters) const {
     return items > 0 && items >= hyperparameters.least_dev_items;

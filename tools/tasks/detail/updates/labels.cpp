@@ -30,8 +30,9 @@ datasets::Vocabulary labels_for(const TrainingRun& run, const datasets::Vocabula
   }
   for (const std::string& label : own) labels.add(label);
   if (!is_fixed && !run.has_finished() && labels.size() > 0)
-    run.note(fmt::format("updating {}: kept its {} {}, and added {}", run.options().from, old, name,
-                         labels.size() - old));
+    run.note(fmt::format(
+        "updating {}: kept its {} {}, and added {}{}", run.options().from, old, name, labels.size() - old,
+        labels.size() > old ? " (" + some_of(std::span(labels.entries()).subspan(old)) + ")" : ""));
   return labels;
 }
 

@@ -118,7 +118,7 @@ def test_misuse_is_refused_and_keeps_the_model(classifier):
     texts, labels = reviews(40)
     refusals = {
         "X has 40 rows, but y has 39": lambda: model.fit(texts, labels[1:]),
-        "X, row 1": lambda: model.fit(["a", "", "c"], [0, 1, 0]),
+        "X, row 1": lambda: model.fit(["a", "b", "c"], ["x", "", "y"]),
         "continuous": lambda: model.fit(texts, np.linspace(0, 1, 40)),
         "epochs takes a whole number": lambda: model.fit(texts, labels, epochs="3"),
         "epoch is no option": lambda: model.fit(texts, labels, epoch=3),

@@ -142,7 +142,9 @@ Factors Calibrator::prior_for(const ClassifierModel& model, double sharpened) co
   // From a few examples, a network that starts from scratch learns far less than the linear model.
   const auto examples = static_cast<double>(texts_.counts.real());
   const double maturity = training_.run.parent() != nullptr ? 1 : examples / (examples + 200);
-  return {0.5 * maturity, std::min(2.5 * std::log(model.labels.size()), 6.0)};
+  // And the linear model knows the more, the more words new texts share with its examples.
+  const double overlap = model.familiarity ? std::pow(model.familiarity->typical_share() / 0.4, 1.5) : 1;
+  return {0.5 * maturity, std::clamp(2.5 * std::log(model.labels.size()) * overlap, 0.5, 6.0)};
 }
 
 // The logits of a rare class are all far below 0, so factors alone could not widen them without making it

@@ -100,7 +100,8 @@ Familiarity::Familiarity(const Archive& checkpoint, Id labels)
 
 Familiarity::Familiarity(const TextModel& model, Examples examples, Index tokens, Examples dev,
                          const Familiarity* parent)
-    : is_graded_(model.labels.size() > 2 && model.backbone->tokenizer().has_whole_words()) {
+    : is_graded_(model.labels.size() > 2 && std::ssize(examples) >= 20 * Index{model.labels.size()} &&
+                 model.backbone->tokenizer().has_whole_words()) {
   if (parent != nullptr) *this = *parent;
   const Index inherited_bits = seen_.bits();
   seen_.grow_to(std::max<Index>(64 * std::min(tokens, most_tokens), 1 << 18));
@@ -184,6 +185,10 @@ void Familiarity::find_shares() {
   const double all = std::reduce(texts_.begin(), texts_.end()) + static_cast<double>(texts_.size());
   log_shares_.clear();
   for (const double count : texts_) log_shares_.push_back(static_cast<float>(std::log((count + 1) / all)));
+}
+
+double Familiarity::typical_share() const {
+  return std::reduce(typical_.begin(), typical_.end()) / static_cast<double>(typical_.size());
 }
 
 void Familiarity::store(Archive& checkpoint) const {

@@ -25,6 +25,8 @@ class Familiarity {
   double trust(const WordTokenizer& tokenizer, std::string_view text, const Encoding& tokens, Id label,
                bool is_learned = false) const;
 
+  /// How much of a typical new text is known, over all classes.
+  double typical_share() const;
   /// Of each class, in training.
   const std::vector<float>& log_shares() const { return log_shares_; }
 
@@ -42,7 +44,7 @@ class Familiarity {
   std::vector<double> typical_;  // and how much of such a text is known
   double low_ = 0.75;            // the fraction of that under which a text is unusual
   /// Trust follows the known share among usual texts too. That tells a near miss among many classes, but is
-  /// noise between two, and a pre-trained encoder knows more than its training words.
+  /// noise between two or from few examples, and a pre-trained encoder knows more than its training words.
   bool is_graded_ = false;
   std::vector<float> log_shares_;
 };

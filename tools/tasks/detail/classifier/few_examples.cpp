@@ -32,16 +32,17 @@ Probe fit_probe(const Tensor& vectors, const Tensor& truth, const Tensor& centre
   if (centres.defined()) {
     const float scale = std::sqrt(max(sum(centres * centres, 1)).item());
     prior_mean = normalize((normalize(centres) * 2) + matmul(transpose(truth), vectors)) * scale;
-    prior_variance *= std::clamp(count / static_cast<float>(8 * truth.shape()[1]), 0.1F, 1.0F);
+    const Tensor counts = sum(truth, 0);
+    prior_variance *= readiness_of(counts.values());
   }
+  const float decay = 1 / std::max(prior_variance * count, 1.0F);
   Tensor bias = Tensor::zeros({truth.shape()[1]});
   Tensor weight_ahead = weight;
   Tensor bias_ahead = bias;
   for (int step = 0; step < 400; ++step) {
     const Tensor errors =
         (softmax(matmul(vectors, transpose(prior_mean + weight_ahead)) + bias_ahead) - truth) / count;
-    const Tensor new_weight =
-        (weight_ahead * (1 - (1 / (prior_variance * count)))) - matmul(transpose(errors), vectors);
+    const Tensor new_weight = (weight_ahead * (1 - decay)) - matmul(transpose(errors), vectors);
     const Tensor new_bias = centres.defined() ? bias : bias_ahead - sum(errors, 0);
     const float momentum = static_cast<float>(step) / static_cast<float>(step + 3);
     weight_ahead = new_weight + ((new_weight - weight) * momentum);
@@ -108,6 +109,16 @@ double spread_of(const Tensor& logits) {
 }
 
 }  // namespace
+
+float readiness_of(std::span<const float> counts) {
+  float covered = 0;
+  float filled = 0;
+  for (const float count : counts) {
+    covered += std::min(count, 1.0F) / static_cast<float>(counts.size());
+    filled += std::min(count / 8, 1.0F) / static_cast<float>(counts.size());
+  }
+  return covered * covered * filled;
+}
 
 bool follows_names(const TrainingRun& run) {
   return run.updates() && restored<NamesConfig>(*run.parent()).from_names && run.options().teacher.empty();

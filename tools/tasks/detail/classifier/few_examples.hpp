@@ -18,6 +18,10 @@ bool learns_from_few(Examples examples, const TrainingRun& run);
 /// example, so its first ones get this recipe, however many they are.
 bool follows_names(const TrainingRun& run);
 
+/// From 0 to 1: how far such an update may go beyond moving the centres, given each label's examples.
+/// Learning to tell a few classes from the rest would take texts from the others.
+float readiness_of(std::span<const float> counts);
+
 /// Sets up such a run. If there are `centres`, they are the head. `sharpening` gets a function that tells how
 /// much tuning has widened the logits.
 void tune_under_probe(ClassifierModel& model, TextTraining& training, Examples examples,

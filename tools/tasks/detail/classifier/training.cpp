@@ -17,10 +17,13 @@ void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& fac
     learning.few_examples = true;
     learning.epochs =
         static_cast<int>(std::clamp(20 * std::pow(16 / static_cast<double>(texts), 0.25), 4.0, 20.0));
-    // Long tuning on a few classes would make it forget the names of the others.
-    if (follows_names(input.run))
-      learning.epochs =
-          rounded(learning.epochs * std::min(1.0, static_cast<double>(texts) / (8.0 * labels)), 1);
+    if (follows_names(input.run)) {
+      std::vector<float> counts(labels);
+      for (const Id label : input.corpus.targets) ++counts.at(label);
+      const float readiness = readiness_of(counts);
+      learning.epochs = rounded(learning.epochs * double{readiness}, 1);
+      learning.learning_rate *= std::min(1.0F, 4 * readiness);
+    }
     learning.batch_tokens = std::max(learning.batch_tokens, 640);
     return;
   }

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from accuracy_sets import Example, read_csv
-from common import command_line, data_folder, lines_of, print_table, run
+from common import command_line, data_folder, lines_of, note, print_table, run
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, precision_recall_curve, roc_auc_score
@@ -110,21 +110,21 @@ def svm_abstaining(train: list[Example], known: list[Example], *unknown: list[st
 
 
 def abstaining(bench: Bench) -> list[Row]:
-    """Every eleventh intent is held out."""
-    train, test = bench.banking()
-    held_out = sorted({label for label, _ in train})[3::11]
-    train, known = ([each for each in part if each[0] not in held_out] for part in (train, test))
-    near = [text for label, text in test if label in held_out]
+    """Eleven models, each without every eleventh intent, since much depends on which are held out."""
+    whole, test = bench.banking()
     treebank = lines_of(bench.data / f"ud-ewt/en_ewt-ud-{bench.split}.conllu")
     far = [line.removeprefix("# text = ") for line in treebank if line.startswith("# text = ")]
-    runs = []
-    for seed in range(1, bench.draws + 1):
-        model = bench.learn(train, "--target-accuracy", 0.98, "--seed", seed)
+    own, svm = [], []
+    for first in range(11):
+        held_out = sorted({label for label, _ in whole})[first::11]
+        train, known = ([each for each in part if each[0] not in held_out] for part in (whole, test))
+        near = [text for label, text in test if label in held_out]
+        model = bench.learn(train, "--target-accuracy", 0.98)
         of_near, of_far = (
             bench.scores(model, known, "--unknown", bench.lines("unknown.txt", texts))
             for texts in (near, far)
         )
-        runs.append(
+        own.append(
             [
                 of_near["unknown"]["auroc"],
                 of_far["unknown"]["answered"],
@@ -132,14 +132,18 @@ def abstaining(bench: Bench) -> list[Row]:
                 of_far["accuracy_when_answered"],
             ]
         )
+        svm.append(svm_abstaining(train, known, near, far))
+        note(f"without {held_out[0]} and six more: Heed {np.round(own[-1], 3)}, SVM {np.round(svm[-1], 3)}")
     names = [
         "AUROC against 7 held-out intents",
         "EWT's sentences answered",
         "Known texts answered",
         "Of those, right",
     ]
-    figures = zip(names, zip(*runs, strict=True), svm_abstaining(train, known, near, far), strict=True)
-    return [(name, percent(own), percent([svm])) for name, own, svm in figures]
+    return [
+        (name, percent(each[i] for each in own), percent(each[i] for each in svm))
+        for i, name in enumerate(names)
+    ]
 
 
 def rare_class(bench: Bench) -> list[Row]:
@@ -215,7 +219,7 @@ def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("jobs", nargs="*", help=f"of {', '.join(jobs)} (default: all)")
     parser.add_argument("--split", choices=("dev", "test"), default="test", help="what is scored")
-    parser.add_argument("--draws", type=int, default=3, help="seeds or samples to average (default: 3)")
+    parser.add_argument("--draws", type=int, default=3, help="samples to average (default: 3)")
     parser.add_argument("--encoder", help="fine-tune this, in place of training from scratch")
     options = parser.parse_args()
     if (data := data_folder()) is None:

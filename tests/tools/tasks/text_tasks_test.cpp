@@ -136,9 +136,11 @@ BOOST_AUTO_TEST_CASE(a_reason_is_what_the_answer_loses_without_that_word) {
   };
   const std::vector<WordWeight> reasons = classifier.reasons("café  awful plot");
   BOOST_REQUIRE(reasons.size() == 3U);
-  BOOST_TEST((reasons[0].text == "awful" && reasons[0].label == "neg" && reasons[0].begin == 6 &&
-              reasons[0].end == 11));
-  BOOST_TEST(std::abs(reasons[0].weight - (log_odds("café awful plot") - log_odds("café plot"))) < 1e-3);
+  const WordWeight awful = std::ranges::max(reasons, {}, &WordWeight::weight);
+  BOOST_TEST((awful.text == "awful" && awful.label == "neg" && awful.begin == 6 && awful.end == 11));
+  BOOST_TEST(std::abs(awful.weight - (log_odds("café awful plot") - log_odds("café plot"))) < 1e-3);
+  // The unknown word makes the model less sure.
+  BOOST_TEST(std::ranges::min(reasons, {}, &WordWeight::weight).text == "café");
   BOOST_TEST(classifier.reasons(repeated("the film ", 100) + "awful").size() == 201U);
   BOOST_TEST(classifier.reasons("").empty());
 

@@ -86,6 +86,11 @@ std::shared_ptr<const ClassifierModel> fit_examples_or_names(TrainingRun& run, E
   if (training.hyperparameters.few_examples)
     tune_under_probe(model, training, examples, centres, calibrator.sharpening);
   if (!run.options().class_weights) training.advice = "--class-weights if a label is rare, ";
+  // Beside the linear model, an early network scores about as well as a late one, so the highest score would
+  // be chosen by noise. The default epochs end before the network overfits.
+  if (run.parent() == nullptr && training.hyperparameters.linear_cost > 0 && !run.options().epochs &&
+      !run.began_in_0_2())
+    training.dev.keeps_last = true;
   // Each dev score is that of the model as it would be saved.
   training.score = [&](const OnProgress& progress) {
     if (!run.began_in_0_2()) calibrator.fit(model);

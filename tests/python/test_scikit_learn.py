@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import heed
 import numpy as np
@@ -102,7 +103,9 @@ def test_several_labels_come_back_in_their_form():
     assert model.classes_.tolist() == ["good", "never", "film"]
     assert model.predict(["the plot great so very"]).tolist() == [[1, 0, 0]]
     assert model.predict_proba(["the film dull so very"]).round().tolist() == [[0, 0, 1]]
-    assert model.score(texts, table) > 0.95
+    assert model.score(texts, table) == model.score(texts, table.values) > 0.95
+    model.update(texts[:20], table[["film", "good"]][:20]).save("m.h5")
+    assert heed.load("m.h5").predict(["the plot great so very"]).tolist() == [[1, 0, 0]]
 
 
 @pytest.mark.parametrize("missing", [None, float("nan"), pd.NA])
@@ -116,9 +119,14 @@ def test_a_missing_value_is_named_by_its_row(classifier, missing):
 def test_misuse_is_refused_and_keeps_the_model(classifier):
     model = pickle.loads(pickle.dumps(classifier))
     texts, labels = reviews(40)
+    Path("notes.txt").write_text("mine")
     refusals = {
         "X has 40 rows, but y has 39": lambda: model.fit(texts, labels[1:]),
-        "X, row 1": lambda: model.fit(["a", "b", "c"], ["x", "", "y"]),
+        "an empty label": lambda: model.fit(["a", "b", "c"], ["x", "", "y"]),
+        "precision is no option of predict": lambda: model.predict(texts, precision="int8"),
+        "subwords is no option": lambda: model.fit(texts, labels, subwords=5),
+        "resume needs out": lambda: model.fit(texts, labels, resume=True),
+        "it is kept": lambda: model.save("notes.txt"),
         "continuous": lambda: model.fit(texts, np.linspace(0, 1, 40)),
         "epochs takes a whole number": lambda: model.fit(texts, labels, epochs="3"),
         "epoch is no option": lambda: model.fit(texts, labels, epoch=3),

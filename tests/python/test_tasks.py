@@ -74,7 +74,7 @@ def test_a_tagger_learns_from_words_or_from_offsets():
     words = [["I", "saw", "a", noun] for noun in ("saw", "fish", "can")] * 30
     model = heed.Tagger(**TINY).fit(words, [[0, 1, 2, 3]] * 90, dev=(words[:1], [[0, 1, 2, 3]]))
     assert model.predict([["I", "saw", "a", "saw"]]) == model.predict(["I saw a saw"]) == [[0, 1, 2, 3]]
-    assert model.predict_proba([["I", "saw"]])[0].argmax(1).tolist() == [0, 1]
+    assert model.predict_proba(words[:1])[0].argmax(1).tolist() == [0, 1, 2, 3]
     texts = [
         f"Go to {city} {when}"
         for city in ("Oslo", "Lima", "Riga", "Bonn")

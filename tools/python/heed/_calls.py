@@ -45,6 +45,12 @@ def plain(name: str, value: Any) -> Any:
     return str(value) if isinstance(value, int) and name.endswith(("_column", "sheet")) else value
 
 
+def _as_json(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise Error(f"{value!r:.60} is neither text, a number nor a list")
+    return value.tolist()
+
+
 class Call:
     """The tasks read files, so data from memory goes through a private folder that ends with the call."""
 
@@ -58,7 +64,7 @@ class Call:
         self._warnings: list[str] = []
 
     def path(self, name: str) -> bytes:
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="heed-")
+        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="heed-call-")
         return os.fsencode(Path(self._folder.name, name))
 
     def lines(self, name: str, lines: Iterable[str]) -> bytes:
@@ -72,7 +78,9 @@ class Call:
         return self.path(name)
 
     def records(self, name: str, records: Iterable[Mapping[str, Any]]) -> bytes:
-        return self.lines(f"{name}.jsonl", map(json.JSONEncoder(ensure_ascii=False).encode, records))
+        return self.lines(
+            f"{name}.jsonl", map(json.JSONEncoder(ensure_ascii=False, default=_as_json).encode, records)
+        )
 
     def say(self, text: bytes) -> None:
         if sys.stderr is not None:
@@ -82,12 +90,17 @@ class Call:
         self._warnings.append(self._readable(text))
 
     def _readable(self, message: bytes) -> str:
-        """A scratch file gets the name of its argument, and a line of it becomes a row, counted from 0."""
-        if self._folder is None:
-            return decoded(message)
-        scratch = re.escape(self._folder.name) + r"/(\w+)[.\w]*(?::(\d+))?"
-        return re.sub(
+        """In Python's terms: a scratch file is an argument, its lines are rows from 0, and flags are
+        keywords.
+        """
+        scratch = re.escape(tempfile.gettempdir()) + r"/heed-call-\w+/(\w+)[.\w]*(?::(\d+))?"
+        text = re.sub(
             scratch, lambda at: f"{at[1]}, row {int(at[2]) - 1}" if at[2] else at[1], decoded(message)
+        )
+        return re.sub(
+            r"(?<= )--([a-z][a-z-]+)",
+            lambda flag: "from_" if flag[1] == "from" else flag[1].replace("-", "_"),
+            text,
         )
 
     def __enter__(self) -> "Call":

@@ -3,7 +3,7 @@
 import importlib
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
@@ -101,6 +101,10 @@ def as_array(values: list[Any], dtype: Any = None) -> Any:
     return np.fromiter(values, object, len(values)) if dtype is object else np.array(values, dtype)
 
 
+def as_table(rows: list[list[float]], width: int) -> Any:
+    return rows if (np := numpy()) is None else np.array(rows, "float64").reshape(-1, width)
+
+
 @dataclass(frozen=True)
 class LabelCodec:
     """A model's labels are text. This gives them back as they came."""
@@ -123,6 +127,8 @@ class LabelCodec:
                 )
             if isinstance(label, float) and not label.is_integer():
                 raise Error(f"Unknown label type: continuous, such as {label}; for numbers, use Regressor")
+            if not cls.name(label):
+                raise Error("y has an empty label; drop those rows, or give their class a name")
             if (other := values.setdefault(cls.name(label), label)) != label:
                 raise Error(f"y has the labels {other!r} and {label!r}, which are written alike")
         kinds = {type(label) for label in values.values()}
@@ -151,6 +157,19 @@ class LabelCodec:
         if self.kind and name.removeprefix("-").isdecimal():
             return int(name) if self.kind == "int" else float(name)
         return name
+
+    def names_of(self, labels: Iterable[Any]) -> list[str]:
+        """A label that equals one of the model's, as 1 does True, gets its name."""
+        known = {value: name for name, value in self.values.items()}
+        return [
+            (known.get(label) if isinstance(label, Hashable) else None) or self.name(label)
+            for label in labels
+        ]
+
+    def extended(self, new: "LabelCodec") -> "LabelCodec":
+        """For an update. The old labels keep their types, and a new one may not fit their dtype."""
+        adds = not new.values.keys() <= self.values.keys()
+        return LabelCodec({**new.values, **self.values}, self.kind, None if adds else self.dtype)
 
     def sorted_names(self) -> list[str]:
         """In the order of their values, as scikit-learn has its classes."""

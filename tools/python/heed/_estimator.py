@@ -71,13 +71,16 @@ class Estimator:
         """Those that every call takes."""
         return {"threads": self.threads, "verbose": self.verbose}
 
-    def save(self, path: FilePath, *, overwrite: bool = True) -> None:
-        """Writes a MODEL.h5 for `heed.load` or the command.
+    def save(self, path: FilePath, *, overwrite: bool = False) -> None:
+        """Writes a MODEL.h5 for `heed.load` or the command, whole or not at all.
 
-        A file that is there is replaced whole or not at all.
+        It replaces another model, but any other file only with `overwrite`.
         """
-        if not overwrite and os.path.exists(path):
-            raise FileExistsError(f"{os.fspath(path)}: it exists already")
+        if not overwrite and os.path.isfile(path) and os.path.getsize(path) > 0:
+            try:
+                Model.read(path)
+            except Error as error:
+                raise Error(f"{error}; it is kept, unless you add overwrite=True") from None
         self._model.write(path)
 
     def quantize(self: Own) -> Own:
@@ -164,6 +167,8 @@ class TaskEstimator(Estimator):
                 self._give(call, "dev", *dev_parts)
             self._give_texts(call, "unlabelled", unlabelled)
             call.saves_on_signal = call.flags.get("out") is not None
+            if call.flags.get("resume") and not call.saves_on_signal:
+                raise Error("resume needs out, beside which the run was saved")
             if not call.saves_on_signal:
                 call.flags |= {"out": call.path("model.h5"), "checkpoint_every": 2**31 - 1}
             report = _native.train(call, self._task)
@@ -199,14 +204,12 @@ class TaskEstimator(Estimator):
     ) -> Trained:
         """Learns more examples in place, and keeps what the model knew.
 
-        It takes flags like `keep_labels=True`.
+        An update has defaults of its own, so the constructor's parameters do not apply. Give it flags like
+        `epochs=3` or `keep_labels=True`.
         """
         with Call() as call:
             start = {"from_": self._model.write(call.path("model.h5")), "seed": self.seed}
-            try:
-                self._train(self._flags() | start | flags, X, y, dev, None)
-            except Error as error:
-                raise Error(str(error).replace(os.fsdecode(call.path("model.h5")), "the model")) from None
+            self._train(self._flags() | start | flags, X, y, dev, None)
         return self
 
     def evaluate(self, X: Data, y: Data | None = None, **flags: Any) -> Report:

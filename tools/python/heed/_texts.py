@@ -15,6 +15,7 @@ from ._data import (
     FilePath,
     LabelCodec,
     as_array,
+    as_table,
     column_of,
     is_path,
     rows_of,
@@ -81,15 +82,13 @@ class LabelEstimator(TextEstimator):
         self.codec_ = codec.for_model(self._model.texts("vocabulary/labels"))
         self.classes_ = self.codec_.array(self.codec_.sorted_names())
 
+    def _is_update(self, flags: dict[str, Any]) -> bool:
+        """`update` alone names its start in bytes."""
+        return isinstance(flags.get("from_"), bytes) and not flags.get("replace_labels")
+
     def _train_with(self, codec: LabelCodec | None, flags: dict[str, Any], *data: Any) -> None:
-        if self.__sklearn_is_fitted__() and isinstance(
-            flags.get("from_"), bytes
-        ):  # an update keeps the labels' types
-            old = self.codec_
-            new = codec or LabelCodec({}, old.kind)
-            codec = LabelCodec(
-                {**old.values, **new.values}, old.kind if new.kind == old.kind else "", old.dtype
-            )
+        if self._is_update(flags):
+            codec = self.codec_.extended(codec or LabelCodec({}, ""))
         TaskEstimator._train(self, flags | {"label_type": codec and codec.kind}, *data)
         if codec:
             self._name_labels(codec)
@@ -126,6 +125,8 @@ class Classifier(LabelEstimator):
     ) -> None:
         labels = None if y is None or is_path(y) else column_of("y", y)
         codec = None if labels is None else LabelCodec.of(labels, y)
+        if labels is not None and self._is_update(flags):
+            labels = self.codec_.names_of(labels)
         self._train_with(
             codec, flags | {"threshold": None}, X, y if labels is None else labels, dev, unlabelled
         )
@@ -179,7 +180,7 @@ class Classifier(LabelEstimator):
         tops = self._predicted(X, "top", top=len(self._model.texts("vocabulary/labels")), **flags)
         names = self.codec_.sorted_names()
         rows = ({each["label"]: each["probability"] for each in top or ()} for top in tops)
-        return as_array([[row.get(name, math.nan) for name in names] for row in rows], "float64")
+        return as_table([[row.get(name, math.nan) for name in names] for row in rows], len(names))
 
     def score(self, X: Data, y: Data | None = None) -> float:
         """The accuracy of the best label, whether or not the model would abstain."""
@@ -201,8 +202,7 @@ class Classifier(LabelEstimator):
                 against._model.write(call.path("against.h5")) if isinstance(against, Classifier) else against
             )
             if y is not None and not is_path(y) and self.__sklearn_is_fitted__():
-                names = {LabelCodec.name(value): name for name, value in self.codec_.values.items()}
-                y = [names.get(name, name) for name in self._answers_of(y)]
+                y = self.codec_.names_of(column_of("y", y))
             return super().evaluate(
                 X, y, **{"threshold": self.threshold, "against": rival} | call.flags | flags
             )
@@ -224,44 +224,52 @@ class MultiLabelClassifier(LabelEstimator):
         tags.classifier_tags.multi_label = tags.target_tags.multi_output = True
         return tags
 
-    @staticmethod
-    def _label_sets(y: Any) -> tuple[list[list[Any]], list[Any] | None]:
-        """The labels of each text; and if `y` is a table, its columns."""
+    def _label_sets(self, y: Any, known: list[str] | None) -> tuple[list[list[Any]], list[Any] | None]:
+        """The labels of each text; and if `y` is a table, its columns.
+
+        Those without names are the `known` ones.
+        """
         rows = rows_of("y", y)
         for row, labels in enumerate(rows):
             if not isinstance(labels, list | tuple | set | frozenset):
                 raise Error(f"y, row {row}: {labels!r:.60} is no list of labels")
         widths = {len(labels) for labels in rows}
-        is_binary = all(
-            isinstance(cell, int | float) and cell in (0, 1) for labels in rows for cell in labels
-        )
-        if not is_binary or len(widths) != 1 or not (max(widths) > 1 or hasattr(y, "shape")):
+        marks = (0, 1, "0", "1") if len(getattr(y, "shape", ())) == 2 else (0, 1)
+        is_binary = all(cell in marks for labels in rows for cell in labels)
+        if not is_binary or len(widths) != 1 or not (max(widths) > 1 or len(marks) > 2):
             return [sorted(labels, key=str) for labels in rows], None
-        columns = list(getattr(y, "columns", range(max(widths))))
+        columns = list(getattr(y, "columns", known or range(max(widths))))
+        if len(columns) != max(widths):
+            raise Error(f"y has {max(widths)} columns, but the model has {len(columns)} labels")
         return [
-            [label for label, cell in zip(columns, cells, strict=True) if cell] for cells in rows
+            [label for label, cell in zip(columns, cells, strict=True) if int(cell)] for cells in rows
         ], columns
 
     def _answers_of(self, y: Any) -> list[Any]:
-        return [self._name_of(labels) for labels in self._label_sets(y)[0]]
+        return [self._name_of(labels) for labels in self._label_sets(y, vars(self).get("columns_"))[0]]
 
-    def _take(self, model: Model) -> None:
-        super()._take(model)
-        self.columns_: list[str] | None = None
+    def _name_labels(self, codec: LabelCodec) -> None:
+        # A table's columns keep their order, also one that had no 1 and so is no label of the model's.
+        names = self._model.texts("vocabulary/labels")
+        columns = json.loads("".join(self._model.texts("config/label_columns")) or "[]")
+        self.columns_: list[str] | None = list(dict.fromkeys(columns + names)) if columns else None
+        self.codec_ = codec.for_model(self.columns_ or names)
+        self.classes_ = self.codec_.array(self.columns_ or self.codec_.sorted_names())
 
     def _train(
         self, flags: dict[str, Any], X: Data | None, y: Data | None, dev: Any, unlabelled: Data | None
     ) -> None:
-        if y is None or is_path(y):
-            return self._train_with(None, flags, X, y, dev, unlabelled)
-        y = y if hasattr(y, "__len__") else rows_of("y", y)
-        sets, columns = self._label_sets(y)
-        codec = LabelCodec.of(columns or (label for labels in sets for label in labels))
-        self._train_with(codec, flags, X, y, dev, unlabelled)
-        if columns:  # a column may have had no 1, and is then no label of the model's
-            self.codec_ = LabelCodec({**codec.values, **self.codec_.values}, self.codec_.kind)
-            self.columns_ = list(self.codec_.values)
-            self.classes_ = self.codec_.array(self.columns_)
+        names = self.columns_ if self._is_update(flags) else None
+        codec = None
+        if y is not None and not is_path(y):
+            sets, columns = self._label_sets(y, names)
+            codec = LabelCodec.of(columns or (label for labels in sets for label in labels))
+            y = [self._name_of(labels) for labels in sets]
+            if columns and not self._is_update(flags):
+                names = self._name_of(columns)
+        if isinstance(dev, tuple) and len(dev) == 2 and not is_path(dev[1]):
+            dev = dev[0], [self._name_of(labels) for labels in self._label_sets(dev[1], names)[0]]
+        self._train_with(codec, flags | {"label_columns": names and json.dumps(names)}, X, y, dev, unlabelled)
 
     def predict(self, X: Data, **flags: Any) -> Any:
         """A list of labels for each text; or if `y` was a table, `[texts, classes]` of 0 and 1."""

@@ -58,8 +58,8 @@ class Tagger(BackboneEstimator):
                 raise Error(f"y, row {row}: {answer!r:.60} is no list of tags or entities")
         if not _are_words(sentences):
             return call.records(name, with_answers(_sentence_records(name, sentences), "label", answers))
-        if all(isinstance(tag, int) for tags in answers for tag in tags):
-            call.flags.setdefault("label_type", "int")
+        if "from_" in call.flags:  # it is training
+            call.flags.setdefault("label_type", LabelCodec.of(tag for tags in answers for tag in tags).kind)
         tags = [[LabelCodec.name(tag) for tag in tags] for tags in answers]
         return call.records(name, with_answers(_sentence_records(name, sentences), "tags", tags))
 

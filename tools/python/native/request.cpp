@@ -17,24 +17,22 @@ struct Spelled {
   std::string format;
   std::string precision;
   std::string positions;
-  std::string label_type;  // how the package gives labels back, which the checkpoint remembers
+  // How the package gives labels back, which the checkpoint remembers.
+  std::string label_type;
+  std::string label_columns;
+  std::optional<int> folds;
   bool pretokenized = false;
   bool no_attention = false;
 };
 
-std::map<std::string_view, Field> fields_of(tasks::Request& request, Spelled& spelled) {
+using Fields = std::map<std::string_view, Field>;
+
+Fields training_fields(tasks::Request& request, Spelled& spelled) {
   tasks::TrainOptions& training = request.training;
-  datasets::ReadOptions& reading = request.reading;
-  return {{"file", &request.data.file},
-          {"target", &request.data.answers},
-          {"dev", &request.dev.file},
+  return {{"dev", &request.dev.file},
           {"dev_target", &request.dev.answers},
           {"unlabelled", &request.unlabelled},
           {"labels", &request.labels},
-          {"unknown", &request.unknown},
-          {"against", &request.against},
-          {"json", &request.json},
-          {"answers_empty_texts", &request.answers_empty_texts},
           {"out", &training.out},
           {"overwrite", &training.overwrite},
           {"resume", &training.resume},
@@ -42,7 +40,6 @@ std::map<std::string_view, Field> fields_of(tasks::Request& request, Spelled& sp
           {"from_", &training.from},
           {"frozen_layers", &training.frozen_layers},
           {"vectors", &training.vectors},
-          {"verbose", &training.verbose},
           {"seed", &training.seed},
           {"epochs", &training.epochs},
           {"patience", &training.patience},
@@ -60,24 +57,38 @@ std::map<std::string_view, Field> fields_of(tasks::Request& request, Spelled& sp
           {"keep_labels", &training.keep_labels},
           {"replace_labels", &training.replace_labels},
           {"keep_private_data", &training.keep_private_data},
-          {"encoding", &reading.encoding},
-          {"sheet", &reading.sheet},
-          {"text_column", &reading.text_column},
-          {"pair_column", &reading.pair_column},
-          {"label_column", &reading.label_column},
-          {"label_separator", &reading.label_separator},
-          {"tag_column", &reading.tag_column},
-          {"header", &reading.header},
-          {"skip_invalid", &reading.skip_invalid},
-          {"exact_labels", &reading.exact_labels},
-          {"tree_classes", &reading.tree_classes},
-          {"all_phrases", &reading.all_phrases},
-          {"format", &spelled.format},
           {"precision", &spelled.precision},
           {"positions", &spelled.positions},
+          {"no_attention", &spelled.no_attention},
           {"label_type", &spelled.label_type},
-          {"pretokenized", &spelled.pretokenized},
-          {"no_attention", &spelled.no_attention}};
+          {"label_columns", &spelled.label_columns}};
+}
+
+Fields fields_of(tasks::Request& request, Spelled& spelled, std::string_view command) {
+  datasets::ReadOptions& reading = request.reading;
+  Fields fields{{"file", &request.data.file},
+                {"target", &request.data.answers},
+                {"json", &request.json},
+                {"answers_empty_texts", &request.answers_empty_texts},
+                {"verbose", &request.training.verbose},
+                {"encoding", &reading.encoding},
+                {"sheet", &reading.sheet},
+                {"text_column", &reading.text_column},
+                {"pair_column", &reading.pair_column},
+                {"label_column", &reading.label_column},
+                {"label_separator", &reading.label_separator},
+                {"tag_column", &reading.tag_column},
+                {"header", &reading.header},
+                {"skip_invalid", &reading.skip_invalid},
+                {"exact_labels", &reading.exact_labels},
+                {"tree_classes", &reading.tree_classes},
+                {"all_phrases", &reading.all_phrases},
+                {"format", &spelled.format},
+                {"pretokenized", &spelled.pretokenized}};
+  if (command == "train" || command == "audit") fields.merge(training_fields(request, spelled));
+  if (command == "eval") fields.insert({{"unknown", &request.unknown}, {"against", &request.against}});
+  if (command == "audit") fields.emplace("folds", &spelled.folds);
+  return fields;
 }
 
 template <class Value>
@@ -105,11 +116,21 @@ struct Setter {
   }
 };
 
+std::string flag_named(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  return "--" + name;
+}
+
+/// As in the command, a flag that some tasks list is refused for the others.
+bool is_for_other_tasks(const BuiltInTask* task, std::string_view command, const std::string& name) {
+  const auto takes = [&](const BuiltInTask* other) { return other->takes(flag_named(name), command); };
+  return task != nullptr && !takes(task) && std::ranges::any_of(tasks::detail::all_tasks(), takes);
+}
+
 /// The flag of that name that a task describes itself, or null.
 const tasks::detail::TaskFlag* own_flag(const BuiltInTask* task, std::string_view command,
                                         const std::string& name) {
-  std::string flag = "--" + name;
-  std::ranges::replace(flag, '_', '-');
+  const std::string flag = flag_named(name);
   if (task == nullptr || !task->takes(flag, command)) return nullptr;
   const auto found = std::ranges::find_if(
       task->flags, [&](const auto& own) { return own.name == flag && !own.help.empty(); });
@@ -133,6 +154,9 @@ void apply(const Spelled& spelled, tasks::Request& request) {
   if (spelled.pretokenized) training.input = tasks::Input::pretokenized;
   if (spelled.no_attention) training.attention = false;
   if (!spelled.label_type.empty()) training.from_files.memory.set("config/label_type", spelled.label_type);
+  if (!spelled.label_columns.empty())
+    training.from_files.memory.set("config/label_columns", spelled.label_columns);
+  if (spelled.folds) request.flags["--folds"] = *spelled.folds;
   if (spelled.positions.empty()) return;
   using enum tasks::Positions;
   const std::map<std::string_view, tasks::Positions> kinds{
@@ -159,13 +183,14 @@ std::string text_of(nb::handle value, std::string_view name) {
 tasks::Request request_of(const nb::dict& flags, const BuiltInTask* task, std::string_view command) {
   tasks::Request request;
   Spelled spelled;
-  const auto fields = fields_of(request, spelled);
+  const auto fields = fields_of(request, spelled, command);
   for (const auto [key, value] : flags) {
     if (value.is_none()) continue;
     const std::string name = text_of(key, "a flag's name");
     if (const auto* flag = own_flag(task, command, name)) {
       request.flags[flag->name] = number_for(*flag, value, name);
-    } else if (const auto field = fields.find(name); field != fields.end()) {
+    } else if (const auto field = fields.find(name);
+               field != fields.end() && (value.is(Py_False) || !is_for_other_tasks(task, command, name))) {
       std::visit(Setter{value, name}, field->second);
     } else {
       throw Error("{} is no option of {}{}", name, command, task != nullptr ? " for a " + task->name : "");

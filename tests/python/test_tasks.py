@@ -18,9 +18,12 @@ TEXTS = ["We saw [MASK] from Oslo.", "我喜欢 it", "A dull film. Very dull!"]
 )
 def test_a_released_model_answers_as_in_the_command(name):
     path = FIXTURES / f"{name}.h5"
-    expected = command("predict", path, stdin="\n".join(TEXTS))
-    Path("texts.txt").write_text("\n".join(TEXTS), encoding="utf-8")
-    assert heed.load(path).answers(TEXTS) == heed.load(path).answers("texts.txt") == expected
+    Path("texts.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in TEXTS))
+    assert (
+        heed.load(path).answers(TEXTS)
+        == heed.load(path).answers("texts.jsonl")
+        == command("predict", path, "texts.jsonl")
+    )
 
 
 def test_it_trains_the_commands_model():

@@ -100,7 +100,7 @@ Familiarity::Familiarity(const Archive& checkpoint, Id labels)
 
 Familiarity::Familiarity(const TextModel& model, Examples examples, Index tokens, Examples dev,
                          const Familiarity* parent)
-    : is_graded_(model.labels.size() > 2 && std::ssize(examples) >= 20 * Index{model.labels.size()} &&
+    : is_graded_(model.labels.size() > 10 && std::ssize(examples) >= 20 * Index{model.labels.size()} &&
                  model.backbone->tokenizer().has_whole_words()) {
   if (parent != nullptr) *this = *parent;
   const Index inherited_bits = seen_.bits();

@@ -44,7 +44,7 @@ class Familiarity {
   std::vector<double> typical_;  // and how much of such a text is known
   double low_ = 0.75;            // the fraction of that under which a text is unusual
   /// Trust follows the known share among usual texts too. That tells a near miss among many classes, but is
-  /// noise between two or from few examples, and a pre-trained encoder knows more than its training words.
+  /// noise among few or from few examples, and a pre-trained encoder knows more than its training words.
   bool is_graded_ = false;
   std::vector<float> log_shares_;
 };

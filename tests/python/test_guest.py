@@ -25,6 +25,15 @@ def test_fit_leaves_no_files_and_speaks_through_python(tmp_path, monkeypatch, ca
     assert "epoch 5/5" in progress and str(tmp_path) not in progress
 
 
+@pytest.fixture
+def ctrl_c_works():
+    """A job in the background starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize("flags", [{}, {"out": "m.h5"}])
 def test_ctrl_c_stops_training_while_other_threads_run(flags, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

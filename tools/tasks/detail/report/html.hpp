@@ -38,8 +38,9 @@ struct Cell {
 inline constexpr int roomy_cell = 22;
 
 /// A cell for each pair of a row label and a column label.
-std::string heat_map(std::span<const std::string> rows, std::span<const std::string> columns, int cell_pixels,
-                     const std::function<Cell(Index row, Index column)>& cell_at, int label_columns = 16);
+std::string heat_map(std::span<const std::string> row_names, std::span<const std::string> column_names,
+                     int cell_pixels, const std::function<Cell(Index row, Index column)>& cell_at,
+                     int label_columns = 16);
 
 /// A strip of sample cells.
 std::string legend(std::span<const Cell> samples);

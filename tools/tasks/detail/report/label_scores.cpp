@@ -66,8 +66,8 @@ void add_weak_spots(const LabelScores& scores, ReportData& report) {
   if (classes.size() <= 2 * shown) return;
   NamedScores worst = classes;
   std::erase_if(worst, [](const auto& row) { return row.second.count == 0 || row.second.f1 == 1; });
-  std::ranges::stable_sort(worst, {},
-                           [](const auto& row) { return std::pair(row.second.f1, -row.second.count); });
+  std::ranges::sort(worst, {},
+                    [](const auto& row) { return std::tuple(row.second.f1, -row.second.count, row.first); });
   ReportData::Table of_classes{"Worst classes", {"Label", "F1", "Precision", "Recall", "Count"}};
   for (const auto& [label, score] : std::span(worst).first(std::min(shown, worst.size())))
     of_classes.rows.push_back({label, percent(score.f1, 1), percent(score.precision, 1),
@@ -76,7 +76,7 @@ void add_weak_spots(const LabelScores& scores, ReportData& report) {
   std::vector<std::pair<std::pair<std::size_t, std::size_t>, Index>> cells(scores.confusion.begin(),
                                                                            scores.confusion.end());
   std::erase_if(cells, [](const auto& cell) { return cell.first.first == cell.first.second; });
-  std::ranges::stable_sort(cells, {}, [](const auto& cell) { return -cell.second; });
+  std::ranges::sort(cells, {}, [](const auto& cell) { return std::pair(-cell.second, cell.first); });
   ReportData::Table of_pairs{"Most confused pairs", {"Expected", "Predicted", "Times"}};
   for (const auto& [pair, count] : std::span(cells).first(std::min(shown, cells.size())))
     of_pairs.rows.push_back({classes[pair.first].first, classes[pair.second].first, std::to_string(count)});

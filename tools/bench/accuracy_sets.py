@@ -96,6 +96,13 @@ def read_csv(path: Path, label: str = "label", text: str = "text") -> list[Examp
         return [(row[label], row[text]) for row in csv.DictReader(file)]
 
 
+def shuffled_banking77(data: Path, split: str) -> tuple[list[Example], list[Example]]:
+    """What to learn from, and what to score. It has no dev set, so that is every fifth training text."""
+    train, test = (read_csv(data / f"banking77/{part}.csv", "category") for part in ("train", "test"))
+    random.Random(0).shuffle(train)
+    return ([each for i, each in enumerate(train) if i % 5], train[::5]) if split == "dev" else (train, test)
+
+
 def write_csv(path: Path, examples: Sequence[Example]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([("label", "text"), *examples])

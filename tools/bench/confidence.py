@@ -15,7 +15,7 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
-from accuracy_sets import Example, read_csv
+from accuracy_sets import Example, shuffled_banking77
 from common import command_line, data_folder, lines_of, note, print_table, run
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -57,17 +57,6 @@ class Bench:
 
     def scores(self, model: Path, examples: list[Example], *flags: object) -> dict[str, Any]:
         return run(self.heed, "eval", model, self.labelled("scored", examples), "--json", *flags).json()
-
-    def banking(self) -> tuple[list[Example], list[Example]]:
-        train, test = (
-            read_csv(self.data / f"banking77/{part}.csv", "category") for part in ("train", "test")
-        )
-        random.Random(0).shuffle(train)
-        return (
-            ([each for i, each in enumerate(train) if i % 5], train[::5])
-            if self.split == "dev"
-            else (train, test)
-        )
 
     def sst(self, part: str) -> list[Example]:
         return [(line[0], line[2:]) for line in lines_of(self.data / f"sst/stsa.binary.{part}")]
@@ -111,7 +100,7 @@ def svm_abstaining(train: list[Example], known: list[Example], *unknown: list[st
 
 def abstaining(bench: Bench) -> list[Row]:
     """Eleven models, each without every eleventh intent, since much depends on which are held out."""
-    whole, test = bench.banking()
+    whole, test = shuffled_banking77(bench.data, bench.split)
     treebank = lines_of(bench.data / f"ud-ewt/en_ewt-ud-{bench.split}.conllu")
     far = [line.removeprefix("# text = ") for line in treebank if line.startswith("# text = ")]
     own, svm = [], []
@@ -181,7 +170,10 @@ def few_of(examples: list[Example], draw: int) -> list[Example]:
 
 
 def calibration(bench: Bench) -> list[Row]:
-    sets = {"SST-2": (bench.sst("train"), bench.sst(bench.split)), "banking77": bench.banking()}
+    sets = {
+        "SST-2": (bench.sst("train"), bench.sst(bench.split)),
+        "banking77": shuffled_banking77(bench.data, bench.split),
+    }
     rows = []
     for name, (train, test) in sets.items():
         runs = [bench.scores(bench.learn(few_of(train, draw)), test) for draw in range(bench.draws)]
@@ -193,7 +185,7 @@ def calibration(bench: Bench) -> list[Row]:
 
 
 def names_alone(bench: Bench) -> list[Row]:
-    train, test = bench.banking()
+    train, test = shuffled_banking77(bench.data, bench.split)
     names = ("--from", ENCODER, "--labels", bench.lines("names.txt", sorted({label for label, _ in train})))
     unlabelled = ("--unlabelled", bench.lines("unlabelled.txt", columns(train[:3000])[0]))
     alone = bench.scores(bench.train(*names), test)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from accuracy_peers import accuracy, svms
-from accuracy_sets import Example, read_csv
+from accuracy_sets import Example, shuffled_banking77
 from common import command_line, conllu_sentences, data_folder, print_table, run
 
 Row = tuple[str, str, str, str]  # what is measured, before, after, and the baseline
@@ -54,10 +54,7 @@ class Bench:
 
 def intents(bench: Bench) -> list[Row]:
     """Every eleventh intent is new. The baseline is an SVM that is trained afresh on all rows."""
-    train, test = (read_csv(bench.data / f"banking77/{part}.csv", "category") for part in ("train", "test"))
-    random.Random(0).shuffle(train)
-    if bench.split == "dev":
-        train, test = [each for i, each in enumerate(train) if i % 5], train[::5]
+    train, test = shuffled_banking77(bench.data, bench.split)
     names = sorted({label for label, _ in train})[3::11]
     old = [each for each in train if each[0] not in names]
     new = [each for name in names for each in [each for each in train if each[0] == name][:20]]

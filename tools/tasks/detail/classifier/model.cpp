@@ -40,8 +40,8 @@ std::vector<double> ClassifierModel::probabilities_of(std::vector<float> logits,
   return probabilities(logits, head.temperature);
 }
 
-void ClassifierModel::predict_trusted(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                                      const OnProgress& progress) const {
+void ClassifierModel::predict_final_logits(std::span<const TextView> texts, Input input,
+                                           const VisitLogits& visit, const OnProgress& progress) const {
   const auto finish = [&](std::size_t i, std::span<float> logits, std::span<const float> scores,
                           const Encoding& tokens) {
     mix(logits, scores);
@@ -51,17 +51,12 @@ void ClassifierModel::predict_trusted(std::span<const TextView> texts, Input inp
   predict_parts(texts, input, finish, progress);
 }
 
-void ClassifierModel::predict_final_logits(std::span<const TextView> texts, Input input,
-                                           const VisitLogits& visit) const {
-  predict_trusted(texts, input, visit, no_progress);
-}
-
 void ClassifierModel::predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
                               const OnProgress& progress) const {
   const auto finish = [&](std::size_t i, std::span<float> logits) {
     visit(i, probabilities(logits, head.temperature));
   };
-  predict_trusted(texts, input, finish, progress);
+  predict_final_logits(texts, input, finish, progress);
 }
 
 std::vector<Answer> ClassifierModel::ranked(TextView text, Input input, Index top) const {

@@ -39,8 +39,8 @@ class ClassifierModel : public TextModel {
   std::vector<double> probabilities_of(std::vector<float> logits, double trust) const;
   void predict(std::span<const TextView> texts, Input input, const VisitProbabilities& visit,
                const OnProgress& progress = no_progress) const;
-  void predict_final_logits(std::span<const TextView> texts, Input input,
-                            const VisitLogits& visit) const override;
+  void predict_final_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                            const OnProgress& progress) const override;
   /// The answer for one text and the next best, whatever the threshold.
   std::vector<Answer> ranked(TextView text, Input input, Index top) const;
 
@@ -54,8 +54,6 @@ class ClassifierModel : public TextModel {
 
  private:
   void apply_trust(std::span<float> logits, double trust) const;
-  void predict_trusted(std::span<const TextView> texts, Input input, const VisitLogits& visit,
-                       const OnProgress& progress) const;
   void show_answer(TextView text, Input input, Explanation& page) const override;
 };
 

@@ -64,9 +64,9 @@ class TextModel : public BackboneModel {
   void predict_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
                       const OnProgress& progress = no_progress) const;
   /// The logits that the model's answers follow, which a task may have adjusted.
-  virtual void predict_final_logits(std::span<const TextView> texts, Input input,
-                                    const VisitLogits& visit) const {
-    predict_logits(texts, input, visit);
+  virtual void predict_final_logits(std::span<const TextView> texts, Input input, const VisitLogits& visit,
+                                    const OnProgress& progress) const {
+    predict_logits(texts, input, visit, progress);
   }
   std::vector<float> logits_of(TextView text, Input input) const;
   /// If the model learned from pairs, a tab starts the second text.

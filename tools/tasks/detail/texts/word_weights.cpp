@@ -68,7 +68,7 @@ std::vector<WordWeight> word_weights(const TextModel& model, TextView text, Inpu
       for (const std::string& variant : variants)
         views.push_back(side == 0 ? TextView{variant, other} : TextView{other, variant});
       std::vector<double> whole(answers.size());
-      model.predict_final_logits(views, input, [&](std::size_t i, std::span<float> logits) {
+      const auto weigh = [&](std::size_t i, std::span<float> logits) {
         for (std::size_t answer = 0; answer < answers.size(); ++answer) {
           const double evidence = answers[answer].of(logits);
           if (i == 0) {
@@ -79,7 +79,8 @@ std::vector<WordWeight> word_weights(const TextModel& model, TextView text, Inpu
           weighted.label = answers[answer].label;
           weighted.weight = (whole[answer] - evidence) / static_cast<double>(parts);
         }
-      });
+      };
+      model.predict_final_logits(views, input, weigh, no_progress);
     }
   }
   std::vector<WordWeight> weights;

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 import urllib.error
@@ -107,6 +108,32 @@ def test_a_language_model_writes_what_it_learned():
     assert model.answers(["one"] * 3, temperature=5, seed=3) == command(
         "predict", "m.h5", *flags, stdin="one\n" * 3
     )
+
+
+def test_a_translator_learns_its_pairs():
+    pairs = {"one two": "un deux", "two one": "deux un", "three\nnow": "trois"}
+    model = heed.Translator(**TINY | {"epochs": 15, "width": 32}).fit([*pairs] * 100, [*pairs.values()] * 100)
+    assert model.predict([*pairs]) == [*pairs.values()]
+    with pytest.raises(heed.Error, match="X has 3 rows, but y has 1"):
+        model.score([*pairs], ["un"])
+
+
+def test_a_masked_language_model_fills_in_what_it_learned():
+    model = heed.MaskedLanguageModel(**TINY | {"epochs": 10, "width": 32, "max_length": 16})
+    model.fit(["a b c", "x y z"] * 1000)
+    assert model.predict(["a [MASK] c", "x [MASK] z"]) == ["a b c", "x y z"]
+
+
+def test_a_classifier_starts_from_names_and_keeps_their_type():
+    encoder = Path(shutil.copytree(FIXTURES.parent / "published/bert-untied", "encoder"))
+    modules = [{"path": "", "type": "s.Transformer"}, {"path": "1_Pooling", "type": "s.Pooling"}]
+    (encoder / "modules.json").write_text(json.dumps(modules))
+    (encoder / "1_Pooling").mkdir()
+    (encoder / "1_Pooling/config.json").write_text('{"pooling_mode_mean_tokens": true}')
+    described = {10: "a great film", 9: "the dog ran"}
+    model = heed.Classifier(from_=encoder, verbose=False).fit_names(described)
+    assert model.classes_.tolist() == [9, 10]
+    assert model.predict([*described.values()]).tolist() == [10, 9]
 
 
 def manual():

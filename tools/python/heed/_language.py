@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ._calls import Call, Error
-from ._data import Data, FilePath, checked_texts, column_of, with_answers
+from ._data import Data, FilePath, checked_texts, column_of
 from ._estimator import Estimator, TaskEstimator
 from ._model import Model
 
@@ -117,9 +117,13 @@ class Translator(WritingEstimator):
     positions: str | None = None
 
     _task: ClassVar[str] = "translator"
-    _columns: ClassVar[dict[str, Any]] = {"text_column": "source", "label_column": "target"}
     _main_scores: ClassVar[tuple[str, ...]] = ("bleu",)
 
     def _write_examples(self, call: Call, name: str, X: Any, y: Any) -> bytes:
-        sources = [{"source": text} for text in checked_texts(name, column_of(name, X))]
-        return call.records(name, with_answers(sources, "target", checked_texts("y", column_of("y", y))))
+        sources, targets = checked_texts(name, column_of(name, X)), checked_texts("y", column_of("y", y))
+        if len(sources) != len(targets):
+            raise Error(f"{name} has {len(sources)} rows, but y has {len(targets)}")
+        # In two aligned files, no row can be taken for a header.
+        flag, file = ("target", "y") if name == "X" else (f"{name}_target", f"{name}_y")
+        call.flags[flag] = call.lines(f"{file}.txt", (" ".join(text.splitlines()) for text in targets))
+        return call.lines(f"{name}.txt", (" ".join(text.splitlines()) for text in sources))

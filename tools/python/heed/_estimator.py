@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 
 from . import _native
 from ._calls import Call, Error
-from ._data import Data, FilePath, as_array, existing_file, is_path, text_records, texts_of
+from ._data import Data, FilePath, LabelCodec, as_array, existing_file, is_path, text_records, texts_of
 from ._model import Model, json_lines
 from ._pages import Page, Report
 
@@ -158,6 +158,7 @@ class TaskEstimator(Estimator):
     def _train(
         self, flags: dict[str, Any], X: Data | None, y: Data | None, dev: Any, unlabelled: Data | None
     ) -> None:
+        flags = {name: value for name, value in flags.items() if name != "is_update"}
         dev_parts = () if dev is None else dev if isinstance(dev, tuple) and len(dev) == 2 else (dev, None)
         in_memory = X is not None and not any(map(is_path, (X, *dev_parts[:1])))
         with Call((self._columns if in_memory else {}) | flags) as call:
@@ -208,7 +209,7 @@ class TaskEstimator(Estimator):
         `epochs=3` or `keep_labels=True`.
         """
         with Call() as call:
-            start = {"from_": self._model.write(call.path("model.h5")), "seed": self.seed}
+            start = {"from_": self._model.write(call.path("model.h5")), "seed": self.seed, "is_update": True}
             self._train(self._flags() | start | flags, X, y, dev, None)
         return self
 
@@ -224,7 +225,10 @@ class TaskEstimator(Estimator):
         return float(next(report[name] for name in self._main_scores if name in report))
 
     def answers(self, X: Data, **flags: Any) -> list[dict[str, Any]]:
-        """For each text, the object that `heed predict --json` gives, with any of that command's flags."""
+        """For each text, the object that `heed predict --json` gives, with that command's flags.
+
+        The `precision` is the model's: see `quantize` and `heed.load`.
+        """
         if is_path(X):
             return json_lines(self._predict_file(X, flags | {"json": True}))
         # Draws depend on a prompt's place in its call.
@@ -252,3 +256,16 @@ class BackboneEstimator(TaskEstimator):
     keep_labels: bool = False
     replace_labels: bool = False
     keep_private_data: bool = False
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LabellingEstimator(BackboneEstimator):
+    """Has `classes_`, in the type that its labels came in."""
+
+    def _take(self, model: Model) -> None:
+        super()._take(model)
+        self._name_labels(LabelCodec({}, "".join(model.texts("config/label_type"))))
+
+    def _name_labels(self, codec: LabelCodec) -> None:
+        self.codec_ = codec.for_model(self._model.texts("vocabulary/labels"))
+        self.classes_ = self.codec_.array(self.codec_.sorted_names())

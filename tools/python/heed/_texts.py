@@ -22,7 +22,7 @@ from ._data import (
     text_records,
     with_answers,
 )
-from ._estimator import BackboneEstimator, TaskEstimator
+from ._estimator import BackboneEstimator, LabellingEstimator, TaskEstimator
 from ._model import Model
 from ._pages import Report
 
@@ -65,7 +65,7 @@ class TextEstimator(BackboneEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LabelEstimator(TextEstimator):
+class LabelEstimator(TextEstimator, LabellingEstimator):
     _estimator_type: ClassVar[str] = "classifier"
 
     def __sklearn_tags__(self) -> Any:
@@ -74,17 +74,8 @@ class LabelEstimator(TextEstimator):
         tags.classifier_tags = importlib.import_module("sklearn.utils").ClassifierTags()
         return tags
 
-    def _take(self, model: Model) -> None:
-        super()._take(model)
-        self._name_labels(LabelCodec({}, "".join(model.texts("config/label_type"))))
-
-    def _name_labels(self, codec: LabelCodec) -> None:
-        self.codec_ = codec.for_model(self._model.texts("vocabulary/labels"))
-        self.classes_ = self.codec_.array(self.codec_.sorted_names())
-
     def _is_update(self, flags: dict[str, Any]) -> bool:
-        """`update` alone names its start in bytes."""
-        return isinstance(flags.get("from_"), bytes) and not flags.get("replace_labels")
+        return "is_update" in flags and not flags.get("replace_labels")
 
     def _train_with(self, codec: LabelCodec | None, flags: dict[str, Any], *data: Any) -> None:
         if self._is_update(flags):
@@ -103,7 +94,7 @@ class Classifier(LabelEstimator):
 
     The parameters are the flags of `heed train classifier`, with `from_` for `--from`; None is Heed's
     default. `threshold` is that of `heed predict`. After `fit` it has `classes_`, `threshold_` and
-    `dev_report_`.
+    `dev_report_`. `score` is the accuracy of the best label, whether or not the model would abstain.
     """
 
     class_weights: bool = False
@@ -164,7 +155,7 @@ class Classifier(LabelEstimator):
         return self
 
     def answers(self, X: Data, **flags: Any) -> list[dict[str, Any]]:
-        """For each text, the object that `heed predict --json` gives, with any of that command's flags."""
+        """For each text, the object that `heed predict --json` gives, with that command's flags."""
         return super().answers(X, **{"threshold": self.threshold} | flags)
 
     def predict(self, X: Data, **flags: Any) -> Any:
@@ -181,10 +172,6 @@ class Classifier(LabelEstimator):
         names = self.codec_.sorted_names()
         rows = ({each["label"]: each["probability"] for each in top or ()} for top in tops)
         return as_table([[row.get(name, math.nan) for name in names] for row in rows], len(names))
-
-    def score(self, X: Data, y: Data | None = None) -> float:
-        """The accuracy of the best label, whether or not the model would abstain."""
-        return super().score(X, y)
 
     def evaluate(
         self,
@@ -282,8 +269,8 @@ class MultiLabelClassifier(LabelEstimator):
         """`[texts, classes]`, in the order of `classes_`."""
         rows = self._predicted(X, "probabilities", **flags)
         names = self.columns_ or self.codec_.sorted_names()
-        return as_array(
-            [[row.get(name, 0.0) if row else math.nan for name in names] for row in rows], "float64"
+        return as_table(
+            [[row.get(name, 0.0) if row else math.nan for name in names] for row in rows], len(names)
         )
 
 

@@ -9,19 +9,27 @@ from ._data import (
     Data,
     FilePath,
     LabelCodec,
-    as_array,
+    as_table,
     checked_texts,
     column_of,
     is_path,
     rows_of,
     with_answers,
 )
-from ._estimator import BackboneEstimator
-from ._model import Model, json_lines
+from ._estimator import BackboneEstimator, LabellingEstimator
+from ._model import json_lines
 
 
 def _are_words(rows: list[Any]) -> bool:
     return any(isinstance(row, list | tuple) for row in rows)
+
+
+def _answer_lists(y: Any) -> list[Any]:
+    answers = rows_of("y", y)
+    for row, answer in enumerate(answers):
+        if not isinstance(answer, list | tuple):
+            raise Error(f"y, row {row}: {answer!r:.60} is no list of tags or entities")
+    return answers
 
 
 def _sentence_records(name: str, rows: list[Any]) -> list[dict[str, Any]]:
@@ -36,7 +44,7 @@ def _sentence_records(name: str, rows: list[Any]) -> list[dict[str, Any]]:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Tagger(BackboneEstimator):
+class Tagger(LabellingEstimator):
     """Gives each word a tag, and finds entities. The parameters are the flags of `heed train tagger`.
 
     `X` has a list of words for each sentence, with their tags in `y`; or texts, with a list of `(start, end,
@@ -52,23 +60,20 @@ class Tagger(BackboneEstimator):
     def _write_examples(self, call: Call, name: str, X: Any, y: Any) -> bytes:
         if y is None:
             raise Error("Tagger requires y to be passed, but the target y is None")
-        sentences, answers = rows_of(name, X), rows_of("y", y)
-        for row, answer in enumerate(answers):
-            if not isinstance(answer, list | tuple):
-                raise Error(f"y, row {row}: {answer!r:.60} is no list of tags or entities")
+        sentences, answers = rows_of(name, X), _answer_lists(y)
         if not _are_words(sentences):
             return call.records(name, with_answers(_sentence_records(name, sentences), "label", answers))
-        if "from_" in call.flags:  # it is training
-            call.flags.setdefault("label_type", LabelCodec.of(tag for tags in answers for tag in tags).kind)
         tags = [[LabelCodec.name(tag) for tag in tags] for tags in answers]
         return call.records(name, with_answers(_sentence_records(name, sentences), "tags", tags))
 
-    def _take(self, model: Model) -> None:
-        super()._take(model)
-        self.codec_ = LabelCodec({}, "".join(model.texts("config/label_type"))).for_model(
-            model.texts("vocabulary/labels")
-        )
-        self.classes_ = self.codec_.array(self.codec_.sorted_names())
+    def _train(
+        self, flags: dict[str, Any], X: Data | None, y: Data | None, dev: Any, unlabelled: Data | None
+    ) -> None:
+        if X is not None and y is not None and not is_path(X):
+            X, y = rows_of("X", X), _answer_lists(y)
+            if _are_words(X):
+                flags = flags | {"label_type": LabelCodec.of(tag for tags in y for tag in tags).kind}
+        super()._train(flags, X, y, dev, unlabelled)
 
     def answers(self, X: Data, **flags: Any) -> list[dict[str, Any]]:
         """For each text or list of words, the `tokens`, `tags`, `probabilities` and `entities` of `heed
@@ -97,7 +102,7 @@ class Tagger(BackboneEstimator):
             for answer in answers
         )
         return [
-            as_array([[word.get(name, 0.0) for name in names] for word in words], "float64")
+            as_table([[word.get(name, 0.0) for name in names] for word in words], len(names))
             for words in sentences
         ]
 

@@ -59,49 +59,52 @@ std::vector<std::uint64_t> spelling_of(const std::string& word) {
   return hashes;
 }
 
-/// The share of a text's keys that the filter holds. A new word counts by how much of its spelling is known,
-/// and weighs double, since it tends to say more than the words around it.
-double known_share(const BloomFilter<4>& filter, std::span<const std::string> words, Id label) {
+}  // namespace
+
+// A new word counts by how much of its spelling is known, and weighs double, since it tends to say more than
+// the words around it.
+double Familiarity::known_share(const Filter& filter, std::span<const std::string> words, Id label) const {
+  using Weights = std::array<double, keys_of_word>;
+  // A near miss has the words of other classes, so only those of the class tell it.
+  const Weights weights = is_graded() ? Weights{0, 0, 0.75, 0.25} : Weights{0.25, 0.25, 0.25, 0.25};
   const auto is_known = [&](std::uint64_t key) { return filter.may_hold(key); };
-  const auto share_of = [&](std::span<const std::uint64_t> keys) {
-    return datasets::detail::rate_of(std::ranges::count_if(keys, is_known), std::ssize(keys));
-  };
   double known = 0;
   double all = 0;
   for (std::uint64_t previous = 0; const std::string& word : words) {
     const auto keys = keys_of(previous, fnv1a(word), label);
     previous = keys[0];
     if (is_known(keys[0])) {
-      known += share_of(keys);
+      for (int key = 0; key < keys_of_word; ++key) known += is_known(keys[key]) ? weights[key] : 0;
       all += 1;
     } else {
-      known += 2 * share_of(spelling_of(word)) / keys_of_word;
+      const std::vector<std::uint64_t> spelling = spelling_of(word);
+      known += datasets::detail::rate_of(std::ranges::count_if(spelling, is_known), std::ssize(spelling)) / 2;
       all += 2;
     }
   }
   return words.empty() ? 0 : known / all;
 }
 
-}  // namespace
-
 Familiarity::Familiarity(const Archive& checkpoint, Id labels)
     : seen_{checkpoint.integers("familiarity/filter")},
       texts_(checkpoint.reals("familiarity/texts")),
       typical_(checkpoint.reals("familiarity/typical")),
       low_(checkpoint.real("familiarity/low")),
-      is_graded_(checkpoint.integer("familiarity/graded") != 0) {
+      usual_length_(checkpoint.real("familiarity/usual_length")) {
   if (!seen_.is_sound() || std::ssize(texts_) != labels || std::ssize(typical_) != labels)
     throw Error("familiarity does not fit the labels");
   for (const double count : texts_) check_range("familiarity/texts", count, 0, 1e15);
   for (const double share : typical_) check_range("familiarity/typical", share, 1e-3, 1);
   check_range("familiarity/low", low_, 1e-3, 1);
+  check_range("familiarity/usual_length", usual_length_, 0, 1e15);
   find_shares();
 }
 
 Familiarity::Familiarity(const TextModel& model, Examples examples, Index tokens, Examples dev,
-                         const Familiarity* parent)
-    : is_graded_(model.labels.size() > 10 && std::ssize(examples) >= 20 * Index{model.labels.size()} &&
-                 model.backbone->tokenizer().has_whole_words()) {
+                         const Familiarity* parent) {
+  if (model.labels.size() > 10 && std::ssize(examples) >= 20 * Index{model.labels.size()} &&
+      model.backbone->tokenizer().has_whole_words())
+    usual_length_ = static_cast<double>(tokens) / static_cast<double>(examples.size());
   if (parent != nullptr) *this = *parent;
   const Index inherited_bits = seen_.bits();
   seen_.grow_to(std::max<Index>(64 * std::min(tokens, most_tokens), 1 << 18));
@@ -178,7 +181,7 @@ void Familiarity::measure_spread(const TextModel& model, Examples examples, cons
   std::ranges::sort(ratios);
   const double median = std::max(ratios[ratios.size() / 2], 0.2);
   for (double& share : typical_) share = std::clamp(share * median, 0.05, 1.0);
-  low_ = std::clamp(ratios[ratios.size() / (is_graded_ ? 10 : 20)] / median, 0.2, 0.75);
+  low_ = std::clamp(ratios[ratios.size() / (is_graded() ? 10 : 20)] / median, 0.2, 0.75);
 }
 
 void Familiarity::find_shares() {
@@ -196,7 +199,7 @@ void Familiarity::store(Archive& checkpoint) const {
   checkpoint.set("familiarity/texts", texts_);
   checkpoint.set("familiarity/typical", typical_);
   checkpoint.set("familiarity/low", low_);
-  checkpoint.set("familiarity/graded", Index{is_graded_ ? 1 : 0});
+  checkpoint.set("familiarity/usual_length", usual_length_);
 }
 
 double Familiarity::trust(const WordTokenizer& tokenizer, std::string_view text, const Encoding& tokens,
@@ -205,7 +208,10 @@ double Familiarity::trust(const WordTokenizer& tokenizer, std::string_view text,
   const std::span<const std::string> words = words_of(tokenizer, text, tokens, storage);
   const double ratio = known_share(is_learned ? seen_twice_ : seen_, words, label) / typical_[label];
   const double usual = std::min(1.0, ratio / low_);
-  const double own = usual * usual * (is_graded_ ? std::min(ratio, 1.25) : usual);
+  double own = usual * usual * (is_graded() ? std::pow(std::min(ratio, 1.25), 1.25) : usual);
+  // Max pooling and the linear model's norm give a short text logits as large as a long one's.
+  if (is_graded())
+    own *= std::pow(std::clamp(static_cast<double>(words.size()) / usual_length_, 0.3, 2.3), 0.15);
   if (own >= trust_in_pretraining) return own;
   // A trace of the evidence stays, to choose among classes of equal shares.
   return std::max({own, trust_in_pretraining * tokenizer.pretrained_share(words), 0.01});

@@ -33,6 +33,11 @@ class Familiarity {
  private:
   using Filter = BloomFilter<4>;
 
+  /// Whether trust follows the known share and the length among usual texts too. That tells a near miss among
+  /// many classes, but is noise among few or from few examples, and a pre-trained encoder knows more than its
+  /// training words.
+  bool is_graded() const { return usual_length_ > 0; }
+  double known_share(const Filter& filter, std::span<const std::string> words, Id label) const;
   void learn(std::span<const std::string> words, Id label);
   void measure_classes(const TextModel& model, Examples examples);
   void measure_spread(const TextModel& model, Examples examples, const Filter& filter);
@@ -43,9 +48,7 @@ class Familiarity {
   std::vector<double> texts_;    // for each class: how many it has learned
   std::vector<double> typical_;  // and how much of such a text is known
   double low_ = 0.75;            // the fraction of that under which a text is unusual
-  /// Trust follows the known share among usual texts too. That tells a near miss among many classes, but is
-  /// noise among few or from few examples, and a pre-trained encoder knows more than its training words.
-  bool is_graded_ = false;
+  double usual_length_ = 0;      // in words, if trust is graded
   std::vector<float> log_shares_;
 };
 

@@ -76,25 +76,34 @@ def columns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
     return [text for _, text in examples], [label for label, _ in examples]
 
 
+def best_threshold(sureness: Any, is_right: Any) -> float:
+    """The lowest at which 98% of the answers are right."""
+    order = np.argsort(-sureness)
+    accuracy = np.cumsum(is_right[order]) / np.arange(1, len(order) + 1)
+    return float(sureness[order][np.nonzero(accuracy >= 0.98)[0][-1]])
+
+
+def best_coverage(sureness: Any, is_right: Any) -> float:
+    return float(np.mean(sureness >= best_threshold(sureness, is_right)))
+
+
 def svm_abstaining(train: list[Example], known: list[Example], *unknown: list[str]) -> list[float]:
     """By its highest score, with the threshold for 98% on every tenth training text."""
     svm = linear_model(LinearSVC(random_state=0)).fit(
         *columns([each for i, each in enumerate(train) if i % 10])
     )
     texts, labels = columns(train[::10])
-    sureness = svm.decision_function(texts).max(1)
-    order = np.argsort(-sureness)
-    right = np.cumsum((svm.predict(texts) == labels)[order]) / np.arange(1, len(order) + 1)
-    threshold = sureness[order][np.nonzero(right >= 0.98)[0][-1]]
+    threshold = best_threshold(svm.decision_function(texts).max(1), svm.predict(texts) == labels)
     texts, labels = columns(known)
     own, near, far = (svm.decision_function(each).max(1) for each in (texts, *unknown))
     auroc = roc_auc_score([1] * len(own) + [0] * len(near), np.concatenate([own, near]))
-    answered = own >= threshold
+    answered, is_right = own >= threshold, svm.predict(texts) == labels
     return [
         auroc,
         np.mean(far >= threshold),
         np.mean(answered),
-        np.mean((svm.predict(texts) == labels)[answered]),
+        np.mean(is_right[answered]),
+        best_coverage(own, is_right),
     ]
 
 
@@ -113,12 +122,16 @@ def abstaining(bench: Bench) -> list[Row]:
             bench.scores(model, known, "--unknown", bench.lines("unknown.txt", texts))
             for texts in (near, far)
         )
+        texts, labels = columns(known)
+        output = run(bench.heed, "predict", model, bench.lines("texts.txt", texts), "--threshold", 0).output
+        answers, sureness = np.array([line.split("\t") for line in output.splitlines()]).T
         own.append(
             [
                 of_near["unknown"]["auroc"],
                 of_far["unknown"]["answered"],
                 of_far["coverage"],
                 of_far["accuracy_when_answered"],
+                best_coverage(sureness.astype(float), answers == labels),
             ]
         )
         svm.append(svm_abstaining(train, known, near, far))
@@ -128,6 +141,7 @@ def abstaining(bench: Bench) -> list[Row]:
         "EWT's sentences answered",
         "Known texts answered",
         "Of those, right",
+        "Known texts answered, with the threshold chosen on them",
     ]
     return [
         (name, percent(each[i] for each in own), percent(each[i] for each in svm))

@@ -8,6 +8,22 @@
 namespace heed::tasks::detail {
 namespace {
 
+ScratchDefaults classifier_from_scratch(const RecipeInput& input) {
+  ScratchDefaults defaults = texts_from_scratch(input);
+  const Index texts = input.corpus.lengths.size();
+  const Index labels = input.corpus.labels.size();
+  const bool are_intents = labels > 10 && texts >= 20 * labels && input.corpus.lengths.total() < 50 * texts &&
+                           input.corpus.segments.empty() && input.counts.distilled == 0;
+  if (!are_intents || input.run.parent() != nullptr) return defaults;
+  // Among many classes of short texts, most words fit several classes and one word may decide. The guards
+  // against overfitting blur that word, which costs accuracy and hides the texts of an unknown class.
+  SupervisedHyperparameters& learning = defaults.learning;
+  learning.smoothing = learning.token_weight = 0;
+  learning.adversarial /= 2;
+  learning.linear_cost *= 3;
+  return defaults;
+}
+
 void classifier_fine_tuning(const RecipeInput& input, const PretrainedFacts& facts,
                             SupervisedHyperparameters& learning) {
   if (!input.corpus.segments.empty()) return;
@@ -61,8 +77,9 @@ std::shared_ptr<const ClassifierModel> fit_examples_or_names(TrainingRun& run, E
                             load_model<ClassifierModel>);
   if (texts.labels.size() < 2)
     throw Error("a classifier needs two labels or more, and the training data has one");
-  TextTraining training(run, texts, dev, TextTraining::Targets::labels,
-                        {texts_from_scratch, centres.defined() ? names_fine_tuning : classifier_fine_tuning});
+  TextTraining training(
+      run, texts, dev, TextTraining::Targets::labels,
+      {classifier_from_scratch, centres.defined() ? names_fine_tuning : classifier_fine_tuning});
   store(NamesConfig{centres.defined()}.fields(), training.description);
   training.check_dev_labels(labels_of(dev));
   Calibrator calibrator(training, texts, dev);
